@@ -1,0 +1,1 @@
+"""Every message between the server and an editor. scripts/generate.py publishes these."""

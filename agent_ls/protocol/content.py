@@ -1,0 +1,70 @@
+"""The blocks of a prompt."""
+
+import base64
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from agent_ls.protocol.base import WireModel
+
+MAX_PROMPT_CHARS = 4_000_000
+MAX_IMAGE_BYTES = 15_000_000
+
+
+class TextBlock(WireModel):
+    """Text that the user typed."""
+
+    type: Literal["text"] = "text"
+    text: str
+    """At most 4,000,000 characters."""
+
+    @field_validator("text")
+    @classmethod
+    def _fits(cls, text: str) -> str:
+        if len(text) > MAX_PROMPT_CHARS:
+            raise ValueError(f"is over {MAX_PROMPT_CHARS:,} characters; put it in a file instead")
+        return text
+
+
+class Position(WireModel):
+    """A place in a file, counted from 0 as in LSP."""
+
+    line: int = Field(ge=0)
+    character: int = Field(ge=0)
+
+
+class Range(WireModel):
+    """A part of a file. The agent reads the whole lines that it touches."""
+
+    start: Position
+    end: Position
+
+
+class FileBlock(WireModel):
+    """A file to attach. It is read by a `read_file` call, which hooks and rules judge."""
+
+    type: Literal["file"] = "file"
+    uri: str = Field(pattern=r"^file:")
+    """A `file:` URI."""
+    range: Range | None = None
+
+
+class ImageBlock(WireModel):
+    """An image for the model to see."""
+
+    type: Literal["image"] = "image"
+    mime_type: str = Field(pattern=r"^image/")
+    data: str
+    """Base64 of at most 15 MB."""
+
+    @field_validator("data")
+    @classmethod
+    def _is_an_image_that_fits(cls, data: str) -> str:
+        if len(data) > MAX_IMAGE_BYTES * 4 // 3:
+            raise ValueError(f"is over {MAX_IMAGE_BYTES // 1_000_000} MB; scale the image down")
+        if not base64.b64decode(data, validate=True):
+            raise ValueError("is empty")
+        return data
+
+
+Block = Annotated[TextBlock | FileBlock | ImageBlock, Field(discriminator="type")]

@@ -1,0 +1,225 @@
+"""Everything that a front end draws."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from agent_ls.protocol.base import Severity, WireModel
+from agent_ls.protocol.content import Block
+from agent_ls.protocol.questions import Answer, HookSays, Question
+
+EndReason = Literal[
+    "done", "blocked", "cancelled", "stopLimit", "lengthLimit", "stepLimit", "error"
+]
+ToolStatus = Literal["ok", "error", "denied", "cancelled"]
+
+
+class Envelope(WireModel):
+    """The fields that every event has, beside those of its type."""
+
+    session_id: str
+    turn_id: str | None = None
+    """Absent outside a turn."""
+    seq: int
+    """Rises within the session, across restarts too."""
+    time: str
+    """ISO 8601, in UTC."""
+    parent_call_id: str | None = None
+    """On a sub-agent's events: the call that started it."""
+
+
+class TurnStarted(WireModel):
+    """The first event of a turn."""
+
+    type: Literal["turnStarted"] = "turnStarted"
+    content: list[Block]
+
+
+class _Delta(WireModel):
+    message_id: str
+    """Deltas with the same id form one message."""
+    text: str
+    replace: bool | None = None
+    """True if `text` stands for all of the message so far, as after a retry."""
+    is_continuation: bool = False
+    """True if it continues a reply that was cut at the output limit."""
+
+
+class TextDelta(_Delta):
+    """A piece of the model's answer, in Markdown."""
+
+    type: Literal["text"] = "text"
+
+
+class ThoughtDelta(_Delta):
+    """A piece of the model's thinking."""
+
+    type: Literal["thought"] = "thought"
+
+
+class ToolCalled(WireModel):
+    """The model called a tool. Exactly one `toolResult` follows."""
+
+    type: Literal["toolCall"] = "toolCall"
+    call_id: str
+    name: str
+    original_name: str | None = None
+    """The model's spelling, if the name was repaired."""
+    args: dict[str, Any]
+    title: str
+    """One line that says what the call does."""
+
+
+class ToolFinished(WireModel):
+    """How a call ended."""
+
+    type: Literal["toolResult"] = "toolResult"
+    call_id: str
+    status: ToolStatus
+    """`denied`: stopped by a rule, a hook, a failed guard or the user. Read an unknown value as
+    `error`."""
+    output: str
+
+
+class _FromHook(WireModel):
+    hook: str
+    """The hook's name."""
+    hook_id: str
+    """Stays the same while the hook's file, event, matcher and command do."""
+    event: str
+    """The hook's event, spelled as in its settings."""
+    call_id: str | None = None
+    """On a tool's hooks."""
+
+
+class HookRun(_FromHook):
+    """One run of a hook, even if it could not start."""
+
+    type: Literal["hookRun"] = "hookRun"
+    source: str
+    """The path of the hook's settings file."""
+    outcome: Literal["ok", "allow", "ask", "deny", "failed"]
+    """Read an unknown value as `ok`."""
+    duration_ms: int
+
+
+class HookBlocked(_FromHook):
+    """A hook blocked a prompt, a call or a result, or ended the turn."""
+
+    type: Literal["hookBlocked"] = "hookBlocked"
+    reason: str
+
+
+class ContextInjected(_FromHook):
+    """A hook gave the model text."""
+
+    type: Literal["contextInjected"] = "contextInjected"
+    text: str
+
+
+class HookRewrote(_FromHook):
+    """A hook changed a call's arguments, a call's result, or the request to the model."""
+
+    type: Literal["hookRewrote"] = "hookRewrote"
+    summary: str
+    """What changed, as a phrase that follows the hook's name."""
+
+
+class StopContinued(_FromHook):
+    """A stop hook sent the model back to work."""
+
+    type: Literal["stopContinued"] = "stopContinued"
+    reason: str
+    count: int
+    """From 1, within the turn."""
+    limit: int
+
+
+class HookMessage(WireModel):
+    """What the hooks of one event want the user to know. The model does not see it."""
+
+    type: Literal["hookMessage"] = "hookMessage"
+    event: str
+    message: str
+    """Bare if one hook ran. Else a line `[name] message` for each, in the order of the settings."""
+    severity: Severity
+    """Read an unknown value as `info`."""
+    hooks: list[HookSays]
+    """All the hooks that ran."""
+    call_id: str | None = None
+
+
+class LengthContinued(WireModel):
+    """A reply was cut at the output limit, and the model was asked to go on."""
+
+    type: Literal["lengthContinued"] = "lengthContinued"
+    count: int
+
+
+class QuestionAsked(Question):
+    """The user was asked, by `agent/approve`."""
+
+    type: Literal["questionAsked"] = "questionAsked"
+
+
+class QuestionAnswered(Answer):
+    """A question is closed. One that was dismissed or withdrawn counts as `deny`."""
+
+    type: Literal["questionAnswered"] = "questionAnswered"
+    question_id: str
+
+
+class Notice(WireModel):
+    """News from the agent itself: a retry, a hook that failed, a withheld file, a bad setting."""
+
+    type: Literal["notice"] = "notice"
+    severity: Severity
+    """Read an unknown value as `info`."""
+    message: str
+
+
+class Usage(WireModel):
+    """The tokens of one model call."""
+
+    type: Literal["usage"] = "usage"
+    input_tokens: int
+    output_tokens: int
+    """Thinking included."""
+    cached_tokens: int
+    """The part of `inputTokens` that the provider had cached."""
+    is_continuation: bool = False
+
+
+class TurnEnded(WireModel):
+    """The last event of a turn. There is exactly one."""
+
+    type: Literal["turnEnded"] = "turnEnded"
+    reason: EndReason
+    """Read an unknown value as `error`."""
+    message: str | None = None
+
+
+Event = Annotated[
+    TurnStarted
+    | TextDelta
+    | ThoughtDelta
+    | ToolCalled
+    | ToolFinished
+    | HookRun
+    | HookBlocked
+    | ContextInjected
+    | HookRewrote
+    | StopContinued
+    | HookMessage
+    | LengthContinued
+    | QuestionAsked
+    | QuestionAnswered
+    | Notice
+    | Usage
+    | TurnEnded,
+    Field(discriminator="type"),
+]
+
+
+def event_to_wire(envelope: Envelope, event: Event) -> dict[str, Any]:
+    return envelope.to_wire() | event.to_wire()

@@ -1,0 +1,94 @@
+"""The JSON-RPC methods. Those named `agent/_NAME` are private to our own clients."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from agent_ls.protocol.base import Mode, WireModel
+from agent_ls.protocol.content import Block, TextBlock
+from agent_ls.protocol.events import Envelope
+from agent_ls.protocol.questions import Answer, Question
+
+
+class PromptParams(WireModel):
+    """Starts a turn. On a busy session, the turn is queued."""
+
+    content: list[Block]
+    session_id: str | None = None
+    """Without it, a new session starts. A stored session is resumed."""
+    model: str | None = Field(default=None, min_length=1)
+    """`PROVIDER/NAME`. It stays with this session."""
+    mode: Mode | None = None
+    """It stays with this session. An unknown value is an error."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if all(isinstance(block, TextBlock) and not block.text.strip() for block in self.content):
+            raise ValueError("the prompt is empty")
+        return self
+
+
+class PromptResult(WireModel):
+    """Sent as soon as the prompt is accepted, before the turn's first event."""
+
+    session_id: str
+    turn_id: str
+
+
+class CancelParams(WireModel):
+    """Ends turns as `cancelled`. Their open questions are withdrawn with `$/cancelRequest`."""
+
+    session_id: str
+    turn_id: str | None = None
+    """Without it: the running turn and all queued ones."""
+
+
+class ApproveParams(Question):
+    """Asks the user. Nothing that depends on the answer runs before it comes."""
+
+    session_id: str
+
+
+class Empty(WireModel):
+    """No fields."""
+
+
+class SetKeyParams(WireModel):
+    """Hands over a key from the editor's secret store. It is kept in memory only."""
+
+    provider: Literal["gemini"]
+    key: str | None = None
+    """Without it, the key in the server's environment applies again."""
+
+
+class Status(WireModel):
+    """What a new session would use, if the user trusts the project when asked."""
+
+    model: str | None = None
+    is_scripted: bool
+    needs_key: bool
+    """True if a prompt would fail for want of a key."""
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    kind: Literal["request", "request to the client", "notification to the client"]
+    params: type[WireModel]
+    result: type[WireModel] | None
+
+    @property
+    def is_public(self) -> bool:
+        return not self.name.startswith("agent/_")
+
+
+PROMPT = Method("agent/prompt", "request", PromptParams, PromptResult)
+CANCEL = Method("agent/cancel", "request", CancelParams, Empty)
+APPROVE = Method("agent/approve", "request to the client", ApproveParams, Answer)
+EVENT = Method("agent/event", "notification to the client", Envelope, None)
+SET_KEY = Method("agent/_setKey", "request", SetKeyParams, Empty)
+STATUS = Method("agent/_status", "request", Empty, Status)
+FORGET_TRUST = Method("agent/_forgetTrust", "request", Empty, Empty)
+
+METHODS = (PROMPT, CANCEL, APPROVE, EVENT, SET_KEY, STATUS, FORGET_TRUST)

@@ -1,0 +1,57 @@
+"""What the user is asked, and the answer."""
+
+from typing import Literal
+from uuid import uuid4
+
+from pydantic import Field
+
+from agent_ls.protocol.base import WireModel
+
+
+class Option(WireModel):
+    """One possible answer."""
+
+    id: str
+    """`deny`, `allow` (this once), `allowSession`, `allowAlways`, or an id of this question's."""
+    label: str
+
+
+class HookSays(WireModel):
+    """What one hook had to say."""
+
+    hook_id: str
+    name: str
+    decision: Literal["none", "allow", "ask", "deny"]
+    """Read an unknown value as `none`."""
+    message: str
+    reason: str
+
+
+class Question(WireModel):
+    """Something that only the user can decide."""
+
+    question_id: str = Field(default_factory=lambda: str(uuid4()))
+    """Also the JSON-RPC id of the `agent/approve` request."""
+    kind: Literal["tool", "hook", "hookFailure", "trust"]
+    """Who asks: the mode or a rule, a hook, a guard that failed, or settings that need a review.
+    Read an unknown value as `tool`."""
+    title: str
+    """One line. It names the hook, if a hook asks."""
+    message: str
+    """Plain text, perhaps of several lines: the merged hook messages and each reason to ask."""
+    options: list[Option]
+    """The first is always `deny`, and `allow` is always there."""
+    call_id: str | None = None
+    command: str | None = None
+    """The exact command that would run."""
+    diff: str | None = None
+    """The exact change, as a unified diff."""
+    hooks: list[HookSays] | None = None
+
+
+class Answer(WireModel):
+    """The user's choice. Null, an error or an unknown id means `deny`."""
+
+    option_id: str
+    note: str | None = None
+    """With `deny`, words for the model."""

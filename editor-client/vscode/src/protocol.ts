@@ -1,0 +1,544 @@
+// Generated from agent_ls/protocol by scripts/generate.py. Do not edit.
+
+export type Message =
+  AgentEvent | PromptParams | PromptResult | CancelParams | Empty | ApproveParams | Answer | SetKeyParams | Status;
+export type AgentEvent = Envelope & Event;
+export type Event =
+  | TurnStarted
+  | TextDelta
+  | ThoughtDelta
+  | ToolCalled
+  | ToolFinished
+  | HookRun
+  | HookBlocked
+  | ContextInjected
+  | HookRewrote
+  | StopContinued
+  | HookMessage
+  | LengthContinued
+  | QuestionAsked
+  | QuestionAnswered
+  | Notice
+  | Usage
+  | TurnEnded;
+
+/**
+ * The fields that every event has, beside those of its type.
+ */
+export interface Envelope {
+  sessionId: string;
+  /**
+   * Absent outside a turn.
+   */
+  turnId?: string;
+  /**
+   * Rises within the session, across restarts too.
+   */
+  seq: number;
+  /**
+   * ISO 8601, in UTC.
+   */
+  time: string;
+  /**
+   * On a sub-agent's events: the call that started it.
+   */
+  parentCallId?: string;
+}
+/**
+ * The first event of a turn.
+ */
+export interface TurnStarted {
+  type: "turnStarted";
+  content: (TextBlock | FileBlock | ImageBlock)[];
+}
+/**
+ * Text that the user typed.
+ */
+export interface TextBlock {
+  type: "text";
+  /**
+   * At most 4,000,000 characters.
+   */
+  text: string;
+}
+/**
+ * A file to attach. It is read by a `read_file` call, which hooks and rules judge.
+ */
+export interface FileBlock {
+  type: "file";
+  /**
+   * A `file:` URI.
+   */
+  uri: string;
+  range?: Range;
+}
+/**
+ * A part of a file. The agent reads the whole lines that it touches.
+ */
+export interface Range {
+  start: Position;
+  end: Position;
+}
+/**
+ * A place in a file, counted from 0 as in LSP.
+ */
+export interface Position {
+  line: number;
+  character: number;
+}
+/**
+ * An image for the model to see.
+ */
+export interface ImageBlock {
+  type: "image";
+  mimeType: string;
+  /**
+   * Base64 of at most 15 MB.
+   */
+  data: string;
+}
+/**
+ * A piece of the model's answer, in Markdown.
+ */
+export interface TextDelta {
+  /**
+   * Deltas with the same id form one message.
+   */
+  messageId: string;
+  text: string;
+  /**
+   * True if `text` stands for all of the message so far, as after a retry.
+   */
+  replace?: boolean;
+  /**
+   * True if it continues a reply that was cut at the output limit.
+   */
+  isContinuation: boolean;
+  type: "text";
+}
+/**
+ * A piece of the model's thinking.
+ */
+export interface ThoughtDelta {
+  /**
+   * Deltas with the same id form one message.
+   */
+  messageId: string;
+  text: string;
+  /**
+   * True if `text` stands for all of the message so far, as after a retry.
+   */
+  replace?: boolean;
+  /**
+   * True if it continues a reply that was cut at the output limit.
+   */
+  isContinuation: boolean;
+  type: "thought";
+}
+/**
+ * The model called a tool. Exactly one `toolResult` follows.
+ */
+export interface ToolCalled {
+  type: "toolCall";
+  callId: string;
+  name: string;
+  /**
+   * The model's spelling, if the name was repaired.
+   */
+  originalName?: string;
+  args: {
+    [k: string]: unknown;
+  };
+  /**
+   * One line that says what the call does.
+   */
+  title: string;
+}
+/**
+ * How a call ended.
+ */
+export interface ToolFinished {
+  type: "toolResult";
+  callId: string;
+  /**
+   * `denied`: stopped by a rule, a hook, a failed guard or the user. Read an unknown value as
+   * `error`.
+   */
+  status: "ok" | "error" | "denied" | "cancelled";
+  output: string;
+}
+/**
+ * One run of a hook, even if it could not start.
+ */
+export interface HookRun {
+  /**
+   * The hook's name.
+   */
+  hook: string;
+  /**
+   * Stays the same while the hook's file, event, matcher and command do.
+   */
+  hookId: string;
+  /**
+   * The hook's event, spelled as in its settings.
+   */
+  event: string;
+  /**
+   * On a tool's hooks.
+   */
+  callId?: string;
+  type: "hookRun";
+  /**
+   * The path of the hook's settings file.
+   */
+  source: string;
+  /**
+   * Read an unknown value as `ok`.
+   */
+  outcome: "ok" | "allow" | "ask" | "deny" | "failed";
+  durationMs: number;
+}
+/**
+ * A hook blocked a prompt, a call or a result, or ended the turn.
+ */
+export interface HookBlocked {
+  /**
+   * The hook's name.
+   */
+  hook: string;
+  /**
+   * Stays the same while the hook's file, event, matcher and command do.
+   */
+  hookId: string;
+  /**
+   * The hook's event, spelled as in its settings.
+   */
+  event: string;
+  /**
+   * On a tool's hooks.
+   */
+  callId?: string;
+  type: "hookBlocked";
+  reason: string;
+}
+/**
+ * A hook gave the model text.
+ */
+export interface ContextInjected {
+  /**
+   * The hook's name.
+   */
+  hook: string;
+  /**
+   * Stays the same while the hook's file, event, matcher and command do.
+   */
+  hookId: string;
+  /**
+   * The hook's event, spelled as in its settings.
+   */
+  event: string;
+  /**
+   * On a tool's hooks.
+   */
+  callId?: string;
+  type: "contextInjected";
+  text: string;
+}
+/**
+ * A hook changed a call's arguments, a call's result, or the request to the model.
+ */
+export interface HookRewrote {
+  /**
+   * The hook's name.
+   */
+  hook: string;
+  /**
+   * Stays the same while the hook's file, event, matcher and command do.
+   */
+  hookId: string;
+  /**
+   * The hook's event, spelled as in its settings.
+   */
+  event: string;
+  /**
+   * On a tool's hooks.
+   */
+  callId?: string;
+  type: "hookRewrote";
+  /**
+   * What changed, as a phrase that follows the hook's name.
+   */
+  summary: string;
+}
+/**
+ * A stop hook sent the model back to work.
+ */
+export interface StopContinued {
+  /**
+   * The hook's name.
+   */
+  hook: string;
+  /**
+   * Stays the same while the hook's file, event, matcher and command do.
+   */
+  hookId: string;
+  /**
+   * The hook's event, spelled as in its settings.
+   */
+  event: string;
+  /**
+   * On a tool's hooks.
+   */
+  callId?: string;
+  type: "stopContinued";
+  reason: string;
+  /**
+   * From 1, within the turn.
+   */
+  count: number;
+  limit: number;
+}
+/**
+ * What the hooks of one event want the user to know. The model does not see it.
+ */
+export interface HookMessage {
+  type: "hookMessage";
+  event: string;
+  /**
+   * Bare if one hook ran. Else a line `[name] message` for each, in the order of the settings.
+   */
+  message: string;
+  /**
+   * Read an unknown value as `info`.
+   */
+  severity: "info" | "warning" | "error";
+  /**
+   * All the hooks that ran.
+   */
+  hooks: HookSays[];
+  callId?: string;
+}
+/**
+ * What one hook had to say.
+ */
+export interface HookSays {
+  hookId: string;
+  name: string;
+  /**
+   * Read an unknown value as `none`.
+   */
+  decision: "none" | "allow" | "ask" | "deny";
+  message: string;
+  reason: string;
+}
+/**
+ * A reply was cut at the output limit, and the model was asked to go on.
+ */
+export interface LengthContinued {
+  type: "lengthContinued";
+  count: number;
+}
+/**
+ * The user was asked, by `agent/approve`.
+ */
+export interface QuestionAsked {
+  /**
+   * Also the JSON-RPC id of the `agent/approve` request.
+   */
+  questionId: string;
+  /**
+   * Who asks: the mode or a rule, a hook, a guard that failed, or settings that need a review.
+   * Read an unknown value as `tool`.
+   */
+  kind: "tool" | "hook" | "hookFailure" | "trust";
+  /**
+   * One line. It names the hook, if a hook asks.
+   */
+  title: string;
+  /**
+   * Plain text, perhaps of several lines: the merged hook messages and each reason to ask.
+   */
+  message: string;
+  /**
+   * The first is always `deny`, and `allow` is always there.
+   */
+  options: Option[];
+  callId?: string;
+  /**
+   * The exact command that would run.
+   */
+  command?: string;
+  /**
+   * The exact change, as a unified diff.
+   */
+  diff?: string;
+  hooks?: HookSays[];
+  type: "questionAsked";
+}
+/**
+ * One possible answer.
+ */
+export interface Option {
+  /**
+   * `deny`, `allow` (this once), `allowSession`, `allowAlways`, or an id of this question's.
+   */
+  id: string;
+  label: string;
+}
+/**
+ * A question is closed. One that was dismissed or withdrawn counts as `deny`.
+ */
+export interface QuestionAnswered {
+  optionId: string;
+  /**
+   * With `deny`, words for the model.
+   */
+  note?: string;
+  type: "questionAnswered";
+  questionId: string;
+}
+/**
+ * News from the agent itself: a retry, a hook that failed, a withheld file, a bad setting.
+ */
+export interface Notice {
+  type: "notice";
+  /**
+   * Read an unknown value as `info`.
+   */
+  severity: "info" | "warning" | "error";
+  message: string;
+}
+/**
+ * The tokens of one model call.
+ */
+export interface Usage {
+  type: "usage";
+  inputTokens: number;
+  /**
+   * Thinking included.
+   */
+  outputTokens: number;
+  /**
+   * The part of `inputTokens` that the provider had cached.
+   */
+  cachedTokens: number;
+  isContinuation: boolean;
+}
+/**
+ * The last event of a turn. There is exactly one.
+ */
+export interface TurnEnded {
+  type: "turnEnded";
+  /**
+   * Read an unknown value as `error`.
+   */
+  reason: "done" | "blocked" | "cancelled" | "stopLimit" | "lengthLimit" | "stepLimit" | "error";
+  message?: string;
+}
+/**
+ * Starts a turn. On a busy session, the turn is queued.
+ */
+export interface PromptParams {
+  content: (TextBlock | FileBlock | ImageBlock)[];
+  /**
+   * Without it, a new session starts. A stored session is resumed.
+   */
+  sessionId?: string;
+  /**
+   * `PROVIDER/NAME`. It stays with this session.
+   */
+  model?: string;
+  /**
+   * It stays with this session. An unknown value is an error.
+   */
+  mode?: "plan" | "ask" | "edit" | "auto";
+}
+/**
+ * Sent as soon as the prompt is accepted, before the turn's first event.
+ */
+export interface PromptResult {
+  sessionId: string;
+  turnId: string;
+}
+/**
+ * Ends turns as `cancelled`. Their open questions are withdrawn with `$/cancelRequest`.
+ */
+export interface CancelParams {
+  sessionId: string;
+  /**
+   * Without it: the running turn and all queued ones.
+   */
+  turnId?: string;
+}
+/**
+ * No fields.
+ */
+export interface Empty {}
+/**
+ * Asks the user. Nothing that depends on the answer runs before it comes.
+ */
+export interface ApproveParams {
+  /**
+   * Also the JSON-RPC id of the `agent/approve` request.
+   */
+  questionId: string;
+  /**
+   * Who asks: the mode or a rule, a hook, a guard that failed, or settings that need a review.
+   * Read an unknown value as `tool`.
+   */
+  kind: "tool" | "hook" | "hookFailure" | "trust";
+  /**
+   * One line. It names the hook, if a hook asks.
+   */
+  title: string;
+  /**
+   * Plain text, perhaps of several lines: the merged hook messages and each reason to ask.
+   */
+  message: string;
+  /**
+   * The first is always `deny`, and `allow` is always there.
+   */
+  options: Option[];
+  callId?: string;
+  /**
+   * The exact command that would run.
+   */
+  command?: string;
+  /**
+   * The exact change, as a unified diff.
+   */
+  diff?: string;
+  hooks?: HookSays[];
+  sessionId: string;
+}
+/**
+ * The user's choice. Null, an error or an unknown id means `deny`.
+ */
+export interface Answer {
+  optionId: string;
+  /**
+   * With `deny`, words for the model.
+   */
+  note?: string;
+}
+/**
+ * Hands over a key from the editor's secret store. It is kept in memory only.
+ */
+export interface SetKeyParams {
+  provider: "gemini";
+  /**
+   * Without it, the key in the server's environment applies again.
+   */
+  key?: string;
+}
+/**
+ * What a new session would use, if the user trusts the project when asked.
+ */
+export interface Status {
+  model?: string;
+  isScripted: boolean;
+  /**
+   * True if a prompt would fail for want of a key.
+   */
+  needsKey: boolean;
+}

@@ -1,0 +1,163 @@
+"""Writes the protocol's JSON Schema, TypeScript types and reference page from its models.
+
+With --check it writes nothing, and exits 1 if one of them is stale.
+"""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from agent_ls.protocol.base import VERSION
+from agent_ls.protocol.events import Event
+from agent_ls.protocol.methods import EVENT, METHODS, Method
+
+ROOT = Path(__file__).resolve().parent.parent
+EXTENSION = ROOT / "editor-client/vscode"
+BANNER = "Generated from agent_ls/protocol by scripts/generate.py. Do not edit."
+PUBLIC = [method for method in METHODS if method.is_public]
+INTRODUCTION = f"""\
+<!-- {BANNER} -->
+
+# Protocol
+
+`agent-ls serve` speaks LSP on stdio. A client that sends
+`capabilities.experimental.agentLs = {{"version": {VERSION}}}` gets the messages below, and the
+server answers under the same key with its `version` and `features`. Any other client is asked by
+`window/showMessageRequest`, and hears of hooks by `window/showMessage`.
+
+- Both sides ignore fields and event types that they do not know. Each enum can grow, and its row
+  says how to read an unknown value. A field with no value is left out, never null.
+- Bad params, an unknown prompt block and an unknown `sessionId` get the JSON-RPC error -32602.
+- A message may hold at most 64 MB.
+- Methods named `agent/_NAME` are private and can change.
+
+[protocol.schema.json](protocol.schema.json) has the same as JSON Schema.
+"""
+
+Schema = dict[str, Any]
+
+
+class AsOnTheWire(GenerateJsonSchema):
+    """Leaves nulls out, and requires the fields that always have a value."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        return field["schema"].get("default", ...) is not None
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def schema_of(methods: Iterable[Method]) -> Schema:
+    types = {m.__name__: m for method in methods for m in (method.params, method.result) if m}
+    adapters: dict[str, TypeAdapter[Any]] = {"Event": TypeAdapter(Event)}
+    adapters |= {name: TypeAdapter(model) for name, model in types.items()}
+    roots, schema = TypeAdapter.json_schemas(
+        [(name, "validation", adapter) for name, adapter in adapters.items()],
+        schema_generator=AsOnTheWire,
+    )
+    definitions = schema["$defs"]
+    definitions["Event"] = roots["Event", "validation"]
+    definitions["AgentEvent"] = {"allOf": [reference("Envelope"), reference("Event")]}
+    return {
+        "$schema": GenerateJsonSchema.schema_dialect,
+        "$comment": BANNER,
+        "title": "Message",
+        "anyOf": [reference(name) for name in ("AgentEvent", *types) if name != "Envelope"],
+        "$defs": definitions,
+    }
+
+
+def reference(name: str) -> Schema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def typescript() -> str:
+    tool = EXTENSION / "node_modules/json-schema-to-typescript/dist/src/cli.js"
+    return subprocess.run(
+        ["node", tool, "--additionalProperties=false", f"--bannerComment=// {BANNER}"],
+        input=json.dumps(schema_of(METHODS)),
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+        check=True,
+    ).stdout
+
+
+def type_name(field: Schema) -> str:
+    if "$ref" in field:
+        name = field["$ref"].rpartition("/")[2]
+        return f"[{name}](#{name.lower()})"
+    if "oneOf" in field:
+        return " or ".join(map(type_name, field["oneOf"]))
+    if values := field.get("enum") or ("const" in field and [field["const"]]):
+        return ", ".join(f"`{value}`" for value in values)
+    return f"list of {type_name(field['items'])}" if "items" in field else field["type"]
+
+
+def described(schema: Schema) -> str:
+    return " ".join(schema.get("description", "").split())
+
+
+def section(heading: str, model: Schema) -> str:
+    rows = [
+        f"| `{name}{'' if name in model.get('required', ()) else '?'}` "
+        f"| {type_name(field)} | {described(field)} |\n"
+        for name, field in model["properties"].items()
+    ]
+    table = "\n| Field | Type | Meaning |\n|---|---|---|\n" + "".join(rows) if rows else ""
+    return f"### {heading}\n\n{described(model)}\n{table}"
+
+
+def method_row(method: Method) -> str:
+    params = type_name(reference(method.params.__name__))
+    params += " and one of the [events](#events)" if method is EVENT else ""
+    result = type_name(reference(method.result.__name__)) if method.result else ""
+    return f"| `{method.name}` | {method.kind} | {params} | {result} |\n"
+
+
+def reference_page() -> str:
+    models = schema_of(PUBLIC)["$defs"]
+    del models["AgentEvent"]
+    union = models.pop("Event")["oneOf"]
+    events = [models.pop(member["$ref"].rpartition("/")[2]) for member in union]
+    table = "| Method | Kind | Params | Result |\n|---|---|---|---|\n"
+    return "\n".join(
+        [
+            INTRODUCTION,
+            "## Methods\n",
+            table + "".join(map(method_row, PUBLIC)),
+            "## Events\n",
+            *(section(f"`{e['properties'].pop('type')['const']}`", e) for e in events),
+            "## Types\n",
+            *(section(name, model) for name, model in models.items()),
+        ]
+    )
+
+
+def main() -> None:
+    outputs = {
+        ROOT / "docs/protocol.schema.json": json.dumps(schema_of(PUBLIC), indent=2) + "\n",
+        ROOT / "docs/protocol.md": reference_page(),
+        EXTENSION / "src/protocol.ts": typescript(),
+    }
+    for path, text in outputs.items():
+        if "--check" not in sys.argv:
+            path.write_bytes(text.encode())
+        elif not path.exists() or path.read_bytes() != text.encode():
+            sys.exit(f"{path.relative_to(ROOT)} is stale. Run: .venv/bin/python scripts/generate.py")
+
+
+if __name__ == "__main__":
+    main()
