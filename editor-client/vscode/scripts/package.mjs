@@ -1,0 +1,64 @@
+// Builds agent-ls.vsix: the two bundles, the server's wheel and its locked requirements.
+
+import { createVSIX } from "@vscode/vsce";
+import { build } from "esbuild";
+import { spawnSync } from "node:child_process";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import process from "node:process";
+import { fileURLToPath } from "node:url";
+
+const ROOT = "../..";
+
+async function bundle(options) {
+  const common = { bundle: true, minify: true, metafile: true, outdir: "dist" };
+  const { metafile } = await build({ ...common, ...options });
+  return Object.keys(metafile.inputs);
+}
+
+/** The licences of bundled packages ask that their text goes with each copy. */
+function writeLicences(inputs) {
+  const folders = inputs.flatMap(
+    (input) => input.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
+  );
+  const texts = [...new Set(folders)].sort().flatMap((folder) =>
+    readdirSync(folder)
+      .filter((name) => /^licen[cs]e/i.test(name))
+      .map((name) => `== ${folder}\n\n${readFileSync(join(folder, name), "utf8")}`),
+  );
+  writeFileSync("dist/third-party-licences.txt", texts.join("\n\n"));
+}
+
+function buildWheel() {
+  const args = ["build", "--quiet", "--wheel", "--out-dir", "server", ROOT];
+  const { error, status } = spawnSync("uv", args, { stdio: "inherit" });
+  if (error) process.stderr.write(`uv builds the server's wheel, and must be on PATH: ${error}\n`);
+  if (status !== 0) process.exit(1);
+}
+
+process.chdir(join(dirname(fileURLToPath(import.meta.url)), ".."));
+for (const folder of ["dist", "server"]) rmSync(folder, { recursive: true, force: true });
+
+writeLicences([
+  ...(await bundle({
+    entryPoints: ["src/extension.ts"],
+    platform: "node",
+    target: "node20",
+    external: ["vscode"],
+  })),
+  ...(await bundle({
+    entryPoints: [
+      { in: "src/chat/main.tsx", out: "chat" },
+      { in: "src/chat/styles/index.css", out: "chat" },
+    ],
+    target: "chrome122",
+  })),
+]);
+buildWheel();
+copyFileSync(join(ROOT, "requirements.lock"), "server/requirements.lock");
+copyFileSync(join(ROOT, "LICENSE"), "LICENSE");
+await createVSIX({
+  packagePath: "agent-ls.vsix",
+  dependencies: false,
+  allowMissingRepository: true,
+});

@@ -1,0 +1,103 @@
+/** The row for something that a hook did, or that happened to the turn. */
+
+import { useState } from "preact/hooks";
+import type { Notice, TurnEnded } from "../protocol";
+import { Icon, type IconName } from "./Icon";
+import type { NoteItem } from "./reducer";
+
+const SHORT_TEXT = /^(?:.{0,100}\n?){0,4}/;
+
+interface Note {
+  icon: IconName;
+  tone: Notice["severity"] | "quiet" | "onward";
+  who?: string;
+  what?: string;
+  aside?: string;
+  text?: string;
+}
+
+const ENDINGS: Record<TurnEnded["reason"], Note> = {
+  done: { icon: "check", tone: "quiet", what: "Done" },
+  cancelled: { icon: "stop", tone: "quiet", what: "Stopped" },
+  blocked: { icon: "blocked", tone: "quiet", what: "The turn was blocked" },
+  stopLimit: { icon: "warning", tone: "warning", what: "Ended at the limit for stop hooks" },
+  lengthLimit: { icon: "warning", tone: "warning", what: "Ended at the output limit" },
+  stepLimit: { icon: "warning", tone: "warning", what: "Ended at the step limit" },
+  error: { icon: "error", tone: "error", what: "The turn failed" },
+};
+
+export function NoteRow({ event }: { event: NoteItem }) {
+  const { icon, tone, who, what, aside, text } = noteFor(event);
+  return (
+    <div class="note" data-type={event.type} data-tone={tone}>
+      <Icon name={icon} />
+      <div>
+        {what && (
+          <div class="headline">
+            <span>
+              {who && <b>{who} </b>}
+              {what}
+            </span>
+            {aside && <small>{aside}</small>}
+          </div>
+        )}
+        {text && <Folded text={text.trim()} />}
+      </div>
+    </div>
+  );
+}
+
+function noteFor(event: NoteItem): Note {
+  const by = "hook" in event ? { who: event.hook, aside: event.event } : {};
+  switch (event.type) {
+    case "hookBlocked":
+      return { ...by, icon: "blocked", tone: "error", what: "blocked", text: event.reason };
+    case "contextInjected":
+      return { ...by, icon: "context", tone: "info", what: "added context", text: event.text };
+    case "hookRewrote":
+      return { ...by, icon: "pencil", tone: "warning", what: event.summary };
+    case "stopContinued": {
+      const aside = `${event.count} of ${event.limit}`;
+      const what = "sent the agent back";
+      return { ...by, icon: "repeat", tone: "onward", what, aside, text: event.reason };
+    }
+    case "hookMessage": {
+      const only = event.hooks.length === 1 ? event.hooks[0] : undefined;
+      const speaker = only ? { who: only.name, what: "says" } : { who: "Hooks", what: "say" };
+      const tone = known(event.severity);
+      return { ...speaker, icon: "message", tone, aside: event.event, text: event.message };
+    }
+    case "notice": {
+      const severity = known(event.severity);
+      return {
+        icon: severity,
+        tone: severity === "info" ? "quiet" : severity,
+        text: event.message,
+      };
+    }
+    case "lengthContinued": {
+      const what = `Continued after the output limit (${event.count})`;
+      return { icon: "onward", tone: "quiet", what };
+    }
+    case "turnEnded":
+      return { ...(ENDINGS[event.reason] ?? ENDINGS.error), text: event.message };
+  }
+}
+
+function known(severity: string): Notice["severity"] {
+  return severity === "warning" || severity === "error" ? severity : "info";
+}
+
+function Folded({ text }: { text: string }) {
+  const [isOpen, setOpen] = useState(false);
+  const short = SHORT_TEXT.exec(text)![0];
+  if (short === text) return <p>{text}</p>;
+  return (
+    <p>
+      {isOpen ? text : `${short.trimEnd()}…`}{" "}
+      <button class="link" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        {isOpen ? "Show less" : "Show all"}
+      </button>
+    </p>
+  );
+}

@@ -1,0 +1,173 @@
+/** The chat as a pure function of its events. What an event does not touch keeps its identity. */
+
+import type { ChatEvent, Content } from "../bridge";
+import type * as wire from "../protocol";
+
+export interface MessageItem {
+  type: "text" | "thought";
+  messageId: string;
+  text: string;
+}
+
+export interface ToolItem {
+  type: "tool";
+  call: wire.ToolCalled;
+  /** `interrupted`: the turn ended without a result, so nobody knows how far the call got. */
+  status: wire.ToolFinished["status"] | "running" | "interrupted";
+  output: string;
+  hookRuns: wire.HookRun[];
+  /** A sub-agent's part of the chat. */
+  children: Item[];
+}
+
+export interface QuestionItem {
+  type: "question";
+  question: wire.QuestionAsked;
+  answer?: wire.Answer;
+}
+
+/** An event that is drawn as it is. */
+export type NoteItem =
+  | wire.HookBlocked
+  | wire.ContextInjected
+  | wire.StopContinued
+  | wire.HookMessage
+  | wire.HookRewrote
+  | wire.Notice
+  | wire.LengthContinued
+  | wire.TurnEnded;
+
+export type Item = MessageItem | ToolItem | QuestionItem | NoteItem;
+
+export interface Turn {
+  /** Absent for events outside a turn. */
+  turnId?: string;
+  phase: "queued" | "running" | "ended";
+  content: Content;
+  items: Item[];
+}
+
+export function reduce(turns: Turn[], event: ChatEvent): Turn[] {
+  const { turnId } = event;
+  const index = turnId ? turns.findLastIndex((turn) => turn.turnId === turnId) : -1;
+  const turn = turns[index];
+  if (turn) return turns.with(index, advance(turn, event));
+  const fresh = advance({ turnId, phase: "ended", content: [], items: [] }, event);
+  return turnId || fresh.items.length > 0 ? [...turns, fresh] : turns;
+}
+
+export function awaitsAnswer(items: Item[]): boolean {
+  return items.some((item) =>
+    item.type === "tool" ? awaitsAnswer(item.children) : item.type === "question" && !item.answer,
+  );
+}
+
+function advance(turn: Turn, event: ChatEvent): Turn {
+  switch (event.type) {
+    case "turnQueued":
+      return { ...turn, phase: "queued", content: event.content };
+    case "turnStarted":
+      return { ...turn, phase: "running", content: event.content };
+    case "turnEnded": {
+      const items = turn.items.map(settle);
+      return {
+        ...turn,
+        phase: "ended",
+        items: event.reason === "done" ? items : [...items, event],
+      };
+    }
+    default:
+      return { ...turn, items: amend(turn.items, event) ?? nest(turn.items, event) };
+  }
+}
+
+/** Applies an event that completes an earlier item, at any depth. */
+function amend(items: Item[], event: ChatEvent): Item[] | undefined {
+  switch (event.type) {
+    case "toolResult":
+      return editTool(items, event.callId, () => ({ status: event.status, output: event.output }));
+    case "hookRun":
+      return editTool(items, event.callId, (tool) => ({ hookRuns: [...tool.hookRuns, event] }));
+    case "questionAnswered":
+      return edit(items, (item) =>
+        item.type === "question" && item.question.questionId === event.questionId
+          ? { ...item, answer: event }
+          : undefined,
+      );
+    default:
+      return undefined;
+  }
+}
+
+function nest(items: Item[], event: ChatEvent): Item[] {
+  const under = (tool: ToolItem) => ({ children: append(tool.children, event) });
+  return editTool(items, event.parentCallId, under) ?? append(items, event);
+}
+
+function append(items: Item[], event: ChatEvent): Item[] {
+  switch (event.type) {
+    case "text":
+    case "thought":
+      return extendMessage(items, event);
+    case "toolCall":
+      return [
+        ...items,
+        { type: "tool", call: event, status: "running", output: "", hookRuns: [], children: [] },
+      ];
+    case "questionAsked":
+      return [...items, { type: "question", question: event }];
+    case "hookBlocked":
+    case "contextInjected":
+    case "stopContinued":
+    case "hookMessage":
+    case "hookRewrote":
+    case "notice":
+    case "lengthContinued":
+      return [...items, event];
+    default:
+      return items;
+  }
+}
+
+function extendMessage(items: Item[], delta: wire.TextDelta | wire.ThoughtDelta): Item[] {
+  const { type, messageId } = delta;
+  const isSame = (item: Item): item is MessageItem =>
+    item.type === type && item.messageId === messageId;
+  const earlier = items.findLast(isSame);
+  const text = (delta.replace ? "" : (earlier?.text ?? "")) + delta.text;
+  const message = text ? [{ type, messageId, text }] : [];
+  return earlier
+    ? items.toSpliced(items.lastIndexOf(earlier), 1, ...message)
+    : [...items, ...message];
+}
+
+/** Closes whatever a server that died has left open. */
+function settle(item: Item): Item {
+  if (item.type === "question" && !item.answer) return { ...item, answer: { optionId: "deny" } };
+  if (item.type !== "tool" || item.status !== "running") return item;
+  return { ...item, status: "interrupted", children: item.children.map(settle) };
+}
+
+function editTool(
+  items: Item[],
+  callId: string | undefined,
+  change: (tool: ToolItem) => Partial<ToolItem>,
+): Item[] | undefined {
+  if (callId === undefined) return undefined;
+  return edit(items, (item) =>
+    item.type === "tool" && item.call.callId === callId ? { ...item, ...change(item) } : undefined,
+  );
+}
+
+/** Replaces the latest item, at any depth, for which `change` returns one. */
+function edit(items: Item[], change: (item: Item) => Item | undefined): Item[] | undefined {
+  for (let index = items.length - 1; index >= 0; index--) {
+    const item = items[index]!;
+    const changed = change(item);
+    if (changed) return items.with(index, changed);
+    if (item.type !== "tool") continue;
+    const children = edit(item.children, change);
+    if (children) return items.with(index, { ...item, children });
+  }
+  return undefined;
+}

@@ -1,0 +1,94 @@
+/** Hosts the chat's webview, and keeps it in step with the events. */
+
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import type { ChatEvent, FromChat, ToChat, ViewState } from "./bridge";
+
+export const CHAT_VIEW = "agent-ls.chat";
+const BATCH_MS = 30;
+
+interface Source {
+  /** The list only grows. Another list means another chat. */
+  events(): ChatEvent[];
+  state(): ViewState;
+  receive(message: FromChat): void;
+}
+
+export class ChatView implements vscode.WebviewViewProvider {
+  private view?: vscode.WebviewView;
+  private isReady = false;
+  private sent?: { list: ChatEvent[]; count: number };
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly assets: vscode.Uri,
+    private readonly source: Source,
+  ) {}
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    this.view = view;
+    view.webview.options = { enableScripts: true, localResourceRoots: [this.assets] };
+    view.webview.html = this.page(view.webview);
+    view.webview.onDidReceiveMessage((message: FromChat) => {
+      if (message.type === "ready") {
+        this.isReady = true;
+        this.sent = undefined;
+        this.update();
+      }
+      this.source.receive(message);
+    });
+    view.onDidDispose(() => {
+      if (this.view !== view) return;
+      this.view = undefined;
+      this.isReady = false;
+    });
+  }
+
+  update(): void {
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      this.post();
+    }, BATCH_MS);
+  }
+
+  async reveal(): Promise<void> {
+    if (!this.view) await vscode.commands.executeCommand(`${CHAT_VIEW}.focus`);
+    else if (!this.view.visible) this.view.show(true);
+  }
+
+  private post(): void {
+    if (!this.view || !this.isReady) return;
+    const list = this.source.events();
+    const from = this.sent?.list === list ? this.sent.count : undefined;
+    this.sent = { list, count: list.length };
+    const message: ToChat = {
+      reset: from === undefined,
+      events: list.slice(from),
+      state: this.source.state(),
+    };
+    void this.view.webview.postMessage(message);
+  }
+
+  private page(webview: vscode.Webview): string {
+    const asset = (name: string) =>
+      webview.asWebviewUri(vscode.Uri.joinPath(this.assets, name)).toString();
+    const nonce = randomUUID();
+    const policy = [
+      "default-src 'none'",
+      `style-src ${webview.cspSource}`,
+      `script-src 'nonce-${nonce}'`,
+      "base-uri 'none'",
+      "form-action 'none'",
+    ];
+    return `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
+    <link rel="stylesheet" href="${asset("chat.css")}">
+    <title>agent-ls</title>
+  </head>
+  <body><div id="root"></div><script nonce="${nonce}" src="${asset("chat.js")}"></script></body>
+</html>`;
+  }
+}

@@ -1,0 +1,108 @@
+/** One run of the server's process, spoken to over LSP. */
+
+import { spawn } from "node:child_process";
+import * as vscode from "vscode";
+import {
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  RevealOutputChannelOn,
+  type StaticFeature,
+} from "vscode-languageclient/node";
+import { messageOf } from "./plainText";
+import { CannotStart, startFailed } from "./problems";
+import type * as wire from "./protocol";
+
+interface Requests {
+  "agent/prompt": [wire.PromptParams, wire.PromptResult];
+  "agent/cancel": [wire.CancelParams, wire.Empty];
+  "agent/_setKey": [wire.SetKeyParams, wire.Empty];
+  "agent/_status": [wire.Empty, wire.Status];
+  "agent/_forgetTrust": [wire.Empty, wire.Empty];
+}
+
+export interface Connection {
+  request<M extends keyof Requests>(method: M, params: Requests[M][0]): Promise<Requests[M][1]>;
+  close(): Promise<void>;
+}
+
+export interface Handlers {
+  event(event: wire.AgentEvent): void;
+  approve(question: wire.ApproveParams, withdrawn: AbortSignal): Promise<wire.Answer | null>;
+  died(): void;
+}
+
+const agentCapability: StaticFeature = {
+  fillClientCapabilities(capabilities) {
+    capabilities.experimental = { agentLs: { version: 1 } };
+  },
+  initialize() {},
+  getState: () => ({ kind: "static" }),
+  clear() {},
+};
+
+/** The library's own error toasts name no cure, and would repeat ours. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+export async function connect(
+  python: string,
+  project: vscode.WorkspaceFolder,
+  log: vscode.LogOutputChannel,
+  handlers: Handlers,
+): Promise<Connection> {
+  const death = new AbortController();
+  let stderr = "";
+
+  function launch() {
+    // -I: without it, a json.py in the project would be imported by the server.
+    const options = { cwd: project.uri.fsPath, windowsHide: true };
+    const child = spawn(python, ["-I", "-m", "agent_ls", "serve"], options);
+    child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4000)));
+    child.on("error", (error) => (stderr += error.message));
+    return Promise.resolve(child);
+  }
+
+  const client = new QuietClient("agent-ls", "agent-ls", launch, {
+    workspaceFolder: project,
+    documentSelector: [{ scheme: "file" }],
+    outputChannel: log,
+    revealOutputChannelOn: RevealOutputChannelOn.Never,
+    initializationFailedHandler: () => false,
+    errorHandler: {
+      error: () => ({ action: ErrorAction.Continue, handled: true }),
+      closed() {
+        death.abort();
+        return { action: CloseAction.DoNotRestart, handled: true };
+      },
+    },
+  });
+  client.registerFeature(agentCapability);
+  client.onNotification("agent/event", (event: wire.AgentEvent) => handlers.event(event));
+  client.onRequest(
+    "agent/approve",
+    (question: wire.ApproveParams, token: vscode.CancellationToken) =>
+      handlers.approve(question, AbortSignal.any([death.signal, signalOf(token)])),
+  );
+
+  try {
+    await client.start();
+  } catch (error) {
+    throw new CannotStart(startFailed(stderr || messageOf(error)));
+  }
+  death.signal.addEventListener("abort", () => handlers.died());
+  return {
+    request: (method, params) => client.sendRequest(method, params),
+    close: async () => (client.isRunning() ? client.stop() : undefined),
+  };
+}
+
+function signalOf(token: vscode.CancellationToken): AbortSignal {
+  const controller = new AbortController();
+  if (token.isCancellationRequested) controller.abort();
+  token.onCancellationRequested(() => controller.abort());
+  return controller.signal;
+}

@@ -1,0 +1,23 @@
+/** Keeps text from a model, a tool or a hook from being drawn as anything but itself. */
+
+const ZERO_WIDTH_SPACE = "\u200b";
+
+/**
+ * VS Code draws `$(name)` as an icon and `[label](command:...)` as a link. A backslash would
+ * escape only some of these, and would be shown before the rest.
+ */
+export function defuse(text: string): string {
+  return text.replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
+}
+
+/** Spells out the characters with which a command could look like another. */
+export function revealHidden(text: string): string {
+  return text.replace(
+    /(?![\t\n]|\r\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

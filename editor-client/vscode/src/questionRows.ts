@@ -1,0 +1,45 @@
+/** Lays a question out as the rows of a quick pick, which clips each row to one line. */
+
+import { defuse, revealHidden } from "./plainText";
+import type { ApproveParams } from "./protocol";
+
+const ROW = /.{1,72}$|.{1,72}\s|.{1,72}/gu;
+const PREVIEW_ROWS = 8;
+
+export interface Row {
+  label: string;
+  /** Only on a row that is an answer. */
+  optionId?: string;
+  isHeading?: boolean;
+}
+
+export function questionRows({ options, message, command, diff }: ApproveParams): Row[] {
+  // The first row is preselected, so it is what a stray Enter chooses.
+  const denyFirst = [
+    options.find(({ id }) => id === "deny") ?? { id: "deny", label: "Deny" },
+    ...options.filter(({ id }) => id !== "deny"),
+  ];
+  return [
+    ...denyFirst.map(({ id, label }) => ({ label: defuse(revealHidden(label)), optionId: id })),
+    ...section("why", wrap(message)),
+    ...section("command", preview(wrap(command))),
+    ...section("change", preview(wrap(diff))),
+  ];
+}
+
+function section(heading: string, lines: string[]): Row[] {
+  if (lines.length === 0) return [];
+  return [{ label: heading, isHeading: true }, ...lines.map((line) => ({ label: defuse(line) }))];
+}
+
+function wrap(text = ""): string[] {
+  return revealHidden(text)
+    .split(/\r?\n/)
+    .flatMap((line) => line.match(ROW) ?? []);
+}
+
+function preview(lines: string[]): string[] {
+  if (lines.length <= PREVIEW_ROWS + 1) return lines;
+  const more = `… and ${lines.length - PREVIEW_ROWS} more lines. The chat shows them all.`;
+  return [...lines.slice(0, PREVIEW_ROWS), more];
+}

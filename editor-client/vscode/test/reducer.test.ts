@@ -1,0 +1,119 @@
+import { expect, test } from "vitest";
+import type { ChatEvent } from "../src/bridge";
+import { awaitsAnswer, reduce, type Turn } from "../src/chat/reducer";
+
+const play = (...events: ChatEvent[]) =>
+  events.map((event) => ({ turnId: "t1", ...event })).reduce<Turn[]>(reduce, []);
+const itemsOf = (...events: ChatEvent[]) => play(started, ...events)[0]!.items;
+
+const content = [{ type: "text" as const, text: "Hello" }];
+const started: ChatEvent = { type: "turnStarted", content };
+const text = (text: string, more = {}): ChatEvent => ({
+  ...{ type: "text", messageId: "m1", text, isContinuation: false },
+  ...more,
+});
+const call = (callId: string, parentCallId?: string): ChatEvent => ({
+  ...{ type: "toolCall", name: "explorer", args: {}, title: "Explore" },
+  ...{ callId, parentCallId },
+});
+const asked = (parentCallId?: string): ChatEvent => ({
+  ...{ type: "questionAsked", questionId: "q1", kind: "hook", title: "guard asks" },
+  ...{ message: "", options: [], parentCallId },
+});
+
+test("a reply that is continued after the output limit reads as one answer", () => {
+  const items = itemsOf(
+    text("It was the be"),
+    { type: "lengthContinued", count: 1 },
+    text("st of times.", { isContinuation: true }),
+  );
+  expect(items).toMatchObject([{ text: "It was the best of times." }, { type: "lengthContinued" }]);
+});
+
+test("a thought stays apart from text with the same id", () => {
+  const items = itemsOf(text("Hmm", { type: "thought" }), text("Yes"));
+  expect(items).toMatchObject([
+    { type: "thought", text: "Hmm" },
+    { type: "text", text: "Yes" },
+  ]);
+});
+
+test("replace restarts a message, and with no text removes it", () => {
+  const restarted = itemsOf(text("First try"), text("Second", { replace: true }), text(" try"));
+  expect(restarted).toMatchObject([{ text: "Second try" }]);
+  expect(itemsOf(text("First try"), text("", { replace: true }))).toEqual([]);
+});
+
+test("a call gathers its hooks and its result", () => {
+  const hook = { hook: "guard", hookId: "h", event: "PreToolUse", source: "", durationMs: 3 };
+  const items = itemsOf(
+    call("a"),
+    call("b"),
+    { type: "hookRun", ...hook, outcome: "deny", callId: "a" },
+    { type: "hookRun", ...hook, outcome: "ok" },
+    { type: "toolResult", callId: "a", status: "denied", output: "No." },
+  );
+  expect(items).toMatchObject([
+    { status: "denied", output: "No.", hookRuns: [{ outcome: "deny" }] },
+    { status: "running", hookRuns: [] },
+  ]);
+});
+
+test("sub-agents nest at any depth, with their questions", () => {
+  const events = [call("a"), call("b", "a"), text("Deep", { parentCallId: "b" }), asked("b")];
+  expect(awaitsAnswer(itemsOf(...events))).toBe(true);
+
+  const items = itemsOf(...events, {
+    type: "questionAnswered",
+    questionId: "q1",
+    optionId: "allow",
+  });
+
+  const innermost = [{ text: "Deep" }, { answer: { optionId: "allow" } }];
+  expect(items).toMatchObject([{ children: [{ children: innermost }] }]);
+  expect(awaitsAnswer(items)).toBe(false);
+});
+
+test("turns that interleave keep their own events", () => {
+  const turns = play(
+    started,
+    { type: "turnQueued", turnId: "t2", content },
+    { type: "turnQueued", turnId: "t3", content },
+    text("One"),
+    { type: "turnEnded", turnId: "t2", reason: "cancelled" },
+    text(" more"),
+  );
+  expect(turns).toMatchObject([
+    { phase: "running", items: [{ text: "One more" }] },
+    { phase: "ended", items: [{ reason: "cancelled" }] },
+    { phase: "queued", items: [] },
+  ]);
+});
+
+test("only a turn that is not done says how it ended", () => {
+  expect(itemsOf({ type: "turnEnded", reason: "done" })).toEqual([]);
+  expect(itemsOf({ type: "turnEnded", reason: "stopLimit" })).toHaveLength(1);
+});
+
+test("the end of a turn closes the calls and questions that were left open", () => {
+  const items = itemsOf(call("a"), asked("a"), { type: "turnEnded", reason: "error" });
+  expect(items[0]).toMatchObject({
+    status: "interrupted",
+    children: [{ answer: { optionId: "deny" } }],
+  });
+});
+
+test("a notice outside a turn is drawn, and an unknown event is not", () => {
+  const turns = play({ type: "notice", severity: "info", message: "Hi", turnId: undefined }, {
+    type: "fromTheFuture",
+    turnId: undefined,
+  } as unknown as ChatEvent);
+  expect(turns).toMatchObject([{ phase: "ended", items: [{ message: "Hi" }] }]);
+});
+
+test("an event leaves the earlier state, and what it does not touch, as they were", () => {
+  const before = play(started, call("a"), text("One"));
+  const after = reduce(before, text(" more", { turnId: "t1" }));
+  expect(before[0]!.items[1]).toMatchObject({ text: "One" });
+  expect(after[0]!.items[0]).toBe(before[0]!.items[0]);
+});
