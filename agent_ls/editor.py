@@ -1,0 +1,56 @@
+"""What the core may ask of a front end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from agent_ls.protocol.base import Severity
+from agent_ls.protocol.events import Envelope, Event, Notice, QuestionAnswered, QuestionAsked
+from agent_ls.protocol.questions import Answer, Question
+
+
+class Editor(Protocol):
+    """A front end. It draws events and answers questions, and decides nothing."""
+
+    # False if nobody is there to answer.
+    is_attended: bool
+
+    def emit(self, envelope: Envelope, event: Event) -> None: ...
+
+    async def approve(self, session_id: str, question: Question) -> Answer | None:
+        """None if the question was dismissed, or nobody is there. Cancelling withdraws it."""
+        ...
+
+
+@dataclass(frozen=True)
+class Chat:
+    """The core's line to the user, within one turn."""
+
+    editor: Editor
+    # Stamps and stores an event. Takes the turn's id and the parent call's id.
+    record: Callable[[Event, str, str | None], Envelope]
+    session_id: str
+    turn_id: str
+    parent_call_id: str | None = None
+
+    def emit(self, event: Event) -> None:
+        self.editor.emit(self.record(event, self.turn_id, self.parent_call_id), event)
+
+    def notice(self, severity: Severity, message: str) -> None:
+        self.emit(Notice(severity=severity, message=message))
+
+    async def ask(self, question: Question) -> Answer | None:
+        """One of the question's options, or None for no answer, which is a refusal too."""
+        self.emit(QuestionAsked(**dict(question)))
+        answer = None
+        try:
+            given = await self.editor.approve(self.session_id, question)
+            if given and any(option.id == given.option_id for option in question.options):
+                answer = given
+        finally:
+            shown = answer or Answer(option_id="deny")
+            self.emit(QuestionAnswered(question_id=question.question_id, **dict(shown)))
+        return answer
+
+    def under(self, call_id: str) -> "Chat":
+        return replace(self, parent_call_id=call_id)

@@ -1,0 +1,75 @@
+"""The conversation, in no provider's terms. Session logs store these as they are."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Json = dict[str, Any]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Text(_Frozen):
+    type: Literal["text"] = "text"
+    text: str
+    signature: str | None = None
+
+
+class Thought(_Frozen):
+    """Never part of a tool result, a hook's view or a summary."""
+
+    type: Literal["thought"] = "thought"
+    text: str
+    signature: str | None = None
+
+
+class Image(_Frozen):
+    type: Literal["image"] = "image"
+    mime_type: str
+    data: str  # base64
+
+
+class ToolCall(_Frozen):
+    type: Literal["call"] = "call"
+    id: str
+    # As the model spelled it: a signed call goes back to the provider unchanged.
+    name: str
+    args: Json
+    provider_id: str | None = None
+    signature: str | None = None
+
+
+class ToolResult(_Frozen):
+    type: Literal["result"] = "result"
+    call_id: str
+    output: str
+    is_error: bool = False
+    images: tuple[Image, ...] = ()
+
+
+Part = Text | Thought | Image | ToolCall | ToolResult
+P = TypeVar("P", bound=Part)
+
+
+class Message(_Frozen):
+    role: Literal["user", "model"]
+    parts: tuple[Annotated[Part, Field(discriminator="type")], ...]
+    # Who wrote a model message. Its signatures mean nothing to another provider.
+    provider: str | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.only(Text))
+
+    def only(self, kind: type[P]) -> list[P]:
+        return [part for part in self.parts if isinstance(part, kind)]
+
+    def with_parts(self, parts: Iterable[Part]) -> "Message":
+        return self.model_copy(update={"parts": tuple(parts)})
+
+
+def user_says(text: str) -> Message:
+    return Message(role="user", parts=(Text(text=text),))

@@ -1,0 +1,1 @@
+"""The Gemini back end: the only place that imports google-genai."""

@@ -1,0 +1,102 @@
+"""Our request in the shapes of Gemini's REST API."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from agent_ls.messages import Image, Json, Message, Text, Thought, ToolCall, ToolResult
+from agent_ls.models.base import Request
+
+# The documented stand-in, in base64, for calls that Gemini did not sign.
+FOREIGN_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
+
+
+def body(request: Request, *, sign_all_steps: bool = False) -> Json:
+    wire: Json = {
+        "contents": _contents(request.messages, sign_all_steps),
+        "systemInstruction": {"parts": [{"text": request.system_text}]},
+        "generationConfig": {"thinkingConfig": {"includeThoughts": True}} | request.config,
+    }
+    if request.tools:
+        declarations = [
+            {"name": t.name, "description": t.description, "parametersJsonSchema": _plain(t.schema)}
+            for t in request.tools
+        ]
+        wire["tools"] = [{"functionDeclarations": declarations}]
+    return wire
+
+
+def _contents(messages: Sequence[Message], sign_all_steps: bool) -> list[Json]:
+    contents: list[Json] = []
+    calls: dict[str, ToolCall] = {}
+    for message in messages:
+        calls.update((call.id, call) for call in message.only(ToolCall))
+        for part in _parts(message, calls, sign_all_steps):
+            last = contents[-1] if contents else None
+            # Results get a content of their own: text beside them makes answers worse.
+            if last and last["role"] == message.role and _same_kind(last["parts"][-1], part):
+                last["parts"].append(part)
+            else:
+                contents.append({"role": message.role, "parts": [part]})
+    # Only a hook's edit leaves the model first or last, which the API refuses.
+    filler = {"role": "user", "parts": [{"text": "Continue."}]}
+    if not contents or contents[0]["role"] == "model":
+        contents.insert(0, filler)
+    if contents[-1]["role"] == "model":
+        contents.append(filler)
+    return contents
+
+
+def _same_kind(one: Json, other: Json) -> bool:
+    return ("functionResponse" in one) == ("functionResponse" in other)
+
+
+def _parts(message: Message, calls: dict[str, ToolCall], sign_all_steps: bool) -> Iterator[Json]:
+    is_ours = message.provider == "gemini"
+    needs_stand_in = sign_all_steps or not is_ours
+
+    def signed(wire: Json, signature: str | None) -> Json:
+        return wire | {"thoughtSignature": signature} if signature and is_ours else wire
+
+    def named(call: ToolCall) -> Json:
+        return {"name": call.name} | ({"id": call.provider_id} if call.provider_id else {})
+
+    for part in message.parts:
+        match part:
+            case Text() if part.text or (part.signature and is_ours):
+                yield signed({"text": part.text}, part.signature)
+            case Thought() if part.signature and is_ours:
+                yield signed({"text": part.text, "thought": True}, part.signature)
+            case Image():
+                yield _inline(part)
+            case ToolCall():
+                wire = signed({"functionCall": named(part) | {"args": part.args}}, part.signature)
+                if needs_stand_in:
+                    wire.setdefault("thoughtSignature", FOREIGN_SIGNATURE)
+                    needs_stand_in = False
+                yield wire
+            case ToolResult():
+                # Always a string: a "$ref" key in an object would be read as a media reference.
+                response = {"response": {"error" if part.is_error else "output": part.output}}
+                media = {"parts": list(map(_inline, part.images))} if part.images else {}
+                yield {"functionResponse": named(calls[part.call_id]) | response | media}
+
+
+def _inline(image: Image) -> Json:
+    return {"inlineData": {"mimeType": image.mime_type, "data": image.data}}
+
+
+def _plain(schema: Any) -> Any:
+    """Without the two common keywords that Gemini refuses. We validate arguments ourselves."""
+    if isinstance(schema, list):
+        return list(map(_plain, schema))
+    if not isinstance(schema, dict):
+        return schema
+    plain = {}
+    for key, value in schema.items():
+        if key == "const":
+            plain["enum"] = [value]
+        elif key in ("properties", "$defs") and isinstance(value, dict):
+            plain[key] = {name: _plain(inner) for name, inner in value.items()}
+        elif key != "$schema":
+            plain[key] = value if key in ("enum", "default") else _plain(value)
+    return plain

@@ -1,0 +1,49 @@
+"""The one retry policy, for every back end."""
+
+import asyncio
+import contextlib
+import random
+from collections.abc import Callable
+
+from agent_ls.messages import Text, Thought
+from agent_ls.models.base import BadReplyError, Model, ModelError, Reply, Request, TransientError
+
+MAX_TRIES = 5
+MAX_BAD_REPLY_TRIES = 3
+FIRST_DELAY_SECONDS = 1.0
+MAX_DELAY_SECONDS = 300
+
+
+async def stream_once(
+    model: Model, request: Request, show: Callable[[Text | Thought], None], idle_seconds: float
+) -> Reply:
+    await model.connect()
+    loop = asyncio.get_running_loop()
+    try:
+        async with (
+            contextlib.aclosing(model.stream(request)) as stream,
+            asyncio.timeout(idle_seconds) as silence,
+        ):
+            async for piece in stream:
+                if isinstance(piece, Reply):
+                    return piece
+                silence.reschedule(loop.time() + idle_seconds)
+                if piece.text:
+                    show(piece)
+    except TimeoutError:
+        raise TransientError(f"The model was silent for {idle_seconds:g} s") from None
+    raise AssertionError("a back end's stream must end with its Reply")
+
+
+def delay_before_retry(error: TransientError, tries: int) -> float:
+    """Raises ModelError when it is time to give up."""
+    is_bad_reply = isinstance(error, BadReplyError)
+    if tries >= (MAX_BAD_REPLY_TRIES if is_bad_reply else MAX_TRIES):
+        raise ModelError(f"{error}. Gave up after {tries} tries. Send a prompt to go on.")
+    if error.delay is None:
+        backoff = FIRST_DELAY_SECONDS * 2 ** (tries - 1) * random.uniform(0.75, 1.25)
+        return 0 if is_bad_reply else backoff
+    if error.delay > MAX_DELAY_SECONDS:
+        minutes = error.delay / 60
+        raise ModelError(f"{error}. Go on in {minutes:.0f} minutes, or choose another model.")
+    return error.delay

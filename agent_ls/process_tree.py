@@ -1,0 +1,50 @@
+"""Finds and ends our descendants, even those that have detached themselves."""
+
+import contextlib
+import time
+
+import psutil
+
+_GRACE_SECONDS = 0.3
+
+
+def end(marker: str, value: str | None, root: int | None) -> None:
+    """Ends `root`, the processes whose variable `marker` is `value` (or is set), and theirs.
+
+    They get a moment to remove their lock files.
+    """
+    doomed = _find(marker, value, root)
+    if not doomed:
+        return
+    for process in doomed:
+        with contextlib.suppress(psutil.Error):
+            process.terminate()
+    # Not psutil.wait_procs, which would reap a child that asyncio is waiting for.
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while any(map(_is_alive, doomed)) and time.monotonic() < deadline:
+        time.sleep(0.005)
+    for process in doomed | _find(marker, value, None):
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
+def _find(marker: str, value: str | None, root: int | None) -> set[psutil.Process]:
+    found: set[psutil.Process] = set()
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if process not in found and (pid == root or _is_marked(process, marker, value)):
+                found.add(process)
+                found.update(process.children(recursive=True))
+    return found
+
+
+def _is_marked(process: psutil.Process, marker: str, value: str | None) -> bool:
+    mark = process.environ().get(marker)
+    return mark is not None and value in (None, mark)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with contextlib.suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False

@@ -1,0 +1,38 @@
+"""Events as sentences, for front ends that have only text."""
+
+from agent_ls.protocol.base import Severity
+from agent_ls.protocol.events import (
+    ContextInjected,
+    Event,
+    HookBlocked,
+    HookMessage,
+    HookRewrote,
+    LengthContinued,
+    Notice,
+    StopContinued,
+    TurnEnded,
+)
+
+
+def news_of(event: Event) -> tuple[Severity, str] | None:
+    match event:
+        case HookBlocked():
+            return "warning", f"Blocked by {event.hook} ({event.event}): {event.reason}"
+        case ContextInjected():
+            return "info", f"Context from {event.hook} ({event.event}): {event.text}"
+        case HookRewrote():
+            return "info", f"The hook {event.hook} ({event.event}) {event.summary}"
+        case StopContinued():
+            count = f"{event.count} of {event.limit}"
+            return "info", f"Sent back to work by {event.hook} ({count}): {event.reason}"
+        case HookMessage():
+            # Of several hooks, each line of the message already carries a name.
+            who = event.hooks[0].name if len(event.hooks) == 1 else "hooks"
+            return event.severity, f"Message from {who} ({event.event}): {event.message}"
+        case LengthContinued():
+            return "info", f"The reply was cut at the output limit. Continuing ({event.count})."
+        case Notice():
+            return event.severity, event.message
+        case TurnEnded(reason=reason) if reason != "done":
+            return "warning" if reason == "cancelled" else "error", event.message or "Cancelled."
+    return None

@@ -1,0 +1,110 @@
+"""Everything that differs between Linux, macOS and Windows."""
+
+import asyncio
+import contextlib
+import functools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+IS_WINDOWS = sys.platform == "win32"
+PATHS_IGNORE_CASE = sys.platform in ("win32", "darwin")
+OS_NAME = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
+
+OWN_PROCESS_GROUP: dict[str, Any]
+if sys.platform == "win32":
+    SYSTEM_SETTINGS_ROOT = Path(os.environ.get("PROGRAMDATA", "C:/ProgramData"))
+    OWN_PROCESS_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    SYSTEM_SETTINGS_ROOT = Path(
+        "/Library/Application Support" if sys.platform == "darwin" else "/etc"
+    )
+    # A session of its own also takes the terminal away, so that no prompt can wait on it.
+    OWN_PROCESS_GROUP = {"start_new_session": True}
+
+
+@dataclass(frozen=True)
+class Shell:
+    name: str
+    prefix: tuple[str, ...]
+
+    @property
+    def is_posix(self) -> bool:
+        return self.name != "PowerShell"
+
+    def argv(self, command: str) -> list[str]:
+        return [*self.prefix, command]
+
+
+@functools.cache
+def shell() -> Shell:
+    """The shell for commands and hooks: bash, which also runs what was written for sh."""
+    if not IS_WINDOWS:
+        bash = shutil.which("bash")
+        return Shell("bash", (bash, "-c")) if bash else Shell("sh", ("/bin/sh", "-c"))
+    # The bash on Windows's PATH is usually WSL's, which sees another file system.
+    git = shutil.which("git")
+    for folder in Path(git).parents if git else ():
+        if (folder / "bin/bash.exe").is_file():
+            return Shell("Git Bash", (str(folder / "bin/bash.exe"), "-c"))
+    program = shutil.which("pwsh") or "powershell.exe"
+    return Shell("PowerShell", (program, "-NoProfile", "-NonInteractive", "-Command"))
+
+
+def kill_group(leader: int) -> None:
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def on_exit_signal(callback: Callable[[], None]) -> None:
+    """Calls back, on the running loop, at Ctrl+C or when the process is asked to end."""
+    loop = asyncio.get_running_loop()
+    if sys.platform == "win32":
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(callback))
+    else:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            loop.add_signal_handler(number, callback)
+
+
+def discard_typed_input() -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
+def copy_owner(original: os.stat_result, path: Path) -> None:
+    if sys.platform != "win32":
+        with contextlib.suppress(PermissionError):
+            os.chown(path, original.st_uid, original.st_gid)
+
+
+def comparable(path: Path) -> str:
+    """The path in a form in which two spellings of it are equal."""
+    return path.as_posix().lower() if PATHS_IGNORE_CASE else path.as_posix()
+
+
+def is_within(path: Path, folder: Path) -> bool:
+    return f"{comparable(path)}/".startswith(f"{comparable(folder).rstrip('/')}/")
+
+
+def path_of_uri(uri: str) -> Path:
+    parts = urlsplit(uri)
+    path = unquote(parts.path)
+    if parts.netloc not in ("", "localhost"):
+        return Path(f"//{parts.netloc}{path}")
+    return Path(path[1:] if IS_WINDOWS and path[2:3] == ":" else path)

@@ -1,0 +1,58 @@
+"""Small helpers for text that people read."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+def clip(text: str, limit: int) -> str:
+    """Keeps the head and the tail, and says how much is missing between them."""
+    if len(text) <= limit:
+        return text
+    half = limit // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
+
+
+def one_line(text: str, limit: int = 120) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their endings. Unlike str.splitlines, a form feed or U+2028 ends no line."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def unified_diff(name: str, old: str | None, new: str | None) -> str:
+    """None stands for a file that is not there."""
+    lines = difflib.unified_diff(
+        split_lines(old or ""),
+        split_lines(new or ""),
+        "/dev/null" if old is None else name,
+        "/dev/null" if new is None else name,
+    )
+    no_newline = "\n\\ No newline at end of file\n"
+    return "".join(line if line.endswith("\n") else line + no_newline for line in lines)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append, or nothing."""
+    by_lower = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.7)
+    return f' Did you mean "{by_lower[close[0]]}"?' if close else ""
+
+
+def explain(error: "ValidationError") -> str:
+    """What is wrong, field by field, without pydantic's links or the input itself."""
+    sentences = []
+    for problem in error.errors()[:5]:
+        place = ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "model_type":
+            message = "Input should be an object"
+        sentences.append(one_line(f"{place}: {message}" if place else message, 300))
+    return "; ".join(sentences)
