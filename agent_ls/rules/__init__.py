@@ -1,0 +1,1 @@
+"""Permission rules, shell commands, and the decision on what may run."""

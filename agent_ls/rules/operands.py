@@ -1,0 +1,46 @@
+"""The files that a command line names."""
+
+import glob
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from agent_ls.rules.shell import Script, Word
+
+_MAX_GLOB_MATCHES = 2000
+_MAX_FOLDERS = 16
+_PRINT_ONLY = {"echo", "printf", "tr", "basename", "dirname"}
+
+
+def arguments(script: Script) -> Iterator[Word]:
+    """Every word that may name a file to read."""
+    yield from script.reads
+    for command in script.commands:
+        for word in command[1:] if command[0].text not in _PRINT_ONLY else ():
+            yield word
+            # As in --file=.env, -f.env, @.env and HEAD:.env.
+            if inner := re.fullmatch(r"(?:[^=:]*[=:]@?|-\w|@)(.+)", word.text):
+                yield Word(inner[1], word.is_dynamic, word.is_glob)
+
+
+def paths(words: Iterable[Word], script: Script, root: Path) -> Iterator[Path]:
+    """What the words may stand for, in any folder that the script moves to."""
+    folders = working_folders(script, root)
+    for word, folder in itertools.product(dict.fromkeys(words), folders):
+        text = os.path.expanduser(word.text)
+        yield folder / text
+        if word.is_glob:
+            matches = itertools.islice(glob.iglob(text, root_dir=folder), _MAX_GLOB_MATCHES)
+            yield from (folder / match for match in matches)
+
+
+def working_folders(script: Script, root: Path) -> list[Path]:
+    folders = [root]
+    for command in script.commands:
+        if command[0].text in ("cd", "pushd") and len(command) > 1:
+            target = os.path.expanduser(command[-1].text)
+            moved = [folder / target for folder in folders]
+            folders = list(dict.fromkeys(folders + moved))[-_MAX_FOLDERS:]
+    return folders

@@ -1,0 +1,171 @@
+"""Decides whether a call runs, asks or is refused."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.protocol.base import Mode
+from agent_ls.rules import operands
+from agent_ls.rules.access import Access, Decision, Delegates, Edits, Reads, Runs
+from agent_ls.rules.read_only import is_read_only, shows_unnamed_files
+from agent_ls.rules.rule import Rule, Subject
+from agent_ls.rules.shell import Command, Script, Word, parse
+from agent_ls.rules.wrappers import unwrap
+from agent_ls.system import is_within, shell
+
+
+@dataclass(frozen=True)
+class Ruling:
+    decision: Decision
+    reason: str = ""
+    # Only the mode asks, so a hook's allow may answer for the user.
+    is_by_mode: bool = False
+
+
+@dataclass(frozen=True)
+class Policy:
+    root: Path
+    mode: Mode
+    allow: Sequence[Rule] = ()
+    ask: Sequence[Rule] = ()
+    deny: Sequence[Rule] = ()
+    # Files and folders whose edit always asks.
+    protected: Sequence[Path] = ()
+
+    def decide(self, access: Access) -> Ruling:
+        """The first that applies decides. It may touch the disk."""
+        if rule := self._restricting(self.deny, access):
+            return Ruling(Decision.DENY, f"The rule {rule.text} denies this.")
+        if self.mode == "plan" and not self._changes_nothing(access):
+            return Ruling(Decision.DENY, "Plan mode is read-only.")
+        if rule := self._restricting(self.ask, access):
+            return Ruling(Decision.ASK, f"The rule {rule.text} asks first.")
+        if isinstance(access, Edits) and self.is_protected(access.path):
+            return Ruling(
+                Decision.ASK, "This file is protected: it steers the agent, a hook or Git."
+            )
+        if self._may_hide_a_denied_command(access):
+            return Ruling(Decision.ASK, "Deny rules apply, and this command cannot be checked.")
+        if self.mode == "auto" or self._is_allowed(access):
+            return Ruling(Decision.ALLOW)
+        is_outside = isinstance(access, Reads | Edits) and not self._is_inside(access.path)
+        reason = "This is outside the project." if is_outside else ""
+        return Ruling(Decision.ASK, reason, is_by_mode=True)
+
+    def hides(self, path: Path) -> bool:
+        """Whether a search must leave this file out, since reading it needs more than a search."""
+        return any(self._restricting(rules, Reads(path)) for rules in (self.deny, self.ask))
+
+    def is_protected(self, path: Path) -> bool:
+        return any(
+            ".git" in map(str.lower, spelling.parts)
+            or any(is_within(spelling, other) for p in self.protected for other in _spellings(p))
+            for spelling in _spellings(path)
+        )
+
+    def _restricting(self, rules: Sequence[Rule], access: Access) -> Rule | None:
+        """The first deny or ask rule that covers any part of the access."""
+        if not rules:
+            return None
+        match access:
+            case Reads(path):
+                return self._covering(_about(rules, "read"), [path])
+            case Edits(path):
+                # An edit shows the file: in its diff, and in what a failed match says.
+                return self._covering(_about(rules, "edit") + _about(rules, "read"), [path])
+            case Delegates(name):
+                return next((r for r in _about(rules, "agent") if r.matches_agent(name)), None)
+            case Runs(line):
+                return self._restricting_script(rules, unwrap(parse(line)))
+
+    def _restricting_script(self, rules: Sequence[Rule], script: Script) -> Rule | None:
+        for rule in _about(rules, "command"):
+            if rule.pattern is None or any(map(rule.matches_command, script.commands)):
+                return rule
+        named = filter(os.path.lexists, self._paths(operands.arguments(script), script))
+        return self._covering(_about(rules, "read"), named) or self._covering(
+            _about(rules, "edit") + _about(rules, "read"), self._paths(script.writes, script)
+        )
+
+    def _covering(self, rules: Sequence[Rule], paths: Iterable[Path]) -> Rule | None:
+        for path in paths if rules else ():
+            for spelling in _spellings(path):
+                for rule in rules:
+                    if rule.matches_path(spelling, self.root, anywhere=True):
+                        return rule
+        return None
+
+    def _changes_nothing(self, access: Access) -> bool:
+        if isinstance(access, Runs):
+            script = parse(access.command)
+            return (
+                _is_plain(script) and not script.writes and all(map(is_read_only, script.commands))
+            )
+        return not isinstance(access, Edits)
+
+    def _may_hide_a_denied_command(self, access: Access) -> bool:
+        if not isinstance(access, Runs) or not _about(self.deny, "command"):
+            return False
+        return not (shell().is_posix and unwrap(parse(access.command)).is_parsed)
+
+    def _is_allowed(self, access: Access) -> bool:
+        """By an allow rule, or by the mode."""
+        match access:
+            case Reads(path):
+                return self._is_inside(path) or self._allows_path("read", path)
+            case Edits(path):
+                by_mode = self.mode == "edit" and self._is_inside(path)
+                return by_mode or self._allows_path("edit", path)
+            case Delegates():
+                return True
+            case Runs(line):
+                return self._allows_script(parse(line))
+
+    def _allows_script(self, script: Script) -> bool:
+        rules = _about(self.allow, "command")
+        if not (shell().is_posix and script.is_parsed):
+            return False
+        if any(rule.pattern is None for rule in rules):
+            return True
+        unruled = [c for c in script.commands if not any(r.matches_command(c) for r in rules)]
+        read = operands.arguments(Script(unruled, script.reads))
+        written = self._paths(script.writes, script)
+        return (
+            _is_plain(script)
+            and all(map(self._is_harmless, unruled))
+            and not any(word.is_dynamic for word in (*script.reads, *script.writes))
+            and all(self._may_read(path) for path in self._paths(read, script))
+            and all(self._is_allowed(Edits(p)) and not self.is_protected(p) for p in written)
+        )
+
+    def _is_harmless(self, command: Command) -> bool:
+        hides_files = _about((*self.deny, *self.ask), "read")
+        return is_read_only(command) and not (hides_files and shows_unnamed_files(command))
+
+    def _may_read(self, path: Path) -> bool:
+        # Most arguments that name no file are patterns or options, and reading one shows nothing.
+        return not os.path.lexists(path) or self._is_allowed(Reads(path))
+
+    def _allows_path(self, subject: Subject, path: Path) -> bool:
+        real = Path(os.path.realpath(path))
+        return any(rule.matches_path(real, self.root) for rule in _about(self.allow, subject))
+
+    def _is_inside(self, path: Path) -> bool:
+        return is_within(Path(os.path.realpath(path)), self.root)
+
+    def _paths(self, words: Iterable[Word], script: Script) -> Iterable[Path]:
+        return operands.paths(words, script, self.root)
+
+
+def _about(rules: Iterable[Rule], subject: Subject) -> list[Rule]:
+    return [rule for rule in rules if rule.subject == subject]
+
+
+def _is_plain(script: Script) -> bool:
+    return shell().is_posix and script.is_parsed and not script.is_stateful
+
+
+def _spellings(path: Path) -> set[Path]:
+    """As written and as resolved, so that a rule holds for a link and for its target."""
+    return {Path(os.path.normpath(path)), Path(os.path.realpath(path))}

@@ -1,0 +1,125 @@
+"""One permission rule, in Claude Code's syntax: `Bash(npm test:*)`, `Read(.env)`."""
+
+import fnmatch
+import functools
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from agent_ls.rules.shell import Command, parse
+from agent_ls.system import PATHS_IGNORE_CASE, comparable, is_within
+from agent_ls.text import did_you_mean
+
+Subject = Literal["read", "edit", "command", "agent"]
+
+_SUBJECTS: dict[str, Subject] = {
+    "Bash": "command",
+    "Read": "read",
+    "Edit": "edit",
+    "Write": "edit",
+    "MultiEdit": "edit",
+    "Agent": "agent",
+    "Task": "agent",
+}
+
+
+class UnknownToolError(ValueError):
+    """The rule is well formed, but about no tool of ours."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    subject: Subject
+    # None covers every use of the tool.
+    pattern: str | None
+
+    def matches_command(self, command: Command) -> bool:
+        if self.pattern is None:
+            return True
+        line = " ".join(word.text for word in command)
+        return any(fnmatch.fnmatchcase(line, glob) for glob in _command_globs(self.pattern))
+
+    def matches_agent(self, name: str) -> bool:
+        return self.pattern is None or fnmatch.fnmatchcase(name.lower(), self.pattern.lower())
+
+    def matches_path(self, path: Path, root: Path, *, anywhere: bool = False) -> bool:
+        """With `anywhere`, a bare name such as `.env` also matches outside the project."""
+        if self.pattern is None:
+            return True
+        bases, glob = _anchor(self.pattern, root)
+        if anywhere and "/" not in glob.removeprefix("**/").rstrip("/"):
+            bases = (*bases, Path(path.anchor))
+        base = next((base for base in bases if is_within(path, base)), None)
+        if base is None:
+            return False
+        inside = comparable(path)[len(comparable(base)) :].lstrip("/")
+        if not inside:
+            return glob in ("/**", "**")
+        return _spec(glob).match_file(inside)
+
+
+def parse_rule(text: str) -> Rule:
+    shape = re.fullmatch(r"\s*([\w*-]+)\s*(?:\((.*)\))?\s*", text, re.DOTALL)
+    if not shape:
+        raise ValueError('write it as Tool or Tool(pattern), such as "Bash(npm test:*)"')
+    tool, pattern = shape[1], (shape[2] or "").strip()
+    if tool not in _SUBJECTS:
+        hint = did_you_mean(tool, _SUBJECTS) or " Rules name Bash, Read, Edit or Agent."
+        raise UnknownToolError(f'no tool is called "{tool}".{hint}')
+    rule = Rule(text, _SUBJECTS[tool], None if pattern in ("", "*") else pattern)
+    if rule.pattern and rule.subject in ("read", "edit"):
+        try:
+            _spec(_anchor(rule.pattern, Path())[1])
+        except (ValueError, re.error):
+            raise ValueError("its path is not a valid gitignore pattern") from None
+    return rule
+
+
+@functools.cache
+def _command_globs(pattern: str) -> tuple[str, ...]:
+    """`git log:*` and `git log *` cover `git log` and its arguments, and not `git logs`."""
+    prefix = re.fullmatch(r"(.*?)(?::| )\*", pattern, re.DOTALL)
+    stem = prefix[1] if prefix else pattern
+    script = parse(stem)
+    if script.is_parsed and len(script.commands) == 1 and not (script.writes or script.is_stateful):
+        # Commands are compared without their quotes and extra spaces, so the rule is too.
+        stem = " ".join(word.text for word in script.commands[0])
+    stem = re.sub(r"[?[]", r"[\g<0>]", stem)
+    if not prefix:
+        return (stem,)
+    # A stem such as `rm -rf /` or `npm run test:` stops inside a word.
+    return (stem, f"{stem}*" if stem.endswith(("/", ":", "=")) else f"{stem} *")
+
+
+@functools.cache
+def _anchor(pattern: str, root: Path) -> tuple[tuple[Path, ...], str]:
+    """The folder that a pattern starts from, as written and as resolved, and the rest of it."""
+    if os.sep != "/":
+        pattern = pattern.replace(os.sep, "/")
+    if pattern.startswith("//"):
+        base, rest = Path(root.anchor), pattern[2:]
+    elif pattern.startswith("~/"):
+        base, rest = Path.home(), pattern[2:]
+    elif "/" not in pattern.removeprefix("**/").rstrip("/") and pattern != ".":
+        return (root,), pattern
+    elif is_within(Path(pattern), root):
+        base, rest = root, pattern[len(root.as_posix()) :]
+    else:
+        base, rest = root, pattern
+    # The folders before the first wildcard may hold `..` or links.
+    *folders, name = rest.strip("/").split("/")
+    while folders and not re.search(r"[*?[]", folders[0]):
+        base /= folders.pop(0)
+    bases = (Path(os.path.normpath(base)), Path(os.path.realpath(base)))
+    return bases, "/" + "/".join([*folders, "**" if name in ("", ".") else name])
+
+
+@functools.cache
+def _spec(glob: str) -> Any:
+    from pathspec import GitIgnoreSpec
+
+    line = re.sub(r"^[#!]", r"\\\g<0>", glob)
+    return GitIgnoreSpec.from_lines([line.lower() if PATHS_IGNORE_CASE else line])

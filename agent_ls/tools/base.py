@@ -1,0 +1,140 @@
+"""What a tool is. Only agent/tool_path.py may run one."""
+
+import asyncio
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from agent_ls.editor import Chat
+from agent_ls.messages import Image, Json
+from agent_ls.models.base import ToolSpec
+from agent_ls.rules.access import Access
+from agent_ls.rules.policy import Policy
+from agent_ls.text import explain
+from agent_ls.tools.facts import Facts, FileChange
+from agent_ls.tools.workspace import Workspace
+
+MAX_OUTPUT_CHARS = 60_000
+
+A = TypeVar("A")
+
+
+class ToolError(Exception):
+    """Goes to the model as the result, so it says what to do instead."""
+
+
+class CancelledMidway(asyncio.CancelledError):
+    def __init__(self, output_so_far: str) -> None:
+        self.output_so_far = output_so_far
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str
+    facts: Facts | None = None
+    is_error: bool = False
+    images: tuple[Image, ...] = ()
+    # It can stand as the answer to the user, with no further model call.
+    is_answer: bool = False
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A call that is ready. What it shows the user is exactly what `run` does."""
+
+    run: Callable[[], Awaitable[Output]]
+    command: str | None = None
+    change: FileChange | None = None
+
+
+@dataclass(frozen=True)
+class CallSite:
+    """What a tool may need to know of the call's surroundings."""
+
+    call_id: str
+    chat: Chat
+    policy: Policy
+
+
+class Tool(ABC, Generic[A]):
+    name: str
+
+    @property
+    @abstractmethod
+    def spec(self) -> ToolSpec: ...
+
+    @abstractmethod
+    def validate(self, raw: Json) -> A:
+        """Raises ToolError."""
+
+    @abstractmethod
+    def as_json(self, args: A) -> Json:
+        """The arguments as they were understood, which is how hooks must see them."""
+
+    @abstractmethod
+    def title(self, args: A) -> str:
+        """A short imperative phrase, such as "Read app.py"."""
+
+    @abstractmethod
+    def access(self, args: A) -> Access: ...
+
+    @abstractmethod
+    async def prepare(self, args: A, site: CallSite) -> Prepared:
+        """Changes nothing. Raises ToolError if the call cannot work."""
+
+
+def _is_usable(text: str) -> str:
+    if "\x00" in text or text != text.encode(errors="replace").decode():
+        raise ValueError("has a NUL or a broken Unicode character")
+    return text
+
+
+# Text that the operating system takes: a path, a pattern or a command.
+SystemText = Annotated[str, Field(min_length=1), AfterValidator(_is_usable)]
+
+
+class Arguments(BaseModel):
+    # An argument that was silently ignored would make the call do something else than was meant.
+    model_config = ConfigDict(
+        extra="forbid", use_attribute_docstrings=True, frozen=True, defer_build=True
+    )
+
+
+M = TypeVar("M", bound=Arguments)
+
+
+class BuiltinTool(Tool[M]):
+    description: str
+    arguments: type[M]
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    @property
+    def spec(self) -> ToolSpec:
+        return ToolSpec(self.name, self.description, _schema(self.arguments))
+
+    def validate(self, raw: Json) -> M:
+        try:
+            return self.arguments.model_validate({k: v for k, v in raw.items() if v is not None})
+        except ValidationError as error:
+            takes = ", ".join(self.arguments.model_fields)
+            raise ToolError(f"Invalid arguments: {explain(error)}. It takes: {takes}.") from None
+
+    def as_json(self, args: M) -> Json:
+        return args.model_dump(exclude_defaults=True)
+
+
+@functools.cache
+def _schema(arguments: type[Arguments]) -> Json:
+    def lean(field: dict[str, Any]) -> Json:
+        whole = field | field.get("anyOf", [{}])[0]
+        return {key: whole[key] for key in ("type", "description") if key in whole}
+
+    schema = arguments.model_json_schema()
+    properties = {name: lean(field) for name, field in schema["properties"].items()}
+    return {"type": "object", "properties": properties, "required": schema.get("required", [])}

@@ -1,0 +1,22 @@
+"""The tools that every session has."""
+
+from typing import Any
+
+from agent_ls.tools.base import BuiltinTool
+from agent_ls.tools.glob import Glob
+from agent_ls.tools.grep_search import GrepSearch
+from agent_ls.tools.list_directory import ListDirectory
+from agent_ls.tools.read_file import ReadFile
+from agent_ls.tools.replace import Replace
+from agent_ls.tools.run_shell_command import RunShellCommand
+from agent_ls.tools.write_file import WriteFile
+
+BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
+    ReadFile,
+    WriteFile,
+    Replace,
+    RunShellCommand,
+    GrepSearch,
+    Glob,
+    ListDirectory,
+)

@@ -1,0 +1,53 @@
+import asyncio
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from agent_ls.rules.access import Access, Reads
+from agent_ls.text import one_line
+from agent_ls.tools import search
+from agent_ls.tools.base import Arguments, BuiltinTool, CallSite, Output, Prepared, SystemText
+from agent_ls.tools.found import listing, name_filter
+
+
+class GrepArguments(Arguments):
+    pattern: SystemText
+    """A regular expression that matches within one line."""
+    dir_path: SystemText | None = None
+    """The folder or file to search. The project unless set."""
+    include_pattern: SystemText | None = None
+    """A glob that the files must match, such as *.{ts,tsx}."""
+    ignore_case: bool = False
+
+
+class GrepSearch(BuiltinTool[GrepArguments]):
+    name = "grep_search"
+    description = "Searches the text of files, and returns FILE:LINE:TEXT. Skips ignored files."
+    arguments = GrepArguments
+
+    def title(self, args: GrepArguments) -> str:
+        return f"Search for {one_line(args.pattern)} in {args.dir_path or 'the project'}"
+
+    def access(self, args: GrepArguments) -> Access:
+        return Reads(self.workspace.resolve(args.dir_path or "."))
+
+    async def prepare(self, args: GrepArguments, site: CallSite) -> Prepared:
+        async def run() -> Output:
+            target = self.workspace.resolve(args.dir_path or ".")
+            folder, found = await search.find_lines(
+                self.workspace, target, args.pattern, args.ignore_case
+            )
+            results = self._results(folder, found, args.include_pattern)
+            return await asyncio.to_thread(listing, results, site.policy, "No line matches.")
+
+        return Prepared(run)
+
+    def _results(
+        self, folder: Path, found: str, include: str | None
+    ) -> Iterator[tuple[Path, str, str]]:
+        is_included = name_filter(include or "*")
+        lines = re.findall(r"(?m)^(?:\./)?([^\0\n]+)\0(\d+:[^\n]*)", found)
+        for name, line in sorted(lines, key=lambda match: match[0]):
+            shown = self.workspace.show(folder / name)
+            if is_included(name) or is_included(shown):
+                yield folder / name, shown, f"{shown}:{line.rstrip()}"

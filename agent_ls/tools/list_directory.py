@@ -1,0 +1,43 @@
+import asyncio
+import os
+
+from agent_ls.rules.access import Access, Reads
+from agent_ls.tools.base import (
+    Arguments,
+    BuiltinTool,
+    CallSite,
+    Output,
+    Prepared,
+    SystemText,
+    ToolError,
+)
+from agent_ls.tools.found import listing
+
+
+class ListArguments(Arguments):
+    dir_path: SystemText
+    """Absolute, or relative to the project."""
+
+
+class ListDirectory(BuiltinTool[ListArguments]):
+    name = "list_directory"
+    description = "Lists what is directly in a folder. Folders end in a slash."
+    arguments = ListArguments
+
+    def title(self, args: ListArguments) -> str:
+        return f"List {self.workspace.show(self.workspace.resolve(args.dir_path))}"
+
+    def access(self, args: ListArguments) -> Access:
+        return Reads(self.workspace.resolve(args.dir_path))
+
+    async def prepare(self, args: ListArguments, site: CallSite) -> Prepared:
+        def run() -> Output:
+            folder = self.workspace.resolve(args.dir_path)
+            try:
+                names = sorted(e.name + "/" * os.path.isdir(e) for e in os.scandir(folder))
+            except OSError as error:
+                raise ToolError(f"Cannot list {args.dir_path}: {error.strerror}.") from None
+            results = ((folder / name, name, name) for name in names)
+            return listing(results, site.policy, "The folder is empty.")
+
+        return Prepared(lambda: asyncio.to_thread(run))

@@ -1,0 +1,96 @@
+import asyncio
+import base64
+import re
+from pathlib import Path
+
+from pydantic import Field
+
+from agent_ls.messages import Image
+from agent_ls.protocol.content import MAX_IMAGE_BYTES
+from agent_ls.rules.access import Access, Reads
+from agent_ls.text import clip, split_lines
+from agent_ls.tools import text_file
+from agent_ls.tools.base import (
+    MAX_OUTPUT_CHARS,
+    Arguments,
+    BuiltinTool,
+    CallSite,
+    Output,
+    Prepared,
+    SystemText,
+    ToolError,
+)
+from agent_ls.tools.facts import FileRead
+
+PAGE_LINES = 2000
+_IMAGE_STARTS = {
+    "image/png": rb"\x89PNG\r\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/webp": rb"(?s)RIFF....WEBP",
+}
+
+
+class ReadArguments(Arguments):
+    file_path: SystemText
+    """Absolute, or relative to the project."""
+    start_line: int | None = Field(default=None, ge=1)
+    """The first line to read, counted from 1."""
+    end_line: int | None = Field(default=None, ge=1)
+    """The last line to read."""
+
+
+class ReadFile(BuiltinTool[ReadArguments]):
+    name = "read_file"
+    description = (
+        f"Reads a text file, up to {PAGE_LINES} lines at a time, or a PNG, JPEG or WebP image. "
+        "The text is returned as it is, without line numbers."
+    )
+    arguments = ReadArguments
+
+    def title(self, args: ReadArguments) -> str:
+        return f"Read {self.workspace.show(self.workspace.resolve(args.file_path))}"
+
+    def access(self, args: ReadArguments) -> Access:
+        return Reads(self.workspace.resolve(args.file_path))
+
+    async def prepare(self, args: ReadArguments, site: CallSite) -> Prepared:
+        return Prepared(lambda: asyncio.to_thread(self._read, args))
+
+    def _read(self, args: ReadArguments) -> Output:
+        path = self.workspace.resolve(args.file_path)
+        data = text_file.read_data(path)
+        if data is None:
+            raise ToolError(f"There is no file {args.file_path}. Find it with glob.")
+        for mime_type, start in _IMAGE_STARTS.items():
+            if re.match(start, data):
+                return _image(path, mime_type, data)
+        text = text_file.with_newline(text_file.as_text(path, data).text, "\n")
+        output = _page(path, split_lines(text), args.start_line or 1, args.end_line)
+        self.workspace.mark_seen(path, data)
+        return output
+
+
+def _image(path: Path, mime_type: str, data: bytes) -> Output:
+    if len(data) > MAX_IMAGE_BYTES:
+        raise ToolError(f"{path} is over {MAX_IMAGE_BYTES // 1_000_000} MB. Scale it down first.")
+    image = Image(mime_type=mime_type, data=base64.b64encode(data).decode())
+    return Output(f"The image {path.name}, of {len(data):,} bytes.", images=(image,))
+
+
+def _page(path: Path, lines: list[str], first: int, last: int | None) -> Output:
+    if not lines:
+        return Output("[The file is empty.]", FileRead(path, "", 1, 0, 0))
+    wanted = lines[first - 1 : last][:PAGE_LINES]
+    if not wanted:
+        raise ToolError(f"That range holds no line. The file has {len(lines)} lines.")
+    page: list[str] = []
+    room = MAX_OUTPUT_CHARS
+    for line in wanted:
+        room -= len(line)
+        if room < 0 and page:
+            break
+        page.append(clip(line, MAX_OUTPUT_CHARS))
+    text, end = "".join(page), first + len(page) - 1
+    note = f"\n[Lines {first} to {end} of {len(lines)}. Set start_line to read others.]"
+    facts = FileRead(path, text, first, len(page), len(lines))
+    return Output(text + (note if len(page) < len(lines) else ""), facts)

@@ -1,0 +1,46 @@
+import asyncio
+
+from pydantic import Field
+
+from agent_ls.rules.access import Access, Edits
+from agent_ls.tools import text_file
+from agent_ls.tools.base import Arguments, BuiltinTool, CallSite, Prepared, SystemText, ToolError
+from agent_ls.tools.text_edit import replace_text
+
+
+class ReplaceArguments(Arguments):
+    file_path: SystemText
+    """Absolute, or relative to the project."""
+    old_string: str = Field(min_length=1)
+    """The exact text to change, with enough around it to occur only once."""
+    new_string: str
+    """The text to put in its place."""
+    allow_multiple: bool = False
+    """Change every occurrence."""
+    instruction: str | None = None
+    """What the edit is for, in a few words."""
+
+
+class Replace(BuiltinTool[ReplaceArguments]):
+    name = "replace"
+    description = "Changes a piece of text in a file, and leaves every other byte as it is."
+    arguments = ReplaceArguments
+
+    def title(self, args: ReplaceArguments) -> str:
+        return f"Edit {self.workspace.show(self.workspace.resolve(args.file_path))}"
+
+    def access(self, args: ReplaceArguments) -> Access:
+        return Edits(self.workspace.resolve(args.file_path))
+
+    async def prepare(self, args: ReplaceArguments, site: CallSite) -> Prepared:
+        return await asyncio.to_thread(self._prepare, args)
+
+    def _prepare(self, args: ReplaceArguments) -> Prepared:
+        path = self.workspace.resolve(args.file_path)
+        name = self.workspace.show(path)
+        old = text_file.load(path)
+        if old is None:
+            raise ToolError(f"There is no file {name}. Create it with write_file.")
+        text, count = replace_text(old.text, args.old_string, args.new_string, args.allow_multiple)
+        report = f"Edited {name}" + (f" in {count} places." if count > 1 else ".")
+        return text_file.prepare_change(self.workspace, path, old, text, report)

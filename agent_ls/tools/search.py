@@ -1,0 +1,63 @@
+"""Lists and searches a tree in a child process: ripgrep, or plain_search.py where it is missing.
+
+A child can be cancelled, and a slow regex in it cannot hold up the server.
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+from agent_ls import process
+from agent_ls.tools.base import ToolError
+from agent_ls.tools.workspace import Workspace
+
+TIMEOUT_SECONDS = 60
+_KEPT_BYTES = 64_000_000
+_RIPGREP_OPTIONS = (
+    *("--no-config", "--hidden", "--no-require-git", "--glob=!.git", "--path-separator=/"),
+    *("--null", "--no-messages", "--crlf"),
+)
+_MATCH_OPTIONS = (
+    *("--with-filename", "--line-number", "--no-heading"),
+    *("--max-columns=300", "--max-columns-preview"),
+)
+
+
+async def list_files(workspace: Workspace, folder: Path) -> list[str]:
+    """The files that no ignore file excludes, relative to the folder."""
+    if not folder.is_dir():
+        raise ToolError(f"There is no folder {workspace.show(folder)}.")
+    output = await _run(workspace, folder, ["--files", "."])
+    return [name.removeprefix("./") for name in output.split("\0") if name]
+
+
+async def find_lines(
+    workspace: Workspace, target: Path, pattern: str, ignore_case: bool
+) -> tuple[Path, str]:
+    """The folder that names are relative to, and lines of the form NAME, NUL, NUMBER:TEXT."""
+    if not (target.is_dir() or target.is_file()):
+        raise ToolError(f"There is no file or folder {workspace.show(target)}.")
+    is_folder = target.is_dir()
+    folder, name = (target, ".") if is_folder else (target.parent, f"./{target.name}")
+    flags = [*_MATCH_OPTIONS, *(["--ignore-case"] if ignore_case else []), f"--regexp={pattern}"]
+    return folder, await _run(workspace, folder, [*flags, name])
+
+
+async def _run(workspace: Workspace, folder: Path, arguments: list[str]) -> str:
+    ripgrep = shutil.which("rg", path=workspace.env.get("PATH"))
+    fallback = [sys.executable, "-I", "-m", "agent_ls.tools.plain_search"]
+    try:
+        finished = await process.run(
+            [*([ripgrep, *_RIPGREP_OPTIONS] if ripgrep else fallback), *arguments],
+            cwd=folder,
+            env=workspace.env,
+            timeout=TIMEOUT_SECONDS,
+            keep_bytes=_KEPT_BYTES,
+        )
+    except OSError as error:
+        raise ToolError(f"The search could not start: {error}") from None
+    if isinstance(finished.exit, str) or finished.stdout.left_out:
+        raise ToolError("The search was too large to finish. Narrow the pattern or the folder.")
+    if finished.exit == 2 and finished.stderr.total and not finished.stdout.total:
+        raise ToolError(f"The search failed: {finished.stderr.text.strip()}")
+    return finished.stdout.text

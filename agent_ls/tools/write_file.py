@@ -1,0 +1,40 @@
+import asyncio
+
+from agent_ls.rules.access import Access, Edits
+from agent_ls.tools import text_file
+from agent_ls.tools.base import Arguments, BuiltinTool, CallSite, Prepared, SystemText, ToolError
+
+
+class WriteArguments(Arguments):
+    file_path: SystemText
+    """Absolute, or relative to the project."""
+    content: str
+    """The whole file."""
+
+
+class WriteFile(BuiltinTool[WriteArguments]):
+    name = "write_file"
+    description = (
+        "Creates a file and its folders, or replaces all of a file that you have read. "
+        "To change part of a file, use replace."
+    )
+    arguments = WriteArguments
+
+    def title(self, args: WriteArguments) -> str:
+        return f"Write {self.workspace.show(self.workspace.resolve(args.file_path))}"
+
+    def access(self, args: WriteArguments) -> Access:
+        return Edits(self.workspace.resolve(args.file_path))
+
+    async def prepare(self, args: WriteArguments, site: CallSite) -> Prepared:
+        path = self.workspace.resolve(args.file_path)
+        name = self.workspace.show(path)
+        old = await asyncio.to_thread(text_file.load, path)
+        if old and old.text and not self.workspace.has_seen(path, old.data):
+            raise ToolError(
+                f"{name} has text that you have not seen, so nothing was written. Read it first."
+            )
+        newline = text_file.newline_of(old.text) if old else None
+        text = text_file.with_newline(args.content, newline)
+        report = f"{'Wrote' if old else 'Created'} {name}."
+        return text_file.prepare_change(self.workspace, path, old, text, report)
