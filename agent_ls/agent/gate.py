@@ -1,0 +1,30 @@
+"""Acts on the verdict of guards that stand before a prompt or a model call."""
+
+from agent_ls.agent.ending import TurnStopped
+from agent_ls.hooks.engine import Hooks
+from agent_ls.hooks.failures import Subject
+from agent_ls.hooks.verdict import Verdict, names
+from agent_ls.protocol.questions import Option, Question
+
+DENY = Option(id="deny", label="Deny")
+ALLOW = Option(id="allow", label="Allow")
+
+
+async def pass_gate(hooks: Hooks, verdict: Verdict, action: str) -> None:
+    """Returns if the guards, or the user in their place, say yes."""
+    if verdict.blockers:
+        hooks.show_blocks(verdict.blockers)
+        raise TurnStopped("blocked", verdict.block_reason)
+    if refusal := await hooks.failures.refusal(hooks.chat, verdict.results, Subject(action)):
+        raise TurnStopped("blocked", refusal)
+    if askers := names(verdict.askers):
+        question = Question(
+            kind="hook",
+            title=f"{askers} asks: {action}?",
+            message=verdict.ask_message,
+            options=[DENY, ALLOW],
+            hooks=verdict.says,
+        )
+        answer = await hooks.chat.ask(question)
+        if answer is None or answer.option_id == "deny":
+            raise TurnStopped("blocked", f"The hook {askers} asked, and the answer was no.")

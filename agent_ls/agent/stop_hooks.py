@@ -1,0 +1,55 @@
+"""Keeps an agent at work until its stop hooks let it go."""
+
+from collections.abc import Callable
+
+from agent_ls.agent.ending import TurnStopped
+from agent_ls.agent.loop import Agent
+from agent_ls.hooks.engine import Hooks
+from agent_ls.hooks.moments import Moment
+from agent_ls.hooks.verdict import Result, names
+from agent_ls.messages import user_says
+from agent_ls.protocol.events import StopContinued
+
+
+async def work_until_let_go(
+    agent: Agent, hooks: Hooks, stop: Callable[[str, bool], Moment], limit: int
+) -> str:
+    """`stop` makes the moment from the answer, and from whether a hook has continued before."""
+    count = 0
+    have_continued: set[str] = set()
+    while True:
+        answer = await agent.answer()
+        verdict = await hooks.fire(stop(answer, count > 0))
+        if verdict.enders:
+            hooks.show_blocks(verdict.enders)
+            raise TurnStopped("blocked", verdict.block_reason)
+        if not verdict.blockers:
+            return answer
+        senders = _still_entitled(verdict.blockers, have_continued, hooks)
+        if count >= limit:
+            raise TurnStopped(
+                "stopLimit",
+                f"The stop hook {names(senders)} wants more after {limit} continuations: "
+                f'{senders[0].reason}\nTo allow more, raise "limits.stopContinuations".',
+            )
+        count += 1
+        for sender in senders:
+            have_continued.add(sender.hook.id)
+            hooks.chat.emit(
+                StopContinued(**sender.identity, reason=sender.reason, count=count, limit=limit)
+            )
+        reasons = "\n\n".join(sender.reason for sender in senders)
+        agent.history.add(user_says(f"Stop hook feedback:\n{reasons}{hooks.take_context(verdict)}"))
+
+
+def _still_entitled(blockers: list[Result], have_continued: set[str], hooks: Hooks) -> list[Result]:
+    spent = [r for r in blockers if r.outcome.continues_once and r.hook.id in have_continued]
+    if spent:
+        news = (
+            f"The stop hook {names(spent)} wants more, but a {spent[0].hook.dialect.name} hook "
+            f"continues a turn only once: {spent[0].reason}"
+        )
+        hooks.chat.notice("warning", news)
+        if len(spent) == len(blockers):
+            raise TurnStopped("stopLimit", news)
+    return [result for result in blockers if result not in spent]

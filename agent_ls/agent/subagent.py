@@ -1,0 +1,142 @@
+"""A sub-agent, offered as a tool."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from agent_ls.agent.ending import TurnStopped
+from agent_ls.messages import Json
+from agent_ls.models.base import ModelError, ToolSpec
+from agent_ls.rules.access import Access, Delegates
+from agent_ls.text import clip, one_line
+from agent_ls.tools.base import MAX_OUTPUT_CHARS, CallSite, Output, Prepared, Tool, ToolError
+
+MAX_DEPTH = 3
+_TAKES_A_REQUEST = {
+    "type": "object",
+    "properties": {
+        "request": {
+            "type": "string",
+            "minLength": 1,
+            "description": "The whole task. The agent sees nothing else of this chat.",
+        }
+    },
+    "required": ["request"],
+    "additionalProperties": False,
+}
+
+
+@dataclass(frozen=True)
+class AgentDefinition:
+    name: str
+    description: str
+    instructions: str
+    # None: the parent's.
+    tools: tuple[str, ...] | None = None
+    model: str | None = None
+    input_schema: Json | None = None
+    output_schema: Json | None = None
+    skips_summarization: bool = False
+
+    @property
+    def all_instructions(self) -> tuple[str, ...]:
+        if self.output_schema is None:
+            return (self.instructions,)
+        shape = json.dumps(self.output_schema)
+        return self.instructions, f"Your last message must be only JSON that fits this: {shape}"
+
+
+EXPLORER = AgentDefinition(
+    name="explorer",
+    description=(
+        "A read-only agent that searches the project and answers one question about it. Use it "
+        "when the answer means reading many files whose text you do not need yourself."
+    ),
+    instructions=(
+        "Answer the question about this project. Search widely first, under more than one name, "
+        "then read what matters. Give the answer first, then the evidence as path:line. Be brief."
+    ),
+    tools=("read_file", "grep_search", "glob", "list_directory"),
+)
+
+
+class AgentTool(Tool[Json]):
+    def __init__(
+        self,
+        definition: AgentDefinition,
+        run: Callable[[AgentDefinition, str, CallSite], Awaitable[str]],
+    ) -> None:
+        self.name = definition.name
+        self._definition = definition
+        self._run = run
+
+    @property
+    def spec(self) -> ToolSpec:
+        schema = self._definition.input_schema or _TAKES_A_REQUEST
+        return ToolSpec(self.name, self._definition.description, schema)
+
+    def validate(self, raw: Json) -> Json:
+        if problems := _mismatches(raw, self.spec.schema):
+            raise ToolError(f"The arguments do not fit the inputSchema of {self.name}: {problems}")
+        return raw
+
+    def as_json(self, args: Json) -> Json:
+        return args
+
+    def title(self, args: Json) -> str:
+        return f"Ask {self.name}: {one_line(self._task(args))}"
+
+    def access(self, args: Json) -> Access:
+        return Delegates(self.name)
+
+    async def prepare(self, args: Json, site: CallSite) -> Prepared:
+        async def run() -> Output:
+            try:
+                answer = await self._run(self._definition, self._task(args), site)
+            except ModelError as error:
+                raise ToolError(f"The agent {self.name} failed: {error}") from None
+            except TurnStopped as stop:
+                if stop.reason in ("lengthLimit", "stopLimit"):  # Those limits are its own.
+                    raise ToolError(f"The agent {self.name} did not finish: {stop}") from None
+                raise
+            result = clip(self._checked(answer), MAX_OUTPUT_CHARS * 4)
+            return Output(result, is_answer=self._definition.skips_summarization)
+
+        return Prepared(run)
+
+    def _task(self, args: Json) -> str:
+        is_structured = self._definition.input_schema is not None
+        return json.dumps(args, ensure_ascii=False) if is_structured else args["request"]
+
+    def _checked(self, answer: str) -> str:
+        if self._definition.output_schema is None:
+            return answer
+        fenced = re.fullmatch(r"\s*```(?:json)?\s*\n(.*)```\s*", answer, re.DOTALL)
+        try:
+            value = json.loads(fenced[1] if fenced else answer)
+        except (ValueError, RecursionError) as error:
+            raise ToolError(
+                f"The result of {self.name} is not the JSON that its outputSchema asks for "
+                f"({error}). It said: {clip(answer, 2000) or 'nothing'}"
+            ) from None
+        if problems := _mismatches(value, self._definition.output_schema):
+            raise ToolError(f"The result of {self.name} does not fit its outputSchema: {problems}")
+        return json.dumps(value, ensure_ascii=False)
+
+
+def _mismatches(value: Any, schema: Json) -> str:
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    # An empty registry, so that a $ref is never fetched from the network.
+    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    try:
+        errors = list(validator.iter_errors(value))[:5]
+    except Unresolvable as error:
+        return f"the schema's $ref {error.ref} leads nowhere"
+    except RecursionError:
+        return "the schema's $ref leads in a circle"
+    return "; ".join(one_line(f"{error.json_path}: {error.message}", 300) for error in errors)

@@ -1,0 +1,1 @@
+"""The hook dialects of other agents, as pure translation."""

@@ -1,0 +1,23 @@
+"""Other agents give a sub-agent one prompt. Ours may take structured arguments instead."""
+
+import contextlib
+import json
+from typing import Any
+
+from agent_ls.messages import Json
+
+
+def delegated_prompt(args: Json) -> str:
+    return args["request"] if _is_plain(args) else json.dumps(args, ensure_ascii=False)
+
+
+def delegated_args(original: Json, prompt: Any) -> Json:
+    if not _is_plain(original):
+        with contextlib.suppress(ValueError, TypeError, RecursionError):
+            if isinstance(args := json.loads(prompt), dict):
+                return args
+    return {"request": prompt}
+
+
+def _is_plain(args: Json) -> bool:
+    return args.keys() == {"request"} and isinstance(args["request"], str)

@@ -1,0 +1,168 @@
+"""What all dialects share in reading a hook's output: finding its JSON, and hearing a no."""
+
+import json
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from agent_ls.hooks.hook import Outcome
+from agent_ls.messages import Json
+from agent_ls.protocol.base import Severity
+from agent_ls.rules.access import Decision
+from agent_ls.text import explain
+
+_KEYS = (
+    *("decision", "reason", "continue", "stopReason", "systemMessage", "suppressOutput"),
+    *("hookSpecificOutput", "permissionDecision", "agentLs"),
+)
+_OBJECT_START = re.compile(rf"""(?m)^[ \t]*\{{|\{{(?=\s*["'](?:{"|".join(_KEYS)})["'])""")
+_HAS_OUR_KEY = re.compile(rf"""["'](?:{"|".join(_KEYS)})["']\s*:""")
+_MAX_OBJECTS = 1000
+_SPELLINGS = {"deny": Decision.DENY, "block": Decision.DENY, "ask": Decision.ASK}
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
+
+
+class Extras(Shape):
+    severity: Severity | None = None
+
+
+class Specific(Shape):
+    hook_event_name: str | None = None
+    permission_decision: Literal["allow", "deny", "ask", "defer"] | None = None
+    additional_context: str | None = None
+
+
+class Common(Shape):
+    decision: Literal["allow", "approve", "ask", "deny", "block"] | None = None
+    system_message: str | None = None
+    suppress_output: bool | None = None
+    hook_specific_output: Specific | None = None
+    agent_ls: Extras | None = None
+
+
+@dataclass(frozen=True)
+class Said:
+    """A hook's output, read as far as every dialect agrees."""
+
+    # Its deny, ask, end of the turn, message or failure.
+    outcome: Outcome = field(default_factory=Outcome)
+    # The JSON, if there was one and it is valid.
+    json: Json | None = None
+    # The JSON was all that it printed, so the hook's own agent would have read it too.
+    is_clean: bool = False
+    # The output, if it is no JSON.
+    text: str = ""
+
+    @property
+    def specific(self) -> Json:
+        return (self.json or {}).get("hookSpecificOutput") or {}
+
+    @property
+    def context(self) -> str:
+        return self.specific.get("additionalContext") or ""
+
+    @property
+    def refuses(self) -> bool:
+        return self.outcome.decision is Decision.DENY or self.outcome.ends_turn
+
+
+def read(printed: str) -> Said:
+    text = printed.removeprefix("\ufeff").strip()
+    objects, is_clean, is_broken = _find_objects(text)
+    if not objects:
+        broken = Outcome(failure="it printed JSON that does not parse")
+        return Said(broken) if is_broken else Said(text=text)
+    # Of several, the strictest counts, and of equals the last.
+    found = max(reversed(objects), key=lambda o: (o.get("continue") is False, _objection(o)))
+    outcome = Outcome(_objection(found), _reason(found), ends_turn=found.get("continue") is False)
+    try:
+        common = Common.model_validate(found, strict=True)
+        if not isinstance(found.get("continue"), bool | None):
+            raise ValueError("continue: Input should be true or false")
+    except ValueError as error:
+        problem = explain(error) if isinstance(error, ValidationError) else error
+        return _unless_it_objects(outcome, f"its JSON is not valid: {problem}")
+    if is_broken:
+        return _unless_it_objects(outcome, "it printed JSON that does not parse")
+    severity = (common.agent_ls and common.agent_ls.severity) or "info"
+    return Said(
+        replace(outcome, message=common.system_message or "", severity=severity), found, is_clean
+    )
+
+
+def blocked_by_exit(said: Said, reason: str) -> Outcome:
+    """An exit code that blocks does so whatever the JSON says."""
+    return replace(
+        said.outcome,
+        decision=Decision.DENY,
+        reason=reason.strip() or said.outcome.reason,
+        failure=None,
+    )
+
+
+def failed_by_exit(said: Said, code: int) -> Outcome:
+    """A no still counts when the hook then fails. Nothing else that it said does."""
+    if said.refuses:
+        return said.outcome
+    meaning = {126: " (it is not executable)", 127: " (a command was not found)"}.get(code, "")
+    cause = f"it was ended by signal {-code}" if code < 0 else f"it exited with {code}{meaning}"
+    return replace(said.outcome, failure=cause)
+
+
+def _unless_it_objects(outcome: Outcome, failure: str) -> Said:
+    is_refusal = outcome.decision is Decision.DENY or outcome.ends_turn
+    return Said(outcome if is_refusal else replace(outcome, failure=failure))
+
+
+def _find_objects(text: str) -> tuple[list[Json], bool, bool]:
+    """The objects that are meant for us; whether one is all of the text; whether one is broken."""
+    objects, is_broken, position = [], False, 0
+    decoder = json.JSONDecoder()
+    for _ in range(_MAX_OBJECTS):
+        start = _OBJECT_START.search(text, position)
+        if not start:
+            return objects, False, is_broken
+        opening = start.end() - 1
+        try:
+            found, position = decoder.raw_decode(text, opening)
+        except (ValueError, RecursionError):
+            # Plain text may hold braces, as when a hook prints source code.
+            is_broken |= opening == 0 or bool(_HAS_OUR_KEY.search(text, opening, opening + 200))
+            position = opening + 1
+            continue
+        if opening == 0 and position == len(text):
+            return [found], True, False
+        if any(key in found for key in _KEYS):
+            objects.append(found)
+    return objects, False, is_broken or bool(_HAS_OUR_KEY.search(text, position))
+
+
+def _places(found: Json) -> list[Json]:
+    """Everywhere that some dialect, or a slip of the hand, puts a decision."""
+    specific = found.get("hookSpecificOutput")
+    inner = specific.get("decision") if isinstance(specific, dict) else None
+    return [place for place in (inner, specific, found) if isinstance(place, dict)]
+
+
+def _objection(found: Json) -> Decision:
+    words: list[Any] = [
+        place.get(key)
+        for place in _places(found)
+        for key in ("decision", "permissionDecision", "behavior")
+    ]
+    objections = (_SPELLINGS.get(word.lower()) for word in words if isinstance(word, str))
+    return max(filter(None, objections), default=Decision.NONE)
+
+
+def _reason(found: Json) -> str:
+    keys = ["permissionDecisionReason", "reason", "message"]
+    if found.get("continue") is False:
+        keys.insert(0, "stopReason")
+    reasons = (place.get(key) for key in keys for place in _places(found))
+    return next((reason for reason in reasons if reason and isinstance(reason, str)), "")

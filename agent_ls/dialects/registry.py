@@ -1,0 +1,6 @@
+"""The dialects, in the order in which they claim an event's name in our own settings."""
+
+from agent_ls.dialects.claude_code.dialect import ClaudeCode
+from agent_ls.hooks.hook import Dialect
+
+DIALECTS: tuple[Dialect, ...] = (ClaudeCode(),)

@@ -1,0 +1,1 @@
+"""Matches, runs and merges hooks. It knows no dialect."""

@@ -1,0 +1,95 @@
+"""What happens when a hook gives no verdict. A guard's failure is never a silent yes."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+from agent_ls.editor import Chat
+from agent_ls.hooks.hook import Hook, OnFailure, Outcome
+from agent_ls.hooks.moments import AfterTool
+from agent_ls.hooks.verdict import Result
+from agent_ls.protocol.questions import Option, Question
+from agent_ls.rules.access import Decision
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a question is about."""
+
+    # Such as "Run ls" or "Send the prompt".
+    action: str
+    call_id: str | None = None
+    command: str | None = None
+    diff: str | None = None
+
+
+@dataclass(frozen=True)
+class Failures:
+    # Whether the user chose to be only warned about the hook with this id.
+    is_excused: Callable[[str], bool]
+    # Takes the hook's id, and whether that choice is for good.
+    excuse: Callable[[str, bool], Awaitable[None]]
+    # The provider keys that were kept out of the hook's environment.
+    withheld: Sequence[str]
+
+    def policy(self, hook: Hook) -> OnFailure:
+        if hook.on_failure == "block":
+            return "block" if hook.is_guard or hook.kind.moment is AfterTool else "allow"
+        if not hook.is_guard or (hook.scope != "system" and self.is_excused(hook.id)):
+            return "allow"
+        return hook.on_failure
+
+    def apply(self, hook: Hook, outcome: Outcome) -> Outcome:
+        """Turns the failure of a fail-closed hook into its deny."""
+        if not outcome.failure or self.policy(hook) != "block":
+            return outcome
+        reason = f"It failed, and its onFailure is block: {outcome.failure}"
+        if hook.kind.moment is AfterTool:
+            # The reason goes to the model, and stderr may quote the very result that is withheld.
+            reason = reason.partition("\n")[0]
+        return replace(outcome, decision=Decision.DENY, reason=reason, hides_result=True)
+
+    def describe(self, result: Result) -> str:
+        hook = result.hook
+        lines = [
+            f"The hook {hook.name} failed: {result.outcome.failure}",
+            f"It is a {hook.event} hook in {hook.source}.",
+        ]
+        if self.withheld and not hook.problem:
+            keys = ", ".join(self.withheld)
+            lines.append(f'It was not given {keys}. If it needs a key, name that in "passEnv".')
+        return "\n".join(lines)
+
+    async def refusal(self, chat: Chat, results: Sequence[Result], subject: Subject) -> str | None:
+        """Asks about each guard that failed. Returns why not to go on, if the user says so."""
+        failed = {result.hook.id: result for result in results if result.outcome.failure}
+        for result in failed.values():
+            if self.policy(result.hook) != "ask":
+                continue
+            answer = await chat.ask(self._question(result, subject))
+            if answer is None or answer.option_id == "deny":
+                cause = (result.outcome.failure or "").partition("\n")[0]
+                return (
+                    f"The guard {result.hook.name} failed ({cause}), "
+                    "and the user did not agree to go on without it."
+                )
+            if answer.option_id != "allow":
+                await self.excuse(result.hook.id, answer.option_id == "allowAlways")
+        return None
+
+    def _question(self, result: Result, subject: Subject) -> Question:
+        name = result.hook.name
+        options = [Option(id="deny", label="Deny"), Option(id="allow", label="Go on, this once")]
+        if result.hook.scope != "system":
+            options += [
+                Option(id="allowSession", label=f"Go on, and only warn about {name} in this chat"),
+                Option(id="allowAlways", label=f"Go on, and always only warn about {name}"),
+            ]
+        return Question(
+            kind="hookFailure",
+            title=f"The guard {name} failed. {subject.action}?",
+            message=self.describe(result),
+            options=options,
+            call_id=subject.call_id,
+            command=subject.command,
+            diff=subject.diff,
+        )

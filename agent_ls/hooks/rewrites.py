@@ -1,0 +1,67 @@
+"""Judges a tool call whose arguments hooks may rewrite. Every guard sees what would run."""
+
+from dataclasses import dataclass, replace
+
+from agent_ls.hooks.engine import Hooks, is_chain
+from agent_ls.hooks.moments import BeforeTool, ToolUse
+from agent_ls.hooks.verdict import Result, Verdict
+from agent_ls.rules.access import Decision
+
+
+@dataclass(frozen=True)
+class Version:
+    """One set of arguments, with what all the hooks say of it."""
+
+    use: ToolUse
+    verdict: Verdict
+    # The hooks that wrote it. None did if it is the model's own.
+    authors: list[Result]
+
+
+async def judge_call(hooks: Hooks, moment: BeforeTool) -> list[Version]:
+    """One version, or several if rewrites differ."""
+    matching = await hooks.matching(moment)
+    first = await hooks.run(matching, moment)
+    writers = first.where(lambda outcome: outcome.rewrite)
+    if first.decision is Decision.DENY or not writers:
+        versions = [Version(moment.use, first, [])]
+    else:
+        groups = [writers] if is_chain(matching, moment) else _by_rewrite(writers)
+        versions = [await _second_round(hooks, first, authors) for authors in groups]
+    hooks.show_message(versions[0].verdict if len(versions) == 1 else first)
+    return versions
+
+
+async def _second_round(hooks: Hooks, first: Verdict, authors: list[Result]) -> Version:
+    moment = authors[-1].left
+    assert isinstance(moment, BeforeTool)
+    earlier = {result.hook.id: result for result in first.results}
+    settled = {key: r for key, r in earlier.items() if r.left == moment or not r.hook.is_guard}
+    # Matched again, since a hook may be for certain arguments only.
+    matching = await hooks.matching(moment)
+    unaware = [hook for hook in matching if hook.is_guard and hook.id not in settled]
+    for result in (await hooks.run_side_by_side(unaware, moment)).results:
+        settled[result.hook.id] = _as_judge(result, earlier.get(result.hook.id))
+    order = dict.fromkeys([*earlier, *(hook.id for hook in matching)])
+    verdict = Verdict(tuple(settled[hook_id] for hook_id in order if hook_id in settled))
+    return Version(moment.use, verdict, authors)
+
+
+def _as_judge(result: Result, earlier: Result | None) -> Result:
+    outcome = result.outcome
+    # An allow that comes with another rewrite is for that rewrite, which is ignored.
+    if outcome.rewrite and outcome.decision is Decision.ALLOW:
+        outcome = replace(outcome, decision=Decision.NONE)
+    if earlier:
+        outcome = replace(
+            outcome,
+            message=outcome.message or earlier.outcome.message,
+            context=outcome.context or earlier.outcome.context,
+        )
+    return replace(result, outcome=replace(outcome, rewrite=None))
+
+
+def _by_rewrite(writers: list[Result]) -> list[list[Result]]:
+    rewrites = [writer.left for writer in writers]
+    distinct = [rewrite for i, rewrite in enumerate(rewrites) if rewrites.index(rewrite) == i]
+    return [[writer for writer in writers if writer.left == rewrite] for rewrite in distinct]

@@ -1,0 +1,79 @@
+"""A request as plain text for a hook, and the hook's edits merged back in place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent_ls.messages import Message, Part, Text, ToolResult
+from agent_ls.models.base import Request
+
+
+@dataclass(frozen=True)
+class Entry:
+    # user or model; with tool text, also system or tool.
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class _Slot:
+    """An entry, and where its text is: in an instruction, a message, or one result of a message."""
+
+    entry: Entry
+    index: int
+    part: int | None = None
+
+
+def view(request: Request, *, tool_text: bool) -> list[Entry]:
+    return [slot.entry for slot in _slots(request, tool_text)]
+
+
+def merge(request: Request, edited: Sequence[Entry], *, tool_text: bool) -> Request:
+    """Entries go back by position. Extra ones are appended, and a shorter list deletes nothing."""
+    slots = _slots(request, tool_text)
+    instructions, messages = list(request.instructions), list(request.messages)
+    changes = [
+        (slot, entry.content)
+        for slot, entry in zip(slots, edited, strict=False)
+        if entry.content != slot.entry.content
+    ]
+    # Results first: collapsing a message's text moves the parts after it.
+    for slot, text in sorted(changes, key=lambda change: change[0].part is None):
+        if slot.entry.role == "system":
+            instructions[slot.index] = text
+        elif slot.part is None:
+            messages[slot.index] = with_text(messages[slot.index], text)
+        else:
+            parts = list(messages[slot.index].parts)
+            parts[slot.part] = parts[slot.part].model_copy(update={"output": text})
+            messages[slot.index] = messages[slot.index].with_parts(parts)
+    for entry in edited[len(slots) :]:
+        role = "model" if entry.role in ("model", "assistant") else "user"
+        messages.append(Message(role=role, parts=(Text(text=entry.content),)))
+    return replace(request, instructions=tuple(instructions), messages=tuple(messages))
+
+
+def with_text(message: Message, text: str) -> Message:
+    """The first part with text takes all of it. A signed part stays, emptied, for its signature."""
+    parts: list[Part] = []
+    rest: str | None = text
+    for part in message.parts:
+        if not (isinstance(part, Text) and part.text):
+            parts.append(part)
+        elif rest is not None or part.signature:
+            parts.append(part.model_copy(update={"text": rest or ""}))
+            rest = None
+    return message.with_parts([Text(text=rest), *parts] if rest else parts)
+
+
+def _slots(request: Request, tool_text: bool) -> list[_Slot]:
+    """The one list behind both the view and the merge, so that positions cannot drift."""
+    slots = []
+    if tool_text:
+        slots += [_Slot(Entry("system", t), i) for i, t in enumerate(request.instructions) if t]
+    for index, message in enumerate(request.messages):
+        for position, part in enumerate(message.parts if tool_text else ()):
+            if isinstance(part, ToolResult) and part.output:
+                slots.append(_Slot(Entry("tool", part.output), index, position))
+        if text := message.text:
+            slots.append(_Slot(Entry(message.role, text), index))
+    return slots
