@@ -1,0 +1,3 @@
+from agent_ls.cli.main import main
+
+main()

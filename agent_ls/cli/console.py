@@ -1,0 +1,50 @@
+"""Writes to the terminal. Text from a model, tool or hook stays text."""
+
+import functools
+import os
+import re
+import sys
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# Escape sequences, a bare CR and direction marks could hide part of a command from its reader.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def write(stream: TextIO, text: str) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:  # As in `agent-ls run ... | head`. The turn still ends in good order.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def tell(text: str, style: str = "") -> None:
+    """A line on stderr."""
+    if sys.stderr.isatty():
+        _console().print(printable(text), style=style)
+    else:
+        write(sys.stderr, printable(text) + "\n")
+
+
+def tell_diff(diff: str) -> None:
+    for line in diff.replace("\r\n", "\n").rstrip("\n").split("\n"):
+        tell(line, _DIFF_STYLES.get(line[:1], ""))
+
+
+def is_attended() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+@functools.cache
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)

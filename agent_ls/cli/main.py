@@ -1,0 +1,81 @@
+"""The command line. Each command imports what it needs, so that --help is instant."""
+
+import argparse
+import io
+import sys
+
+from agent_ls import __version__
+
+_EXIT_CODES = """exit codes:
+  0 done, 1 an error or a limit, 2 usage or settings,
+  3 blocked by a hook or trust is undecided, 130 interrupted"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="agent-ls", description="A coding agent that your hooks govern.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"agent-ls {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
+    serve = command("serve", "speak LSP on stdio, for an editor")
+    serve.add_argument("--stdio", action="store_true", help="accepted; there is no other transport")
+
+    run = command("run", "take one turn in the current folder", _EXIT_CODES)
+    run.add_argument("prompt", metavar="PROMPT", help="what to do, or - to read it from stdin")
+    run.add_argument("--json", action="store_true", help="print one event a line")
+    run.add_argument("--model", help="gemini/NAME or script/FILE")
+    run.add_argument("--mode", choices=("plan", "ask", "edit", "auto"), help="what runs unasked")
+    run.add_argument("--resume", metavar="SESSION_ID", help="go on with an earlier session")
+    run.add_argument(
+        "--trust",
+        action=argparse.BooleanOptionalAction,
+        help="use, or go without, the project's hooks and settings for this run",
+    )
+    run.add_argument(
+        "--attach", metavar="PATH", action="append", default=[], help="a file or image to send"
+    )
+
+    trust = command("trust", "show what this folder's settings would run, and record trust")
+    choice = trust.add_mutually_exclusive_group()
+    choice.add_argument("--yes", action="store_true", help="trust without asking")
+    choice.add_argument("--revoke", action="store_true", help="forget all decisions on this folder")
+    return parser
+
+
+def _dispatch(options: argparse.Namespace) -> int:
+    if options.command == "serve":
+        from agent_ls.server.server import serve
+
+        serve()
+        return 0
+    if options.command == "trust":
+        from agent_ls.cli.trust import trust
+
+        return trust(yes=options.yes, revoke=options.revoke)
+    from agent_ls.cli.run import run
+
+    return run(options)
+
+
+def main() -> None:
+    options = _parser().parse_args()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        sys.exit(_dispatch(options))
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        sys.exit(f"agent-ls: {error}")

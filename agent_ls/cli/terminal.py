@@ -1,0 +1,137 @@
+"""The terminal as an Editor. The answer goes to stdout, and all else to stderr."""
+
+import asyncio
+import contextlib
+import json
+import os
+import sys
+import textwrap
+import threading
+
+from agent_ls.cli import console
+from agent_ls.protocol.events import (
+    Envelope,
+    Event,
+    HookBlocked,
+    LengthContinued,
+    TextDelta,
+    ToolCalled,
+    ToolFinished,
+    TurnEnded,
+    event_to_wire,
+)
+from agent_ls.protocol.news import news_of
+from agent_ls.protocol.questions import Answer, Question
+from agent_ls.system import discard_typed_input
+from agent_ls.text import clip, one_line
+
+_STYLES = {"info": "cyan", "warning": "yellow", "error": "red"}
+
+
+class Terminal:
+    def __init__(self, *, as_json: bool) -> None:
+        self.is_attended = console.is_attended()
+        self.ending: TurnEnded | None = None
+        self.denied: list[str] = []
+        self._as_json = as_json
+        self._titles: dict[str, str] = {}
+        self._depths: dict[str | None, int] = {None: 0}
+        self._open_message: str | None = None
+        self._block: HookBlocked | None = None
+
+    def emit(self, envelope: Envelope, event: Event) -> None:
+        depth = self._depths.get(envelope.parent_call_id, 0)
+        match event:
+            case ToolCalled():
+                self._titles[event.call_id] = event.title
+                self._depths[event.call_id] = depth + 1
+            case ToolFinished(status="denied"):
+                self.denied.append(f"{self._titles[event.call_id]}: {one_line(event.output, 200)}")
+            case TurnEnded():
+                self.ending = event
+        if self._as_json:
+            console.write(sys.stdout, json.dumps(event_to_wire(envelope, event)) + "\n")
+        else:
+            self._draw(event, depth)
+
+    async def approve(self, session_id: str, question: Question) -> Answer | None:
+        self._end_line()
+        if not self.is_attended:
+            why = f"\n{textwrap.indent(question.message, '    ')}" if question.message else ""
+            console.tell(f"  {question.title} No: there is no terminal to ask on.{why}")
+            return None
+        console.tell(f"\n{question.title}", "bold yellow")
+        for text in filter(None, (question.message, question.command and f"$ {question.command}")):
+            console.tell(text)
+        if question.diff:
+            console.tell_diff(question.diff)
+        for number, option in enumerate(question.options, 1):
+            console.tell(f"  {number}. {option.label}", "bold")
+        # Keys that were pressed before the question appeared are no answer to it.
+        discard_typed_input()
+        console.write(sys.stderr, "Your choice [1]: ")
+        typed = (await _read_line()).strip().lower()
+        ids = {str(number): option.id for number, option in enumerate(question.options, 1)}
+        ids |= {"y": "allow", "yes": "allow", "n": "deny", "no": "deny"}
+        return Answer(option_id=ids[typed]) if typed in ids else None
+
+    def _draw(self, event: Event, depth: int) -> None:
+        match event:
+            case TextDelta() if depth == 0:
+                self._stream(event)
+            case ToolCalled():
+                self._tell(f"> {event.title}", "bold", depth)
+            case ToolFinished() | TurnEnded() if self._repeats_the_block(event):
+                self._end_line()
+            case ToolFinished() if event.status != "ok":
+                self._tell(f"{event.status}: {_gist(event.output)}", "red", depth + 1)
+            case LengthContinued():
+                pass  # The answer goes on in the same line.
+            case _ if news := news_of(event):
+                self._block = event if isinstance(event, HookBlocked) else None
+                self._tell(clip(news[1], 4000), _STYLES[news[0]], depth + 1)
+            case TurnEnded():
+                self._end_line()
+
+    def _repeats_the_block(self, event: ToolFinished | TurnEnded) -> bool:
+        block, self._block = self._block, None
+        text = event.output if isinstance(event, ToolFinished) else event.message or ""
+        return block is not None and text.startswith("Blocked by") and text.endswith(block.reason)
+
+    def _stream(self, delta: TextDelta) -> None:
+        if delta.replace or delta.message_id != self._open_message:
+            self._end_line()
+        if delta.text and not delta.replace:
+            self._open_message = delta.message_id
+            console.write(sys.stdout, console.printable(delta.text))
+
+    def _tell(self, text: str, style: str, depth: int) -> None:
+        self._end_line()
+        console.tell(textwrap.indent(text, "  " * depth), style)
+
+    def _end_line(self) -> None:
+        if self._open_message:
+            self._open_message = None
+            console.write(sys.stdout, "\n")
+
+
+def _gist(output: str) -> str:
+    """A long failure, such as a test run's, says what matters at its end."""
+    lines = [line for line in output.split("\n") if line.strip()]
+    return clip("\n".join(lines if len(lines) <= 4 else ["…", *lines[-3:]]), 600)
+
+
+async def _read_line() -> str:
+    """On a daemon thread, which unlike an executor's does not hold up the exit after Ctrl+C."""
+    loop = asyncio.get_running_loop()
+    lines: asyncio.Queue[bytes] = asyncio.Queue()
+
+    def read() -> None:
+        line = b""
+        with contextlib.suppress(OSError):
+            line = os.read(sys.stdin.fileno(), 1024)
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(lines.put_nowait, line)
+
+    threading.Thread(target=read, daemon=True).start()
+    return (await lines.get()).decode(errors="replace")

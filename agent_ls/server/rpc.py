@@ -1,0 +1,127 @@
+"""pygls, set up so that every request gets a reply."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Generator
+from typing import Any
+
+from lsprotocol import converters, types
+from pydantic import ValidationError
+from pygls.exceptions import (
+    JsonRpcException,
+    JsonRpcInternalError,
+    JsonRpcInvalidParams,
+    JsonRpcInvalidRequest,
+    JsonRpcParseError,
+)
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import (
+    JsonRPCNotification,
+    JsonRPCRequestMessage,
+    JsonRPCResponseMessage,
+    LanguageServerProtocol,
+    lsp_method,
+)
+
+from agent_ls import __version__
+from agent_ls.protocol.base import VERSION, WireModel
+from agent_ls.protocol.methods import Method
+from agent_ls.server.stdio import BadFrame
+from agent_ls.sessions.log import SessionError
+from agent_ls.text import explain
+
+
+class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(
+        self, params: types.InitializeParams
+    ) -> Generator[Any, Any, types.InitializeResult]:
+        result = yield from super().lsp_initialize(params)
+        features = {"prompt": {}, "cancel": {}, "approve": {}}
+        result.capabilities.experimental = {"agentLs": {"version": VERSION, "features": features}}
+        return result
+
+
+class Rpc(LanguageServer):
+    def __init__(self) -> None:
+        super().__init__(
+            "agent-ls",
+            __version__,
+            # pygls misplaces incremental edits after a form feed or U+2028.
+            text_document_sync_kind=types.TextDocumentSyncKind.Full,
+            protocol_cls=_Protocol,
+            converter_factory=plain_converter,
+        )
+        self._is_shut_down = False
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        # The default tells the client, and loops if it is the writing that failed.
+        logging.debug("%s: %s", source, error)
+
+    def handle(self, method: Method, handler: Callable[[Any], Awaitable[WireModel]]) -> None:
+        async def checked(params: Any) -> dict[str, Any]:
+            try:
+                valid = method.params.model_validate(params or {})
+            except ValidationError as error:
+                raise JsonRpcInvalidParams(f"{method.name}: {explain(error)}") from None
+            try:
+                return (await handler(valid)).to_wire()
+            except SessionError as error:
+                raise JsonRpcInvalidParams(str(error)) from None
+            except OSError as error:
+                raise JsonRpcInternalError(str(error)) from None
+
+        self.feature(method.name)(checked)
+
+    async def serve(self, inbox: "asyncio.Queue[Any]") -> None:
+        """Returns at `exit`, or at None."""
+        while (message := await inbox.get()) is not None:
+            if isinstance(message, BadFrame):
+                self._refuse(message.id, JsonRpcParseError(message.problem))
+            elif message.get("method") == types.EXIT:
+                return
+            else:
+                self._dispatch(message)
+
+    def _dispatch(self, message: dict[str, Any]) -> None:
+        method, request_id = message.get("method"), message.get("id")
+        is_request = "method" in message and "id" in message
+        try:
+            if is_request and self._is_shut_down:
+                raise JsonRpcInvalidRequest("The server has been shut down.")
+            is_well_formed = isinstance(method, str) and isinstance(request_id, int | str)
+            if is_request and not (is_well_formed and message.get("jsonrpc") == "2.0"):
+                raise JsonRpcInvalidRequest("That is not a JSON-RPC 2.0 request.")
+            structured: Any = self.protocol.structure_message(_known_keys(message))
+            self.protocol.handle_message(structured)
+            self._is_shut_down |= is_request and method == types.SHUTDOWN
+        except Exception as error:
+            refusal = error if isinstance(error, JsonRpcException) else JsonRpcInvalidRequest()
+            if is_request:
+                self._refuse(request_id, refusal)
+            elif method is None and isinstance(request_id, str):
+                # A malformed answer is still an answer: its question must not wait for ever.
+                self.protocol._handle_response(request_id, None, refusal.to_response_error())
+
+    def _refuse(self, request_id: Any, error: JsonRpcException) -> None:
+        problem = {"code": error.code, "message": error.message}
+        self.protocol._send_data({"jsonrpc": "2.0", "id": request_id, "error": problem})
+
+
+def _known_keys(message: dict[str, Any]) -> dict[str, Any]:
+    own = ("method", "params") if "method" in message else ("result", "error")
+    kept = {key: message[key] for key in ("jsonrpc", "id", *own) if key in message}
+    # Some clients send a null error beside their result.
+    return {key: value for key, value in kept.items() if key != "error" or value is not None}
+
+
+def plain_converter() -> Any:
+    """Leaves custom params and results as dicts, where the default makes lossy namedtuples."""
+    converter = converters.get_converter()
+    for shape, key in (
+        (JsonRPCRequestMessage, "params"),
+        (JsonRPCNotification, "params"),
+        (JsonRPCResponseMessage, "result"),
+    ):
+        converter.register_structure_hook(shape, lambda d, cls, key=key: cls(**{key: None, **d}))
+    return converter

@@ -1,0 +1,1 @@
+"""Builds a session from the settings, runs its turns, and stores it."""

@@ -1,0 +1,125 @@
+"""Puts together the agents of one turn, handing each piece the few things that it needs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from typing import Any
+
+from agent_ls.agent.ending import StepBudget
+from agent_ls.agent.history import History
+from agent_ls.agent.loop import Agent
+from agent_ls.agent.model_path import ModelPath
+from agent_ls.agent.stop_hooks import work_until_let_go
+from agent_ls.agent.subagent import MAX_DEPTH, AgentDefinition, AgentTool
+from agent_ls.agent.system_prompt import system_prompt
+from agent_ls.agent.tool_path import ToolPath
+from agent_ls.editor import Chat
+from agent_ls.hooks.engine import Hooks
+from agent_ls.hooks.failures import Failures
+from agent_ls.hooks.hook import Hook
+from agent_ls.hooks.moments import Scene, Subagent, SubagentStart, SubagentStop
+from agent_ls.messages import user_says
+from agent_ls.models.base import Model, Request
+from agent_ls.rules.policy import Policy
+from agent_ls.sessions.live_settings import LiveSettings
+from agent_ls.sessions.log import Transcript
+from agent_ls.tools.base import CallSite, Tool
+from agent_ls.tools.builtin import BUILTIN_TOOLS
+from agent_ls.tools.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Role:
+    """What sets one agent apart from the others of its turn."""
+
+    model: Model
+    chat: Chat
+    scene: Scene
+    workspace: Workspace
+    # None: all of them.
+    tool_names: Sequence[str] | None = None
+    instructions: Sequence[str] = ()
+    depth: int = 0
+
+
+@dataclass(frozen=True)
+class Crew:
+    settings: LiveSettings
+    open_model: Callable[[str], Model]
+    withheld_keys: Sequence[str]
+    steps: StepBudget
+    today: date
+
+    def hooks(self, role: Role) -> Hooks:
+        async def current() -> Sequence[Hook]:
+            return (await self.settings.current(role.chat)).hooks
+
+        excuse = partial(self.settings.excuse, role.chat)
+        failures = Failures(self.settings.is_excused, excuse, self.withheld_keys)
+        return Hooks(current, role.scene, role.workspace.env, role.chat, failures)
+
+    def agent(self, role: Role, hooks: Hooks, history: History) -> Agent:
+        limits, scene, is_subagent = self.settings.last.limits, role.scene, role.depth > 0
+        every = self._every_tool(role)
+        offered = {name: tool for name, tool in every.items() if _may_use(role, tool)}
+        return Agent(
+            brief=Request(
+                model=role.model.name,
+                system=system_prompt(scene.root, scene.mode, self.today, is_subagent=is_subagent),
+                messages=(),
+                tools=[tool.spec for tool in offered.values()],
+                instructions=role.instructions,
+            ),
+            history=history,
+            model=ModelPath(role.model, hooks, limits.model_idle_seconds, is_subagent),
+            tools=ToolPath(
+                tools=offered,
+                withheld=[name for name in every if name not in offered],
+                hooks=hooks,
+                policy=partial(self._policy, scene),
+                on_approved_edit=self.settings.accept_edit,
+            ),
+            chat=role.chat,
+            steps=self.steps,
+            max_length_continuations=limits.length_continuations,
+        )
+
+    def _policy(self, scene: Scene) -> Policy:
+        now = self.settings.last
+        return Policy(scene.root, scene.mode, now.allow, now.ask, now.deny, now.protected)
+
+    def _every_tool(self, role: Role) -> Mapping[str, Tool[Any]]:
+        tools: list[Tool[Any]] = [tool(role.workspace) for tool in BUILTIN_TOOLS]
+        run = partial(self._run_subagent, role)
+        tools += [AgentTool(definition, run) for definition in self.settings.last.agents]
+        return {tool.name: tool for tool in tools}
+
+    async def _run_subagent(
+        self, parent: Role, definition: AgentDefinition, task: str, site: CallSite
+    ) -> str:
+        model = self.open_model(definition.model) if definition.model else parent.model
+        scene = parent.scene
+        path = scene.transcript.with_name(f"agent-{site.call_id}.jsonl")
+        subagent = Subagent(site.call_id, definition.name, path)
+        role = Role(
+            model=model,
+            chat=parent.chat.under(site.call_id),
+            scene=replace(scene, model=model.name, subagent=subagent),
+            # A workspace of its own: what one agent has read, the other has not.
+            workspace=Workspace(scene.root, parent.workspace.env),
+            tool_names=parent.tool_names if definition.tools is None else definition.tools,
+            instructions=definition.all_instructions,
+            depth=parent.depth + 1,
+        )
+        hooks = self.hooks(role)
+        agent = self.agent(role, hooks, History(Transcript(path, scene.session_id, scene.root)))
+        agent.history.add(user_says(task + hooks.take_context(await hooks.fire(SubagentStart()))))
+        limit = self.settings.last.limits.stop_continuations
+        return await work_until_let_go(agent, hooks, SubagentStop, limit)
+
+
+def _may_use(role: Role, tool: Tool[Any]) -> bool:
+    if isinstance(tool, AgentTool) and role.depth >= MAX_DEPTH:
+        return False
+    return role.tool_names is None or tool.name in role.tool_names

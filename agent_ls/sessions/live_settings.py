@@ -1,0 +1,151 @@
+"""A session's settings, read again whenever a file changes. No guard drops out unnoticed."""
+
+import asyncio
+import contextlib
+from pathlib import Path
+
+from agent_ls.agent.ending import TurnStopped
+from agent_ls.editor import Chat
+from agent_ls.protocol.questions import Option, Question
+from agent_ls.sessions.project_trust import HOW_TO_TRUST, ProjectTrust, remember
+from agent_ls.settings import trust
+from agent_ls.settings.load import Found, Settings, find
+from agent_ls.settings.places import Places
+
+_STOP = Option(id="deny", label="Stop")
+
+
+class LiveSettings:
+    def __init__(self, places: Places, given_trust: bool | None) -> None:
+        self.trust = ProjectTrust(places, given_trust)
+        self._places = places
+        self._found: Found | None = None
+        self._settings: Settings | None = None
+        self._is_trusted = False
+        self._lock = asyncio.Lock()
+        self._warned: set[str] = set()
+        self._excused: set[str] = set()
+        self._tolerated_for_session: set[str] = set()
+        self._tolerated_for_turn: set[str] = set()
+
+    @property
+    def last(self) -> Settings:
+        assert self._settings, "a turn starts with for_turn()"
+        return self._settings
+
+    async def for_turn(self, chat: Chat) -> Settings:
+        self._tolerated_for_turn.clear()
+        await self._reload(chat, is_mid_turn=False)
+        if not self._is_trusted and self._found and self._found.snapshot:
+            chat.notice(
+                "warning",
+                "This project is not trusted, so its hooks and settings are not in use, "
+                f"except for deny and ask rules. {HOW_TO_TRUST}",
+            )
+        return self.last
+
+    async def current(self, chat: Chat) -> Settings:
+        async with self._lock:
+            if self._found and self._found.watch.may_have_changed():
+                await self._reload(chat, is_mid_turn=True)
+        return self.last
+
+    async def accept_edit(self, path: Path) -> None:
+        def accept() -> None:
+            with contextlib.suppress(OSError):  # Unstored, it is only asked about again.
+                self.trust.accept_edit(path, find(self._places))
+
+        if self._found and self._found.watch.may_have_changed():
+            await asyncio.to_thread(accept)
+
+    def is_excused(self, hook_id: str) -> bool:
+        stored = self._found.record.excused_hooks if self._found else ()
+        return hook_id in self._excused or hook_id in stored
+
+    async def excuse(self, chat: Chat, hook_id: str, for_good: bool) -> None:
+        self._excused.add(hook_id)
+        if for_good:
+            await remember(chat, lambda: trust.record_excuse(self._places, hook_id))
+
+    async def _reload(self, chat: Chat, *, is_mid_turn: bool) -> None:
+        found, is_trusted = await self._find_and_trust(chat, is_mid_turn)
+        settings = found.settings(is_trusted=is_trusted)
+        await self._confirm_errors(found, settings, chat)
+        if self._settings and (dropped := _dropped(self._settings, settings)):
+            if is_mid_turn:
+                await _confirm_drop(dropped, chat)
+            else:
+                chat.notice("warning", f"No longer in the settings: {', '.join(dropped)}.")
+        for warning in settings.warnings:
+            if warning not in self._warned:
+                self._warned.add(warning)
+                chat.notice("warning", warning)
+        self._found, self._settings, self._is_trusted = found, settings, is_trusted
+
+    async def _find_and_trust(self, chat: Chat, is_mid_turn: bool) -> tuple[Found, bool]:
+        # A loop, because a script can change again while the question is open.
+        while True:
+            found = self._found
+            if not found or found.watch.may_have_changed():
+                found = await asyncio.to_thread(find, self._places)
+            if (is_trusted := self.trust.known(found)) is not None:
+                return found, is_trusted
+            # Going on without them would let the very call that they guard run unguarded.
+            would_end_turn = is_mid_turn and self._is_trusted
+            if (
+                not await self.trust.ask(found, chat, would_end_turn=would_end_turn)
+                and would_end_turn
+            ):
+                raise TurnStopped(
+                    "blocked", "The project's hooks or settings changed, and were not trusted."
+                )
+
+    async def _confirm_errors(self, found: Found, settings: Settings, chat: Chat) -> None:
+        tolerated = self._tolerated_for_session | self._tolerated_for_turn
+        errors = [error for error in settings.errors if error not in tolerated]
+        if not errors:
+            return
+        message = "\n".join(errors)
+        if any(layer.errors for layer in found.layers if layer.scope == "system"):
+            raise TurnStopped("blocked", f"{message}\nAsk your administrator to mend it.")
+        question = Question(
+            kind="hookFailure",
+            title="Some settings cannot be read, and may hide guards. Go on without them?",
+            message=message,
+            options=[
+                _STOP,
+                Option(id="allow", label="Go on, for this prompt"),
+                Option(id="allowSession", label="Go on, for this chat"),
+            ],
+        )
+        answer = await chat.ask(question)
+        if answer is None or answer.option_id == "deny":
+            raise TurnStopped("blocked", f"{message}\nMend that, then send the prompt again.")
+        is_once = answer.option_id == "allow"
+        (self._tolerated_for_turn if is_once else self._tolerated_for_session).update(errors)
+
+
+def _dropped(before: Settings, after: Settings) -> list[str]:
+    hook_ids = {hook.id for hook in after.hooks if hook.is_guard}
+    return [
+        *(f"the guard {h.name}" for h in before.hooks if h.is_guard and h.id not in hook_ids),
+        *(f"the deny rule {rule.text}" for rule in before.deny if rule not in after.deny),
+        *(
+            f"the ask rule {rule.text}"
+            for rule in before.ask
+            if rule not in (*after.ask, *after.deny)
+        ),
+    ]
+
+
+async def _confirm_drop(dropped: list[str], chat: Chat) -> None:
+    message = f"No longer in the settings: {', '.join(dropped)}."
+    question = Question(
+        kind="trust",
+        title="A guard or rule was removed during this turn. Go on without it?",
+        message=message,
+        options=[_STOP, Option(id="allow", label="Go on")],
+    )
+    answer = await chat.ask(question)
+    if answer is None or answer.option_id == "deny":
+        raise TurnStopped("blocked", f"The settings changed during the turn. {message}")

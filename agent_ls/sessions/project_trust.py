@@ -1,0 +1,96 @@
+"""Whether a session may use its project's settings, and the question that decides it."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from agent_ls.agent.ending import TurnStopped
+from agent_ls.editor import Chat
+from agent_ls.protocol.questions import Option, Question
+from agent_ls.settings import review, trust
+from agent_ls.settings.load import Found
+from agent_ls.settings.places import Places
+from agent_ls.settings.snapshot import changed_names
+from agent_ls.settings.trust import Review
+from agent_ls.tools.workspace import show
+
+HOW_TO_TRUST = 'Run `agent-ls trust`, or in VS Code "agent-ls: Review Project Trust".'
+
+
+class ProjectTrust:
+    def __init__(self, places: Places, given: bool | None) -> None:
+        """`given` is a decision for this run, on the project as it is when first seen."""
+        self._places = places
+        self._given = given
+        self._for_session: Review | None = None
+
+    def forget(self) -> None:
+        self._for_session = None
+
+    def known(self, found: Found) -> bool | None:
+        """None if the user has not decided on the project as it now is."""
+        if self._given is False:
+            return False
+        if self._given and not self._for_session:
+            self._for_session = Review(is_trusted=True, snapshot=found.snapshot)
+        if not found.snapshot:
+            return True
+        reviews = [r for r in (self._for_session, found.record.review) if r]
+        return max((r.is_trusted for r in reviews if r.covers(found.snapshot)), default=None)
+
+    async def ask(self, found: Found, chat: Chat, *, would_end_turn: bool) -> bool:
+        earlier = self._for_session or found.record.review
+        if not chat.editor.is_attended:
+            raise TurnStopped(
+                "blocked",
+                "This project's hooks and settings need your trust.\n"
+                f"{review.summary(found, earlier)}\n"
+                "Run `agent-ls trust`, or pass --trust or --no-trust for one run.",
+            )
+        answer = await chat.ask(_question(found, earlier, would_end_turn))
+        choice = answer.option_id if answer else None
+        decided = Review(is_trusted=choice in ("allow", "allowAlways"), snapshot=found.snapshot)
+        if would_end_turn and not decided.is_trusted:
+            return False  # That was a no to this turn. The next prompt asks about the project.
+        self._for_session = decided
+        if choice in ("deny", "allowAlways"):
+            await remember(chat, lambda: trust.record_review(self._places, decided))
+        return decided.is_trusted
+
+    def accept_edit(self, path: Path, found: Found) -> None:
+        """The user approved this very change, so it needs no second review."""
+        name = show(self._places.root, path)
+
+        def extended(earlier: Review | None) -> Review | None:
+            if earlier and earlier.is_trusted:
+                is_only_change = changed_names(earlier.snapshot, found.snapshot) == [name]
+                return Review(is_trusted=True, snapshot=found.snapshot) if is_only_change else None
+            return None
+
+        self._for_session = extended(self._for_session) or self._for_session
+        if stored := extended(found.record.review):
+            trust.record_review(self._places, stored)
+
+
+async def remember(chat: Chat, write: Callable[[], None]) -> None:
+    try:
+        await asyncio.to_thread(write)
+    except OSError as error:
+        chat.notice(
+            "warning", f"Your choice could not be stored, so it will be asked again: {error}"
+        )
+
+
+def _question(found: Found, earlier: Review | None, would_end_turn: bool) -> Question:
+    changed = "This project's hooks or settings changed. Trust them?"
+    return Question(
+        kind="trust",
+        title=changed if earlier else "Trust this project's hooks and settings?",
+        message=review.summary(found, earlier),
+        diff=review.changes(found, earlier),
+        options=[
+            Option(id="deny", label="No, stop" if would_end_turn else "No, go on without them"),
+            Option(id="allow", label="Trust in this chat"),
+            Option(id="allowAlways", label="Trust until they change"),
+        ],
+    )

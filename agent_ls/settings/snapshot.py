@@ -1,0 +1,61 @@
+"""What a project would run, in a form that can be shown, stored and compared."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from agent_ls import files
+from agent_ls.settings.layer import Layer
+from agent_ls.settings.scripts import Scripts, scripts_in
+from agent_ls.settings.watch import Watch
+from agent_ls.text import unified_diff
+from agent_ls.tools.workspace import show
+
+# From a file's name to its text. None is a script that a hook names, and that is not there.
+Snapshot = Mapping[str, str | None]
+
+_MAX_KEPT_BYTES = 200_000
+
+
+def take(
+    root: Path, layers: Iterable[Layer], agents: Mapping[Path, str], scripts: Scripts, watch: Watch
+) -> Snapshot:
+    texts: dict[Path, str | None] = {
+        layer.path: json.dumps(layer.powers, indent=2, ensure_ascii=False) + "\n"
+        for layer in layers
+        if layer.powers
+    }
+    beside = [path for folder in scripts.folders for path in scripts_in(folder, watch)]
+    for path in sorted({*scripts.named, *beside}):
+        texts.setdefault(path, _content(path, watch))
+    return {show(root, path): text for path, text in (texts | dict(agents)).items()}
+
+
+def changed_names(reviewed: Snapshot, now: Snapshot) -> list[str]:
+    """A named script that has gone is no change to review: its hook fails, visibly."""
+    names = {*now, *(name for name, text in reviewed.items() if text is not None)}
+    gone = {name for name, text in now.items() if text is None}
+    return sorted(name for name in names - gone if reviewed.get(name) != now.get(name))
+
+
+def diff(reviewed: Snapshot, now: Snapshot) -> str:
+    return "".join(
+        unified_diff(name, reviewed.get(name), now.get(name))
+        for name in changed_names(reviewed, now)
+    )
+
+
+def _content(path: Path, watch: Watch) -> str | None:
+    watch.note(path)
+    try:
+        if not path.is_file():
+            return None
+        if path.stat().st_size <= _MAX_KEPT_BYTES:
+            text, encoding = files.decode(path.read_bytes())
+            if "\0" not in text:
+                return text if encoding == files.Encoding() else f"[{encoding.name}]\n{text}"
+        with path.open("rb") as file:
+            return f"[SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()}]\n"
+    except OSError as error:
+        return f"[Cannot be read: {error.strerror}]\n"

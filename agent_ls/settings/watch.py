@@ -1,0 +1,54 @@
+"""Remembers which files were read, so that asking whether any has changed costs a few stats."""
+
+import os
+import time
+from pathlib import Path
+
+from agent_ls import files
+from agent_ls.jsonc import MAX_FILE_BYTES
+
+# A change can keep a file's times if it comes within one tick of the file system's clock.
+_TICK_NS = 50_000_000
+_COARSE_TICK_NS = 2_000_000_000
+
+_Stamp = tuple[int, int, int, int, int] | None
+
+
+class Watch:
+    def __init__(self) -> None:
+        self._stamps: dict[str, _Stamp] = {}
+        self._is_too_fresh = False
+
+    def note(self, path: Path) -> None:
+        """Call it before reading, so that a change in between is seen."""
+        stamp = self._stamps.setdefault(str(path), _stamp(str(path)))
+        if stamp:
+            changed = max(stamp[:2])
+            tick = _TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
+            self._is_too_fresh |= abs(time.time_ns() - changed) < tick
+
+    def read_text(self, path: Path) -> str | None:
+        """None if there is no such file."""
+        self.note(path)
+        try:
+            return files.decode(files.read_bytes(path, MAX_FILE_BYTES))[0]
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def list_folder(self, folder: Path) -> list[Path]:
+        self.note(folder)
+        try:
+            return sorted(folder.iterdir())
+        except OSError:
+            return []
+
+    def may_have_changed(self) -> bool:
+        return self._is_too_fresh or any(_stamp(p) != stamp for p, stamp in self._stamps.items())
+
+
+def _stamp(path: str) -> _Stamp:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino, status.st_mode
