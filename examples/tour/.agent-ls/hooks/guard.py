@@ -1,0 +1,19 @@
+"""Blocks a recursive delete, and asks before a copy or a move."""
+
+import json
+import re
+import sys
+
+command = json.load(sys.stdin)["tool_input"]["command"]
+
+if re.search(r"\brm\s+(\S+\s+)*(-\w*[rR]|--recursive)", command):
+    print("Recursive deletes are not allowed in this project.", file=sys.stderr)
+    sys.exit(2)
+
+if re.search(r"\b(cp|mv)\s", command):
+    verdict = {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "ask",
+        "permissionDecisionReason": "This can overwrite a file.",
+    }
+    print(json.dumps({"hookSpecificOutput": verdict}))

@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.fake_gemini import FakeGemini
+
+pytest.register_assert_rewrite("tests.support.project", "tests.support.client")
+
+from tests.support.project import REPOSITORY, Project  # noqa: E402 (after the line above)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def project(tmp_path):
+    with FakeGemini() as model:
+        project = Project(tmp_path.resolve(), model)
+        yield project
+        stderr = project.close()
+    assert model.refusals == [], "the provider refused a request"
+    assert "Traceback" not in stderr, stderr
+
+
+@pytest.fixture
+def recordings():
+    """Real replies and payloads, which are kept beside the repository and not in it."""
+    folder = REPOSITORY.parent / "shared"
+    if not (folder / "model-streams").is_dir():
+        pytest.skip("the recordings in ../shared are not here")
+    return folder

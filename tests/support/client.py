@@ -1,0 +1,107 @@
+"""An editor for tests: raw JSON-RPC to a real server, so that it can send bad frames too."""
+
+import itertools
+import json
+import subprocess
+import threading
+
+TIMEOUT_SECONDS = 60
+SPEAKS_OURS = {"experimental": {"agentLs": {"version": 1}}}
+# As an answer: leave the question open.
+WAIT = object()
+
+
+class RpcError(Exception):
+    def __init__(self, error):
+        super().__init__(error["message"])
+        self.code = error["code"]
+
+
+class Client:
+    def __init__(self, command, cwd, env, stderr):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
+        self.process = subprocess.Popen([*command, "serve", "--stdio"], cwd=cwd, env=env, **pipes)
+        self.received = []
+        # For the next questions, in order: an option's id, a whole result, a function or WAIT.
+        self.answers = []
+        self._changed = threading.Condition()
+        self._writing = threading.Lock()
+        self._ids = itertools.count(1)
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def initialize(self, root, capabilities=SPEAKS_OURS):
+        params = {"processId": None, "rootUri": root.as_uri(), "capabilities": capabilities}
+        self.initialized = self.request("initialize", params)
+        self.send({"method": "initialized", "params": {}})
+        return self
+
+    def request(self, method, params=None):
+        request_id = next(self._ids)
+        self.send(
+            {"id": request_id, "method": method} | ({} if params is None else {"params": params})
+        )
+        return self.result_of(request_id)
+
+    def result_of(self, request_id):
+        reply = self.wait_for(lambda m: "method" not in m and m.get("id") == request_id)
+        if "error" in reply:
+            raise RpcError(reply["error"])
+        return reply["result"]
+
+    def send(self, message):
+        self.send_bytes(json.dumps({"jsonrpc": "2.0", **message}).encode())
+
+    def send_bytes(self, body):
+        with self._writing:
+            self.process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+            self.process.stdin.flush()
+
+    def params_of(self, method):
+        return [message["params"] for message in self.received if message.get("method") == method]
+
+    def wait_for(self, test):
+        with self._changed:
+            found = self._changed.wait_for(
+                lambda: next(filter(test, self.received), None), TIMEOUT_SECONDS
+            )
+        assert found, f"it never came; the last messages: {str(self.received[-5:])[:3000]}"
+        return found
+
+    def wait_for_event(self, **fields):
+        def test(message):
+            is_event = message.get("method") == "agent/event"
+            return is_event and all(message["params"].get(k) == v for k, v in fields.items())
+
+        return self.wait_for(test)["params"]
+
+    def close(self):
+        self.process.stdin.close()
+        try:
+            return self.process.wait(TIMEOUT_SECONDS)
+        finally:
+            self.process.kill()
+            self._reader.join()
+            self.process.stdout.close()
+
+    def _read(self):
+        while header := self.process.stdout.readline():
+            length = int(header.removeprefix(b"Content-Length:"))
+            while self.process.stdout.readline().strip():
+                pass
+            body = self.process.stdout.read(length)
+            if len(body) < length:
+                return
+            message = json.loads(body)
+            with self._changed:
+                self.received.append(message)
+                self._changed.notify_all()
+            if "method" in message and "id" in message:
+                self._answer(message)
+
+    def _answer(self, question):
+        answer = self.answers.pop(0) if self.answers else None
+        answer = answer(question["params"]) if callable(answer) else answer
+        if answer is not WAIT:
+            result = {"optionId": answer} if isinstance(answer, str) else answer
+            self.send({"id": question["id"], "result": result})
