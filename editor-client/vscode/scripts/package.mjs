@@ -12,7 +12,7 @@ const ROOT = "../..";
 
 async function bundle(options) {
   const common = { bundle: true, minify: true, metafile: true, outdir: "dist" };
-  const { metafile } = await build({ ...common, ...options });
+  const { metafile } = await build({ absWorkingDir: process.cwd(), ...common, ...options });
   return Object.keys(metafile.inputs);
 }
 

@@ -10,7 +10,7 @@ export type Notification = Pick<Notice, "severity" | "message">;
 export function notificationFor(event: Event): Notification | undefined {
   switch (event.type) {
     case "hookBlocked":
-      return of("warning", `${event.hook} blocked ${event.event}`, event.reason);
+      return of("warning", `Blocked by ${event.hook} (${event.event})`, event.reason);
     case "contextInjected":
       return of("info", `${event.hook} added context`, event.text);
     case "stopContinued": {

@@ -3,7 +3,7 @@
 import { defuse, revealHidden } from "./plainText";
 import type { ApproveParams } from "./protocol";
 
-const ROW = /.{1,72}$|.{1,72}\s|.{1,72}/gu;
+const ROW = /.{1,60}$|.{1,60}\s|.{1,60}/gu;
 const PREVIEW_ROWS = 8;
 
 export interface Row {
@@ -23,13 +23,19 @@ export function questionRows({ options, message, command, diff }: ApproveParams)
     ...denyFirst.map(({ id, label }) => ({ label: defuse(revealHidden(label)), optionId: id })),
     ...section("why", wrap(message)),
     ...section("command", preview(wrap(command))),
-    ...section("change", preview(wrap(diff))),
+    ...section("change", preview(wrap(withoutContext(diff)))),
   ];
 }
 
 function section(heading: string, lines: string[]): Row[] {
   if (lines.length === 0) return [];
   return [{ label: heading, isHeading: true }, ...lines.map((line) => ({ label: defuse(line) }))];
+}
+
+/** Context would fill the few rows that there are before the first changed line. */
+function withoutContext(diff = ""): string {
+  const lines = diff.split("\n");
+  return lines.filter((line) => !/^( |@@)/.test(line)).join("\n");
 }
 
 function wrap(text = ""): string[] {

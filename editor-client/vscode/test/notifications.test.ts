@@ -17,7 +17,7 @@ test("a message names each hook once", () => {
 test("a hook's text cannot become a link", () => {
   const reason = "[Click](command:workbench.action.files.newUntitledFile)";
   const message = notificationFor({ type: "hookBlocked", ...guard, reason })?.message;
-  expect(message).toMatch(/^guard blocked/);
+  expect(message).toMatch(/^Blocked by guard/);
   expect(message).not.toContain("](");
 });
 

@@ -28,7 +28,11 @@ test("a long command is wrapped, and loses nothing", () => {
   const command = `echo ${"word ".repeat(30)}${"x".repeat(100)} end`;
   const lines = linesFor({ command });
   expect(lines.join("")).toBe(command);
-  expect(Math.max(...lines.map((line) => line.length))).toBeLessThan(75);
+  expect(Math.max(...lines.map((line) => line.length))).toBeLessThan(62);
+});
+
+test("of a change, only the changed lines take up rows", () => {
+  expect(linesFor({ diff: "@@ -1,2 +1,2 @@\n same\n-old\n+new\n" })).toEqual(["-old", "+new"]);
 });
 
 test("a change that does not fit says how much is left out", () => {
