@@ -107,7 +107,7 @@ class Terminal:
 
     def _tell(self, text: str, style: str, depth: int) -> None:
         self._end_line()
-        console.tell(textwrap.indent(text, "  " * depth), style)
+        console.tell(textwrap.indent(console.printable(text), "  " * depth), style)
 
     def _end_line(self) -> None:
         if self._open_message:

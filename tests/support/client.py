@@ -2,13 +2,20 @@
 
 import itertools
 import json
-import subprocess
+import multiprocessing
+import os
 import threading
+
+from tests.support.launch import launch_forked
 
 TIMEOUT_SECONDS = 60
 SPEAKS_OURS = {"experimental": {"agentLs": {"version": 1}}}
 # As an answer: leave the question open.
 WAIT = object()
+
+# Importing these takes a second, which each test would otherwise pay.
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload(["google.genai", "pygls.lsp.server", "httpx2", "psutil", "pytest"])
 
 
 class RpcError(Exception):
@@ -18,9 +25,15 @@ class RpcError(Exception):
 
 
 class Client:
-    def __init__(self, command, cwd, env, stderr):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
-        self.process = subprocess.Popen([*command, "serve", "--stdio"], cwd=cwd, env=env, **pipes)
+    def __init__(self, cwd, env, stderr_path):
+        (their_stdin, stdin), (stdout, their_stdout) = _forks.Pipe(False), _forks.Pipe(False)
+        arguments = (["serve", "--stdio"], cwd, env, their_stdin, their_stdout, stderr_path)
+        self.process = _forks.Process(target=launch_forked, args=arguments)
+        self.process.start()
+        self.stdin = os.fdopen(os.dup(stdin.fileno()), "wb")
+        self._stdout = os.fdopen(os.dup(stdout.fileno()), "rb")
+        for end in (stdin, stdout, their_stdin, their_stdout):
+            end.close()
         self.received = []
         # For the next questions, in order: an option's id, a whole result, a function or WAIT.
         self.answers = []
@@ -54,8 +67,8 @@ class Client:
 
     def send_bytes(self, body):
         with self._writing:
-            self.process.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
-            self.process.stdin.flush()
+            self.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+            self.stdin.flush()
 
     def params_of(self, method):
         return [message["params"] for message in self.received if message.get("method") == method]
@@ -75,21 +88,24 @@ class Client:
 
         return self.wait_for(test)["params"]
 
+    def exit_code(self):
+        self.process.join(TIMEOUT_SECONDS)
+        return self.process.exitcode
+
     def close(self):
-        self.process.stdin.close()
-        try:
-            return self.process.wait(TIMEOUT_SECONDS)
-        finally:
-            self.process.kill()
-            self._reader.join()
-            self.process.stdout.close()
+        self.stdin.close()
+        has_ended = self.exit_code() is not None
+        self.process.kill()
+        self._reader.join()
+        self._stdout.close()
+        assert has_ended, "the server outlived its input"
 
     def _read(self):
-        while header := self.process.stdout.readline():
+        while header := self._stdout.readline():
             length = int(header.removeprefix(b"Content-Length:"))
-            while self.process.stdout.readline().strip():
+            while self._stdout.readline().strip():
                 pass
-            body = self.process.stdout.read(length)
+            body = self._stdout.read(length)
             if len(body) < length:
                 return
             message = json.loads(body)

@@ -1,12 +1,32 @@
 """agent-ls as users run it, but with a scratch folder for /etc and short waits between retries."""
 
 import os
+import sys
 from pathlib import Path
 
-from agent_ls import system
-from agent_ls.cli.main import main
-from agent_ls.models import retry
 
-system.SYSTEM_SETTINGS_ROOT = Path(os.environ["TEST_SYSTEM_ROOT"])
-retry.FIRST_DELAY_SECONDS = 0.01
-main()
+def launch():
+    from agent_ls import system
+    from agent_ls.cli.main import main
+    from agent_ls.models import retry
+
+    system.SYSTEM_SETTINGS_ROOT = Path(os.environ["TEST_SYSTEM_ROOT"])
+    retry.FIRST_DELAY_SECONDS = 0.01
+    main()
+
+
+def launch_forked(arguments, cwd, env, stdin, stdout, stderr_path):
+    """The same, in a fork of a process that has loaded the slow libraries, and none of our code."""
+    with open(stderr_path, "ab") as stderr:
+        for number, stream in enumerate((stdin, stdout, stderr)):
+            os.dup2(stream.fileno(), number)
+            stream.close()
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    sys.argv = ["agent-ls", *arguments]
+    launch()
+
+
+if __name__ == "__main__":
+    launch()

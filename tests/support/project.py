@@ -103,7 +103,8 @@ class Project:
         }
         self.session_id = None
         self._clients = []
-        self._stderr = (scratch / "stderr.log").open("wb")
+        self._stderr = scratch / "stderr.log"
+        self._stderr.touch()
 
     def write(self, name, content):
         path = self.root / name
@@ -151,7 +152,7 @@ class Project:
         )
 
     def start_server(self, capabilities=SPEAKS_OURS):
-        self._clients.append(Client(AGENT_LS, self.root, self.env, self._stderr))
+        self._clients.append(Client(self.root, self.env, self._stderr))
         return (
             self.client if capabilities is None else self.client.initialize(self.root, capabilities)
         )
@@ -209,8 +210,7 @@ class Project:
     def close(self):
         for client in self._clients:
             client.close()
-        self._stderr.close()
-        return (self.scratch / "stderr.log").read_text()
+        return self._stderr.read_text()
 
     def _settings(self, scope):
         return json.loads(self.files[scope].read_text()) if self.files[scope].exists() else {}
