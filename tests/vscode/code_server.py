@@ -39,6 +39,8 @@ def offline_environment(home: Path, wheels: str) -> dict[str, str]:
         "AGENT_LS_HOME": str(home / ".agent-ls"),
         **{f"XDG_{kind.upper()}_HOME": str(home / kind) for kind in ("cache", "config", "data")},
         "EXTENSIONS_GALLERY": "{}",
+        # Without this, VS Code takes PATH from a login shell, which may drop our uv.
+        "VSCODE_CLI": "1",
         "UV_FIND_LINKS": wheels,
         "UV_OFFLINE": "1",
         "PIP_FIND_LINKS": wheels,

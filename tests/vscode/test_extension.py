@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -38,6 +39,13 @@ def press(*keys):
             window.page.keyboard.press(key)
 
     return answer
+
+
+def test_the_server_runs_from_a_private_environment_that_uv_built(editor):
+    environment = Path(editor.server_process().cmdline()[0]).parents[1]
+
+    assert environment.parent.name == "agent-ls.agent-ls"
+    assert "uv = " in (environment / "pyvenv.cfg").read_text()
 
 
 def test_the_agent_reads_and_fixes_a_file(editor):
