@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -37,6 +38,10 @@ def unified_diff(name: str, old: str | None, new: str | None) -> str:
     )
     no_newline = "\n\\ No newline at end of file\n"
     return "".join(line if line.endswith("\n") else line + no_newline for line in lines)
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

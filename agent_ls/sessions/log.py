@@ -4,7 +4,6 @@ import json
 import logging
 import re
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from agent_ls.agent.ending import TurnStopped
 from agent_ls.dialects.claude_code.transcript import transcript_line
 from agent_ls.messages import Json, Message
 from agent_ls.protocol.base import Mode
+from agent_ls.text import timestamp
 
 VERSION = 1
 
@@ -61,7 +61,7 @@ class SessionLog:
         try:
             files.make_private_folder(self.folder)
             files.append_private(self.transcript.path, b"")
-            self._append({"version": VERSION, "project": str(self._root), "createdAt": now()})
+            self._append({"version": VERSION, "project": str(self._root), "createdAt": timestamp()})
         except (OSError, TurnStopped) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise SessionError(
@@ -109,10 +109,6 @@ class SessionLog:
         self._may_be_torn = True
         _store(self._path, line)
         self._may_be_torn = False
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _store(path: Path, line: bytes) -> None:

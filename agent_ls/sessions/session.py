@@ -25,8 +25,9 @@ from agent_ls.protocol.events import (
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.sessions.crew import Crew, Role
 from agent_ls.sessions.live_settings import LiveSettings
-from agent_ls.sessions.log import SessionLog, Stored, now
+from agent_ls.sessions.log import SessionLog, Stored
 from agent_ls.settings.places import Places
+from agent_ls.text import timestamp
 from agent_ls.tools.workspace import Workspace
 
 
@@ -158,7 +159,7 @@ class Session:
             session_id=self.id,
             turn_id=turn_id,
             seq=self._stored.last_seq,
-            time=now(),
+            time=timestamp(),
             parent_call_id=parent_call_id,
         )
         self._log.add_event(event_to_wire(envelope, event))

@@ -1,12 +1,12 @@
 """The file behind `transcript_path`, in the shape that Claude Code's hooks parse."""
 
 import json
-from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
 
 from agent_ls.dialects.claude_code.tools import transcript_call
 from agent_ls.messages import Image, Json, Message, Part, Text, ToolCall, ToolResult
+from agent_ls.text import timestamp
 
 
 def transcript_line(message: Message, session_id: str, root: Path) -> bytes:
@@ -16,7 +16,7 @@ def transcript_line(message: Message, session_id: str, root: Path) -> bytes:
         "type": role,
         "message": {"role": role, "content": blocks},
         "uuid": str(uuid4()),
-        "timestamp": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "timestamp": timestamp(),
         "sessionId": session_id,
         "cwd": str(root),
     }

@@ -1,0 +1,84 @@
+"""`llm_request`: the text-only view of a request, and a hook's edit of it."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from agent_ls.dialects.output import Shape
+from agent_ls.hooks import text_view
+from agent_ls.hooks.hook import Hook, Outcome
+from agent_ls.hooks.moments import BeforeModel
+from agent_ls.messages import Json
+from agent_ls.models.base import Request
+from agent_ls.text import explain
+
+
+class _Message(Shape):
+    role: str = "user"
+    content: str
+
+
+class _Config(Shape):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    max_output_tokens: int | None = None
+    stop_sequences: list[str] | None = None
+    presence_penalty: float | None = None
+    frequency_penalty: float | None = None
+
+
+class _Edit(Shape):
+    model: str | None = Field(default=None, pattern=r"^[\w.:/@-]+$")
+    messages: list[_Message] | None = None
+    config: _Config | None = None
+
+
+def llm_request(request: Request, hook: Hook) -> Json:
+    entries = text_view.view(request, tool_text=hook.sees_tool_text)
+    return {
+        "model": request.model,
+        "messages": list(map(asdict, entries)),
+        "config": request.config,
+    }
+
+
+def with_edited_request(outcome: Outcome, request: Request, hook: Hook, returned: Any) -> Outcome:
+    if returned is None:
+        return outcome
+    try:
+        edit = _Edit.model_validate(returned)
+    except ValidationError as error:
+        return replace(outcome, failure=f"its llm_request is not valid: {explain(error)}")
+    edited, changes = request, []
+    if edit.messages is not None:
+        before = text_view.view(request, tool_text=hook.sees_tool_text)
+        after = [text_view.Entry(message.role, message.content) for message in edit.messages]
+        edited = text_view.merge(request, after, tool_text=hook.sees_tool_text)
+        changes += _message_changes(before, after)
+        if len(after) < len(before):
+            warning = (
+                "returned fewer messages than it was given. That deletes none: they go back by "
+                "position. To remove a message's text, make it empty."
+            )
+            outcome = replace(outcome, warning=warning)
+    if edit.model and edit.model != request.model:
+        edited = replace(edited, model=edit.model)
+        changes.append(f"set the model to {edit.model}")
+    config = edit.config.model_dump(by_alias=True, exclude_none=True) if edit.config else {}
+    if new := {key: value for key, value in config.items() if request.config.get(key) != value}:
+        edited = replace(edited, config=request.config | new)
+        changes.append(f"set {', '.join(new)}")
+    if not changes:
+        return outcome
+    summary = f"changed the request to the model: {', '.join(changes)}"
+    return replace(outcome, rewrite=BeforeModel(edited), rewrite_summary=summary)
+
+
+def _message_changes(before: list[text_view.Entry], after: list[text_view.Entry]) -> list[str]:
+    edited = sum(old.content != new.content for old, new in zip(before, after, strict=False))
+    counts = {"edited": edited, "added": len(after) - len(before)}
+    return [f"{verb} {n} message{'s' * (n > 1)}" for verb, n in counts.items() if n > 0]
