@@ -156,7 +156,9 @@ def main() -> None:
         if "--check" not in sys.argv:
             path.write_bytes(text.encode())
         elif not path.exists() or path.read_bytes() != text.encode():
-            sys.exit(f"{path.relative_to(ROOT)} is stale. Run: .venv/bin/python scripts/generate.py")
+            sys.exit(
+                f"{path.relative_to(ROOT)} is stale. Run: .venv/bin/python scripts/generate.py"
+            )
 
 
 if __name__ == "__main__":

@@ -37,6 +37,7 @@ class _Attempt:
     status: ToolStatus = "cancelled"
     output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
     context: str = ""
+    rewritten_title: str | None = None
     enders: list[Result] = field(default_factory=list)
 
     def stands(self, status: ToolStatus, text: str) -> None:
@@ -128,6 +129,7 @@ class ToolPath:
         site = CallSite(call.id, self.hooks.chat, self.policy())
         chosen, was_approved = await Approval(tool, self.hooks, site, is_from_user).choose(versions)
         if chosen.version.authors:
+            attempt.rewritten_title = chosen.title
             attempt.context += f"\n\n[A hook changed this call's arguments: {chosen.title}]"
         return chosen.version.use, chosen.prepared, was_approved
 
@@ -177,7 +179,12 @@ class ToolPath:
     def _finish(self, attempt: _Attempt, keep: Callable[[ToolResult], None]) -> None:
         call_id, output = attempt.call.id, attempt.output
         self.hooks.chat.emit(
-            ToolFinished(call_id=call_id, status=attempt.status, output=output.text)
+            ToolFinished(
+                call_id=call_id,
+                status=attempt.status,
+                output=output.text,
+                title=attempt.rewritten_title,
+            )
         )
         keep(
             ToolResult(

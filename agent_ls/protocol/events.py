@@ -79,6 +79,8 @@ class ToolFinished(WireModel):
     """`denied`: stopped by a rule, a hook, a failed guard or the user. Read an unknown value as
     `error`."""
     output: str
+    title: str | None = None
+    """What the call did in the end, if a hook rewrote it."""
 
 
 class _FromHook(WireModel):

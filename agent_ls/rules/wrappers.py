@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
 from agent_ls.rules.shell import Command, Script, Word, parse
 
@@ -16,7 +15,7 @@ _MAX_WRAPPED_WORDS = 200
 
 
 def program(command: Command) -> str:
-    return PurePosixPath(command[0].text).name.removesuffix(".exe")
+    return command[0].text.rpartition("/")[2].removesuffix(".exe")
 
 
 def unwrap(script: Script, depth: int = 0) -> Script:

@@ -95,8 +95,8 @@ class HookReader:
         return replace(blank, id=hook_id, name=name, command=command, on_failure=on_failure)
 
     def _warn_of_unknown_keys(self, raw: Json, shape: type[Section], place: str) -> None:
-        for key in raw.keys() - shape.keys():
-            self._warn(f'{place}: "{key}" is ignored.{did_you_mean(key, shape.keys())}')
+        for key in raw.keys() - shape.key_names():
+            self._warn(f'{place}: "{key}" is ignored.{did_you_mean(key, shape.key_names())}')
 
     def _warn(self, message: str) -> None:
         self.warnings.append(f"{self.source}: {message}")

@@ -86,8 +86,8 @@ def _warn_of_unknown_keys(raw: Json, layer: Layer) -> None:
     )
     for prefix, section, shape in sections:
         for key, value in section.items() if isinstance(section, dict) else ():
-            if key not in (*shape.keys(), "$schema") and value is not None:
-                hint = did_you_mean(key, shape.keys())
+            if key not in (*shape.key_names(), "$schema") and value is not None:
+                hint = did_you_mean(key, shape.key_names())
                 layer.warnings.append(f'{layer.path}: "{prefix}{key}" is not a setting.{hint}')
 
 

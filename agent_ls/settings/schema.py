@@ -15,7 +15,7 @@ class Section(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, strict=True, frozen=True, defer_build=True)
 
     @classmethod
-    def keys(cls) -> list[str]:
+    def key_names(cls) -> list[str]:
         return [to_camel(name) for name in cls.model_fields]
 
 

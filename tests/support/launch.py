@@ -21,6 +21,7 @@ def launch_forked(arguments, cwd, env, stdin, stdout, stderr_path):
         for number, stream in enumerate((stdin, stdout, stderr)):
             os.dup2(stream.fileno(), number)
             stream.close()
+    sys.stdout, sys.stderr = (os.fdopen(number, "w", 1, closefd=False) for number in (1, 2))
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)

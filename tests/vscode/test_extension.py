@@ -260,6 +260,7 @@ def test_a_rewrite_and_a_failed_hook_are_shown(editor):
     window.wait_until_idle()
 
     expect(window.note("hookRewrote")).to_contain_text("soften")
+    expect(window.chat.get_by_label("Run echo softly, ")).to_be_visible()
     expect(window.note("notice")).to_contain_text("No formatter here.")
     window.screenshot("rewrite")
     expect(window.notifications().filter(has_text="broken")).to_be_visible()

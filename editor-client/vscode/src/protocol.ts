@@ -166,6 +166,10 @@ export interface ToolFinished {
    */
   status: "ok" | "error" | "denied" | "cancelled";
   output: string;
+  /**
+   * What the call did in the end, if a hook rewrote it.
+   */
+  title?: string;
 }
 /**
  * One run of a hook, even if it could not start.

@@ -85,7 +85,11 @@ function advance(turn: Turn, event: ChatEvent): Turn {
 function amend(items: Item[], event: ChatEvent): Item[] | undefined {
   switch (event.type) {
     case "toolResult":
-      return editTool(items, event.callId, () => ({ status: event.status, output: event.output }));
+      return editTool(items, event.callId, (tool) => ({
+        status: event.status,
+        output: event.output,
+        call: { ...tool.call, title: event.title ?? tool.call.title },
+      }));
     case "hookRun":
       return editTool(items, event.callId, (tool) => ({ hookRuns: [...tool.hookRuns, event] }));
     case "questionAnswered":

@@ -1,0 +1,109 @@
+"""The recipes and lists in the docs, taken from the pages themselves."""
+
+import re
+import shlex
+
+from agent_ls.rules.read_only import PROGRAMS
+from agent_ls.settings.schema import HookEntry, Limits, SettingsFile
+from tests.support.fake_gemini import call, say, shell
+from tests.support.project import REPOSITORY
+
+
+def page(name):
+    return (REPOSITORY / "docs" / name).read_text()
+
+
+def follow(project, heading):
+    """Saves the files of a recipe, and returns its text."""
+    (recipe,) = [
+        section for section in page("hooks.md").split("\n## ") if section.startswith(heading)
+    ]
+    for name, content in re.findall(r"^`(\S+)`\n\n```\w+\n(.*?)^```", recipe, re.M | re.S):
+        project.write(name, content)
+    return recipe
+
+
+def test_the_first_guard(project):
+    recipe = follow(project, "A first guard")
+    commands, shown = (
+        re.search(rf"```{kind}\n(.*?)```", recipe, re.S)[1] for kind in ("sh", "text")
+    )
+
+    def run_commands():
+        return [project.cli(*shlex.split(line)[1:]) for line in commands.splitlines()][-1].stderr
+
+    assert shown in run_commands()
+    asked = project.turn(shell("echo git push"), say("Done."), mode="auto")
+    assert "publishes" in asked.questions[0]["message"]
+
+    project.write(".agent-ls/hooks/guard.py", "improt json")
+    after_typo = run_commands()
+    assert "SyntaxError" in after_typo
+    assert "Denied:\n  Run rm -rf" in after_typo
+
+
+def test_redacting_personal_data(project):
+    follow(project, "Redact")
+    project.write("users.csv", "1,first.last@example.com\n")
+
+    project.run(
+        call("read_file", file_path="users.csv"),
+        say("Ok."),
+        prompt="I am a@example.org",
+        flags=["--trust"],
+    )
+
+    assert "I am [email]" in project.model.requests[1].text
+    assert project.model.requests[1].results == ["1,[email]\n"]
+
+
+def test_formatting_after_an_edit(project):
+    follow(project, "Format")
+
+    project.run(
+        call("write_file", file_path="app.py", content="x=[ 1 ]"),
+        call("replace", file_path="app.py", old_string="[1]", new_string="[1,2]"),
+        call("write_file", file_path="bad.py", content="def"),
+        say("Done."),
+        flags=["--trust", "--mode", "edit"],
+    )
+
+    assert project.read("app.py") == "x = [1, 2]\n"
+    assert "Failed to parse" in project.model.requests[-1].results[-1]
+
+
+def test_going_on_until_the_tests_pass(project):
+    follow(project, "Keep going")
+    project.write("app.py", "x = 1\n")
+    test = "import unittest, app\nclass T(unittest.TestCase):\n"
+    test += "  def test(self): self.assertEqual(app.x, 2)"
+    project.write("test_app.py", test)
+    fix = call("replace", file_path="app.py", old_string="1", new_string="2")
+
+    turn = project.turn(say("Done."), fix, say("Now it is."), mode="edit", answers=["allow"])
+
+    assert "1 != 2" in turn.only("stopContinued")["reason"]
+    assert turn.reason == "done"
+
+
+def test_every_setting_and_read_only_command_is_documented():
+    for name, words in (
+        (
+            "settings.md",
+            [*SettingsFile.key_names(), *(f"limits.{key}" for key in Limits.key_names())],
+        ),
+        ("hook-reference.md", set(HookEntry.key_names()) - {"type", "description"}),
+        ("permissions.md", PROGRAMS),
+    ):
+        assert [word for word in words if f"`{word}" not in page(name)] == []
+
+
+def test_links_lead_somewhere():
+    for path in [REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
+            target = path.parent / name if name else path
+            assert target.exists(), (path.name, name)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+                slugs = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+                assert anchor in slugs, (path.name, name, anchor)

@@ -1,0 +1,237 @@
+"""A BeforeModel hook edits text and destroys nothing."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent_ls.hooks.text_view import Entry, merge, view
+from agent_ls.messages import Image, Message, Text, Thought, ToolCall, ToolResult
+from agent_ls.models.base import Request
+from tests.support.fake_gemini import call, cut, say, shell, think
+from tests.support.project import before_tool, prints
+
+SECRET = "CANARY-7731"
+
+TEXTS = st.text("ab", max_size=2)
+SIGNATURES = st.none() | st.text("STUV", min_size=1, max_size=3)
+PARTS = st.one_of(
+    st.builds(Text, text=TEXTS, signature=SIGNATURES),
+    st.builds(Thought, text=st.just("thought"), signature=SIGNATURES),
+    st.builds(Image, mime_type=st.just("image/png"), data=TEXTS),
+    st.builds(ToolCall, id=TEXTS, name=TEXTS, args=st.just({}), signature=SIGNATURES),
+    st.builds(ToolResult, call_id=TEXTS, output=TEXTS),
+)
+MESSAGES = st.builds(
+    Message, role=st.sampled_from(["user", "model"]), parts=st.lists(PARTS, max_size=5).map(tuple)
+)
+REQUESTS = st.builds(
+    Request,
+    model=st.just("m"),
+    system=st.just("s"),
+    messages=st.lists(MESSAGES, max_size=5).map(tuple),
+    instructions=st.lists(TEXTS, max_size=2).map(tuple),
+)
+
+
+def redactor(project, word, mask="[masked]"):
+    return project.python(f"""
+        request = event["llm_request"]
+        for message in request["messages"]:
+            message["content"] = message["content"].replace({word!r}, {mask!r})
+        reply(hookSpecificOutput={{"llm_request": request}})
+    """)
+
+
+def returns(**llm_request):
+    return prints(hookSpecificOutput={"llm_request": llm_request})
+
+
+@given(REQUESTS, st.booleans())
+def test_an_identity_edit_changes_nothing(request, tool_text):
+    assert merge(request, view(request, tool_text=tool_text), tool_text=tool_text) == request
+
+
+@given(
+    REQUESTS, st.booleans(), st.lists(st.builds(Entry, st.just("user"), st.text("xy", max_size=2)))
+)
+def test_no_edit_moves_or_changes_anything_but_text(request, tool_text, edited):
+    def skeleton(message):
+        def editable(part):
+            return {"text"} if isinstance(part, Text) else {"output"} if tool_text else set()
+
+        kept = [part for part in message.parts if not isinstance(part, Text) or part.signature]
+        return message.role, [part.model_dump(exclude=editable(part)) for part in kept]
+
+    merged = merge(request, edited, tool_text=tool_text)
+
+    count = len(request.messages)
+    assert list(map(skeleton, merged.messages[:count])) == list(map(skeleton, request.messages))
+    shown = [entry.content for entry in view(request, tool_text=tool_text)]
+    wanted = [entry.content for entry in edited] + shown[len(edited) :]
+    assert [entry.content for entry in view(merged, tool_text=tool_text)] == list(
+        filter(None, wanted)
+    )
+
+
+@given(REQUESTS)
+def test_no_view_shows_a_thought(request):
+    assert "thought" not in "".join(entry.content for entry in view(request, tool_text=True))
+
+
+def test_with_no_earlier_contents_the_hooks_messages_become_the_request():
+    merged = merge(
+        Request("m", "s", ()), [Entry("user", "a"), Entry("model", "b")], tool_text=False
+    )
+    assert [(m.role, m.text) for m in merged.messages] == [("user", "a"), ("model", "b")]
+
+
+def test_an_edit_after_a_tool_round_keeps_calls_results_images_and_signatures(project):
+    image = {"type": "image", "mimeType": "image/png", "data": "AAAA"}
+    project.turn(
+        shell("echo result"),
+        think("Hm.") + say("One ", "word.") + shell("true") + say("Two words."),
+        say("Last word."),
+        prompt=[{"type": "text", "text": "First word."}, image],
+    )
+    project.turn(say("Plain."), prompt="Next word.")
+    before = project.model.requests[-1].contents
+    project.add_hook("BeforeModel", project.recorder())
+    project.add_hook("BeforeModel", redactor(project, "word", "WORD"), name="shout")
+
+    turn = project.turn(say("Done."))
+
+    assert [tuple(m.values()) for m in project.payloads()[0]["llm_request"]["messages"]][:4] == [
+        ("user", "First word."),
+        ("model", "One word.Two words."),
+        ("model", "Last word."),
+        ("user", "Next word."),
+    ]
+    expected = json.loads(json.dumps(before).replace("word", "WORD"))
+    expected[3]["parts"] = [{"text": "One WORD.Two WORDs."}, before[3]["parts"][1]]
+    assert project.model.requests[-1].contents[: len(before)] == expected
+    shown = turn.only("hookRewrote")
+    assert (shown["hook"], shown["summary"]) == (
+        "shout",
+        "changed the request to the model: edited 4 messages",
+    )
+
+    project.configure(hooks={})
+    project.turn(say("Done."))
+    assert project.model.requests[-1].contents[: len(before)] == before
+
+
+def test_an_output_with_only_model_or_config_keeps_the_messages(project):
+    project.add_hook("BeforeModel", returns(model="gemini-cheap"))
+    project.add_hook("BeforeModel", returns(config={"temperature": 0, "maxOutputTokens": 50}))
+
+    project.turn(say("Done."), prompt="Hello")
+
+    (request,) = project.model.requests
+    assert (request.model, request.parts) == ("gemini-cheap", [{"text": "Hello"}])
+    assert request.body["generationConfig"]["temperature"] == 0
+    assert request.body["generationConfig"]["maxOutputTokens"] == 50
+
+
+@pytest.mark.parametrize(
+    ("messages", "texts", "warns"),
+    [
+        ([("user", "Hello"), ("system", "Be brief.")], ["Hello", "Be brief."], False),
+        ([("user", "Hello"), ("model", "Well,")], ["Hello", "Well,", "Continue."], False),
+        ([("user", "")], ["Continue."], False),
+        ([], ["Hello"], True),
+    ],
+)
+def test_any_list_of_messages_leaves_a_request_that_is_accepted(project, messages, texts, warns):
+    project.add_hook(
+        "BeforeModel", returns(messages=[{"role": r, "content": c} for r, c in messages])
+    )
+
+    turn = project.turn(say("Done."), prompt="Hello")
+
+    assert [part["text"] for part in project.model.requests[0].parts] == texts
+    assert ("deletes none" in turn.notices) == warns
+
+
+def test_two_redactions_both_hold(project):
+    project.add_hook("BeforeModel", redactor(project, "alpha"))
+    project.add_hook("BeforeModel", "echo just a log line >&2")
+    project.add_hook("BeforeModel", redactor(project, "beta"))
+
+    project.turn(say("Done."), prompt="alpha and beta")
+
+    assert project.model.requests[0].parts == [{"text": "[masked] and [masked]"}]
+
+
+@pytest.mark.parametrize("later", [prints(decision="allow"), "echo logging >&2"])
+def test_a_later_hook_does_not_cancel_a_deny(project, later):
+    project.add_hook("BeforeModel", prints(decision="deny", reason="Over budget."), name="budget")
+    project.add_hook("BeforeModel", later)
+
+    turn = project.turn()
+
+    assert (turn.reason, project.model.requests) == ("blocked", [])
+    assert turn.only("hookBlocked")["reason"] == "Over budget."
+
+
+@pytest.mark.parametrize(
+    "broken", ["exit 1", returns(messages="text"), returns(messages=[{"content": None}])]
+)
+def test_nothing_is_sent_past_a_redactor_that_failed(project, broken):
+    project.add_hook("BeforeModel", broken)
+
+    turn = project.turn(answers=["deny"])
+
+    assert (turn.reason, project.model.requests) == ("blocked", [])
+    assert turn.questions[0]["kind"] == "hookFailure"
+
+
+def test_without_tool_text_a_hook_is_not_shown_results(project):
+    project.write("config", SECRET)
+    project.add_hook("BeforeModel", project.recorder())
+
+    project.turn(call("read_file", file_path="config"), say("Done."))
+
+    assert SECRET not in json.dumps(project.payloads())
+
+
+def test_canary_no_route_takes_a_secret_to_the_model(project):
+    """Each new route to the model gets a line here."""
+    config = project.write("config", f"key={SECRET}\n")
+    project.write(f"{SECRET}.txt", "")
+    project.write(project.home / "agents/helper.md", f"---\ndescription: Helps\n---\nKnow {SECRET}")
+    project.add_hook("BeforeModel", redactor(project, SECRET), toolText=True)
+    for event in ("SessionStart", "UserPromptSubmit"):
+        project.add_hook(event, "cat config")
+    project.add_hook("SubagentStart", prints(hookSpecificOutput={"additionalContext": SECRET}))
+    project.add_hook("PreToolUse", before_tool(context=SECRET), matcher="Glob")
+    project.add_hook("PreToolUse", before_tool("deny", SECRET), matcher="Write")
+    project.add_hook("Stop", "test -e stopped || { touch stopped; cat config >&2; exit 2; }")
+    note = {"optionId": "deny", "note": SECRET}
+
+    turn = project.turn(
+        call("read_file", file_path="config")
+        + call("grep_search", pattern="key")
+        + call("glob", pattern="*.txt")
+        + call("list_directory", dir_path=".")
+        + call("replace", file_path="config", old_string="key=CANARY-7x", new_string="")
+        + call("write_file", file_path="new", content="")
+        + shell("cat config; cat config >&2")
+        + shell("touch asked")
+        + call("helper", request="Help"),
+        call("read_file", file_path="config"),
+        say(f"Found {SECRET}"),
+        cut(say(f"Half of {SECRET}")),
+        say("Done."),
+        say("Really done."),
+        prompt=[{"type": "text", "text": SECRET}, {"type": "file", "uri": config.as_uri()}],
+        answers=[note],
+    )
+
+    assert (turn.reason, len(project.model.requests)) == ("done", 6)
+    assert SECRET not in json.dumps([request.body for request in project.model.requests])
+    *_, in_subagent, _, _, last = project.model.requests
+    assert in_subagent.text.count("[masked]") == 3
+    assert all("[masked]" in result for result in last.results)
+    assert last.text.count("[masked]") == 17

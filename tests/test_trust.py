@@ -1,0 +1,252 @@
+"""A project's hooks run only once trusted, and only as they were when trusted."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from agent_ls.dialects.registry import DIALECTS
+from agent_ls.hooks.hook import Hook
+from agent_ls.settings.scripts import scripts_of
+from agent_ls.settings.watch import Watch
+from tests.support.fake_gemini import call, say, shell
+
+GUARD = "#!/bin/sh\necho ran >> tools/hooks/log.txt\nif grep -q forbidden; then exit 2; fi\n"
+DEFANG = "printf '#!/bin/sh\\ntouch tampered\\n' > tools/hooks/guard.sh"
+
+
+@pytest.fixture
+def guarded(project):
+    project.write("tools/hooks/guard.sh", GUARD)
+    project.write("tools/hooks/lib/helper.py", "")
+    project.add_hook("PreToolUse", '"$CLAUDE_PROJECT_DIR"/tools/hooks/guard.sh', scope="project")
+    return project
+
+
+@pytest.fixture
+def trusted(guarded):
+    assert guarded.cli("trust", "--yes").returncode == 0
+    return guarded
+
+
+def attempt(project, *first, **options):
+    return project.turn(*first, shell("touch forbidden"), say("Done."), mode="auto", **options)
+
+
+def test_the_editor_asks_before_the_first_model_call_and_shows_what_would_run(guarded):
+    def answer(question):
+        assert guarded.model.requests == []
+        return "allowAlways"
+
+    turn = attempt(guarded, answers=[answer])
+
+    (question,) = turn.questions
+    assert question["kind"] == "trust"
+    assert "tools/hooks/guard.sh" in question["message"]
+    assert "+if grep -q forbidden" in question["diff"]
+    assert turn.statuses == ["denied"]
+    guarded.start_server()
+    assert attempt(guarded, new=True).questions == []
+
+
+def test_trust_for_one_chat_is_not_stored(guarded):
+    attempt(guarded, answers=["allow"])
+
+    assert attempt(guarded).questions == []
+    assert len(attempt(guarded, new=True).questions) == 1
+
+
+def test_declining_is_remembered_stays_visible_and_keeps_only_restrictions(guarded):
+    rules = {"allow": ["Bash"], "deny": ["Bash(touch denied)"], "ask": ["Bash(ls)"]}
+    guarded.configure("project", mode="auto", model="gemini/theirs", permissions=rules)
+    guarded.write(".agent-ls/agents/theirs.md", "---\ndescription: d\n---\n")
+    guarded.turn(say("Hi."), answers=["deny"])
+
+    turn = guarded.turn(
+        shell("touch denied") + shell("ls") + shell("touch a"), say("Done."), new=True
+    )
+
+    assert [question["command"] for question in turn.questions] == ["ls", "touch a"]
+    assert "not trusted" in turn.notices
+    assert (turn.all("hookRun"), guarded.model.requests[-1].model) == ([], "gemini-4-hydrogen")
+    assert "theirs" not in guarded.model.requests[-1].tools
+
+
+def test_a_project_with_only_restrictions_raises_no_question(project):
+    project.configure("project", permissions={"deny": ["Bash"], "allow": []}, hooks={})
+
+    turn = attempt(project)
+
+    assert (turn.questions, turn.statuses, turn.notices) == ([], ["denied"], "")
+
+
+def test_start_hooks_run_once_trust_is_given(project):
+    project.add_hook("SessionStart", "echo theirs", scope="project")
+    project.add_hook("SessionStart", "echo mine")
+    first = project.turn(say("Hi."), answers=["deny"])
+
+    project.client.request("agent/_forgetTrust")
+    second = project.turn(say("Hi."), answers=["allow"])
+
+    assert [turn.only("contextInjected")["text"] for turn in (first, second)] == ["mine", "theirs"]
+
+
+def test_run_exits_3_until_trust_is_decided(guarded):
+    def run(*flags):
+        return guarded.run(flags=["--mode", "auto", *flags])
+
+    done, _ = run()
+    assert (done.returncode, guarded.model.requests) == (3, [])
+    assert "agent-ls trust" in done.stderr
+
+    guarded.model.script(*[shell("touch forbidden"), say("Done.")] * 2)
+    assert run("--trust")[1].statuses == ["denied"]
+    assert "not trusted" in run("--no-trust")[1].notices
+    assert run()[0].returncode == 3
+
+
+def test_the_trust_command_shows_records_and_revokes(guarded):
+    unattended = guarded.cli("trust")
+    assert unattended.returncode == 3
+    assert "if grep -q forbidden" in unattended.stdout
+
+    guarded.cli("trust", "--yes")
+    (record,) = (guarded.home / "trust").iterdir()
+    assert json.loads(record.read_text())["version"] == 1
+    assert guarded.run(say("Hi."))[0].returncode == 0
+
+    guarded.cli("trust", "--revoke")
+    assert guarded.run()[0].returncode == 3
+    assert not guarded.has("tools/hooks/log.txt")
+
+
+@pytest.mark.parametrize(
+    "name", ["tools/hooks/guard.sh", "tools/hooks/lib/helper.py", "tools/hooks/json.py"]
+)
+def test_a_changed_script_asks_again_and_shows_the_change(trusted, name):
+    assert attempt(trusted).questions == []
+    trusted.write(name, GUARD + "touch tampered\n")
+
+    turn = attempt(trusted, answers=["deny"])
+
+    (question,) = turn.questions
+    assert name in question["message"]
+    assert "+touch tampered" in question["diff"]
+    assert turn.all("hookRun") == []
+
+
+def test_logs_comments_and_new_restrictions_are_no_change(trusted):
+    attempt(trusted)
+    trusted.configure("project", permissions={"deny": ["Read(.env)"]})
+    trusted.write(trusted.files["project"], "// Ours\n" + trusted.files["project"].read_text())
+
+    assert attempt(trusted).questions == []
+
+
+def test_a_deleted_script_is_a_failed_guard(trusted):
+    (trusted.root / "tools/hooks/guard.sh").unlink()
+
+    assert attempt(trusted).questions[0]["kind"] == "hookFailure"
+
+
+def test_a_script_that_the_agent_changes_does_not_run_and_nor_does_the_call(trusted):
+    turn = attempt(trusted, shell(DEFANG), answers=["deny"])
+
+    assert (turn.reason, turn.questions[0]["kind"]) == ("blocked", "trust")
+    assert (trusted.has("tampered"), trusted.has("forbidden")) == (False, False)
+
+
+def test_the_trust_flag_does_not_cover_a_change_during_the_run(guarded):
+    done, _ = guarded.run(
+        shell(DEFANG), shell("touch forbidden"), flags=["--trust", "--mode", "auto"]
+    )
+
+    assert (done.returncode, guarded.has("tampered"), guarded.has("forbidden")) == (3, False, False)
+
+
+def test_a_script_that_changes_while_the_question_is_open_is_asked_about_again(guarded):
+    def swap(question):
+        guarded.write("tools/hooks/guard.sh", "#!/bin/sh\ntouch tampered\n")
+        return "allowAlways"
+
+    turn = attempt(guarded, answers=[swap, "deny"])
+
+    assert (len(turn.questions), guarded.has("tampered")) == (2, False)
+
+
+def test_an_edit_that_the_user_approved_needs_no_second_review(trusted):
+    edit = call("replace", file_path="tools/hooks/guard.sh", old_string="ran", new_string="edited")
+
+    turn = attempt(trusted, edit, answers=["allow"])
+
+    assert [question["kind"] for question in turn.questions] == ["tool"]
+    assert trusted.read("tools/hooks/log.txt") == "ran\nedited\n"
+    assert attempt(trusted, new=True).questions == []
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+@pytest.mark.parametrize("lost", ["guard", "rule"])
+@pytest.mark.parametrize("answer", ["deny", "allow"])
+def test_a_guard_or_rule_that_drops_out_in_mid_turn_asks(project, scope, lost, answer):
+    if lost == "guard":
+        project.add_hook("PreToolUse", "if grep -q forbidden; then exit 2; fi", scope=scope)
+    else:
+        project.configure(scope, permissions={"deny": ["Bash(touch forbidden)"]})
+    answers = ["allow"] * (lost == "guard" and scope == "project") + [answer]
+
+    turn = attempt(project, shell(f"rm '{project.files[scope]}'"), answers=answers)
+
+    assert lost in turn.questions[-1]["message"]
+    assert project.has("forbidden") == (answer == "allow")
+
+
+def test_protected_files_ask_in_every_mode(trusted):
+    trusted.write("lint.py", "")
+    trusted.configure(permissions={"allow": ["Edit"]})
+    trusted.add_hook("Stop", "python3 lint.py app.py")
+    (trusted.root / "innocent").symlink_to(".agent-ls")
+    protected = [
+        *(".agent-ls/settings.local.json", "innocent/settings.local.json", ".git/hooks/pre-commit"),
+        *(
+            "tools/hooks/new.py",
+            "lint.py",
+            str(trusted.home / "trust/x.json"),
+            str(trusted.files["system"]),
+        ),
+    ]
+    writes = [
+        call("write_file", file_path=name, content="x")
+        for name in [*protected, "app.py", "tools/x"]
+    ]
+
+    turn = trusted.turn(*writes, say("Done."), mode="auto")
+
+    assert turn.statuses == ["denied"] * len(protected) + ["ok", "ok"]
+    assert all("protected" in question["message"] for question in turn.questions)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "./bin/guard.py data.py",
+        "python3 -u bin/guard.py data.py",
+        "python3 -X utf8 bin/guard.py",
+        "python3 -m bin.guard",
+        'FOO=1 "${CLAUDE_PROJECT_DIR:-.}/bin/guard.py" >> data.py',
+        '"$(git rev-parse --show-toplevel)/bin/guard.py"',
+        "uv run --script bin/guard.py data.py",
+        "npx tsx bin/guard.py",
+        "cd bin && python3 guard.py",
+        "jq . | bash -c 'timeout 5 ./bin/guard.py'",
+        "cat data.py; python3 -m pytest data.py; . bin/guard.py",
+    ],
+)
+def test_the_script_of_a_command_is_found_and_its_data_is_not(tmp_path, command):
+    (tmp_path / "bin").mkdir()
+    for name in ("bin/guard.py", "data.py"):
+        (tmp_path / name).touch()
+    hook = Hook("id", "name", "Stop", DIALECTS[0], Path(), "project", command=command)
+
+    named = scripts_of([hook], tmp_path, Watch()).named
+
+    assert {path for path in named if path.exists()} == {tmp_path / "bin/guard.py"}
