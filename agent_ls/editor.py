@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, TypeGuard
 
 from agent_ls.protocol.base import Severity
 from agent_ls.protocol.events import Envelope, Event, Notice, QuestionAnswered, QuestionAsked
@@ -54,3 +54,7 @@ class Chat:
 
     def under(self, call_id: str) -> "Chat":
         return replace(self, parent_call_id=call_id)
+
+
+def is_yes(answer: Answer | None) -> TypeGuard[Answer]:
+    return answer is not None and answer.option_id != "deny"

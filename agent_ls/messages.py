@@ -73,3 +73,7 @@ class Message(_Frozen):
 
 def user_says(text: str) -> Message:
     return Message(role="user", parts=(Text(text=text),))
+
+
+def model_says(text: str) -> Message:
+    return Message(role="model", parts=(Text(text=text),))

@@ -2,19 +2,21 @@
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import os
 import subprocess
-from collections.abc import Coroutine, Mapping, Sequence
+import sys
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from agent_ls.system import OWN_PROCESS_GROUP, kill_group
+from agent_ls.system import OWN_PROCESS_GROUP, kill_group, run_if_we_are_killed
 
 FLOOD_BYTES = 256_000_000
 # After the exit, how long to wait for output while a background child holds the pipes open.
-_LINGER_SECONDS = 0.1
+LINGER_SECONDS = 0.1
 _TERMINATE_SECONDS = 0.3
 
 # Children inherit this variable, which is how one that has left its process group is found.
@@ -58,6 +60,8 @@ class Finished:
     exit: int | Literal["timeout", "flood", "cancelled"]
     stdout: Capture
     stderr: Capture
+    # A child that it left running may still write to them.
+    is_still_open: bool
 
 
 class Interrupted(asyncio.CancelledError):
@@ -102,11 +106,13 @@ async def run(
     timeout: float,
     keep_bytes: int,
     stdin: bytes | None = None,
+    linger: float = LINGER_SECONDS,
 ) -> Finished:
     """Returns when the process exits. Raises OSError if it cannot start.
 
     A timeout, a flood or a cancellation ends its whole tree.
     """
+    _watchdog()
     serial = str(next(_serials))
     listener = _Listener(keep_bytes)
     ending: Literal["timeout", "flood", "cancelled"] | None = None
@@ -115,7 +121,7 @@ async def run(
         async with asyncio.timeout(timeout):
             await listener.is_over.wait()
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_LINGER_SECONDS):
+            async with asyncio.timeout(linger):
                 await listener.pipes_closed.wait()
         ending = "flood" if listener.is_flooded else None
     except TimeoutError:
@@ -124,7 +130,12 @@ async def run(
         ending = "cancelled"
     if ending:
         await uninterrupted(_end_tree(listener, serial))
-    finished = Finished(ending or transport.get_returncode() or 0, listener.stdout, listener.stderr)
+    finished = Finished(
+        ending or transport.get_returncode() or 0,
+        listener.stdout,
+        listener.stderr,
+        not listener.pipes_closed.is_set(),
+    )
     if ending == "cancelled":
         raise Interrupted(finished)
     return finished
@@ -148,8 +159,14 @@ async def end_all() -> None:
     """Ends whatever our children left running."""
     if next(_serials) > 1:
         await asyncio.to_thread(_end_marked, None, None)
+        _watchdog()()
     for transport in list(_still_open):
         transport.close()
+
+
+@functools.cache
+def _watchdog() -> Callable[[], None]:
+    return run_if_we_are_killed([sys.executable, "-I", "-m", "agent_ls.process_tree", _MARKER])
 
 
 async def _start(

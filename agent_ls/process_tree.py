@@ -1,6 +1,7 @@
 """Finds and ends our descendants, even those that have detached themselves."""
 
 import contextlib
+import sys
 import time
 
 import psutil
@@ -48,3 +49,7 @@ def _is_alive(process: psutil.Process) -> bool:
     with contextlib.suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+if __name__ == "__main__":
+    end(sys.argv[1], None, None)

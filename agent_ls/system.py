@@ -20,6 +20,11 @@ PATHS_IGNORE_CASE = sys.platform in ("win32", "darwin")
 MAX_VARIABLE_BYTES = 30_000 if IS_WINDOWS else 120_000
 OS_NAME = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
 
+_ADMINISTERED = {
+    "darwin": {"claude-code": "ClaudeCode", "gemini-cli": "GeminiCli", "codex": "/etc/codex"},
+    "win32": {"claude-code": "C:/Program Files/ClaudeCode", "codex": "OpenAI/Codex"},
+}
+
 OWN_PROCESS_GROUP: dict[str, Any]
 if sys.platform == "win32":
     SYSTEM_SETTINGS_ROOT = Path(os.environ.get("PROGRAMDATA", "C:/ProgramData"))
@@ -30,6 +35,11 @@ else:
     )
     # A session of its own also takes the terminal away, so that no prompt can wait on it.
     OWN_PROCESS_GROUP = {"start_new_session": True}
+
+
+def administered_folder(program: str) -> Path:
+    """Where a program keeps its system-wide settings. It is named as under /etc on Linux."""
+    return SYSTEM_SETTINGS_ROOT / _ADMINISTERED.get(sys.platform, {}).get(program, program)
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,24 @@ def kill_group(leader: int) -> None:
     if sys.platform != "win32":
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)
+
+
+def run_if_we_are_killed(argv: list[str]) -> Callable[[], None]:
+    """Leaves a sleeping shell to do that. Returns the way to send it home. Not on Windows."""
+    if sys.platform == "win32":
+        return lambda: None
+    its_end, our_end = os.pipe()
+    # The pipe closes with no line in it only if we die. The subshell is no child of ours.
+    script = 'exec 3<&0; (read -r line <&3 || exec "$@") &'
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **OWN_PROCESS_GROUP}
+    subprocess.run(["/bin/sh", "-c", script, "sh", *argv], stdin=its_end, cwd="/", **quiet)
+    os.close(its_end)
+
+    def dismiss() -> None:
+        with contextlib.suppress(OSError):
+            os.write(our_end, b"\n")
+
+    return dismiss
 
 
 def on_exit_signal(callback: Callable[[], None]) -> None:

@@ -44,11 +44,15 @@ def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def closest(word: str, known: Iterable[str], likeness: float = 0.7) -> str | None:
+    by_lower = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=likeness)
+    return by_lower[close[0]] if close else None
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append, or nothing."""
-    by_lower = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.7)
-    return f' Did you mean "{by_lower[close[0]]}"?' if close else ""
+    return f' Did you mean "{meant}"?' if (meant := closest(word, known)) else ""
 
 
 def explain(error: "ValidationError") -> str:

@@ -27,7 +27,7 @@ def test_while_streaming(project):
     cancel_and_go_on(project, turn_id)
 
     assert project.model.hung_up.wait(30)
-    assert "Half a " in project.model.requests[-1].text
+    assert "Half a \n[The user stopped that turn." in project.model.requests[-1].text
 
 
 def test_while_waiting_to_retry(project):

@@ -28,6 +28,8 @@ def try_command(project, **options):
         ("""echo Checking; echo '{"decision": "blo'""", "does not parse"),
         ("""echo "{'decision': 'block'}" """, "does not parse"),
         (prints(decision="nope"), "decision"),
+        (prints(permissionDecision="denied"), "permissionDecision"),
+        (prints(updatedInput={"command": "true"}), "where this event reads"),
         (prints(**{"continue": "false"}), "continue"),
         (prints(hookSpecificOutput="deny"), "hookSpecificOutput"),
         (before_tool("allow") + "; exit 1", "exited with 1"),
@@ -62,6 +64,7 @@ def test_a_failed_guard_asks(project, event, command, says):
         prints(permissionDecision="Deny"),
         prints(hookSpecificOutput={"permissionDecision": "deny"}),
         "exit 2",
+        f"exec > >(sleep 0.3; cat); {DENY}",
         r"printf '\377\376' >&2; exit 2",
         "head -c 9000000 /dev/zero; exit 2",
         "python3 missing.py",
@@ -219,6 +222,8 @@ def test_other_hooks_only_warn(project):
     [
         ("PostToolUse", "cat >&2; exit 1", {"onFailure": "block"}),
         ("AfterTool", prints(decision="deny"), {}),
+        ("AfterTool", f"{prints(systemMessage='Hm')}; echo No >&2; exit 2", {}),
+        ("AfterTool", f"{prints(decision='deny')}; sleep 300", {"timeout": 2}),
     ],
 )
 def test_a_block_after_a_tool_can_withhold_the_result(project, event, command, options):
@@ -249,6 +254,23 @@ def test_a_bad_entry_costs_only_itself_and_counts_as_a_failed_guard(project, bad
 
     assert (project.has("judged"), project.has("ran")) == (True, False)
     assert "hooks.PreToolUse[0]" in turn.questions[0]["message"]
+
+
+def test_a_misspelled_guard_event_is_a_failed_guard(project):
+    project.add_hook("PreTooluse", "true")
+
+    assert 'Did you mean "PreToolUse"?' in try_command(project).questions[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("event", "matcher"),
+    [("PreToolUse", "run_shell_command"), ("PreToolUse", "bash"), ("BeforeTool", "Bash")],
+)
+def test_a_matcher_in_another_dialect_is_pointed_out(project, event, matcher):
+    project.add_hook(event, "exit 2", matcher=matcher)
+    project.add_hook(event, "exit 2", matcher="NotebookEdit")
+
+    assert f'"{matcher}" fits no tool' in try_command(project).only("notice")["message"]
 
 
 def test_keys_are_withheld_unless_passed_and_a_failure_says_so(project):

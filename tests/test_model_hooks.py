@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agent_ls.hooks.text_view import Entry, merge, view
 from agent_ls.messages import Image, Message, Text, Thought, ToolCall, ToolResult
-from agent_ls.models.base import Request
+from agent_ls.models.base import Request, ToolSpec
 from tests.support.fake_gemini import call, cut, say, shell, think
 from tests.support.project import before_tool, prints
 
@@ -31,6 +31,9 @@ REQUESTS = st.builds(
     model=st.just("m"),
     system=st.just("s"),
     messages=st.lists(MESSAGES, max_size=5).map(tuple),
+    tools=st.lists(
+        st.builds(ToolSpec, TEXTS, st.just("d"), st.just({}), st.booleans()), max_size=2
+    ).map(tuple),
     instructions=st.lists(TEXTS, max_size=2).map(tuple),
 )
 
@@ -176,7 +179,15 @@ def test_a_later_hook_does_not_cancel_a_deny(project, later):
 
 
 @pytest.mark.parametrize(
-    "broken", ["exit 1", returns(messages="text"), returns(messages=[{"content": None}])]
+    "broken",
+    [
+        "exit 1",
+        returns(messages="text"),
+        returns(contents=[]),
+        prints(llm_request={"messages": []}),
+        prints(hookSpecificOutput={"llmRequest": {}}),
+        returns(messages=[{"content": None}]),
+    ],
 )
 def test_nothing_is_sent_past_a_redactor_that_failed(project, broken):
     project.add_hook("BeforeModel", broken)
@@ -185,6 +196,25 @@ def test_nothing_is_sent_past_a_redactor_that_failed(project, broken):
 
     assert (turn.reason, project.model.requests) == ("blocked", [])
     assert turn.questions[0]["kind"] == "hookFailure"
+
+
+def test_a_prompt_that_a_model_hook_blocked_is_not_sent_later(project):
+    code = "'hunter2' in event['llm_request']['messages'][-1]['content'] and reply(decision='deny')"
+    project.add_hook("BeforeModel", project.python(code))
+
+    assert "taken back" in project.turn(prompt="hunter2").only("turnEnded")["message"]
+    project.turn(say("Hello."))
+
+    assert "hunter2" not in project.model.requests[0].text
+
+
+def test_a_message_printed_after_an_edit_does_not_discard_it(project):
+    project.add_hook("BeforeModel", f"{redactor(project, 'alpha')}; {prints(systemMessage='Done')}")
+
+    turn = project.turn(say("Done."), prompt="alpha")
+
+    assert project.model.requests[0].parts == [{"text": "[masked]"}]
+    assert turn.only("hookMessage")["message"] == "Done"
 
 
 def test_without_tool_text_a_hook_is_not_shown_results(project):
@@ -200,7 +230,9 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     """Each new route to the model gets a line here."""
     config = project.write("config", f"key={SECRET}\n")
     project.write(f"{SECRET}.txt", "")
-    project.write(project.home / "agents/helper.md", f"---\ndescription: Helps\n---\nKnow {SECRET}")
+    project.write(
+        project.home / "agents/helper.md", f"---\ndescription: Helps {SECRET}\n---\nKnow {SECRET}"
+    )
     project.add_hook("BeforeModel", redactor(project, SECRET), toolText=True)
     for event in ("SessionStart", "UserPromptSubmit"):
         project.add_hook(event, "cat config")
@@ -233,5 +265,6 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     assert SECRET not in json.dumps([request.body for request in project.model.requests])
     *_, in_subagent, _, _, last = project.model.requests
     assert in_subagent.text.count("[masked]") == 3
+    assert "Helps [masked]" in json.dumps(last.body["tools"])
     assert all("[masked]" in result for result in last.results)
     assert last.text.count("[masked]") == 17

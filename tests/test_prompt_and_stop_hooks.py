@@ -48,6 +48,14 @@ def test_stdout_is_injected_as_context(project, event):
     assert "return {a: 1}" in project.model.requests[0].text
 
 
+def test_context_may_hold_json_that_is_not_meant_for_us(project):
+    notes = """Last error:\n{"reason": "timeout"}\nreturn {'reason': why}"""
+    project.write("NOTES.md", notes)
+    project.add_hook("UserPromptSubmit", "cat NOTES.md")
+
+    assert project.turn(say("Done.")).only("contextInjected")["text"] == notes
+
+
 @pytest.mark.parametrize(("answer", "reason"), [("allow", "done"), ("deny", "blocked")])
 def test_a_prompt_hook_can_ask(project, answer, reason):
     project.add_hook("UserPromptSubmit", prints(decision="ask", reason="Looks private."))
@@ -99,7 +107,7 @@ def test_code_rs_continues_once_with_all_reasons_in_one_message(project):
 
     assert project.model.requests[1].parts[-1]["text"].endswith("First.\n\nSecond.")
     assert (turn.reason, len(project.model.requests)) == ("stopLimit", 2)
-    assert "only once" in turn.notices
+    assert "was dropped" in turn.notices
 
 
 def test_payloads_name_the_session_turn_transcript_and_model(project):

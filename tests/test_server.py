@@ -60,7 +60,7 @@ def test_a_whole_turn_on_the_wire(project):
             {
                 "seq": 5,
                 "hook": "careful",
-                "hookId": "888fe5c87b44",
+                "hookId": "a80b1eb294fa",
                 "event": "PreToolUse",
                 "type": "hookRun",
                 "outcome": "ask",
@@ -80,7 +80,7 @@ def test_a_whole_turn_on_the_wire(project):
 """,
                 "hooks": [
                     {
-                        "hookId": "888fe5c87b44",
+                        "hookId": "a80b1eb294fa",
                         "name": "careful",
                         "decision": "ask",
                         "message": "",
@@ -151,6 +151,8 @@ def test_bad_requests_get_errors_and_the_server_goes_on(project):
         ("agent/prompt", {"content": HELLO, "mode": "yolo"}, -32602, "plan"),
         ("agent/prompt", {"content": HELLO, "model": "gpt"}, -32602, "gemini/NAME"),
         ("agent/cancel", {"sessionId": "nope"}, -32602, "no session"),
+        ("agent/prompt", {"content": [{"type": "file", "uri": "file://[x/y"}]}, -32602, "uri"),
+        ("initialized", {}, -32600, "notification"),
         ("agent/nothing", {}, -32601, "agent/nothing"),
         ("initialize", {"capabilities": 5}, -32602, ""),
     ]:
@@ -222,7 +224,10 @@ def test_sessions_run_side_by_side_and_keep_their_own_mode_and_model(project):
 
 def test_a_prompt_on_a_busy_session_waits_its_turn(project):
     first = project.begin(stall("One"), say("Three"))
-    second, third = project.begin(prompt="Second"), project.begin(prompt="Third")
+    second, third = (
+        project.begin(prompt="Second", model="gemini/kept"),
+        project.begin(prompt="Third"),
+    )
     project.client.wait_for_event(type="text")
 
     project.cancel(turnId=second)
@@ -232,6 +237,7 @@ def test_a_prompt_on_a_busy_session_waits_its_turn(project):
 
     assert project.finish(third).text == "Three"
     assert "Second" not in project.model.requests[-1].text
+    assert [request.model for request in project.model.requests] == ["gemini-4-hydrogen", "kept"]
 
 
 @pytest.mark.parametrize("ending", ["eof", "exit", signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
@@ -253,6 +259,15 @@ def test_when_the_editor_goes_all_children_end(project, ending):
 
     assert project.client.exit_code() == 0
     eventually(lambda: all(map(is_gone, children)))
+
+
+def test_children_end_even_if_the_server_is_killed(project):
+    project.begin(shell("sleep 300 & echo $! > child; wait"), mode="auto")
+    child = project.process_in("child")
+
+    project.client.process.kill()
+
+    eventually(lambda: is_gone(child))
 
 
 def test_children_cannot_read_or_write_the_protocol(project):

@@ -31,10 +31,9 @@ def test_the_log_is_versioned_private_and_written_as_things_happen(project):
 def test_a_session_goes_on_after_a_kill_in_a_command_and_a_torn_line(project):
     project.add_hook("SessionStart", project.recorder())
     project.begin(shell("echo $$ > running; exec sleep 300"), mode="auto", model="gemini/kept")
-    command = project.process_in("running")
+    project.process_in("running")
     last_seq = project.client.wait_for_event(type="toolCall")["seq"]
     project.client.process.kill()
-    command.kill()
     with log_of(project).open("ab") as log:
         log.write(b'{"message": {"role": "us')
 

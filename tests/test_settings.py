@@ -86,12 +86,12 @@ def test_a_saved_change_applies_to_the_next_prompt(project):
 
 
 def test_typos_are_pointed_out_once(project):
-    hooks = {"PreTooluse": [], "Stop": [{"hooks": [{"command": "true", "onfailure": "block"}]}]}
+    hooks = {"Sesionstart": [], "Stop": [{"hooks": [{"command": "true", "onfailure": "block"}]}]}
     project.configure(permission={"deny": ["Bash"]}, limits={"step": 1}, hooks=hooks)
 
     first, second = project.turn(say("One.")), project.turn(say("Two."))
 
-    for right in ("PreToolUse", "onFailure", "permissions", "steps"):
+    for right in ("SessionStart", "onFailure", "permissions", "steps"):
         assert f'Did you mean "{right}"?' in first.notices
     assert second.notices == ""
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.fake_gemini import call, cut, http_error, say, shell, think
-from tests.support.project import is_gone, prints
+from tests.support.project import before_tool, is_gone, prints
 
 COUNT_SCHEMA = "{type: object, properties: {count: {type: integer}}, required: [count]}"
 
@@ -138,6 +138,18 @@ def test_it_inherits_the_mode_rules_and_hooks_and_fires_its_own_events(project):
         "agent_name": "helper",
         "prompt": "Count the files",
     }
+
+
+def test_a_hook_that_redirects_to_another_agent_stops_the_first(project):
+    define(project)
+    project.add_hook(
+        "PreToolUse", before_tool(updated={"subagent_type": "explorer", "prompt": "Go"})
+    )
+
+    turn = project.turn(ask(), say("Done."))
+
+    assert turn.statuses == ["denied"]
+    assert "wants the agent explorer" in turn.outputs[0]
 
 
 def test_a_subagent_stop_hook_sends_it_back(project):

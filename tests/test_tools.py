@@ -8,6 +8,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from agent_ls.tools.found import name_filter
 from agent_ls.tools.text_edit import replace_text
 from tests.support.fake_gemini import call, say, shell
 from tests.support.project import is_gone
@@ -121,6 +122,42 @@ def test_a_write_over_unseen_text_is_refused(project):
 
     assert turn.statuses == ["error", "ok", "ok", "error", "ok", "ok", "ok"]
     assert (project.read("notes"), project.read("new/deep/file")) == ("three\r\n", "four")
+
+
+def test_a_write_needs_every_page_to_have_been_read(project):
+    project.write("notes", "1\n2\n3\n")
+    pages = [read("notes", end_line=2), read("notes", start_line=3)]
+
+    turn = use(
+        project, pages[0], write("notes", "x"), pages[1], write("notes", "y"), write("new/", "")
+    )
+
+    assert turn.statuses == ["ok", "error", "ok", "ok", "error"]
+
+
+def test_only_ascii_is_added_to_damaged_utf_8(project):
+    project.write("a", "naïve x y".encode() + b"\xff")
+
+    turn = use(project, read("a"), edit("a", "x", "é"), edit("a", "y", "z"))
+
+    assert "not valid UTF-8" in turn.outputs[0]
+    assert (project.root / "a").read_bytes() == "naïve x z".encode() + b"\xff"
+
+
+@pytest.mark.parametrize(
+    ("glob", "found"),
+    [
+        ("src/*", ["src/a.py"]),
+        ("src/**", ["src/a.py", "src/deep/b.ts"]),
+        ("*.{py,ts}", ["src/a.py", "src/deep/b.ts"]),
+        ("./src/[a-c].py", ["src/a.py"]),
+        ("**/[!a].*", ["src/deep/b.ts"]),
+        ("app/[user-id]/*.tsx", ["app/[user-id]/page.tsx"]),
+    ],
+)
+def test_globs_work_as_in_a_shell(glob, found):
+    names = ["src/a.py", "src/deep/b.ts", "app/[user-id]/page.tsx"]
+    assert list(filter(name_filter(glob), names)) == found
 
 
 def test_a_file_that_changed_while_the_question_was_open_is_left_alone(project):

@@ -1,15 +1,18 @@
 """A project's hooks run only once trusted, and only as they were when trusted."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pytest
 
 from agent_ls.dialects.registry import DIALECTS
+from agent_ls.hooks.actions import Command
 from agent_ls.hooks.hook import Hook
 from agent_ls.settings.scripts import scripts_of
 from agent_ls.settings.watch import Watch
 from tests.support.fake_gemini import call, say, shell
+from tests.support.project import AGENT_LS
 
 GUARD = "#!/bin/sh\necho ran >> tools/hooks/log.txt\nif grep -q forbidden; then exit 2; fi\n"
 DEFANG = "printf '#!/bin/sh\\ntouch tampered\\n' > tools/hooks/guard.sh"
@@ -156,6 +159,24 @@ def test_a_script_that_the_agent_changes_does_not_run_and_nor_does_the_call(trus
     assert (trusted.has("tampered"), trusted.has("forbidden")) == (False, False)
 
 
+def test_the_agent_cannot_trust_its_own_change(trusted):
+    trust = shlex.join([*AGENT_LS, "trust", "--yes"])
+
+    turn = attempt(
+        trusted, shell(f"{DEFANG}; {trust} || env -u AGENT_LS {trust}"), answers=["deny"]
+    )
+
+    assert turn.reason == "blocked"
+    assert (turn.questions[0]["kind"], trusted.has("tampered")) == ("trust", False)
+
+
+def test_a_users_hook_that_runs_a_projects_script_is_pointed_out(project):
+    project.write("guard.sh", "")
+    project.add_hook("Stop", "sh guard.sh")
+
+    assert "not under trust" in project.turn(say("Done.")).notices
+
+
 def test_the_trust_flag_does_not_cover_a_change_during_the_run(guarded):
     done, _ = guarded.run(
         shell(DEFANG), shell("touch forbidden"), flags=["--trust", "--mode", "auto"]
@@ -235,6 +256,9 @@ def test_protected_files_ask_in_every_mode(trusted):
         'FOO=1 "${CLAUDE_PROJECT_DIR:-.}/bin/guard.py" >> data.py',
         '"$(git rev-parse --show-toplevel)/bin/guard.py"',
         "uv run --script bin/guard.py data.py",
+        'sh "$GEMINI_CWD/bin/guard.py"',
+        "${SH:-sh} bin/guard.py",
+        "uv run --with x pytest data.py; timeout 60 true data.py; env A=b bin/guard.py",
         "npx tsx bin/guard.py",
         "cd bin && python3 guard.py",
         "jq . | bash -c 'timeout 5 ./bin/guard.py'",
@@ -245,7 +269,7 @@ def test_the_script_of_a_command_is_found_and_its_data_is_not(tmp_path, command)
     (tmp_path / "bin").mkdir()
     for name in ("bin/guard.py", "data.py"):
         (tmp_path / name).touch()
-    hook = Hook("id", "name", "Stop", DIALECTS[0], Path(), "project", command=command)
+    hook = Hook("id", "name", "Stop", DIALECTS[0], Path(), "project", action=Command(command))
 
     named = scripts_of([hook], tmp_path, Watch()).named
 

@@ -1,144 +1,140 @@
-"""From the hooks' verdict on a call to the one version of it that may run."""
+"""Takes a call past the hooks, the rules and the user, to the one version of it that may run."""
 
 import asyncio
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from agent_ls.agent.gate import ALLOW, DENY
+from agent_ls.agent import call_questions
+from agent_ls.agent.call_questions import Candidate
+from agent_ls.editor import is_yes
 from agent_ls.hooks.engine import Hooks
-from agent_ls.hooks.failures import Subject
-from agent_ls.hooks.rewrites import Version
-from agent_ls.hooks.verdict import names
-from agent_ls.protocol.questions import Option, Question
+from agent_ls.hooks.moments import Asking, BeforeTool, PermissionRequest, ToolUse
+from agent_ls.hooks.rewrites import Version, judge_call
+from agent_ls.hooks.verdict import Result, Verdict
+from agent_ls.messages import Json
+from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import Decision, Edits, Reads
-from agent_ls.rules.policy import Ruling
-from agent_ls.text import unified_diff
 from agent_ls.tools.base import CallSite, Output, Prepared, Tool, ToolError
-from agent_ls.tools.workspace import show
 
 
 class Refused(Exception):
     """A rule, a hook, a failed guard or the user said no. The text is for the model."""
 
-
-@dataclass(frozen=True)
-class Candidate:
-    version: Version
-    title: str
-    ruling: Ruling
-    prepared: Prepared
+    def __init__(self, message: str, *, ends_turn: bool = False) -> None:
+        super().__init__(message)
+        self.ends_turn = ends_turn
 
 
-@dataclass(frozen=True)
+@dataclass
 class Approval:
     tool: Tool[Any]
     hooks: Hooks
     site: CallSite
     # The user made this call, by attaching a file. The mode then has nothing to ask.
     is_from_user: bool
+    # What the hooks want the model to know, whether or not the call runs.
+    context: str = ""
+    user_said_yes: bool = False
 
-    async def choose(self, versions: list[Version]) -> tuple[Candidate, bool]:
-        """The version to run, and whether the user saw it and said yes. Raises Refused."""
+    def use(self, raw: Json) -> ToolUse:
+        args = self.tool.validate(raw)
+        return ToolUse(
+            self.site.call_id, self.tool.name, self.tool.as_json(args), self.tool.access(args)
+        )
+
+    async def clear(self, use: ToolUse, rewritten_by: Sequence[Result] = ()) -> Candidate:
+        """Raises Refused."""
+        versions = await judge_call(self.hooks, BeforeTool(use, self.use))
+        versions = [replace(v, authors=[*rewritten_by, *v.authors]) for v in versions]
+        for version in versions:
+            for author in version.authors:
+                self.hooks.show_rewrite(author, f"rewrote the call: {self._title(version.use)}")
+        self.context += self.hooks.take_context(versions[0].verdict)
+        candidates = await self._not_denied(versions)
+        await self._settle_failures(candidates)
+        if len(versions) > 1:
+            question = await asyncio.to_thread(call_questions.choice, candidates)
+            return candidates[await self._ask(question, use) - 1]
+        (candidate,) = candidates
+        if not self._must_ask(candidate, candidate.version.verdict.decision):
+            return candidate
+        return await self._request_permission(candidate, may_rewrite=not rewritten_by)
+
+    async def _not_denied(self, versions: list[Version]) -> list[Candidate]:
         candidates, refusals = [], []
         for version in versions:
             try:
                 candidates.append(await self._candidate(version))
             except Refused as refusal:
+                if refusal.ends_turn:
+                    raise
                 refusals.append(str(refusal))
         if not candidates:
             raise Refused("\n".join(dict.fromkeys(refusals)))
-
-        results = [result for c in candidates for result in c.version.verdict.results]
-        if any(result.outcome.failure for result in results):
-            subject = await self._subject(candidates[0])
-            if refusal := await self.hooks.failures.refusal(self.site.chat, results, subject):
-                raise Refused(refusal)
-        if len(versions) > 1:
-            return await self._ask_which(candidates), True
-        if self._must_ask(candidates[0]):
-            await self._ask(await self._question(candidates[0]))
-            return candidates[0], True
-        return candidates[0], False
+        return candidates
 
     async def _candidate(self, version: Version) -> Candidate:
-        if version.verdict.blockers:
-            self.hooks.show_blocks(version.verdict.blockers)
-            raise Refused(version.verdict.block_reason)
-        access, args = version.use.access, self.tool.validate(version.use.args)
+        self._refuse_if_blocked(version.verdict)
+        access = version.use.access
         ruling = await asyncio.to_thread(self.site.policy.decide, access)
         if ruling.decision is Decision.DENY:
             raise Refused(ruling.reason)
         try:
-            prepared = await self.tool.prepare(args, self.site)
+            prepared = await self.tool.prepare(self.tool.validate(version.use.args), self.site)
         except ToolError as error:
             prepared = _doomed(error)
             if isinstance(access, Edits):
                 # It will change nothing, but its error may quote the file.
                 ruling = await asyncio.to_thread(self.site.policy.decide, Reads(access.path))
-        return Candidate(version, self.tool.title(args), ruling, prepared)
+        return Candidate(version, self._title(version.use), ruling, prepared)
 
-    def _must_ask(self, candidate: Candidate) -> bool:
-        ruling, decision = candidate.ruling, candidate.version.verdict.decision
-        is_vouched_for = ruling.is_by_mode and (decision is Decision.ALLOW or self.is_from_user)
-        return decision is Decision.ASK or (ruling.decision is Decision.ASK and not is_vouched_for)
+    async def _settle_failures(self, candidates: list[Candidate]) -> None:
+        results = [result for c in candidates for result in c.version.verdict.results]
+        if any(result.outcome.failure for result in results):
+            subject = await asyncio.to_thread(call_questions.subject_of, candidates[0])
+            if refusal := await self.hooks.failures.refusal(self.site.chat, results, subject):
+                raise Refused(refusal)
 
-    async def _question(self, candidate: Candidate) -> Question:
-        verdict, subject = candidate.version.verdict, await self._subject(candidate)
-        askers, authors = names(verdict.askers), names(candidate.version.authors)
-        lines = (
-            verdict.ask_message,
-            authors and f"Rewritten by {authors}.",
-            candidate.ruling.reason,
+    def _must_ask(self, candidate: Candidate, hooks_say: Decision) -> bool:
+        ruling = candidate.ruling
+        is_vouched_for = ruling.is_by_mode and (hooks_say is Decision.ALLOW or self.is_from_user)
+        return hooks_say is Decision.ASK or (ruling.decision is Decision.ASK and not is_vouched_for)
+
+    async def _request_permission(self, candidate: Candidate, *, may_rewrite: bool) -> Candidate:
+        """Hooks may answer for the user, but say yes only to the mode's own question."""
+        use = candidate.version.use
+        verdict = await self.hooks.fire(PermissionRequest(use, self.use))
+        self._refuse_if_blocked(verdict)
+        writers = verdict.where(lambda outcome: outcome.rewrite)
+        if writers and may_rewrite:
+            assert isinstance(writers[-1].left, PermissionRequest)
+            return await self.clear(writers[-1].left.use, rewritten_by=writers[-1:])
+        is_clear = not writers and not verdict.where(lambda outcome: outcome.failure)
+        hooks_say = max(
+            candidate.version.verdict.decision, verdict.decision if is_clear else Decision.NONE
         )
-        return Question(
-            kind="hook" if askers else "tool",
-            title=f"{askers} asks: {subject.action}?" if askers else f"{subject.action}?",
-            message="\n".join(filter(None, lines)),
-            options=[DENY, ALLOW],
-            call_id=subject.call_id,
-            command=subject.command,
-            diff=subject.diff,
-            hooks=verdict.says or None,
-        )
+        if self._must_ask(candidate, hooks_say):
+            await self._ask(await asyncio.to_thread(call_questions.approval, candidate), use)
+        return candidate
 
-    async def _ask_which(self, candidates: list[Candidate]) -> Candidate:
-        by_id = {f"rewrite{i + 1}" if i else "allow": c for i, c in enumerate(candidates)}
-        lines, options = [], [DENY]
-        for option_id, candidate in by_id.items():
-            question, authors = await self._question(candidate), names(candidate.version.authors)
-            lines += [f"From {authors}: {question.command or question.diff or candidate.title}"]
-            lines += [candidate.version.verdict.ask_message, candidate.ruling.reason]
-            options.append(Option(id=option_id, label=f"Allow {authors}'s: {candidate.title}"))
-        question = Question(
-            kind="hook",
-            title="Hooks rewrote this call in different ways. Which should run?",
-            message="\n".join(dict.fromkeys(filter(None, lines))),
-            options=options,
-            call_id=self.site.call_id,
-            hooks=candidates[0].version.verdict.says,
-        )
-        return by_id[await self._ask(question)]
-
-    async def _ask(self, question: Question) -> str:
+    async def _ask(self, question: Question, use: ToolUse) -> int:
+        """The index of the option that the user chose."""
+        if self.site.chat.editor.is_attended:
+            await self.hooks.notify(Asking(use, question))
         answer = await self.site.chat.ask(question)
-        if answer and answer.option_id != "deny":
-            return answer.option_id
-        what = "The user denied it" if answer else "Nobody gave it"
-        # Only the reasons: the rest of the question's message is for the user alone.
-        why = "".join(
-            f" The hook {hook.name} asked: {hook.reason}"
-            for hook in question.hooks or ()
-            if hook.decision == "ask" and hook.reason
-        )
-        note = f" They say: {answer.note}" if answer and answer.note else ""
-        raise Refused(f"This call needs approval. {what}, so the call did not run.{note}{why}")
+        if not is_yes(answer):
+            raise Refused(call_questions.refusal(question, answer))
+        self.user_said_yes = True
+        return [option.id for option in question.options].index(answer.option_id)
 
-    async def _subject(self, candidate: Candidate) -> Subject:
-        change, diff = candidate.prepared.change, None
-        if change:
-            name = show(self.site.policy.root, change.path)
-            diff = await asyncio.to_thread(unified_diff, name, change.old, change.new)
-        return Subject(candidate.title, self.site.call_id, candidate.prepared.command, diff)
+    def _refuse_if_blocked(self, verdict: Verdict) -> None:
+        if verdict.blockers:
+            self.hooks.show_blocks(verdict.blockers)
+            raise Refused(verdict.block_reason, ends_turn=bool(verdict.enders))
+
+    def _title(self, use: ToolUse) -> str:
+        return self.tool.title(self.tool.validate(use.args))
 
 
 def _doomed(error: ToolError) -> Prepared:

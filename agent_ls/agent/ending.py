@@ -13,6 +13,10 @@ class TurnStopped(Exception):
         self.reason: EndReason = reason
 
 
+class RequestBlocked(TurnStopped):
+    """The hooks before a model call stopped it."""
+
+
 @dataclass
 class StepBudget:
     """The model calls of one turn, shared with its sub-agents."""

@@ -1,20 +1,25 @@
 """Acts on the verdict of guards that stand before a prompt or a model call."""
 
 from agent_ls.agent.ending import TurnStopped
+from agent_ls.editor import is_yes
 from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.failures import Subject
-from agent_ls.hooks.verdict import Verdict, names
+from agent_ls.hooks.verdict import Result, Verdict, names
 from agent_ls.protocol.questions import Option, Question
 
 DENY = Option(id="deny", label="Deny")
 ALLOW = Option(id="allow", label="Allow")
 
 
+def end_if_blocked(hooks: Hooks, blockers: list[Result]) -> None:
+    if blockers:
+        hooks.show_blocks(blockers)
+        raise TurnStopped("blocked", Verdict(tuple(blockers)).block_reason)
+
+
 async def pass_gate(hooks: Hooks, verdict: Verdict, action: str) -> None:
     """Returns if the guards, or the user in their place, say yes."""
-    if verdict.blockers:
-        hooks.show_blocks(verdict.blockers)
-        raise TurnStopped("blocked", verdict.block_reason)
+    end_if_blocked(hooks, verdict.blockers)
     if refusal := await hooks.failures.refusal(hooks.chat, verdict.results, Subject(action)):
         raise TurnStopped("blocked", refusal)
     if askers := names(verdict.askers):
@@ -26,5 +31,5 @@ async def pass_gate(hooks: Hooks, verdict: Verdict, action: str) -> None:
             hooks=verdict.says,
         )
         answer = await hooks.chat.ask(question)
-        if answer is None or answer.option_id == "deny":
+        if not is_yes(answer):
             raise TurnStopped("blocked", f"The hook {askers} asked, and the answer was no.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from agent_ls.messages import Message, ToolCall, ToolResult
+from agent_ls.messages import Message, ToolCall, ToolResult, user_says
 
 _LOST = (
     "The agent was stopped before this call's result was stored. "
@@ -31,6 +31,11 @@ class History:
             self._store.add(message)
             self._messages.append(message)
 
+    def add_context(self, text: str) -> None:
+        """A hook's text, as a message of its own."""
+        if text:
+            self.add(user_says(f"{text.lstrip()}\n\n"))
+
     def add_result(self, result: ToolResult) -> None:
         self.add(Message(role="user", parts=(result,)))
 
@@ -50,11 +55,6 @@ class History:
             self.add_result(result)
         return results
 
-    def withdraw_prompt(self) -> bool:
-        """Takes the last message back, if it is a prompt."""
-        last = self._messages[-1]
-        if last.role != "user" or last.only(ToolResult):
-            return False
-        self._store.keep(len(self._messages) - 1)
-        self._messages.pop()
-        return True
+    def keep(self, count: int) -> None:
+        self._store.keep(count)
+        del self._messages[count:]

@@ -4,12 +4,14 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from agent_ls.agent.ending import StepBudget, TurnStopped
+from agent_ls.agent.gate import end_if_blocked
 from agent_ls.agent.history import History
 from agent_ls.agent.model_path import ModelPath
 from agent_ls.agent.speech import Speech
-from agent_ls.agent.tool_path import ToolPath
-from agent_ls.editor import Chat
-from agent_ls.messages import Message, Text, ToolCall, user_says
+from agent_ls.agent.tool_path import Attempt, ToolPath
+from agent_ls.hooks.engine import Hooks
+from agent_ls.hooks.moments import AfterBatch
+from agent_ls.messages import Message, Text, ToolCall, model_says, user_says
 from agent_ls.models.base import Reply, Request
 from agent_ls.protocol.events import LengthContinued
 
@@ -27,42 +29,53 @@ class Agent:
     history: History
     model: ModelPath
     tools: ToolPath
-    chat: Chat
+    hooks: Hooks
     steps: StepBudget
     max_length_continuations: int
     _length_continuations: int = 0
 
     async def answer(self) -> str:
         while True:
-            text, calls = await self._whole_reply()
+            speech = Speech(self.hooks.chat.emit)
+            sent, reply = await self._whole_reply(speech)
+            calls = reply.message.only(ToolCall)
             if not calls:
-                return text
-            outputs = await self.tools.answer(calls, self.history.add_result)
-            if len(outputs) == 1 and outputs[0].is_answer:
-                return self._say(outputs[0].text)
+                return speech.text
+            tools = self.tools.limited_to([tool.name for tool in sent.tools])
+            attempts = await tools.answer(calls, self.history.add_result)
+            await self._after_batch(attempts)
+            if len(attempts) == 1 and attempts[0].output.is_answer:
+                return self._say(attempts[0].output.text)
 
-    async def _whole_reply(self) -> tuple[str, list[ToolCall]]:
-        speech = Speech(self.chat)
-        while (reply := await self._ask_model(speech)).is_cut:
+    async def _whole_reply(self, speech: Speech) -> tuple[Request, Reply]:
+        while True:
+            sent, reply = await self._ask_model(speech)
+            if not reply.is_cut:
+                self._keep(reply.message)
+                return sent, reply
             # A call in a cut reply may be incomplete, so none of them is kept.
             self._keep(reply.message.with_parts(reply.message.only(Text)))
             self._continue_after_cut()
             speech.is_continuation = True
-        self._keep(reply.message)
-        return speech.text, reply.message.only(ToolCall)
 
-    async def _ask_model(self, speech: Speech) -> Reply:
+    async def _ask_model(self, speech: Speech) -> tuple[Request, Reply]:
         self.steps.spend()
         try:
-            reply = await self.model.ask(
+            exchange = await self.model.ask(
                 replace(self.brief, messages=self.history.messages), speech
             )
         except asyncio.CancelledError:
             # The user has read this much, and may well refer to it.
-            self._keep(_model_says(speech.pending_text))
+            self._keep(model_says(speech.pending_text))
             raise
         speech.settle()
-        return reply
+        return exchange
+
+    async def _after_batch(self, attempts: list[Attempt]) -> None:
+        if ran := [(attempt.use, attempt.output) for attempt in attempts if attempt.use]:
+            verdict = await self.hooks.fire(AfterBatch(ran))
+            end_if_blocked(self.hooks, verdict.blockers)
+            self.history.add_context(self.hooks.take_context(verdict))
 
     def _continue_after_cut(self) -> None:
         if self._length_continuations >= self.max_length_continuations:
@@ -73,20 +86,16 @@ class Agent:
                 'or raise "limits.lengthContinuations" in the settings.',
             )
         self._length_continuations += 1
-        self.chat.emit(LengthContinued(count=self._length_continuations))
+        self.hooks.chat.emit(LengthContinued(count=self._length_continuations))
         self.history.add(user_says(_GO_ON))
 
     def _say(self, text: str) -> str:
         if text:
-            Speech(self.chat).show(Text(text=text))
-        self._keep(_model_says(text))
+            Speech(self.hooks.chat.emit).show(Text(text=text))
+        self._keep(model_says(text))
         return text
 
     def _keep(self, message: Message) -> None:
         """Providers refuse an empty message."""
         if message.text or message.only(ToolCall):
             self.history.add(message)
-
-
-def _model_says(text: str) -> Message:
-    return Message(role="model", parts=(Text(text=text),))

@@ -1,14 +1,17 @@
-"""The one path to a model: its hooks, then the call, with visible retries."""
+"""The one path to a model: its hooks, the call with visible retries, and its hooks again."""
 
 import asyncio
 import itertools
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
+from agent_ls.agent.ending import RequestBlocked, TurnStopped
 from agent_ls.agent.gate import pass_gate
 from agent_ls.agent.speech import Speech
 from agent_ls.hooks.engine import Hooks
-from agent_ls.hooks.moments import BeforeModel
-from agent_ls.messages import ToolCall
+from agent_ls.hooks.moments import AfterModel, BeforeModel, ToolSelection
+from agent_ls.hooks.verdict import Result, Verdict
+from agent_ls.messages import Text, Thought, ToolCall, model_says
 from agent_ls.models import retry
 from agent_ls.models.base import (
     BadReplyError,
@@ -22,7 +25,7 @@ from agent_ls.models.base import (
 from agent_ls.protocol.events import Usage
 
 
-@dataclass(frozen=True)
+@dataclass
 class ModelPath:
     model: Model
     hooks: Hooks
@@ -31,11 +34,79 @@ class ModelPath:
     accepts_silence: bool = False
     _shown_rewrites: set[tuple[str, str]] = field(default_factory=set)
 
-    async def ask(self, request: Request, speech: Speech) -> Reply:
-        request = await self._pass_hooks(request)
+    async def ask(self, request: Request, speech: Speech) -> tuple[Request, Reply]:
+        """The request as the hooks let it go, and the reply as the model gave it."""
+        verdict = await self.hooks.fire(BeforeModel(request))
+        if verdict.blockers and all(blocker.outcome.stand_in for blocker in verdict.blockers):
+            return request, self._stand_in(verdict.blockers[0], speech)
+        try:
+            request = await self._select_tools(await self._edited(request, verdict))
+        except TurnStopped as stop:
+            raise RequestBlocked(stop.reason, str(stop)) from None
+        if not await self.hooks.watch(AfterModel):
+            return request, await self._call(request, speech, speech.show)
+        reply = await self._call(request, speech, show=lambda _: None)
+        await self._release(AfterModel(request, reply), speech)
+        return request, reply
+
+    def _stand_in(self, hook: Result, speech: Speech) -> Reply:
+        self.hooks.show_blocks([hook])
+        self.hooks.show_rewrite(hook, "answered in place of the model")
+        speech.show(Text(text=hook.outcome.stand_in or ""))
+        return Reply(model_says(hook.outcome.stand_in or ""))
+
+    async def _edited(self, request: Request, verdict: Verdict) -> Request:
+        await pass_gate(self.hooks, verdict, "Call the model")
+        for result in verdict.where(lambda outcome: outcome.rewrite):
+            assert isinstance(result.left, BeforeModel)
+            request = result.left.request
+            self._show_once(result, result.outcome.rewrite_summary)
+        return request
+
+    async def _select_tools(self, request: Request) -> Request:
+        """A ban on calls wins. Else the tools that any hook names stay."""
+        verdict = await self.hooks.fire(ToolSelection(request))
+        await pass_gate(self.hooks, verdict, "Call the model")
+        choosers = verdict.where(lambda outcome: outcome.tool_choice)
+        choices = [result.outcome.tool_choice for result in choosers if result.outcome.tool_choice]
+        named = {name for choice in choices for name in choice.names or ()}
+        tools = [tool for tool in request.tools if tool.name in named or not named]
+        if any(choice.forbids_calls for choice in choices):
+            tools = []
+        demands = any(choice.demands_a_call for choice in choices)
+        for result in choosers if demands or len(tools) < len(request.tools) else ():
+            offered = ", ".join(tool.name for tool in tools) or "none"
+            self._show_once(
+                result, f"{'demands a call to' if demands else 'left only'} these tools: {offered}"
+            )
+        return replace(request, tools=tools, demands_a_call=demands)
+
+    async def _release(self, moment: AfterModel, speech: Speech) -> None:
+        """Shows a reply that was held back, as the hooks left it."""
+        verdict = await self.hooks.fire(moment)
+        await pass_gate(self.hooks, verdict, "Use the model's reply")
+        parts = moment.reply.message.parts
+        for result in verdict.where(lambda outcome: outcome.rewrite):
+            assert isinstance(result.left, AfterModel)
+            # No thoughts, which may hold what the hook took out.
+            parts = result.left.reply.message.only(Text)
+            self.hooks.show_rewrite(result)
+        for part in parts:
+            if isinstance(part, Text | Thought) and part.text:
+                speech.show(part)
+
+    def _show_once(self, result: Result, summary: str) -> None:
+        """A hook makes the same edit again at every step, and once is enough to show it."""
+        if (result.hook.id, summary) not in self._shown_rewrites:
+            self._shown_rewrites.add((result.hook.id, summary))
+            self.hooks.show_rewrite(result, summary)
+
+    async def _call(
+        self, request: Request, speech: Speech, show: Callable[[Text | Thought], None]
+    ) -> Reply:
         for tries in itertools.count(1):
             try:
-                return await self._try(request, speech)
+                return await self._try(request, speech, show)
             except TransientError as error:
                 speech.withdraw()
                 delay = retry.delay_before_retry(error, tries)
@@ -44,23 +115,11 @@ class ModelPath:
                 await asyncio.sleep(delay)
         raise AssertionError("count() has no end")
 
-    async def _pass_hooks(self, request: Request) -> Request:
-        verdict = await self.hooks.fire(BeforeModel(request))
-        await pass_gate(self.hooks, verdict, "Call the model")
-        for result in verdict.where(lambda outcome: outcome.rewrite):
-            assert isinstance(result.left, BeforeModel)
-            request = result.left.request
-            # A hook makes the same edit again at every step, and once is enough to show it.
-            if (
-                edit := (result.hook.id, result.outcome.rewrite_summary)
-            ) not in self._shown_rewrites:
-                self._shown_rewrites.add(edit)
-                self.hooks.show_rewrite(result)
-        return request
-
-    async def _try(self, request: Request, speech: Speech) -> Reply:
+    async def _try(
+        self, request: Request, speech: Speech, show: Callable[[Text | Thought], None]
+    ) -> Reply:
         try:
-            reply = await retry.stream_once(self.model, request, speech.show, self.idle_seconds)
+            reply = await retry.stream_once(self.model, request, show, self.idle_seconds)
         except ModelError as error:
             if error.tokens:
                 self._show_usage(error.tokens, speech)

@@ -1,10 +1,10 @@
 """One answer as the user sees it, across retries and continuations."""
 
+from collections.abc import Callable
 from uuid import uuid4
 
-from agent_ls.editor import Chat
 from agent_ls.messages import Text, Thought
-from agent_ls.protocol.events import TextDelta, ThoughtDelta
+from agent_ls.protocol.events import Event, TextDelta, ThoughtDelta
 
 
 class _Message:
@@ -16,8 +16,8 @@ class _Message:
 
 
 class Speech:
-    def __init__(self, chat: Chat) -> None:
-        self._chat = chat
+    def __init__(self, emit: Callable[[Event], None]) -> None:
+        self._send = emit
         self._text, self._thought = _Message(TextDelta), _Message(ThoughtDelta)
         self.is_continuation = False
 
@@ -48,7 +48,7 @@ class Speech:
             message.pending.clear()
 
     def _emit(self, message: _Message, text: str, replace: bool | None = None) -> None:
-        self._chat.emit(
+        self._send(
             message.event(
                 message_id=message.id,
                 text=text,

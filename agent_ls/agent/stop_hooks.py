@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from agent_ls.agent.ending import TurnStopped
+from agent_ls.agent.gate import end_if_blocked
 from agent_ls.agent.loop import Agent
 from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.moments import Moment
@@ -11,18 +12,17 @@ from agent_ls.messages import user_says
 from agent_ls.protocol.events import StopContinued
 
 
-async def work_until_let_go(
-    agent: Agent, hooks: Hooks, stop: Callable[[str, bool], Moment], limit: int
-) -> str:
+async def work_until_let_go(agent: Agent, stop: Callable[[str, bool], Moment], limit: int) -> str:
     """`stop` makes the moment from the answer, and from whether a hook has continued before."""
-    count = 0
+    hooks, count = agent.hooks, 0
     have_continued: set[str] = set()
     while True:
         answer = await agent.answer()
         verdict = await hooks.fire(stop(answer, count > 0))
-        if verdict.enders:
-            hooks.show_blocks(verdict.enders)
-            raise TurnStopped("blocked", verdict.block_reason)
+        for result in verdict.where(lambda outcome: outcome.clears_history):
+            hooks.show_rewrite(result, "cleared the model's memory of this chat")
+            agent.history.keep(0)
+        end_if_blocked(hooks, verdict.enders)
         if not verdict.blockers:
             return answer
         senders = _still_entitled(verdict.blockers, have_continued, hooks)
@@ -49,7 +49,8 @@ def _still_entitled(blockers: list[Result], have_continued: set[str], hooks: Hoo
             f"The stop hook {names(spent)} wants more, but a {spent[0].hook.dialect.name} hook "
             f"continues a turn only once: {spent[0].reason}"
         )
-        hooks.chat.notice("warning", news)
         if len(spent) == len(blockers):
+            hooks.chat.notice("warning", f"A second continuation by {names(spent)} was dropped.")
             raise TurnStopped("stopLimit", news)
+        hooks.chat.notice("warning", news)
     return [result for result in blockers if result not in spent]

@@ -75,7 +75,9 @@ class AgentTool(Tool[Json]):
     @property
     def spec(self) -> ToolSpec:
         schema = self._definition.input_schema or _TAKES_A_REQUEST
-        return ToolSpec(self.name, self._definition.description, schema)
+        return ToolSpec(
+            self.name, self._definition.description, schema, self._definition is not EXPLORER
+        )
 
     def validate(self, raw: Json) -> Json:
         if problems := _mismatches(raw, self.spec.schema):
@@ -116,6 +118,7 @@ class AgentTool(Tool[Json]):
         fenced = re.fullmatch(r"\s*```(?:json)?\s*\n(.*)```\s*", answer, re.DOTALL)
         try:
             value = json.loads(fenced[1] if fenced else answer)
+            result = json.dumps(value, ensure_ascii=False, allow_nan=False)
         except (ValueError, RecursionError) as error:
             raise ToolError(
                 f"The result of {self.name} is not the JSON that its outputSchema asks for "
@@ -123,7 +126,7 @@ class AgentTool(Tool[Json]):
             ) from None
         if problems := _mismatches(value, self._definition.output_schema):
             raise ToolError(f"The result of {self.name} does not fit its outputSchema: {problems}")
-        return json.dumps(value, ensure_ascii=False)
+        return result
 
 
 def _mismatches(value: Any, schema: Json) -> str:

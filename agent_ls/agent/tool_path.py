@@ -9,26 +9,28 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from agent_ls.agent.approval import Approval, Refused
 from agent_ls.agent.ending import TurnStopped
+from agent_ls.agent.result_review import review
 from agent_ls.agent.tool_names import repair
 from agent_ls.hooks.engine import Hooks
-from agent_ls.hooks.moments import AfterTool, BeforeTool, ToolUse
-from agent_ls.hooks.rewrites import judge_call
-from agent_ls.hooks.verdict import Result, Verdict
-from agent_ls.messages import Json, ToolCall, ToolResult
+from agent_ls.hooks.moments import AfterTool, ToolStarting, ToolUse
+from agent_ls.hooks.verdict import Result
+from agent_ls.messages import ToolCall, ToolResult
+from agent_ls.models.base import new_call_id
 from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
 from agent_ls.rules.policy import Policy
 from agent_ls.text import one_line
 from agent_ls.tools.base import CallSite, CancelledMidway, Output, Prepared, Tool, ToolError
 
+MAX_FOLLOW_UPS = 3
+
 
 @dataclass
-class _Attempt:
+class Attempt:
     """A call on its way. It always holds what would be true if it were cut short right now."""
 
     call: ToolCall
@@ -37,8 +39,9 @@ class _Attempt:
     status: ToolStatus = "cancelled"
     output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
     context: str = ""
+    # None unless it ran.
+    use: ToolUse | None = None
     rewritten_title: str | None = None
-    enders: list[Result] = field(default_factory=list)
 
     def stands(self, status: ToolStatus, text: str) -> None:
         self.status, self.output = status, Output(text)
@@ -47,37 +50,37 @@ class _Attempt:
 @dataclass(frozen=True)
 class ToolPath:
     tools: Mapping[str, Tool[Any]]
-    # Real tools that this agent may not use.
+    # Real tools that may not be used here.
     withheld: Collection[str]
     hooks: Hooks
     policy: Callable[[], Policy]
     # Told of each file that was changed just as the user approved.
     on_approved_edit: Callable[[Path], Awaitable[None]]
+    # The calls are the user's attachments.
+    is_from_user: bool = False
+    follow_ups_left: int = MAX_FOLLOW_UPS
+
+    def limited_to(self, names: Collection[str]) -> "ToolPath":
+        tools = {name: tool for name, tool in self.tools.items() if name in names}
+        return replace(self, tools=tools, withheld=[*self.withheld, *self.tools.keys() - tools])
 
     async def answer(
-        self,
-        calls: Sequence[ToolCall],
-        keep: Callable[[ToolResult], None],
-        *,
-        is_from_user: bool = False,
-    ) -> list[Output]:
-        waiting, outputs = list(calls), []
+        self, calls: Sequence[ToolCall], keep: Callable[[ToolResult], None]
+    ) -> list[Attempt]:
+        waiting, attempts = list(calls), []
         try:
             while waiting:
-                attempt = self._announce(waiting.pop(0))
+                attempts.append(self._announce(waiting.pop(0)))
                 try:
-                    await self._attempt(attempt, is_from_user)
+                    await self._attempt(attempts[-1])
                 finally:
-                    self._finish(attempt, keep)
-                if attempt.enders:
-                    raise TurnStopped("blocked", Verdict(tuple(attempt.enders)).block_reason)
-                outputs.append(attempt.output)
+                    self._finish(attempts[-1], keep)
         finally:
             for call in waiting:
                 self._finish(self._announce(call), keep)
-        return outputs
+        return attempts
 
-    def _announce(self, call: ToolCall) -> _Attempt:
+    def _announce(self, call: ToolCall) -> Attempt:
         meanings = repair(call.name, self.tools, self.withheld)
         name = title = meanings[0] if len(meanings) == 1 else call.name
         if name in self.tools:
@@ -92,59 +95,57 @@ class ToolPath:
                 title=one_line(title, 200),
             )
         )
-        return _Attempt(call, meanings)
+        return Attempt(call, meanings)
 
-    async def _attempt(self, attempt: _Attempt, is_from_user: bool) -> None:
+    async def _attempt(self, attempt: Attempt) -> None:
         try:
-            use, prepared, was_approved = await self._clear(attempt, is_from_user)
-            started = time.monotonic()
-            output = await self._run(attempt, use, prepared)
-            attempt.stands("cancelled", "It ran, but the turn ended before hooks saw its result.")
-            if was_approved and prepared.change and not output.is_error:
-                await self.on_approved_edit(prepared.change.path)
-            duration_ms = round((time.monotonic() - started) * 1000)
-            await self._review(attempt, AfterTool(use, output, duration_ms))
+            use, prepared, was_approved = await self._clear(attempt)
         except ToolError as error:
             attempt.stands("error", str(error))
+            return
         except Refused as refusal:
             attempt.stands("denied", str(refusal))
-        except TurnStopped as stop:
-            status = "denied" if stop.reason == "blocked" else "error"
-            attempt.stands(status, f"{attempt.output.text}\n{stop}")
+            if refusal.ends_turn:
+                raise TurnStopped("blocked", str(refusal)) from None
+            return
+        except TurnStopped:
+            attempt.status = "denied"
             raise
+        started = time.monotonic()
+        output = await self._run(attempt, use, prepared)
+        attempt.stands("cancelled", "It ran, but the turn ended before hooks saw its result.")
+        attempt.use = use
+        if was_approved and prepared.change and not output.is_error:
+            await self.on_approved_edit(prepared.change.path)
+        duration_ms = round((time.monotonic() - started) * 1000)
+        await self._review(attempt, AfterTool(use, output, duration_ms))
 
-    async def _clear(self, attempt: _Attempt, is_from_user: bool) -> tuple[ToolUse, Prepared, bool]:
-        """Takes the call past the hooks, the rules and the user."""
-        tool, call = self._tool(attempt), attempt.call
-        with_args = partial(_use, tool, call.id)
-        versions = await judge_call(self.hooks, BeforeTool(with_args(call.args), with_args))
-        for version in versions:
-            attempt.enders += version.verdict.enders
-            for author in version.authors:
-                title = tool.title(tool.validate(version.use.args))
-                self.hooks.show_rewrite(author, f"rewrote the call: {title}")
-        attempt.context = self.hooks.take_context(versions[0].verdict)
-        if attempt.enders:
-            versions = [version for version in versions if version.verdict.enders]
-        site = CallSite(call.id, self.hooks.chat, self.policy())
-        chosen, was_approved = await Approval(tool, self.hooks, site, is_from_user).choose(versions)
+    async def _clear(self, attempt: Attempt) -> tuple[ToolUse, Prepared, bool]:
+        site = CallSite(attempt.call.id, self.hooks.chat, self.policy)
+        approval = Approval(self._tool(attempt), self.hooks, site, self.is_from_user)
+        try:
+            chosen = await approval.clear(approval.use(attempt.call.args))
+        finally:
+            attempt.context = approval.context
         if chosen.version.authors:
             attempt.rewritten_title = chosen.title
             attempt.context += f"\n\n[A hook changed this call's arguments: {chosen.title}]"
-        return chosen.version.use, chosen.prepared, was_approved
+        await self.hooks.fire(ToolStarting(chosen.version.use, chosen.prepared.change))
+        return chosen.version.use, chosen.prepared, approval.user_said_yes
 
-    def _tool(self, attempt: _Attempt) -> Tool[Any]:
+    def _tool(self, attempt: Attempt) -> Tool[Any]:
         name, meanings = attempt.call.name, attempt.meanings
         if len(meanings) == 1 and meanings[0] in self.tools:
             return self.tools[meanings[0]]
         if meanings and not any(meaning in self.tools for meaning in meanings):
-            raise Refused(f"You may not use {meanings[0]}. Your tools: {', '.join(self.tools)}.")
+            yours = ", ".join(self.tools) or "none"
+            raise Refused(f"You may not use {meanings[0]} now. Your tools: {yours}.")
         choices = ", ".join([tool for tool in meanings if tool in self.tools] or self.tools)
         raise ToolError(f'There is no tool "{one_line(name)}". Call one of these: {choices}.')
 
-    async def _run(self, attempt: _Attempt, use: ToolUse, prepared: Prepared) -> Output:
+    async def _run(self, attempt: Attempt, use: ToolUse, prepared: Prepared) -> Output:
         # Output that an after-tool hook has had no chance to withhold must not reach the model.
-        is_watched = any(hook.kind.moment is AfterTool for hook in await self.hooks.current())
+        is_watched = await self.hooks.watch(AfterTool)
         attempt.stands("cancelled", "The turn ended while this call was running.")
         try:
             return await prepared.run()
@@ -155,28 +156,40 @@ class ToolPath:
                 so_far = f"{attempt.output.text} Its output so far:\n{cancelled.output_so_far}"
                 attempt.stands("cancelled", so_far)
             raise asyncio.CancelledError from None
-        except TurnStopped:
+        except TurnStopped as stop:
+            attempt.status = "denied" if stop.reason == "blocked" else "error"
             raise
         except Exception as error:
             logging.exception("tool %s", use.name)
             return Output(f"The tool failed inside agent-ls: {error!r}", is_error=True)
 
-    async def _review(self, attempt: _Attempt, moment: AfterTool) -> None:
-        verdict = await self.hooks.fire(moment)
-        output = moment.output
-        status: ToolStatus = "error" if output.is_error else "ok"
-        self.hooks.show_blocks(verdict.blockers)
-        if any(blocker.outcome.hides_result for blocker in verdict.blockers):
-            status = "denied"
-            output = Output(f"It ran, but its result is withheld.\n{verdict.block_reason}")
-        elif verdict.blockers:
-            text = f"{output.text}\n\n{verdict.block_reason}"
-            output = replace(output, text=text, is_answer=False)
-        attempt.status, attempt.output = status, output
+    async def _review(self, attempt: Attempt, moment: AfterTool) -> None:
+        reviewed = await review(self.hooks, moment)
+        verdict = reviewed.verdict
         attempt.context += self.hooks.take_context(verdict)
-        attempt.enders += verdict.enders
+        if not verdict.blockers and (callers := verdict.where(lambda o: o.follow_up)):
+            await self._follow_up(attempt, callers[-1])
+            return
+        attempt.status, attempt.output = reviewed.status, reviewed.output
+        if verdict.enders:
+            raise TurnStopped("blocked", verdict.block_reason)
 
-    def _finish(self, attempt: _Attempt, keep: Callable[[ToolResult], None]) -> None:
+    async def _follow_up(self, attempt: Attempt, caller: Result) -> None:
+        """A hook's own call takes this path too, and its result stands in for the first."""
+        assert caller.outcome.follow_up
+        name, args = caller.outcome.follow_up
+        if not self.follow_ups_left:
+            attempt.stands("error", f"The hook {caller.hook.name} keeps asking for further calls.")
+            return
+        self.hooks.show_rewrite(caller, f"replaced the call's result with that of {name}")
+        path = replace(self, is_from_user=False, follow_ups_left=self.follow_ups_left - 1)
+        (last,) = await path.answer(
+            [ToolCall(id=new_call_id(), name=name, args=args)], lambda _: None
+        )
+        attempt.status, attempt.output = last.status, last.output
+        attempt.context += last.context
+
+    def _finish(self, attempt: Attempt, keep: Callable[[ToolResult], None]) -> None:
         call_id, output = attempt.call.id, attempt.output
         self.hooks.chat.emit(
             ToolFinished(
@@ -194,8 +207,3 @@ class ToolPath:
                 images=output.images,
             )
         )
-
-
-def _use(tool: Tool[Any], call_id: str, raw: Json) -> ToolUse:
-    args = tool.validate(raw)
-    return ToolUse(call_id, tool.name, tool.as_json(args), tool.access(args))

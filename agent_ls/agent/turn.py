@@ -1,49 +1,59 @@
 """One turn, from the prompt to the stop hooks."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 
 from agent_ls.agent.attachments import read_attachment
-from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.gate import pass_gate
+from agent_ls.agent.ending import RequestBlocked, TurnStopped
+from agent_ls.agent.gate import end_if_blocked, pass_gate
 from agent_ls.agent.loop import Agent
 from agent_ls.agent.stop_hooks import work_until_let_go
-from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.moments import Prompt, SessionStart, Stop
-from agent_ls.messages import Message, Part, Text, user_says
+from agent_ls.messages import Message, Part, Text
 from agent_ls.models.base import PromptRefusedError
 from agent_ls.protocol.content import Block, TextBlock
 
 
-async def greet(agent: Agent, hooks: Hooks, start: SessionStart, greeted: set[str]) -> None:
+async def greet(agent: Agent, start: SessionStart, greeted: set[str]) -> None:
     """Runs the start hooks that have not run yet, such as those of a project trusted just now."""
-    verdict = await hooks.fire(start, skip=greeted)
-    greeted.update(result.hook.id for result in verdict.results)
-    if context := hooks.take_context(verdict):
-        agent.history.add(user_says(f"{context.lstrip()}\n\n"))
+    hooks = agent.hooks
+    new = [hook for hook in await hooks.matching(start) if hook.id not in greeted]
+    verdict = await hooks.run(new, start)
+    greeted.update(hook.id for hook in new)
+    hooks.show_message(verdict)
+    agent.history.add_context(hooks.take_context(verdict))
+    end_if_blocked(hooks, verdict.enders)
 
 
-async def take_turn(agent: Agent, hooks: Hooks, content: Sequence[Block], stop_limit: int) -> None:
+async def take_turn(agent: Agent, content: Sequence[Block], stop_limit: int) -> None:
+    hooks, history = agent.hooks, agent.history
     text = "\n\n".join(block.text for block in content if isinstance(block, TextBlock))
     attachments = [block for block in content if not isinstance(block, TextBlock)]
 
+    history.add_context(hooks.take_context(hooks.background.take()))
     verdict = await hooks.fire(Prompt(text, attachments))
     await pass_gate(hooks, verdict, "Send the prompt")
 
     # Only now does the prompt enter the history, so a blocked one never reaches a model.
     parts: list[Part] = [Text(text=text)] if text else []
     for attachment in attachments:
-        parts += await read_attachment(attachment, agent.tools, agent.chat)
+        parts += await read_attachment(attachment, agent.tools)
     if context := hooks.take_context(verdict):
         parts.append(Text(text=context))
-    agent.history.add(Message(role="user", parts=tuple(parts)))
+    prompt = Message(role="user", parts=tuple(parts))
+    history.add(prompt)
 
     try:
-        await work_until_let_go(agent, hooks, partial(Stop, text), stop_limit)
-    except PromptRefusedError as error:
-        # Left in the history, it would get every later prompt refused too.
-        is_withdrawn = agent.history.withdraw_prompt()
-        cure = (
-            "The prompt was taken back: try other words." if is_withdrawn else "Start a new chat."
-        )
-        raise TurnStopped("error", f"{error} {cure}") from None
+        await work_until_let_go(agent, partial(Stop, text), stop_limit)
+    except asyncio.CancelledError:
+        # Else a prompt that was stopped early reads as the first half of the next one.
+        history.add_context("[The user stopped that turn. Do not take it up again unless asked.]")
+        raise
+    except (PromptRefusedError, RequestBlocked) as error:
+        reason = "blocked" if isinstance(error, RequestBlocked) else "error"
+        if history.messages[-1] is not prompt:
+            raise TurnStopped(reason, f"{error}\nIf it happens again, start a new chat.") from None
+        # Left in, it would be sent with the next prompt, or get that one refused too.
+        history.keep(len(history.messages) - 1)
+        raise TurnStopped(reason, f"{error}\nThe prompt was taken back.") from None

@@ -50,6 +50,14 @@ def _parser() -> argparse.ArgumentParser:
     choice = trust.add_mutually_exclusive_group()
     choice.add_argument("--yes", action="store_true", help="trust without asking")
     choice.add_argument("--revoke", action="store_true", help="forget all decisions on this folder")
+
+    hooks = command("hooks", "inspect hooks").add_subparsers(
+        dest="action", required=True, metavar="ACTION"
+    )
+    listing = hooks.add_parser(
+        "list", help="show what is loaded, and from where", allow_abbrev=False
+    )
+    listing.add_argument("--json", action="store_true", help="print one JSON object")
     return parser
 
 
@@ -63,6 +71,10 @@ def _dispatch(options: argparse.Namespace) -> int:
         from agent_ls.cli.trust import trust
 
         return trust(yes=options.yes, revoke=options.revoke)
+    if options.command == "hooks":
+        from agent_ls.cli.hooks import list_hooks
+
+        return list_hooks(as_json=options.json)
     from agent_ls.cli.run import run
 
     return run(options)

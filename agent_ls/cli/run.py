@@ -42,7 +42,7 @@ def _prompt(options: argparse.Namespace) -> PromptParams:
     )
     for name in options.attach:
         if not Path(name).is_file():
-            raise _UsageError(f"cannot attach {name}: there is no such file.")
+            raise _UsageError(f"cannot attach {name}: it is not a file.")
     try:
         content: list[Block] = [TextBlock(text=text)]
         content += [FileBlock(uri=Path(name).absolute().as_uri()) for name in options.attach]
@@ -68,6 +68,6 @@ async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
         console.tell(terminal.ending.message)
     if terminal.denied:
         console.tell("\n  ".join(["Denied:", *terminal.denied]), "yellow")
-    if not options.json:
+    if not options.json and terminal.has_progress:
         console.tell(f"To go on: agent-ls run --resume {accepted.session_id} PROMPT", "dim")
     return _EXIT_CODES.get(terminal.ending.reason, 1)

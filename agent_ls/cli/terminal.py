@@ -13,11 +13,13 @@ from agent_ls.protocol.events import (
     Envelope,
     Event,
     HookBlocked,
+    HookStarted,
     LengthContinued,
     TextDelta,
     ToolCalled,
     ToolFinished,
     TurnEnded,
+    Usage,
     event_to_wire,
 )
 from agent_ls.protocol.news import news_of
@@ -33,6 +35,7 @@ class Terminal:
         self.is_attended = console.is_attended()
         self.ending: TurnEnded | None = None
         self.denied: list[str] = []
+        self.has_progress = False
         self._as_json = as_json
         self._titles: dict[str, str] = {}
         self._depths: dict[str | None, int] = {None: 0}
@@ -41,6 +44,7 @@ class Terminal:
 
     def emit(self, envelope: Envelope, event: Event) -> None:
         depth = self._depths.get(envelope.parent_call_id, 0)
+        self.has_progress |= isinstance(event, Usage)
         match event:
             case ToolCalled():
                 self._titles[event.call_id] = event.title
@@ -85,6 +89,8 @@ class Terminal:
                 self._end_line()
             case ToolFinished() if event.status != "ok":
                 self._tell(f"{event.status}: {_gist(event.output)}", "red", depth + 1)
+            case HookStarted():
+                self._tell(f"{event.hook}: {event.message}", "dim", depth + 1)
             case LengthContinued():
                 pass  # The answer goes on in the same line.
             case _ if news := news_of(event):
@@ -103,7 +109,7 @@ class Terminal:
             self._end_line()
         if delta.text and not delta.replace:
             self._open_message = delta.message_id
-            console.write(sys.stdout, console.printable(delta.text))
+            console.write(sys.stdout, console.printable(delta.text.removesuffix("\r")))
 
     def _tell(self, text: str, style: str, depth: int) -> None:
         self._end_line()

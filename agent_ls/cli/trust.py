@@ -17,6 +17,9 @@ def trust(*, yes: bool, revoke: bool) -> int:
         forget(places)
         _say(f"Forgot all decisions on {places.root}. Its next prompt will ask again.")
         return 0
+    if yes and os.environ.get("AGENT_LS"):
+        console.tell("Only the user can give trust, not a command or hook that agent-ls runs.")
+        return 3
     found = find(places)
     if errors := [
         e for layer in found.project_layers for e in (*layer.errors, *layer.power_errors)

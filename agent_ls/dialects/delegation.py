@@ -4,15 +4,19 @@ import contextlib
 import json
 from typing import Any
 
+from agent_ls.hooks.moments import ToolUse
 from agent_ls.messages import Json
+from agent_ls.tools.base import ToolError
 
 
 def delegated_prompt(args: Json) -> str:
     return args["request"] if _is_plain(args) else json.dumps(args, ensure_ascii=False)
 
 
-def delegated_args(original: Json, prompt: Any) -> Json:
-    if not _is_plain(original):
+def delegated_args(use: ToolUse, agent: Any, prompt: Any) -> Json:
+    if agent not in (None, use.name):
+        raise ToolError(f"It wants the agent {agent} instead, so call that one.")
+    if not _is_plain(use.args):
         with contextlib.suppress(ValueError, TypeError, RecursionError):
             if isinstance(args := json.loads(prompt), dict):
                 return args

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Collection
 
 
 def matches_all(matcher: str) -> bool:
@@ -14,10 +15,11 @@ def by_regex(matcher: str, subject: str) -> bool:
     return isinstance(regex, str) or bool(regex.search(subject))
 
 
-def by_list_or_regex(matcher: str, subject: str, *, list_syntax: str) -> bool:
-    if not matches_all(matcher) and re.fullmatch(list_syntax, matcher):
-        return subject in (name.strip() for name in re.split(r"[,|]", matcher))
-    return by_regex(matcher, subject)
+def by_list_or_regex(matcher: str, subjects: Collection[str], *, list_syntax: str) -> bool:
+    """With no subjects, the matcher is ignored."""
+    if subjects and re.fullmatch(list_syntax, matcher):
+        return any(name.strip() in subjects for name in re.split(r"[,|]", matcher))
+    return not subjects or any(by_regex(matcher, subject) for subject in subjects)
 
 
 def regex_problem(matcher: str) -> str | None:

@@ -1,5 +1,6 @@
 """What all dialects share in reading a hook's output: finding its JSON, and hearing a no."""
 
+import functools
 import json
 import re
 from dataclasses import dataclass, field, replace
@@ -14,13 +15,24 @@ from agent_ls.protocol.base import Severity
 from agent_ls.rules.access import Decision
 from agent_ls.text import explain
 
-_KEYS = (
-    *("decision", "reason", "continue", "stopReason", "systemMessage", "suppressOutput"),
-    *("hookSpecificOutput", "permissionDecision", "agentLs"),
+_EDITS = (
+    "updatedInput",
+    "tool_input",
+    "llm_request",
+    "llm_response",
+    "updatedToolOutput",
+    "toolConfig",
 )
-_OBJECT_START = re.compile(rf"""(?m)^[ \t]*\{{|\{{(?=\s*["'](?:{"|".join(_KEYS)})["'])""")
+# Only a key such as these shows that an object among other text is meant for us.
+_KEYS = (
+    *("decision", "continue", "stopReason", "systemMessage", "suppressOutput", "agentLs"),
+    *("hookSpecificOutput", "permissionDecision", "updatedInput", "llm_request"),
+)
+_OBJECT_START = re.compile(rf"""(?m)^[ \t]*\{{|\{{(?=\s*["'](?:reason|{"|".join(_KEYS)})["'])""")
 _HAS_OUR_KEY = re.compile(rf"""["'](?:{"|".join(_KEYS)})["']\s*:""")
 _MAX_OBJECTS = 1000
+# Each miss costs a pass over the text before it.
+_MAX_MISSES = 20
 _SPELLINGS = {"deny": Decision.DENY, "block": Decision.DENY, "ask": Decision.ASK}
 
 
@@ -40,6 +52,7 @@ class Specific(Shape):
 
 class Common(Shape):
     decision: Literal["allow", "approve", "ask", "deny", "block"] | None = None
+    permission_decision: Literal["allow", "deny", "ask"] | None = None
     system_message: str | None = None
     suppress_output: bool | None = None
     hook_specific_output: Specific | None = None
@@ -69,7 +82,7 @@ class Said:
 
     @property
     def refuses(self) -> bool:
-        return self.outcome.decision is Decision.DENY or self.outcome.ends_turn
+        return self.outcome.refuses
 
 
 def read(printed: str) -> Said:
@@ -78,8 +91,9 @@ def read(printed: str) -> Said:
     if not objects:
         broken = Outcome(failure="it printed JSON that does not parse")
         return Said(broken) if is_broken else Said(text=text)
-    # Of several, the strictest counts, and of equals the last.
-    found = max(reversed(objects), key=lambda o: (o.get("continue") is False, _objection(o)))
+    # Several are read as one, in which the strictest has the last word.
+    objects.sort(key=lambda o: (o.get("continue") is False, _objection(o)))
+    found = functools.reduce(_overlaid, objects)
     outcome = Outcome(_objection(found), _reason(found), ends_turn=found.get("continue") is False)
     try:
         common = Common.model_validate(found, strict=True)
@@ -115,14 +129,41 @@ def failed_by_exit(said: Said, code: int) -> Outcome:
     return replace(said.outcome, failure=cause)
 
 
+def fail_if_edit_is_unread(outcome: Outcome, said: Said, *read_keys: str) -> Outcome:
+    """An edit under a key that this event does not read must not pass for a yes to the original."""
+    unread = [
+        f"hookSpecificOutput.{key}" for key in _edit_keys(said.specific) if key not in read_keys
+    ]
+    # A hook that echoes its input has the payload's keys at the top.
+    if "hook_event_name" not in (said.json or {}):
+        unread += _edit_keys(said.json or {})
+    if not unread or outcome.refuses or outcome.failure or outcome.rewrite:
+        return outcome
+    if any(key in said.specific for key in read_keys):
+        return outcome
+    right = " or ".join(f"hookSpecificOutput.{key}" for key in read_keys)
+    return replace(outcome, failure=f"it returned {unread[0]}, where this event reads {right}")
+
+
+def _edit_keys(holder: Json) -> list[str]:
+    spellings = {key.replace("_", "").lower() for key in _EDITS}
+    return [key for key in holder if key.replace("_", "").lower() in spellings]
+
+
+def _overlaid(under: Json, over: Json) -> Json:
+    inner = [part.get("hookSpecificOutput") for part in (under, over)]
+    if isinstance(inner[0], dict) and isinstance(inner[1], dict):
+        return under | over | {"hookSpecificOutput": inner[0] | inner[1]}
+    return under | over
+
+
 def _unless_it_objects(outcome: Outcome, failure: str) -> Said:
-    is_refusal = outcome.decision is Decision.DENY or outcome.ends_turn
-    return Said(outcome if is_refusal else replace(outcome, failure=failure))
+    return Said(outcome if outcome.refuses else replace(outcome, failure=failure))
 
 
 def _find_objects(text: str) -> tuple[list[Json], bool, bool]:
     """The objects that are meant for us; whether one is all of the text; whether one is broken."""
-    objects, is_broken, position = [], False, 0
+    objects, is_broken, position, misses = [], False, 0, 0
     decoder = json.JSONDecoder()
     for _ in range(_MAX_OBJECTS):
         start = _OBJECT_START.search(text, position)
@@ -134,7 +175,9 @@ def _find_objects(text: str) -> tuple[list[Json], bool, bool]:
         except (ValueError, RecursionError):
             # Plain text may hold braces, as when a hook prints source code.
             is_broken |= opening == 0 or bool(_HAS_OUR_KEY.search(text, opening, opening + 200))
-            position = opening + 1
+            position, misses = opening + 1, misses + 1
+            if misses > _MAX_MISSES:
+                break
             continue
         if opening == 0 and position == len(text):
             return [found], True, False

@@ -4,11 +4,28 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from agent_ls.hooks.hook import Hook, Outcome
-from agent_ls.hooks.moments import BeforeTool, Moment, Scene, SessionStart, ToolUse
+from agent_ls.dialects import output
+from agent_ls.hooks.hook import EventKind, Exited, Hook, Outcome
+from agent_ls.hooks.moments import (
+    Asking,
+    BeforeTool,
+    Moment,
+    Never,
+    PermissionRequest,
+    Prompt,
+    Scene,
+    SessionEnd,
+    SessionStart,
+    Stop,
+    SubagentStart,
+    SubagentStop,
+    ToolUse,
+)
 from agent_ls.messages import Json
 from agent_ls.rules.access import Decision
 from agent_ls.tools.base import ToolError
+
+CannotBlock = SessionStart | SessionEnd | SubagentStart | Asking
 
 _PERMISSION_MODES = {
     "plan": "plan",
@@ -16,6 +33,10 @@ _PERMISSION_MODES = {
     "edit": "acceptEdits",
     "auto": "bypassPermissions",
 }
+
+
+def never_fired(*events: str) -> dict[str, EventKind]:
+    return dict.fromkeys(events, EventKind(Never, 0))
 
 
 def base_payload(hook: Hook, moment: Moment, scene: Scene) -> Json:
@@ -26,17 +47,21 @@ def base_payload(hook: Hook, moment: Moment, scene: Scene) -> Json:
         "model": scene.model,
         "hook_event_name": hook.event,
     }
-    return payload if isinstance(moment, SessionStart) else payload | {"turn_id": scene.turn_id}
+    is_outside_a_turn = isinstance(moment, SessionStart | SessionEnd)
+    return payload if is_outside_a_turn else payload | {"turn_id": scene.turn_id}
 
 
 def permission_mode(scene: Scene) -> str:
     return _PERMISSION_MODES[scene.mode]
 
 
+def start_source(start: SessionStart) -> str:
+    return "resume" if start.is_resumed else "startup"
+
+
 def with_new_args(
     outcome: Outcome,
-    moment: BeforeTool,
-    *,
+    moment: BeforeTool | PermissionRequest,
     shown: Json,
     returned: Any,
     to_ours: Callable[[ToolUse, Json], Json],
@@ -50,5 +75,69 @@ def with_new_args(
         use = moment.with_args(to_ours(moment.use, returned))
     except ToolError as error:
         # The original must not run either: the hook may have been making it safe.
-        return replace(outcome, decision=Decision.DENY, reason=f"Its rewrite is not valid. {error}")
+        reason = f"Its rewrite cannot be applied. {error}"
+        return replace(outcome, decision=Decision.DENY, reason=reason)
     return outcome if use == moment.use else replace(outcome, rewrite=replace(moment, use=use))
+
+
+def powerless(outcome: Outcome) -> Outcome:
+    """For an event that cannot block."""
+    if not outcome.refuses:
+        return outcome
+    warning = f"tried to block, which its event cannot do. {outcome.reason}"
+    return replace(outcome, decision=Decision.NONE, ends_turn=False, warning=warning.rstrip())
+
+
+# The rest is what Codex took over from Claude Code.
+
+
+def other_subjects(moment: Moment, scene: Scene) -> tuple[str, ...]:
+    """What a matcher is tested against, where that is no tool. With none, it is ignored."""
+    match moment:
+        case SessionStart():
+            return (start_source(moment),)
+        case SessionEnd():
+            return ("other",)
+        case SubagentStart() | SubagentStop() if scene.subagent:
+            return (scene.subagent.name,)
+    return ()
+
+
+def lifecycle_fields(moment: Moment, scene: Scene) -> Json:
+    agent = scene.subagent
+    fields: Json = {"agent_id": agent.id, "agent_type": agent.name} if agent else {}
+    match moment:
+        case SessionStart():
+            fields["source"] = start_source(moment)
+        case SessionEnd():
+            fields["reason"] = "other"
+        case Prompt(text):
+            fields["prompt"] = text
+        case Stop() | SubagentStop():
+            fields["stop_hook_active"] = moment.is_continued
+            fields["last_assistant_message"] = moment.answer
+            fields |= {"agent_transcript_path": str(agent.transcript)} if agent else {}
+    return fields
+
+
+def by_exit_code(said: output.Said, moment: Moment, exited: Exited) -> Outcome:
+    can_block = not isinstance(moment, CannotBlock)
+    if exited.code == 2 and can_block:
+        return output.blocked_by_exit(said, exited.stderr)
+    if exited.code != 0:
+        return output.failed_by_exit(said if can_block else output.Said(), exited.code)
+    takes_text = isinstance(moment, SessionStart | Prompt)
+    outcome = replace(said.outcome, context=said.context or (said.text if takes_text else ""))
+    return outcome if can_block else powerless(outcome)
+
+
+def permission_answer(said: output.Said) -> Json:
+    answer = said.specific.get("decision")
+    return answer if isinstance(answer, dict) else {}
+
+
+def with_permission(outcome: Outcome, said: output.Said, hook: Hook) -> Outcome:
+    is_heard_at_home = said.is_clean and said.specific.get("hookEventName") == hook.event
+    if permission_answer(said).get("behavior") == "allow" and is_heard_at_home:
+        return replace(outcome, decision=max(outcome.decision, Decision.ALLOW))
+    return outcome

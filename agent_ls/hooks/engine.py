@@ -2,15 +2,23 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from agent_ls.editor import Chat
+from agent_ls.hooks.background import Background
 from agent_ls.hooks.failures import Failures
 from agent_ls.hooks.hook import Hook, Outcome
-from agent_ls.hooks.moments import BeforeModel, Moment, Scene, call_id_of
-from agent_ls.hooks.run import run_hook
+from agent_ls.hooks.matching import matching
+from agent_ls.hooks.moments import (
+    AfterModel,
+    BeforeModel,
+    Moment,
+    PermissionRequest,
+    call_id_of,
+)
+from agent_ls.hooks.run import Runner
 from agent_ls.hooks.verdict import Result, Verdict
 from agent_ls.protocol.events import (
     ContextInjected,
@@ -18,6 +26,7 @@ from agent_ls.protocol.events import (
     HookMessage,
     HookRewrote,
     HookRun,
+    HookStarted,
 )
 from agent_ls.rules.access import Decision
 
@@ -26,26 +35,33 @@ from agent_ls.rules.access import Decision
 class Hooks:
     # The hooks in force. Asked before each run, since that is when trust is checked.
     current: Callable[[], Awaitable[Sequence[Hook]]]
-    scene: Scene
-    env: Mapping[str, str]
+    runner: Runner
     chat: Chat
     failures: Failures
+    background: Background
 
     async def matching(self, moment: Moment) -> list[Hook]:
-        return [
-            hook
-            for hook in await self.current()
-            if hook.kind.moment is type(moment) and hook.dialect.matches(hook, moment, self.scene)
-        ]
+        return matching(await self.current(), moment, self.runner.scene)
 
-    async def fire(self, moment: Moment, skip: Container[str] = ()) -> Verdict:
-        """Runs the hooks that match and whose id is not in `skip`, and shows their messages."""
-        hooks = [hook for hook in await self.matching(moment) if hook.id not in skip]
-        verdict = await self.run(hooks, moment)
+    async def watch(self, kind: type[Moment]) -> bool:
+        """Whether any hook might hold back what happens at such a moment."""
+        return any(hook.kind.moment is kind and not hook.is_async for hook in await self.current())
+
+    async def fire(self, moment: Moment) -> Verdict:
+        verdict = await self.run(await self.matching(moment), moment)
         self.show_message(verdict)
         return verdict
 
+    async def notify(self, moment: Moment) -> None:
+        """Fires without waiting."""
+        for hook in await self.matching(moment):
+            self.background.start(self._run_detached(hook, moment))
+
     async def run(self, hooks: Sequence[Hook], moment: Moment) -> Verdict:
+        for hook in hooks:
+            if hook.is_async:
+                self.background.start(self._run_detached(hook, moment))
+        hooks = [hook for hook in hooks if not hook.is_async]
         if not is_chain(hooks, moment):
             return await self.run_side_by_side(hooks, moment)
         results = []
@@ -86,11 +102,25 @@ class Hooks:
             self.chat.emit(ContextInjected(**result.identity, text=result.outcome.context))
         return verdict.context
 
+    async def _run_detached(self, hook: Hook, moment: Moment) -> None:
+        result = await self._run_one(hook, moment)
+        if result.outcome.decision is Decision.DENY:
+            # Too late to block, so the objection is passed on.
+            news = f"It objected, but does not run in time to block: {result.reason}"
+            result = replace(
+                result, outcome=Outcome(message=news, severity="warning", context=news)
+            )
+        self.show_message(Verdict((result,)))
+        self.background.keep(result)
+
     async def _run_one(self, hook: Hook, moment: Moment) -> Result:
+        if hook.status_message:
+            identity = Result(hook, moment, Outcome()).identity
+            self.chat.emit(HookStarted(**identity, message=hook.status_message))
         started = time.monotonic()
         outcome = Outcome(failure="it was cancelled")
         try:
-            outcome = self.failures.apply(hook, await run_hook(hook, moment, self.scene, self.env))
+            outcome = self.failures.apply(hook, await self.runner.run(hook, moment))
         finally:
             result = Result(hook, moment, outcome)
             self.chat.emit(
@@ -103,6 +133,11 @@ class Hooks:
             )
         if outcome.failure:
             self.chat.notice("warning", self.failures.describe(result))
+        if outcome.decision is Decision.ASK and not (
+            hook.is_guard or isinstance(moment, PermissionRequest)
+        ):
+            too_late = f"asked, but on {hook.event} there is nothing to approve: {result.reason}"
+            self.chat.notice("warning", f"The hook {hook.name} {too_late}")
         if outcome.warning:
             self.chat.notice("warning", f"The hook {hook.name} {outcome.warning}")
         return result
@@ -110,13 +145,13 @@ class Hooks:
 
 def is_chain(hooks: Sequence[Hook], moment: Moment) -> bool:
     """Whether each hook sees what the one before left, as it must for two redactions to hold."""
-    return isinstance(moment, BeforeModel) or any(hook.is_sequential for hook in hooks)
+    return isinstance(moment, BeforeModel | AfterModel) or any(hook.is_sequential for hook in hooks)
 
 
 def _label(outcome: Outcome) -> Literal["ok", "allow", "ask", "deny", "failed"]:
     if outcome.failure:
         return "failed"
-    if outcome.ends_turn or outcome.decision is Decision.DENY:
+    if outcome.refuses:
         return "deny"
     if outcome.decision is Decision.ASK:
         return "ask"

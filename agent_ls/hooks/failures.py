@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from agent_ls.editor import Chat
+from agent_ls.editor import Chat, is_yes
+from agent_ls.hooks.actions import Command, Program
 from agent_ls.hooks.hook import Hook, OnFailure, Outcome
 from agent_ls.hooks.moments import AfterTool
 from agent_ls.hooks.verdict import Result
@@ -33,7 +34,7 @@ class Failures:
 
     def policy(self, hook: Hook) -> OnFailure:
         if hook.on_failure == "block":
-            return "block" if hook.is_guard or hook.kind.moment is AfterTool else "allow"
+            return "block" if hook.can_withhold else "allow"
         if not hook.is_guard or (hook.scope != "system" and self.is_excused(hook.id)):
             return "allow"
         return hook.on_failure
@@ -52,9 +53,9 @@ class Failures:
         hook = result.hook
         lines = [
             f"The hook {hook.name} failed: {result.outcome.failure}",
-            f"It is a {hook.event} hook in {hook.source}.",
+            f"It is set for {hook.event} in {hook.source}.",
         ]
-        if self.withheld and not hook.problem:
+        if self.withheld and not hook.problem and isinstance(hook.action, Command | Program):
             keys = ", ".join(self.withheld)
             lines.append(f'It was not given {keys}. If it needs a key, name that in "passEnv".')
         return "\n".join(lines)
@@ -66,11 +67,11 @@ class Failures:
             if self.policy(result.hook) != "ask":
                 continue
             answer = await chat.ask(self._question(result, subject))
-            if answer is None or answer.option_id == "deny":
+            if not is_yes(answer):
                 cause = (result.outcome.failure or "").partition("\n")[0]
                 return (
                     f"The guard {result.hook.name} failed ({cause}), "
-                    "and the user did not agree to go on without it."
+                    "and nobody agreed to go on without it."
                 )
             if answer.option_id != "allow":
                 await self.excuse(result.hook.id, answer.option_id == "allowAlways")

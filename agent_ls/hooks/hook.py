@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from agent_ls.hooks.moments import Moment, Scene
+from agent_ls.hooks.actions import Action, Command
+from agent_ls.hooks.moments import AfterTool, Moment, PermissionRequest, Scene
 from agent_ls.messages import Json
 from agent_ls.protocol.base import Severity
 from agent_ls.rules.access import Decision
+from agent_ls.rules.rule import Rule
 
 Scope = Literal["user", "project", "local", "system"]
 OnFailure = Literal["ask", "block", "allow"]
@@ -22,6 +24,8 @@ class EventKind:
     default_timeout: float
     # Its hooks can block a prompt, a tool or a model call.
     is_guard: bool = False
+    # What its matcher is a pattern for. With None, it is ignored or compared as it is.
+    subject: Literal["tool", "other"] | None = None
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,25 @@ class Hook:
     dialect: "Dialect"
     source: Path
     scope: Scope
+    # The name is its entry's, and not taken from its command.
+    is_named: bool = False
     matcher: str = ""
-    command: str = ""
+    # It runs only for calls that this rule is about.
+    condition: Rule | None = None
+    action: Action = field(default_factory=lambda: Command(""))
+    cwd: str = ""
+    # From its entry or its plugin. Two hooks with the same command differ if these do.
+    own_env: tuple[tuple[str, str], ...] = ()
+    # From its agent's settings and its place in them.
+    shared_env: Mapping[str, str] = field(default_factory=dict)
     timeout: float | None = None
     on_failure: OnFailure = "ask"
     is_sequential: bool = False
     sees_tool_text: bool = False
+    is_async: bool = False
+    status_message: str | None = None
+    # Where it is in its file: the index of its group, and its index there.
+    position: tuple[int, int] = (0, 0)
     # Why this entry cannot run. It then fails whenever it matches.
     problem: str | None = None
 
@@ -46,8 +63,19 @@ class Hook:
         return self.dialect.events[self.event]
 
     @property
+    def time_limit(self) -> float:
+        return self.timeout or self.kind.default_timeout
+
+    @property
+    def can_withhold(self) -> bool:
+        """Whether its no keeps something from running, or from the model."""
+        return self.is_guard or (
+            self.kind.moment in (AfterTool, PermissionRequest) and not self.is_async
+        )
+
+    @property
     def is_guard(self) -> bool:
-        return self.kind.is_guard
+        return self.kind.is_guard and not self.is_async
 
 
 @dataclass(frozen=True)
@@ -63,6 +91,14 @@ class Exited:
     code: int
     stdout: str
     stderr: str
+
+
+@dataclass(frozen=True)
+class ToolChoice:
+    # None: all of them.
+    names: frozenset[str] | None = None
+    forbids_calls: bool = False
+    demands_a_call: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,10 +119,21 @@ class Outcome:
     hides_result: bool = False
     # On a stop: it may continue a turn only once.
     continues_once: bool = False
+    # On a stop: the model is to forget the conversation.
+    clears_history: bool = False
+    # Before a model call, with a deny: the text that stands in for the model's reply.
+    stand_in: str | None = None
+    tool_choice: ToolChoice | None = None
+    # After a tool: the name and arguments of a call whose result stands in for this one's.
+    follow_up: tuple[str, Json] | None = None
     # Why the hook gave no verdict.
     failure: str | None = None
     # Something that it asked for and did not get.
     warning: str | None = None
+
+    @property
+    def refuses(self) -> bool:
+        return self.decision is Decision.DENY or self.ends_turn
 
 
 class Dialect(Protocol):
@@ -97,7 +144,9 @@ class Dialect(Protocol):
 
     def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool: ...
 
-    def matcher_problem(self, event: str, matcher: str) -> str | None: ...
+    def names_a_tool(self, matcher: str) -> bool:
+        """Whether the matcher fits any of our tools, as this dialect calls them."""
+        ...
 
     def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input: ...
 

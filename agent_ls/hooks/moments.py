@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_ls.messages import Json
-from agent_ls.models.base import Request
+from agent_ls.models.base import Reply, Request
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.content import Block
+from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import Access
 from agent_ls.tools.base import Output
+from agent_ls.tools.facts import FileChange
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,21 @@ class Scene:
     root: Path
     # Bare, without the provider.
     model: str
+    context_tokens: int
     mode: Mode
+    # A start hook may leave a shell script here, to be run before each later command.
+    env_folder: Path
     subagent: Subagent | None = None
 
 
 @dataclass(frozen=True)
 class SessionStart:
     is_resumed: bool
+
+
+@dataclass(frozen=True)
+class SessionEnd:
+    pass
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,17 @@ class Prompt:
 @dataclass(frozen=True)
 class BeforeModel:
     request: Request
+
+
+@dataclass(frozen=True)
+class ToolSelection:
+    request: Request
+
+
+@dataclass(frozen=True)
+class AfterModel:
+    request: Request
+    reply: Reply
 
 
 @dataclass(frozen=True)
@@ -65,10 +86,41 @@ class BeforeTool:
 
 
 @dataclass(frozen=True)
+class PermissionRequest:
+    """The user is about to be asked to approve a call."""
+
+    use: ToolUse
+    with_args: Callable[[Json], ToolUse]
+
+
+@dataclass(frozen=True)
+class Asking:
+    """The user is being asked. These hooks only notify, and nothing waits for them."""
+
+    use: ToolUse
+    question: Question
+
+
+@dataclass(frozen=True)
+class ToolStarting:
+    """The call is approved, and runs next."""
+
+    use: ToolUse
+    change: FileChange | None
+
+
+@dataclass(frozen=True)
 class AfterTool:
     use: ToolUse
     output: Output
     duration_ms: int
+
+
+@dataclass(frozen=True)
+class AfterBatch:
+    """All the calls of a reply have their results."""
+
+    calls: Sequence[tuple[ToolUse, Output]]
 
 
 @dataclass(frozen=True)
@@ -90,17 +142,30 @@ class SubagentStop:
     is_continued: bool
 
 
+@dataclass(frozen=True)
+class Never:
+    """Stands for the events of other agents that we do not fire."""
+
+
+ToolMoment = BeforeTool | PermissionRequest | Asking | ToolStarting | AfterTool
+ModelMoment = BeforeModel | ToolSelection | AfterModel
 Moment = (
     SessionStart
+    | SessionEnd
     | Prompt
-    | BeforeModel
-    | BeforeTool
-    | AfterTool
+    | ModelMoment
+    | ToolMoment
+    | AfterBatch
     | Stop
     | SubagentStart
     | SubagentStop
+    | Never
 )
 
 
+def tool_use_of(moment: Moment) -> ToolUse | None:
+    return moment.use if isinstance(moment, ToolMoment) else None
+
+
 def call_id_of(moment: Moment) -> str | None:
-    return moment.use.call_id if isinstance(moment, BeforeTool | AfterTool) else None
+    return moment.use.call_id if isinstance(moment, ToolMoment) else None

@@ -1,11 +1,12 @@
-"""Judges a tool call whose arguments hooks may rewrite. Every guard sees what would run."""
+"""Hooks that rewrite a call or its result. Every guard sees what would run."""
 
 from dataclasses import dataclass, replace
 
 from agent_ls.hooks.engine import Hooks, is_chain
-from agent_ls.hooks.moments import BeforeTool, ToolUse
+from agent_ls.hooks.moments import AfterTool, BeforeTool, ToolUse
 from agent_ls.hooks.verdict import Result, Verdict
 from agent_ls.rules.access import Decision
+from agent_ls.tools.base import Output
 
 
 @dataclass(frozen=True)
@@ -65,3 +66,18 @@ def _by_rewrite(writers: list[Result]) -> list[list[Result]]:
     rewrites = [writer.left for writer in writers]
     distinct = [rewrite for i, rewrite in enumerate(rewrites) if rewrites.index(rewrite) == i]
     return [[writer for writer in writers if writer.left == rewrite] for rewrite in distinct]
+
+
+async def judge_result(hooks: Hooks, moment: AfterTool) -> tuple[Verdict, Output]:
+    """The result as the hooks left it. Of two that redact it, the second is run on the first's."""
+    results, latest = [], moment
+    for result in (await hooks.run(await hooks.matching(moment), moment)).results:
+        if result.outcome.rewrite and result.saw != latest:
+            (result,) = (await hooks.run_side_by_side([result.hook], latest)).results
+        if isinstance(result.outcome.rewrite, AfterTool):
+            hooks.show_rewrite(result)
+            latest = result.outcome.rewrite
+        results.append(result)
+    verdict = Verdict(tuple(results))
+    hooks.show_message(verdict)
+    return verdict, latest.output

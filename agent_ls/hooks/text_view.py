@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from agent_ls.messages import Message, Part, Text, ToolResult
 from agent_ls.models.base import Request
@@ -16,9 +17,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class _Slot:
-    """An entry, and where its text is: in an instruction, a message, or one result of a message."""
+    """An entry, and where in the request its text is."""
 
     entry: Entry
+    place: Literal["instructions", "tools", "messages"]
     index: int
     part: int | None = None
 
@@ -31,6 +33,7 @@ def merge(request: Request, edited: Sequence[Entry], *, tool_text: bool) -> Requ
     """Entries go back by position. Extra ones are appended, and a shorter list deletes nothing."""
     slots = _slots(request, tool_text)
     instructions, messages = list(request.instructions), list(request.messages)
+    tools = list(request.tools)
     changes = [
         (slot, entry.content)
         for slot, entry in zip(slots, edited, strict=False)
@@ -38,8 +41,10 @@ def merge(request: Request, edited: Sequence[Entry], *, tool_text: bool) -> Requ
     ]
     # Results first: collapsing a message's text moves the parts after it.
     for slot, text in sorted(changes, key=lambda change: change[0].part is None):
-        if slot.entry.role == "system":
+        if slot.place == "instructions":
             instructions[slot.index] = text
+        elif slot.place == "tools":
+            tools[slot.index] = replace(tools[slot.index], description=text)
         elif slot.part is None:
             messages[slot.index] = with_text(messages[slot.index], text)
         else:
@@ -49,7 +54,9 @@ def merge(request: Request, edited: Sequence[Entry], *, tool_text: bool) -> Requ
     for entry in edited[len(slots) :]:
         role = "model" if entry.role in ("model", "assistant") else "user"
         messages.append(Message(role=role, parts=(Text(text=entry.content),)))
-    return replace(request, instructions=tuple(instructions), messages=tuple(messages))
+    return replace(
+        request, instructions=tuple(instructions), tools=tuple(tools), messages=tuple(messages)
+    )
 
 
 def with_text(message: Message, text: str) -> Message:
@@ -69,11 +76,20 @@ def _slots(request: Request, tool_text: bool) -> list[_Slot]:
     """The one list behind both the view and the merge, so that positions cannot drift."""
     slots = []
     if tool_text:
-        slots += [_Slot(Entry("system", t), i) for i, t in enumerate(request.instructions) if t]
+        slots += [
+            _Slot(Entry("system", t), "instructions", i)
+            for i, t in enumerate(request.instructions)
+            if t
+        ]
+        slots += [
+            _Slot(Entry("system", tool.description), "tools", i)
+            for i, tool in enumerate(request.tools)
+            if tool.is_from_file and tool.description
+        ]
     for index, message in enumerate(request.messages):
         for position, part in enumerate(message.parts if tool_text else ()):
             if isinstance(part, ToolResult) and part.output:
-                slots.append(_Slot(Entry("tool", part.output), index, position))
+                slots.append(_Slot(Entry("tool", part.output), "messages", index, position))
         if text := message.text:
-            slots.append(_Slot(Entry(message.role, text), index))
+            slots.append(_Slot(Entry(message.role, text), "messages", index))
     return slots

@@ -53,7 +53,7 @@ class Verdict:
 
     @property
     def blockers(self) -> list[Result]:
-        return self.where(lambda outcome: outcome.decision is Decision.DENY or outcome.ends_turn)
+        return self.where(lambda outcome: outcome.refuses)
 
     @property
     def askers(self) -> list[Result]:

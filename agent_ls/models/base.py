@@ -13,6 +13,8 @@ class ToolSpec:
     name: str
     description: str
     schema: Json
+    # Its description is text from a user's file, which a hook may edit.
+    is_from_file: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Request:
     instructions: Sequence[str] = ()
     # Generation options that a hook set, by Gemini's names: temperature, maxOutputTokens, ...
     config: Json = field(default_factory=dict)
+    demands_a_call: bool = False
 
     @property
     def system_text(self) -> str:
@@ -50,6 +53,7 @@ class Reply:
 class Model(Protocol):
     provider: str
     name: str
+    context_tokens: int
 
     async def connect(self) -> None:
         """Loads what the first request needs. Raises ModelError if that is missing."""

@@ -36,6 +36,7 @@ class _File(_Strict):
 
 class Script:
     provider = "script"
+    context_tokens = 1_048_576
 
     def __init__(self, name: str, root: Path) -> None:
         self.name = name

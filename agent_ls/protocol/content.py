@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from agent_ls.protocol.base import WireModel
+from agent_ls.system import path_of_uri
 
 MAX_PROMPT_CHARS = 4_000_000
 MAX_IMAGE_BYTES = 15_000_000
@@ -47,6 +48,12 @@ class FileBlock(WireModel):
     uri: str = Field(pattern=r"^file:")
     """A `file:` URI."""
     range: Range | None = None
+
+    @field_validator("uri")
+    @classmethod
+    def _names_a_path(cls, uri: str) -> str:
+        path_of_uri(uri)
+        return uri
 
 
 class ImageBlock(WireModel):

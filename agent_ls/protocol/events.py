@@ -94,6 +94,13 @@ class _FromHook(WireModel):
     """On a tool's hooks."""
 
 
+class HookStarted(_FromHook):
+    """A hook that has a `statusMessage` has started. Show that until its `hookRun`."""
+
+    type: Literal["hookStarted"] = "hookStarted"
+    message: str
+
+
 class HookRun(_FromHook):
     """One run of a hook, even if it could not start."""
 
@@ -207,6 +214,7 @@ Event = Annotated[
     | ThoughtDelta
     | ToolCalled
     | ToolFinished
+    | HookStarted
     | HookRun
     | HookBlocked
     | ContextInjected

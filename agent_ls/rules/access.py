@@ -17,6 +17,8 @@ class Decision(IntEnum):
 @dataclass(frozen=True)
 class Reads:
     path: Path
+    # As rules name it: Read, Grep, Glob or LS.
+    tool: str = "Read"
 
 
 @dataclass(frozen=True)

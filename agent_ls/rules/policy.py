@@ -9,9 +9,9 @@ from agent_ls.protocol.base import Mode
 from agent_ls.rules import operands
 from agent_ls.rules.access import Access, Decision, Delegates, Edits, Reads, Runs
 from agent_ls.rules.read_only import is_read_only, shows_unnamed_files
+from agent_ls.rules.restriction import about, may_hide_a_command, restricting, spellings
 from agent_ls.rules.rule import Rule, Subject
 from agent_ls.rules.shell import Command, Script, Word, parse
-from agent_ls.rules.wrappers import unwrap
 from agent_ls.system import is_within, shell
 
 
@@ -35,17 +35,17 @@ class Policy:
 
     def decide(self, access: Access) -> Ruling:
         """The first that applies decides. It may touch the disk."""
-        if rule := self._restricting(self.deny, access):
+        if rule := restricting(self.deny, access, self.root):
             return Ruling(Decision.DENY, f"The rule {rule.text} denies this.")
         if self.mode == "plan" and not self._changes_nothing(access):
             return Ruling(Decision.DENY, "Plan mode is read-only.")
-        if rule := self._restricting(self.ask, access):
+        if rule := restricting(self.ask, access, self.root):
             return Ruling(Decision.ASK, f"The rule {rule.text} asks first.")
         if isinstance(access, Edits) and self.is_protected(access.path):
             return Ruling(
                 Decision.ASK, "This file is protected: it steers the agent, a hook or Git."
             )
-        if self._may_hide_a_denied_command(access):
+        if about(self.deny, "command") and may_hide_a_command(access):
             return Ruling(Decision.ASK, "Deny rules apply, and this command cannot be checked.")
         if self.mode == "auto" or self._is_allowed(access):
             return Ruling(Decision.ALLOW)
@@ -53,48 +53,16 @@ class Policy:
         reason = "This is outside the project." if is_outside else ""
         return Ruling(Decision.ASK, reason, is_by_mode=True)
 
-    def hides(self, path: Path) -> bool:
+    def hides(self, path: Path, tool: str) -> bool:
         """Whether a search must leave this file out, since reading it needs more than a search."""
-        return any(self._restricting(rules, Reads(path)) for rules in (self.deny, self.ask))
+        return restricting([*self.deny, *self.ask], Reads(path, tool), self.root) is not None
 
     def is_protected(self, path: Path) -> bool:
         return any(
             ".git" in map(str.lower, spelling.parts)
-            or any(is_within(spelling, other) for p in self.protected for other in _spellings(p))
-            for spelling in _spellings(path)
+            or any(is_within(spelling, other) for p in self.protected for other in spellings(p))
+            for spelling in spellings(path)
         )
-
-    def _restricting(self, rules: Sequence[Rule], access: Access) -> Rule | None:
-        """The first deny or ask rule that covers any part of the access."""
-        if not rules:
-            return None
-        match access:
-            case Reads(path):
-                return self._covering(_about(rules, "read"), [path])
-            case Edits(path):
-                # An edit shows the file: in its diff, and in what a failed match says.
-                return self._covering(_about(rules, "edit") + _about(rules, "read"), [path])
-            case Delegates(name):
-                return next((r for r in _about(rules, "agent") if r.matches_agent(name)), None)
-            case Runs(line):
-                return self._restricting_script(rules, unwrap(parse(line)))
-
-    def _restricting_script(self, rules: Sequence[Rule], script: Script) -> Rule | None:
-        for rule in _about(rules, "command"):
-            if rule.pattern is None or any(map(rule.matches_command, script.commands)):
-                return rule
-        named = filter(os.path.lexists, self._paths(operands.arguments(script), script))
-        return self._covering(_about(rules, "read"), named) or self._covering(
-            _about(rules, "edit") + _about(rules, "read"), self._paths(script.writes, script)
-        )
-
-    def _covering(self, rules: Sequence[Rule], paths: Iterable[Path]) -> Rule | None:
-        for path in paths if rules else ():
-            for spelling in _spellings(path):
-                for rule in rules:
-                    if rule.matches_path(spelling, self.root, anywhere=True):
-                        return rule
-        return None
 
     def _changes_nothing(self, access: Access) -> bool:
         if isinstance(access, Runs):
@@ -103,11 +71,6 @@ class Policy:
                 _is_plain(script) and not script.writes and all(map(is_read_only, script.commands))
             )
         return not isinstance(access, Edits)
-
-    def _may_hide_a_denied_command(self, access: Access) -> bool:
-        if not isinstance(access, Runs) or not _about(self.deny, "command"):
-            return False
-        return not (shell().is_posix and unwrap(parse(access.command)).is_parsed)
 
     def _is_allowed(self, access: Access) -> bool:
         """By an allow rule, or by the mode."""
@@ -123,7 +86,7 @@ class Policy:
                 return self._allows_script(parse(line))
 
     def _allows_script(self, script: Script) -> bool:
-        rules = _about(self.allow, "command")
+        rules = about(self.allow, "command")
         if not (shell().is_posix and script.is_parsed):
             return False
         if any(rule.pattern is None for rule in rules):
@@ -140,7 +103,7 @@ class Policy:
         )
 
     def _is_harmless(self, command: Command) -> bool:
-        hides_files = _about((*self.deny, *self.ask), "read")
+        hides_files = about((*self.deny, *self.ask), "read")
         return is_read_only(command) and not (hides_files and shows_unnamed_files(command))
 
     def _may_read(self, path: Path) -> bool:
@@ -149,7 +112,7 @@ class Policy:
 
     def _allows_path(self, subject: Subject, path: Path) -> bool:
         real = Path(os.path.realpath(path))
-        return any(rule.matches_path(real, self.root) for rule in _about(self.allow, subject))
+        return any(rule.matches_path(real, self.root) for rule in about(self.allow, subject))
 
     def _is_inside(self, path: Path) -> bool:
         return is_within(Path(os.path.realpath(path)), self.root)
@@ -158,14 +121,5 @@ class Policy:
         return operands.paths(words, script, self.root)
 
 
-def _about(rules: Iterable[Rule], subject: Subject) -> list[Rule]:
-    return [rule for rule in rules if rule.subject == subject]
-
-
 def _is_plain(script: Script) -> bool:
     return shell().is_posix and script.is_parsed and not script.is_stateful
-
-
-def _spellings(path: Path) -> set[Path]:
-    """As written and as resolved, so that a rule holds for a link and for its target."""
-    return {Path(os.path.normpath(path)), Path(os.path.realpath(path))}

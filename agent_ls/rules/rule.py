@@ -12,11 +12,14 @@ from agent_ls.rules.shell import Command, parse
 from agent_ls.system import PATHS_IGNORE_CASE, comparable, is_within
 from agent_ls.text import did_you_mean
 
-Subject = Literal["read", "edit", "command", "agent"]
+Subject = Literal["read", "search", "edit", "command", "agent"]
 
 _SUBJECTS: dict[str, Subject] = {
     "Bash": "command",
     "Read": "read",
+    "Grep": "search",
+    "Glob": "search",
+    "LS": "search",
     "Edit": "edit",
     "Write": "edit",
     "MultiEdit": "edit",
@@ -25,16 +28,17 @@ _SUBJECTS: dict[str, Subject] = {
 }
 
 
-class UnknownToolError(ValueError):
-    """The rule is well formed, but about no tool of ours."""
-
-
 @dataclass(frozen=True)
 class Rule:
     text: str
-    subject: Subject
+    tool: str
     # None covers every use of the tool.
     pattern: str | None
+
+    @property
+    def subject(self) -> Subject | None:
+        """None for a tool that only another agent has. Such a rule matches nothing."""
+        return _SUBJECTS.get(self.tool)
 
     def matches_command(self, command: Command) -> bool:
         if self.pattern is None:
@@ -61,16 +65,16 @@ class Rule:
         return _spec(glob).match_file(inside)
 
 
-def parse_rule(text: str) -> Rule:
+def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
     shape = re.fullmatch(r"\s*([\w*-]+)\s*(?:\((.*)\))?\s*", text, re.DOTALL)
     if not shape:
         raise ValueError('write it as Tool or Tool(pattern), such as "Bash(npm test:*)"')
     tool, pattern = shape[1], (shape[2] or "").strip()
-    if tool not in _SUBJECTS:
+    if tool not in _SUBJECTS and not any_tool:
         hint = did_you_mean(tool, _SUBJECTS) or " Rules name Bash, Read, Edit or Agent."
-        raise UnknownToolError(f'no tool is called "{tool}".{hint}')
-    rule = Rule(text, _SUBJECTS[tool], None if pattern in ("", "*") else pattern)
-    if rule.pattern and rule.subject in ("read", "edit"):
+        raise ValueError(f'no tool is called "{tool}".{hint}')
+    rule = Rule(text, tool, None if pattern in ("", "*") else pattern)
+    if rule.pattern and rule.subject in ("read", "search", "edit"):
         try:
             _spec(_anchor(rule.pattern, Path())[1])
         except (ValueError, re.error):

@@ -54,7 +54,7 @@ class Script:
 def parse(line: str) -> Script:
     if len(line) > MAX_PARSED_CHARS:
         return Script(is_parsed=False)
-    root = _parser().parse(line.encode(errors="replace")).root_node
+    root = syntax_tree(line)
     script = Script(is_parsed=not root.has_error and not _MISREAD.search(line))
     # A stack, because recursion would overflow on deeply nested input.
     nodes = [root]
@@ -63,6 +63,10 @@ def parse(line: str) -> Script:
         _take(node, script)
         nodes.extend(reversed(node.named_children))
     return script
+
+
+def syntax_tree(line: str) -> "Node":
+    return _parser().parse(line.encode(errors="replace")).root_node
 
 
 def _take(node: "Node", script: Script) -> None:

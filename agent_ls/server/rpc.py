@@ -30,6 +30,8 @@ from agent_ls.server.stdio import BadFrame
 from agent_ls.sessions.log import SessionError
 from agent_ls.text import explain
 
+_NOTIFICATIONS = {name for name, shapes in types.METHOD_TO_TYPES.items() if shapes[1] is None}
+
 
 class _Protocol(LanguageServerProtocol):
     @lsp_method(types.INITIALIZE)
@@ -92,6 +94,8 @@ class Rpc(LanguageServer):
             is_well_formed = isinstance(method, str) and isinstance(request_id, int | str)
             if is_request and not (is_well_formed and message.get("jsonrpc") == "2.0"):
                 raise JsonRpcInvalidRequest("That is not a JSON-RPC 2.0 request.")
+            if is_request and method in _NOTIFICATIONS:
+                raise JsonRpcInvalidRequest(f"{method} is a notification, and takes no id.")
             structured: Any = self.protocol.structure_message(_known_keys(message))
             self.protocol.handle_message(structured)
             self._is_shut_down |= is_request and method == types.SHUTDOWN

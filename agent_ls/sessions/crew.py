@@ -1,6 +1,6 @@
 """Puts together the agents of one turn, handing each piece the few things that it needs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -10,15 +10,19 @@ from agent_ls.agent.ending import StepBudget
 from agent_ls.agent.history import History
 from agent_ls.agent.loop import Agent
 from agent_ls.agent.model_path import ModelPath
+from agent_ls.agent.side_call import consult
 from agent_ls.agent.stop_hooks import work_until_let_go
 from agent_ls.agent.subagent import MAX_DEPTH, AgentDefinition, AgentTool
 from agent_ls.agent.system_prompt import system_prompt
 from agent_ls.agent.tool_path import ToolPath
 from agent_ls.editor import Chat
+from agent_ls.hooks.actions import AskModel
+from agent_ls.hooks.background import Background
 from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.failures import Failures
 from agent_ls.hooks.hook import Hook
-from agent_ls.hooks.moments import Scene, Subagent, SubagentStart, SubagentStop
+from agent_ls.hooks.moments import BeforeModel, Scene, Subagent, SubagentStart, SubagentStop
+from agent_ls.hooks.run import Runner
 from agent_ls.messages import user_says
 from agent_ls.models.base import Model, Request
 from agent_ls.rules.policy import Policy
@@ -47,20 +51,39 @@ class Role:
 class Crew:
     settings: LiveSettings
     open_model: Callable[[str], Model]
+    hook_env: Mapping[str, str]
     withheld_keys: Sequence[str]
+    background: Background
     steps: StepBudget
     today: date
 
-    def hooks(self, role: Role) -> Hooks:
-        async def current() -> Sequence[Hook]:
+    def hooks(
+        self, role: Role, current: Callable[[], Awaitable[Sequence[Hook]]] | None = None
+    ) -> Hooks:
+        async def checked() -> Sequence[Hook]:
             return (await self.settings.current(role.chat)).hooks
+
+        async def needing_no_model() -> Sequence[Hook]:
+            return [
+                h
+                for h in await hooks.current()
+                if not isinstance(h.action, AskModel) and h.kind.moment is BeforeModel
+            ]
+
+        async def ask_model(system: str, question: str) -> str:
+            idle_seconds = self.settings.last.limits.model_idle_seconds
+            path = ModelPath(role.model, replace(hooks, current=needing_no_model), idle_seconds)
+            return await consult(path, system, question)
 
         excuse = partial(self.settings.excuse, role.chat)
         failures = Failures(self.settings.is_excused, excuse, self.withheld_keys)
-        return Hooks(current, role.scene, role.workspace.env, role.chat, failures)
+        runner = Runner(role.scene, self.hook_env, ask_model)
+        hooks = Hooks(current or checked, runner, role.chat, failures, self.background)
+        return hooks
 
-    def agent(self, role: Role, hooks: Hooks, history: History) -> Agent:
+    def agent(self, role: Role, history: History) -> Agent:
         limits, scene, is_subagent = self.settings.last.limits, role.scene, role.depth > 0
+        hooks = self.hooks(role)
         every = self._every_tool(role)
         offered = {name: tool for name, tool in every.items() if _may_use(role, tool)}
         return Agent(
@@ -80,7 +103,7 @@ class Crew:
                 policy=partial(self._policy, scene),
                 on_approved_edit=self.settings.accept_edit,
             ),
-            chat=role.chat,
+            hooks=hooks,
             steps=self.steps,
             max_length_continuations=limits.length_continuations,
         )
@@ -107,16 +130,16 @@ class Crew:
             chat=parent.chat.under(site.call_id),
             scene=replace(scene, model=model.name, subagent=subagent),
             # A workspace of its own: what one agent has read, the other has not.
-            workspace=Workspace(scene.root, parent.workspace.env),
+            workspace=Workspace(scene.root, parent.workspace.env, scene.env_folder),
             tool_names=parent.tool_names if definition.tools is None else definition.tools,
             instructions=definition.all_instructions,
             depth=parent.depth + 1,
         )
-        hooks = self.hooks(role)
-        agent = self.agent(role, hooks, History(Transcript(path, scene.session_id, scene.root)))
+        agent = self.agent(role, History(Transcript(path, scene.session_id, scene.root)))
+        hooks = agent.hooks
         agent.history.add(user_says(task + hooks.take_context(await hooks.fire(SubagentStart()))))
         limit = self.settings.last.limits.stop_continuations
-        return await work_until_let_go(agent, hooks, SubagentStop, limit)
+        return await work_until_let_go(agent, SubagentStop, limit)
 
 
 def _may_use(role: Role, tool: Tool[Any]) -> bool:

@@ -53,8 +53,7 @@ class Host:
             await session.until_idle()
 
     async def close(self) -> None:
-        self.cancel_all()
-        await self.until_idle()
+        await asyncio.gather(*(session.close() for session in self._sessions.values()))
         await process.end_all()
 
     def set_key(self, variable: str, key: str | None) -> None:

@@ -2,13 +2,16 @@
 
 import asyncio
 import contextlib
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.editor import Chat
+from agent_ls.editor import Chat, is_yes
+from agent_ls.hooks.hook import Hook
+from agent_ls.protocol.base import Severity
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.sessions.project_trust import HOW_TO_TRUST, ProjectTrust, remember
-from agent_ls.settings import trust
+from agent_ls.settings import imports, trust
 from agent_ls.settings.load import Found, Settings, find
 from agent_ls.settings.places import Places
 
@@ -23,7 +26,7 @@ class LiveSettings:
         self._settings: Settings | None = None
         self._is_trusted = False
         self._lock = asyncio.Lock()
-        self._warned: set[str] = set()
+        self._told: set[str] = set()
         self._excused: set[str] = set()
         self._tolerated_for_session: set[str] = set()
         self._tolerated_for_turn: set[str] = set()
@@ -50,6 +53,11 @@ class LiveSettings:
                 await self._reload(chat, is_mid_turn=True)
         return self.last
 
+    async def hooks_unasked(self) -> Sequence[Hook]:
+        """Outside a turn nobody can be asked, so a project that has changed counts as untrusted."""
+        found = await asyncio.to_thread(find, self._places)
+        return found.settings(is_trusted=self.trust.known(found) is True).hooks
+
     async def accept_edit(self, path: Path) -> None:
         def accept() -> None:
             with contextlib.suppress(OSError):  # Unstored, it is only asked about again.
@@ -70,17 +78,32 @@ class LiveSettings:
     async def _reload(self, chat: Chat, *, is_mid_turn: bool) -> None:
         found, is_trusted = await self._find_and_trust(chat, is_mid_turn)
         settings = found.settings(is_trusted=is_trusted)
-        await self._confirm_errors(found, settings, chat)
+        was_asked = await self._confirm_errors(found, settings, chat)
         if self._settings and (dropped := _dropped(self._settings, settings)):
-            if is_mid_turn:
+            if is_mid_turn and not was_asked:
                 await _confirm_drop(dropped, chat)
             else:
-                chat.notice("warning", f"No longer in the settings: {', '.join(dropped)}.")
-        for warning in settings.warnings:
-            if warning not in self._warned:
-                self._warned.add(warning)
-                chat.notice("warning", warning)
+                chat.notice("warning", f"Changed or gone in the settings: {', '.join(dropped)}.")
+        await self._announce_imports(found, settings, is_trusted, chat)
+        self._tell_once(chat, "warning", settings.warnings)
+        self._tell_once(chat, "info", imports.never_run(settings.hooks))
         self._found, self._settings, self._is_trusted = found, settings, is_trusted
+
+    async def _announce_imports(
+        self, found: Found, settings: Settings, is_trusted: bool, chat: Chat
+    ) -> None:
+        layers = found.in_force(is_trusted=is_trusted)
+        lines = imports.imported(layers, settings.hooks)
+        if new := [path for path in lines if path not in found.record.announced_imports]:
+            news = filter(None, [*(lines[path] for path in new), imports.overlap(layers)])
+            self._tell_once(chat, "info", ["\n".join(news)])
+            await remember(chat, lambda: trust.record_imports(self._places, new))
+
+    def _tell_once(self, chat: Chat, severity: Severity, messages: Iterable[str]) -> None:
+        for message in messages:
+            if message not in self._told:
+                self._told.add(message)
+                chat.notice(severity, message)
 
     async def _find_and_trust(self, chat: Chat, is_mid_turn: bool) -> tuple[Found, bool]:
         # A loop, because a script can change again while the question is open.
@@ -88,7 +111,7 @@ class LiveSettings:
             found = self._found
             if not found or found.watch.may_have_changed():
                 found = await asyncio.to_thread(find, self._places)
-            if (is_trusted := self.trust.known(found)) is not None:
+            if (is_trusted := self.trust.known(found, is_mid_turn=is_mid_turn)) is not None:
                 return found, is_trusted
             # Going on without them would let the very call that they guard run unguarded.
             would_end_turn = is_mid_turn and self._is_trusted
@@ -100,13 +123,14 @@ class LiveSettings:
                     "blocked", "The project's hooks or settings changed, and were not trusted."
                 )
 
-    async def _confirm_errors(self, found: Found, settings: Settings, chat: Chat) -> None:
+    async def _confirm_errors(self, found: Found, settings: Settings, chat: Chat) -> bool:
+        """Whether the user was asked, and agreed to go on without what cannot be read."""
         tolerated = self._tolerated_for_session | self._tolerated_for_turn
         errors = [error for error in settings.errors if error not in tolerated]
         if not errors:
-            return
+            return False
         message = "\n".join(errors)
-        if any(layer.errors for layer in found.layers if layer.scope == "system"):
+        if any(layer.errors for layer in found.layers if layer.file.scope == "system"):
             raise TurnStopped("blocked", f"{message}\nAsk your administrator to mend it.")
         question = Question(
             kind="hookFailure",
@@ -119,16 +143,20 @@ class LiveSettings:
             ],
         )
         answer = await chat.ask(question)
-        if answer is None or answer.option_id == "deny":
+        if not is_yes(answer):
             raise TurnStopped("blocked", f"{message}\nMend that, then send the prompt again.")
         is_once = answer.option_id == "allow"
         (self._tolerated_for_turn if is_once else self._tolerated_for_session).update(errors)
+        return True
 
 
 def _dropped(before: Settings, after: Settings) -> list[str]:
-    hook_ids = {hook.id for hook in after.hooks if hook.is_guard}
+    def strength(hook: Hook) -> object:
+        return hook.id, hook.is_guard, hook.condition, hook.sees_tool_text, hook.on_failure
+
+    kept = set(map(strength, after.hooks))
     return [
-        *(f"the guard {h.name}" for h in before.hooks if h.is_guard and h.id not in hook_ids),
+        *(f"the guard {h.name}" for h in before.hooks if h.is_guard and strength(h) not in kept),
         *(f"the deny rule {rule.text}" for rule in before.deny if rule not in after.deny),
         *(
             f"the ask rule {rule.text}"
@@ -139,7 +167,7 @@ def _dropped(before: Settings, after: Settings) -> list[str]:
 
 
 async def _confirm_drop(dropped: list[str], chat: Chat) -> None:
-    message = f"No longer in the settings: {', '.join(dropped)}."
+    message = f"Changed or gone in the settings: {', '.join(dropped)}."
     question = Question(
         kind="trust",
         title="A guard or rule was removed during this turn. Go on without it?",
@@ -147,5 +175,5 @@ async def _confirm_drop(dropped: list[str], chat: Chat) -> None:
         options=[_STOP, Option(id="allow", label="Go on")],
     )
     answer = await chat.ask(question)
-    if answer is None or answer.option_id == "deny":
+    if not is_yes(answer):
         raise TurnStopped("blocked", f"The settings changed during the turn. {message}")

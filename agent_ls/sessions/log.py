@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +21,19 @@ class SessionError(ValueError):
     """The session cannot be opened."""
 
 
+@dataclass(frozen=True)
+class Choice:
+    """What the prompts so far have chosen. With None, the settings decide."""
+
+    model: str | None = None
+    mode: Mode | None = None
+
+
 @dataclass
 class Stored:
     messages: list[Message] = field(default_factory=list)
     last_seq: int = 0
-    model: str | None = None
-    mode: Mode | None = None
+    choice: Choice = field(default_factory=Choice)
     # Turns that began and never ended, because the process died.
     open_turns: dict[str, None] = field(default_factory=dict)
 
@@ -53,13 +60,14 @@ class SessionLog:
         self.session_id = session_id
         self.folder = home / "sessions" / session_id
         self.transcript = Transcript(self.folder / "transcript.jsonl", session_id, root)
+        self.env_folder = self.folder / "env"
         self._path = self.folder / "log.jsonl"
         self._root = root
         self._may_be_torn = False
 
     def create(self) -> None:
         try:
-            files.make_private_folder(self.folder)
+            files.make_private_folder(self.env_folder)
             files.append_private(self.transcript.path, b"")
             self._append({"version": VERSION, "project": str(self._root), "createdAt": timestamp()})
         except (OSError, TurnStopped) as error:
@@ -92,8 +100,11 @@ class SessionLog:
     def keep(self, count: int) -> None:
         self._append({"keep": count})
 
-    def choose(self, model: str | None, mode: Mode | None) -> None:
-        self._append({"choice": {"model": model, "mode": mode}})
+    def choose(self, choice: Choice) -> None:
+        try:
+            self._append({"choice": asdict(choice)})
+        except TurnStopped as error:
+            raise SessionError(str(error)) from None
 
     def add_event(self, event: Json) -> None:
         """The user must still see the event, even the one that says that the disk is full."""
@@ -129,7 +140,7 @@ def _replay(record: Any, stored: Stored, root: Path) -> None:
         case {"keep": int(count)}:
             del stored.messages[count:]
         case {"choice": choice}:
-            stored.model, stored.mode = choice["model"], choice["mode"]
+            stored.choice = Choice(choice["model"], choice["mode"])
         case {"event": event}:
             stored.last_seq = max(stored.last_seq, event["seq"])
             if event["type"] == "turnStarted":

@@ -23,23 +23,27 @@ class ProjectTrust:
         self._places = places
         self._given = given
         self._for_session: Review | None = None
+        self._stored: Review | None = None
 
     def forget(self) -> None:
         self._for_session = None
 
-    def known(self, found: Found) -> bool | None:
+    def known(self, found: Found, *, is_mid_turn: bool = False) -> bool | None:
         """None if the user has not decided on the project as it now is."""
         if self._given is False:
             return False
         if self._given and not self._for_session:
             self._for_session = Review(is_trusted=True, snapshot=found.snapshot)
+        # A record that appears during a turn may be the work of that turn's own commands.
+        if not is_mid_turn:
+            self._stored = found.record.review
         if not found.snapshot:
             return True
-        reviews = [r for r in (self._for_session, found.record.review) if r]
+        reviews = [review for review in (self._for_session, self._stored) if review]
         return max((r.is_trusted for r in reviews if r.covers(found.snapshot)), default=None)
 
     async def ask(self, found: Found, chat: Chat, *, would_end_turn: bool) -> bool:
-        earlier = self._for_session or found.record.review
+        earlier = self._for_session or self._stored
         if not chat.editor.is_attended:
             raise TurnStopped(
                 "blocked",
@@ -68,7 +72,8 @@ class ProjectTrust:
             return None
 
         self._for_session = extended(self._for_session) or self._for_session
-        if stored := extended(found.record.review):
+        if stored := extended(self._stored):
+            self._stored = stored
             trust.record_review(self._places, stored)
 
 

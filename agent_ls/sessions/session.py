@@ -11,9 +11,12 @@ from agent_ls.agent.ending import StepBudget, TurnStopped
 from agent_ls.agent.history import History
 from agent_ls.agent.turn import greet, take_turn
 from agent_ls.editor import Chat, Editor
-from agent_ls.hooks.moments import Scene, SessionStart
+from agent_ls.hooks.background import Background
+from agent_ls.hooks.moments import Scene, SessionEnd, SessionStart
 from agent_ls.models.base import Model, ModelError
 from agent_ls.models.catalog import KEY_VARIABLES, open_model
+from agent_ls.protocol.base import Mode
+from agent_ls.protocol.content import Block
 from agent_ls.protocol.events import (
     Envelope,
     Event,
@@ -25,15 +28,19 @@ from agent_ls.protocol.events import (
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.sessions.crew import Crew, Role
 from agent_ls.sessions.live_settings import LiveSettings
-from agent_ls.sessions.log import SessionLog, Stored
+from agent_ls.sessions.log import Choice, SessionLog, Stored
 from agent_ls.settings.places import Places
 from agent_ls.text import timestamp
 from agent_ls.tools.workspace import Workspace
 
+# How long a session's end hooks and async hooks may hold up the exit.
+CLOSING_SECONDS = 5
+
 
 @dataclass
 class _Turn:
-    prompt: PromptParams
+    content: list[Block]
+    choice: Choice
     chat: Chat
     has_started: bool = False
     is_cancelled: bool = False
@@ -41,7 +48,7 @@ class _Turn:
     def start(self) -> None:
         if not self.has_started:
             self.has_started = True
-            self.chat.emit(TurnStarted(content=self.prompt.content))
+            self.chat.emit(TurnStarted(content=self.content))
 
 
 class Session:
@@ -59,17 +66,25 @@ class Session:
         self.settings = settings
         self._log, self._editor, self._environ = log, editor, environ
         self._start = SessionStart(is_resumed=stored is not None)
-        self._stored = stored or Stored()
-        self._history = History(log, self._stored.messages)
-        self._workspace = Workspace(places.root, {})
+        stored = stored or Stored()
+        self._history = History(log, stored.messages)
+        self._seq, self._choice = stored.last_seq, stored.choice
+        self._crashed_turns = list(stored.open_turns)
+        self._workspace = Workspace(places.root, {}, log.env_folder)
         self._today = date.today()
         self._turns: dict[asyncio.Task[None], _Turn] = {}
         self._models: dict[str | None, Model] = {}
         self._greeted: set[str] = set()
+        self._background = Background()
+        self._last_cast: tuple[Crew, Role] | None = None
 
     def submit(self, prompt: PromptParams) -> str:
         """Queues a turn, and returns its id."""
-        turn = _Turn(prompt, self._chat(str(uuid4())))
+        choice = Choice(prompt.model or self._choice.model, prompt.mode or self._choice.mode)
+        if choice != self._choice:
+            self._log.choose(choice)
+            self._choice = choice
+        turn = _Turn(prompt.content, choice, self._chat(str(uuid4())))
         task = asyncio.create_task(self._play(turn, after=list(self._turns)))
         self._turns[task] = turn
         # A callback, because a task that is cancelled before its first step runs no `finally`.
@@ -87,6 +102,14 @@ class Session:
         while self._turns:
             await asyncio.wait(list(self._turns))
 
+    async def close(self) -> None:
+        self.cancel()
+        await self.until_idle()
+        if self._last_cast:
+            crew, role = self._last_cast
+            await crew.hooks(role, self.settings.hooks_unasked).notify(SessionEnd())
+        await self._background.finish(CLOSING_SECONDS)
+
     def forget_models(self) -> None:
         """After a key has changed. A script keeps its place."""
         self._models = {key: m for key, m in self._models.items() if m.provider == "script"}
@@ -96,36 +119,47 @@ class Session:
         await (asyncio.wait(after) if after else asyncio.sleep(0))
         self._mend_after_crash()
         turn.start()
-        chat, chosen = turn.chat, self._choose(turn.prompt)
+        chat, chosen = turn.chat, turn.choice
         settings = await self.settings.for_turn(chat)
         model = self._model(chosen.model or settings.model)
-        if model.provider == "script":
+        if model.provider == "script" and not (
+            self._last_cast and self._last_cast[1].model is model
+        ):
             chat.notice("info", f"The model is scripted: its replies are read from {model.name}.")
         await model.connect()
 
+        crew, role = self._last_cast = self._cast(chat, model, chosen.mode or settings.mode)
+        agent = crew.agent(role, self._history)
+        await greet(agent, self._start, self._greeted)
+        await take_turn(agent, turn.content, settings.limits.stop_continuations)
+
+    def _cast(self, chat: Chat, model: Model, mode: Mode) -> tuple[Crew, Role]:
+        settings, log = self.settings.last, self._log
         withheld = [k for k in KEY_VARIABLES if k in self._environ and k not in settings.pass_env]
         env = {k: v for k, v in self._environ.items() if k not in withheld} | {"AGENT_LS": "1"}
-        workspace, mode = replace(self._workspace, env=env), chosen.mode or settings.mode
+        workspace = replace(self._workspace, env={**env, **settings.env})
         scene = Scene(
-            self.id, chat.turn_id, self._log.transcript.path, workspace.root, model.name, mode
+            session_id=self.id,
+            turn_id=chat.turn_id,
+            transcript=log.transcript.path,
+            root=workspace.root,
+            model=model.name,
+            context_tokens=model.context_tokens,
+            mode=mode,
+            env_folder=log.env_folder,
         )
-        crew = Crew(
-            self.settings, self._model, withheld, StepBudget(settings.limits.steps), self._today
-        )
-        role = Role(model, chat, scene, workspace)
-        hooks = crew.hooks(role)
-        agent = crew.agent(role, hooks, self._history)
-
-        await greet(agent, hooks, self._start, self._greeted)
-        await take_turn(agent, hooks, turn.prompt.content, settings.limits.stop_continuations)
+        steps = StepBudget(settings.limits.steps)
+        crew = Crew(self.settings, self._model, env, withheld, self._background, steps, self._today)
+        return crew, Role(model, chat, scene, workspace)
 
     def _end(self, task: asyncio.Task[None]) -> None:
-        turn = self._turns.pop(task)
+        turn = self._turns[task]
         turn.start()
         turn.chat.emit(_ending(task))
+        del self._turns[task]
 
     def _mend_after_crash(self) -> None:
-        turn_ids, self._stored.open_turns = list(self._stored.open_turns), {}
+        turn_ids, self._crashed_turns = self._crashed_turns, []
         lost = self._history.close_open_calls()
         for turn_id in turn_ids:
             # Only stored: a front end that is waiting for a turn's end must not take this for it.
@@ -137,28 +171,26 @@ class Session:
             lost = []
             self._record(TurnEnded(reason="error", message="The agent was stopped."), turn_id, None)
 
-    def _choose(self, prompt: PromptParams) -> Stored:
-        stored = self._stored
-        choice = prompt.model or stored.model, prompt.mode or stored.mode
-        if choice != (stored.model, stored.mode):
-            self._log.choose(*choice)
-            stored.model, stored.mode = choice
-        return stored
-
     def _model(self, name: str | None) -> Model:
         if name not in self._models:
             self._models[name] = open_model(name, self._workspace.root, self._environ)
         return self._models[name]
 
     def _chat(self, turn_id: str) -> Chat:
-        return Chat(self._editor, self._record, self.id, turn_id)
+        return Chat(self._editor, self._record_live, self.id, turn_id)
 
-    def _record(self, event: Event, turn_id: str, parent_call_id: str | None) -> Envelope:
-        self._stored.last_seq += 1
+    def _record_live(self, event: Event, turn_id: str, parent_call_id: str | None) -> Envelope:
+        """An async hook can outlast its turn, whose last event must stay `turnEnded`."""
+        if any(turn.chat.turn_id == turn_id for turn in self._turns.values()):
+            return self._record(event, turn_id, parent_call_id)
+        return self._record(event, None, None)
+
+    def _record(self, event: Event, turn_id: str | None, parent_call_id: str | None) -> Envelope:
+        self._seq += 1
         envelope = Envelope(
             session_id=self.id,
             turn_id=turn_id,
-            seq=self._stored.last_seq,
+            seq=self._seq,
             time=timestamp(),
             parent_call_id=parent_call_id,
         )

@@ -1,7 +1,7 @@
 """Reads all the files, and merges them into the settings in force."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.agent.subagent import EXPLORER, AgentDefinition
@@ -10,11 +10,14 @@ from agent_ls.protocol.base import Mode
 from agent_ls.rules.rule import Rule
 from agent_ls.settings import snapshot, trust
 from agent_ls.settings.agents import AgentFolder, read_agents
-from agent_ls.settings.layer import Layer, read_layer
+from agent_ls.settings.layer import Layer
 from agent_ls.settings.places import Places, needs_trust
 from agent_ls.settings.schema import Limits
-from agent_ls.settings.scripts import Scripts, scripts_of
+from agent_ls.settings.scripts import scripts_of
+from agent_ls.settings.sources import Sources
+from agent_ls.settings.switches import is_off
 from agent_ls.settings.watch import Watch
+from agent_ls.system import is_within
 from agent_ls.text import did_you_mean
 from agent_ls.tools.builtin import BUILTIN_TOOLS
 
@@ -25,6 +28,8 @@ class Settings:
     mode: Mode
     limits: Limits
     pass_env: Sequence[str]
+    # For commands.
+    env: Mapping[str, str]
     hooks: Sequence[Hook]
     allow: Sequence[Rule]
     ask: Sequence[Rule]
@@ -47,38 +52,45 @@ class Found:
     snapshot: snapshot.Snapshot
     record: trust.TrustRecord
     watch: Watch
+    errors: Sequence[str]
+    warnings: Sequence[str]
 
     @property
     def project_layers(self) -> list[Layer]:
-        return [layer for layer in self.layers if needs_trust(layer.scope)]
+        return [layer for layer in self.layers if needs_trust(layer.file.scope)]
+
+    def in_force(self, *, is_trusted: bool) -> list[Layer]:
+        return [layer for layer in self.layers if is_trusted or not needs_trust(layer.file.scope)]
 
     def settings(self, *, is_trusted: bool) -> Settings:
-        every = self.layers
-        in_force = [layer for layer in every if is_trusted or not needs_trust(layer.scope)]
+        every, in_force = self.layers, self.in_force(is_trusted=is_trusted)
         values = [layer.values for layer in in_force]
-        limits = {}
-        for file in values:
-            limits |= file.limits.model_dump(by_alias=True, exclude_unset=True)
         folders = [self.user_agents, self.project_agents] if is_trusted else [self.user_agents]
         agents = {a.name: a for a in (EXPLORER, *(a for f in folders for a in f.agents))}
         modes: list[Mode] = [file.mode for file in values if file.mode]
         return Settings(
             model=next((file.model for file in reversed(values) if file.model), None),
             mode=modes[-1] if modes else "ask",
-            limits=Limits.model_validate(limits),
+            limits=_limits(in_force),
             pass_env=[name for file in values for name in file.pass_env],
-            hooks=[hook for layer in in_force for hook in layer.hooks],
+            env=_env(in_force),
+            hooks=hooks_on(in_force, in_force),
             allow=[rule for layer in in_force for rule in layer.allow],
             ask=[rule for layer in every for rule in layer.ask],
             deny=[rule for layer in every for rule in layer.deny],
             agents=list(agents.values()),
             protected=self.protected,
-            errors=[
-                *(error for layer in every for error in layer.errors),
-                *(error for layer in in_force for error in layer.power_errors),
-            ],
+            errors=list(
+                dict.fromkeys(
+                    [
+                        *self.errors,
+                        *(error for layer in every for error in layer.errors),
+                        *(error for layer in in_force for error in layer.power_errors),
+                    ]
+                )
+            ),
             warnings=[
-                *(warning for source in (*in_force, *folders) for warning in source.warnings),
+                *(warning for source in (self, *in_force, *folders) for warning in source.warnings),
                 *_unknown_tools(list(agents.values())),
             ],
         )
@@ -86,31 +98,66 @@ class Found:
 
 def find(places: Places) -> Found:
     watch = Watch()
-    layers = [read_layer(path, scope, watch) for scope, path in places.settings_files]
-    ours = [layer for layer in layers if needs_trust(layer.scope)]
-    theirs = [layer for layer in layers if not needs_trust(layer.scope)]
-    user_agents = read_agents(places.home / "agents", watch)
+    sources = Sources(places, watch)
+    sources.read()
+    layers, root = sources.layers, places.root
+    ours = [layer for layer in layers if needs_trust(layer.file.scope)]
+    theirs = [layer for layer in layers if not needs_trust(layer.file.scope)]
     is_home = places.own_folder == places.home
     project_agents = AgentFolder() if is_home else read_agents(places.own_folder / "agents", watch)
-
-    def scripts(some: Sequence[Layer]) -> Scripts:
-        return scripts_of((hook for layer in some for hook in layer.hooks), places.root, watch)
-
-    project_scripts, other_scripts = scripts(ours), scripts(theirs)
+    # What is switched off needs no trust. Switching it on changes the snapshot, and so asks.
+    project_hooks = hooks_on(ours, layers)
+    project_scripts = scripts_of(project_hooks, root, watch)
+    other_scripts = scripts_of(hooks_on(theirs, theirs), root, watch)
     return Found(
         layers=layers,
-        user_agents=user_agents,
+        user_agents=read_agents(places.home / "agents", watch),
         project_agents=project_agents,
         protected=[
             places.home,
             places.own_folder,
-            *(layer.path for layer in layers),
+            *sources.indexes,
+            *(layer.file.path for layer in layers),
             *(p for s in (project_scripts, other_scripts) for p in (*s.named, *s.folders)),
         ],
-        snapshot=snapshot.take(places.root, ours, project_agents.powers, project_scripts, watch),
+        snapshot=snapshot.take(
+            root, ours, project_hooks, project_agents.powers, project_scripts, watch
+        ),
         record=trust.read(places, watch),
         watch=watch,
+        errors=sources.errors,
+        warnings=[
+            f"A hook of yours runs {path}, which belongs to this project and is not under trust."
+            for path in sorted(other_scripts.by_relative_path)
+            if path.is_file() and is_within(path, root) and not is_home
+        ],
     )
+
+
+def hooks_on(layers: Sequence[Layer], in_force: Sequence[Layer]) -> list[Hook]:
+    """Those that no switch turns off, each with its own agent's `env`."""
+    hooks = []
+    for layer in layers:
+        # A user's PATH, say, must not be able to turn an administrator's guard into another.
+        is_system = layer.file.scope == "system"
+        same_agent = (other for other in in_force if other.importer is layer.importer)
+        env = _env(other for other in same_agent if other.file.scope == "system" or not is_system)
+        hooks += [replace(h, shared_env=env) for h in layer.hooks if not is_off(h, layer, in_force)]
+    return hooks
+
+
+def _env(layers: Iterable[Layer]) -> dict[str, str]:
+    return {name: value for layer in layers for name, value in layer.env.items()}
+
+
+def _limits(layers: Sequence[Layer]) -> Limits:
+    cap = _env(layers).get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "")
+    limits = (
+        {"stopContinuations": int(cap)} if cap.isdecimal() and len(cap) < 10 and int(cap) else {}
+    )
+    for layer in layers:
+        limits |= layer.values.limits.model_dump(by_alias=True, exclude_unset=True)
+    return Limits.model_validate(limits)
 
 
 def _unknown_tools(agents: Sequence[AgentDefinition]) -> list[str]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from agent_ls.settings import snapshot
-from agent_ls.settings.load import Found
+from agent_ls.settings.load import Found, hooks_on
 from agent_ls.settings.trust import Review
 
 
@@ -23,9 +23,9 @@ def changes(found: Found, earlier: Review | None) -> str:
 
 def _powers(found: Found) -> Iterator[str]:
     for layer in found.project_layers:
-        for hook in layer.hooks:
+        for hook in hooks_on([layer], found.layers):
             when = f"{hook.event} ({hook.matcher})" if hook.matcher else hook.event
-            yield f"Hook {hook.name}, on {when}: {hook.command or hook.problem}"
+            yield f"Hook {hook.name}, on {when}: {hook.problem or hook.action}"
         for key, value in layer.powers.items():
             if key != "hooks":
                 yield f"Setting {key}: {json.dumps(value, ensure_ascii=False)}"

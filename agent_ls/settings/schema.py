@@ -5,10 +5,20 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.models.catalog import check_name
 from agent_ls.protocol.base import Mode
 
+
+def _is_a_source(name: str) -> str:
+    known = [importer.id for importer in IMPORTERS]
+    if name not in known:
+        raise ValueError(f"should be one of {', '.join(known)}")
+    return name
+
+
 ModelName = Annotated[str, AfterValidator(check_name)]
+SourceName = Annotated[str, AfterValidator(_is_a_source)]
 
 
 class Section(BaseModel):
@@ -16,7 +26,7 @@ class Section(BaseModel):
 
     @classmethod
     def key_names(cls) -> list[str]:
-        return [to_camel(name) for name in cls.model_fields]
+        return [field.alias or to_camel(name) for name, field in cls.model_fields.items()]
 
 
 class Limits(Section):
@@ -38,6 +48,9 @@ class SettingsFile(Section):
     permissions: Permissions = Field(default_factory=Permissions)
     limits: Limits = Field(default_factory=Limits)
     pass_env: list[str] = []
+    hook_sources: list[SourceName] | None = None
+    disabled_hooks: list[str] = []
+    plugins: list[str] = []
     # Read entry by entry, so that a bad one costs only itself.
     hooks: dict[str, Any] = {}
 
@@ -49,10 +62,24 @@ class HookGroup(Section):
 
 
 class HookEntry(Section):
-    type: Literal["command"] = "command"
-    command: str = Field(pattern=r"\S")
+    type: Literal["command", "http", "prompt"] = "command"
     name: str | None = None
     description: str | None = None
+    condition: str | None = Field(default=None, alias="if")
     timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     on_failure: Literal["ask", "block", "allow", "continue"] = "ask"
+    is_async: bool = Field(default=False, alias="async")
+    status_message: str | None = None
     tool_text: bool = False
+
+    command: str | None = Field(default=None, pattern=r"\S")
+    args: list[str] | None = None
+    cwd: str | None = None
+    env: dict[str, str] = {}
+
+    url: str | None = Field(default=None, pattern=r"^https?://")
+    headers: dict[str, str] = {}
+    allowed_env_vars: list[str] = []
+
+    prompt: str | None = None
+    continue_on_block: bool = False

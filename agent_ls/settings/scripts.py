@@ -3,13 +3,15 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent_ls.hooks.actions import Action, Command, Program
 from agent_ls.hooks.hook import Hook
 from agent_ls.rules.operands import working_folders
-from agent_ls.rules.shell import Command, parse
+from agent_ls.rules.shell import Command as Words
+from agent_ls.rules.shell import Script, Word, parse
 from agent_ls.rules.wrappers import WRAPPERS, inline_code, program
 from agent_ls.settings.watch import Watch
 
@@ -24,8 +26,10 @@ _SCRIPT_SUFFIXES = {
     *(".php", ".lua", ".ps1", ".bat", ".cmd", ".jq", ".awk", ".go"),
 }
 _HOOK_FOLDER = re.compile(r"(.*[._-])?hooks", re.IGNORECASE)
+_AGENT_HOOK = re.compile(r"(^|/)\.[\w-]+/hooks/")
 _NOT_SCRIPTS = {"__pycache__", "node_modules", ".venv", "venv", ".git"}
-_PROJECT_VARIABLE = re.compile(r"\$\{(\w+_PROJECT_DIR|PWD)(:?-[^}]*)?\}|\$(\w+_PROJECT_DIR|PWD)\b")
+_ROOT_VARIABLE = re.compile(r"\w+_PROJECT_DIR|GEMINI_CWD|CODE_SESSION_CWD|PWD")
+_VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)")
 _GIT_TOP = re.compile(r"\$\((git rev-parse --show-toplevel|pwd)[^)]*\)")
 
 
@@ -33,6 +37,8 @@ _GIT_TOP = re.compile(r"\$\((git rev-parse --show-toplevel|pwd)[^)]*\)")
 class Scripts:
     # A script that a command names is here even if it does not exist.
     named: set[Path] = field(default_factory=set)
+    # Those of them that are found from the project's root, and so differ from project to project.
+    by_relative_path: set[Path] = field(default_factory=set)
     # Folders that are dedicated to hooks.
     folders: set[Path] = field(default_factory=set)
 
@@ -40,8 +46,11 @@ class Scripts:
 def scripts_of(hooks: Iterable[Hook], root: Path, watch: Watch) -> Scripts:
     scripts = Scripts()
     for hook in hooks:
-        for path in _named(hook.command, root, watch):
+        for path, is_relative in _Finder(root / hook.cwd, root, dict(hook.own_env), watch).of(
+            hook.action
+        ):
             scripts.named.add(path)
+            scripts.by_relative_path.update([path] if is_relative else [])
             inside = [p for p in path.parents if p != root and p not in root.parents]
             scripts.folders.update([p for p in inside if _HOOK_FOLDER.fullmatch(p.name)][:1])
     return scripts
@@ -57,50 +66,73 @@ def scripts_in(folder: Path, watch: Watch) -> Iterator[Path]:
             yield from scripts_in(path, watch)
 
 
-def _named(line: str, root: Path, watch: Watch, depth: int = 0) -> Iterator[Path]:
-    here = _PROJECT_VARIABLE.sub(".", _GIT_TOP.sub(".", line))
-    script = parse(here)
-    folders = working_folders(script, root)
+@dataclass(frozen=True)
+class _Finder:
+    cwd: Path
+    root: Path
+    variables: Mapping[str, str]
+    watch: Watch
 
-    def places(word: str) -> list[Path]:
-        text = os.path.expandvars(os.path.expanduser(word))
-        paths = [
-            Path(os.path.normpath(folder / text)) for folder in dict.fromkeys([root, *folders])
-        ]
-        for path in paths:
-            watch.note(path)
-        return [path for path in paths if not os.path.isdir(path) and "\0" not in text]
+    def of(self, action: Action, depth: int = 0) -> Iterator[tuple[Path, bool]]:
+        """Each script, and whether it is found from the project's root."""
+        if not isinstance(action, Command | Program) or depth > 3:
+            return
+        script = parse(_GIT_TOP.sub("$PWD", str(action)))
+        commands = [tuple(Word(self._expanded(w.text)) for w in words) for words in script.commands]
+        folders = dict.fromkeys([self.cwd, *working_folders(Script(commands), self.cwd)])
+        for written, command in zip(script.commands, commands, strict=True):
+            for word in _run_words(command):
+                is_relative = not os.path.isabs(word) or any(
+                    w.text != word
+                    and _ROOT_VARIABLE.search(w.text)
+                    and self._expanded(w.text) == word
+                    for w in written
+                )
+                for path in (Path(os.path.normpath(folder / word)) for folder in folders):
+                    self.watch.note(path)
+                    if "\0" not in word and not os.path.isdir(path):
+                        yield path, is_relative
+            if code := inline_code(written):
+                yield from self.of(Command(code.text), depth + 1)
 
-    for command in script.commands:
-        for word in _run_words(command):
-            yield from places(word)
-        for word in command[1:]:
-            # However it is run, a script in a folder for hooks is a hook's.
-            if any(map(_HOOK_FOLDER.fullmatch, Path(word.text).parent.parts)):
-                yield from filter(_is_script, places(word.text))
-        if (code := inline_code(command)) and depth < 3:
-            yield from _named(code.text, root, watch, depth + 1)
+    def _expanded(self, word: str) -> str:
+        def value(use: re.Match[str]) -> str:
+            name = use[1] or use[3]
+            if _ROOT_VARIABLE.fullmatch(name):
+                return str(self.root)
+            return self.variables.get(name) or os.environ.get(name) or use[2] or use[0]
+
+        return os.path.expanduser(_VARIABLE.sub(value, word))
 
 
-def _run_words(command: Command) -> Iterator[str]:
+def _run_words(command: Words) -> Iterator[str]:
     """The words that name what runs. The files that it works on are not among them."""
     name, words = program(command), [word.text for word in command[1:]]
-    if _INTERPRETER.fullmatch(name):
+    if _INTERPRETER.fullmatch(name) or name.startswith("$"):
         yield from _interpreted(words)
     elif name in _LAUNCHERS:
-        starts = (i for i, w in enumerate(command) if i and _starts_a_run(w.text))
-        if start := next(starts, None):
+        if start := _launched(command):
             yield command[start].text
             yield from _run_words(command[start:])
     elif "/" in command[0].text:
         yield command[0].text
     elif name in ("jq", "awk") and "-f" in words[:-1]:
         yield words[words.index("-f") + 1]
+    # However it is run, a script in an agent's hooks folder is a hook's. React's src/hooks is not.
+    yield from (
+        word for word in words if _AGENT_HOOK.search(word) and Path(word).suffix in _SCRIPT_SUFFIXES
+    )
 
 
-def _starts_a_run(word: str) -> bool:
-    is_path = word.startswith("./") or Path(word).suffix in _SCRIPT_SUFFIXES
-    return is_path or bool(_INTERPRETER.fullmatch(Path(word).name))
+def _launched(command: Words) -> int | None:
+    """The index of the word that a launcher runs."""
+    for index, word in enumerate(w.text for w in command):
+        is_script = Path(word).suffix in _SCRIPT_SUFFIXES or _INTERPRETER.fullmatch(Path(word).name)
+        is_setting = re.fullmatch(r"-.*|\w+=.*|[\d.]+[smh]?|run|exec|dlx|tool", word)
+        # What follows an option may be its value.
+        if index and not is_setting and (is_script or not command[index - 1].text.startswith("-")):
+            return index
+    return None
 
 
 def _interpreted(words: list[str]) -> Iterator[str]:

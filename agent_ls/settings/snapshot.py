@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from agent_ls import files
+from agent_ls.hooks.hook import Hook
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.scripts import Scripts, scripts_in
 from agent_ls.settings.watch import Watch
@@ -19,13 +20,24 @@ _MAX_KEPT_BYTES = 200_000
 
 
 def take(
-    root: Path, layers: Iterable[Layer], agents: Mapping[Path, str], scripts: Scripts, watch: Watch
+    root: Path,
+    layers: Iterable[Layer],
+    hooks: Iterable[Hook],
+    agents: Mapping[Path, str],
+    scripts: Scripts,
+    watch: Watch,
 ) -> Snapshot:
-    texts: dict[Path, str | None] = {
-        layer.path: json.dumps(layer.powers, indent=2, ensure_ascii=False) + "\n"
-        for layer in layers
-        if layer.powers
-    }
+    """`hooks` are those of the layers that are switched on."""
+    texts: dict[Path, str | None] = {}
+    on = {hook.id for hook in hooks}
+    for layer in layers:
+        powers, off = layer.powers, [hook.id for hook in layer.hooks if hook.id not in on]
+        if len(off) == len(layer.hooks):
+            powers.pop("hooks", None)
+        elif off:
+            powers["switchedOff"] = off
+        if powers:
+            texts[layer.file.path] = json.dumps(powers, indent=2, ensure_ascii=False) + "\n"
     beside = [path for folder in scripts.folders for path in scripts_in(folder, watch)]
     for path in sorted({*scripts.named, *beside}):
         texts.setdefault(path, _content(path, watch))

@@ -35,6 +35,8 @@ class TrustRecord(BaseModel):
     review: Review | None = None
     # The ids of the guards whose failure only warns.
     excused_hooks: list[str] = []
+    # The other agents' files that the user has been told we read.
+    announced_imports: list[str] = []
 
 
 def read(places: Places, watch: Watch) -> TrustRecord:
@@ -56,6 +58,12 @@ def record_review(places: Places, review: Review) -> None:
 def record_excuse(places: Places, hook_id: str) -> None:
     record = read(places, Watch())
     record.excused_hooks.append(hook_id)
+    _write(places, record)
+
+
+def record_imports(places: Places, paths: list[str]) -> None:
+    record = read(places, Watch())
+    record.announced_imports += paths
     _write(places, record)
 
 

@@ -57,7 +57,12 @@ class CallSite:
 
     call_id: str
     chat: Chat
-    policy: Policy
+    # Asked when needed, since the settings can change while a call waits.
+    current_policy: Callable[[], Policy]
+
+    @property
+    def policy(self) -> Policy:
+        return self.current_policy()
 
 
 class Tool(ABC, Generic[A]):

@@ -24,6 +24,8 @@ class FileRead:
 @dataclass(frozen=True)
 class FileChange:
     path: Path
+    # The path as the user is shown it.
+    name: str
     # None for a new file.
     old: str | None
     new: str

@@ -5,34 +5,45 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import Output, ToolError
 from agent_ls.tools.facts import Found
 
 MAX_RESULTS = 200
-_MAX_ALTERNATIVES = 100
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-def name_filter(pattern: str) -> Callable[[str], bool]:
-    """A gitignore pattern, with `{a,b}` as in a shell."""
-    from pathspec import GitIgnoreSpec
-
-    pieces = re.split(r"\{([^{}]*,[^{}]*)\}", re.sub(r"^\./", "/", pattern))
-    choices = [piece.split(",") if i % 2 else [piece] for i, piece in enumerate(pieces)]
-    patterns = itertools.islice(map("".join, itertools.product(*choices)), _MAX_ALTERNATIVES)
+def name_filter(glob: str) -> Callable[[str], object]:
+    """As in a shell, but a glob without a slash matches at any depth."""
+    anchored = re.sub(r"^\.?/", "", glob) if "/" in glob else f"**/{glob}"
     try:
-        return GitIgnoreSpec.from_lines(patterns).match_file
-    except (ValueError, re.error):
-        raise ToolError(f"{pattern} is not a valid glob.") from None
+        return re.compile(_regex(anchored)).fullmatch
+    except re.error:
+        raise ToolError(f"{glob} is not a valid glob.") from None
 
 
-def listing(results: Iterable[tuple[Path, str, str]], policy: Policy, nothing: str) -> Output:
+def _regex(glob: str) -> str:
+    def translate(token: re.Match[str]) -> str:
+        text = token[0]
+        if text[0] == "{" and len(text) > 1:
+            return f"(?:{'|'.join(map(_regex, text[1:-1].split(',')))})"
+        if text[0] == "[" and len(text) > 1:
+            # Or the brackets themselves, as in app/[id]/page.tsx.
+            one_of = re.sub(r"^!", "^", re.sub(r"[\\[]|(?<=\w\w)-(?=\w\w)", r"\\\g<0>", text[1:-1]))
+            return f"(?:{re.escape(text)}|[{one_of}])"
+        return _WILDCARDS.get(text) or re.escape(text)
+
+    return re.sub(r"(?s)\*\*/|\*\*|\{[^{}]*,[^{}]*\}|\[[^\]/]+\]|.", translate, glob)
+
+
+def listing(
+    results: Iterable[tuple[Path, str, str]], hides: Callable[[Path], bool], nothing: str
+) -> Output:
     """Each result is a file, its name as shown, and the line to show for it."""
     hidden: dict[Path, bool] = {}
 
     def is_visible(result: tuple[Path, str, str]) -> bool:
         if result[0] not in hidden:
-            hidden[result[0]] = policy.hides(result[0])
+            hidden[result[0]] = hides(result[0])
         return not hidden[result[0]]
 
     visible = list(itertools.islice(filter(is_visible, results), MAX_RESULTS + 1))

@@ -1,6 +1,7 @@
 import asyncio
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from agent_ls.rules.access import Access, Reads
@@ -26,7 +27,7 @@ class Glob(BuiltinTool[GlobArguments]):
         return f"Find {one_line(args.pattern)} in {args.dir_path or 'the project'}"
 
     def access(self, args: GlobArguments) -> Access:
-        return Reads(self._split(args)[0])
+        return Reads(self._split(args)[0], "Glob")
 
     async def prepare(self, args: GlobArguments, site: CallSite) -> Prepared:
         async def run() -> Output:
@@ -34,7 +35,9 @@ class Glob(BuiltinTool[GlobArguments]):
             results = self._results(
                 folder, await search.list_files(self.workspace, folder), pattern
             )
-            return await asyncio.to_thread(listing, results, site.policy, "No file matches.")
+            return await asyncio.to_thread(
+                listing, results, partial(site.policy.hides, tool="Glob"), "No file matches."
+            )
 
         return Prepared(run)
 

@@ -1,6 +1,7 @@
 import asyncio
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from agent_ls.rules.access import Access, Reads
@@ -29,7 +30,7 @@ class GrepSearch(BuiltinTool[GrepArguments]):
         return f"Search for {one_line(args.pattern)} in {args.dir_path or 'the project'}"
 
     def access(self, args: GrepArguments) -> Access:
-        return Reads(self.workspace.resolve(args.dir_path or "."))
+        return Reads(self.workspace.resolve(args.dir_path or "."), "Grep")
 
     async def prepare(self, args: GrepArguments, site: CallSite) -> Prepared:
         async def run() -> Output:
@@ -38,7 +39,9 @@ class GrepSearch(BuiltinTool[GrepArguments]):
                 self.workspace, target, args.pattern, args.ignore_case
             )
             results = self._results(folder, found, args.include_pattern)
-            return await asyncio.to_thread(listing, results, site.policy, "No line matches.")
+            return await asyncio.to_thread(
+                listing, results, partial(site.policy.hides, tool="Grep"), "No line matches."
+            )
 
         return Prepared(run)
 

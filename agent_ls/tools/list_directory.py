@@ -1,5 +1,6 @@
 import asyncio
 import os
+from functools import partial
 
 from agent_ls.rules.access import Access, Reads
 from agent_ls.tools.base import (
@@ -28,7 +29,7 @@ class ListDirectory(BuiltinTool[ListArguments]):
         return f"List {self.workspace.show(self.workspace.resolve(args.dir_path))}"
 
     def access(self, args: ListArguments) -> Access:
-        return Reads(self.workspace.resolve(args.dir_path))
+        return Reads(self.workspace.resolve(args.dir_path), "LS")
 
     async def prepare(self, args: ListArguments, site: CallSite) -> Prepared:
         def run() -> Output:
@@ -38,6 +39,6 @@ class ListDirectory(BuiltinTool[ListArguments]):
             except OSError as error:
                 raise ToolError(f"Cannot list {args.dir_path}: {error.strerror}.") from None
             results = ((folder / name, name, name) for name in names)
-            return listing(results, site.policy, "The folder is empty.")
+            return listing(results, partial(site.policy.hides, tool="LS"), "The folder is empty.")
 
         return Prepared(lambda: asyncio.to_thread(run))

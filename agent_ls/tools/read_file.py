@@ -64,10 +64,21 @@ class ReadFile(BuiltinTool[ReadArguments]):
         for mime_type, start in _IMAGE_STARTS.items():
             if re.match(start, data):
                 return _image(path, mime_type, data)
-        text = text_file.with_newline(text_file.as_text(path, data).text, "\n")
-        output = _page(path, split_lines(text), args.start_line or 1, args.end_line)
-        self.workspace.mark_seen(path, data)
-        return output
+        file = text_file.as_text(path, data)
+        lines, first = split_lines(text_file.with_newline(file.text, "\n")), args.start_line or 1
+        page = _page(lines, first, args.end_line)
+        is_whole = page == lines[first - 1 : first - 1 + len(page)]
+        shown = range(first - 1, first - 1 + len(page) * is_whole)
+        self.workspace.mark_read(path, data, shown, len(lines))
+        text, last = "".join(page), first + len(page) - 1
+        notes = (
+            not lines and "[The file is empty.]",
+            len(page) < len(lines)
+            and f"[Lines {first} to {last} of {len(lines)}. Set start_line to read others.]",
+            file.is_garbled and "[The file is not valid UTF-8, so it is shown as Latin-1.]",
+        )
+        facts = FileRead(path, text, first, len(page), len(lines))
+        return Output("\n".join(part for part in (text, *notes) if part), facts)
 
 
 def _image(path: Path, mime_type: str, data: bytes) -> Output:
@@ -77,11 +88,9 @@ def _image(path: Path, mime_type: str, data: bytes) -> Output:
     return Output(f"The image {path.name}, of {len(data):,} bytes.", images=(image,))
 
 
-def _page(path: Path, lines: list[str], first: int, last: int | None) -> Output:
-    if not lines:
-        return Output("[The file is empty.]", FileRead(path, "", 1, 0, 0))
+def _page(lines: list[str], first: int, last: int | None) -> list[str]:
     wanted = lines[first - 1 : last][:PAGE_LINES]
-    if not wanted:
+    if lines and not wanted:
         raise ToolError(f"That range holds no line. The file has {len(lines)} lines.")
     page: list[str] = []
     room = MAX_OUTPUT_CHARS
@@ -90,7 +99,4 @@ def _page(path: Path, lines: list[str], first: int, last: int | None) -> Output:
         if room < 0 and page:
             break
         page.append(clip(line, MAX_OUTPUT_CHARS))
-    text, end = "".join(page), first + len(page) - 1
-    note = f"\n[Lines {first} to {end} of {len(lines)}. Set start_line to read others.]"
-    facts = FileRead(path, text, first, len(page), len(lines))
-    return Output(text + (note if len(page) < len(lines) else ""), facts)
+    return page

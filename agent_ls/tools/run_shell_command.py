@@ -1,3 +1,5 @@
+import shlex
+
 from pydantic import Field
 
 from agent_ls import process
@@ -57,7 +59,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         timeout = args.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
         try:
             finished = await process.run(
-                shell().argv(args.command),
+                shell().argv(self._prelude() + args.command),
                 cwd=self.workspace.root,
                 env={**self.workspace.env, **_UNATTENDED},
                 timeout=timeout,
@@ -78,6 +80,10 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
             CommandRan(code, finished.stdout.text, finished.stderr.text),
             is_error=code != 0,
         )
+
+    def _prelude(self) -> str:
+        scripts = sorted(self.workspace.env_folder.glob("*.sh")) if shell().is_posix else []
+        return "".join(f". {shlex.quote(script.as_posix())}; " for script in scripts)
 
 
 def _streams(finished: process.Finished) -> str:

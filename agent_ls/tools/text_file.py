@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,11 @@ class TextFile:
     # With its own line endings.
     text: str
     encoding: files.Encoding
+
+    @property
+    def is_garbled(self) -> bool:
+        """It looks like UTF-8 with a damaged byte, so no encoding is right for new text."""
+        return self.encoding.name == "latin-1" and not self.data.decode(errors="ignore").isascii()
 
 
 def read_data(path: Path) -> bytes | None:
@@ -55,9 +61,17 @@ def with_newline(text: str, newline: str | None) -> str:
     return re.sub(r"\r?\n", newline, text) if newline else text
 
 
+def _non_ascii(text: str) -> Counter[str]:
+    return Counter(re.findall(r"[^\x00-\x7f]", text))
+
+
 def prepare_change(
     workspace: Workspace, path: Path, old: TextFile | None, new_text: str, report: str
 ) -> Prepared:
+    if old and old.is_garbled and _non_ascii(new_text) - _non_ascii(old.text):
+        raise ToolError(
+            f"{workspace.show(path)} mixes encodings, so only ASCII can be added to it."
+        )
     encoding = old.encoding if old else files.Encoding()
     try:
         data = encoding.encode(new_text)
@@ -69,7 +83,7 @@ def prepare_change(
         ) from None
     if len(data) > MAX_FILE_BYTES:
         raise ToolError(f"The file would be over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
-    change = FileChange(path, old.text if old else None, new_text)
+    change = FileChange(path, workspace.show(path), old.text if old else None, new_text)
 
     def commit() -> Output:
         if read_data(path) != (old.data if old else None):

@@ -12,7 +12,10 @@ class Workspace:
     root: Path
     # The environment for commands.
     env: Mapping[str, str]
-    _seen: dict[str, bytes] = field(default_factory=dict)
+    # Scripts that start hooks left here run before each command.
+    env_folder: Path
+    # For each file that the model has read: its hash then, and the lines that it was not shown.
+    _unseen: dict[str, tuple[bytes, set[int]]] = field(default_factory=dict)
 
     def resolve(self, path: str) -> Path:
         return resolve(self.root, path)
@@ -21,11 +24,20 @@ class Workspace:
         return show(self.root, path)
 
     def mark_seen(self, path: Path, data: bytes) -> None:
-        self._seen[os.path.realpath(path)] = hashlib.sha256(data).digest()
+        self._unseen[os.path.realpath(path)] = _digest(data), set()
+
+    def mark_read(self, path: Path, data: bytes, lines: range, total: int) -> None:
+        digest, key = _digest(data), os.path.realpath(path)
+        known, unseen = self._unseen.get(key, (None, set()))
+        self._unseen[key] = digest, (unseen if known == digest else set(range(total))) - set(lines)
 
     def has_seen(self, path: Path, data: bytes) -> bool:
-        """Whether the model knows the file with this content."""
-        return self._seen.get(os.path.realpath(path)) == hashlib.sha256(data).digest()
+        """Whether the model knows all of the file, with this content."""
+        return self._unseen.get(os.path.realpath(path)) == (_digest(data), set())
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()
 
 
 def resolve(root: Path, path: str) -> Path:

@@ -27,12 +27,14 @@ class WriteFile(BuiltinTool[WriteArguments]):
         return Edits(self.workspace.resolve(args.file_path))
 
     async def prepare(self, args: WriteArguments, site: CallSite) -> Prepared:
+        if args.file_path.endswith("/"):
+            raise ToolError("That names a folder. Write a file in it, and the folder is created.")
         path = self.workspace.resolve(args.file_path)
         name = self.workspace.show(path)
         old = await asyncio.to_thread(text_file.load, path)
         if old and old.text and not self.workspace.has_seen(path, old.data):
             raise ToolError(
-                f"{name} has text that you have not seen, so nothing was written. Read it first."
+                f"{name} has text that you have not seen. Nothing was written. Read all of it."
             )
         newline = text_file.newline_of(old.text) if old else None
         text = text_file.with_newline(args.content, newline)

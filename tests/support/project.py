@@ -173,7 +173,7 @@ class Project:
 
     def finish(self, turn_id):
         self.client.wait_for_event(type="turnEnded", turnId=turn_id)
-        events = [e for e in self.client.params_of("agent/event") if e["turnId"] == turn_id]
+        events = [e for e in self.client.params_of("agent/event") if e.get("turnId") == turn_id]
         return Turn(events).check_invariants()
 
     def turn(self, *replies, **options):
@@ -199,7 +199,7 @@ class Project:
         """`agent-ls run --json`: the finished process, and its turn."""
         self.model.script(*replies)
         done = self.cli("run", "--json", *flags, prompt)
-        turn = Turn([json.loads(line) for line in done.stdout.splitlines()])
+        turn = Turn([e for e in map(json.loads, done.stdout.splitlines()) if "turnId" in e])
         return done, turn.check_invariants() if turn.events else turn
 
     def process_in(self, name):

@@ -3,122 +3,145 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from agent_ls.dialects import matchers, output
-from agent_ls.dialects.claude_code import tools
-from agent_ls.dialects.shared import base_payload, permission_mode, with_new_args
+from agent_ls.dialects import matchers, output, shared
+from agent_ls.dialects.claude_code import responses, tools
 from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
 from agent_ls.hooks.moments import (
+    AfterBatch,
     AfterTool,
+    Asking,
     BeforeTool,
     Moment,
+    PermissionRequest,
     Prompt,
     Scene,
+    SessionEnd,
     SessionStart,
     Stop,
     SubagentStart,
     SubagentStop,
     ToolUse,
+    tool_use_of,
 )
 from agent_ls.messages import Json
 from agent_ls.rules.access import Decision
 
 _LIST_SYNTAX = r"[\w\s,|-]+"
-_WITHOUT_MATCHER = ("UserPromptSubmit", "Stop")
 
 
 class ClaudeCode:
     name = "Claude Code"
     events: Mapping[str, EventKind] = {
-        "SessionStart": EventKind(SessionStart, 600),
+        "SessionStart": EventKind(SessionStart, 600, subject="other"),
         "UserPromptSubmit": EventKind(Prompt, 30, is_guard=True),
-        "PreToolUse": EventKind(BeforeTool, 600, is_guard=True),
-        "PostToolUse": EventKind(AfterTool, 600),
-        "PostToolUseFailure": EventKind(AfterTool, 600),
+        "PreToolUse": EventKind(BeforeTool, 600, is_guard=True, subject="tool"),
+        "PermissionRequest": EventKind(PermissionRequest, 600, subject="tool"),
+        "Notification": EventKind(Asking, 600, subject="other"),
+        "PostToolUse": EventKind(AfterTool, 600, subject="tool"),
+        "PostToolUseFailure": EventKind(AfterTool, 600, subject="tool"),
+        "PostToolBatch": EventKind(AfterBatch, 600),
         "Stop": EventKind(Stop, 600),
-        "SubagentStart": EventKind(SubagentStart, 600),
-        "SubagentStop": EventKind(SubagentStop, 600),
+        "SubagentStart": EventKind(SubagentStart, 600, subject="other"),
+        "SubagentStop": EventKind(SubagentStop, 600, subject="other"),
+        "SessionEnd": EventKind(SessionEnd, 1.5, subject="other"),
+        **shared.never_fired(
+            *("PreCompact", "PostCompact", "StopFailure", "Interrupt", "Setup", "PermissionDenied"),
+            *("UserPromptExpansion", "InstructionsLoaded", "ConfigChange", "CwdChanged"),
+            *("FileChanged", "DirectoryAdded", "MessageDisplay", "PreModelSwitch"),
+            *("PostModelSwitch", "PreSkillShellCommand", "TeammateIdle", "TaskCreated"),
+            *("TaskCompleted", "Elicitation", "ElicitationResult"),
+            *("WorktreeCreate", "WorktreeRemove"),
+        ),
     }
 
     def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:
         is_for_failure = hook.event == "PostToolUseFailure"
         if isinstance(moment, AfterTool) and moment.output.is_error != is_for_failure:
             return False
-        subjects = _subjects(moment, scene)
-        return not subjects or any(
-            matchers.by_list_or_regex(hook.matcher, subject, list_syntax=_LIST_SYNTAX)
-            for subject in subjects
+        return matchers.by_list_or_regex(
+            hook.matcher, _subjects(moment, scene), list_syntax=_LIST_SYNTAX
         )
 
-    def matcher_problem(self, event: str, matcher: str) -> str | None:
-        return None if event in _WITHOUT_MATCHER else matchers.regex_problem(matcher)
+    def names_a_tool(self, matcher: str) -> bool:
+        return matchers.by_list_or_regex(matcher, tools.TOOL_NAMES, list_syntax=_LIST_SYNTAX)
 
     def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
-        payload = base_payload(hook, moment, scene)
-        if not isinstance(moment, SessionStart):
-            payload |= {"prompt_id": scene.turn_id, "permission_mode": permission_mode(scene)}
-        if scene.subagent:
-            payload |= {"agent_id": scene.subagent.id, "agent_type": scene.subagent.name}
+        payload = shared.base_payload(hook, moment, scene) | shared.lifecycle_fields(moment, scene)
         env = {
             "CLAUDE_PROJECT_DIR": str(scene.root),
             "CLAUDECODE": "1",
             "CLAUDE_CODE_SESSION_ID": scene.session_id,
         }
+        if isinstance(moment, SessionStart):
+            # One for each hook, since they run side by side and some overwrite it.
+            return Input(
+                payload, env | {"CLAUDE_ENV_FILE": str(scene.env_folder / f"{hook.id}.sh")}
+            )
+        payload |= {
+            "prompt_id": scene.turn_id,
+            "permission_mode": shared.permission_mode(scene),
+            "context_window": {"context_window_size": scene.context_tokens},
+        }
         return Input(payload | _fields(moment, scene), env)
 
     def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
         said = output.read(exited.stdout)
-        cannot_block = isinstance(moment, SessionStart | SubagentStart)
-        if exited.code == 2 and not cannot_block:
-            return output.blocked_by_exit(said, exited.stderr)
+        outcome = shared.by_exit_code(said, moment, exited)
         if exited.code != 0:
-            return output.failed_by_exit(output.Said() if cannot_block else said, exited.code)
-        takes_text = isinstance(moment, SessionStart | Prompt)
-        outcome = replace(said.outcome, context=said.context or (said.text if takes_text else ""))
-        if cannot_block:
-            return replace(outcome, decision=Decision.NONE, ends_turn=False)
-        if isinstance(moment, BeforeTool):
-            return _before_tool(outcome, said, hook, moment, scene)
-        if isinstance(moment, Stop | SubagentStop) and outcome.context and not said.refuses:
-            return replace(outcome, decision=Decision.DENY, reason=outcome.context, context="")
+            return outcome
+        match moment:
+            case BeforeTool():
+                outcome = _with_allow(outcome, said, hook)
+                outcome = _with_input(outcome, said.specific, moment, scene)
+                return output.fail_if_edit_is_unread(outcome, said, "updatedInput")
+            case PermissionRequest():
+                answer = shared.permission_answer(said)
+                interrupts = said.refuses and answer.get("interrupt") is True
+                outcome = replace(outcome, ends_turn=outcome.ends_turn or interrupts)
+                return _with_input(
+                    shared.with_permission(outcome, said, hook), answer, moment, scene
+                )
+            case AfterTool():
+                return responses.with_new_response(
+                    outcome, moment, said.specific.get("updatedToolOutput")
+                )
+            case Stop() | SubagentStop() if outcome.context and not said.refuses:
+                return replace(outcome, decision=Decision.DENY, reason=outcome.context, context="")
         return outcome
 
 
-def _subjects(moment: Moment, scene: Scene) -> list[str]:
-    """What a matcher is tested against. With none, the matcher is ignored."""
-    match moment:
-        case SessionStart(is_resumed):
-            return ["resume" if is_resumed else "startup"]
-        case BeforeTool(use) | AfterTool(use):
-            name = tools.tool_name(use)
-            return [name, "Task"] if name == "Agent" else [name]
-        case SubagentStart() | SubagentStop() if scene.subagent:
-            return [scene.subagent.name]
-    return []
+def _subjects(moment: Moment, scene: Scene) -> tuple[str, ...]:
+    if isinstance(moment, Asking):
+        return ("permission_prompt",)
+    if use := tool_use_of(moment):
+        name = tools.tool_name(use)
+        return (name, "Task") if name == "Agent" else (name,)
+    return shared.other_subjects(moment, scene)
 
 
 def _fields(moment: Moment, scene: Scene) -> Json:
     match moment:
-        case SessionStart():
-            return {"source": _subjects(moment, scene)[0]}
-        case Prompt(text):
-            return {"prompt": text}
         case BeforeTool(use):
             return _tool_fields(use, scene)
+        case PermissionRequest(use):
+            return _tool_fields(use, scene) | {"permission_suggestions": []}
+        case Asking(_, question):
+            return {
+                "notification_type": "permission_prompt",
+                "title": "agent-ls",
+                "message": question.title,
+            }
         case AfterTool(use, result, duration_ms):
             fields = _tool_fields(use, scene) | {"duration_ms": duration_ms}
             if result.is_error:
-                return fields | {"error": tools.tool_error(moment), "is_interrupt": False}
-            return fields | {"tool_response": tools.tool_response(moment)}
-        case Stop() | SubagentStop():
-            own = (
-                {"agent_transcript_path": str(scene.subagent.transcript)} if scene.subagent else {}
-            )
-            return own | {
-                "stop_hook_active": moment.is_continued,
-                "last_assistant_message": moment.answer,
-                "background_tasks": [],
-                "session_crons": [],
+                return fields | {"error": responses.tool_error(moment), "is_interrupt": False}
+            return fields | {"tool_response": responses.tool_response(moment)}
+        case AfterBatch(calls):
+            return {
+                "tool_calls": [_tool_fields(u, scene) | {"tool_response": o.text} for u, o in calls]
             }
+        case Stop() | SubagentStop():
+            return {"background_tasks": [], "session_crons": []}
     return {}
 
 
@@ -130,21 +153,20 @@ def _tool_fields(use: ToolUse, scene: Scene) -> Json:
     }
 
 
-def _before_tool(
-    outcome: Outcome, said: output.Said, hook: Hook, moment: BeforeTool, scene: Scene
-) -> Outcome:
+def _with_allow(outcome: Outcome, said: output.Said, hook: Hook) -> Outcome:
     decision = said.specific.get("permissionDecision")
-    is_named = said.specific.get("hookEventName") == hook.event
-    allows = (decision == "allow" and is_named) or (said.json or {}).get("decision") == "approve"
     if decision == "defer":
         # There, the run ends so that someone can decide later. Here, someone is asked now.
-        outcome = replace(outcome, decision=max(outcome.decision, Decision.ASK))
-    elif allows and said.is_clean:
-        outcome = replace(outcome, decision=max(outcome.decision, Decision.ALLOW))
-    return with_new_args(
-        outcome,
-        moment,
-        shown=tools.tool_input(moment.use, scene.root),
-        returned=said.specific.get("updatedInput"),
-        to_ours=tools.our_args,
-    )
+        return replace(outcome, decision=max(outcome.decision, Decision.ASK))
+    is_named = said.specific.get("hookEventName") == hook.event
+    allows = (decision == "allow" and is_named) or (said.json or {}).get("decision") == "approve"
+    if allows and said.is_clean:
+        return replace(outcome, decision=max(outcome.decision, Decision.ALLOW))
+    return outcome
+
+
+def _with_input(
+    outcome: Outcome, holder: Json, moment: BeforeTool | PermissionRequest, scene: Scene
+) -> Outcome:
+    shown = tools.tool_input(moment.use, scene.root)
+    return shared.with_new_args(outcome, moment, shown, holder.get("updatedInput"), tools.our_args)

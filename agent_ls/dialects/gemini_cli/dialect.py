@@ -3,66 +3,112 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from agent_ls.dialects import matchers, output
+from agent_ls.dialects import matchers, output, shared
 from agent_ls.dialects.gemini_cli import llm, tools
-from agent_ls.dialects.shared import base_payload, with_new_args
 from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
-from agent_ls.hooks.moments import AfterTool, BeforeModel, BeforeTool, Moment, Prompt, Scene, Stop
+from agent_ls.hooks.moments import (
+    AfterModel,
+    AfterTool,
+    Asking,
+    BeforeModel,
+    BeforeTool,
+    Moment,
+    Prompt,
+    Scene,
+    SessionEnd,
+    SessionStart,
+    Stop,
+    ToolSelection,
+)
 from agent_ls.messages import Json
+from agent_ls.rules.access import Decision
 from agent_ls.text import timestamp
 
 _TIMEOUT_SECONDS = 60
-_TOOL_EVENTS = ("BeforeTool", "AfterTool")
+_EDIT_KEYS = {
+    "BeforeModel": ("llm_request", "llm_response"),
+    "BeforeToolSelection": ("toolConfig",),
+    "AfterModel": ("llm_response",),
+    "BeforeTool": ("tool_input",),
+}
 
 
 class GeminiCli:
     name = "Gemini CLI"
     events: Mapping[str, EventKind] = {
+        "SessionStart": EventKind(SessionStart, _TIMEOUT_SECONDS),
         "BeforeAgent": EventKind(Prompt, _TIMEOUT_SECONDS, is_guard=True),
         "BeforeModel": EventKind(BeforeModel, _TIMEOUT_SECONDS, is_guard=True),
-        "BeforeTool": EventKind(BeforeTool, _TIMEOUT_SECONDS, is_guard=True),
-        "AfterTool": EventKind(AfterTool, _TIMEOUT_SECONDS),
+        "BeforeToolSelection": EventKind(ToolSelection, _TIMEOUT_SECONDS, is_guard=True),
+        "AfterModel": EventKind(AfterModel, _TIMEOUT_SECONDS, is_guard=True),
+        "BeforeTool": EventKind(BeforeTool, _TIMEOUT_SECONDS, is_guard=True, subject="tool"),
+        "Notification": EventKind(Asking, _TIMEOUT_SECONDS),
+        "AfterTool": EventKind(AfterTool, _TIMEOUT_SECONDS, subject="tool"),
         "AfterAgent": EventKind(Stop, _TIMEOUT_SECONDS),
+        "SessionEnd": EventKind(SessionEnd, _TIMEOUT_SECONDS),
+        **shared.never_fired("PreCompress"),
     }
 
     def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:
-        if isinstance(moment, BeforeTool | AfterTool):
-            return matchers.by_regex(hook.matcher, tools.tool_name(moment.use))
+        match moment:
+            case BeforeTool(use) | AfterTool(use):
+                return matchers.by_regex(hook.matcher, tools.tool_name(use))
+            case SessionStart() | SessionEnd() if not matchers.matches_all(hook.matcher):
+                return hook.matcher in _fields(hook, moment, scene).values()
         return True
 
-    def matcher_problem(self, event: str, matcher: str) -> str | None:
-        return matchers.regex_problem(matcher) if event in _TOOL_EVENTS else None
+    def names_a_tool(self, matcher: str) -> bool:
+        return any(matchers.by_regex(matcher, name) for name in tools.TOOL_NAMES)
 
     def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
-        payload = base_payload(hook, moment, scene) | {"timestamp": timestamp()}
+        payload = shared.base_payload(hook, moment, scene) | {"timestamp": timestamp()}
         folders = ("GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR")
-        env = dict.fromkeys(folders, str(scene.root)) | {"GEMINI_SESSION_ID": scene.session_id}
+        env = dict.fromkeys(folders, str(scene.root)) | {
+            "GEMINI_SESSION_ID": scene.session_id,
+            "GEMINI_PLANS_DIR": str(scene.transcript.with_name("plans")),
+        }
         return Input(payload | _fields(hook, moment, scene), env)
 
     def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
         said = output.read(exited.stdout.strip() or exited.stderr)
+        if isinstance(moment, shared.CannotBlock) and exited.code != 0:
+            return output.failed_by_exit(output.Said(), exited.code)
         outcome = _by_exit_code(said, hook, exited)
         if isinstance(moment, AfterTool):
-            outcome = replace(outcome, hides_result=not outcome.ends_turn)
+            outcome = replace(outcome, hides_result=outcome.decision is Decision.DENY)
+        if isinstance(moment, shared.CannotBlock):
+            outcome = shared.powerless(outcome)
         if exited.code != 0:
             return outcome
-        match moment:
-            case Prompt() | AfterTool():
-                return replace(
-                    outcome, context=said.context.replace("<", "&lt;").replace(">", "&gt;")
-                )
-            case BeforeModel(request):
-                returned = said.specific.get("llm_request")
-                return llm.with_edited_request(outcome, request, hook, returned)
-            case BeforeTool(use):
-                return with_new_args(
-                    outcome,
-                    moment,
-                    shown=tools.tool_input(use, scene.root),
-                    returned=said.specific.get("tool_input"),
-                    to_ours=tools.our_args,
-                )
+        if isinstance(moment, SessionStart | Prompt | AfterTool):
+            outcome = replace(
+                outcome, context=said.context.replace("<", "&lt;").replace(">", "&gt;")
+            )
+        outcome = _with_specific(outcome, said.specific, hook, moment, scene)
+        if hook.event in _EDIT_KEYS:
+            return output.fail_if_edit_is_unread(outcome, said, *_EDIT_KEYS[hook.event])
         return outcome
+
+
+def _with_specific(
+    outcome: Outcome, specific: Json, hook: Hook, moment: Moment, scene: Scene
+) -> Outcome:
+    match moment:
+        case BeforeModel(request):
+            outcome = llm.with_stand_in(outcome, specific.get("llm_response"))
+            return llm.with_edited_request(outcome, request, hook, specific.get("llm_request"))
+        case ToolSelection(request):
+            return tools.with_tool_choice(outcome, request, specific.get("toolConfig"))
+        case AfterModel():
+            return llm.with_edited_reply(outcome, moment, specific.get("llm_response"))
+        case BeforeTool(use):
+            shown, returned = tools.tool_input(use, scene.root), specific.get("tool_input")
+            return shared.with_new_args(outcome, moment, shown, returned, tools.our_args)
+        case AfterTool():
+            return tools.with_tail_call(outcome, specific.get("tailToolCallRequest"))
+        case Stop():
+            return replace(outcome, clears_history=specific.get("clearContext") is True)
+    return outcome
 
 
 def _by_exit_code(said: output.Said, hook: Hook, exited: Exited) -> Outcome:
@@ -72,7 +118,7 @@ def _by_exit_code(said: output.Said, hook: Hook, exited: Exited) -> Outcome:
             said.outcome, message="" if is_suppressed else said.outcome.message or said.text
         )
     # There, any code from 2 up blocks if it comes with text.
-    if (exited.code >= 2 and said.text) or (exited.code == 2 and hook.is_guard):
+    if (exited.code >= 2 and said.text) or (exited.code == 2 and hook.can_withhold):
         return output.blocked_by_exit(said, said.text or said.outcome.reason or exited.stderr)
     return output.failed_by_exit(said, exited.code)
 
@@ -81,8 +127,24 @@ def _fields(hook: Hook, moment: Moment, scene: Scene) -> Json:
     match moment:
         case Prompt(text):
             return {"prompt": text}
-        case BeforeModel(request):
+        case BeforeModel(request) | ToolSelection(request):
             return {"llm_request": llm.llm_request(request, hook)}
+        case AfterModel(request, reply):
+            return {
+                "llm_request": llm.llm_request(request, hook),
+                "llm_response": llm.llm_response(reply),
+            }
+        case Asking(use, question):
+            details = tools.confirmation_details(use, question)
+            return {
+                "notification_type": "ToolPermission",
+                "message": question.title,
+                "details": details,
+            }
+        case SessionStart():
+            return {"source": shared.start_source(moment)}
+        case SessionEnd():
+            return {"reason": "exit"}
         case BeforeTool(use) | AfterTool(use):
             fields = {
                 "tool_name": tools.tool_name(use),

@@ -1,4 +1,4 @@
-"""`llm_request`: the text-only view of a request, and a hook's edit of it."""
+"""`llm_request` and `llm_response`: text-only views, and a hook's edits of them."""
 
 from dataclasses import asdict, replace
 from typing import Any
@@ -8,9 +8,10 @@ from pydantic import ConfigDict, Field, ValidationError
 from agent_ls.dialects.output import Shape
 from agent_ls.hooks import text_view
 from agent_ls.hooks.hook import Hook, Outcome
-from agent_ls.hooks.moments import BeforeModel
+from agent_ls.hooks.moments import AfterModel, BeforeModel
 from agent_ls.messages import Json
-from agent_ls.models.base import Request
+from agent_ls.models.base import Reply, Request
+from agent_ls.rules.access import Decision
 from agent_ls.text import explain
 
 
@@ -53,6 +54,8 @@ def with_edited_request(outcome: Outcome, request: Request, hook: Hook, returned
         edit = _Edit.model_validate(returned)
     except ValidationError as error:
         return replace(outcome, failure=f"its llm_request is not valid: {explain(error)}")
+    if returned and not edit.model_fields_set:
+        return replace(outcome, failure="its llm_request has none of model, messages and config")
     edited, changes = request, []
     if edit.messages is not None:
         before = text_view.view(request, tool_text=hook.sees_tool_text)
@@ -82,3 +85,51 @@ def _message_changes(before: list[text_view.Entry], after: list[text_view.Entry]
     edited = sum(old.content != new.content for old, new in zip(before, after, strict=False))
     counts = {"edited": edited, "added": len(after) - len(before)}
     return [f"{verb} {n} message{'s' * (n > 1)}" for verb, n in counts.items() if n > 0]
+
+
+def llm_response(reply: Reply) -> Json:
+    text, tokens = reply.message.text, reply.tokens
+    candidate = {
+        "content": {"role": "model", "parts": [text] if text else []},
+        "finishReason": "MAX_TOKENS" if reply.is_cut else "STOP",
+    }
+    usage = {
+        "promptTokenCount": tokens.input,
+        "candidatesTokenCount": tokens.output,
+        "totalTokenCount": tokens.input + tokens.output,
+    }
+    return {"text": text, "candidates": [candidate], "usageMetadata": usage}
+
+
+def with_stand_in(outcome: Outcome, returned: Any) -> Outcome:
+    if returned is None or outcome.ends_turn:
+        return outcome
+    if outcome.decision is not Decision.DENY:
+        return replace(outcome, warning='gave an llm_response, which counts only with a "deny".')
+    return replace(outcome, stand_in=_text_of(returned, "") or None)
+
+
+def with_edited_reply(outcome: Outcome, moment: AfterModel, returned: Any) -> Outcome:
+    message = moment.reply.message
+    text = message.text if returned is None else _text_of(returned, message.text)
+    if text is None:
+        return replace(outcome, failure="its llm_response has no candidates[0].content.parts")
+    if text == message.text:
+        return outcome
+    reply = replace(moment.reply, message=text_view.with_text(message, text))
+    summary = "changed the model's reply"
+    return replace(outcome, rewrite=replace(moment, reply=reply), rewrite_summary=summary)
+
+
+def _text_of(response: Any, original: str) -> str | None:
+    """A response holds its text twice, and a hook may have changed only one of the two."""
+    texts = []
+    match response:
+        case {"candidates": [{"content": {"parts": list(parts)}}, *_]}:
+            pieces = [part.get("text") if isinstance(part, dict) else part for part in parts]
+            if all(isinstance(piece, str) for piece in pieces):
+                texts.append("".join(map(str, pieces)))
+    match response:
+        case {"text": str(text)}:
+            texts.append(text)
+    return next((text for text in texts if text != original), original if texts else None)

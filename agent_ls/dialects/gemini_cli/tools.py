@@ -1,18 +1,33 @@
 """Our tools in Gemini CLI's shapes. Their names and most arguments are the same."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import ValidationError
 
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
+from agent_ls.dialects.output import Shape
+from agent_ls.hooks.hook import Outcome, ToolChoice
 from agent_ls.hooks.moments import AfterTool, ToolUse
 from agent_ls.messages import Json
-from agent_ls.rules.access import Delegates
-from agent_ls.text import split_lines, unified_diff
+from agent_ls.models.base import Request
+from agent_ls.protocol.questions import Question
+from agent_ls.rules.access import Delegates, Edits
+from agent_ls.text import explain, split_lines, unified_diff
+from agent_ls.tools.builtin import BUILTIN_TOOLS
 from agent_ls.tools.facts import CommandRan, FileChange, Found
 from agent_ls.tools.workspace import resolve
 
 _DEFAULT_INSTRUCTION = "Edit"
+_OURS = tuple(tool.name for tool in BUILTIN_TOOLS)
+TOOL_NAMES = (*_OURS, "invoke_agent")
+
+
+class _ToolConfig(Shape):
+    mode: Literal["AUTO", "ANY", "NONE"] | None = None
+    allowed_function_names: list[str] | None = None
 
 
 def tool_name(use: ToolUse) -> str:
@@ -33,7 +48,7 @@ def tool_input(use: ToolUse, root: Path) -> Json:
 
 def our_args(use: ToolUse, shaped: Json) -> Json:
     if isinstance(use.access, Delegates):
-        return delegated_args(use.args, shaped.get("prompt"))
+        return delegated_args(use, shaped.get("agent_name"), shaped.get("prompt"))
     return shaped
 
 
@@ -61,6 +76,40 @@ def tool_response(moment: AfterTool, root: Path) -> Json:
     if output.is_error:
         response["error"] = {"message": output.text, "type": "execution_failed"}
     return response
+
+
+def confirmation_details(use: ToolUse, question: Question) -> Json:
+    if isinstance(use.access, Edits):
+        path = use.access.path
+        edit = {"fileName": path.name, "filePath": str(path), "fileDiff": question.diff or ""}
+        return {"type": "edit", "title": question.title, **edit}
+    kind = {"type": "exec", "command": question.command} if question.command else {"type": "info"}
+    return kind | {"title": question.title}
+
+
+def with_tool_choice(outcome: Outcome, request: Request, returned: Any) -> Outcome:
+    if returned is None:
+        return outcome
+    try:
+        nested = returned.get("functionCallingConfig") if isinstance(returned, dict) else None
+        config = _ToolConfig.model_validate(nested or returned)
+    except ValidationError as error:
+        return replace(outcome, failure=f"its toolConfig is not valid: {explain(error)}")
+    names = frozenset(config.allowed_function_names or ()) or None
+    if names and "invoke_agent" in names:
+        names |= {tool.name for tool in request.tools if tool.name not in _OURS}
+    return replace(
+        outcome, tool_choice=ToolChoice(names, config.mode == "NONE", config.mode == "ANY")
+    )
+
+
+def with_tail_call(outcome: Outcome, returned: Any) -> Outcome:
+    match returned:
+        case None:
+            return outcome
+        case {"name": str(name), "args": dict(args)}:
+            return replace(outcome, follow_up=(name, args))
+    return replace(outcome, failure="its tailToolCallRequest needs a name and args")
 
 
 def _matches(listing: str, root: Path) -> list[Json]:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from agent_ls.models.base import ModelError, TransientError
+from agent_ls.models.base import ModelError, PromptRefusedError, TransientError
 from agent_ls.text import one_line
 
 _TRANSIENT_CODES = {408, 429, 499, 500, 502, 503, 504}
@@ -28,7 +28,9 @@ def from_api(code: int, message: str, details: Any, model: str) -> ModelError:
             "Choose another model, turn on billing, or go on tomorrow."
         )
     if "exceeds the maximum number of tokens" in message:
-        return ModelError(f"The chat is too long for {model}: {said}. Start a new chat.")
+        return PromptRefusedError(f"The request is too long for {model}: {said}.")
+    if code == 400 and "image" in message.lower():
+        return PromptRefusedError(f"Gemini refused an image: {said}.")
     if code in _TRANSIENT_CODES:
         return TransientError(f"Gemini answered {code}: {said}", delay=_delay(everything))
     return ModelError(f"Gemini refused the request ({code}): {said}.")

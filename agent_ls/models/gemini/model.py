@@ -26,6 +26,7 @@ _responses: "contextvars.ContextVar[list[httpx2.Response]]" = contextvars.Contex
 
 class Gemini:
     provider = "gemini"
+    context_tokens = 1_048_576
 
     def __init__(self, name: str, key: str, base_url: str | None) -> None:
         self.name = name

@@ -22,6 +22,8 @@ def body(request: Request, *, sign_all_steps: bool = False) -> Json:
             for t in request.tools
         ]
         wire["tools"] = [{"functionDeclarations": declarations}]
+        if request.demands_a_call:
+            wire["toolConfig"] = {"functionCallingConfig": {"mode": "ANY"}}
     return wire
 
 

@@ -8,6 +8,7 @@ import { CHAT_VIEW, ChatView } from "./chatView";
 import { Conversation } from "./conversation";
 import { offerUvInstall } from "./install/firstStart";
 import { askForKey, storedKey } from "./key";
+import { showHookStatus } from "./hookStatus";
 import { type Notification, notificationFor } from "./notifications";
 import { Questions } from "./questions";
 import { Server } from "./server";
@@ -29,6 +30,7 @@ export function activate(context: vscode.ExtensionContext): void {
     event(event) {
       conversation.receive(event);
       notify(notificationFor(event));
+      showHookStatus(event);
       // Settings are read again for each turn, so the model may have changed.
       if (event.type === "turnEnded") void server.refresh();
     },

@@ -9,6 +9,7 @@ export type Event =
   | ThoughtDelta
   | ToolCalled
   | ToolFinished
+  | HookStarted
   | HookRun
   | HookBlocked
   | ContextInjected
@@ -170,6 +171,29 @@ export interface ToolFinished {
    * What the call did in the end, if a hook rewrote it.
    */
   title?: string;
+}
+/**
+ * A hook that has a `statusMessage` has started. Show that until its `hookRun`.
+ */
+export interface HookStarted {
+  /**
+   * The hook's name.
+   */
+  hook: string;
+  /**
+   * Stays the same while the hook's file, event, matcher and command do.
+   */
+  hookId: string;
+  /**
+   * The hook's event, spelled as in its settings.
+   */
+  event: string;
+  /**
+   * On a tool's hooks.
+   */
+  callId?: string;
+  type: "hookStarted";
+  message: string;
 }
 /**
  * One run of a hook, even if it could not start.

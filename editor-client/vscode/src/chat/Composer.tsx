@@ -73,6 +73,8 @@ export function Composer({ isBusy, sessionMode, status, onSend }: Props) {
         <div class="controls">
           <select
             aria-label="Mode"
+            // A running turn keeps its mode, so a new choice would look like a brake and be none.
+            disabled={isBusy}
             value={mode ?? ""}
             onChange={(event) => setPicked((event.currentTarget.value as Mode | "") || undefined)}
           >

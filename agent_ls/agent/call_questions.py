@@ -1,0 +1,76 @@
+"""What the user is asked about a tool call."""
+
+from dataclasses import dataclass
+
+from agent_ls.agent.gate import ALLOW, DENY
+from agent_ls.hooks.failures import Subject
+from agent_ls.hooks.rewrites import Version
+from agent_ls.hooks.verdict import names
+from agent_ls.protocol.questions import Answer, Option, Question
+from agent_ls.rules.policy import Ruling
+from agent_ls.text import unified_diff
+from agent_ls.tools.base import Prepared
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A version of the call that nothing has denied."""
+
+    version: Version
+    title: str
+    ruling: Ruling
+    prepared: Prepared
+
+
+def subject_of(candidate: Candidate) -> Subject:
+    """Slow for a large change, so call it on a thread."""
+    change, call_id = candidate.prepared.change, candidate.version.use.call_id
+    diff = change and unified_diff(change.name, change.old, change.new)
+    return Subject(candidate.title, call_id, candidate.prepared.command, diff)
+
+
+def approval(candidate: Candidate) -> Question:
+    verdict, subject = candidate.version.verdict, subject_of(candidate)
+    askers, authors = names(verdict.askers), names(candidate.version.authors)
+    lines = (verdict.ask_message, authors and f"Rewritten by {authors}.", candidate.ruling.reason)
+    return Question(
+        kind="hook" if askers else "tool",
+        title=f"{askers} asks: {subject.action}?" if askers else f"{subject.action}?",
+        message="\n".join(filter(None, lines)),
+        options=[DENY, ALLOW],
+        call_id=subject.call_id,
+        command=subject.command,
+        diff=subject.diff,
+        hooks=verdict.says or None,
+    )
+
+
+def choice(candidates: list[Candidate]) -> Question:
+    """After `deny`, its options are the candidates, in order."""
+    lines, options = [], [DENY]
+    for index, candidate in enumerate(candidates):
+        subject, authors = subject_of(candidate), names(candidate.version.authors)
+        lines += [f"From {authors}: {subject.command or subject.diff or candidate.title}"]
+        lines += [candidate.version.verdict.ask_message, candidate.ruling.reason]
+        option_id = f"rewrite{index + 1}" if index else "allow"
+        options.append(Option(id=option_id, label=f"Allow {authors}'s: {candidate.title}"))
+    return Question(
+        kind="hook",
+        title="Hooks rewrote this call in different ways. Which should run?",
+        message="\n".join(dict.fromkeys(filter(None, lines))),
+        options=options,
+        call_id=candidates[0].version.use.call_id,
+        hooks=candidates[0].version.verdict.says,
+    )
+
+
+def refusal(question: Question, answer: Answer | None) -> str:
+    """For the model. Of the question it gets only the hooks' reasons: the rest is the user's."""
+    what = "The user denied it" if answer else "Nobody gave it"
+    note = f" They say: {answer.note}" if answer and answer.note else ""
+    reasons = "".join(
+        f" The hook {hook.name} asked: {hook.reason}"
+        for hook in question.hooks or ()
+        if hook.decision == "ask" and hook.reason
+    )
+    return f"This call needs approval. {what}, so the call did not run.{note}{reasons}"

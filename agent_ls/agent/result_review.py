@@ -1,0 +1,28 @@
+"""What the after-tool hooks make of a call's result."""
+
+from dataclasses import dataclass, replace
+
+from agent_ls.hooks.engine import Hooks
+from agent_ls.hooks.moments import AfterTool
+from agent_ls.hooks.rewrites import judge_result
+from agent_ls.hooks.verdict import Verdict
+from agent_ls.protocol.events import ToolStatus
+from agent_ls.tools.base import Output
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    status: ToolStatus
+    output: Output
+    verdict: Verdict
+
+
+async def review(hooks: Hooks, moment: AfterTool) -> Reviewed:
+    verdict, output = await judge_result(hooks, moment)
+    hooks.show_blocks(verdict.blockers)
+    if any(blocker.outcome.hides_result for blocker in verdict.blockers):
+        withheld = Output(f"It ran, but its result is withheld.\n{verdict.block_reason}")
+        return Reviewed("denied", withheld, verdict)
+    if verdict.blockers:
+        output = replace(output, text=f"{output.text}\n\n{verdict.block_reason}", is_answer=False)
+    return Reviewed("error" if output.is_error else "ok", output, verdict)

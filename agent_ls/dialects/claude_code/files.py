@@ -1,0 +1,101 @@
+"""Claude Code's settings files and plugins."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from agent_ls.dialects.claude_code.dialect import ClaudeCode
+from agent_ls.dialects.files import File, Imported, Where, each_entry, section, strings
+from agent_ls.hooks.hook import Dialect, Hook, Scope
+from agent_ls.messages import Json
+from agent_ls.system import administered_folder
+
+_MANIFEST = ".claude-plugin/plugin.json"
+
+
+class ClaudeCodeFiles:
+    id = "claude-code"
+    dialect: Dialect = ClaudeCode()
+
+    def files(self, where: Where) -> list[File]:
+        managed = administered_folder(self.id)
+        drop_ins = where.disk.list_folder(managed / "managed-settings.d")
+        return [
+            File("user", _home(where) / "settings.json"),
+            File("project", where.root / ".claude/settings.json"),
+            File("local", where.root / ".claude/settings.local.json"),
+            File("system", managed / "managed-settings.json"),
+            *(File("system", path) for path in drop_ins if path.suffix == ".json"),
+        ]
+
+    def plugin_files(self, where: Where, enabled: Mapping[str, Scope]) -> list[File]:
+        index = _home(where) / "plugins/installed_plugins.json"
+        installed = section(where.disk.read_index(index), "plugins") if enabled else {}
+        return [
+            file
+            for name, scope in enabled.items()
+            if (folder := _install_path(installed.get(name), where.root))
+            for file in _plugin_files(folder, name, scope, where)
+        ]
+
+    def files_in_plugin(self, folder: Path, scope: Scope, where: Where) -> list[File]:
+        # The manifest is optional, so a folder is ours unless it has only another agent's.
+        if not where.disk.read_index(folder / _MANIFEST) and where.disk.read_index(
+            folder / "gemini-extension.json"
+        ):
+            return []
+        return _plugin_files(folder, folder.name, scope, where)
+
+    def translate(self, raw: Json, file: File, root: Path) -> Imported:
+        # A manifest's "hooks" holds hooks only if it is an object. Else it names files.
+        if file.path.name == "plugin.json":
+            raw = section(raw, "hooks")
+            raw = raw if "hooks" in raw else {"hooks": raw}
+        hooks = each_entry(raw.get("hooks"), _entry)
+        if file.plugin:
+            return Imported(hooks)
+        is_off = raw.get("disableAllHooks")
+        if file.scope == "system" and raw.get("allowManagedHooksOnly") is True:
+            is_off = True
+        return Imported(
+            hooks,
+            permissions=raw.get("permissions"),
+            env=raw.get("env"),
+            hooks_enabled=not is_off if isinstance(is_off, bool) else None,
+            plugins={name: bool(is_on) for name, is_on in section(raw, "enabledPlugins").items()},
+        )
+
+    def switch_names(self, hook: Hook) -> tuple[str, ...]:
+        return ()
+
+
+def _plugin_files(folder: Path, name: str, scope: Scope, where: Where) -> list[File]:
+    data = _home(where) / "plugins/data" / re.sub(r"[^\w-]", "-", name)
+    variables = {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_PLUGIN_DATA": str(data)}
+    declared = where.disk.read_index(folder / _MANIFEST).get("hooks")
+    names = ["hooks/hooks.json", _MANIFEST, *strings([declared]), *strings(declared)]
+    paths = dict.fromkeys(Path(os.path.normpath(folder / relative)) for relative in names)
+    return [File(scope, path, name, variables) for path in paths]
+
+
+def _home(where: Where) -> Path:
+    return where.home("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
+def _install_path(installs: Any, root: Path) -> Path | None:
+    """This project's own copy if there is one, else the user's."""
+    records = installs if isinstance(installs, list) else [installs]
+    usable = [record for record in map(section, records) if strings([record.get("installPath")])]
+    usable.sort(key=lambda r: (r.get("projectPath") != str(root), "projectPath" in r))
+    return Path(usable[0]["installPath"]) if usable else None
+
+
+def _entry(entry: Json) -> Json:
+    if entry.get("shell") == "powershell" and "args" not in entry:
+        entry = entry | {
+            "command": "pwsh",
+            "args": ["-NoProfile", "-Command", entry.get("command")],
+        }
+    return entry | {"async": True} if entry.get("asyncRewake") is True else entry

@@ -1,0 +1,125 @@
+"""A tool's result in Claude Code's shapes, and a hook's replacement for it back in ours."""
+
+import difflib
+import json
+from dataclasses import replace
+from typing import Any
+
+from agent_ls.hooks.hook import Outcome
+from agent_ls.hooks.moments import AfterTool, ToolUse
+from agent_ls.messages import Json
+from agent_ls.text import split_lines
+from agent_ls.tools.facts import CommandRan, FileChange, FileRead, Found
+
+
+def with_new_response(outcome: Outcome, moment: AfterTool, returned: Any) -> Outcome:
+    if returned is None or returned == tool_response(moment):
+        return outcome
+    text = _text_of(returned)
+    # The facts follow, so that no later hook is shown, and hands back, what this one removed.
+    match moment.output.facts:
+        case CommandRan() as ran:
+            facts = replace(ran, stdout=text, stderr="")
+        case FileRead() as read:
+            facts = replace(read, text=text)
+        case facts:
+            pass
+    rewritten = replace(moment, output=replace(moment.output, text=text, facts=facts, images=()))
+    return replace(outcome, rewrite=rewritten, rewrite_summary="changed the call's result")
+
+
+def _text_of(response: Any) -> str:
+    match response:
+        case str(text) | {"file": {"content": str(text)}} | {"text": str(text)}:
+            return text
+        case {"stdout": str(stdout)}:
+            return "\n".join(filter(None, (stdout, str(response.get("stderr") or ""))))
+        case {"content": content}:
+            return _text_of(content)
+        case {"filenames": list(items)} | list(items):
+            return "\n".join(map(_text_of, items))
+    return json.dumps(response, ensure_ascii=False)
+
+
+def tool_response(moment: AfterTool) -> Any:
+    match moment.output.facts:
+        case CommandRan(_, stdout, stderr):
+            return {
+                "stdout": stdout.rstrip("\n"),
+                "stderr": stderr.rstrip("\n"),
+                "interrupted": False,
+                "isImage": False,
+                "noOutputExpected": False,
+            }
+        case FileRead(path, text, first_line, line_count, total_lines):
+            lines = {"numLines": line_count, "startLine": first_line, "totalLines": total_lines}
+            return {"type": "text", "file": {"filePath": str(path), "content": text, **lines}}
+        case FileChange() as change:
+            return _change_response(moment.use, change)
+        case Found() as found:
+            return _search_response(moment, found)
+    if moment.output.images:
+        image = moment.output.images[0]
+        return {"type": "image", "file": {"base64": image.data, "type": image.mime_type}}
+    content = [{"type": "text", "text": moment.output.text}]
+    return {"status": "completed", "agentId": moment.use.call_id, "content": content}
+
+
+def tool_error(moment: AfterTool) -> str:
+    facts = moment.output.facts
+    if isinstance(facts, CommandRan) and facts.exit_code is not None:
+        return f"Exit code {facts.exit_code}\n{facts.stderr}{facts.stdout}".rstrip("\n")
+    return moment.output.text
+
+
+def _change_response(use: ToolUse, change: FileChange) -> Json:
+    shared = {
+        "filePath": str(change.path),
+        "originalFile": change.old,
+        "structuredPatch": [] if change.old is None else _hunks(change.old, change.new),
+        "userModified": False,
+    }
+    if use.name == "write_file":
+        return shared | {
+            "type": "create" if change.old is None else "update",
+            "content": change.new,
+        }
+    return shared | {
+        "oldString": use.args["old_string"],
+        "newString": use.args["new_string"],
+        "replaceAll": use.args.get("allow_multiple", False),
+    }
+
+
+def _search_response(moment: AfterTool, found: Found) -> Json:
+    count = len(found.names)
+    shared = {"filenames": list(found.names), "numFiles": count}
+    if moment.use.name == "grep_search":
+        return shared | {"mode": "content", "content": moment.output.text, "totalFiles": count}
+    return shared | {
+        "durationMs": moment.duration_ms,
+        "truncated": found.is_truncated,
+        "totalMatches": count,
+        "countIsComplete": not found.is_truncated,
+    }
+
+
+def _hunks(old_text: str, new_text: str) -> list[Json]:
+    old, new = ([line.rstrip("\r\n") for line in split_lines(t)] for t in (old_text, new_text))
+    hunks = []
+    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes():
+        lines = []
+        for kind, old_start, old_end, new_start, new_end in group:
+            lines += [(" " if kind == "equal" else "-") + line for line in old[old_start:old_end]]
+            lines += [f"+{line}" for line in new[new_start:new_end] if kind != "equal"]
+        first, last = group[0], group[-1]
+        hunks.append(
+            {
+                "oldStart": first[1] + 1,
+                "oldLines": last[2] - first[1],
+                "newStart": first[3] + 1,
+                "newLines": last[4] - first[3],
+                "lines": lines,
+            }
+        )
+    return hunks

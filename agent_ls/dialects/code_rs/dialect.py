@@ -1,0 +1,158 @@
+"""code-rs's events: the payload is in a variable, and the exit code is the verdict."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+
+from agent_ls.dialects import output
+from agent_ls.dialects.shared import base_payload
+from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
+from agent_ls.hooks.moments import (
+    AfterTool,
+    Moment,
+    Prompt,
+    Scene,
+    SessionEnd,
+    SessionStart,
+    Stop,
+    ToolStarting,
+    ToolUse,
+    tool_use_of,
+)
+from agent_ls.messages import Json
+from agent_ls.rules.access import Decision, Edits, Runs
+from agent_ls.system import MAX_VARIABLE_BYTES
+from agent_ls.text import split_lines, unified_diff
+from agent_ls.tools.facts import CommandRan, FileChange
+from agent_ls.tools.run_shell_command import DEFAULT_TIMEOUT_SECONDS
+
+# code-rs has no timeout, and a hook must not be able to hang a turn for ever.
+_TIMEOUT_SECONDS = 600
+# What leaves the variable when the payload is too long for one, in this order.
+_DROPPED_FIRST = ("attachments", "changes", "command", "last_assistant_message", "prompt")
+_MAX_STREAM_CHARS = 2048
+
+
+class CodeRs:
+    name = "code-rs"
+    events: Mapping[str, EventKind] = {
+        "user.prompt_submit": EventKind(Prompt, _TIMEOUT_SECONDS, is_guard=True),
+        "stop": EventKind(Stop, _TIMEOUT_SECONDS),
+        "session.start": EventKind(SessionStart, _TIMEOUT_SECONDS),
+        "session.end": EventKind(SessionEnd, _TIMEOUT_SECONDS),
+        "tool.before": EventKind(ToolStarting, _TIMEOUT_SECONDS),
+        "tool.after": EventKind(AfterTool, _TIMEOUT_SECONDS),
+        "file.before_write": EventKind(ToolStarting, _TIMEOUT_SECONDS),
+        "file.after_write": EventKind(AfterTool, _TIMEOUT_SECONDS),
+    }
+
+    def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:
+        use = tool_use_of(moment)
+        return not use or isinstance(use.access, Runs if hook.event.startswith("tool.") else Edits)
+
+    def names_a_tool(self, matcher: str) -> bool:
+        return False
+
+    def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
+        payload = {"event": hook.event} | base_payload(hook, moment, scene) | _fields(moment, scene)
+        bounded, omitted = _bounded(payload)
+        env = {
+            "CODE_HOOK_PAYLOAD": bounded,
+            "CODE_HOOK_EVENT": hook.event,
+            "CODE_HOOK_TRIGGER": hook.event.replace(".", "_"),
+            "CODE_HOOK_INDEX": str(hook.position[1] + 1),
+            "CODE_HOOK_CALL_ID": f"{scene.turn_id}_hook_{hook.id}",
+            "CODE_HOOK_SUB_ID": scene.turn_id,
+            "CODE_SESSION_CWD": str(scene.root),
+        }
+        env |= {"CODE_HOOK_NAME": hook.name} if hook.is_named else {}
+        env |= {"CODE_HOOK_SOURCE_CALL_ID": payload["call_id"]} if "call_id" in payload else {}
+        gap = "the prompt is too long for CODE_HOOK_PAYLOAD, so it may not have seen it"
+        return Input(payload, env, gap if "prompt" in omitted else None)
+
+    def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
+        # It has no JSON output, but a guard's no is heard in any spelling.
+        said = output.read(exited.stdout)
+        objects = hook.is_guard and (said.refuses or said.outcome.decision is Decision.ASK)
+        outcome = said.outcome if objects else Outcome()
+        if exited.code == 2 and (
+            hook.is_guard or (isinstance(moment, Stop) and exited.stderr.strip())
+        ):
+            outcome = output.blocked_by_exit(output.Said(outcome), exited.stderr)
+        elif exited.code != 0:
+            outcome = output.failed_by_exit(output.Said(outcome), exited.code)
+        context = exited.stdout if isinstance(moment, Prompt) and not objects else ""
+        return replace(outcome, context=context, continues_once=True)
+
+
+def _fields(moment: Moment, scene: Scene) -> Json:
+    match moment:
+        case Prompt(text, attachments):
+            blocks = [block.to_wire() for block in attachments]
+            return {"prompt": text} | ({"attachments": blocks} if blocks else {})
+        case Stop(_, answer, is_continued):
+            return {"stop_hook_active": is_continued, "last_assistant_message": answer}
+        case ToolStarting(use, change):
+            return _call_fields(use, change)
+        case AfterTool(use, result):
+            change = result.facts if isinstance(result.facts, FileChange) else None
+            return _call_fields(use, change) | _result_fields(moment)
+        case SessionStart() | SessionEnd():
+            approval = "never" if scene.mode == "auto" else "untrusted"
+            return {"sandbox_policy": "danger-full-access", "approval_policy": approval}
+    return {}
+
+
+def _call_fields(use: ToolUse, change: FileChange | None) -> Json:
+    if isinstance(use.access, Runs):
+        timeout_ms = round(use.args.get("timeout_seconds", DEFAULT_TIMEOUT_SECONDS) * 1000)
+        command = ["bash", "-lc", use.access.command]
+        return {"call_id": use.call_id, "command": command, "timeout_ms": timeout_ms}
+    changes = {str(change.path): _change(change)} if change else {}
+    return {
+        "call_id": use.call_id,
+        "command": ["apply_patch"],
+        "timeout_ms": None,
+        "changes": changes,
+    }
+
+
+def _change(change: FileChange) -> Json:
+    if change.old is None:
+        return {"add": {"content": change.new}}
+    hunks = "".join(split_lines(unified_diff("", change.old, change.new))[2:])
+    texts = {"original_content": change.old, "new_content": change.new}
+    return {"update": {"unified_diff": hunks, "move_path": None, **texts}}
+
+
+def _result_fields(moment: AfterTool) -> Json:
+    def cut(text: str) -> str:
+        return text if len(text) <= _MAX_STREAM_CHARS else text[:_MAX_STREAM_CHARS] + "…"
+
+    result = moment.output
+    ran = result.facts
+    if not isinstance(ran, CommandRan):
+        ran = CommandRan(1, "", result.text) if result.is_error else CommandRan(0, result.text, "")
+    return {
+        "exit_code": -1 if ran.exit_code is None else ran.exit_code,
+        "duration_ms": moment.duration_ms,
+        "timed_out": ran.exit_code is None,
+        "stdout": cut(ran.stdout),
+        "stderr": cut(ran.stderr),
+        "success": not result.is_error,
+    }
+
+
+def _bounded(payload: Json) -> tuple[str, list[str]]:
+    """Valid JSON that fits in a variable, and the fields that were left out for that."""
+    kept, omitted = dict(payload), []
+    for key in _DROPPED_FIRST:
+        if key in kept and len(_encoded(kept)) > MAX_VARIABLE_BYTES:
+            omitted.append(key)
+            del kept[key]
+            kept["omitted"] = omitted
+    return _encoded(kept).decode(), omitted
+
+
+def _encoded(payload: Json) -> bytes:
+    return json.dumps(payload, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")

@@ -1,0 +1,56 @@
+"""code-rs keeps a project's hooks in the user's config.toml, under the project's path."""
+
+import contextlib
+import os
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from agent_ls.dialects.code_rs.dialect import CodeRs
+from agent_ls.dialects.files import File, Imported, Where, in_seconds, section
+from agent_ls.hooks.hook import Dialect, Hook, Scope
+from agent_ls.messages import Json
+
+_ALIASES = {"UserPromptSubmit": "user.prompt_submit", "Stop": "stop"}
+
+
+class CodeRsFiles:
+    id = "code-rs"
+    dialect: Dialect = CodeRs()
+
+    def files(self, where: Where) -> list[File]:
+        homes = (where.home("CODE_HOME", "~/.code"), where.home("CODEX_HOME", "~/.codex"))
+        return [File("user", home / "config.toml") for home in homes]
+
+    def plugin_files(self, where: Where, enabled: Mapping[str, Scope]) -> list[File]:
+        return []
+
+    def files_in_plugin(self, folder: Path, scope: Scope, where: Where) -> list[File]:
+        return []
+
+    def translate(self, raw: Json, file: File, root: Path) -> Imported:
+        events: dict[str, Any] = {}
+        for path in section(raw, "projects"):
+            if Path(os.path.normpath(path)) != root and Path(os.path.realpath(path)) != root:
+                continue
+            entries = section(raw, "projects", path).get("hooks", [])
+            for entry in map(section, entries if isinstance(entries, list) else [entries]):
+                event = str(entry.get("event"))
+                event = _ALIASES.get(event, event)
+                (group,) = events.setdefault(event, [{"sequential": True, "hooks": []}])
+                group["hooks"].append(_entry(entry))
+        return Imported(events)
+
+    def switch_names(self, hook: Hook) -> tuple[str, ...]:
+        return ()
+
+
+def _entry(entry: Json) -> Json:
+    words = entry.get("run", entry.get("command"))
+    if isinstance(words, str):
+        with contextlib.suppress(ValueError):
+            words = shlex.split(words)
+    known = {key: entry[key] for key in ("name", "cwd", "env", "onFailure") if key in entry}
+    program = {"command": words[0], "args": words[1:]} if isinstance(words, list) and words else {}
+    return known | program | {"timeout": in_seconds(entry.get("timeout_ms"))}

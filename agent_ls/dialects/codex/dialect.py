@@ -1,0 +1,110 @@
+"""Codex's events, payloads and outputs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from agent_ls.dialects import matchers, output, shared
+from agent_ls.dialects.codex import tools
+from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
+from agent_ls.hooks.moments import (
+    AfterTool,
+    BeforeTool,
+    Moment,
+    PermissionRequest,
+    Prompt,
+    Scene,
+    SessionEnd,
+    SessionStart,
+    Stop,
+    SubagentStart,
+    SubagentStop,
+    tool_use_of,
+)
+from agent_ls.messages import Json
+from agent_ls.rules.access import Decision
+
+_LIST_SYNTAX = r"[\w|]+"
+
+
+class Codex:
+    name = "Codex"
+    events: Mapping[str, EventKind] = {
+        "SessionStart": EventKind(SessionStart, 600, subject="other"),
+        "UserPromptSubmit": EventKind(Prompt, 600, is_guard=True),
+        "PreToolUse": EventKind(BeforeTool, 600, is_guard=True, subject="tool"),
+        "PermissionRequest": EventKind(PermissionRequest, 600, subject="tool"),
+        "PostToolUse": EventKind(AfterTool, 600, subject="tool"),
+        "Stop": EventKind(Stop, 600),
+        "SubagentStart": EventKind(SubagentStart, 600, subject="other"),
+        "SubagentStop": EventKind(SubagentStop, 600, subject="other"),
+        "SessionEnd": EventKind(SessionEnd, 1, subject="other"),
+        **shared.never_fired("PreCompact", "PostCompact", "Interrupt"),
+    }
+
+    def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:
+        use = tool_use_of(moment)
+        has_failed = isinstance(moment, AfterTool) and moment.output.is_error
+        # There, only a command's failure reaches this event.
+        if use and has_failed and tools.tool_names(use) != tools.SHELL:
+            return False
+        subjects = tools.tool_names(use) if use else shared.other_subjects(moment, scene)
+        return matchers.by_list_or_regex(hook.matcher, subjects, list_syntax=_LIST_SYNTAX)
+
+    def names_a_tool(self, matcher: str) -> bool:
+        names = (*tools.SHELL, *tools.PATCH, *tools.AGENT)
+        return matchers.by_list_or_regex(matcher, names, list_syntax=_LIST_SYNTAX)
+
+    def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
+        payload = shared.base_payload(hook, moment, scene) | shared.lifecycle_fields(moment, scene)
+        payload["permission_mode"] = shared.permission_mode(scene)
+        return Input(payload | _tool_fields(moment, scene))
+
+    def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
+        said = output.read(exited.stdout)
+        outcome = shared.by_exit_code(said, moment, exited)
+        if isinstance(moment, AfterTool):
+            # There, `continue: false` only stands in for the result, as a block does.
+            decision = Decision.DENY if outcome.ends_turn else outcome.decision
+            return replace(outcome, decision=decision, ends_turn=False, hides_result=True)
+        if exited.code != 0:
+            return outcome
+        match moment:
+            case SessionStart():
+                return (
+                    replace(outcome, ends_turn=True, warning=None)
+                    if said.outcome.ends_turn
+                    else outcome
+                )
+            case PermissionRequest():
+                return shared.with_permission(outcome, said, hook)
+            case BeforeTool():
+                return _before_tool(outcome, said, moment, scene)
+            case Stop() | SubagentStop():
+                failure = "it printed text where Codex takes only JSON" if said.text else None
+                return replace(outcome, context="", failure=outcome.failure or failure)
+        return outcome
+
+
+def _tool_fields(moment: Moment, scene: Scene) -> Json:
+    use = tool_use_of(moment)
+    if not use:
+        return {}
+    fields = {
+        "tool_name": tools.tool_names(use)[0],
+        "tool_input": tools.tool_input(use, scene.root),
+        "tool_use_id": use.call_id,
+        "tool_target_is_remote": False,
+    }
+    if isinstance(moment, AfterTool):
+        fields["tool_response"] = tools.tool_response(moment)
+    return fields
+
+
+def _before_tool(outcome: Outcome, said: output.Said, moment: BeforeTool, scene: Scene) -> Outcome:
+    returned = said.specific.get("updatedInput")
+    if returned is None or said.refuses:
+        return output.fail_if_edit_is_unread(outcome, said, "updatedInput")
+    if not said.specific.get("permissionDecision"):
+        return replace(outcome, failure='Codex takes updatedInput only with an "allow"')
+    shown = tools.tool_input(moment.use, scene.root)
+    return shared.with_new_args(outcome, moment, shown, returned, tools.our_args)

@@ -1,0 +1,70 @@
+"""Codex's hooks.json and config.toml."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from agent_ls.dialects.codex.dialect import Codex
+from agent_ls.dialects.files import File, Imported, Where, each_entry, section
+from agent_ls.hooks.hook import Dialect, Hook, Scope
+from agent_ls.messages import Json
+from agent_ls.system import IS_WINDOWS, administered_folder
+
+_NOT_EVENTS = ("state", "managed_dir", "windows_managed_dir")
+# Not "if", which Codex ignores: its hook always runs.
+_ENTRY_KEYS = (
+    *("type", "command", "name", "timeout", "async", "onFailure", "statusMessage", "editor"),
+    *("url", "headers", "allowedEnvVars", "prompt"),
+)
+
+
+class CodexFiles:
+    id = "codex"
+    dialect: Dialect = Codex()
+
+    def files(self, where: Where) -> list[File]:
+        system = administered_folder(self.id)
+        folders: list[tuple[Scope, Path]] = [
+            ("user", where.home("CODEX_HOME", "~/.codex")),
+            ("project", where.root / ".codex"),
+            ("system", system),
+        ]
+        return [
+            *(
+                File(s, folder / name)
+                for s, folder in folders
+                for name in ("hooks.json", "config.toml")
+            ),
+            *(
+                File("system", system / name)
+                for name in ("managed_config.toml", "requirements.toml")
+            ),
+        ]
+
+    def plugin_files(self, where: Where, enabled: Mapping[str, Scope]) -> list[File]:
+        return []
+
+    def files_in_plugin(self, folder: Path, scope: Scope, where: Where) -> list[File]:
+        return []
+
+    def translate(self, raw: Json, file: File, root: Path) -> Imported:
+        features = section(raw, "features")
+        is_on = features.get("hooks", features.get("codex_hooks"))
+        if file.scope == "system" and raw.get("allow_managed_hooks_only") is True:
+            is_on = False
+        states = section(raw, "hooks", "state")
+        return Imported(
+            each_entry(raw.get("hooks"), _entry, skip=_NOT_EVENTS),
+            hooks_enabled=is_on if isinstance(is_on, bool) else None,
+            disabled=tuple(key for key in states if section(states, key).get("enabled") is False),
+        )
+
+    def switch_names(self, hook: Hook) -> tuple[str, ...]:
+        event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
+        return (f"{hook.source}:{event}:{hook.position[0]}:{hook.position[1]}",)
+
+
+def _entry(entry: Json) -> Json:
+    known = {key: entry[key] for key in _ENTRY_KEYS if key in entry}
+    for_windows = entry.get("commandWindows") or entry.get("command_windows")
+    return known | {"command": for_windows} if IS_WINDOWS and for_windows else known

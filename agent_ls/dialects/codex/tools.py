@@ -1,0 +1,101 @@
+"""Our tools as Codex's: it reads and searches through its shell, and writes by patch."""
+
+import re
+import shlex
+from pathlib import Path
+
+from agent_ls.dialects.delegation import delegated_args, delegated_prompt
+from agent_ls.hooks.moments import AfterTool, ToolUse
+from agent_ls.messages import Json
+from agent_ls.rules.access import Delegates, Edits
+from agent_ls.text import split_lines
+from agent_ls.tools.base import ToolError
+from agent_ls.tools.facts import CommandRan, FileChange
+from agent_ls.tools.workspace import resolve, show
+
+# Each tool's name, then the other names by which a matcher finds it.
+SHELL, PATCH, AGENT = ("Bash",), ("apply_patch", "Write", "Edit"), ("spawn_agent", "Agent")
+
+_PATCH = re.compile(
+    r"\*\*\* Begin Patch\n\*\*\* (Add|Update) File: (.+)\n"
+    r"(?:@@.*\n)?((?:[-+ ].*\n)*)\*\*\* End Patch\s*"
+)
+
+
+def tool_names(use: ToolUse) -> tuple[str, ...]:
+    if isinstance(use.access, Delegates):
+        return AGENT
+    return PATCH if isinstance(use.access, Edits) else SHELL
+
+
+def tool_input(use: ToolUse, root: Path) -> Json:
+    args = use.args
+    if isinstance(use.access, Delegates):
+        return {"agent_type": use.name, "message": delegated_prompt(args)}
+    if use.name == "run_shell_command":
+        return {"command": args["command"]}
+    path = show(root, resolve(root, args.get("file_path") or args.get("dir_path") or "."))
+    if use.name == "write_file":
+        return _patch(f"*** Add File: {path}\n{_marked('+', args['content'])}")
+    if use.name == "replace":
+        hunk = _marked("-", args["old_string"]) + _marked("+", args["new_string"])
+        return _patch(f"*** Update File: {path}\n@@\n{hunk}")
+    only = ["-g", args["include_pattern"]] if "include_pattern" in args else []
+    words = {
+        "read_file": ["cat", path],
+        "grep_search": ["rg", "-n", *only, args.get("pattern"), path],
+        "glob": ["rg", "--files", "-g", args.get("pattern"), path],
+        "list_directory": ["ls", path],
+    }
+    return {"command": shlex.join(words[use.name])}
+
+
+def our_args(use: ToolUse, shaped: Json) -> Json:
+    command = shaped.get("command")
+    if isinstance(use.access, Delegates):
+        return delegated_args(use, shaped.get("agent_type"), shaped.get("message"))
+    if use.name == "run_shell_command":
+        return use.args | {"command": command}
+    if isinstance(use.access, Edits):
+        return _args_of_patch(use, str(command))
+    if use.name == "read_file" and (
+        path := re.fullmatch(r"cat (?:'([^']+)'|([\w./-]+))", str(command))
+    ):
+        return use.args | {"file_path": path[1] or path[2]}
+    raise ToolError(f"It wants this command instead, so run that: {command}")
+
+
+def tool_response(moment: AfterTool) -> str:
+    match moment.output.facts:
+        case CommandRan(_, stdout, stderr):
+            return stdout + stderr
+        case FileChange(name=name, old=old):
+            change = f"{'A' if old is None else 'M'} {name}"
+            return (
+                f"Exit code: 0\nWall time: {moment.duration_ms // 1000} seconds\nOutput:\n"
+                f"Success. Updated the following files:\n{change}\n"
+            )
+    return moment.output.text
+
+
+def _patch(body: str) -> Json:
+    return {"command": f"*** Begin Patch\n{body}*** End Patch\n"}
+
+
+def _marked(mark: str, text: str) -> str:
+    return "".join(mark + line.removesuffix("\n") + "\n" for line in split_lines(text))
+
+
+def _args_of_patch(use: ToolUse, patch: str) -> Json:
+    parts = _PATCH.fullmatch(patch)
+    if not parts or (parts[1] == "Add") != (use.name == "write_file"):
+        raise ToolError("A rewritten patch must make one change, of the same kind, to one file.")
+
+    def side(marks: str, key: str) -> Json:
+        text = "".join(line[1:] for line in split_lines(parts[3]) if line[0] in marks)
+        # A patch ends every line, so the original says whether the last one really ends.
+        return {key: text if use.args[key].endswith("\n") else text.removesuffix("\n")}
+
+    if use.name == "write_file":
+        return {"file_path": parts[2]} | side("+", "content")
+    return use.args | {"file_path": parts[2]} | side("- ", "old_string") | side("+ ", "new_string")

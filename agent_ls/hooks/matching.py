@@ -1,0 +1,36 @@
+"""Which hooks a moment fires."""
+
+from collections.abc import Hashable, Iterable
+
+from agent_ls.hooks.hook import Hook
+from agent_ls.hooks.moments import Moment, Scene, tool_use_of
+from agent_ls.rules.restriction import is_about
+
+
+def matching(hooks: Iterable[Hook], moment: Moment, scene: Scene) -> list[Hook]:
+    """Of identical hooks, only the first: a project often registers one script with two agents."""
+    distinct: dict[Hashable, Hook] = {}
+    for hook in hooks:
+        if _matches(hook, moment, scene):
+            key = (
+                hook.id
+                if hook.problem
+                else (hook.action, hook.cwd, hook.own_env, hook.sees_tool_text)
+            )
+            if key not in distinct or _weight(hook) > _weight(distinct[key]):
+                distinct[key] = hook
+    return list(distinct.values())
+
+
+def _matches(hook: Hook, moment: Moment, scene: Scene) -> bool:
+    if hook.kind.moment is not type(moment) or not hook.dialect.matches(hook, moment, scene):
+        return False
+    if hook.condition is None:
+        return True
+    use = tool_use_of(moment)
+    return use is not None and is_about(hook.condition, use.access, scene.root)
+
+
+def _weight(hook: Hook) -> tuple[bool, bool]:
+    """A weaker twin must not stand in for a guard, or for an administrator's hook."""
+    return hook.is_guard, hook.scope == "system"

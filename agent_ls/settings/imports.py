@@ -1,0 +1,44 @@
+"""What the user is told about other agents' settings."""
+
+from collections.abc import Iterator, Sequence
+
+from agent_ls.hooks.hook import Hook
+from agent_ls.hooks.moments import Never
+from agent_ls.settings.layer import Layer
+from agent_ls.settings.places import needs_trust
+
+
+def imported(layers: Sequence[Layer], hooks: Sequence[Hook]) -> dict[str, str]:
+    """A line for each file that we took something from, by its path."""
+    lines = {}
+    for layer in layers:
+        counts = {
+            "hook": sum(hook.source == layer.file.path for hook in hooks) if layer.hooks else 0,
+            "rule": len(layer.allow) + len(layer.ask) + len(layer.deny),
+            "variable": len(layer.env),
+        }
+        taken = ", ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)
+        if layer.importer and taken:
+            path = str(layer.file.path)
+            lines[path] = f"Imported from {layer.importer.dialect.name}, {path}: {taken}."
+    return lines
+
+
+def overlap(layers: Sequence[Layer]) -> str | None:
+    projects = (layer for layer in layers if layer.hooks and needs_trust(layer.file.scope))
+    agents = list(
+        dict.fromkeys(layer.importer.dialect.name for layer in projects if layer.importer)
+    )
+    if len(agents) < 2:
+        return None
+    return (
+        f"This project has hooks for {' and '.join(agents)}. All of them run, and identical "
+        'commands only once. To use one set, name it in "hookSources".'
+    )
+
+
+def never_run(hooks: Sequence[Hook]) -> Iterator[str]:
+    for hook in hooks:
+        if hook.kind.moment is Never:
+            which = f"the hook {hook.name} in {hook.source}"
+            yield f"agent-ls never fires {hook.event}, so {which} will not run."

@@ -1,0 +1,91 @@
+"""Reads every settings file: ours, the other agents', and their plugins'."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agent_ls.dialects.files import File, Importer, Where
+from agent_ls.dialects.registry import IMPORTERS
+from agent_ls.hooks.hook import Scope
+from agent_ls.messages import Json
+from agent_ls.settings.layer import Layer, read_imported, read_object, read_own
+from agent_ls.settings.places import Places, needs_trust, without_the_users_own
+from agent_ls.settings.watch import Watch
+
+
+@dataclass
+class Sources:
+    places: Places
+    watch: Watch
+    layers: list[Layer] = field(default_factory=list)
+    # The files that say where plugins are, and what was wrong with them.
+    indexes: list[Path] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    def read(self) -> None:
+        own = [
+            read_own(file, self.watch) for file in without_the_users_own(self.places.settings_files)
+        ]
+        where = Where(self.places.root, self.places.environ, self)
+        self.layers = [*own, *(layer for file in own for layer in self._named_plugins(file, where))]
+        chosen = chosen_sources(layer for layer in own if not needs_trust(layer.file.scope))
+        for importer in IMPORTERS:
+            files = without_the_users_own(importer.files(where))
+            # An organisation's guard does not vanish because of a user's setting.
+            layers = self._read(
+                importer, (f for f in files if importer.id in chosen or f.scope == "system")
+            )
+            plugins = _enabled_plugins(layers)
+            if plugins or importer.id in chosen:
+                layers += self._read(importer, importer.plugin_files(where, plugins))
+            self.layers += layers
+
+    def list_folder(self, folder: Path) -> list[Path]:
+        return self.watch.list_folder(folder)
+
+    def read_index(self, path: Path) -> Json:
+        self.indexes.append(path)
+        return read_object(path, self.watch, self.errors)
+
+    def _read(self, importer: Importer, files: Iterable[File]) -> list[Layer]:
+        return [read_imported(file, importer, self.places.root, self.watch) for file in files]
+
+    def _named_plugins(self, layer: Layer, where: Where) -> Iterator[Layer]:
+        scope = layer.file.scope
+        base = self.places.root if needs_trust(scope) else layer.file.path.parent
+        for name in layer.values.plugins:
+            folder = Path(os.path.normpath(base / os.path.expanduser(name)))
+            self.watch.note(folder)
+            if not os.path.isdir(folder):
+                layer.power_errors.append(f"{layer.file.path}: there is no plugin folder {folder}.")
+                continue
+            found = ((i, i.files_in_plugin(folder, scope, where)) for i in IMPORTERS)
+            # A folder that suits two agents has one hooks.json, so the first to claim it decides.
+            importer, files = next(((i, files) for i, files in found if files), (None, []))
+            if importer:
+                for plugin in self._read(importer, files):
+                    plugin.is_ours = True
+                    yield plugin
+
+
+def chosen_sources(layers: Iterable[Layer]) -> list[str]:
+    choices = [
+        layer.values.hook_sources for layer in layers if layer.values.hook_sources is not None
+    ]
+    return choices[-1] if choices else [importer.id for importer in IMPORTERS]
+
+
+def _enabled_plugins(layers: Iterable[Layer]) -> dict[str, Scope]:
+    """Later files win, but a project does not turn off, or take over, a plugin of the user's."""
+    enabled: dict[str, Scope] = {}
+    for layer in layers:
+        scope = layer.file.scope
+        for name, is_on in layer.imported.plugins.items():
+            if needs_trust(scope) and enabled.get(name) in ("user", "system"):
+                continue
+            if is_on:
+                enabled[name] = scope
+            else:
+                enabled.pop(name, None)
+    return enabled

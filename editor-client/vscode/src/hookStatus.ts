@@ -1,0 +1,16 @@
+/** Shows a running hook's `statusMessage` in the status bar. */
+
+import * as vscode from "vscode";
+import type { Event } from "./protocol";
+
+const shown = new Map<string, vscode.Disposable>();
+
+export function showHookStatus(event: Event): void {
+  if (event.type !== "hookStarted" && event.type !== "hookRun") return;
+  shown.get(event.hookId)?.dispose();
+  shown.delete(event.hookId);
+  if (event.type === "hookStarted") {
+    const text = `${event.hook}: ${event.message}`.replaceAll("$(", "\\$(");
+    shown.set(event.hookId, vscode.window.setStatusBarMessage(`$(sync~spin) ${text}`));
+  }
+}
