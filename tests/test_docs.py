@@ -92,7 +92,7 @@ def test_every_setting_and_read_only_command_is_documented():
             "settings.md",
             [*SettingsFile.key_names(), *(f"limits.{key}" for key in Limits.key_names())],
         ),
-        ("hook-reference.md", set(HookEntry.key_names()) - {"type", "description"}),
+        ("hook-reference.md", set(HookEntry.key_names()) - {"description"}),
         ("permissions.md", PROGRAMS),
     ):
         assert [word for word in words if f"`{word}" not in page(name)] == []

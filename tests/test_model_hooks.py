@@ -240,6 +240,7 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     project.add_hook("PreToolUse", before_tool(context=SECRET), matcher="Glob")
     project.add_hook("PreToolUse", before_tool("deny", SECRET), matcher="Write")
     project.add_hook("Stop", "test -e stopped || { touch stopped; cat config >&2; exit 2; }")
+    project.add_hook("PostToolUse", None, matcher="Grep", type="prompt", prompt="Fine? $ARGUMENTS")
     note = {"optionId": "deny", "note": SECRET}
 
     turn = project.turn(
@@ -252,6 +253,7 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
         + shell("cat config; cat config >&2")
         + shell("touch asked")
         + call("helper", request="Help"),
+        say('{"ok": true}'),
         call("read_file", file_path="config"),
         say(f"Found {SECRET}"),
         cut(say(f"Half of {SECRET}")),
@@ -261,7 +263,7 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
         answers=[note],
     )
 
-    assert (turn.reason, len(project.model.requests)) == ("done", 6)
+    assert (turn.reason, len(project.model.requests)) == ("done", 7)
     assert SECRET not in json.dumps([request.body for request in project.model.requests])
     *_, in_subagent, _, _, last = project.model.requests
     assert in_subagent.text.count("[masked]") == 3

@@ -15,6 +15,12 @@ import psutil
 from tests.support.client import SPEAKS_OURS, TIMEOUT_SECONDS, Client
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+# The user's files of other agents, from the project.
+CLAUDE, GEMINI, CODEX = (
+    "../home/.claude/settings.json",
+    "../home/.gemini/settings.json",
+    "../home/.codex/hooks.json",
+)
 AGENT_LS = [sys.executable, "-I", str(Path(__file__).with_name("launch.py"))]
 
 
@@ -130,6 +136,19 @@ class Project:
         group |= {"sequential": True} if sequential else {}
         hooks.setdefault(event, []).append(group)
         self.configure(scope, hooks=hooks)
+
+    def add_foreign(self, path, event, command, *, matcher=None, **entry):
+        """A hook in another agent's JSON file, relative to the project."""
+        settings = json.loads(self.read(path)) if self.has(path) else {}
+        group = {"hooks": [{"type": "command", "command": command, **entry}]}
+        group |= {} if matcher is None else {"matcher": matcher}
+        settings.setdefault("hooks", {}).setdefault(event, []).append(group)
+        self.write(path, json.dumps(settings))
+
+    def amend(self, path, **values):
+        self.write(
+            path, json.dumps((json.loads(self.read(path)) if self.has(path) else {}) | values)
+        )
 
     def python(self, code):
         """A hook's command. The code has `event`, the payload, and `reply(**output)`."""

@@ -266,6 +266,21 @@ def test_a_rewrite_and_a_failed_hook_are_shown(editor):
     expect(window.notifications().filter(has_text="broken")).to_be_visible()
 
 
+def test_a_hooks_status_message_shows_while_it_runs(editor):
+    window, gate = editor.window, editor.project / "go-on"
+    hook = {"command": "until [ -e go-on ]; do sleep 0.1; done", "statusMessage": "Linting"}
+    (editor.agent_home / "settings.json").write_text(json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}))
+    editor.model.script(say("Done."))
+    status = window.page.locator(".statusbar").get_by_text("Linting")
+
+    window.send("Go")
+    expect(status).to_be_visible()
+    gate.touch()
+
+    window.wait_until_idle()
+    expect(status).to_be_hidden()
+
+
 def test_a_projects_hooks_wait_for_trust_which_can_be_reviewed(editor):
     window, settings = editor.window, editor.project / ".agent-ls/settings.json"
     hook = {"type": "command", "name": "house-rules", "command": "echo Use tabs."}

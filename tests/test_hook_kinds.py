@@ -1,0 +1,169 @@
+"""Hooks that are more than a plain command: args, if, async, statusMessage, http and prompt."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.support.fake_gemini import call, say, shell
+from tests.support.project import CLAUDE, CODEX, before_tool
+
+
+@pytest.fixture
+def endpoint():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.seen.append(
+                (self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            )
+            status, body = server.answer
+            self.send_response(status)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.seen, server.url = [], f"http://127.0.0.1:{server.server_port}/hook"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def add(project, event, **entry):
+    project.amend(CLAUDE, hooks={event: [{"hooks": [entry]}]})
+
+
+def test_args_start_a_program_with_no_shell(project):
+    project.add_foreign(CLAUDE, "Stop", "touch", args=["${CLAUDE_PROJECT_DIR}/a b", "$(c);d"])
+
+    project.turn(say("Done."))
+
+    assert sorted(path.name for path in project.root.iterdir()) == ["$(c);d", "a b"]
+
+
+def test_an_unquoted_project_variable_may_hold_spaces(project):
+    project.write("hook.sh", '#!/bin/sh\ntouch "$1"')
+    project.add_foreign(
+        CLAUDE, "Stop", '$CLAUDE_PROJECT_DIR/hook.sh "$(echo "$CLAUDE_PROJECT_DIR")/ran"'
+    )
+
+    project.turn(say("Done."))
+
+    assert project.has("ran")
+
+
+def test_if_runs_the_hook_for_any_matching_part_and_when_in_doubt(project):
+    project.add_foreign(CLAUDE, "PreToolUse", project.recorder(), **{"if": "Bash(git *)"})
+    project.add_foreign(CLAUDE, "Stop", "touch stopped", **{"if": "Bash"})
+    project.add_foreign(CODEX, "PreToolUse", project.recorder("codex"), **{"if": "Bash(git *)"})
+    commands = ["echo git", "true && git --version", "$UNSET"]
+
+    project.turn(*map(shell, commands), call("glob", pattern="*"), say("Done."), mode="auto")
+
+    assert [payload["tool_input"]["command"] for payload in project.payloads()] == commands[1:]
+    assert (len(project.payloads("codex")), project.has("stopped")) == (4, False)
+
+
+def test_an_async_hook_cannot_block_and_its_context_comes_with_the_next_prompt(project):
+    waits = "until [ -e go ]; do sleep 0.01; done; "
+    project.add_foreign(
+        CLAUDE, "PreToolUse", waits + before_tool(context="Late news."), **{"async": True}
+    )
+
+    assert project.turn(shell("true"), say("Done.")).statuses == ["ok"]
+    project.write("go", "")
+    assert "turnId" not in project.client.wait_for_event(type="hookRun")
+
+    assert project.turn(say("Done.")).only("contextInjected")["text"] == "Late news."
+    assert "Late news." in project.model.requests[-1].text
+
+
+def test_run_lets_an_async_hook_finish_and_shows_its_status(project):
+    project.add_foreign(
+        CLAUDE, "Stop", "sleep 0.3; touch logged", statusMessage="Logging", **{"async": True}
+    )
+    project.model.script(say("Done."))
+
+    assert "sleep: Logging" in project.cli("run", "Go").stderr
+    assert project.has("logged")
+
+
+@pytest.mark.parametrize("kind", ["agent", "mcp_tool"])
+def test_a_kind_that_we_do_not_run_is_a_failed_guard(project, kind):
+    add(project, "PreToolUse", type=kind, prompt="Check")
+
+    assert f'not "{kind}"' in project.turn(shell("true"), say("Done.")).questions[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [
+        ((204, ""), "ok"),
+        ((200, '{"decision": "block"}'), "deny"),
+        ((200, "<html>Sign in</html>"), "failed"),
+        ((500, "{}"), "failed"),
+        ((307, ""), "failed"),
+    ],
+)
+def test_an_http_hook_posts_the_payload(project, endpoint, answer, outcome):
+    endpoint.answer = answer
+    project.env |= {"TOKEN": "allowed", "OTHER": "private"}
+    add(
+        project,
+        "PreToolUse",
+        type="http",
+        url=endpoint.url,
+        headers={"X-A": "$TOKEN,${OTHER}."},
+        allowedEnvVars=["TOKEN"],
+    )
+
+    turn = project.turn(shell("true"), say("Done."))
+
+    ((headers, payload),) = endpoint.seen
+    assert (headers["X-A"], payload["tool_name"]) == ("allowed,.", "Bash")
+    assert (turn.only("hookRun")["outcome"], turn.statuses) == (
+        outcome,
+        ["ok" if outcome == "ok" else "denied"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "options", "status", "reason"),
+    [
+        ('```json\n{"ok": true}\n```', {}, "ok", "done"),
+        ('{"ok": false, "reason": "Risky."}', {}, "denied", "blocked"),
+        ('{"ok": false, "reason": "Risky."}', {"continueOnBlock": True}, "denied", "done"),
+        ("Looks fine to me.", {}, "denied", "done"),
+    ],
+)
+def test_a_prompt_hook_asks_the_model(project, answer, options, status, reason):
+    add(
+        project,
+        "PreToolUse",
+        type="prompt",
+        prompt="Is this safe? $ARGUMENTS",
+        model="haiku",
+        **options,
+    )
+
+    turn = project.turn(shell("true"), say(answer), say("Done."))
+
+    side = project.model.requests[1]
+    assert (side.tools, side.model) == ([], "gemini-4-hydrogen")
+    assert side.parts[0]["text"].startswith('Is this safe? {"session_id"')
+    assert (turn.statuses, turn.reason, "ok" in turn.text) == ([status], reason, False)
+
+
+def test_a_prompt_hook_continues_a_stop_unless_that_is_impossible(project):
+    add(project, "Stop", type="prompt", prompt="Is the work done?")
+    no = {"ok": False, "reason": "No tests."}
+
+    turn = project.turn(
+        say("Done."), say(json.dumps(no)), say("Can't."), say(json.dumps(no | {"impossible": True}))
+    )
+
+    assert (turn.only("stopContinued")["reason"], turn.reason) == ("No tests.", "done")
