@@ -78,7 +78,8 @@ class Said:
 
     @property
     def context(self) -> str:
-        return self.specific.get("additionalContext") or ""
+        """Among other text, it would not have reached the model at home."""
+        return (self.is_clean and self.specific.get("additionalContext")) or ""
 
     @property
     def refuses(self) -> bool:

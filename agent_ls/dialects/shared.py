@@ -126,8 +126,11 @@ def by_exit_code(said: output.Said, moment: Moment, exited: Exited) -> Outcome:
         return output.blocked_by_exit(said, exited.stderr)
     if exited.code != 0:
         return output.failed_by_exit(said if can_block else output.Said(), exited.code)
-    takes_text = isinstance(moment, SessionStart | Prompt)
-    outcome = replace(said.outcome, context=said.context or (said.text if takes_text else ""))
+    # JSON after a log line is plain text there.
+    text = exited.stdout.removeprefix("\ufeff").strip()
+    is_text = said.text or not text.startswith("{")
+    takes_text = isinstance(moment, SessionStart | Prompt) and is_text
+    outcome = replace(said.outcome, context=text if takes_text else said.context)
     return outcome if can_block else powerless(outcome)
 
 

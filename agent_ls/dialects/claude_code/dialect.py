@@ -88,7 +88,11 @@ class ClaudeCode:
         said = output.read(exited.stdout)
         outcome = shared.by_exit_code(said, moment, exited)
         if exited.code != 0:
-            return outcome
+            # There, the JSON is read whatever the code. Here it still cannot allow anything.
+            if not isinstance(moment, Stop | SubagentStop):
+                outcome = replace(outcome, context=said.context)
+            if not isinstance(moment, AfterTool):
+                return outcome
         match moment:
             case BeforeTool():
                 outcome = _with_allow(outcome, said, hook)

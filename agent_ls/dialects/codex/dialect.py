@@ -24,6 +24,11 @@ from agent_ls.messages import Json
 from agent_ls.rules.access import Decision
 
 _LIST_SYNTAX = r"[\w|]+"
+_OUTPUT_KEYS = (
+    *("continue", "stopReason", "systemMessage", "suppressOutput", "decision", "reason"),
+    *("hookSpecificOutput", "hookEventName", "additionalContext", "updatedInput"),
+    *("permissionDecision", "permissionDecisionReason", "agentLs"),
+)
 
 
 class Codex:
@@ -61,7 +66,7 @@ class Codex:
 
     def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
         said = output.read(exited.stdout)
-        outcome = shared.by_exit_code(said, moment, exited)
+        outcome = _without_void_context(shared.by_exit_code(said, moment, exited), said)
         if isinstance(moment, AfterTool):
             # There, `continue: false` only stands in for the result, as a block does.
             decision = Decision.DENY if outcome.ends_turn else outcome.decision
@@ -83,6 +88,14 @@ class Codex:
                 failure = "it printed text where Codex takes only JSON" if said.text else None
                 return replace(outcome, context="", failure=outcome.failure or failure)
         return outcome
+
+
+def _without_void_context(outcome: Outcome, said: output.Said) -> Outcome:
+    unknown = [key for key in (*(said.json or {}), *said.specific) if key not in _OUTPUT_KEYS]
+    if not (unknown and said.context):
+        return outcome
+    warning = f'returned the key "{unknown[0]}", for which Codex drops its context.'
+    return replace(outcome, context="", warning=warning)
 
 
 def _tool_fields(moment: Moment, scene: Scene) -> Json:

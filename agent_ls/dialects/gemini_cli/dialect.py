@@ -72,18 +72,19 @@ class GeminiCli:
     def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
         said = output.read(exited.stdout.strip() or exited.stderr)
         if isinstance(moment, shared.CannotBlock) and exited.code != 0:
-            return output.failed_by_exit(output.Said(), exited.code)
-        outcome = _by_exit_code(said, hook, exited)
+            outcome = output.failed_by_exit(output.Said(), exited.code)
+        else:
+            outcome = _by_exit_code(said, hook, exited)
         if isinstance(moment, AfterTool):
             outcome = replace(outcome, hides_result=outcome.decision is Decision.DENY)
         if isinstance(moment, shared.CannotBlock):
             outcome = shared.powerless(outcome)
-        if exited.code != 0:
-            return outcome
-        if isinstance(moment, SessionStart | Prompt | AfterTool):
+        if isinstance(moment, SessionStart | Prompt | AfterTool) and not outcome.refuses:
             outcome = replace(
                 outcome, context=said.context.replace("<", "&lt;").replace(">", "&gt;")
             )
+        if exited.code != 0:
+            return outcome
         outcome = _with_specific(outcome, said.specific, hook, moment, scene)
         if hook.event in _EDIT_KEYS:
             return output.fail_if_edit_is_unread(outcome, said, *_EDIT_KEYS[hook.event])
