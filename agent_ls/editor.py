@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Protocol, TypeGuard
 
 from agent_ls.protocol.base import Severity
@@ -9,11 +10,34 @@ from agent_ls.protocol.events import Envelope, Event, Notice, QuestionAnswered, 
 from agent_ls.protocol.questions import Answer, Question
 
 
+class EditRefused(Exception):
+    """The editor did not apply an edit, as when the user has typed since."""
+
+
+class Buffers(Protocol):
+    def unsaved_text(self, path: Path) -> str | None:
+        """None unless the file is open with unsaved changes. It may be called on any thread."""
+        ...
+
+    async def edit(self, path: Path, old: str, new: str) -> bool:
+        """Changes an unsaved buffer. Returns whether the editor has also saved it."""
+        ...
+
+
+class NoBuffers:
+    def unsaved_text(self, path: Path) -> str | None:
+        return None
+
+    async def edit(self, path: Path, old: str, new: str) -> bool:
+        raise EditRefused
+
+
 class Editor(Protocol):
     """A front end. It draws events and answers questions, and decides nothing."""
 
     # False if nobody is there to answer.
     is_attended: bool
+    buffers: Buffers
 
     def emit(self, envelope: Envelope, event: Event) -> None: ...
 

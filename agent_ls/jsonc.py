@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ MAX_DEPTH = 100
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENTS = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
 _TRAILING_COMMAS = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
+_COLON = re.compile(r"\s*:\s*")
 _BRACKETS = re.compile(rf"{_STRING}|([\[{{])|([\]}}])")
 
 
@@ -26,7 +28,7 @@ def read(path: Path) -> Any:
 
 def parse(text: str) -> Any:
     """Text with nothing but space and comments is an empty object."""
-    bare = _TRAILING_COMMAS.sub(_blank, _COMMENTS.sub(_blank, text))
+    bare = _bare(text)
     _check_depth(bare)
     try:
         return json.loads(bare, object_pairs_hook=_join_repeated_keys) if bare.strip() else {}
@@ -34,6 +36,47 @@ def parse(text: str) -> Any:
         raise JsonError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
     except ValueError:
         raise JsonError("a number is too long") from None
+
+
+def with_item(text: str, keys: Sequence[str], item: str) -> str:
+    """Puts an item first in the list under these keys, and keeps every comment and space."""
+    if not _bare(text).strip():
+        text += "\n{\n}\n" if text.strip() else "{\n}\n"
+    holder, bare = parse(text), _bare(text)
+    opening, depth = len(bare) - len(bare.lstrip()), 0
+    while depth < len(keys) and isinstance(holder, dict) and keys[depth] in holder:
+        opening, holder, depth = (
+            _value_at(bare, opening, keys[depth]),
+            holder[keys[depth]],
+            depth + 1,
+        )
+    if not isinstance(holder, list if depth == len(keys) else dict):
+        raise JsonError(f"{'.'.join(keys)} should be a list")
+    addition: Any = item if depth == len(keys) else [item]
+    for key in reversed(keys[depth:]):
+        addition = {key: addition}
+    written = json.dumps(addition, indent=2)
+    written = written[2:-2] if depth < len(keys) else f"  {written}"
+    comma = "" if bare[opening + 1 :].lstrip()[0] in "]}" else ","
+    newline = ("\r\n" if "\r\n" in text else "\n") + "  " * depth
+    return text[: opening + 1] + f"\n{written}{comma}".replace("\n", newline) + text[opening + 1 :]
+
+
+def _value_at(bare: str, opening: int, key: str) -> int:
+    """Where the value of a key starts, in the object that starts at `opening`."""
+    depth = 0
+    for token in _BRACKETS.finditer(bare, opening):
+        depth += bool(token[1]) - bool(token[2])
+        colon = _COLON.match(bare, token.end())
+        if depth == 1 and colon and json.loads(token[0]) == key:
+            return colon.end()
+        if depth == 0:
+            break
+    raise JsonError(f'"{key}" is under a key that appears twice')
+
+
+def _bare(text: str) -> str:
+    return _TRAILING_COMMAS.sub(_blank, _COMMENTS.sub(_blank, text))
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -72,7 +72,8 @@ class Interrupted(asyncio.CancelledError):
 
 
 class _Listener(asyncio.SubprocessProtocol):
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, on_output: Callable[[bytes], None] | None) -> None:
+        self._on_output = on_output
         self.stdout, self.stderr = Capture(limit), Capture(limit)
         self.is_over, self.pipes_closed = asyncio.Event(), asyncio.Event()
         self.is_flooded = False
@@ -83,6 +84,8 @@ class _Listener(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         (self.stdout if fd == 1 else self.stderr).add(data)
+        if self._on_output:
+            self._on_output(data)
         if self.stdout.total + self.stderr.total > FLOOD_BYTES:
             self.is_flooded = True
             if pipe := self.transport.get_pipe_transport(fd):
@@ -107,6 +110,7 @@ async def run(
     keep_bytes: int,
     stdin: bytes | None = None,
     linger: float = LINGER_SECONDS,
+    on_output: Callable[[bytes], None] | None = None,
 ) -> Finished:
     """Returns when the process exits. Raises OSError if it cannot start.
 
@@ -114,7 +118,7 @@ async def run(
     """
     _watchdog()
     serial = str(next(_serials))
-    listener = _Listener(keep_bytes)
+    listener = _Listener(keep_bytes, on_output)
     ending: Literal["timeout", "flood", "cancelled"] | None = None
     transport = await uninterrupted(_start(listener, argv, cwd, {**env, _MARKER: serial}, stdin))
     try:

@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 from agent_ls.agent import call_questions
 from agent_ls.agent.call_questions import Candidate
@@ -15,6 +16,9 @@ from agent_ls.hooks.verdict import Result, Verdict
 from agent_ls.messages import Json
 from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import Decision, Edits, Reads
+from agent_ls.rules.policy import Policy
+from agent_ls.rules.rule import Rule
+from agent_ls.rules.suggest import rules_for
 from agent_ls.tools.base import CallSite, Output, Prepared, Tool, ToolError
 
 
@@ -26,16 +30,30 @@ class Refused(Exception):
         self.ends_turn = ends_turn
 
 
+class Permissions(Protocol):
+    """A session's rules, and how the user's answers change them."""
+
+    def policy(self) -> Policy: ...
+
+    def can_save(self) -> bool: ...
+
+    async def grant(self, rules: list[Rule], *, for_good: bool) -> None: ...
+
+    async def accept_edit(self, path: Path) -> None:
+        """The file was changed just as the user approved."""
+        ...
+
+
 @dataclass
 class Approval:
     tool: Tool[Any]
     hooks: Hooks
     site: CallSite
+    permissions: Permissions
     # The user made this call, by attaching a file. The mode then has nothing to ask.
     is_from_user: bool
     # What the hooks want the model to know, whether or not the call runs.
     context: str = ""
-    user_said_yes: bool = False
 
     def use(self, raw: Json) -> ToolUse:
         args = self.tool.validate(raw)
@@ -115,8 +133,20 @@ class Approval:
             candidate.version.verdict.decision, verdict.decision if is_clear else Decision.NONE
         )
         if self._must_ask(candidate, hooks_say):
-            await self._ask(await asyncio.to_thread(call_questions.approval, candidate), use)
+            await self._ask_approval(candidate)
         return candidate
+
+    async def _ask_approval(self, candidate: Candidate) -> None:
+        use, rules = candidate.version.use, []
+        # No rule would spare the user a hook's question.
+        if not candidate.version.verdict.askers:
+            rules = await asyncio.to_thread(rules_for, use.access, self.site.policy)
+        question = await asyncio.to_thread(
+            call_questions.approval, candidate, rules, self.permissions.can_save()
+        )
+        chosen = question.options[await self._ask(question, use)].id
+        if chosen != "allow":
+            await self.permissions.grant(rules, for_good=chosen == "allowAlways")
 
     async def _ask(self, question: Question, use: ToolUse) -> int:
         """The index of the option that the user chose."""
@@ -125,7 +155,7 @@ class Approval:
         answer = await self.site.chat.ask(question)
         if not is_yes(answer):
             raise Refused(call_questions.refusal(question, answer))
-        self.user_said_yes = True
+        self.site.user_said_yes = True
         return [option.id for option in question.options].index(answer.option_id)
 
     def _refuse_if_blocked(self, verdict: Verdict) -> None:

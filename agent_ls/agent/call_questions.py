@@ -8,8 +8,11 @@ from agent_ls.hooks.rewrites import Version
 from agent_ls.hooks.verdict import names
 from agent_ls.protocol.questions import Answer, Option, Question
 from agent_ls.rules.policy import Ruling
+from agent_ls.rules.rule import Rule
 from agent_ls.text import unified_diff
 from agent_ls.tools.base import Prepared
+
+_LABEL_CHARS = 45
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,21 @@ def subject_of(candidate: Candidate) -> Subject:
     return Subject(candidate.title, call_id, candidate.prepared.command, diff)
 
 
-def approval(candidate: Candidate) -> Question:
+def approval(candidate: Candidate, rules: list[Rule], can_save: bool) -> Question:
     verdict, subject = candidate.version.verdict, subject_of(candidate)
     askers, authors = names(verdict.askers), names(candidate.version.authors)
-    lines = (verdict.ask_message, authors and f"Rewritten by {authors}.", candidate.ruling.reason)
+    lines = [verdict.ask_message, authors and f"Rewritten by {authors}.", candidate.ruling.reason]
+    options = [DENY, ALLOW]
+    if added := ", ".join(rule.text for rule in rules):
+        options.append(Option(id="allowSession", label=f"Allow in this chat: {added}"))
+        options += [Option(id="allowAlways", label=f"Always allow: {added}")] if can_save else []
+        # A long label is clipped.
+        lines += [f"The rule would be: {rule.text}" for rule in rules if len(added) > _LABEL_CHARS]
     return Question(
         kind="hook" if askers else "tool",
         title=f"{askers} asks: {subject.action}?" if askers else f"{subject.action}?",
         message="\n".join(filter(None, lines)),
-        options=[DENY, ALLOW],
+        options=options,
         call_id=subject.call_id,
         command=subject.command,
         diff=subject.diff,

@@ -10,6 +10,7 @@ from agent_ls.agent.gate import pass_gate
 from agent_ls.agent.speech import Speech
 from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.moments import AfterModel, BeforeModel, ToolSelection
+from agent_ls.hooks.text_view import view
 from agent_ls.hooks.verdict import Result, Verdict
 from agent_ls.messages import Text, Thought, ToolCall, model_says
 from agent_ls.models import retry
@@ -23,6 +24,7 @@ from agent_ls.models.base import (
     TransientError,
 )
 from agent_ls.protocol.events import Usage
+from agent_ls.tools.masks import Masks
 
 
 @dataclass
@@ -30,6 +32,7 @@ class ModelPath:
     model: Model
     hooks: Hooks
     idle_seconds: float
+    masks: Masks
     # A sub-agent may have nothing to say. For the main agent, that is a fault to retry.
     accepts_silence: bool = False
     _shown_rewrites: set[tuple[str, str]] = field(default_factory=set)
@@ -57,11 +60,17 @@ class ModelPath:
 
     async def _edited(self, request: Request, verdict: Verdict) -> Request:
         await pass_gate(self.hooks, verdict, "Call the model")
+        edited = request
         for result in verdict.where(lambda outcome: outcome.rewrite):
             assert isinstance(result.left, BeforeModel)
-            request = result.left.request
+            edited = result.left.request
             self._show_once(result, result.outcome.rewrite_summary)
-        return request
+        if edited is not request:
+            real, shown = (
+                [entry.content for entry in view(r, tool_text=True)] for r in (request, edited)
+            )
+            self.masks.note(real, shown)
+        return edited
 
     async def _select_tools(self, request: Request) -> Request:
         """A ban on calls wins. Else the tools that any hook names stay."""

@@ -6,6 +6,7 @@ from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.moments import AfterTool
 from agent_ls.hooks.rewrites import judge_result
 from agent_ls.hooks.verdict import Verdict
+from agent_ls.messages import Json
 from agent_ls.protocol.events import ToolStatus
 from agent_ls.tools.base import Output
 
@@ -15,6 +16,7 @@ class Reviewed:
     status: ToolStatus
     output: Output
     verdict: Verdict
+    follow_up: tuple[str, Json] | None = None
 
 
 async def review(hooks: Hooks, moment: AfterTool) -> Reviewed:
@@ -25,4 +27,9 @@ async def review(hooks: Hooks, moment: AfterTool) -> Reviewed:
         return Reviewed("denied", withheld, verdict)
     if verdict.blockers:
         output = replace(output, text=f"{output.text}\n\n{verdict.block_reason}", is_answer=False)
-    return Reviewed("error" if output.is_error else "ok", output, verdict)
+        return Reviewed("error" if output.is_error else "ok", output, verdict)
+    follow_up = output.follow_up
+    for caller in verdict.where(lambda outcome: outcome.follow_up)[-1:]:
+        follow_up = caller.outcome.follow_up
+        hooks.show_rewrite(caller, "replaced the call's result with that of another call")
+    return Reviewed("error" if output.is_error else "ok", output, verdict, follow_up)

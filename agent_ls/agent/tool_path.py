@@ -5,28 +5,30 @@ repair name -> validate -> hooks -> permissions -> approval -> run -> hooks -> r
 
 import asyncio
 import contextlib
+import itertools
 import logging
 import time
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
-from agent_ls.agent.approval import Approval, Refused
+from agent_ls.agent.approval import Approval, Permissions, Refused
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.result_review import review
 from agent_ls.agent.tool_names import repair
 from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.moments import AfterTool, ToolStarting, ToolUse
-from agent_ls.hooks.verdict import Result
-from agent_ls.messages import ToolCall, ToolResult
+from agent_ls.messages import Json, ToolCall, ToolResult
 from agent_ls.models.base import new_call_id
 from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
-from agent_ls.rules.policy import Policy
+from agent_ls.rules.access import Fetches, Reads, Runs
+from agent_ls.rules.policy import changes_nothing
 from agent_ls.text import one_line
 from agent_ls.tools.base import CallSite, CancelledMidway, Output, Prepared, Tool, ToolError
+from agent_ls.tools.masks import Masks
 
-MAX_FOLLOW_UPS = 3
+MAX_FOLLOW_UPS = 5
+MAX_SIDE_BY_SIDE = 8
 
 
 @dataclass
@@ -53,9 +55,8 @@ class ToolPath:
     # Real tools that may not be used here.
     withheld: Collection[str]
     hooks: Hooks
-    policy: Callable[[], Policy]
-    # Told of each file that was changed just as the user approved.
-    on_approved_edit: Callable[[Path], Awaitable[None]]
+    permissions: Permissions
+    masks: Masks
     # The calls are the user's attachments.
     is_from_user: bool = False
     follow_ups_left: int = MAX_FOLLOW_UPS
@@ -70,15 +71,42 @@ class ToolPath:
         waiting, attempts = list(calls), []
         try:
             while waiting:
-                attempts.append(self._announce(waiting.pop(0)))
+                reads = sum(
+                    1 for _ in itertools.takewhile(self._only_reads, waiting[:MAX_SIDE_BY_SIDE])
+                )
+                group = [self._announce(waiting.pop(0)) for _ in range(reads or 1)]
+                attempts += group
                 try:
-                    await self._attempt(attempts[-1])
+                    await self._attempt_side_by_side(group)
                 finally:
-                    self._finish(attempts[-1], keep)
+                    for attempt in group:
+                        self._finish(attempt, keep)
         finally:
             for call in waiting:
                 self._finish(self._announce(call), keep)
+            # Only now: a write in this same reply was made without having seen these results.
+            for attempt in attempts:
+                if attempt.output.on_delivery:
+                    attempt.output.on_delivery()
         return attempts
+
+    def _only_reads(self, call: ToolCall) -> bool:
+        with contextlib.suppress(KeyError, ToolError):
+            tool = self.tools[call.name]
+            access = tool.access(tool.validate(call.args))
+            return isinstance(access, Reads | Runs | Fetches) and changes_nothing(access)
+        return False
+
+    async def _attempt_side_by_side(self, group: list[Attempt]) -> None:
+        if len(group) == 1:
+            await self._attempt(group[0])
+            return
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for attempt in group:
+                    tasks.create_task(self._attempt(attempt))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
 
     def _announce(self, call: ToolCall) -> Attempt:
         meanings = repair(call.name, self.tools, self.withheld)
@@ -116,13 +144,15 @@ class ToolPath:
         attempt.stands("cancelled", "It ran, but the turn ended before hooks saw its result.")
         attempt.use = use
         if was_approved and prepared.change and not output.is_error:
-            await self.on_approved_edit(prepared.change.path)
+            await self.permissions.accept_edit(prepared.change.path)
         duration_ms = round((time.monotonic() - started) * 1000)
         await self._review(attempt, AfterTool(use, output, duration_ms))
 
     async def _clear(self, attempt: Attempt) -> tuple[ToolUse, Prepared, bool]:
-        site = CallSite(attempt.call.id, self.hooks.chat, self.policy)
-        approval = Approval(self._tool(attempt), self.hooks, site, self.is_from_user)
+        site = CallSite(attempt.call.id, self.hooks.chat, self.permissions.policy)
+        approval = Approval(
+            self._tool(attempt), self.hooks, site, self.permissions, self.is_from_user
+        )
         try:
             chosen = await approval.clear(approval.use(attempt.call.args))
         finally:
@@ -131,7 +161,7 @@ class ToolPath:
             attempt.rewritten_title = chosen.title
             attempt.context += f"\n\n[A hook changed this call's arguments: {chosen.title}]"
         await self.hooks.fire(ToolStarting(chosen.version.use, chosen.prepared.change))
-        return chosen.version.use, chosen.prepared, approval.user_said_yes
+        return chosen.version.use, chosen.prepared, site.user_said_yes
 
     def _tool(self, attempt: Attempt) -> Tool[Any]:
         name, meanings = attempt.call.name, attempt.meanings
@@ -164,24 +194,25 @@ class ToolPath:
             return Output(f"The tool failed inside agent-ls: {error!r}", is_error=True)
 
     async def _review(self, attempt: Attempt, moment: AfterTool) -> None:
+        if moment.output.notice:
+            self.hooks.chat.notice("info", moment.output.notice)
         reviewed = await review(self.hooks, moment)
         verdict = reviewed.verdict
         attempt.context += self.hooks.take_context(verdict)
-        if not verdict.blockers and (callers := verdict.where(lambda o: o.follow_up)):
-            await self._follow_up(attempt, callers[-1])
+        if verdict.where(lambda outcome: outcome.rewrite):
+            self.masks.note([moment.output.text], [reviewed.output.text])
+        if reviewed.follow_up:
+            await self._follow_up(attempt, *reviewed.follow_up)
             return
         attempt.status, attempt.output = reviewed.status, reviewed.output
         if verdict.enders:
             raise TurnStopped("blocked", verdict.block_reason)
 
-    async def _follow_up(self, attempt: Attempt, caller: Result) -> None:
-        """A hook's own call takes this path too, and its result stands in for the first."""
-        assert caller.outcome.follow_up
-        name, args = caller.outcome.follow_up
+    async def _follow_up(self, attempt: Attempt, name: str, args: Json) -> None:
+        """A redirect, or a hook's own call, takes this path too. Its result stands in."""
         if not self.follow_ups_left:
-            attempt.stands("error", f"The hook {caller.hook.name} keeps asking for further calls.")
+            attempt.stands("error", f"It led on to further calls more than {MAX_FOLLOW_UPS} times.")
             return
-        self.hooks.show_rewrite(caller, f"replaced the call's result with that of {name}")
         path = replace(self, is_from_user=False, follow_ups_left=self.follow_ups_left - 1)
         (last,) = await path.answer(
             [ToolCall(id=new_call_id(), name=name, args=args)], lambda _: None

@@ -12,7 +12,7 @@ from agent_ls.agent.stop_hooks import work_until_let_go
 from agent_ls.hooks.moments import Prompt, SessionStart, Stop
 from agent_ls.messages import Message, Part, Text
 from agent_ls.models.base import PromptRefusedError
-from agent_ls.protocol.content import Block, TextBlock
+from agent_ls.protocol.content import Block, TextBlock, text_of
 
 
 async def greet(agent: Agent, start: SessionStart, greeted: set[str]) -> None:
@@ -27,8 +27,7 @@ async def greet(agent: Agent, start: SessionStart, greeted: set[str]) -> None:
 
 
 async def take_turn(agent: Agent, content: Sequence[Block], stop_limit: int) -> None:
-    hooks, history = agent.hooks, agent.history
-    text = "\n\n".join(block.text for block in content if isinstance(block, TextBlock))
+    hooks, history, text = agent.hooks, agent.history, text_of(content)
     attachments = [block for block in content if not isinstance(block, TextBlock)]
 
     history.add_context(hooks.take_context(hooks.background.take()))
@@ -41,11 +40,14 @@ async def take_turn(agent: Agent, content: Sequence[Block], stop_limit: int) -> 
         parts += await read_attachment(attachment, agent.tools)
     if context := hooks.take_context(verdict):
         parts.append(Text(text=context))
-    prompt = Message(role="user", parts=tuple(parts))
-    history.add(prompt)
+    await work_on(agent, Message(role="user", parts=tuple(parts)), text, stop_limit)
 
+
+async def work_on(agent: Agent, prompt: Message, typed: str, stop_limit: int) -> None:
+    history = agent.history
+    history.add(prompt)
     try:
-        await work_until_let_go(agent, partial(Stop, text), stop_limit)
+        await work_until_let_go(agent, partial(Stop, typed), stop_limit)
     except asyncio.CancelledError:
         # Else a prompt that was stopped early reads as the first half of the next one.
         history.add_context("[The user stopped that turn. Do not take it up again unless asked.]")

@@ -9,6 +9,7 @@ import textwrap
 import threading
 
 from agent_ls.cli import console
+from agent_ls.editor import Buffers, NoBuffers
 from agent_ls.protocol.events import (
     Envelope,
     Event,
@@ -18,6 +19,7 @@ from agent_ls.protocol.events import (
     TextDelta,
     ToolCalled,
     ToolFinished,
+    ToolOutput,
     TurnEnded,
     Usage,
     event_to_wire,
@@ -33,6 +35,9 @@ _STYLES = {"info": "cyan", "warning": "yellow", "error": "red"}
 class Terminal:
     def __init__(self, *, as_json: bool) -> None:
         self.is_attended = console.is_attended()
+        self.buffers: Buffers = NoBuffers()
+        self._one_question = asyncio.Lock()
+        self._is_mid_output = False
         self.ending: TurnEnded | None = None
         self.denied: list[str] = []
         self.has_progress = False
@@ -59,6 +64,10 @@ class Terminal:
             self._draw(event, depth)
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
+        async with self._one_question:
+            return await self._ask(question)
+
+    async def _ask(self, question: Question) -> Answer | None:
         self._end_line()
         if not self.is_attended:
             why = f"\n{textwrap.indent(question.message, '    ')}" if question.message else ""
@@ -73,11 +82,18 @@ class Terminal:
             console.tell(f"  {number}. {option.label}", "bold")
         # Keys that were pressed before the question appeared are no answer to it.
         discard_typed_input()
-        console.write(sys.stderr, "Your choice [1]: ")
-        typed = (await _read_line()).strip().lower()
+        console.write(
+            sys.stderr,
+            "Your choice, or words for the model with a no [1]: "
+            if question.call_id
+            else "Your choice [1]: ",
+        )
+        typed = (await _read_line()).strip()
         ids = {str(number): option.id for number, option in enumerate(question.options, 1)}
         ids |= {"y": "allow", "yes": "allow", "n": "deny", "no": "deny"}
-        return Answer(option_id=ids[typed]) if typed in ids else None
+        if typed.lower() in ids:
+            return Answer(option_id=ids[typed.lower()])
+        return Answer(option_id="deny", note=typed) if typed and question.call_id else None
 
     def _draw(self, event: Event, depth: int) -> None:
         match event:
@@ -89,6 +105,9 @@ class Terminal:
                 self._end_line()
             case ToolFinished() if event.status != "ok":
                 self._tell(f"{event.status}: {_gist(event.output)}", "red", depth + 1)
+            case ToolOutput() if self.is_attended:
+                console.write(sys.stderr, console.printable(event.text))
+                self._is_mid_output = not event.text.endswith("\n")
             case HookStarted():
                 self._tell(f"{event.hook}: {event.message}", "dim", depth + 1)
             case LengthContinued():
@@ -105,7 +124,7 @@ class Terminal:
         return block is not None and text.startswith("Blocked by") and text.endswith(block.reason)
 
     def _stream(self, delta: TextDelta) -> None:
-        if delta.replace or delta.message_id != self._open_message:
+        if delta.replace or self._is_mid_output or delta.message_id != self._open_message:
             self._end_line()
         if delta.text and not delta.replace:
             self._open_message = delta.message_id
@@ -116,6 +135,9 @@ class Terminal:
         console.tell(textwrap.indent(console.printable(text), "  " * depth), style)
 
     def _end_line(self) -> None:
+        if self._is_mid_output:
+            self._is_mid_output = False
+            console.write(sys.stderr, "\n")
         if self._open_message:
             self._open_message = None
             console.write(sys.stdout, "\n")

@@ -1,6 +1,7 @@
 """The blocks of a prompt."""
 
 import base64
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
@@ -9,6 +10,7 @@ from agent_ls.protocol.base import WireModel
 from agent_ls.system import path_of_uri
 
 MAX_PROMPT_CHARS = 4_000_000
+MAX_ATTACHMENTS = 100
 MAX_IMAGE_BYTES = 15_000_000
 
 
@@ -17,14 +19,7 @@ class TextBlock(WireModel):
 
     type: Literal["text"] = "text"
     text: str
-    """At most 4,000,000 characters."""
-
-    @field_validator("text")
-    @classmethod
-    def _fits(cls, text: str) -> str:
-        if len(text) > MAX_PROMPT_CHARS:
-            raise ValueError(f"is over {MAX_PROMPT_CHARS:,} characters; put it in a file instead")
-        return text
+    """At most 4,000,000 characters in one prompt."""
 
 
 class Position(WireModel):
@@ -75,3 +70,7 @@ class ImageBlock(WireModel):
 
 
 Block = Annotated[TextBlock | FileBlock | ImageBlock, Field(discriminator="type")]
+
+
+def text_of(content: Sequence[Block]) -> str:
+    return "\n\n".join(block.text for block in content if isinstance(block, TextBlock))

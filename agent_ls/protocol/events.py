@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from agent_ls.protocol.base import Severity, WireModel
+from agent_ls.protocol.base import Mode, Severity, WireModel
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.questions import Answer, HookSays, Question
 
@@ -68,6 +68,14 @@ class ToolCalled(WireModel):
     args: dict[str, Any]
     title: str
     """One line that says what the call does."""
+
+
+class ToolOutput(WireModel):
+    """More output of a running command. Its `toolResult` replaces all of these."""
+
+    type: Literal["toolOutput"] = "toolOutput"
+    call_id: str
+    text: str
 
 
 class ToolFinished(WireModel):
@@ -178,6 +186,13 @@ class QuestionAnswered(Answer):
     question_id: str
 
 
+class ModeChanged(WireModel):
+    """The user agreed to carry out a plan, so the session is now in this mode."""
+
+    type: Literal["modeChanged"] = "modeChanged"
+    mode: Mode
+
+
 class Notice(WireModel):
     """News from the agent itself: a retry, a hook that failed, a withheld file, a bad setting."""
 
@@ -213,6 +228,7 @@ Event = Annotated[
     | TextDelta
     | ThoughtDelta
     | ToolCalled
+    | ToolOutput
     | ToolFinished
     | HookStarted
     | HookRun
@@ -224,6 +240,7 @@ Event = Annotated[
     | LengthContinued
     | QuestionAsked
     | QuestionAnswered
+    | ModeChanged
     | Notice
     | Usage
     | TurnEnded,

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from agent_ls.protocol.base import Mode, WireModel
-from agent_ls.protocol.content import Block, TextBlock
+from agent_ls.protocol.content import MAX_ATTACHMENTS, MAX_PROMPT_CHARS, Block, TextBlock
 from agent_ls.protocol.events import Envelope
 from agent_ls.protocol.questions import Answer, Question
 
@@ -23,7 +23,18 @@ class PromptParams(WireModel):
     """It stays with this session. An unknown value is an error."""
 
     @model_validator(mode="after")
-    def _says_something(self) -> Self:
+    def _is_neither_empty_nor_too_long(self) -> Self:
+        if (
+            sum(len(block.text) for block in self.content if isinstance(block, TextBlock))
+            > MAX_PROMPT_CHARS
+        ):
+            raise ValueError(
+                f"the prompt is over {MAX_PROMPT_CHARS:,} characters; attach it as a file"
+            )
+        if sum(not isinstance(block, TextBlock) for block in self.content) > MAX_ATTACHMENTS:
+            raise ValueError(
+                f"a prompt may have {MAX_ATTACHMENTS} attachments; name the folder instead"
+            )
         if all(isinstance(block, TextBlock) and not block.text.strip() for block in self.content):
             raise ValueError("the prompt is empty")
         return self
@@ -62,6 +73,12 @@ class SetKeyParams(WireModel):
     """Without it, the key in the server's environment applies again."""
 
 
+class SaveParams(WireModel):
+    """Saves a buffer, for a client that announced `agentLs.save`. It fails by an error."""
+
+    uri: str
+
+
 class Status(WireModel):
     """What a new session would use, if the user trusts the project when asked."""
 
@@ -90,5 +107,6 @@ EVENT = Method("agent/event", "notification to the client", Envelope, None)
 SET_KEY = Method("agent/_setKey", "request", SetKeyParams, Empty)
 STATUS = Method("agent/_status", "request", Empty, Status)
 FORGET_TRUST = Method("agent/_forgetTrust", "request", Empty, Empty)
+SAVE = Method("agent/_save", "request to the client", SaveParams, Empty)
 
-METHODS = (PROMPT, CANCEL, APPROVE, EVENT, SET_KEY, STATUS, FORGET_TRUST)
+METHODS = (PROMPT, CANCEL, APPROVE, EVENT, SET_KEY, STATUS, FORGET_TRUST, SAVE)

@@ -8,6 +8,7 @@ from agent_ls.protocol.events import (
     HookMessage,
     HookRewrote,
     LengthContinued,
+    ModeChanged,
     Notice,
     StopContinued,
     TurnEnded,
@@ -31,6 +32,8 @@ def news_of(event: Event) -> tuple[Severity, str] | None:
             return event.severity, f"Message from {who} ({event.event}): {event.message}"
         case LengthContinued():
             return "info", f"The reply was cut at the output limit. Continuing ({event.count})."
+        case ModeChanged():
+            return "info", f"The mode is now {event.mode}."
         case Notice():
             return event.severity, event.message
         case TurnEnded(reason=reason) if reason != "done":

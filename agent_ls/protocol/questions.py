@@ -32,8 +32,9 @@ class Question(WireModel):
 
     question_id: str = Field(default_factory=lambda: str(uuid4()))
     """Also the JSON-RPC id of the `agent/approve` request."""
-    kind: Literal["tool", "hook", "hookFailure", "trust"]
-    """Who asks: the mode or a rule, a hook, a guard that failed, or settings that need a review.
+    kind: Literal["tool", "hook", "hookFailure", "trust", "plan"]
+    """Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review, or
+    a finished plan.
     Read an unknown value as `tool`."""
     title: str
     """One line. It names the hook, if a hook asks."""
@@ -43,7 +44,7 @@ class Question(WireModel):
     """The first is always `deny`, and `allow` is always there."""
     call_id: str | None = None
     command: str | None = None
-    """The exact command that would run."""
+    """The exact command that would run, or the address that would be fetched."""
     diff: str | None = None
     """The exact change, as a unified diff."""
     hooks: list[HookSays] | None = None

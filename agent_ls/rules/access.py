@@ -36,4 +36,14 @@ class Delegates:
     agent: str
 
 
-Access = Reads | Edits | Runs | Delegates
+@dataclass(frozen=True)
+class Fetches:
+    host: str
+
+
+@dataclass(frozen=True)
+class TendsJob:
+    """Reads or stops a background command, which was judged when it started."""
+
+
+Access = Reads | Edits | Runs | Delegates | Fetches | TendsJob

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from agent_ls.protocol.base import Mode
 from agent_ls.rules import operands
-from agent_ls.rules.access import Access, Decision, Delegates, Edits, Reads, Runs
+from agent_ls.rules.access import Access, Decision, Delegates, Edits, Fetches, Reads, Runs, TendsJob
+from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
 from agent_ls.rules.read_only import is_read_only, shows_unnamed_files
 from agent_ls.rules.restriction import about, may_hide_a_command, restricting, spellings
 from agent_ls.rules.rule import Rule, Subject
@@ -32,12 +33,16 @@ class Policy:
     deny: Sequence[Rule] = ()
     # Files and folders whose edit always asks.
     protected: Sequence[Path] = ()
+    # The workspace's folders besides the root.
+    other_folders: Sequence[Path] = ()
+    # Where we keep the long output of commands.
+    output_folder: Path | None = None
 
     def decide(self, access: Access) -> Ruling:
         """The first that applies decides. It may touch the disk."""
         if rule := restricting(self.deny, access, self.root):
             return Ruling(Decision.DENY, f"The rule {rule.text} denies this.")
-        if self.mode == "plan" and not self._changes_nothing(access):
+        if self.mode == "plan" and not changes_nothing(access):
             return Ruling(Decision.DENY, "Plan mode is read-only.")
         if rule := restricting(self.ask, access, self.root):
             return Ruling(Decision.ASK, f"The rule {rule.text} asks first.")
@@ -47,11 +52,21 @@ class Policy:
             )
         if about(self.deny, "command") and may_hide_a_command(access):
             return Ruling(Decision.ASK, "Deny rules apply, and this command cannot be checked.")
+        if (
+            isinstance(access, Fetches)
+            and not self.has_allow_rule(access)
+            and self._is_private(access)
+        ):
+            return Ruling(Decision.ASK, "This is a private address.")
         if self.mode == "auto" or self._is_allowed(access):
             return Ruling(Decision.ALLOW)
         is_outside = isinstance(access, Reads | Edits) and not self._is_inside(access.path)
         reason = "This is outside the project." if is_outside else ""
         return Ruling(Decision.ASK, reason, is_by_mode=True)
+
+    def has_allow_rule(self, access: Access) -> bool:
+        rules = about(self.allow, "fetch")
+        return isinstance(access, Fetches) and any(r.matches_host(access.host) for r in rules)
 
     def hides(self, path: Path, tool: str) -> bool:
         """Whether a search must leave this file out, since reading it needs more than a search."""
@@ -64,23 +79,20 @@ class Policy:
             for spelling in spellings(path)
         )
 
-    def _changes_nothing(self, access: Access) -> bool:
-        if isinstance(access, Runs):
-            script = parse(access.command)
-            return (
-                _is_plain(script) and not script.writes and all(map(is_read_only, script.commands))
-            )
-        return not isinstance(access, Edits)
-
     def _is_allowed(self, access: Access) -> bool:
         """By an allow rule, or by the mode."""
         match access:
             case Reads(path):
-                return self._is_inside(path) or self._allows_path("read", path)
+                is_ours = self.output_folder and is_within(
+                    Path(os.path.realpath(path)), self.output_folder
+                )
+                return is_ours or self._is_inside(path) or self._allows_path("read", path)
             case Edits(path):
                 by_mode = self.mode == "edit" and self._is_inside(path)
                 return by_mode or self._allows_path("edit", path)
-            case Delegates():
+            case Fetches():
+                return self.has_allow_rule(access)
+            case Delegates() | TendsJob():
                 return True
             case Runs(line):
                 return self._allows_script(parse(line))
@@ -115,10 +127,24 @@ class Policy:
         return any(rule.matches_path(real, self.root) for rule in about(self.allow, subject))
 
     def _is_inside(self, path: Path) -> bool:
-        return is_within(Path(os.path.realpath(path)), self.root)
+        real = Path(os.path.realpath(path))
+        return any(is_within(real, folder) for folder in (self.root, *self.other_folders))
+
+    def _is_private(self, fetch: Fetches) -> bool:
+        """A name is looked up only if it would be fetched anyway: the look-up is a message too."""
+        if looks_private(fetch.host):
+            return True
+        return self.mode == "auto" and any(map(is_private_address, addresses_of(fetch.host)))
 
     def _paths(self, words: Iterable[Word], script: Script) -> Iterable[Path]:
         return operands.paths(words, script, self.root)
+
+
+def changes_nothing(access: Access) -> bool:
+    if isinstance(access, Runs):
+        script = parse(access.command)
+        return _is_plain(script) and not script.writes and all(map(is_read_only, script.commands))
+    return not isinstance(access, Edits)
 
 
 def _is_plain(script: Script) -> bool:

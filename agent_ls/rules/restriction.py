@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from agent_ls.rules import operands
-from agent_ls.rules.access import Access, Delegates, Edits, Reads, Runs
+from agent_ls.rules.access import Access, Delegates, Edits, Fetches, Reads, Runs
 from agent_ls.rules.rule import Rule, Subject
 from agent_ls.rules.shell import Script, parse
 from agent_ls.rules.wrappers import unwrap
@@ -27,6 +27,9 @@ def restricting(rules: Sequence[Rule], access: Access, root: Path) -> Rule | Non
             return next((rule for rule in about(rules, "agent") if rule.matches_agent(name)), None)
         case Runs(line):
             return _restricting_script(rules, unwrap(parse(line)), root)
+        case Fetches(host):
+            return next((rule for rule in about(rules, "fetch") if rule.matches_host(host)), None)
+    return None
 
 
 def is_about(rule: Rule, access: Access, root: Path) -> bool:
@@ -36,8 +39,9 @@ def is_about(rule: Rule, access: Access, root: Path) -> bool:
         Edits: ("edit",),
         Runs: ("command",),
         Delegates: ("agent",),
+        Fetches: ("fetch",),
     }
-    if rule.subject not in subjects[type(access)]:
+    if rule.subject not in subjects.get(type(access), ()):
         return False
     return may_hide_a_command(access) or restricting([rule], access, root) is not None
 
@@ -59,7 +63,9 @@ def spellings(path: Path) -> set[Path]:
 
 def _restricting_script(rules: Sequence[Rule], script: Script, root: Path) -> Rule | None:
     for rule in about(rules, "command"):
-        if rule.pattern is None or any(map(rule.matches_command, script.commands)):
+        if rule.pattern is None or any(
+            rule.matches_command(c, loosely=True) for c in script.commands
+        ):
             return rule
     named = filter(os.path.lexists, operands.paths(operands.arguments(script), script, root))
     written = operands.paths(script.writes, script, root)

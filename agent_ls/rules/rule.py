@@ -12,7 +12,7 @@ from agent_ls.rules.shell import Command, parse
 from agent_ls.system import PATHS_IGNORE_CASE, comparable, is_within
 from agent_ls.text import did_you_mean
 
-Subject = Literal["read", "search", "edit", "command", "agent"]
+Subject = Literal["read", "search", "edit", "command", "agent", "fetch"]
 
 _SUBJECTS: dict[str, Subject] = {
     "Bash": "command",
@@ -23,6 +23,7 @@ _SUBJECTS: dict[str, Subject] = {
     "Edit": "edit",
     "Write": "edit",
     "MultiEdit": "edit",
+    "WebFetch": "fetch",
     "Agent": "agent",
     "Task": "agent",
 }
@@ -40,11 +41,18 @@ class Rule:
         """None for a tool that only another agent has. Such a rule matches nothing."""
         return _SUBJECTS.get(self.tool)
 
-    def matches_command(self, command: Command) -> bool:
+    def matches_command(self, command: Command, *, loosely: bool = False) -> bool:
+        """Only `loosely` is `rm "a b"` the same as `rm a b`."""
         if self.pattern is None:
             return True
-        line = " ".join(word.text for word in command)
-        return any(fnmatch.fnmatchcase(line, glob) for glob in _command_globs(self.pattern))
+        line = _joined(command, loosely)
+        return any(
+            fnmatch.fnmatchcase(line, glob) for glob in _command_globs(self.pattern, loosely)
+        )
+
+    def matches_host(self, host: str) -> bool:
+        domain = (self.pattern or "*").removeprefix("domain:").strip().lower()
+        return fnmatch.fnmatchcase(host, domain.strip("[]").rstrip("."))
 
     def matches_agent(self, name: str) -> bool:
         return self.pattern is None or fnmatch.fnmatchcase(name.lower(), self.pattern.lower())
@@ -71,9 +79,15 @@ def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
         raise ValueError('write it as Tool or Tool(pattern), such as "Bash(npm test:*)"')
     tool, pattern = shape[1], (shape[2] or "").strip()
     if tool not in _SUBJECTS and not any_tool:
-        hint = did_you_mean(tool, _SUBJECTS) or " Rules name Bash, Read, Edit or Agent."
+        hint = did_you_mean(tool, _SUBJECTS) or " Rules name Bash, Read, Edit, WebFetch or Agent."
         raise ValueError(f'no tool is called "{tool}".{hint}')
     rule = Rule(text, tool, None if pattern in ("", "*") else pattern)
+    if (
+        rule.pattern
+        and rule.subject == "fetch"
+        and not re.fullmatch(r"domain:\s*[^/\s]+", rule.pattern)
+    ):
+        raise ValueError('write it as "WebFetch(domain:example.com)"')
     if rule.pattern and rule.subject in ("read", "search", "edit"):
         try:
             _spec(_anchor(rule.pattern, Path())[1])
@@ -82,15 +96,19 @@ def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
     return rule
 
 
+def _joined(command: Command, loosely: bool) -> str:
+    return " ".join(word.text.replace(" ", " " if loosely else "\0") for word in command)
+
+
 @functools.cache
-def _command_globs(pattern: str) -> tuple[str, ...]:
+def _command_globs(pattern: str, loosely: bool) -> tuple[str, ...]:
     """`git log:*` and `git log *` cover `git log` and its arguments, and not `git logs`."""
     prefix = re.fullmatch(r"(.*?)(?::| )\*", pattern, re.DOTALL)
     stem = prefix[1] if prefix else pattern
     script = parse(stem)
     if script.is_parsed and len(script.commands) == 1 and not (script.writes or script.is_stateful):
         # Commands are compared without their quotes and extra spaces, so the rule is too.
-        stem = " ".join(word.text for word in script.commands[0])
+        stem = _joined(script.commands[0], loosely)
     stem = re.sub(r"[?[]", r"[\g<0>]", stem)
     if not prefix:
         return (stem,)
@@ -104,7 +122,8 @@ def _anchor(pattern: str, root: Path) -> tuple[tuple[Path, ...], str]:
     if os.sep != "/":
         pattern = pattern.replace(os.sep, "/")
     if pattern.startswith("//"):
-        base, rest = Path(root.anchor), pattern[2:]
+        start = Path(pattern[2:]).anchor  # On Windows, a drive.
+        base, rest = Path(start or root.anchor), pattern[2 + len(start) :]
     elif pattern.startswith("~/"):
         base, rest = Path.home(), pattern[2:]
     elif "/" not in pattern.removeprefix("**/").rstrip("/") and pattern != ".":

@@ -12,6 +12,7 @@ from pygls.exceptions import JsonRpcServerNotInitialized
 from agent_ls.protocol import methods
 from agent_ls.protocol.methods import CancelParams, Empty, PromptParams, PromptResult, SetKeyParams
 from agent_ls.server import stdio
+from agent_ls.server.buffers import LspBuffers
 from agent_ls.server.editors import AgentEditor, PlainEditor
 from agent_ls.server.rpc import Rpc
 from agent_ls.sessions.host import Host
@@ -21,11 +22,15 @@ from agent_ls.system import on_exit_signal, path_of_uri
 class Server:
     def __init__(self) -> None:
         self.rpc = Rpc()
+        self._buffers = LspBuffers(self.rpc)
         self._host: Host | None = None
         self._background: set[asyncio.Task[None]] = set()
         self.rpc.feature(types.INITIALIZE)(lambda params: self._initialize(params))
         self.rpc.feature(types.INITIALIZED)(lambda _: self._warm_up())
         self.rpc.feature(types.SHUTDOWN)(lambda _: self._host and self._host.cancel_all())
+        self.rpc.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(
+            lambda _: self._tell_folders()
+        )
         self.rpc.handle(methods.PROMPT, self._prompt)
         self.rpc.handle(methods.CANCEL, self._cancel)
         self.rpc.handle(methods.SET_KEY, self._set_key)
@@ -44,9 +49,15 @@ class Server:
 
     def _initialize(self, params: types.InitializeParams) -> None:
         experimental = params.capabilities.experimental
-        speaks_ours = isinstance(experimental, dict) and experimental.get("agentLs")
-        editor = AgentEditor(self.rpc) if speaks_ours else PlainEditor(self.rpc)
+        ours = experimental.get("agentLs") if isinstance(experimental, dict) else None
+        self._buffers.can_save = isinstance(ours, dict) and "save" in ours
+        editor = (AgentEditor if ours else PlainEditor)(self.rpc, self._buffers)
         self._host = self._host or Host(_project(params), os.environ, editor)
+        self._tell_folders()
+
+    def _tell_folders(self) -> None:
+        uris = [uri for uri in self.rpc.workspace.folders if uri.startswith("file:")]
+        self.host.set_folders(map(path_of_uri, uris))
 
     def _warm_up(self) -> None:
         task = asyncio.create_task(self.host.warm_up())

@@ -25,11 +25,12 @@ from agent_ls.hooks.moments import BeforeModel, Scene, Subagent, SubagentStart, 
 from agent_ls.hooks.run import Runner
 from agent_ls.messages import user_says
 from agent_ls.models.base import Model, Request
-from agent_ls.rules.policy import Policy
 from agent_ls.sessions.live_settings import LiveSettings
 from agent_ls.sessions.log import Transcript
+from agent_ls.sessions.permissions import TurnPermissions
 from agent_ls.tools.base import CallSite, Tool
 from agent_ls.tools.builtin import BUILTIN_TOOLS
+from agent_ls.tools.seen import Seen
 from agent_ls.tools.workspace import Workspace
 
 
@@ -72,7 +73,12 @@ class Crew:
 
         async def ask_model(system: str, question: str) -> str:
             idle_seconds = self.settings.last.limits.model_idle_seconds
-            path = ModelPath(role.model, replace(hooks, current=needing_no_model), idle_seconds)
+            path = ModelPath(
+                role.model,
+                replace(hooks, current=needing_no_model),
+                idle_seconds,
+                role.workspace.masks,
+            )
             return await consult(path, system, question)
 
         excuse = partial(self.settings.excuse, role.chat)
@@ -89,28 +95,32 @@ class Crew:
         return Agent(
             brief=Request(
                 model=role.model.name,
-                system=system_prompt(scene.root, scene.mode, self.today, is_subagent=is_subagent),
+                system=system_prompt(
+                    scene.root,
+                    role.workspace.other_folders,
+                    scene.mode,
+                    self.today,
+                    is_subagent=is_subagent,
+                ),
                 messages=(),
                 tools=[tool.spec for tool in offered.values()],
                 instructions=role.instructions,
             ),
             history=history,
-            model=ModelPath(role.model, hooks, limits.model_idle_seconds, is_subagent),
+            model=ModelPath(
+                role.model, hooks, limits.model_idle_seconds, role.workspace.masks, is_subagent
+            ),
             tools=ToolPath(
                 tools=offered,
                 withheld=[name for name in every if name not in offered],
                 hooks=hooks,
-                policy=partial(self._policy, scene),
-                on_approved_edit=self.settings.accept_edit,
+                permissions=TurnPermissions(self.settings, role.workspace, scene.mode, role.chat),
+                masks=role.workspace.masks,
             ),
             hooks=hooks,
             steps=self.steps,
             max_length_continuations=limits.length_continuations,
         )
-
-    def _policy(self, scene: Scene) -> Policy:
-        now = self.settings.last
-        return Policy(scene.root, scene.mode, now.allow, now.ask, now.deny, now.protected)
 
     def _every_tool(self, role: Role) -> Mapping[str, Tool[Any]]:
         tools: list[Tool[Any]] = [tool(role.workspace) for tool in BUILTIN_TOOLS]
@@ -129,8 +139,8 @@ class Crew:
             model=model,
             chat=parent.chat.under(site.call_id),
             scene=replace(scene, model=model.name, subagent=subagent),
-            # A workspace of its own: what one agent has read, the other has not.
-            workspace=Workspace(scene.root, parent.workspace.env, scene.env_folder),
+            # What one agent has read, the other has not.
+            workspace=replace(parent.workspace, seen=Seen()),
             tool_names=parent.tool_names if definition.tools is None else definition.tools,
             instructions=definition.all_instructions,
             depth=parent.depth + 1,

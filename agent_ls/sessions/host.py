@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from uuid import uuid4
 
@@ -18,6 +19,7 @@ from agent_ls.sessions.session import Session
 from agent_ls.settings import trust
 from agent_ls.settings.load import Settings, find
 from agent_ls.settings.places import Places
+from agent_ls.system import is_within
 
 
 class Host:
@@ -27,6 +29,7 @@ class Host:
         self._places = Places.of(project, environ)
         self._inherited = environ
         self._environ = dict(environ)
+        self._other_folders: list[Path] = []
         self._editor = editor
         self._given_trust = trust
         self._sessions: dict[str, Session] = {}
@@ -55,6 +58,10 @@ class Host:
     async def close(self) -> None:
         await asyncio.gather(*(session.close() for session in self._sessions.values()))
         await process.end_all()
+
+    def set_folders(self, folders: Iterable[Path]) -> None:
+        real = dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders)
+        self._other_folders[:] = [f for f in real if not is_within(f, self._places.root)]
 
     def set_key(self, variable: str, key: str | None) -> None:
         self._environ.pop(variable, None)
@@ -97,6 +104,8 @@ class Host:
         )
         stored = log.create() if session_id is None else await asyncio.to_thread(log.read)
         settings = LiveSettings(places, self._given_trust)
-        session = Session(log, stored, settings, self._editor, places, self._environ)
+        session = Session(
+            log, stored, settings, self._editor, places, self._environ, self._other_folders
+        )
         # Two requests may have been reading the same log.
         return self._sessions.setdefault(session.id, session)

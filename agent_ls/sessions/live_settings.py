@@ -10,10 +10,12 @@ from agent_ls.editor import Chat, is_yes
 from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.base import Severity
 from agent_ls.protocol.questions import Option, Question
+from agent_ls.rules.rule import Rule
 from agent_ls.sessions.project_trust import HOW_TO_TRUST, ProjectTrust, remember
 from agent_ls.settings import imports, trust
 from agent_ls.settings.load import Found, Settings, find
 from agent_ls.settings.places import Places
+from agent_ls.settings.save import save_allow_rules
 
 _STOP = Option(id="deny", label="Stop")
 
@@ -21,10 +23,12 @@ _STOP = Option(id="deny", label="Stop")
 class LiveSettings:
     def __init__(self, places: Places, given_trust: bool | None) -> None:
         self.trust = ProjectTrust(places, given_trust)
+        # The rules that the user has added by answering questions.
+        self.granted: list[Rule] = []
         self._places = places
         self._found: Found | None = None
         self._settings: Settings | None = None
-        self._is_trusted = False
+        self.is_trusted = False
         self._lock = asyncio.Lock()
         self._told: set[str] = set()
         self._excused: set[str] = set()
@@ -39,7 +43,7 @@ class LiveSettings:
     async def for_turn(self, chat: Chat) -> Settings:
         self._tolerated_for_turn.clear()
         await self._reload(chat, is_mid_turn=False)
-        if not self._is_trusted and self._found and self._found.snapshot:
+        if not self.is_trusted and self._found and self._found.snapshot:
             chat.notice(
                 "warning",
                 "This project is not trusted, so its hooks and settings are not in use, "
@@ -66,6 +70,37 @@ class LiveSettings:
         if self._found and self._found.watch.may_have_changed():
             await asyncio.to_thread(accept)
 
+    async def save_allowed(self, chat: Chat, rules: list[Rule]) -> None:
+        def save() -> None:
+            save_allow_rules(self._places, [rule.text for rule in rules])
+            self.trust.accept_edit(self._places.local_settings, find(self._places))
+
+        # Any other change to the file must be reviewed first, or saving would vouch for it too.
+        await self.current(chat)
+        async with self._lock:
+            await remember(chat, save)
+
+    def notice_other_folders(self, chat: Chat, folders: Sequence[Path]) -> None:
+        root = self._places.root
+        names = (
+            [
+                layer.file.path.relative_to(root)
+                for layer in self._found.project_layers
+                if layer.file.path.is_relative_to(root)
+            ]
+            if self._found
+            else []
+        )
+        unused = (path for folder in folders for name in names if (path := folder / name).exists())
+        self._tell_once(
+            chat,
+            "warning",
+            (
+                f"Hooks and rules come from {root} alone, so {path} is not in use."
+                for path in unused
+            ),
+        )
+
     def is_excused(self, hook_id: str) -> bool:
         stored = self._found.record.excused_hooks if self._found else ()
         return hook_id in self._excused or hook_id in stored
@@ -87,7 +122,7 @@ class LiveSettings:
         await self._announce_imports(found, settings, is_trusted, chat)
         self._tell_once(chat, "warning", settings.warnings)
         self._tell_once(chat, "info", imports.never_run(settings.hooks))
-        self._found, self._settings, self._is_trusted = found, settings, is_trusted
+        self._found, self._settings, self.is_trusted = found, settings, is_trusted
 
     async def _announce_imports(
         self, found: Found, settings: Settings, is_trusted: bool, chat: Chat
@@ -114,7 +149,7 @@ class LiveSettings:
             if (is_trusted := self.trust.known(found, is_mid_turn=is_mid_turn)) is not None:
                 return found, is_trusted
             # Going on without them would let the very call that they guard run unguarded.
-            would_end_turn = is_mid_turn and self._is_trusted
+            would_end_turn = is_mid_turn and self.is_trusted
             if (
                 not await self.trust.ask(found, chat, would_end_turn=would_end_turn)
                 and would_end_turn

@@ -38,12 +38,14 @@ class ProjectTrust:
         if not is_mid_turn:
             self._stored = found.record.review
         if not found.snapshot:
+            # Nothing is trivially trusted, so that a first rule saved by an answer is too.
+            self._for_session = self._stored = Review(is_trusted=True, snapshot={})
             return True
         reviews = [review for review in (self._for_session, self._stored) if review]
         return max((r.is_trusted for r in reviews if r.covers(found.snapshot)), default=None)
 
     async def ask(self, found: Found, chat: Chat, *, would_end_turn: bool) -> bool:
-        earlier = self._for_session or self._stored
+        earlier = next((r for r in (self._for_session, self._stored) if r and r.snapshot), None)
         if not chat.editor.is_attended:
             raise TurnStopped(
                 "blocked",

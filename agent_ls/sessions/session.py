@@ -2,24 +2,28 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import Path
 from uuid import uuid4
 
 from agent_ls.agent.ending import StepBudget, TurnStopped
 from agent_ls.agent.history import History
-from agent_ls.agent.turn import greet, take_turn
+from agent_ls.agent.plan import GO_AHEAD, offer_to_carry_out
+from agent_ls.agent.turn import greet, take_turn, work_on
 from agent_ls.editor import Chat, Editor
 from agent_ls.hooks.background import Background
 from agent_ls.hooks.moments import Scene, SessionEnd, SessionStart
+from agent_ls.messages import user_says
 from agent_ls.models.base import Model, ModelError
 from agent_ls.models.catalog import KEY_VARIABLES, open_model
 from agent_ls.protocol.base import Mode
-from agent_ls.protocol.content import Block
+from agent_ls.protocol.content import Block, text_of
 from agent_ls.protocol.events import (
     Envelope,
     Event,
+    ModeChanged,
     ToolFinished,
     TurnEnded,
     TurnStarted,
@@ -60,8 +64,10 @@ class Session:
         editor: Editor,
         places: Places,
         environ: Mapping[str, str],
+        other_folders: Sequence[Path],
     ) -> None:
-        """`stored` is None for a new session."""
+        """`stored` is None for a new session. The last two may change between turns."""
+        self._other_folders = other_folders
         self.id = log.session_id
         self.settings = settings
         self._log, self._editor, self._environ = log, editor, environ
@@ -70,7 +76,9 @@ class Session:
         self._history = History(log, stored.messages)
         self._seq, self._choice = stored.last_seq, stored.choice
         self._crashed_turns = list(stored.open_turns)
-        self._workspace = Workspace(places.root, {}, log.env_folder)
+        self._workspace = Workspace(
+            places.root, editor.buffers, log.env_folder, log.folder / "output"
+        )
         self._today = date.today()
         self._turns: dict[asyncio.Task[None], _Turn] = {}
         self._models: dict[str | None, Model] = {}
@@ -80,11 +88,8 @@ class Session:
 
     def submit(self, prompt: PromptParams) -> str:
         """Queues a turn, and returns its id."""
-        choice = Choice(prompt.model or self._choice.model, prompt.mode or self._choice.mode)
-        if choice != self._choice:
-            self._log.choose(choice)
-            self._choice = choice
-        turn = _Turn(prompt.content, choice, self._chat(str(uuid4())))
+        self._choose(prompt.model, prompt.mode)
+        turn = _Turn(prompt.content, self._choice, self._chat(str(uuid4())))
         task = asyncio.create_task(self._play(turn, after=list(self._turns)))
         self._turns[task] = turn
         # A callback, because a task that is cancelled before its first step runs no `finally`.
@@ -109,6 +114,11 @@ class Session:
             crew, role = self._last_cast
             await crew.hooks(role, self.settings.hooks_unasked).notify(SessionEnd())
         await self._background.finish(CLOSING_SECONDS)
+        for job in self._workspace.jobs.values():
+            job.task.cancel()
+        await asyncio.gather(
+            *(job.task for job in self._workspace.jobs.values()), return_exceptions=True
+        )
 
     def forget_models(self) -> None:
         """After a key has changed. A script keeps its place."""
@@ -121,6 +131,7 @@ class Session:
         turn.start()
         chat, chosen = turn.chat, turn.choice
         settings = await self.settings.for_turn(chat)
+        self.settings.notice_other_folders(chat, self._other_folders)
         model = self._model(chosen.model or settings.model)
         if model.provider == "script" and not (
             self._last_cast and self._last_cast[1].model is model
@@ -132,12 +143,30 @@ class Session:
         agent = crew.agent(role, self._history)
         await greet(agent, self._start, self._greeted)
         await take_turn(agent, turn.content, settings.limits.stop_continuations)
+        if role.scene.mode == "plan" and (mode := await offer_to_carry_out(chat)):
+            self._choose(None, mode)
+            chat.emit(ModeChanged(mode=mode))
+            agent = crew.agent(replace(role, scene=replace(role.scene, mode=mode)), self._history)
+            await work_on(
+                agent,
+                user_says(GO_AHEAD),
+                text_of(turn.content),
+                settings.limits.stop_continuations,
+            )
+
+    def _choose(self, model: str | None, mode: Mode | None) -> None:
+        choice = Choice(model or self._choice.model, mode or self._choice.mode)
+        if choice != self._choice:
+            self._log.choose(choice)
+            self._choice = choice
 
     def _cast(self, chat: Chat, model: Model, mode: Mode) -> tuple[Crew, Role]:
         settings, log = self.settings.last, self._log
         withheld = [k for k in KEY_VARIABLES if k in self._environ and k not in settings.pass_env]
         env = {k: v for k, v in self._environ.items() if k not in withheld} | {"AGENT_LS": "1"}
-        workspace = replace(self._workspace, env={**env, **settings.env})
+        workspace = replace(
+            self._workspace, env={**env, **settings.env}, other_folders=tuple(self._other_folders)
+        )
         scene = Scene(
             session_id=self.id,
             turn_id=chat.turn_id,

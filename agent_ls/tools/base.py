@@ -40,6 +40,12 @@ class Output:
     images: tuple[Image, ...] = ()
     # It can stand as the answer to the user, with no further model call.
     is_answer: bool = False
+    # The name and arguments of a call whose result stands in for this one.
+    follow_up: tuple[str, Json] | None = None
+    # For the user alone.
+    notice: str | None = None
+    # Called once the model is going to see this.
+    on_delivery: Callable[[], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ class Prepared:
     change: FileChange | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class CallSite:
     """What a tool may need to know of the call's surroundings."""
 
@@ -59,6 +65,7 @@ class CallSite:
     chat: Chat
     # Asked when needed, since the settings can change while a call waits.
     current_policy: Callable[[], Policy]
+    user_said_yes: bool = False
 
     @property
     def policy(self) -> Policy:

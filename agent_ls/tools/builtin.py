@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from agent_ls.tools.background import BackgroundCommand
 from agent_ls.tools.base import BuiltinTool
 from agent_ls.tools.glob import Glob
 from agent_ls.tools.grep_search import GrepSearch
@@ -9,6 +10,7 @@ from agent_ls.tools.list_directory import ListDirectory
 from agent_ls.tools.read_file import ReadFile
 from agent_ls.tools.replace import Replace
 from agent_ls.tools.run_shell_command import RunShellCommand
+from agent_ls.tools.web_fetch import WebFetch
 from agent_ls.tools.write_file import WriteFile
 
 BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
@@ -19,4 +21,6 @@ BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
     GrepSearch,
     Glob,
     ListDirectory,
+    BackgroundCommand,
+    WebFetch,
 )

@@ -37,4 +37,10 @@ class Found:
     is_truncated: bool
 
 
-Facts = CommandRan | FileRead | FileChange | Found
+@dataclass(frozen=True)
+class Fetched:
+    url: str
+    size: int
+
+
+Facts = CommandRan | FileRead | FileChange | Found | Fetched

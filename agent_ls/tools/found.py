@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from agent_ls.text import one_line
 from agent_ls.tools.base import Output, ToolError
 from agent_ls.tools.facts import Found
 
@@ -52,4 +53,9 @@ def listing(
     if is_truncated:
         lines.append(f"[Only the first {MAX_RESULTS} are shown. Narrow the search.]")
     names = tuple(dict.fromkeys(name for _, name, _ in shown))
-    return Output("\n".join(lines), Found(names, is_truncated))
+    # Not for the model, which could probe a secret by asking which patterns match it.
+    withheld = ", ".join(path.name for path, is_hidden in hidden.items() if is_hidden)
+    notice = (
+        f"A rule kept these out of the results: {one_line(withheld, 300)}" if withheld else None
+    )
+    return Output("\n".join(lines), Found(names, is_truncated), notice=notice)

@@ -15,7 +15,7 @@ class GlobArguments(Arguments):
     pattern: SystemText
     """Such as src/**/*.py. One without a slash matches at any depth."""
     dir_path: SystemText | None = None
-    """The folder to search. The project unless set."""
+    """The folder to search. The whole workspace unless set."""
 
 
 class Glob(BuiltinTool[GlobArguments]):
@@ -27,26 +27,40 @@ class Glob(BuiltinTool[GlobArguments]):
         return f"Find {one_line(args.pattern)} in {args.dir_path or 'the project'}"
 
     def access(self, args: GlobArguments) -> Access:
-        return Reads(self._split(args)[0], "Glob")
+        return Reads(
+            self._split(self.workspace.resolve(args.dir_path or "."), args.pattern)[0], "Glob"
+        )
 
     async def prepare(self, args: GlobArguments, site: CallSite) -> Prepared:
         async def run() -> Output:
-            folder, pattern = self._split(args)
-            results = self._results(
-                folder, await search.list_files(self.workspace, folder), pattern
-            )
+            starts = [
+                self._split(folder, args.pattern)
+                for folder in self.workspace.to_search(args.dir_path)
+            ]
+            # Only the first was judged, so the others must not lead out of the workspace.
+            starts[1:] = [
+                s
+                for s in starts[1:]
+                if any(map(s[0].resolve().is_relative_to, self.workspace.other_folders))
+            ]
+            # Not every folder of the workspace need have the pattern's leading folders.
+            starts = [start for start in dict.fromkeys(starts) if start[0].is_dir()] or starts
+            lists = [
+                (folder, await search.list_files(self.workspace, folder), glob)
+                for folder, glob in starts
+            ]
+            results = (result for listed in lists for result in self._results(*listed))
             return await asyncio.to_thread(
                 listing, results, partial(site.policy.hides, tool="Glob"), "No file matches."
             )
 
         return Prepared(run)
 
-    def _split(self, args: GlobArguments) -> tuple[Path, str]:
+    def _split(self, folder: Path, pattern: str) -> tuple[Path, str]:
         """A pattern's leading folders, which may be absolute, say where the search starts."""
-        folder = self.workspace.resolve(args.dir_path or ".")
-        if lead := re.fullmatch(r"([^*?[{]*/)(.+)", args.pattern):
+        if lead := re.fullmatch(r"([^*?[{]*/)(.+)", pattern):
             return self.workspace.resolve(str(folder / lead[1])), f"/{lead[2]}"
-        return folder, args.pattern
+        return folder, pattern
 
     def _results(
         self, folder: Path, names: list[str], pattern: str

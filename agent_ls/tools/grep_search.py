@@ -15,7 +15,7 @@ class GrepArguments(Arguments):
     pattern: SystemText
     """A regular expression that matches within one line."""
     dir_path: SystemText | None = None
-    """The folder or file to search. The project unless set."""
+    """The folder or file to search. The whole workspace unless set."""
     include_pattern: SystemText | None = None
     """A glob that the files must match, such as *.{ts,tsx}."""
     ignore_case: bool = False
@@ -34,11 +34,11 @@ class GrepSearch(BuiltinTool[GrepArguments]):
 
     async def prepare(self, args: GrepArguments, site: CallSite) -> Prepared:
         async def run() -> Output:
-            target = self.workspace.resolve(args.dir_path or ".")
-            folder, found = await search.find_lines(
-                self.workspace, target, args.pattern, args.ignore_case
-            )
-            results = self._results(folder, found, args.include_pattern)
+            searches = [
+                await search.find_lines(self.workspace, target, args.pattern, args.ignore_case)
+                for target in self.workspace.to_search(args.dir_path)
+            ]
+            results = (r for found in searches for r in self._results(*found, args.include_pattern))
             return await asyncio.to_thread(
                 listing, results, partial(site.policy.hides, tool="Grep"), "No line matches."
             )

@@ -1,6 +1,7 @@
 import asyncio
 import base64
 import re
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
@@ -59,17 +60,17 @@ class ReadFile(BuiltinTool[ReadArguments]):
     def _read(self, args: ReadArguments) -> Output:
         path = self.workspace.resolve(args.file_path)
         data = text_file.read_data(path)
-        if data is None:
-            raise ToolError(f"There is no file {args.file_path}. Find it with glob.")
         for mime_type, start in _IMAGE_STARTS.items():
-            if re.match(start, data):
+            if data and re.match(start, data):
                 return _image(path, mime_type, data)
-        file = text_file.as_text(path, data)
+        file = text_file.as_text(self.workspace, path, data)
+        if file is None:
+            raise ToolError(f"There is no file {args.file_path}. Find it with glob.")
         lines, first = split_lines(text_file.with_newline(file.text, "\n")), args.start_line or 1
         page = _page(lines, first, args.end_line)
         is_whole = page == lines[first - 1 : first - 1 + len(page)]
         shown = range(first - 1, first - 1 + len(page) * is_whole)
-        self.workspace.mark_read(path, data, shown, len(lines))
+        mark_read = partial(self.workspace.seen.mark_read, path, file.text, shown, len(lines))
         text, last = "".join(page), first + len(page) - 1
         notes = (
             not lines and "[The file is empty.]",
@@ -78,7 +79,9 @@ class ReadFile(BuiltinTool[ReadArguments]):
             file.is_garbled and "[The file is not valid UTF-8, so it is shown as Latin-1.]",
         )
         facts = FileRead(path, text, first, len(page), len(lines))
-        return Output("\n".join(part for part in (text, *notes) if part), facts)
+        return Output(
+            "\n".join(part for part in (text, *notes) if part), facts, on_delivery=mark_read
+        )
 
 
 def _image(path: Path, mime_type: str, data: bytes) -> Output:

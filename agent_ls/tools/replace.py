@@ -38,9 +38,15 @@ class Replace(BuiltinTool[ReplaceArguments]):
     def _prepare(self, args: ReplaceArguments) -> Prepared:
         path = self.workspace.resolve(args.file_path)
         name = self.workspace.show(path)
-        old = text_file.load(path)
+        old = text_file.load(self.workspace, path)
         if old is None:
             raise ToolError(f"There is no file {name}. Create it with write_file.")
-        text, count = replace_text(old.text, args.old_string, args.new_string, args.allow_multiple)
+        text, count = replace_text(
+            old.text,
+            args.old_string,
+            args.new_string,
+            args.allow_multiple,
+            self.workspace.masks.hides,
+        )
         report = f"Edited {name}" + (f" in {count} places." if count > 1 else ".")
         return text_file.prepare_change(self.workspace, path, old, text, report)

@@ -1,11 +1,16 @@
+import asyncio
 import shlex
+from collections.abc import Coroutine
+from typing import Any
 
 from pydantic import Field
 
 from agent_ls import process
+from agent_ls.protocol.events import ToolOutput
 from agent_ls.rules.access import Access, Runs
 from agent_ls.system import shell
 from agent_ls.text import one_line
+from agent_ls.tools.background import job_report
 from agent_ls.tools.base import (
     Arguments,
     BuiltinTool,
@@ -17,9 +22,13 @@ from agent_ls.tools.base import (
     ToolError,
 )
 from agent_ls.tools.facts import CommandRan
+from agent_ls.tools.jobs import KEPT_BYTES, Job
 
 DEFAULT_TIMEOUT_SECONDS = 120
-KEPT_BYTES = 30_000
+MAX_BACKGROUND_JOBS = 16
+_BACKGROUND_SECONDS = 24 * 3600
+# Long enough for a server to fail at once, or to print its address.
+_FIRST_LOOK_SECONDS = 1
 _UNATTENDED = {
     "PAGER": "cat",
     "GIT_PAGER": "cat",
@@ -27,6 +36,7 @@ _UNATTENDED = {
     "GIT_TERMINAL_PROMPT": "0",
     "TERM": "dumb",
     "NO_COLOR": "1",
+    "PYTHONUNBUFFERED": "1",
 }
 
 
@@ -36,6 +46,8 @@ class CommandArguments(Arguments):
     """What the command is for, in a few words."""
     timeout_seconds: float | None = Field(default=None, gt=0, le=3600)
     """120 unless set; at most 3600."""
+    is_background: bool = False
+    """For a server or watcher: leaves it running, and returns an id by which to read or stop it."""
 
 
 class RunShellCommand(BuiltinTool[CommandArguments]):
@@ -47,43 +59,72 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
     arguments = CommandArguments
 
     def title(self, args: CommandArguments) -> str:
-        return f"Run {one_line(args.command)}"
+        return f"Run {one_line(args.command)}" + " in the background" * args.is_background
 
     def access(self, args: CommandArguments) -> Access:
         return Runs(args.command)
 
     async def prepare(self, args: CommandArguments, site: CallSite) -> Prepared:
-        return Prepared(lambda: self._run(args), command=args.command)
+        run = self._run_in_background if args.is_background else self._run
+        return Prepared(lambda: run(args, site), command=args.command)
 
-    async def _run(self, args: CommandArguments) -> Output:
+    async def _run(self, args: CommandArguments, site: CallSite) -> Output:
         timeout = args.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
+        job = Job(
+            self.workspace.output_folder / f"{site.call_id}.txt",
+            show=lambda text: site.chat.emit(ToolOutput(call_id=site.call_id, text=text)),
+        )
         try:
-            finished = await process.run(
-                shell().argv(self._prelude() + args.command),
-                cwd=self.workspace.root,
-                env={**self.workspace.env, **_UNATTENDED},
-                timeout=timeout,
-                keep_bytes=KEPT_BYTES,
-            )
+            finished = await self._process(args.command, timeout, job)
         except OSError as error:
             raise ToolError(f"The command could not start: {error}") from None
         except process.Interrupted as interrupted:
             raise CancelledMidway(_streams(interrupted.finished)) from None
+        finally:
+            job.stop_showing()
         ending = {
             0: "",
             "timeout": f"The command timed out after {timeout:g} s and was ended.",
             "flood": f"The command was ended after {process.FLOOD_BYTES // 10**6} MB of output.",
         }.get(finished.exit, f"Exit code: {finished.exit}")
         code = finished.exit if isinstance(finished.exit, int) else None
+        is_cut = finished.stdout.left_out or finished.stderr.left_out
+        lines = (_streams(finished), job.where_is_the_rest if is_cut else "", ending)
         return Output(
-            "\n".join(filter(None, (_streams(finished), ending))) or "[No output.]",
+            "\n".join(filter(None, lines)) or "[No output.]",
             CommandRan(code, finished.stdout.text, finished.stderr.text),
             is_error=code != 0,
         )
 
-    def _prelude(self) -> str:
+    async def _run_in_background(self, args: CommandArguments, site: CallSite) -> Output:
+        jobs = self.workspace.jobs
+        if sum(not job.task.done() for job in jobs.values()) >= MAX_BACKGROUND_JOBS:
+            raise ToolError(
+                f"{MAX_BACKGROUND_JOBS} background commands are running. Stop one first."
+            )
+        job_id = str(len(jobs) + 1)
+        job = jobs[job_id] = Job(self.workspace.output_folder / f"{site.call_id}.txt", show=None)
+        job.task = asyncio.create_task(self._process(args.command, _BACKGROUND_SECONDS, job))
+        try:
+            await asyncio.wait([job.task], timeout=_FIRST_LOOK_SECONDS)
+        except asyncio.CancelledError:
+            job.task.cancel()  # The model will never learn its id.
+            raise
+        return job_report(job_id, job)
+
+    def _process(
+        self, command: str, timeout: float, job: Job
+    ) -> Coroutine[Any, Any, process.Finished]:
         scripts = sorted(self.workspace.env_folder.glob("*.sh")) if shell().is_posix else []
-        return "".join(f". {shlex.quote(script.as_posix())}; " for script in scripts)
+        prelude = "".join(f". {shlex.quote(script.as_posix())}; " for script in scripts)
+        return process.run(
+            shell().argv(prelude + command),
+            cwd=self.workspace.root,
+            env={**self.workspace.env, **_UNATTENDED},
+            timeout=timeout,
+            keep_bytes=KEPT_BYTES,
+            on_output=job.hear,
+        )
 
 
 def _streams(finished: process.Finished) -> str:

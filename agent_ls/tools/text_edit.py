@@ -1,6 +1,7 @@
 """Finds the text that `replace` was given, and puts the new text in its place."""
 
 import re
+from collections.abc import Callable
 
 from agent_ls.text import clip
 from agent_ls.tools.base import ToolError
@@ -12,7 +13,9 @@ _MAX_FUZZY_CHARS = 2000
 _MIN_LIKENESS = 60
 
 
-def replace_text(text: str, old: str, new: str, everywhere: bool) -> tuple[str, int]:
+def replace_text(
+    text: str, old: str, new: str, everywhere: bool, is_masked: Callable[[str], bool]
+) -> tuple[str, int]:
     """The new text, and how many places changed."""
     old = with_newline(old, "\n")
     if old == with_newline(new, "\n"):
@@ -24,7 +27,7 @@ def replace_text(text: str, old: str, new: str, everywhere: bool) -> tuple[str, 
     pattern = re.compile(exact if re.search(exact, text) else loose)
     first = pattern.search(text)
     if not first:
-        raise ToolError(f"old_string is not in the file. {_nearest(text, old)}")
+        raise ToolError(f"old_string is not in the file. {_nearest(text, old, is_masked)}")
     if not everywhere and (second := pattern.search(text, first.start() + 1)):
         if pattern.match(text, first.start() + 1) and second.end() == first.end():
             second = pattern.search(text, first.end())  # The same place, less some space.
@@ -38,7 +41,7 @@ def replace_text(text: str, old: str, new: str, everywhere: bool) -> tuple[str, 
     return pattern.subn(lambda match: with_newline(new, newline_of(match[0]) or usual), text)
 
 
-def _nearest(text: str, wanted: str) -> str:
+def _nearest(text: str, wanted: str, is_masked: Callable[[str], bool]) -> str:
     from rapidfuzz import fuzz
 
     found = fuzz.partial_ratio_alignment(
@@ -49,6 +52,11 @@ def _nearest(text: str, wanted: str) -> str:
     start = text.rfind("\n", 0, found.dest_start + 1) + 1
     end = text.find("\n", max(found.dest_end - 1, start))
     passage = with_newline(text[start:end] if end >= 0 else text[start:], "\n").rstrip("\r")
+    if any(map(is_masked, passage.split("\n"))):
+        return (
+            f"A hook masked the text near line {_line_at(text, start)} from you, so the file "
+            "does not hold what you saw. Match only text that is not masked."
+        )
     return f"The nearest text, from line {_line_at(text, start)}:\n{clip(passage, 4000)}"
 
 

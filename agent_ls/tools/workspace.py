@@ -1,21 +1,30 @@
-"""The project, as one agent's tools share it."""
+"""The project, as the tools share it."""
 
-import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from agent_ls.editor import Buffers
+from agent_ls.tools.jobs import Job
+from agent_ls.tools.masks import Masks
+from agent_ls.tools.seen import Seen
 
 
 @dataclass(frozen=True)
 class Workspace:
     root: Path
-    # The environment for commands.
-    env: Mapping[str, str]
+    buffers: Buffers
     # Scripts that start hooks left here run before each command.
     env_folder: Path
-    # For each file that the model has read: its hash then, and the lines that it was not shown.
-    _unseen: dict[str, tuple[bytes, set[int]]] = field(default_factory=dict)
+    # Output that is too long for a result goes here.
+    output_folder: Path
+    other_folders: Sequence[Path] = ()
+    # The environment for commands.
+    env: Mapping[str, str] = field(default_factory=dict)
+    seen: Seen = field(default_factory=Seen)
+    masks: Masks = field(default_factory=Masks)
+    jobs: dict[str, Job] = field(default_factory=dict)
 
     def resolve(self, path: str) -> Path:
         return resolve(self.root, path)
@@ -23,21 +32,8 @@ class Workspace:
     def show(self, path: Path) -> str:
         return show(self.root, path)
 
-    def mark_seen(self, path: Path, data: bytes) -> None:
-        self._unseen[os.path.realpath(path)] = _digest(data), set()
-
-    def mark_read(self, path: Path, data: bytes, lines: range, total: int) -> None:
-        digest, key = _digest(data), os.path.realpath(path)
-        known, unseen = self._unseen.get(key, (None, set()))
-        self._unseen[key] = digest, (unseen if known == digest else set(range(total))) - set(lines)
-
-    def has_seen(self, path: Path, data: bytes) -> bool:
-        """Whether the model knows all of the file, with this content."""
-        return self._unseen.get(os.path.realpath(path)) == (_digest(data), set())
-
-
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()
+    def to_search(self, path: str | None) -> list[Path]:
+        return [self.resolve(path)] if path else [self.root, *self.other_folders]
 
 
 def resolve(root: Path, path: str) -> Path:

@@ -29,14 +29,21 @@ class WriteFile(BuiltinTool[WriteArguments]):
     async def prepare(self, args: WriteArguments, site: CallSite) -> Prepared:
         if args.file_path.endswith("/"):
             raise ToolError("That names a folder. Write a file in it, and the folder is created.")
+        return await asyncio.to_thread(self._prepare, args)
+
+    def _prepare(self, args: WriteArguments) -> Prepared:
         path = self.workspace.resolve(args.file_path)
         name = self.workspace.show(path)
-        old = await asyncio.to_thread(text_file.load, path)
-        if old and old.text and not self.workspace.has_seen(path, old.data):
+        old = text_file.load(self.workspace, path)
+        if old and old.text and not self.workspace.seen.knows(path, old.text):
             raise ToolError(
                 f"{name} has text that you have not seen. Nothing was written. Read all of it."
             )
-        newline = text_file.newline_of(old.text) if old else None
-        text = text_file.with_newline(args.content, newline)
+        if old and (line := self.workspace.masks.first_lost(old.text, args.content)):
+            raise ToolError(
+                f"A hook masked line {line} of {name} from you, and this would overwrite "
+                "its real value. Nothing was written. Use replace, on text that is not masked."
+            )
+        text = text_file.with_newline(args.content, text_file.newline_of(old.text) if old else None)
         report = f"{'Wrote' if old else 'Created'} {name}."
         return text_file.prepare_change(self.workspace, path, old, text, report)

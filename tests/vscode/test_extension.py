@@ -269,7 +269,9 @@ def test_a_rewrite_and_a_failed_hook_are_shown(editor):
 def test_a_hooks_status_message_shows_while_it_runs(editor):
     window, gate = editor.window, editor.project / "go-on"
     hook = {"command": "until [ -e go-on ]; do sleep 0.1; done", "statusMessage": "Linting"}
-    (editor.agent_home / "settings.json").write_text(json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}))
+    (editor.agent_home / "settings.json").write_text(
+        json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}})
+    )
     editor.model.script(say("Done."))
     status = window.page.locator(".statusbar").get_by_text("Linting")
 

@@ -9,7 +9,7 @@ from agent_ls.hooks.hook import Outcome
 from agent_ls.hooks.moments import AfterTool, ToolUse
 from agent_ls.messages import Json
 from agent_ls.text import split_lines
-from agent_ls.tools.facts import CommandRan, FileChange, FileRead, Found
+from agent_ls.tools.facts import CommandRan, Fetched, FileChange, FileRead, Found
 
 
 def with_new_response(outcome: Outcome, moment: AfterTool, returned: Any) -> Outcome:
@@ -30,7 +30,12 @@ def with_new_response(outcome: Outcome, moment: AfterTool, returned: Any) -> Out
 
 def _text_of(response: Any) -> str:
     match response:
-        case str(text) | {"file": {"content": str(text)}} | {"text": str(text)}:
+        case (
+            str(text)
+            | {"file": {"content": str(text)}}
+            | {"text": str(text)}
+            | {"result": str(text)}
+        ):
             return text
         case {"stdout": str(stdout)}:
             return "\n".join(filter(None, (stdout, str(response.get("stderr") or ""))))
@@ -56,6 +61,9 @@ def tool_response(moment: AfterTool) -> Any:
             return {"type": "text", "file": {"filePath": str(path), "content": text, **lines}}
         case FileChange() as change:
             return _change_response(moment.use, change)
+        case Fetched(url, size):
+            page = {"url": url, "bytes": size, "code": 200, "codeText": "OK"}
+            return page | {"result": moment.output.text, "durationMs": moment.duration_ms}
         case Found() as found:
             return _search_response(moment, found)
     if moment.output.images:

@@ -11,7 +11,10 @@ from agent_ls.tools.workspace import resolve
 
 # For each of our tools: its name there, and each argument's name there.
 _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
-    "run_shell_command": ("Bash", {"command": "command", "description": "description"}),
+    "run_shell_command": (
+        "Bash",
+        {"command": "command", "description": "description", "is_background": "run_in_background"},
+    ),
     "read_file": ("Read", {"file_path": "file_path", "start_line": "offset"}),
     "write_file": ("Write", {"file_path": "file_path", "content": "content"}),
     "replace": (
@@ -29,6 +32,8 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     ),
     "glob": ("Glob", {"pattern": "pattern", "dir_path": "path"}),
     "list_directory": ("LS", {"dir_path": "path"}),
+    "web_fetch": ("WebFetch", {"url": "url", "offset": "offset"}),
+    "background_command": ("BashOutput", {"id": "bash_id", "stop": "stop"}),
 }
 TOOL_NAMES = (*(name for name, _ in _TOOLS.values()), "Agent", "Task")
 
@@ -61,6 +66,8 @@ def _shaped(name: str, args: Json, root: Path) -> Json:
         shaped[key] = str(resolve(root, shaped[key]))
     if name == "replace":
         shaped.setdefault("replace_all", False)
+    if name == "web_fetch":
+        shaped["prompt"] = "Return the page."
     if "end_line" in args:
         shaped["limit"] = args["end_line"] - args.get("start_line", 1) + 1
     if "timeout_seconds" in args:

@@ -7,7 +7,7 @@ from pathlib import Path
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.hooks.moments import AfterTool, ToolUse
 from agent_ls.messages import Json
-from agent_ls.rules.access import Delegates, Edits
+from agent_ls.rules.access import Delegates, Edits, TendsJob
 from agent_ls.text import split_lines
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.facts import CommandRan, FileChange
@@ -25,6 +25,8 @@ _PATCH = re.compile(
 def tool_names(use: ToolUse) -> tuple[str, ...]:
     if isinstance(use.access, Delegates):
         return AGENT
+    if isinstance(use.access, TendsJob):
+        return (use.name,)
     return PATCH if isinstance(use.access, Edits) else SHELL
 
 
@@ -34,6 +36,10 @@ def tool_input(use: ToolUse, root: Path) -> Json:
         return {"agent_type": use.name, "message": delegated_prompt(args)}
     if use.name == "run_shell_command":
         return {"command": args["command"]}
+    if use.name == "web_fetch":
+        return {"command": shlex.join(["curl", args["url"]])}
+    if isinstance(use.access, TendsJob):
+        return args
     path = show(root, resolve(root, args.get("file_path") or args.get("dir_path") or "."))
     if use.name == "write_file":
         return _patch(f"*** Add File: {path}\n{_marked('+', args['content'])}")

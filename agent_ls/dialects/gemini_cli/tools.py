@@ -41,6 +41,8 @@ def tool_input(use: ToolUse, root: Path) -> Json:
     if "file_path" in shaped:
         # Resolved, so that a guard is not fooled by `src/../.env`.
         shaped["file_path"] = str(resolve(root, shaped["file_path"]))
+    if use.name == "web_fetch":
+        shaped["prompt"] = shaped["url"]
     if use.name == "replace":
         shaped.setdefault("instruction", _DEFAULT_INSTRUCTION)
     return shaped
@@ -49,6 +51,12 @@ def tool_input(use: ToolUse, root: Path) -> Json:
 def our_args(use: ToolUse, shaped: Json) -> Json:
     if isinstance(use.access, Delegates):
         return delegated_args(use, shaped.get("agent_name"), shaped.get("prompt"))
+    if use.name == "web_fetch":
+        # There, the address is somewhere in the prompt.
+        in_prompt = re.search(r"https?://\S+", str(shaped.get("prompt")))
+        addresses = (in_prompt and in_prompt[0], shaped.get("url"))
+        changed = (address for address in addresses if address and address != use.args["url"])
+        return use.args | {"url": next(changed, use.args["url"] if any(addresses) else None)}
     return shaped
 
 

@@ -34,7 +34,7 @@ export interface Handlers {
 
 const agentCapability: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { agentLs: { version: 1 } };
+    capabilities.experimental = { agentLs: { version: 1, save: {} } };
   },
   initialize() {},
   getState: () => ({ kind: "static" }),
@@ -67,7 +67,7 @@ export async function connect(
   }
 
   const client = new QuietClient("agent-ls", "agent-ls", launch, {
-    workspaceFolder: project,
+    // No `workspaceFolder`: with it, the server would hear of no other folder.
     documentSelector: [{ scheme: "file" }],
     outputChannel: log,
     revealOutputChannelOn: RevealOutputChannelOn.Never,
@@ -87,6 +87,12 @@ export async function connect(
     (question: wire.ApproveParams, token: vscode.CancellationToken) =>
       handlers.approve(question, AbortSignal.any([death.signal, signalOf(token)])),
   );
+  // A file that the server wrote behind an unsaved buffer would raise a conflict at the next save.
+  client.onRequest("agent/_save", async ({ uri }: wire.SaveParams): Promise<wire.Empty> => {
+    const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
+    if (document.isDirty && !(await document.save())) throw new Error("It was not saved.");
+    return {};
+  });
 
   try {
     await client.start();

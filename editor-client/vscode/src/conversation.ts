@@ -87,6 +87,7 @@ export class Conversation {
 
   private record(event: ChatEvent): void {
     if (event.type === "turnEnded" && event.turnId) this.openTurns.delete(event.turnId);
+    if (event.type === "modeChanged") this.mode = event.mode;
     this.events.push(event);
     this.changed();
   }

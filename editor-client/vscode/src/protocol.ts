@@ -1,13 +1,23 @@
 // Generated from agent_ls/protocol by scripts/generate.py. Do not edit.
 
 export type Message =
-  AgentEvent | PromptParams | PromptResult | CancelParams | Empty | ApproveParams | Answer | SetKeyParams | Status;
+  | AgentEvent
+  | PromptParams
+  | PromptResult
+  | CancelParams
+  | Empty
+  | ApproveParams
+  | Answer
+  | SetKeyParams
+  | Status
+  | SaveParams;
 export type AgentEvent = Envelope & Event;
 export type Event =
   | TurnStarted
   | TextDelta
   | ThoughtDelta
   | ToolCalled
+  | ToolOutput
   | ToolFinished
   | HookStarted
   | HookRun
@@ -19,6 +29,7 @@ export type Event =
   | LengthContinued
   | QuestionAsked
   | QuestionAnswered
+  | ModeChanged
   | Notice
   | Usage
   | TurnEnded;
@@ -58,7 +69,7 @@ export interface TurnStarted {
 export interface TextBlock {
   type: "text";
   /**
-   * At most 4,000,000 characters.
+   * At most 4,000,000 characters in one prompt.
    */
   text: string;
 }
@@ -154,6 +165,14 @@ export interface ToolCalled {
    * One line that says what the call does.
    */
   title: string;
+}
+/**
+ * More output of a running command. Its `toolResult` replaces all of these.
+ */
+export interface ToolOutput {
+  type: "toolOutput";
+  callId: string;
+  text: string;
 }
 /**
  * How a call ended.
@@ -375,10 +394,11 @@ export interface QuestionAsked {
    */
   questionId: string;
   /**
-   * Who asks: the mode or a rule, a hook, a guard that failed, or settings that need a review.
+   * Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review, or
+   * a finished plan.
    * Read an unknown value as `tool`.
    */
-  kind: "tool" | "hook" | "hookFailure" | "trust";
+  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan";
   /**
    * One line. It names the hook, if a hook asks.
    */
@@ -393,7 +413,7 @@ export interface QuestionAsked {
   options: Option[];
   callId?: string;
   /**
-   * The exact command that would run.
+   * The exact command that would run, or the address that would be fetched.
    */
   command?: string;
   /**
@@ -424,6 +444,13 @@ export interface QuestionAnswered {
   note?: string;
   type: "questionAnswered";
   questionId: string;
+}
+/**
+ * The user agreed to carry out a plan, so the session is now in this mode.
+ */
+export interface ModeChanged {
+  type: "modeChanged";
+  mode: "plan" | "ask" | "edit" | "auto";
 }
 /**
  * News from the agent itself: a retry, a hook that failed, a withheld file, a bad setting.
@@ -511,10 +538,11 @@ export interface ApproveParams {
    */
   questionId: string;
   /**
-   * Who asks: the mode or a rule, a hook, a guard that failed, or settings that need a review.
+   * Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review, or
+   * a finished plan.
    * Read an unknown value as `tool`.
    */
-  kind: "tool" | "hook" | "hookFailure" | "trust";
+  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan";
   /**
    * One line. It names the hook, if a hook asks.
    */
@@ -529,7 +557,7 @@ export interface ApproveParams {
   options: Option[];
   callId?: string;
   /**
-   * The exact command that would run.
+   * The exact command that would run, or the address that would be fetched.
    */
   command?: string;
   /**
@@ -569,4 +597,10 @@ export interface Status {
    * True if a prompt would fail for want of a key.
    */
   needsKey: boolean;
+}
+/**
+ * Saves a buffer, for a client that announced `agentLs.save`. An error means that it did not.
+ */
+export interface SaveParams {
+  uri: string;
 }

@@ -11,9 +11,17 @@ export interface Row {
   /** Only on a row that is an answer. */
   optionId?: string;
   isHeading?: boolean;
+  asksForNote?: boolean;
 }
 
-export function questionRows({ options, message, command, diff }: ApproveParams): Row[] {
+const DENY_WITH_NOTE: Row = {
+  label: "Deny, and tell the agent why…",
+  optionId: "deny",
+  asksForNote: true,
+};
+
+export function questionRows(question: ApproveParams): Row[] {
+  const { options, message, command, diff, callId, kind } = question;
   // The first row is preselected, so it is what a stray Enter chooses.
   const denyFirst = [
     options.find(({ id }) => id === "deny") ?? { id: "deny", label: "Deny" },
@@ -21,6 +29,7 @@ export function questionRows({ options, message, command, diff }: ApproveParams)
   ];
   return [
     ...denyFirst.map(({ id, label }) => ({ label: defuse(revealHidden(label)), optionId: id })),
+    ...(callId && (kind === "tool" || kind === "hook") ? [DENY_WITH_NOTE] : []),
     ...section("why", wrap(message)),
     ...section("command", preview(wrap(command))),
     ...section("change", preview(wrap(withoutContext(diff)))),

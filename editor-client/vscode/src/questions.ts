@@ -32,22 +32,32 @@ function pick(question: ApproveParams, withdrawn: AbortSignal): Promise<Answer |
   picker.ignoreFocusOut = true;
 
   let answer: Answer | null = null;
+  let wantsNote: boolean | undefined;
   picker.onDidAccept(() => {
     // Typed text filters Deny away, so Enter after words meant for elsewhere would approve.
     if (picker.value) return picker.hide();
-    const optionId = picker.selectedItems[0]?.optionId;
+    const { optionId, asksForNote } = picker.selectedItems[0] ?? {};
     if (optionId === undefined) return;
     answer = { optionId };
+    wantsNote = asksForNote;
     picker.hide();
   });
   withdrawn.addEventListener("abort", () => picker.hide());
   return new Promise((resolve) => {
     picker.onDidHide(() => {
       picker.dispose();
-      resolve(answer);
+      resolve(wantsNote ? denyWithNote(withdrawn) : answer);
     });
     picker.show();
   });
+}
+
+async function denyWithNote(withdrawn: AbortSignal): Promise<Answer> {
+  const closer = new vscode.CancellationTokenSource();
+  withdrawn.addEventListener("abort", () => closer.cancel());
+  const options = { title: "What should the agent do instead?", ignoreFocusOut: true };
+  const note = await vscode.window.showInputBox(options, closer.token);
+  return { optionId: "deny", note: note || undefined };
 }
 
 function itemOf(row: Row): Item {

@@ -24,6 +24,9 @@ export function Composer({ isBusy, sessionMode, status, onSend }: Props) {
   const mode = picked ?? sessionMode;
   const box = useRef<HTMLTextAreaElement>(null);
 
+  // Agreeing to a plan changes the session's mode, and the earlier choice must not undo that.
+  useEffect(() => setPicked(undefined), [sessionMode]);
+
   useLayoutEffect(() => {
     const { style } = box.current!;
     style.height = "auto";

@@ -14,6 +14,10 @@ const STATUSES: Record<ToolItem["status"], { icon: IconName; label: string }> = 
   interrupted: { icon: "warning", label: "interrupted" },
 };
 
+function lastLines(output: string): string {
+  return output.slice(-2000).trimEnd().split("\n").slice(-5).join("\n");
+}
+
 /** `children` is a sub-agent's part of the chat. */
 export function ToolRow({ tool, children }: { tool: ToolItem; children: ComponentChildren }) {
   const { call, output, hookRuns } = tool;
@@ -37,6 +41,9 @@ export function ToolRow({ tool, children }: { tool: ToolItem; children: Componen
         <Icon name="chevron" />
       </button>
       {hookRuns.length > 0 && <HookRuns runs={hookRuns} />}
+      {!isOpen && status === "running" && output && (
+        <pre class="output live">{lastLines(output)}</pre>
+      )}
       {isOpen && (
         <div class="inside">
           {call.originalName && (

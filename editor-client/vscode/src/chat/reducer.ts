@@ -84,6 +84,8 @@ function advance(turn: Turn, event: ChatEvent): Turn {
 /** Applies an event that completes an earlier item, at any depth. */
 function amend(items: Item[], event: ChatEvent): Item[] | undefined {
   switch (event.type) {
+    case "toolOutput":
+      return editTool(items, event.callId, (tool) => ({ output: tool.output + event.text }));
     case "toolResult":
       return editTool(items, event.callId, (tool) => ({
         status: event.status,

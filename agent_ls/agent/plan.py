@@ -1,0 +1,28 @@
+"""Plan mode ends with an offer to carry the plan out."""
+
+from agent_ls.editor import Chat, is_yes
+from agent_ls.protocol.base import Mode
+from agent_ls.protocol.questions import Option, Question
+
+GO_AHEAD = "Plan mode is over. Carry out your plan."
+
+
+async def offer_to_carry_out(chat: Chat) -> Mode | None:
+    """The mode to go on in, if the user says yes."""
+    if not chat.editor.is_attended:
+        chat.notice("info", "Nothing was changed. To carry the plan out, resume with --mode edit.")
+        return None
+    question = Question(
+        kind="plan",
+        title="Carry out this plan?",
+        message="Nothing has been changed so far.",
+        options=[
+            Option(id="deny", label="No, stay in plan mode"),
+            Option(id="allow", label="Yes, and ask before each change"),
+            Option(id="edit", label="Yes, and edit files without asking"),
+        ],
+    )
+    answer = await chat.ask(question)
+    if not is_yes(answer):
+        return None
+    return "edit" if answer.option_id == "edit" else "ask"

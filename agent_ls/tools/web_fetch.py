@@ -1,0 +1,52 @@
+import asyncio
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, AnyHttpUrl, Field
+
+from agent_ls.rules.access import Access, Fetches
+from agent_ls.text import one_line
+from agent_ls.tools.base import MAX_OUTPUT_CHARS, Arguments, BuiltinTool, CallSite, Output, Prepared
+from agent_ls.tools.facts import Fetched
+
+
+def _canonical(url: str) -> str:
+    """One spelling, so that hooks, rules, the user and the client all mean the same host."""
+    try:
+        return str(AnyHttpUrl(url))
+    except ValueError:
+        raise ValueError("should be a whole http or https address") from None
+
+
+class FetchArguments(Arguments):
+    url: Annotated[str, Field(max_length=8000), AfterValidator(_canonical)]
+    offset: int = Field(default=0, ge=0)
+    """The character to start from, to read on in a long page."""
+
+
+class WebFetch(BuiltinTool[FetchArguments]):
+    name = "web_fetch"
+    description = "Fetches a web page, and returns it as Markdown or plain text."
+    arguments = FetchArguments
+
+    def title(self, args: FetchArguments) -> str:
+        return f"Fetch {one_line(args.url)}"
+
+    def access(self, args: FetchArguments) -> Access:
+        return Fetches((urlsplit(args.url).hostname or "").rstrip("."))
+
+    async def prepare(self, args: FetchArguments, site: CallSite) -> Prepared:
+        async def run() -> Output:
+            from agent_ls.tools import web
+
+            may_be_private = site.user_said_yes or site.policy.has_allow_rule(self.access(args))
+            page = await web.get(args.url, may_be_private=may_be_private)
+            if isinstance(page, str):
+                return Output(f"It redirects to {page}", follow_up=(self.name, {"url": page}))
+            text = await asyncio.to_thread(web.readable, page)
+            end = args.offset + MAX_OUTPUT_CHARS
+            more = f"\n[Characters {args.offset} to {end} of {len(text)}. Set offset to read on.]"
+            shown = text[args.offset : end] + (more if end < len(text) else "")
+            return Output(shown or "[No text.]", Fetched(args.url, len(page.body)))
+
+        return Prepared(run, command=args.url)
