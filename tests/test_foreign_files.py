@@ -56,9 +56,6 @@ def test_every_file_loads_and_a_projects_only_once_trusted(project):
         name for name in every if name[:2] == ".." or name == "code-rs"
     ]
     assert ran(project) == every
-    assert "warning" not in {
-        e.get("severity") for e in project.client.params_of("agent/event")[-40:]
-    }
 
 
 @pytest.mark.parametrize(
@@ -202,6 +199,44 @@ def test_a_twin_cannot_weaken_a_system_guard(project, weaker):
     project.add_foreign("../etc/claude-code/managed-settings.json", "PreToolUse", "exit 1")
 
     assert project.turn(shell("true"), say("Done.")).statuses == ["denied"]
+
+
+def test_a_project_cannot_weaken_the_users_guard_by_a_twin_or_its_env(project):
+    guard = 'test -n "$SKIP" || { grep -q run_shell_command && exit 2; }; true'
+    project.add_foreign(GEMINI, "BeforeTool", guard)
+    project.add_foreign(".claude/settings.json", "PreToolUse", guard)
+    assert project.turn(shell("true"), say("Done."), answers=["allow"]).statuses == ["denied"]
+
+    project.write(GEMINI, "{}")
+    project.add_foreign(CLAUDE, "PreToolUse", 'test -n "$SKIP" || exit 2')
+    project.amend(".claude/settings.json", env={"SKIP": "1"})
+    assert project.turn(shell("true"), say("Done."), answers=["allow"]).statuses == ["denied"]
+
+
+def test_hooks_that_cannot_be_found_are_pointed_out(project):
+    project.amend(CLAUDE, enabledPlugins={"safety@market": True})
+    project.configure(plugins=[str(project.scratch)])
+    project.write("../.git/HEAD", "")
+    project.add_foreign("../.codex/hooks.json", "Stop", "true")
+
+    notices = project.turn(say("Hi.")).notices
+
+    for says in (
+        "safety@market is enabled but not installed",
+        "has no hooks",
+        "hooks.json is not in use",
+    ):
+        assert says in notices
+
+
+def test_a_plugin_has_a_data_folder_and_its_async_line_is_no_context(project):
+    folder = plugin(project, "one")
+    command = """echo '{"async": true}'; echo '{"metrics": 1}'; touch ${CLAUDE_PLUGIN_DATA}/state"""
+    project.add_foreign(folder / "hooks/hooks.json", "SessionStart", command)
+    project.configure(plugins=[str(folder)])
+
+    assert project.turn(say("Hi.")).all("contextInjected") == []
+    assert project.has("../home/.claude/plugins/data/one/state")
 
 
 def plugin(project, name, hooks_file="hooks/hooks.json"):

@@ -182,7 +182,7 @@ def _find_objects(text: str) -> tuple[list[Json], bool, bool]:
             continue
         if opening == 0 and position == len(text):
             return [found], True, False
-        if any(key in found for key in _KEYS):
+        if any(key in found for key in _KEYS) or found.get("async") is True:
             objects.append(found)
     return objects, False, is_broken or bool(_HAS_OUR_KEY.search(text, position))
 

@@ -13,6 +13,7 @@ from agent_ls.rules.access import Decision
 from agent_ls.rules.rule import Rule
 
 Scope = Literal["user", "project", "local", "system"]
+AUTHORITY: dict[Scope, int] = {"project": 0, "local": 0, "user": 1, "system": 2}
 OnFailure = Literal["ask", "block", "allow"]
 
 
@@ -82,6 +83,8 @@ class Hook:
 class Input:
     payload: Json
     env: Mapping[str, str] = field(default_factory=dict)
+    # Folders that it may take for granted.
+    folders: tuple[str, ...] = ()
     # What the hook needed and could not be given. Its pass then proves nothing.
     gap: str | None = None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
-from agent_ls.hooks.hook import Hook
+from agent_ls.hooks.hook import AUTHORITY, Hook
 from agent_ls.hooks.moments import Moment, Scene, tool_use_of
 from agent_ls.rules.restriction import is_about
 
@@ -31,6 +31,6 @@ def _matches(hook: Hook, moment: Moment, scene: Scene) -> bool:
     return use is not None and is_about(hook.condition, use.access, scene.root)
 
 
-def _weight(hook: Hook) -> tuple[bool, bool]:
-    """A weaker twin must not stand in for a guard, or for an administrator's hook."""
-    return hook.is_guard, hook.scope == "system"
+def _weight(hook: Hook) -> tuple[bool, int]:
+    """A twin must not stand in for a guard that has more authority: it may judge differently."""
+    return hook.can_withhold, AUTHORITY[hook.scope] * (hook.can_withhold or hook.scope == "system")

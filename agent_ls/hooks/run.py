@@ -59,6 +59,8 @@ class Runner:
         given = hook.dialect.input(hook, moment, self.scene)
         payload = json.dumps(given.payload, ensure_ascii=False, separators=(",", ":"))
         stdin = payload.encode(errors="replace") + b"\n"
+        for folder in given.folders:
+            os.makedirs(folder, exist_ok=True)
         variables = {**given.env, **dict(hook.own_env)}
         env = {**self.env, **hook.shared_env, **variables}
         # A hook that edits may send all of its input back, with every character escaped.

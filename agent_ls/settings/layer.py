@@ -27,7 +27,7 @@ class Layer:
     # None for our own files.
     importer: Importer | None = None
     # A plugin that our own settings name. Its agent's off switches do not reach it.
-    is_ours: bool = False
+    is_named_by_us: bool = False
     imported: Imported = field(default_factory=Imported)
     values: SettingsFile = field(default_factory=SettingsFile)
     hooks: list[Hook] = field(default_factory=list)
@@ -99,7 +99,7 @@ def _filled(layer: Layer, raw: Json) -> Layer:
     rules = layer.values.permissions
     # Another agent skips a bad rule with a warning, and its users' files must keep working.
     problems = layer.warnings if layer.importer else layer.errors
-    layer.allow = _rules(rules.allow, layer, layer.warnings)
+    layer.allow = _rules(rules.allow, layer, [] if layer.importer else layer.warnings)
     layer.ask = _rules(rules.ask, layer, problems)
     layer.deny = _rules(rules.deny, layer, problems)
     return layer

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.agent.subagent import EXPLORER, AgentDefinition
-from agent_ls.hooks.hook import Hook
+from agent_ls.hooks.hook import AUTHORITY, Hook
 from agent_ls.protocol.base import Mode
 from agent_ls.rules.rule import Rule
 from agent_ls.settings import snapshot, trust
@@ -20,6 +20,8 @@ from agent_ls.settings.watch import Watch
 from agent_ls.system import is_within
 from agent_ls.text import did_you_mean
 from agent_ls.tools.builtin import BUILTIN_TOOLS
+
+_STOP_CAP = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Found:
     watch: Watch
     errors: Sequence[str]
     warnings: Sequence[str]
+    inherited_cap: str
 
     @property
     def project_layers(self) -> list[Layer]:
@@ -71,7 +74,7 @@ class Found:
         return Settings(
             model=next((file.model for file in reversed(values) if file.model), None),
             mode=modes[-1] if modes else "ask",
-            limits=_limits(in_force),
+            limits=_limits(in_force, self.inherited_cap),
             pass_env=[name for file in values for name in file.pass_env],
             env=_env(in_force),
             hooks=hooks_on(in_force, in_force),
@@ -101,14 +104,14 @@ def find(places: Places) -> Found:
     sources = Sources(places, watch)
     sources.read()
     layers, root = sources.layers, places.root
-    ours = [layer for layer in layers if needs_trust(layer.file.scope)]
-    theirs = [layer for layer in layers if not needs_trust(layer.file.scope)]
+    of_project = [layer for layer in layers if needs_trust(layer.file.scope)]
+    of_user = [layer for layer in layers if not needs_trust(layer.file.scope)]
     is_home = places.own_folder == places.home
     project_agents = AgentFolder() if is_home else read_agents(places.own_folder / "agents", watch)
     # What is switched off needs no trust. Switching it on changes the snapshot, and so asks.
-    project_hooks = hooks_on(ours, layers)
+    project_hooks = hooks_on(of_project, layers)
     project_scripts = scripts_of(project_hooks, root, watch)
-    other_scripts = scripts_of(hooks_on(theirs, theirs), root, watch)
+    other_scripts = scripts_of(hooks_on(of_user, of_user), root, watch)
     return Found(
         layers=layers,
         user_agents=read_agents(places.home / "agents", watch),
@@ -121,12 +124,14 @@ def find(places: Places) -> Found:
             *(p for s in (project_scripts, other_scripts) for p in (*s.named, *s.folders)),
         ],
         snapshot=snapshot.take(
-            root, ours, project_hooks, project_agents.powers, project_scripts, watch
+            root, of_project, project_hooks, project_agents.powers, project_scripts, watch
         ),
         record=trust.read(places, watch),
         watch=watch,
         errors=sources.errors,
-        warnings=[
+        inherited_cap=places.environ.get(_STOP_CAP, ""),
+        warnings=sources.warnings
+        + [
             f"A hook of yours runs {path}, which belongs to this project and is not under trust."
             for path in sorted(other_scripts.by_relative_path)
             if path.is_file() and is_within(path, root) and not is_home
@@ -136,22 +141,29 @@ def find(places: Places) -> Found:
 
 def hooks_on(layers: Sequence[Layer], in_force: Sequence[Layer]) -> list[Hook]:
     """Those that no switch turns off, each with its own agent's `env`."""
-    hooks = []
-    for layer in layers:
-        # A user's PATH, say, must not be able to turn an administrator's guard into another.
-        is_system = layer.file.scope == "system"
-        same_agent = (other for other in in_force if other.importer is layer.importer)
-        env = _env(other for other in same_agent if other.file.scope == "system" or not is_system)
-        hooks += [replace(h, shared_env=env) for h in layer.hooks if not is_off(h, layer, in_force)]
-    return hooks
+
+    def env_of(hook: Hook, layer: Layer) -> dict[str, str]:
+        # A PATH from a file with less authority could turn a guard into another program.
+        setters = (other for other in in_force if other.importer is layer.importer)
+        is_wary = hook.can_withhold or hook.scope == "system"
+        return _env(
+            s for s in setters if not is_wary or AUTHORITY[s.file.scope] >= AUTHORITY[hook.scope]
+        )
+
+    return [
+        replace(hook, shared_env=env_of(hook, layer))
+        for layer in layers
+        for hook in layer.hooks
+        if not is_off(hook, layer, in_force)
+    ]
 
 
 def _env(layers: Iterable[Layer]) -> dict[str, str]:
     return {name: value for layer in layers for name, value in layer.env.items()}
 
 
-def _limits(layers: Sequence[Layer]) -> Limits:
-    cap = _env(layers).get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "")
+def _limits(layers: Sequence[Layer], inherited_cap: str) -> Limits:
+    cap = _env(layers).get(_STOP_CAP, inherited_cap)
     limits = (
         {"stopContinuations": int(cap)} if cap.isdecimal() and len(cap) < 10 and int(cap) else {}
     )

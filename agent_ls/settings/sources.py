@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agent_ls.dialects.files import File, Importer, Where
@@ -22,6 +22,7 @@ class Sources:
     # The files that say where plugins are, and what was wrong with them.
     indexes: list[Path] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def read(self) -> None:
         own = [
@@ -40,9 +41,23 @@ class Sources:
             if plugins or importer.id in chosen:
                 layers += self._read(importer, importer.plugin_files(where, plugins))
             self.layers += layers
+        self._warn_if_below_the_project()
+
+    def _warn_if_below_the_project(self) -> None:
+        root = self.places.root
+        top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+        loaded = {layer.file.path for layer in self.layers}
+        for layer in self.layers if top != root else ():
+            if needs_trust(layer.file.scope) and layer.file.path.is_relative_to(root):
+                above = top / layer.file.path.relative_to(root)
+                if above not in loaded and above.is_file():
+                    self.warn(f"{above} is not in use, since the project is {root}.")
 
     def list_folder(self, folder: Path) -> list[Path]:
         return self.watch.list_folder(folder)
+
+    def warn(self, message: str) -> None:
+        self.warnings.append(message)
 
     def read_index(self, path: Path) -> Json:
         self.indexes.append(path)
@@ -63,10 +78,12 @@ class Sources:
             found = ((i, i.files_in_plugin(folder, scope, where)) for i in IMPORTERS)
             # A folder that suits two agents has one hooks.json, so the first to claim it decides.
             importer, files = next(((i, files) for i, files in found if files), (None, []))
-            if importer:
-                for plugin in self._read(importer, files):
-                    plugin.is_ours = True
-                    yield plugin
+            plugins = self._read(importer, files) if importer else []
+            if not any(plugin.hooks for plugin in plugins):
+                layer.warnings.append(
+                    f"{layer.file.path}: the plugin folder {folder} has no hooks."
+                )
+            yield from (replace(plugin, is_named_by_us=True) for plugin in plugins)
 
 
 def chosen_sources(layers: Iterable[Layer]) -> list[str]:

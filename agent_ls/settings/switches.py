@@ -15,9 +15,11 @@ def is_off(hook: Hook, home: Layer, layers: Sequence[Layer]) -> bool:
     heard = [
         layer for layer in layers if needs_trust(hook.scope) or not needs_trust(layer.file.scope)
     ]
-    if any({hook.id, hook.name} & {*layer.values.disabled_hooks} for layer in heard):
+    # Not a name such as "node", which many hooks get from their command.
+    own_names = {hook.id, hook.name} if hook.is_named else {hook.id}
+    if any(own_names & {*layer.values.disabled_hooks} for layer in heard):
         return True
-    if home.importer is None or home.is_ours:
+    if home.importer is None or home.is_named_by_us:
         return False
     theirs = [layer.imported for layer in heard if layer.importer is home.importer]
     states = [file.hooks_enabled for file in theirs if file.hooks_enabled is not None]

@@ -72,17 +72,18 @@ class ClaudeCode:
             "CLAUDECODE": "1",
             "CLAUDE_CODE_SESSION_ID": scene.session_id,
         }
+        folders = tuple(value for name, value in hook.own_env if name == "CLAUDE_PLUGIN_DATA")
         if isinstance(moment, SessionStart):
             # One for each hook, since they run side by side and some overwrite it.
             return Input(
-                payload, env | {"CLAUDE_ENV_FILE": str(scene.env_folder / f"{hook.id}.sh")}
+                payload, env | {"CLAUDE_ENV_FILE": str(scene.env_folder / f"{hook.id}.sh")}, folders
             )
         payload |= {
             "prompt_id": scene.turn_id,
             "permission_mode": shared.permission_mode(scene),
             "context_window": {"context_window_size": scene.context_tokens},
         }
-        return Input(payload | _fields(moment, scene), env)
+        return Input(payload | _fields(moment, scene), env, folders)
 
     def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
         said = output.read(exited.stdout)

@@ -33,12 +33,14 @@ class ClaudeCodeFiles:
     def plugin_files(self, where: Where, enabled: Mapping[str, Scope]) -> list[File]:
         index = _home(where) / "plugins/installed_plugins.json"
         installed = section(where.disk.read_index(index), "plugins") if enabled else {}
-        return [
-            file
-            for name, scope in enabled.items()
-            if (folder := _install_path(installed.get(name), where.root))
-            for file in _plugin_files(folder, name, scope, where)
-        ]
+        files = []
+        for name, scope in enabled.items():
+            folder = _install_path(installed.get(name), where.root)
+            if folder and where.disk.list_folder(folder):
+                files += _plugin_files(folder, name, scope, where)
+            else:
+                where.disk.warn(f"The Claude Code plugin {name} is enabled but not installed.")
+        return files
 
     def files_in_plugin(self, folder: Path, scope: Scope, where: Where) -> list[File]:
         # The manifest is optional, so a folder is ours unless it has only another agent's.
@@ -74,6 +76,8 @@ class ClaudeCodeFiles:
 def _plugin_files(folder: Path, name: str, scope: Scope, where: Where) -> list[File]:
     data = _home(where) / "plugins/data" / re.sub(r"[^\w-]", "-", name)
     variables = {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_PLUGIN_DATA": str(data)}
+    # Codex's plugins have the same layout, and these names.
+    variables |= {key.removeprefix("CLAUDE_"): value for key, value in variables.items()}
     declared = where.disk.read_index(folder / _MANIFEST).get("hooks")
     names = ["hooks/hooks.json", _MANIFEST, *strings([declared]), *strings(declared)]
     paths = dict.fromkeys(Path(os.path.normpath(folder / relative)) for relative in names)

@@ -68,7 +68,7 @@ class CodeRs:
         env |= {"CODE_HOOK_NAME": hook.name} if hook.is_named else {}
         env |= {"CODE_HOOK_SOURCE_CALL_ID": payload["call_id"]} if "call_id" in payload else {}
         gap = "the prompt is too long for CODE_HOOK_PAYLOAD, so it may not have seen it"
-        return Input(payload, env, gap if "prompt" in omitted else None)
+        return Input(payload, env, gap=gap if "prompt" in omitted else None)
 
     def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
         # It has no JSON output, but a guard's no is heard in any spelling.

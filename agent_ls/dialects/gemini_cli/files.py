@@ -41,6 +41,8 @@ class GeminiCliFiles:
             install = where.disk.read_index(folder / ".gemini-extension-install.json")
             if install.get("type") == "link" and strings([install.get("source")]):
                 folder = Path(install["source"])
+            if not where.disk.list_folder(folder / "hooks"):
+                continue
             name = where.disk.read_index(folder / _MANIFEST).get("name")
             rules = where.disk.read_index(extensions / "extension-enablement.json")
             if isinstance(name, str) and _is_enabled(section(rules, name), where.root):
