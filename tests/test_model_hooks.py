@@ -251,6 +251,7 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
         + call("replace", file_path="config", old_string="key=CANARY-7x", new_string="")
         + call("write_file", file_path="new", content="")
         + shell("cat config; cat config >&2")
+        + shell("cat config", is_background=True)
         + shell("touch asked")
         + call("helper", request="Help"),
         say('{"ok": true}'),
@@ -269,4 +270,4 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     assert in_subagent.text.count("[masked]") == 3
     assert "Helps [masked]" in json.dumps(last.body["tools"])
     assert all("[masked]" in result for result in last.results)
-    assert last.text.count("[masked]") == 17
+    assert last.text.count("[masked]") == 18

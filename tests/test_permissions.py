@@ -31,7 +31,7 @@ def decide(tmp_path):
 @pytest.mark.parametrize(
     ("mode", "statuses", "questions"),
     [
-        ("plan", "ok ok denied denied denied denied", 1),
+        ("plan", "ok ok denied denied denied denied", 2),
         ("ask", "ok ok denied denied denied denied", 4),
         ("edit", "ok ok denied ok denied denied", 3),
         ("auto", "ok ok ok ok ok ok", 0),

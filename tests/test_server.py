@@ -152,6 +152,8 @@ def test_bad_requests_get_errors_and_the_server_goes_on(project):
         ("agent/prompt", {"content": HELLO, "model": "gpt"}, -32602, "gemini/NAME"),
         ("agent/cancel", {"sessionId": "nope"}, -32602, "no session"),
         ("agent/prompt", {"content": [{"type": "file", "uri": "file://[x/y"}]}, -32602, "uri"),
+        ("agent/prompt", {"content": [image | {"data": "AAAA"}] * 101}, -32602, "100 attachments"),
+        ("agent/prompt", {"content": [image | {"data": "A" * 20_000_004}]}, -32602, "15 MB"),
         ("initialized", {}, -32600, "notification"),
         ("agent/nothing", {}, -32601, "agent/nothing"),
         ("initialize", {"capabilities": 5}, -32602, ""),

@@ -1,15 +1,18 @@
 """The file, search and shell tools, on real files."""
 
+import asyncio
 import codecs
 import os
 import shutil
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_ls.editor import NoBuffers
 from agent_ls.tools.found import name_filter
-from agent_ls.tools.text_edit import replace_text
+from agent_ls.tools.replace import Replace
+from agent_ls.tools.workspace import Workspace
 from tests.support.fake_gemini import call, say, shell
 from tests.support.project import is_gone
 
@@ -51,10 +54,31 @@ def test_an_edit_changes_only_the_bytes_asked_for(project):
     }
 
 
-@given(*[st.text("ab \r\n\f\u2028é", max_size=12)] * 2, st.text("xy\\1 ", max_size=6))
-def test_an_edit_leaves_every_other_character_alone(before, after, new):
-    assume(new != "OLD")
-    assert replace_text(f"{before}OLD{after}", "OLD", new, False) == (before + new + after, 1)
+@given(
+    *[st.text("ab \t\r\n\f\x85é", max_size=12)] * 2,
+    st.text("xy\\1 ", max_size=6),
+    st.sampled_from(
+        [
+            ("utf-8", b""),
+            ("utf-8", codecs.BOM_UTF8),
+            ("latin-1", b""),
+            ("utf-16-be", codecs.BOM_UTF16_BE),
+        ]
+    ),
+)
+def test_an_edit_leaves_every_other_byte_alone(tmp_path_factory, before, after, new, saved_as):
+    encoding, mark = saved_as
+    folder = tmp_path_factory.mktemp("edit")
+    (folder / "a").write_bytes(mark + f"{before}OLD{after}".encode(encoding))
+    tool = Replace(Workspace(folder, NoBuffers(), folder, folder))
+
+    async def run():
+        args = tool.validate({"file_path": "a", "old_string": "OLD", "new_string": new})
+        await (await tool.prepare(args, None)).run()
+
+    asyncio.run(run())
+
+    assert (folder / "a").read_bytes() == mark + f"{before}{new}{after}".encode(encoding)
 
 
 def test_an_edit_keeps_links_and_mode(project):
@@ -177,20 +201,22 @@ def test_a_file_that_changed_while_the_question_was_open_is_left_alone(project):
 def test_reads_are_paged_and_refuse_what_is_not_text(project):
     project.write("long", "".join(f"line {n}\n" for n in range(1, 2501)))
     project.write("binary", b"\x00\x01")
+    project.write("huge", bytes(20_000_001))
     os.mkfifo(project.root / "pipe")
 
     turn = use(
         project,
         read("long"),
         read("long", start_line=2499),
-        *map(read, ["binary", "pipe", ".", "missing", "a\x00b"]),
+        *map(read, ["huge", "binary", "pipe", ".", "missing", "a\x00b"]),
     )
 
     assert turn.outputs[0].endswith(
         "line 2000\n\n[Lines 1 to 2000 of 2500. Set start_line to read others.]"
     )
     assert turn.outputs[1].startswith("line 2499\nline 2500\n")
-    assert turn.statuses[2:] == ["error"] * 5
+    assert turn.statuses[2:] == ["error"] * 6
+    assert "limit of 20 MB" in turn.outputs[2]
 
 
 @pytest.mark.parametrize("has_ripgrep", [True, False])

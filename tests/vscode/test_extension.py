@@ -283,6 +283,57 @@ def test_a_hooks_status_message_shows_while_it_runs(editor):
     expect(status).to_be_hidden()
 
 
+def test_an_edit_to_an_unsaved_buffer_keeps_the_typing_and_is_saved(editor):
+    window, page, path = editor.window, editor.window.page, editor.project / "draft.txt"
+    path.write_text("old\n")
+    editor.set_hooks(PostToolUse={"copy": "cp draft.txt seen.txt"})
+    page.keyboard.press("F1")
+    page.locator(".quick-input-widget input").fill("draft.txt")
+    page.locator(".quick-input-widget .monaco-list-row", has_text="draft.txt").first.click()
+    page.locator(".editor-instance .view-lines", has_text="old").click()
+    page.keyboard.type("1234")
+    expect(page.locator(".tab.dirty")).to_be_visible()
+    edit = call("replace", file_path="draft.txt", old_string="old", new_string="new")
+    editor.model.script(edit, say("Edited."))
+
+    window.send("Edit it")
+    window.wait_until_idle()
+
+    assert (editor.project / "seen.txt").read_text() == path.read_text() == "new\n1234"
+    expect(page.locator(".editor-instance .view-lines")).to_contain_text("new")
+    expect(page.locator(".tab.dirty")).to_have_count(0)
+
+
+def test_a_plan_is_carried_out_with_live_output_a_note_and_a_rule(editor):
+    window, page = editor.window, editor.window.page
+    editor.set_hooks()
+    waits = "echo building; until test -e built; do sleep 0.1; done"
+    commands = [call("run_shell_command", command=line) for line in ("touch no", waits)]
+    editor.model.script(say("The plan."), *commands, say("Built."))
+
+    def choose(text):
+        page.locator(".quick-input-widget .monaco-list-row", has_text=text).click()
+
+    window.chat.get_by_label("Mode").select_option("plan")
+    window.send("Plan it")
+    choose("ask before each change")
+    expect(page.locator(".quick-input-widget")).to_contain_text("Always allow: Bash(touch no)")
+    window.screenshot("rule")
+    choose("tell the agent why")
+    expect(page.locator(".quick-input-title")).to_contain_text("instead")
+    page.keyboard.type("Build first")
+    page.keyboard.press("Enter")
+    expect(page.locator(".quick-input-title")).to_contain_text("echo building")
+    page.locator(".quick-input-widget .monaco-list-row").nth(1).click()
+    expect(window.chat.locator(".live")).to_have_text("building")
+    window.screenshot("live-output")
+    (editor.project / "built").touch()
+    window.wait_until_idle()
+
+    assert "Build first" in editor.model.requests[-1].text
+    expect(window.chat.get_by_label("Mode")).to_have_value("ask")
+
+
 def test_a_projects_hooks_wait_for_trust_which_can_be_reviewed(editor):
     window, settings = editor.window, editor.project / ".agent-ls/settings.json"
     hook = {"type": "command", "name": "house-rules", "command": "echo Use tabs."}

@@ -599,7 +599,7 @@ export interface Status {
   needsKey: boolean;
 }
 /**
- * Saves a buffer, for a client that announced `agentLs.save`. An error means that it did not.
+ * Saves a buffer, for a client that announced `agentLs.save`. It fails by an error.
  */
 export interface SaveParams {
   uri: string;

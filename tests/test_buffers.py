@@ -1,0 +1,115 @@
+"""Where the editor, the disk and the model disagree; and workspaces of several folders."""
+
+import codecs
+
+import pytest
+
+from tests.support.client import SPEAKS_OURS
+from tests.support.fake_gemini import call, say, shell
+
+READ = call("read_file", file_path="app.py")
+EDIT = call("replace", file_path="app.py", old_string="x = 1", new_string="x = 2")
+
+
+def tell(project, method, text=None, version=1):
+    document = {"uri": (project.root / "app.py").as_uri(), "version": version}
+    params = {
+        "didOpen": {"textDocument": document | {"languageId": "python", "text": text}},
+        "didChange": {"textDocument": document, "contentChanges": [{"text": text}]},
+    }.get(method, {"textDocument": {"uri": document["uri"]}})
+    project.client.send({"method": f"textDocument/{method}", "params": params})
+
+
+def type_into(project, saved, typed):
+    project.write("app.py", saved)
+    tell(project, "didOpen", "")
+    tell(project, "didChange", typed, version=2)
+
+
+@pytest.mark.parametrize("ending", ["didSave", "didClose"])
+def test_an_unsaved_buffer_wins_over_the_disk_until_it_is_saved_or_closed(project, ending):
+    type_into(project, "saved", "typed")
+    assert project.turn(READ, say("Ok.")).outputs == ["typed"]
+
+    tell(project, ending)
+    assert project.turn(READ, say("Ok.")).outputs == ["saved"]
+
+
+def test_the_disk_wins_over_a_clean_buffer_even_one_that_was_reloaded(project):
+    type_into(project, "reloaded", "reloaded")
+
+    turn = project.turn(shell("printf rewritten > app.py"), READ, say("Ok."), mode="auto")
+
+    assert turn.outputs[1] == "rewritten"
+
+
+def test_an_edit_goes_through_the_editor_and_is_on_disk_for_the_hooks(project):
+    project.start_server(SPEAKS_OURS | {"workspace": {"workspaceEdit": {"documentChanges": True}}})
+    type_into(project, codecs.BOM_UTF8 + b"x = 1\r\n", "typed\f\r\nx = 1 # 😀")
+    project.add_hook("PostToolUse", "cp app.py seen", matcher="Edit")
+
+    turn = project.turn(EDIT, READ, say("Ok."), mode="edit", answers=[{"applied": True}])
+
+    (change,) = project.client.params_of("workspace/applyEdit")[0]["edit"]["documentChanges"]
+    assert change["textDocument"]["version"] == 2
+    span = {"start": {"line": 1, "character": 0}, "end": {"line": 1, "character": 10}}
+    assert change["edits"] == [{"range": span, "newText": "x = 2 # 😀"}]
+    assert project.read("seen") == "\ufefftyped\f\r\nx = 2 # 😀"
+    assert turn.outputs[1] == "typed\f\nx = 2 # 😀"
+
+
+def test_an_edit_that_the_editor_refuses_changes_nothing(project):
+    type_into(project, "x = 1\n", "x = 1\ntyped\n")
+
+    turn = project.turn(EDIT, say("Ok."), mode="edit", answers=[{"applied": False}])
+
+    assert (turn.statuses, project.read("app.py")) == (["error"], "x = 1\n")
+
+
+def test_typing_after_the_read_or_during_the_question_is_never_overwritten(project):
+    type_into(project, "x = 1\n", "x = 1\n")
+    project.turn(READ, say("Ok."))
+    tell(project, "didChange", "x = 1\nfirst\n", version=3)
+
+    def type_then_allow(question):
+        tell(project, "didChange", "x = 1\nfirst\nsecond\n", version=4)
+        return "allow"
+
+    write = call("write_file", file_path="app.py", content="new")
+    turn = project.turn(write, EDIT, say("Ok."), answers=[type_then_allow])
+
+    assert (turn.statuses, project.read("app.py")) == (["error", "error"], "x = 1\n")
+    assert project.client.params_of("workspace/applyEdit") == []
+
+
+def test_every_workspace_folder_is_inside_and_searched(project):
+    project.write("app.py", "needle")
+    other = project.write("../lib/src/util.py", "needle").parents[1]
+    project.write("../lib/.claude/settings.json", "{}")
+    project.write("../outside/src/secret.py", "needle")
+
+    def change(**event):
+        params = {"event": {"added": [], "removed": []} | event}
+        project.client.send({"method": "workspace/didChangeWorkspaceFolders", "params": params})
+
+    folder = [{"uri": other.as_uri(), "name": "lib"}]
+    change(added=folder)
+    turn = project.turn(
+        call("grep_search", pattern="needle") + call("glob", pattern="src/*.py"),
+        call("write_file", file_path=f"{other}/new.py", content=""),
+        call("write_file", file_path=f"{other}/.agent-ls/settings.json", content=""),
+        say("Ok."),
+        mode="edit",
+    )
+
+    assert turn.outputs[:2] == [
+        f"app.py:1:needle\n{other}/src/util.py:1:needle",
+        f"{other}/src/util.py",
+    ]
+    assert turn.statuses[2:] == ["ok", "denied"]
+    assert str(other) in project.model.requests[0].system
+    assert "settings.json is not in use" in turn.notices
+    change(removed=folder)
+    assert project.turn(call("read_file", file_path=f"{other}/new.py"), say("Ok.")).statuses == [
+        "denied"
+    ]
