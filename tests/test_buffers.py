@@ -84,7 +84,7 @@ def test_typing_after_the_read_or_during_the_question_is_never_overwritten(proje
 
 def test_every_workspace_folder_is_inside_and_searched(project):
     project.write("app.py", "needle")
-    other = project.write("../lib/src/util.py", "needle").parents[1]
+    other = project.write("../lib/src/util.py", "needle").resolve().parents[1]
     project.write("../lib/.claude/settings.json", "{}")
     project.write("../outside/src/secret.py", "needle")
 

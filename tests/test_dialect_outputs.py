@@ -151,6 +151,17 @@ def test_guards_judge_what_a_permission_hook_rewrote(project, command, runs):
     assert [path.name for path in project.root.iterdir()] == ["fine"] * runs
 
 
+def test_a_permission_hook_that_wraps_a_command_does_so_once(project):
+    code = """
+        command = "printf %s " + event["tool_input"]["command"]
+        decision = {"behavior": "allow", "updatedInput": {"command": command}}
+        reply(hookSpecificOutput={"hookEventName": "PermissionRequest", "decision": decision})
+    """
+    project.add_foreign(CLAUDE, "PermissionRequest", project.python(code))
+
+    assert project.turn(shell("make"), say("Done.")).outputs == ["make"]
+
+
 def test_notifications_fire_while_the_user_is_asked(project):
     project.add_foreign(
         CLAUDE, "Notification", project.recorder("claude"), matcher="permission_prompt"

@@ -77,7 +77,7 @@ class Approval:
         (candidate,) = candidates
         if not self._must_ask(candidate, candidate.version.verdict.decision):
             return candidate
-        return await self._request_permission(candidate, may_rewrite=not rewritten_by)
+        return await self._request_permission(candidate, rewritten_by)
 
     async def _not_denied(self, versions: list[Version]) -> list[Candidate]:
         candidates, refusals = [], []
@@ -119,20 +119,27 @@ class Approval:
         is_vouched_for = ruling.is_by_mode and (hooks_say is Decision.ALLOW or self.is_from_user)
         return hooks_say is Decision.ASK or (ruling.decision is Decision.ASK and not is_vouched_for)
 
-    async def _request_permission(self, candidate: Candidate, *, may_rewrite: bool) -> Candidate:
+    async def _request_permission(
+        self, candidate: Candidate, rewritten_by: Sequence[Result]
+    ) -> Candidate:
         """Hooks may answer for the user, but say yes only to the mode's own question."""
-        use = candidate.version.use
-        verdict = await self.hooks.fire(PermissionRequest(use, self.use))
+        moment = PermissionRequest(candidate.version.use, self.use)
+        # The hook that wrote these very arguments has had its say.
+        settled = {result.hook.id: result for result in rewritten_by if result.left == moment}
+        others = [hook for hook in await self.hooks.matching(moment) if hook.id not in settled]
+        verdict = await self.hooks.run(others, moment)
+        self.hooks.show_message(verdict)
         self._refuse_if_blocked(verdict)
         writers = verdict.where(lambda outcome: outcome.rewrite)
-        if writers and may_rewrite:
+        if writers and not rewritten_by:
             assert isinstance(writers[-1].left, PermissionRequest)
             return await self.clear(writers[-1].left.use, rewritten_by=writers[-1:])
-        is_clear = not writers and not verdict.where(lambda outcome: outcome.failure)
-        hooks_say = max(
-            candidate.version.verdict.decision, verdict.decision if is_clear else Decision.NONE
-        )
-        if self._must_ask(candidate, hooks_say):
+        decisions = [candidate.version.verdict.decision]
+        if not writers and not verdict.where(lambda outcome: outcome.failure):
+            decisions += [
+                result.outcome.decision for result in (*settled.values(), *verdict.results)
+            ]
+        if self._must_ask(candidate, max(decisions)):
             await self._ask_approval(candidate)
         return candidate
 
