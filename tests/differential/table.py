@@ -227,7 +227,7 @@ EDITS = [
     S("unnamed-context", CX, [on(POST, unnamed(additionalContext="MARK_A"))], "-model:A",
       "unnamed +model:A"),
     S("unnamed-rewrite", CX, [on(PRE, unnamed(permissionDecision="allow", updatedInput=OTHER))],
-      RAN, f"failed-guard {NOT_RUN}"),
+      RAN, f"unnamed {NOT_RUN} +file:other"),
     S("unknown-key-context", GC, [on(POST, specific(additionalContext="MARK_A", mine=1))],
       "+model:A"),
     S("unknown-key-context", X, [on(POST, specific(additionalContext="MARK_A", mine=1))],
