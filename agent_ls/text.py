@@ -40,8 +40,8 @@ def unified_diff(name: str, old: str | None, new: str | None) -> str:
     return "".join(line if line.endswith("\n") else line + no_newline for line in lines)
 
 
-def timestamp() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def timestamp(time: datetime | None = None) -> str:
+    return (time or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def closest(word: str, known: Iterable[str], likeness: float = 0.7) -> str | None:

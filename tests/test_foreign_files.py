@@ -80,7 +80,7 @@ def test_a_broken_file_may_hide_guards_unless_its_source_is_not_chosen(project):
 
 
 def test_the_first_use_says_what_was_imported_and_every_chat_what_never_fires(project):
-    project.add_foreign(".claude/settings.json", "PreCompact", "true", name="saver")
+    project.add_foreign(".claude/settings.json", "TeammateIdle", "true", name="saver")
     project.add_foreign(".gemini/settings.json", "AfterAgent", "true")
 
     first = project.turn(say("Hi."), answers=["allowAlways"]).notices
@@ -88,7 +88,7 @@ def test_the_first_use_says_what_was_imported_and_every_chat_what_never_fires(pr
 
     assert f"Imported from Claude Code, {project.root}/.claude/settings.json: 1 hook." in first
     assert "hooks for Claude Code and Gemini CLI" in first
-    assert later.startswith("agent-ls never fires PreCompact, so the hook saver")
+    assert later.startswith("agent-ls never fires TeammateIdle, so the hook saver")
     assert later in first
 
 
@@ -290,14 +290,14 @@ def test_enabled_gemini_extensions_and_named_plugin_folders_load(project):
 
 def test_hooks_list_shows_source_dialect_event_matcher_and_trust(project):
     project.add_foreign(".codex/hooks.json", "PreToolUse", "touch ran", matcher="Bash")
-    project.add_foreign(GEMINI, "PreCompress", prints(), name="\x1b[2Jsaver")
+    project.add_foreign(CLAUDE, "Setup", prints(), name="\x1b[2Jsaver")
 
-    gemini, codex = listed(project)
+    claude, codex = listed(project)
     project.cli("trust", "--yes")
     text = project.cli("hooks", "list").stdout
 
-    assert (gemini["dialect"], gemini["trust"], gemini["state"]) == (
-        "Gemini CLI",
+    assert (claude["dialect"], claude["trust"], claude["state"]) == (
+        "Claude Code",
         "trusted",
         "neverFired",
     )

@@ -233,6 +233,8 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     project.write(
         project.home / "agents/helper.md", f"---\ndescription: Helps {SECRET}\n---\nKnow {SECRET}"
     )
+    project.write("AGENTS.md", SECRET)
+    project.write("sub/AGENTS.md", SECRET)
     project.add_hook("BeforeModel", redactor(project, SECRET), toolText=True)
     for event in ("SessionStart", "UserPromptSubmit"):
         project.add_hook(event, "cat config")
@@ -252,6 +254,7 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
         + call("write_file", file_path="new", content="")
         + shell("cat config; cat config >&2")
         + shell("cat config", is_background=True)
+        + call("list_directory", dir_path="sub")
         + shell("touch asked")
         + call("helper", request="Help"),
         say('{"ok": true}'),
@@ -264,10 +267,13 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
         answers=[note],
     )
 
-    assert (turn.reason, len(project.model.requests)) == ("done", 7)
+    project.turn(say(f"Summary of {SECRET}"), prompt="/compact")
+    project.turn(say("Done."))
+
+    assert (turn.reason, len(project.model.requests)) == ("done", 9)
     assert SECRET not in json.dumps([request.body for request in project.model.requests])
-    *_, in_subagent, _, _, last = project.model.requests
-    assert in_subagent.text.count("[masked]") == 3
+    *_, in_subagent, _, _, last, _, _ = project.model.requests
+    assert in_subagent.text.count("[masked]") == 4
     assert "Helps [masked]" in json.dumps(last.body["tools"])
     assert all("[masked]" in result for result in last.results)
-    assert last.text.count("[masked]") == 18
+    assert last.text.count("[masked]") == 20

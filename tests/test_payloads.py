@@ -13,7 +13,6 @@ EXCEPTIONS = {
     "llm_request.config.topP",
     "llm_request.config.topK",
 }
-NEVER_FIRED = ("PreCompact", "PostCompact", "PreCompress")
 CALLS = {
     "shell": shell("echo hello"),
     "shell-failed": shell("echo oops >&2; false"),
@@ -46,7 +45,7 @@ def test_we_send_at_least_the_captured_fields(project, recordings, agent, path):
     captures = {
         file.stem: json.loads(file.read_text())
         for file in (recordings / "hook-payloads" / agent).iterdir()
-        if not file.stem.startswith(NEVER_FIRED) and not file.stem.endswith("-mcp")
+        if not file.stem.endswith("-mcp")
     }
     project.write("app.py", "x = 1\n")
     project.configure(permissions={"ask": ["Bash(echo hello)"]})
@@ -54,6 +53,7 @@ def test_we_send_at_least_the_captured_fields(project, recordings, agent, path):
         project.add_foreign(path, event, project.recorder(event))
 
     turn = project.turn(*CALLS.values(), say("Two."), say("Done."), mode="edit", answers=["allow"])
+    project.turn(say("Summary."), prompt="/compact")
     project.client.close()
 
     assert turn.reason == "done"

@@ -1,11 +1,14 @@
 """The session's log, and going on from it."""
 
 import json
+import os
+import time
 
 import pytest
 
-from tests.support.client import RpcError
+from tests.support.client import WAIT, RpcError
 from tests.support.fake_gemini import say, shell, stall
+from tests.support.project import Turn
 
 
 def log_of(project):
@@ -34,6 +37,7 @@ def test_a_session_goes_on_after_a_kill_in_a_command_and_a_torn_line(project):
     project.process_in("running")
     last_seq = project.client.wait_for_event(type="toolCall")["seq"]
     project.client.process.kill()
+    project.client.exit_code()
     with log_of(project).open("ab") as log:
         log.write(b'{"message": {"role": "us')
 
@@ -60,12 +64,106 @@ def test_a_log_from_a_newer_version_is_refused_and_kept(project):
     assert log_of(project).read_text() == newer
 
 
-def test_a_chat_that_cannot_be_stored_is_not_sent(project):
-    project.turn(say("Hi."))
-    log_of(project).unlink()
-    log_of(project).mkdir()
+def load(project):
+    return project.client.request("agent/loadSession", {"sessionId": project.session_id})["events"]
 
-    turn = project.turn()
 
-    assert "Cannot store the chat" in turn.only("turnEnded")["message"]
-    assert len(project.model.requests) == 1
+def titles(project, **params):
+    return [s["title"] for s in project.client.request("agent/listSessions", params)["sessions"]]
+
+
+def test_sessions_are_listed_renamed_and_deleted(project):
+    project.turn(say("Hi."), prompt="Fix the\nbuild")
+    first = project.session_id
+    project.turn(say("Hi."), prompt="Other", new=True)
+    project.write(
+        project.home / "sessions/theirs/log.jsonl", '{"version": 1, "project": "/other"}\n'
+    )
+    project.start_server()
+    assert (titles(project), len(project.model.requests)) == (["Other", "Fix the build"], 2)
+
+    project.client.request("agent/_renameSession", {"sessionId": first, "title": "Build"})
+    project.client.request("agent/_deleteSession", {"sessionId": project.session_id})
+
+    assert (titles(project), log_of(project).parent.exists()) == (["Build"], False)
+    with pytest.raises(RpcError, match="no session"):
+        project.begin()
+
+
+def test_the_list_comes_in_pages_and_holds_damaged_sessions(project):
+    for number in range(130):
+        project.write(project.home / f"sessions/s{number}/log.jsonl", '{"vers')
+
+    first = project.client.request("agent/listSessions")
+    second = project.client.request("agent/listSessions", {"cursor": first["nextCursor"]})
+
+    assert len({s["sessionId"] for s in first["sessions"] + second["sessions"]}) == 130
+    assert (len(second["sessions"]), "nextCursor" in second) == (30, False)
+
+
+def test_loading_draws_the_same_chat(project):
+    turn = project.turn(say("A ", "b. ") + shell("true"), say("lost", finish=None), say("C ", "d."))
+    project.start_server()
+
+    loaded = Turn(load(project)).check_invariants()
+
+    assert (loaded.text, len(loaded.all("text"))) == (turn.text, 2)
+    assert [e for e in loaded.events if e["type"] != "text"] == [
+        e for e in turn.events if e["type"] != "text"
+    ]
+
+
+def test_after_a_kill_every_accepted_prompt_is_there(project):
+    project.begin(shell("touch a"), prompt="Running", answers=[WAIT])
+    project.client.wait_for_event(type="questionAsked")
+    project.begin(prompt="Queued")
+    project.client.process.kill()
+    project.client.exit_code()
+    project.start_server()
+
+    events = load(project)
+
+    assert [e["content"][0]["text"] for e in events if e["type"] == "turnStarted"] == [
+        "Running",
+        "Queued",
+    ]
+    assert [e["type"] for e in events[-5:-2]] == ["questionAnswered", "toolResult", "turnEnded"]
+
+
+def test_two_windows_take_turns_and_each_sees_what_the_other_did(project):
+    turn_id = project.begin(stall("Busy"), prompt="From one")
+    one = project.client
+    one.wait_for_event(type="text")
+    project.start_server()
+    with pytest.raises(RpcError, match="another window"):
+        project.begin()
+    assert load(project)[-1]["text"] == "Busy"
+    one.request("agent/cancel", {"sessionId": project.session_id})
+    one.wait_for_event(type="turnEnded", turnId=turn_id)
+    one.request("agent/_status")
+
+    project.turn(say("Hi."), prompt="From two")
+    project.client.request("agent/_status")
+    project.model.script(say("Hi."))
+    again = one.request(
+        "agent/prompt",
+        {"sessionId": project.session_id, "content": [{"type": "text", "text": "More"}]},
+    )
+    one.wait_for_event(type="turnEnded", turnId=again["turnId"])
+
+    assert all(text in project.model.requests[-1].text for text in ("From one", "From two"))
+    sequence = [record["event"]["seq"] for record in records(project) if "event" in record]
+    assert sequence == sorted(set(sequence))
+
+
+def test_only_the_user_can_limit_how_long_sessions_are_kept(project):
+    project.configure("project", keepSessionsDays=1)
+    project.cli("trust", "--yes")
+    for days in (3, 40):
+        project.turn(say("Hi."), prompt=f"{days} days", new=True)
+        os.utime(log_of(project), (time.time() - days * 86_400,) * 2)
+    project.start_server()
+
+    assert titles(project) == ["3 days", "40 days"]
+    project.configure(keepSessionsDays=30)
+    assert titles(project) == ["3 days"]

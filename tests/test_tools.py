@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_ls.editor import NoBuffers
+from agent_ls.sessions.log import SessionLog
+from agent_ls.sessions.undo import UndoJournal
 from agent_ls.tools.found import name_filter
 from agent_ls.tools.replace import Replace
 from agent_ls.tools.workspace import Workspace
@@ -70,7 +72,9 @@ def test_an_edit_leaves_every_other_byte_alone(tmp_path_factory, before, after, 
     encoding, mark = saved_as
     folder = tmp_path_factory.mktemp("edit")
     (folder / "a").write_bytes(mark + f"{before}OLD{after}".encode(encoding))
-    tool = Replace(Workspace(folder, NoBuffers(), folder, folder))
+    log = SessionLog(folder, "id", folder)
+    log.create("Edit")
+    tool = Replace(Workspace(folder, NoBuffers(), folder, folder, UndoJournal(log)))
 
     async def run():
         args = tool.validate({"file_path": "a", "old_string": "OLD", "new_string": new})

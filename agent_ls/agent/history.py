@@ -1,11 +1,11 @@
-"""The conversation so far, stored as it grows."""
+"""The conversation so far, stored as it changes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from agent_ls.messages import Message, ToolCall, ToolResult, user_says
 
-_LOST = (
+LOST_RESULT = (
     "The agent was stopped before this call's result was stored. "
     "It may or may not have run: check before you repeat it."
 )
@@ -16,11 +16,15 @@ class Store(Protocol):
 
     def keep(self, count: int) -> None: ...
 
+    def replace(self, messages: Sequence[Message]) -> None: ...
+
 
 class History:
     def __init__(self, store: Store, messages: Sequence[Message] = ()) -> None:
         self._store = store
         self._messages = list(messages)
+        # What the provider last counted, and how many of the messages that covered.
+        self.counted = (0, 0)
 
     @property
     def messages(self) -> tuple[Message, ...]:
@@ -39,22 +43,31 @@ class History:
     def add_result(self, result: ToolResult) -> None:
         self.add(Message(role="user", parts=(result,)))
 
-    def open_calls(self) -> list[ToolCall]:
-        """The calls of the last reply that have no result."""
-        answered: set[str] = set()
-        for message in reversed(self._messages):
-            if message.role == "model":
-                return [call for call in message.only(ToolCall) if call.id not in answered]
-            answered.update(result.call_id for result in message.only(ToolResult))
-        return []
-
-    def close_open_calls(self) -> list[ToolResult]:
-        """After a crash, gives each call the result that the provider insists on."""
-        results = [ToolResult(call_id=c.id, output=_LOST, is_error=True) for c in self.open_calls()]
-        for result in results:
-            self.add_result(result)
-        return results
-
     def keep(self, count: int) -> None:
         self._store.keep(count)
         del self._messages[count:]
+        self.counted = (0, 0)
+
+    def replace(self, messages: Sequence[Message]) -> None:
+        self._store.replace(messages)
+        self._messages, self.counted = list(messages), (0, 0)
+
+
+def paired(messages: Sequence[Message]) -> Iterator[Message]:
+    """With exactly one result after each call, whatever a crash or a damaged log has left."""
+    results = {
+        message.parts[0].call_id: message
+        for message in messages
+        if message.parts and isinstance(message.parts[0], ToolResult)
+    }
+    for message in messages:
+        if message.parts and not isinstance(message.parts[0], ToolResult):
+            yield message
+            for call in message.only(ToolCall) if message.role == "model" else ():
+                yield results.get(call.id) or _lost(call)
+
+
+def _lost(call: ToolCall) -> Message:
+    return Message(
+        role="user", parts=(ToolResult(call_id=call.id, output=LOST_RESULT, is_error=True),)
+    )

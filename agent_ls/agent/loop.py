@@ -1,12 +1,15 @@
 """An agent takes steps until it has an answer. The main agent and sub-agents are the same."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
 
+from agent_ls.agent.compaction import Compactor
 from agent_ls.agent.ending import StepBudget, TurnStopped
 from agent_ls.agent.gate import end_if_blocked
-from agent_ls.agent.history import History
+from agent_ls.agent.history import History, paired
 from agent_ls.agent.model_path import ModelPath
+from agent_ls.agent.repeats import Repeats
 from agent_ls.agent.speech import Speech
 from agent_ls.agent.tool_path import Attempt, ToolPath
 from agent_ls.hooks.engine import Hooks
@@ -32,10 +35,19 @@ class Agent:
     hooks: Hooks
     steps: StepBudget
     max_length_continuations: int
+    compactor: Compactor
+    # Called between steps, to add what the user has said in the meantime.
+    take_steering: Callable[["Agent"], Awaitable[None]] | None = None
     _length_continuations: int = 0
+    _repeats: Repeats = field(default_factory=Repeats)
+
+    def take_up(self, prompt: Message) -> None:
+        self.history.add(prompt)
+        self.compactor.task.append(prompt)
 
     async def answer(self) -> str:
         while True:
+            await self.compactor.compact_if_full(self.brief)
             speech = Speech(self.hooks.chat.emit)
             sent, reply = await self._whole_reply(speech)
             calls = reply.message.only(ToolCall)
@@ -46,12 +58,19 @@ class Agent:
             await self._after_batch(attempts)
             if len(attempts) == 1 and attempts[0].output.is_answer:
                 return self._say(attempts[0].output.text)
+            self.history.add_context(self._repeats.note(attempts))
+            if self.take_steering:
+                await self.take_steering(self)
 
     async def _whole_reply(self, speech: Speech) -> tuple[Request, Reply]:
         while True:
             sent, reply = await self._ask_model(speech)
             if not reply.is_cut:
                 self._keep(reply.message)
+                self.history.counted = (
+                    reply.tokens.input + reply.tokens.output,
+                    len(self.history.messages),
+                )
                 return sent, reply
             # A call in a cut reply may be incomplete, so none of them is kept.
             self._keep(reply.message.with_parts(reply.message.only(Text)))
@@ -62,7 +81,7 @@ class Agent:
         self.steps.spend()
         try:
             exchange = await self.model.ask(
-                replace(self.brief, messages=self.history.messages), speech
+                replace(self.brief, messages=tuple(paired(self.history.messages))), speech
             )
         except asyncio.CancelledError:
             # The user has read this much, and may well refer to it.

@@ -8,7 +8,7 @@ import contextlib
 import itertools
 import logging
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from agent_ls.hooks.moments import AfterTool, ToolStarting, ToolUse
 from agent_ls.messages import Json, ToolCall, ToolResult
 from agent_ls.models.base import new_call_id
 from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
-from agent_ls.rules.access import Fetches, Reads, Runs
+from agent_ls.rules.access import Access, Fetches, Reads, Runs
 from agent_ls.rules.policy import changes_nothing
 from agent_ls.text import one_line
 from agent_ls.tools.base import CallSite, CancelledMidway, Output, Prepared, Tool, ToolError
@@ -57,6 +57,8 @@ class ToolPath:
     hooks: Hooks
     permissions: Permissions
     masks: Masks
+    # The instructions of a folder that this access is the first to enter.
+    instructions_for: Callable[[Access], Awaitable[str]]
     # The calls are the user's attachments.
     is_from_user: bool = False
     follow_ups_left: int = MAX_FOLLOW_UPS
@@ -198,6 +200,10 @@ class ToolPath:
             self.hooks.chat.notice("info", moment.output.notice)
         reviewed = await review(self.hooks, moment)
         verdict = reviewed.verdict
+        if moment.output.after_hooks:
+            await moment.output.after_hooks()
+        if reviewed.status == "ok":
+            attempt.context += await self.instructions_for(moment.use.access)
         attempt.context += self.hooks.take_context(verdict)
         if verdict.where(lambda outcome: outcome.rewrite):
             self.masks.note([moment.output.text], [reviewed.output.text])

@@ -27,25 +27,28 @@ async def greet(agent: Agent, start: SessionStart, greeted: set[str]) -> None:
 
 
 async def take_turn(agent: Agent, content: Sequence[Block], stop_limit: int) -> None:
-    hooks, history, text = agent.hooks, agent.history, text_of(content)
-    attachments = [block for block in content if not isinstance(block, TextBlock)]
+    agent.history.add_context(agent.hooks.take_context(agent.hooks.background.take()))
+    await work_on(agent, await judged_prompt(agent, content), text_of(content), stop_limit)
 
-    history.add_context(hooks.take_context(hooks.background.take()))
+
+async def judged_prompt(agent: Agent, content: Sequence[Block]) -> Message:
+    """Only what this returns enters the history, so a blocked prompt never reaches a model."""
+    hooks, text = agent.hooks, text_of(content)
+    attachments = [block for block in content if not isinstance(block, TextBlock)]
     verdict = await hooks.fire(Prompt(text, attachments))
     await pass_gate(hooks, verdict, "Send the prompt")
 
-    # Only now does the prompt enter the history, so a blocked one never reaches a model.
     parts: list[Part] = [Text(text=text)] if text else []
     for attachment in attachments:
         parts += await read_attachment(attachment, agent.tools)
     if context := hooks.take_context(verdict):
         parts.append(Text(text=context))
-    await work_on(agent, Message(role="user", parts=tuple(parts)), text, stop_limit)
+    return Message(role="user", parts=tuple(parts))
 
 
 async def work_on(agent: Agent, prompt: Message, typed: str, stop_limit: int) -> None:
     history = agent.history
-    history.add(prompt)
+    agent.take_up(prompt)
     try:
         await work_until_let_go(agent, partial(Stop, typed), stop_limit)
     except asyncio.CancelledError:
@@ -55,7 +58,9 @@ async def work_on(agent: Agent, prompt: Message, typed: str, stop_limit: int) ->
     except (PromptRefusedError, RequestBlocked) as error:
         reason = "blocked" if isinstance(error, RequestBlocked) else "error"
         if history.messages[-1] is not prompt:
-            raise TurnStopped(reason, f"{error}\nIf it happens again, start a new chat.") from None
+            raise TurnStopped(
+                reason, f"{error}\nIf it happens again, send /compact or start a new chat."
+            ) from None
         # Left in, it would be sent with the next prompt, or get that one refused too.
         history.keep(len(history.messages) - 1)
         raise TurnStopped(reason, f"{error}\nThe prompt was taken back.") from None

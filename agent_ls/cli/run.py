@@ -14,7 +14,7 @@ from agent_ls.files import decode
 from agent_ls.protocol.content import MAX_PROMPT_CHARS, Block, FileBlock, TextBlock
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.sessions.host import Host
-from agent_ls.sessions.log import SessionError
+from agent_ls.sessions.replay import SessionError
 from agent_ls.system import on_exit_signal
 from agent_ls.text import explain
 

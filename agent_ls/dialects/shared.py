@@ -7,7 +7,9 @@ from typing import Any
 from agent_ls.dialects import output
 from agent_ls.hooks.hook import EventKind, Exited, Hook, Outcome
 from agent_ls.hooks.moments import (
+    AfterCompaction,
     Asking,
+    BeforeCompaction,
     BeforeTool,
     Moment,
     Never,
@@ -25,7 +27,7 @@ from agent_ls.messages import Json
 from agent_ls.rules.access import Decision
 from agent_ls.tools.base import ToolError
 
-CannotBlock = SessionStart | SessionEnd | SubagentStart | Asking
+CannotBlock = SessionStart | SessionEnd | SubagentStart | Asking | AfterCompaction
 
 _PERMISSION_MODES = {
     "plan": "plan",
@@ -53,10 +55,6 @@ def base_payload(hook: Hook, moment: Moment, scene: Scene) -> Json:
 
 def permission_mode(scene: Scene) -> str:
     return _PERMISSION_MODES[scene.mode]
-
-
-def start_source(start: SessionStart) -> str:
-    return "resume" if start.is_resumed else "startup"
 
 
 def with_new_args(
@@ -95,9 +93,11 @@ def other_subjects(moment: Moment, scene: Scene) -> tuple[str, ...]:
     """What a matcher is tested against, where that is no tool. With none, it is ignored."""
     match moment:
         case SessionStart():
-            return (start_source(moment),)
+            return (moment.source,)
         case SessionEnd():
             return ("other",)
+        case BeforeCompaction(trigger) | AfterCompaction(trigger):
+            return (trigger,)
         case SubagentStart() | SubagentStop() if scene.subagent:
             return (scene.subagent.name,)
     return ()
@@ -108,9 +108,13 @@ def lifecycle_fields(moment: Moment, scene: Scene) -> Json:
     fields: Json = {"agent_id": agent.id, "agent_type": agent.name} if agent else {}
     match moment:
         case SessionStart():
-            fields["source"] = start_source(moment)
+            fields["source"] = moment.source
         case SessionEnd():
             fields["reason"] = "other"
+        case BeforeCompaction(trigger, wishes):
+            fields |= {"trigger": trigger, "custom_instructions": wishes}
+        case AfterCompaction(trigger, summary):
+            fields |= {"trigger": trigger, "compact_summary": summary}
         case Prompt(text):
             fields["prompt"] = text
         case Stop() | SubagentStop():

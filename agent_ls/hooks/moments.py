@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from agent_ls.messages import Json
 from agent_ls.models.base import Reply, Request
@@ -40,7 +41,7 @@ class Scene:
 
 @dataclass(frozen=True)
 class SessionStart:
-    is_resumed: bool
+    source: Literal["startup", "resume", "compact"]
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,21 @@ class SubagentStop:
     is_continued: bool
 
 
+Trigger = Literal["manual", "auto"]
+
+
+@dataclass(frozen=True)
+class BeforeCompaction:
+    trigger: Trigger
+    wishes: str
+
+
+@dataclass(frozen=True)
+class AfterCompaction:
+    trigger: Trigger
+    summary: str
+
+
 @dataclass(frozen=True)
 class Never:
     """Stands for the events of other agents that we do not fire."""
@@ -159,6 +175,8 @@ Moment = (
     | Stop
     | SubagentStart
     | SubagentStop
+    | BeforeCompaction
+    | AfterCompaction
     | Never
 )
 

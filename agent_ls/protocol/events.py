@@ -202,6 +202,13 @@ class Notice(WireModel):
     message: str
 
 
+class Undone(WireModel):
+    """Outside a turn: that turn and all later ones are no longer part of the chat."""
+
+    type: Literal["undone"] = "undone"
+    from_turn_id: str
+
+
 class Usage(WireModel):
     """The tokens of one model call."""
 
@@ -242,6 +249,7 @@ Event = Annotated[
     | QuestionAnswered
     | ModeChanged
     | Notice
+    | Undone
     | Usage
     | TurnEnded,
     Field(discriminator="type"),

@@ -1,7 +1,7 @@
 """The JSON-RPC methods. Those named `agent/_NAME` are private to our own clients."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -21,6 +21,9 @@ class PromptParams(WireModel):
     """`PROVIDER/NAME`. It stays with this session."""
     mode: Mode | None = None
     """It stays with this session. An unknown value is an error."""
+    steer: bool | None = None
+    """On a busy session: the running turn takes this prompt up at its next step, and this prompt's
+    own turn ends there. If that turn ends first, it is queued as any other."""
 
     @model_validator(mode="after")
     def _is_neither_empty_nor_too_long(self) -> Self:
@@ -53,6 +56,64 @@ class CancelParams(WireModel):
     session_id: str
     turn_id: str | None = None
     """Without it: the running turn and all queued ones."""
+
+
+class ListSessionsParams(WireModel):
+    """Lists this project's sessions, the last used first."""
+
+    cursor: str | None = None
+    """The `nextCursor` of the page before."""
+
+
+class SessionSummary(WireModel):
+    """A stored session."""
+
+    session_id: str
+    title: str
+    updated_at: str
+    """ISO 8601, in UTC."""
+
+
+class ListSessionsResult(WireModel):
+    """At most 100 sessions."""
+
+    sessions: list[SessionSummary]
+    next_cursor: str | None = None
+
+
+class SessionParams(WireModel):
+    """Names a session."""
+
+    session_id: str
+
+
+class LoadSessionResult(WireModel):
+    """Enough to draw the chat again. A message's deltas are joined."""
+
+    events: list[dict[str, Any]]
+    """As in `agent/event`."""
+
+
+class RenameSessionParams(SessionParams):
+    """Gives a session another title."""
+
+    title: str = Field(pattern=r"\S")
+
+
+class UndoParams(WireModel):
+    """Puts the chat, and what the file tools changed, back to before a turn."""
+
+    session_id: str
+    turn_id: str
+
+
+class UndoResult(WireModel):
+    """What commands changed is not covered."""
+
+    restored: list[str]
+    """Absolute paths."""
+    conflicts: list[str]
+    """Files that someone else has changed since. They are left as they are."""
 
 
 class ApproveParams(Question):
@@ -102,6 +163,11 @@ class Method:
 
 PROMPT = Method("agent/prompt", "request", PromptParams, PromptResult)
 CANCEL = Method("agent/cancel", "request", CancelParams, Empty)
+LIST_SESSIONS = Method("agent/listSessions", "request", ListSessionsParams, ListSessionsResult)
+LOAD_SESSION = Method("agent/loadSession", "request", SessionParams, LoadSessionResult)
+RENAME_SESSION = Method("agent/_renameSession", "request", RenameSessionParams, Empty)
+DELETE_SESSION = Method("agent/_deleteSession", "request", SessionParams, Empty)
+UNDO = Method("agent/undo", "request", UndoParams, UndoResult)
 APPROVE = Method("agent/approve", "request to the client", ApproveParams, Answer)
 EVENT = Method("agent/event", "notification to the client", Envelope, None)
 SET_KEY = Method("agent/_setKey", "request", SetKeyParams, Empty)
@@ -109,4 +175,18 @@ STATUS = Method("agent/_status", "request", Empty, Status)
 FORGET_TRUST = Method("agent/_forgetTrust", "request", Empty, Empty)
 SAVE = Method("agent/_save", "request to the client", SaveParams, Empty)
 
-METHODS = (PROMPT, CANCEL, APPROVE, EVENT, SET_KEY, STATUS, FORGET_TRUST, SAVE)
+METHODS = (
+    PROMPT,
+    CANCEL,
+    LIST_SESSIONS,
+    LOAD_SESSION,
+    RENAME_SESSION,
+    DELETE_SESSION,
+    UNDO,
+    APPROVE,
+    EVENT,
+    SET_KEY,
+    STATUS,
+    FORGET_TRUST,
+    SAVE,
+)

@@ -42,8 +42,8 @@ class Fetches:
 
 
 @dataclass(frozen=True)
-class TendsJob:
-    """Reads or stops a background command, which was judged when it started."""
+class OwnState:
+    """Touches only what is the agent's own: its to-do list, or a command that it started."""
 
 
-Access = Reads | Edits | Runs | Delegates | Fetches | TendsJob
+Access = Reads | Edits | Runs | Delegates | Fetches | OwnState

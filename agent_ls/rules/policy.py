@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agent_ls.protocol.base import Mode
 from agent_ls.rules import operands
-from agent_ls.rules.access import Access, Decision, Delegates, Edits, Fetches, Reads, Runs, TendsJob
+from agent_ls.rules.access import Access, Decision, Delegates, Edits, Fetches, OwnState, Reads, Runs
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
 from agent_ls.rules.read_only import is_read_only, shows_unnamed_files
 from agent_ls.rules.restriction import about, may_hide_a_command, restricting, spellings
@@ -92,7 +92,7 @@ class Policy:
                 return by_mode or self._allows_path("edit", path)
             case Fetches():
                 return self.has_allow_rule(access)
-            case Delegates() | TendsJob():
+            case Delegates() | OwnState():
                 return True
             case Runs(line):
                 return self._allows_script(parse(line))

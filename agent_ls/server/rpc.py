@@ -27,7 +27,7 @@ from agent_ls import __version__
 from agent_ls.protocol.base import VERSION, WireModel
 from agent_ls.protocol.methods import Method
 from agent_ls.server.stdio import BadFrame
-from agent_ls.sessions.log import SessionError
+from agent_ls.sessions.replay import SessionError
 from agent_ls.text import explain
 
 _NOTIFICATIONS = {name for name, shapes in types.METHOD_TO_TYPES.items() if shapes[1] is None}
@@ -39,7 +39,9 @@ class _Protocol(LanguageServerProtocol):
         self, params: types.InitializeParams
     ) -> Generator[Any, Any, types.InitializeResult]:
         result = yield from super().lsp_initialize(params)
-        features = {"prompt": {}, "cancel": {}, "approve": {}}
+        features = {
+            name: {} for name in ("prompt", "cancel", "approve", "sessions", "undo", "steer")
+        }
         result.capabilities.experimental = {"agentLs": {"version": VERSION, "features": features}}
         return result
 
@@ -60,14 +62,15 @@ class Rpc(LanguageServer):
         # The default tells the client, and loops if it is the writing that failed.
         logging.debug("%s: %s", source, error)
 
-    def handle(self, method: Method, handler: Callable[[Any], Awaitable[WireModel]]) -> None:
+    def handle(self, method: Method, handler: Callable[[Any], Awaitable[WireModel | None]]) -> None:
         async def checked(params: Any) -> dict[str, Any]:
             try:
                 valid = method.params.model_validate(params or {})
             except ValidationError as error:
                 raise JsonRpcInvalidParams(f"{method.name}: {explain(error)}") from None
             try:
-                return (await handler(valid)).to_wire()
+                result = await handler(valid)
+                return result.to_wire() if result else {}
             except SessionError as error:
                 raise JsonRpcInvalidParams(str(error)) from None
             except OSError as error:

@@ -33,6 +33,13 @@ class Server:
         )
         self.rpc.handle(methods.PROMPT, self._prompt)
         self.rpc.handle(methods.CANCEL, self._cancel)
+        self.rpc.handle(
+            methods.LIST_SESSIONS, lambda params: self.host.list_sessions(params.cursor)
+        )
+        self.rpc.handle(methods.LOAD_SESSION, lambda params: self.host.load(params.session_id))
+        self.rpc.handle(methods.RENAME_SESSION, lambda p: self.host.rename(p.session_id, p.title))
+        self.rpc.handle(methods.DELETE_SESSION, lambda params: self.host.delete(params.session_id))
+        self.rpc.handle(methods.UNDO, lambda p: self.host.undo(p.session_id, p.turn_id))
         self.rpc.handle(methods.SET_KEY, self._set_key)
         self.rpc.handle(methods.STATUS, lambda _: self.host.status())
         self.rpc.handle(methods.FORGET_TRUST, self._forget_trust)

@@ -4,8 +4,10 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from agent_ls.agent.compaction import Compactor
 from agent_ls.agent.ending import StepBudget
 from agent_ls.agent.history import History
 from agent_ls.agent.loop import Agent
@@ -25,6 +27,7 @@ from agent_ls.hooks.moments import BeforeModel, Scene, Subagent, SubagentStart, 
 from agent_ls.hooks.run import Runner
 from agent_ls.messages import user_says
 from agent_ls.models.base import Model, Request
+from agent_ls.sessions.instructions import Instructions
 from agent_ls.sessions.live_settings import LiveSettings
 from agent_ls.sessions.log import Transcript
 from agent_ls.sessions.permissions import TurnPermissions
@@ -57,6 +60,7 @@ class Crew:
     background: Background
     steps: StepBudget
     today: date
+    users_instructions: list[Path]
 
     def hooks(
         self, role: Role, current: Callable[[], Awaitable[Sequence[Hook]]] | None = None
@@ -87,11 +91,23 @@ class Crew:
         hooks = Hooks(current or checked, runner, role.chat, failures, self.background)
         return hooks
 
-    def agent(self, role: Role, history: History) -> Agent:
+    async def agent(
+        self,
+        role: Role,
+        history: History,
+        take_steering: Callable[[Agent], Awaitable[None]] | None = None,
+    ) -> Agent:
         limits, scene, is_subagent = self.settings.last.limits, role.scene, role.depth > 0
         hooks = self.hooks(role)
         every = self._every_tool(role)
         offered = {name: tool for name, tool in every.items() if _may_use(role, tool)}
+        permissions = TurnPermissions(self.settings, role.workspace, scene.mode, role.chat)
+        instructions = Instructions(
+            role.workspace, permissions.policy, partial(self.settings.warn_once, role.chat)
+        )
+        model = ModelPath(
+            role.model, hooks, limits.model_idle_seconds, role.workspace.masks, is_subagent
+        )
         return Agent(
             brief=Request(
                 model=role.model.name,
@@ -104,22 +120,31 @@ class Crew:
                 ),
                 messages=(),
                 tools=[tool.spec for tool in offered.values()],
-                instructions=role.instructions,
+                instructions=[
+                    *await instructions.up_front(self.users_instructions),
+                    *role.instructions,
+                ],
             ),
             history=history,
-            model=ModelPath(
-                role.model, hooks, limits.model_idle_seconds, role.workspace.masks, is_subagent
-            ),
+            model=model,
             tools=ToolPath(
                 tools=offered,
                 withheld=[name for name in every if name not in offered],
                 hooks=hooks,
-                permissions=TurnPermissions(self.settings, role.workspace, scene.mode, role.chat),
+                permissions=permissions,
+                instructions_for=instructions.on_touching,
                 masks=role.workspace.masks,
             ),
             hooks=hooks,
             steps=self.steps,
             max_length_continuations=limits.length_continuations,
+            compactor=Compactor(
+                history,
+                model,
+                limits.context_tokens or role.model.context_tokens,
+                role.workspace.seen.clear,
+            ),
+            take_steering=take_steering,
         )
 
     def _every_tool(self, role: Role) -> Mapping[str, Tool[Any]]:
@@ -145,9 +170,9 @@ class Crew:
             instructions=definition.all_instructions,
             depth=parent.depth + 1,
         )
-        agent = self.agent(role, History(Transcript(path, scene.session_id, scene.root)))
+        agent = await self.agent(role, History(Transcript(path, scene.session_id, scene.root)))
         hooks = agent.hooks
-        agent.history.add(user_says(task + hooks.take_context(await hooks.fire(SubagentStart()))))
+        agent.take_up(user_says(task + hooks.take_context(await hooks.fire(SubagentStart()))))
         limit = self.settings.last.limits.stop_continuations
         return await work_until_let_go(agent, SubagentStop, limit)
 

@@ -101,6 +101,9 @@ class LiveSettings:
             ),
         )
 
+    def warn_once(self, chat: Chat, message: str) -> None:
+        self._tell_once(chat, "warning", [message])
+
     def is_excused(self, hook_id: str) -> bool:
         stored = self._found.record.excused_hooks if self._found else ()
         return hook_id in self._excused or hook_id in stored

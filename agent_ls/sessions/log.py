@@ -1,46 +1,26 @@
-"""A session on disk: JSON lines, appended as things happen. docs/storage.md has the format."""
+"""A session on disk: JSON lines, appended as things happen, by one process at a time."""
 
+import contextlib
 import json
 import logging
 import re
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 from agent_ls import files
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.dialects.claude_code.transcript import transcript_line
 from agent_ls.messages import Json, Message
-from agent_ls.protocol.base import Mode
+from agent_ls.sessions.replay import VERSION, SessionError, Stored, replay
+from agent_ls.system import try_lock
 from agent_ls.text import timestamp
-
-VERSION = 1
-
-
-class SessionError(ValueError):
-    """The session cannot be opened."""
-
-
-@dataclass(frozen=True)
-class Choice:
-    """What the prompts so far have chosen. With None, the settings decide."""
-
-    model: str | None = None
-    mode: Mode | None = None
-
-
-@dataclass
-class Stored:
-    messages: list[Message] = field(default_factory=list)
-    last_seq: int = 0
-    choice: Choice = field(default_factory=Choice)
-    # Turns that began and never ended, because the process died.
-    open_turns: dict[str, None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Transcript:
-    """The conversation for hooks to read. It is never read back."""
+    """The conversation for hooks to read. It only grows: it tells what was said."""
 
     path: Path
     session_id: str
@@ -50,7 +30,10 @@ class Transcript:
         _store(self.path, transcript_line(message, self.session_id, self.root))
 
     def keep(self, count: int) -> None:
-        """A transcript only grows: it tells what was said, not what is still sent."""
+        pass
+
+    def replace(self, messages: Sequence[Message]) -> None:
+        pass
 
 
 class SessionLog:
@@ -59,17 +42,20 @@ class SessionLog:
             raise SessionError("That is not a session id.")
         self.session_id = session_id
         self.folder = home / "sessions" / session_id
-        self.transcript = Transcript(self.folder / "transcript.jsonl", session_id, root)
+        self.path = self.folder / "log.jsonl"
         self.env_folder = self.folder / "env"
-        self._path = self.folder / "log.jsonl"
+        self.transcript = Transcript(self.folder / "transcript.jsonl", session_id, root)
         self._root = root
         self._may_be_torn = False
+        self._known_size = 0
+        self._lock: BinaryIO | None = None
 
-    def create(self) -> None:
+    def create(self, title: str) -> None:
         try:
             files.make_private_folder(self.env_folder)
             files.append_private(self.transcript.path, b"")
-            self._append({"version": VERSION, "project": str(self._root), "createdAt": timestamp()})
+            self.append({"version": VERSION, "project": str(self._root), "createdAt": timestamp()})
+            self.rename(title)
         except (OSError, TurnStopped) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise SessionError(
@@ -77,49 +63,80 @@ class SessionLog:
                 "Make room there, or set AGENT_LS_HOME to another folder."
             ) from None
 
-    def read(self) -> Stored:
+    @property
+    def title(self) -> str:
+        with contextlib.suppress(OSError):
+            return (self.folder / "title.txt").read_text("utf-8", "replace")
+        return "Untitled"
+
+    def rename(self, title: str) -> None:
+        files.write_bytes(self.folder / "title.txt", title.encode(errors="replace"), new_mode=0o600)
+
+    def is_of_this_project(self) -> bool:
+        """True also if its first line is damaged, since a damaged chat must still be listed."""
         try:
-            data = self._path.read_bytes()
+            with self.path.open("rb") as file:
+                return json.loads(file.readline(100_000))["project"] == str(self._root)
+        except OSError:
+            return False
+        except (ValueError, KeyError, TypeError):
+            return True
+
+    def lock(self) -> None:
+        """The system frees it if we die."""
+        if self._lock is None:
+            if not self.path.exists():
+                raise SessionError(f"There is no session {self.session_id}.")
+            files.append_private(self.folder / "lock", b"")
+            self._lock = try_lock(self.folder / "lock")
+        if self._lock is None:
+            raise SessionError("This chat is running in another window. Wait, or stop it there.")
+
+    def unlock(self) -> None:
+        if self._lock:
+            self._lock.close()
+            self._lock = None
+
+    def has_grown_elsewhere(self) -> bool:
+        return self.path.stat().st_size != self._known_size
+
+    def read(self, *, to_go_on: bool = False) -> Stored:
+        try:
+            data = self.path.read_bytes()
         except OSError:
             raise SessionError(f"There is no session {self.session_id}.") from None
-        self._may_be_torn = not data.endswith(b"\n")
-        stored = Stored()
-        for line in data.splitlines():
-            try:
-                _replay(json.loads(line), stored, self._root)
-            except SessionError:
-                raise
-            except (ValueError, TypeError, KeyError):
-                logging.warning("%s: skipped a damaged line", self._path)
+        stored = replay(data.splitlines(), str(self._root))
+        if to_go_on:
+            self._may_be_torn, self._known_size = not data.endswith(b"\n"), len(data)
         return stored
 
     def add(self, message: Message) -> None:
-        self._append({"message": message.model_dump(exclude_none=True)})
+        # The log comes last: what it holds, the history in memory must hold too.
         self.transcript.add(message)
+        self.append({"message": message.model_dump(exclude_none=True)})
 
     def keep(self, count: int) -> None:
-        self._append({"keep": count})
+        self.append({"keep": count})
 
-    def choose(self, choice: Choice) -> None:
-        try:
-            self._append({"choice": asdict(choice)})
-        except TurnStopped as error:
-            raise SessionError(str(error)) from None
+    def replace(self, messages: Sequence[Message]) -> None:
+        self.append({"replace": [message.model_dump(exclude_none=True) for message in messages]})
 
     def add_event(self, event: Json) -> None:
         """The user must still see the event, even the one that says that the disk is full."""
         try:
-            self._append({"event": event})
+            self.append({"event": event})
         except TurnStopped as error:
             logging.warning("%s", error)
 
-    def _append(self, record: Json) -> None:
+    def append(self, record: Json) -> None:
+        """Raises TurnStopped."""
         line = (
             b"\n" * self._may_be_torn + json.dumps(record, separators=(",", ":")).encode() + b"\n"
         )
         self._may_be_torn = True
-        _store(self._path, line)
+        _store(self.path, line)
         self._may_be_torn = False
+        self._known_size += len(line)
 
 
 def _store(path: Path, line: bytes) -> None:
@@ -127,23 +144,3 @@ def _store(path: Path, line: bytes) -> None:
         files.append_private(path, line)
     except OSError as error:
         raise TurnStopped("error", f"Cannot store the chat in {path}: {error.strerror}") from None
-
-
-def _replay(record: Any, stored: Stored, root: Path) -> None:
-    match record:
-        case {"version": int(version)} if version > VERSION:
-            raise SessionError("A newer agent-ls stored this session. Upgrade to open it.")
-        case {"project": project} if project != str(root):
-            raise SessionError(f"This session belongs to {project}. Resume it from there.")
-        case {"message": message}:
-            stored.messages.append(Message.model_validate(message))
-        case {"keep": int(count)}:
-            del stored.messages[count:]
-        case {"choice": choice}:
-            stored.choice = Choice(choice["model"], choice["mode"])
-        case {"event": event}:
-            stored.last_seq = max(stored.last_seq, event["seq"])
-            if event["type"] == "turnStarted":
-                stored.open_turns[event["turnId"]] = None
-            elif event["type"] == "turnEnded":
-                stored.open_turns.pop(event["turnId"], None)

@@ -1,212 +1,195 @@
-"""One chat: its history, and its turns, which run one after another."""
+"""One chat: its turns, which run one after another, and the log that they are written to."""
 
 import asyncio
+import contextlib
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import date
-from pathlib import Path
+from collections.abc import AsyncIterator
+from dataclasses import asdict, dataclass
 from uuid import uuid4
 
-from agent_ls.agent.ending import StepBudget, TurnStopped
-from agent_ls.agent.history import History
-from agent_ls.agent.plan import GO_AHEAD, offer_to_carry_out
-from agent_ls.agent.turn import greet, take_turn, work_on
+from agent_ls.agent.ending import TurnStopped
+from agent_ls.agent.loop import Agent
+from agent_ls.agent.turn import judged_prompt
 from agent_ls.editor import Chat, Editor
-from agent_ls.hooks.background import Background
-from agent_ls.hooks.moments import Scene, SessionEnd, SessionStart
-from agent_ls.messages import user_says
-from agent_ls.models.base import Model, ModelError
-from agent_ls.models.catalog import KEY_VARIABLES, open_model
+from agent_ls.models.base import ModelError
 from agent_ls.protocol.base import Mode
-from agent_ls.protocol.content import Block, text_of
 from agent_ls.protocol.events import (
     Envelope,
     Event,
-    ModeChanged,
-    ToolFinished,
+    Notice,
     TurnEnded,
     TurnStarted,
+    Undone,
     event_to_wire,
 )
-from agent_ls.protocol.methods import PromptParams
-from agent_ls.sessions.crew import Crew, Role
-from agent_ls.sessions.live_settings import LiveSettings
-from agent_ls.sessions.log import Choice, SessionLog, Stored
-from agent_ls.settings.places import Places
+from agent_ls.protocol.methods import PromptParams, UndoResult
+from agent_ls.sessions.crash import closing_events
+from agent_ls.sessions.log import SessionLog
+from agent_ls.sessions.player import Player
+from agent_ls.sessions.replay import Choice, SessionError
+from agent_ls.sessions.undo import UndoJournal
 from agent_ls.text import timestamp
-from agent_ls.tools.workspace import Workspace
-
-# How long a session's end hooks and async hooks may hold up the exit.
-CLOSING_SECONDS = 5
 
 
 @dataclass
 class _Turn:
-    content: list[Block]
+    prompt: PromptParams
     choice: Choice
     chat: Chat
     has_started: bool = False
     is_cancelled: bool = False
+    # Set if the running turn took this prompt over.
+    ending: TurnEnded | None = None
 
     def start(self) -> None:
         if not self.has_started:
             self.has_started = True
-            self.chat.emit(TurnStarted(content=self.content))
+            self.chat.emit(TurnStarted(content=self.prompt.content))
 
 
 class Session:
-    def __init__(
-        self,
-        log: SessionLog,
-        stored: Stored | None,
-        settings: LiveSettings,
-        editor: Editor,
-        places: Places,
-        environ: Mapping[str, str],
-        other_folders: Sequence[Path],
-    ) -> None:
-        """`stored` is None for a new session. The last two may change between turns."""
-        self._other_folders = other_folders
+    def __init__(self, log: SessionLog, player: Player, editor: Editor) -> None:
         self.id = log.session_id
-        self.settings = settings
-        self._log, self._editor, self._environ = log, editor, environ
-        self._start = SessionStart(is_resumed=stored is not None)
-        stored = stored or Stored()
-        self._history = History(log, stored.messages)
-        self._seq, self._choice = stored.last_seq, stored.choice
-        self._crashed_turns = list(stored.open_turns)
-        self._workspace = Workspace(
-            places.root, editor.buffers, log.env_folder, log.folder / "output"
-        )
-        self._today = date.today()
+        self.player = player
+        self._log, self._editor = log, editor
+        self._seq, self._choice = 0, Choice()
         self._turns: dict[asyncio.Task[None], _Turn] = {}
-        self._models: dict[str | None, Model] = {}
-        self._greeted: set[str] = set()
-        self._background = Background()
-        self._last_cast: tuple[Crew, Role] | None = None
+        self._one_request = asyncio.Lock()
 
-    def submit(self, prompt: PromptParams) -> str:
-        """Queues a turn, and returns its id."""
-        self._choose(prompt.model, prompt.mode)
-        turn = _Turn(prompt.content, self._choice, self._chat(str(uuid4())))
-        task = asyncio.create_task(self._play(turn, after=list(self._turns)))
-        self._turns[task] = turn
-        # A callback, because a task that is cancelled before its first step runs no `finally`.
-        task.add_done_callback(self._end)
-        return turn.chat.turn_id
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._turns)
 
-    def cancel(self, turn_id: str | None = None) -> None:
+    async def submit(self, prompt: PromptParams) -> str:
+        """Stores and queues a turn, and returns its id."""
+        async with self.held():
+            turn_id = str(uuid4())
+            self._choose(prompt.model, prompt.mode)
+            content = [block.to_wire() for block in prompt.content]
+            self._log.append({"accepted": {"turnId": turn_id, "content": content}})
+            turn = _Turn(
+                prompt, self._choice, Chat(self._editor, self._record_live, self.id, turn_id)
+            )
+            task = asyncio.create_task(self._play(turn, after=list(self._turns)))
+            self._turns[task] = turn
+            # A callback, because a task that is cancelled before its first step runs no `finally`.
+            task.add_done_callback(self._end)
+            return turn_id
+
+    async def cancel(self, turn_id: str | None = None) -> None:
+        # After any prompt that came before it, and is still waiting for the log to be read.
+        async with self._one_request:
+            self.cancel_now(turn_id)
+        if not (self.is_busy or self._one_request.locked()):
+            self._log.unlock()
+
+    def cancel_now(self, turn_id: str | None = None) -> None:
         for task, turn in self._turns.items():
             # Only once: a second cancellation would interrupt the clean-up after the first.
             if turn_id in (None, turn.chat.turn_id) and not turn.is_cancelled:
                 turn.is_cancelled = True
                 task.cancel()
 
+    async def undo(self, turn_id: str) -> UndoResult:
+        async with self.held():
+            if self.is_busy:
+                raise SessionError("A turn is running. Stop it first.")
+            stored = await asyncio.to_thread(self._log.read)
+            if turn_id not in stored.marks:
+                raise SessionError(f"This session has no turn {turn_id}.")
+            mark = stored.marks[turn_id]
+            changes = stored.changes[mark.change_count :]
+            result = await asyncio.to_thread(
+                UndoJournal(self._log).restore, changes, self._editor.buffers
+            )
+            self._log.append({"undo": turn_id})
+            self.player.go_on_from(mark.messages[: mark.message_count])
+            kept = "".join(
+                f"\n{path} has changed since, and was left as it is." for path in result.conflicts
+            )
+            news = f"Undone. What commands changed is not covered.{kept}"
+            for event in (
+                Undone(from_turn_id=turn_id),
+                Notice(severity="warning" if kept else "info", message=news),
+            ):
+                self._editor.emit(self._record(event, None, None), event)
+            return result
+
+    @contextlib.asynccontextmanager
+    async def held(self) -> AsyncIterator[None]:
+        """Takes the log from other processes, and catches up with what they wrote or left open."""
+        async with self._one_request:
+            try:
+                self._log.lock()
+                if not self.is_busy and self._log.has_grown_elsewhere():
+                    await self._catch_up()
+                yield
+            except TurnStopped as error:
+                raise SessionError(str(error)) from None
+            finally:
+                if not self.is_busy:
+                    self._log.unlock()
+
     async def until_idle(self) -> None:
         while self._turns:
             await asyncio.wait(list(self._turns))
 
     async def close(self) -> None:
-        self.cancel()
+        await self.cancel()
         await self.until_idle()
-        if self._last_cast:
-            crew, role = self._last_cast
-            await crew.hooks(role, self.settings.hooks_unasked).notify(SessionEnd())
-        await self._background.finish(CLOSING_SECONDS)
-        for job in self._workspace.jobs.values():
-            job.task.cancel()
-        await asyncio.gather(
-            *(job.task for job in self._workspace.jobs.values()), return_exceptions=True
-        )
+        await self.player.close()
 
-    def forget_models(self) -> None:
-        """After a key has changed. A script keeps its place."""
-        self._models = {key: m for key, m in self._models.items() if m.provider == "script"}
+    async def _catch_up(self) -> None:
+        stored = await asyncio.to_thread(self._log.read, to_go_on=True)
+        self._seq, self._choice = max(self._seq, stored.last_seq), stored.choice
+        self.player.go_on_from(stored.messages)
+        # Only stored: a front end that is waiting for a turn's end must not take these for it.
+        for closing in closing_events(stored):
+            self._record(*closing)
 
     async def _play(self, turn: _Turn, after: list[asyncio.Task[None]]) -> None:
         # At least one pass of the loop, so that the reply to the prompt precedes its first event.
         await (asyncio.wait(after) if after else asyncio.sleep(0))
-        self._mend_after_crash()
         turn.start()
-        chat, chosen = turn.chat, turn.choice
-        settings = await self.settings.for_turn(chat)
-        self.settings.notice_other_folders(chat, self._other_folders)
-        model = self._model(chosen.model or settings.model)
-        if model.provider == "script" and not (
-            self._last_cast and self._last_cast[1].model is model
-        ):
-            chat.notice("info", f"The model is scripted: its replies are read from {model.name}.")
-        await model.connect()
-
-        crew, role = self._last_cast = self._cast(chat, model, chosen.mode or settings.mode)
-        agent = crew.agent(role, self._history)
-        await greet(agent, self._start, self._greeted)
-        await take_turn(agent, turn.content, settings.limits.stop_continuations)
-        if role.scene.mode == "plan" and (mode := await offer_to_carry_out(chat)):
-            self._choose(None, mode)
-            chat.emit(ModeChanged(mode=mode))
-            agent = crew.agent(replace(role, scene=replace(role.scene, mode=mode)), self._history)
-            await work_on(
-                agent,
-                user_says(GO_AHEAD),
-                text_of(turn.content),
-                settings.limits.stop_continuations,
-            )
-
-    def _choose(self, model: str | None, mode: Mode | None) -> None:
-        choice = Choice(model or self._choice.model, mode or self._choice.mode)
-        if choice != self._choice:
-            self._log.choose(choice)
-            self._choice = choice
-
-    def _cast(self, chat: Chat, model: Model, mode: Mode) -> tuple[Crew, Role]:
-        settings, log = self.settings.last, self._log
-        withheld = [k for k in KEY_VARIABLES if k in self._environ and k not in settings.pass_env]
-        env = {k: v for k, v in self._environ.items() if k not in withheld} | {"AGENT_LS": "1"}
-        workspace = replace(
-            self._workspace, env={**env, **settings.env}, other_folders=tuple(self._other_folders)
+        await self.player.play(
+            turn.chat,
+            turn.prompt.content,
+            turn.choice,
+            self._take_steering,
+            lambda mode: self._choose(None, mode),
         )
-        scene = Scene(
-            session_id=self.id,
-            turn_id=chat.turn_id,
-            transcript=log.transcript.path,
-            root=workspace.root,
-            model=model.name,
-            context_tokens=model.context_tokens,
-            mode=mode,
-            env_folder=log.env_folder,
-        )
-        steps = StepBudget(settings.limits.steps)
-        crew = Crew(self.settings, self._model, env, withheld, self._background, steps, self._today)
-        return crew, Role(model, chat, scene, workspace)
+
+    async def _take_steering(self, agent: Agent) -> None:
+        """Between two steps, adds the prompts that asked to steer. Their own turns end there."""
+        for task, turn in list(self._turns.items()):
+            if not turn.prompt.steer or turn.has_started or turn.is_cancelled:
+                continue
+            turn.start()
+            ending = TurnEnded(reason="cancelled")
+            try:
+                message = await judged_prompt(agent, turn.prompt.content)
+                if not turn.is_cancelled:
+                    agent.take_up(message)
+                    ending = TurnEnded(reason="done")
+            except TurnStopped as stop:
+                ending = TurnEnded(reason=stop.reason, message=str(stop))
+            finally:
+                turn.ending = ending
+                task.cancel()
 
     def _end(self, task: asyncio.Task[None]) -> None:
         turn = self._turns[task]
         turn.start()
-        turn.chat.emit(_ending(task))
+        turn.chat.emit(turn.ending or _ending(task))
         del self._turns[task]
+        if not (self.is_busy or self._one_request.locked()):
+            self._log.unlock()
 
-    def _mend_after_crash(self) -> None:
-        turn_ids, self._crashed_turns = self._crashed_turns, []
-        lost = self._history.close_open_calls()
-        for turn_id in turn_ids:
-            # Only stored: a front end that is waiting for a turn's end must not take this for it.
-            for result in lost:
-                finished = ToolFinished(
-                    call_id=result.call_id, status="cancelled", output=result.output
-                )
-                self._record(finished, turn_id, None)
-            lost = []
-            self._record(TurnEnded(reason="error", message="The agent was stopped."), turn_id, None)
-
-    def _model(self, name: str | None) -> Model:
-        if name not in self._models:
-            self._models[name] = open_model(name, self._workspace.root, self._environ)
-        return self._models[name]
-
-    def _chat(self, turn_id: str) -> Chat:
-        return Chat(self._editor, self._record_live, self.id, turn_id)
+    def _choose(self, model: str | None, mode: Mode | None) -> None:
+        choice = Choice(model or self._choice.model, mode or self._choice.mode)
+        if choice != self._choice:
+            self._log.append({"choice": asdict(choice)})
+            self._choice = choice
 
     def _record_live(self, event: Event, turn_id: str, parent_call_id: str | None) -> Envelope:
         """An async hook can outlast its turn, whose last event must stay `turnEnded`."""

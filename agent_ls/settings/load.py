@@ -29,6 +29,7 @@ class Settings:
     model: str | None
     mode: Mode
     limits: Limits
+    keep_sessions_days: int | None
     pass_env: Sequence[str]
     # For commands.
     env: Mapping[str, str]
@@ -75,6 +76,9 @@ class Found:
             model=next((file.model for file in reversed(values) if file.model), None),
             mode=modes[-1] if modes else "ask",
             limits=_limits(in_force, self.inherited_cap),
+            keep_sessions_days=next(
+                filter(None, (f.keep_sessions_days for f in reversed(values))), None
+            ),
             pass_env=[name for file in values for name in file.pass_env],
             env=_env(in_force),
             hooks=hooks_on(in_force, in_force),

@@ -32,6 +32,7 @@ class Section(BaseModel):
 class Limits(Section):
     stop_continuations: int = Field(default=8, ge=0)
     length_continuations: int = Field(default=3, ge=0)
+    context_tokens: int | None = Field(default=None, ge=1)
     steps: int = Field(default=500, ge=1)
     model_idle_seconds: float = Field(default=180, gt=0, le=86_400)
 
@@ -47,6 +48,7 @@ class SettingsFile(Section):
     mode: Mode | None = None
     permissions: Permissions = Field(default_factory=Permissions)
     limits: Limits = Field(default_factory=Limits)
+    keep_sessions_days: int | None = Field(default=None, ge=1)
     pass_env: list[str] = []
     hook_sources: list[SourceName] | None = None
     disabled_hooks: list[str] = []

@@ -4,7 +4,7 @@ import asyncio
 
 from pydantic import ConfigDict
 
-from agent_ls.rules.access import Access, TendsJob
+from agent_ls.rules.access import Access, OwnState
 from agent_ls.tools.base import Arguments, BuiltinTool, CallSite, Output, Prepared, ToolError
 from agent_ls.tools.facts import CommandRan
 from agent_ls.tools.jobs import Job
@@ -28,7 +28,7 @@ class BackgroundCommand(BuiltinTool[JobArguments]):
         return f"{'Stop' if args.stop else 'Check'} background command {args.id}"
 
     def access(self, args: JobArguments) -> Access:
-        return TendsJob()
+        return OwnState()
 
     async def prepare(self, args: JobArguments, site: CallSite) -> Prepared:
         async def run() -> Output:

@@ -44,6 +44,7 @@ class Output:
     follow_up: tuple[str, Json] | None = None
     # For the user alone.
     notice: str | None = None
+    after_hooks: Callable[[], Awaitable[None]] | None = None
     # Called once the model is going to see this.
     on_delivery: Callable[[], None] | None = None
 
@@ -143,10 +144,17 @@ class BuiltinTool(Tool[M]):
 
 @functools.cache
 def _schema(arguments: type[Arguments]) -> Json:
-    def lean(field: dict[str, Any]) -> Json:
-        whole = field | field.get("anyOf", [{}])[0]
-        return {key: whole[key] for key in ("type", "description") if key in whole}
-
     schema = arguments.model_json_schema()
-    properties = {name: lean(field) for name, field in schema["properties"].items()}
-    return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+
+    def lean(part: dict[str, Any]) -> Json:
+        if "$ref" in part:
+            part = schema["$defs"][part["$ref"].rpartition("/")[2]]
+        whole = part | part.get("anyOf", [{}])[0]
+        kept = {
+            key: whole[key] for key in ("type", "description", "enum", "required") if key in whole
+        }
+        if "properties" in whole:
+            kept["properties"] = {name: lean(field) for name, field in whole["properties"].items()}
+        return kept | ({"items": lean(whole["items"])} if "items" in whole else {})
+
+    return lean(schema)

@@ -12,6 +12,7 @@ from agent_ls.tools.replace import Replace
 from agent_ls.tools.run_shell_command import RunShellCommand
 from agent_ls.tools.web_fetch import WebFetch
 from agent_ls.tools.write_file import WriteFile
+from agent_ls.tools.write_todos import WriteTodos
 
 BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
     ReadFile,
@@ -23,4 +24,5 @@ BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
     ListDirectory,
     BackgroundCommand,
     WebFetch,
+    WriteTodos,
 )

@@ -8,6 +8,12 @@ class Seen:
     def __init__(self) -> None:
         # For each file: the hash of its text, and the lines of it that the model was not shown.
         self._files: dict[str, tuple[int, set[int]]] = {}
+        # Those whose instructions it has been given.
+        self.folders: set[Path] = set()
+
+    def clear(self) -> None:
+        self._files.clear()
+        self.folders.clear()
 
     def mark_known(self, path: Path, text: str) -> None:
         self._files[os.path.realpath(path)] = hash(text), set()

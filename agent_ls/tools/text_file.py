@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from agent_ls import files
@@ -77,18 +78,21 @@ def prepare_change(
         if (now and now.text) != change.old:
             raise _stale(change)
         try:
+            await workspace.journal.before_write(path, now and now.encoding.encode(now.text), data)
             is_saved = (
                 now and now.is_unsaved and await workspace.buffers.edit(path, now.text, new_text)
             )
             if not is_saved:
                 await asyncio.to_thread(files.write_bytes, path, data)
-        except EditRefused:
+        except (EditRefused, UnicodeEncodeError):
             raise _stale(change) from None
         except OSError as error:
             raise ToolError(f"Cannot write {change.name}: {error.strerror}.") from None
         if not change.old or workspace.seen.knows(path, change.old):
             workspace.seen.mark_known(path, new_text)
-        return Output(report, change)
+        return Output(
+            report, change, after_hooks=partial(workspace.journal.after_hooks, path, data)
+        )
 
     # A write that has begun is finished, so that its result can say what is on disk.
     return Prepared(lambda: uninterrupted(commit()), change=change)

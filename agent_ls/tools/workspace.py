@@ -1,14 +1,24 @@
 """The project, as the tools share it."""
 
+import asyncio
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from agent_ls.editor import Buffers
 from agent_ls.tools.jobs import Job
 from agent_ls.tools.masks import Masks
 from agent_ls.tools.seen import Seen
+
+
+class Journal(Protocol):
+    """Keeps what undo needs."""
+
+    async def before_write(self, path: Path, old: bytes | None, new: bytes) -> None: ...
+
+    async def after_hooks(self, path: Path, written: bytes) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -19,6 +29,7 @@ class Workspace:
     env_folder: Path
     # Output that is too long for a result goes here.
     output_folder: Path
+    journal: Journal
     other_folders: Sequence[Path] = ()
     # The environment for commands.
     env: Mapping[str, str] = field(default_factory=dict)
@@ -31,6 +42,12 @@ class Workspace:
 
     def show(self, path: Path) -> str:
         return show(self.root, path)
+
+    async def stop_jobs(self) -> None:
+        tasks = [job.task for job in self.jobs.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     def to_search(self, path: str | None) -> list[Path]:
         return [self.resolve(path)] if path else [self.root, *self.other_folders]

@@ -1,5 +1,6 @@
 """An editor for tests: raw JSON-RPC to a real server, so that it can send bad frames too."""
 
+import contextlib
 import itertools
 import json
 import multiprocessing
@@ -88,12 +89,23 @@ class Client:
 
         return self.wait_for(test)["params"]
 
+    def wait_for_quiet(self, turn_id, after):
+        """Until the turn has sent that many events, or has sent none for a while."""
+
+        def count():
+            return sum(event.get("turnId") == turn_id for event in self.params_of("agent/event"))
+
+        with self._changed:
+            while count() < after and self._changed.wait(0.4):
+                pass
+
     def exit_code(self):
         self.process.join(TIMEOUT_SECONDS)
         return self.process.exitcode
 
     def close(self):
-        self.stdin.close()
+        with contextlib.suppress(BrokenPipeError):
+            self.stdin.close()
         has_ended = self.exit_code() is not None
         self.process.kill()
         self._reader.join()
@@ -120,4 +132,5 @@ class Client:
         answer = answer(question["params"]) if callable(answer) else answer
         if answer is not WAIT:
             result = {"optionId": answer} if isinstance(answer, str) else answer
-            self.send({"id": question["id"], "result": result})
+            with contextlib.suppress(BrokenPipeError):  # A test may have killed the server.
+                self.send({"id": question["id"], "result": result})

@@ -334,6 +334,23 @@ def test_a_plan_is_carried_out_with_live_output_a_note_and_a_rule(editor):
     expect(window.chat.get_by_label("Mode")).to_have_value("ask")
 
 
+def test_an_earlier_chat_is_opened_and_carried_on(editor):
+    window, page = editor.window, editor.window.page
+    editor.set_hooks()
+    editor.model.script(say("It is teal."), say("Still teal."))
+    window.send("Pick a colour")
+    window.wait_until_idle()
+
+    for command in ("New Chat", "Open Earlier Chat"):
+        window.run_command(f"agent-ls: {command}")
+    page.locator(".quick-input-widget .monaco-list-row", has_text="Pick a colour").click()
+    expect(window.chat.get_by_text("It is teal.")).to_be_visible()
+    window.send("And now?")
+    window.wait_until_idle()
+
+    assert "It is teal." in editor.model.requests[-1].text
+
+
 def test_a_projects_hooks_wait_for_trust_which_can_be_reviewed(editor):
     window, settings = editor.window, editor.project / ".agent-ls/settings.json"
     hook = {"type": "command", "name": "house-rules", "command": "echo Use tabs."}

@@ -8,8 +8,10 @@ from agent_ls.dialects.claude_code import responses, tools
 from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
 from agent_ls.hooks.moments import (
     AfterBatch,
+    AfterCompaction,
     AfterTool,
     Asking,
+    BeforeCompaction,
     BeforeTool,
     Moment,
     PermissionRequest,
@@ -44,8 +46,10 @@ class ClaudeCode:
         "SubagentStart": EventKind(SubagentStart, 600, subject="other"),
         "SubagentStop": EventKind(SubagentStop, 600, subject="other"),
         "SessionEnd": EventKind(SessionEnd, 1.5, subject="other"),
+        "PreCompact": EventKind(BeforeCompaction, 600, subject="other"),
+        "PostCompact": EventKind(AfterCompaction, 600, subject="other"),
         **shared.never_fired(
-            *("PreCompact", "PostCompact", "StopFailure", "Interrupt", "Setup", "PermissionDenied"),
+            *("StopFailure", "Interrupt", "Setup", "PermissionDenied"),
             *("UserPromptExpansion", "InstructionsLoaded", "ConfigChange", "CwdChanged"),
             *("FileChanged", "DirectoryAdded", "MessageDisplay", "PreModelSwitch"),
             *("PostModelSwitch", "PreSkillShellCommand", "TeammateIdle", "TaskCreated"),

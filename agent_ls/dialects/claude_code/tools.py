@@ -32,6 +32,7 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     ),
     "glob": ("Glob", {"pattern": "pattern", "dir_path": "path"}),
     "list_directory": ("LS", {"dir_path": "path"}),
+    "write_todos": ("TodoWrite", {"todos": "todos"}),
     "web_fetch": ("WebFetch", {"url": "url", "offset": "offset"}),
     "background_command": ("BashOutput", {"id": "bash_id", "stop": "stop"}),
 }

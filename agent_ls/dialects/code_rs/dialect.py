@@ -47,6 +47,8 @@ class CodeRs:
     }
 
     def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:
+        if moment == SessionStart("compact"):
+            return False
         use = tool_use_of(moment)
         return not use or isinstance(use.access, Runs if hook.event.startswith("tool.") else Edits)
 

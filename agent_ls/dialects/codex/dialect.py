@@ -7,7 +7,9 @@ from agent_ls.dialects import matchers, output, shared
 from agent_ls.dialects.codex import tools
 from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
 from agent_ls.hooks.moments import (
+    AfterCompaction,
     AfterTool,
+    BeforeCompaction,
     BeforeTool,
     Moment,
     PermissionRequest,
@@ -43,7 +45,9 @@ class Codex:
         "SubagentStart": EventKind(SubagentStart, 600, subject="other"),
         "SubagentStop": EventKind(SubagentStop, 600, subject="other"),
         "SessionEnd": EventKind(SessionEnd, 1, subject="other"),
-        **shared.never_fired("PreCompact", "PostCompact", "Interrupt"),
+        "PreCompact": EventKind(BeforeCompaction, 600, subject="other"),
+        "PostCompact": EventKind(AfterCompaction, 600, subject="other"),
+        **shared.never_fired("Interrupt"),
     }
 
     def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.hooks.moments import AfterTool, ToolUse
 from agent_ls.messages import Json
-from agent_ls.rules.access import Delegates, Edits, TendsJob
+from agent_ls.rules.access import Delegates, Edits, OwnState
 from agent_ls.text import split_lines
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.facts import CommandRan, FileChange
@@ -25,7 +25,7 @@ _PATCH = re.compile(
 def tool_names(use: ToolUse) -> tuple[str, ...]:
     if isinstance(use.access, Delegates):
         return AGENT
-    if isinstance(use.access, TendsJob):
+    if isinstance(use.access, OwnState):
         return (use.name,)
     return PATCH if isinstance(use.access, Edits) else SHELL
 
@@ -38,7 +38,7 @@ def tool_input(use: ToolUse, root: Path) -> Json:
         return {"command": args["command"]}
     if use.name == "web_fetch":
         return {"command": shlex.join(["curl", args["url"]])}
-    if isinstance(use.access, TendsJob):
+    if isinstance(use.access, OwnState):
         return args
     path = show(root, resolve(root, args.get("file_path") or args.get("dir_path") or "."))
     if use.name == "write_file":

@@ -10,6 +10,7 @@ from agent_ls.hooks.moments import (
     AfterModel,
     AfterTool,
     Asking,
+    BeforeCompaction,
     BeforeModel,
     BeforeTool,
     Moment,
@@ -46,15 +47,19 @@ class GeminiCli:
         "AfterTool": EventKind(AfterTool, _TIMEOUT_SECONDS, subject="tool"),
         "AfterAgent": EventKind(Stop, _TIMEOUT_SECONDS),
         "SessionEnd": EventKind(SessionEnd, _TIMEOUT_SECONDS),
-        **shared.never_fired("PreCompress"),
+        "PreCompress": EventKind(BeforeCompaction, _TIMEOUT_SECONDS),
     }
 
     def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:
         match moment:
             case BeforeTool(use) | AfterTool(use):
                 return matchers.by_regex(hook.matcher, tools.tool_name(use))
-            case SessionStart() | SessionEnd() if not matchers.matches_all(hook.matcher):
-                return hook.matcher in _fields(hook, moment, scene).values()
+            case SessionStart("compact"):
+                return False
+            case SessionStart() | SessionEnd() | BeforeCompaction() if not matchers.matches_all(
+                hook.matcher
+            ):
+                return hook.matcher in _session_fields(moment).values()
         return True
 
     def names_a_tool(self, matcher: str) -> bool:
@@ -71,13 +76,13 @@ class GeminiCli:
 
     def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
         said = output.read(exited.stdout.strip() or exited.stderr)
-        if isinstance(moment, shared.CannotBlock) and exited.code != 0:
+        if isinstance(moment, shared.CannotBlock | BeforeCompaction) and exited.code != 0:
             outcome = output.failed_by_exit(output.Said(), exited.code)
         else:
             outcome = _by_exit_code(said, hook, exited)
         if isinstance(moment, AfterTool):
             outcome = replace(outcome, hides_result=outcome.decision is Decision.DENY)
-        if isinstance(moment, shared.CannotBlock):
+        if isinstance(moment, shared.CannotBlock | BeforeCompaction):
             outcome = shared.powerless(outcome)
         if isinstance(moment, SessionStart | Prompt | AfterTool) and not outcome.refuses:
             outcome = replace(
@@ -142,10 +147,6 @@ def _fields(hook: Hook, moment: Moment, scene: Scene) -> Json:
                 "message": question.title,
                 "details": details,
             }
-        case SessionStart():
-            return {"source": shared.start_source(moment)}
-        case SessionEnd():
-            return {"reason": "exit"}
         case BeforeTool(use) | AfterTool(use):
             fields = {
                 "tool_name": tools.tool_name(use),
@@ -156,4 +157,15 @@ def _fields(hook: Hook, moment: Moment, scene: Scene) -> Json:
             return fields
         case Stop(prompt, answer, is_continued):
             return {"prompt": prompt, "prompt_response": answer, "stop_hook_active": is_continued}
+    return _session_fields(moment)
+
+
+def _session_fields(moment: Moment) -> Json:
+    match moment:
+        case SessionStart():
+            return {"source": moment.source}
+        case BeforeCompaction(trigger):
+            return {"trigger": trigger}
+        case SessionEnd():
+            return {"reason": "exit"}
     return {}

@@ -16,6 +16,8 @@ import type * as wire from "./protocol";
 interface Requests {
   "agent/prompt": [wire.PromptParams, wire.PromptResult];
   "agent/cancel": [wire.CancelParams, wire.Empty];
+  "agent/listSessions": [wire.ListSessionsParams, wire.ListSessionsResult];
+  "agent/loadSession": [wire.SessionParams, { events: wire.AgentEvent[] }];
   "agent/_setKey": [wire.SetKeyParams, wire.Empty];
   "agent/_status": [wire.Empty, wire.Status];
   "agent/_forgetTrust": [wire.Empty, wire.Empty];

@@ -28,6 +28,11 @@ export class Conversation {
     private readonly changed: () => void,
   ) {}
 
+  resume(sessionId: string, events: AgentEvent[]): void {
+    this.sessionId = sessionId;
+    for (const event of events) this.record(event);
+  }
+
   send(prompt: Prompt): Promise<void> {
     this.unsent.push(prompt);
     this.changed();

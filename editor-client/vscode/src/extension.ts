@@ -8,6 +8,7 @@ import { CHAT_VIEW, ChatView } from "./chatView";
 import { Conversation } from "./conversation";
 import { offerUvInstall } from "./install/firstStart";
 import { askForKey, storedKey } from "./key";
+import { chooseSession } from "./history";
 import { showHookStatus } from "./hookStatus";
 import { type Notification, notificationFor } from "./notifications";
 import { Questions } from "./questions";
@@ -68,16 +69,30 @@ export function activate(context: vscode.ExtensionContext): void {
     trustWorkspace: () => vscode.commands.executeCommand("workbench.trust.manage"),
   };
 
+  async function show(next: Conversation): Promise<void> {
+    void conversation.stop();
+    conversation = next;
+    view.update();
+    void server.refresh();
+    await vscode.commands.executeCommand(`${CHAT_VIEW}.focus`);
+  }
+
   const commands = {
     stop: actions.stop,
     setKey: actions.setKey,
     showLog: actions.showLog,
-    newChat: async () => {
-      void conversation.stop();
-      conversation = newConversation();
-      view.update();
-      void server.refresh();
-      await vscode.commands.executeCommand(`${CHAT_VIEW}.focus`);
+    newChat: () => show(newConversation()),
+    openChat: async () => {
+      const connection = await server.connection();
+      const sessionId = await chooseSession(connection);
+      if (!sessionId) return;
+      await conversation.stop();
+      const earlier = newConversation();
+      earlier.resume(
+        sessionId,
+        (await connection.request("agent/loadSession", { sessionId })).events,
+      );
+      await show(earlier);
     },
     reviewTrust: async () => {
       await (await server.connection()).request("agent/_forgetTrust", {});

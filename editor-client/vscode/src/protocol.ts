@@ -6,6 +6,13 @@ export type Message =
   | PromptResult
   | CancelParams
   | Empty
+  | ListSessionsParams
+  | ListSessionsResult
+  | SessionParams
+  | LoadSessionResult
+  | RenameSessionParams
+  | UndoParams
+  | UndoResult
   | ApproveParams
   | Answer
   | SetKeyParams
@@ -31,6 +38,7 @@ export type Event =
   | QuestionAnswered
   | ModeChanged
   | Notice
+  | Undone
   | Usage
   | TurnEnded;
 
@@ -464,6 +472,13 @@ export interface Notice {
   message: string;
 }
 /**
+ * Outside a turn: that turn and all later ones are no longer part of the chat.
+ */
+export interface Undone {
+  type: "undone";
+  fromTurnId: string;
+}
+/**
  * The tokens of one model call.
  */
 export interface Usage {
@@ -507,6 +522,11 @@ export interface PromptParams {
    * It stays with this session. An unknown value is an error.
    */
   mode?: "plan" | "ask" | "edit" | "auto";
+  /**
+   * On a busy session: the running turn takes this prompt up at its next step, and this prompt's
+   * own turn ends there. If that turn ends first, it is queued as any other.
+   */
+  steer?: boolean;
 }
 /**
  * Sent as soon as the prompt is accepted, before the turn's first event.
@@ -529,6 +549,77 @@ export interface CancelParams {
  * No fields.
  */
 export interface Empty {}
+/**
+ * Lists this project's sessions, the last used first.
+ */
+export interface ListSessionsParams {
+  /**
+   * The `nextCursor` of the page before.
+   */
+  cursor?: string;
+}
+/**
+ * At most 100 sessions.
+ */
+export interface ListSessionsResult {
+  sessions: SessionSummary[];
+  nextCursor?: string;
+}
+/**
+ * A stored session.
+ */
+export interface SessionSummary {
+  sessionId: string;
+  title: string;
+  /**
+   * ISO 8601, in UTC.
+   */
+  updatedAt: string;
+}
+/**
+ * Names a session.
+ */
+export interface SessionParams {
+  sessionId: string;
+}
+/**
+ * Enough to draw the chat again. A message's deltas are joined.
+ */
+export interface LoadSessionResult {
+  /**
+   * As in `agent/event`.
+   */
+  events: {
+    [k: string]: unknown;
+  }[];
+}
+/**
+ * Gives a session another title.
+ */
+export interface RenameSessionParams {
+  sessionId: string;
+  title: string;
+}
+/**
+ * Puts the chat, and what the file tools changed, back to before a turn.
+ */
+export interface UndoParams {
+  sessionId: string;
+  turnId: string;
+}
+/**
+ * What commands changed is not covered.
+ */
+export interface UndoResult {
+  /**
+   * Absolute paths.
+   */
+  restored: string[];
+  /**
+   * Files that someone else has changed since. They are left as they are.
+   */
+  conflicts: string[];
+}
 /**
  * Asks the user. Nothing that depends on the answer runs before it comes.
  */

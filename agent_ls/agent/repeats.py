@@ -1,0 +1,35 @@
+"""Stops a model that keeps making the same failing call."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+
+from agent_ls.agent.ending import TurnStopped
+from agent_ls.agent.tool_path import Attempt
+
+WARN_AT = 3
+STOP_AT = 5
+
+
+class Repeats:
+    def __init__(self) -> None:
+        self._failures: Counter[str] = Counter()
+
+    def note(self, attempts: Sequence[Attempt]) -> str:
+        """Returns a warning for the model, or nothing. Any success starts the count again."""
+        if any(attempt.status == "ok" for attempt in attempts):
+            self._failures.clear()
+            return ""
+        calls = {json.dumps([a.call.name, a.call.args], sort_keys=True): a.call for a in attempts}
+        self._failures.update(calls.keys())
+        worst = max(calls, key=self._failures.__getitem__)
+        count, name = self._failures[worst], calls[worst].name
+        if count >= STOP_AT:
+            raise TurnStopped(
+                "error",
+                f"The model made the same failing {name} call {count} times, so it was stopped. "
+                "Tell it what to do instead.",
+            )
+        return f"[This {name} call has failed {count} times. Do something else.]" * (
+            count == WARN_AT
+        )

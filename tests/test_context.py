@@ -1,0 +1,171 @@
+"""What the model is given over a long chat: instructions, compaction, steering and its to-do list."""
+
+import json
+
+import pytest
+
+from tests.support.fake_gemini import call, cut, http_error, say, shell, stall, think
+from tests.support.project import CODEX, GEMINI, eventually, prints
+
+WAITS = shell("touch waiting; until [ -e go ]; do sleep 0.01; done")
+
+
+def read(name):
+    return call("read_file", file_path=name)
+
+
+def fill(project):
+    """Two reads of `big` fill the window."""
+    project.configure(limits={"contextTokens": 12_000})
+    project.write("big", "word " * 3600)
+
+
+def test_instructions_come_from_the_user_the_project_and_entered_subfolders(project):
+    project.write("../home/.claude/CLAUDE.md", "From the user.")
+    project.write("AGENTS.md", "From the project.".encode("utf-16"))
+    project.write("CLAUDE.md", "Shadowed.")
+    project.write("web/GEMINI.md", "From web.")
+    project.write("api/AGENTS.md", "From api.")
+    project.write("web/src/a.js", "code")
+
+    project.turn(read("web/src/a.js"), read("web/src/a.js"), say("Done."))
+    project.turn(say("Again."))
+
+    first, *_, last = project.model.requests
+    assert first.system.index("From the user.") < first.system.index("From the project.")
+    assert [last.text.count(text) for text in ("From web.", "From api.", "Shadowed.")] == [1, 0, 0]
+    for earlier, later in zip(project.model.requests, project.model.requests[1:], strict=False):
+        assert json.dumps(
+            later.body | {"contents": later.contents[: len(earlier.contents)]}
+        ) == json.dumps(earlier.body)
+
+
+def test_instructions_do_not_get_around_a_rule_a_link_or_the_limit(project):
+    project.write("../secret", "hunter2")
+    (project.root / "AGENTS.md").symlink_to("../secret")
+    project.write("denied/AGENTS.md", "hunter2")
+    project.write("huge/AGENTS.md", "hunter2" * 30_000)
+    project.configure(permissions={"deny": ["Read(denied/AGENTS.md)"]})
+
+    turn = project.turn(
+        *(call("list_directory", dir_path=name) for name in ("denied", "huge")), say("Done.")
+    )
+
+    assert "hunter2" not in project.model.requests[-1].text
+    assert all(
+        says in turn.notices for says in ("leads out of the project", "A rule keeps", "0.2 MB")
+    )
+
+
+def test_compaction_in_mid_turn_keeps_the_task_and_the_list_and_fires_its_hooks(project):
+    fill(project)
+    for event in ("PreCompact", "PostCompact"):
+        project.add_hook(event, project.recorder(), matcher="auto")
+        project.add_foreign(CODEX, event, project.recorder("codex"))
+    project.add_foreign(GEMINI, "PreCompress", project.recorder("gemini"))
+    project.add_hook("SessionStart", "echo Remember this.", matcher="compact")
+    todos = call("write_todos", todos=[{"content": "Count words", "status": "in_progress"}])
+
+    turn = project.turn(
+        think("Private.") + todos + read("big"),
+        read("big"),
+        say("Both were read."),
+        say("Done."),
+        prompt="The task",
+    )
+
+    *_, summarising, after = project.model.requests
+    assert (summarising.tools, "Private" in summarising.text, turn.text) == ([], False, "Done.")
+    assert all(
+        text in after.text
+        for text in ("Both were read.", "The task", "[~] Count words", "Remember this.")
+    )
+    assert "word word" not in after.text
+    assert [p.get("compact_summary") for p in project.payloads()] == [None, "Both were read."]
+    assert [p["trigger"] for p in project.payloads("codex") + project.payloads("gemini")] == [
+        "auto"
+    ] * 3
+    assert turn.all("toolCall")[0]["title"] == "To do, 0 of 1 done: Count words"
+    project.start_server()
+    project.turn(say("Resumed."))
+    assert project.model.requests[-1].contents[0] == after.contents[0]
+
+
+def test_compaction_keeps_recent_calls_with_their_results_and_forgets_what_was_read(project):
+    fill(project)
+    project.write("big", "word " * 6000)
+    project.write("small", "recent " * 800)
+    write = call("write_file", file_path="big", content="")
+
+    turn = project.turn(
+        read("big"), read("small"), say("Summary."), write, say("Done."), mode="edit"
+    )
+
+    assert project.model.requests[3].results == ["recent " * 800]
+    assert turn.statuses[-1] == "error"
+
+
+@pytest.mark.parametrize("fault", [http_error(404, "Gone"), cut(say("Half a")), None])
+def test_a_failed_or_blocked_compaction_leaves_the_history_whole(project, fault):
+    fill(project)
+    if not fault:
+        project.add_hook("PreCompact", prints(decision="block", reason="Not now."))
+
+    turn = project.turn(
+        read("big"), read("big"), *[fault] * bool(fault), shell("true"), say("Done.")
+    )
+
+    assert (turn.reason, len(project.model.requests[-1].results)) == ("done", 3)
+    assert "Compaction failed" in turn.notices if fault else turn.only("hookBlocked")
+
+
+def test_compaction_on_request_and_a_cancel_during_it(project):
+    assert "nothing to compact" in project.turn(prompt="/compact").notices
+    project.turn(say("Long answer."), prompt="Long question")
+    turn_id = project.begin(stall("Summ"), prompt="/compact")
+    eventually(lambda: len(project.model.requests) == 2)
+    project.cancel()
+    project.finish(turn_id)
+
+    project.turn(say("Short."), prompt="/compact Keep the dates.")
+    project.turn(say("Hi."))
+
+    *_, summarising, after = project.model.requests
+    assert all(text in summarising.text for text in ("Long question", "Keep the dates."))
+    assert ("Short." in after.text, "Long" in after.text) == (True, False)
+
+
+def test_a_prompt_steers_the_running_turn_unless_a_hook_blocks_it(project):
+    project.add_hook("UserPromptSubmit", "if grep -q hunter2; then exit 2; fi")
+    running = project.begin(WAITS, say("In French."), mode="auto")
+    eventually(lambda: project.has("waiting"))
+    steering = [project.begin(prompt=text, steer=True) for text in ("hunter2", "Use French")]
+    project.write("go", "")
+
+    assert [project.finish(turn_id).reason for turn_id in (*steering, running)] == [
+        "blocked",
+        "done",
+        "done",
+    ]
+    assert project.model.requests[1].parts[-1] == {"text": "Use French"}
+    assert ("hunter2" in project.model.requests[1].text, len(project.model.requests)) == (False, 2)
+
+
+def test_a_steer_that_comes_too_late_is_the_next_turn(project):
+    project.add_hook("Stop", WAITS.parts[0]["functionCall"]["args"]["command"])
+    project.begin(say("One."), say("Two."))
+    eventually(lambda: project.has("waiting"))
+    late = project.begin(steer=True)
+    project.write("go", "")
+
+    assert project.finish(late).text == "Two."
+
+
+def test_the_same_failing_call_is_warned_of_and_then_stopped(project):
+    failing = [shell("false") for _ in range(9)]
+
+    turn = project.turn(*failing[:4], shell("true"), *failing[4:])
+
+    assert (turn.reason, len(turn.statuses)) == ("error", 10)
+    assert "5 times" in turn.only("turnEnded")["message"]
+    assert "has failed 3 times" in project.model.requests[3].text

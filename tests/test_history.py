@@ -1,0 +1,117 @@
+"""Whatever happens to a chat, the provider accepts its next request."""
+
+import os
+import random
+import resource
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agent_ls.agent.compaction import _cut
+from agent_ls.agent.history import paired
+from agent_ls.messages import Message, ToolCall, ToolResult, model_says, user_says
+from agent_ls.models.base import Request
+from agent_ls.models.gemini.request import body
+from tests.support.client import WAIT, RpcError
+from tests.support.fake_gemini import (
+    STAND_IN_SIGNATURE,
+    call,
+    cut,
+    fault_in,
+    http_error,
+    say,
+    shell,
+    stall,
+    think,
+)
+
+
+@st.composite
+def histories(draw):
+    messages = []
+    for step, calls in enumerate(draw(st.lists(st.integers(-1, 3), max_size=8))):
+        ids = [f"{step}.{n}" for n in range(calls)]
+        parts = tuple(ToolCall(id=i, name="tool", args={}, provider_id=i) for i in ids)
+        said = user_says("Hi") if calls < 0 else model_says("Ok")
+        messages.append(Message(role="model", parts=parts) if parts else said)
+        messages += [
+            Message(role="user", parts=(ToolResult(call_id=i, output="result"),)) for i in ids
+        ]
+    return messages
+
+
+@given(histories(), st.sets(st.integers(0, 30)), st.integers(0, 10))
+def test_any_lost_lines_and_any_cut_leave_a_valid_request(messages, lost, budget):
+    damaged = list(paired([m for index, m in enumerate(messages) if index not in lost]))
+    at = _cut(damaged, budget)
+
+    assert list(paired(messages)) == messages
+    for sent in (
+        damaged,
+        [*damaged[:at], user_says("Summarise")],
+        [user_says("Summary"), *damaged[at:]],
+    ):
+        assert fault_in(body(Request("m", "s", sent)), {STAND_IN_SIGNATURE}) is None
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_cancels_denials_compactions_and_crashes(project, seed):
+    chance = random.Random(seed)
+    project.configure(limits={"contextTokens": 6000})
+    project.write("big", "x" * 5000)
+    read = call("read_file", file_path="big")
+    replies = [
+        *(read, read + read + shell("touch a"), think("Hm.") + shell("sleep 0.05"), say("Done.")),
+        *(cut(say("Half") + read), stall("Wait"), http_error(503, "Busy")),
+    ]
+    project.model.script(
+        *[lambda request: chance.choice(replies) if request.tools else say("Summary.")] * 2000
+    )
+    accepted = []
+
+    for number in range(12):
+        answers = chance.choices(["allow", "deny", WAIT], k=50)
+        prompt = "/compact" if number and chance.random() < 0.2 else f"Prompt {number}"
+        turn_id = project.begin(prompt=prompt, answers=answers)
+        accepted.append(turn_id)
+        project.client.wait_for_quiet(turn_id, after=chance.randrange(25))
+        if chance.random() < 0.3:
+            project.client.process.kill()
+            project.client.exit_code()
+            project.start_server()
+        else:
+            project.cancel()
+            project.finish(turn_id)
+
+    events = project.client.request("agent/loadSession", {"sessionId": project.session_id})[
+        "events"
+    ]
+    for kind in ("turnStarted", "turnEnded"):
+        assert [event["turnId"] for event in events if event["type"] == kind] == accepted
+    calls, results = (
+        sorted(e["callId"] for e in events if e["type"] == k) for k in ("toolCall", "toolResult")
+    )
+    assert calls == results
+    assert (len(project.model.requests) > 5, project.model.refusals) == (True, [])
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
+def test_after_a_full_disk_the_finished_steps_are_there(project):
+    project.write("big", "x" * 50_000)
+    project.turn(shell("echo kept"), say("One."))
+    server = project.client.process.pid
+    size = os.path.getsize(project.home / "sessions" / project.session_id / "log.jsonl")
+    resource.prlimit(server, resource.RLIMIT_FSIZE, (size + 3000, resource.RLIM_INFINITY))
+
+    full = project.turn(call("read_file", file_path="big"))
+    with pytest.raises(RpcError, match="Cannot store the chat"):
+        project.begin()
+    resource.prlimit(server, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    project.turn(say("Two."))
+    project.start_server()
+    project.turn(say("Three."))
+
+    assert "Cannot store the chat" in full.only("turnEnded")["message"]
+    assert project.model.requests[-1].results[0] == "kept"
+    assert "Two." in project.model.requests[-1].text
