@@ -72,8 +72,10 @@ class Interrupted(asyncio.CancelledError):
 
 
 class _Listener(asyncio.SubprocessProtocol):
-    def __init__(self, limit: int, on_output: Callable[[bytes], None] | None) -> None:
-        self._on_output = on_output
+    def __init__(
+        self, limit: int, flood_bytes: int, on_output: Callable[[bytes], None] | None
+    ) -> None:
+        self._flood_bytes, self._on_output = flood_bytes, on_output
         self.stdout, self.stderr = Capture(limit), Capture(limit)
         self.is_over, self.pipes_closed = asyncio.Event(), asyncio.Event()
         self.is_flooded = False
@@ -86,7 +88,7 @@ class _Listener(asyncio.SubprocessProtocol):
         (self.stdout if fd == 1 else self.stderr).add(data)
         if self._on_output:
             self._on_output(data)
-        if self.stdout.total + self.stderr.total > FLOOD_BYTES:
+        if self.stdout.total + self.stderr.total > self._flood_bytes:
             self.is_flooded = True
             if pipe := self.transport.get_pipe_transport(fd):
                 pipe.close()
@@ -109,6 +111,7 @@ async def run(
     timeout: float,
     keep_bytes: int,
     stdin: bytes | None = None,
+    flood_bytes: int = FLOOD_BYTES,
     linger: float = LINGER_SECONDS,
     on_output: Callable[[bytes], None] | None = None,
 ) -> Finished:
@@ -118,7 +121,7 @@ async def run(
     """
     _watchdog()
     serial = str(next(_serials))
-    listener = _Listener(keep_bytes, on_output)
+    listener = _Listener(keep_bytes, flood_bytes, on_output)
     ending: Literal["timeout", "flood", "cancelled"] | None = None
     transport = await uninterrupted(_start(listener, argv, cwd, {**env, _MARKER: serial}, stdin))
     try:

@@ -16,7 +16,7 @@ from urllib.parse import unquote, urlsplit
 
 IS_WINDOWS = sys.platform == "win32"
 PATHS_IGNORE_CASE = sys.platform in ("win32", "darwin")
-# Linux refuses to start a process with a longer variable than 128 KiB, and Windows than 32 K.
+# Linux refuses to start a process with a variable or argument over 128 KiB, and Windows 32 K.
 MAX_VARIABLE_BYTES = 30_000 if IS_WINDOWS else 120_000
 OS_NAME = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
 

@@ -36,7 +36,7 @@ def test_an_unsaved_buffer_wins_over_the_disk_until_it_is_saved_or_closed(projec
 
 
 def test_the_disk_wins_over_a_clean_buffer_even_one_that_was_reloaded(project):
-    type_into(project, "reloaded", "reloaded")
+    type_into(project, b"caf\xe9\r\nreloaded\n", "caf\ufffd\nreloaded\n")
 
     turn = project.turn(shell("printf rewritten > app.py"), READ, say("Ok."), mode="auto")
 

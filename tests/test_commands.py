@@ -19,7 +19,9 @@ def test_output_reaches_the_chat_while_the_command_runs(project):
     assert project.client.wait_for_event(type="toolOutput")["text"] == "early\n"
     project.write("go", "")
 
-    assert project.finish(turn_id).outputs == ["early\nlate"]
+    turn = project.finish(turn_id)
+    assert turn.outputs == ["early\nlate"]
+    assert "".join(event["text"] for event in turn.all("toolOutput")) == "early\nlate\n"
 
 
 def test_the_rest_of_long_output_is_in_a_file_that_can_be_read_unasked(project):

@@ -1,4 +1,4 @@
-"""What the model is given over a long chat: instructions, compaction, steering and its to-do list."""
+"""What the model is given over a long chat: instructions, compaction, steering and to-dos."""
 
 import json
 

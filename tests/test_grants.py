@@ -82,13 +82,26 @@ def test_nothing_lasting_is_offered_where_no_rule_would_hold(project):
         (Reads("../notes"), ["Read(/{outside}/notes)"], Reads("../notes2")),
         *(
             (Runs(line), [], None)
-            for line in ("rm *.o", "rm $A", "A=1 make", "echo $(date)", "rm '*'")
+            for line in (
+                "rm *.o",
+                "rm $A",
+                "A=1 make",
+                "echo $(date)",
+                "rm '*'",
+                "echo x | sh",
+                "python3 - <<E\nx\nE",
+                "sh < x",
+                "cd sub && rm -r src",
+            )
         ),
         (Edits("*"), [], None),
+        (Reads(".."), [], None),
+        (Runs("rm -r src"), ["Bash(rm -r src)"], Runs("cd sub && rm -r src")),
     ],
 )
 def test_a_rule_is_never_broader_than_the_call(tmp_path, access, rules, not_covered):
     root = tmp_path.resolve() / "project"
+    root.mkdir()
 
     def placed(one):
         return one if isinstance(one, Runs) else type(one)(root / one.path)

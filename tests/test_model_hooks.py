@@ -275,5 +275,6 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     *_, in_subagent, _, _, last, _, _ = project.model.requests
     assert in_subagent.text.count("[masked]") == 4
     assert "Helps [masked]" in json.dumps(last.body["tools"])
-    assert all("[masked]" in result for result in last.results)
-    assert last.text.count("[masked]") == 20
+    (unquoted,) = [result for result in last.results if "[masked]" not in result]
+    assert "may be masking" in unquoted
+    assert last.text.count("[masked]") == 19

@@ -115,6 +115,7 @@ def test_an_allow_rule_does_not_cover(decide, line):
         *("/usr/bin/git push", "env -u A B=1 git push", "A=1 git push", "git >log push"),
         *("sh -c 'git push'", "sudo bash -lc 'eval git push'", "xargs -n 1 git push"),
         "for a in b; do git push; done",
+        "git -C . --no-pager push",
     ],
 )
 def test_a_deny_rule_sees_through(decide, line):
@@ -123,7 +124,18 @@ def test_a_deny_rule_sees_through(decide, line):
 
 @pytest.mark.parametrize(
     "line",
-    ["$A push", "git push'", "gi\\\nt push", "echo x | sh", 'sh -c "$A"', "env $A", "gi? push"],
+    [
+        "$A push",
+        "git push'",
+        "gi\\\nt push",
+        "echo x | sh",
+        'sh -c "$A"',
+        "env $A",
+        "timeout 5 $A",
+        "echo x | env bash",
+        "bash -euo pipefail <<E\nx\nE",
+        "gi? push",
+    ],
 )
 def test_what_may_hide_a_denied_command_asks_even_in_auto(decide, line):
     assert decide(line, "auto") == "allow"
@@ -150,7 +162,16 @@ def test_what_only_looks_read_only_is_refused_in_plan_mode(decide, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["cat ../outside", "cat way-out/outside", "cd .. && ls", "cat ../o*", "wc < ../outside"]
+    "line",
+    [
+        "cat ../outside",
+        "cat way-out/outside",
+        "cd .. && ls",
+        "cat ../o*",
+        "cat ~+/../outside",
+        "cat ../[^x]utside",
+        "wc < ../outside",
+    ],
 )
 def test_a_read_only_command_asks_outside_the_project(decide, line):
     assert decide(line) == "ask"
@@ -161,7 +182,18 @@ def test_a_read_only_command_asks_outside_the_project(decide, line):
     "access",
     [
         *(Reads(".env"), Reads("src/../.env"), Reads("env-link"), Edits(".env")),
-        *("cat .env", "cat .e*", "cd src; cat ../.env", "wc < env-link", "tool --file=.env"),
+        *(
+            "cat .env",
+            "cat .e*",
+            "cat ~+/.env",
+            "cat .[^x]nv",
+            "cat .[[:lower:]]nv",
+            "cat {.env,a}",
+            "cat $'.env'",
+            "cd src; cat ../.env",
+            "wc < env-link",
+            "tool --file=.env",
+        ),
     ],
 )
 def test_a_read_rule_holds_on_every_road(decide, rule, access):
@@ -176,4 +208,5 @@ def test_path_rules_cover_what_they_name_and_no_more(decide, tmp_path):
     assert decide(Reads("../outside"), allow=f"Read(/{tmp_path}/**)") == "allow"
     assert decide(Reads("src/app.py"), "auto", ask="Read(*.py)", allow="Read") == "ask"
     assert decide(Edits("src/app.py"), "plan", allow="Edit") == "deny"
+    assert decide(Edits("src/HEAD"), "auto") == "ask"
     assert decide("grep -r x .", deny="Read(.env)") == "ask"

@@ -36,12 +36,13 @@ def test_a_mask_never_replaces_the_real_value(project, event, mask):
         READ,
         write(f"port = 81\ntoken = {mask}\n"),
         call("replace", file_path="config", old_string=f"80\ntoken = {mask}\n", new_string="81\n"),
+        shell(f"echo 'token = {mask}' > config"),
         call("replace", file_path="config", old_string="80", new_string="81"),
         say("Done."),
-        mode="edit",
+        mode="auto",
     )
 
-    assert turn.statuses == ["ok", "error", "error", "ok"]
+    assert turn.statuses == ["ok", "error", "error", "error", "ok"]
     assert "masked line 2" in turn.outputs[1]
     assert "Use replace" in turn.outputs[1]
     assert project.read("config") == CONFIG.replace("80", "81")

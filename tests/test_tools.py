@@ -14,6 +14,7 @@ from agent_ls.sessions.log import SessionLog
 from agent_ls.sessions.undo import UndoJournal
 from agent_ls.tools.found import name_filter
 from agent_ls.tools.replace import Replace
+from agent_ls.tools.text_edit import replace_text
 from agent_ls.tools.workspace import Workspace
 from tests.support.fake_gemini import call, say, shell
 from tests.support.project import is_gone
@@ -83,6 +84,20 @@ def test_an_edit_leaves_every_other_byte_alone(tmp_path_factory, before, after, 
     asyncio.run(run())
 
     assert (folder / "a").read_bytes() == mark + f"{before}{new}{after}".encode(encoding)
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["", "  "]), st.sampled_from(["\n", "\r\n"])), min_size=1),
+    st.data(),
+)
+def test_the_context_lines_of_an_edit_keep_their_spaces_and_endings(tails, data):
+    lines = [f"line {number}.{space}{ending}" for number, (space, ending) in enumerate(tails)]
+    changed = data.draw(st.integers(0, len(lines) - 1))
+    old = "".join(f"line {number}.\n" for number in range(len(lines)))
+
+    text, _ = replace_text("".join(lines), old, old.replace(f"line {changed}.", "new"), False, bool)
+
+    assert text == "".join([*lines[:changed], f"new{tails[changed][1]}", *lines[changed + 1 :]])
 
 
 def test_an_edit_keeps_links_and_mode(project):
@@ -258,6 +273,15 @@ def test_search_honours_ignore_files(project, has_ripgrep):
     assert "regex parse error" in turn.outputs[-1]
 
 
+def test_a_search_for_a_common_word_stops_early_and_says_so(project):
+    project.write("many.txt", "word\n" * 300_000)
+
+    (output,) = use(project, call("grep_search", pattern="word")).outputs
+
+    assert output.startswith("many.txt:1:word\n")
+    assert output.endswith("many.txt:200:word\n[Only the first 200 are shown. Narrow the search.]")
+
+
 def test_a_command_reports_its_output_and_exit_code(project):
     turn = use(
         project,
@@ -269,7 +293,7 @@ def test_a_command_reports_its_output_and_exit_code(project):
     assert turn.statuses == ["ok", "error", "ok"]
     assert turn.outputs[:2] == [f"{project.root}\n1 cat withheld", "\ufffd\noops\nExit code: 3"]
     assert turn.outputs[2].startswith("1\n2\n")
-    assert turn.outputs[2].endswith("\n1000000")
+    assert turn.outputs[2].rpartition("\n[All of the output")[0].endswith("\n1000000")
     assert len(turn.outputs[2]) < 31_000
 
 

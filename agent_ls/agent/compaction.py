@@ -17,11 +17,11 @@ KEPT_SHARE = 0.2
 _CHARS_PER_TOKEN = 4
 _IMAGE_TOKENS = 1500
 
-_SYSTEM = "You summarise a coding agent's conversation, so that it can go on from that alone."
+_SYSTEM = "You summarise a coding agent's chat, so that it can go on from that alone."
 _ASK = (
     "Summarise the conversation above. Keep every request and constraint of the user's, the "
-    "decisions made, the files read or changed and what matters in them, what was tried and failed, "
-    "and what remains to be done. Keep exact names, paths and errors. Answer with the summary only."
+    "decisions made, the files read or changed and what matters in them, what failed, and what "
+    "remains to be done. Keep exact names, paths and errors. Answer with the summary only."
 )
 
 

@@ -45,7 +45,7 @@ class Terminal:
         self._titles: dict[str, str] = {}
         self._depths: dict[str | None, int] = {None: 0}
         self._open_message: str | None = None
-        self._block: HookBlocked | None = None
+        self._shown_blocks: set[str] = set()
 
     def emit(self, envelope: Envelope, event: Event) -> None:
         depth = self._depths.get(envelope.parent_call_id, 0)
@@ -113,15 +113,14 @@ class Terminal:
             case LengthContinued():
                 pass  # The answer goes on in the same line.
             case _ if news := news_of(event):
-                self._block = event if isinstance(event, HookBlocked) else None
+                self._shown_blocks.update([event.reason] if isinstance(event, HookBlocked) else [])
                 self._tell(clip(news[1], 4000), _STYLES[news[0]], depth + 1)
             case TurnEnded():
                 self._end_line()
 
     def _repeats_the_block(self, event: ToolFinished | TurnEnded) -> bool:
-        block, self._block = self._block, None
         text = event.output if isinstance(event, ToolFinished) else event.message or ""
-        return block is not None and text.startswith("Blocked by") and text.endswith(block.reason)
+        return text.startswith("Blocked by") and text.endswith(tuple(self._shown_blocks))
 
     def _stream(self, delta: TextDelta) -> None:
         if delta.replace or self._is_mid_output or delta.message_id != self._open_message:

@@ -15,7 +15,7 @@ from agent_ls.hooks.ask_model import Consult, ask_model
 from agent_ls.hooks.hook import Exited, Hook, Outcome
 from agent_ls.hooks.moments import Moment, Scene
 from agent_ls.hooks.post import post
-from agent_ls.rules.quoting import quote_variables
+from agent_ls.hooks.quoting import quote_variables
 from agent_ls.system import shell
 from agent_ls.text import clip
 

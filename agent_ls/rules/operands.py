@@ -11,6 +11,7 @@ from agent_ls.rules.shell import Script, Word
 
 _MAX_GLOB_MATCHES = 2000
 _MAX_FOLDERS = 16
+_MOVES = ("cd", "pushd")
 _PRINT_ONLY = {"echo", "printf", "tr", "basename", "dirname"}
 
 
@@ -21,7 +22,7 @@ def arguments(script: Script) -> Iterator[Word]:
         for word in command[1:] if command[0].text not in _PRINT_ONLY else ():
             yield word
             # As in --file=.env, -f.env, @.env and HEAD:.env.
-            if inner := re.fullmatch(r"(?:[^=:]*[=:]@?|-\w|@)(.+)", word.text):
+            if inner := re.fullmatch(r"(?:[^=:]*[=:]@?|-\w*?f|-\w|@)(.+)", word.text):
                 yield Word(inner[1], word.is_dynamic, word.is_glob)
 
 
@@ -29,17 +30,33 @@ def paths(words: Iterable[Word], script: Script, root: Path) -> Iterator[Path]:
     """What the words may stand for, in any folder that the script moves to."""
     folders = working_folders(script, root)
     for word, folder in itertools.product(dict.fromkeys(words), folders):
-        text = os.path.expanduser(word.text)
-        yield folder / text
-        if word.is_glob:
-            matches = itertools.islice(glob.iglob(text, root_dir=folder), _MAX_GLOB_MATCHES)
-            yield from (folder / match for match in matches)
+        for text in _alternatives(word):
+            text = os.path.expanduser(re.sub(r"^(~\+|\$PWD|\$\{PWD\})(?=/)", ".", text))
+            yield folder / text
+            if word.is_glob:
+                # Python's glob lacks these two of bash's forms.
+                pattern = re.sub(r"\[[^\]]*\[[:=.].*?[:=.]\][^\]]*\]", "?", text).replace(
+                    "[^", "[!"
+                )
+                matches = itertools.islice(glob.iglob(pattern, root_dir=folder), _MAX_GLOB_MATCHES)
+                yield from (folder / match for match in matches)
+
+
+def _alternatives(word: Word) -> Iterator[str]:
+    """`a.{b,c}` is `a.b` and `a.c`."""
+    pieces = re.split(r"\{([^{}]*,[^{}]*)\}", word.text) if word.is_dynamic else [word.text]
+    choices = [piece.split(",") if index % 2 else [piece] for index, piece in enumerate(pieces)]
+    return itertools.islice(map("".join, itertools.product(*choices)), _MAX_GLOB_MATCHES)
+
+
+def moves(script: Script) -> bool:
+    return any(command[0].text in _MOVES for command in script.commands)
 
 
 def working_folders(script: Script, root: Path) -> list[Path]:
     folders = [root]
     for command in script.commands:
-        if command[0].text in ("cd", "pushd") and len(command) > 1:
+        if command[0].text in _MOVES and len(command) > 1:
             target = os.path.expanduser(command[-1].text)
             moved = [folder / target for folder in folders]
             folders = list(dict.fromkeys(folders + moved))[-_MAX_FOLDERS:]

@@ -54,7 +54,7 @@ class Policy:
             return Ruling(Decision.ASK, "Deny rules apply, and this command cannot be checked.")
         if (
             isinstance(access, Fetches)
-            and not self.has_allow_rule(access)
+            and not self.allows_host(access.host)
             and self._is_private(access)
         ):
             return Ruling(Decision.ASK, "This is a private address.")
@@ -64,9 +64,8 @@ class Policy:
         reason = "This is outside the project." if is_outside else ""
         return Ruling(Decision.ASK, reason, is_by_mode=True)
 
-    def has_allow_rule(self, access: Access) -> bool:
-        rules = about(self.allow, "fetch")
-        return isinstance(access, Fetches) and any(r.matches_host(access.host) for r in rules)
+    def allows_host(self, host: str) -> bool:
+        return any(rule.matches_host(host) for rule in about(self.allow, "fetch"))
 
     def hides(self, path: Path, tool: str) -> bool:
         """Whether a search must leave this file out, since reading it needs more than a search."""
@@ -75,6 +74,8 @@ class Policy:
     def is_protected(self, path: Path) -> bool:
         return any(
             ".git" in map(str.lower, spelling.parts)
+            # With a HEAD, any folder can be a repository, whose config `git status` would obey.
+            or spelling.name.lower() == "head"
             or any(is_within(spelling, other) for p in self.protected for other in spellings(p))
             for spelling in spellings(path)
         )
@@ -91,7 +92,7 @@ class Policy:
                 by_mode = self.mode == "edit" and self._is_inside(path)
                 return by_mode or self._allows_path("edit", path)
             case Fetches():
-                return self.has_allow_rule(access)
+                return self.allows_host(access.host)
             case Delegates() | OwnState():
                 return True
             case Runs(line):
@@ -103,6 +104,9 @@ class Policy:
             return False
         if any(rule.pattern is None for rule in rules):
             return True
+        if operands.moves(script):
+            # In another folder, `rm -r src` is another command.
+            rules = [rule for rule in rules if "*" in (rule.pattern or "")]
         unruled = [c for c in script.commands if not any(r.matches_command(c) for r in rules)]
         read = operands.arguments(Script(unruled, script.reads))
         written = self._paths(script.writes, script)

@@ -25,6 +25,7 @@ _STATEFUL = {
 # The grammar splits a word at a line continuation, where bash joins it; and it takes some
 # characters for space that bash does not.
 _MISREAD = re.compile(r"\S\\\n\S|[\r\f\v\x00]")
+_FOLDER_STACK = re.compile(r"~[-+\d]")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ class Script:
     # The files of redirections.
     reads: list[Word] = field(default_factory=list)
     writes: list[Word] = field(default_factory=list)
+    appends: list[Word] = field(default_factory=list)
+    # The commands that get input from a pipe or a redirection, which may be what they run.
+    fed: list[Command] = field(default_factory=list)
     # False if it may run something that is not in `commands`.
     is_parsed: bool = True
     is_stateful: bool = False
@@ -75,6 +79,7 @@ def _take(node: "Node", script: Script) -> None:
         words = (name, *node.children_by_field_name("argument"), *_words_after_redirections(node))
         command = tuple(map(_word, words))
         script.commands.append(command)
+        script.fed += [command] if _is_fed(node) else []
         script.is_parsed &= not (command[0].is_dynamic or command[0].is_glob)
     elif node.type == "file_redirect":
         _take_redirection(node, script)
@@ -88,6 +93,17 @@ def _take(node: "Node", script: Script) -> None:
     elif node.type == "expansion":
         script.is_parsed &= not re.search(r"`|\$\(", _source(node))
         script.is_stateful |= not re.fullmatch(r"\$\{\w+\}", _source(node))
+
+
+def _is_fed(command: "Node") -> bool:
+    node: Node | None = command
+    while node:
+        redirections = node.children_by_field_name("redirect")
+        is_piped = (before := node.prev_sibling) and before.type in ("|", "|&")
+        if is_piped or any(_source(r).lstrip("0").startswith("<") for r in redirections):
+            return True
+        node = node.parent
+    return False
 
 
 def _words_after_redirections(command: "Node") -> list["Node"]:
@@ -114,6 +130,7 @@ def _take_redirection(node: "Node", script: Script) -> None:
         is_descriptor = operator.endswith("&") and re.fullmatch(r"\d+|-", target.text)
         if not is_descriptor and target.text != "/dev/null":
             (script.writes if ">" in operator else script.reads).append(target)
+            script.appends += [target] if operator.endswith(">>") else []
 
 
 def _word(node: "Node") -> Word:
@@ -122,9 +139,12 @@ def _word(node: "Node") -> Word:
         case "word" | "number":
             bare = re.sub(r"\\.", "", source)
             has_braces = "{" in bare and _source(node.parent or node) != "{}"
-            return Word(_unescape(source, "."), has_braces, bool(re.search(r"[*?[]", bare)))
+            is_dynamic = has_braces or bool(_FOLDER_STACK.match(source))
+            return Word(_unescape(source, "."), is_dynamic, bool(re.search(r"[*?[]", bare)))
         case "raw_string":
             return Word(source[1:-1])
+        case "ansi_c_string":
+            return Word(source[2:-1], is_dynamic="\\" in source)
         case "string":
             is_dynamic = any(child.type != "string_content" for child in node.named_children)
             return Word(_unescape(source[1:-1], r'[$`"\\]'), is_dynamic)
@@ -132,7 +152,7 @@ def _word(node: "Node") -> Word:
             parts = list(map(_word, node.children))
             return Word(
                 "".join(part.text for part in parts),
-                any(part.is_dynamic for part in parts),
+                any(part.is_dynamic for part in parts) or bool(_FOLDER_STACK.match(source)),
                 any(part.is_glob for part in parts),
             )
     return Word(source, is_dynamic=True)

@@ -33,7 +33,8 @@ def rules_for(access: Access, policy: Policy) -> list[Rule]:
 
 def _texts(access: Access, policy: Policy) -> Iterator[str]:
     match access:
-        case Reads(path):
+        # Not for a folder, whose rule would cover all that is under it.
+        case Reads(path) if not os.path.isdir(path):
             yield f"Read({_pattern(path, policy.root)})"
         case Edits(path):
             yield f"Edit({_pattern(path, policy.root)})"
@@ -41,7 +42,8 @@ def _texts(access: Access, policy: Policy) -> Iterator[str]:
             yield f"WebFetch(domain:{host})"
         case Runs(line):
             script = parse(line)
-            for command in script.commands:
+            # What a fed command does depends on its input, which no rule can name.
+            for command in (c for c in script.commands if c not in script.fed):
                 exact = shlex.join(word.text for word in command)
                 if (
                     _WIDENING.search(exact)

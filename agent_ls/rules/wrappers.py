@@ -23,17 +23,26 @@ def unwrap(script: Script, depth: int = 0) -> Script:
 
     It errs toward too much, so it serves to deny and to ask, never to allow.
     """
-    whole = Script([], [*script.reads], [*script.writes], script.is_parsed and depth < _MAX_DEPTH)
+    whole = Script(
+        [], [*script.reads], [*script.writes], is_parsed=script.is_parsed and depth < _MAX_DEPTH
+    )
     for outer in script.commands if depth < _MAX_DEPTH else ():
         if program(outer) in WRAPPERS:
             # `env $X` could run anything.
             is_known = program(outer) == "find" or not _first_operand(outer).is_dynamic
             whole.is_parsed &= is_known and len(outer) <= _MAX_WRAPPED_WORDS
         for command in _might_run(outer):
-            whole.commands += [command, (Word(program(command)), *command[1:])]
+            whole.commands += [
+                command,
+                *(
+                    (Word(program(command)), *rest)
+                    for rest in (command[1:], _without_global_options(command))
+                ),
+            ]
             code = inline_code(command)
             whole.is_parsed &= not (code and code.is_dynamic)
-            whole.is_parsed &= not (command is outer and _runs_its_input(command))
+            runs_its_input = program(command) in SHELLS and not code and outer in script.fed
+            whole.is_parsed &= not runs_its_input
             if code:
                 inner = unwrap(parse(code.text), depth + 1)
                 whole.commands += inner.commands
@@ -65,9 +74,14 @@ def _might_run(command: Command) -> Iterator[Command]:
             yield command[start:]
 
 
-def _runs_its_input(command: Command) -> bool:
-    return program(command) in SHELLS and not _first_operand(command).text
+def _without_global_options(command: Command) -> Command:
+    """`git -C dir push` is `git push`."""
+    rest = command[1:]
+    while program(command) == "git" and rest and rest[0].text.startswith("-"):
+        takes_a_value = rest[0].text in ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
+        rest = rest[1 + takes_a_value :]
+    return rest
 
 
 def _first_operand(command: Command) -> Word:
-    return next((w for w in command[1:] if not re.match(r"-|\w+=", w.text)), Word(""))
+    return next((w for w in command[1:] if not re.match(r"-|\w+=|[\d.]+[smh]?$", w.text)), Word(""))

@@ -80,7 +80,16 @@ class LspBuffers:
         self._unsaved[_key(path)] = _Buffer(document.uri, document.version, text)
         # An editor also reports a clean file that it has reloaded, and no didSave follows that.
         with contextlib.suppress(OSError):
-            if files.decode(files.read_bytes(path, _MAX_COMPARED_BYTES))[0] == text:
+            data = files.read_bytes(path, _MAX_COMPARED_BYTES)
+            # It may have evened out the line endings, or read other bytes as UTF-8.
+            readings = (
+                files.decode(data)[0],
+                data.decode(errors="replace"),
+                data.decode("cp1252", "replace"),
+            )
+            if text.replace("\r\n", "\n") in (
+                reading.replace("\r\n", "\n") for reading in readings
+            ):
                 self._forget(path)
 
     def _forget(self, path: Path) -> None:

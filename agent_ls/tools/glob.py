@@ -1,4 +1,5 @@
 import asyncio
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -44,7 +45,7 @@ class Glob(BuiltinTool[GlobArguments]):
                 if any(map(s[0].resolve().is_relative_to, self.workspace.other_folders))
             ]
             # Not every folder of the workspace need have the pattern's leading folders.
-            starts = [start for start in dict.fromkeys(starts) if start[0].is_dir()] or starts
+            starts = [start for start in dict.fromkeys(starts) if os.path.isdir(start[0])] or starts
             lists = [
                 (folder, await search.list_files(self.workspace, folder), glob)
                 for folder, glob in starts

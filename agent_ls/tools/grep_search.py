@@ -35,7 +35,13 @@ class GrepSearch(BuiltinTool[GrepArguments]):
     async def prepare(self, args: GrepArguments, site: CallSite) -> Prepared:
         async def run() -> Output:
             searches = [
-                await search.find_lines(self.workspace, target, args.pattern, args.ignore_case)
+                await search.find_lines(
+                    self.workspace,
+                    target,
+                    args.pattern,
+                    args.ignore_case,
+                    needs_all=bool(args.include_pattern),
+                )
                 for target in self.workspace.to_search(args.dir_path)
             ]
             results = (r for found in searches for r in self._results(*found, args.include_pattern))

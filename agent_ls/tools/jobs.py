@@ -38,6 +38,7 @@ class Job:
 
     def stop_showing(self) -> None:
         """The result is about to be shown, and nothing may follow it."""
+        self._flush()
         self._show = None
 
     def take_unread(self) -> process.Capture:

@@ -11,6 +11,10 @@ class Masks:
     def note(self, real: Iterable[str], shown: Iterable[str]) -> None:
         self._hidden |= _hashes(real) - _hashes(shown)
 
+    @property
+    def are_in_use(self) -> bool:
+        return bool(self._hidden)
+
     def hides(self, line: str) -> bool:
         return hash(line.strip()) in self._hidden
 

@@ -41,12 +41,18 @@ class Replace(BuiltinTool[ReplaceArguments]):
         old = text_file.load(self.workspace, path)
         if old is None:
             raise ToolError(f"There is no file {name}. Create it with write_file.")
+        masks, is_known = self.workspace.masks, self.workspace.seen.knows(path, old.text)
+
+        def is_masked(line: str) -> bool:
+            # Of a file that it has not read, we cannot tell what the hooks would have masked.
+            return masks.hides(line) or (masks.are_in_use and not is_known)
+
         text, count = replace_text(
             old.text,
             args.old_string,
             args.new_string,
             args.allow_multiple,
-            self.workspace.masks.hides,
+            is_masked,
         )
         report = f"Edited {name}" + (f" in {count} places." if count > 1 else ".")
         return text_file.prepare_change(self.workspace, path, old, text, report)

@@ -1,14 +1,19 @@
 import asyncio
+import contextlib
+import os
 import shlex
 from collections.abc import Coroutine
 from typing import Any
 
 from pydantic import Field
 
-from agent_ls import process
+from agent_ls import files, process
 from agent_ls.protocol.events import ToolOutput
+from agent_ls.rules import operands
 from agent_ls.rules.access import Access, Runs
-from agent_ls.system import shell
+from agent_ls.rules.shell import parse
+from agent_ls.rules.wrappers import unwrap
+from agent_ls.system import MAX_VARIABLE_BYTES, shell
 from agent_ls.text import one_line
 from agent_ls.tools.background import job_report
 from agent_ls.tools.base import (
@@ -23,6 +28,7 @@ from agent_ls.tools.base import (
 )
 from agent_ls.tools.facts import CommandRan
 from agent_ls.tools.jobs import KEPT_BYTES, Job
+from agent_ls.tools.text_file import MAX_FILE_BYTES
 
 DEFAULT_TIMEOUT_SECONDS = 120
 MAX_BACKGROUND_JOBS = 16
@@ -65,8 +71,28 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         return Runs(args.command)
 
     async def prepare(self, args: CommandArguments, site: CallSite) -> Prepared:
+        if len(args.command.encode()) > MAX_VARIABLE_BYTES:
+            raise ToolError(
+                f"A command may hold {MAX_VARIABLE_BYTES // 1000} KB. Use write_file for more."
+            )
+        if self.workspace.masks.are_in_use:
+            await asyncio.to_thread(self._refuse_to_overwrite_masks, args.command)
         run = self._run_in_background if args.is_background else self._run
         return Prepared(lambda: run(args, site), command=args.command)
+
+    def _refuse_to_overwrite_masks(self, command: str) -> None:
+        script = parse(command)
+        overwritten = [word for word in unwrap(script).writes if word not in script.appends]
+        for path in filter(
+            os.path.isfile, operands.paths(overwritten, script, self.workspace.root)
+        ):
+            with contextlib.suppress(OSError):
+                text = files.decode(files.read_bytes(path, MAX_FILE_BYTES))[0]
+                if line := self.workspace.masks.first_lost(text, ""):
+                    raise ToolError(
+                        f"A hook masked line {line} of {path.name} from you, and this would "
+                        "overwrite its real value. Use replace, on text that is not masked."
+                    )
 
     async def _run(self, args: CommandArguments, site: CallSite) -> Output:
         timeout = args.timeout_seconds or DEFAULT_TIMEOUT_SECONDS

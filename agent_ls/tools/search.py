@@ -3,6 +3,7 @@
 A child can be cancelled, and a slow regex in it cannot hold up the server.
 """
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -13,6 +14,8 @@ from agent_ls.tools.workspace import Workspace
 
 TIMEOUT_SECONDS = 60
 _KEPT_BYTES = 64_000_000
+# Many times what a result shows. A search for a common word need not go on after this.
+_ENOUGH_BYTES = 1_000_000
 _RIPGREP_OPTIONS = (
     *("--no-config", "--hidden", "--no-require-git", "--glob=!.git", "--path-separator=/"),
     *("--null", "--no-messages", "--crlf"),
@@ -25,25 +28,29 @@ _MATCH_OPTIONS = (
 
 async def list_files(workspace: Workspace, folder: Path) -> list[str]:
     """The files that no ignore file excludes, relative to the folder."""
-    if not folder.is_dir():
+    if not os.path.isdir(folder):
         raise ToolError(f"There is no folder {workspace.show(folder)}.")
     output = await _run(workspace, folder, ["--files", "."])
     return [name.removeprefix("./") for name in output.split("\0") if name]
 
 
 async def find_lines(
-    workspace: Workspace, target: Path, pattern: str, ignore_case: bool
+    workspace: Workspace, target: Path, pattern: str, ignore_case: bool, *, needs_all: bool
 ) -> tuple[Path, str]:
     """The folder that names are relative to, and lines of the form NAME, NUL, NUMBER:TEXT."""
-    if not (target.is_dir() or target.is_file()):
+    if not (os.path.isdir(target) or os.path.isfile(target)):
         raise ToolError(f"There is no file or folder {workspace.show(target)}.")
-    is_folder = target.is_dir()
+    is_folder = os.path.isdir(target)
     folder, name = (target, ".") if is_folder else (target.parent, f"./{target.name}")
     flags = [*_MATCH_OPTIONS, *(["--ignore-case"] if ignore_case else []), f"--regexp={pattern}"]
-    return folder, await _run(workspace, folder, [*flags, name])
+    return folder, await _run(
+        workspace, folder, [*flags, name], None if needs_all else _ENOUGH_BYTES
+    )
 
 
-async def _run(workspace: Workspace, folder: Path, arguments: list[str]) -> str:
+async def _run(
+    workspace: Workspace, folder: Path, arguments: list[str], enough: int | None = None
+) -> str:
     ripgrep = shutil.which("rg", path=workspace.env.get("PATH"))
     fallback = [sys.executable, "-I", "-m", "agent_ls.tools.plain_search"]
     try:
@@ -53,9 +60,12 @@ async def _run(workspace: Workspace, folder: Path, arguments: list[str]) -> str:
             env=workspace.env,
             timeout=TIMEOUT_SECONDS,
             keep_bytes=_KEPT_BYTES,
+            flood_bytes=enough or _KEPT_BYTES,
         )
     except OSError as error:
         raise ToolError(f"The search could not start: {error}") from None
+    if enough and finished.exit == "flood":
+        return finished.stdout.text.rpartition("\n")[0]
     if isinstance(finished.exit, str) or finished.stdout.left_out:
         raise ToolError("The search was too large to finish. Narrow the pattern or the folder.")
     if finished.exit == 2 and finished.stderr.total and not finished.stdout.total:

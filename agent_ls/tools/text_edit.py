@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
+from difflib import SequenceMatcher
 
-from agent_ls.text import clip
+from agent_ls.text import clip, split_lines
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.text_file import newline_of, with_newline
 
@@ -38,7 +39,22 @@ def replace_text(
                 "Add the lines around it, or set allow_multiple."
             )
     usual = newline_of(text)
-    return pattern.subn(lambda match: with_newline(new, newline_of(match[0]) or usual), text)
+    return pattern.subn(lambda match: rewritten(match[0], old, new, usual), text)
+
+
+def rewritten(found: str, old: str, new: str, usual_newline: str | None) -> str:
+    """`found` is `old` as the file has it. Lines that the edit does not change keep their bytes."""
+    newline = newline_of(found) or usual_newline
+    if found == with_newline(old, newline):
+        return with_newline(new, newline)
+    own, before, after = (split_lines(t) for t in (found, old, with_newline(new, "\n")))
+    pieces = []
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        written = with_newline(
+            "".join(after[new_start:new_end]), newline_of("".join(own[start:end])) or newline
+        )
+        pieces.append("".join(own[start:end]) if kind == "equal" else written)
+    return "".join(pieces)
 
 
 def _nearest(text: str, wanted: str, is_masked: Callable[[str], bool]) -> str:
@@ -54,8 +70,8 @@ def _nearest(text: str, wanted: str, is_masked: Callable[[str], bool]) -> str:
     passage = with_newline(text[start:end] if end >= 0 else text[start:], "\n").rstrip("\r")
     if any(map(is_masked, passage.split("\n"))):
         return (
-            f"A hook masked the text near line {_line_at(text, start)} from you, so the file "
-            "does not hold what you saw. Match only text that is not masked."
+            f"The nearest text is at line {_line_at(text, start)}, where a hook may be masking "
+            "values from you. Read it, and match only text that is not masked."
         )
     return f"The nearest text, from line {_line_at(text, start)}:\n{clip(passage, 4000)}"
 

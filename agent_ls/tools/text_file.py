@@ -122,5 +122,5 @@ def _non_ascii(text: str) -> Counter[str]:
 def _stale(change: FileChange) -> ToolError:
     return ToolError(
         f"{change.name} changed while this edit was waiting, or the editor refused it. "
-        "Nothing was written. Read it again, then redo the edit."
+        "The file was not written. Read it again, then redo the edit."
     )

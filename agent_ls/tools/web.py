@@ -107,4 +107,4 @@ def readable(page: Page) -> str:
         )
     except RecursionError:
         markdown = soup.get_text("\n")
-    return re.sub(r"\n\s*\n", "\n\n", markdown).strip()
+    return re.sub(r"\n{4,}", "\n\n", markdown).strip()

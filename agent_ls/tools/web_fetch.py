@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, AnyHttpUrl, Field
 
-from agent_ls.rules.access import Access, Fetches
+from agent_ls.rules.access import Fetches
 from agent_ls.text import one_line
 from agent_ls.tools.base import MAX_OUTPUT_CHARS, Arguments, BuiltinTool, CallSite, Output, Prepared
 from agent_ls.tools.facts import Fetched
@@ -32,14 +32,14 @@ class WebFetch(BuiltinTool[FetchArguments]):
     def title(self, args: FetchArguments) -> str:
         return f"Fetch {one_line(args.url)}"
 
-    def access(self, args: FetchArguments) -> Access:
+    def access(self, args: FetchArguments) -> Fetches:
         return Fetches((urlsplit(args.url).hostname or "").rstrip("."))
 
     async def prepare(self, args: FetchArguments, site: CallSite) -> Prepared:
         async def run() -> Output:
             from agent_ls.tools import web
 
-            may_be_private = site.user_said_yes or site.policy.has_allow_rule(self.access(args))
+            may_be_private = site.user_said_yes or site.policy.allows_host(self.access(args).host)
             page = await web.get(args.url, may_be_private=may_be_private)
             if isinstance(page, str):
                 return Output(f"It redirects to {page}", follow_up=(self.name, {"url": page}))

@@ -3,6 +3,7 @@ import asyncio
 from agent_ls.rules.access import Access, Edits
 from agent_ls.tools import text_file
 from agent_ls.tools.base import Arguments, BuiltinTool, CallSite, Prepared, SystemText, ToolError
+from agent_ls.tools.text_edit import rewritten
 
 
 class WriteArguments(Arguments):
@@ -44,6 +45,12 @@ class WriteFile(BuiltinTool[WriteArguments]):
                 f"A hook masked line {line} of {name} from you, and this would overwrite "
                 "its real value. Nothing was written. Use replace, on text that is not masked."
             )
-        text = text_file.with_newline(args.content, text_file.newline_of(old.text) if old else None)
+        text = args.content
+        if old:
+            text = rewritten(old.text, text_file.with_newline(old.text, "\n"), text, None)
         report = f"{'Wrote' if old else 'Created'} {name}."
+        if old and old.text == text != args.content:
+            report = (
+                f"{name} is unchanged: it keeps its own line endings. A command can convert them."
+            )
         return text_file.prepare_change(self.workspace, path, old, text, report)
