@@ -19,6 +19,10 @@ class Buffers(Protocol):
         """None unless the file is open with unsaved changes. It may be called on any thread."""
         ...
 
+    def save_count(self, path: Path) -> int:
+        """How often the editor has saved the file."""
+        ...
+
     async def edit(self, path: Path, old: str, new: str) -> bool:
         """Changes an unsaved buffer. Returns whether the editor has also saved it."""
         ...
@@ -27,6 +31,9 @@ class Buffers(Protocol):
 class NoBuffers:
     def unsaved_text(self, path: Path) -> str | None:
         return None
+
+    def save_count(self, path: Path) -> int:
+        return 0
 
     async def edit(self, path: Path, old: str, new: str) -> bool:
         raise EditRefused

@@ -135,6 +135,58 @@ def test_compaction_on_request_and_a_cancel_during_it(project):
     assert ("Short." in after.text, "Long" in after.text) == (True, False)
 
 
+def test_a_history_over_the_window_is_compacted_and_the_list_survives_twice(project):
+    fill(project)
+    todos = call("write_todos", todos=[{"content": "Count", "status": "pending"}])
+    too_long = http_error(400, "It exceeds the maximum number of tokens allowed")
+
+    project.turn(
+        todos + read("big") + read("big") + read("big"), too_long, say("One."), say("Done.")
+    )
+    project.turn(say("Two."), prompt="/compact")
+    project.turn(say("Hi."))
+
+    left_out = [r.results.count("[Left out for its size.]") for r in project.model.requests[1:3]]
+    assert left_out == [1, 4]
+    assert "[ ] Count" in project.model.requests[-1].text
+
+
+def test_a_long_prompt_alone_does_not_compact_at_every_step(project):
+    fill(project)
+
+    turn = project.turn(shell("true"), shell("true"), say("Done."), prompt="word " * 9000)
+
+    assert (turn.text, len(project.model.requests)) == ("Done.", 3)
+
+
+def test_compact_gets_around_no_hook(project):
+    project.turn(say("Kept."))
+    project.add_hook("UserPromptSubmit", "if grep -q hunter2; then exit 2; fi")
+    assert project.turn(prompt="/compact keep hunter2").reason == "blocked"
+
+    stand_in = {"llm_response": {"text": "Quota used up."}}
+    project.add_hook("BeforeModel", prints(decision="deny", hookSpecificOutput=stand_in))
+    assert project.turn(prompt="/compact").reason == "error"
+    project.configure(hooks={})
+    project.turn(say("Hi."))
+    assert "Kept." in project.model.requests[-1].text
+
+
+def test_a_steer_that_a_model_hook_blocks_is_taken_back_and_a_new_mode_waits(project):
+    project.add_hook("BeforeModel", "if grep -q hunter2; then exit 2; fi")
+    running = project.begin(WAITS, say("The plan."), mode="auto")
+    eventually(lambda: project.has("waiting"))
+    project.begin(prompt="hunter2", steer=True)
+    planning = project.begin(prompt="Only plan", steer=True, mode="plan")
+    project.write("go", "")
+
+    assert (project.finish(running).reason, project.finish(planning).text) == (
+        "blocked",
+        "The plan.",
+    )
+    assert "# Plan mode" in project.model.requests[-1].system
+
+
 def test_a_prompt_steers_the_running_turn_unless_a_hook_blocks_it(project):
     project.add_hook("UserPromptSubmit", "if grep -q hunter2; then exit 2; fi")
     running = project.begin(WAITS, say("In French."), mode="auto")

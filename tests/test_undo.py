@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.client import RpcError
 from tests.support.fake_gemini import call, say, shell, stall
+from tests.support.project import eventually
 
 
 def edit(path, old, new):
@@ -79,6 +80,22 @@ def test_undo_never_overwrites_a_later_change(project):
         "three, typed",
         "one",
     ]
+
+
+def test_what_the_user_saves_while_a_hook_runs_is_theirs(project):
+    path = project.write("a", "one")
+    project.add_hook("PostToolUse", "touch waiting; until [ -e go ]; do sleep 0.01; done")
+    turn_id = project.begin(edit("a", "one", "two"), say("Ok."), mode="edit")
+    eventually(lambda: project.has("waiting"))
+    project.write("a", "two, typed")
+    project.client.send(
+        {"method": "textDocument/didSave", "params": {"textDocument": {"uri": path.as_uri()}}}
+    )
+    project.client.request("agent/_status")
+    project.write("go", "")
+
+    assert undo(project, project.finish(turn_id))["conflicts"] == ["a"]
+    assert project.read("a") == "two, typed"
 
 
 def test_undo_is_refused_for_an_unknown_turn_and_during_a_turn(project):

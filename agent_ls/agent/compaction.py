@@ -1,6 +1,6 @@
 """Replaces the older part of a long history with a summary."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agent_ls.agent.ending import RequestBlocked
@@ -9,11 +9,14 @@ from agent_ls.agent.model_path import ModelPath
 from agent_ls.agent.speech import Speech
 from agent_ls.hooks.moments import AfterCompaction, BeforeCompaction, SessionStart, Trigger
 from agent_ls.messages import Image, Message, Part, Text, Thought, ToolCall, ToolResult, user_says
-from agent_ls.models.base import ModelError, Request
+from agent_ls.models.base import ModelError, PromptRefusedError, Request
 from agent_ls.tools.write_todos import WriteTodos
 
 FULL_SHARE = 0.8
 KEPT_SHARE = 0.2
+MIN_GAIN_SHARE = 0.1
+MAX_SENT_SHARE = 0.9
+_TODOS = "Your to-do list:\n"
 _CHARS_PER_TOKEN = 4
 _IMAGE_TOKENS = 1500
 
@@ -30,61 +33,75 @@ class Compactor:
     history: History
     model: ModelPath
     window: int
-    # The model no longer knows the files that it had read.
-    on_forgetting: Callable[[], None]
     # The prompts of this turn, which stay word for word.
     task: list[Message] = field(default_factory=list)
-    _has_given_up: bool = False
+    has_given_up: bool = False
 
     async def compact_if_full(self, brief: Request) -> None:
         messages, (counted, covered) = self.history.messages, self.history.counted
         overhead = len(brief.system_text) + sum(len(str(tool)) for tool in brief.tools)
         size = counted + _tokens(messages[covered:]) if counted else 0
         size = max(size, _tokens(messages) + overhead // _CHARS_PER_TOKEN)
-        if size > self.window * FULL_SHARE and not self._has_given_up:
+        if size > self.window * FULL_SHARE and not self.has_given_up:
             await self.compact("auto")
 
-    async def compact(self, trigger: Trigger, wishes: str = "") -> bool:
-        """False if the history stays as it was, which the user is told."""
+    async def compact(self, trigger: Trigger, wishes: str = "") -> None:
         hooks, messages = self.model.hooks, list(paired(self.history.messages))
         cut = _cut(messages, self.window * KEPT_SHARE if trigger == "auto" else 0)
         older, recent = messages[:cut], messages[cut:]
+        task = [message for message in older if any(message is prompt for prompt in self.task)]
         if not any(message.role == "model" for message in older):
             if trigger == "manual":
                 hooks.chat.notice("info", "There is nothing to compact yet.")
-            return False
+            return
+        # Else a long prompt, which stays, would have every step compact again.
+        if trigger == "auto" and _tokens(older) - _tokens(task) < self.window * MIN_GAIN_SHARE:
+            return
         verdict = await hooks.fire(BeforeCompaction(trigger, wishes))
         hooks.show_blocks(verdict.blockers)
         summary = None if verdict.blockers else await self._summary(older, wishes)
         if not summary:
-            self._has_given_up = True
-            return False
-        task = [message for message in older if any(message is prompt for prompt in self.task)]
-        lead = f"The conversation so far, in summary:\n\n{summary}{_todos(older)}\n\n"
-        self.history.replace([user_says(lead), *task, *recent])
-        self.on_forgetting()
+            self.has_given_up = True
+            return
+        lead = user_says(f"The conversation so far, in summary:\n\n{summary}\n\n")
+        self.history.replace([lead, *_todos(older), *task, *recent])
         hooks.chat.notice("info", f"Compacted: {len(older)} earlier messages are now a summary.")
         await hooks.fire(AfterCompaction(trigger, summary))
         if not hooks.runner.scene.subagent:
             self.history.add_context(hooks.take_context(await hooks.fire(SessionStart("compact"))))
-        return True
 
     async def _summary(self, older: list[Message], wishes: str) -> str | None:
         spoken = [m.with_parts(p for p in m.parts if not isinstance(p, Thought)) for m in older]
-        request = Request(
-            self.model.model.name, _SYSTEM, [*spoken, user_says(f"{_ASK} {wishes}".strip())]
-        )
-        speech = Speech(emit=lambda _: None)
+        ask = user_says(f"{_ASK} {wishes}".strip())
         try:
-            _, reply = await self.model.ask(request, speech)
-            if reply.is_cut or not speech.pending_text.strip():
-                raise ModelError("The summary was cut short or empty.")
+            try:
+                return await self._ask([*_fitted(spoken, self.window * MAX_SENT_SHARE), ask])
+            except PromptRefusedError:  # Our count of tokens is only an estimate.
+                return await self._ask([*_fitted(spoken, 0), ask])
         except (ModelError, RequestBlocked) as error:
-            self.model.hooks.chat.notice(
-                "warning", f"Compaction failed, so the chat stays whole. {error}"
-            )
+            news = f"Compaction failed, so the chat stays whole. {error}"
+            self.model.hooks.chat.notice("warning", news)
             return None
+
+    async def _ask(self, messages: list[Message]) -> str:
+        speech = Speech(emit=lambda _: None)
+        _, reply = await self.model.ask(Request(self.model.model.name, _SYSTEM, messages), speech)
+        if reply.message.provider is None:
+            raise ModelError("A hook answered in place of the model.")
+        if reply.is_cut or not speech.pending_text.strip():
+            raise ModelError("The summary was cut short or empty.")
         return speech.pending_text.strip()
+
+
+def _fitted(messages: list[Message], budget: float) -> list[Message]:
+    """Leaves out the largest results, whole: a cut could split a secret and so defeat a mask."""
+    fitted, excess = list(messages), _tokens(messages) - budget
+    for index in sorted(range(len(messages)), key=lambda i: -_tokens([messages[i]])):
+        if excess > 0 and (results := messages[index].only(ToolResult)):
+            excess -= _tokens([messages[index]])
+            blank = {"output": "[Left out for its size.]", "images": ()}
+            fitted[index] = messages[index].with_parts(r.model_copy(update=blank) for r in results)
+    return fitted
 
 
 def _cut(messages: Sequence[Message], budget: float) -> int:
@@ -99,17 +116,15 @@ def _cut(messages: Sequence[Message], budget: float) -> int:
     return cut
 
 
-def _todos(messages: Sequence[Message]) -> str:
-    ids = {
-        c.id for message in messages for c in message.only(ToolCall) if c.name == WriteTodos.name
-    }
-    lists = [
-        r
-        for message in messages
-        for r in message.only(ToolResult)
-        if r.call_id in ids and not r.is_error
-    ]
-    return f"\n\nYour to-do list:\n{lists[-1].output}" if lists else ""
+def _todos(messages: Sequence[Message]) -> list[Message]:
+    """The latest list, from its call or from an earlier compaction."""
+    ids = {c.id for m in messages for c in m.only(ToolCall) if c.name == WriteTodos.name}
+    lists = []
+    for message in messages:
+        written = [r for r in message.only(ToolResult) if r.call_id in ids and not r.is_error]
+        lists += [user_says(f"{_TODOS}{result.output}\n\n") for result in written]
+        lists += [message] if message.role == "user" and message.text.startswith(_TODOS) else []
+    return lists[-1:]
 
 
 def _tokens(messages: Sequence[Message]) -> int:

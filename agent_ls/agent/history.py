@@ -1,6 +1,6 @@
 """The conversation so far, stored as it changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from agent_ls.messages import Message, ToolCall, ToolResult, user_says
@@ -14,13 +14,15 @@ LOST_RESULT = (
 class Store(Protocol):
     def add(self, message: Message) -> None: ...
 
-    def keep(self, count: int) -> None: ...
-
     def replace(self, messages: Sequence[Message]) -> None: ...
 
 
 class History:
-    def __init__(self, store: Store, messages: Sequence[Message] = ()) -> None:
+    def __init__(
+        self, store: Store, on_forgetting: Callable[[], None], messages: Sequence[Message] = ()
+    ) -> None:
+        """`on_forgetting` is told when the model may no longer know the files that it had read."""
+        self._on_forgetting = on_forgetting
         self._store = store
         self._messages = list(messages)
         # What the provider last counted, and how many of the messages that covered.
@@ -43,14 +45,10 @@ class History:
     def add_result(self, result: ToolResult) -> None:
         self.add(Message(role="user", parts=(result,)))
 
-    def keep(self, count: int) -> None:
-        self._store.keep(count)
-        del self._messages[count:]
-        self.counted = (0, 0)
-
     def replace(self, messages: Sequence[Message]) -> None:
         self._store.replace(messages)
         self._messages, self.counted = list(messages), (0, 0)
+        self._on_forgetting()
 
 
 def paired(messages: Sequence[Message]) -> Iterator[Message]:

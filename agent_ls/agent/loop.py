@@ -39,11 +39,20 @@ class Agent:
     # Called between steps, to add what the user has said in the meantime.
     take_steering: Callable[["Agent"], Awaitable[None]] | None = None
     _length_continuations: int = 0
+    _unanswered: list[Message] = field(default_factory=list)
     _repeats: Repeats = field(default_factory=Repeats)
 
     def take_up(self, prompt: Message) -> None:
         self.history.add(prompt)
         self.compactor.task.append(prompt)
+        self._unanswered.append(prompt)
+
+    def take_back_prompts(self) -> bool:
+        """Those that the model has not answered yet. False if there are none."""
+        unanswered, self._unanswered = set(map(id, self._unanswered)), []
+        if unanswered:
+            self.history.replace([m for m in self.history.messages if id(m) not in unanswered])
+        return bool(unanswered)
 
     async def answer(self) -> str:
         while True:
@@ -88,6 +97,7 @@ class Agent:
             self._keep(model_says(speech.pending_text))
             raise
         speech.settle()
+        self._unanswered.clear()
         return exchange
 
     async def _after_batch(self, attempts: list[Attempt]) -> None:

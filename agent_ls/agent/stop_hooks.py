@@ -21,7 +21,7 @@ async def work_until_let_go(agent: Agent, stop: Callable[[str, bool], Moment], l
         verdict = await hooks.fire(stop(answer, count > 0))
         for result in verdict.where(lambda outcome: outcome.clears_history):
             hooks.show_rewrite(result, "cleared the model's memory of this chat")
-            agent.history.keep(0)
+            agent.history.replace([])
         end_if_blocked(hooks, verdict.enders)
         if not verdict.blockers:
             return answer

@@ -200,7 +200,7 @@ class ToolPath:
             self.hooks.chat.notice("info", moment.output.notice)
         reviewed = await review(self.hooks, moment)
         verdict = reviewed.verdict
-        if moment.output.after_hooks:
+        if moment.output.after_hooks and verdict.results:
             await moment.output.after_hooks()
         if reviewed.status == "ok":
             attempt.context += await self.instructions_for(moment.use.access)

@@ -1,6 +1,7 @@
 """One turn, from the prompt to the stop hooks."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -57,10 +58,22 @@ async def work_on(agent: Agent, prompt: Message, typed: str, stop_limit: int) ->
         raise
     except (PromptRefusedError, RequestBlocked) as error:
         reason = "blocked" if isinstance(error, RequestBlocked) else "error"
-        if history.messages[-1] is not prompt:
-            raise TurnStopped(
-                reason, f"{error}\nIf it happens again, send /compact or start a new chat."
-            ) from None
-        # Left in, it would be sent with the next prompt, or get that one refused too.
-        history.keep(len(history.messages) - 1)
-        raise TurnStopped(reason, f"{error}\nThe prompt was taken back.") from None
+        # Left in, a prompt would be sent with the next one, or get that one refused too.
+        if agent.take_back_prompts():
+            raise TurnStopped(reason, f"{error}\nThe prompt was taken back.") from None
+        cure = "If it happens again, send /compact or start a new chat."
+        raise TurnStopped(reason, f"{error}\n{cure}") from None
+
+
+def compaction_wishes(content: Sequence[Block]) -> str | None:
+    """What follows `/compact`. None for any other prompt."""
+    command = re.fullmatch(r"(?s)\s*/compact(?:\s+(.*))?", text_of(content))
+    return command and (command[1] or "")
+
+
+async def compact_on_request(agent: Agent, wishes: str) -> None:
+    if wishes:  # They go to the model, as any prompt does.
+        await pass_gate(agent.hooks, await agent.hooks.fire(Prompt(wishes, ())), "Send the prompt")
+    await agent.compactor.compact("manual", wishes)
+    if agent.compactor.has_given_up:
+        raise TurnStopped("error", "The chat was not compacted.")

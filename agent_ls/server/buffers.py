@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,12 +34,20 @@ class LspBuffers:
     def __init__(self, rpc: Rpc) -> None:
         self.can_save = False
         self._rpc = rpc
+        self._saves: Counter[str] = Counter()
         self._unsaved: dict[str, _Buffer] = {}
         rpc.feature(types.TEXT_DOCUMENT_DID_CHANGE)(
             lambda params: self._changed(params.text_document)
         )
-        for method in (types.TEXT_DOCUMENT_DID_SAVE, types.TEXT_DOCUMENT_DID_CLOSE):
-            rpc.feature(method)(lambda params: self._forget(path_of_uri(params.text_document.uri)))
+        rpc.feature(types.TEXT_DOCUMENT_DID_SAVE)(
+            lambda p: self._saved(path_of_uri(p.text_document.uri))
+        )
+        rpc.feature(types.TEXT_DOCUMENT_DID_CLOSE)(
+            lambda p: self._forget(path_of_uri(p.text_document.uri))
+        )
+
+    def save_count(self, path: Path) -> int:
+        return self._saves[_key(path)]
 
     def unsaved_text(self, path: Path) -> str | None:
         buffer = self._unsaved.get(_key(path)) if self._unsaved else None
@@ -91,6 +100,10 @@ class LspBuffers:
                 reading.replace("\r\n", "\n") for reading in readings
             ):
                 self._forget(path)
+
+    def _saved(self, path: Path) -> None:
+        self._saves[_key(path)] += 1
+        self._forget(path)
 
     def _forget(self, path: Path) -> None:
         self._unsaved.pop(_key(path), None)

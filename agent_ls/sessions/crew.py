@@ -138,12 +138,7 @@ class Crew:
             hooks=hooks,
             steps=self.steps,
             max_length_continuations=limits.length_continuations,
-            compactor=Compactor(
-                history,
-                model,
-                limits.context_tokens or role.model.context_tokens,
-                role.workspace.seen.clear,
-            ),
+            compactor=Compactor(history, model, limits.context_tokens or role.model.context_tokens),
             take_steering=take_steering,
         )
 
@@ -170,7 +165,9 @@ class Crew:
             instructions=definition.all_instructions,
             depth=parent.depth + 1,
         )
-        agent = await self.agent(role, History(Transcript(path, scene.session_id, scene.root)))
+        agent = await self.agent(
+            role, History(Transcript(path, scene.session_id, scene.root), role.workspace.seen.clear)
+        )
         hooks = agent.hooks
         agent.take_up(user_says(task + hooks.take_context(await hooks.fire(SubagentStart()))))
         limit = self.settings.last.limits.stop_continuations

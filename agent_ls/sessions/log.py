@@ -29,9 +29,6 @@ class Transcript:
     def add(self, message: Message) -> None:
         _store(self.path, transcript_line(message, self.session_id, self.root))
 
-    def keep(self, count: int) -> None:
-        pass
-
     def replace(self, messages: Sequence[Message]) -> None:
         pass
 
@@ -114,9 +111,6 @@ class SessionLog:
         # The log comes last: what it holds, the history in memory must hold too.
         self.transcript.add(message)
         self.append({"message": message.model_dump(exclude_none=True)})
-
-    def keep(self, count: int) -> None:
-        self.append({"keep": count})
 
     def replace(self, messages: Sequence[Message]) -> None:
         self.append({"replace": [message.model_dump(exclude_none=True) for message in messages]})

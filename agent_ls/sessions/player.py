@@ -1,6 +1,5 @@
 """Plays a session's turns: from the settings and a prompt, to an agent at work."""
 
-import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -10,7 +9,7 @@ from agent_ls.agent.ending import StepBudget
 from agent_ls.agent.history import History
 from agent_ls.agent.loop import Agent
 from agent_ls.agent.plan import GO_AHEAD, offer_to_carry_out
-from agent_ls.agent.turn import greet, take_turn, work_on
+from agent_ls.agent.turn import compact_on_request, compaction_wishes, greet, take_turn, work_on
 from agent_ls.editor import Buffers, Chat
 from agent_ls.hooks.background import Background
 from agent_ls.hooks.moments import Scene, SessionEnd, SessionStart
@@ -50,7 +49,7 @@ class Player:
         self._workspace = Workspace(
             places.root, buffers, log.env_folder, log.folder / "output", UndoJournal(log)
         )
-        self._history = History(log)
+        self._history = History(log, self._workspace.seen.clear)
         self._start = SessionStart("startup")
         self._today = date.today()
         self._models: dict[str | None, Model] = {}
@@ -59,7 +58,7 @@ class Player:
         self._last_cast: tuple[Crew, Role] | None = None
 
     def go_on_from(self, messages: Sequence[Message]) -> None:
-        self._history = History(self._log, messages)
+        self._history = History(self._log, self._workspace.seen.clear, messages)
         self._workspace.seen.clear()
         self._start = SessionStart("resume" if messages else "startup")
         if not messages:
@@ -86,8 +85,8 @@ class Player:
 
         agent = await crew.agent(role, self._history, take_steering)
         await greet(agent, self._start, self._greeted)
-        if command := re.fullmatch(r"(?s)\s*/compact(?:\s+(.*))?", text):
-            await agent.compactor.compact("manual", command[1] or "")
+        if (wishes := compaction_wishes(content)) is not None:
+            await compact_on_request(agent, wishes)
             return
         await take_turn(agent, content, limit)
         if role.scene.mode == "plan" and (mode := await offer_to_carry_out(chat)):

@@ -40,6 +40,8 @@ class Mark:
     messages: list[Message]
     message_count: int
     change_count: int
+    # It steered another turn, or was cancelled while it waited for one.
+    is_within_another: bool
 
 
 @dataclass
@@ -82,8 +84,6 @@ def _apply(record: Any, stored: Stored) -> None:
             _apply_event(event, stored)
         case {"message": message}:
             stored.messages.append(Message.model_validate(message))
-        case {"keep": int(count)}:
-            stored.messages = stored.messages[:count]
         case {"replace": list(messages)}:
             stored.messages = list(map(Message.model_validate, messages))
         case {"accepted": {"turnId": str(turn_id), "content": content}}:
@@ -99,8 +99,9 @@ def _apply(record: Any, stored: Stored) -> None:
 def _apply_event(event: Json, stored: Stored) -> None:
     stored.last_seq = max(stored.last_seq, event["seq"])
     if event["type"] == "turnStarted":
+        is_within = any(turn_id in stored.marks for turn_id in stored.open_turns)
         stored.marks[event["turnId"]] = Mark(
-            stored.messages, len(stored.messages), len(stored.changes)
+            stored.messages, len(stored.messages), len(stored.changes), is_within
         )
     elif event["type"] == "turnEnded":
         stored.open_turns.pop(event["turnId"], None)

@@ -5,11 +5,12 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from uuid import uuid4
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.loop import Agent
-from agent_ls.agent.turn import judged_prompt
+from agent_ls.agent.turn import compaction_wishes, judged_prompt
 from agent_ls.editor import Chat, Editor
 from agent_ls.models.base import ModelError
 from agent_ls.protocol.base import Mode
@@ -80,8 +81,7 @@ class Session:
         # After any prompt that came before it, and is still waiting for the log to be read.
         async with self._one_request:
             self.cancel_now(turn_id)
-        if not (self.is_busy or self._one_request.locked()):
-            self._log.unlock()
+        self._unlock_if_idle()
 
     def cancel_now(self, turn_id: str | None = None) -> None:
         for task, turn in self._turns.items():
@@ -98,6 +98,8 @@ class Session:
             if turn_id not in stored.marks:
                 raise SessionError(f"This session has no turn {turn_id}.")
             mark = stored.marks[turn_id]
+            if mark.is_within_another:
+                raise SessionError("That prompt came during another turn. Undo that turn instead.")
             changes = stored.changes[mark.change_count :]
             result = await asyncio.to_thread(
                 UndoJournal(self._log).restore, changes, self._editor.buffers
@@ -155,35 +157,38 @@ class Session:
             turn.chat,
             turn.prompt.content,
             turn.choice,
-            self._take_steering,
+            partial(self._take_steering, turn),
             lambda mode: self._choose(None, mode),
         )
 
-    async def _take_steering(self, agent: Agent) -> None:
+    async def _take_steering(self, running: _Turn, agent: Agent) -> None:
         """Between two steps, adds the prompts that asked to steer. Their own turns end there."""
         for task, turn in list(self._turns.items()):
-            if not turn.prompt.steer or turn.has_started or turn.is_cancelled:
+            # Another mode or model, or a command, needs a turn of its own.
+            fits = turn.choice == running.choice and compaction_wishes(turn.prompt.content) is None
+            if not (turn.prompt.steer and fits) or turn.has_started or turn.is_cancelled:
                 continue
             turn.start()
-            ending = TurnEnded(reason="cancelled")
             try:
                 message = await judged_prompt(agent, turn.prompt.content)
+            except TurnStopped as stop:
+                turn.ending = TurnEnded(reason=stop.reason, message=str(stop))
+            else:
                 if not turn.is_cancelled:
                     agent.take_up(message)
-                    ending = TurnEnded(reason="done")
-            except TurnStopped as stop:
-                ending = TurnEnded(reason=stop.reason, message=str(stop))
-            finally:
-                turn.ending = ending
-                task.cancel()
+                    turn.ending = TurnEnded(reason="done")
+            task.cancel()
+
+    def _unlock_if_idle(self) -> None:
+        if not (self.is_busy or self._one_request.locked()):
+            self._log.unlock()
 
     def _end(self, task: asyncio.Task[None]) -> None:
         turn = self._turns[task]
         turn.start()
         turn.chat.emit(turn.ending or _ending(task))
         del self._turns[task]
-        if not (self.is_busy or self._one_request.locked()):
-            self._log.unlock()
+        self._unlock_if_idle()
 
     def _choose(self, model: str | None, mode: Mode | None) -> None:
         choice = Choice(model or self._choice.model, mode or self._choice.mode)

@@ -28,11 +28,14 @@ class UndoJournal:
 
     async def after_hooks(self, path: Path, written: bytes) -> None:
         """What a formatter hook made of the edit is part of it, and not the user's change."""
-        now = await asyncio.to_thread(_current, path)
-        if now and now != _digest(written):
-            self.log.append(
-                {"change": asdict(Change(os.path.realpath(path), _digest(written), now))}
-            )
+        with contextlib.suppress(OSError):
+            data = await asyncio.to_thread(files.read_bytes, path, MAX_FILE_BYTES)
+            if data != written:
+                # With a copy, in case another program wrote it at that very moment.
+                now = await asyncio.to_thread(self._keep, data)
+                self.log.append(
+                    {"change": asdict(Change(os.path.realpath(path), _digest(written), now))}
+                )
 
     def restore(self, changes: Sequence[Change], buffers: Buffers) -> UndoResult:
         """Blocks."""

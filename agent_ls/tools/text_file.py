@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from agent_ls import files
@@ -90,9 +89,13 @@ def prepare_change(
             raise ToolError(f"Cannot write {change.name}: {error.strerror}.") from None
         if not change.old or workspace.seen.knows(path, change.old):
             workspace.seen.mark_known(path, new_text)
-        return Output(
-            report, change, after_hooks=partial(workspace.journal.after_hooks, path, data)
-        )
+        saves = workspace.buffers.save_count(path)
+
+        async def after_hooks() -> None:
+            if workspace.buffers.save_count(path) == saves:  # Else the change is the user's.
+                await workspace.journal.after_hooks(path, data)
+
+        return Output(report, change, after_hooks=after_hooks)
 
     # A write that has begun is finished, so that its result can say what is on disk.
     return Prepared(lambda: uninterrupted(commit()), change=change)
