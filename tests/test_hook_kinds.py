@@ -82,6 +82,16 @@ def test_an_async_hook_cannot_block_and_its_context_comes_with_the_next_prompt(p
     assert "Late news." in project.model.requests[-1].text
 
 
+def test_a_hook_can_go_async_by_saying_so_unless_it_is_a_guard(project):
+    says_so = """echo '{"async": true}'"""
+    project.add_foreign(CLAUDE, "SessionStart", f"{says_so}; until [ -e go ]; do sleep 0.01; done")
+    project.add_foreign(CLAUDE, "PreToolUse", f"{says_so}; sleep 0.2; exit 2")
+
+    assert project.turn(shell("true"), say("Done.")).statuses == ["denied"]
+    project.write("go", "")
+    assert project.client.wait_for_event(type="hookRun", event="SessionStart")["outcome"] == "ok"
+
+
 def test_run_lets_an_async_hook_finish_and_shows_its_status(project):
     project.add_foreign(
         CLAUDE, "Stop", "sleep 0.3; touch logged", statusMessage="Logging", **{"async": True}

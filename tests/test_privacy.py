@@ -78,7 +78,10 @@ def test_a_read_rule_holds_on_every_road_to_the_model(project):
         call("read_file", file_path="private/.env"),
         say("Denied."),
         say("Done."),
-        prompt=[{"type": "file", "uri": secret.as_uri(), "range": selection}],
+        prompt=[
+            {"type": "text", "text": "See @private/.env"},
+            {"type": "file", "uri": secret.as_uri(), "range": selection},
+        ],
         mode="auto",
     )
 

@@ -55,24 +55,24 @@ class Hooks:
     async def notify(self, moment: Moment) -> None:
         """Fires without waiting."""
         for hook in await self.matching(moment):
-            self.background.start(self._run_detached(hook, moment))
+            self.background.start(self._report_later(self._run_one(hook, moment)))
 
     async def run(self, hooks: Sequence[Hook], moment: Moment) -> Verdict:
         for hook in hooks:
             if hook.is_async:
-                self.background.start(self._run_detached(hook, moment))
+                self.background.start(self._report_later(self._run_one(hook, moment)))
         hooks = [hook for hook in hooks if not hook.is_async]
         if not is_chain(hooks, moment):
             return await self.run_side_by_side(hooks, moment)
         results = []
         for hook in hooks:
-            results.append(await self._run_one(hook, moment))
+            results.append(await self._wait_for(hook, moment))
             moment = results[-1].left
         return Verdict(tuple(results))
 
     async def run_side_by_side(self, hooks: Sequence[Hook], moment: Moment) -> Verdict:
         async with asyncio.TaskGroup() as group:
-            runs = [group.create_task(self._run_one(hook, moment)) for hook in hooks]
+            runs = [group.create_task(self._wait_for(hook, moment)) for hook in hooks]
         return Verdict(tuple(run.result() for run in runs))
 
     def show_message(self, verdict: Verdict) -> None:
@@ -102,8 +102,26 @@ class Hooks:
             self.chat.emit(ContextInjected(**result.identity, text=result.outcome.context))
         return verdict.context
 
-    async def _run_detached(self, hook: Hook, moment: Moment) -> None:
-        result = await self._run_one(hook, moment)
+    async def _wait_for(self, hook: Hook, moment: Moment) -> Result:
+        """Unless it says that it goes on in the background, which a guard may not."""
+        if hook.can_withhold:
+            return await self._run_one(hook, moment)
+        is_over = asyncio.Event()
+        run = asyncio.create_task(self._run_one(hook, moment, on_detach=is_over.set))
+        run.add_done_callback(lambda _: is_over.set())
+        try:
+            await is_over.wait()
+        except asyncio.CancelledError:
+            run.cancel()
+            await asyncio.wait([run])
+            raise
+        if run.done():
+            return run.result()
+        self.background.start(self._report_later(run))
+        return Result(hook, moment, Outcome())
+
+    async def _report_later(self, run: Awaitable[Result]) -> None:
+        result = await run
         if result.outcome.decision is Decision.DENY:
             # Too late to block, so the objection is passed on.
             news = f"It objected, but does not run in time to block: {result.reason}"
@@ -113,14 +131,16 @@ class Hooks:
         self.show_message(Verdict((result,)))
         self.background.keep(result)
 
-    async def _run_one(self, hook: Hook, moment: Moment) -> Result:
+    async def _run_one(
+        self, hook: Hook, moment: Moment, on_detach: Callable[[], None] | None = None
+    ) -> Result:
         if hook.status_message:
             identity = Result(hook, moment, Outcome()).identity
             self.chat.emit(HookStarted(**identity, message=hook.status_message))
         started = time.monotonic()
         outcome = Outcome(failure="it was cancelled")
         try:
-            outcome = self.failures.apply(hook, await self.runner.run(hook, moment))
+            outcome = self.failures.apply(hook, await self.runner.run(hook, moment, on_detach))
         finally:
             result = Result(hook, moment, outcome)
             self.chat.emit(

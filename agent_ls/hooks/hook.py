@@ -85,6 +85,8 @@ class Input:
     env: Mapping[str, str] = field(default_factory=dict)
     # Folders that it may take for granted.
     folders: tuple[str, ...] = ()
+    # A pattern for the output by which it says that it need not be waited for.
+    detaches_with: bytes | None = None
     # What the hook needed and could not be given. Its pass then proves nothing.
     gap: str | None = None
 

@@ -34,11 +34,13 @@ class Runner:
     env: Mapping[str, str]
     consult: Consult
 
-    async def run(self, hook: Hook, moment: Moment) -> Outcome:
+    async def run(
+        self, hook: Hook, moment: Moment, on_detach: Callable[[], None] | None
+    ) -> Outcome:
         if hook.problem:
             return Outcome(failure=hook.problem)
         try:
-            outcome = await self._run(hook, moment)
+            outcome = await self._run(hook, moment, on_detach)
         except HookFailed as failure:
             return Outcome(failure=str(failure))
         except TimeoutError:
@@ -55,7 +57,9 @@ class Runner:
             context=clip(outcome.context.strip(), MAX_CONTEXT_CHARS),
         )
 
-    async def _run(self, hook: Hook, moment: Moment) -> Outcome:
+    async def _run(
+        self, hook: Hook, moment: Moment, on_detach: Callable[[], None] | None
+    ) -> Outcome:
         given = hook.dialect.input(hook, moment, self.scene)
         payload = json.dumps(given.payload, ensure_ascii=False, separators=(",", ":"))
         stdin = payload.encode(errors="replace") + b"\n"
@@ -66,6 +70,11 @@ class Runner:
         # A hook that edits may send all of its input back, with every character escaped.
         max_bytes = MAX_OUTPUT_BYTES + 12 * len(stdin)
         read = partial(hook.dialect.outcome, hook, moment, self.scene)
+
+        def hear(data: bytes) -> None:
+            if on_detach and given.detaches_with and re.match(given.detaches_with, data):
+                on_detach()
+
         match hook.action:
             case AskModel() as action:
                 async with asyncio.timeout(hook.time_limit):
@@ -81,6 +90,7 @@ class Runner:
                     timeout=hook.time_limit,
                     keep_bytes=max_bytes,
                     stdin=stdin,
+                    on_output=hear,
                     # As in `exec > >(tee log)`, a verdict can come just after the exit.
                     linger=_VERDICT_LINGER_SECONDS if hook.can_withhold else process.LINGER_SECONDS,
                 )

@@ -28,6 +28,7 @@ from agent_ls.hooks.moments import (
 from agent_ls.messages import Json
 from agent_ls.rules.access import Decision
 
+_DETACHES = rb'\s*\{\s*"async"\s*:\s*true'
 _LIST_SYNTAX = r"[\w\s,|-]+"
 
 
@@ -79,15 +80,14 @@ class ClaudeCode:
         folders = tuple(value for name, value in hook.own_env if name == "CLAUDE_PLUGIN_DATA")
         if isinstance(moment, SessionStart):
             # One for each hook, since they run side by side and some overwrite it.
-            return Input(
-                payload, env | {"CLAUDE_ENV_FILE": str(scene.env_folder / f"{hook.id}.sh")}, folders
-            )
-        payload |= {
-            "prompt_id": scene.turn_id,
-            "permission_mode": shared.permission_mode(scene),
-            "context_window": {"context_window_size": scene.context_tokens},
-        }
-        return Input(payload | _fields(moment, scene), env, folders)
+            env["CLAUDE_ENV_FILE"] = str(scene.env_folder / f"{hook.id}.sh")
+        else:
+            payload |= {
+                "prompt_id": scene.turn_id,
+                "permission_mode": shared.permission_mode(scene),
+                "context_window": {"context_window_size": scene.context_tokens},
+            }
+        return Input(payload | _fields(moment, scene), env, folders, _DETACHES)
 
     def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
         said = output.read(exited.stdout)
