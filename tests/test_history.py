@@ -25,6 +25,7 @@ from tests.support.fake_gemini import (
     stall,
     think,
 )
+from tests.support.project import eventually
 
 
 @st.composite
@@ -55,6 +56,18 @@ def test_any_lost_lines_and_any_cut_leave_a_valid_request(messages, lost, budget
         assert fault_in(body(Request("m", "s", sent)), {STAND_IN_SIGNATURE}) is None
 
 
+def let_it_run(client, turn_id, count, *, is_answered):
+    """Until the turn has sent that many events, has ended, or waits for what will not come."""
+
+    def has_run():
+        events = [e for e in client.params_of("agent/event") if e.get("turnId") == turn_id]
+        last_types = {"turnEnded"} if is_answered else {"turnEnded", "questionAsked"}
+        is_stuck = any(e["type"] in last_types or e.get("text") == "Wait" for e in events)
+        return is_stuck or len(events) >= count
+
+    eventually(has_run)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_random_cancels_denials_compactions_and_crashes(project, seed):
     chance = random.Random(seed)
@@ -65,17 +78,19 @@ def test_random_cancels_denials_compactions_and_crashes(project, seed):
         *(read, read + read + shell("touch a"), think("Hm.") + shell("sleep 0.05"), say("Done.")),
         *(cut(say("Half") + read), stall("Wait"), http_error(503, "Busy")),
     ]
+    models_chance = random.Random(seed)
     project.model.script(
-        *[lambda request: chance.choice(replies) if request.tools else say("Summary.")] * 2000
+        *[lambda request: models_chance.choice(replies) if request.tools else say("Sum.")] * 2000
     )
     accepted = []
 
     for number in range(12):
-        answers = chance.choices(["allow", "deny", WAIT], k=50)
-        prompt = "/compact" if number and chance.random() < 0.2 else f"Prompt {number}"
+        # A question about `touch a` is left open in every other turn.
+        answers = [WAIT] * 50 if number % 2 else chance.choices(["allow", "deny"], k=50)
+        prompt = "/compact" if number % 5 == 4 else f"Prompt {number}"
         turn_id = project.begin(prompt=prompt, answers=answers)
         accepted.append(turn_id)
-        project.client.wait_for_quiet(turn_id, after=chance.randrange(25))
+        let_it_run(project.client, turn_id, chance.randrange(1, 30), is_answered=not number % 2)
         if chance.random() < 0.3:
             project.client.process.kill()
             project.client.exit_code()

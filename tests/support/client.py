@@ -89,16 +89,6 @@ class Client:
 
         return self.wait_for(test)["params"]
 
-    def wait_for_quiet(self, turn_id, after):
-        """Until the turn has sent that many events, or has sent none for a while."""
-
-        def count():
-            return sum(event.get("turnId") == turn_id for event in self.params_of("agent/event"))
-
-        with self._changed:
-            while count() < after and self._changed.wait(0.4):
-                pass
-
     def exit_code(self):
         self.process.join(TIMEOUT_SECONDS)
         return self.process.exitcode
