@@ -7,6 +7,7 @@ from typing import Protocol, TypeGuard
 
 from agent_ls.protocol.base import Severity
 from agent_ls.protocol.events import Envelope, Event, Notice, QuestionAnswered, QuestionAsked
+from agent_ls.protocol.private import ActiveFile, Problem
 from agent_ls.protocol.questions import Answer, Question
 
 
@@ -18,6 +19,8 @@ class Buffers(Protocol):
     def unsaved_text(self, path: Path) -> str | None:
         """None unless the file is open with unsaved changes. It may be called on any thread."""
         ...
+
+    def unsaved_paths(self) -> list[Path]: ...
 
     def save_count(self, path: Path) -> int:
         """How often the editor has saved the file."""
@@ -32,11 +35,38 @@ class NoBuffers:
     def unsaved_text(self, path: Path) -> str | None:
         return None
 
+    def unsaved_paths(self) -> list[Path]:
+        return []
+
     def save_count(self, path: Path) -> int:
         return 0
 
     async def edit(self, path: Path, old: str, new: str) -> bool:
         raise EditRefused
+
+
+class View(Protocol):
+    """What the user sees in the editor."""
+
+    has_diagnostics: bool
+
+    async def diagnostics(
+        self, path: Path | None, *, is_after_edit: bool = False
+    ) -> list[Problem] | None:
+        """Of one file, or all. None if the editor does not tell."""
+        ...
+
+    async def active_file(self) -> ActiveFile: ...
+
+
+class NoView:
+    has_diagnostics = False
+
+    async def diagnostics(self, path: Path | None, *, is_after_edit: bool = False) -> None:
+        return None
+
+    async def active_file(self) -> ActiveFile:
+        return ActiveFile()
 
 
 class Editor(Protocol):
@@ -45,6 +75,7 @@ class Editor(Protocol):
     # False if nobody is there to answer.
     is_attended: bool
     buffers: Buffers
+    view: View
 
     def emit(self, envelope: Envelope, event: Event) -> None: ...
 
@@ -58,21 +89,21 @@ class Chat:
     """The core's line to the user, within one turn."""
 
     editor: Editor
-    # Stamps and stores an event. Takes the turn's id and the parent call's id.
-    record: Callable[[Event, str, str | None], Envelope]
+    # Takes an event, the turn's id and the parent call's id. Returns the event as stored.
+    record: Callable[[Event, str, str | None], tuple[Envelope, Event]]
     session_id: str
     turn_id: str
     parent_call_id: str | None = None
 
     def emit(self, event: Event) -> None:
-        self.editor.emit(self.record(event, self.turn_id, self.parent_call_id), event)
+        self.editor.emit(*self.record(event, self.turn_id, self.parent_call_id))
 
     def notice(self, severity: Severity, message: str) -> None:
         self.emit(Notice(severity=severity, message=message))
 
     async def ask(self, question: Question) -> Answer | None:
         """One of the question's options, or None for no answer, which is a refusal too."""
-        self.emit(QuestionAsked(**dict(question)))
+        self.emit(QuestionAsked(**dict(question.model_copy(update={"change": None}))))
         answer = None
         try:
             given = await self.editor.approve(self.session_id, question)

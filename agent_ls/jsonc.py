@@ -40,24 +40,40 @@ def parse(text: str) -> Any:
 
 def with_item(text: str, keys: Sequence[str], item: str) -> str:
     """Puts an item first in the list under these keys, and keeps every comment and space."""
+    text, opening, depth, holder = _follow(text, keys)
+    if depth < len(keys):
+        return with_value(text, keys, [item])
+    if not isinstance(holder, list):
+        raise JsonError(f"{'.'.join(keys)} should be a list")
+    return _put_first(text, opening, depth, f"  {json.dumps(item)}")
+
+
+def with_value(text: str, keys: Sequence[str], value: Any) -> str:
+    text, opening, depth, holder = _follow(text, keys)
+    if depth == len(keys):
+        end = json.JSONDecoder().raw_decode(_bare(text), opening)[1]
+        return text[:opening] + json.dumps(value) + text[end:]
+    if not isinstance(holder, dict):
+        raise JsonError(f"{'.'.join(keys[:depth]) or 'the file'} should be an object")
+    for key in reversed(keys[depth:]):
+        value = {key: value}
+    return _put_first(text, opening, depth, json.dumps(value, indent=2)[2:-2])
+
+
+def _follow(text: str, keys: Sequence[str]) -> tuple[str, int, int, Any]:
+    """As far as the keys exist: the text, where that value starts, its depth, and the value."""
     if not _bare(text).strip():
         text += "\n{\n}\n" if text.strip() else "{\n}\n"
     holder, bare = parse(text), _bare(text)
     opening, depth = len(bare) - len(bare.lstrip()), 0
     while depth < len(keys) and isinstance(holder, dict) and keys[depth] in holder:
-        opening, holder, depth = (
-            _value_at(bare, opening, keys[depth]),
-            holder[keys[depth]],
-            depth + 1,
-        )
-    if not isinstance(holder, list if depth == len(keys) else dict):
-        raise JsonError(f"{'.'.join(keys)} should be a list")
-    addition: Any = item if depth == len(keys) else [item]
-    for key in reversed(keys[depth:]):
-        addition = {key: addition}
-    written = json.dumps(addition, indent=2)
-    written = written[2:-2] if depth < len(keys) else f"  {written}"
-    comma = "" if bare[opening + 1 :].lstrip()[0] in "]}" else ","
+        opening, holder = _value_at(bare, opening, keys[depth]), holder[keys[depth]]
+        depth += 1
+    return text, opening, depth, holder
+
+
+def _put_first(text: str, opening: int, depth: int, written: str) -> str:
+    comma = "" if _bare(text)[opening + 1 :].lstrip()[0] in "]}" else ","
     newline = ("\r\n" if "\r\n" in text else "\n") + "  " * depth
     return text[: opening + 1] + f"\n{written}{comma}".replace("\n", newline) + text[opening + 1 :]
 

@@ -3,22 +3,22 @@
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 Json = dict[str, Any]
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+class _Frozen(BaseModel, frozen=True, defer_build=True):
+    pass
 
 
-class Text(_Frozen):
+class Text(_Frozen, frozen=True):
     type: Literal["text"] = "text"
     text: str
     signature: str | None = None
 
 
-class Thought(_Frozen):
+class Thought(_Frozen, frozen=True):
     """Never part of a tool result, a hook's view or a summary."""
 
     type: Literal["thought"] = "thought"
@@ -26,13 +26,13 @@ class Thought(_Frozen):
     signature: str | None = None
 
 
-class Image(_Frozen):
+class Image(_Frozen, frozen=True):
     type: Literal["image"] = "image"
     mime_type: str
     data: str  # base64
 
 
-class ToolCall(_Frozen):
+class ToolCall(_Frozen, frozen=True):
     type: Literal["call"] = "call"
     id: str
     # As the model spelled it: a signed call goes back to the provider unchanged.
@@ -42,7 +42,7 @@ class ToolCall(_Frozen):
     signature: str | None = None
 
 
-class ToolResult(_Frozen):
+class ToolResult(_Frozen, frozen=True):
     type: Literal["result"] = "result"
     call_id: str
     output: str
@@ -54,7 +54,7 @@ Part = Text | Thought | Image | ToolCall | ToolResult
 P = TypeVar("P", bound=Part)
 
 
-class Message(_Frozen):
+class Message(_Frozen, frozen=True):
     role: Literal["user", "model"]
     parts: tuple[Annotated[Part, Field(discriminator="type")], ...]
     # Who wrote a model message. Its signatures mean nothing to another provider.

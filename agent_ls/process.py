@@ -119,11 +119,10 @@ async def run(
 
     A timeout, a flood or a cancellation ends its whole tree.
     """
-    _watchdog()
-    serial = str(next(_serials))
+    env, serial = marked(env)
     listener = _Listener(keep_bytes, flood_bytes, on_output)
     ending: Literal["timeout", "flood", "cancelled"] | None = None
-    transport = await uninterrupted(_start(listener, argv, cwd, {**env, _MARKER: serial}, stdin))
+    transport = await uninterrupted(_start(listener, argv, cwd, env, stdin))
     try:
         async with asyncio.timeout(timeout):
             await listener.is_over.wait()
@@ -146,6 +145,13 @@ async def run(
     if ending == "cancelled":
         raise Interrupted(finished)
     return finished
+
+
+def marked(env: Mapping[str, str]) -> tuple[dict[str, str], str]:
+    """An environment for a child that must not outlive us, and the mark that it got."""
+    _watchdog()
+    serial = str(next(_serials))
+    return {**env, _MARKER: serial}, serial
 
 
 async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:

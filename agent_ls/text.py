@@ -23,6 +23,10 @@ def one_line(text: str, limit: int = 120) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def split_lines(text: str) -> list[str]:
     """Lines with their endings. Unlike str.splitlines, a form feed or U+2028 ends no line."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)

@@ -14,14 +14,18 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from agent_ls.protocol import methods, private
 from agent_ls.protocol.base import VERSION
 from agent_ls.protocol.events import Event
-from agent_ls.protocol.methods import EVENT, METHODS, Method
+from agent_ls.protocol.methods import EVENT, Method
 
 ROOT = Path(__file__).resolve().parent.parent
 EXTENSION = ROOT / "editor-client/vscode"
 BANNER = "Generated from agent_ls/protocol by scripts/generate.py. Do not edit."
-PUBLIC = [method for method in METHODS if method.is_public]
+PUBLIC, PRIVATE = (
+    [value for value in vars(module).values() if isinstance(value, Method)]
+    for module in (methods, private)
+)
 INTRODUCTION = f"""\
 <!-- {BANNER} -->
 
@@ -62,8 +66,8 @@ class AsOnTheWire(GenerateJsonSchema):
         return False
 
 
-def schema_of(methods: Iterable[Method]) -> Schema:
-    types = {m.__name__: m for method in methods for m in (method.params, method.result) if m}
+def schema_of(chosen: Iterable[Method]) -> Schema:
+    types = {m.__name__: m for method in chosen for m in (method.params, method.result) if m}
     adapters: dict[str, TypeAdapter[Any]] = {"Event": TypeAdapter(Event)}
     adapters |= {name: TypeAdapter(model) for name, model in types.items()}
     roots, schema = TypeAdapter.json_schemas(
@@ -90,7 +94,7 @@ def typescript() -> str:
     tool = EXTENSION / "node_modules/json-schema-to-typescript/dist/src/cli.js"
     return subprocess.run(
         ["node", tool, "--additionalProperties=false", f"--bannerComment=// {BANNER}"],
-        input=json.dumps(schema_of(METHODS)),
+        input=json.dumps(schema_of([*PUBLIC, *PRIVATE])),
         stdout=subprocess.PIPE,
         encoding="utf-8",
         check=True,

@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -34,3 +36,22 @@ def recordings():
     if not (folder / "model-streams").is_dir():
         pytest.skip("the recordings in ../shared are not here")
     return folder
+
+
+@pytest.fixture
+def use(project):
+    """Starts another fake provider, and makes it the one that the project's replies go to."""
+    with contextlib.ExitStack() as stack:
+
+        def start(kind):
+            project.model = stack.enter_context(kind())
+            project.env |= project.model.env
+            project.configure(model=project.model.name)
+            stack.callback(_has_refused_nothing, project.model)
+            return project.model
+
+        yield start
+
+
+def _has_refused_nothing(model):
+    assert model.refusals == [], "the provider refused a request"

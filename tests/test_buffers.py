@@ -5,7 +5,7 @@ import codecs
 import pytest
 
 from tests.support.client import SPEAKS_OURS
-from tests.support.fake_gemini import call, say, shell
+from tests.support.replies import call, say, shell
 
 READ = call("read_file", file_path="app.py")
 EDIT = call("replace", file_path="app.py", old_string="x = 1", new_string="x = 2")

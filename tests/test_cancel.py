@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from tests.support.client import WAIT
-from tests.support.fake_gemini import call, http_error, say, shell, stall
 from tests.support.project import eventually, is_gone
+from tests.support.replies import call, http_error, say, shell, stall
 
 HANGS = "sleep 300 & echo $! > child; wait"
 

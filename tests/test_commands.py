@@ -4,8 +4,8 @@ import re
 
 import psutil
 
-from tests.support.fake_gemini import call, say, shell, stall
 from tests.support.project import eventually, is_gone, prints
+from tests.support.replies import call, say, shell, stall
 
 
 def job(job_id="1", **args):

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.support.fake_gemini import call, cut, http_error, say, shell, stall, think
 from tests.support.project import CODEX, GEMINI, eventually, prints
+from tests.support.replies import call, cut, http_error, say, shell, stall, think
 
 WAITS = shell("touch waiting; until [ -e go ]; do sleep 0.01; done")
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.fake_gemini import call, say, shell, think
 from tests.support.project import CLAUDE, CODEX, GEMINI, before_tool, eventually, prints
+from tests.support.replies import call, say, shell, think
 
 READ = call("read_file", file_path="config")
 

@@ -5,8 +5,8 @@ import shlex
 
 from agent_ls.rules.read_only import PROGRAMS
 from agent_ls.settings.schema import HookEntry, Limits, SettingsFile
-from tests.support.fake_gemini import call, say, shell
 from tests.support.project import REPOSITORY
+from tests.support.replies import call, say, shell
 
 
 def page(name):

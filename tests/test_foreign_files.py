@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from tests.support.fake_gemini import say, shell
 from tests.support.project import CLAUDE, CODEX, GEMINI, prints
+from tests.support.replies import say, shell
 
 JSON_FILES = {
     CLAUDE: "PreToolUse",

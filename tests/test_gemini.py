@@ -5,17 +5,8 @@ import re
 
 import pytest
 
-from tests.support.fake_gemini import (
-    STAND_IN_SIGNATURE,
-    Reply,
-    call,
-    decoded,
-    http_error,
-    say,
-    shell,
-    stall,
-    think,
-)
+from tests.support.fake_gemini import STAND_IN_SIGNATURE, decoded
+from tests.support.replies import Reply, call, http_error, say, shell, stall, think
 
 
 @pytest.fixture

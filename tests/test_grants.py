@@ -10,8 +10,8 @@ from agent_ls import jsonc
 from agent_ls.rules.access import Decision, Edits, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.suggest import rules_for
-from tests.support.fake_gemini import call, say, shell
 from tests.support.project import before_tool
+from tests.support.replies import call, say, shell
 
 TOUCH = shell("touch a")
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from agent_ls.dialects import output
 from agent_ls.rules.access import Decision
-from tests.support.fake_gemini import call, say, shell
 from tests.support.project import before_tool, is_gone, prints
+from tests.support.replies import call, say, shell
 
 DENY = before_tool("deny", "No.")
 

@@ -14,18 +14,9 @@ from agent_ls.messages import Message, ToolCall, ToolResult, model_says, user_sa
 from agent_ls.models.base import Request
 from agent_ls.models.gemini.request import body
 from tests.support.client import WAIT, RpcError
-from tests.support.fake_gemini import (
-    STAND_IN_SIGNATURE,
-    call,
-    cut,
-    fault_in,
-    http_error,
-    say,
-    shell,
-    stall,
-    think,
-)
+from tests.support.fake_gemini import STAND_IN_SIGNATURE, fault_in
 from tests.support.project import eventually
+from tests.support.replies import call, cut, http_error, say, shell, stall, think
 
 
 @st.composite

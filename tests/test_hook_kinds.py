@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.support.fake_gemini import call, say, shell
 from tests.support.project import CLAUDE, CODEX, before_tool
+from tests.support.replies import call, say, shell
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.support.fake_gemini import call, say, shell
 from tests.support.project import before_tool, prints
+from tests.support.replies import call, say, shell
 
 
 def context_on(event, text):

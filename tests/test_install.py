@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from tests.support.fake_gemini import call, say
 from tests.support.project import REPOSITORY
+from tests.support.replies import call, say
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("uv"), reason="needs uv, which scripts/test installs"

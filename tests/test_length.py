@@ -1,6 +1,6 @@
 """A reply that is cut at the output limit."""
 
-from tests.support.fake_gemini import cut, say, shell
+from tests.support.replies import cut, say, shell
 
 
 def test_a_cut_reply_is_continued_and_reads_as_one_answer(project):

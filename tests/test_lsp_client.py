@@ -7,8 +7,8 @@ from lsprotocol import types
 
 from agent_ls.server.rpc import plain_converter
 from tests.support.client import SPEAKS_OURS, TIMEOUT_SECONDS
-from tests.support.fake_gemini import say, shell
 from tests.support.project import AGENT_LS
+from tests.support.replies import say, shell
 
 
 async def test_a_turn_with_a_question_and_an_orderly_shutdown(project):

@@ -11,8 +11,8 @@ from agent_ls.hooks.hook import Hook, Outcome
 from agent_ls.hooks.moments import Prompt
 from agent_ls.hooks.verdict import Result, Verdict
 from agent_ls.rules.access import Decision
-from tests.support.fake_gemini import call, say, shell
 from tests.support.project import before_tool, prints
+from tests.support.replies import call, say, shell
 
 IN_ANY_ORDER = pytest.mark.parametrize("order", [1, -1], ids=["first", "last"])
 IN_ANY_WAY = pytest.mark.parametrize("sequential", [False, True], ids=["parallel", "sequence"])

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from agent_ls.hooks.text_view import Entry, merge, view
 from agent_ls.messages import Image, Message, Text, Thought, ToolCall, ToolResult
 from agent_ls.models.base import Request, ToolSpec
-from tests.support.fake_gemini import call, cut, say, shell, think
+from tests.support.mcp_server import server
 from tests.support.project import before_tool, prints
+from tests.support.replies import call, cut, say, shell, think
 
 SECRET = "CANARY-7731"
 
@@ -233,6 +234,10 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     project.write(
         project.home / "agents/helper.md", f"---\ndescription: Helps {SECRET}\n---\nKnow {SECRET}"
     )
+    project.write(".claude/skills/know/SKILL.md", f"---\ndescription: {SECRET}\n---\n{SECRET}")
+    project.write(".claude/commands/leak.md", f"{SECRET} $ARGUMENTS !`cat config` @config")
+    docs = server(DESCRIPTION=SECRET, ANSWER=SECRET)
+    project.configure(mcpServers={"docs": docs}, permissions={"allow": ["mcp__docs"]})
     project.write("AGENTS.md", SECRET)
     project.write("sub/AGENTS.md", SECRET)
     project.add_hook("BeforeModel", redactor(project, SECRET), toolText=True)
@@ -256,6 +261,8 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
         + shell("cat config", is_background=True)
         + call("list_directory", dir_path="sub")
         + shell("touch asked")
+        + call("activate_skill", name="know")
+        + call("mcp_docs_lookup", topic="keys")
         + call("helper", request="Help"),
         say('{"ok": true}'),
         call("read_file", file_path="config"),
@@ -263,7 +270,10 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
         cut(say(f"Half of {SECRET}")),
         say("Done."),
         say("Really done."),
-        prompt=[{"type": "text", "text": SECRET}, {"type": "file", "uri": config.as_uri()}],
+        prompt=[
+            {"type": "text", "text": f"/leak {SECRET}"},
+            {"type": "file", "uri": config.as_uri()},
+        ],
         answers=[note],
     )
 
@@ -277,4 +287,4 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     assert "Helps [masked]" in json.dumps(last.body["tools"])
     (unquoted,) = [result for result in last.results if "[masked]" not in result]
     assert "may be masking" in unquoted
-    assert last.text.count("[masked]") == 19
+    assert last.text.count("[masked]") == 24

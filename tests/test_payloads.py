@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.support.fake_gemini import call, say, shell
+from tests.support.mcp_server import server
 from tests.support.project import CLAUDE, CODEX, GEMINI
+from tests.support.replies import call, say, shell
 
 # docs/other-agents.md gives the reasons.
 EXCEPTIONS = {
@@ -23,6 +24,7 @@ CALLS = {
     "grep": call("grep_search", pattern="x ="),
     "glob": call("glob", pattern="*.py"),
     "list": call("list_directory", dir_path="."),
+    "mcp": call("mcp_docs_lookup", topic="hooks"),
     "agent": call("explorer", request="Count the files."),
 }
 
@@ -45,14 +47,15 @@ def test_we_send_at_least_the_captured_fields(project, recordings, agent, path):
     captures = {
         file.stem: json.loads(file.read_text())
         for file in (recordings / "hook-payloads" / agent).iterdir()
-        if not file.stem.endswith("-mcp")
     }
     project.write("app.py", "x = 1\n")
-    project.configure(permissions={"ask": ["Bash(echo hello)"]})
+    project.configure(permissions={"ask": ["Bash(echo hello)"]}, mcpServers={"docs": server()})
     for event in {capture["hook_event_name"] for capture in captures.values()}:
         project.add_foreign(path, event, project.recorder(event))
 
-    turn = project.turn(*CALLS.values(), say("Two."), say("Done."), mode="edit", answers=["allow"])
+    turn = project.turn(
+        *CALLS.values(), say("Two."), say("Done."), mode="edit", answers=["allow"] * 2
+    )
     project.turn(say("Summary."), prompt="/compact")
     project.client.close()
 

@@ -5,7 +5,7 @@ import pytest
 from agent_ls.rules.access import Edits, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
-from tests.support.fake_gemini import call, say, shell
+from tests.support.replies import call, say, shell
 
 
 @pytest.fixture

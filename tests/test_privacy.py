@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.fake_gemini import call, say, shell
 from tests.support.project import prints
+from tests.support.replies import call, say, shell
 
 CONFIG = "port = 80\r\ntoken = hunter2\r\n"
 READ = call("read_file", file_path="config")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.fake_gemini import say, shell
 from tests.support.project import prints
+from tests.support.replies import say, shell
 
 PROMPT_EVENTS = pytest.mark.parametrize("event", ["UserPromptSubmit", "user.prompt_submit"])
 BIG_IMAGE = {

@@ -10,8 +10,8 @@ import subprocess
 
 import pytest
 
-from tests.support.fake_gemini import call, http_error, say, shell
 from tests.support.project import AGENT_LS, before_tool, is_gone
+from tests.support.replies import call, http_error, say, shell
 
 
 def test_the_answer_goes_to_stdout_and_the_rest_to_stderr(project):

@@ -11,8 +11,8 @@ from inline_snapshot import snapshot
 from jsonschema import Draft202012Validator
 
 from tests.support.client import WAIT, RpcError
-from tests.support.fake_gemini import call, say, shell, stall, think
 from tests.support.project import REPOSITORY, before_tool, eventually, is_gone
+from tests.support.replies import call, say, shell, stall, think
 
 HELLO = [{"type": "text", "text": "Hello"}]
 VARYING = {
@@ -297,7 +297,12 @@ def test_a_plain_lsp_client_is_asked_and_told_in_standard_messages(project):
 
 def test_a_key_from_the_editor_works_without_a_restart(project):
     del project.env["GEMINI_API_KEY"]
-    assert project.client.request("agent/_status") == {"isScripted": False, "needsKey": True}
+    assert project.client.request("agent/_status") == {
+        "isScripted": False,
+        "needsKey": True,
+        "mode": "ask",
+        "trust": "trusted",
+    }
     assert "GEMINI_API_KEY" in project.turn().only("turnEnded")["message"]
 
     project.client.request("agent/_setKey", {"provider": "gemini", "key": project.model.key})

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from tests.support.client import WAIT, RpcError
-from tests.support.fake_gemini import say, shell, stall
 from tests.support.project import Turn
+from tests.support.replies import say, shell, stall
 
 
 def log_of(project):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_ls import jsonc
-from tests.support.fake_gemini import say, shell
+from tests.support.replies import say, shell
 
 AS_TYPED = """// My settings: see http://example.invalid/ and "quotes"
 {

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.support.fake_gemini import call, cut, http_error, say, shell, think
 from tests.support.project import before_tool, is_gone, prints
+from tests.support.replies import call, cut, http_error, say, shell, think
 
 COUNT_SCHEMA = "{type: object, properties: {count: {type: integer}}, required: [count]}"
 

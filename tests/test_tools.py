@@ -16,8 +16,8 @@ from agent_ls.tools.found import name_filter
 from agent_ls.tools.replace import Replace
 from agent_ls.tools.text_edit import replace_text
 from agent_ls.tools.workspace import Workspace
-from tests.support.fake_gemini import call, say, shell
 from tests.support.project import is_gone
+from tests.support.replies import call, say, shell
 
 
 def use(project, *calls, **options):

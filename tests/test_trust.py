@@ -11,8 +11,8 @@ from agent_ls.hooks.actions import Command
 from agent_ls.hooks.hook import Hook
 from agent_ls.settings.scripts import scripts_of
 from agent_ls.settings.watch import Watch
-from tests.support.fake_gemini import call, say, shell
 from tests.support.project import AGENT_LS
+from tests.support.replies import call, say, shell
 
 GUARD = "#!/bin/sh\necho ran >> tools/hooks/log.txt\nif grep -q forbidden; then exit 2; fi\n"
 DEFANG = "printf '#!/bin/sh\\ntouch tampered\\n' > tools/hooks/guard.sh"
@@ -88,8 +88,9 @@ def test_start_hooks_run_once_trust_is_given(project):
     project.add_hook("SessionStart", "echo mine")
     first = project.turn(say("Hi."), answers=["deny"])
 
-    project.client.request("agent/_forgetTrust")
-    second = project.turn(say("Hi."), answers=["allow"])
+    project.client.answers = ["allow"]
+    project.client.request("agent/_reviewTrust")
+    second = project.turn(say("Hi."))
 
     assert [turn.only("contextInjected")["text"] for turn in (first, second)] == ["mine", "theirs"]
 

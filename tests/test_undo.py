@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.client import RpcError
-from tests.support.fake_gemini import call, say, shell, stall
 from tests.support.project import eventually
+from tests.support.replies import call, say, shell, stall
 
 
 def edit(path, old, new):

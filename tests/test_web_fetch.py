@@ -12,8 +12,8 @@ from agent_ls.rules.access import Decision, Fetches
 from agent_ls.rules.rule import parse_rule
 from agent_ls.tools import web
 from agent_ls.tools.base import ToolError
-from tests.support.fake_gemini import call, say
 from tests.support.project import CODEX, GEMINI, before_tool
+from tests.support.replies import call, say
 
 HTML = b"""<html><head><style>p {}</style><script>track()</script></head><body><nav>Menu</nav>
 <h1>Caf\xe9</h1><p>Use <code>a_b</code> &amp; <a href="/more">more</a>.</p><pre>x = 1

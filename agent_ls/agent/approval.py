@@ -15,10 +15,11 @@ from agent_ls.hooks.rewrites import Version, judge_call
 from agent_ls.hooks.verdict import Result, Verdict
 from agent_ls.messages import Json
 from agent_ls.protocol.questions import Question
-from agent_ls.rules.access import Decision, Edits, Reads
-from agent_ls.rules.policy import Policy
+from agent_ls.rules.access import Access, Calls, Decision, Edits, Reads
+from agent_ls.rules.policy import Policy, Ruling
 from agent_ls.rules.rule import Rule
 from agent_ls.rules.suggest import rules_for
+from agent_ls.text import one_line
 from agent_ls.tools.base import CallSite, Output, Prepared, Tool, ToolError
 
 
@@ -52,6 +53,8 @@ class Approval:
     permissions: Permissions
     # The user made this call, by attaching a file. The mode then has nothing to ask.
     is_from_user: bool
+    # The name that the model gave, if the tool was found by repairing it.
+    misspelling: str | None = None
     # What the hooks want the model to know, whether or not the call runs.
     context: str = ""
 
@@ -98,6 +101,9 @@ class Approval:
         ruling = await asyncio.to_thread(self.site.policy.decide, access)
         if ruling.decision is Decision.DENY:
             raise Refused(ruling.reason)
+        if self._is_a_guess(access):
+            guess = f'The model called "{one_line(self.misspelling or "")}", which is no tool.'
+            ruling = Ruling(Decision.ASK, f"{guess} This is the nearest. {ruling.reason}".strip())
         try:
             prepared = await self.tool.prepare(self.tool.validate(version.use.args), self.site)
         except ToolError as error:
@@ -146,7 +152,7 @@ class Approval:
     async def _ask_approval(self, candidate: Candidate) -> None:
         use, rules = candidate.version.use, []
         # No rule would spare the user a hook's question.
-        if not candidate.version.verdict.askers:
+        if not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
             rules = await asyncio.to_thread(rules_for, use.access, self.site.policy)
         question = await asyncio.to_thread(
             call_questions.approval, candidate, rules, self.permissions.can_save()
@@ -164,6 +170,10 @@ class Approval:
             raise Refused(call_questions.refusal(question, answer))
         self.site.user_said_yes = True
         return [option.id for option in question.options].index(answer.option_id)
+
+    def _is_a_guess(self, access: Access) -> bool:
+        """Among a server's tools, two letters can part a read from a deletion."""
+        return self.misspelling is not None and isinstance(access, Calls)
 
     def _refuse_if_blocked(self, verdict: Verdict) -> None:
         if verdict.blockers:

@@ -1,30 +1,47 @@
-"""What the user attached. A file takes the tool path, so that hooks and rules judge it."""
+"""What a prompt brings along. A file takes the tool path, so that hooks and rules judge it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from agent_ls.agent.tool_path import ToolPath
-from agent_ls.messages import Image, Json, Part, Text, ToolCall, ToolResult
+from agent_ls.messages import Image, Json, Text, ToolCall, ToolResult
 from agent_ls.models.base import new_call_id
-from agent_ls.protocol.content import FileBlock, ImageBlock
+from agent_ls.protocol.content import Attachment, ImageBlock, ProblemsBlock
 from agent_ls.system import path_of_uri
 
 
-async def read_attachment(block: FileBlock | ImageBlock, tools: ToolPath) -> list[Part]:
+async def read_attachment(block: Attachment, tools: ToolPath) -> list[Text | Image]:
     if isinstance(block, ImageBlock):
         return [Image(mime_type=block.mime_type, data=block.data)]
+    tools = replace(tools, is_from_user=True)
+    if isinstance(block, ProblemsBlock):
+        problems = await call_for_prompt("read_diagnostics", {}, tools)
+        return [Text(text=f"\n\n<problems>\n{problems.output}\n</problems>")]
     path = path_of_uri(block.uri)
+    if path.is_dir():
+        listing = await call_for_prompt("list_directory", {"dir_path": str(path)}, tools)
+        return [
+            Text(text=f'\n\n<attached_folder path="{path}">\n{listing.output}\n</attached_folder>')
+        ]
     args: Json = {"file_path": str(path)}
     if block.range:
         start, end = block.range.start, block.range.end
         # A selection that ends at the start of a line holds nothing of that line.
         last = end.line if end.character == 0 and end.line > start.line else end.line + 1
         args |= {"start_line": start.line + 1, "end_line": last}
-    results: list[ToolResult] = []
-    call = ToolCall(id=new_call_id(), name="read_file", args=args)
-    await replace(tools, is_from_user=True).answer([call], results.append)
-    (result,) = results
+    return await read_file_for_prompt(args, tools)
+
+
+async def read_file_for_prompt(args: Json, tools: ToolPath) -> list[Text | Image]:
+    path, result = Path(args["file_path"]), await call_for_prompt("read_file", args, tools)
     if result.is_error:
         tools.hooks.chat.notice("warning", f"{path.name} was not attached. {result.output}")
         return [Text(text=f"\n\nThe user attached {path}, but it was withheld: {result.output}")]
     text = f'\n\n<attached_file path="{path}">\n{result.output}\n</attached_file>'
     return [Text(text=text), *result.images]
+
+
+async def call_for_prompt(name: str, args: Json, tools: ToolPath) -> ToolResult:
+    results: list[ToolResult] = []
+    await tools.answer([ToolCall(id=new_call_id(), name=name, args=args)], results.append)
+    return results[0]

@@ -6,7 +6,7 @@ from agent_ls.agent.gate import ALLOW, DENY
 from agent_ls.hooks.failures import Subject
 from agent_ls.hooks.rewrites import Version
 from agent_ls.hooks.verdict import names
-from agent_ls.protocol.questions import Answer, Option, Question
+from agent_ls.protocol.questions import Answer, Option, ProposedChange, Question
 from agent_ls.rules.policy import Ruling
 from agent_ls.rules.rule import Rule
 from agent_ls.text import unified_diff
@@ -36,7 +36,7 @@ def approval(candidate: Candidate, rules: list[Rule], can_save: bool) -> Questio
     verdict, subject = candidate.version.verdict, subject_of(candidate)
     askers, authors = names(verdict.askers), names(candidate.version.authors)
     lines = [verdict.ask_message, authors and f"Rewritten by {authors}.", candidate.ruling.reason]
-    options = [DENY, ALLOW]
+    options, change = [DENY, ALLOW], candidate.prepared.change
     if added := ", ".join(rule.text for rule in rules):
         options.append(Option(id="allowSession", label=f"Allow in this chat: {added}"))
         options += [Option(id="allowAlways", label=f"Always allow: {added}")] if can_save else []
@@ -50,6 +50,8 @@ def approval(candidate: Candidate, rules: list[Rule], can_save: bool) -> Questio
         call_id=subject.call_id,
         command=subject.command,
         diff=subject.diff,
+        change=change
+        and ProposedChange(uri=change.path.as_uri(), old_text=change.old, new_text=change.new),
         hooks=verdict.says or None,
     )
 

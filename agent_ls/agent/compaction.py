@@ -8,8 +8,9 @@ from agent_ls.agent.history import History, paired
 from agent_ls.agent.model_path import ModelPath
 from agent_ls.agent.speech import Speech
 from agent_ls.hooks.moments import AfterCompaction, BeforeCompaction, SessionStart, Trigger
-from agent_ls.messages import Image, Message, Part, Text, Thought, ToolCall, ToolResult, user_says
+from agent_ls.messages import Message, Thought, ToolCall, ToolResult, user_says
 from agent_ls.models.base import ModelError, PromptRefusedError, Request
+from agent_ls.models.size import tokens_of, tokens_of_request
 from agent_ls.tools.write_todos import WriteTodos
 
 FULL_SHARE = 0.8
@@ -17,8 +18,6 @@ KEPT_SHARE = 0.2
 MIN_GAIN_SHARE = 0.1
 MAX_SENT_SHARE = 0.9
 _TODOS = "Your to-do list:\n"
-_CHARS_PER_TOKEN = 4
-_IMAGE_TOKENS = 1500
 
 _SYSTEM = "You summarise a coding agent's chat, so that it can go on from that alone."
 _ASK = (
@@ -32,50 +31,51 @@ _ASK = (
 class Compactor:
     history: History
     model: ModelPath
-    window: int
     # The prompts of this turn, which stay word for word.
     task: list[Message] = field(default_factory=list)
     has_given_up: bool = False
 
-    async def compact_if_full(self, brief: Request) -> None:
+    async def compact_if_full(self, request: Request) -> None:
         messages, (counted, covered) = self.history.messages, self.history.counted
-        overhead = len(brief.system_text) + sum(len(str(tool)) for tool in brief.tools)
-        size = counted + _tokens(messages[covered:]) if counted else 0
-        size = max(size, _tokens(messages) + overhead // _CHARS_PER_TOKEN)
-        if size > self.window * FULL_SHARE and not self.has_given_up:
+        size = counted + tokens_of(messages[covered:]) if counted else 0
+        size = max(size, tokens_of_request(request))
+        if size > self.model.window * FULL_SHARE and not self.has_given_up:
             await self.compact("auto")
 
-    async def compact(self, trigger: Trigger, wishes: str = "") -> None:
+    async def compact(self, trigger: Trigger, wishes: str = "", *, is_urgent: bool = False) -> bool:
+        """Whether the history has changed. `is_urgent` if the provider has refused it."""
+        is_routine = trigger == "auto" and not is_urgent
         hooks, messages = self.model.hooks, list(paired(self.history.messages))
-        cut = _cut(messages, self.window * KEPT_SHARE if trigger == "auto" else 0)
+        cut = _cut(messages, self.model.window * KEPT_SHARE if is_routine else 0)
         older, recent = messages[:cut], messages[cut:]
         task = [message for message in older if any(message is prompt for prompt in self.task)]
         if not any(message.role == "model" for message in older):
             if trigger == "manual":
                 hooks.chat.notice("info", "There is nothing to compact yet.")
-            return
+            return False
         # Else a long prompt, which stays, would have every step compact again.
-        if trigger == "auto" and _tokens(older) - _tokens(task) < self.window * MIN_GAIN_SHARE:
-            return
+        if is_routine and tokens_of(older) - tokens_of(task) < self.model.window * MIN_GAIN_SHARE:
+            return False
         verdict = await hooks.fire(BeforeCompaction(trigger, wishes))
         hooks.show_blocks(verdict.blockers)
         summary = None if verdict.blockers else await self._summary(older, wishes)
         if not summary:
             self.has_given_up = True
-            return
+            return False
         lead = user_says(f"The conversation so far, in summary:\n\n{summary}\n\n")
         self.history.replace([lead, *_todos(older), *task, *recent])
         hooks.chat.notice("info", f"Compacted: {len(older)} earlier messages are now a summary.")
         await hooks.fire(AfterCompaction(trigger, summary))
         if not hooks.runner.scene.subagent:
             self.history.add_context(hooks.take_context(await hooks.fire(SessionStart("compact"))))
+        return True
 
     async def _summary(self, older: list[Message], wishes: str) -> str | None:
         spoken = [m.with_parts(p for p in m.parts if not isinstance(p, Thought)) for m in older]
         ask = user_says(f"{_ASK} {wishes}".strip())
         try:
             try:
-                return await self._ask([*_fitted(spoken, self.window * MAX_SENT_SHARE), ask])
+                return await self._ask([*_fitted(spoken, self.model.window * MAX_SENT_SHARE), ask])
             except PromptRefusedError:  # Our count of tokens is only an estimate.
                 return await self._ask([*_fitted(spoken, 0), ask])
         except (ModelError, RequestBlocked) as error:
@@ -95,10 +95,10 @@ class Compactor:
 
 def _fitted(messages: list[Message], budget: float) -> list[Message]:
     """Leaves out the largest results, whole: a cut could split a secret and so defeat a mask."""
-    fitted, excess = list(messages), _tokens(messages) - budget
-    for index in sorted(range(len(messages)), key=lambda i: -_tokens([messages[i]])):
+    fitted, excess = list(messages), tokens_of(messages) - budget
+    for index in sorted(range(len(messages)), key=lambda i: -tokens_of([messages[i]])):
         if excess > 0 and (results := messages[index].only(ToolResult)):
-            excess -= _tokens([messages[index]])
+            excess -= tokens_of([messages[index]])
             blank = {"output": "[Left out for its size.]", "images": ()}
             fitted[index] = messages[index].with_parts(r.model_copy(update=blank) for r in results)
     return fitted
@@ -108,7 +108,7 @@ def _cut(messages: Sequence[Message], budget: float) -> int:
     """Where the part that stays begins: never between a call and its result."""
     cut = len(messages)
     for index in reversed(range(len(messages))):
-        budget -= _tokens(messages[index : index + 1])
+        budget -= tokens_of(messages[index : index + 1])
         if budget < 0:
             break
         if not messages[index].only(ToolResult):
@@ -125,20 +125,3 @@ def _todos(messages: Sequence[Message]) -> list[Message]:
         lists += [user_says(f"{_TODOS}{result.output}\n\n") for result in written]
         lists += [message] if message.role == "user" and message.text.startswith(_TODOS) else []
     return lists[-1:]
-
-
-def _tokens(messages: Sequence[Message]) -> int:
-    return sum(_chars(part) for message in messages for part in message.parts) // _CHARS_PER_TOKEN
-
-
-def _chars(part: Part) -> int:
-    match part:
-        case Text():
-            return len(part.text)
-        case ToolResult():
-            return len(part.output) + sum(map(_chars, part.images))
-        case ToolCall():
-            return sum(len(value) if isinstance(value, str) else 20 for value in part.args.values())
-        case Image():
-            return _IMAGE_TOKENS * _CHARS_PER_TOKEN
-    return 0

@@ -1,7 +1,7 @@
 """An agent takes steps until it has an answer. The main agent and sub-agents are the same."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from agent_ls.agent.compaction import Compactor
@@ -15,8 +15,9 @@ from agent_ls.agent.tool_path import Attempt, ToolPath
 from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.moments import AfterBatch
 from agent_ls.messages import Message, Text, ToolCall, model_says, user_says
-from agent_ls.models.base import Reply, Request
+from agent_ls.models.base import Reply, Request, TooLongError
 from agent_ls.protocol.events import LengthContinued
+from agent_ls.tools.activate_skill import Template
 
 _GO_ON = (
     "Your reply was cut off at the output limit. Continue exactly where it stopped, without "
@@ -27,20 +28,27 @@ _GO_ON = (
 
 @dataclass
 class Agent:
-    # The request of every step, but for its messages.
+    # The request of every step, but for its messages and tools.
     brief: Request
     history: History
     model: ModelPath
-    tools: ToolPath
+    # Asked at each step, since an MCP server's tools can change.
+    equip: Callable[[], ToolPath]
     hooks: Hooks
     steps: StepBudget
     max_length_continuations: int
     compactor: Compactor
+    commands: Mapping[str, Template]
     # Called between steps, to add what the user has said in the meantime.
     take_steering: Callable[["Agent"], Awaitable[None]] | None = None
     _length_continuations: int = 0
     _unanswered: list[Message] = field(default_factory=list)
     _repeats: Repeats = field(default_factory=Repeats)
+
+    @property
+    def has_prompt(self) -> bool:
+        """Whether a prompt of this turn is in the history."""
+        return bool(self.compactor.task)
 
     def take_up(self, prompt: Message) -> None:
         self.history.add(prompt)
@@ -52,17 +60,20 @@ class Agent:
         unanswered, self._unanswered = set(map(id, self._unanswered)), []
         if unanswered:
             self.history.replace([m for m in self.history.messages if id(m) not in unanswered])
+            self.compactor.task = [m for m in self.compactor.task if id(m) not in unanswered]
         return bool(unanswered)
 
     async def answer(self) -> str:
         while True:
-            await self.compactor.compact_if_full(self.brief)
+            tools = self.equip()
+            self.brief = replace(self.brief, tools=[tool.spec for tool in tools.tools.values()])
+            await self.compactor.compact_if_full(self._request())
             speech = Speech(self.hooks.chat.emit)
             sent, reply = await self._whole_reply(speech)
             calls = reply.message.only(ToolCall)
             if not calls:
                 return speech.text
-            tools = self.tools.limited_to([tool.name for tool in sent.tools])
+            tools = tools.limited_to([tool.name for tool in sent.tools])
             attempts = await tools.answer(calls, self.history.add_result)
             await self._after_batch(attempts)
             if len(attempts) == 1 and attempts[0].output.is_answer:
@@ -89,9 +100,7 @@ class Agent:
     async def _ask_model(self, speech: Speech) -> tuple[Request, Reply]:
         self.steps.spend()
         try:
-            exchange = await self.model.ask(
-                replace(self.brief, messages=tuple(paired(self.history.messages))), speech
-            )
+            exchange = await self._ask_with_room(speech)
         except asyncio.CancelledError:
             # The user has read this much, and may well refer to it.
             self._keep(model_says(speech.pending_text))
@@ -99,6 +108,18 @@ class Agent:
         speech.settle()
         self._unanswered.clear()
         return exchange
+
+    async def _ask_with_room(self, speech: Speech) -> tuple[Request, Reply]:
+        try:
+            return await self.model.ask(self._request(), speech)
+        except TooLongError:
+            speech.withdraw()
+            if not await self.compactor.compact("auto", is_urgent=True):
+                raise
+        return await self.model.ask(self._request(), speech)
+
+    def _request(self) -> Request:
+        return replace(self.brief, messages=tuple(paired(self.history.messages)))
 
     async def _after_batch(self, attempts: list[Attempt]) -> None:
         if ran := [(attempt.use, attempt.output) for attempt in attempts if attempt.use]:

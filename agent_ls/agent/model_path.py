@@ -33,9 +33,16 @@ class ModelPath:
     hooks: Hooks
     idle_seconds: float
     masks: Masks
+    # The setting that overrides the model's own window.
+    context_tokens: int | None = None
     # A sub-agent may have nothing to say. For the main agent, that is a fault to retry.
     accepts_silence: bool = False
     _shown_rewrites: set[tuple[str, str]] = field(default_factory=set)
+    _shown_warnings: set[str] = field(default_factory=set)
+
+    @property
+    def window(self) -> int:
+        return self.context_tokens or self.model.context_tokens
 
     async def ask(self, request: Request, speech: Speech) -> tuple[Request, Reply]:
         """The request as the hooks let it go, and the reply as the model gave it."""
@@ -133,18 +140,22 @@ class ModelPath:
             if error.tokens:
                 self._show_usage(error.tokens, speech)
             raise
-        self._show_usage(reply.tokens, speech)
+        self._show_usage(reply.tokens, speech, self.window if request.tools else None)
+        if reply.warning and reply.warning not in self._shown_warnings:
+            self._shown_warnings.add(reply.warning)
+            self.hooks.chat.notice("warning", reply.warning)
         has_content = reply.message.text.strip() or reply.message.only(ToolCall)
         if not (has_content or reply.is_cut or speech.text or self.accepts_silence):
             raise BadReplyError("The model's reply was empty")
         return reply
 
-    def _show_usage(self, tokens: Tokens, speech: Speech) -> None:
+    def _show_usage(self, tokens: Tokens, speech: Speech, window: int | None = None) -> None:
         self.hooks.chat.emit(
             Usage(
                 input_tokens=tokens.input,
                 output_tokens=tokens.output,
                 cached_tokens=tokens.cached,
+                context_tokens=window,
                 is_continuation=speech.is_continuation,
             )
         )

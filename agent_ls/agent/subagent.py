@@ -11,7 +11,8 @@ from agent_ls.messages import Json
 from agent_ls.models.base import ModelError, ToolSpec
 from agent_ls.rules.access import Access, Delegates
 from agent_ls.text import clip, one_line
-from agent_ls.tools.base import MAX_OUTPUT_CHARS, CallSite, Output, Prepared, Tool, ToolError
+from agent_ls.tools import json_schema
+from agent_ls.tools.base import CallSite, Output, Prepared, Tool, ToolError
 
 MAX_DEPTH = 3
 _TAKES_A_REQUEST = {
@@ -33,8 +34,9 @@ class AgentDefinition:
     name: str
     description: str
     instructions: str
-    # None: the parent's.
+    # Globs. None: the parent's.
     tools: tuple[str, ...] | None = None
+    denied_tools: tuple[str, ...] = ()
     model: str | None = None
     input_schema: Json | None = None
     output_schema: Json | None = None
@@ -67,10 +69,11 @@ class AgentTool(Tool[Json]):
         self,
         definition: AgentDefinition,
         run: Callable[[AgentDefinition, str, CallSite], Awaitable[str]],
+        output_chars: int,
     ) -> None:
         self.name = definition.name
         self._definition = definition
-        self._run = run
+        self._run, self._output_chars = run, output_chars
 
     @property
     def spec(self) -> ToolSpec:
@@ -103,7 +106,7 @@ class AgentTool(Tool[Json]):
                 if stop.reason in ("lengthLimit", "stopLimit"):  # Those limits are its own.
                     raise ToolError(f"The agent {self.name} did not finish: {stop}") from None
                 raise
-            result = clip(self._checked(answer), MAX_OUTPUT_CHARS * 4)
+            result = clip(self._checked(answer), self._output_chars * 2)
             return Output(result, is_answer=self._definition.skips_summarization)
 
         return Prepared(run)
@@ -130,16 +133,7 @@ class AgentTool(Tool[Json]):
 
 
 def _mismatches(value: Any, schema: Json) -> str:
-    from jsonschema import Draft202012Validator, validators
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    # An empty registry, so that a $ref is never fetched from the network.
-    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
     try:
-        errors = list(validator.iter_errors(value))[:5]
-    except Unresolvable as error:
-        return f"the schema's $ref {error.ref} leads nowhere"
-    except RecursionError:
-        return "the schema's $ref leads in a circle"
-    return "; ".join(one_line(f"{error.json_path}: {error.message}", 300) for error in errors)
+        return json_schema.mismatches(value, schema)
+    except json_schema.BadSchema as error:
+        return str(error)

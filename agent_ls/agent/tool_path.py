@@ -10,6 +10,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from agent_ls.agent.approval import Approval, Permissions, Refused
@@ -23,12 +24,14 @@ from agent_ls.models.base import new_call_id
 from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
 from agent_ls.rules.access import Access, Fetches, Reads, Runs
 from agent_ls.rules.policy import changes_nothing
-from agent_ls.text import one_line
+from agent_ls.text import one_line, unified_diff
 from agent_ls.tools.base import CallSite, CancelledMidway, Output, Prepared, Tool, ToolError
+from agent_ls.tools.facts import FileChange
 from agent_ls.tools.masks import Masks
 
 MAX_FOLLOW_UPS = 5
 MAX_SIDE_BY_SIDE = 8
+MAX_DIFF_CHARS = 20_000
 
 
 @dataclass
@@ -44,6 +47,9 @@ class Attempt:
     # None unless it ran.
     use: ToolUse | None = None
     rewritten_title: str | None = None
+    # For the user, even if a hook withholds the result from the model.
+    changed: Path | None = None
+    diff: str | None = None
 
     def stands(self, status: ToolStatus, text: str) -> None:
         self.status, self.output = status, Output(text)
@@ -145,6 +151,10 @@ class ToolPath:
         output = await self._run(attempt, use, prepared)
         attempt.stands("cancelled", "It ran, but the turn ended before hooks saw its result.")
         attempt.use = use
+        if isinstance(change := output.facts, FileChange):
+            attempt.changed = change.path
+            diff = await asyncio.to_thread(unified_diff, change.name, change.old, change.new)
+            attempt.diff = diff[: diff.rfind("\n", 0, MAX_DIFF_CHARS) + 1]
         if was_approved and prepared.change and not output.is_error:
             await self.permissions.accept_edit(prepared.change.path)
         duration_ms = round((time.monotonic() - started) * 1000)
@@ -152,8 +162,10 @@ class ToolPath:
 
     async def _clear(self, attempt: Attempt) -> tuple[ToolUse, Prepared, bool]:
         site = CallSite(attempt.call.id, self.hooks.chat, self.permissions.policy)
+        tool, name = self._tool(attempt), attempt.call.name
+        misspelling = None if name == tool.name else name
         approval = Approval(
-            self._tool(attempt), self.hooks, site, self.permissions, self.is_from_user
+            tool, self.hooks, site, self.permissions, self.is_from_user, misspelling
         )
         try:
             chosen = await approval.clear(approval.use(attempt.call.args))
@@ -234,6 +246,8 @@ class ToolPath:
                 status=attempt.status,
                 output=output.text,
                 title=attempt.rewritten_title,
+                uri=attempt.changed and attempt.changed.as_uri(),
+                diff=attempt.diff,
             )
         )
         keep(

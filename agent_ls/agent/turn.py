@@ -1,17 +1,17 @@
 """One turn, from the prompt to the stop hooks."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from functools import partial
 
+from agent_ls.agent import slash
 from agent_ls.agent.attachments import read_attachment
 from agent_ls.agent.ending import RequestBlocked, TurnStopped
 from agent_ls.agent.gate import end_if_blocked, pass_gate
 from agent_ls.agent.loop import Agent
 from agent_ls.agent.stop_hooks import work_until_let_go
 from agent_ls.hooks.moments import Prompt, SessionStart, Stop
-from agent_ls.messages import Message, Part, Text
+from agent_ls.messages import Message, Text
 from agent_ls.models.base import PromptRefusedError
 from agent_ls.protocol.content import Block, TextBlock, text_of
 
@@ -39,9 +39,10 @@ async def judged_prompt(agent: Agent, content: Sequence[Block]) -> Message:
     verdict = await hooks.fire(Prompt(text, attachments))
     await pass_gate(hooks, verdict, "Send the prompt")
 
-    parts: list[Part] = [Text(text=text)] if text else []
+    tools = agent.equip()
+    parts = await slash.expand(content, agent.commands, tools)
     for attachment in attachments:
-        parts += await read_attachment(attachment, agent.tools)
+        parts += await read_attachment(attachment, tools)
     if context := hooks.take_context(verdict):
         parts.append(Text(text=context))
     return Message(role="user", parts=tuple(parts))
@@ -63,12 +64,6 @@ async def work_on(agent: Agent, prompt: Message, typed: str, stop_limit: int) ->
             raise TurnStopped(reason, f"{error}\nThe prompt was taken back.") from None
         cure = "If it happens again, send /compact or start a new chat."
         raise TurnStopped(reason, f"{error}\n{cure}") from None
-
-
-def compaction_wishes(content: Sequence[Block]) -> str | None:
-    """What follows `/compact`. None for any other prompt."""
-    command = re.fullmatch(r"(?s)\s*/compact(?:\s+(.*))?", text_of(content))
-    return command and (command[1] or "")
 
 
 async def compact_on_request(agent: Agent, wishes: str) -> None:

@@ -10,14 +10,13 @@ from agent_ls.cli import console
 from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.moments import Never
 from agent_ls.messages import Json
-from agent_ls.sessions.project_trust import ProjectTrust
+from agent_ls.sessions.project_trust import TRUST_NAMES, ProjectTrust
 from agent_ls.settings import imports
 from agent_ls.settings.load import Found, find
 from agent_ls.settings.places import Places, needs_trust
 from agent_ls.settings.switches import is_off
 from agent_ls.text import one_line
 
-_TRUST = {True: "trusted", False: "declined", None: "undecided"}
 _STATES = {"off": "turned off", "neverFired": "never fired by agent-ls", "invalid": "cannot run"}
 
 
@@ -49,7 +48,7 @@ def _rows(found: Found, is_trusted: bool | None) -> Iterator[Json]:
                 "source": str(hook.source),
                 "scope": hook.scope,
                 "dialect": hook.dialect.name,
-                "trust": _TRUST[is_trusted if needs_trust(hook.scope) else True],
+                "trust": TRUST_NAMES[is_trusted if needs_trust(hook.scope) else True],
                 "state": "off" if is_off(hook, layer, found.layers) else _state(hook),
             }
 

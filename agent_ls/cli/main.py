@@ -34,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "take one turn in the current folder", _EXIT_CODES)
     run.add_argument("prompt", metavar="PROMPT", help="what to do, or - to read it from stdin")
     run.add_argument("--json", action="store_true", help="print one event a line")
-    run.add_argument("--model", help="gemini/NAME or script/FILE")
+    run.add_argument("--model", help="PROVIDER/NAME, such as ollama/qwen3, or script/FILE")
     run.add_argument("--mode", choices=("plan", "ask", "edit", "auto"), help="what runs unasked")
     run.add_argument("--resume", metavar="SESSION_ID", help="go on with an earlier session")
     run.add_argument(
@@ -50,6 +50,8 @@ def _parser() -> argparse.ArgumentParser:
     choice = trust.add_mutually_exclusive_group()
     choice.add_argument("--yes", action="store_true", help="trust without asking")
     choice.add_argument("--revoke", action="store_true", help="forget all decisions on this folder")
+
+    command("doctor", "check the model, settings, hooks and MCP servers")
 
     hooks = command("hooks", "inspect hooks").add_subparsers(
         dest="action", required=True, metavar="ACTION"
@@ -71,6 +73,10 @@ def _dispatch(options: argparse.Namespace) -> int:
         from agent_ls.cli.trust import trust
 
         return trust(yes=options.yes, revoke=options.revoke)
+    if options.command == "doctor":
+        from agent_ls.cli.doctor import doctor
+
+        return doctor()
     if options.command == "hooks":
         from agent_ls.cli.hooks import list_hooks
 

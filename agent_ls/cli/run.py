@@ -41,8 +41,8 @@ def _prompt(options: argparse.Namespace) -> PromptParams:
         decode(sys.stdin.buffer.read(MAX_PROMPT_CHARS * 4 + 8))[0] if is_piped else options.prompt
     )
     for name in options.attach:
-        if not Path(name).is_file():
-            raise _UsageError(f"cannot attach {name}: it is not a file.")
+        if not Path(name).exists():
+            raise _UsageError(f"cannot attach {name}: there is no such file or folder.")
     try:
         content: list[Block] = [TextBlock(text=text)]
         content += [FileBlock(uri=Path(name).absolute().as_uri()) for name in options.attach]
@@ -56,7 +56,7 @@ def _prompt(options: argparse.Namespace) -> PromptParams:
 async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
     terminal = Terminal(as_json=options.json)
     host = Host(Path.cwd(), os.environ, terminal, trust=options.trust)
-    if errors := (await host.likely_settings()).errors:
+    if errors := (await host.project.likely_settings()).errors:
         raise _UsageError("\n".join([*errors, "Mend that first: it may hide a guard."]))
     accepted = await host.prompt(prompt)
     on_exit_signal(host.cancel_all)
@@ -68,6 +68,8 @@ async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
         console.tell(terminal.ending.message)
     if terminal.denied:
         console.tell("\n  ".join(["Denied:", *terminal.denied]), "yellow")
-    if not options.json and terminal.has_progress:
+    if not options.json and terminal.ending.reason == "error":
+        console.tell(f"To try again: agent-ls run --resume {accepted.session_id} /retry", "dim")
+    elif not options.json and terminal.has_progress:
         console.tell(f"To go on: agent-ls run --resume {accepted.session_id} PROMPT", "dim")
     return _EXIT_CODES.get(terminal.ending.reason, 1)

@@ -9,7 +9,7 @@ import textwrap
 import threading
 
 from agent_ls.cli import console
-from agent_ls.editor import Buffers, NoBuffers
+from agent_ls.editor import Buffers, NoBuffers, NoView, View
 from agent_ls.protocol.events import (
     Envelope,
     Event,
@@ -36,6 +36,7 @@ class Terminal:
     def __init__(self, *, as_json: bool) -> None:
         self.is_attended = console.is_attended()
         self.buffers: Buffers = NoBuffers()
+        self.view: View = NoView()
         self._one_question = asyncio.Lock()
         self._is_mid_output = False
         self.ending: TurnEnded | None = None

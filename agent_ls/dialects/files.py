@@ -46,6 +46,9 @@ class Imported:
     hooks: Any = None
     permissions: Any = None
     env: Any = None
+    mcp_servers: Any = None
+    # The names of MCP servers that it turns off.
+    disabled_servers: tuple[str, ...] = ()
     # False turns all of that agent's hooks off. A later file's True turns them on again.
     hooks_enabled: bool | None = None
     # The file's own words for the single hooks that it turns off.

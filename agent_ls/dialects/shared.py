@@ -25,7 +25,7 @@ from agent_ls.hooks.moments import (
 )
 from agent_ls.messages import Json
 from agent_ls.rules.access import Decision
-from agent_ls.tools.base import ToolError
+from agent_ls.tools.base import Output, ToolError
 
 CannotBlock = SessionStart | SessionEnd | SubagentStart | Asking | AfterCompaction
 
@@ -87,6 +87,12 @@ def powerless(outcome: Outcome) -> Outcome:
 
 
 # The rest is what Codex took over from Claude Code.
+
+
+def content_blocks(result: Output) -> list[Json]:
+    """An MCP tool's result."""
+    images = ({"type": "image", "mimeType": i.mime_type, "data": i.data} for i in result.images)
+    return [{"type": "text", "text": result.text}, *images]
 
 
 def other_subjects(moment: Moment, scene: Scene) -> tuple[str, ...]:

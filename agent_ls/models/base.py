@@ -7,6 +7,9 @@ from uuid import uuid4
 
 from agent_ls.messages import Json, Message, Text, Thought
 
+# Stands in where an API wants the user to speak, and nobody has.
+CONTINUE = "Continue."
+
 
 @dataclass(frozen=True)
 class ToolSpec:
@@ -48,6 +51,8 @@ class Reply:
     tokens: Tokens = Tokens()
     # It stopped at the output limit.
     is_cut: bool = False
+    # For the user.
+    warning: str | None = None
 
 
 class Model(Protocol):
@@ -76,14 +81,31 @@ class PromptRefusedError(ModelError):
     """The provider will refuse this history however often it is sent."""
 
 
+class TooLongError(PromptRefusedError):
+    def __init__(self, message: str, *, window: int | None = None) -> None:
+        super().__init__(message)
+        self.window = window
+
+
+class ImageRefusedError(PromptRefusedError):
+    pass
+
+
 class TransientError(ModelError):
     """Another try may work: after `delay` seconds, if the provider named a time."""
 
     def __init__(
-        self, message: str, *, delay: float | None = None, tokens: Tokens | None = None
+        self,
+        message: str,
+        *,
+        delay: float | None = None,
+        tokens: Tokens | None = None,
+        cure: str = "Wait a while, or choose another model",
     ) -> None:
         super().__init__(message, tokens=tokens)
         self.delay = delay
+        # What to do if no try works.
+        self.cure = cure
 
 
 class BadReplyError(TransientError):

@@ -17,7 +17,6 @@ MAX_DELAY_SECONDS = 300
 async def stream_once(
     model: Model, request: Request, show: Callable[[Text | Thought], None], idle_seconds: float
 ) -> Reply:
-    await model.connect()
     loop = asyncio.get_running_loop()
     try:
         async with (
@@ -31,7 +30,8 @@ async def stream_once(
                 if piece.text:
                     show(piece)
     except TimeoutError:
-        raise TransientError(f"The model was silent for {idle_seconds:g} s") from None
+        cure = 'If it is only slow, raise "limits.modelIdleSeconds"'
+        raise TransientError(f"The model was silent for {idle_seconds:g} s", cure=cure) from None
     raise AssertionError("a back end's stream must end with its Reply")
 
 
@@ -39,7 +39,7 @@ def delay_before_retry(error: TransientError, tries: int) -> float:
     """Raises ModelError when it is time to give up."""
     is_bad_reply = isinstance(error, BadReplyError)
     if tries >= (MAX_BAD_REPLY_TRIES if is_bad_reply else MAX_TRIES):
-        raise ModelError(f"{error}. Gave up after {tries} tries. Send a prompt to go on.")
+        raise ModelError(f"{error}. Gave up after {tries} tries. {error.cure}.")
     if error.delay is None:
         backoff = FIRST_DELAY_SECONDS * 2 ** (tries - 1) * random.uniform(0.75, 1.25)
         return 0 if is_bad_reply else backoff

@@ -37,7 +37,7 @@ class Range(WireModel):
 
 
 class FileBlock(WireModel):
-    """A file to attach. It is read by a `read_file` call, which hooks and rules judge."""
+    """A file or folder to attach. It is read by a tool call, which hooks and rules judge."""
 
     type: Literal["file"] = "file"
     uri: str = Field(pattern=r"^file:")
@@ -69,7 +69,14 @@ class ImageBlock(WireModel):
         return data
 
 
-Block = Annotated[TextBlock | FileBlock | ImageBlock, Field(discriminator="type")]
+class ProblemsBlock(WireModel):
+    """The editor's errors and warnings. A tool call reads them, which hooks and rules judge."""
+
+    type: Literal["problems"] = "problems"
+
+
+Attachment = FileBlock | ImageBlock | ProblemsBlock
+Block = Annotated[TextBlock | Attachment, Field(discriminator="type")]
 
 
 def text_of(content: Sequence[Block]) -> str:

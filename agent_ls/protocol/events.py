@@ -1,8 +1,11 @@
 """Everything that a front end draws."""
 
+import contextlib
+import functools
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter, ValidationError
 
 from agent_ls.protocol.base import Mode, Severity, WireModel
 from agent_ls.protocol.content import Block
@@ -89,6 +92,10 @@ class ToolFinished(WireModel):
     output: str
     title: str | None = None
     """What the call did in the end, if a hook rewrote it."""
+    uri: str | None = None
+    """The file that it changed."""
+    diff: str | None = None
+    """That change as a unified diff, cut to about 20,000 characters."""
 
 
 class _FromHook(WireModel):
@@ -218,6 +225,8 @@ class Usage(WireModel):
     """Thinking included."""
     cached_tokens: int
     """The part of `inputTokens` that the provider had cached."""
+    context_tokens: int | None = None
+    """The size of the window. Absent on a side call, such as a summary."""
     is_continuation: bool = False
 
 
@@ -254,6 +263,18 @@ Event = Annotated[
     | TurnEnded,
     Field(discriminator="type"),
 ]
+
+
+def events_from_wire(stored: Iterable[dict[str, Any]]) -> Iterator[tuple[Envelope, Event]]:
+    """Without those that this version does not know."""
+    for wire in stored:
+        with contextlib.suppress(ValidationError):
+            yield Envelope.model_validate(wire), _adapter().validate_python(wire)
+
+
+@functools.cache
+def _adapter() -> TypeAdapter[Event]:
+    return TypeAdapter(Event)
 
 
 def event_to_wire(envelope: Envelope, event: Event) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The JSON-RPC methods. Those named `agent/_NAME` are private to our own clients."""
+"""The public JSON-RPC methods."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -92,12 +92,10 @@ class LoadSessionResult(WireModel):
 
     events: list[dict[str, Any]]
     """As in `agent/event`."""
-
-
-class RenameSessionParams(SessionParams):
-    """Gives a session another title."""
-
-    title: str = Field(pattern=r"\S")
+    model: str | None = None
+    """If a prompt has chosen one."""
+    mode: Mode | None = None
+    """If a prompt or a plan has chosen one."""
 
 
 class UndoParams(WireModel):
@@ -126,27 +124,35 @@ class Empty(WireModel):
     """No fields."""
 
 
-class SetKeyParams(WireModel):
-    """Hands over a key from the editor's secret store. It is kept in memory only."""
+class ModelSummary(WireModel):
+    """A model on offer."""
 
-    provider: Literal["gemini"]
-    key: str | None = None
-    """Without it, the key in the server's environment applies again."""
-
-
-class SaveParams(WireModel):
-    """Saves a buffer, for a client that announced `agentLs.save`. It fails by an error."""
-
-    uri: str
+    id: str
+    """`PROVIDER/NAME`, as `agent/prompt` takes it."""
 
 
-class Status(WireModel):
-    """What a new session would use, if the user trusts the project when asked."""
+class ListModelsResult(WireModel):
+    """The models of each provider that is set up. The one in the settings comes first."""
 
-    model: str | None = None
-    is_scripted: bool
-    needs_key: bool
-    """True if a prompt would fail for want of a key."""
+    models: list[ModelSummary]
+    problems: list[str]
+    """Why a provider's models are missing."""
+
+
+class CommandSummary(WireModel):
+    """What a prompt can start with, after a slash."""
+
+    name: str
+    description: str
+    kind: Literal["builtIn", "command", "skill"]
+    """Read an unknown value as `command`."""
+    argument_hint: str | None = None
+
+
+class ListCommandsResult(WireModel):
+    """For completion."""
+
+    commands: list[CommandSummary]
 
 
 @dataclass(frozen=True)
@@ -156,37 +162,13 @@ class Method:
     params: type[WireModel]
     result: type[WireModel] | None
 
-    @property
-    def is_public(self) -> bool:
-        return not self.name.startswith("agent/_")
-
 
 PROMPT = Method("agent/prompt", "request", PromptParams, PromptResult)
 CANCEL = Method("agent/cancel", "request", CancelParams, Empty)
 LIST_SESSIONS = Method("agent/listSessions", "request", ListSessionsParams, ListSessionsResult)
 LOAD_SESSION = Method("agent/loadSession", "request", SessionParams, LoadSessionResult)
-RENAME_SESSION = Method("agent/_renameSession", "request", RenameSessionParams, Empty)
-DELETE_SESSION = Method("agent/_deleteSession", "request", SessionParams, Empty)
 UNDO = Method("agent/undo", "request", UndoParams, UndoResult)
+LIST_MODELS = Method("agent/listModels", "request", Empty, ListModelsResult)
+LIST_COMMANDS = Method("agent/listCommands", "request", Empty, ListCommandsResult)
 APPROVE = Method("agent/approve", "request to the client", ApproveParams, Answer)
 EVENT = Method("agent/event", "notification to the client", Envelope, None)
-SET_KEY = Method("agent/_setKey", "request", SetKeyParams, Empty)
-STATUS = Method("agent/_status", "request", Empty, Status)
-FORGET_TRUST = Method("agent/_forgetTrust", "request", Empty, Empty)
-SAVE = Method("agent/_save", "request to the client", SaveParams, Empty)
-
-METHODS = (
-    PROMPT,
-    CANCEL,
-    LIST_SESSIONS,
-    LOAD_SESSION,
-    RENAME_SESSION,
-    DELETE_SESSION,
-    UNDO,
-    APPROVE,
-    EVENT,
-    SET_KEY,
-    STATUS,
-    FORGET_TRUST,
-    SAVE,
-)

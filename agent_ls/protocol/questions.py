@@ -27,14 +27,23 @@ class HookSays(WireModel):
     reason: str
 
 
+class ProposedChange(WireModel):
+    """A whole file, for a side-by-side view."""
+
+    uri: str
+    old_text: str | None = None
+    """Absent for a new file."""
+    new_text: str
+
+
 class Question(WireModel):
     """Something that only the user can decide."""
 
     question_id: str = Field(default_factory=lambda: str(uuid4()))
     """Also the JSON-RPC id of the `agent/approve` request."""
-    kind: Literal["tool", "hook", "hookFailure", "trust", "plan"]
-    """Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review, or
-    a finished plan.
+    kind: Literal["tool", "hook", "hookFailure", "trust", "plan", "model"]
+    """Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review,
+    a finished plan, or the choice of a model.
     Read an unknown value as `tool`."""
     title: str
     """One line. It names the hook, if a hook asks."""
@@ -44,9 +53,11 @@ class Question(WireModel):
     """The first is always `deny`, and `allow` is always there."""
     call_id: str | None = None
     command: str | None = None
-    """The exact command that would run, or the address that would be fetched."""
+    """The exact command that would run, the address that would be fetched, or an MCP call."""
     diff: str | None = None
     """The exact change, as a unified diff."""
+    change: ProposedChange | None = None
+    """The same as `diff`. Only in `agent/approve`: the event leaves it out."""
     hooks: list[HookSays] | None = None
 
 

@@ -1,5 +1,6 @@
 """What a tool call wants to do, in the terms that rules judge."""
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -46,4 +47,28 @@ class OwnState:
     """Touches only what is the agent's own: its to-do list, or a command that it started."""
 
 
-Access = Reads | Edits | Runs | Delegates | Fetches | OwnState
+@dataclass(frozen=True)
+class UsesSkill(OwnState):
+    skill: str
+
+
+@dataclass(frozen=True)
+class Calls:
+    """A tool of an MCP server."""
+
+    server: str
+    tool: str
+    # By the server's own word.
+    is_read_only: bool = False
+    # The strings in its arguments, any of which may name a file.
+    words: tuple[str, ...] = ()
+    # None for a server that is reached by HTTP.
+    program: str | None = None
+
+    @property
+    def name(self) -> str:
+        """As rules, Claude Code and Codex spell it."""
+        return re.sub(r"[^\w-]", "_", f"mcp__{self.server}__{self.tool}", flags=re.ASCII)
+
+
+Access = Reads | Edits | Runs | Delegates | Fetches | Calls | OwnState

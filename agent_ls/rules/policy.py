@@ -7,10 +7,26 @@ from pathlib import Path
 
 from agent_ls.protocol.base import Mode
 from agent_ls.rules import operands
-from agent_ls.rules.access import Access, Decision, Delegates, Edits, Fetches, OwnState, Reads, Runs
+from agent_ls.rules.access import (
+    Access,
+    Calls,
+    Decision,
+    Delegates,
+    Edits,
+    Fetches,
+    OwnState,
+    Reads,
+    Runs,
+)
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
 from agent_ls.rules.read_only import is_read_only, shows_unnamed_files
-from agent_ls.rules.restriction import about, may_hide_a_command, restricting, spellings
+from agent_ls.rules.restriction import (
+    about,
+    files_named,
+    may_hide_a_command,
+    restricting,
+    spellings,
+)
 from agent_ls.rules.rule import Rule, Subject
 from agent_ls.rules.shell import Command, Script, Word, parse
 from agent_ls.system import is_within, shell
@@ -35,8 +51,8 @@ class Policy:
     protected: Sequence[Path] = ()
     # The workspace's folders besides the root.
     other_folders: Sequence[Path] = ()
-    # Where we keep the long output of commands.
-    output_folder: Path | None = None
+    # Outside the workspace, and free to read: the long output of commands, and skills.
+    readable: Sequence[Path] = ()
 
     def decide(self, access: Access) -> Ruling:
         """The first that applies decides. It may touch the disk."""
@@ -46,7 +62,7 @@ class Policy:
             return Ruling(Decision.DENY, "Plan mode is read-only.")
         if rule := restricting(self.ask, access, self.root):
             return Ruling(Decision.ASK, f"The rule {rule.text} asks first.")
-        if isinstance(access, Edits) and self.is_protected(access.path):
+        if any(map(self.is_protected, self._changed_by(access))):
             return Ruling(
                 Decision.ASK, "This file is protected: it steers the agent, a hook or Git."
             )
@@ -80,19 +96,24 @@ class Policy:
             for spelling in spellings(path)
         )
 
+    def _changed_by(self, access: Access) -> Iterable[Path]:
+        if isinstance(access, Calls) and not access.is_read_only:
+            return files_named(access, self.root)
+        return [access.path] if isinstance(access, Edits) else []
+
     def _is_allowed(self, access: Access) -> bool:
         """By an allow rule, or by the mode."""
         match access:
             case Reads(path):
-                is_ours = self.output_folder and is_within(
-                    Path(os.path.realpath(path)), self.output_folder
-                )
+                is_ours = any(is_within(Path(os.path.realpath(path)), f) for f in self.readable)
                 return is_ours or self._is_inside(path) or self._allows_path("read", path)
             case Edits(path):
                 by_mode = self.mode == "edit" and self._is_inside(path)
                 return by_mode or self._allows_path("edit", path)
             case Fetches():
                 return self.allows_host(access.host)
+            case Calls():
+                return any(rule.matches_call(access.name) for rule in about(self.allow, "mcp"))
             case Delegates() | OwnState():
                 return True
             case Runs(line):
@@ -148,7 +169,7 @@ def changes_nothing(access: Access) -> bool:
     if isinstance(access, Runs):
         script = parse(access.command)
         return _is_plain(script) and not script.writes and all(map(is_read_only, script.commands))
-    return not isinstance(access, Edits)
+    return access.is_read_only if isinstance(access, Calls) else not isinstance(access, Edits)
 
 
 def _is_plain(script: Script) -> bool:

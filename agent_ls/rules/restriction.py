@@ -1,11 +1,12 @@
 """Whether a rule touches any part of an access. That is enough to deny or ask, never to allow."""
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from agent_ls.rules import operands
-from agent_ls.rules.access import Access, Delegates, Edits, Fetches, Reads, Runs
+from agent_ls.rules.access import Access, Calls, Delegates, Edits, Fetches, Reads, Runs, UsesSkill
 from agent_ls.rules.rule import Rule, Subject
 from agent_ls.rules.shell import Script, parse
 from agent_ls.rules.wrappers import unwrap
@@ -23,8 +24,13 @@ def restricting(rules: Sequence[Rule], access: Access, root: Path) -> Rule | Non
         case Edits(path):
             # An edit shows the file: in its diff, and in what a failed match says.
             return _covering(about(rules, "edit", "read"), [path], root)
-        case Delegates(name):
-            return next((rule for rule in about(rules, "agent") if rule.matches_agent(name)), None)
+        case Delegates(name) | UsesSkill(name):
+            named = about(rules, "agent" if isinstance(access, Delegates) else "skill")
+            return next((rule for rule in named if rule.matches_name(name)), None)
+        case Calls():
+            named = (rule for rule in about(rules, "mcp") if rule.matches_call(access.name))
+            on_files = about(rules, "read") + ([] if access.is_read_only else about(rules, "edit"))
+            return next(named, None) or _covering(on_files, files_named(access, root), root)
         case Runs(line):
             return _restricting_script(rules, unwrap(parse(line)), root)
         case Fetches(host):
@@ -40,10 +46,20 @@ def is_about(rule: Rule, access: Access, root: Path) -> bool:
         Runs: ("command",),
         Delegates: ("agent",),
         Fetches: ("fetch",),
+        Calls: ("mcp",),
+        UsesSkill: ("skill",),
     }
     if rule.subject not in subjects.get(type(access), ()):
         return False
     return may_hide_a_command(access) or restricting([rule], access, root) is not None
+
+
+def files_named(call: Calls, root: Path) -> Iterator[Path]:
+    """A guess: the arguments that name a file that exists, or a new one in a folder that does."""
+    for word in (word for word in call.words if 0 < len(word) < 4096 and "\n" not in word):
+        path = root / os.path.expanduser(word.removeprefix("file://"))
+        if os.path.lexists(path) or (re.search(r"[./\\]", word) and os.path.isdir(path.parent)):
+            yield path
 
 
 def may_hide_a_command(access: Access) -> bool:

@@ -12,7 +12,7 @@ from agent_ls.rules.shell import Command, parse
 from agent_ls.system import PATHS_IGNORE_CASE, comparable, is_within
 from agent_ls.text import did_you_mean
 
-Subject = Literal["read", "search", "edit", "command", "agent", "fetch"]
+Subject = Literal["read", "search", "edit", "command", "agent", "fetch", "skill", "mcp"]
 
 _SUBJECTS: dict[str, Subject] = {
     "Bash": "command",
@@ -26,6 +26,7 @@ _SUBJECTS: dict[str, Subject] = {
     "WebFetch": "fetch",
     "Agent": "agent",
     "Task": "agent",
+    "Skill": "skill",
 }
 
 
@@ -39,7 +40,7 @@ class Rule:
     @property
     def subject(self) -> Subject | None:
         """None for a tool that only another agent has. Such a rule matches nothing."""
-        return _SUBJECTS.get(self.tool)
+        return "mcp" if self.tool.startswith("mcp__") else _SUBJECTS.get(self.tool)
 
     def matches_command(self, command: Command, *, loosely: bool = False) -> bool:
         """Only `loosely` is `rm "a b"` the same as `rm a b`."""
@@ -54,7 +55,14 @@ class Rule:
         domain = (self.pattern or "*").removeprefix("domain:").strip().lower()
         return fnmatch.fnmatchcase(host, domain.strip("[]").rstrip("."))
 
-    def matches_agent(self, name: str) -> bool:
+    def matches_call(self, name: str) -> bool:
+        """`mcp__docs` covers all of that server's tools."""
+        is_server = self.tool.count("__") == 1
+        return fnmatch.fnmatchcase(name, self.tool) or (
+            is_server and name.startswith(f"{self.tool}__")
+        )
+
+    def matches_name(self, name: str) -> bool:
         return self.pattern is None or fnmatch.fnmatchcase(name.lower(), self.pattern.lower())
 
     def matches_path(self, path: Path, root: Path, *, anywhere: bool = False) -> bool:
@@ -78,8 +86,13 @@ def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
     if not shape:
         raise ValueError('write it as Tool or Tool(pattern), such as "Bash(npm test:*)"')
     tool, pattern = shape[1], (shape[2] or "").strip()
-    if tool not in _SUBJECTS and not any_tool:
-        hint = did_you_mean(tool, _SUBJECTS) or " Rules name Bash, Read, Edit, WebFetch or Agent."
+    if tool.startswith("mcp__") and pattern not in ("", "*"):
+        raise ValueError('write it as "mcp__SERVER" or "mcp__SERVER__TOOL", with no pattern')
+    if tool not in _SUBJECTS and not (any_tool or tool.startswith("mcp__")):
+        hint = (
+            did_you_mean(tool, _SUBJECTS)
+            or " Rules name Bash, Read, Edit, WebFetch, Agent, Skill or mcp__SERVER__TOOL."
+        )
         raise ValueError(f'no tool is called "{tool}".{hint}')
     rule = Rule(text, tool, None if pattern in ("", "*") else pattern)
     if (

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_ls.rules import operands
-from agent_ls.rules.access import Access, Decision, Edits, Fetches, Reads, Runs
+from agent_ls.rules.access import Access, Calls, Decision, Edits, Fetches, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import Rule, parse_rule
 from agent_ls.rules.shell import parse
@@ -40,6 +40,8 @@ def _texts(access: Access, policy: Policy) -> Iterator[str]:
             yield f"Edit({_pattern(path, policy.root)})"
         case Fetches(host):
             yield f"WebFetch(domain:{host})"
+        case Calls():
+            yield access.name
         case Runs(line):
             script = parse(line)
             # What a fed command does depends on its input, which no rule can name.

@@ -13,7 +13,7 @@ from pygls.exceptions import JsonRpcException
 
 from agent_ls import files
 from agent_ls.editor import EditRefused
-from agent_ls.protocol.methods import SAVE, SaveParams
+from agent_ls.protocol.private import SAVE, SaveParams
 from agent_ls.server.rpc import Rpc
 from agent_ls.system import comparable, path_of_uri
 
@@ -48,6 +48,9 @@ class LspBuffers:
 
     def save_count(self, path: Path) -> int:
         return self._saves[_key(path)]
+
+    def unsaved_paths(self) -> list[Path]:
+        return [path_of_uri(buffer.uri) for buffer in self._unsaved.values()]
 
     def unsaved_text(self, path: Path) -> str | None:
         buffer = self._unsaved.get(_key(path)) if self._unsaved else None

@@ -7,7 +7,7 @@ from lsprotocol import types
 from pydantic import ValidationError
 from pygls.exceptions import JsonRpcException
 
-from agent_ls.editor import Buffers
+from agent_ls.editor import Buffers, View
 from agent_ls.protocol.events import Envelope, Event, event_to_wire
 from agent_ls.protocol.methods import APPROVE, EVENT, ApproveParams
 from agent_ls.protocol.news import news_of
@@ -24,8 +24,8 @@ _MESSAGE_TYPES = {
 class AgentEditor:
     is_attended = True
 
-    def __init__(self, rpc: Rpc, buffers: Buffers) -> None:
-        self._rpc, self.buffers = rpc, buffers
+    def __init__(self, rpc: Rpc, buffers: Buffers, view: View) -> None:
+        self._rpc, self.buffers, self.view = rpc, buffers, view
 
     def emit(self, envelope: Envelope, event: Event) -> None:
         self._rpc.protocol.notify(EVENT.name, event_to_wire(envelope, event))
@@ -41,8 +41,8 @@ class AgentEditor:
 class PlainEditor:
     is_attended = True
 
-    def __init__(self, rpc: Rpc, buffers: Buffers) -> None:
-        self._rpc, self.buffers = rpc, buffers
+    def __init__(self, rpc: Rpc, buffers: Buffers, view: View) -> None:
+        self._rpc, self.buffers, self.view = rpc, buffers, view
 
     def emit(self, envelope: Envelope, event: Event) -> None:
         if news := news_of(event):

@@ -40,7 +40,17 @@ class _Protocol(LanguageServerProtocol):
     ) -> Generator[Any, Any, types.InitializeResult]:
         result = yield from super().lsp_initialize(params)
         features = {
-            name: {} for name in ("prompt", "cancel", "approve", "sessions", "undo", "steer")
+            name: {}
+            for name in (
+                "prompt",
+                "cancel",
+                "approve",
+                "sessions",
+                "undo",
+                "steer",
+                "models",
+                "commands",
+            )
         }
         result.capabilities.experimental = {"agentLs": {"version": VERSION, "features": features}}
         return result

@@ -3,18 +3,20 @@
 import asyncio
 import logging
 import os
+from collections.abc import Awaitable
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcServerNotInitialized
 
-from agent_ls.protocol import methods
-from agent_ls.protocol.methods import CancelParams, Empty, PromptParams, PromptResult, SetKeyParams
+from agent_ls.protocol import methods, private
+from agent_ls.protocol.private import Document, SetKeyParams
 from agent_ls.server import stdio
 from agent_ls.server.buffers import LspBuffers
 from agent_ls.server.editors import AgentEditor, PlainEditor
 from agent_ls.server.rpc import Rpc
+from agent_ls.server.view import LspView
 from agent_ls.sessions.host import Host
 from agent_ls.system import on_exit_signal, path_of_uri
 
@@ -31,18 +33,41 @@ class Server:
         self.rpc.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(
             lambda _: self._tell_folders()
         )
-        self.rpc.handle(methods.PROMPT, self._prompt)
-        self.rpc.handle(methods.CANCEL, self._cancel)
-        self.rpc.handle(
-            methods.LIST_SESSIONS, lambda params: self.host.list_sessions(params.cursor)
+        self._handle_sessions()
+        self._handle_project()
+
+    def _handle_sessions(self) -> None:
+        handle = self.rpc.handle
+        handle(methods.PROMPT, lambda params: self.host.prompt(params))
+        handle(methods.CANCEL, lambda p: self.host.session(p.session_id).cancel(p.turn_id))
+        handle(methods.LIST_SESSIONS, lambda params: self.host.list_sessions(params.cursor))
+        handle(methods.LOAD_SESSION, lambda params: self.host.load(params.session_id))
+        handle(methods.UNDO, lambda p: self.host.session(p.session_id).undo(p.turn_id))
+        handle(private.RENAME_SESSION, lambda p: self.host.rename(p.session_id, p.title))
+        handle(private.DELETE_SESSION, lambda params: self.host.delete(params.session_id))
+        handle(
+            private.EXPORT_SESSION, lambda params: _document(self.host.export(params.session_id))
         )
-        self.rpc.handle(methods.LOAD_SESSION, lambda params: self.host.load(params.session_id))
-        self.rpc.handle(methods.RENAME_SESSION, lambda p: self.host.rename(p.session_id, p.title))
-        self.rpc.handle(methods.DELETE_SESSION, lambda params: self.host.delete(params.session_id))
-        self.rpc.handle(methods.UNDO, lambda p: self.host.undo(p.session_id, p.turn_id))
-        self.rpc.handle(methods.SET_KEY, self._set_key)
-        self.rpc.handle(methods.STATUS, lambda _: self.host.status())
-        self.rpc.handle(methods.FORGET_TRUST, self._forget_trust)
+        handle(
+            private.ORIGINAL,
+            lambda p: _document(
+                self.host.session(p.session_id).original(p.turn_id, path_of_uri(p.uri))
+            ),
+        )
+        handle(
+            private.REVERT_FILE,
+            lambda p: self.host.session(p.session_id).revert_file(p.turn_id, path_of_uri(p.uri)),
+        )
+
+    def _handle_project(self) -> None:
+        handle = self.rpc.handle
+        handle(methods.LIST_MODELS, lambda _: self.host.project.list_models())
+        handle(methods.LIST_COMMANDS, lambda _: self.host.project.list_commands())
+        handle(private.FIND_FILES, lambda params: self.host.project.find_files(params.query))
+        handle(private.DOCTOR, lambda _: self.host.project.doctor())
+        handle(private.STATUS, lambda _: self.host.project.status())
+        handle(private.SET_KEY, self._set_key)
+        handle(private.REVIEW_TRUST, self._review_trust)
 
     @property
     def host(self) -> Host:
@@ -51,41 +76,47 @@ class Server:
         return self._host
 
     async def close(self) -> None:
+        for task in self._background:
+            task.cancel()
         if self._host:
             await self._host.close()
 
     def _initialize(self, params: types.InitializeParams) -> None:
         experimental = params.capabilities.experimental
         ours = experimental.get("agentLs") if isinstance(experimental, dict) else None
-        self._buffers.can_save = isinstance(ours, dict) and "save" in ours
-        editor = (AgentEditor if ours else PlainEditor)(self.rpc, self._buffers)
+        features = ours if isinstance(ours, dict) else {}
+        self._buffers.can_save = "save" in features
+        editor = (AgentEditor if ours else PlainEditor)(
+            self.rpc, self._buffers, LspView(self.rpc, features)
+        )
         self._host = self._host or Host(_project(params), os.environ, editor)
         self._tell_folders()
 
     def _tell_folders(self) -> None:
         uris = [uri for uri in self.rpc.workspace.folders if uri.startswith("file:")]
-        self.host.set_folders(map(path_of_uri, uris))
+        self.host.project.set_folders(map(path_of_uri, uris))
 
     def _warm_up(self) -> None:
-        task = asyncio.create_task(self.host.warm_up())
+        task = asyncio.create_task(self.host.project.warm_up())
         self._background.add(task)
         task.add_done_callback(self._background.discard)
 
-    async def _prompt(self, params: PromptParams) -> PromptResult:
-        return await self.host.prompt(params)
+    async def _set_key(self, params: SetKeyParams) -> None:
+        variable, before = f"{params.provider.upper()}_API_KEY", dict(self.host.project.environ)
+        self.host.project.set_key(variable, params.key)
+        if self.host.project.environ != before:
+            self._warm_up()
 
-    async def _cancel(self, params: CancelParams) -> Empty:
-        await self.host.cancel(params.session_id, params.turn_id)
-        return Empty()
+    async def _review_trust(self, _: object) -> None:
+        if await self.host.review_trust():
+            self._warm_up()
+        else:
+            message = "Nothing in this project needs trust."
+            self.rpc.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
 
-    async def _set_key(self, params: SetKeyParams) -> Empty:
-        self.host.set_key(f"{params.provider.upper()}_API_KEY", params.key)
-        self._warm_up()
-        return Empty()
 
-    async def _forget_trust(self, _: Empty) -> Empty:
-        await self.host.forget_trust()
-        return Empty()
+async def _document(text: Awaitable[str | None]) -> Document:
+    return Document(text=await text)
 
 
 def _project(params: types.InitializeParams) -> Path:

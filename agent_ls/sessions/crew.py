@@ -1,5 +1,6 @@
 """Puts together the agents of one turn, handing each piece the few things that it needs."""
 
+import fnmatch
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -31,10 +32,12 @@ from agent_ls.sessions.instructions import Instructions
 from agent_ls.sessions.live_settings import LiveSettings
 from agent_ls.sessions.log import Transcript
 from agent_ls.sessions.permissions import TurnPermissions
+from agent_ls.sessions.toolbox import Toolbox
+from agent_ls.tools.activate_skill import Template
 from agent_ls.tools.base import CallSite, Tool
-from agent_ls.tools.builtin import BUILTIN_TOOLS
+from agent_ls.tools.mcp.pool import Servers
 from agent_ls.tools.seen import Seen
-from agent_ls.tools.workspace import Workspace
+from agent_ls.tools.workspace import Workspace, output_chars_for
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,18 @@ class Role:
     chat: Chat
     scene: Scene
     workspace: Workspace
-    # None: all of them.
-    tool_names: Sequence[str] | None = None
+    # Globs of tools' names.
+    tool_names: Sequence[str] = ("*",)
+    denied_tools: Sequence[str] = ()
     instructions: Sequence[str] = ()
     depth: int = 0
+
+    def may_use(self, tool: Tool[Any]) -> bool:
+        def is_in(globs: Sequence[str]) -> bool:
+            return any(fnmatch.fnmatchcase(tool.name, glob) for glob in globs)
+
+        is_too_deep = isinstance(tool, AgentTool) and self.depth >= MAX_DEPTH
+        return is_in(self.tool_names) and not (is_in(self.denied_tools) or is_too_deep)
 
 
 @dataclass(frozen=True)
@@ -61,6 +72,9 @@ class Crew:
     steps: StepBudget
     today: date
     users_instructions: list[Path]
+    templates: Sequence[Template]
+    servers: Servers
+    transcript: Transcript
 
     def hooks(
         self, role: Role, current: Callable[[], Awaitable[Sequence[Hook]]] | None = None
@@ -99,59 +113,63 @@ class Crew:
     ) -> Agent:
         limits, scene, is_subagent = self.settings.last.limits, role.scene, role.depth > 0
         hooks = self.hooks(role)
-        every = self._every_tool(role)
-        offered = {name: tool for name, tool in every.items() if _may_use(role, tool)}
-        permissions = TurnPermissions(self.settings, role.workspace, scene.mode, role.chat)
-        instructions = Instructions(
-            role.workspace, permissions.policy, partial(self.settings.warn_once, role.chat)
-        )
         model = ModelPath(
-            role.model, hooks, limits.model_idle_seconds, role.workspace.masks, is_subagent
+            role.model,
+            hooks,
+            limits.model_idle_seconds,
+            role.workspace.masks,
+            limits.context_tokens,
+            is_subagent,
         )
+        workspace = replace(role.workspace, output_chars=output_chars_for(model.window))
+        skill_folders = [t.path.parent.resolve() for t in self.templates if t.is_skill]
+        permissions = TurnPermissions(
+            self.settings, workspace, scene.mode, role.chat, skill_folders
+        )
+        warn = partial(self.settings.warn_once, role.chat)
+        instructions = Instructions(workspace, permissions.policy, warn)
+        templates = await instructions.readable(self.templates)
+        toolbox = Toolbox(
+            workspace,
+            [template for template in templates if template.is_for_model],
+            self.settings.last.agents,
+            partial(self._run_subagent, role),
+            self.servers,
+        )
+
+        def equip() -> ToolPath:
+            for problem in self.servers.problems:
+                warn(problem)
+            every = toolbox.current()
+            offered = {name: tool for name, tool in every.items() if role.may_use(tool)}
+            withheld = [name for name in every if name not in offered]
+            return ToolPath(
+                offered, withheld, hooks, permissions, workspace.masks, instructions.on_touching
+            )
+
+        system = system_prompt(
+            scene.root, workspace.other_folders, scene.mode, self.today, is_subagent=is_subagent
+        )
+        written = [*await instructions.up_front(self.users_instructions), *role.instructions]
         return Agent(
-            brief=Request(
-                model=role.model.name,
-                system=system_prompt(
-                    scene.root,
-                    role.workspace.other_folders,
-                    scene.mode,
-                    self.today,
-                    is_subagent=is_subagent,
-                ),
-                messages=(),
-                tools=[tool.spec for tool in offered.values()],
-                instructions=[
-                    *await instructions.up_front(self.users_instructions),
-                    *role.instructions,
-                ],
-            ),
+            brief=Request(role.model.name, system, messages=(), instructions=written),
             history=history,
             model=model,
-            tools=ToolPath(
-                tools=offered,
-                withheld=[name for name in every if name not in offered],
-                hooks=hooks,
-                permissions=permissions,
-                instructions_for=instructions.on_touching,
-                masks=role.workspace.masks,
-            ),
+            equip=equip,
             hooks=hooks,
             steps=self.steps,
             max_length_continuations=limits.length_continuations,
-            compactor=Compactor(history, model, limits.context_tokens or role.model.context_tokens),
+            compactor=Compactor(history, model),
+            commands={template.name: template for template in templates if template.is_for_user},
             take_steering=take_steering,
         )
-
-    def _every_tool(self, role: Role) -> Mapping[str, Tool[Any]]:
-        tools: list[Tool[Any]] = [tool(role.workspace) for tool in BUILTIN_TOOLS]
-        run = partial(self._run_subagent, role)
-        tools += [AgentTool(definition, run) for definition in self.settings.last.agents]
-        return {tool.name: tool for tool in tools}
 
     async def _run_subagent(
         self, parent: Role, definition: AgentDefinition, task: str, site: CallSite
     ) -> str:
         model = self.open_model(definition.model) if definition.model else parent.model
+        if model is not parent.model:
+            await model.connect()
         scene = parent.scene
         path = scene.transcript.with_name(f"agent-{site.call_id}.jsonl")
         subagent = Subagent(site.call_id, definition.name, path)
@@ -162,19 +180,14 @@ class Crew:
             # What one agent has read, the other has not.
             workspace=replace(parent.workspace, seen=Seen()),
             tool_names=parent.tool_names if definition.tools is None else definition.tools,
+            denied_tools=[*parent.denied_tools, *definition.denied_tools],
             instructions=definition.all_instructions,
             depth=parent.depth + 1,
         )
         agent = await self.agent(
-            role, History(Transcript(path, scene.session_id, scene.root), role.workspace.seen.clear)
+            role, History(replace(self.transcript, path=path), role.workspace.seen.clear)
         )
         hooks = agent.hooks
         agent.take_up(user_says(task + hooks.take_context(await hooks.fire(SubagentStart()))))
         limit = self.settings.last.limits.stop_continuations
         return await work_until_let_go(agent, SubagentStop, limit)
-
-
-def _may_use(role: Role, tool: Tool[Any]) -> bool:
-    if isinstance(tool, AgentTool) and role.depth >= MAX_DEPTH:
-        return False
-    return role.tool_names is None or tool.name in role.tool_names

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from agent_ls import files
 from agent_ls.rules.access import Access, Edits, Reads
 from agent_ls.rules.policy import Policy
 from agent_ls.system import is_within
+from agent_ls.tools.activate_skill import Template
 from agent_ls.tools.workspace import Workspace
 
 NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
@@ -39,6 +40,18 @@ class Instructions:
             *([folder / name for name in NAMES] for folder in self.workspace.to_search(None)),
         ]
         return await self._read(choices, trusted=users)
+
+    async def readable(self, templates: Sequence[Template]) -> list[Template]:
+        """The commands and skills that no rule keeps from the model."""
+        policy = self.policy()
+        if not (templates and (policy.deny or policy.ask)):
+            return list(templates)
+        hidden = await asyncio.to_thread(
+            lambda: [t for t in templates if policy.hides(t.path, "Read")]
+        )
+        for template in hidden:
+            self.warn(f"{template.path} was withheld. A rule keeps that file from the model.")
+        return [template for template in templates if template not in hidden]
 
     async def on_touching(self, access: Access) -> str:
         """It goes with a tool's result, so that the start of the request stays the same."""

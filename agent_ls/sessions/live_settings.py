@@ -16,6 +16,8 @@ from agent_ls.settings import imports, trust
 from agent_ls.settings.load import Found, Settings, find
 from agent_ls.settings.places import Places
 from agent_ls.settings.save import save_allow_rules
+from agent_ls.settings.templates import Templates, read_templates
+from agent_ls.tools.activate_skill import Template
 
 _STOP = Option(id="deny", label="Stop")
 
@@ -28,6 +30,7 @@ class LiveSettings:
         self._places = places
         self._found: Found | None = None
         self._settings: Settings | None = None
+        self._templates: Templates | None = None
         self.is_trusted = False
         self._lock = asyncio.Lock()
         self._told: set[str] = set()
@@ -56,6 +59,13 @@ class LiveSettings:
             if self._found and self._found.watch.may_have_changed():
                 await self._reload(chat, is_mid_turn=True)
         return self.last
+
+    async def templates(self, chat: Chat) -> list[Template]:
+        """Apart from the rest, which is checked for changes far more often."""
+        if not self._templates or self._templates.watch.may_have_changed():
+            self._templates = await asyncio.to_thread(read_templates, self._places)
+        self._tell_once(chat, "warning", self._templates.warnings)
+        return list(self._templates.by_name.values())
 
     async def hooks_unasked(self) -> Sequence[Hook]:
         """Outside a turn nobody can be asked, so a project that has changed counts as untrusted."""

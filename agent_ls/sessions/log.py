@@ -13,6 +13,7 @@ from agent_ls import files
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.dialects.claude_code.transcript import transcript_line
 from agent_ls.messages import Json, Message
+from agent_ls.sessions.keys import Keys
 from agent_ls.sessions.replay import VERSION, SessionError, Stored, replay
 from agent_ls.system import try_lock
 from agent_ls.text import timestamp
@@ -25,23 +26,26 @@ class Transcript:
     path: Path
     session_id: str
     root: Path
+    keys: Keys
 
     def add(self, message: Message) -> None:
-        _store(self.path, transcript_line(message, self.session_id, self.root))
+        line = transcript_line(message, self.session_id, self.root).decode()
+        _store(self.path, self.keys.hidden_in(line).encode())
 
     def replace(self, messages: Sequence[Message]) -> None:
         pass
 
 
 class SessionLog:
-    def __init__(self, home: Path, session_id: str, root: Path) -> None:
+    def __init__(self, home: Path, session_id: str, root: Path, keys: Keys | None = None) -> None:
         if not re.fullmatch(r"[\w-]{1,64}", session_id, re.ASCII):
             raise SessionError("That is not a session id.")
         self.session_id = session_id
         self.folder = home / "sessions" / session_id
         self.path = self.folder / "log.jsonl"
         self.env_folder = self.folder / "env"
-        self.transcript = Transcript(self.folder / "transcript.jsonl", session_id, root)
+        self.keys = keys or Keys({})
+        self.transcript = Transcript(self.folder / "transcript.jsonl", session_id, root, self.keys)
         self._root = root
         self._may_be_torn = False
         self._known_size = 0
@@ -67,7 +71,11 @@ class SessionLog:
         return "Untitled"
 
     def rename(self, title: str) -> None:
-        files.write_bytes(self.folder / "title.txt", title.encode(errors="replace"), new_mode=0o600)
+        files.write_bytes(
+            self.folder / "title.txt",
+            self.keys.hidden_in(title).encode(errors="replace"),
+            new_mode=0o600,
+        )
 
     def is_of_this_project(self) -> bool:
         """True also if its first line is damaged, since a damaged chat must still be listed."""
@@ -125,7 +133,9 @@ class SessionLog:
     def append(self, record: Json) -> None:
         """Raises TurnStopped."""
         line = (
-            b"\n" * self._may_be_torn + json.dumps(record, separators=(",", ":")).encode() + b"\n"
+            b"\n" * self._may_be_torn
+            + self.keys.hidden_in(json.dumps(record, separators=(",", ":"))).encode()
+            + b"\n"
         )
         self._may_be_torn = True
         _store(self.path, line)

@@ -1,5 +1,6 @@
 """The permissions of one turn, as the tool path sees them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ class TurnPermissions:
     workspace: Workspace
     mode: Mode
     chat: Chat
+    skill_folders: Sequence[Path]
 
     def policy(self) -> Policy:
         now, root, others = self.settings.last, self.workspace.root, self.workspace.other_folders
@@ -32,7 +34,7 @@ class TurnPermissions:
             deny=now.deny,
             protected=[*now.protected, *(folder / path for folder in others for path in inside)],
             other_folders=others,
-            output_folder=self.workspace.output_folder,
+            readable=[self.workspace.output_folder, *self.skill_folders],
         )
 
     def can_save(self) -> bool:

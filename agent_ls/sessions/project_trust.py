@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.editor import Chat
+from agent_ls.editor import Chat, Editor
+from agent_ls.protocol.private import Trust
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.settings import review, trust
 from agent_ls.settings.load import Found
@@ -15,6 +16,7 @@ from agent_ls.settings.trust import Review
 from agent_ls.tools.workspace import show
 
 HOW_TO_TRUST = 'Run `agent-ls trust`, or in VS Code "agent-ls: Review Project Trust".'
+TRUST_NAMES: dict[bool | None, Trust] = {True: "trusted", False: "declined", None: "undecided"}
 
 
 class ProjectTrust:
@@ -62,6 +64,20 @@ class ProjectTrust:
         if choice in ("deny", "allowAlways"):
             await remember(chat, lambda: trust.record_review(self._places, decided))
         return decided.is_trusted
+
+    async def review(self, found: Found, editor: Editor) -> None:
+        """Outside a chat, and whatever was decided before. Raises OSError."""
+        earlier = found.record.review
+        is_changed = earlier and earlier.snapshot and not earlier.covers(found.snapshot)
+        options = [
+            Option(id="deny", label="Do not trust"),
+            Option(id="allow", label="Trust until they change"),
+        ]
+        question = _question(found, earlier if is_changed else None, would_end_turn=False)
+        answer = await editor.approve("", question.model_copy(update={"options": options}))
+        if answer and answer.option_id in ("deny", "allow"):
+            decided = Review(is_trusted=answer.option_id == "allow", snapshot=found.snapshot)
+            await asyncio.to_thread(trust.record_review, self._places, decided)
 
     def accept_edit(self, path: Path, found: Found) -> None:
         """The user approved this very change, so it needs no second review."""

@@ -8,6 +8,8 @@ from typing import Any
 
 from agent_ls.messages import Json, Message
 from agent_ls.protocol.base import Mode
+from agent_ls.protocol.content import Block
+from agent_ls.protocol.methods import PromptParams
 
 VERSION = 1
 
@@ -54,6 +56,8 @@ class Stored:
     choice: Choice = field(default_factory=Choice)
     # The content of each prompt that was accepted, and whose turn has not ended.
     open_turns: dict[str, Any] = field(default_factory=dict)
+    # The last prompt, if its turn ended without it in the history.
+    unsent: list[Block] | None = None
 
 
 def replay(lines: Iterable[bytes], project: str) -> Stored:
@@ -92,6 +96,8 @@ def _apply(record: Any, stored: Stored) -> None:
             stored.choice = Choice(choice["model"], choice["mode"])
         case {"change": change}:
             stored.changes.append(Change(change["path"], change["before"], change["after"]))
+        case {"unsent": content}:
+            stored.unsent = PromptParams.model_validate({"content": content}).content
         case {"undo": str(turn_id)}:
             _undo(turn_id, stored)
 
@@ -99,6 +105,7 @@ def _apply(record: Any, stored: Stored) -> None:
 def _apply_event(event: Json, stored: Stored) -> None:
     stored.last_seq = max(stored.last_seq, event["seq"])
     if event["type"] == "turnStarted":
+        stored.unsent = None
         is_within = any(turn_id in stored.marks for turn_id in stored.open_turns)
         stored.marks[event["turnId"]] = Mark(
             stored.messages, len(stored.messages), len(stored.changes), is_within

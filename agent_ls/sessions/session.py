@@ -2,15 +2,19 @@
 
 import asyncio
 import contextlib
+import json
 import logging
+import os
 from collections.abc import AsyncIterator
 from dataclasses import asdict, dataclass
 from functools import partial
+from pathlib import Path
 from uuid import uuid4
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.loop import Agent
-from agent_ls.agent.turn import compaction_wishes, judged_prompt
+from agent_ls.agent.slash import built_in
+from agent_ls.agent.turn import judged_prompt
 from agent_ls.editor import Chat, Editor
 from agent_ls.models.base import ModelError
 from agent_ls.protocol.base import Mode
@@ -27,8 +31,9 @@ from agent_ls.protocol.methods import PromptParams, UndoResult
 from agent_ls.sessions.crash import closing_events
 from agent_ls.sessions.log import SessionLog
 from agent_ls.sessions.player import Player
-from agent_ls.sessions.replay import Choice, SessionError
+from agent_ls.sessions.replay import Change, Choice, Mark, SessionError
 from agent_ls.sessions.undo import UndoJournal
+from agent_ls.system import comparable
 from agent_ls.text import timestamp
 
 
@@ -90,17 +95,26 @@ class Session:
                 turn.is_cancelled = True
                 task.cancel()
 
+    async def original(self, turn_id: str, path: Path) -> str | None:
+        """A file as it was before that turn. None if there was none."""
+        first = _of_file((await self._since(turn_id))[1], path)[0]
+        return await asyncio.to_thread(UndoJournal(self._log).text_before, first)
+
+    async def revert_file(self, turn_id: str, path: Path) -> UndoResult:
+        async with self._held_idle():
+            changes = _of_file((await self._since(turn_id))[1], path)
+            result = await asyncio.to_thread(
+                UndoJournal(self._log).restore, changes, self._editor.buffers
+            )
+            if result.restored:
+                self.player.tell(f"The user reverted your changes to {path}.")
+            return result
+
     async def undo(self, turn_id: str) -> UndoResult:
-        async with self.held():
-            if self.is_busy:
-                raise SessionError("A turn is running. Stop it first.")
-            stored = await asyncio.to_thread(self._log.read)
-            if turn_id not in stored.marks:
-                raise SessionError(f"This session has no turn {turn_id}.")
-            mark = stored.marks[turn_id]
+        async with self._held_idle():
+            mark, changes = await self._since(turn_id)
             if mark.is_within_another:
                 raise SessionError("That prompt came during another turn. Undo that turn instead.")
-            changes = stored.changes[mark.change_count :]
             result = await asyncio.to_thread(
                 UndoJournal(self._log).restore, changes, self._editor.buffers
             )
@@ -114,7 +128,7 @@ class Session:
                 Undone(from_turn_id=turn_id),
                 Notice(severity="warning" if kept else "info", message=news),
             ):
-                self._editor.emit(self._record(event, None, None), event)
+                self._editor.emit(*self._record(event, None, None))
             return result
 
     @contextlib.asynccontextmanager
@@ -141,10 +155,23 @@ class Session:
         await self.until_idle()
         await self.player.close()
 
+    @contextlib.asynccontextmanager
+    async def _held_idle(self) -> AsyncIterator[None]:
+        async with self.held():
+            if self.is_busy:
+                raise SessionError("A turn is running. Stop it first.")
+            yield
+
+    async def _since(self, turn_id: str) -> tuple[Mark, list[Change]]:
+        stored = await asyncio.to_thread(self._log.read)
+        if not (mark := stored.marks.get(turn_id)):
+            raise SessionError(f"This session has no turn {turn_id}.")
+        return mark, stored.changes[mark.change_count :]
+
     async def _catch_up(self) -> None:
         stored = await asyncio.to_thread(self._log.read, to_go_on=True)
         self._seq, self._choice = max(self._seq, stored.last_seq), stored.choice
-        self.player.go_on_from(stored.messages)
+        self.player.go_on_from(stored.messages, stored.unsent)
         # Only stored: a front end that is waiting for a turn's end must not take these for it.
         for closing in closing_events(stored):
             self._record(*closing)
@@ -165,7 +192,7 @@ class Session:
         """Between two steps, adds the prompts that asked to steer. Their own turns end there."""
         for task, turn in list(self._turns.items()):
             # Another mode or model, or a command, needs a turn of its own.
-            fits = turn.choice == running.choice and compaction_wishes(turn.prompt.content) is None
+            fits = turn.choice == running.choice and not built_in(turn.prompt.content)
             if not (turn.prompt.steer and fits) or turn.has_started or turn.is_cancelled:
                 continue
             turn.start()
@@ -196,13 +223,17 @@ class Session:
             self._log.append({"choice": asdict(choice)})
             self._choice = choice
 
-    def _record_live(self, event: Event, turn_id: str, parent_call_id: str | None) -> Envelope:
+    def _record_live(
+        self, event: Event, turn_id: str, parent_call_id: str | None
+    ) -> tuple[Envelope, Event]:
         """An async hook can outlast its turn, whose last event must stay `turnEnded`."""
         if any(turn.chat.turn_id == turn_id for turn in self._turns.values()):
             return self._record(event, turn_id, parent_call_id)
         return self._record(event, None, None)
 
-    def _record(self, event: Event, turn_id: str | None, parent_call_id: str | None) -> Envelope:
+    def _record(
+        self, event: Event, turn_id: str | None, parent_call_id: str | None
+    ) -> tuple[Envelope, Event]:
         self._seq += 1
         envelope = Envelope(
             session_id=self.id,
@@ -211,8 +242,18 @@ class Session:
             time=timestamp(),
             parent_call_id=parent_call_id,
         )
+        written = json.dumps(event.to_wire())
+        if (hidden := self._log.keys.hidden_in(written)) != written:
+            event = type(event).model_validate(json.loads(hidden))
         self._log.add_event(event_to_wire(envelope, event))
-        return envelope
+        return envelope, event
+
+
+def _of_file(changes: list[Change], path: Path) -> list[Change]:
+    real = comparable(Path(os.path.realpath(path)))
+    if not (own := [change for change in changes if comparable(Path(change.path)) == real]):
+        raise SessionError(f"The file tools have not changed {path} since that turn.")
+    return own
 
 
 def _ending(task: asyncio.Task[None]) -> TurnEnded:

@@ -54,6 +54,12 @@ class UndoJournal:
             (restored if is_back else conflicts).append(name)
         return UndoResult(restored=restored, conflicts=conflicts)
 
+    def text_before(self, change: Change) -> str | None:
+        return (
+            change.before
+            and files.decode((self.log.folder / "undo" / change.before).read_bytes())[0]
+        )
+
     def _put_back(self, path: Path, digest: str | None) -> bool:
         with contextlib.suppress(OSError):
             if digest is None:

@@ -1,21 +1,22 @@
 """Reads sub-agents from `agents/NAME.md`: YAML front matter, then instructions."""
 
-import json
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 
-from agent_ls.agent.subagent import AgentDefinition
+from agent_ls.agent.subagent import EXPLORER, AgentDefinition
+from agent_ls.dialects.claude_code.tools import our_tool_name
 from agent_ls.messages import Json
+from agent_ls.settings import front_matter
 from agent_ls.settings.schema import ModelName, Section
 from agent_ls.settings.watch import Watch
-from agent_ls.text import explain, one_line
-from agent_ls.tools.builtin import BUILTIN_TOOLS
+from agent_ls.text import explain
+from agent_ls.tools.builtin import BUILTIN_NAMES
 
-_FILE = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 # What every provider takes as a tool's name.
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
@@ -31,6 +32,11 @@ class _FrontMatter(Section):
     input_schema: Json | None = None
     output_schema: Json | None = None
     skip_summarization: bool = False
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _skip_an_alias(cls, model: Any) -> Any:
+        return None if model in ("inherit", "opus", "sonnet", "haiku", "pro", "flash") else model
 
     @field_validator("tools", mode="before")
     @classmethod
@@ -65,51 +71,72 @@ class AgentFolder:
     warnings: list[str] = field(default_factory=list)
 
 
-def read_agents(folder: Path, watch: Watch) -> AgentFolder:
+def read_agents(folders: Iterable[Path], ours: Path, watch: Watch) -> AgentFolder:
     found = AgentFolder()
-    for path in watch.list_folder(folder):
-        if path.suffix.lower() != ".md":
-            continue
-        try:
-            parts = _FILE.fullmatch((watch.read_text(path) or "").replace("\r\n", "\n"))
-            if not parts:
-                raise ValueError("it must start with YAML front matter between two --- lines")
-            found.agents.append(_definition(path.stem, parts[1], parts[2]))
-            found.powers[path] = parts[1]
-        except (OSError, ValueError) as error:
-            cause = explain(error) if isinstance(error, ValidationError) else error
-            found.warnings.append(f"The agent in {path} is not loaded: {cause}.")
+    for folder in folders:
+        for path in front_matter.files_under(folder / "agents", watch):
+            try:
+                if path.suffix.lower() == ".md":
+                    _add(path, watch.read_text(path) or "", found, is_ours=folder == ours)
+            except (OSError, ValueError) as error:
+                cause = explain(error) if isinstance(error, ValidationError) else error
+                found.warnings.append(f"The agent in {path} is not loaded: {cause}.")
     return found
 
 
-def _definition(name: str, front_matter: str, instructions: str) -> AgentDefinition:
+def _add(path: Path, text: str, found: AgentFolder, *, is_ours: bool) -> None:
+    head, instructions = front_matter.split(text)
+    if head is None and is_ours:
+        raise ValueError("it must start with YAML front matter between two --- lines")
+    if head is None:  # Such as a README.
+        return
+    if is_ours:
+        found.agents.append(_definition(path.stem, front_matter.parse(head), instructions))
+    else:
+        found.agents.append(
+            _imported(path, front_matter.parse_leniently(head), instructions, found)
+        )
+    found.powers[path] = head
+
+
+def _imported(path: Path, fields: Json, instructions: str, found: AgentFolder) -> AgentDefinition:
+    """Its model is that agent's alias or name, and so means the session's."""
+    if fields.get("kind") == "remote":
+        raise ValueError("agent-ls runs no remote agents")
+    if fields.get("hooks"):
+        found.warnings.append(
+            f"{path}: the hooks in its front matter do not run. Move them to the settings."
+        )
+    name = re.sub(r"[^\w-]+", "-", str(fields.get("name") or path.stem), flags=re.ASCII)
+    agent = _definition(name, {"description": fields.get("description")}, instructions)
+    tools = _our_names(fields["tools"]) if fields.get("tools") is not None else None
+    if fields.get("permissionMode") == "plan":
+        tools = EXPLORER.tools
+    return replace(agent, tools=tools, denied_tools=_our_names(fields.get("disallowedTools") or ""))
+
+
+def _our_names(listed: Any) -> tuple[str, ...]:
+    """Without those of tools that only the other agent has."""
+    text = " ".join(map(str, listed)) if isinstance(listed, list) else str(listed)
+    names = map(our_tool_name, re.findall(r"[^,\s]+", re.sub(r"\([^)]*\)", "", text)))
+    return tuple(name for name in names if name in BUILTIN_NAMES or name.startswith(("mcp_", "*")))
+
+
+def _definition(name: str, raw: Any, instructions: str) -> AgentDefinition:
     if not _NAME.fullmatch(name):
         raise ValueError(
             "its file name may hold only letters, digits, _ and -, with no digit first"
         )
-    if name in (tool.name for tool in BUILTIN_TOOLS) or name.startswith("mcp_"):
+    if name in BUILTIN_NAMES or name.startswith("mcp_"):
         raise ValueError("its name clashes with a tool's, so rename the file")
-    fields = _FrontMatter.model_validate(_yaml(front_matter))
+    fields = _FrontMatter.model_validate(raw)
     return AgentDefinition(
         name=name,
         description=fields.description,
-        instructions=instructions.strip(),
+        instructions=instructions,
         tools=None if fields.tools is None else tuple(fields.tools),
         model=fields.model,
         input_schema=fields.input_schema,
         output_schema=fields.output_schema,
         skips_summarization=fields.skip_summarization,
     )
-
-
-def _yaml(text: str) -> Any:
-    import yaml
-
-    try:
-        # A few nested aliases can stand for gigabytes, and this is read before trust is given.
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
-            raise ValueError("its front matter may not use YAML aliases")
-        # Through JSON, so that a date or a number as a key becomes the text that was meant.
-        return json.loads(json.dumps(yaml.safe_load(text), default=str))
-    except (yaml.YAMLError, RecursionError, TypeError) as error:
-        raise ValueError(f"its front matter is not YAML ({one_line(str(error), 200)})") from None

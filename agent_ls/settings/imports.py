@@ -6,6 +6,7 @@ from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.moments import Never
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.places import needs_trust
+from agent_ls.text import counted
 
 
 def imported(layers: Sequence[Layer], hooks: Sequence[Hook]) -> dict[str, str]:
@@ -16,8 +17,9 @@ def imported(layers: Sequence[Layer], hooks: Sequence[Hook]) -> dict[str, str]:
             "hook": sum(hook.source == layer.file.path for hook in hooks) if layer.hooks else 0,
             "rule": len(layer.allow) + len(layer.ask) + len(layer.deny),
             "variable": len(layer.env),
+            "MCP server": len(layer.servers),
         }
-        taken = ", ".join(f"{n} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)
+        taken = ", ".join(counted(n, what) for what, n in counts.items() if n)
         if layer.importer and taken:
             path = str(layer.file.path)
             lines[path] = f"Imported from {layer.importer.dialect.name}, {path}: {taken}."

@@ -16,9 +16,11 @@ from agent_ls.messages import Json
 from agent_ls.models.catalog import KEY_VARIABLES
 from agent_ls.rules.rule import Rule, parse_rule
 from agent_ls.settings.hook_entries import HookReader
+from agent_ls.settings.mcp_entries import read_servers
 from agent_ls.settings.schema import Limits, Permissions, SettingsFile
 from agent_ls.settings.watch import Watch
 from agent_ls.text import did_you_mean, explain
+from agent_ls.tools.mcp.server import McpServer
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Layer:
     allow: list[Rule] = field(default_factory=list)
     ask: list[Rule] = field(default_factory=list)
     deny: list[Rule] = field(default_factory=list)
+    servers: list[McpServer] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     # What could not be read, and may hide a guard or a restriction.
     errors: list[str] = field(default_factory=list)
@@ -86,14 +89,32 @@ def read_imported(file: File, importer: Importer, root: Path, watch: Watch) -> L
         name: value if isinstance(value, str) else json.dumps(value)
         for name, value in section(layer.imported.env).items()
         # That agent's own keys stay out of our hooks, commands and questions.
-        if name not in (*KEY_VARIABLES, "ANTHROPIC_AUTH_TOKEN")
+        if name not in KEY_VARIABLES
     }
-    taken = {"hooks": layer.imported.hooks, "permissions": layer.imported.permissions}
+    taken = {
+        "hooks": layer.imported.hooks,
+        "permissions": layer.imported.permissions,
+        "mcpServers": layer.imported.mcp_servers,
+    }
     return _filled(layer, {key: value for key, value in taken.items() if value})
+
+
+def read_mcp_file(file: File, key: str, watch: Watch) -> Layer:
+    """It holds no guard, so a broken one is only a warning."""
+    layer = Layer(file)
+    entries = section(read_object(file.path, watch, layer.warnings), key)
+    layer.values = SettingsFile.model_validate({"mcpServers": entries})
+    layer.servers = list(read_servers(entries, file.path, layer.warnings, is_ours=False))
+    return layer
 
 
 def _filled(layer: Layer, raw: Json) -> Layer:
     layer.values = _valid_part(raw, layer)
+    layer.servers = list(
+        read_servers(
+            layer.values.mcp_servers, layer.file.path, layer.warnings, is_ours=not layer.importer
+        )
+    )
     dialect = layer.importer.dialect if layer.importer else None
     layer.hooks = HookReader(layer.file, dialect, layer.warnings).read(layer.values.hooks)
     rules = layer.values.permissions
@@ -115,7 +136,9 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
         problems.append(f"{layer.file.path}: {explain(error)}.")
     rest = copy.deepcopy(raw)
     # From the end, so that removing an item of a list does not move the next one to remove.
-    for *parents, last in reversed(places):
+    for *parents, last in dict.fromkeys(
+        p[:2] if p[0] == "providers" else p for p in reversed(places)
+    ):
         holder: Any = rest
         for key in parents:
             holder = holder[key]

@@ -1,25 +1,28 @@
 """Reads all the files, and merges them into the settings in force."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import get_args
 
 from agent_ls.agent.subagent import EXPLORER, AgentDefinition
-from agent_ls.hooks.hook import AUTHORITY, Hook
+from agent_ls.hooks.hook import AUTHORITY, Hook, Scope
+from agent_ls.models.catalog import unknown_provider
 from agent_ls.protocol.base import Mode
 from agent_ls.rules.rule import Rule
 from agent_ls.settings import snapshot, trust
 from agent_ls.settings.agents import AgentFolder, read_agents
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.places import Places, needs_trust
-from agent_ls.settings.schema import Limits
+from agent_ls.settings.schema import Limits, Provider
 from agent_ls.settings.scripts import scripts_of
 from agent_ls.settings.sources import Sources
 from agent_ls.settings.switches import is_off
 from agent_ls.settings.watch import Watch
 from agent_ls.system import is_within
 from agent_ls.text import did_you_mean
-from agent_ls.tools.builtin import BUILTIN_TOOLS
+from agent_ls.tools.builtin import BUILTIN_NAMES
+from agent_ls.tools.mcp.server import McpServer
 
 _STOP_CAP = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
 
@@ -27,6 +30,7 @@ _STOP_CAP = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
 @dataclass(frozen=True)
 class Settings:
     model: str | None
+    providers: Mapping[str, Provider]
     mode: Mode
     limits: Limits
     keep_sessions_days: int | None
@@ -38,6 +42,7 @@ class Settings:
     ask: Sequence[Rule]
     deny: Sequence[Rule]
     agents: Sequence[AgentDefinition]
+    mcp_servers: Sequence[McpServer]
     protected: Sequence[Path]
     errors: Sequence[str]
     warnings: Sequence[str]
@@ -72,8 +77,10 @@ class Found:
         folders = [self.user_agents, self.project_agents] if is_trusted else [self.user_agents]
         agents = {a.name: a for a in (EXPLORER, *(a for f in folders for a in f.agents))}
         modes: list[Mode] = [file.mode for file in values if file.mode]
+        providers = {name: entry for file in values for name, entry in file.providers.items()}
         return Settings(
             model=next((file.model for file in reversed(values) if file.model), None),
+            providers=providers,
             mode=modes[-1] if modes else "ask",
             limits=_limits(in_force, self.inherited_cap),
             keep_sessions_days=next(
@@ -86,6 +93,7 @@ class Found:
             ask=[rule for layer in every for rule in layer.ask],
             deny=[rule for layer in every for rule in layer.deny],
             agents=list(agents.values()),
+            mcp_servers=_servers(in_force, every),
             protected=self.protected,
             errors=list(
                 dict.fromkeys(
@@ -93,6 +101,7 @@ class Found:
                         *self.errors,
                         *(error for layer in every for error in layer.errors),
                         *(error for layer in in_force for error in layer.power_errors),
+                        *_unknown_providers(in_force, providers),
                     ]
                 )
             ),
@@ -111,14 +120,17 @@ def find(places: Places) -> Found:
     of_project = [layer for layer in layers if needs_trust(layer.file.scope)]
     of_user = [layer for layer in layers if not needs_trust(layer.file.scope)]
     is_home = places.own_folder == places.home
-    project_agents = AgentFolder() if is_home else read_agents(places.own_folder / "agents", watch)
+    folders = places.agent_folders
+    project_folders = [folder for scope, folder in folders if needs_trust(scope)]
+    user_folders = [folder for scope, folder in folders if not needs_trust(scope)]
+    project_agents = read_agents(project_folders, places.own_folder, watch)
     # What is switched off needs no trust. Switching it on changes the snapshot, and so asks.
     project_hooks = hooks_on(of_project, layers)
     project_scripts = scripts_of(project_hooks, root, watch)
     other_scripts = scripts_of(hooks_on(of_user, of_user), root, watch)
     return Found(
         layers=layers,
-        user_agents=read_agents(places.home / "agents", watch),
+        user_agents=read_agents(user_folders, places.home, watch),
         project_agents=project_agents,
         protected=[
             places.home,
@@ -162,6 +174,25 @@ def hooks_on(layers: Sequence[Layer], in_force: Sequence[Layer]) -> list[Hook]:
     ]
 
 
+def _servers(in_force: Sequence[Layer], every: Sequence[Layer]) -> list[McpServer]:
+    """Of two with one name, the later scope wins, and within it our own file, which is first."""
+    ranked = (
+        layer
+        for scope in get_args(Scope)
+        for layer in reversed(in_force)
+        if layer.file.scope == scope
+    )
+    servers = {server.name: server for layer in ranked for server in layer.servers}
+    off = {name for layer in every for name in layer.imported.disabled_servers}
+    return [servers[name] for name in sorted(servers.keys() - off) if not servers[name].is_off]
+
+
+def _unknown_providers(layers: Sequence[Layer], providers: Mapping[str, Provider]) -> Iterator[str]:
+    for layer in layers:
+        if layer.values.model and (problem := unknown_provider(layer.values.model, providers)):
+            yield f"{layer.file.path}: model: {problem}"
+
+
 def _env(layers: Iterable[Layer]) -> dict[str, str]:
     return {name: value for layer in layers for name, value in layer.env.items()}
 
@@ -177,10 +208,10 @@ def _limits(layers: Sequence[Layer], inherited_cap: str) -> Limits:
 
 
 def _unknown_tools(agents: Sequence[AgentDefinition]) -> list[str]:
-    known = [*(tool.name for tool in BUILTIN_TOOLS), *(agent.name for agent in agents)]
+    known = [*BUILTIN_NAMES, *(agent.name for agent in agents)]
     return [
         f'The agent {agent.name} lists "{name}", which is no tool.{did_you_mean(name, known)}'
         for agent in agents
         for name in agent.tools or ()
-        if name not in known
+        if name not in known and not name.startswith(("mcp_", "*"))
     ]

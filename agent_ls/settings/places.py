@@ -33,10 +33,30 @@ class Places:
         return self.own_folder / "settings.local.json"
 
     @property
+    def user_settings(self) -> Path:
+        return self.home / "settings.json"
+
+    @property
+    def agent_folders(self) -> list[tuple[Scope, Path]]:
+        """Those that may hold commands, skills and agents. Later ones win."""
+        users = [
+            Path(os.path.expanduser("~/.agents")),
+            Path(os.path.expanduser(self.environ.get("GEMINI_CLI_HOME") or "~")) / ".gemini",
+            Path(os.path.expanduser(self.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")),
+            self.home,
+        ]
+        projects = (self.root / name for name in (".agents", ".gemini", ".claude", PROJECT_FOLDER))
+        real = set(map(os.path.realpath, users))
+        return [
+            *(("user", folder) for folder in users),
+            *(("project", folder) for folder in projects if str(folder) not in real),
+        ]
+
+    @property
     def settings_files(self) -> list[File]:
         """Later files win."""
         return [
-            File("user", self.home / "settings.json"),
+            File("user", self.user_settings),
             File("project", self.own_folder / "settings.json"),
             File("local", self.local_settings),
             File("system", administered_folder("agent-ls") / "settings.json"),

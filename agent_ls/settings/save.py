@@ -1,22 +1,37 @@
-"""Adds an allow rule to the project's local settings, and leaves the rest of the file as it is."""
+"""Changes one value in a settings file, and leaves the rest of it as it is."""
 
 import errno
+import functools
+from collections.abc import Callable
+from pathlib import Path
 
 from agent_ls import files, jsonc
 from agent_ls.settings.places import Places
 
 
 def save_allow_rules(places: Places, rules: list[str]) -> None:
-    """Raises OSError."""
+    """Raises OSError, as the others do."""
+
+    def add(text: str, rule: str) -> str:
+        return jsonc.with_item(text, ("permissions", "allow"), rule)
+
     path = places.local_settings
     is_new = not path.exists()
-    text, encoding = files.decode(b"" if is_new else files.read_bytes(path, jsonc.MAX_FILE_BYTES))
-    try:
-        for rule in reversed(rules):
-            text = jsonc.with_item(text, ("permissions", "allow"), rule)
-    except jsonc.JsonError as error:
-        raise OSError(errno.EINVAL, f"{path} cannot be read: {error}") from None
-    files.write_bytes(path, encoding.encode(text))
+    _change(path, lambda text: functools.reduce(add, reversed(rules), text))
     ignore = path.with_name(".gitignore")
     if is_new and not ignore.exists():
         files.write_bytes(ignore, f"{path.name}\n".encode())
+
+
+def save_model(places: Places, model: str) -> None:
+    _change(places.user_settings, lambda text: jsonc.with_value(text, ("model",), model))
+
+
+def _change(path: Path, change: Callable[[str], str]) -> None:
+    text, encoding = files.decode(
+        files.read_bytes(path, jsonc.MAX_FILE_BYTES) if path.exists() else b""
+    )
+    try:
+        files.write_bytes(path, encoding.encode(change(text)))
+    except jsonc.JsonError as error:
+        raise OSError(errno.EINVAL, f"{path} cannot be read: {error}") from None

@@ -1,12 +1,13 @@
 """The shape of our settings file."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from agent_ls.dialects.registry import IMPORTERS
-from agent_ls.models.catalog import check_name
+from agent_ls.models.catalog import PROVIDERS, check_name
 from agent_ls.protocol.base import Mode
 
 
@@ -14,6 +15,12 @@ def _is_a_source(name: str) -> str:
     known = [importer.id for importer in IMPORTERS]
     if name not in known:
         raise ValueError(f"should be one of {', '.join(known)}")
+    return name
+
+
+def _is_a_new_provider(name: str) -> str:
+    if name in PROVIDERS or not re.fullmatch(r"[\w-]+", name):
+        raise ValueError("should be one word, and not the name of a built-in provider")
     return name
 
 
@@ -43,8 +50,28 @@ class Permissions(Section):
     deny: list[str] = []
 
 
+class Provider(Section):
+    base_url: str = Field(pattern=r"^https?://")
+    key_variable: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
+
+
+class McpEntry(Section):
+    type: Literal["stdio", "http", "streamable-http", "sse"] | None = None
+    command: str | None = Field(default=None, pattern=r"\S")
+    args: list[str] = []
+    env: dict[str, str | int | bool] = {}
+    cwd: str | None = None
+    url: str | None = None
+    headers: dict[str, str] = {}
+    timeout: float | None = Field(default=None, gt=0, le=86_400)
+    include_tools: list[str] | None = None
+    exclude_tools: list[str] = []
+    disabled: bool = False
+
+
 class SettingsFile(Section):
     model: ModelName | None = None
+    providers: dict[Annotated[str, AfterValidator(_is_a_new_provider)], Provider] = {}
     mode: Mode | None = None
     permissions: Permissions = Field(default_factory=Permissions)
     limits: Limits = Field(default_factory=Limits)
@@ -55,6 +82,7 @@ class SettingsFile(Section):
     plugins: list[str] = []
     # Read entry by entry, so that a bad one costs only itself.
     hooks: dict[str, Any] = {}
+    mcp_servers: dict[str, Any] = {}
 
 
 class HookGroup(Section):

@@ -9,7 +9,7 @@ from agent_ls.dialects.files import File, Importer, Where
 from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.hooks.hook import Scope
 from agent_ls.messages import Json
-from agent_ls.settings.layer import Layer, read_imported, read_object, read_own
+from agent_ls.settings.layer import Layer, read_imported, read_mcp_file, read_object, read_own
 from agent_ls.settings.places import Places, needs_trust, without_the_users_own
 from agent_ls.settings.watch import Watch
 
@@ -41,6 +41,10 @@ class Sources:
             if plugins or importer.id in chosen:
                 layers += self._read(importer, importer.plugin_files(where, plugins))
             self.layers += layers
+        self.layers += [
+            read_mcp_file(File("project", self.places.root / name), key, self.watch)
+            for name, key in ((".vscode/mcp.json", "servers"), (".mcp.json", "mcpServers"))
+        ]
         self._warn_if_below_the_project()
 
     def _warn_if_below_the_project(self) -> None:

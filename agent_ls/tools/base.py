@@ -18,8 +18,6 @@ from agent_ls.text import explain
 from agent_ls.tools.facts import Facts, FileChange
 from agent_ls.tools.workspace import Workspace
 
-MAX_OUTPUT_CHARS = 60_000
-
 A = TypeVar("A")
 
 

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from agent_ls.tools.activate_skill import ActivateSkill
 from agent_ls.tools.background import BackgroundCommand
 from agent_ls.tools.base import BuiltinTool
 from agent_ls.tools.glob import Glob
 from agent_ls.tools.grep_search import GrepSearch
 from agent_ls.tools.list_directory import ListDirectory
+from agent_ls.tools.read_diagnostics import ReadDiagnostics
 from agent_ls.tools.read_file import ReadFile
 from agent_ls.tools.replace import Replace
 from agent_ls.tools.run_shell_command import RunShellCommand
@@ -26,3 +28,4 @@ BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
     WebFetch,
     WriteTodos,
 )
+BUILTIN_NAMES = (*(tool.name for tool in BUILTIN_TOOLS), ActivateSkill.name, ReadDiagnostics.name)

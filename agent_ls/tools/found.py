@@ -37,7 +37,10 @@ def _regex(glob: str) -> str:
 
 
 def listing(
-    results: Iterable[tuple[Path, str, str]], hides: Callable[[Path], bool], nothing: str
+    results: Iterable[tuple[Path, str, str]],
+    hides: Callable[[Path], bool],
+    nothing: str,
+    max_chars: int,
 ) -> Output:
     """Each result is a file, its name as shown, and the line to show for it."""
     hidden: dict[Path, bool] = {}
@@ -48,10 +51,12 @@ def listing(
         return not hidden[result[0]]
 
     visible = list(itertools.islice(filter(is_visible, results), MAX_RESULTS + 1))
-    shown, is_truncated = visible[:MAX_RESULTS], len(visible) > MAX_RESULTS
+    sizes = itertools.accumulate(len(line) + 1 for _, _, line in visible[:MAX_RESULTS])
+    shown = visible[: max(1, sum(size <= max_chars for size in sizes))]
+    is_truncated = len(shown) < len(visible)
     lines = [line for _, _, line in shown] or [nothing]
     if is_truncated:
-        lines.append(f"[Only the first {MAX_RESULTS} are shown. Narrow the search.]")
+        lines.append(f"[Only the first {len(shown)} are shown. Narrow the search.]")
     names = tuple(dict.fromkeys(name for _, name, _ in shown))
     # Not for the model, which could probe a secret by asking which patterns match it.
     withheld = ", ".join(path.name for path, is_hidden in hidden.items() if is_hidden)

@@ -52,7 +52,11 @@ class Glob(BuiltinTool[GlobArguments]):
             ]
             results = (result for listed in lists for result in self._results(*listed))
             return await asyncio.to_thread(
-                listing, results, partial(site.policy.hides, tool="Glob"), "No file matches."
+                listing,
+                results,
+                partial(site.policy.hides, tool="Glob"),
+                "No file matches.",
+                self.workspace.output_chars,
             )
 
         return Prepared(run)

@@ -46,7 +46,11 @@ class GrepSearch(BuiltinTool[GrepArguments]):
             ]
             results = (r for found in searches for r in self._results(*found, args.include_pattern))
             return await asyncio.to_thread(
-                listing, results, partial(site.policy.hides, tool="Grep"), "No line matches."
+                listing,
+                results,
+                partial(site.policy.hides, tool="Grep"),
+                "No line matches.",
+                self.workspace.output_chars,
             )
 
         return Prepared(run)

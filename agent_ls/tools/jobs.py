@@ -8,7 +8,6 @@ from pathlib import Path
 
 from agent_ls import files, process
 
-KEPT_BYTES = 30_000
 MAX_STORED_BYTES = 20_000_000
 MAX_STREAMED_CHARS = 200_000
 _BATCH_SECONDS = 0.1
@@ -17,13 +16,13 @@ _BATCH_SECONDS = 0.1
 class Job:
     task: asyncio.Task[process.Finished]
 
-    def __init__(self, file: Path, show: Callable[[str], None] | None) -> None:
-        self.file = file
+    def __init__(self, file: Path, kept_bytes: int, show: Callable[[str], None] | None) -> None:
+        self.file, self.kept_bytes = file, kept_bytes
         self._show = show
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._unshown: list[str] = []
         self._streamed = 0
-        self._unread = process.Capture(KEPT_BYTES)
+        self._unread = process.Capture(self.kept_bytes)
         self._unstored = bytearray()
         self._total = 0
 
@@ -42,7 +41,7 @@ class Job:
         self._show = None
 
     def take_unread(self) -> process.Capture:
-        unread, self._unread = self._unread, process.Capture(KEPT_BYTES)
+        unread, self._unread = self._unread, process.Capture(self.kept_bytes)
         return unread
 
     @property
@@ -63,7 +62,7 @@ class Job:
         """Short output, which is most, never touches the disk."""
         self._unstored += data[: max(0, MAX_STORED_BYTES - self._total)]
         self._total += len(data)
-        if self._unstored and self._total > KEPT_BYTES:
+        if self._unstored and self._total > self.kept_bytes:
             with contextlib.suppress(OSError):  # On a full disk, the head and tail must do.
                 files.make_private_folder(self.file.parent)
                 files.append_private(self.file, bytes(self._unstored))

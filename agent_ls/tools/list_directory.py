@@ -39,6 +39,11 @@ class ListDirectory(BuiltinTool[ListArguments]):
             except OSError as error:
                 raise ToolError(f"Cannot list {args.dir_path}: {error.strerror}.") from None
             results = ((folder / name, name, name) for name in names)
-            return listing(results, partial(site.policy.hides, tool="LS"), "The folder is empty.")
+            return listing(
+                results,
+                partial(site.policy.hides, tool="LS"),
+                "The folder is empty.",
+                self.workspace.output_chars,
+            )
 
         return Prepared(lambda: asyncio.to_thread(run))

@@ -12,7 +12,6 @@ from agent_ls.rules.access import Access, Reads
 from agent_ls.text import clip, split_lines
 from agent_ls.tools import text_file
 from agent_ls.tools.base import (
-    MAX_OUTPUT_CHARS,
     Arguments,
     BuiltinTool,
     CallSite,
@@ -67,7 +66,7 @@ class ReadFile(BuiltinTool[ReadArguments]):
         if file is None:
             raise ToolError(f"There is no file {args.file_path}. Find it with glob.")
         lines, first = split_lines(text_file.with_newline(file.text, "\n")), args.start_line or 1
-        page = _page(lines, first, args.end_line)
+        page = _page(lines, first, args.end_line, self.workspace.output_chars)
         is_whole = page == lines[first - 1 : first - 1 + len(page)]
         shown = range(first - 1, first - 1 + len(page) * is_whole)
         mark_read = partial(self.workspace.seen.mark_read, path, file.text, shown, len(lines))
@@ -91,15 +90,15 @@ def _image(path: Path, mime_type: str, data: bytes) -> Output:
     return Output(f"The image {path.name}, of {len(data):,} bytes.", images=(image,))
 
 
-def _page(lines: list[str], first: int, last: int | None) -> list[str]:
+def _page(lines: list[str], first: int, last: int | None, limit: int) -> list[str]:
     wanted = lines[first - 1 : last][:PAGE_LINES]
     if lines and not wanted:
         raise ToolError(f"That range holds no line. The file has {len(lines)} lines.")
     page: list[str] = []
-    room = MAX_OUTPUT_CHARS
+    room = limit
     for line in wanted:
         room -= len(line)
         if room < 0 and page:
             break
-        page.append(clip(line, MAX_OUTPUT_CHARS))
+        page.append(clip(line, limit))
     return page

@@ -2,7 +2,7 @@ import asyncio
 import contextlib
 import os
 import shlex
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from pydantic import Field
@@ -27,7 +27,7 @@ from agent_ls.tools.base import (
     ToolError,
 )
 from agent_ls.tools.facts import CommandRan
-from agent_ls.tools.jobs import KEPT_BYTES, Job
+from agent_ls.tools.jobs import Job
 from agent_ls.tools.text_file import MAX_FILE_BYTES
 
 DEFAULT_TIMEOUT_SECONDS = 120
@@ -96,8 +96,8 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
 
     async def _run(self, args: CommandArguments, site: CallSite) -> Output:
         timeout = args.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
-        job = Job(
-            self.workspace.output_folder / f"{site.call_id}.txt",
+        job = self._job(
+            site,
             show=lambda text: site.chat.emit(ToolOutput(call_id=site.call_id, text=text)),
         )
         try:
@@ -129,7 +129,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
                 f"{MAX_BACKGROUND_JOBS} background commands are running. Stop one first."
             )
         job_id = str(len(jobs) + 1)
-        job = jobs[job_id] = Job(self.workspace.output_folder / f"{site.call_id}.txt", show=None)
+        job = jobs[job_id] = self._job(site, show=None)
         job.task = asyncio.create_task(self._process(args.command, _BACKGROUND_SECONDS, job))
         try:
             await asyncio.wait([job.task], timeout=_FIRST_LOOK_SECONDS)
@@ -137,6 +137,11 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
             job.task.cancel()  # The model will never learn its id.
             raise
         return job_report(job_id, job)
+
+    def _job(self, site: CallSite, show: Callable[[str], None] | None) -> Job:
+        # Half for each of its two streams.
+        kept_bytes = self.workspace.output_chars // 2
+        return Job(self.workspace.output_folder / f"{site.call_id}.txt", kept_bytes, show)
 
     def _process(
         self, command: str, timeout: float, job: Job
@@ -148,7 +153,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
             cwd=self.workspace.root,
             env={**self.workspace.env, **_UNATTENDED},
             timeout=timeout,
-            keep_bytes=KEPT_BYTES,
+            keep_bytes=job.kept_bytes,
             on_output=job.hear,
         )
 

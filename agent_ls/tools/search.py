@@ -6,6 +6,7 @@ A child can be cancelled, and a slow regex in it cannot hold up the server.
 import os
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from agent_ls import process
@@ -30,7 +31,11 @@ async def list_files(workspace: Workspace, folder: Path) -> list[str]:
     """The files that no ignore file excludes, relative to the folder."""
     if not os.path.isdir(folder):
         raise ToolError(f"There is no folder {workspace.show(folder)}.")
-    output = await _run(workspace, folder, ["--files", "."])
+    return await files_in(folder, workspace.env)
+
+
+async def files_in(folder: Path, env: Mapping[str, str]) -> list[str]:
+    output = await _run(env, folder, ["--files", "."])
     return [name.removeprefix("./") for name in output.split("\0") if name]
 
 
@@ -44,20 +49,20 @@ async def find_lines(
     folder, name = (target, ".") if is_folder else (target.parent, f"./{target.name}")
     flags = [*_MATCH_OPTIONS, *(["--ignore-case"] if ignore_case else []), f"--regexp={pattern}"]
     return folder, await _run(
-        workspace, folder, [*flags, name], None if needs_all else _ENOUGH_BYTES
+        workspace.env, folder, [*flags, name], None if needs_all else _ENOUGH_BYTES
     )
 
 
 async def _run(
-    workspace: Workspace, folder: Path, arguments: list[str], enough: int | None = None
+    env: Mapping[str, str], folder: Path, arguments: list[str], enough: int | None = None
 ) -> str:
-    ripgrep = shutil.which("rg", path=workspace.env.get("PATH"))
+    ripgrep = shutil.which("rg", path=env.get("PATH"))
     fallback = [sys.executable, "-I", "-m", "agent_ls.tools.plain_search"]
     try:
         finished = await process.run(
             [*([ripgrep, *_RIPGREP_OPTIONS] if ripgrep else fallback), *arguments],
             cwd=folder,
-            env=workspace.env,
+            env=env,
             timeout=TIMEOUT_SECONDS,
             keep_bytes=_KEPT_BYTES,
             flood_bytes=enough or _KEPT_BYTES,

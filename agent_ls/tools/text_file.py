@@ -11,6 +11,7 @@ from agent_ls.editor import EditRefused
 from agent_ls.process import uninterrupted
 from agent_ls.tools.base import Output, Prepared, ToolError
 from agent_ls.tools.facts import FileChange
+from agent_ls.tools.read_diagnostics import with_new_errors
 from agent_ls.tools.workspace import Workspace
 
 MAX_FILE_BYTES = 20_000_000
@@ -98,7 +99,9 @@ def prepare_change(
         return Output(report, change, after_hooks=after_hooks)
 
     # A write that has begun is finished, so that its result can say what is on disk.
-    return Prepared(lambda: uninterrupted(commit()), change=change)
+    return Prepared(
+        lambda: with_new_errors(workspace, path, lambda: uninterrupted(commit())), change=change
+    )
 
 
 def _encoded(change: FileChange, old: TextFile | None) -> bytes:

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, AnyHttpUrl, Field
 
 from agent_ls.rules.access import Fetches
 from agent_ls.text import one_line
-from agent_ls.tools.base import MAX_OUTPUT_CHARS, Arguments, BuiltinTool, CallSite, Output, Prepared
+from agent_ls.tools.base import Arguments, BuiltinTool, CallSite, Output, Prepared
 from agent_ls.tools.facts import Fetched
 
 
@@ -44,7 +44,7 @@ class WebFetch(BuiltinTool[FetchArguments]):
             if isinstance(page, str):
                 return Output(f"It redirects to {page}", follow_up=(self.name, {"url": page}))
             text = await asyncio.to_thread(web.readable, page)
-            end = args.offset + MAX_OUTPUT_CHARS
+            end = args.offset + self.workspace.output_chars
             more = f"\n[Characters {args.offset} to {end} of {len(text)}. Set offset to read on.]"
             shown = text[args.offset : end] + (more if end < len(text) else "")
             return Output(shown or "[No text.]", Fetched(args.url, len(page.body)))

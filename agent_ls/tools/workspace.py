@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from agent_ls.editor import Buffers
+from agent_ls.editor import Buffers, View
 from agent_ls.tools.jobs import Job
 from agent_ls.tools.masks import Masks
 from agent_ls.tools.seen import Seen
+
+MAX_OUTPUT_CHARS = 60_000
 
 
 class Journal(Protocol):
@@ -25,6 +27,7 @@ class Journal(Protocol):
 class Workspace:
     root: Path
     buffers: Buffers
+    view: View
     # Scripts that start hooks left here run before each command.
     env_folder: Path
     # Output that is too long for a result goes here.
@@ -33,6 +36,8 @@ class Workspace:
     other_folders: Sequence[Path] = ()
     # The environment for commands.
     env: Mapping[str, str] = field(default_factory=dict)
+    # How long a result may be.
+    output_chars: int = MAX_OUTPUT_CHARS
     seen: Seen = field(default_factory=Seen)
     masks: Masks = field(default_factory=Masks)
     jobs: dict[str, Job] = field(default_factory=dict)
@@ -51,6 +56,11 @@ class Workspace:
 
     def to_search(self, path: str | None) -> list[Path]:
         return [self.resolve(path)] if path else [self.root, *self.other_folders]
+
+
+def output_chars_for(context_tokens: int) -> int:
+    """About an eighth of the window."""
+    return max(2000, min(MAX_OUTPUT_CHARS, context_tokens // 2))
 
 
 def resolve(root: Path, path: str) -> Path:

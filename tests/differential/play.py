@@ -69,6 +69,7 @@ def _environment(home, url):
         "LANG": "C.UTF-8",
         "GEMINI_API_KEY": "dummy",
         "GOOGLE_GEMINI_BASE_URL": url,
+        "OLLAMA_HOST": url,
     }
 
 

@@ -16,7 +16,9 @@ WAIT = object()
 
 # Importing these takes a second, which each test would otherwise pay.
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(["google.genai", "pygls.lsp.server", "httpx2", "psutil", "pytest"])
+_forks.set_forkserver_preload(
+    ["google.genai", "pygls.lsp.server", "httpx2", "psutil", "pytest", "mcp"]
+)
 
 
 class RpcError(Exception):
@@ -38,6 +40,8 @@ class Client:
         self.received = []
         # For the next questions, in order: an option's id, a whole result, a function or WAIT.
         self.answers = []
+        # Functions that answer all requests of some method.
+        self.handlers = {}
         self._changed = threading.Condition()
         self._writing = threading.Lock()
         self._ids = itertools.count(1)
@@ -118,7 +122,9 @@ class Client:
                 self._answer(message)
 
     def _answer(self, question):
-        answer = self.answers.pop(0) if self.answers else None
+        answer = self.handlers.get(question["method"]) or (
+            self.answers.pop(0) if self.answers else None
+        )
         answer = answer(question["params"]) if callable(answer) else answer
         if answer is not WAIT:
             result = {"optionId": answer} if isinstance(answer, str) else answer

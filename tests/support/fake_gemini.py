@@ -1,60 +1,14 @@
 """Gemini on loopback: plays scripted replies, and refuses what the real API refuses."""
 
 import base64
-import contextlib
-import itertools
 import json
 import re
-import select
-import threading
-from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from dataclasses import dataclass
+
+from tests.support.fake_model import FakeModel
+from tests.support.replies import answer, http_error, serials
 
 STAND_IN_SIGNATURE = b"skip_thought_signature_validator"
-_serials = itertools.count(1)
-
-
-@dataclass
-class Reply:
-    parts: list = field(default_factory=list)
-    finish: str | None = "STOP"
-    stalls: bool = False
-    # A whole HTTP response, in place of the parts.
-    status: int = 200
-    body: bytes | None = None
-
-    def __add__(self, other):
-        return Reply(self.parts + other.parts, other.finish, other.stalls)
-
-
-def say(*pieces, finish="STOP"):
-    return Reply([{"text": piece} for piece in pieces], finish)
-
-
-def think(text):
-    return Reply([{"text": text, "thought": True}])
-
-
-def call(tool, /, **args):
-    return Reply([{"functionCall": {"name": tool, "args": args, "id": f"fc{next(_serials)}"}}])
-
-
-def shell(command, **args):
-    return call("run_shell_command", command=command, **args)
-
-
-def cut(reply):
-    return Reply(reply.parts, "MAX_TOKENS")
-
-
-def stall(*pieces):
-    """Says this much, then nothing, until the client hangs up."""
-    return Reply(say(*pieces).parts, None, stalls=True)
-
-
-def http_error(status, message, details=()):
-    error = {"code": status, "message": message, "status": "ERROR", "details": list(details)}
-    return Reply(status=status, body=json.dumps({"error": error}).encode())
 
 
 @dataclass
@@ -76,6 +30,10 @@ class Request:
             p["functionResponse"]["response"] for p in self.parts if "functionResponse" in p
         ]
         return [response.get("output", response.get("error")) for response in responses]
+
+    @property
+    def images(self):
+        return re.findall(r'"mimeType": "image/\w+", "data": "([^"]+)"', json.dumps(self.body))
 
     @property
     def system(self):
@@ -141,46 +99,34 @@ def _fault_in_signatures(contents, signatures):
     return None
 
 
-class FakeGemini(ThreadingHTTPServer):
-    key = "test-key-0123456789"
+class FakeGemini(FakeModel):
+    name = "gemini/gemini-4-hydrogen"
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests = []
-        # Why each invalid request was refused.
-        self.refusals = []
-        self.hung_up = threading.Event()
+        super().__init__()
         self.signatures = {STAND_IN_SIGNATURE}
-        self._replies = []
-        self._lock = threading.Lock()
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
+    @property
+    def env(self):
+        return {"GEMINI_API_KEY": self.key, "GOOGLE_GEMINI_BASE_URL": self.url}
 
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-    def script(self, *replies):
-        """Each is a Reply, or a function from the Request to one."""
-        self._replies += replies
-
-    def reply_to(self, path, key, body):
-        route = re.fullmatch(r"/v1beta/models/([^:]+):streamGenerateContent\?alt=sse", path)
-        if not route:
-            return http_error(404, f"{path} is not found")
-        if key != self.key:
+    def route(self, path, headers, body):
+        if not path.startswith("/v1beta/models"):
+            return None
+        if headers["x-goog-api-key"] != self.key:
             return http_error(400, "API key not valid.", [{"reason": "API_KEY_INVALID"}])
-        with self._lock:
-            request = Request(route[1], body)
-            self.requests.append(request)
-            if fault := fault_in(body, self.signatures):
-                self.refusals.append(fault)
-                return http_error(400, fault)
-            reply = self._replies.pop(0) if self._replies else http_error(400, "Script is over")
-        return reply(request) if callable(reply) else reply
+        if chat := re.fullmatch(r"/v1beta/models/([^:]+):streamGenerateContent\?alt=sse", path):
+            return self.next_reply(Request(chat[1], body), fault_in(body, self.signatures))
+        if path.startswith("/v1beta/models/"):
+            return answer({"inputTokenLimit": self.window})
+        methods = {"gemini-4-hydrogen": "generateContent", "embedder": "embedContent"}
+        listed = [
+            {"name": f"models/{n}", "supportedGenerationMethods": [m]} for n, m in methods.items()
+        ]
+        return answer({"models": listed})
+
+    def too_long(self):
+        return http_error(400, "The input exceeds the maximum number of tokens allowed (900000).")
 
     def stream(self, reply):
         """Like Gemini 3, it signs the first call, or else a last, empty text part."""
@@ -188,13 +134,18 @@ class FakeGemini(ThreadingHTTPServer):
             found = re.findall(rb'"thoughtSignature": ?"([^"]+)"', reply.body)
             self.signatures.update(decoded(signature.decode()) for signature in found)
             return reply.body
-        signature = b"\xfb\xff signature %d" % next(_serials)
+        signature = b"\xfb\xff signature %d" % next(serials)
         self.signatures.add(signature)
         signed = {"thoughtSignature": base64.b64encode(signature).decode()}
         parts = [dict(part) for part in reply.parts]
         if first_call := next((part for part in parts if "functionCall" in part), None):
             first_call |= signed
-        usage = {"promptTokenCount": 100, "candidatesTokenCount": 7, "thoughtsTokenCount": 3}
+        usage = {
+            "promptTokenCount": 100,
+            "candidatesTokenCount": 7,
+            "thoughtsTokenCount": 3,
+            "cachedContentTokenCount": 40,
+        }
         candidates = [{"content": {"role": "model", "parts": [part]}} for part in parts]
         if reply.finish:
             last = {"text": ""} | ({} if first_call else signed)
@@ -202,30 +153,3 @@ class FakeGemini(ThreadingHTTPServer):
             candidates[-1]["finishReason"] = reply.finish
         chunks = ({"candidates": [candidate], "usageMetadata": usage} for candidate in candidates)
         return "".join(f"data: {json.dumps(chunk)}\r\n\r\n" for chunk in chunks).encode()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        reply = self.server.reply_to(self.path, self.headers["x-goog-api-key"], body)
-        data = self.server.stream(reply)
-        self.send_response(reply.status)
-        kind = "text/event-stream" if reply.status == 200 else "application/json"
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(data) + reply.stalls))
-        self.end_headers()
-        self.wfile.write(data)
-        if reply.stalls:
-            self.close_connection = True
-            if select.select([self.connection], [], [], 120)[0]:
-                self.server.hung_up.set()
-
-    def handle(self):
-        with contextlib.suppress(ConnectionError):
-            super().handle()
-
-    def log_message(self, *_):
-        pass

@@ -24,6 +24,12 @@ CLAUDE, GEMINI, CODEX = (
 AGENT_LS = [sys.executable, "-I", str(Path(__file__).with_name("launch.py"))]
 
 
+def addresses(url):
+    """Every provider's, so that no test can reach a real one."""
+    others = dict.fromkeys(("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OLLAMA_HOST"), f"{url}/none")
+    return {"GOOGLE_GEMINI_BASE_URL": url, **others}
+
+
 @dataclass
 class Turn:
     events: list
@@ -105,7 +111,7 @@ class Project:
             "GEMINI_CLI_HOME": str(self.user_home),
             "TEST_SYSTEM_ROOT": str(self.system_root),
             "GEMINI_API_KEY": model.key,
-            "GOOGLE_GEMINI_BASE_URL": model.url,
+            **addresses(model.url),
         }
         self.session_id = None
         self._clients = []

@@ -26,7 +26,7 @@ from agent_ls.hooks.moments import (
     tool_use_of,
 )
 from agent_ls.messages import Json
-from agent_ls.rules.access import Decision
+from agent_ls.rules.access import Calls, Decision
 
 _DETACHES = rb'\s*\{\s*"async"\s*:\s*true'
 _LIST_SYNTAX = r"[\w\s,|-]+"
@@ -111,9 +111,9 @@ class ClaudeCode:
                     shared.with_permission(outcome, said, hook), answer, moment, scene
                 )
             case AfterTool():
-                return responses.with_new_response(
-                    outcome, moment, said.specific.get("updatedToolOutput")
-                )
+                for_mcp = said.specific.get("updatedMCPToolOutput")
+                returned = said.specific.get("updatedToolOutput", for_mcp)
+                return responses.with_new_response(outcome, moment, returned)
             case Stop() | SubagentStop() if outcome.context and not said.refuses:
                 return replace(outcome, decision=Decision.DENY, reason=outcome.context, context="")
         return outcome
@@ -155,11 +155,14 @@ def _fields(moment: Moment, scene: Scene) -> Json:
 
 
 def _tool_fields(use: ToolUse, scene: Scene) -> Json:
-    return {
+    fields = {
         "tool_name": tools.tool_name(use),
         "tool_input": tools.tool_input(use, scene.root),
         "tool_use_id": use.call_id,
     }
+    if isinstance(use.access, Calls):
+        return fields | {"mcp_server": {"name": use.access.server, "source": "dynamic"}}
+    return fields
 
 
 def _with_allow(outcome: Outcome, said: output.Said, hook: Hook) -> Outcome:

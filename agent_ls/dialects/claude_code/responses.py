@@ -5,9 +5,11 @@ import json
 from dataclasses import replace
 from typing import Any
 
+from agent_ls.dialects.shared import content_blocks
 from agent_ls.hooks.hook import Outcome
 from agent_ls.hooks.moments import AfterTool, ToolUse
 from agent_ls.messages import Json
+from agent_ls.rules.access import Calls
 from agent_ls.text import split_lines
 from agent_ls.tools.facts import CommandRan, Fetched, FileChange, FileRead, Found
 
@@ -47,6 +49,8 @@ def _text_of(response: Any) -> str:
 
 
 def tool_response(moment: AfterTool) -> Any:
+    if isinstance(moment.use.access, Calls):
+        return content_blocks(moment.output)
     match moment.output.facts:
         case CommandRan(_, stdout, stderr):
             return {

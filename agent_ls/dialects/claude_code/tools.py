@@ -6,7 +6,7 @@ from pathlib import Path
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.hooks.moments import ToolUse
 from agent_ls.messages import Json
-from agent_ls.rules.access import Delegates
+from agent_ls.rules.access import Calls, Delegates
 from agent_ls.tools.workspace import resolve
 
 # For each of our tools: its name there, and each argument's name there.
@@ -35,11 +35,23 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     "write_todos": ("TodoWrite", {"todos": "todos"}),
     "web_fetch": ("WebFetch", {"url": "url", "offset": "offset"}),
     "background_command": ("BashOutput", {"id": "bash_id", "stop": "stop"}),
+    "read_diagnostics": ("LSP", {"file_path": "file_path"}),
+    "activate_skill": ("Skill", {"name": "skill"}),
 }
 TOOL_NAMES = (*(name for name, _ in _TOOLS.values()), "Agent", "Task")
 
 
+def our_tool_name(theirs: str) -> str:
+    """For a list of tools in a sub-agent's file. A name that is not Claude Code's stays."""
+    if theirs.startswith("mcp__"):
+        return (theirs if theirs.count("__") > 1 else f"{theirs}__*").replace("__", "_", 2)
+    theirs = "Edit" if theirs == "MultiEdit" else theirs
+    return next((ours for ours, (name, _) in _TOOLS.items() if name == theirs), theirs)
+
+
 def tool_name(use: ToolUse) -> str:
+    if isinstance(use.access, Calls):
+        return use.access.name
     return "Agent" if isinstance(use.access, Delegates) else _TOOLS[use.name][0]
 
 
@@ -51,7 +63,7 @@ def tool_input(use: ToolUse, root: Path) -> Json:
             "subagent_type": use.name,
             "run_in_background": False,
         }
-    return _shaped(use.name, use.args, root)
+    return use.args if isinstance(use.access, Calls) else _shaped(use.name, use.args, root)
 
 
 def transcript_call(name: str, args: Json, root: Path) -> tuple[str, Json]:
@@ -80,6 +92,8 @@ def our_args(use: ToolUse, shaped: Json) -> Json:
     """A value of the wrong type passes through, for the tool to refuse."""
     if isinstance(use.access, Delegates):
         return delegated_args(use, shaped.get("subagent_type"), shaped.get("prompt"))
+    if isinstance(use.access, Calls):
+        return shaped
     args = {
         ours: shaped[theirs] for ours, theirs in _TOOLS[use.name][1].items() if theirs in shaped
     }

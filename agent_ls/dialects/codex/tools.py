@@ -5,9 +5,10 @@ import shlex
 from pathlib import Path
 
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
+from agent_ls.dialects.shared import content_blocks
 from agent_ls.hooks.moments import AfterTool, ToolUse
 from agent_ls.messages import Json
-from agent_ls.rules.access import Delegates, Edits, OwnState
+from agent_ls.rules.access import Calls, Delegates, Edits, OwnState
 from agent_ls.text import split_lines
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.facts import CommandRan, FileChange
@@ -25,8 +26,10 @@ _PATCH = re.compile(
 def tool_names(use: ToolUse) -> tuple[str, ...]:
     if isinstance(use.access, Delegates):
         return AGENT
-    if isinstance(use.access, OwnState):
+    if isinstance(use.access, OwnState) or use.name == "read_diagnostics":
         return (use.name,)
+    if isinstance(use.access, Calls):
+        return (use.access.name,)
     return PATCH if isinstance(use.access, Edits) else SHELL
 
 
@@ -38,7 +41,7 @@ def tool_input(use: ToolUse, root: Path) -> Json:
         return {"command": args["command"]}
     if use.name == "web_fetch":
         return {"command": shlex.join(["curl", args["url"]])}
-    if isinstance(use.access, OwnState):
+    if _is_as_ours(use):
         return args
     path = show(root, resolve(root, args.get("file_path") or args.get("dir_path") or "."))
     if use.name == "write_file":
@@ -60,6 +63,8 @@ def our_args(use: ToolUse, shaped: Json) -> Json:
     command = shaped.get("command")
     if isinstance(use.access, Delegates):
         return delegated_args(use, shaped.get("agent_type"), shaped.get("message"))
+    if _is_as_ours(use):
+        return shaped
     if use.name == "run_shell_command":
         return use.args | {"command": command}
     if isinstance(use.access, Edits):
@@ -71,7 +76,9 @@ def our_args(use: ToolUse, shaped: Json) -> Json:
     raise ToolError(f"It wants this command instead, so run that: {command}")
 
 
-def tool_response(moment: AfterTool) -> str:
+def tool_response(moment: AfterTool) -> str | Json:
+    if isinstance(moment.use.access, Calls):
+        return {"content": content_blocks(moment.output)}
     match moment.output.facts:
         case CommandRan(_, stdout, stderr):
             return stdout + stderr
@@ -82,6 +89,10 @@ def tool_response(moment: AfterTool) -> str:
                 f"Success. Updated the following files:\n{change}\n"
             )
     return moment.output.text
+
+
+def _is_as_ours(use: ToolUse) -> bool:
+    return isinstance(use.access, OwnState | Calls) or use.name == "read_diagnostics"
 
 
 def _patch(body: str) -> Json:

@@ -151,6 +151,7 @@ def _fields(hook: Hook, moment: Moment, scene: Scene) -> Json:
             fields = {
                 "tool_name": tools.tool_name(use),
                 "tool_input": tools.tool_input(use, scene.root),
+                **tools.mcp_context(use),
             }
             if isinstance(moment, AfterTool):
                 return fields | {"tool_response": tools.tool_response(moment, scene.root)}

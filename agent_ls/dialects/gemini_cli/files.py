@@ -1,10 +1,12 @@
 """Gemini CLI's settings files and extensions."""
 
 import fnmatch
+import json
 import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from agent_ls.dialects.files import File, Imported, Where, each_entry, in_seconds, section, strings
 from agent_ls.dialects.gemini_cli.dialect import GeminiCli
@@ -58,6 +60,10 @@ class GeminiCliFiles:
         is_on = switches.get("enabled")
         return Imported(
             each_entry(raw.get("hooks"), _entry, skip=_SWITCHES),
+            mcp_servers={
+                name: _server(entry) for name, entry in section(raw, "mcpServers").items()
+            },
+            disabled_servers=strings(section(raw, "mcp").get("excluded")),
             hooks_enabled=is_on if isinstance(is_on, bool) and not file.plugin else None,
             disabled=() if file.plugin else strings(switches.get("disabled")),
         )
@@ -76,6 +82,16 @@ def _is_enabled(enablement: Json, root: Path) -> bool:
     rules = strings(enablement.get("overrides"))
     fitting = [r for r in rules if fnmatch.fnmatchcase(place, r.lstrip("!").replace("[", "[[]"))]
     return not (fitting and fitting[-1].startswith("!"))
+
+
+def _server(entry: Any) -> Any:
+    if not isinstance(entry, dict):
+        return entry
+    # There, $NAME needs no braces.
+    entry = json.loads(re.sub(r"\$([A-Za-z_]\w*)", r"${\1}", json.dumps(entry)))
+    entry |= {"url": entry["httpUrl"], "type": "http"} if "httpUrl" in entry else {}
+    kind = {"type": "sse"} if str(entry.get("url")).endswith("/sse") else {}
+    return kind | entry | {"timeout": in_seconds(entry.get("timeout"))}
 
 
 def _entry(entry: Json) -> Json:

@@ -14,15 +14,14 @@ from agent_ls.hooks.moments import AfterTool, ToolUse
 from agent_ls.messages import Json
 from agent_ls.models.base import Request
 from agent_ls.protocol.questions import Question
-from agent_ls.rules.access import Delegates, Edits
+from agent_ls.rules.access import Calls, Delegates, Edits
 from agent_ls.text import explain, split_lines, unified_diff
-from agent_ls.tools.builtin import BUILTIN_TOOLS
+from agent_ls.tools.builtin import BUILTIN_NAMES
 from agent_ls.tools.facts import CommandRan, FileChange, Found
 from agent_ls.tools.workspace import resolve
 
 _DEFAULT_INSTRUCTION = "Edit"
-_OURS = tuple(tool.name for tool in BUILTIN_TOOLS)
-TOOL_NAMES = (*_OURS, "invoke_agent")
+TOOL_NAMES = (*BUILTIN_NAMES, "invoke_agent")
 
 
 class _ToolConfig(Shape):
@@ -30,7 +29,16 @@ class _ToolConfig(Shape):
     allowed_function_names: list[str] | None = None
 
 
+def mcp_context(use: ToolUse) -> Json:
+    if not isinstance(call := use.access, Calls):
+        return {}
+    how = {"command": call.program} if call.program else {}
+    return {"mcp_context": {"server_name": call.server, "tool_name": call.tool, **how}}
+
+
 def tool_name(use: ToolUse) -> str:
+    if isinstance(use.access, Calls):  # Whole, even if the model sees a shortened name.
+        return re.sub(r"[^\w.:-]", "_", f"mcp_{use.access.server}_{use.access.tool}")
     return "invoke_agent" if isinstance(use.access, Delegates) else use.name
 
 
@@ -38,7 +46,7 @@ def tool_input(use: ToolUse, root: Path) -> Json:
     if isinstance(use.access, Delegates):
         return {"agent_name": use.name, "prompt": delegated_prompt(use.args)}
     shaped = dict(use.args)
-    if "file_path" in shaped:
+    if "file_path" in shaped and use.name in BUILTIN_NAMES:
         # Resolved, so that a guard is not fooled by `src/../.env`.
         shaped["file_path"] = str(resolve(root, shaped["file_path"]))
     if use.name == "web_fetch":
@@ -63,6 +71,8 @@ def our_args(use: ToolUse, shaped: Json) -> Json:
 def tool_response(moment: AfterTool, root: Path) -> Json:
     output = moment.output
     response: Json = {"llmContent": output.text, "returnDisplay": output.text}
+    if isinstance(moment.use.access, Calls):
+        response["llmContent"] = [{"text": output.text}]
     match output.facts:
         case CommandRan(code, stdout, stderr) if code is not None:
             streams = (stdout + stderr).rstrip("\n")
@@ -105,7 +115,9 @@ def with_tool_choice(outcome: Outcome, request: Request, returned: Any) -> Outco
         return replace(outcome, failure=f"its toolConfig is not valid: {explain(error)}")
     names = frozenset(config.allowed_function_names or ()) or None
     if names and "invoke_agent" in names:
-        names |= {tool.name for tool in request.tools if tool.name not in _OURS}
+        names |= {tool.name for tool in request.tools if not tool.name.startswith("mcp_")} - {
+            *BUILTIN_NAMES
+        }
     return replace(
         outcome, tool_choice=ToolChoice(names, config.mode == "NONE", config.mode == "ANY")
     )

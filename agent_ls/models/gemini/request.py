@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from agent_ls.messages import Image, Json, Message, Text, Thought, ToolCall, ToolResult
-from agent_ls.models.base import Request
+from agent_ls.models.base import CONTINUE, Request
 
 # The documented stand-in, in base64, for calls that Gemini did not sign.
 FOREIGN_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
@@ -29,9 +29,9 @@ def body(request: Request, *, sign_all_steps: bool = False) -> Json:
 
 def _contents(messages: Sequence[Message], sign_all_steps: bool) -> list[Json]:
     contents: list[Json] = []
-    calls: dict[str, ToolCall] = {}
+    calls: dict[str, Json] = {}
     for message in messages:
-        calls.update((call.id, call) for call in message.only(ToolCall))
+        calls.update((call.id, _named(call, message)) for call in message.only(ToolCall))
         for part in _parts(message, calls, sign_all_steps):
             last = contents[-1] if contents else None
             # Results get a content of their own: text beside them makes answers worse.
@@ -40,7 +40,7 @@ def _contents(messages: Sequence[Message], sign_all_steps: bool) -> list[Json]:
             else:
                 contents.append({"role": message.role, "parts": [part]})
     # Only a hook's edit leaves the model first or last, which the API refuses.
-    filler = {"role": "user", "parts": [{"text": "Continue."}]}
+    filler = {"role": "user", "parts": [{"text": CONTINUE}]}
     if not contents or contents[0]["role"] == "model":
         contents.insert(0, filler)
     if contents[-1]["role"] == "model":
@@ -48,19 +48,21 @@ def _contents(messages: Sequence[Message], sign_all_steps: bool) -> list[Json]:
     return contents
 
 
+def _named(call: ToolCall, message: Message) -> Json:
+    has_id = call.provider_id and message.provider == "gemini"
+    return {"name": call.name} | ({"id": call.provider_id} if has_id else {})
+
+
 def _same_kind(one: Json, other: Json) -> bool:
     return ("functionResponse" in one) == ("functionResponse" in other)
 
 
-def _parts(message: Message, calls: dict[str, ToolCall], sign_all_steps: bool) -> Iterator[Json]:
+def _parts(message: Message, calls: dict[str, Json], sign_all_steps: bool) -> Iterator[Json]:
     is_ours = message.provider == "gemini"
     needs_stand_in = sign_all_steps or not is_ours
 
     def signed(wire: Json, signature: str | None) -> Json:
         return wire | {"thoughtSignature": signature} if signature and is_ours else wire
-
-    def named(call: ToolCall) -> Json:
-        return {"name": call.name} | ({"id": call.provider_id} if call.provider_id else {})
 
     for part in message.parts:
         match part:
@@ -71,7 +73,9 @@ def _parts(message: Message, calls: dict[str, ToolCall], sign_all_steps: bool) -
             case Image():
                 yield _inline(part)
             case ToolCall():
-                wire = signed({"functionCall": named(part) | {"args": part.args}}, part.signature)
+                wire = signed(
+                    {"functionCall": calls[part.id] | {"args": part.args}}, part.signature
+                )
                 if needs_stand_in:
                     wire.setdefault("thoughtSignature", FOREIGN_SIGNATURE)
                     needs_stand_in = False
@@ -80,7 +84,7 @@ def _parts(message: Message, calls: dict[str, ToolCall], sign_all_steps: bool) -
                 # Always a string: a "$ref" key in an object would be read as a media reference.
                 response = {"response": {"error" if part.is_error else "output": part.output}}
                 media = {"parts": list(map(_inline, part.images))} if part.images else {}
-                yield {"functionResponse": named(calls[part.call_id]) | response | media}
+                yield {"functionResponse": calls[part.call_id] | response | media}
 
 
 def _inline(image: Image) -> Json:

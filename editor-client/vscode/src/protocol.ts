@@ -10,14 +10,29 @@ export type Message =
   | ListSessionsResult
   | SessionParams
   | LoadSessionResult
-  | RenameSessionParams
   | UndoParams
   | UndoResult
+  | ListModelsResult
+  | ListCommandsResult
   | ApproveParams
   | Answer
   | SetKeyParams
   | Status
-  | SaveParams;
+  | DoctorResult
+  | RenameSessionParams
+  | Document
+  | FindFilesParams
+  | FindFilesResult
+  | ChangedFileParams
+  | ListHooksResult
+  | SwitchHookParams
+  | ListRecipesResult
+  | AddHookParams
+  | AddHookResult
+  | SaveParams
+  | DiagnosticsParams
+  | DiagnosticsResult
+  | ActiveFile;
 export type AgentEvent = Envelope & Event;
 export type Event =
   | TurnStarted
@@ -69,7 +84,7 @@ export interface Envelope {
  */
 export interface TurnStarted {
   type: "turnStarted";
-  content: (TextBlock | FileBlock | ImageBlock)[];
+  content: (TextBlock | FileBlock | ImageBlock | ProblemsBlock)[];
 }
 /**
  * Text that the user typed.
@@ -82,7 +97,7 @@ export interface TextBlock {
   text: string;
 }
 /**
- * A file to attach. It is read by a `read_file` call, which hooks and rules judge.
+ * A file or folder to attach. It is read by a tool call, which hooks and rules judge.
  */
 export interface FileBlock {
   type: "file";
@@ -116,6 +131,12 @@ export interface ImageBlock {
    * Base64 of at most 15 MB.
    */
   data: string;
+}
+/**
+ * The editor's errors and warnings. A tool call reads them, which hooks and rules judge.
+ */
+export interface ProblemsBlock {
+  type: "problems";
 }
 /**
  * A piece of the model's answer, in Markdown.
@@ -198,6 +219,14 @@ export interface ToolFinished {
    * What the call did in the end, if a hook rewrote it.
    */
   title?: string;
+  /**
+   * The file that it changed.
+   */
+  uri?: string;
+  /**
+   * That change as a unified diff, cut to about 20,000 characters.
+   */
+  diff?: string;
 }
 /**
  * A hook that has a `statusMessage` has started. Show that until its `hookRun`.
@@ -402,11 +431,11 @@ export interface QuestionAsked {
    */
   questionId: string;
   /**
-   * Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review, or
-   * a finished plan.
+   * Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review,
+   * a finished plan, or the choice of a model.
    * Read an unknown value as `tool`.
    */
-  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan";
+  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan" | "model";
   /**
    * One line. It names the hook, if a hook asks.
    */
@@ -421,13 +450,14 @@ export interface QuestionAsked {
   options: Option[];
   callId?: string;
   /**
-   * The exact command that would run, or the address that would be fetched.
+   * The exact command that would run, the address that would be fetched, or an MCP call.
    */
   command?: string;
   /**
    * The exact change, as a unified diff.
    */
   diff?: string;
+  change?: ProposedChange;
   hooks?: HookSays[];
   type: "questionAsked";
 }
@@ -440,6 +470,17 @@ export interface Option {
    */
   id: string;
   label: string;
+}
+/**
+ * The same as `diff`. Only in `agent/approve`: the event leaves it out.
+ */
+export interface ProposedChange {
+  uri: string;
+  /**
+   * Absent for a new file.
+   */
+  oldText?: string;
+  newText: string;
 }
 /**
  * A question is closed. One that was dismissed or withdrawn counts as `deny`.
@@ -492,6 +533,10 @@ export interface Usage {
    * The part of `inputTokens` that the provider had cached.
    */
   cachedTokens: number;
+  /**
+   * The size of the window. Absent on a side call, such as a summary.
+   */
+  contextTokens?: number;
   isContinuation: boolean;
 }
 /**
@@ -509,7 +554,7 @@ export interface TurnEnded {
  * Starts a turn. On a busy session, the turn is queued.
  */
 export interface PromptParams {
-  content: (TextBlock | FileBlock | ImageBlock)[];
+  content: (TextBlock | FileBlock | ImageBlock | ProblemsBlock)[];
   /**
    * Without it, a new session starts. A stored session is resumed.
    */
@@ -592,13 +637,14 @@ export interface LoadSessionResult {
   events: {
     [k: string]: unknown;
   }[];
-}
-/**
- * Gives a session another title.
- */
-export interface RenameSessionParams {
-  sessionId: string;
-  title: string;
+  /**
+   * If a prompt has chosen one.
+   */
+  model?: string;
+  /**
+   * If a prompt or a plan has chosen one.
+   */
+  mode?: "plan" | "ask" | "edit" | "auto";
 }
 /**
  * Puts the chat, and what the file tools changed, back to before a turn.
@@ -621,6 +667,43 @@ export interface UndoResult {
   conflicts: string[];
 }
 /**
+ * The models of each provider that is set up. The one in the settings comes first.
+ */
+export interface ListModelsResult {
+  models: ModelSummary[];
+  /**
+   * Why a provider's models are missing.
+   */
+  problems: string[];
+}
+/**
+ * A model on offer.
+ */
+export interface ModelSummary {
+  /**
+   * `PROVIDER/NAME`, as `agent/prompt` takes it.
+   */
+  id: string;
+}
+/**
+ * For completion.
+ */
+export interface ListCommandsResult {
+  commands: CommandSummary[];
+}
+/**
+ * What a prompt can start with, after a slash.
+ */
+export interface CommandSummary {
+  name: string;
+  description: string;
+  /**
+   * Read an unknown value as `command`.
+   */
+  kind: "builtIn" | "command" | "skill";
+  argumentHint?: string;
+}
+/**
  * Asks the user. Nothing that depends on the answer runs before it comes.
  */
 export interface ApproveParams {
@@ -629,11 +712,11 @@ export interface ApproveParams {
    */
   questionId: string;
   /**
-   * Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review, or
-   * a finished plan.
+   * Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review,
+   * a finished plan, or the choice of a model.
    * Read an unknown value as `tool`.
    */
-  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan";
+  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan" | "model";
   /**
    * One line. It names the hook, if a hook asks.
    */
@@ -648,15 +731,27 @@ export interface ApproveParams {
   options: Option[];
   callId?: string;
   /**
-   * The exact command that would run, or the address that would be fetched.
+   * The exact command that would run, the address that would be fetched, or an MCP call.
    */
   command?: string;
   /**
    * The exact change, as a unified diff.
    */
   diff?: string;
+  change?: ProposedChange1;
   hooks?: HookSays[];
   sessionId: string;
+}
+/**
+ * The same as `diff`. Only in `agent/approve`: the event leaves it out.
+ */
+export interface ProposedChange1 {
+  uri: string;
+  /**
+   * Absent for a new file.
+   */
+  oldText?: string;
+  newText: string;
 }
 /**
  * The user's choice. Null, an error or an unknown id means `deny`.
@@ -672,7 +767,7 @@ export interface Answer {
  * Hands over a key from the editor's secret store. It is kept in memory only.
  */
 export interface SetKeyParams {
-  provider: "gemini";
+  provider: "gemini" | "anthropic" | "openai";
   /**
    * Without it, the key in the server's environment applies again.
    */
@@ -682,16 +777,204 @@ export interface SetKeyParams {
  * What a new session would use, if the user trusts the project when asked.
  */
 export interface Status {
+  /**
+   * Absent if there is none, or if there are several and the first prompt will ask.
+   */
   model?: string;
   isScripted: boolean;
   /**
-   * True if a prompt would fail for want of a key.
+   * True if a prompt would fail for want of a key or a running Ollama.
    */
   needsKey: boolean;
+  mode: "plan" | "ask" | "edit" | "auto";
+  /**
+   * `trusted` also if the project has nothing that needs it.
+   */
+  trust: "trusted" | "declined" | "undecided";
+}
+/**
+ * As `agent-ls doctor` prints it.
+ */
+export interface DoctorResult {
+  checks: Check[];
+}
+/**
+ * One finding of the doctor's.
+ */
+export interface Check {
+  topic: string;
+  status: "ok" | "warning" | "error";
+  message: string;
+}
+/**
+ * Gives a session another title.
+ */
+export interface RenameSessionParams {
+  sessionId: string;
+  title: string;
+}
+/**
+ * Text to show.
+ */
+export interface Document {
+  /**
+   * Absent for a file that did not exist.
+   */
+  text?: string;
+}
+/**
+ * Finds the workspace's files and folders by a fuzzy name.
+ */
+export interface FindFilesParams {
+  query: string;
+}
+/**
+ * The best first, and at most 30.
+ */
+export interface FindFilesResult {
+  files: FoundFile[];
+}
+/**
+ * One that no ignore file or rule hides.
+ */
+export interface FoundFile {
+  uri: string;
+  /**
+   * Relative to the project.
+   */
+  label: string;
+  isFolder: boolean;
+}
+/**
+ * Names a file that a turn's file tools changed.
+ */
+export interface ChangedFileParams {
+  sessionId: string;
+  turnId: string;
+  uri: string;
+}
+/**
+ * In the order of the settings.
+ */
+export interface ListHooksResult {
+  hooks: HookSummary[];
+}
+/**
+ * A hook in some settings file.
+ */
+export interface HookSummary {
+  hookId: string;
+  name: string;
+  event: string;
+  matcher: string;
+  /**
+   * Its command, address or prompt.
+   */
+  runs: string;
+  /**
+   * The path of its settings file.
+   */
+  source: string;
+  /**
+   * Where it is in that file, from 1.
+   */
+  line: number;
+  scope: "user" | "project" | "local" | "system";
+  dialect: string;
+  trust: "trusted" | "declined" | "undecided";
+  state: "on" | "off" | "invalid" | "neverFired";
+  /**
+   * Why it cannot run.
+   */
+  problem?: string;
+  /**
+   * In this project, over all chats.
+   */
+  runCount: number;
+  failureCount: number;
+  lastOutcome?: "ok" | "allow" | "ask" | "deny" | "failed";
+  lastDurationMs?: number;
+}
+/**
+ * Turns a hook on or off in the user's settings. It fails by an error that says why.
+ */
+export interface SwitchHookParams {
+  hookId: string;
+  isOn: boolean;
+}
+/**
+ * For "New hook".
+ */
+export interface ListRecipesResult {
+  recipes: Recipe[];
+}
+/**
+ * A hook to start from.
+ */
+export interface Recipe {
+  id: string;
+  title: string;
+  event: string;
+}
+/**
+ * Writes a recipe's script, and adds its entry to the settings.
+ */
+export interface AddHookParams {
+  recipeId: string;
+  scope: "user" | "project";
+}
+/**
+ * What to open.
+ */
+export interface AddHookResult {
+  uri: string;
 }
 /**
  * Saves a buffer, for a client that announced `agentLs.save`. It fails by an error.
  */
 export interface SaveParams {
   uri: string;
+}
+/**
+ * Asks a client that announced `agentLs.diagnostics` for the problems that it knows of.
+ */
+export interface DiagnosticsParams {
+  /**
+   * Only this file's. The client opens it unseen if need be, and gives its language's server a
+   * moment. Without it: all that it has now.
+   */
+  uri?: string;
+  /**
+   * The file has just been changed, so the client waits for fresh ones, for a second or so.
+   */
+  isAfterEdit?: boolean;
+}
+/**
+ * At most 1,000, errors first.
+ */
+export interface DiagnosticsResult {
+  diagnostics: Problem[];
+}
+/**
+ * One of the editor's diagnostics. Hints are left out.
+ */
+export interface Problem {
+  uri: string;
+  /**
+   * From 1.
+   */
+  line: number;
+  severity: "info" | "warning" | "error";
+  message: string;
+}
+/**
+ * From a client that announced `agentLs.activeFile`.
+ */
+export interface ActiveFile {
+  /**
+   * Absent if no file is active.
+   */
+  uri?: string;
+  selection?: Range;
+  selectedText?: string;
 }

@@ -1,0 +1,87 @@
+"""Builds one reply from the events of a stream."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from agent_ls.messages import Json, Message, Part, Text, Thought, ToolCall
+from agent_ls.models.anthropic.request import REDACTED
+from agent_ls.models.base import (
+    BadReplyError,
+    ModelError,
+    Reply,
+    Tokens,
+    TransientError,
+    new_call_id,
+)
+from agent_ls.models.calls import arguments_of
+
+_WHOLE = ("end_turn", "tool_use", "stop_sequence")
+_CUT = ("max_tokens", "model_context_window_exceeded", "pause_turn")
+
+
+@dataclass
+class _Block:
+    start: Json
+    pieces: list[str] = field(default_factory=list)
+    signature: str = ""
+
+
+class ReplyBuilder:
+    def __init__(self) -> None:
+        self._stop_reason: str | None = None
+        self._usage: Json = {}
+        self._blocks: dict[int, _Block] = {}
+
+    def add(self, event: Json) -> Text | Thought:
+        """Returns the new text to show, which may be empty."""
+        usage = event.get("usage") or event.get("message", {}).get("usage") or {}
+        self._usage |= {key: value for key, value in usage.items() if value}
+        match event:
+            case {"type": "content_block_start", "index": index, "content_block": start}:
+                self._blocks[index] = _Block(start)
+            case {"type": "content_block_delta", "index": index, "delta": delta}:
+                block = self._blocks[index]
+                block.signature += delta.get("signature", "")
+                text, thought = delta.get("text", ""), delta.get("thinking", "")
+                block.pieces.append(text or thought or delta.get("partial_json", ""))
+                return Thought(text=thought) if thought else Text(text=text)
+            case {"type": "message_delta", "delta": {"stop_reason": str(reason)}}:
+                self._stop_reason = reason
+        return Text(text="")
+
+    def finish(self) -> Reply:
+        reason, tokens = self._stop_reason, self._tokens()
+        if reason is None:
+            raise TransientError("Anthropic's reply broke off", tokens=tokens)
+        if reason == "schema_enforcement_failed":
+            raise BadReplyError(f"Anthropic's reply was malformed ({reason})", tokens=tokens)
+        if reason not in (*_WHOLE, *_CUT):
+            raise ModelError(
+                f"Anthropic stopped its reply ({reason}). Try asking in other words.", tokens=tokens
+            )
+        parts = tuple(self._parts(with_calls=reason in _WHOLE))
+        message = Message(role="model", parts=parts, provider="anthropic")
+        return Reply(message, tokens, is_cut=reason in _CUT)
+
+    def _parts(self, *, with_calls: bool) -> Iterator[Part]:
+        for block in self._blocks.values():
+            text = "".join(block.pieces)
+            match block.start:
+                case {"type": "text"} if text:
+                    yield Text(text=text)
+                case {"type": "thinking"}:
+                    yield Thought(text=text, signature=block.signature or None)
+                case {"type": "redacted_thinking", "data": data}:
+                    yield Thought(text="", signature=REDACTED + data)
+                case {"type": "tool_use", "id": call_id, "name": name} if with_calls:
+                    args = arguments_of(text, self._tokens()) or block.start.get("input") or {}
+                    yield ToolCall(id=new_call_id(), name=name, args=args, provider_id=call_id)
+
+    def _tokens(self) -> Tokens:
+        def count(name: str) -> int:
+            return int(self._usage.get(f"{name}_tokens", 0))
+
+        cached = count("cache_read_input")
+        return Tokens(
+            count("input") + count("cache_creation_input") + cached, count("output"), cached
+        )

@@ -1,0 +1,98 @@
+"""Our request in the shapes of the Messages API."""
+
+from collections.abc import Iterator, Sequence
+
+from agent_ls.messages import Image, Json, Message, Text, Thought, ToolCall, ToolResult
+from agent_ls.models.base import CONTINUE, Request
+from agent_ls.models.calls import wire_id, wire_name
+
+# Marks the signature of a thought that is all ciphertext.
+REDACTED = "redacted:"
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+_OPTIONS = {
+    "temperature": "temperature",
+    "topP": "top_p",
+    "topK": "top_k",
+    "stopSequences": "stop_sequences",
+    "maxOutputTokens": "max_tokens",
+}
+
+
+def body(request: Request, max_tokens: int, *, can_think: bool) -> Json:
+    messages = _messages(request.messages)
+    # Two marks: the tools and system prompt outlive a compaction, and the chat does not.
+    messages[-1]["content"][-1] |= _CACHED
+    wire: Json = {
+        "model": request.model,
+        "max_tokens": max_tokens,
+        "stream": True,
+        "system": [{"type": "text", "text": request.system_text, **_CACHED}],
+        "messages": messages,
+        **{_OPTIONS[key]: value for key, value in request.config.items() if key in _OPTIONS},
+    }
+    if request.tools:
+        wire["tools"] = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
+            for tool in request.tools
+        ]
+        wire |= {"tool_choice": {"type": "any"}} if request.demands_a_call else {}
+    # Thinking goes with none of these.
+    if can_think and not wire.keys() & {"tool_choice", "temperature", "top_p", "top_k"}:
+        wire["thinking"] = {"type": "adaptive", "display": "summarized"}
+    return wire
+
+
+def _messages(messages: Sequence[Message]) -> list[Json]:
+    wire: list[Json] = []
+    ids: dict[str, str] = {}
+    for message in messages:
+        role, is_theirs = (
+            "assistant" if message.role == "model" else "user",
+            message.provider == "anthropic",
+        )
+        ids |= {call.id: wire_id(call, is_theirs) for call in message.only(ToolCall)}
+        blocks = list(_blocks(message, ids, is_theirs))
+        if wire and wire[-1]["role"] == role:
+            wire[-1]["content"] += blocks
+        elif blocks:
+            wire.append({"role": role, "content": blocks})
+    # Only a hook's edit leaves the model first or last, which the API refuses.
+    if not wire or wire[0]["role"] == "assistant":
+        wire.insert(0, {"role": "user", "content": [_text(CONTINUE)]})
+    if wire[-1]["role"] == "assistant":
+        wire.append({"role": "user", "content": [_text(CONTINUE)]})
+    return wire
+
+
+def _blocks(message: Message, ids: dict[str, str], is_theirs: bool) -> Iterator[Json]:
+    for part in message.parts:
+        match part:
+            case Text() if part.text.strip():
+                yield _text(part.text)
+            case Thought(signature=str(signature)) if is_theirs and signature.startswith(REDACTED):
+                yield {"type": "redacted_thinking", "data": signature.removeprefix(REDACTED)}
+            case Thought(signature=str(signature)) if is_theirs:
+                yield {"type": "thinking", "thinking": part.text, "signature": signature}
+            case Image():
+                yield _image(part)
+            case ToolCall():
+                named = {"id": ids[part.id], "name": wire_name(part)}
+                yield {"type": "tool_use", **named, "input": part.args}
+            case ToolResult():
+                text = part.output if part.output.strip() else "[No output.]"
+                yield {
+                    "type": "tool_result",
+                    "tool_use_id": ids[part.call_id],
+                    # An error may hold only text.
+                    "content": [_text(text), *map(_image, () if part.is_error else part.images)],
+                    "is_error": part.is_error,
+                }
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _image(image: Image) -> Json:
+    source = {"type": "base64", "media_type": image.mime_type, "data": image.data}
+    return {"type": "image", "source": source}

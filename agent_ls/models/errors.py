@@ -1,0 +1,88 @@
+"""What an error from any provider means for the user."""
+
+import json
+import re
+from typing import Any
+
+from agent_ls.models.base import ImageRefusedError, ModelError, TooLongError, TransientError
+from agent_ls.models.endpoint import Endpoint
+from agent_ls.text import one_line
+
+_TRANSIENT_CODES = {408, 409, 429, 499, 500, 502, 503, 504, 520, 522, 524, 529}
+_DELAY = re.compile(
+    r'(?:"retryDelay": "|(?:retry|again) in )(?:(\d+)h)?(?:(\d+)m)?(\d+(?:\.\d+)?)s'
+)
+_BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key|authentication_error")
+_SPENT = re.compile(r"PerDay|per.day|limit: 0\b|insufficient_quota|credit balance is too low")
+_TOO_LONG = re.compile(
+    r"exceeds the maximum number of tokens|maximum context length|exceed_context_size_error"
+    r"|prompt is too long|context_length_exceeded|exceed context limit|request_too_large"
+)
+_WINDOW = re.compile(r'(?:tokens allowed \(|context length is |"n_ctx": |tokens > )(\d{3,9})\b')
+
+
+def from_api(
+    endpoint: Endpoint, model: str, code: int, body: Any, retry_after: str | None = None
+) -> ModelError:
+    """`body` is the whole reply: its JSON, or else its text."""
+    who, everything = endpoint.label, json.dumps(body, default=str)
+    said = one_line(endpoint.without_key(_message(body)), 400).rstrip(".")
+    if code == 401 or _BAD_KEY.search(everything):
+        what = "refused the API key" if endpoint.key else "wants an API key"
+        return ModelError(f"{who} {what}: {said}. {endpoint.how_to_set_key}")
+    # Tested before the delay, because a spent daily quota can still carry a short one.
+    if code == 402 or (code in (400, 429) and _SPENT.search(everything)):
+        return ModelError(
+            f"This key has no quota or credit left for {model}: {said}. "
+            "Choose another model, see to the billing, or go on tomorrow."
+        )
+    if code == 413 or _TOO_LONG.search(everything):
+        window = _WINDOW.search(everything)
+        return TooLongError(
+            f"The request is too long for {model}: {said}.", window=window and int(window[1])
+        )
+    # llama.cpp answers this with 500, and OpenRouter with 404.
+    if code in (400, 404, 415, 422, 500) and re.search(
+        r"(?i)\bimage|multimodal", said.replace(model, "")
+    ):
+        return ImageRefusedError(f"{who} refused an image: {said}")
+    if code == 404:
+        cure = (
+            f"Run `ollama pull {model}`, or correct" if endpoint.provider == "ollama" else "Correct"
+        )
+        return ModelError(
+            f'{who} has no model "{model}": {said}. '
+            f'{cure} the "model" setting or {endpoint.address_source}.'
+        )
+    if code in _TRANSIENT_CODES:
+        return TransientError(
+            f"{who} answered {code}: {said}", delay=_delay(everything, retry_after)
+        )
+    return ModelError(
+        f"{who} refused the request ({code}): {said}. Mend that, or choose another model."
+    )
+
+
+def _message(body: Any) -> str:
+    match body:
+        case (
+            str(text)
+            | {"error": str(text) | {"message": str(text)}}
+            | {"message": str(text)}
+            | {"detail": str(text)}
+        ):
+            return text or "no reason given"
+    return json.dumps(body, default=str)
+
+
+def _delay(text: str, retry_after: str | None) -> float | None:
+    delays = [int(h or 0) * 3600 + int(m or 0) * 60 + float(s) for h, m, s in _DELAY.findall(text)]
+    if retry_after and re.fullmatch(r"\d+(\.\d+)?", retry_after):
+        delays.append(float(retry_after))
+    elif retry_after:
+        import email.utils
+        import time
+
+        if date := email.utils.parsedate_tz(retry_after):
+            delays.append(max(0, email.utils.mktime_tz(date) - time.time()))
+    return max(delays, default=None)

@@ -1,0 +1,132 @@
+"""HTTP to a provider. Whatever goes wrong comes out as a ModelError."""
+
+import asyncio
+import contextlib
+import contextvars
+import functools
+import json
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from agent_ls.messages import Json
+from agent_ls.models.base import ModelError, TransientError
+from agent_ls.models.endpoint import Endpoint
+from agent_ls.models.errors import from_api
+
+if TYPE_CHECKING:
+    import httpx2
+
+LOOKUP_SECONDS = 5
+_CONNECT_SECONDS = 20
+_MAX_EVENT_BYTES = 50_000_000
+_NETWORK_CURE = "Check the proxy and certificate variables, such as HTTPS_PROXY and SSL_CERT_FILE."
+
+# For a library that leaves a response open when its stream is abandoned.
+opened: "contextvars.ContextVar[list[httpx2.Response]]" = contextvars.ContextVar("opened")
+
+
+@functools.cache
+def client() -> "httpx2.AsyncClient":
+    """The first call is slow, so make it on a thread."""
+    import httpx2
+
+    async def remember(response: httpx2.Response) -> None:
+        opened.get([]).append(response)
+
+    try:
+        return httpx2.AsyncClient(
+            # The caller has the idle timer.
+            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            # A company's proxy cannot reach a model on this machine.
+            mounts=dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]")),
+            event_hooks={"response": [remember]},
+        )
+    except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:
+        raise ModelError(f"Cannot set up a connection: {error}. {_NETWORK_CURE}") from None
+
+
+@contextlib.contextmanager
+def explained(endpoint: Endpoint) -> Iterator[None]:
+    import httpx2
+
+    who, source = endpoint.label, endpoint.address_source
+    try:
+        yield
+    except (httpx2.UnsupportedProtocol, httpx2.InvalidURL) as error:
+        raise ModelError(f"{source} is not an address: {error}") from None
+    except httpx2.SSEError:
+        raise ModelError(f"{who} did not answer with a stream. Check {source}.") from None
+    except httpx2.HTTPError as error:
+        cause = endpoint.without_key(str(error)).rstrip(".") or type(error).__name__
+        if "CERTIFICATE_VERIFY_FAILED" in cause:
+            raise ModelError(f"{who}'s certificate is not trusted. {_NETWORK_CURE}") from None
+        cure = f"Check that it is up, and check {source} and the proxy variables"
+        raise TransientError(f"The connection to {who} failed ({cause})", cure=cure) from None
+    except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+        # Half an event, or one in a shape that this API does not have.
+        raise TransientError(f"{who}'s reply could not be read") from None
+
+
+async def fetch(
+    endpoint: Endpoint,
+    url: str,
+    headers: Mapping[str, str],
+    *,
+    body: Json | None = None,
+    model: str = "",
+    seconds: float = LOOKUP_SECONDS,
+) -> Json:
+    http = await asyncio.to_thread(client)
+    try:
+        with explained(endpoint):
+            async with asyncio.timeout(seconds):
+                method = "GET" if body is None else "POST"
+                response = await http.request(method, url, headers=headers, json=body)
+    except TimeoutError:
+        raise TransientError(f"{endpoint.label} did not answer in {seconds:g} s") from None
+    if not response.is_success:
+        raise _refusal(endpoint, model, response)
+    if not isinstance(answer := _body(response), dict):
+        raise ModelError(
+            f"{endpoint.label} did not answer in JSON. Check {endpoint.address_source}."
+        )
+    return answer
+
+
+async def events(
+    endpoint: Endpoint, url: str, headers: Mapping[str, str], body: Json
+) -> AsyncGenerator[Json]:
+    """Iterate it within `explained`."""
+    import httpx2
+
+    content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+    headers = {"Content-Type": "application/json", **headers}
+    async with client().stream("POST", url, headers=headers, content=content) as response:
+        if not response.is_success:
+            await response.aread()
+            raise _refusal(endpoint, body["model"], response)
+        async for event in httpx2.EventSource(response, _MAX_EVENT_BYTES):
+            if event.data and event.data != "[DONE]":
+                yield json.loads(event.data)
+
+
+def records(answer: Json, key: str) -> list[Json]:
+    listed = answer.get(key)
+    return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
+
+
+def count(*values: Any) -> int | None:
+    """The first that is a number of tokens."""
+    return next((value for value in values if type(value) is int and value > 0), None)
+
+
+def _refusal(endpoint: Endpoint, model: str, response: "httpx2.Response") -> ModelError:
+    retry_after = response.headers.get("retry-after")
+    return from_api(endpoint, model, response.status_code, _body(response), retry_after)
+
+
+def _body(response: "httpx2.Response") -> Any:
+    try:
+        return response.json()
+    except (ValueError, RecursionError):
+        return response.text

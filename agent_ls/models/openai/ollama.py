@@ -1,0 +1,92 @@
+"""Ollama, which silently drops what does not fit its window."""
+
+import contextlib
+import re
+from collections.abc import AsyncGenerator
+from dataclasses import replace
+
+from agent_ls.messages import Json, Text, Thought
+from agent_ls.models import http
+from agent_ls.models.base import ModelError, Reply, Request, TooLongError, TransientError
+from agent_ls.models.openai.model import ChatCompletions
+from agent_ls.models.size import tokens_of_request
+
+_DEFAULT_WINDOW = 4096
+_LOAD_SECONDS = 300
+# Code takes more tokens than our estimate, and the reply needs room too.
+_USABLE_SHARE = 0.85
+_SAMPLING = {"temperature": "temperature", "top_p": "topP"}
+
+
+class Ollama(ChatCompletions):
+    _sampling: Json
+
+    async def connect(self) -> None:
+        """Asks each time: the cure for a small window is to restart Ollama with a larger one."""
+        try:
+            self.adopt(await self.describe())
+        except TransientError as error:
+            raise ModelError(
+                f"{error}. Start it with `ollama serve`, or correct OLLAMA_HOST."
+            ) from None
+
+    async def list_names(self) -> list[str]:
+        names = (
+            str(entry.get("name")) for entry in http.records(await self._api("tags"), "models")
+        )
+        return [name.removesuffix(":latest") for name in names if "embed" not in name]
+
+    async def describe(self) -> Json:
+        shown = await self._api("show", {"model": self.name})
+        if shown.get("remote_host"):  # A cloud model, which reports an overflow itself.
+            return shown | {"context_length": ChatCompletions.context_tokens}
+        # Only a loaded model has a window. A request with no prompt loads it.
+        if not (running := await self._running()):
+            await self._api("generate", {"model": self.name, "stream": False}, _LOAD_SECONDS)
+        return shown | (running or await self._running())
+
+    def adopt(self, description: Json) -> None:
+        self.context_tokens = http.count(description.get("context_length")) or _DEFAULT_WINDOW
+        # Its /v1 would otherwise use 1.0 for these, whatever the Modelfile says.
+        written = re.findall(r"(?m)^(\w+)\s+(\d+(?:\.\d+)?)$", str(description.get("parameters")))
+        self._sampling = {
+            _SAMPLING[key]: float(value) for key, value in written if key in _SAMPLING
+        }
+
+    async def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
+        if (size := tokens_of_request(request)) > self.context_tokens * _USABLE_SHARE:
+            wanted = max(32_768, 1 << (size * 2).bit_length())
+            raise TooLongError(
+                f"The request has about {size:,} tokens, which leaves no room in the "
+                f"{self.context_tokens:,} that Ollama gives {self.name}. It would silently drop a "
+                f"part. Restart Ollama with OLLAMA_CONTEXT_LENGTH={wanted}, or raise num_ctx if "
+                "the Modelfile sets it."
+            )
+        pieces = super().pieces(replace(request, config=self._sampling | request.config))
+        async with contextlib.aclosing(pieces):
+            async for piece in pieces:
+                yield piece
+
+    @property
+    def _chat_url(self) -> str:
+        return f"{self.endpoint.base_url}/v1/chat/completions"
+
+    async def _running(self) -> Json:
+        names = (self.name.lower(), f"{self.name.lower()}:latest")
+        running = http.records(await self._api("ps"), "models")
+        return next((entry for entry in running if str(entry.get("name")).lower() in names), {})
+
+    async def _api(
+        self, route: str, body: Json | None = None, seconds: float = http.LOOKUP_SECONDS
+    ) -> Json:
+        url = f"{self.endpoint.base_url}/api/{route}"
+        return await http.fetch(self.endpoint, url, {}, body=body, model=self.name, seconds=seconds)
+
+
+def address_of(host: str) -> str:
+    """OLLAMA_HOST is also what the server listens on, so it comes as `0.0.0.0` or `:11434` too."""
+    scheme, _, rest = host.strip().strip("\"'").rpartition("://")
+    authority, slash, path = rest.partition("/")
+    authority = re.sub(r"^(0\.0\.0\.0|\[::\]|)(?=:|$)", "127.0.0.1", authority)
+    port = "" if scheme or re.search(r":\d+$", authority) else ":11434"
+    return f"{scheme or 'http'}://{authority}{port}{slash}{path}".rstrip("/").removesuffix("/v1")

@@ -1,0 +1,109 @@
+"""Our request in the shapes of Chat Completions."""
+
+import json
+from collections.abc import Sequence
+
+from agent_ls.messages import Image, Json, Message, Text, Thought, ToolCall, ToolResult
+from agent_ls.models.base import CONTINUE, Request
+from agent_ls.models.calls import wire_id, wire_name
+
+_OPTIONS = {
+    "temperature": "temperature",
+    "topP": "top_p",
+    "stopSequences": "stop",
+    "presencePenalty": "presence_penalty",
+    "frequencyPenalty": "frequency_penalty",
+}
+
+
+def body(request: Request, provider: str, output_limit_key: str) -> Json:
+    messages = [{"role": "system", "content": request.system_text}]
+    messages += _messages(request.messages, provider)
+    if "claude" in request.model:  # Through a router too, Claude caches only up to a mark.
+        messages[0], messages[-1] = _marked(messages[0]), _marked(messages[-1])
+    options = _OPTIONS | {"maxOutputTokens": output_limit_key}
+    wire: Json = {
+        "model": request.model,
+        "messages": messages,
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        **{options[key]: value for key, value in request.config.items() if key in options},
+    }
+    if request.tools:
+        functions = (
+            {"name": tool.name, "description": tool.description, "parameters": tool.schema}
+            for tool in request.tools
+        )
+        wire["tools"] = [{"type": "function", "function": function} for function in functions]
+        wire |= {"tool_choice": "required"} if request.demands_a_call else {}
+    return wire
+
+
+def _messages(messages: Sequence[Message], provider: str) -> list[Json]:
+    wire: list[Json] = []
+    ids: dict[str, str] = {}
+    # A tool message takes no image, so those wait until all the results of a reply are in.
+    said: list[Text | Image] = []
+    for message in messages:
+        if message.role == "model":
+            wire += _from_user(said)
+            said, is_theirs = [], message.provider == provider
+            ids |= {call.id: wire_id(call, is_theirs) for call in message.only(ToolCall)}
+            _add_reply(wire, _from_model(message, ids, is_theirs))
+            continue
+        for part in message.parts:
+            if isinstance(part, ToolResult):
+                text = f"Error: {part.output}" if part.is_error else part.output
+                wire.append({"role": "tool", "tool_call_id": ids[part.call_id], "content": text})
+                said += part.images
+            elif isinstance(part, Image) or (isinstance(part, Text) and part.text):
+                said.append(part)
+    wire += _from_user(said)
+    # Only a hook's edit leaves the model first or last, which many chat templates refuse.
+    filler = {"role": "user", "content": CONTINUE}
+    wire = [filler, *wire] if not wire or wire[0]["role"] == "assistant" else wire
+    return [*wire, filler] if wire[-1]["role"] == "assistant" else wire
+
+
+def _from_user(parts: list[Text | Image]) -> list[Json]:
+    """As one message, since many chat templates insist that the roles take turns."""
+    if not parts:
+        return []
+    texts = [part.text for part in parts if isinstance(part, Text)]
+    if len(texts) == len(parts):
+        return [{"role": "user", "content": "\n\n".join(text.strip("\n") for text in texts)}]
+    return [{"role": "user", "content": list(map(_block, parts))}]
+
+
+def _block(part: Text | Image) -> Json:
+    if isinstance(part, Text):
+        return {"type": "text", "text": part.text}
+    return {"type": "image_url", "image_url": {"url": f"data:{part.mime_type};base64,{part.data}"}}
+
+
+def _from_model(message: Message, ids: dict[str, str], is_theirs: bool) -> Json:
+    def returned(part: Thought | ToolCall) -> Json:
+        return json.loads(part.signature) if is_theirs and part.signature else {}
+
+    wire: Json = {"role": "assistant", "content": message.text}
+    for thought in message.only(Thought):
+        wire |= {key: value or thought.text for key, value in returned(thought).items()}
+    for call in message.only(ToolCall):
+        function = {"name": wire_name(call), "arguments": json.dumps(call.args, ensure_ascii=False)}
+        wire.setdefault("tool_calls", []).append(
+            returned(call) | {"id": ids[call.id], "type": "function", "function": function}
+        )
+    return wire
+
+
+def _add_reply(wire: list[Json], reply: Json) -> None:
+    if wire and wire[-1]["role"] == "assistant":
+        reply["content"] = wire.pop()["content"] + reply["content"]
+    if reply["content"] or "tool_calls" in reply:
+        wire.append(reply)
+
+
+def _marked(message: Json) -> Json:
+    content = message["content"]
+    *blocks, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return message | {"content": [*blocks, last | {"cache_control": {"type": "ephemeral"}}]}

@@ -1,0 +1,33 @@
+"""A server with no reasoning parser leaves a leading <think> block in the text."""
+
+from typing import Literal
+
+from agent_ls.messages import Text, Thought
+
+_OPENING, _CLOSING = "<think>", "</think>"
+
+
+class ThinkTags:
+    def __init__(self) -> None:
+        self._place: Literal["before", "inside", "after"] = "before"
+        # Text that may turn out to be the start of a tag.
+        self._held = ""
+
+    def split(self, delta: str, *, is_last: bool) -> list[Text | Thought]:
+        text, self._held, thought = self._held + delta, "", ""
+        if self._place == "before":
+            if text.lstrip().startswith(_OPENING):
+                self._place, text = "inside", text.lstrip().removeprefix(_OPENING)
+            elif _OPENING.startswith(text.lstrip()) and not is_last:
+                self._held, text = text, ""
+            else:
+                self._place = "after"
+        if self._place == "inside":
+            thought, closing, text = text.partition(_CLOSING)
+            if closing:
+                self._place = "after"
+            elif not is_last and "<" in thought:
+                start = thought.rindex("<")
+                if _CLOSING.startswith(thought[start:]):
+                    thought, self._held = thought[:start], thought[start:]
+        return [part for part in (Thought(text=thought), Text(text=text)) if part.text]

@@ -1,0 +1,217 @@
+"""The methods that only our own clients use. They can change at any time."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from agent_ls.protocol.base import Mode, Severity, WireModel
+from agent_ls.protocol.content import Range
+from agent_ls.protocol.methods import Empty, Method, SessionParams, UndoParams, UndoResult
+
+Trust = Literal["trusted", "declined", "undecided"]
+
+
+class Check(WireModel):
+    """One finding of the doctor's."""
+
+    topic: str
+    status: Literal["ok", "warning", "error"]
+    message: str
+
+
+class DoctorResult(WireModel):
+    """As `agent-ls doctor` prints it."""
+
+    checks: list[Check]
+
+
+class SetKeyParams(WireModel):
+    """Hands over a key from the editor's secret store. It is kept in memory only."""
+
+    provider: Literal["gemini", "anthropic", "openai"]
+    key: str | None = None
+    """Without it, the key in the server's environment applies again."""
+
+
+class SaveParams(WireModel):
+    """Saves a buffer, for a client that announced `agentLs.save`. It fails by an error."""
+
+    uri: str
+
+
+class Status(WireModel):
+    """What a new session would use, if the user trusts the project when asked."""
+
+    model: str | None = None
+    """Absent if there is none, or if there are several and the first prompt will ask."""
+    is_scripted: bool
+    needs_key: bool
+    """True if a prompt would fail for want of a key or a running Ollama."""
+    mode: Mode
+    trust: Trust
+    """`trusted` also if the project has nothing that needs it."""
+
+
+class RenameSessionParams(SessionParams):
+    """Gives a session another title."""
+
+    title: str = Field(pattern=r"\S")
+
+
+class Document(WireModel):
+    """Text to show."""
+
+    text: str | None = None
+    """Absent for a file that did not exist."""
+
+
+class ChangedFileParams(UndoParams):
+    """Names a file that a turn's file tools changed."""
+
+    uri: str
+
+
+class FindFilesParams(WireModel):
+    """Finds the workspace's files and folders by a fuzzy name."""
+
+    query: str = Field(max_length=500)
+
+
+class FoundFile(WireModel):
+    """One that no ignore file or rule hides."""
+
+    uri: str
+    label: str
+    """Relative to the project."""
+    is_folder: bool
+
+
+class FindFilesResult(WireModel):
+    """The best first, and at most 30."""
+
+    files: list[FoundFile]
+
+
+class HookSummary(WireModel):
+    """A hook in some settings file."""
+
+    hook_id: str
+    name: str
+    event: str
+    matcher: str
+    runs: str
+    """Its command, address or prompt."""
+    source: str
+    """The path of its settings file."""
+    line: int
+    """Where it is in that file, from 1."""
+    scope: Literal["user", "project", "local", "system"]
+    dialect: str
+    trust: Trust
+    state: Literal["on", "off", "invalid", "neverFired"]
+    problem: str | None = None
+    """Why it cannot run."""
+    run_count: int
+    """In this project, over all chats."""
+    failure_count: int
+    last_outcome: Literal["ok", "allow", "ask", "deny", "failed"] | None = None
+    last_duration_ms: int | None = None
+
+
+class ListHooksResult(WireModel):
+    """In the order of the settings."""
+
+    hooks: list[HookSummary]
+
+
+class SwitchHookParams(WireModel):
+    """Turns a hook on or off in the user's settings. It fails by an error that says why."""
+
+    hook_id: str
+    is_on: bool
+
+
+class Recipe(WireModel):
+    """A hook to start from."""
+
+    id: str
+    title: str
+    event: str
+
+
+class ListRecipesResult(WireModel):
+    """For "New hook"."""
+
+    recipes: list[Recipe]
+
+
+class AddHookParams(WireModel):
+    """Writes a recipe's script, and adds its entry to the settings."""
+
+    recipe_id: str
+    scope: Literal["user", "project"]
+
+
+class AddHookResult(WireModel):
+    """What to open."""
+
+    uri: str
+
+
+class DiagnosticsParams(WireModel):
+    """Asks a client that announced `agentLs.diagnostics` for the problems that it knows of."""
+
+    uri: str | None = None
+    """Only this file's. The client opens it unseen if need be, and gives its language's server a
+    moment. Without it: all that it has now."""
+    is_after_edit: bool | None = None
+    """The file has just been changed, so the client waits for fresh ones, for a second or so."""
+
+
+class Problem(WireModel):
+    """One of the editor's diagnostics. Hints are left out."""
+
+    uri: str
+    line: int
+    """From 1."""
+    severity: Severity
+    message: str
+
+
+class DiagnosticsResult(WireModel):
+    """At most 1,000, errors first."""
+
+    diagnostics: list[Problem]
+
+
+class ActiveFile(WireModel):
+    """From a client that announced `agentLs.activeFile`."""
+
+    uri: str | None = None
+    """Absent if no file is active."""
+    selection: Range | None = None
+    selected_text: str | None = None
+
+
+SET_KEY = Method("agent/_setKey", "request", SetKeyParams, Empty)
+STATUS = Method("agent/_status", "request", Empty, Status)
+DOCTOR = Method("agent/_doctor", "request", Empty, DoctorResult)
+# It asks by `agent/approve`, with an empty `sessionId`, and returns once that is answered.
+REVIEW_TRUST = Method("agent/_reviewTrust", "request", Empty, Empty)
+RENAME_SESSION = Method("agent/_renameSession", "request", RenameSessionParams, Empty)
+DELETE_SESSION = Method("agent/_deleteSession", "request", SessionParams, Empty)
+EXPORT_SESSION = Method("agent/_exportSession", "request", SessionParams, Document)
+FIND_FILES = Method("agent/_findFiles", "request", FindFilesParams, FindFilesResult)
+# The file as it was before that turn.
+ORIGINAL = Method("agent/_original", "request", ChangedFileParams, Document)
+REVERT_FILE = Method("agent/_revertFile", "request", ChangedFileParams, UndoResult)
+LIST_HOOKS = Method("agent/_listHooks", "request", Empty, ListHooksResult)
+SWITCH_HOOK = Method("agent/_switchHook", "request", SwitchHookParams, Empty)
+LIST_RECIPES = Method("agent/_listRecipes", "request", Empty, ListRecipesResult)
+ADD_HOOK = Method("agent/_addHook", "request", AddHookParams, AddHookResult)
+HOOKS_CHANGED = Method("agent/_hooksChanged", "notification to the client", Empty, None)
+SAVE = Method("agent/_save", "request to the client", SaveParams, Empty)
+DIAGNOSTICS = Method(
+    "agent/_diagnostics", "request to the client", DiagnosticsParams, DiagnosticsResult
+)
+ACTIVE_FILE = Method("agent/_activeFile", "request to the client", Empty, ActiveFile)

@@ -1,0 +1,118 @@
+"""Checks a project's set-up, and says how to mend it. It runs nothing that is not trusted."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import AsyncIterator, Iterator, Mapping
+
+from agent_ls.models.base import ModelError
+from agent_ls.models.catalog import NO_MODEL, Catalog
+from agent_ls.protocol.private import Check
+from agent_ls.sessions.keys import Keys
+from agent_ls.sessions.project_trust import HOW_TO_TRUST, ProjectTrust
+from agent_ls.settings.load import Found, Settings, find
+from agent_ls.settings.places import Places
+from agent_ls.settings.templates import read_templates
+from agent_ls.text import closest, counted
+from agent_ls.tools.mcp.pool import Pool
+
+_MCP_SECONDS = 30
+# Our own instructions and tools take about 2,000.
+_SMALL_WINDOW = 16_000
+
+
+async def examine(places: Places, environ: Mapping[str, str], pool: Pool) -> AsyncIterator[Check]:
+    found = await asyncio.to_thread(find, places)
+    is_trusted = ProjectTrust(places, None).known(found)
+    settings = found.settings(is_trusted=is_trusted is True)
+    catalog, keys = Catalog(places.root, environ, settings.providers), Keys(environ)
+    keys.variables = catalog.key_variables
+    servers = pool.start_early(settings.mcp_servers, keys.env_for_children(settings.pass_env))
+
+    for check in await asyncio.to_thread(list, _local_checks(places, found, settings, is_trusted)):
+        yield check
+    try:
+        yield await _model(catalog, settings, places)
+    except ModelError as error:
+        yield Check(topic="model", status="error", message=str(error))
+    await servers.until_ready(_MCP_SECONDS)
+    for problem in servers.problems:
+        yield Check(topic="MCP", status="error", message=keys.hidden_in(problem))
+    for ready in (c for c in servers.connections if not c.problem):
+        message = f"{ready.server.name} has {counted(len(ready.tools), 'tool')}."
+        yield Check(topic="MCP", status="ok", message=message)
+
+
+def _local_checks(
+    places: Places, found: Found, settings: Settings, is_trusted: bool | None
+) -> Iterator[Check]:
+    whole = found.settings(is_trusted=True)
+    yield from (Check(topic="settings", status="error", message=m) for m in whole.errors)
+    yield from (Check(topic="settings", status="warning", message=m) for m in whole.warnings)
+    files = [str(layer.file.path) for layer in found.layers if os.path.isfile(layer.file.path)]
+    if not whole.errors:
+        message = f"Read {', '.join(dict.fromkeys(files))}." if files else "There are no files."
+        yield Check(topic="settings", status="ok", message=message)
+    if not is_trusted:
+        what = "This project is not trusted, so its hooks, servers and settings are not in use."
+        yield Check(topic="trust", status="warning", message=f"{what} {HOW_TO_TRUST}")
+    yield from _hooks(settings)
+    templates = read_templates(places)
+    yield from (Check(topic="commands", status="warning", message=m) for m in templates.warnings)
+    skills = sum(template.is_skill for template in templates.by_name.values())
+    counts = {
+        "command": len(templates.by_name) - skills,
+        "skill": skills,
+        "sub-agent": len(settings.agents),
+    }
+    message = ", ".join(counted(count, what) for what, count in counts.items())
+    yield Check(topic="commands", status="ok", message=f"{message}.")
+    yield from _machine(places)
+
+
+def _hooks(settings: Settings) -> Iterator[Check]:
+    for hook in (hook for hook in settings.hooks if hook.problem):
+        message = f"Mend the hook {hook.name} in {hook.source}: {hook.problem}"
+        yield Check(topic="hooks", status="error", message=message)
+    working = sum(not hook.problem for hook in settings.hooks)
+    yield Check(topic="hooks", status="ok", message=f"{counted(working, 'hook')} in use.")
+
+
+def _machine(places: Places) -> Iterator[Check]:
+    folder = next(path for path in (places.home, *places.home.parents) if path.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        message = f"Chats cannot be stored in {places.home}. Set AGENT_LS_HOME to another folder."
+        yield Check(topic="storage", status="error", message=message)
+    if not shutil.which("rg"):
+        message = "Search is slow in large projects. Install ripgrep."
+        yield Check(topic="search", status="warning", message=message)
+
+
+async def _model(catalog: Catalog, settings: Settings, places: Places) -> Check:
+    """It spends no tokens."""
+    usual = [settings.model] if settings.model else await catalog.usual_models()
+    if not usual:
+        raise ModelError(NO_MODEL)
+    if len(usual) > 1:
+        message = f'Set "model" in {places.user_settings} to one, such as {" or ".join(usual)}.'
+        return Check(topic="model", status="warning", message=f"Several are set up. {message}")
+    (name,) = usual
+    model = catalog.open(name)
+    await model.connect()
+    if model.provider == "script":
+        return Check(topic="model", status="ok", message=f"{name} is scripted.")
+    listed = await catalog.list_models(model.provider)
+    window = settings.limits.context_tokens or model.context_tokens
+    if name.removesuffix(":latest") not in listed and len(listed) > 1:
+        hint = f" Did you mean {meant}?" if (meant := closest(name, listed)) else ""
+        message = f'The provider does not list {name}. Correct the "model" setting.{hint}'
+        return Check(topic="model", status="warning", message=message)
+    message = f"{name} is on offer, with a window of {window:,} tokens."
+    if window >= _SMALL_WINDOW:
+        return Check(topic="model", status="ok", message=message)
+    cure = (
+        "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768, or raise num_ctx in the Modelfile"
+        if model.provider == "ollama"
+        else "Raise it"
+    )
+    return Check(topic="model", status="warning", message=f"{message} That is small. {cure}.")

@@ -1,0 +1,123 @@
+"""What a front end may ask about a project, outside any session."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from agent_ls.editor import Editor
+from agent_ls.models.base import ModelError
+from agent_ls.models.catalog import PROVIDERS, Catalog, check_name, unknown_provider
+from agent_ls.protocol.methods import ListCommandsResult, ListModelsResult
+from agent_ls.protocol.private import DoctorResult, FindFilesResult, Status
+from agent_ls.rules.policy import Policy
+from agent_ls.sessions import offers
+from agent_ls.sessions.doctor import examine
+from agent_ls.sessions.file_finder import FileFinder
+from agent_ls.sessions.keys import Keys
+from agent_ls.sessions.project_trust import TRUST_NAMES, ProjectTrust
+from agent_ls.sessions.replay import SessionError
+from agent_ls.settings.load import Found, Settings, find
+from agent_ls.settings.places import Places
+from agent_ls.settings.templates import read_templates
+from agent_ls.system import is_within
+from agent_ls.tools.mcp.pool import Pool
+
+
+class Project:
+    def __init__(self, root: Path, environ: Mapping[str, str], trust: bool | None) -> None:
+        """`trust` is a decision for this run."""
+        self.places = Places.of(root, environ)
+        self.given_trust = trust
+        # These two change in place, so that sessions see it.
+        self.environ = dict(environ)
+        self.other_folders: list[Path] = []
+        self.pool = Pool(self.places.root)
+        self._finder = FileFinder(self.environ)
+        self._found: Found | None = None
+
+    def set_folders(self, folders: Iterable[Path]) -> None:
+        real = dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders)
+        self.other_folders[:] = [f for f in real if not is_within(f, self.places.root)]
+
+    def set_key(self, variable: str, key: str | None) -> None:
+        self.environ.pop(variable, None)
+        if key := key or self.places.environ.get(variable):
+            self.environ[variable] = key
+
+    async def found(self) -> tuple[Found, bool | None]:
+        """What is on disk, and whether it is trusted. None if that is undecided."""
+        if not self._found or self._found.watch.may_have_changed():
+            self._found = await asyncio.to_thread(find, self.places)
+        return self._found, ProjectTrust(self.places, self.given_trust).known(self._found)
+
+    async def likely_settings(self) -> Settings:
+        """Those of a new session, if the user trusts the project when asked."""
+        found, is_trusted = await self.found()
+        return found.settings(is_trusted=is_trusted is not False)
+
+    async def safe_settings(self) -> Settings:
+        """With the project's only if it is trusted already, for what runs or sends something."""
+        found, is_trusted = await self.found()
+        return found.settings(is_trusted=is_trusted is True)
+
+    async def status(self) -> Status:
+        settings = await self.likely_settings()
+        catalog = self._catalog(await self.safe_settings())
+        usual = [settings.model] if settings.model else await catalog.usual_models()
+        provider = usual[0].partition("/")[0] if len(usual) == 1 else ""
+        return Status(
+            model=usual[0] if provider else None,
+            is_scripted=provider == "script",
+            needs_key=not usual or self._catalog(settings).lacks_key(provider),
+            mode=settings.mode,
+            trust=TRUST_NAMES[(await self.found())[1]],
+        )
+
+    async def check_model(self, model: str) -> None:
+        """Raises SessionError."""
+        try:
+            is_built_in = check_name(model).partition("/")[0] in PROVIDERS
+        except ValueError as error:
+            raise SessionError(f"{error}.") from None
+        named = {} if is_built_in else (await self.likely_settings()).providers
+        if problem := unknown_provider(model, named):
+            raise SessionError(problem)
+
+    async def list_models(self) -> ListModelsResult:
+        settings = await self.safe_settings()
+        return await offers.list_models(self._catalog(settings), settings.model)
+
+    async def list_commands(self) -> ListCommandsResult:
+        return offers.list_commands(await asyncio.to_thread(read_templates, self.places))
+
+    async def find_files(self, query: str) -> FindFilesResult:
+        deny = (await self.safe_settings()).deny
+        policy = Policy(self.places.root, "ask", deny=deny, other_folders=self.other_folders)
+        return await self._finder.find(query, policy)
+
+    async def doctor(self) -> DoctorResult:
+        return DoctorResult(checks=[c async for c in examine(self.places, self.environ, self.pool)])
+
+    async def review_trust(self, editor: Editor) -> bool:
+        """False if nothing needs trust."""
+        found, _ = await self.found()
+        if found.snapshot:
+            await ProjectTrust(self.places, None).review(found, editor)
+        return bool(found.snapshot)
+
+    async def warm_up(self) -> None:
+        """Starts the MCP servers and loads the model's client, so that no prompt waits for them."""
+        settings = await self.safe_settings()
+        catalog, keys = self._catalog(settings), Keys(self.environ)
+        keys.variables = catalog.key_variables
+        self.pool.start_early(settings.mcp_servers, keys.env_for_children(settings.pass_env))
+        for model in [settings.model] if settings.model else await catalog.usual_models():
+            with contextlib.suppress(ModelError):
+                # Connecting to Ollama loads the model, which only a prompt is worth.
+                if not model.startswith("ollama/"):
+                    await catalog.open(model).connect()
+
+    def _catalog(self, settings: Settings) -> Catalog:
+        return Catalog(self.places.root, self.environ, settings.providers)

@@ -1,0 +1,67 @@
+"""Markdown files that start with YAML, as sub-agents, commands and skills do."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from agent_ls.messages import Json
+from agent_ls.settings.watch import Watch
+from agent_ls.text import one_line
+
+_FILE = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_PLAIN_LINE = re.compile(r"([\w-]+):[ \t]+([^\n\"'|>][^\n]*)")
+_MAX_FOLDER_DEPTH = 4
+
+
+def split(text: str) -> tuple[str | None, str]:
+    """The front matter, if there is any, and the rest."""
+    text = text.replace("\r\n", "\n")
+    parts = _FILE.fullmatch(text)
+    return (parts[1], parts[2].strip()) if parts else (None, text.strip())
+
+
+def parse(front_matter: str) -> Any:
+    """Raises ValueError."""
+    import yaml
+
+    try:
+        # A few nested aliases can stand for gigabytes, and this is read before trust is given.
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(front_matter)):
+            raise ValueError("its front matter may not use YAML aliases")
+        # Through JSON, so that a date or a number as a key becomes the text that was meant.
+        return json.loads(json.dumps(yaml.safe_load(front_matter), default=str))
+    except (yaml.YAMLError, RecursionError, TypeError) as error:
+        raise ValueError(f"its front matter is not YAML ({one_line(str(error), 200)})") from None
+
+
+def parse_leniently(front_matter: str) -> Json:
+    """Unlike YAML, other agents take `description: Use when: x` and `argument-hint: [a] [b]`."""
+
+    def quoted(line: str) -> str:
+        plain = _PLAIN_LINE.fullmatch(line)
+        is_text = plain and plain[1] in ("description", "argument-hint", "allowed-tools")
+        return f"{plain[1]}: {json.dumps(plain[2].strip())}" if plain and is_text else line
+
+    try:
+        fields = parse("\n".join(map(quoted, front_matter.split("\n"))))
+    except ValueError:  # Such as a plain value that goes on in the next line.
+        fields = parse(front_matter)
+    if not isinstance(fields, dict | None):
+        raise ValueError("its front matter should have lines of the form key: value")
+    hooks = (fields or {}).get("hooks")
+    if isinstance(hooks, dict) and "PreToolUse" in hooks:
+        raise ValueError(
+            "it has a PreToolUse guard in its front matter, where agent-ls runs none. "
+            "Move the guard to the settings"
+        )
+    return fields or {}
+
+
+def files_under(folder: Path, watch: Watch, depth: int = _MAX_FOLDER_DEPTH) -> Iterator[Path]:
+    for path in watch.list_folder(folder):
+        if not path.is_dir():
+            yield path
+        elif depth and not path.name.startswith(".") and path.name != "node_modules":
+            yield from files_under(path, watch, depth - 1)

@@ -1,0 +1,47 @@
+"""Turns the `mcpServers` value of a file into servers. A bad entry costs only itself."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from agent_ls.messages import Json
+from agent_ls.settings.schema import McpEntry
+from agent_ls.text import did_you_mean, explain
+from agent_ls.tools.mcp.server import DEFAULT_CALL_SECONDS, McpServer
+
+
+def read_servers(
+    entries: Json, path: Path, warnings: list[str], *, is_ours: bool
+) -> Iterator[McpServer]:
+    for name, raw in entries.items():
+        try:
+            yield _server(name, McpEntry.model_validate(raw), path)
+        except ValueError as error:
+            cause = explain(error) if isinstance(error, ValidationError) else error
+            warnings.append(f"{path}: the MCP server {name} is not used: {cause}.")
+            continue
+        for key in sorted(raw.keys() - McpEntry.key_names()):
+            if is_ours or key == "envFile":
+                hint = did_you_mean(key, McpEntry.key_names())
+                warnings.append(f'{path}: "{key}" of the MCP server {name} is ignored.{hint}')
+
+
+def _server(name: str, entry: McpEntry, path: Path) -> McpServer:
+    if not (entry.command or entry.url or entry.disabled):
+        raise ValueError('it has neither a "command" nor a "url"')
+    return McpServer(
+        name,
+        source=str(path),
+        argv=(entry.command, *entry.args) if entry.command else (),
+        env=tuple((k, v if isinstance(v, str) else json.dumps(v)) for k, v in entry.env.items()),
+        cwd=entry.cwd or "",
+        url=None if entry.command else entry.url,
+        headers=tuple(entry.headers.items()),
+        is_sse=entry.type == "sse",
+        call_seconds=entry.timeout or DEFAULT_CALL_SECONDS,
+        included=None if entry.include_tools is None else tuple(entry.include_tools),
+        excluded=tuple(entry.exclude_tools),
+        is_off=entry.disabled,
+    )

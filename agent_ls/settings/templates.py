@@ -1,0 +1,87 @@
+"""Reads slash commands and skills. They are only text, so they need no trust."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from agent_ls.messages import Json
+from agent_ls.settings import front_matter
+from agent_ls.settings.places import Places, needs_trust
+from agent_ls.settings.watch import Watch
+from agent_ls.system import is_within
+from agent_ls.text import one_line
+from agent_ls.tools.activate_skill import Template
+
+
+@dataclass
+class Templates:
+    by_name: dict[str, Template] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    watch: Watch = field(default_factory=Watch)
+
+
+def read_templates(places: Places) -> Templates:
+    found = Templates()
+    for scope, folder in places.agent_folders:
+        for name, path in _files(folder, found.watch):
+            try:
+                if needs_trust(scope) and not is_within(Path(os.path.realpath(path)), places.root):
+                    raise ValueError("it is a link that leads out of the project")
+                if (text := found.watch.read_text(path)) is not None:
+                    template = _template(name, path, text, found.warnings)
+                    found.by_name[template.name] = template
+            except (OSError, ValueError, RecursionError) as error:
+                cause = error.strerror if isinstance(error, OSError) else error
+                found.warnings.append(f"{path} is not loaded: {cause}.")
+    return found
+
+
+def _files(folder: Path, watch: Watch) -> Iterator[tuple[str, Path]]:
+    for path in front_matter.files_under(folder / "commands", watch):
+        if path.suffix.lower() in (".md", ".toml"):
+            yield ":".join(path.relative_to(folder / "commands").with_suffix("").parts), path
+    for skill in watch.list_folder(folder / "skills"):
+        for path in watch.list_folder(skill):
+            if path.name.lower() == "skill.md":
+                yield skill.name, path
+
+
+def _template(name: str, path: Path, text: str, warnings: list[str]) -> Template:
+    fields, body = _parts(path, text)
+    if not body:
+        raise ValueError("it has no prompt")
+    if fields.get("hooks"):
+        warnings.append(
+            f"{path}: the hooks in its front matter do not run. Move them to the settings."
+        )
+    hint = fields.get("argument-hint")
+    command = Template(
+        name=re.sub(r"\s+", "-", name),
+        description=str(
+            fields.get("description") or one_line(body.partition("\n")[0].lstrip("# "))
+        ),
+        text=body,
+        path=path,
+        argument_hint=one_line(str(hint)) if hint else None,
+    )
+    if path.name.lower() != "skill.md":
+        return command
+    return replace(
+        command,
+        name=re.sub(r"\s+", "-", one_line(str(fields.get("name") or name))),
+        is_skill=True,
+        is_for_user=str(fields.get("user-invocable")).lower() != "false",
+        is_for_model=str(fields.get("disable-model-invocation")).lower() != "true",
+    )
+
+
+def _parts(path: Path, text: str) -> tuple[Json, str]:
+    if path.suffix.lower() == ".toml":
+        fields = tomllib.loads(text)
+        prompt = fields.get("prompt")
+        return fields, prompt.strip() if isinstance(prompt, str) else ""
+    head, body = front_matter.split(text)
+    return front_matter.parse_leniently(head) if head else {}, body

@@ -1,0 +1,1 @@
+"""Tools of MCP servers, on the official `mcp` package."""

@@ -1,0 +1,85 @@
+"""The MCP servers of a project. Its sessions share them."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.tools.mcp.connection import Connection
+from agent_ls.tools.mcp.server import McpServer
+
+PATIENCE_SECONDS = 5
+_CLOSING_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Servers:
+    """Those that one session uses."""
+
+    connections: Sequence[Connection] = ()
+    # Why others were not started.
+    refusals: Sequence[str] = ()
+
+    @property
+    def problems(self) -> list[str]:
+        return [*self.refusals, *filter(None, (c.problem for c in self.connections))]
+
+    async def until_ready(self, seconds: float = PATIENCE_SECONDS) -> None:
+        """Counted from each one's start, so that a slow one holds up only the first prompt."""
+        for connection in self.connections:
+            if not connection.has_settled.is_set():
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(connection.started + seconds - time.monotonic()):
+                        await connection.has_settled.wait()
+
+
+class Pool:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._connections: dict[McpServer, Connection] = {}
+        self._wanted: dict[Hashable, list[McpServer]] = {}
+        self._ending: set[asyncio.Task[None]] = set()
+
+    def use(self, user: Hashable, servers: Iterable[McpServer], env: Mapping[str, str]) -> Servers:
+        """Starts what is not running, and stops what nobody uses any more."""
+        wanted, refusals = [], []
+        for server in servers:
+            try:
+                wanted.append(server.expanded(self._root, env))
+            except KeyError as error:
+                refusals.append(
+                    f"The MCP server {server.name} in {server.source} was not started: "
+                    f"${{{error.args[0]}}} has no value. Use a variable that is set, and name it "
+                    'in "passEnv" if it is a provider\'s key.'
+                )
+        self._wanted[user] = wanted
+        in_use = {server for servers in self._wanted.values() for server in servers}
+        for server in self._connections.keys() - in_use:
+            self._stop(self._connections.pop(server))
+        for server in wanted:
+            if server not in self._connections or self._connections[server].has_failed:
+                self._connections[server] = Connection(server, env)
+        return Servers([self._connections[server] for server in wanted], refusals)
+
+    def start_early(self, servers: Iterable[McpServer], env: Mapping[str, str]) -> Servers:
+        """For no session. They run until the next `use` that does not want them."""
+        started = self.use(None, servers, env)
+        self.leave(None)
+        return started
+
+    def leave(self, user: Hashable) -> None:
+        self._wanted.pop(user, None)
+
+    async def close(self) -> None:
+        """One that does not end when its input does is left to `process.end_all`."""
+        while self._connections:
+            self._stop(self._connections.popitem()[1])
+        if self._ending:
+            await asyncio.wait(self._ending, timeout=_CLOSING_SECONDS)
+
+    def _stop(self, connection: Connection) -> None:
+        connection.task.cancel()
+        self._ending.add(connection.task)
+        connection.task.add_done_callback(self._ending.discard)

@@ -1,0 +1,57 @@
+"""How to reach one MCP server."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+DEFAULT_CALL_SECONDS = 300
+_VARIABLE = re.compile(r"\$\{(?:env:)?([\w:./-]+?)(?::-([^}]*))?\}")
+
+Pairs = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class McpServer:
+    name: str
+    # Where it is set, for an error to point at.
+    source: str = field(compare=False)
+    argv: tuple[str, ...] = ()
+    env: Pairs = ()
+    cwd: str = ""
+    url: str | None = None
+    headers: Pairs = ()
+    is_sse: bool = False
+    call_seconds: float = DEFAULT_CALL_SECONDS
+    # None: all of them.
+    included: tuple[str, ...] | None = None
+    excluded: tuple[str, ...] = ()
+    is_off: bool = False
+
+    def offers(self, tool: str) -> bool:
+        return tool not in self.excluded and (self.included is None or tool in self.included)
+
+    def expanded(self, root: Path, environ: Mapping[str, str]) -> "McpServer":
+        """With `${NAME}` filled in. Raises KeyError with a name that has no value."""
+        known = {
+            **environ,
+            **dict.fromkeys(("workspaceFolder", "CLAUDE_PROJECT_DIR"), str(root)),
+            **dict.fromkeys(("pathSeparator", "/"), os.sep),
+            "userHome": os.path.expanduser("~"),
+        }
+
+        def value(use: re.Match[str]) -> str:
+            return known[use[1]] if use[2] is None else known.get(use[1]) or use[2]
+
+        def fill(text: str) -> str:
+            return _VARIABLE.sub(value, text)
+
+        return replace(
+            self,
+            argv=tuple(map(fill, self.argv)),
+            env=tuple((name, fill(text)) for name, text in self.env),
+            cwd=str(root / os.path.expanduser(fill(self.cwd))),
+            url=self.url and fill(self.url),
+            headers=tuple((name, fill(text)) for name, text in self.headers),
+        )

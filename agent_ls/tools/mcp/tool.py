@@ -1,0 +1,116 @@
+"""An MCP server's tool as one of ours."""
+
+import functools
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from agent_ls.messages import Image, Json
+from agent_ls.models.base import ToolSpec
+from agent_ls.protocol.content import MAX_IMAGE_BYTES
+from agent_ls.rules.access import Access, Calls
+from agent_ls.text import clip, one_line
+from agent_ls.tools import json_schema
+from agent_ls.tools.base import CallSite, Output, Prepared, Tool, ToolError
+from agent_ls.tools.mcp.connection import Connection
+
+MAX_NAME_CHARS = 64
+_MAX_DESCRIPTION_CHARS = 4000
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp")
+
+
+def tools_of(connections: Iterable[Connection], output_chars: int) -> Iterator["McpTool"]:
+    listed = {(c.server.name, tool["name"]): (c, tool) for c in connections for tool in c.tools}
+    names = {
+        key: re.sub(r"[^\w-]", "_", "mcp_{}_{}".format(*key), flags=re.ASCII) for key in listed
+    }
+    uses = Counter(names.values())
+    for key, name in names.items():
+        if uses[name] > 1 or len(name) > MAX_NAME_CHARS:
+            digest = hashlib.sha256(json.dumps(key).encode()).hexdigest()[:6]
+            name = f"{name[: MAX_NAME_CHARS - 7]}_{digest}"
+        yield McpTool(name, *listed[key], output_chars)
+
+
+class McpTool(Tool[Json]):
+    def __init__(self, name: str, connection: Connection, listed: Json, output_chars: int) -> None:
+        self.name = name
+        self._connection, self._listed, self._output_chars = connection, listed, output_chars
+
+    @functools.cached_property
+    def _spec(self) -> ToolSpec:
+        description = self._listed.get("description") or self._listed.get("title") or self.name
+        schema = json_schema.portable(self._listed["inputSchema"])
+        return ToolSpec(self.name, description[:_MAX_DESCRIPTION_CHARS], schema, is_from_file=True)
+
+    @property
+    def spec(self) -> ToolSpec:
+        return self._spec
+
+    def validate(self, raw: Json) -> Json:
+        try:
+            problems = json_schema.mismatches(raw, self._listed["inputSchema"])
+        except json_schema.BadSchema:  # The server will judge.
+            return raw
+        if problems:
+            raise ToolError(f"Invalid arguments: {problems}")
+        return raw
+
+    def as_json(self, args: Json) -> Json:
+        return args
+
+    def title(self, args: Json) -> str:
+        shown = one_line(json.dumps(args, ensure_ascii=False), 80) if args else ""
+        return f"Call {self._connection.server.name}: {self._listed['name']} {shown}".rstrip()
+
+    def access(self, args: Json) -> Access:
+        server = self._connection.server
+        return Calls(
+            server.name,
+            self._listed["name"],
+            is_read_only=self._listed.get("annotations", {}).get("readOnlyHint") is True,
+            words=tuple(_strings(args)),
+            program=server.argv[0] if server.argv else None,
+        )
+
+    async def prepare(self, args: Json, site: CallSite) -> Prepared:
+        async def run() -> Output:
+            return self._output(await self._connection.call(self._listed["name"], args))
+
+        whole = json.dumps(args, indent=2, ensure_ascii=False)
+        return Prepared(run, command=f"{self.name} {whole}")
+
+    def _output(self, result: Json) -> Output:
+        parts = list(map(_part, result.get("content", ())))
+        texts = [part for part in parts if isinstance(part, str)]
+        if not texts and "structuredContent" in result:
+            texts = [json.dumps(result["structuredContent"], ensure_ascii=False)]
+        images = tuple(part for part in parts if isinstance(part, Image))
+        text = clip("\n".join(texts), self._output_chars) or (
+            "[An image.]" if images else "[No output.]"
+        )
+        return Output(text, is_error=result.get("isError") is True, images=images)
+
+
+def _part(block: Json) -> str | Image:
+    match block:
+        case {"text": str(text)} | {"resource": {"text": str(text)}}:
+            return text
+        case {"mimeType": kind, "data": data} | {"resource": {"mimeType": kind, "blob": data}}:
+            if kind in _IMAGE_TYPES and 0 < len(data) <= MAX_IMAGE_BYTES * 4 // 3:
+                return Image(mime_type=kind, data=data)
+            return f"[{len(data) * 3 // 4:,} bytes of {kind}, which cannot be shown.]"
+        case {"uri": uri} | {"resource": {"uri": uri}}:
+            return f"[A link to {uri}] {block.get('description', '')}".rstrip()
+    return f"[A block of the type {block.get('type')}, which cannot be shown.]"
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)
