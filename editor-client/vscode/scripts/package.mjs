@@ -1,9 +1,9 @@
-// Builds agent-ls.vsix: the two bundles, the server's wheel and its locked requirements.
+// Builds agent-ls.vsix: the two bundles, the tour, the server's wheel and its locked requirements.
 
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 import { spawnSync } from "node:child_process";
-import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
@@ -52,8 +52,10 @@ writeLicences([
       { in: "src/chat/styles/index.css", out: "chat" },
     ],
     target: "chrome122",
+    loader: { ".ttf": "file" },
   })),
 ]);
+cpSync(join(ROOT, "examples/tour"), "dist/tour", { recursive: true });
 buildWheel();
 copyFileSync(join(ROOT, "requirements.lock"), "server/requirements.lock");
 copyFileSync(join(ROOT, "LICENSE"), "LICENSE");

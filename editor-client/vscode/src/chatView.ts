@@ -3,9 +3,10 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import type { ChatEvent, FromChat, ToChat, ViewState } from "./bridge";
+import { joinDeltas } from "./deltas";
 
 export const CHAT_VIEW = "agent-ls.chat";
-const BATCH_MS = 30;
+const BATCH_MS = 50;
 
 interface Source {
   /** The list only grows. Another list means another chat. */
@@ -19,6 +20,7 @@ export class ChatView implements vscode.WebviewViewProvider {
   private isReady = false;
   private sent?: { list: ChatEvent[]; count: number };
   private timer?: NodeJS.Timeout;
+  private untilReady: ToChat[] = [];
 
   constructor(
     private readonly assets: vscode.Uri,
@@ -33,7 +35,8 @@ export class ChatView implements vscode.WebviewViewProvider {
       if (message.type === "ready") {
         this.isReady = true;
         this.sent = undefined;
-        this.update();
+        this.postUpdate();
+        for (const waiting of this.untilReady.splice(0)) this.post(waiting);
       }
       this.source.receive(message);
     });
@@ -47,7 +50,7 @@ export class ChatView implements vscode.WebviewViewProvider {
   update(): void {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
-      this.post();
+      this.postUpdate();
     }, BATCH_MS);
   }
 
@@ -56,17 +59,32 @@ export class ChatView implements vscode.WebviewViewProvider {
     else if (!this.view.visible) this.view.show(true);
   }
 
-  private post(): void {
-    if (!this.view || !this.isReady) return;
+  async focus(): Promise<void> {
+    await vscode.commands.executeCommand(`${CHAT_VIEW}.focus`);
+  }
+
+  showBadge(questions: number): void {
+    const tooltip = questions === 1 ? "A question waits" : `${questions} questions wait`;
+    // Setting `undefined` leaves the last badge in place.
+    if (this.view) this.view.badge = { value: questions, tooltip: questions ? tooltip : "" };
+  }
+
+  post(message: ToChat): void {
+    if (this.isReady) void this.view?.webview.postMessage(message);
+    else this.untilReady.push(message);
+  }
+
+  private postUpdate(): void {
+    if (!this.isReady) return;
     const list = this.source.events();
     const from = this.sent?.list === list ? this.sent.count : undefined;
     this.sent = { list, count: list.length };
-    const message: ToChat = {
+    this.post({
+      type: "update",
       reset: from === undefined,
-      events: list.slice(from),
+      events: joinDeltas(list.slice(from)),
       state: this.source.state(),
-    };
-    void this.view.webview.postMessage(message);
+    });
   }
 
   private page(webview: vscode.Webview): string {
@@ -76,6 +94,8 @@ export class ChatView implements vscode.WebviewViewProvider {
     const policy = [
       "default-src 'none'",
       `style-src ${webview.cspSource}`,
+      `font-src ${webview.cspSource}`,
+      "img-src data:",
       `script-src 'nonce-${nonce}'`,
       "base-uri 'none'",
       "form-action 'none'",

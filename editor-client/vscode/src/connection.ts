@@ -9,6 +9,8 @@ import {
   RevealOutputChannelOn,
   type StaticFeature,
 } from "vscode-languageclient/node";
+import type { Choice } from "./bridge";
+import { activeFile, diagnostics } from "./editorState";
 import { messageOf } from "./plainText";
 import { CannotStart, startFailed } from "./problems";
 import type * as wire from "./protocol";
@@ -17,26 +19,48 @@ interface Requests {
   "agent/prompt": [wire.PromptParams, wire.PromptResult];
   "agent/cancel": [wire.CancelParams, wire.Empty];
   "agent/listSessions": [wire.ListSessionsParams, wire.ListSessionsResult];
-  "agent/loadSession": [wire.SessionParams, { events: wire.AgentEvent[] }];
+  "agent/loadSession": [wire.SessionParams, Choice & { events: wire.AgentEvent[] }];
+  "agent/undo": [wire.UndoParams, wire.UndoResult];
+  "agent/listModels": [wire.Empty, wire.ListModelsResult];
+  "agent/listCommands": [wire.Empty, wire.ListCommandsResult];
   "agent/_setKey": [wire.SetKeyParams, wire.Empty];
   "agent/_status": [wire.Empty, wire.Status];
-  "agent/_forgetTrust": [wire.Empty, wire.Empty];
+  "agent/_doctor": [wire.Empty, wire.DoctorResult];
+  "agent/_reviewTrust": [wire.Empty, wire.Empty];
+  "agent/_renameSession": [wire.RenameSessionParams, wire.Empty];
+  "agent/_deleteSession": [wire.SessionParams, wire.Empty];
+  "agent/_exportSession": [wire.SessionParams, wire.Document];
+  "agent/_findFiles": [wire.FindFilesParams, wire.FindFilesResult];
+  "agent/_original": [wire.ChangedFileParams, wire.Document];
+  "agent/_revertFile": [wire.ChangedFileParams, wire.UndoResult];
+  "agent/_listHooks": [wire.Empty, wire.ListHooksResult];
+  "agent/_switchHook": [wire.SwitchHookParams, wire.Empty];
+  "agent/_listRecipes": [wire.Empty, wire.ListRecipesResult];
+  "agent/_addHook": [wire.AddHookParams, wire.AddHookResult];
 }
 
+export type Request = <M extends keyof Requests>(
+  method: M,
+  params: Requests[M][0],
+) => Promise<Requests[M][1]>;
+
 export interface Connection {
-  request<M extends keyof Requests>(method: M, params: Requests[M][0]): Promise<Requests[M][1]>;
+  request: Request;
   close(): Promise<void>;
 }
 
 export interface Handlers {
   event(event: wire.AgentEvent): void;
   approve(question: wire.ApproveParams, withdrawn: AbortSignal): Promise<wire.Answer | null>;
+  hooksChanged(): void;
   died(): void;
 }
 
 const agentCapability: StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { agentLs: { version: 1, save: {} } };
+    capabilities.experimental = {
+      agentLs: { version: 1, save: {}, diagnostics: {}, activeFile: {} },
+    };
   },
   initialize() {},
   getState: () => ({ kind: "static" }),
@@ -84,6 +108,9 @@ export async function connect(
   });
   client.registerFeature(agentCapability);
   client.onNotification("agent/event", (event: wire.AgentEvent) => handlers.event(event));
+  client.onNotification("agent/_hooksChanged", () => handlers.hooksChanged());
+  client.onRequest("agent/_diagnostics", diagnostics);
+  client.onRequest("agent/_activeFile", activeFile);
   client.onRequest(
     "agent/approve",
     (question: wire.ApproveParams, token: vscode.CancellationToken) =>

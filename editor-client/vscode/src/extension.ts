@@ -1,36 +1,66 @@
-/** Joins the pieces, and holds the table of commands. */
+/** Joins the pieces. */
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import * as vscode from "vscode";
-import type { Action } from "./bridge";
+import type { ToChat } from "./bridge";
+import { Chats } from "./chats";
 import { CHAT_VIEW, ChatView } from "./chatView";
-import { Conversation } from "./conversation";
-import { offerUvInstall } from "./install/firstStart";
-import { askForKey, storedKey } from "./key";
-import { chooseSession } from "./history";
-import { showHookStatus } from "./hookStatus";
-import { type Notification, notificationFor } from "./notifications";
+import { lightBulb } from "./codeActions";
+import { registerCommands } from "./commands";
+import { registerDocuments } from "./documents";
+import { activeFileBlock } from "./editorState";
+import { carryOut } from "./fromChat";
+import { clearHookStatus, showHookStatus } from "./hookStatus";
+import { HooksView } from "./hooksView";
+import { storedKeys } from "./key";
+import { Notifier } from "./notifications";
 import { Questions } from "./questions";
 import { Server } from "./server";
+import { setting } from "./settings";
+import { StatusBar } from "./statusBar";
+import { reportingErrors, toast } from "./toast";
+import { isTourBeginning, TOUR_PROMPT } from "./tour";
+import { Typing } from "./typing";
+
+const HOOK_SETTINGS = /\/\.(agent-ls|claude|gemini|codex|code)\/[^/]+\.(json|toml)$/;
 
 let stopServer: (() => Promise<void>) | undefined;
 
-export function activate(context: vscode.ExtensionContext): void {
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const { secrets, workspaceState: memory } = context;
   const log = vscode.window.createOutputChannel("agent-ls", { log: true });
-  const questions = new Questions(() => view.reveal());
+  const statusBar = new StatusBar(`${CHAT_VIEW}.focus`);
+  const notifier = new Notifier(() => setting("notifications"), toast);
+  const typing = new Typing();
+
+  const questions: Questions = new Questions({
+    typing,
+    revealChat: () => view.reveal(),
+    changed() {
+      view.showBadge(questions.waiting.length);
+      redraw();
+    },
+  });
 
   const server: Server = new Server({
     bundle: context.asAbsolutePath("server"),
     storage: context.globalStorageUri.fsPath,
     log,
-    key: () => storedKey(context.secrets),
+    keys: () => storedKeys(secrets),
     approve: (question, withdrawn) => questions.ask(question, withdrawn),
-    stateChanged: () => view.update(),
-    died: () => conversation.serverDied(),
+    stateChanged(state) {
+      if (state.phase === "running") {
+        hooksView.show(state.hooks);
+        chats.restore();
+      }
+      redraw();
+    },
+    died() {
+      chats.current.serverDied();
+      clearHookStatus();
+    },
     event(event) {
-      conversation.receive(event);
-      notify(notificationFor(event));
+      chats.current.receive(event);
+      notifier.consider(event);
       showHookStatus(event);
       // Settings are read again for each turn, so the model may have changed.
       if (event.type === "turnEnded") void server.refresh();
@@ -38,103 +68,74 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   stopServer = () => server.stop();
 
-  const view: ChatView = new ChatView(vscode.Uri.joinPath(context.extensionUri, "dist"), {
-    events: () => conversation.events,
-    state: () => ({
-      server: server.state,
-      unsent: conversation.unsent.map(({ text }) => text),
-      sessionMode: conversation.mode,
-    }),
-    receive(message) {
-      if (message.type === "ready") void server.wake();
-      else if (message.type === "prompt") void conversation.send(message);
-      else void actions[message.action]();
-    },
+  const chats = new Chats({
+    memory,
+    connection: () => server.connection(),
+    changed: redraw,
+    giveBack: (content) => view.post({ type: "compose", content }),
   });
 
-  const newConversation = () =>
-    new Conversation(
-      () => server.connection(),
-      () => view.update(),
-    );
-  let conversation = newConversation();
+  const reply = (message: ToChat) => view.post(message);
+  const view: ChatView = new ChatView(vscode.Uri.joinPath(context.extensionUri, "dist"), {
+    events: () => chats.current.events,
+    state: () => ({
+      server: server.state,
+      root: vscode.workspace.workspaceFolders?.[0]?.uri.toString() ?? "",
+      isLoading: chats.isLoading,
+      unsent: chats.current.unsent,
+      choice: chats.current.choice,
+      activeFile: setting("attachActiveFile") ? activeFileBlock() : undefined,
+      looseQuestions: questions.waiting.filter(({ sessionId }) => !sessionId),
+    }),
+    receive: (message) =>
+      void reportingErrors(() => carryOut(message, { server, chats, questions, typing, reply })),
+  });
+  const hooksView = new HooksView(server.request, () => server.wake());
 
-  const actions: Record<Action, () => unknown> = {
-    stop: () => conversation.stop(),
-    setKey: () => askForKey(context.secrets),
-    showLog: () => log.show(),
-    tryAgain: () => server.wake(),
-    installUv: () => offerUvInstall().then(() => server.wake()),
-    openFolder: () => vscode.commands.executeCommand("vscode.openFolder"),
-    trustWorkspace: () => vscode.commands.executeCommand("workbench.trust.manage"),
-  };
-
-  async function show(next: Conversation): Promise<void> {
-    void conversation.stop();
-    conversation = next;
+  function redraw(): void {
     view.update();
-    void server.refresh();
-    await vscode.commands.executeCommand(`${CHAT_VIEW}.focus`);
+    const { isBusy } = chats.current;
+    statusBar.show({ server: server.state, isBusy, questions: questions.waiting.length });
   }
 
-  const commands = {
-    stop: actions.stop,
-    setKey: actions.setKey,
-    showLog: actions.showLog,
-    newChat: () => show(newConversation()),
-    openChat: async () => {
-      const connection = await server.connection();
-      const sessionId = await chooseSession(connection);
-      if (!sessionId) return;
-      await conversation.stop();
-      const earlier = newConversation();
-      earlier.resume(
-        sessionId,
-        (await connection.request("agent/loadSession", { sessionId })).events,
-      );
-      await show(earlier);
-    },
-    reviewTrust: async () => {
-      await (await server.connection()).request("agent/_forgetTrust", {});
-      const message =
-        "Your answer for this project is forgotten. " +
-        "The next prompt asks again, if its settings hold anything that needs trust.";
-      notify({ severity: "info", message });
-    },
-  };
+  /** The server checks and completes these files, so it starts for them too. */
+  function wakeForHookSettings(editor?: vscode.TextEditor): void {
+    const isWanted = HOOK_SETTINGS.test(editor?.document.uri.path ?? "");
+    if (isWanted && server.state.phase === "stopped") void server.wake();
+  }
 
+  const bundledTour = context.asAbsolutePath("dist/tour");
   context.subscriptions.push(
     log,
+    statusBar,
+    hooksView,
+    registerDocuments(),
+    ...registerCommands({ server, chats, view, log, secrets, bundledTour }),
+    vscode.languages.registerCodeActionsProvider({ scheme: "file" }, lightBulb),
     vscode.window.registerWebviewViewProvider(CHAT_VIEW, view, {
       webviewOptions: { retainContextWhenHidden: true },
     }),
-    context.secrets.onDidChange(() => server.refresh()),
+    vscode.window.onDidChangeActiveTextEditor(wakeForHookSettings),
+    vscode.window.onDidChangeActiveTextEditor(redraw),
+    vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
+      if (kind === vscode.TextEditorSelectionChangeKind.Keyboard) typing.noteKey();
+      redraw();
+    }),
+    vscode.workspace.onDidChangeConfiguration(redraw),
+    secrets.onDidChange(() => server.refresh()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => {
       if (server.state.phase === "failed") void server.wake();
     }),
-    ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`agent-ls.${name}`, run),
-    ),
   );
-  void revealTourOnce(context.workspaceState, view);
+  redraw();
+  wakeForHookSettings(vscode.window.activeTextEditor);
+  if (await isTourBeginning(memory)) {
+    view.post({ type: "compose", content: TOUR_PROMPT });
+    // Not awaited: the view does not open until this function has returned.
+    void view.reveal();
+  }
 }
 
 export function deactivate(): Promise<void> | undefined {
   return stopServer?.();
-}
-
-function notify(notification: Notification | undefined): void {
-  if (!notification) return;
-  const { severity, message } = notification;
-  if (severity === "error") void vscode.window.showErrorMessage(message);
-  else if (severity === "warning") void vscode.window.showWarningMessage(message);
-  else void vscode.window.showInformationMessage(message);
-}
-
-async function revealTourOnce(memory: vscode.Memento, view: ChatView): Promise<void> {
-  const project = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
-  if (!project || !existsSync(join(project, ".agent-ls", "tour.json"))) return;
-  if (memory.get("tourRevealed")) return;
-  await memory.update("tourRevealed", true);
-  await view.reveal();
 }

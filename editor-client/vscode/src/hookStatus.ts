@@ -15,3 +15,8 @@ export function showHookStatus(event: Event): void {
     shown.set(event.hookId, vscode.window.setStatusBarMessage(`$(sync~spin) ${text}`));
   }
 }
+
+export function clearHookStatus(): void {
+  for (const message of shown.values()) message.dispose();
+  shown.clear();
+}

@@ -1,16 +1,35 @@
-/** The Gemini API key, in the editor's secret store. */
+/** The providers' API keys, in the editor's secret store. */
 
 import * as vscode from "vscode";
+import type { SetKeyParams } from "./protocol";
 
-const SECRET = "gemini-api-key";
+export type Key = SetKeyParams;
 
-export function storedKey(secrets: vscode.SecretStorage): Thenable<string | undefined> {
-  return secrets.get(SECRET);
+const PROVIDERS: { provider: Key["provider"]; label: string }[] = [
+  { provider: "gemini", label: "Gemini" },
+  { provider: "anthropic", label: "Anthropic" },
+  { provider: "openai", label: "OpenAI" },
+];
+
+const secretOf = (provider: string) => `${provider}-api-key`;
+
+export function storedKeys(secrets: vscode.SecretStorage): Promise<Key[]> {
+  return Promise.all(
+    PROVIDERS.map(async ({ provider }) => ({
+      provider,
+      key: await secrets.get(secretOf(provider)),
+    })),
+  );
 }
 
 export async function askForKey(secrets: vscode.SecretStorage): Promise<void> {
+  const chosen = await vscode.window.showQuickPick(PROVIDERS, {
+    title: "Set API Key",
+    placeHolder: "Whose key? A running Ollama needs none.",
+  });
+  if (!chosen) return;
   const typed = await vscode.window.showInputBox({
-    title: "Gemini API Key",
+    title: `${chosen.label} API Key`,
     prompt: "It is kept in the editor's secret store. Leave it empty to remove the stored key.",
     password: true,
     ignoreFocusOut: true,
@@ -18,7 +37,8 @@ export async function askForKey(secrets: vscode.SecretStorage): Promise<void> {
       /^[!-~]*$/.test(text.trim()) ? undefined : "A key has no spaces, and only ASCII characters.",
   });
   if (typed === undefined) return;
-  const key = typed.trim();
-  await (key ? secrets.store(SECRET, key) : secrets.delete(SECRET));
-  void vscode.window.showInformationMessage(`The Gemini API key is ${key ? "saved" : "removed"}.`);
+  const [secret, key] = [secretOf(chosen.provider), typed.trim()];
+  await (key ? secrets.store(secret, key) : secrets.delete(secret));
+  const outcome = key ? "saved" : "removed";
+  void vscode.window.showInformationMessage(`The ${chosen.label} API key is ${outcome}.`);
 }

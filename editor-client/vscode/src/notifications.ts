@@ -1,11 +1,49 @@
-/** Decides which events raise an editor notification, and words it. */
+/** Decides which events raise an editor notification, words it, and keeps them few. */
 
 import { defuse } from "./plainText";
 import type { Event, Notice } from "./protocol";
 
 const MAX_CHARS = 400;
+const BURST_MS = 700;
+const REPEAT_MS = 60_000;
+const QUOTED_OF_A_BURST = 3;
+const RANKS = { info: 0, warning: 1, error: 2 };
+const LOWEST_RANKS = { all: 0, warnings: 1, errors: 2, off: 3 };
+
+export type Level = keyof typeof LOWEST_RANKS;
 
 export type Notification = Pick<Notice, "severity" | "message">;
+
+export class Notifier {
+  private burst: Notification[] = [];
+  private readonly recent = new Set<string>();
+
+  constructor(
+    private readonly level: () => Level,
+    private readonly show: (notification: Notification) => void,
+  ) {}
+
+  consider(event: Event): void {
+    const notification = notificationFor(event);
+    if (!notification || rankOf(notification) < LOWEST_RANKS[this.level()]) return;
+    if (this.recent.has(notification.message)) return;
+    this.recent.add(notification.message);
+    setTimeout(() => this.recent.delete(notification.message), REPEAT_MS);
+    if (this.burst.push(notification) === 1) setTimeout(() => this.showBurst(), BURST_MS);
+  }
+
+  private showBurst(): void {
+    const gravestFirst = this.burst.splice(0).sort((a, b) => rankOf(b) - rankOf(a));
+    const parts = gravestFirst.slice(0, QUOTED_OF_A_BURST).map(({ message }) => message);
+    const more = gravestFirst.length - parts.length;
+    if (more) parts.push(`and ${more} more in the chat`);
+    this.show({ severity: gravestFirst[0]!.severity, message: parts.join(" · ") });
+  }
+}
+
+function rankOf({ severity }: Notification): number {
+  return RANKS[severity] ?? RANKS.info;
+}
 
 export function notificationFor(event: Event): Notification | undefined {
   switch (event.type) {

@@ -21,3 +21,8 @@ export function revealHidden(text: string): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For a row of a quick pick or a tree. */
+export function asLabel(text: string): string {
+  return defuse(revealHidden(text)).replace(/\s*\n\s*/g, " ");
+}

@@ -46,6 +46,11 @@ export const startFailed = (output: string): Problem => ({
   cures: [TRY_AGAIN, SHOW_LOG],
 });
 
+export const keepsCrashing: Problem = {
+  message: "The server keeps stopping, so it was not started again. The log may say why.",
+  cures: [TRY_AGAIN, SHOW_LOG],
+};
+
 function lastLines(text: string): string {
   return text.trim().split("\n").slice(-8).join("\n");
 }

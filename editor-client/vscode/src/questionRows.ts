@@ -20,8 +20,13 @@ const DENY_WITH_NOTE: Row = {
   asksForNote: true,
 };
 
+/** Only the model of a call that was denied can be told why. */
+export function takesNote({ callId, kind }: Pick<ApproveParams, "callId" | "kind">): boolean {
+  return callId !== undefined && (kind === "tool" || kind === "hook");
+}
+
 export function questionRows(question: ApproveParams): Row[] {
-  const { options, message, command, diff, callId, kind } = question;
+  const { options, message, command, diff } = question;
   // The first row is preselected, so it is what a stray Enter chooses.
   const denyFirst = [
     options.find(({ id }) => id === "deny") ?? { id: "deny", label: "Deny" },
@@ -29,7 +34,7 @@ export function questionRows(question: ApproveParams): Row[] {
   ];
   return [
     ...denyFirst.map(({ id, label }) => ({ label: defuse(revealHidden(label)), optionId: id })),
-    ...(callId && (kind === "tool" || kind === "hook") ? [DENY_WITH_NOTE] : []),
+    ...(takesNote(question) ? [DENY_WITH_NOTE] : []),
     ...section("why", wrap(message)),
     ...section("command", preview(wrap(command))),
     ...section("change", preview(wrap(withoutContext(diff)))),

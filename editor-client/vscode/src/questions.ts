@@ -1,73 +1,77 @@
-/** Asks the server's questions in a quick pick. Only a deliberate choice approves. */
+/** The open questions. Each is answered by its quick pick or by its card, which closes the other. */
 
-import * as vscode from "vscode";
-import { revealHidden } from "./plainText";
+import { Proposal } from "./proposals";
 import type { Answer, ApproveParams } from "./protocol";
-import { questionRows, type Row } from "./questionRows";
+import { pickAnswer } from "./questionPick";
+import { setting } from "./settings";
+import { reportingErrors } from "./toast";
+import type { Typing } from "./typing";
 
-type Item = vscode.QuickPickItem & Row;
+interface Open {
+  question: ApproveParams;
+  proposal?: Proposal;
+  closed: AbortSignal;
+  settle(answer: Answer | null): void;
+}
+
+interface Needs {
+  typing: Typing;
+  revealChat(): Promise<void>;
+  changed(): void;
+}
 
 export class Questions {
+  private readonly open = new Map<string, Open>();
   // A second quick pick would replace the first, and so deny it unseen.
-  private queue: Promise<unknown> = Promise.resolve();
+  private queue = Promise.resolve();
 
-  constructor(private readonly revealChat: () => Promise<void>) {}
+  constructor(private readonly needs: Needs) {}
+
+  get waiting(): ApproveParams[] {
+    return [...this.open.values()].map(({ question }) => question);
+  }
 
   ask(question: ApproveParams, withdrawn: AbortSignal): Promise<Answer | null> {
-    const answer = this.queue.then(async () => {
-      if (!withdrawn.aborted) await this.revealChat();
-      return withdrawn.aborted ? null : pick(question, withdrawn);
+    if (withdrawn.aborted) return Promise.resolve(null);
+    return new Promise((resolve) => {
+      const closer = new AbortController();
+      const open: Open = {
+        question,
+        proposal: question.change && new Proposal(question.change),
+        closed: closer.signal,
+        settle: (answer) => {
+          resolve(answer);
+          closer.abort();
+          this.open.delete(question.questionId);
+          this.needs.changed();
+        },
+      };
+      withdrawn.addEventListener("abort", () => open.settle(null));
+      this.open.set(question.questionId, open);
+      this.needs.changed();
+      this.queue = this.queue.then(() => reportingErrors(() => this.present(open)));
     });
-    this.queue = answer.catch(() => null);
-    return answer;
   }
-}
 
-function pick(question: ApproveParams, withdrawn: AbortSignal): Promise<Answer | null> {
-  const picker = vscode.window.createQuickPick<Item>();
-  picker.title = revealHidden(question.title);
-  picker.placeholder = "Choose with the mouse or the arrow keys. Escape denies.";
-  picker.items = questionRows(question).map(itemOf);
-  // The user may go to the chat or to a file to judge the question.
-  picker.ignoreFocusOut = true;
+  answer(questionId: string, answer: Answer): void {
+    this.open.get(questionId)?.settle(answer);
+  }
 
-  let answer: Answer | null = null;
-  let wantsNote: boolean | undefined;
-  picker.onDidAccept(() => {
-    // Typed text filters Deny away, so Enter after words meant for elsewhere would approve.
-    if (picker.value) return picker.hide();
-    const { optionId, asksForNote } = picker.selectedItems[0] ?? {};
-    if (optionId === undefined) return;
-    answer = { optionId };
-    wantsNote = asksForNote;
-    picker.hide();
-  });
-  withdrawn.addEventListener("abort", () => picker.hide());
-  return new Promise((resolve) => {
-    picker.onDidHide(() => {
-      picker.dispose();
-      resolve(wantsNote ? denyWithNote(withdrawn) : answer);
-    });
-    picker.show();
-  });
-}
+  async showProposal(questionId: string): Promise<void> {
+    await this.open.get(questionId)?.proposal?.open();
+  }
 
-async function denyWithNote(withdrawn: AbortSignal): Promise<Answer> {
-  const closer = new vscode.CancellationTokenSource();
-  withdrawn.addEventListener("abort", () => closer.cancel());
-  const options = { title: "What should the agent do instead?", ignoreFocusOut: true };
-  const note = await vscode.window.showInputBox(options, closer.token);
-  return { optionId: "deny", note: note || undefined };
-}
-
-function itemOf(row: Row): Item {
-  if (row.isHeading) return { ...row, kind: vscode.QuickPickItemKind.Separator };
-  if (row.optionId === undefined) return row;
-  return { ...row, iconPath: new vscode.ThemeIcon(iconOf(row.optionId)) };
-}
-
-function iconOf(optionId: string): string {
-  if (optionId === "deny") return "close";
-  if (optionId === "allow") return "check";
-  return optionId.startsWith("allow") ? "check-all" : "arrow-right";
+  private async present(open: Open): Promise<void> {
+    const { question, proposal, closed } = open;
+    try {
+      await this.needs.typing.untilPause(closed);
+      if (closed.aborted) return;
+      await this.needs.revealChat();
+      if (setting("openProposedEdits")) await proposal?.open();
+      if (!closed.aborted) open.settle(await pickAnswer(question, closed));
+    } finally {
+      open.settle(null);
+      await proposal?.close();
+    }
+  }
 }

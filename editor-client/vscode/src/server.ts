@@ -2,16 +2,20 @@
 
 import * as vscode from "vscode";
 import type { ServerState } from "./bridge";
-import { connect, type Connection, type Handlers } from "./connection";
+import { connect, type Connection, type Handlers, type Request } from "./connection";
 import { serverPython } from "./install/firstStart";
+import type { Key } from "./key";
 import { messageOf } from "./plainText";
-import { CannotStart, noFolder, restrictedMode, startFailed } from "./problems";
+import { CannotStart, keepsCrashing, noFolder, restrictedMode, startFailed } from "./problems";
 
-interface Needs extends Handlers {
+const MAX_RESTARTS = 3;
+const CRASH_MEMORY_MS = 180_000;
+
+interface Needs extends Omit<Handlers, "hooksChanged"> {
   bundle: string;
   storage: string;
   log: vscode.LogOutputChannel;
-  key(): Thenable<string | undefined>;
+  keys(): Promise<Key[]>;
   stateChanged(state: ServerState): void;
 }
 
@@ -19,6 +23,7 @@ export class Server {
   state: ServerState = { phase: "stopped" };
   private starting?: Promise<Connection>;
   private running?: Connection;
+  private crashTimes: number[] = [];
 
   constructor(private readonly needs: Needs) {}
 
@@ -33,22 +38,27 @@ export class Server {
     return this.starting;
   }
 
+  readonly request: Request = async (method, params) =>
+    (await this.connection()).request(method, params);
+
   /** Starts it for a caller that has no use for the failure, which `state` shows. */
   async wake(): Promise<void> {
     await this.connection().catch((error) => this.needs.log.warn(messageOf(error)));
   }
 
-  /** Brings the key and the status up to date, if the server runs. */
+  /** Brings the keys, the status and the hooks up to date, if the server runs. */
   async refresh(): Promise<void> {
     try {
-      if (this.running) await this.exchangeKeyForStatus(this.running);
+      if (this.running) await this.exchangeKeysForStatus(this.running);
     } catch (error) {
       this.needs.log.warn(messageOf(error));
     }
   }
 
   async stop(): Promise<void> {
-    await this.running?.close();
+    const connection = this.running;
+    this.starting = this.running = undefined;
+    await connection?.close();
   }
 
   private async start(): Promise<Connection> {
@@ -63,10 +73,11 @@ export class Server {
     step("Starting");
     const connection = await connect(python, project, log, {
       ...this.needs,
+      hooksChanged: () => void this.refresh(),
       died: () => this.died(),
     });
     try {
-      await this.exchangeKeyForStatus(connection);
+      await this.exchangeKeysForStatus(connection);
     } catch (error) {
       await connection.close();
       throw error;
@@ -75,16 +86,25 @@ export class Server {
     return connection;
   }
 
-  private async exchangeKeyForStatus(connection: Connection): Promise<void> {
-    await connection.request("agent/_setKey", { provider: "gemini", key: await this.needs.key() });
-    this.enter({ phase: "running", status: await connection.request("agent/_status", {}) });
+  private async exchangeKeysForStatus({ request }: Connection): Promise<void> {
+    for (const key of await this.needs.keys()) await request("agent/_setKey", key);
+    const status = await request("agent/_status", {});
+    // The chat works without this list, and a prompt reports whatever is wrong with the settings.
+    const { hooks } = await request("agent/_listHooks", {}).catch((error: unknown) => {
+      this.needs.log.warn(messageOf(error));
+      return { hooks: [] };
+    });
+    this.enter({ phase: "running", status, hooks });
   }
 
   private died(): void {
     if (!this.running) return;
     this.starting = this.running = undefined;
-    this.enter({ phase: "stopped" });
     this.needs.died();
+    const now = Date.now();
+    this.crashTimes = [...this.crashTimes.filter((time) => now - time < CRASH_MEMORY_MS), now];
+    if (this.crashTimes.length <= MAX_RESTARTS) void this.wake();
+    else this.enter({ phase: "failed", problem: keepsCrashing });
   }
 
   private enter(state: ServerState): void {

@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { notificationFor } from "../src/notifications";
+import { expect, test, vi } from "vitest";
+import { type Level, type Notification, notificationFor, Notifier } from "../src/notifications";
 
 const guard = { hook: "guard", hookId: "h", event: "PreToolUse" };
 
@@ -31,4 +31,47 @@ test("of the notices, only warnings and errors interrupt", () => {
     (severity) => notificationFor({ type: "notice", severity, message: "News" })?.severity,
   );
   expect(raised).toEqual([undefined, "warning", "error"]);
+});
+
+function notifierAt(level: Level) {
+  vi.useFakeTimers();
+  const shown: Notification[] = [];
+  const notifier = new Notifier(
+    () => level,
+    (notification) => shown.push(notification),
+  );
+  const context = (text: string) => notifier.consider({ type: "contextInjected", ...guard, text });
+  const block = () => notifier.consider({ type: "hookBlocked", ...guard, reason: "No." });
+  return { shown, context, block };
+}
+
+test("a burst becomes one notification, led by its gravest part", () => {
+  const { shown, context, block } = notifierAt("all");
+  for (const text of "abcd") context(text);
+  block();
+  vi.runAllTimers();
+  expect(shown).toMatchObject([{ severity: "warning" }]);
+  expect(shown[0]?.message).toMatch(/^Blocked by guard.*and 2 more in the chat$/);
+});
+
+test("a repeat is dropped, until a while has passed", () => {
+  const { shown, block } = notifierAt("all");
+  for (const pause of [5000, 60_000, 5000]) {
+    block();
+    vi.advanceTimersByTime(pause);
+  }
+  expect(shown).toHaveLength(2);
+});
+
+test.each([
+  ["warnings", 1],
+  ["errors", 0],
+  ["off", 0],
+] as const)("at %s, %i of them is shown", (level, count) => {
+  const { shown, context, block } = notifierAt(level);
+  context("Some");
+  vi.runAllTimers();
+  block();
+  vi.runAllTimers();
+  expect(shown).toHaveLength(count);
 });

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import type { ChatEvent } from "../src/bridge";
 import { awaitsAnswer, reduce, type Turn } from "../src/chat/reducer";
+import { changedFiles, todosOf, tokensOf } from "../src/chat/summaries";
+import { joinDeltas } from "../src/deltas";
 
 const play = (...events: ChatEvent[]) =>
   events.map((event) => ({ turnId: "t1", ...event })).reduce<Turn[]>(reduce, []);
@@ -116,4 +118,74 @@ test("an event leaves the earlier state, and what it does not touch, as they wer
   const after = reduce(before, text(" more", { turnId: "t1" }));
   expect(before[0]!.items[1]).toMatchObject({ text: "One" });
   expect(after[0]!.items[0]).toBe(before[0]!.items[0]);
+});
+
+test("joined deltas draw the same chat", () => {
+  const events = [
+    text("a"),
+    text("b"),
+    text("c", { replace: true }),
+    text("d"),
+    text("e", { type: "thought" }),
+  ];
+  expect(joinDeltas(events)).toHaveLength(3);
+  expect(itemsOf(...joinDeltas(events))).toEqual(itemsOf(...events));
+});
+
+test("a prompt that steered is drawn where the turn took it up", () => {
+  const turns = play(
+    started,
+    text("Before"),
+    { ...started, turnId: "t2" },
+    { type: "turnEnded", turnId: "t2", reason: "done" },
+    text("After", { messageId: "m2" }),
+  );
+  expect(turns).toMatchObject([
+    { items: [{ text: "Before" }, { type: "steer" }, { text: "After" }] },
+  ]);
+});
+
+test("undo removes that turn and the later ones", () => {
+  const starts = ["t1", "t2", "t3"].map((turnId) => ({ ...started, turnId }));
+  const turns = play(...starts, { type: "undone", fromTurnId: "t2", turnId: undefined });
+  expect(turns).toMatchObject([{ turnId: "t1" }]);
+});
+
+test("a turn's changes add up for each file, a sub-agent's included", () => {
+  const diff = "--- a\n+++ b\n@@ -1 +1,2 @@\n--- a comment\n+one\n+two\n";
+  const changed = { type: "toolResult", status: "ok", output: "", uri: "file:///a", diff } as const;
+  const items = itemsOf(
+    call("a"),
+    call("b"),
+    call("c", "b"),
+    { ...changed, callId: "a" },
+    { ...changed, callId: "c" },
+  );
+  expect(changedFiles(items)).toEqual([{ uri: "file:///a", added: 4, removed: 2 }]);
+});
+
+test("the to-do list is the last one that was written", () => {
+  const write = (callId: string, status: "ok" | "denied"): ChatEvent[] => [
+    {
+      type: "toolCall",
+      callId,
+      name: "write_todos",
+      title: "",
+      args: { todos: [{ content: callId }] },
+    },
+    { type: "toolResult", callId, status, output: "" },
+  ];
+  const turns = play(started, ...write("a", "ok"), ...write("b", "ok"), ...write("c", "denied"));
+  expect(todosOf(turns)).toEqual([{ content: "b" }]);
+});
+
+test("the context meter leaves out sub-agents and side calls, and the totals do not", () => {
+  const usage = { type: "usage", outputTokens: 1, cachedTokens: 0, isContinuation: false } as const;
+  const turns = play(
+    started,
+    { ...usage, inputTokens: 10, contextTokens: 100 },
+    { ...usage, inputTokens: 20, contextTokens: 100, parentCallId: "a" },
+    { ...usage, inputTokens: 30 },
+  );
+  expect(tokensOf(turns)).toEqual({ inContext: 11, window: 100, input: 60, output: 3 });
 });

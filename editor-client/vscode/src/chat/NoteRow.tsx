@@ -2,15 +2,16 @@
 
 import { useState } from "preact/hooks";
 import type { Notice, TurnEnded } from "../protocol";
-import { Icon, type IconName } from "./Icon";
+import { HookLink } from "./HookLink";
+import { Icon } from "./Icon";
 import type { NoteItem } from "./reducer";
 
 const SHORT_TEXT = /^(?:.{0,100}\n?){0,4}/;
 
 interface Note {
-  icon: IconName;
+  icon: string;
   tone: Notice["severity"] | "quiet" | "onward";
-  who?: string;
+  who?: { name: string; hookId: string }[];
   what?: string;
   aside?: string;
   text?: string;
@@ -18,8 +19,8 @@ interface Note {
 
 const ENDINGS: Record<TurnEnded["reason"], Note> = {
   done: { icon: "check", tone: "quiet", what: "Done" },
-  cancelled: { icon: "stop", tone: "quiet", what: "Stopped" },
-  blocked: { icon: "blocked", tone: "quiet", what: "The turn was blocked" },
+  cancelled: { icon: "debug-stop", tone: "quiet", what: "Stopped" },
+  blocked: { icon: "circle-slash", tone: "quiet", what: "The turn was blocked" },
   stopLimit: { icon: "warning", tone: "warning", what: "Ended at the limit for stop hooks" },
   lengthLimit: { icon: "warning", tone: "warning", what: "Ended at the output limit" },
   stepLimit: { icon: "warning", tone: "warning", what: "Ended at the step limit" },
@@ -35,7 +36,12 @@ export function NoteRow({ event }: { event: NoteItem }) {
         {what && (
           <div class="headline">
             <span>
-              {who && <b>{who} </b>}
+              {who?.map(({ name, hookId }, index) => (
+                <b key={index}>
+                  <HookLink hookId={hookId}>{name}</HookLink>
+                  {index < who.length - 1 ? ", " : " "}
+                </b>
+              ))}
               {what}
             </span>
             {aside && <small>{aside}</small>}
@@ -47,25 +53,28 @@ export function NoteRow({ event }: { event: NoteItem }) {
   );
 }
 
-function noteFor(event: NoteItem): Note {
-  const by = "hook" in event ? { who: event.hook, aside: event.event } : {};
+export function noteFor(event: NoteItem): Note {
+  const by =
+    "hook" in event
+      ? { who: [{ name: event.hook, hookId: event.hookId }], aside: event.event }
+      : {};
   switch (event.type) {
     case "hookBlocked":
-      return { ...by, icon: "blocked", tone: "error", what: "blocked", text: event.reason };
+      return { ...by, icon: "circle-slash", tone: "error", what: "blocked", text: event.reason };
     case "contextInjected":
-      return { ...by, icon: "context", tone: "info", what: "added context", text: event.text };
+      return { ...by, icon: "diff-added", tone: "info", what: "added context", text: event.text };
     case "hookRewrote":
-      return { ...by, icon: "pencil", tone: "warning", what: event.summary };
+      return { ...by, icon: "edit", tone: "warning", what: event.summary };
     case "stopContinued": {
       const aside = `${event.count} of ${event.limit}`;
       const what = "sent the agent back";
-      return { ...by, icon: "repeat", tone: "onward", what, aside, text: event.reason };
+      return { ...by, icon: "debug-restart", tone: "onward", what, aside, text: event.reason };
     }
     case "hookMessage": {
-      const only = event.hooks.length === 1 ? event.hooks[0] : undefined;
-      const speaker = only ? { who: only.name, what: "says" } : { who: "Hooks", what: "say" };
+      const who = event.hooks.filter(({ message }) => message || event.hooks.length === 1);
+      const speaker = { who, what: who.length === 1 ? "says" : "say" };
       const tone = known(event.severity);
-      return { ...speaker, icon: "message", tone, aside: event.event, text: event.message };
+      return { ...speaker, icon: "comment", tone, aside: event.event, text: event.message };
     }
     case "notice": {
       const severity = known(event.severity);
@@ -77,7 +86,7 @@ function noteFor(event: NoteItem): Note {
     }
     case "lengthContinued": {
       const what = `Continued after the output limit (${event.count})`;
-      return { icon: "onward", tone: "quiet", what };
+      return { icon: "debug-continue", tone: "quiet", what };
     }
     case "turnEnded":
       return { ...(ENDINGS[event.reason] ?? ENDINGS.error), text: event.message };

@@ -5,19 +5,9 @@ import { act } from "./host";
 import { Icon } from "./Icon";
 
 const NO_KEY: Problem = {
-  message: "The agent needs a Gemini API key. It is kept in the editor's secret store.",
-  cures: [{ label: "Set Gemini API Key", action: "setKey" }],
+  message: "The agent needs a model: a key for Gemini, Anthropic or OpenAI, or a running Ollama.",
+  cures: [{ label: "Set API Key", action: "setKey" }],
 };
-
-export function Welcome() {
-  return (
-    <div class="welcome">
-      <Icon name="hook" />
-      <h1>agent-ls</h1>
-      <p>Ask about this project, or ask for a change. Whatever your hooks do is shown here.</p>
-    </div>
-  );
-}
 
 export function ServerNews({ server, offersKey }: { server: ServerState; offersKey: boolean }) {
   if (server.phase === "starting") return <Activity label={server.step} />;
@@ -28,14 +18,14 @@ export function ServerNews({ server, offersKey }: { server: ServerState; offersK
 
 export function Activity({ label }: { label: string }) {
   return (
-    <div class="activity" role="status">
-      <Icon name="spinner" />
+    <div class="activity">
+      <Icon name="loading" />
       {label}…
     </div>
   );
 }
 
-function ProblemCard({ problem }: { problem: Problem }) {
+export function ProblemCard({ problem }: { problem: Problem }) {
   return (
     <div class="card problem" role="alert">
       <p>{problem.message}</p>

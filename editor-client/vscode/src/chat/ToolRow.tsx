@@ -2,15 +2,20 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { revealHidden } from "../plainText";
 import type { HookRun } from "../protocol";
-import { Icon, type IconName } from "./Icon";
+import { Diff } from "./Diff";
+import { diffLines } from "./diffLines";
+import { HookLink } from "./HookLink";
+import { tellHost } from "./host";
+import { HookIcon, Icon } from "./Icon";
 import { awaitsAnswer, type ToolItem } from "./reducer";
 
-const STATUSES: Record<ToolItem["status"], { icon: IconName; label: string }> = {
-  running: { icon: "spinner", label: "running" },
+const SMALL_DIFF_LINES = 8;
+const STATUSES: Record<ToolItem["status"], { icon: string; label: string }> = {
+  running: { icon: "loading", label: "running" },
   ok: { icon: "check", label: "done" },
-  error: { icon: "cross", label: "failed" },
-  denied: { icon: "blocked", label: "denied" },
-  cancelled: { icon: "stop", label: "stopped" },
+  error: { icon: "close", label: "failed" },
+  denied: { icon: "circle-slash", label: "denied" },
+  cancelled: { icon: "debug-stop", label: "stopped" },
   interrupted: { icon: "warning", label: "interrupted" },
 };
 
@@ -26,6 +31,10 @@ export function ToolRow({ tool, children }: { tool: ToolItem; children: Componen
   const isAgent = tool.children.length > 0;
   const [wantsOpen, setWantsOpen] = useState<boolean>();
   const isOpen = awaitsAnswer(tool.children) || (wantsOpen ?? (isAgent && status === "running"));
+  const diff = tool.diff ? diffLines(tool.diff).filter(({ kind }) => kind !== "file") : [];
+  const changed = diff.filter(({ kind }) => kind === "added" || kind === "removed");
+  const isDiffSmall = changed.length > 0 && changed.length <= SMALL_DIFF_LINES;
+  const path = call.args.file_path;
 
   return (
     <div class="tool" data-status={status}>
@@ -38,12 +47,13 @@ export function ToolRow({ tool, children }: { tool: ToolItem; children: Componen
         <Icon name={icon} />
         <span class="title">{revealHidden(call.title)}</span>
         {status !== "ok" && status !== "running" && <small>{label}</small>}
-        <Icon name="chevron" />
+        <Icon name="chevron-right" />
       </button>
       {hookRuns.length > 0 && <HookRuns runs={hookRuns} />}
       {!isOpen && status === "running" && output && (
         <pre class="output live">{lastLines(output)}</pre>
       )}
+      {!isOpen && isDiffSmall && <Diff lines={changed} />}
       {isOpen && (
         <div class="inside">
           {call.originalName && (
@@ -51,9 +61,20 @@ export function ToolRow({ tool, children }: { tool: ToolItem; children: Componen
               The model wrote “{call.originalName}”, which was read as “{call.name}”.
             </small>
           )}
-          {isAgent ? children : <pre class="arguments">{argumentsOf(call.args)}</pre>}
+          {isAgent && children}
+          {diff.length > 0 && <Diff lines={diff} />}
+          {!isAgent && diff.length === 0 && <pre class="arguments">{argumentsOf(call.args)}</pre>}
           {/* A sub-agent's result is its last message, which is drawn already. */}
-          {output && !(isAgent && status === "ok") && <pre class="output">{output}</pre>}
+          {output && !(isAgent && status === "ok") && (
+            <pre class="output" tabIndex={0}>
+              {output}
+            </pre>
+          )}
+          {status === "ok" && typeof path === "string" && (
+            <button class="link" onClick={() => tellHost({ type: "openFile", path })}>
+              Open file
+            </button>
+          )}
         </div>
       )}
     </div>
@@ -63,14 +84,21 @@ export function ToolRow({ tool, children }: { tool: ToolItem; children: Componen
 function HookRuns({ runs }: { runs: HookRun[] }) {
   return (
     <ul class="hook-runs" aria-label="Hooks that ran">
-      {runs.map(({ hook, event, outcome, durationMs, source }, index) => (
-        <li key={index} data-outcome={outcome} title={`${event}, ${durationMs} ms\n${source}`}>
-          <Icon name="hook" />
-          {outcome === "ok" ? hook : `${hook}: ${outcome}`}
+      {runs.map(({ hook, hookId, event, outcome, durationMs }, index) => (
+        <li key={index} data-outcome={outcome}>
+          <HookIcon />
+          <HookLink hookId={hookId} hint={event}>
+            {hook}
+            {outcome !== "ok" && <span class="outcome">: {outcome}</span>} · {timeOf(durationMs)}
+          </HookLink>
         </li>
       ))}
     </ul>
   );
+}
+
+function timeOf(milliseconds: number): string {
+  return milliseconds < 1000 ? `${milliseconds} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
 }
 
 function argumentsOf(args: Record<string, unknown>): string {

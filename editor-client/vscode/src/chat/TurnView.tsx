@@ -1,40 +1,61 @@
 import { memo } from "preact/compat";
-import type { Content } from "../bridge";
-import { Icon } from "./Icon";
-import { toHtml } from "./markdown";
+import { useState } from "preact/hooks";
+import { Changes } from "./Changes";
+import { tellHost } from "./host";
+import { Icon, IconButton } from "./Icon";
+import { Markdown } from "./markdown/Markdown";
 import { NoteRow } from "./NoteRow";
+import { Prompt } from "./Prompt";
 import { QuestionCard } from "./QuestionCard";
 import { awaitsAnswer, type Item, type Turn } from "./reducer";
 import { Activity } from "./ServerNews";
+import { endingOf } from "./summaries";
 import { ToolRow } from "./ToolRow";
 
-export const TurnView = memo(({ turn }: { turn: Turn }) => (
-  <section class="turn" data-phase={turn.phase}>
-    {turn.content.length > 0 && (
-      <Prompt
-        text={textOf(turn.content)}
-        waiting={turn.phase === "queued" ? "Queued" : undefined}
-      />
-    )}
-    <Items items={turn.items} />
-    {turn.phase === "running" && !awaitsAnswer(turn.items) && <Activity label="Working" />}
-  </section>
-));
+interface Props {
+  turn: Turn;
+  root: string;
+  canUndo: boolean;
+  canRetry: boolean;
+}
 
-export function Prompt({ text, waiting }: { text: string; waiting?: string }) {
+export const TurnView = memo(({ turn, root, canUndo, canRetry }: Props) => {
+  const { turnId = "", phase, content, items } = turn;
+  const reason = endingOf(turn)?.reason;
+  const retry = () => tellHost({ type: "prompt", content: [{ type: "text", text: "/retry" }] });
   return (
-    <div class="prompt">
-      {waiting && <small>{waiting}</small>}
-      {text}
-    </div>
+    <section class="turn" data-phase={phase}>
+      {content.length > 0 && (
+        <Prompt content={content} label={phase === "queued" ? "Queued" : undefined}>
+          {phase === "queued" && (
+            <IconButton
+              icon="close"
+              label="Take out of the queue"
+              onClick={() => tellHost({ type: "cancel", turnId })}
+            />
+          )}
+          {phase === "ended" && (
+            <IconButton
+              class="on-hover"
+              icon="discard"
+              label="Undo from here"
+              disabled={!canUndo}
+              onClick={() => tellHost({ type: "undo", turnId })}
+            />
+          )}
+        </Prompt>
+      )}
+      <Items items={items} />
+      {phase === "running" && !awaitsAnswer(items) && <Activity label="Working" />}
+      {canRetry && reason === "error" && (
+        <button class="secondary retry" onClick={retry}>
+          Retry
+        </button>
+      )}
+      {phase === "ended" && <Changes turn={turn} root={root} isIdle={canUndo} />}
+    </section>
   );
-}
-
-function textOf(content: Content): string {
-  return content
-    .map((block) => (block.type === "text" ? block.text : "uri" in block ? block.uri : "(image)"))
-    .join("\n");
-}
+});
 
 function Items({ items }: { items: Item[] }) {
   return (
@@ -51,15 +72,7 @@ const ItemView = memo(({ item }: { item: Item }) => {
     case "text":
       return <Markdown text={item.text} />;
     case "thought":
-      return (
-        <details class="thought">
-          <summary>
-            <Icon name="chevron" />
-            Thought
-          </summary>
-          <Markdown text={item.text} />
-        </details>
-      );
+      return <Thought text={item.text} />;
     case "tool":
       return (
         <ToolRow tool={item}>
@@ -67,12 +80,23 @@ const ItemView = memo(({ item }: { item: Item }) => {
         </ToolRow>
       );
     case "question":
-      return <QuestionCard {...item} />;
+      return <QuestionCard question={item.question} answer={item.answer} />;
+    case "steer":
+      return <Prompt content={item.content} label="Steered" />;
     default:
       return <NoteRow event={item} />;
   }
 });
 
-function Markdown({ text }: { text: string }) {
-  return <div class="markdown" dangerouslySetInnerHTML={{ __html: toHtml(text) }} />;
+function Thought({ text }: { text: string }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details class="thought" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <Icon name="chevron-right" />
+        Thought
+      </summary>
+      {isOpen && <Markdown text={text} />}
+    </details>
+  );
 }

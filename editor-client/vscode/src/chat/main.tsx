@@ -1,16 +1,24 @@
 import { render } from "preact";
-import type { ToChat } from "../bridge";
+import type { ViewState } from "../bridge";
 import { App } from "./App";
-import { tellHost } from "./host";
+import { onHost, tellHost } from "./host";
 import { reduce, type Turn } from "./reducer";
 
 const root = document.getElementById("root")!;
 let turns: Turn[] = [];
 let chatNumber = 0;
+let frame = 0;
 
-window.addEventListener("message", ({ data }: MessageEvent<ToChat>) => {
-  if (data.reset) chatNumber++;
-  turns = data.events.reduce(reduce, data.reset ? [] : turns);
-  render(<App key={chatNumber} turns={turns} state={data.state} />, root);
+function draw(state: ViewState): void {
+  render(<App chatNumber={chatNumber} turns={turns} state={state} />, root);
+}
+
+onHost("update", ({ reset, events, state }) => {
+  if (reset) chatNumber++;
+  turns = events.reduce(reduce, reset ? [] : turns);
+  cancelAnimationFrame(frame);
+  // At once for a whole chat: the host's next message may be for the composer.
+  if (reset) draw(state);
+  else frame = requestAnimationFrame(() => draw(state));
 });
 tellHost({ type: "ready" });

@@ -1,6 +1,6 @@
 /** The chat as a pure function of its events. What an event does not touch keeps its identity. */
 
-import type { ChatEvent, Content } from "../bridge";
+import type { ChatEvent, Content, FileReviewed } from "../bridge";
 import type * as wire from "../protocol";
 
 export interface MessageItem {
@@ -15,6 +15,9 @@ export interface ToolItem {
   /** `interrupted`: the turn ended without a result, so nobody knows how far the call got. */
   status: wire.ToolFinished["status"] | "running" | "interrupted";
   output: string;
+  /** The file that it changed, and how. */
+  uri?: string;
+  diff?: string;
   hookRuns: wire.HookRun[];
   /** A sub-agent's part of the chat. */
   children: Item[];
@@ -37,7 +40,13 @@ export type NoteItem =
   | wire.LengthContinued
   | wire.TurnEnded;
 
-export type Item = MessageItem | ToolItem | QuestionItem | NoteItem;
+/** A prompt that the turn took up while it ran. */
+export interface SteerItem {
+  type: "steer";
+  content: Content;
+}
+
+export type Item = MessageItem | ToolItem | QuestionItem | SteerItem | NoteItem;
 
 export interface Turn {
   /** Absent for events outside a turn. */
@@ -45,15 +54,39 @@ export interface Turn {
   phase: "queued" | "running" | "ended";
   content: Content;
   items: Item[];
+  usage: (wire.Usage & Pick<ChatEvent, "parentCallId">)[];
+  /** By the file's URI. */
+  reviews: Record<string, FileReviewed["verdict"]>;
 }
 
+const BLANK: Turn = { phase: "ended", content: [], items: [], usage: [], reviews: {} };
+
 export function reduce(turns: Turn[], event: ChatEvent): Turn[] {
+  if (event.type === "undone") {
+    const from = turns.findIndex((turn) => turn.turnId === event.fromTurnId);
+    return from < 0 ? turns : turns.slice(0, from);
+  }
   const { turnId } = event;
   const index = turnId ? turns.findLastIndex((turn) => turn.turnId === turnId) : -1;
   const turn = turns[index];
-  if (turn) return turns.with(index, advance(turn, event));
-  const fresh = advance({ turnId, phase: "ended", content: [], items: [] }, event);
-  return turnId || fresh.items.length > 0 ? [...turns, fresh] : turns;
+  if (turn) {
+    const advanced = turns.with(index, advance(turn, event));
+    const isDone = event.type === "turnEnded" && event.reason === "done";
+    return isDone ? foldIntoSteeredTurn(advanced, index) : advanced;
+  }
+  const fresh = advance({ ...BLANK, turnId }, event);
+  return fresh.content.length > 0 || fresh.items.length > 0 ? [...turns, fresh] : turns;
+}
+
+/** A turn that is done while an earlier one runs has steered it, and belongs at that point. */
+function foldIntoSteeredTurn(turns: Turn[], index: number): Turn[] {
+  const at = turns.findLastIndex((turn, place) => place < index && turn.phase === "running");
+  const [steered, { content, items }] = [turns[at], turns[index]!];
+  if (!steered) return turns;
+  const steer: Item = { type: "steer", content };
+  return turns
+    .with(at, { ...steered, items: [...steered.items, steer, ...items] })
+    .toSpliced(index, 1);
 }
 
 export function awaitsAnswer(items: Item[]): boolean {
@@ -68,6 +101,10 @@ function advance(turn: Turn, event: ChatEvent): Turn {
       return { ...turn, phase: "queued", content: event.content };
     case "turnStarted":
       return { ...turn, phase: "running", content: event.content };
+    case "usage":
+      return { ...turn, usage: [...turn.usage, event] };
+    case "fileReviewed":
+      return { ...turn, reviews: { ...turn.reviews, [event.uri]: event.verdict } };
     case "turnEnded": {
       const items = turn.items.map(settle);
       return {
@@ -90,6 +127,8 @@ function amend(items: Item[], event: ChatEvent): Item[] | undefined {
       return editTool(items, event.callId, (tool) => ({
         status: event.status,
         output: event.output,
+        uri: event.uri,
+        diff: event.diff,
         call: { ...tool.call, title: event.title ?? tool.call.title },
       }));
     case "hookRun":

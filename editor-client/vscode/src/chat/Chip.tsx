@@ -1,0 +1,31 @@
+import type { Attachment } from "../bridge";
+import { tellHost } from "./host";
+import { Icon, IconButton } from "./Icon";
+import { folderOf, labelOf } from "./paths";
+
+export function Chip({ attachment, onRemove }: { attachment: Attachment; onRemove?: () => void }) {
+  const label = attachment.type === "file" ? labelOf(attachment) : attachment.type;
+  return (
+    <li class="chip">
+      {attachment.type === "file" ? (
+        <button
+          title={`${folderOf(attachment.uri)}/${label}`}
+          onClick={() => tellHost({ type: "openAttachment", file: attachment })}
+        >
+          <Icon name={attachment.range ? "selection" : "attach"} />
+          <span class="clipped">{label}</span>
+        </button>
+      ) : (
+        <span>
+          {attachment.type === "image" ? (
+            <img alt="" src={`data:${attachment.mimeType};base64,${attachment.data}`} />
+          ) : (
+            <Icon name="warning" />
+          )}
+          {label}
+        </span>
+      )}
+      {onRemove && <IconButton icon="close" label={`Remove ${label}`} onClick={onRemove} />}
+    </li>
+  );
+}

@@ -1,0 +1,172 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Attachment, Completion, Content, ViewState } from "../../bridge";
+import { Chip } from "../Chip";
+import { act, storedDraft, storeDraft, tellHost, useHost } from "../host";
+import { IconButton } from "../Icon";
+import type { Turn } from "../reducer";
+import { earlierPrompts, tokensOf } from "../summaries";
+import { Choices } from "./Choices";
+import { Completions, useCompletions } from "./Completions";
+import { contentOf, EMPTY_DRAFT, isSame, withContent, wordToComplete } from "./draft";
+import { imageBlock, imagesIn } from "./images";
+import { Meter } from "./Meter";
+
+export function Composer({ turns, state }: { turns: Turn[]; state: ViewState }) {
+  const { server, choice, activeFile } = state;
+  const status = server.phase === "running" ? server.status : undefined;
+  const model = choice.model ?? status?.model;
+  const isBusy = state.unsent.length > 0 || turns.some(({ phase }) => phase !== "ended");
+  const tokens = tokensOf(turns);
+
+  const box = useRef<HTMLTextAreaElement>(null);
+  const [draft, setDraft] = useState(() => storedDraft() ?? EMPTY_DRAFT);
+  const [caret, setCaret] = useState(0);
+  // The active file that was removed or sent. It comes back with another file or selection.
+  const [spent, setSpent] = useState<Attachment>();
+  const { text } = draft;
+  const offered = activeFile && !isSame(activeFile, spent) ? [activeFile] : [];
+  const whole = withContent(draft, offered);
+  const canSend = contentOf(draft).length > 0;
+
+  const add = (content: Content) => setDraft((now) => withContent(now, content));
+  const word = wordToComplete(text, caret);
+  const completions = useCompletions(word, complete);
+
+  useHost("compose", ({ content }) => add(content));
+  useLayoutEffect(() => setSpent(undefined), [activeFile?.uri, turns.length === 0]);
+  useLayoutEffect(() => {
+    // The draft is written out with each key, for which images are too large.
+    storeDraft({ text, attachments: draft.attachments.filter(({ type }) => type !== "image") });
+    const { style } = box.current!;
+    style.height = "auto";
+    if (text) style.height = `${box.current!.scrollHeight}px`;
+  }, [draft]);
+  useEffect(() => {
+    const takeIdleFocus = () => {
+      if (document.hasFocus() && document.activeElement === document.body) box.current?.focus();
+    };
+    takeIdleFocus();
+    window.addEventListener("focus", takeIdleFocus);
+    return () => window.removeEventListener("focus", takeIdleFocus);
+  }, []);
+
+  function readBox() {
+    const { value, selectionStart } = box.current!;
+    setDraft((now) => ({ ...now, text: value }));
+    setCaret(selectionStart);
+  }
+
+  function complete(item: Completion) {
+    box.current!.setRangeText(`${item.word} `, caret - word!.length, caret, "end");
+    readBox();
+    if (item.attachment) add([item.attachment]);
+  }
+
+  function remove(attachment: Attachment) {
+    if (isSame(attachment, activeFile)) setSpent(activeFile);
+    setDraft({ text, attachments: draft.attachments.filter((other) => other !== attachment) });
+    box.current!.focus();
+  }
+
+  function takeImages(event: Event, transfer: DataTransfer | null) {
+    const images = imagesIn(transfer);
+    if (images.length === 0) return;
+    event.preventDefault();
+    void Promise.all(images.map(imageBlock)).then(add);
+  }
+
+  function send(steer: boolean) {
+    if (!canSend) return;
+    tellHost({ type: "prompt", content: contentOf(whole), steer: (isBusy && steer) || undefined });
+    setDraft(EMPTY_DRAFT);
+    setSpent(activeFile);
+    box.current!.focus();
+  }
+
+  /** Only from an empty box or an unchanged earlier prompt, so that no typing is lost. */
+  function recall(step: 1 | -1): boolean {
+    const prompts = ["", ...earlierPrompts(turns)];
+    const { selectionStart } = box.current!;
+    const beyondCaret = step > 0 ? text.slice(0, selectionStart) : text.slice(selectionStart);
+    const next = prompts[prompts.indexOf(text) + step];
+    if (!prompts.includes(text) || beyondCaret.includes("\n") || next === undefined) return false;
+    setDraft({ ...draft, text: next });
+    setCaret(0);
+    return true;
+  }
+
+  function takeKey(event: KeyboardEvent): boolean {
+    if (event.isComposing || event.shiftKey) return false;
+    if (completions.takeKey(event)) return true;
+    if (event.key === "ArrowUp") return recall(1);
+    if (event.key === "ArrowDown") return recall(-1);
+    if (event.key === "Enter") send(event.ctrlKey || event.metaKey);
+    return event.key === "Enter";
+  }
+
+  const isListOpen = completions.items.length > 0;
+  return (
+    <>
+      {(choice.model ? model?.startsWith("script/") : status?.isScripted) && (
+        <p class="scripted">
+          <b>Scripted model.</b> Its replies are written in advance. Tools and hooks really run.
+        </p>
+      )}
+      <div
+        class="composer"
+        onDragOver={(event) => event.preventDefault()}
+        onDrop={(event) => takeImages(event, event.dataTransfer)}
+      >
+        <Completions {...completions} />
+        {whole.attachments.length > 0 && (
+          <ul class="chips" aria-label="To attach">
+            {whole.attachments.map((attachment, index) => (
+              <Chip key={index} attachment={attachment} onRemove={() => remove(attachment)} />
+            ))}
+          </ul>
+        )}
+        <textarea
+          ref={box}
+          rows={2}
+          aria-label="Prompt"
+          aria-autocomplete="list"
+          aria-controls={isListOpen ? "completions" : undefined}
+          aria-activedescendant={isListOpen ? `completion-${completions.active}` : undefined}
+          placeholder={isBusy ? "Queue a prompt, or steer" : "Ask. @ for files, / for commands"}
+          value={text}
+          onInput={() => {
+            readBox();
+            tellHost({ type: "typing" });
+          }}
+          onClick={readBox}
+          onKeyUp={({ key }) => /^(ArrowLeft|ArrowRight|Home|End)$/.test(key) && readBox()}
+          onKeyDown={(event) => takeKey(event) && event.preventDefault()}
+          onPaste={(event) => takeImages(event, event.clipboardData)}
+        />
+        <div class="controls">
+          <Choices mode={choice.mode ?? status?.mode} model={model} isBusy={isBusy} />
+          <span class="spacer" />
+          {tokens && !(isBusy && canSend) && <Meter tokens={tokens} />}
+          {isBusy && <IconButton icon="debug-stop" label="Stop" onClick={() => act("stop")} />}
+          {isBusy && canSend && (
+            <IconButton
+              icon="indent"
+              label="Steer"
+              hint="Steer the running turn (Ctrl+Enter or ⌘Enter)"
+              onClick={() => send(true)}
+            />
+          )}
+          {(!isBusy || canSend) && (
+            <IconButton
+              icon="arrow-up"
+              label={isBusy ? "Queue" : "Send"}
+              hint={isBusy ? "Queue (Enter)" : "Send (Enter)"}
+              disabled={!canSend}
+              onClick={() => send(false)}
+            />
+          )}
+        </div>
+      </div>
+    </>
+  );
+}

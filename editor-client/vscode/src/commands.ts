@@ -1,0 +1,85 @@
+/** The table of commands. Each is registered as `agent-ls.NAME`. */
+
+import * as vscode from "vscode";
+import type { Action, Content } from "./bridge";
+import type { Chats } from "./chats";
+import type { ChatView } from "./chatView";
+import { explainPrompt, fixPrompt, mention, type Place, placeOf } from "./codeActions";
+import { runDoctor } from "./doctor";
+import { fileBlock } from "./editorState";
+import { browseHistory } from "./history";
+import { offerUvInstall } from "./install/firstStart";
+import { askForKey } from "./key";
+import { openHook } from "./navigation";
+import { newHook } from "./newHook";
+import { pickMode, pickModel } from "./pickers";
+import type { Server } from "./server";
+import { reportingErrors } from "./toast";
+import { startTour } from "./tour";
+
+type Command = (...args: never[]) => unknown;
+
+interface Needs {
+  server: Server;
+  chats: Chats;
+  view: ChatView;
+  log: vscode.OutputChannel;
+  secrets: vscode.SecretStorage;
+  bundledTour: string;
+}
+
+export function registerCommands(needs: Needs): vscode.Disposable[] {
+  return Object.entries<Command>(commandsOf(needs)).map(([name, run]) =>
+    vscode.commands.registerCommand(`agent-ls.${name}`, (...args: never[]) =>
+      reportingErrors(() => run(...args)),
+    ),
+  );
+}
+
+function commandsOf({ server, chats, view, log, secrets, bundledTour }: Needs) {
+  const { request } = server;
+  const status = () => (server.state.phase === "running" ? server.state.status : undefined);
+  const inUse = () => ({
+    model: chats.current.choice.model ?? status()?.model,
+    mode: chats.current.choice.mode ?? status()?.mode,
+  });
+
+  async function compose(content: Content): Promise<void> {
+    view.post({ type: "compose", content });
+    await view.focus();
+  }
+
+  async function send(content: Content): Promise<void> {
+    await Promise.all([view.reveal(), chats.send(content)]);
+  }
+
+  return {
+    newChat() {
+      chats.startNew();
+      return Promise.all([view.focus(), server.refresh()]);
+    },
+    async openChat() {
+      await view.reveal();
+      await browseHistory(request, chats);
+    },
+    stop: () => chats.current.stop(),
+    chooseModel: async () => chats.current.choose(await pickModel(request, inUse().model)),
+    chooseMode: async () => chats.current.choose(await pickMode(inUse().mode)),
+    setKey: () => askForKey(secrets),
+    reviewTrust: () => request("agent/_reviewTrust", {}).then(() => server.refresh()),
+    doctor: () => runDoctor(request),
+    startTour: () => startTour(bundledTour, server.state),
+    newHook: () => newHook(request),
+    openHook: (hookId: string) => openHook(request, hookId),
+    showLog: () => log.show(),
+    addToChat: (place?: Place) => compose(mention(placeOf(place))),
+    addFileToChat: (clicked: vscode.Uri, selected = [clicked]) =>
+      compose(selected.map((uri) => fileBlock(uri))),
+    explain: (place?: Place) => send(explainPrompt(placeOf(place))),
+    fix: (place?: Place) => send(fixPrompt(placeOf(place))),
+    tryAgain: () => server.wake(),
+    installUv: () => offerUvInstall().then(() => server.wake()),
+    openFolder: () => vscode.commands.executeCommand("vscode.openFolder"),
+    trustWorkspace: () => vscode.commands.executeCommand("workbench.trust.manage"),
+  } satisfies Record<Action, Command> & Record<string, Command>;
+}

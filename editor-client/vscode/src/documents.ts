@@ -1,0 +1,25 @@
+/** Read-only documents that exist only in memory: the sides of a diff, and reports. */
+
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+
+const SCHEME = "agent-ls";
+const texts = new Map<string, string>();
+
+export function registerDocuments(): vscode.Disposable {
+  return vscode.Disposable.from(
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      provideTextDocumentContent: ({ query }) => texts.get(query),
+    }),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+      if (uri.scheme === SCHEME) texts.delete(uri.query);
+    }),
+  );
+}
+
+/** The path decides the document's name and language. */
+export function documentOf(path: string, text = ""): vscode.Uri {
+  const query = randomUUID();
+  texts.set(query, text);
+  return vscode.Uri.from({ scheme: SCHEME, path, query });
+}
