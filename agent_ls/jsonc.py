@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -38,14 +39,14 @@ def parse(text: str) -> Any:
         raise JsonError("a number is too long") from None
 
 
-def with_item(text: str, keys: Sequence[str], item: str) -> str:
+def with_item(text: str, keys: Sequence[str], item: Any) -> str:
     """Puts an item first in the list under these keys, and keeps every comment and space."""
     text, opening, depth, holder = _follow(text, keys)
     if depth < len(keys):
         return with_value(text, keys, [item])
     if not isinstance(holder, list):
         raise JsonError(f"{'.'.join(keys)} should be a list")
-    return _put_first(text, opening, depth, f"  {json.dumps(item)}")
+    return _put_first(text, opening, depth, textwrap.indent(json.dumps(item, indent=2), "  "))
 
 
 def with_value(text: str, keys: Sequence[str], value: Any) -> str:
@@ -92,6 +93,8 @@ def _value_at(bare: str, opening: int, key: str) -> int:
 
 
 def _bare(text: str) -> str:
+    # An editor may pass a BOM on as text.
+    text = f" {text[1:]}" if text.startswith("\ufeff") else text
     return _TRAILING_COMMAS.sub(_blank, _COMMENTS.sub(_blank, text))
 
 

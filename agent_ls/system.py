@@ -18,6 +18,7 @@ IS_WINDOWS = sys.platform == "win32"
 PATHS_IGNORE_CASE = sys.platform in ("win32", "darwin")
 # Linux refuses to start a process with a variable or argument over 128 KiB, and Windows 32 K.
 MAX_VARIABLE_BYTES = 30_000 if IS_WINDOWS else 120_000
+PYTHON_COMMAND = "python" if IS_WINDOWS else "python3"
 OS_NAME = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
 
 _ADMINISTERED = {
@@ -144,6 +145,11 @@ def copy_owner(original: os.stat_result, path: Path) -> None:
 def comparable(path: Path) -> str:
     """The path in a form in which two spellings of it are equal."""
     return path.as_posix().lower() if PATHS_IGNORE_CASE else path.as_posix()
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    """By name, so that it also holds for one that is not saved yet."""
+    return len({comparable(Path(os.path.realpath(path))) for path in (one, other)}) == 1
 
 
 def is_within(path: Path, folder: Path) -> bool:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
+    from pydantic_core import ErrorDetails
 
 
 def clip(text: str, limit: int) -> str:
@@ -61,11 +62,12 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 def explain(error: "ValidationError") -> str:
     """What is wrong, field by field, without pydantic's links or the input itself."""
-    sentences = []
-    for problem in error.errors()[:5]:
-        place = ".".join(map(str, problem["loc"]))
-        message = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "model_type":
-            message = "Input should be an object"
-        sentences.append(one_line(f"{place}: {message}" if place else message, 300))
-    return "; ".join(sentences)
+    return "; ".join(map(explain_problem, error.errors()[:5]))
+
+
+def explain_problem(problem: "ErrorDetails") -> str:
+    place = ".".join(map(str, problem["loc"]))
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "model_type":
+        message = "Input should be an object"
+    return one_line(f"{place}: {message}" if place else message, 300)

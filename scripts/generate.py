@@ -1,4 +1,5 @@
-"""Writes the protocol's JSON Schema, TypeScript types and reference page from its models.
+"""Writes the protocol's JSON Schema, TypeScript types and reference page from its models,
+and the settings' JSON Schema from theirs.
 
 With --check it writes nothing, and exits 1 if one of them is stale.
 """
@@ -11,13 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
 from agent_ls.protocol import methods, private
 from agent_ls.protocol.base import VERSION
 from agent_ls.protocol.events import Event
 from agent_ls.protocol.methods import EVENT, Method
+from agent_ls.settings.hook_entries import events_of
+from agent_ls.settings.schema import HookEntry, HookGroup, McpEntry, SettingsFile
 
 ROOT = Path(__file__).resolve().parent.parent
 EXTENSION = ROOT / "editor-client/vscode"
@@ -152,9 +155,32 @@ def reference_page() -> str:
     )
 
 
+def settings_schema() -> Schema:
+    models = [(model, "validation") for model in (SettingsFile, HookGroup, HookEntry, McpEntry)]
+    definitions = models_json_schema(models)[1]["$defs"]  # pyright: ignore[reportArgumentType]
+    for definition in definitions.values():
+        definition["additionalProperties"] = False
+    definitions["HookGroup"]["properties"]["hooks"]["items"] = reference("HookEntry")
+    top = definitions.pop("SettingsFile")
+    top["properties"]["$schema"] = {"type": "string"}
+    top["properties"]["mcpServers"]["additionalProperties"] = reference("McpEntry")
+    top["properties"]["hooks"] |= {
+        "propertyNames": {"enum": sorted(events_of(None))},
+        "additionalProperties": {"type": "array", "items": reference("HookGroup")},
+    }
+    banner = BANNER.replace("protocol", "settings")
+    return {
+        "$schema": GenerateJsonSchema.schema_dialect,
+        "$comment": banner,
+        **top,
+        "$defs": definitions,
+    }
+
+
 def main() -> None:
     outputs = {
         ROOT / "docs/protocol.schema.json": json.dumps(schema_of(PUBLIC), indent=2) + "\n",
+        ROOT / "docs/settings.schema.json": json.dumps(settings_schema(), indent=2) + "\n",
         ROOT / "docs/protocol.md": reference_page(),
         EXTENSION / "src/protocol.ts": typescript(),
     }

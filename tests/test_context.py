@@ -14,10 +14,14 @@ def read(name):
     return call("read_file", file_path=name)
 
 
+def read_big(times):
+    return sum((read("big") for _ in range(times)), say())
+
+
 def fill(project):
-    """Two reads of `big` fill the window."""
+    """Six reads of `big` fill the window."""
     project.configure(limits={"contextTokens": 12_000})
-    project.write("big", "word " * 3600)
+    project.write("big", "word " * 1190)
 
 
 def test_instructions_come_from_the_user_the_project_and_entered_subfolders(project):
@@ -67,8 +71,8 @@ def test_compaction_in_mid_turn_keeps_the_task_and_the_list_and_fires_its_hooks(
     todos = call("write_todos", todos=[{"content": "Count words", "status": "in_progress"}])
 
     turn = project.turn(
-        think("Private.") + todos + read("big"),
-        read("big"),
+        think("Private.") + todos + read_big(3),
+        read_big(3),
         say("Both were read."),
         say("Done."),
         prompt="The task",
@@ -93,12 +97,11 @@ def test_compaction_in_mid_turn_keeps_the_task_and_the_list_and_fires_its_hooks(
 
 def test_compaction_keeps_recent_calls_with_their_results_and_forgets_what_was_read(project):
     fill(project)
-    project.write("big", "word " * 6000)
     project.write("small", "recent " * 800)
     write = call("write_file", file_path="big", content="")
 
     turn = project.turn(
-        read("big"), read("small"), say("Summary."), write, say("Done."), mode="edit"
+        read_big(5), read("small"), say("Summary."), write, say("Done."), mode="edit"
     )
 
     assert project.model.requests[3].results == ["recent " * 800]
@@ -112,10 +115,10 @@ def test_a_failed_or_blocked_compaction_leaves_the_history_whole(project, fault)
         project.add_hook("PreCompact", prints(decision="block", reason="Not now."))
 
     turn = project.turn(
-        read("big"), read("big"), *[fault] * bool(fault), shell("true"), say("Done.")
+        read_big(3), read_big(3), *[fault] * bool(fault), shell("true"), say("Done.")
     )
 
-    assert (turn.reason, len(project.model.requests[-1].results)) == ("done", 3)
+    assert (turn.reason, len(project.model.requests[-1].results)) == ("done", 7)
     assert "Compaction failed" in turn.notices if fault else turn.only("hookBlocked")
 
 
@@ -140,14 +143,12 @@ def test_a_history_over_the_window_is_compacted_and_the_list_survives_twice(proj
     todos = call("write_todos", todos=[{"content": "Count", "status": "pending"}])
     too_long = http_error(400, "It exceeds the maximum number of tokens allowed")
 
-    project.turn(
-        todos + read("big") + read("big") + read("big"), too_long, say("One."), say("Done.")
-    )
+    project.turn(todos + read_big(8), too_long, say("One."), say("Done."))
     project.turn(say("Two."), prompt="/compact")
     project.turn(say("Hi."))
 
     left_out = [r.results.count("[Left out for its size.]") for r in project.model.requests[1:3]]
-    assert left_out == [1, 4]
+    assert left_out == [1, 9]
     assert "[ ] Count" in project.model.requests[-1].text
 
 

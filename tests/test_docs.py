@@ -1,10 +1,15 @@
 """The recipes and lists in the docs, taken from the pages themselves."""
 
+import json
 import re
 import shlex
 
+import pytest
+from jsonschema import Draft202012Validator
+
 from agent_ls.rules.read_only import PROGRAMS
 from agent_ls.settings.schema import HookEntry, Limits, SettingsFile
+from agent_ls.workbench.recipes import RECIPES
 from tests.support.project import REPOSITORY
 from tests.support.replies import call, say, shell
 
@@ -84,6 +89,35 @@ def test_going_on_until_the_tests_pass(project):
 
     assert "1 != 2" in turn.only("stopContinued")["reason"]
     assert turn.reason == "done"
+
+
+@pytest.mark.parametrize("heading", ["A first guard", "Redact", "Format", "Keep going"])
+def test_each_recipe_passes_the_check_and_is_what_new_hook_writes(project, heading):
+    follow(project, heading)
+
+    assert project.cli("hooks", "check").stdout == "0 errors, 0 warnings.\n"
+    (script,) = project.root.glob(".agent-ls/hooks/*")
+    assert {recipe.id: recipe.script for recipe in RECIPES}[script.stem] == script.read_text()
+
+
+def test_the_cases_for_the_first_guard(project):
+    follow(project, "A first guard")
+    project.write(
+        ".agent-ls/hook-tests.json", re.search(r"```json\n(.*?)```", page("workbench.md"), re.S)[1]
+    )
+
+    assert project.cli("hooks", "test", "--trust").returncode == 0
+
+
+def test_every_settings_snippet_fits_the_schema():
+    validator = Draft202012Validator(json.loads(page("settings.schema.json")))
+    pages = "".join(path.read_text() for path in (REPOSITORY / "docs").glob("*.md"))
+    snippets = [json.loads(text) for text in re.findall(r"```json\n(.*?)```", pages, re.S)]
+    settings = [s for s in snippets if s.keys() & set(SettingsFile.key_names())]
+
+    assert len(settings) > 5
+    assert [error.message for s in settings for error in validator.iter_errors(s)] == []
+    assert not validator.is_valid({"hooks": {"PreTolUse": []}})
 
 
 def test_every_setting_and_read_only_command_is_documented():

@@ -275,6 +275,7 @@ def test_a_matcher_in_another_dialect_is_pointed_out(project, event, matcher):
 
 def test_keys_are_withheld_unless_passed_and_a_failure_says_so(project):
     project.env["OPENAI_API_KEY"] = "other-key"
+    project.configure(model=project.model.name)
     project.add_hook("PreToolUse", 'test -n "$OPENAI_API_KEY" -a -z "$GEMINI_API_KEY"')
 
     assert "GEMINI_API_KEY, OPENAI_API_KEY" in try_command(project).questions[0]["message"]

@@ -67,6 +67,20 @@ def test_a_call_asks_and_rules_and_plan_mode_apply(project):
     assert planned.statuses == ["ok", "denied"]
 
 
+def test_a_rule_holds_for_a_path_from_the_servers_own_folder(project):
+    project.write("app/secrets/key", "")
+    docs = server()
+    project.configure(
+        permissions={"deny": ["Read(app/secrets/**)"]},
+        mcpServers={"docs": docs | {"args": [*docs["args"], "app"]}},
+    )
+    project.client.request("agent/_doctor")
+
+    assert project.turn(
+        call("mcp_docs_lookup", topic="secrets/key"), say("Ok."), mode="auto"
+    ).statuses == ["denied"]
+
+
 def test_a_repaired_name_always_asks(project):
     project.configure(permissions={"allow": ["mcp__docs"]})
     project.add_hook("PreToolUse", before_tool("allow"))
@@ -100,16 +114,18 @@ def test_awkward_names_and_schemas_reach_every_provider(project, use, kind):
     tree = {"type": "object", "properties": {"kids": {"type": "array", "items": {"$ref": "#"}}}}
     choice = {"$schema": "x", "type": "object", "oneOf": [{"properties": {"a": {"const": 1}}}, {}]}
     schemas = {"a.b": tree, "a/b": choice, "x" * 90: {"type": "object", "required": "all"}}
+    tree["properties"]["$top"] = {"type": "int", "description": 5}
     with_docs(
         project, TOOLS=json.dumps([{"name": n, "inputSchema": s} for n, s in schemas.items()])
     )
 
     def call_all(request):
-        return sum((call(name) for name in request.tools[-3:]), say())
+        return sum((call(name, _top=1) for name in request.tools[-3:]), say())
 
     project.turn(call_all, say("Ok."), mode="auto")
 
     assert model.requests[1].results[::2] == ["a.b ran.", f"{'x' * 90} ran."]
+    assert 'a.b {"$top": 1}' in project.read("mcp-calls")
     assert "$" not in json.dumps(model.requests[0].body["tools"])
 
 
@@ -223,7 +239,7 @@ def test_bad_entries_cost_only_themselves(project):
         "shapeless is not used",
         "no-such-program",
         "passEnv",
-        ".mcp.json cannot be read",
+        ".mcp.json: The file cannot be read",
     ):
         assert words in turn.notices
     assert {name.split("_")[1] for name in project.model.requests[0].tools if "mcp_" in name} == {
@@ -259,7 +275,7 @@ def test_streamable_http_with_the_official_server(project):
         command = [sys.executable, "-c", _HTTP_SERVER, str(listener.fileno())]
         process = subprocess.Popen(command, pass_fds=[listener.fileno()])
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-    project.env["TOKEN"] = "t0ken"
+    project.env |= {"TOKEN": "t0ken", "HTTP_PROXY": project.model.url}
     web = {"type": "http", "url": url, "headers": {"Authorization": "Bearer ${TOKEN}"}}
     project.configure(mcpServers={"web": web, "keyless": {"url": url}})
     try:

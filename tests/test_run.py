@@ -59,7 +59,7 @@ def test_a_piped_prompt_an_attachment_and_resume(project):
         ([], "PROMPT"),
         ([" "], "empty"),
         (["--mode", "yolo", "Hi"], "plan"),
-        (["--model", "gpt", "Hi"], "gemini/NAME"),
+        (["--model", "gpt", "Hi"], "PROVIDER/NAME"),
         (["--resume", "nope", "Hi"], "no session"),
         (["--attach", "missing", "Hi"], "missing"),
     ],

@@ -106,7 +106,7 @@ def test_typos_are_pointed_out_once(project):
         (" " * 5_000_001, "5 MB"),
         ('{"hooks": []}', "hooks"),
         ('{"mode": "plann"}', "'plan'"),
-        ('{"model": "gpt"}', "gemini/NAME"),
+        ('{"model": "gpt"}', "PROVIDER/NAME"),
         ('{"limits": {"steps": "many"}}', "limits.steps"),
         ('{"permissions": {"deny": "Bash"}}', "permissions.deny"),
         ('{"permissions": {"deny": ["Bash(rm"]}}', "Bash(rm"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.replies import call, say
+from tests.support.replies import call, say, shell
 
 SKILL = "---\nname: pdf\ndescription: Use when: forms need filling\n---\n"
 SKILL += "Run ${CLAUDE_SKILL_DIR}/fill.py"
@@ -48,6 +48,13 @@ def sent(project):
             "/fix a b",
             "Saw a b, @nobody",
         ),
+        (".claude/commands/fix.md", "!`echo a b | awk '{print $2}'` $1", "/fix x y", "b x"),
+        (
+            ".claude/commands/fix.md",
+            '```\ncp "$1"\n```',
+            "/fix x",
+            '```\ncp "$1"\n```\n\nArguments: x',
+        ),
         (".claude/commands/fix.md", "Fix", "/api is slow", "/api is slow"),
     ],
 )
@@ -60,7 +67,7 @@ def test_a_command_stands_for_its_text(project, path, content, typed, expanded):
     assert (turn.questions, turn.notices) == ([], "")
 
 
-@pytest.mark.parametrize("line", ["echo $ARGUMENTS", 'echo "x $ARGUMENTS"', "echo 'x $1'"])
+@pytest.mark.parametrize("line", ["echo $ARGUMENTS", 'echo "x $ARGUMENTS"', "echo 'x $ARGUMENTS'"])
 def test_arguments_stay_text_in_a_command(project, line):
     project.write(".claude/commands/say.md", f"!`{line}` $ARGUMENTS")
 
@@ -140,6 +147,27 @@ def test_rules_and_links_keep_a_skill_or_command_from_the_model(project):
         assert words in turn.notices
 
 
+def test_another_agents_sub_agent_gains_nothing_that_its_file_withholds(project):
+    head = "description: d\ntools: Bash(git diff:*), Agent\ndisallowedTools: Task"
+    project.write("../home/.claude/agents/r.md", f"---\n{head}\n---\nText")
+
+    turn = project.turn(
+        call("r", request="Go"),
+        shell("touch made"),
+        shell("git diff"),
+        say("No."),
+        say("Ok."),
+        mode="auto",
+    )
+
+    assert (turn.statuses[0], turn.statuses[1] != "denied", project.has("made")) == (
+        "denied",
+        True,
+        False,
+    )
+    assert project.model.requests[1].tools == ["run_shell_command"]
+
+
 def test_the_editor_can_list_them(project):
     project.write("../home/.claude/commands/fix.md", "The user's")
     project.write(
@@ -166,15 +194,17 @@ def test_the_editor_can_list_them(project):
     [
         (
             ".claude/agents/team/r.md",
-            "model: sonnet\ncolor: red\ntools: Read, Bash(git diff:*), WebSearch",
+            "model: sonnet\ncolor: red\ntools: Read, Bash, WebSearch",
             ["read_file", "run_shell_command"],
         ),
+        (".claude/agents/r.md", "tools: Read, Write\npermissionMode: plan", ["read_file"]),
         (".claude/agents/r.md", "tools: [Read, Write]\ndisallowedTools: Write", ["read_file"]),
         (".gemini/agents/r.md", "kind: local\nmodel: gemini-2.5-pro\ntools:\n  - glob", ["glob"]),
     ],
 )
 def test_another_agents_sub_agent_runs_on_the_sessions_model(project, path, fields, tools):
-    head = f"name: code-reviewer\ndescription: Reviews. Example: user: hi\n{fields}"
+    example = "<example>\nContext: a: b\n</example>"
+    head = f"name: code-reviewer\ndescription: Reviews. Examples:\n{example}\n{fields}"
     project.write(path, f"---\n{head}\n---\nBe strict.")
     project.write(".claude/agents/README.md", "Our agents")
 

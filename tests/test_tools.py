@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_ls.editor import NoBuffers
+from agent_ls.editor import NoBuffers, NoView
 from agent_ls.sessions.log import SessionLog
 from agent_ls.sessions.undo import UndoJournal
 from agent_ls.tools.found import name_filter
@@ -75,7 +75,7 @@ def test_an_edit_leaves_every_other_byte_alone(tmp_path_factory, before, after, 
     (folder / "a").write_bytes(mark + f"{before}OLD{after}".encode(encoding))
     log = SessionLog(folder, "id", folder)
     log.create("Edit")
-    tool = Replace(Workspace(folder, NoBuffers(), folder, folder, UndoJournal(log)))
+    tool = Replace(Workspace(folder, NoBuffers(), NoView(), folder, folder, UndoJournal(log)))
 
     async def run():
         args = tool.validate({"file_path": "a", "old_string": "OLD", "new_string": new})

@@ -1,21 +1,21 @@
 """Takes a call past the hooks, the rules and the user, to the one version of it that may run."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from agent_ls.agent import call_questions
-from agent_ls.agent.call_questions import Candidate
+from agent_ls.agent.call_questions import Candidate, Offer
 from agent_ls.editor import is_yes
 from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.moments import Asking, BeforeTool, PermissionRequest, ToolUse
-from agent_ls.hooks.rewrites import Version, judge_call
+from agent_ls.hooks.rewrites import Version, judge_call, judge_choice
 from agent_ls.hooks.verdict import Result, Verdict
 from agent_ls.messages import Json
 from agent_ls.protocol.questions import Question
-from agent_ls.rules.access import Access, Calls, Decision, Edits, Reads
+from agent_ls.rules.access import Access, Calls, Decision, Edits, Reads, Runs
 from agent_ls.rules.policy import Policy, Ruling
 from agent_ls.rules.rule import Rule
 from agent_ls.rules.suggest import rules_for
@@ -146,20 +146,59 @@ class Approval:
                 result.outcome.decision for result in (*settled.values(), *verdict.results)
             ]
         if self._must_ask(candidate, max(decisions)):
-            await self._ask_approval(candidate)
+            return await self._ask_approval(candidate)
         return candidate
 
-    async def _ask_approval(self, candidate: Candidate) -> None:
-        use, rules = candidate.version.use, []
+    async def _ask_approval(self, candidate: Candidate) -> Candidate:
+        use, rules, offers = candidate.version.use, [], dict(self._offers(candidate.version))
         # No rule would spare the user a hook's question.
         if not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
             rules = await asyncio.to_thread(rules_for, use.access, self.site.policy)
         question = await asyncio.to_thread(
-            call_questions.approval, candidate, rules, self.permissions.can_save()
+            call_questions.approval, candidate, rules, self.permissions.can_save(), offers
         )
         chosen = question.options[await self._ask(question, use)].id
+        if chosen in offers:
+            return await self._take(offers[chosen], candidate)
         if chosen != "allow":
             await self.permissions.grant(rules, for_good=chosen == "allowAlways")
+        return candidate
+
+    def _offers(self, version: Version) -> Iterator[tuple[str, Offer]]:
+        for option_id, (asker, choice) in version.verdict.choices.items():
+            try:
+                is_rewrite = choice.allows and choice.input is not None
+                use = (
+                    self.use(asker.hook.dialect.tool_args(version.use, choice.input or {}))
+                    if is_rewrite
+                    else None
+                )
+            except ToolError as error:
+                news = f'The choice "{choice.label}" of {asker.hook.name} is left out. {error}'
+                self.site.chat.notice("warning", news)
+                continue
+            shown = use and (
+                use.access.command if isinstance(use.access, Runs) else self._title(use)
+            )
+            yield option_id, Offer(asker, choice, None if use == version.use else use, shown or "")
+
+    async def _take(self, offer: Offer, candidate: Candidate) -> Candidate:
+        if not offer.choice.allows:
+            raise Refused(f'The user chose "{offer.choice.label}", so the call did not run.')
+        if offer.use is None:
+            return candidate
+        self.hooks.show_rewrite(
+            offer.asker, f"rewrote the call, as you chose: {self._title(offer.use)}"
+        )
+        chosen = await self._candidate(
+            await judge_choice(self.hooks, candidate.version, offer.asker, offer.use)
+        )
+        await self._settle_failures([chosen])
+        # The user has seen a command in full, but of any other call only its title.
+        vouched = Decision.ALLOW if isinstance(offer.use.access, Runs) else Decision.NONE
+        if self._must_ask(chosen, max(vouched, chosen.version.verdict.decision)):
+            return await self._ask_approval(chosen)
+        return chosen
 
     async def _ask(self, question: Question, use: ToolUse) -> int:
         """The index of the option that the user chose."""

@@ -1,11 +1,14 @@
 """What the user is asked about a tool call."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from agent_ls.agent.gate import ALLOW, DENY
 from agent_ls.hooks.failures import Subject
+from agent_ls.hooks.hook import Choice
+from agent_ls.hooks.moments import ToolUse
 from agent_ls.hooks.rewrites import Version
-from agent_ls.hooks.verdict import names
+from agent_ls.hooks.verdict import Result, names
 from agent_ls.protocol.questions import Answer, Option, ProposedChange, Question
 from agent_ls.rules.policy import Ruling
 from agent_ls.rules.rule import Rule
@@ -32,11 +35,26 @@ def subject_of(candidate: Candidate) -> Subject:
     return Subject(candidate.title, call_id, candidate.prepared.command, diff)
 
 
-def approval(candidate: Candidate, rules: list[Rule], can_save: bool) -> Question:
+@dataclass(frozen=True)
+class Offer:
+    """A hook's own choice, and the call that it stands for. None: the call as it is."""
+
+    asker: Result
+    choice: Choice
+    use: ToolUse | None
+    shown: str
+
+
+def approval(
+    candidate: Candidate, rules: list[Rule], can_save: bool, offers: Mapping[str, Offer]
+) -> Question:
     verdict, subject = candidate.version.verdict, subject_of(candidate)
     askers, authors = names(verdict.askers), names(candidate.version.authors)
     lines = [verdict.ask_message, authors and f"Rewritten by {authors}.", candidate.ruling.reason]
     options, change = [DENY, ALLOW], candidate.prepared.change
+    for option_id, offer in offers.items():
+        options.append(Option(id=option_id, label=offer.choice.label))
+        lines += [f'"{offer.choice.label}" would be: {offer.shown}'] if offer.use else []
     if added := ", ".join(rule.text for rule in rules):
         options.append(Option(id="allowSession", label=f"Allow in this chat: {added}"))
         options += [Option(id="allowAlways", label=f"Always allow: {added}")] if can_save else []

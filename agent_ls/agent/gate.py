@@ -23,13 +23,20 @@ async def pass_gate(hooks: Hooks, verdict: Verdict, action: str) -> None:
     if refusal := await hooks.failures.refusal(hooks.chat, verdict.results, Subject(action)):
         raise TurnStopped("blocked", refusal)
     if askers := names(verdict.askers):
+        choices = verdict.choices
         question = Question(
             kind="hook",
             title=f"{askers} asks: {action}?",
             message=verdict.ask_message,
-            options=[DENY, ALLOW],
+            options=[
+                DENY,
+                ALLOW,
+                *(Option(id=key, label=c.label) for key, (_, c) in choices.items()),
+            ],
             hooks=verdict.says,
         )
         answer = await hooks.chat.ask(question)
-        if not is_yes(answer):
+        if not is_yes(answer) or (
+            answer.option_id in choices and not choices[answer.option_id][1].allows
+        ):
             raise TurnStopped("blocked", f"The hook {askers} asked, and the answer was no.")

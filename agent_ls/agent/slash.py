@@ -57,10 +57,11 @@ async def expand(
     return [Text(text=text_of(content))] if text_of(content) else []
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Filler:
     template: Template
     arguments: str
+    _has_used_arguments: bool = False
 
     @property
     def _is_toml(self) -> bool:
@@ -88,7 +89,7 @@ class _Filler:
                 pieces.append(self._filled(insert[0]))
                 files += await self._read(self._filled(insert["read"]), tools)
         pieces.append(self._filled(text[position:]))
-        if self.arguments and not any(map(self._values, re.finditer(self._place, text))):
+        if self.arguments and not self._has_used_arguments:
             pieces.append(f"\n\nArguments: {self.arguments}")
         return [Text(text="".join(pieces)), *files]
 
@@ -105,16 +106,19 @@ class _Filler:
     def _filled(self, text: str, *, is_command: bool = False) -> str:
         def fill(place: re.Match[str]) -> str:
             values = self._values(place)
-            if values is None:
+            before = text[: place.start()]
+            is_in_code = _open_quote(before) == "'" if is_command else before.count("```") % 2
+            if values is None or (place.lastgroup == "number" and is_in_code):
                 return place[0]
+            self._has_used_arguments = True
             if is_command:
-                return _as_words(values, _open_quote(text[: place.start()]))
+                return _as_words(values, _open_quote(before))
             return " ".join(values) if place.lastgroup else self.arguments
 
         return re.sub(self._place, fill, text)
 
     def _values(self, place: re.Match[str]) -> list[str] | None:
-        """None where the text is no placeholder after all, as in `awk '{print $2}'`."""
+        """None where the text is no placeholder after all, as in `it costs $5`."""
         if self._is_toml:
             return [self.arguments]
         words = [

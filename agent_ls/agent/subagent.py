@@ -10,11 +10,14 @@ from agent_ls.agent.ending import TurnStopped
 from agent_ls.messages import Json
 from agent_ls.models.base import ModelError, ToolSpec
 from agent_ls.rules.access import Access, Delegates
+from agent_ls.rules.rule import Rule
 from agent_ls.text import clip, one_line
 from agent_ls.tools import json_schema
 from agent_ls.tools.base import CallSite, Output, Prepared, Tool, ToolError
 
 MAX_DEPTH = 3
+# In a list of tools, it stands for every sub-agent.
+ANY_AGENT = "invoke_agent"
 _TAKES_A_REQUEST = {
     "type": "object",
     "properties": {
@@ -37,6 +40,8 @@ class AgentDefinition:
     # Globs. None: the parent's.
     tools: tuple[str, ...] | None = None
     denied_tools: tuple[str, ...] = ()
+    # Of the kinds of call that these rules are about, it may make only those that they cover.
+    only: tuple[Rule, ...] = ()
     model: str | None = None
     input_schema: Json | None = None
     output_schema: Json | None = None

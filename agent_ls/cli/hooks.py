@@ -1,33 +1,60 @@
-"""`agent-ls hooks list`: what is loaded, and from where."""
+"""`agent-ls hooks`: what is loaded, what is wrong with it, and what it would do."""
 
+import argparse
+import asyncio
 import json
 import os
 import sys
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from agent_ls import process
 from agent_ls.cli import console
-from agent_ls.hooks.hook import Hook
-from agent_ls.hooks.moments import Never
+from agent_ls.editor import NoBuffers, NoView
 from agent_ls.messages import Json
-from agent_ls.sessions.project_trust import TRUST_NAMES, ProjectTrust
+from agent_ls.protocol.private import HookSummary
+from agent_ls.sessions.hook_desk import HookDesk, Untrusted
+from agent_ls.sessions.project import Project
+from agent_ls.sessions.replay import SessionError
 from agent_ls.settings import imports
-from agent_ls.settings.load import Found, find
-from agent_ls.settings.places import Places, needs_trust
-from agent_ls.settings.switches import is_off
-from agent_ls.text import one_line
+from agent_ls.text import counted, one_line
+from agent_ls.workbench import cases, report
+from agent_ls.workbench.checks import check_all
+from agent_ls.workbench.trial import Trial
 
 _STATES = {"off": "turned off", "neverFired": "never fired by agent-ls", "invalid": "cannot run"}
+_LISTED = {
+    "hook_id",
+    "name",
+    "event",
+    "matcher",
+    "runs",
+    "source",
+    "line",
+    "scope",
+    "dialect",
+    "trust",
+    "state",
+}
 
 
-def list_hooks(*, as_json: bool) -> int:
-    places = Places.of(Path.cwd(), os.environ)
-    found = find(places)
-    rows = list(_rows(found, ProjectTrust(places, None).known(found)))
-    if as_json:
-        console.write(sys.stdout, json.dumps({"hooks": rows}, indent=2) + "\n")
-    else:
-        console.write(sys.stdout, console.printable("\n".join(_lines(rows)) or "No hooks.") + "\n")
+def hooks(options: argparse.Namespace) -> int:
+    project = Project(Path.cwd(), os.environ, trust=getattr(options, "trust", None))
+    action = {"list": _list, "check": _check, "test": _test}[options.action]
+    try:
+        return asyncio.run(action(project, options))
+    except SessionError as error:
+        is_untrusted = isinstance(error, Untrusted)
+        console.tell(f"agent-ls: {error}{' Or pass --trust.' * is_untrusted}", "red")
+        return 3 if is_untrusted else 2
+
+
+async def _list(project: Project, options: argparse.Namespace) -> int:
+    listed = (await HookDesk(project, NoBuffers(), NoView()).list_hooks()).hooks
+    rows = [hook.model_dump(by_alias=True, include=_LISTED) for hook in listed]
+    _print(options, {"hooks": rows}, _listing(listed) if listed else ["No hooks."])
+    found, _ = await project.found()
     settings = found.settings(is_trusted=True)
     for problem in filter(
         None, (*settings.errors, *settings.warnings, imports.overlap(found.layers))
@@ -36,36 +63,69 @@ def list_hooks(*, as_json: bool) -> int:
     return 2 if settings.errors else 0
 
 
-def _rows(found: Found, is_trusted: bool | None) -> Iterator[Json]:
-    for layer in found.layers:
-        for hook in layer.hooks:
-            yield {
-                "hookId": hook.id,
-                "name": hook.name,
-                "event": hook.event,
-                "matcher": hook.matcher,
-                "runs": str(hook.action),
-                "source": str(hook.source),
-                "scope": hook.scope,
-                "dialect": hook.dialect.name,
-                "trust": TRUST_NAMES[is_trusted if needs_trust(hook.scope) else True],
-                "state": "off" if is_off(hook, layer, found.layers) else _state(hook),
-            }
+async def _check(project: Project, options: argparse.Namespace) -> int:
+    problems = list(check_all(project.places))
+    errors, warnings = (
+        sum(p["severity"] == kind for p in problems) for kind in ("error", "warning")
+    )
+    lines = ["{file}:{line}:{column}: {severity}: {message}".format(**p) for p in problems]
+    _print(
+        options,
+        {"problems": problems},
+        [*lines, f"{counted(errors, 'error')}, {counted(warnings, 'warning')}."],
+    )
+    return int(errors > 0)
 
 
-def _state(hook: Hook) -> str:
-    return "invalid" if hook.problem else "neverFired" if hook.kind.moment is Never else "on"
+async def _test(project: Project, options: argparse.Namespace) -> int:
+    desk, one = HookDesk(project, NoBuffers(), NoView()), options.hook or options.replay
+    try:
+        if options.replay:
+            trials = await desk.replay(options.replay)
+        elif options.hook:
+            trials = await desk.test([await desk.sample(options.hook)])
+        else:
+            path = Path(options.file or project.places.own_folder / cases.SUFFIX)
+            if not (options.file or path.exists()):
+                raise SessionError(
+                    f"There is no {path}. Name a file of cases, or try one hook with --hook NAME."
+                )
+            trials = await desk.test(await desk.read_cases(path))
+    finally:
+        await process.end_all()
+    lines = [
+        line for trial in trials for line in _trial(trial, in_full=bool(one or trial.failures))
+    ]
+    _print(options, {"cases": list(map(report.as_json, trials))}, [*lines, report.tally(trials)])
+    return int(any(trial.failures for trial in trials))
 
 
-def _lines(rows: list[Json]) -> Iterator[str]:
+def _print(options: argparse.Namespace, as_json: Json, lines: Iterable[str]) -> None:
+    text = json.dumps(as_json, indent=2) if options.json else console.printable("\n".join(lines))
+    console.write(sys.stdout, f"{text}\n")
+
+
+def _listing(listed: list[HookSummary]) -> Iterator[str]:
     source = None
-    for row in rows:
-        if row["source"] != source:
+    for hook in listed:
+        if hook.source != source:
             yield from [""] if source else []
-            yield f"{row['source']} ({row['scope']}, {row['trust']})"
-            source = row["source"]
-        state = f", {_STATES[row['state']]}" if row["state"] in _STATES else ""
-        matcher = f" {row['matcher']}" if row["matcher"] else ""
-        details = f"{row['dialect']}, id {row['hookId']}{state}"
-        yield f"  {row['event']}{matcher}: {row['name']} [{details}]"
-        yield f"      {one_line(row['runs'], 200)}"
+            yield f"{hook.source} ({hook.scope}, {hook.trust})"
+            source = hook.source
+        state = f", {_STATES[hook.state]}" if hook.state in _STATES else ""
+        matcher = f" {hook.matcher}" if hook.matcher else ""
+        yield f"  {hook.event}{matcher}: {hook.name} [{hook.dialect}, id {hook.hook_id}{state}]"
+        yield f"      {one_line(hook.runs, 200)}"
+
+
+def _trial(trial: Trial, *, in_full: bool) -> Iterator[str]:
+    shown = report.as_json(trial)
+    yield f"{'ok' if shown['passed'] else 'FAILED':<7}{shown['name']}: {trial.verdict}"
+    for run in shown["runs"] if in_full else ():
+        yield f"  {report.heading_of(run)}"
+        yield from (
+            f"    {name}:\n{textwrap.indent(text, '      ')}" for name, text in report.streams(run)
+        )
+    yield from (
+        textwrap.indent(line, "  ") for line in (*trial.effects, *trial.failures) if in_full
+    )

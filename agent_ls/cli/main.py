@@ -53,13 +53,27 @@ def _parser() -> argparse.ArgumentParser:
 
     command("doctor", "check the model, settings, hooks and MCP servers")
 
-    hooks = command("hooks", "inspect hooks").add_subparsers(
+    hooks = command("hooks", "list, check and test hooks").add_subparsers(
         dest="action", required=True, metavar="ACTION"
     )
-    listing = hooks.add_parser(
-        "list", help="show what is loaded, and from where", allow_abbrev=False
+    actions = {
+        "list": "show what is loaded, and from where",
+        "check": "show what is wrong in the hook files; exit 1 if a hook cannot run",
+        "test": "run hooks on sample events, without the tools; exit 1 if a case fails",
+    }
+    for name, summary in actions.items():
+        action = hooks.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        action.add_argument("--json", action="store_true", help="print one JSON object")
+    test = hooks.choices["test"]
+    test.add_argument(
+        "--trust", action="store_true", default=None, help="use the project's hooks for this run"
     )
-    listing.add_argument("--json", action="store_true", help="print one JSON object")
+    what = test.add_mutually_exclusive_group()
+    what.add_argument(
+        "file", metavar="FILE", nargs="?", help="the cases; else .agent-ls/hook-tests.json"
+    )
+    what.add_argument("--hook", metavar="NAME", help="try one hook, by name or id, on a sample")
+    what.add_argument("--replay", metavar="NAME", help="try one hook on its last real event")
     return parser
 
 
@@ -78,9 +92,9 @@ def _dispatch(options: argparse.Namespace) -> int:
 
         return doctor()
     if options.command == "hooks":
-        from agent_ls.cli.hooks import list_hooks
+        from agent_ls.cli.hooks import hooks
 
-        return list_hooks(as_json=options.json)
+        return hooks(options)
     from agent_ls.cli.run import run
 
     return run(options)

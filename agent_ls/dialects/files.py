@@ -9,6 +9,9 @@ from typing import Any, Protocol
 from agent_ls.hooks.hook import Dialect, Hook, Scope
 from agent_ls.messages import Json
 
+# In a translated entry: where it was in its file, if that is not where ours would be.
+PLACE = "placeInFile"
+
 
 class Disk(Protocol):
     def list_folder(self, folder: Path) -> list[Path]: ...
@@ -49,6 +52,8 @@ class Imported:
     mcp_servers: Any = None
     # The names of MCP servers that it turns off.
     disabled_servers: tuple[str, ...] = ()
+    # If set, all others of that agent's are off.
+    allowed_servers: tuple[str, ...] | None = None
     # False turns all of that agent's hooks off. A later file's True turns them on again.
     hooks_enabled: bool | None = None
     # The file's own words for the single hooks that it turns off.
@@ -60,6 +65,10 @@ class Importer(Protocol):
     # As the setting `hookSources` spells it.
     id: str
     dialect: Dialect
+    # The keys that a hook's entry may have. None: all of ours.
+    entry_keys: tuple[str, ...] | None
+    # The key of a hook's timeout, if that is in milliseconds.
+    timeout_key_in_ms: str | None
 
     def files(self, where: Where) -> list[File]:
         """Later files win."""

@@ -6,14 +6,14 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from agent_ls.hooks.hook import Outcome
+from agent_ls.hooks.hook import Choice, Outcome, Remark
 from agent_ls.messages import Json
 from agent_ls.protocol.base import Severity
 from agent_ls.rules.access import Decision
-from agent_ls.text import explain
+from agent_ls.text import clip, explain, one_line
 
 _EDITS = (
     "updatedInput",
@@ -31,6 +31,8 @@ _KEYS = (
 _OBJECT_START = re.compile(rf"""(?m)^[ \t]*\{{|\{{(?=\s*["'](?:reason|{"|".join(_KEYS)})["'])""")
 _HAS_OUR_KEY = re.compile(rf"""["'](?:{"|".join(_KEYS)})["']\s*:""")
 _MAX_OBJECTS = 1000
+_MAX_CHOICES = 20
+_MAX_REMARKS = 1000
 # Each miss costs a pass over the text before it.
 _MAX_MISSES = 20
 _SPELLINGS = {"deny": Decision.DENY, "block": Decision.DENY, "ask": Decision.ASK}
@@ -40,8 +42,23 @@ class Shape(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
 
 
+class _Choice(Shape):
+    label: str = Field(pattern=r"\S")
+    decision: Literal["allow", "deny", "block"]
+    updated_input: Json | None = None
+
+
+class _Remark(Shape):
+    file: str = Field(pattern=r"^[^\x00]+$")
+    line: int = Field(ge=1, le=10**9)
+    message: str
+    severity: Severity = "warning"
+
+
 class Extras(Shape):
-    severity: Severity | None = None
+    severity: Severity = "info"
+    choices: list[_Choice] = []
+    diagnostics: list[_Remark] = []
 
 
 class Specific(Shape):
@@ -105,9 +122,26 @@ def read(printed: str) -> Said:
         return _unless_it_objects(outcome, f"its JSON is not valid: {problem}")
     if is_broken:
         return _unless_it_objects(outcome, "it printed JSON that does not parse")
-    severity = (common.agent_ls and common.agent_ls.severity) or "info"
+    outcome = replace(outcome, message=common.system_message or "")
     return Said(
-        replace(outcome, message=common.system_message or "", severity=severity), found, is_clean
+        _with_extras(outcome, common.agent_ls) if common.agent_ls else outcome, found, is_clean
+    )
+
+
+def _with_extras(outcome: Outcome, extras: Extras) -> Outcome:
+    return replace(
+        outcome,
+        # Choices are a question, even if the hook did not say "ask".
+        decision=max(outcome.decision, Decision.ASK if extras.choices else Decision.NONE),
+        severity=extras.severity,
+        choices=tuple(
+            Choice(one_line(c.label), c.decision == "allow", c.updated_input)
+            for c in extras.choices[:_MAX_CHOICES]
+        ),
+        remarks=tuple(
+            Remark(r.file, r.line, clip(r.message, 2000), r.severity)
+            for r in extras.diagnostics[:_MAX_REMARKS]
+        ),
     )
 
 

@@ -1,13 +1,15 @@
 """The parts of payloads and outcomes that several dialects have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from agent_ls.dialects import output
 from agent_ls.hooks.hook import EventKind, Exited, Hook, Outcome
 from agent_ls.hooks.moments import (
+    AfterBatch,
     AfterCompaction,
+    AfterTool,
     Asking,
     BeforeCompaction,
     BeforeTool,
@@ -93,6 +95,34 @@ def content_blocks(result: Output) -> list[Json]:
     """An MCP tool's result."""
     images = ({"type": "image", "mimeType": i.mime_type, "data": i.data} for i in result.images)
     return [{"type": "text", "text": result.text}, *images]
+
+
+def outputs(kind: EventKind) -> Iterator[str]:
+    """What Claude Code's and Codex's hooks can both answer."""
+    blocks = {
+        Prompt: "blocks the prompt",
+        BeforeTool: "denies the call",
+        PermissionRequest: "denies the call",
+        AfterTool: "tells the model that something is wrong",
+        Stop: "sends the model back to work",
+        SubagentStop: "sends the sub-agent back to work",
+        BeforeCompaction: "cancels the compaction",
+        AfterBatch: "ends the turn",
+    }
+    if kind.moment in blocks:
+        yield f'Exit 2, or `"decision": "block"` with a `reason`, {blocks[kind.moment]}.'
+        yield '`"continue": false` ends the turn.'
+    if kind.moment is BeforeTool:
+        yield "`hookSpecificOutput.permissionDecision`: `deny`, `ask` or `allow`."
+        yield "`hookSpecificOutput.permissionDecisionReason` says why."
+        yield "`hookSpecificOutput.updatedInput` replaces the arguments."
+    if kind.moment is PermissionRequest:
+        yield "`hookSpecificOutput.decision.behavior`: `allow` or `deny`, in place of the user."
+    if kind.moment in (SessionStart, Prompt):
+        yield "Plain text on stdout is context for the model."
+    if kind.moment in (SessionStart, Prompt, BeforeTool, AfterTool, AfterBatch, SubagentStart):
+        yield "`hookSpecificOutput.additionalContext` is text for the model."
+    yield "`systemMessage` is a message for the user."
 
 
 def other_subjects(moment: Moment, scene: Scene) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ class Background:
         finished, self._finished = self._finished, []
         return Verdict(tuple(finished))
 
-    async def finish(self, patience: float) -> None:
+    async def finish(self, patience: float | None) -> None:
         if self._tasks:
             _, late = await asyncio.wait(self._tasks, timeout=patience)
             for task in late:

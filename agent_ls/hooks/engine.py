@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from pathlib import Path
 
 from agent_ls.editor import Chat
 from agent_ls.hooks.background import Background
@@ -17,18 +17,22 @@ from agent_ls.hooks.moments import (
     Moment,
     PermissionRequest,
     call_id_of,
+    tool_use_of,
 )
 from agent_ls.hooks.run import Runner
 from agent_ls.hooks.verdict import Result, Verdict
 from agent_ls.protocol.events import (
     ContextInjected,
     HookBlocked,
+    HookDiagnostic,
     HookMessage,
+    HookOutcome,
     HookRewrote,
     HookRun,
     HookStarted,
 )
-from agent_ls.rules.access import Decision
+from agent_ls.rules.access import Decision, Edits, Reads
+from agent_ls.tools.workspace import resolve
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class Hooks:
     chat: Chat
     failures: Failures
     background: Background
+    # Told of each run.
+    observe: Callable[[Result, HookRun], None]
 
     async def matching(self, moment: Moment) -> list[Hook]:
         return matching(await self.current(), moment, self.runner.scene)
@@ -143,14 +149,9 @@ class Hooks:
             outcome = self.failures.apply(hook, await self.runner.run(hook, moment, on_detach))
         finally:
             result = Result(hook, moment, outcome)
-            self.chat.emit(
-                HookRun(
-                    **result.identity,
-                    source=str(hook.source),
-                    outcome=_label(outcome),
-                    duration_ms=round((time.monotonic() - started) * 1000),
-                )
-            )
+            run = _as_event(result, self.runner.scene.root, time.monotonic() - started)
+            self.chat.emit(run)
+            self.observe(result, run)
         if outcome.failure:
             self.chat.notice("warning", self.failures.describe(result))
         if outcome.decision is Decision.ASK and not (
@@ -168,7 +169,25 @@ def is_chain(hooks: Sequence[Hook], moment: Moment) -> bool:
     return isinstance(moment, BeforeModel | AfterModel) or any(hook.is_sequential for hook in hooks)
 
 
-def _label(outcome: Outcome) -> Literal["ok", "allow", "ask", "deny", "failed"]:
+def _as_event(result: Result, root: Path, seconds: float) -> HookRun:
+    access = (use := tool_use_of(result.saw)) and use.access
+    diagnostics = [
+        HookDiagnostic(
+            uri=resolve(root, r.file).as_uri(), line=r.line, message=r.message, severity=r.severity
+        )
+        for r in result.outcome.remarks
+    ]
+    return HookRun(
+        **result.identity,
+        source=str(result.hook.source),
+        outcome=_label(result.outcome),
+        duration_ms=round(seconds * 1000),
+        uri=access.path.as_uri() if isinstance(access, Reads | Edits) else None,
+        diagnostics=diagnostics or None,
+    )
+
+
+def _label(outcome: Outcome) -> HookOutcome:
     if outcome.failure:
         return "failed"
     if outcome.refuses:

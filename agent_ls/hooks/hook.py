@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from agent_ls.hooks.actions import Action, Command
-from agent_ls.hooks.moments import AfterTool, Moment, PermissionRequest, Scene
+from agent_ls.hooks.moments import AfterTool, Moment, PermissionRequest, Scene, ToolUse
 from agent_ls.messages import Json
 from agent_ls.protocol.base import Severity
 from agent_ls.rules.access import Decision
@@ -52,10 +52,13 @@ class Hook:
     on_failure: OnFailure = "ask"
     is_sequential: bool = False
     sees_tool_text: bool = False
+    sees_editor: bool = False
     is_async: bool = False
     status_message: str | None = None
     # Where it is in its file: the index of its group, and its index there.
     position: tuple[int, int] = (0, 0)
+    # The keys and indexes that lead to its entry.
+    place: tuple[str | int, ...] = ()
     # Why this entry cannot run. It then fails whenever it matches.
     problem: str | None = None
 
@@ -107,6 +110,36 @@ class ToolChoice:
 
 
 @dataclass(frozen=True)
+class Choice:
+    """An answer of the hook's own, for the user to pick."""
+
+    label: str
+    allows: bool
+    # Other arguments for the call, in the dialect's shape.
+    input: Json | None = None
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What a hook has to say of a line in a file."""
+
+    file: str
+    line: int
+    message: str
+    severity: Severity
+
+
+@dataclass
+class Trace:
+    """What went in and came out, for someone who debugs the hook."""
+
+    stdin: str = ""
+    stdout: str = ""
+    stderr: str = ""
+    exit_code: int | None = None
+
+
+@dataclass(frozen=True)
 class Outcome:
     # On a stop, DENY sends the model back to work.
     decision: Decision = Decision.NONE
@@ -135,6 +168,9 @@ class Outcome:
     failure: str | None = None
     # Something that it asked for and did not get.
     warning: str | None = None
+    choices: tuple[Choice, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    trace: Trace = field(default_factory=Trace, compare=False)
 
     @property
     def refuses(self) -> bool:
@@ -146,11 +182,22 @@ class Dialect(Protocol):
 
     name: str
     events: Mapping[str, EventKind]
+    # Its names for tools, each with ours. None for a tool that only that agent has.
+    tools: Mapping[str, str | None]
+    mcp_separator: str
+    # Its agent puts a path such as $GEMINI_PROJECT_DIR in a command already quoted.
+    quotes_its_paths: bool
 
     def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool: ...
 
-    def names_a_tool(self, matcher: str) -> bool:
-        """Whether the matcher fits any of our tools, as this dialect calls them."""
+    def fits_tool(self, matcher: str, name: str) -> bool: ...
+
+    def tool_args(self, use: ToolUse, shaped: Json) -> Json:
+        """From the dialect's shape to ours. Raises ToolError."""
+        ...
+
+    def outputs(self, event: str) -> list[str]:
+        """What a hook can answer, as lines of Markdown."""
         ...
 
     def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input: ...

@@ -15,7 +15,7 @@ def matching(hooks: Iterable[Hook], moment: Moment, scene: Scene) -> list[Hook]:
             key = (
                 hook.id
                 if hook.problem
-                else (hook.action, hook.cwd, hook.own_env, hook.sees_tool_text)
+                else (hook.action, hook.cwd, hook.own_env, hook.sees_tool_text, hook.sees_editor)
             )
             if key not in distinct or _weight(hook) > _weight(distinct[key]):
                 distinct[key] = hook

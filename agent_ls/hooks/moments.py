@@ -1,4 +1,4 @@
-"""The moments at which hooks run, in no dialect's terms."""
+"""The moments at which hooks run, in no dialect's terms. A hover shows their docstrings."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -41,32 +41,42 @@ class Scene:
 
 @dataclass(frozen=True)
 class SessionStart:
+    """At a session's first turn."""
+
     source: Literal["startup", "resume", "compact"]
 
 
 @dataclass(frozen=True)
 class SessionEnd:
-    pass
+    """When agent-ls exits."""
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """Before a prompt goes to the model."""
+
     text: str
     attachments: Sequence[Block]
 
 
 @dataclass(frozen=True)
 class BeforeModel:
+    """Before each request to the model."""
+
     request: Request
 
 
 @dataclass(frozen=True)
 class ToolSelection:
+    """Before each request to the model, to limit its tools."""
+
     request: Request
 
 
 @dataclass(frozen=True)
 class AfterModel:
+    """After each reply, before it is shown."""
+
     request: Request
     reply: Reply
 
@@ -81,6 +91,8 @@ class ToolUse:
 
 @dataclass(frozen=True)
 class BeforeTool:
+    """Before a tool runs."""
+
     use: ToolUse
     # The same call with other arguments. Raises ToolError if the tool does not take them.
     with_args: Callable[[Json], ToolUse]
@@ -112,6 +124,8 @@ class ToolStarting:
 
 @dataclass(frozen=True)
 class AfterTool:
+    """After a tool has run, before the model sees the result."""
+
     use: ToolUse
     output: Output
     duration_ms: int
@@ -126,6 +140,8 @@ class AfterBatch:
 
 @dataclass(frozen=True)
 class Stop:
+    """When the model is done."""
+
     prompt: str
     answer: str
     # A stop hook has already continued this turn.
@@ -134,11 +150,13 @@ class Stop:
 
 @dataclass(frozen=True)
 class SubagentStart:
-    pass
+    """When a sub-agent starts."""
 
 
 @dataclass(frozen=True)
 class SubagentStop:
+    """When a sub-agent is done."""
+
     answer: str
     is_continued: bool
 
@@ -148,12 +166,16 @@ Trigger = Literal["manual", "auto"]
 
 @dataclass(frozen=True)
 class BeforeCompaction:
+    """Before the chat is replaced by a summary."""
+
     trigger: Trigger
     wishes: str
 
 
 @dataclass(frozen=True)
 class AfterCompaction:
+    """After the chat was replaced by a summary."""
+
     trigger: Trigger
     summary: str
 

@@ -1,9 +1,13 @@
 """Makes a variable that holds a path one word, however a command's author wrote it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
 from agent_ls.rules.shell import syntax_tree
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 
 def quote_variables(line: str, names: Collection[str]) -> str:
@@ -15,20 +19,45 @@ def quote_variables(line: str, names: Collection[str]) -> str:
     if not used:
         return line
     source = bytearray(line.encode(errors="replace"))
+    for node, text in _leaves(line):
+        if node.type == "raw_string":
+            text = re.sub(rf"\$\{{({used})\}}", "'\"\\g<0>\"'", text)
+        elif re.fullmatch(rf"\$({used})|\$\{{({used})\}}", text) and not _is_quoted(node):
+            text = f'"{text}"'
+        source[node.start_byte : node.end_byte] = text.encode()
+    return source.decode()
+
+
+def unquoted_variables(line: str) -> list[tuple[str, str]]:
+    """Each use that a shell would split, and the variable's name."""
+    words = (
+        text for node, text in _leaves(line) if not _is_quoted(node) and not _is_assigned(node)
+    )
+    return list(
+        dict.fromkeys(
+            (text, use[1]) for text in words if (use := re.fullmatch(r"\$\{?(\w+)\}?", text))
+        )
+    )
+
+
+def _leaves(line: str) -> Iterator[tuple["Node", str]]:
+    """Strings in single quotes, and plain variables. The last first, so that an edit moves none."""
     nodes = [syntax_tree(line)]
-    # From the end, so that an edit does not move the nodes that are still to come.
     while nodes:
         node = nodes.pop()
         text = (node.text or b"").decode()
-        is_quoted = node.parent and node.parent.type in ("string", "heredoc_body")
-        if node.type == "raw_string":
-            text = re.sub(rf"\$\{{({used})\}}", "'\"\\g<0>\"'", text)
-        elif node.type.endswith("expansion") and re.fullmatch(
-            rf"\$({used})|\$\{{({used})\}}", text
+        if node.type == "raw_string" or (
+            node.type.endswith("expansion") and re.fullmatch(r"\$\w+|\$\{\w+\}", text)
         ):
-            text = text if is_quoted else f'"{text}"'
+            yield node, text
         else:
             nodes.extend(node.named_children)
-            continue
-        source[node.start_byte : node.end_byte] = text.encode()
-    return source.decode()
+
+
+def _is_quoted(node: "Node") -> bool:
+    return bool(node.parent and node.parent.type in ("string", "heredoc_body"))
+
+
+def _is_assigned(node: "Node") -> bool:
+    word = node.parent if node.parent and node.parent.type == "concatenation" else node
+    return bool(word.parent and word.parent.type == "variable_assignment")

@@ -33,6 +33,19 @@ async def judge_call(hooks: Hooks, moment: BeforeTool) -> list[Version]:
     return versions
 
 
+async def judge_choice(hooks: Hooks, version: Version, asker: Result, use: ToolUse) -> Version:
+    """The user has picked a hook's own rewrite. That answers this hook, and no other."""
+    assert isinstance(asker.saw, BeforeTool)
+    outcome = replace(
+        asker.outcome, decision=Decision.NONE, choices=(), rewrite=replace(asker.saw, use=use)
+    )
+    author = replace(asker, outcome=outcome)
+    earlier = Verdict(
+        tuple(author if result is asker else result for result in version.verdict.results)
+    )
+    return await _second_round(hooks, earlier, [author])
+
+
 async def _second_round(hooks: Hooks, first: Verdict, authors: list[Result]) -> Version:
     moment = authors[-1].left
     assert isinstance(moment, BeforeTool)

@@ -7,15 +7,17 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 
 from agent_ls import process
+from agent_ls.editor import Editor
 from agent_ls.hooks.actions import AskModel, Command, HookFailed, Post, Program
 from agent_ls.hooks.ask_model import Consult, ask_model
-from agent_ls.hooks.hook import Exited, Hook, Outcome
+from agent_ls.hooks.editor_state import editor_state
+from agent_ls.hooks.hook import Exited, Hook, Outcome, Trace
 from agent_ls.hooks.moments import Moment, Scene
 from agent_ls.hooks.post import post
 from agent_ls.hooks.quoting import quote_variables
+from agent_ls.messages import Json
 from agent_ls.system import shell
 from agent_ls.text import clip
 
@@ -33,14 +35,23 @@ class Runner:
     scene: Scene
     env: Mapping[str, str]
     consult: Consult
+    editor: Editor
+    # A recorded payload, to be given in place of the moment's.
+    payload: Json | None = None
 
     async def run(
         self, hook: Hook, moment: Moment, on_detach: Callable[[], None] | None
     ) -> Outcome:
+        trace = Trace()
+        return replace(await self._outcome(hook, moment, on_detach, trace), trace=trace)
+
+    async def _outcome(
+        self, hook: Hook, moment: Moment, on_detach: Callable[[], None] | None, trace: Trace
+    ) -> Outcome:
         if hook.problem:
             return Outcome(failure=hook.problem)
         try:
-            outcome = await self._run(hook, moment, on_detach)
+            outcome = await self._run(hook, moment, on_detach, trace)
         except HookFailed as failure:
             return Outcome(failure=str(failure))
         except TimeoutError:
@@ -58,10 +69,13 @@ class Runner:
         )
 
     async def _run(
-        self, hook: Hook, moment: Moment, on_detach: Callable[[], None] | None
+        self, hook: Hook, moment: Moment, on_detach: Callable[[], None] | None, trace: Trace
     ) -> Outcome:
         given = hook.dialect.input(hook, moment, self.scene)
-        payload = json.dumps(given.payload, ensure_ascii=False, separators=(",", ":"))
+        extras = {"editor": await editor_state(self.editor)} if hook.sees_editor else {}
+        payload = trace.stdin = json.dumps(
+            self.payload or given.payload | extras, ensure_ascii=False, separators=(",", ":")
+        )
         stdin = payload.encode(errors="replace") + b"\n"
         for folder in given.folders:
             os.makedirs(folder, exist_ok=True)
@@ -69,7 +83,10 @@ class Runner:
         env = {**self.env, **hook.shared_env, **variables}
         # A hook that edits may send all of its input back, with every character escaped.
         max_bytes = MAX_OUTPUT_BYTES + 12 * len(stdin)
-        read = partial(hook.dialect.outcome, hook, moment, self.scene)
+
+        def read(exited: Exited) -> Outcome:
+            trace.stdout, trace.stderr = exited.stdout, exited.stderr
+            return hook.dialect.outcome(hook, moment, self.scene, exited)
 
         def hear(data: bytes) -> None:
             if on_detach and given.detaches_with and re.match(given.detaches_with, data):
@@ -94,6 +111,7 @@ class Runner:
                     # As in `exec > >(tee log)`, a verdict can come just after the exit.
                     linger=_VERDICT_LINGER_SECONDS if hook.can_withhold else process.LINGER_SECONDS,
                 )
+                trace.exit_code = finished.exit if isinstance(finished.exit, int) else None
                 return _outcome_of_process(hook, finished, read, given.gap)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from agent_ls.hooks.hook import Hook, Outcome
+from agent_ls.hooks.hook import Choice, Hook, Outcome
 from agent_ls.hooks.moments import Moment, call_id_of
 from agent_ls.protocol.base import Severity
 from agent_ls.protocol.questions import HookSays
@@ -58,6 +58,12 @@ class Verdict:
     @property
     def askers(self) -> list[Result]:
         return self.where(lambda outcome: outcome.decision is Decision.ASK)
+
+    @property
+    def choices(self) -> dict[str, tuple[Result, Choice]]:
+        """The askers' own answers, by the ids of their options."""
+        offered = ((asker, choice) for asker in self.askers for choice in asker.outcome.choices)
+        return {f"choice{number}": offer for number, offer in enumerate(offered, 1)}
 
     @property
     def message(self) -> str:

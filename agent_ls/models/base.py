@@ -77,6 +77,10 @@ class ModelError(Exception):
         self.tokens = tokens
 
 
+class NotFoundError(ModelError):
+    pass
+
+
 class PromptRefusedError(ModelError):
     """The provider will refuse this history however often it is sent."""
 

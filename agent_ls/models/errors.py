@@ -4,7 +4,13 @@ import json
 import re
 from typing import Any
 
-from agent_ls.models.base import ImageRefusedError, ModelError, TooLongError, TransientError
+from agent_ls.models.base import (
+    ImageRefusedError,
+    ModelError,
+    NotFoundError,
+    TooLongError,
+    TransientError,
+)
 from agent_ls.models.endpoint import Endpoint
 from agent_ls.text import one_line
 
@@ -17,8 +23,11 @@ _SPENT = re.compile(r"PerDay|per.day|limit: 0\b|insufficient_quota|credit balanc
 _TOO_LONG = re.compile(
     r"exceeds the maximum number of tokens|maximum context length|exceed_context_size_error"
     r"|prompt is too long|context_length_exceeded|exceed context limit|request_too_large"
+    r"|Request too large for"
 )
-_WINDOW = re.compile(r'(?:tokens allowed \(|context length is |"n_ctx": |tokens > )(\d{3,9})\b')
+_WINDOW = re.compile(
+    r'(?:tokens allowed \(|context length is |"n_ctx": |tokens > |TPM\): Limit )(\d{3,9})\b'
+)
 
 
 def from_api(
@@ -50,7 +59,7 @@ def from_api(
         cure = (
             f"Run `ollama pull {model}`, or correct" if endpoint.provider == "ollama" else "Correct"
         )
-        return ModelError(
+        return NotFoundError(
             f'{who} has no model "{model}": {said}. '
             f'{cure} the "model" setting or {endpoint.address_source}.'
         )

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import httpx2
 
 LOOKUP_SECONDS = 5
+# A company's proxy cannot reach a server on this machine.
+UNPROXIED: dict[str, None] = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
 _CONNECT_SECONDS = 20
 _MAX_EVENT_BYTES = 50_000_000
 _NETWORK_CURE = "Check the proxy and certificate variables, such as HTTPS_PROXY and SSL_CERT_FILE."
@@ -37,8 +39,7 @@ def client() -> "httpx2.AsyncClient":
         return httpx2.AsyncClient(
             # The caller has the idle timer.
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            # A company's proxy cannot reach a model on this machine.
-            mounts=dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]")),
+            mounts=UNPROXIED,
             event_hooks={"response": [remember]},
         )
     except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:

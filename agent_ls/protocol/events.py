@@ -14,6 +14,7 @@ from agent_ls.protocol.questions import Answer, HookSays, Question
 EndReason = Literal[
     "done", "blocked", "cancelled", "stopLimit", "lengthLimit", "stepLimit", "error"
 ]
+HookOutcome = Literal["ok", "allow", "ask", "deny", "failed"]
 ToolStatus = Literal["ok", "error", "denied", "cancelled"]
 
 
@@ -116,15 +117,29 @@ class HookStarted(_FromHook):
     message: str
 
 
+class HookDiagnostic(WireModel):
+    """A hook's finding."""
+
+    uri: str
+    line: int
+    """From 1."""
+    message: str
+    severity: Severity
+
+
 class HookRun(_FromHook):
     """One run of a hook, even if it could not start."""
 
     type: Literal["hookRun"] = "hookRun"
     source: str
     """The path of the hook's settings file."""
-    outcome: Literal["ok", "allow", "ask", "deny", "failed"]
+    outcome: HookOutcome
     """Read an unknown value as `ok`."""
     duration_ms: int
+    uri: str | None = None
+    """The file that its call reads or changes."""
+    diagnostics: list[HookDiagnostic] | None = None
+    """What it found. The server also publishes these by `textDocument/publishDiagnostics`."""
 
 
 class HookBlocked(_FromHook):

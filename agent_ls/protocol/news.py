@@ -7,15 +7,17 @@ from agent_ls.protocol.events import (
     HookBlocked,
     HookMessage,
     HookRewrote,
+    HookRun,
     LengthContinued,
     ModeChanged,
     Notice,
     StopContinued,
     TurnEnded,
 )
+from agent_ls.system import path_of_uri
 
 
-def news_of(event: Event) -> tuple[Severity, str] | None:
+def _of_hooks(event: Event) -> tuple[Severity, str] | None:
     match event:
         case HookBlocked():
             return "warning", f"Blocked by {event.hook} ({event.event}): {event.reason}"
@@ -30,6 +32,14 @@ def news_of(event: Event) -> tuple[Severity, str] | None:
             # Of several hooks, each line of the message already carries a name.
             who = event.hooks[0].name if len(event.hooks) == 1 else "hooks"
             return event.severity, f"Message from {who} ({event.event}): {event.message}"
+        case HookRun(diagnostics=[_, *_] as found):
+            lines = (f"{path_of_uri(d.uri).name}:{d.line}: {d.message}" for d in found[:10])
+            return "info", "\n".join([f"Findings from {event.hook} ({len(found)}):", *lines])
+    return None
+
+
+def news_of(event: Event) -> tuple[Severity, str] | None:
+    match event:
         case LengthContinued():
             return "info", f"The reply was cut at the output limit. Continuing ({event.count})."
         case ModeChanged():
@@ -38,4 +48,4 @@ def news_of(event: Event) -> tuple[Severity, str] | None:
             return event.severity, event.message
         case TurnEnded(reason=reason) if reason != "done":
             return "warning" if reason == "cancelled" else "error", event.message or "Cancelled."
-    return None
+    return _of_hooks(event)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from agent_ls.protocol.base import Mode, Severity, WireModel
 from agent_ls.protocol.content import Range
+from agent_ls.protocol.events import HookOutcome
 from agent_ls.protocol.methods import Empty, Method, SessionParams, UndoParams, UndoResult
 
 Trust = Literal["trusted", "declined", "undecided"]
@@ -114,7 +115,7 @@ class HookSummary(WireModel):
     run_count: int
     """In this project, over all chats."""
     failure_count: int
-    last_outcome: Literal["ok", "allow", "ask", "deny", "failed"] | None = None
+    last_outcome: HookOutcome | None = None
     last_duration_ms: int | None = None
 
 

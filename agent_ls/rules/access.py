@@ -62,6 +62,8 @@ class Calls:
     is_read_only: bool = False
     # The strings in its arguments, any of which may name a file.
     words: tuple[str, ...] = ()
+    # Where it starts, and its own arguments: a relative path may be meant from any of them.
+    folders: tuple[str, ...] = ()
     # None for a server that is reached by HTTP.
     program: str | None = None
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.protocol.base import Mode
@@ -24,6 +24,7 @@ from agent_ls.rules.restriction import (
     about,
     files_named,
     may_hide_a_command,
+    of_its_kind,
     restricting,
     spellings,
 )
@@ -47,6 +48,8 @@ class Policy:
     allow: Sequence[Rule] = ()
     ask: Sequence[Rule] = ()
     deny: Sequence[Rule] = ()
+    # A sub-agent's: a call of a kind that these are about must be covered by one of them.
+    only: Sequence[Rule] = ()
     # Files and folders whose edit always asks.
     protected: Sequence[Path] = ()
     # The workspace's folders besides the root.
@@ -58,6 +61,10 @@ class Policy:
         """The first that applies decides. It may touch the disk."""
         if rule := restricting(self.deny, access, self.root):
             return Ruling(Decision.DENY, f"The rule {rule.text} denies this.")
+        if not self._is_within_bounds(access):
+            return Ruling(
+                Decision.DENY, f"This agent may use only {', '.join(r.text for r in self.only)}."
+            )
         if self.mode == "plan" and not changes_nothing(access):
             return Ruling(Decision.DENY, "Plan mode is read-only.")
         if rule := restricting(self.ask, access, self.root):
@@ -95,6 +102,13 @@ class Policy:
             or any(is_within(spelling, other) for p in self.protected for other in spellings(p))
             for spelling in spellings(path)
         )
+
+    def _is_within_bounds(self, access: Access) -> bool:
+        if not (rules := of_its_kind(self.only, access)):
+            return True
+        if isinstance(access, Runs):
+            return replace(self, allow=rules)._is_allowed(access)
+        return restricting(rules, access, self.root) is not None
 
     def _changed_by(self, access: Access) -> Iterable[Path]:
         if isinstance(access, Calls) and not access.is_read_only:

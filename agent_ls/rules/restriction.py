@@ -1,5 +1,6 @@
 """Whether a rule touches any part of an access. That is enough to deny or ask, never to allow."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -40,6 +41,12 @@ def restricting(rules: Sequence[Rule], access: Access, root: Path) -> Rule | Non
 
 def is_about(rule: Rule, access: Access, root: Path) -> bool:
     """For a hook's `if`: only the rule's own tool counts, and so does a command in doubt."""
+    if not of_its_kind([rule], access):
+        return False
+    return may_hide_a_command(access) or restricting([rule], access, root) is not None
+
+
+def of_its_kind(rules: Sequence[Rule], access: Access) -> list[Rule]:
     subjects = {
         Reads: ("read", "search"),
         Edits: ("edit",),
@@ -49,15 +56,18 @@ def is_about(rule: Rule, access: Access, root: Path) -> bool:
         Calls: ("mcp",),
         UsesSkill: ("skill",),
     }
-    if rule.subject not in subjects.get(type(access), ()):
-        return False
-    return may_hide_a_command(access) or restricting([rule], access, root) is not None
+    return [rule for rule in rules if rule.subject in subjects.get(type(access), ())]
 
 
 def files_named(call: Calls, root: Path) -> Iterator[Path]:
     """A guess: the arguments that name a file that exists, or a new one in a folder that does."""
-    for word in (word for word in call.words if 0 < len(word) < 4096 and "\n" not in word):
-        path = root / os.path.expanduser(word.removeprefix("file://"))
+    starts = [
+        root,
+        *filter(os.path.isdir, (root / call.folders[0] / name for name in call.folders)),
+    ]
+    words = (word for word in call.words if 0 < len(word) < 4096 and "\n" not in word)
+    for word, start in itertools.product(words, dict.fromkeys(starts)):
+        path = start / os.path.expanduser(word.removeprefix("file://"))
         if os.path.lexists(path) or (re.search(r"[./\\]", word) and os.path.isdir(path.parent)):
             yield path
 

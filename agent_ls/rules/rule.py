@@ -14,7 +14,7 @@ from agent_ls.text import did_you_mean
 
 Subject = Literal["read", "search", "edit", "command", "agent", "fetch", "skill", "mcp"]
 
-_SUBJECTS: dict[str, Subject] = {
+RULE_TOOLS: dict[str, Subject] = {
     "Bash": "command",
     "Read": "read",
     "Grep": "search",
@@ -40,7 +40,7 @@ class Rule:
     @property
     def subject(self) -> Subject | None:
         """None for a tool that only another agent has. Such a rule matches nothing."""
-        return "mcp" if self.tool.startswith("mcp__") else _SUBJECTS.get(self.tool)
+        return "mcp" if self.tool.startswith("mcp__") else RULE_TOOLS.get(self.tool)
 
     def matches_command(self, command: Command, *, loosely: bool = False) -> bool:
         """Only `loosely` is `rm "a b"` the same as `rm a b`."""
@@ -88,9 +88,9 @@ def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
     tool, pattern = shape[1], (shape[2] or "").strip()
     if tool.startswith("mcp__") and pattern not in ("", "*"):
         raise ValueError('write it as "mcp__SERVER" or "mcp__SERVER__TOOL", with no pattern')
-    if tool not in _SUBJECTS and not (any_tool or tool.startswith("mcp__")):
+    if tool not in RULE_TOOLS and not (any_tool or tool.startswith("mcp__")):
         hint = (
-            did_you_mean(tool, _SUBJECTS)
+            did_you_mean(tool, RULE_TOOLS)
             or " Rules name Bash, Read, Edit, WebFetch, Agent, Skill or mcp__SERVER__TOOL."
         )
         raise ValueError(f'no tool is called "{tool}".{hint}')

@@ -36,14 +36,12 @@ class LspBuffers:
         self._rpc = rpc
         self._saves: Counter[str] = Counter()
         self._unsaved: dict[str, _Buffer] = {}
-        rpc.feature(types.TEXT_DOCUMENT_DID_CHANGE)(
-            lambda params: self._changed(params.text_document)
+        rpc.on(types.TEXT_DOCUMENT_DID_CHANGE, lambda params: self._changed(params.text_document))
+        rpc.on(
+            types.TEXT_DOCUMENT_DID_SAVE, lambda p: self._saved(path_of_uri(p.text_document.uri))
         )
-        rpc.feature(types.TEXT_DOCUMENT_DID_SAVE)(
-            lambda p: self._saved(path_of_uri(p.text_document.uri))
-        )
-        rpc.feature(types.TEXT_DOCUMENT_DID_CLOSE)(
-            lambda p: self._forget(path_of_uri(p.text_document.uri))
+        rpc.on(
+            types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(path_of_uri(p.text_document.uri))
         )
 
     def save_count(self, path: Path) -> int:

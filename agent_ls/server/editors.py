@@ -8,10 +8,11 @@ from pydantic import ValidationError
 from pygls.exceptions import JsonRpcException
 
 from agent_ls.editor import Buffers, View
-from agent_ls.protocol.events import Envelope, Event, event_to_wire
+from agent_ls.protocol.events import Envelope, Event, HookRun, event_to_wire
 from agent_ls.protocol.methods import APPROVE, EVENT, ApproveParams
 from agent_ls.protocol.news import news_of
 from agent_ls.protocol.questions import Answer, Question
+from agent_ls.server.diagnostics import Diagnostics
 from agent_ls.server.rpc import Rpc
 
 _MESSAGE_TYPES = {
@@ -24,10 +25,12 @@ _MESSAGE_TYPES = {
 class AgentEditor:
     is_attended = True
 
-    def __init__(self, rpc: Rpc, buffers: Buffers, view: View) -> None:
-        self._rpc, self.buffers, self.view = rpc, buffers, view
+    def __init__(self, rpc: Rpc, buffers: Buffers, view: View, diagnostics: Diagnostics) -> None:
+        self._rpc, self.buffers, self.view, self._diagnostics = rpc, buffers, view, diagnostics
 
     def emit(self, envelope: Envelope, event: Event) -> None:
+        if isinstance(event, HookRun):
+            self._diagnostics.take_from(event)
         self._rpc.protocol.notify(EVENT.name, event_to_wire(envelope, event))
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
@@ -41,10 +44,12 @@ class AgentEditor:
 class PlainEditor:
     is_attended = True
 
-    def __init__(self, rpc: Rpc, buffers: Buffers, view: View) -> None:
-        self._rpc, self.buffers, self.view = rpc, buffers, view
+    def __init__(self, rpc: Rpc, buffers: Buffers, view: View, diagnostics: Diagnostics) -> None:
+        self._rpc, self.buffers, self.view, self._diagnostics = rpc, buffers, view, diagnostics
 
     def emit(self, envelope: Envelope, event: Event) -> None:
+        if isinstance(event, HookRun):
+            self._diagnostics.take_from(event)
         if news := news_of(event):
             severity, message = news
             self._rpc.window_show_message(

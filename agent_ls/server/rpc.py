@@ -1,9 +1,12 @@
 """pygls, set up so that every request gets a reply."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Generator
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from lsprotocol import converters, types
 from pydantic import ValidationError
@@ -30,6 +33,7 @@ from agent_ls.server.stdio import BadFrame
 from agent_ls.sessions.replay import SessionError
 from agent_ls.text import explain
 
+_SHOW_SECONDS = 5
 _NOTIFICATIONS = {name for name, shapes in types.METHOD_TO_TYPES.items() if shapes[1] is None}
 
 
@@ -67,10 +71,56 @@ class Rpc(LanguageServer):
             converter_factory=plain_converter,
         )
         self._is_shut_down = False
+        self._listeners: dict[str, list[Callable[[Any], object]]] = {}
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         # The default tells the client, and loops if it is the writing that failed.
         logging.debug("%s: %s", source, error)
+
+    @property
+    def speaks_ours(self) -> bool:
+        experimental = self.client_capabilities.experimental
+        return isinstance(experimental, dict) and bool(experimental.get("agentLs"))
+
+    def on(self, notification: str, listener: Callable[[Any], object]) -> None:
+        """pygls takes only one handler for a method."""
+        if notification not in self._listeners:
+            listeners = self._listeners[notification] = []
+            self.feature(notification)(lambda params: [hear(params) for hear in listeners])
+        self._listeners[notification].append(listener)
+
+    def answer(
+        self, request: str, handler: Callable[[Any], Awaitable[Any]], options: Any = None
+    ) -> None:
+        async def explained(params: Any) -> Any:
+            return await _explained(handler(params))
+
+        self.feature(request, options)(explained)
+
+    def offer_command(self, name: str, handler: Callable[..., Awaitable[Any]]) -> None:
+        async def explained(*arguments: Any) -> Any:
+            try:
+                work = handler(*arguments)
+            except TypeError:
+                raise JsonRpcInvalidParams(f"{name} was given too many arguments.") from None
+            return await _explained(work)
+
+        self.command(name)(explained)
+
+    def text_of(self, uri: str) -> str | None:
+        """None unless the client has it open."""
+        document = self.workspace.text_documents.get(unquote(uri))
+        return document and document.source
+
+    async def show_document(self, path: Path, *, takes_focus: bool = True) -> None:
+        window = self.client_capabilities.window
+        if window and window.show_document and window.show_document.support:
+            with contextlib.suppress(JsonRpcException, TimeoutError):
+                async with asyncio.timeout(_SHOW_SECONDS):
+                    params = types.ShowDocumentParams(path.as_uri(), take_focus=takes_focus)
+                    if (await self.window_show_document_async(params)).success:
+                        return
+        self.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"Open {path}"))
 
     def handle(self, method: Method, handler: Callable[[Any], Awaitable[WireModel | None]]) -> None:
         async def checked(params: Any) -> dict[str, Any]:
@@ -78,15 +128,10 @@ class Rpc(LanguageServer):
                 valid = method.params.model_validate(params or {})
             except ValidationError as error:
                 raise JsonRpcInvalidParams(f"{method.name}: {explain(error)}") from None
-            try:
-                result = await handler(valid)
-                return result.to_wire() if result else {}
-            except SessionError as error:
-                raise JsonRpcInvalidParams(str(error)) from None
-            except OSError as error:
-                raise JsonRpcInternalError(str(error)) from None
+            result = await handler(valid)
+            return result.to_wire() if result else {}
 
-        self.feature(method.name)(checked)
+        self.answer(method.name, checked)
 
     async def serve(self, inbox: "asyncio.Queue[Any]") -> None:
         """Returns at `exit`, or at None."""
@@ -123,6 +168,15 @@ class Rpc(LanguageServer):
     def _refuse(self, request_id: Any, error: JsonRpcException) -> None:
         problem = {"code": error.code, "message": error.message}
         self.protocol._send_data({"jsonrpc": "2.0", "id": request_id, "error": problem})
+
+
+async def _explained(work: Awaitable[Any]) -> Any:
+    try:
+        return await work
+    except SessionError as error:
+        raise JsonRpcInvalidParams(str(error)) from None
+    except OSError as error:
+        raise JsonRpcInternalError(str(error)) from None
 
 
 def _known_keys(message: dict[str, Any]) -> dict[str, Any]:

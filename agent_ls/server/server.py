@@ -14,7 +14,10 @@ from agent_ls.protocol import methods, private
 from agent_ls.protocol.private import Document, SetKeyParams
 from agent_ls.server import stdio
 from agent_ls.server.buffers import LspBuffers
+from agent_ls.server.diagnostics import Diagnostics
 from agent_ls.server.editors import AgentEditor, PlainEditor
+from agent_ls.server.hook_files import HookFiles
+from agent_ls.server.hook_tools import HookTools
 from agent_ls.server.rpc import Rpc
 from agent_ls.server.view import LspView
 from agent_ls.sessions.host import Host
@@ -33,6 +36,10 @@ class Server:
         self.rpc.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(
             lambda _: self._tell_folders()
         )
+        self._diagnostics = Diagnostics(self.rpc)
+        self._hook_files = HookFiles(self.rpc, lambda: self.host.project.places, self._diagnostics)
+        self._hook_tools = HookTools(self.rpc, lambda: self.host, self._hook_files)
+        self.rpc.answer(types.TEXT_DOCUMENT_CODE_ACTION, self._hook_files.fixes)
         self._handle_sessions()
         self._handle_project()
 
@@ -87,9 +94,10 @@ class Server:
         features = ours if isinstance(ours, dict) else {}
         self._buffers.can_save = "save" in features
         editor = (AgentEditor if ours else PlainEditor)(
-            self.rpc, self._buffers, LspView(self.rpc, features)
+            self.rpc, self._buffers, LspView(self.rpc, features), self._diagnostics
         )
         self._host = self._host or Host(_project(params), os.environ, editor)
+        self._host.project.records.on_change = self._hook_tools.announce_change
         self._tell_folders()
 
     def _tell_folders(self) -> None:
@@ -110,6 +118,7 @@ class Server:
     async def _review_trust(self, _: object) -> None:
         if await self.host.review_trust():
             self._warm_up()
+            self._hook_tools.announce_change()
         else:
             message = "Nothing in this project needs trust."
             self.rpc.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))

@@ -15,7 +15,7 @@ from agent_ls.agent.loop import Agent
 from agent_ls.agent.model_path import ModelPath
 from agent_ls.agent.side_call import consult
 from agent_ls.agent.stop_hooks import work_until_let_go
-from agent_ls.agent.subagent import MAX_DEPTH, AgentDefinition, AgentTool
+from agent_ls.agent.subagent import ANY_AGENT, MAX_DEPTH, AgentDefinition, AgentTool
 from agent_ls.agent.system_prompt import system_prompt
 from agent_ls.agent.tool_path import ToolPath
 from agent_ls.editor import Chat
@@ -26,8 +26,11 @@ from agent_ls.hooks.failures import Failures
 from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.moments import BeforeModel, Scene, Subagent, SubagentStart, SubagentStop
 from agent_ls.hooks.run import Runner
+from agent_ls.hooks.verdict import Result
 from agent_ls.messages import user_says
 from agent_ls.models.base import Model, Request
+from agent_ls.protocol.events import HookRun
+from agent_ls.rules.rule import Rule
 from agent_ls.sessions.instructions import Instructions
 from agent_ls.sessions.live_settings import LiveSettings
 from agent_ls.sessions.log import Transcript
@@ -51,12 +54,14 @@ class Role:
     # Globs of tools' names.
     tool_names: Sequence[str] = ("*",)
     denied_tools: Sequence[str] = ()
+    only: Sequence[Rule] = ()
     instructions: Sequence[str] = ()
     depth: int = 0
 
     def may_use(self, tool: Tool[Any]) -> bool:
         def is_in(globs: Sequence[str]) -> bool:
-            return any(fnmatch.fnmatchcase(tool.name, glob) for glob in globs)
+            names = (tool.name, ANY_AGENT) if isinstance(tool, AgentTool) else (tool.name,)
+            return any(fnmatch.fnmatchcase(name, glob) for name in names for glob in globs)
 
         is_too_deep = isinstance(tool, AgentTool) and self.depth >= MAX_DEPTH
         return is_in(self.tool_names) and not (is_in(self.denied_tools) or is_too_deep)
@@ -75,6 +80,7 @@ class Crew:
     templates: Sequence[Template]
     servers: Servers
     transcript: Transcript
+    observe: Callable[[Result, HookRun], None]
 
     def hooks(
         self, role: Role, current: Callable[[], Awaitable[Sequence[Hook]]] | None = None
@@ -101,8 +107,10 @@ class Crew:
 
         excuse = partial(self.settings.excuse, role.chat)
         failures = Failures(self.settings.is_excused, excuse, self.withheld_keys)
-        runner = Runner(role.scene, self.hook_env, ask_model)
-        hooks = Hooks(current or checked, runner, role.chat, failures, self.background)
+        runner = Runner(role.scene, self.hook_env, ask_model, role.chat.editor)
+        hooks = Hooks(
+            current or checked, runner, role.chat, failures, self.background, self.observe
+        )
         return hooks
 
     async def agent(
@@ -124,7 +132,7 @@ class Crew:
         workspace = replace(role.workspace, output_chars=output_chars_for(model.window))
         skill_folders = [t.path.parent.resolve() for t in self.templates if t.is_skill]
         permissions = TurnPermissions(
-            self.settings, workspace, scene.mode, role.chat, skill_folders
+            self.settings, workspace, scene.mode, role.chat, skill_folders, role.only
         )
         warn = partial(self.settings.warn_once, role.chat)
         instructions = Instructions(workspace, permissions.policy, warn)
@@ -181,6 +189,7 @@ class Crew:
             workspace=replace(parent.workspace, seen=Seen()),
             tool_names=parent.tool_names if definition.tools is None else definition.tools,
             denied_tools=[*parent.denied_tools, *definition.denied_tools],
+            only=definition.only or parent.only,
             instructions=definition.all_instructions,
             depth=parent.depth + 1,
         )

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import AsyncIterator, Iterator, Mapping
 
-from agent_ls.models.base import ModelError
+from agent_ls.models.base import ModelError, NotFoundError
 from agent_ls.models.catalog import NO_MODEL, Catalog
 from agent_ls.protocol.private import Check
 from agent_ls.sessions.keys import Keys
@@ -15,6 +15,7 @@ from agent_ls.settings.places import Places
 from agent_ls.settings.templates import read_templates
 from agent_ls.text import closest, counted
 from agent_ls.tools.mcp.pool import Pool
+from agent_ls.workbench.checks import check_all
 
 _MCP_SECONDS = 30
 # Our own instructions and tools take about 2,000.
@@ -25,8 +26,8 @@ async def examine(places: Places, environ: Mapping[str, str], pool: Pool) -> Asy
     found = await asyncio.to_thread(find, places)
     is_trusted = ProjectTrust(places, None).known(found)
     settings = found.settings(is_trusted=is_trusted is True)
-    catalog, keys = Catalog(places.root, environ, settings.providers), Keys(environ)
-    keys.variables = catalog.key_variables
+    catalog = Catalog(places.root, environ, settings.providers)
+    keys = Keys(environ, catalog.key_variables)
     servers = pool.start_early(settings.mcp_servers, keys.env_for_children(settings.pass_env))
 
     for check in await asyncio.to_thread(list, _local_checks(places, found, settings, is_trusted)):
@@ -47,8 +48,13 @@ def _local_checks(
     places: Places, found: Found, settings: Settings, is_trusted: bool | None
 ) -> Iterator[Check]:
     whole = found.settings(is_trusted=True)
-    yield from (Check(topic="settings", status="error", message=m) for m in whole.errors)
-    yield from (Check(topic="settings", status="warning", message=m) for m in whole.warnings)
+    yield from (Check(topic="settings", status="error", message=m) for m in found.errors)
+    of_files = {warning for layer in found.layers for warning in layer.warnings}
+    yield from (
+        Check(topic="settings", status="warning", message=m)
+        for m in whole.warnings
+        if m not in of_files
+    )
     files = [str(layer.file.path) for layer in found.layers if os.path.isfile(layer.file.path)]
     if not whole.errors:
         message = f"Read {', '.join(dict.fromkeys(files))}." if files else "There are no files."
@@ -56,7 +62,7 @@ def _local_checks(
     if not is_trusted:
         what = "This project is not trusted, so its hooks, servers and settings are not in use."
         yield Check(topic="trust", status="warning", message=f"{what} {HOW_TO_TRUST}")
-    yield from _hooks(settings)
+    yield from _hooks(places, settings)
     templates = read_templates(places)
     yield from (Check(topic="commands", status="warning", message=m) for m in templates.warnings)
     skills = sum(template.is_skill for template in templates.by_name.values())
@@ -70,12 +76,14 @@ def _local_checks(
     yield from _machine(places)
 
 
-def _hooks(settings: Settings) -> Iterator[Check]:
-    for hook in (hook for hook in settings.hooks if hook.problem):
-        message = f"Mend the hook {hook.name} in {hook.source}: {hook.problem}"
-        yield Check(topic="hooks", status="error", message=message)
-    working = sum(not hook.problem for hook in settings.hooks)
-    yield Check(topic="hooks", status="ok", message=f"{counted(working, 'hook')} in use.")
+def _hooks(places: Places, settings: Settings) -> Iterator[Check]:
+    for problem in check_all(places):
+        if problem["severity"] != "hint":
+            message = "{file}:{line}: {message}".format(**problem)
+            yield Check(topic="settings", status=problem["severity"], message=message)
+    yield Check(
+        topic="hooks", status="ok", message=f"{counted(len(settings.hooks), 'hook')} in use."
+    )
 
 
 def _machine(places: Places) -> Iterator[Check]:
@@ -101,9 +109,16 @@ async def _model(catalog: Catalog, settings: Settings, places: Places) -> Check:
     await model.connect()
     if model.provider == "script":
         return Check(topic="model", status="ok", message=f"{name} is scripted.")
-    listed = await catalog.list_models(model.provider)
+    try:
+        listed = await catalog.list_models(model.provider)
+    except NotFoundError:
+        message = (
+            f"{name} could not be checked, since its server lists no models. Check the address."
+        )
+        return Check(topic="model", status="warning", message=message)
     window = settings.limits.context_tokens or model.context_tokens
-    if name.removesuffix(":latest") not in listed and len(listed) > 1:
+    # llama.cpp lists its model's file, and serves it under any name.
+    if name.removesuffix(":latest") not in listed and not "".join(listed).endswith(".gguf"):
         hint = f" Did you mean {meant}?" if (meant := closest(name, listed)) else ""
         message = f'The provider does not list {name}. Correct the "model" setting.{hint}'
         return Check(topic="model", status="warning", message=message)

@@ -19,7 +19,6 @@ from agent_ls.protocol.methods import (
 )
 from agent_ls.sessions import archive
 from agent_ls.sessions.keys import Keys
-from agent_ls.sessions.live_settings import LiveSettings
 from agent_ls.sessions.log import SessionLog
 from agent_ls.sessions.player import Player
 from agent_ls.sessions.project import Project
@@ -33,7 +32,7 @@ class Host:
         self, root: Path, environ: Mapping[str, str], editor: Editor, trust: bool | None = None
     ) -> None:
         self.project = Project(root, environ, trust)
-        self._places, self._editor = self.project.places, editor
+        self._places, self.editor = self.project.places, editor
         self._sessions: dict[str, Session] = {}
 
     async def prompt(self, params: PromptParams) -> PromptResult:
@@ -93,7 +92,7 @@ class Host:
         await asyncio.to_thread(archive.delete, self._log(session_id))
 
     async def review_trust(self) -> bool:
-        needs_trust = await self.project.review_trust(self._editor)
+        needs_trust = await self.project.review_trust(self.editor)
         for session in self._sessions.values():
             session.player.settings.trust.forget()
         return needs_trust
@@ -104,7 +103,7 @@ class Host:
 
     async def close(self) -> None:
         await asyncio.gather(*(session.close() for session in self._sessions.values()))
-        await self.project.pool.close()
+        await asyncio.gather(self.project.pool.close(), self.project.records.flush())
         await process.end_all()
         await self._expire_sessions()
 
@@ -117,18 +116,8 @@ class Host:
             )
 
     def _open(self, log: SessionLog) -> Session:
-        project = self.project
-        settings = LiveSettings(self._places, project.given_trust)
-        player = Player(
-            log,
-            settings,
-            self._places,
-            self._editor,
-            project.pool,
-            project.environ,
-            project.other_folders,
-        )
-        return self._sessions.setdefault(log.session_id, Session(log, player, self._editor))
+        player = Player(log, self.project, self.editor)
+        return self._sessions.setdefault(log.session_id, Session(log, player, self.editor))
 
     def _log(self, session_id: str) -> SessionLog:
         return SessionLog(

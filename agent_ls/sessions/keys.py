@@ -9,8 +9,10 @@ _MIN_KEY_CHARS = 16
 
 
 class Keys:
-    def __init__(self, environ: Mapping[str, str]) -> None:
-        self.variables: Sequence[str] = KEY_VARIABLES
+    def __init__(
+        self, environ: Mapping[str, str], variables: Sequence[str] = KEY_VARIABLES
+    ) -> None:
+        self.variables = variables
         self._environ = environ
 
     def withheld(self, passed: Sequence[str]) -> list[str]:

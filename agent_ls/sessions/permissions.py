@@ -19,6 +19,7 @@ class TurnPermissions:
     mode: Mode
     chat: Chat
     skill_folders: Sequence[Path]
+    only: Sequence[Rule]
 
     def policy(self) -> Policy:
         now, root, others = self.settings.last, self.workspace.root, self.workspace.other_folders
@@ -32,6 +33,7 @@ class TurnPermissions:
             allow=[*now.allow, *self.settings.granted],
             ask=now.ask,
             deny=now.deny,
+            only=self.only,
             protected=[*now.protected, *(folder / path for folder in others for path in inside)],
             other_folders=others,
             readable=[self.workspace.output_folder, *self.skill_folders],

@@ -1,10 +1,10 @@
 """Plays a session's turns: from the settings and a prompt, to an agent at work."""
 
 import contextlib
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
+from functools import partial
 
 from agent_ls.agent.ending import StepBudget, TurnStopped
 from agent_ls.agent.history import History
@@ -26,10 +26,9 @@ from agent_ls.sessions.instructions import users_files
 from agent_ls.sessions.live_settings import LiveSettings
 from agent_ls.sessions.log import SessionLog
 from agent_ls.sessions.model_choice import choose_model
+from agent_ls.sessions.project import Project
 from agent_ls.sessions.replay import Choice
 from agent_ls.sessions.undo import UndoJournal
-from agent_ls.settings.places import Places
-from agent_ls.tools.mcp.pool import Pool
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.tools.workspace import Workspace
 
@@ -38,22 +37,12 @@ CLOSING_SECONDS = 5
 
 
 class Player:
-    def __init__(
-        self,
-        log: SessionLog,
-        settings: LiveSettings,
-        places: Places,
-        editor: Editor,
-        pool: Pool,
-        environ: Mapping[str, str],
-        other_folders: Sequence[Path],
-    ) -> None:
-        """The last two may change between turns."""
-        self.settings = settings
+    def __init__(self, log: SessionLog, project: Project, editor: Editor) -> None:
+        places = self._places = project.places
+        self.settings = LiveSettings(places, project.given_trust)
         # Those that the editor brings, beside the settings'.
         self.clients_servers: Sequence[McpServer] = ()
-        self._log, self._places, self._pool = log, places, pool
-        self._environ, self._other_folders = environ, other_folders
+        self._log, self._project = log, project
         self._workspace = Workspace(
             places.root,
             editor.buffers,
@@ -122,7 +111,7 @@ class Player:
             await crew.hooks(role, self.settings.hooks_unasked).notify(SessionEnd())
         await self._background.finish(CLOSING_SECONDS)
         await self._workspace.stop_jobs()
-        self._pool.leave(self)
+        self._project.pool.leave(self)
 
     def _note_unsent(self, content: Sequence[Block] | None) -> None:
         self._unsent = content
@@ -132,14 +121,16 @@ class Player:
 
     async def _cast(self, chat: Chat, choice: Choice) -> tuple[Crew, Role]:
         settings, log = await self.settings.for_turn(chat), self._log
-        self.settings.notice_other_folders(chat, self._other_folders)
+        self.settings.notice_other_folders(chat, self._project.other_folders)
         log.keys.variables = self._catalog.key_variables
         env = log.keys.env_for_children(settings.pass_env)
-        servers = self._pool.use(self, [*settings.mcp_servers, *self.clients_servers], env)
+        servers = self._project.pool.use(self, [*settings.mcp_servers, *self.clients_servers], env)
         model = await self._connect(chat, choice.model or settings.model)
         await servers.until_ready()
         workspace = replace(
-            self._workspace, env={**env, **settings.env}, other_folders=tuple(self._other_folders)
+            self._workspace,
+            env={**env, **settings.env},
+            other_folders=tuple(self._project.other_folders),
         )
         scene = Scene(
             session_id=log.session_id,
@@ -159,17 +150,18 @@ class Player:
             background=self._background,
             steps=StepBudget(settings.limits.steps),
             today=self._today,
-            users_instructions=users_files(self._places.home, self._environ),
+            users_instructions=users_files(self._places.home, self._project.environ),
             templates=await self.settings.templates(chat),
             servers=servers,
             transcript=log.transcript,
+            observe=partial(self._project.records.note, log.keys.hidden_in),
         )
         self._last_cast = crew, Role(model, chat, scene, workspace)
         return self._last_cast
 
     @property
     def _catalog(self) -> Catalog:
-        return Catalog(self._places.root, self._environ, self.settings.last.providers)
+        return self._project.catalog(self.settings.last)
 
     async def _connect(self, chat: Chat, name: str | None) -> Model:
         if not (name or self._usual_model):

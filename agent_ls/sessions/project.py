@@ -23,6 +23,7 @@ from agent_ls.settings.places import Places
 from agent_ls.settings.templates import read_templates
 from agent_ls.system import is_within
 from agent_ls.tools.mcp.pool import Pool
+from agent_ls.workbench.records import Records
 
 
 class Project:
@@ -34,6 +35,9 @@ class Project:
         self.environ = dict(environ)
         self.other_folders: list[Path] = []
         self.pool = Pool(self.places.root)
+        self.records = Records(
+            self.places.home / "hook-runs" / self.places.project_key, self.places.root
+        )
         self._finder = FileFinder(self.environ)
         self._found: Found | None = None
 
@@ -64,13 +68,13 @@ class Project:
 
     async def status(self) -> Status:
         settings = await self.likely_settings()
-        catalog = self._catalog(await self.safe_settings())
+        catalog = self.catalog(await self.safe_settings())
         usual = [settings.model] if settings.model else await catalog.usual_models()
         provider = usual[0].partition("/")[0] if len(usual) == 1 else ""
         return Status(
             model=usual[0] if provider else None,
             is_scripted=provider == "script",
-            needs_key=not usual or self._catalog(settings).lacks_key(provider),
+            needs_key=not usual or self.catalog(settings).lacks_key(provider),
             mode=settings.mode,
             trust=TRUST_NAMES[(await self.found())[1]],
         )
@@ -87,7 +91,7 @@ class Project:
 
     async def list_models(self) -> ListModelsResult:
         settings = await self.safe_settings()
-        return await offers.list_models(self._catalog(settings), settings.model)
+        return await offers.list_models(self.catalog(settings), settings.model)
 
     async def list_commands(self) -> ListCommandsResult:
         return offers.list_commands(await asyncio.to_thread(read_templates, self.places))
@@ -110,8 +114,7 @@ class Project:
     async def warm_up(self) -> None:
         """Starts the MCP servers and loads the model's client, so that no prompt waits for them."""
         settings = await self.safe_settings()
-        catalog, keys = self._catalog(settings), Keys(self.environ)
-        keys.variables = catalog.key_variables
+        catalog, keys = self.catalog(settings), self.keys(settings)
         self.pool.start_early(settings.mcp_servers, keys.env_for_children(settings.pass_env))
         for model in [settings.model] if settings.model else await catalog.usual_models():
             with contextlib.suppress(ModelError):
@@ -119,5 +122,8 @@ class Project:
                 if not model.startswith("ollama/"):
                     await catalog.open(model).connect()
 
-    def _catalog(self, settings: Settings) -> Catalog:
+    def keys(self, settings: Settings) -> Keys:
+        return Keys(self.environ, self.catalog(settings).key_variables)
+
+    def catalog(self, settings: Settings) -> Catalog:
         return Catalog(self.places.root, self.environ, settings.providers)

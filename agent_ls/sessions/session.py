@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 import logging
-import os
 from collections.abc import AsyncIterator
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -33,7 +32,7 @@ from agent_ls.sessions.log import SessionLog
 from agent_ls.sessions.player import Player
 from agent_ls.sessions.replay import Change, Choice, Mark, SessionError
 from agent_ls.sessions.undo import UndoJournal
-from agent_ls.system import comparable
+from agent_ls.system import is_same_file
 from agent_ls.text import timestamp
 
 
@@ -250,8 +249,7 @@ class Session:
 
 
 def _of_file(changes: list[Change], path: Path) -> list[Change]:
-    real = comparable(Path(os.path.realpath(path)))
-    if not (own := [change for change in changes if comparable(Path(change.path)) == real]):
+    if not (own := [change for change in changes if is_same_file(Path(change.path), path)]):
         raise SessionError(f"The file tools have not changed {path} since that turn.")
     return own
 

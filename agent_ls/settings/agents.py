@@ -8,9 +8,10 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 
-from agent_ls.agent.subagent import EXPLORER, AgentDefinition
+from agent_ls.agent.subagent import ANY_AGENT, EXPLORER, AgentDefinition
 from agent_ls.dialects.claude_code.tools import our_tool_name
 from agent_ls.messages import Json
+from agent_ls.rules.rule import parse_rule
 from agent_ls.settings import front_matter
 from agent_ls.settings.schema import ModelName, Section
 from agent_ls.settings.watch import Watch
@@ -109,17 +110,33 @@ def _imported(path: Path, fields: Json, instructions: str, found: AgentFolder) -
         )
     name = re.sub(r"[^\w-]+", "-", str(fields.get("name") or path.stem), flags=re.ASCII)
     agent = _definition(name, {"description": fields.get("description")}, instructions)
-    tools = _our_names(fields["tools"]) if fields.get("tools") is not None else None
+    listed = None if fields.get("tools") is None else _words(fields["tools"])
+    tools = None if listed is None else _our_names(listed)
     if fields.get("permissionMode") == "plan":
-        tools = EXPLORER.tools
-    return replace(agent, tools=tools, denied_tools=_our_names(fields.get("disallowedTools") or ""))
+        tools = tuple(
+            t for t in EXPLORER.tools or () if tools is None or t in tools or "*" in tools
+        )
+    narrowed = (parse_rule(word, any_tool=True) for word in listed or () if "(" in word)
+    return replace(
+        agent,
+        tools=tools,
+        denied_tools=_our_names(_words(fields.get("disallowedTools") or "")),
+        only=tuple(rule for rule in narrowed if rule.subject and rule.tool not in (listed or ())),
+    )
 
 
-def _our_names(listed: Any) -> tuple[str, ...]:
-    """Without those of tools that only the other agent has."""
+def _words(listed: Any) -> list[str]:
     text = " ".join(map(str, listed)) if isinstance(listed, list) else str(listed)
-    names = map(our_tool_name, re.findall(r"[^,\s]+", re.sub(r"\([^)]*\)", "", text)))
-    return tuple(name for name in names if name in BUILTIN_NAMES or name.startswith(("mcp_", "*")))
+    return re.findall(r"[^,\s(]+(?:\([^)]*\))?", text)
+
+
+def _our_names(words: list[str]) -> tuple[str, ...]:
+    """Without those of tools that only the other agent has."""
+    names = (our_tool_name(word.partition("(")[0]) for word in words)
+    names = (ANY_AGENT if name in ("Agent", "Task") else name for name in names)
+    return tuple(
+        n for n in names if n in (*BUILTIN_NAMES, ANY_AGENT) or n.startswith(("mcp_", "*"))
+    )
 
 
 def _definition(name: str, raw: Any, instructions: str) -> AgentDefinition:

@@ -12,6 +12,8 @@ from agent_ls.text import one_line
 
 _FILE = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _PLAIN_LINE = re.compile(r"([\w-]+):[ \t]+([^\n\"'|>][^\n]*)")
+# Up to the next key, which unlike the labels in an example is none of these.
+_DESCRIPTION = re.compile(r"(?ms)^description:[ \t]*(.*?)(?=^(?!user:|assistant:)[a-z][\w-]*:|\Z)")
 _MAX_FOLDER_DEPTH = 4
 
 
@@ -46,8 +48,10 @@ def parse_leniently(front_matter: str) -> Json:
 
     try:
         fields = parse("\n".join(map(quoted, front_matter.split("\n"))))
-    except ValueError:  # Such as a plain value that goes on in the next line.
-        fields = parse(front_matter)
+    except ValueError:  # Such as a description that goes on over several lines.
+        fields = parse(
+            "\n".join(map(quoted, _DESCRIPTION.sub(_in_quotes, front_matter).split("\n")))
+        )
     if not isinstance(fields, dict | None):
         raise ValueError("its front matter should have lines of the form key: value")
     hooks = (fields or {}).get("hooks")
@@ -57,6 +61,10 @@ def parse_leniently(front_matter: str) -> Json:
             "Move the guard to the settings"
         )
     return fields or {}
+
+
+def _in_quotes(description: re.Match[str]) -> str:
+    return f"description: {json.dumps(description[1].strip())}\n"
 
 
 def files_under(folder: Path, watch: Watch, depth: int = _MAX_FOLDER_DEPTH) -> Iterator[Path]:

@@ -11,17 +11,24 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agent_ls.dialects.files import File
+from agent_ls.dialects.files import PLACE, File
 from agent_ls.dialects.matchers import regex_problem
 from agent_ls.dialects.registry import DIALECTS
 from agent_ls.hooks.actions import Action, AskModel, Command, Post, Program
 from agent_ls.hooks.hook import Dialect, Hook
 from agent_ls.messages import Json
 from agent_ls.rules.rule import parse_rule
-from agent_ls.settings.schema import HookEntry, HookGroup, Section
-from agent_ls.text import closest, did_you_mean, explain, one_line
+from agent_ls.settings.findings import Finding, Fix, Place, change_to, invalid, written
+from agent_ls.settings.matcher_check import check_matcher
+from agent_ls.settings.schema import HookEntry, HookGroup
+from agent_ls.text import closest, one_line
 
 _KINDS = ("command", "http", "prompt")
+
+
+class _Fault(Exception):
+    def __init__(self, place: Place, problem: str, fix: Fix | None = None) -> None:
+        self.place, self.problem, self.fix = place, problem, fix
 
 
 @dataclass
@@ -29,85 +36,114 @@ class HookReader:
     file: File
     # None in our own files, where each event's spelling decides.
     dialect: Dialect | None
-    warnings: list[str]
+    findings: list[Finding]
     _ids: set[str] = field(default_factory=set)
 
     def read(self, events: Json) -> list[Hook]:
         hooks = []
         for event, groups in events.items():
-            blank = self._blank(event)
+            blank = self._blank(event, _place_of(event, groups))
             if blank and not isinstance(groups, list):
-                hooks.append(self._bad(blank, groups, f"hooks.{event} should be a list of groups"))
+                fault = _Fault(blank.place, f"{written(blank.place)} should be a list of groups")
+                hooks.append(self._bad(blank, groups, fault))
             elif blank:
                 for index, group in enumerate(groups):
-                    at = replace(blank, position=(index, 0))
-                    hooks += self._group(at, group, f"hooks.{event}[{index}]")
+                    at = replace(blank, position=(index, 0), place=(*blank.place, index))
+                    hooks += self._group(at, group)
         return hooks
 
-    def _blank(self, event: str) -> Hook | None:
-        dialects = [self.dialect] if self.dialect else DIALECTS
-        known = {name: dialect for dialect in reversed(dialects) for name in dialect.events}
-        meant = event if event in known else closest(event, known, likeness=0.9)
-        file, own_env = self.file, tuple(self.file.variables.items())
-        if meant and (meant == event or known[meant].events[meant].is_guard):
+    def _blank(self, event: str, written_at: Place) -> Hook | None:
+        known, place, file = events_of(self.dialect), ("hooks", event), self.file
+        meant, problem = event if event in known else _meant(event, known), None
+        if event not in known:
+            hint = f' Did you mean "{meant}"?' if meant else ""
+            problem = f'there is no event "{event}".{hint}'
+            message = f'There is no event "{event}", so its hooks never run.{hint}'
+            self.findings.append(
+                Finding(
+                    "error",
+                    message,
+                    written_at,
+                    is_on_key=written_at == place,
+                    fix=change_to(meant),
+                )
+            )
             # A misspelled guard fails where it was meant to run, instead of never running.
-            typo = (
-                None if meant == event else f'there is no event "{event}". Did you mean "{meant}"?'
-            )
-            return Hook(
-                "", "", meant, known[meant], file.path, file.scope, own_env=own_env, problem=typo
-            )
-        self._warn(
-            f'There is no event "{event}", so its hooks never run.{did_you_mean(event, known)}'
+            if not (meant and closest(event, [meant], 0.9) and known[meant].events[meant].is_guard):
+                return None
+        assert meant
+        own_env = tuple(file.variables.items())
+        return Hook(
+            "",
+            "",
+            meant,
+            known[meant],
+            file.path,
+            file.scope,
+            own_env=own_env,
+            place=place,
+            problem=problem,
         )
-        return None
 
-    def _group(self, blank: Hook, raw: Any, place: str) -> Iterator[Hook]:
+    def _group(self, blank: Hook, raw: Any) -> Iterator[Hook]:
         try:
             group = HookGroup.model_validate(raw)
         except ValidationError as error:
             matcher = raw.get("matcher") if isinstance(raw, dict) else None
             blank = replace(blank, matcher=matcher) if isinstance(matcher, str) else blank
             entries = raw.get("hooks") if isinstance(raw, dict) else None
+            place, problem, fix = next(invalid(error, blank.place))
+            if entries is None and isinstance(raw, dict):
+                problem = 'a group looks like {"matcher": "…", "hooks": [{"command": "…"}]}'
             for entry in entries if isinstance(entries, list) else [raw]:
-                yield self._bad(blank, entry, f"{place}: {explain(error)}")
+                yield self._bad(
+                    blank, entry, _Fault(place, f"{written(blank.place)}: {problem}", fix)
+                )
             return
-        self._warn_of_unknown_keys(raw, HookGroup, place)
         blank = replace(blank, matcher=group.matcher or "", is_sequential=group.sequential)
-        self._warn_of_a_foreign_matcher(blank, place)
+        if blank.kind.subject == "tool":
+            self.findings += check_matcher(
+                blank.matcher, blank.event, blank.dialect, (*blank.place, "matcher")
+            )
         for index, entry in enumerate(group.hooks):
-            at = replace(blank, position=(blank.position[0], index))
+            moved = entry.get(PLACE) if isinstance(entry, dict) else None
+            place = moved if isinstance(moved, tuple) else (*blank.place, "hooks", index)
+            at = replace(blank, position=(blank.position[0], index), place=place)
             try:
-                yield self._entry(at, entry, f"{place}.hooks[{index}]")
-            except ValueError as error:
-                problem = explain(error) if isinstance(error, ValidationError) else error
-                yield self._bad(at, entry, f"{place}.hooks[{index}]: {problem}")
+                yield self._entry(at, entry, blank.place)
+            except _Fault as fault:
+                fault.problem = f"{written(place)}: {fault.problem}"
+                yield self._bad(at, entry, fault)
 
-    def _entry(self, blank: Hook, raw: Any, place: str) -> Hook:
-        if problem := blank.problem or (blank.kind.subject and regex_problem(blank.matcher)):
-            raise ValueError(problem)
-        if isinstance(raw, dict) and (kind := raw.get("type", "command")) not in _KINDS:
-            raise ValueError(f'agent-ls runs command, http and prompt hooks, and not "{kind}"')
-        entry = HookEntry.model_validate(raw)
-        self._warn_of_unknown_keys(raw, HookEntry, place)
+    def _entry(self, blank: Hook, raw: Any, group: Place) -> Hook:
+        if blank.problem:
+            raise _Fault(blank.place, blank.problem)
+        if problem := blank.kind.subject and regex_problem(blank.matcher):
+            raise _Fault((*group, "matcher"), problem, _as_regex(blank.matcher))
+        entry = _validated(raw, blank.place)
+        try:
+            condition = entry.condition and parse_rule(entry.condition, any_tool=bool(self.dialect))
+        except ValueError as error:
+            raise _Fault((*blank.place, "if"), str(error)) from None
         return replace(
-            self._identified(blank, raw, _action(entry)),
-            condition=parse_rule(entry.condition, any_tool=bool(self.dialect))
-            if entry.condition
-            else None,
+            self._identified(blank, raw, _action(entry, blank.place)),
+            condition=condition or None,
             cwd=entry.cwd or "",
             own_env=(*blank.own_env, *entry.env.items()),
             timeout=entry.timeout,
             sees_tool_text=entry.tool_text,
+            sees_editor=entry.editor,
             is_async=entry.is_async,
             status_message=entry.status_message,
         )
 
-    def _bad(self, blank: Hook, raw: Any, problem: str) -> Hook:
+    def _bad(self, blank: Hook, raw: Any, fault: _Fault) -> Hook:
         command = raw.get("command") if isinstance(raw, dict) else None
         hook = self._identified(blank, raw, Command(command if isinstance(command, str) else ""))
-        self._warn(f"The hook {hook.name} cannot run: {problem}")
-        return replace(hook, problem=f"its entry cannot run: {problem}")
+        if not blank.problem:  # That one is reported at the event.
+            message = f"The hook {hook.name} cannot run: {fault.problem}"
+            self.findings.append(Finding("error", message, fault.place, fix=fault.fix))
+        return replace(hook, problem=f"its entry cannot run: {fault.problem}")
 
     def _identified(self, blank: Hook, raw: Any, action: Action) -> Hook:
         """With all that even a bad entry may have."""
@@ -141,25 +177,43 @@ class HookReader:
         self._ids.add(hook_id)
         return hook_id
 
-    def _warn_of_a_foreign_matcher(self, blank: Hook, place: str) -> None:
-        dialect, matcher = blank.dialect, blank.matcher
-        if blank.kind.subject != "tool" or dialect.names_a_tool(matcher):
-            return
-        if any(d.names_a_tool(m) for d in DIALECTS for m in (matcher, matcher.title())):
-            self._warn(
-                f'{place}: the matcher "{matcher}" fits no tool, so its hooks never run. '
-                f"{blank.event} uses {dialect.name}'s tool names, in their exact case."
-            )
 
-    def _warn_of_unknown_keys(self, raw: Json, shape: type[Section], place: str) -> None:
-        for key in sorted(raw.keys() - shape.key_names()) if not self.dialect else ():
-            self._warn(f'{place}: "{key}" is ignored.{did_you_mean(key, shape.key_names())}')
-
-    def _warn(self, message: str) -> None:
-        self.warnings.append(f"{self.file.path}: {message}")
+def events_of(dialect: Dialect | None) -> dict[str, Dialect]:
+    """The events that a file can hold, each with the dialect that it means there."""
+    return {name: d for d in reversed([dialect] if dialect else DIALECTS) for name in d.events}
 
 
-def _action(entry: HookEntry) -> Action:
+def _place_of(event: str, groups: Any) -> Place:
+    match groups:
+        case [{"hooks": [dict(entry), *_]}] if isinstance(entry.get(PLACE), tuple):
+            return (*entry[PLACE], "event")
+    return ("hooks", event)
+
+
+def _meant(event: str, known: dict[str, Dialect]) -> str | None:
+    """Another agent's name for the same moment, or else the nearest spelling."""
+    moments = [other.events[event].moment for other in DIALECTS if event in other.events]
+    same = (name for name, dialect in known.items() if dialect.events[name].moment in moments)
+    return next(same, None) or closest(event, known)
+
+
+def _validated(raw: Any, place: Place) -> HookEntry:
+    if isinstance(raw, dict) and (kind := raw.get("type", "command")) not in _KINDS:
+        problem = f'agent-ls runs command, http and prompt hooks, and not "{kind}"'
+        raise _Fault((*place, "type"), problem, change_to(closest(str(kind), _KINDS)))
+    try:
+        return HookEntry.model_validate(raw)
+    except ValidationError as error:
+        raise _Fault(*next(invalid(error, place))) from None
+
+
+def _as_regex(matcher: str) -> Fix | None:
+    """For one that was written as a glob."""
+    mended = re.sub(r"(?<![.\\])\*", ".*", matcher)
+    return None if regex_problem(mended) else change_to(mended)
+
+
+def _action(entry: HookEntry, place: Place) -> Action:
     if entry.type == "http" and entry.url:
         return Post(entry.url, tuple(entry.headers.items()), tuple(entry.allowed_env_vars))
     if entry.type == "prompt" and entry.prompt:
@@ -168,7 +222,7 @@ def _action(entry: HookEntry) -> Action:
         return (
             Command(entry.command) if entry.args is None else Program((entry.command, *entry.args))
         )
-    raise ValueError(f'it has no "{"url" if entry.type == "http" else entry.type}"')
+    raise _Fault(place, f'it has no "{"url" if entry.type == "http" else entry.type}"')
 
 
 def _name_of(action: Action) -> str:

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,12 +15,14 @@ from agent_ls.dialects.files import File, Imported, Importer, section
 from agent_ls.hooks.hook import Hook
 from agent_ls.messages import Json
 from agent_ls.models.catalog import KEY_VARIABLES
-from agent_ls.rules.rule import Rule, parse_rule
+from agent_ls.rules.rule import RULE_TOOLS, Rule, parse_rule
+from agent_ls.settings.findings import Finding, change_to, invalid
 from agent_ls.settings.hook_entries import HookReader
+from agent_ls.settings.key_check import check_keys
 from agent_ls.settings.mcp_entries import read_servers
-from agent_ls.settings.schema import Limits, Permissions, SettingsFile
+from agent_ls.settings.schema import SettingsFile
 from agent_ls.settings.watch import Watch
-from agent_ls.text import did_you_mean, explain
+from agent_ls.text import closest
 from agent_ls.tools.mcp.server import McpServer
 
 
@@ -30,6 +33,8 @@ class Layer:
     importer: Importer | None = None
     # A plugin that our own settings name. Its agent's off switches do not reach it.
     is_named_by_us: bool = False
+    # It holds nothing but MCP servers.
+    is_mcp_file: bool = False
     imported: Imported = field(default_factory=Imported)
     values: SettingsFile = field(default_factory=SettingsFile)
     hooks: list[Hook] = field(default_factory=list)
@@ -38,11 +43,21 @@ class Layer:
     deny: list[Rule] = field(default_factory=list)
     servers: list[McpServer] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
-    # What could not be read, and may hide a guard or a restriction.
-    errors: list[str] = field(default_factory=list)
-    # Bad values that matter only if the file's powers are in force.
-    power_errors: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[str]:
+        """What could not be read, and may hide a guard or a restriction."""
+        return self._said("always")
+
+    @property
+    def power_errors(self) -> list[str]:
+        """Bad values that matter only if the file's powers are in force."""
+        return self._said("if in force")
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._said(None)
 
     @property
     def powers(self) -> Json:
@@ -55,13 +70,19 @@ class Layer:
         powers["env"] = self.env
         return {key: value for key, value in powers.items() if value}
 
+    def _said(self, stops: str | None) -> list[str]:
+        shown = (f for f in self.findings if f.stops == stops and f.severity != "hint")
+        return [f"{self.file.path}: {finding.message}" for finding in shown]
 
-def read_object(path: Path, watch: Watch, errors: list[str]) -> Json:
-    """Empty if the file is missing, or if it cannot be read, which goes into `errors`."""
+
+def read_object(
+    path: Path, watch: Watch, findings: list[Finding], *, may_hide_guards: bool = True
+) -> Json:
+    """Empty if the file is missing, or if it cannot be read, which is a finding."""
     try:
         text = watch.read_text(path) or ""
         if path.suffix == ".toml":
-            return json.loads(json.dumps(tomllib.loads(text), default=str))
+            return json.loads(json.dumps(tomllib.loads(text.removeprefix("\ufeff")), default=str))
         if isinstance(raw := jsonc.parse(text), dict):
             return raw
         cause = "it should hold one object, in { }"
@@ -71,58 +92,63 @@ def read_object(path: Path, watch: Watch, errors: list[str]) -> Json:
         cause = str(error)
     except RecursionError:
         cause = "it is nested too deeply"
-    errors.append(f"{path} cannot be read: {cause}.")
+    at = re.search(r"line (\d+), column (\d+)", cause or "")
+    findings.append(
+        Finding(
+            "error",
+            f"The file cannot be read: {cause}.",
+            line_and_column=(int(at[1]), int(at[2])) if at else (1, 1),
+            stops="always" if may_hide_guards else None,
+        )
+    )
     return {}
 
 
 def read_own(file: File, watch: Watch) -> Layer:
     layer = Layer(file)
-    raw = read_object(file.path, watch, layer.errors)
-    _warn_of_unknown_keys(raw, layer)
+    raw = read_object(file.path, watch, layer.findings)
+    layer.findings += check_keys(raw, is_ours=True)
     return _filled(layer, raw)
 
 
 def read_imported(file: File, importer: Importer, root: Path, watch: Watch) -> Layer:
     layer = Layer(file, importer)
-    layer.imported = importer.translate(read_object(file.path, watch, layer.errors), file, root)
+    raw = read_object(file.path, watch, layer.findings)
+    layer.findings += check_keys(raw, is_ours=False)
+    imported = layer.imported = importer.translate(raw, file, root)
     layer.env = {
         name: value if isinstance(value, str) else json.dumps(value)
-        for name, value in section(layer.imported.env).items()
+        for name, value in section(imported.env).items()
         # That agent's own keys stay out of our hooks, commands and questions.
         if name not in KEY_VARIABLES
     }
     taken = {
-        "hooks": layer.imported.hooks,
-        "permissions": layer.imported.permissions,
-        "mcpServers": layer.imported.mcp_servers,
+        "hooks": imported.hooks,
+        "permissions": imported.permissions,
+        "mcpServers": imported.mcp_servers,
     }
     return _filled(layer, {key: value for key, value in taken.items() if value})
 
 
 def read_mcp_file(file: File, key: str, watch: Watch) -> Layer:
-    """It holds no guard, so a broken one is only a warning."""
-    layer = Layer(file)
-    entries = section(read_object(file.path, watch, layer.warnings), key)
+    layer = Layer(file, is_mcp_file=True)
+    entries = section(read_object(file.path, watch, layer.findings, may_hide_guards=False), key)
     layer.values = SettingsFile.model_validate({"mcpServers": entries})
-    layer.servers = list(read_servers(entries, file.path, layer.warnings, is_ours=False))
+    layer.servers = list(read_servers(entries, file.path, key, layer.findings))
     return layer
 
 
 def _filled(layer: Layer, raw: Json) -> Layer:
-    layer.values = _valid_part(raw, layer)
+    values = layer.values = _valid_part(raw, layer)
     layer.servers = list(
-        read_servers(
-            layer.values.mcp_servers, layer.file.path, layer.warnings, is_ours=not layer.importer
-        )
+        read_servers(values.mcp_servers, layer.file.path, "mcpServers", layer.findings)
     )
     dialect = layer.importer.dialect if layer.importer else None
-    layer.hooks = HookReader(layer.file, dialect, layer.warnings).read(layer.values.hooks)
-    rules = layer.values.permissions
-    # Another agent skips a bad rule with a warning, and its users' files must keep working.
-    problems = layer.warnings if layer.importer else layer.errors
-    layer.allow = _rules(rules.allow, layer, [] if layer.importer else layer.warnings)
-    layer.ask = _rules(rules.ask, layer, problems)
-    layer.deny = _rules(rules.deny, layer, problems)
+    layer.hooks = HookReader(layer.file, dialect, layer.findings).read(values.hooks)
+    rules = section(raw, "permissions")
+    layer.allow, layer.ask, layer.deny = (
+        _rules(rules, kind, layer) for kind in ("allow", "ask", "deny")
+    )
     return layer
 
 
@@ -130,15 +156,15 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
     try:
         return SettingsFile.model_validate(raw)
     except ValidationError as error:
-        places = [problem["loc"] for problem in error.errors()]
-        restricts = any(p[0] in ("hooks", "permissions") and "allow" not in p for p in places)
-        problems = layer.errors if restricts else layer.power_errors
-        problems.append(f"{layer.file.path}: {explain(error)}.")
+        problems = list(invalid(error, ()))
+    for place, problem, fix in problems:
+        restricts = place[0] in ("hooks", "permissions") and "allow" not in place
+        stops = "always" if restricts else "if in force"
+        layer.findings.append(Finding("error", f"{problem}.", place, fix=fix, stops=stops))
     rest = copy.deepcopy(raw)
     # From the end, so that removing an item of a list does not move the next one to remove.
-    for *parents, last in dict.fromkeys(
-        p[:2] if p[0] == "providers" else p for p in reversed(places)
-    ):
+    places = (place[:2] if place[0] == "providers" else place for place, *_ in reversed(problems))
+    for *parents, last in dict.fromkeys(places):
         holder: Any = rest
         for key in parents:
             holder = holder[key]
@@ -146,19 +172,30 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
     return SettingsFile.model_validate(rest)
 
 
-def _warn_of_unknown_keys(raw: Json, layer: Layer) -> None:
-    for path, shape in (((), SettingsFile), (("permissions",), Permissions), (("limits",), Limits)):
-        for key, value in section(raw, *path).items():
-            if key not in (*shape.key_names(), "$schema") and value is not None:
-                name, hint = ".".join([*path, key]), did_you_mean(key, shape.key_names())
-                layer.warnings.append(f'{layer.file.path}: "{name}" is not a setting.{hint}')
-
-
-def _rules(texts: list[str], layer: Layer, problems: list[str]) -> list[Rule]:
-    rules = []
-    for text in texts:
+def _rules(permissions: Json, kind: str, layer: Layer) -> list[Rule]:
+    rules, texts = [], permissions.get(kind)
+    for index, text in enumerate(texts if isinstance(texts, list) else ()):
         try:
-            rules.append(parse_rule(text, any_tool=layer.importer is not None))
+            rules += (
+                [parse_rule(text, any_tool=bool(layer.importer))] if isinstance(text, str) else []
+            )
         except ValueError as error:
-            problems.append(f"{layer.file.path}: the rule {text} is not valid: {error}")
+            # Another agent skips a bad rule with a warning, and its users' files must keep working.
+            is_vital = kind != "allow" and not layer.importer
+            tool = text.partition("(")[0].strip()
+            fix = None if tool in RULE_TOOLS else change_to(closest(tool, RULE_TOOLS))
+            layer.findings.append(
+                Finding(
+                    "error"
+                    if is_vital
+                    else "hint"
+                    if kind == "allow" and layer.importer
+                    else "warning",
+                    f"the rule {text} is not valid: {error}",
+                    ("permissions", kind, index),
+                    within=tool if fix else "",
+                    fix=fix,
+                    stops="always" if is_vital else None,
+                )
+            )
     return [rule for rule in rules if rule.subject]

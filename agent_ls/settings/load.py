@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
-from agent_ls.agent.subagent import EXPLORER, AgentDefinition
+from agent_ls.agent.subagent import ANY_AGENT, EXPLORER, AgentDefinition
 from agent_ls.hooks.hook import AUTHORITY, Hook, Scope
 from agent_ls.models.catalog import unknown_provider
 from agent_ls.protocol.base import Mode
 from agent_ls.rules.rule import Rule
 from agent_ls.settings import snapshot, trust
 from agent_ls.settings.agents import AgentFolder, read_agents
+from agent_ls.settings.findings import Finding
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.places import Places, needs_trust
 from agent_ls.settings.schema import Limits, Provider
@@ -101,7 +102,11 @@ class Found:
                         *self.errors,
                         *(error for layer in every for error in layer.errors),
                         *(error for layer in in_force for error in layer.power_errors),
-                        *_unknown_providers(in_force, providers),
+                        *(
+                            f"{layer.file.path}: {finding.message}"
+                            for layer in in_force
+                            for finding in unknown_providers(layer, in_force)
+                        ),
                     ]
                 )
             ),
@@ -184,13 +189,18 @@ def _servers(in_force: Sequence[Layer], every: Sequence[Layer]) -> list[McpServe
     )
     servers = {server.name: server for layer in ranked for server in layer.servers}
     off = {name for layer in every for name in layer.imported.disabled_servers}
+    for layer in (layer for layer in every if layer.imported.allowed_servers is not None):
+        theirs = (
+            s.name for other in every if other.importer is layer.importer for s in other.servers
+        )
+        off |= {*theirs} - {*(layer.imported.allowed_servers or ())}
     return [servers[name] for name in sorted(servers.keys() - off) if not servers[name].is_off]
 
 
-def _unknown_providers(layers: Sequence[Layer], providers: Mapping[str, Provider]) -> Iterator[str]:
-    for layer in layers:
-        if layer.values.model and (problem := unknown_provider(layer.values.model, providers)):
-            yield f"{layer.file.path}: model: {problem}"
+def unknown_providers(layer: Layer, layers: Sequence[Layer]) -> Iterator[Finding]:
+    named = {name: entry for other in layers for name, entry in other.values.providers.items()}
+    if layer.values.model and (problem := unknown_provider(layer.values.model, named)):
+        yield Finding("error", f"model: {problem}", ("model",))
 
 
 def _env(layers: Iterable[Layer]) -> dict[str, str]:
@@ -208,7 +218,7 @@ def _limits(layers: Sequence[Layer], inherited_cap: str) -> Limits:
 
 
 def _unknown_tools(agents: Sequence[AgentDefinition]) -> list[str]:
-    known = [*BUILTIN_NAMES, *(agent.name for agent in agents)]
+    known = [*BUILTIN_NAMES, ANY_AGENT, *(agent.name for agent in agents)]
     return [
         f'The agent {agent.name} lists "{name}", which is no tool.{did_you_mean(name, known)}'
         for agent in agents

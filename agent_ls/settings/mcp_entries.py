@@ -6,26 +6,35 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from agent_ls.dialects.files import section
 from agent_ls.messages import Json
+from agent_ls.settings.findings import Finding
 from agent_ls.settings.schema import McpEntry
-from agent_ls.text import did_you_mean, explain
+from agent_ls.text import explain
 from agent_ls.tools.mcp.server import DEFAULT_CALL_SECONDS, McpServer
 
 
 def read_servers(
-    entries: Json, path: Path, warnings: list[str], *, is_ours: bool
+    entries: Json, path: Path, key: str, findings: list[Finding]
 ) -> Iterator[McpServer]:
     for name, raw in entries.items():
         try:
             yield _server(name, McpEntry.model_validate(raw), path)
         except ValueError as error:
             cause = explain(error) if isinstance(error, ValidationError) else error
-            warnings.append(f"{path}: the MCP server {name} is not used: {cause}.")
-            continue
-        for key in sorted(raw.keys() - McpEntry.key_names()):
-            if is_ours or key == "envFile":
-                hint = did_you_mean(key, McpEntry.key_names())
-                warnings.append(f'{path}: "{key}" of the MCP server {name} is ignored.{hint}')
+            findings.append(
+                Finding(
+                    "warning", f"the MCP server {name} is not used: {cause}.", (key, name), True
+                )
+            )
+        if "envFile" in section(raw):
+            message = f'"envFile" of the MCP server {name} is ignored. Use "env".'
+            findings.append(Finding("warning", message, (key, name, "envFile"), True))
+
+
+def _seconds(timeout: float) -> float:
+    """Tools differ on the unit, and nobody means hours."""
+    return timeout / 1000 if timeout > 3600 else timeout
 
 
 def _server(name: str, entry: McpEntry, path: Path) -> McpServer:
@@ -35,12 +44,16 @@ def _server(name: str, entry: McpEntry, path: Path) -> McpServer:
         name,
         source=str(path),
         argv=(entry.command, *entry.args) if entry.command else (),
-        env=tuple((k, v if isinstance(v, str) else json.dumps(v)) for k, v in entry.env.items()),
+        env=tuple(
+            (k, v if isinstance(v, str) else json.dumps(v))
+            for k, v in entry.env.items()
+            if v is not None
+        ),
         cwd=entry.cwd or "",
         url=None if entry.command else entry.url,
         headers=tuple(entry.headers.items()),
         is_sse=entry.type == "sse",
-        call_seconds=entry.timeout or DEFAULT_CALL_SECONDS,
+        call_seconds=_seconds(entry.timeout or DEFAULT_CALL_SECONDS),
         included=None if entry.include_tools is None else tuple(entry.include_tools),
         excluded=tuple(entry.exclude_tools),
         is_off=entry.disabled,

@@ -1,5 +1,6 @@
 """Where our own settings live."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from agent_ls.dialects.files import File
 from agent_ls.hooks.hook import Scope
-from agent_ls.system import administered_folder
+from agent_ls.system import administered_folder, comparable
 
 PROJECT_FOLDER = ".agent-ls"
 
@@ -31,6 +32,13 @@ class Places:
     @property
     def local_settings(self) -> Path:
         return self.own_folder / "settings.local.json"
+
+    @property
+    def project_key(self) -> str:
+        """Names what we store about this project."""
+        return hashlib.sha256(comparable(self.root).encode(errors="backslashreplace")).hexdigest()[
+            :32
+        ]
 
     @property
     def user_settings(self) -> Path:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agent_ls import files, jsonc
+from agent_ls.messages import Json
 from agent_ls.settings.places import Places
 
 
@@ -25,6 +26,14 @@ def save_allow_rules(places: Places, rules: list[str]) -> None:
 
 def save_model(places: Places, model: str) -> None:
     _change(places.user_settings, lambda text: jsonc.with_value(text, ("model",), model))
+
+
+def save_disabled_hooks(places: Places, names: list[str]) -> None:
+    _change(places.user_settings, lambda text: jsonc.with_value(text, ("disabledHooks",), names))
+
+
+def save_hook(path: Path, event: str, group: Json) -> None:
+    _change(path, lambda text: jsonc.with_item(text, ("hooks", event), group))
 
 
 def _change(path: Path, change: Callable[[str], str]) -> None:

@@ -29,7 +29,13 @@ SourceName = Annotated[str, AfterValidator(_is_a_source)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, strict=True, frozen=True, defer_build=True)
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        use_attribute_docstrings=True,
+        strict=True,
+        frozen=True,
+        defer_build=True,
+    )
 
     @classmethod
     def key_names(cls) -> list[str]:
@@ -38,78 +44,127 @@ class Section(BaseModel):
 
 class Limits(Section):
     stop_continuations: int = Field(default=8, ge=0)
+    """How often stop hooks may continue one turn."""
     length_continuations: int = Field(default=3, ge=0)
+    """How often replies that were cut at the output limit are continued in one turn."""
     context_tokens: int | None = Field(default=None, ge=1)
+    """The window that results and compaction are sized to. The model's own unless set."""
     steps: int = Field(default=500, ge=1)
+    """Model calls in one turn, sub-agents included."""
     model_idle_seconds: float = Field(default=180, gt=0, le=86_400)
+    """How long the model may be silent before the call is tried again."""
 
 
 class Permissions(Section):
     allow: list[str] = []
+    """Rules for what runs without asking, such as `Bash(npm test:*)`."""
     ask: list[str] = []
+    """Rules for what asks first, in every mode."""
     deny: list[str] = []
+    """Rules for what is refused, such as `Read(.env)`."""
 
 
 class Provider(Section):
     base_url: str = Field(pattern=r"^https?://")
+    """The address that `/chat/completions` is added to."""
     key_variable: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
+    """The name of the variable that holds the key."""
 
 
 class McpEntry(Section):
     type: Literal["stdio", "http", "streamable-http", "sse"] | None = None
+    """Needed only for `sse`."""
     command: str | None = Field(default=None, pattern=r"\S")
+    """A program that speaks MCP on stdio. It starts with no shell."""
     args: list[str] = []
-    env: dict[str, str | int | bool] = {}
+    env: dict[str, str | int | bool | None] = {}
     cwd: str | None = None
     url: str | None = None
+    """The address of a server on HTTP."""
     headers: dict[str, str] = {}
-    timeout: float | None = Field(default=None, gt=0, le=86_400)
+    timeout: float | None = Field(default=None, gt=0, le=86_400_000)
+    """Seconds for one call. Over 3,600, it is read as milliseconds."""
     include_tools: list[str] | None = None
+    """The only tools to offer, by the server's own names."""
     exclude_tools: list[str] = []
     disabled: bool = False
 
 
 class SettingsFile(Section):
     model: ModelName | None = None
+    """`PROVIDER/NAME`, such as `gemini/gemini-4-hydrogen` or `ollama/qwen3`."""
     providers: dict[Annotated[str, AfterValidator(_is_a_new_provider)], Provider] = {}
+    """Servers that speak OpenAI's Chat Completions, by name."""
     mode: Mode | None = None
+    """What runs without asking. `plan`: read only. `ask`: reads. `edit`: edits too. `auto`: all."""
     permissions: Permissions = Field(default_factory=Permissions)
+    """Rules, in Claude Code's syntax."""
     limits: Limits = Field(default_factory=Limits)
     keep_sessions_days: int | None = Field(default=None, ge=1)
+    """Deletes chats that were last used longer ago. Ignored in a project's files."""
     pass_env: list[str] = []
+    """Provider keys that hooks, commands and MCP servers may see."""
     hook_sources: list[SourceName] | None = None
+    """Whose hook files to load: `claude-code`, `gemini-cli`, `codex`, `code-rs`. All unless set."""
     disabled_hooks: list[str] = []
+    """The ids or names of hooks to turn off."""
     plugins: list[str] = []
-    # Read entry by entry, so that a bad one costs only itself.
+    """Folders of Claude Code plugins or Gemini CLI extensions whose hooks to load."""
+    # These two are read entry by entry, so that a bad one costs only itself.
     hooks: dict[str, Any] = {}
+    """For each event, a list of groups. The event's spelling decides the dialect."""
     mcp_servers: dict[str, Any] = {}
-
-
-class HookGroup(Section):
-    matcher: str | None = None
-    sequential: bool = False
-    hooks: list[Any]
+    """MCP servers, by name."""
 
 
 class HookEntry(Section):
     type: Literal["command", "http", "prompt"] = "command"
+    """Runs a `command`, POSTs to a `url`, or asks the model a `prompt`."""
     name: str | None = None
+    """Shown in the chat. Else the base name of the command's first word."""
     description: str | None = None
+    """A note for people."""
     condition: str | None = Field(default=None, alias="if")
+    """A rule such as `Bash(git *)`. The hook runs only for calls that it touches."""
     timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """In seconds. It ends the hook's whole process tree."""
     on_failure: Literal["ask", "block", "allow", "continue"] = "ask"
+    """What happens when a guard crashes or times out. `continue` is the same as `allow`."""
     is_async: bool = Field(default=False, alias="async")
+    """Runs in the background, and cannot block."""
     status_message: str | None = None
+    """Shown while it runs."""
     tool_text: bool = False
+    """On `BeforeModel`: also show it tool results and instruction files."""
+    editor: bool = False
+    """Adds `editor` to the payload: the active file, selection, unsaved files and diagnostics."""
 
     command: str | None = Field(default=None, pattern=r"\S")
+    """Runs in a shell, in the project's root, with the payload on stdin."""
     args: list[str] | None = None
+    """With these, `command` is a program that starts with no shell."""
     cwd: str | None = None
+    """Relative to the project."""
     env: dict[str, str] = {}
+    """More variables for the command."""
 
     url: str | None = Field(default=None, pattern=r"^https?://")
+    """Gets the payload by POST. A 2xx body is the output."""
     headers: dict[str, str] = {}
+    """They may use the variables in `allowedEnvVars`."""
     allowed_env_vars: list[str] = []
+    """The only variables that a header may use."""
 
     prompt: str | None = None
+    """The condition that the model judges. The payload replaces `$ARGUMENTS`."""
     continue_on_block: bool = False
+    """A no from the model denies the call, and does not end the turn."""
+
+
+class HookGroup(Section):
+    matcher: str | None = None
+    """Which tools, or sources, its hooks are for: `Edit|Write`, or a regular expression."""
+    sequential: bool = False
+    """Runs this event's hooks one after another, each on what the one before left."""
+    hooks: list[Any]
+    """The hooks of this group."""

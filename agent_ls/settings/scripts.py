@@ -28,7 +28,7 @@ _SCRIPT_SUFFIXES = {
 _HOOK_FOLDER = re.compile(r"(.*[._-])?hooks", re.IGNORECASE)
 _AGENT_HOOK = re.compile(r"(^|/)\.[\w-]+/hooks/")
 _NOT_SCRIPTS = {"__pycache__", "node_modules", ".venv", "venv", ".git"}
-_ROOT_VARIABLE = re.compile(r"\w+_PROJECT_DIR|GEMINI_CWD|CODE_SESSION_CWD|PWD")
+ROOT_VARIABLE = re.compile(r"\w+_PROJECT_DIR|GEMINI_CWD|CODE_SESSION_CWD|PWD")
 _VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)")
 _GIT_TOP = re.compile(r"\$\((git rev-parse --show-toplevel|pwd)[^)]*\)")
 
@@ -84,7 +84,7 @@ class _Finder:
             for word in _run_words(command):
                 is_relative = not os.path.isabs(word) or any(
                     w.text != word
-                    and _ROOT_VARIABLE.search(w.text)
+                    and ROOT_VARIABLE.search(w.text)
                     and self._expanded(w.text) == word
                     for w in written
                 )
@@ -96,13 +96,35 @@ class _Finder:
                 yield from self.of(Command(code.text), depth + 1)
 
     def _expanded(self, word: str) -> str:
-        def value(use: re.Match[str]) -> str:
-            name = use[1] or use[3]
-            if _ROOT_VARIABLE.fullmatch(name):
-                return str(self.root)
-            return self.variables.get(name) or os.environ.get(name) or use[2] or use[0]
+        return expand_variables(word, self.root, {**os.environ, **self.variables})
 
-        return os.path.expanduser(_VARIABLE.sub(value, word))
+
+def expand_variables(word: str, root: Path, variables: Mapping[str, str]) -> str:
+    """One that has no value stays as it is."""
+
+    def value(use: re.Match[str]) -> str:
+        name = use[1] or use[3]
+        return (
+            str(root) if ROOT_VARIABLE.fullmatch(name) else variables.get(name) or use[2] or use[0]
+        )
+
+    return os.path.expanduser(_VARIABLE.sub(value, word))
+
+
+def script_in(words: list[str]) -> int | None:
+    """The index of the script that an interpreter is given, where there is no doubt of it."""
+    name = Path(words[0]).name
+    if not (_INTERPRETER.fullmatch(name) or name in _LAUNCHERS):
+        return None
+    for index, word in enumerate(words[1:], 1):
+        if Path(word).suffix in _SCRIPT_SUFFIXES and not re.search(r"^-|\s\S*[;(]|://", word):
+            return index
+        if not (
+            re.fullmatch(r"-[BEISsuex]+|run|--script|--no-project|-y", word)
+            or _INTERPRETER.fullmatch(word)
+        ):
+            break
+    return None
 
 
 def _run_words(command: Words) -> Iterator[str]:

@@ -9,6 +9,7 @@ from agent_ls.dialects.files import File, Importer, Where
 from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.hooks.hook import Scope
 from agent_ls.messages import Json
+from agent_ls.settings.findings import Finding
 from agent_ls.settings.layer import Layer, read_imported, read_mcp_file, read_object, read_own
 from agent_ls.settings.places import Places, needs_trust, without_the_users_own
 from agent_ls.settings.watch import Watch
@@ -29,7 +30,7 @@ class Sources:
             read_own(file, self.watch) for file in without_the_users_own(self.places.settings_files)
         ]
         where = Where(self.places.root, self.places.environ, self)
-        self.layers = [*own, *(layer for file in own for layer in self._named_plugins(file, where))]
+        self.layers = [*own, *(layer for file in own for layer in self._named_plugins(file))]
         chosen = chosen_sources(layer for layer in own if not needs_trust(layer.file.scope))
         for importer in IMPORTERS:
             files = without_the_users_own(importer.files(where))
@@ -65,28 +66,36 @@ class Sources:
 
     def read_index(self, path: Path) -> Json:
         self.indexes.append(path)
-        return read_object(path, self.watch, self.errors)
+        findings: list[Finding] = []
+        index = read_object(path, self.watch, findings)
+        self.errors += (f"{path}: {finding.message}" for finding in findings)
+        return index
+
+    def plugin_in(self, folder: Path, scope: Scope) -> list[Layer]:
+        where = Where(self.places.root, self.places.environ, self)
+        found = ((i, i.files_in_plugin(folder, scope, where)) for i in IMPORTERS)
+        # A folder that suits two agents has one hooks.json, so the first to claim it decides.
+        return next((self._read(importer, files) for importer, files in found if files), [])
 
     def _read(self, importer: Importer, files: Iterable[File]) -> list[Layer]:
         return [read_imported(file, importer, self.places.root, self.watch) for file in files]
 
-    def _named_plugins(self, layer: Layer, where: Where) -> Iterator[Layer]:
+    def _named_plugins(self, layer: Layer) -> Iterator[Layer]:
         scope = layer.file.scope
         base = self.places.root if needs_trust(scope) else layer.file.path.parent
-        for name in layer.values.plugins:
+        for index, name in enumerate(layer.values.plugins):
             folder = Path(os.path.normpath(base / os.path.expanduser(name)))
             self.watch.note(folder)
             if not os.path.isdir(folder):
-                layer.power_errors.append(f"{layer.file.path}: there is no plugin folder {folder}.")
-                continue
-            found = ((i, i.files_in_plugin(folder, scope, where)) for i in IMPORTERS)
-            # A folder that suits two agents has one hooks.json, so the first to claim it decides.
-            importer, files = next(((i, files) for i, files in found if files), (None, []))
-            plugins = self._read(importer, files) if importer else []
-            if not any(plugin.hooks for plugin in plugins):
-                layer.warnings.append(
-                    f"{layer.file.path}: the plugin folder {folder} has no hooks."
+                message = f"there is no plugin folder {folder}."
+                layer.findings.append(
+                    Finding("error", message, ("plugins", index), stops="if in force")
                 )
+                continue
+            plugins = self.plugin_in(folder, scope)
+            if not any(plugin.hooks for plugin in plugins):
+                message = f"the plugin folder {folder} has no hooks."
+                layer.findings.append(Finding("warning", message, ("plugins", index)))
             yield from (replace(plugin, is_named_by_us=True) for plugin in plugins)
 
 

@@ -1,6 +1,5 @@
 """The user's decisions about one project, stored in `$AGENT_LS_HOME/trust`."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Literal
@@ -12,7 +11,6 @@ from agent_ls import files, jsonc
 from agent_ls.settings.places import Places
 from agent_ls.settings.snapshot import Snapshot, changed_names
 from agent_ls.settings.watch import Watch
-from agent_ls.system import comparable
 
 
 class Review(BaseModel):
@@ -78,5 +76,4 @@ def _write(places: Places, record: TrustRecord) -> None:
 
 
 def _path(places: Places) -> Path:
-    key = hashlib.sha256(comparable(places.root).encode(errors="backslashreplace")).hexdigest()
-    return places.home / "trust" / f"{key[:32]}.json"
+    return places.home / "trust" / f"{places.project_key}.json"

@@ -2,10 +2,12 @@
 
 import os
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from agent_ls import files
 from agent_ls.jsonc import MAX_FILE_BYTES
+from agent_ls.system import is_same_file
 
 # A change can keep a file's times if it comes within one tick of the file system's clock.
 _TICK_NS = 50_000_000
@@ -15,7 +17,9 @@ _Stamp = tuple[int, int, int, int, int] | None
 
 
 class Watch:
-    def __init__(self) -> None:
+    def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
+        """`unsaved` stands in for the disk, to check a file as it is being typed."""
+        self._unsaved = unsaved or {}
         self._stamps: dict[str, _Stamp] = {}
         self._is_too_fresh = False
 
@@ -30,6 +34,9 @@ class Watch:
     def read_text(self, path: Path) -> str | None:
         """None if there is no such file."""
         self.note(path)
+        for other, text in self._unsaved.items():
+            if other.name == path.name and is_same_file(other, path):
+                return text
         try:
             return files.decode(files.read_bytes(path, MAX_FILE_BYTES))[0]
         except (FileNotFoundError, NotADirectoryError):

@@ -1,5 +1,6 @@
 """JSON Schemas that others wrote: checking a value, and a form that every provider takes."""
 
+import re
 from typing import Any
 
 from agent_ls.messages import Json
@@ -8,7 +9,25 @@ from agent_ls.text import one_line
 _MAX_DEPTH = 10
 # References that share a target can stand for a tree of any size.
 _MAX_NODES = 2000
-_PLAIN = ("type", "description", "enum", "minimum", "maximum", "minItems", "maxItems")
+_PLAIN = {
+    "description": str,
+    "enum": list,
+    "minimum": int | float,
+    "maximum": int | float,
+    "minItems": int,
+    "maxItems": int,
+}
+_TYPES = {
+    **{
+        name: name for name in ("string", "number", "integer", "boolean", "array", "object", "null")
+    },
+    "str": "string",
+    "float": "number",
+    "int": "integer",
+    "bool": "boolean",
+    "list": "array",
+    "dict": "object",
+}
 
 
 class BadSchema(Exception):
@@ -42,8 +61,17 @@ def portable(schema: Json) -> Json:
     properties = {
         k: v for fields in (*choices, root.get("properties", {})) for k, v in fields.items()
     }
-    required = {"required": root["required"]} if "required" in root else {}
-    return {"type": "object", "properties": properties, **required}
+    required = {"required": list(map(portable_key, root["required"]))} if "required" in root else {}
+    return {
+        "type": "object",
+        "properties": {portable_key(k): v for k, v in properties.items()},
+        **required,
+    }
+
+
+def portable_key(name: str) -> str:
+    """An argument's name, as Anthropic takes it: `$filter` becomes `_filter`."""
+    return re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[:64] or "_"
 
 
 class _Simplifier:
@@ -63,7 +91,12 @@ class _Simplifier:
         return _joined(plain, self._own(raw, trail))
 
     def _own(self, raw: Json, trail: tuple[Any, ...]) -> Json:
-        plain = {key: raw[key] for key in _PLAIN if raw.get(key) is not None}
+        plain = {key: raw[key] for key, kind in _PLAIN.items() if isinstance(raw.get(key), kind)}
+        named = (
+            _TYPES.get(str(name).lower()) for name in (raw.get("type"), *_listed(raw.get("type")))
+        )
+        if kinds := list(dict.fromkeys(filter(None, named))):
+            plain["type"] = kinds if kinds[1:] else kinds[0]
         plain |= {"enum": [raw["const"]]} if "const" in raw else {}
         if "default" in raw:
             plain["description"] = (
@@ -77,7 +110,7 @@ class _Simplifier:
                 plain["required"] = required
         if isinstance(raw.get("additionalProperties"), dict):
             plain["additionalProperties"] = self.node(raw["additionalProperties"], trail)
-        if "array" in (raw.get("type"), *_listed(raw.get("type"))):
+        if "array" in kinds:
             plain["items"] = self.node(raw.get("items"), trail)
         return plain
 

@@ -9,7 +9,7 @@ import threading
 
 from tests.support.launch import launch_forked
 
-TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = int(os.environ.get("TEST_TIMEOUT_SECONDS", 60))
 SPEAKS_OURS = {"experimental": {"agentLs": {"version": 1}}}
 # As an answer: leave the question open.
 WAIT = object()

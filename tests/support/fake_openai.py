@@ -4,9 +4,12 @@ import json
 import re
 from dataclasses import dataclass
 
+from jsonschema import Draft202012Validator
+
 from tests.support.fake_model import FakeModel
 from tests.support.replies import answer, http_error
 
+_META = Draft202012Validator(Draft202012Validator.META_SCHEMA)
 _FINISH = {"STOP": "stop", "MAX_TOKENS": "length", "SAFETY": "content_filter"}
 
 
@@ -72,6 +75,12 @@ def fault_in_tools(tools):
             or {"anyOf", "oneOf", "allOf"} & {*schema}
         ):
             return f"Invalid tool {name}"
+        if not all(
+            re.fullmatch(r"[\w.-]{1,64}", key, re.ASCII) for key in schema.get("properties", ())
+        ):
+            return "Property keys should match the pattern"
+        if name.startswith("mcp_") and not _META.is_valid(schema):
+            return f"The schema of {name} is not valid"
     return None
 
 

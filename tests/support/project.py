@@ -204,6 +204,17 @@ class Project:
     def turn(self, *replies, **options):
         return self.finish(self.begin(*replies, **options))
 
+    def open(self, name, text):
+        """Opens a file in the editor, with this text in place of what is on disk."""
+        document = {
+            "uri": (self.root / name).as_uri(),
+            "languageId": "json",
+            "version": 1,
+            "text": text,
+        }
+        self.client.send({"method": "textDocument/didOpen", "params": {"textDocument": document}})
+        return {"uri": document["uri"]}
+
     def cancel(self, **params):
         return self.client.request("agent/cancel", {"sessionId": self.session_id, **params})
 

@@ -34,6 +34,9 @@ _LIST_SYNTAX = r"[\w\s,|-]+"
 
 class ClaudeCode:
     name = "Claude Code"
+    tools: Mapping[str, str | None] = tools.TOOLS
+    mcp_separator = "__"
+    quotes_its_paths = False
     events: Mapping[str, EventKind] = {
         "SessionStart": EventKind(SessionStart, 600, subject="other"),
         "UserPromptSubmit": EventKind(Prompt, 30, is_guard=True),
@@ -67,8 +70,15 @@ class ClaudeCode:
             hook.matcher, _subjects(moment, scene), list_syntax=_LIST_SYNTAX
         )
 
-    def names_a_tool(self, matcher: str) -> bool:
-        return matchers.by_list_or_regex(matcher, tools.TOOL_NAMES, list_syntax=_LIST_SYNTAX)
+    def fits_tool(self, matcher: str, name: str) -> bool:
+        return matchers.by_list_or_regex(matcher, [name], list_syntax=_LIST_SYNTAX)
+
+    def tool_args(self, use: ToolUse, shaped: Json) -> Json:
+        return tools.our_args(use, shaped)
+
+    def outputs(self, event: str) -> list[str]:
+        own = ["`hookSpecificOutput.updatedToolOutput` replaces the result."]
+        return [*shared.outputs(self.events[event]), *own * (event == "PostToolUse")]
 
     def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
         payload = shared.base_payload(hook, moment, scene) | shared.lifecycle_fields(moment, scene)

@@ -18,6 +18,8 @@ _MANIFEST = ".claude-plugin/plugin.json"
 class ClaudeCodeFiles:
     id = "claude-code"
     dialect: Dialect = ClaudeCode()
+    entry_keys: tuple[str, ...] | None = None
+    timeout_key_in_ms: str | None = None
 
     def files(self, where: Where) -> list[File]:
         managed = administered_folder(self.id)

@@ -38,7 +38,26 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     "read_diagnostics": ("LSP", {"file_path": "file_path"}),
     "activate_skill": ("Skill", {"name": "skill"}),
 }
-TOOL_NAMES = (*(name for name, _ in _TOOLS.values()), "Agent", "Task")
+_ONLY_THEIRS = (
+    *("MultiEdit", "NotebookEdit", "NotebookRead", "WebSearch", "AskUserQuestion", "PowerShell"),
+    *(
+        "EnterPlanMode",
+        "ExitPlanMode",
+        "KillShell",
+        "KillBash",
+        "SlashCommand",
+        "TodoRead",
+        "Monitor",
+    ),
+    *("TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "TaskOutput", "TaskStop", "ToolSearch"),
+    *("EnterWorktree", "ExitWorktree", "SendMessage", "TeamCreate", "TeamDelete", "CronCreate"),
+    *("CronDelete", "CronList", "ListMcpResourcesTool", "ReadMcpResourceTool"),
+)
+TOOLS = {
+    **{theirs: ours for ours, (theirs, _) in _TOOLS.items()},
+    **dict.fromkeys(("Agent", "Task"), "invoke_agent"),
+    **dict.fromkeys(_ONLY_THEIRS),
+}
 
 
 def our_tool_name(theirs: str) -> str:

@@ -35,6 +35,9 @@ _MAX_STREAM_CHARS = 2048
 
 class CodeRs:
     name = "code-rs"
+    tools: Mapping[str, str | None] = {}
+    mcp_separator = "__"
+    quotes_its_paths = False
     events: Mapping[str, EventKind] = {
         "user.prompt_submit": EventKind(Prompt, _TIMEOUT_SECONDS, is_guard=True),
         "stop": EventKind(Stop, _TIMEOUT_SECONDS),
@@ -52,8 +55,18 @@ class CodeRs:
         use = tool_use_of(moment)
         return not use or isinstance(use.access, Runs if hook.event.startswith("tool.") else Edits)
 
-    def names_a_tool(self, matcher: str) -> bool:
+    def fits_tool(self, matcher: str, name: str) -> bool:
         return False
+
+    def tool_args(self, use: ToolUse, shaped: Json) -> Json:
+        return shaped
+
+    def outputs(self, event: str) -> list[str]:
+        own = {
+            "user.prompt_submit": "Exit 2 blocks the prompt. Else stdout is context for the model.",
+            "stop": "Exit 2 with a reason on stderr sends the model back to work, once a turn.",
+        }
+        return [own.get(event, "It cannot block."), "The payload is also in `CODE_HOOK_PAYLOAD`."]
 
     def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
         payload = {"event": hook.event} | base_payload(hook, moment, scene) | _fields(moment, scene)
@@ -76,7 +89,7 @@ class CodeRs:
         # It has no JSON output, but a guard's no is heard in any spelling.
         said = output.read(exited.stdout)
         objects = hook.is_guard and (said.refuses or said.outcome.decision is Decision.ASK)
-        outcome = said.outcome if objects else Outcome()
+        outcome = said.outcome if objects else Outcome(remarks=said.outcome.remarks)
         if exited.code == 2 and (
             hook.is_guard or (isinstance(moment, Stop) and exited.stderr.strip())
         ):

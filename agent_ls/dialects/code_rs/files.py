@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.dialects.code_rs.dialect import CodeRs
-from agent_ls.dialects.files import File, Imported, Where, in_seconds, section
+from agent_ls.dialects.files import PLACE, File, Imported, Where, in_seconds, section
 from agent_ls.hooks.hook import Dialect, Hook, Scope
 from agent_ls.messages import Json
 
@@ -18,6 +18,8 @@ _ALIASES = {"UserPromptSubmit": "user.prompt_submit", "Stop": "stop"}
 class CodeRsFiles:
     id = "code-rs"
     dialect: Dialect = CodeRs()
+    entry_keys: tuple[str, ...] | None = ()
+    timeout_key_in_ms: str | None = "timeout_ms"
 
     def files(self, where: Where) -> list[File]:
         homes = (where.home("CODE_HOME", "~/.code"), where.home("CODEX_HOME", "~/.codex"))
@@ -35,11 +37,13 @@ class CodeRsFiles:
             if Path(os.path.normpath(path)) != root and Path(os.path.realpath(path)) != root:
                 continue
             entries = section(raw, "projects", path).get("hooks", [])
-            for entry in map(section, entries if isinstance(entries, list) else [entries]):
+            for index, entry in enumerate(
+                map(section, entries if isinstance(entries, list) else [entries])
+            ):
                 event = str(entry.get("event"))
                 event = _ALIASES.get(event, event)
                 (group,) = events.setdefault(event, [{"sequential": True, "hooks": []}])
-                group["hooks"].append(_entry(entry))
+                group["hooks"].append(_entry(entry) | {PLACE: ("projects", path, "hooks", index)})
         return Imported(events)
 
     def switch_names(self, hook: Hook) -> tuple[str, ...]:
@@ -51,6 +55,8 @@ def _entry(entry: Json) -> Json:
     if isinstance(words, str):
         with contextlib.suppress(ValueError):
             words = shlex.split(words)
-    known = {key: entry[key] for key in ("name", "cwd", "env", "onFailure") if key in entry}
+    known = {
+        key: entry[key] for key in ("name", "cwd", "env", "onFailure", "editor") if key in entry
+    }
     program = {"command": words[0], "args": words[1:]} if isinstance(words, list) and words else {}
     return known | program | {"timeout": in_seconds(entry.get("timeout_ms"))}

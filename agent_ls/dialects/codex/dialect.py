@@ -20,6 +20,7 @@ from agent_ls.hooks.moments import (
     Stop,
     SubagentStart,
     SubagentStop,
+    ToolUse,
     tool_use_of,
 )
 from agent_ls.messages import Json
@@ -35,6 +36,9 @@ _OUTPUT_KEYS = (
 
 class Codex:
     name = "Codex"
+    tools: Mapping[str, str | None] = tools.TOOLS
+    mcp_separator = "__"
+    quotes_its_paths = False
     events: Mapping[str, EventKind] = {
         "SessionStart": EventKind(SessionStart, 600, subject="other"),
         "UserPromptSubmit": EventKind(Prompt, 600, is_guard=True),
@@ -59,9 +63,18 @@ class Codex:
         subjects = tools.tool_names(use) if use else shared.other_subjects(moment, scene)
         return matchers.by_list_or_regex(hook.matcher, subjects, list_syntax=_LIST_SYNTAX)
 
-    def names_a_tool(self, matcher: str) -> bool:
-        names = (*tools.SHELL, *tools.PATCH, *tools.AGENT)
-        return matchers.by_list_or_regex(matcher, names, list_syntax=_LIST_SYNTAX)
+    def fits_tool(self, matcher: str, name: str) -> bool:
+        return matchers.by_list_or_regex(matcher, [name], list_syntax=_LIST_SYNTAX)
+
+    def tool_args(self, use: ToolUse, shaped: Json) -> Json:
+        return tools.our_args(use, shaped)
+
+    def outputs(self, event: str) -> list[str]:
+        own = {
+            "PreToolUse": ["`updatedInput` counts only beside a `permissionDecision`."],
+            "PostToolUse": ["A block replaces the result."],
+        }
+        return [*shared.outputs(self.events[event]), *own.get(event, ())]
 
     def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
         payload = shared.base_payload(hook, moment, scene) | shared.lifecycle_fields(moment, scene)

@@ -21,6 +21,8 @@ _ENTRY_KEYS = (
 class CodexFiles:
     id = "codex"
     dialect: Dialect = Codex()
+    entry_keys: tuple[str, ...] | None = _ENTRY_KEYS
+    timeout_key_in_ms: str | None = None
 
     def files(self, where: Where) -> list[File]:
         system = administered_folder(self.id)

@@ -16,6 +16,18 @@ from agent_ls.tools.workspace import resolve, show
 
 # Each tool's name, then the other names by which a matcher finds it.
 SHELL, PATCH, AGENT = ("Bash",), ("apply_patch", "Write", "Edit"), ("spawn_agent", "Agent")
+TOOLS = {
+    "Bash": "run_shell_command",
+    "apply_patch": "replace",
+    "Edit": "replace",
+    "Write": "write_file",
+    **dict.fromkeys(AGENT, "invoke_agent"),
+    **{
+        name: name
+        for name in ("write_todos", "background_command", "activate_skill", "read_diagnostics")
+    },
+    **dict.fromkeys(("update_plan", "view_image", "web_search", "write_stdin", "exec_command")),
+}
 
 _PATCH = re.compile(
     r"\*\*\* Begin Patch\n\*\*\* (Add|Update) File: (.+)\n"

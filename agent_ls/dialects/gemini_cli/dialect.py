@@ -20,6 +20,7 @@ from agent_ls.hooks.moments import (
     SessionStart,
     Stop,
     ToolSelection,
+    ToolUse,
 )
 from agent_ls.messages import Json
 from agent_ls.rules.access import Decision
@@ -32,10 +33,36 @@ _EDIT_KEYS = {
     "AfterModel": ("llm_response",),
     "BeforeTool": ("tool_input",),
 }
+_CONTEXT = "additionalContext` is text for the model."
+# What a block does, and then the keys of its own.
+_OUTPUTS = {
+    "SessionStart": ("", _CONTEXT),
+    "BeforeAgent": ("blocks the prompt", _CONTEXT),
+    "BeforeModel": (
+        "ends the turn",
+        "llm_request` edits the request.",
+        "llm_response`, with a deny, answers in place of the model.",
+    ),
+    "BeforeToolSelection": (
+        "ends the turn",
+        "toolConfig`: `{mode, allowedFunctionNames}` limits the tools.",
+    ),
+    "AfterModel": ("hides the reply and ends the turn", "llm_response` replaces the text."),
+    "BeforeTool": ("denies the call", "tool_input` replaces the arguments."),
+    "AfterTool": (
+        "replaces the result",
+        _CONTEXT,
+        "tailToolCallRequest`: `{name, args}` makes another call in its place.",
+    ),
+    "AfterAgent": ("sends the model back to work", "clearContext` empties the model's history."),
+}
 
 
 class GeminiCli:
     name = "Gemini CLI"
+    tools: Mapping[str, str | None] = tools.TOOLS
+    mcp_separator = "_"
+    quotes_its_paths = True
     events: Mapping[str, EventKind] = {
         "SessionStart": EventKind(SessionStart, _TIMEOUT_SECONDS),
         "BeforeAgent": EventKind(Prompt, _TIMEOUT_SECONDS, is_guard=True),
@@ -62,8 +89,20 @@ class GeminiCli:
                 return hook.matcher in _session_fields(moment).values()
         return True
 
-    def names_a_tool(self, matcher: str) -> bool:
-        return any(matchers.by_regex(matcher, name) for name in tools.TOOL_NAMES)
+    def fits_tool(self, matcher: str, name: str) -> bool:
+        return matchers.by_regex(matcher, name)
+
+    def tool_args(self, use: ToolUse, shaped: Json) -> Json:
+        return tools.our_args(use, shaped)
+
+    def outputs(self, event: str) -> list[str]:
+        block, *edits = _OUTPUTS.get(event, ("",))
+        lines = [
+            f'Exit 2 with a reason on stderr, or `"decision": "deny"` with a `reason`, {block}.',
+            '`"continue": false` ends the turn.',
+        ]
+        lines = [*lines * bool(block), *(f"`hookSpecificOutput.{edit}" for edit in edits)]
+        return [*lines, "`systemMessage`, or plain text, is a message for the user."]
 
     def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
         payload = shared.base_payload(hook, moment, scene) | {"timestamp": timestamp()}

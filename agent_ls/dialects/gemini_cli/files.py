@@ -24,6 +24,8 @@ _ENTRY_KEYS = ("type", "command", "name", "env", "onFailure", "toolText", "edito
 class GeminiCliFiles:
     id = "gemini-cli"
     dialect: Dialect = GeminiCli()
+    entry_keys: tuple[str, ...] | None = (*_ENTRY_KEYS, "timeout")
+    timeout_key_in_ms: str | None = "timeout"
 
     def files(self, where: Where) -> list[File]:
         system = administered_folder(self.id)
@@ -63,6 +65,7 @@ class GeminiCliFiles:
             mcp_servers={
                 name: _server(entry) for name, entry in section(raw, "mcpServers").items()
             },
+            allowed_servers=strings(section(raw, "mcp").get("allowed")) or None,
             disabled_servers=strings(section(raw, "mcp").get("excluded")),
             hooks_enabled=is_on if isinstance(is_on, bool) and not file.plugin else None,
             disabled=() if file.plugin else strings(switches.get("disabled")),

@@ -21,7 +21,11 @@ from agent_ls.tools.facts import CommandRan, FileChange, Found
 from agent_ls.tools.workspace import resolve
 
 _DEFAULT_INSTRUCTION = "Edit"
-TOOL_NAMES = (*BUILTIN_NAMES, "invoke_agent")
+_ONLY_THEIRS = (
+    *("read_many_files", "google_web_search", "save_memory", "ask_user", "search_file_content"),
+    *("enter_plan_mode", "exit_plan_mode", "get_internal_docs", "complete_task"),
+)
+TOOLS = {**{name: name for name in (*BUILTIN_NAMES, "invoke_agent")}, **dict.fromkeys(_ONLY_THEIRS)}
 
 
 class _ToolConfig(Shape):

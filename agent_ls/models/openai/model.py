@@ -14,6 +14,7 @@ from agent_ls.models.remote import RemoteModel
 from agent_ls.models.size import tokens_of_request
 
 OPENAI_URL = "https://api.openai.com/v1"
+_MAX_OPENAI_TOOLS = 128
 
 
 class ChatCompletions(RemoteModel):
@@ -42,6 +43,11 @@ class ChatCompletions(RemoteModel):
         endpoint, builder = self.endpoint, ReplyBuilder(self.endpoint)
         # OpenAI refuses the old key for most models, and Ollama ignores the new one.
         limit_key = "max_completion_tokens" if endpoint.base_url == OPENAI_URL else "max_tokens"
+        if endpoint.base_url == OPENAI_URL and len(request.tools) > _MAX_OPENAI_TOOLS:
+            raise ModelError(
+                f"OpenAI takes {_MAX_OPENAI_TOOLS} tools, and this chat has {len(request.tools)}. "
+                'Set "includeTools" on an MCP server, or turn one off.'
+            )
         wire = body(request, self.provider, limit_key)
         chunks = http.events(endpoint, self._chat_url, self._headers, wire)
         async with contextlib.aclosing(chunks):

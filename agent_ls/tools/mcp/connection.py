@@ -23,7 +23,8 @@ _RELIST_SECONDS = 2
 class Connection:
     def __init__(self, server: McpServer, env: Mapping[str, str]) -> None:
         self.server = server
-        self.started = time.monotonic()
+        # Unset while the `mcp` package loads, which is not the server's time.
+        self._started: asyncio.Future[float] = asyncio.get_running_loop().create_future()
         # As the server lists them.
         self.tools: list[Json] = []
         # Set once it has listed its tools, or failed.
@@ -52,6 +53,14 @@ class Connection:
         if self._link and self._link.is_noisy:
             return f"{which} prints text on stdout that is not MCP. It should log to stderr."
         return None
+
+    async def until_ready(self, seconds: float) -> None:
+        """Counted from its start, so that a slow one holds up only the first prompt."""
+        await asyncio.wait([self._started, self.task], return_when=asyncio.FIRST_COMPLETED)
+        if self._started.done():
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(self._started.result() + seconds - time.monotonic()):
+                    await self.has_settled.wait()
 
     async def call(self, tool: str, args: Json) -> Json:
         which, seconds = f"The MCP server {self.server.name}", self.server.call_seconds
@@ -87,6 +96,7 @@ class Connection:
                 loop.call_soon_threadsafe(self._changed.set)
 
         module = await asyncio.to_thread(importlib.import_module, "agent_ls.tools.mcp.link")
+        self._started.set_result(time.monotonic())
         link = self._link = module.Link(on_change)
         try:
             async with self._deadline, link.open(self.server, env), asyncio.TaskGroup() as tasks:

@@ -18,6 +18,7 @@ from mcp_types import Implementation, ToolListChangedNotification
 
 from agent_ls import __version__, process
 from agent_ls.messages import Json
+from agent_ls.models.http import UNPROXIED
 from agent_ls.tools.json_schema import portable
 from agent_ls.tools.mcp.server import McpServer
 
@@ -94,7 +95,7 @@ class Link:
     async def call(self, tool: str, args: Json) -> Json:
         try:
             result = await self._client.call_tool(tool, args)
-        except ConnectionClosedError:
+        except MCPError:  # Listing again shows whether the server or its session has gone.
             self._on_change()
             raise
         return result.model_dump(mode="json", by_alias=True, exclude_none=True)
@@ -115,6 +116,14 @@ class Link:
         async def note(response: httpx2.Response) -> None:
             self._refusal = response.status_code
 
+        def new_client(*_: Any, **__: Any) -> httpx2.AsyncClient:
+            return httpx2.AsyncClient(
+                headers=server.headers,
+                timeout=None,
+                mounts=UNPROXIED,
+                event_hooks={"response": [note]},
+            )
+
         async with contextlib.AsyncExitStack() as stack:
             if server.url is None:
                 program = StdioServerParameters(
@@ -127,13 +136,10 @@ class Link:
                     streams = await stack.enter_async_context(stdio_client(program, pipe))
             elif server.is_sse:
                 streams = await stack.enter_async_context(
-                    sse_client(server.url, dict(server.headers))
+                    sse_client(server.url, httpx_client_factory=new_client)
                 )
             else:
-                http = httpx2.AsyncClient(
-                    headers=server.headers, timeout=None, event_hooks={"response": [note]}
-                )
-                await stack.enter_async_context(http)
+                http = await stack.enter_async_context(new_client())
                 transport = streamable_http_client(server.url, http_client=http)
                 streams = await stack.enter_async_context(transport)
             yield streams

@@ -1,8 +1,6 @@
 """The MCP servers of a project. Its sessions share them."""
 
 import asyncio
-import contextlib
-import time
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,12 +25,9 @@ class Servers:
         return [*self.refusals, *filter(None, (c.problem for c in self.connections))]
 
     async def until_ready(self, seconds: float = PATIENCE_SECONDS) -> None:
-        """Counted from each one's start, so that a slow one holds up only the first prompt."""
         for connection in self.connections:
             if not connection.has_settled.is_set():
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(connection.started + seconds - time.monotonic()):
-                        await connection.has_settled.wait()
+                await connection.until_ready(seconds)
 
 
 class Pool:
@@ -51,8 +46,8 @@ class Pool:
             except KeyError as error:
                 refusals.append(
                     f"The MCP server {server.name} in {server.source} was not started: "
-                    f"${{{error.args[0]}}} has no value. Use a variable that is set, and name it "
-                    'in "passEnv" if it is a provider\'s key.'
+                    f"${{{error.args[0]}}} has no value. Use ${{NAME}} with a variable that is "
+                    'set, and name it in "passEnv" if it is a provider\'s key.'
                 )
         self._wanted[user] = wanted
         in_use = {server for servers in self._wanted.values() for server in servers}

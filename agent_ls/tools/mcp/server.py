@@ -38,6 +38,7 @@ class McpServer:
             **environ,
             **dict.fromkeys(("workspaceFolder", "CLAUDE_PROJECT_DIR"), str(root)),
             **dict.fromkeys(("pathSeparator", "/"), os.sep),
+            "workspaceFolderBasename": root.name,
             "userHome": os.path.expanduser("~"),
         }
 

@@ -51,6 +51,13 @@ class McpTool(Tool[Json]):
         return self._spec
 
     def validate(self, raw: Json) -> Json:
+        real = {
+            json_schema.portable_key(key): key
+            for key in self._listed["inputSchema"].get("properties") or ()
+        }
+        raw = {
+            key if key in real.values() else real.get(key, key): value for key, value in raw.items()
+        }
         try:
             problems = json_schema.mismatches(raw, self._listed["inputSchema"])
         except json_schema.BadSchema:  # The server will judge.
@@ -73,6 +80,7 @@ class McpTool(Tool[Json]):
             self._listed["name"],
             is_read_only=self._listed.get("annotations", {}).get("readOnlyHint") is True,
             words=tuple(_strings(args)),
+            folders=(server.cwd, *server.argv[1:]),
             program=server.argv[0] if server.argv else None,
         )
 

@@ -281,6 +281,26 @@ export interface HookRun {
    */
   outcome: "ok" | "allow" | "ask" | "deny" | "failed";
   durationMs: number;
+  /**
+   * The file that its call reads or changes.
+   */
+  uri?: string;
+  /**
+   * What it found. The server also publishes these by `textDocument/publishDiagnostics`.
+   */
+  diagnostics?: HookDiagnostic[];
+}
+/**
+ * A hook's finding.
+ */
+export interface HookDiagnostic {
+  uri: string;
+  /**
+   * From 1.
+   */
+  line: number;
+  message: string;
+  severity: "info" | "warning" | "error";
 }
 /**
  * A hook blocked a prompt, a call or a result, or ended the turn.

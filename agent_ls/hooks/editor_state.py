@@ -1,0 +1,34 @@
+"""The `editor` in the payload of a hook that asks for it."""
+
+import asyncio
+
+from agent_ls.editor import Editor
+from agent_ls.messages import Json
+from agent_ls.system import path_of_uri
+
+
+async def editor_state(editor: Editor) -> Json:
+    """Lines count from 1."""
+    active, problems = await asyncio.gather(
+        editor.view.active_file(), editor.view.diagnostics(None)
+    )
+    chosen = active.selection
+    return {
+        "active_file": active.uri and str(path_of_uri(active.uri)),
+        "selection": chosen
+        and {
+            "start_line": chosen.start.line + 1,
+            "end_line": chosen.end.line + 1,
+            "text": active.selected_text or "",
+        },
+        "unsaved_files": list(map(str, editor.buffers.unsaved_paths())),
+        "diagnostics": [
+            {
+                "file": str(path_of_uri(p.uri)),
+                "line": p.line,
+                "message": p.message,
+                "severity": p.severity,
+            }
+            for p in problems or ()
+        ],
+    }

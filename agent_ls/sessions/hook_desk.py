@@ -1,0 +1,201 @@
+"""What a front end may do with a project's hooks: list, switch, add and try them."""
+
+import asyncio
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from agent_ls import files, jsonc
+from agent_ls.editor import Buffers, View
+from agent_ls.hooks.actions import AskModel
+from agent_ls.hooks.hook import Hook
+from agent_ls.hooks.moments import Never
+from agent_ls.models.base import Model, ModelError
+from agent_ls.models.catalog import NO_MODEL
+from agent_ls.protocol.private import HookSummary, ListHooksResult
+from agent_ls.sessions.project import Project
+from agent_ls.sessions.project_trust import HOW_TO_TRUST, TRUST_NAMES
+from agent_ls.sessions.replay import SessionError
+from agent_ls.settings.load import Found
+from agent_ls.settings.places import needs_trust
+from agent_ls.settings.save import save_disabled_hooks
+from agent_ls.settings.switches import is_off
+from agent_ls.settings.watch import Watch
+from agent_ls.text import did_you_mean, explain
+from agent_ls.workbench import cases
+from agent_ls.workbench.cases import Case, CaseFile
+from agent_ls.workbench.checks import hook_files
+from agent_ls.workbench.samples import sample_for, scene_in
+from agent_ls.workbench.trial import Bench, Trial
+
+
+class Untrusted(SessionError):
+    pass
+
+
+class HookDesk:
+    def __init__(self, project: Project, buffers: Buffers, view: View) -> None:
+        self._project, self._places, self._records = project, project.places, project.records
+        self._buffers, self._view = buffers, view
+
+    async def list_hooks(self) -> ListHooksResult:
+        await self._records.flush()
+        found, is_trusted = await self._project.found()
+        return ListHooksResult(
+            hooks=await asyncio.to_thread(list, self._summaries(found, is_trusted))
+        )
+
+    async def switch(self, hook_id: str, *, is_on: bool) -> None:
+        """Raises SessionError, as the others do."""
+        found, _ = await self._project.found()
+        hook = _named(found, hook_id)
+        if hook.scope == "system":
+            raise SessionError(f"{hook.name} is an administrator's hook, and stays on.")
+        users = next(
+            layer for layer in found.layers if layer.file.path == self._places.user_settings
+        )
+        others = [name for name in users.values.disabled_hooks if name not in (hook.id, hook.name)]
+        await asyncio.to_thread(save_disabled_hooks, self._places, others + [hook.id] * (not is_on))
+        if is_on and any(
+            h.hook_id == hook.id and h.state == "off" for h in (await self.list_hooks()).hooks
+        ):
+            raise SessionError(f"Another setting turns {hook.name} off. Look in {hook.source}.")
+
+    async def sample(self, name: str) -> Case:
+        hook = _named((await self._project.found())[0], name)
+        if hook.kind.moment is Never:
+            raise SessionError(f"agent-ls never fires {hook.event}.")
+        scene = scene_in(
+            self._places.home, self._places.root, "", has_subagent=hook.event.startswith("Subagent")
+        )
+        return sample_for(hook, scene)
+
+    async def sample_file(self, name: str) -> Path:
+        """A file of one case for this hook, which stays as the user edits it."""
+        case = await self.sample(name)
+        label = re.sub(r"[^\w-]+", "-", f"{case.hook}-{case.event}")
+        path = self._records.folder / f"{label}.{cases.SUFFIX}"
+        if not path.exists():
+            text = json.dumps({"cases": [case.model_dump(exclude_defaults=True)]}, indent=2)
+            files.make_private_folder(path.parent)
+            files.write_bytes(path, f"{text}\n".encode(), 0o600)
+        return path
+
+    async def read_cases(self, path: Path) -> list[Case]:
+        try:
+            unsaved = self._buffers.unsaved_text(path)
+            raw = (
+                await asyncio.to_thread(jsonc.read, path)
+                if unsaved is None
+                else jsonc.parse(unsaved)
+            )
+            return CaseFile.model_validate(raw).cases
+        except (OSError, ValueError) as error:
+            cause = (
+                explain(error)
+                if isinstance(error, ValidationError)
+                else getattr(error, "strerror", error)
+            )
+            raise SessionError(f"{path} cannot be read: {str(cause).rstrip('.')}.") from None
+
+    async def test(self, tried: list[Case]) -> list[Trial]:
+        bench = await self._bench(tried)
+        return [await bench.run(case) for case in tried]
+
+    async def replay(self, name: str) -> list[Trial]:
+        await self._records.flush()
+        hook = _named((await self._project.found())[0], name)
+        record = self._records.read(hook.id)
+        if not record.case:
+            why = "Its last event was not kept" if record.run_count else "It has not run yet"
+            raise SessionError(f"There is nothing to replay for {hook.name}. {why}.")
+        case = Case.model_validate(record.case)
+        return [await (await self._bench([case])).run(case, record.payload)]
+
+    async def _bench(self, tried: list[Case]) -> Bench:
+        found, is_trusted = await self._project.found()
+        settings, wanted = (
+            found.settings(is_trusted=bool(is_trusted)),
+            {case.hook for case in tried},
+        )
+        of_project = (hook for layer in found.project_layers for hook in layer.hooks)
+        if not is_trusted and any(wanted & {None, hook.id, hook.name} for hook in of_project):
+            raise Untrusted(
+                f"This project's hooks are not trusted, so none was run. {HOW_TO_TRUST}"
+            )
+        if settings.errors:
+            raise SessionError("\n".join(settings.errors))
+        catalog, keys = self._project.catalog(settings), self._project.keys(settings)
+        asks_model = any(isinstance(hook.action, AskModel) for hook in settings.hooks)
+        names = (
+            [settings.model]
+            if settings.model
+            else await catalog.usual_models()
+            if asks_model
+            else []
+        )
+
+        def open_model() -> Model:
+            if len(names) != 1:
+                raise ModelError('Set "model" in the settings.' if names else NO_MODEL)
+            return catalog.open(names[0])
+
+        return Bench(
+            settings.hooks,
+            self._places.root,
+            keys.env_for_children(settings.pass_env),
+            keys.withheld(settings.pass_env),
+            names[0].partition("/")[2] if names else "model",
+            open_model,
+            self._buffers,
+            self._view,
+        )
+
+    def _summaries(self, found: Found, is_trusted: bool | None) -> Iterator[HookSummary]:
+        by_path = {file.path: file for file in hook_files(self._places, Watch())}
+        errors = {
+            p: [c.finding for c in f.check() if c.finding.severity == "error"]
+            for p, f in by_path.items()
+        }
+        for layer in found.layers:
+            for hook in layer.hooks:
+                file, record = by_path.get(hook.source), self._records.read(hook.id)
+                own = (
+                    e.message
+                    for e in errors.get(hook.source, ())
+                    if e.place[: len(hook.place)] == hook.place
+                )
+                problem = hook.problem or next(own, None)
+                state = (
+                    "invalid" if problem else "neverFired" if hook.kind.moment is Never else "on"
+                )
+                yield HookSummary(
+                    hook_id=hook.id,
+                    name=hook.name,
+                    event=hook.event,
+                    matcher=hook.matcher,
+                    runs=str(hook.action),
+                    source=str(hook.source),
+                    line=file.outline.text.count("\n", 0, file.start_of(hook)) + 1 if file else 1,
+                    scope=hook.scope,
+                    dialect=hook.dialect.name,
+                    trust=TRUST_NAMES[is_trusted if needs_trust(hook.scope) else True],
+                    state="off" if is_off(hook, layer, found.layers) else state,
+                    problem=problem,
+                    **record.model_dump(exclude={"version", "case", "payload"}),
+                )
+
+
+def _named(found: Found, name: str) -> Hook:
+    hooks = [hook for layer in found.layers for hook in layer.hooks]
+    matching = [hook for hook in hooks if name in (hook.id, hook.name)]
+    if len(matching) > 1:
+        ids = ", ".join(f"{hook.id} ({hook.event})" for hook in matching)
+        raise SessionError(f"Several hooks are called {name}. Give one's id: {ids}.")
+    if not matching:
+        hint = did_you_mean(name, (hook.name for hook in hooks)) or " If it is new, save its file."
+        raise SessionError(f"There is no hook {name}.{hint}")
+    return matching[0]

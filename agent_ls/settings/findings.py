@@ -1,0 +1,63 @@
+"""What is wrong in a settings file, and where. The chat and the editor both show these."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from agent_ls.text import closest, did_you_mean, explain_problem
+
+# Keys and indexes, from the top of the file.
+Place = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Fix:
+    title: str
+    # It replaces the text that the finding points at. With `key`, it is that new key's value.
+    value: str | float | bool = ""
+    key: str | None = None
+    # Or this script gets its run bit and plain line endings.
+    script: Path | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    severity: Literal["error", "warning", "hint"]
+    message: str
+    place: Place = ()
+    is_on_key: bool = False
+    # The part of a string that it is about.
+    within: str = ""
+    # Of a syntax error, from 1.
+    line_and_column: tuple[int, int] | None = None
+    fix: Fix | None = None
+    # Whether a turn must ask before going on: because a guard may be hidden, or because a value
+    # is bad, which matters only if the file's powers are in force.
+    stops: Literal["always", "if in force"] | None = None
+
+
+def change_to(word: str | None) -> Fix | None:
+    return Fix(f'Change to "{word}"', word) if word else None
+
+
+def unknown_key(place: Place, known: Collection[str], what: str) -> Finding:
+    key = str(place[-1])
+    fix = change_to(closest(key, known))
+    return Finding("warning", what + did_you_mean(key, known), place, is_on_key=True, fix=fix)
+
+
+def invalid(error: ValidationError, under: Place) -> Iterator[tuple[Place, str, Fix | None]]:
+    """Each problem's place and text."""
+    for problem in error.errors():
+        place = (*under, *problem["loc"])
+        choices = str(problem.get("ctx", {}).get("expected", "")).split("'")[1::2]
+        fix = change_to(closest(str(problem["input"]), choices, 0.6)) if choices else None
+        yield place, explain_problem(problem), fix
+
+
+def written(place: Place) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+    return "".join(steps).removeprefix(".")

@@ -1,0 +1,56 @@
+"""Keys that nothing reads. In another agent's file, only those that look like a slip."""
+
+from collections.abc import Collection, Iterator
+
+from agent_ls.dialects.files import section
+from agent_ls.messages import Json
+from agent_ls.settings.findings import Finding, Place, unknown_key, written
+from agent_ls.settings.hook_entries import events_of
+from agent_ls.settings.schema import (
+    HookEntry,
+    HookGroup,
+    Limits,
+    McpEntry,
+    Permissions,
+    SettingsFile,
+)
+from agent_ls.text import closest
+
+_SLIP_LIKENESS = 0.8
+# Theirs, and near enough to one of ours to pass for a slip.
+_THEIRS = ("timeout_ms", "timeoutSec", "headersHelper")
+
+
+def check_keys(raw: Json, *, is_ours: bool) -> Iterator[Finding]:
+    for place, holder, known in _objects(raw, is_ours):
+        for key in (key for key, value in holder.items() if key not in known and value is not None):
+            at = (*place, key)
+            if not place and key in events_of(None):
+                yield Finding(
+                    "error", f'"{key}" must be inside "hooks", so these never run.', at, True
+                )
+            elif is_ours and len(place) < 2:
+                yield unknown_key(at, known, f'"{written(at)}" is not a setting.')
+            elif is_ours or (key not in _THEIRS and closest(key, known, _SLIP_LIKENESS)):
+                yield unknown_key(at, known, f'"{written(at)}" is ignored.')
+
+
+def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[Place, Json, Collection[str]]]:
+    yield (), raw, [*SettingsFile.key_names(), "$schema"] if is_ours else ["hooks", "permissions"]
+    yield ("permissions",), section(raw, "permissions"), Permissions.key_names()
+    if is_ours:
+        yield ("limits",), section(raw, "limits"), Limits.key_names()
+        for name in section(raw, "mcpServers"):
+            yield ("mcpServers", name), section(raw, "mcpServers", name), McpEntry.key_names()
+    for event, groups in section(raw, "hooks").items():
+        for index, group in enumerate(map(section, groups) if isinstance(groups, list) else ()):
+            # A group with no list of hooks is an error of its own.
+            is_entry = "command" in group and "hooks" not in group
+            yield ("hooks", event, index), {} if is_entry else group, HookGroup.key_names()
+            entries = group.get("hooks")
+            for number, entry in enumerate(entries if isinstance(entries, list) else ()):
+                yield (
+                    ("hooks", event, index, "hooks", number),
+                    section(entry),
+                    HookEntry.key_names(),
+                )

@@ -1,0 +1,70 @@
+"""Whether a tool matcher fits anything. A typo there turns a guard off without a word."""
+
+import re
+from collections.abc import Iterator
+
+from agent_ls.dialects.matchers import matches_all, regex_problem
+from agent_ls.dialects.registry import DIALECTS
+from agent_ls.hooks.hook import Dialect
+from agent_ls.settings.findings import Finding, Place, change_to
+from agent_ls.text import closest
+
+
+def check_matcher(matcher: str, event: str, dialect: Dialect, place: Place) -> Iterator[Finding]:
+    if matches_all(matcher) or regex_problem(matcher):
+        return
+    is_list = re.fullmatch(r"\^?\(?[\w\s,|-]+\)?\$?", matcher)
+    words = re.findall(r"[\w-]+", matcher) if is_list else [matcher]
+    is_dead = not (_fits(dialect, matcher) or "mcp" in matcher)
+    if is_dead and is_list and all(word in dialect.tools for word in words):
+        message = (
+            f'the matcher "{matcher}" fits no tool. In {dialect.name}, only | separates names.'
+        )
+        yield Finding("warning", message, place, fix=change_to("|".join(words)))
+        return
+    for word in words:
+        meant, why = _mend(word, event, dialect)
+        # Beside others, a name may be there for another agent, or for a tool that we do not know.
+        is_missed = meant and not dialect.fits_tool(matcher, meant)
+        if why and (is_dead or is_missed):
+            hint = f' Did you mean "{meant}"?' if meant else ""
+            message = (
+                f'the matcher "{word}" fits no tool, so its hooks never run for one. {why}{hint}'
+            )
+            yield Finding("warning", message, place, within=word, fix=change_to(meant))
+
+
+def _fits(dialect: Dialect, matcher: str) -> bool:
+    return any(dialect.fits_tool(matcher, name) for name in dialect.tools)
+
+
+def _mend(word: str, event: str, dialect: Dialect) -> tuple[str | None, str | None]:
+    """What was probably meant, and why this does not work. Neither, if it does."""
+    if "mcp" in word:
+        return _mend_mcp(word, dialect)
+    if _fits(dialect, word):
+        return None, None
+    if rule := re.fullmatch(r"(\w+)\(.*\)", word):
+        return rule[1] if rule[1] in dialect.tools else None, 'A rule goes in a hook\'s "if".'
+    why = f"{event} uses {dialect.name}'s tool names, in their exact case."
+    ours = {
+        tool
+        for other in DIALECTS
+        for name, tool in other.tools.items()
+        if name.lower() == word.lower()
+    }
+    translated = (name for name, tool in dialect.tools.items() if tool and tool in ours)
+    return next(translated, None) or closest(word, dialect.tools, 0.75), why
+
+
+def _mend_mcp(word: str, dialect: Dialect) -> tuple[str | None, str | None]:
+    gap = dialect.mcp_separator
+    why = f"{dialect.name} calls an MCP tool mcp{gap}SERVER{gap}TOOL."
+    if gap == "_":
+        return (word.replace("__", "_"), why) if word.startswith("mcp__") else (None, None)
+    if re.match(r"mcp_[^_.*+?]", word):
+        return word.replace("_", "__", 2), why
+    # A plain word is an exact name there, so a server's name alone fits nothing.
+    if re.fullmatch(r"mcp__[\w-]+", word) and "__" not in word[5:].removesuffix("__"):
+        return f"{word.removesuffix('__')}__.*", why
+    return None, None

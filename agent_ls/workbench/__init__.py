@@ -1,0 +1,1 @@
+"""Helps people write, check and try hooks. It knows no editor."""

@@ -1,0 +1,64 @@
+"""A file of cases: events to try hooks with, and what must come of them."""
+
+from typing import Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from agent_ls.messages import Json
+from agent_ls.settings.hook_entries import events_of
+from agent_ls.settings.schema import Section
+from agent_ls.text import did_you_mean
+
+SUFFIX = "hook-tests.json"
+
+Verdict = Literal["allow", "ask", "deny", "failed"]
+
+
+class _Strict(Section):
+    # A misspelled "expect" would make a case that cannot fail.
+    model_config = ConfigDict(extra="forbid")
+
+
+class Expect(_Strict):
+    verdict: Verdict | None = None
+    input: Json | None = None
+    absent: list[str] = Field(default_factory=list)
+
+
+class Said(_Strict):
+    role: Literal["user", "model", "tool", "system"] = "user"
+    content: str
+
+
+class Case(_Strict):
+    name: str | None = None
+    event: str
+    # The name or id of the only hook to run.
+    hook: str | None = None
+    tool: str | None = None
+    input: Json = Field(default_factory=dict)
+    result: str | None = None
+    prompt: str | None = None
+    messages: list[Said] | None = None
+    answer: str | None = None
+    source: str | None = None
+    expect: Expect = Field(default_factory=Expect)
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self.event not in events_of(None):
+            raise ValueError(
+                f'there is no event "{self.event}".{did_you_mean(self.event, events_of(None))}'
+            )
+        given = [self.prompt, self.result, *(said.content for said in self.messages or ())]
+        for text in self.expect.absent:
+            if not any(text in source for source in given if source):
+                raise ValueError(
+                    f'"{text}" is in no prompt, result or message, so it is always absent'
+                )
+        return self
+
+
+class CaseFile(_Strict):
+    version: Literal[1] = 1
+    cases: list[Case] = Field(min_length=1)

@@ -1,0 +1,207 @@
+"""Completion, hover and go to definition in a hook file."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from agent_ls.hooks import moments
+from agent_ls.hooks.hook import Dialect, Hook
+from agent_ls.protocol.markdown import fenced
+from agent_ls.settings import schema
+from agent_ls.settings.findings import Place
+from agent_ls.settings.hook_entries import events_of
+from agent_ls.settings.scripts import scripts_of
+from agent_ls.settings.watch import Watch
+from agent_ls.tools.builtin import BUILTIN_TOOLS
+from agent_ls.workbench.checks import HookFile
+from agent_ls.workbench.outline import Node, Span
+from agent_ls.workbench.samples import moment_of, sample_for, scene_in
+
+_WORD = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    label: str
+    kind: Literal["event", "key", "value"]
+    # Markdown.
+    documentation: str
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True)
+class Help:
+    file: HookFile
+
+    def complete(self, offset: int) -> list[Suggestion]:
+        outline = self.file.outline
+        node, is_key = outline.at(offset)
+        if outline.is_toml:
+            return list(self._values(node, offset)) if node.value and not is_key else []
+        before = outline.text[:offset].rstrip()
+        if node.is_container and not is_key and before.endswith(":"):
+            keys = [n for n in outline.children(node.place) if n.key and n.key[1] < offset]
+            return list(self._values(keys[-1], offset)) if keys else []
+        if not (is_key or node.is_container):
+            return list(self._values(node, offset))
+        holder, span = (
+            (node.place[:-1], node.key) if is_key and node.key else (node.place, (offset, offset))
+        )
+        taken = {child.place[-1] for child in outline.children(holder) if child is not node}
+        colon = "" if outline.text[span[1] :].lstrip().startswith(":") else ": "
+        return [
+            Suggestion(
+                key,
+                "event" if holder == ("hooks",) else "key",
+                self._about((*holder, key)),
+                span,
+                f'"{key}"{colon}',
+            )
+            for key in self._keys(holder)
+            if key not in taken
+        ]
+
+    def hover(self, offset: int) -> tuple[str, Span] | None:
+        node, is_key = self.file.outline.at(offset)
+        dialect = self._dialect_at(node.place)
+        if not is_key and node.place[-1:] == ("matcher",) and dialect:
+            start, end = self._word_at(offset)
+            if (name := self.file.outline.text[start:end]) in dialect.tools:
+                return self._about_tool(name, dialect, str(node.place[1])), (start, end)
+        span = node.key if is_key else None if node.is_container else node.value
+        text = span and self._about(node.place)
+        return (text, span) if text and span else None
+
+    def scripts_at(self, offset: int) -> list[Path]:
+        place = self.file.outline.at(offset)[0].place
+        hooks = [hook for hook in self.file.hooks if place[: len(hook.place)] == hook.place]
+        return sorted(
+            p for p in scripts_of(hooks, self.file.places.root, Watch()).named if p.is_file()
+        )
+
+    @property
+    def _events(self) -> dict[str, Dialect]:
+        importer = self.file.layers[0].importer
+        return events_of(importer.dialect if importer else None)
+
+    def _dialect_at(self, place: Place) -> Dialect | None:
+        return self._events.get(str(place[1])) if place[:1] == ("hooks",) and place[1:] else None
+
+    def _shape(self, holder: Place) -> type[schema.Section] | None:
+        layer = self.file.layers[0]
+        match holder:
+            case ("hooks", _, int(), "hooks", int()):
+                return schema.HookEntry
+            case ("hooks", _, int()):
+                return schema.HookGroup
+            case ("mcpServers" | "servers", _) if not layer.importer:
+                return schema.McpEntry
+            case ("providers", _):
+                return schema.Provider
+        if layer.importer or layer.is_mcp_file:
+            return None
+        tops = {
+            (): schema.SettingsFile,
+            ("limits",): schema.Limits,
+            ("permissions",): schema.Permissions,
+        }
+        return tops.get(holder)
+
+    def _field(self, place: Place) -> Any:
+        shape = self._shape(place[:-1]) if place else None
+        return shape and dict(zip(shape.key_names(), shape.model_fields.values(), strict=True)).get(
+            str(place[-1])
+        )
+
+    def _keys(self, holder: Place) -> list[str]:
+        if holder == ("hooks",):
+            return [
+                name
+                for name, d in self._events.items()
+                if d.events[name].moment is not moments.Never
+            ]
+        shape, importer = self._shape(holder), self.file.layers[0].importer
+        only = importer.entry_keys if importer and shape is schema.HookEntry else None
+        return [key for key in shape.key_names() if only is None or key in only] if shape else []
+
+    def _values(self, node: Node, offset: int) -> Iterator[Suggestion]:
+        dialect, event = self._dialect_at(node.place), str(node.place[1]) if node.place[1:] else ""
+        if node.place[-1:] == ("matcher",) and dialect and dialect.events[event].subject == "tool":
+            quote = "" if node.value else '"'
+            for name in (name for name, ours in dialect.tools.items() if ours):
+                about = self._about_tool(name, dialect, event)
+                yield Suggestion(
+                    name, "value", about, self._word_at(offset), f"{quote}{name}{quote}"
+                )
+        elif field := self._field(node.place):
+            for value in _choices(field.annotation):
+                written = json.dumps(value)
+                yield Suggestion(
+                    written,
+                    "value",
+                    field.description or "",
+                    node.value or (offset, offset),
+                    written,
+                )
+
+    def _word_at(self, offset: int) -> Span:
+        text = self.file.outline.text
+        return len(text[:offset].rstrip(_WORD)), len(text) - len(text[offset:].lstrip(_WORD))
+
+    def _about(self, place: Place) -> str:
+        if len(place) == 2 and (dialect := self._dialect_at(place)):
+            return self._about_event(str(place[1]), dialect)
+        importer, field = self.file.layers[0].importer, self._field(place)
+        if (
+            field
+            and place[0] == "hooks"
+            and place[-1] == "timeout"
+            and importer
+            and importer.timeout_key_in_ms
+        ):
+            return "In milliseconds, in this file. It ends the hook's whole process tree."
+        return (field and field.description) or ""
+
+    def _about_event(self, event: str, dialect: Dialect) -> str:
+        kind = dialect.events[event]
+        if kind.moment is moments.Never:
+            return f"**{event}** is {dialect.name}'s. agent-ls never fires it."
+        guard = " It is a guard: if it fails, you are asked." * kind.is_guard
+        outputs = "\n".join(f"- {line}" for line in dialect.outputs(event))
+        payload = fenced(json.dumps(self._payload(event, dialect, ""), indent=2), "json")
+        lead = f"**{event}** ({dialect.name}). {kind.moment.__doc__}{guard}"
+        return f"{lead}\n\n{outputs}\n\nOn stdin:\n\n{payload}"
+
+    def _about_tool(self, name: str, dialect: Dialect, event: str) -> str:
+        if not (ours := dialect.tools[name]):
+            return f"**{name}** is {dialect.name}'s own. agent-ls has no such tool."
+        what = next((f" {tool.description}" for tool in BUILTIN_TOOLS if tool.name == ours), "")
+        payload = self._payload(event, dialect, name)
+        shown = {key: value for key, value in payload.items() if key in ("tool_name", "tool_input")}
+        is_sampled = dialect.tools.get(shown.get("tool_name", "")) == ours or name in (
+            "Write",
+            "Edit",
+        )
+        return (
+            f"**{name}**.{what}" + f"\n\n{fenced(json.dumps(shown, indent=2), 'json')}" * is_sampled
+        )
+
+    def _payload(self, event: str, dialect: Dialect, matcher: str) -> dict[str, Any]:
+        root = self.file.places.root
+        scene = scene_in(Path("…"), root, "model", has_subagent=event.startswith("Subagent"))
+        hook = Hook("", "", event, dialect, self.file.path, "user", matcher=matcher)
+        return dialect.input(
+            hook, moment_of(sample_for(hook, scene), dialect, scene), scene
+        ).payload
+
+
+def _choices(annotation: Any) -> list[Any]:
+    if annotation is bool:
+        return [True, False]
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    is_optional = type(None) in get_args(annotation)
+    return _choices(get_args(annotation)[0]) if is_optional else []

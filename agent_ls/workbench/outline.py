@@ -1,0 +1,145 @@
+"""Where each key and value is in a JSON or TOML text, even while it is being typed."""
+
+import contextlib
+import json
+import re
+import tomllib
+from collections import Counter
+from dataclasses import dataclass, field
+
+from agent_ls.settings.findings import Place
+
+Span = tuple[int, int]
+
+_JSON_TOKEN = re.compile(
+    r'(?P<skip>//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|\ufeff)|"(?:[^"\\\r\n]|\\.)*+"?|[{}\[\]:,]|[^\s{}\[\]:,"]+'
+)
+_TOML_KEY = r"""(?:[\w-]+|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*')"""
+_TOML_PATH = rf"{_TOML_KEY}(?:[ \t]*\.[ \t]*{_TOML_KEY})*"
+_TOML_VALUE = (
+    r"""'''(?s:.*?)'''|\"\"\"(?s:.*?)\"\"\"|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*'|[^\r\n#]*[^\s#]"""
+)
+_TOML_LINE = re.compile(
+    rf"(?m)^[ \t\ufeff]*(?:(\[\[?)[ \t]*({_TOML_PATH})[ \t]*\]"
+    rf"|({_TOML_PATH})[ \t]*=[ \t]*({_TOML_VALUE}))"
+)
+
+
+@dataclass
+class Node:
+    place: Place
+    key: Span | None = None
+    # None for a key that has none yet.
+    value: Span | None = None
+    is_container: bool = False
+
+
+@dataclass
+class Outline:
+    text: str
+    is_toml: bool
+    nodes: list[Node] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, text: str, *, is_toml: bool) -> "Outline":
+        return cls(text, is_toml, _toml_nodes(text) if is_toml else _JsonScanner(text).scan())
+
+    def __post_init__(self) -> None:
+        self._by_place = {node.place: node for node in self.nodes}
+
+    def nearest(self, place: Place) -> Node:
+        """The node, or else the one that should hold it."""
+        found = (self._by_place.get(place[:length]) for length in range(len(place), -1, -1))
+        return next(filter(None, found), Node((), value=(0, 0)))
+
+    def at(self, offset: int) -> tuple[Node, bool]:
+        """The innermost node there, and whether the offset is in its key."""
+        for node in reversed(self.nodes):
+            if node.key and node.key[0] <= offset <= node.key[1]:
+                return node, True
+            # Before its bracket or after the closing one, the offset is in what holds it.
+            edge = int(node.is_container)
+            if node.value and node.value[0] + edge <= offset <= node.value[1] - edge:
+                return node, False
+        return Node(()), False
+
+    def children(self, place: Place) -> list[Node]:
+        return [node for node in self.nodes if node.place and node.place[:-1] == place]
+
+    def string(self, span: Span | None) -> str:
+        raw = self.text[span[0] : span[1]] if span else ""
+        return _toml_string(raw) if self.is_toml else _json_string(raw)
+
+
+class _JsonScanner:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._nodes: list[Node] = []
+        self._open: list[Node] = []
+        # The key whose value comes next.
+        self._key: Node | None = None
+        # By place, since the loader joins the lists of a repeated key.
+        self._lengths: Counter[Place] = Counter()
+
+    def scan(self) -> list[Node]:
+        previous = ""
+        for token in (token for token in _JSON_TOKEN.finditer(self._text) if not token["skip"]):
+            if token[0] in "}]" and self._open:
+                closed = self._open.pop()
+                closed.value = closed.value and (closed.value[0], token.end())
+            elif token[0] not in ":,}]":
+                self._take(token, is_after_colon=previous == ":")
+            previous = token[0]
+        return self._nodes
+
+    def _take(self, token: re.Match[str], *, is_after_colon: bool) -> None:
+        holder = self._open[-1] if self._open else None
+        if holder and holder.value and self._text[holder.value[0]] == "{":
+            if not (self._key and (is_after_colon or token[0] in "{[")):
+                self._key = Node((*holder.place, _json_string(token[0])), key=token.span())
+                self._nodes.append(self._key)
+                return
+            node, self._key = self._key, None
+        else:
+            node = Node((*holder.place, self._lengths[holder.place]) if holder else ())
+            self._lengths.update([holder.place] if holder else [])
+            self._nodes.append(node)
+        node.is_container = token[0] in "{["
+        node.value = (token.start(), len(self._text) + 1 if node.is_container else token.end())
+        if node.is_container and len(self._open) <= 100:
+            self._open.append(node)
+
+
+def _json_string(raw: str) -> str:
+    with contextlib.suppress(ValueError):
+        return json.loads(raw) if raw.startswith('"') else raw
+    return raw.strip('"')
+
+
+def _toml_string(raw: str) -> str:
+    with contextlib.suppress(ValueError):
+        return str(tomllib.loads(f"value = {raw}")["value"])
+    return raw
+
+
+def _toml_nodes(text: str) -> list[Node]:
+    """Tables and their keys. What is inside an inline table or a list has its key's place."""
+    nodes: list[Node] = []
+    lengths: Counter[Place] = Counter()
+    table: Place = ()
+    for line in _TOML_LINE.finditer(text):
+        group, place = (2, ()) if line[1] else (3, table)
+        keys = list(re.compile(_TOML_KEY).finditer(text, *line.span(group)))
+        for key in keys:
+            place = (*place, _toml_string(key[0]) if key[0][0] in "\"'" else key[0])
+            if key is keys[-1] and line[1] == "[[":
+                lengths[place] += 1
+            if lengths[place] <= 1:
+                nodes.append(Node(place, key=key.span()))
+            place = (*place, lengths[place] - 1) if lengths[place] else place
+        if line[1]:
+            table = place
+            nodes += [Node(place, value=line.span(2), is_container=True)] * (line[1] == "[[")
+        else:
+            nodes[-1].value = line.span(4)
+    return nodes

@@ -1,0 +1,61 @@
+"""Hooks to start from. Each script here is copied as it is, and docs/hooks.md explains it."""
+
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agent_ls import files
+from agent_ls.messages import Json
+from agent_ls.settings.places import PROJECT_FOLDER, Places
+from agent_ls.settings.save import save_hook
+from agent_ls.system import PYTHON_COMMAND
+
+
+@dataclass(frozen=True)
+class Recipe:
+    id: str
+    title: str
+    event: str
+    matcher: str | None = None
+    options: Json = field(default_factory=dict)
+
+    @property
+    def script(self) -> str:
+        return Path(__file__).with_name(f"{self.id}.py").read_text("utf-8")
+
+
+RECIPES = (
+    Recipe("guard", "Block a dangerous command", "PreToolUse", "Bash"),
+    Recipe(
+        "redact",
+        "Redact personal data",
+        "BeforeModel",
+        options={"toolText": True, "onFailure": "block"},
+    ),
+    Recipe("format", "Format after an edit", "PostToolUse", "Edit|Write"),
+    Recipe("tests", "Keep going until the tests pass", "Stop", options={"timeout": 300}),
+)
+
+
+def add_hook(recipe: Recipe, places: Places, *, is_for_user: bool) -> Path:
+    """Returns the new script. Raises OSError."""
+    folder = places.home if is_for_user else places.own_folder
+    names = (f"{recipe.id}{number or ''}" for number in (0, *range(2, 1000)))
+    name = next(name for name in names if not (folder / f"hooks/{name}.py").exists())
+    script = folder / f"hooks/{name}.py"
+    python = PYTHON_COMMAND
+    path = script.as_posix() if is_for_user else f"{PROJECT_FOLDER}/hooks/{name}.py"
+    entry = {
+        "type": "command",
+        "name": name,
+        "command": f"{python} {shlex.quote(path)}",
+        **recipe.options,
+    }
+    group = {"matcher": recipe.matcher} if recipe.matcher else {}
+    files.write_bytes(script, recipe.script.encode())
+    try:
+        save_hook(folder / "settings.json", recipe.event, group | {"hooks": [entry]})
+    except OSError:
+        script.unlink()
+        raise
+    return script
