@@ -19,8 +19,11 @@ SETTINGS = {
     "extensions.autoCheckUpdates": False,
     "extensions.autoUpdate": False,
     "files.autoSave": "off",
+    "remote.autoForwardPorts": False,
+    "security.workspace.trust.startupPrompt": "never",
     "telemetry.telemetryLevel": "off",
     "window.autoDetectColorScheme": True,
+    "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
 }
@@ -61,9 +64,7 @@ def build_vsix(environment: dict[str, str]) -> Path:
 
 
 @contextmanager
-def code_server(
-    program: str, vsix: Path, environment: dict[str, str], *flags: str
-) -> Iterator[tuple[str, int]]:
+def code_server(program: str, vsix: Path, environment: dict[str, str]) -> Iterator[tuple[str, int]]:
     """Yields its address and its process id."""
     home = Path(environment["HOME"])
     # Its launcher takes the first node on PATH, and needs the one that it came with.
@@ -78,7 +79,7 @@ def code_server(
     log = home / "code-server.log"
     with log.open("w") as output:
         process = subprocess.Popen(
-            [*command, *FLAGS, *flags],
+            [*command, *FLAGS],
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=output,

@@ -1,15 +1,21 @@
 """A VS Code window, driven as a user would drive it."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from playwright.sync_api import Locator, Page, expect, sync_playwright
+from playwright.sync_api import Locator, Page, ViewportSize, expect, sync_playwright
 
 from tests.vscode.code_server import ROOT
 
 # On a busy machine, the first start takes over a minute.
 FIRST_START_MS = 180_000
 STEP_MS = 30_000
+# VS Code gives its sidebar a quarter of this, which is the 280 pixels that the chat must fit.
+VIEWPORT: ViewportSize = {"width": 1120, "height": 800}
+# VS Code follows the system's colour scheme and forced colours. It stays with the last one.
+THEMES = (("light", "light", "none"), ("high-contrast", "dark", "active"), ("dark", "dark", "none"))
 BROWSER_FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-quic"),
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -24,6 +30,9 @@ class Window:
         frame = page.frame_locator('iframe.webview.ready[src*="extensionId=agent-ls.agent-ls"]')
         self.chat = frame.frame_locator("#active-frame")
         self.pick = page.locator(".quick-input-widget")
+        self.box = self.chat.get_by_role("textbox", name="Prompt")
+        self.lines = page.locator(".editor-instance .view-lines")
+        self.status = page.locator(".statusbar")
 
     def open_chat(self) -> None:
         tab = self.page.locator(".activitybar").get_by_role("tab", name="agent-ls")
@@ -33,20 +42,64 @@ class Window:
         app = self.chat.locator(".app")
         expect(app).to_have_attribute("data-server", phase, timeout=FIRST_START_MS)
 
+    def leave_restricted_mode(self) -> None:
+        self.wait_for_server("failed")
+        expect(self.chat.get_by_role("alert")).to_contain_text("Restricted Mode")
+        self.screenshot("restricted")
+        self.button("Manage Workspace Trust").click()
+        self.page.locator(".workspace-trust-editor").get_by_role(
+            "button", name="Trust"
+        ).first.click()
+        self.wait_for_server()
+        self.run_command("View: Close All Editors")
+
+    def enter_key(self, key: str) -> None:
+        self.pick_row("Gemini").click()
+        box = self.pick.locator('input[type="password"]')
+        box.fill(key)
+        box.press("Enter")
+
     def run_command(self, title: str) -> None:
-        self.page.locator(".statusbar").focus()
+        self.status.focus()
         self.page.keyboard.press("F1")
         self.pick.locator("input").fill(f">{title}")
         self.pick_row(title).click()
 
     def send(self, text: str) -> None:
-        box = self.chat.get_by_role("textbox", name="Prompt")
-        box.fill(text)
-        box.press("Enter")
+        self.box.fill(text)
+        self.box.press("Enter")
         expect(self.chat.locator(".turn .prompt", has_text=text)).to_be_visible()
 
+    def button(self, name: str) -> Locator:
+        return self.chat.get_by_role("button", name=name, exact=True)
+
+    def choose_mode(self, name: str) -> None:
+        self.chat.get_by_role("button", name="Mode: ").click()
+        self.pick.locator(".label-name", has_text=name).click()
+        expect(self.button(f"Mode: {name}")).to_be_visible()
+
+    def open_file(self, path: Path) -> None:
+        self.status.focus()
+        self.page.keyboard.press("F1")
+        self.pick.locator("input").fill(str(path))
+        self.pick_row(path.name).click()
+        expect(self.tab(path.name)).to_be_visible()
+
+    def tab(self, title: str) -> Locator:
+        return self.page.locator(".tab.active", has_text=title)
+
+    def confirm(self, button: str) -> None:
+        self.page.locator(".monaco-dialog-box").get_by_role("button", name=button).click()
+
+    def choose_code_action(self, title: str) -> None:
+        self.page.keyboard.press("Control+.")
+        row = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
+        # A shield lies over the list until the mouse has moved.
+        row.hover(force=True)
+        row.click()
+
     def wait_until_idle(self) -> None:
-        expect(self.chat.get_by_role("button", name="Stop", exact=True)).to_be_hidden()
+        expect(self.button("Stop")).to_be_hidden()
 
     def wait_for_question(self, title: str) -> None:
         expect(self.pick.locator(".quick-input-title", has_text=title)).to_be_visible()
@@ -65,11 +118,13 @@ class Window:
         return self.page.locator(".notifications-center .notification-list-item-message")
 
     def screenshot(self, name: str) -> None:
-        for scheme, workbench in (("light", "vs"), ("dark", "vs-dark")):
-            self.page.emulate_media(color_scheme=scheme)
-            expect(self.page.locator(f".monaco-workbench.{workbench}")).to_be_visible()
-            expect(self.chat.locator(f"body.vscode-{scheme}")).to_be_visible()
-            path = self.screenshots / f"{name}-{scheme}.png"
+        """Only on request, since changing themes takes longer than most tests."""
+        if not os.environ.get("AGENT_LS_TEST_SCREENSHOTS"):
+            return
+        for theme, scheme, forced in THEMES:
+            self.page.emulate_media(color_scheme=scheme, forced_colors=forced)
+            expect(self.chat.locator(f"body.vscode-{theme}")).to_be_visible()
+            path = self.screenshots / f"{name}-{theme}.png"
             self.page.screenshot(path=path, animations="disabled")
 
 
@@ -78,7 +133,7 @@ def open_window(chromium: str, url: str) -> Iterator[Window]:
     expect.set_options(timeout=STEP_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS)
-        page = browser.new_page(viewport={"width": 1280, "height": 800}, color_scheme="dark")
+        page = browser.new_page(viewport=VIEWPORT, color_scheme="dark")
         page.set_default_timeout(STEP_MS)
         page.goto(url, timeout=FIRST_START_MS)
         yield Window(page)

@@ -49,7 +49,9 @@ export class Server {
   /** Brings the keys, the status and the hooks up to date, if the server runs. */
   async refresh(): Promise<void> {
     try {
-      if (this.running) await this.exchangeKeysForStatus(this.running);
+      const state = this.running && (await this.exchangeKeysForStatus(this.running));
+      // It may have died meanwhile.
+      if (state && this.running) this.enter(state);
     } catch (error) {
       this.needs.log.warn(messageOf(error));
     }
@@ -77,7 +79,7 @@ export class Server {
       died: () => this.died(),
     });
     try {
-      await this.exchangeKeysForStatus(connection);
+      this.enter(await this.exchangeKeysForStatus(connection));
     } catch (error) {
       await connection.close();
       throw error;
@@ -86,7 +88,7 @@ export class Server {
     return connection;
   }
 
-  private async exchangeKeysForStatus({ request }: Connection): Promise<void> {
+  private async exchangeKeysForStatus({ request }: Connection): Promise<ServerState> {
     for (const key of await this.needs.keys()) await request("agent/_setKey", key);
     const status = await request("agent/_status", {});
     // The chat works without this list, and a prompt reports whatever is wrong with the settings.
@@ -94,7 +96,7 @@ export class Server {
       this.needs.log.warn(messageOf(error));
       return { hooks: [] };
     });
-    this.enter({ phase: "running", status, hooks });
+    return { phase: "running", status, hooks };
   }
 
   private died(): void {

@@ -19,7 +19,7 @@ export function App({ chatNumber, turns, state }: Props) {
       <Log key={chatNumber} turns={turns} state={state} />
       <footer>
         <Todos todos={todosOf(turns)} />
-        <Composer turns={turns} state={state} />
+        <Composer chatNumber={chatNumber} turns={turns} state={state} />
       </footer>
       <Announcer turns={turns} />
     </div>

@@ -22,7 +22,7 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
   const isIdle = turns.every((turn) => turn.phase === "ended") && unsent.length === 0;
   const last = turns.findLast((turn) => turn.turnId);
 
-  useLayoutEffect(follow, [last?.turnId]);
+  useLayoutEffect(follow, [last?.turnId, looseQuestions[0]?.questionId]);
 
   function showEarlier() {
     keepPlace();

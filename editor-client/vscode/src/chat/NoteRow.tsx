@@ -19,7 +19,7 @@ interface Note {
 
 const ENDINGS: Record<TurnEnded["reason"], Note> = {
   done: { icon: "check", tone: "quiet", what: "Done" },
-  cancelled: { icon: "debug-stop", tone: "quiet", what: "Stopped" },
+  cancelled: { icon: "stop-circle", tone: "quiet", what: "Stopped" },
   blocked: { icon: "circle-slash", tone: "quiet", what: "The turn was blocked" },
   stopLimit: { icon: "warning", tone: "warning", what: "Ended at the limit for stop hooks" },
   lengthLimit: { icon: "warning", tone: "warning", what: "Ended at the output limit" },

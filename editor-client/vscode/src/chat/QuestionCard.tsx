@@ -31,7 +31,7 @@ export function QuestionCard({ question, answer }: { question: Question; answer?
     <details class="question" data-answer={answer.optionId}>
       <summary title={title}>
         <Icon name="question" />
-        <span class="answer">You chose “{words}”</span>
+        <span class="answer">Answer: {revealHidden(words)}</span>
         <Icon name="chevron-right" />
       </summary>
       <div class="inside">

@@ -15,7 +15,7 @@ const STATUSES: Record<ToolItem["status"], { icon: string; label: string }> = {
   ok: { icon: "check", label: "done" },
   error: { icon: "close", label: "failed" },
   denied: { icon: "circle-slash", label: "denied" },
-  cancelled: { icon: "debug-stop", label: "stopped" },
+  cancelled: { icon: "stop-circle", label: "stopped" },
   interrupted: { icon: "warning", label: "interrupted" },
 };
 

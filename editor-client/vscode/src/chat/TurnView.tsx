@@ -22,6 +22,7 @@ interface Props {
 export const TurnView = memo(({ turn, root, canUndo, canRetry }: Props) => {
   const { turnId = "", phase, content, items } = turn;
   const reason = endingOf(turn)?.reason;
+  const isToolRunning = items.some((item) => item.type === "tool" && item.status === "running");
   const retry = () => tellHost({ type: "prompt", content: [{ type: "text", text: "/retry" }] });
   return (
     <section class="turn" data-phase={phase}>
@@ -46,7 +47,9 @@ export const TurnView = memo(({ turn, root, canUndo, canRetry }: Props) => {
         </Prompt>
       )}
       <Items items={items} />
-      {phase === "running" && !awaitsAnswer(items) && <Activity label="Working" />}
+      {phase === "running" && !isToolRunning && !awaitsAnswer(items) && (
+        <Activity label="Working" />
+      )}
       {canRetry && reason === "error" && (
         <button class="secondary retry" onClick={retry}>
           Retry

@@ -110,12 +110,18 @@ function advance(turn: Turn, event: ChatEvent): Turn {
       return {
         ...turn,
         phase: "ended",
-        items: event.reason === "done" ? items : [...items, event],
+        items: event.reason === "done" ? items : [...items, withoutEcho(event, items.at(-1))],
       };
     }
     default:
       return { ...turn, items: amend(turn.items, event) ?? nest(turn.items, event) };
   }
+}
+
+/** The row above may have said why already. */
+function withoutEcho(ending: wire.TurnEnded, above?: Item): wire.TurnEnded {
+  const isEcho = above?.type === "hookBlocked" && ending.message?.endsWith(`: ${above.reason}`);
+  return isEcho ? { ...ending, message: undefined } : ending;
 }
 
 /** Applies an event that completes an earlier item, at any depth. */

@@ -14,7 +14,7 @@ export function Choices({ mode, model, isBusy }: Choice & { isBusy: boolean }) {
       onClick={() => act(action)}
     >
       <span class="clipped">{short}</span>
-      <Icon name="chevron-down" />
+      {!isBusy && <Icon name="chevron-down" />}
     </button>
   );
   const shortModel = model?.startsWith("script/") ? "Scripted" : model?.replace(/^[^/]*\//, "");

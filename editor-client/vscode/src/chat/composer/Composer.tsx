@@ -11,7 +11,13 @@ import { contentOf, EMPTY_DRAFT, isSame, withContent, wordToComplete } from "./d
 import { imageBlock, imagesIn } from "./images";
 import { Meter } from "./Meter";
 
-export function Composer({ turns, state }: { turns: Turn[]; state: ViewState }) {
+interface Props {
+  chatNumber: number;
+  turns: Turn[];
+  state: ViewState;
+}
+
+export function Composer({ chatNumber, turns, state }: Props) {
   const { server, choice, activeFile } = state;
   const status = server.phase === "running" ? server.status : undefined;
   const model = choice.model ?? status?.model;
@@ -33,7 +39,7 @@ export function Composer({ turns, state }: { turns: Turn[]; state: ViewState }) 
   const completions = useCompletions(word, complete);
 
   useHost("compose", ({ content }) => add(content));
-  useLayoutEffect(() => setSpent(undefined), [activeFile?.uri, turns.length === 0]);
+  useLayoutEffect(() => setSpent(undefined), [activeFile?.uri, chatNumber]);
   useLayoutEffect(() => {
     // The draft is written out with each key, for which images are too large.
     storeDraft({ text, attachments: draft.attachments.filter(({ type }) => type !== "image") });
@@ -132,7 +138,7 @@ export function Composer({ turns, state }: { turns: Turn[]; state: ViewState }) 
           aria-autocomplete="list"
           aria-controls={isListOpen ? "completions" : undefined}
           aria-activedescendant={isListOpen ? `completion-${completions.active}` : undefined}
-          placeholder={isBusy ? "Queue a prompt, or steer" : "Ask. @ for files, / for commands"}
+          placeholder={isBusy ? "Queue a prompt, or steer" : "Ask anything. @ files, / commands"}
           value={text}
           onInput={() => {
             readBox();
@@ -147,7 +153,7 @@ export function Composer({ turns, state }: { turns: Turn[]; state: ViewState }) 
           <Choices mode={choice.mode ?? status?.mode} model={model} isBusy={isBusy} />
           <span class="spacer" />
           {tokens && !(isBusy && canSend) && <Meter tokens={tokens} />}
-          {isBusy && <IconButton icon="debug-stop" label="Stop" onClick={() => act("stop")} />}
+          {isBusy && <IconButton icon="stop-circle" label="Stop" onClick={() => act("stop")} />}
           {isBusy && canSend && (
             <IconButton
               icon="indent"

@@ -1,0 +1,95 @@
+"""Real VS Code with the extension, a scratch project and a scripted model."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import expect
+
+from tests.support.fake_gemini import FakeGemini
+from tests.support.project import addresses
+from tests.vscode.code_server import build_vsix, code_server, offline_environment, with_this_python
+from tests.vscode.window import Window, open_window
+
+# scripts/test looks for these, and names them in these variables.
+NEEDS = {
+    "AGENT_LS_TEST_CODE_SERVER": "code-server",
+    "AGENT_LS_TEST_CHROMIUM": "Chromium",
+    "AGENT_LS_TEST_WHEELS": "a folder of the server's dependencies",
+}
+
+
+@dataclass
+class Editor:
+    window: Window
+    model: FakeGemini
+    project: Path
+    agent_home: Path
+    pid: int
+
+    def set_hooks(self, **commands_by_event: dict[str, str]) -> None:
+        """For each event, the commands by the names of their hooks."""
+        hooks = {
+            event: [{"hooks": [_hook(*named) for named in commands.items()]}]
+            for event, commands in commands_by_event.items()
+        }
+        (self.agent_home / "settings.json").write_text(
+            json.dumps({"mode": "auto", "hooks": hooks}, indent=1)
+        )
+
+    def line_of_hook(self, name: str) -> int:
+        lines = (self.agent_home / "settings.json").read_text().splitlines()
+        return next(number for number, line in enumerate(lines, 1) if f'"{name}"' in line)
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.project / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def server_process(self) -> psutil.Process:
+        ours = psutil.Process(self.pid).children(recursive=True)
+        return next(child for child in ours if child.cmdline()[-2:] == ["agent_ls", "serve"])
+
+
+def _hook(name: str, command: str) -> dict[str, str]:
+    return {"type": "command", "name": name, "command": command}
+
+
+def _enter_key_when_offered(window: Window, key: str) -> None:
+    offer = window.button("Set API Key")
+    expect(offer).to_be_visible()
+    expect(window.status).to_contain_text("agent-ls: needs a key")
+    window.screenshot("first-start")
+    offer.click()
+    window.enter_key(key)
+    expect(offer).to_be_hidden()
+
+
+@contextmanager
+def start_editor(scratch: Path) -> Iterator[Editor]:
+    program, chromium, wheels = (os.environ[variable] for variable in NEEDS)
+    home = scratch / "home"
+    environment = with_this_python(offline_environment(home, wheels))
+    project, agent_home = scratch / "project", Path(environment["AGENT_LS_HOME"])
+    project.mkdir()
+    agent_home.mkdir()
+    # The server starts in the project, and must not import this.
+    (project / "json.py").write_text("raise SystemExit('imported from the project')\n")
+    vsix = build_vsix(environment)
+
+    with FakeGemini() as model:
+        # The tour is copied to the temporary folder.
+        environment |= addresses(model.url) | {"TMPDIR": str(scratch)}
+        with (
+            code_server(program, vsix, environment) as (url, pid),
+            open_window(chromium, f"{url}?folder={project}") as window,
+        ):
+            window.open_chat()
+            window.leave_restricted_mode()
+            _enter_key_when_offered(window, model.key)
+            yield Editor(window, model, project, agent_home, pid)
