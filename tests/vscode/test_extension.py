@@ -72,7 +72,6 @@ def test_the_agent_reads_and_fixes_a_file(editor):
     window.choose_mode("Ask")
     window.send("Fix add.py")
     window.wait_for_question("add.py")
-    expect(window.pick_row("return a + b")).to_be_visible()
     expect(window.chat.locator(".diff .removed")).to_contain_text("return a - b")
     expect(window.tab("add.py (Proposed)")).to_be_visible()
     expect(window.page.locator(".editor.modified .view-line", has_text="a + b")).to_be_visible()
@@ -600,6 +599,23 @@ def test_the_chat_follows_the_stream_only_from_the_bottom(editor):
     expect(window.chat.locator(".prompt")).to_be_in_viewport()
     window.button("Jump to the latest").click()
     expect(log.get_by_text("The end.")).to_be_in_viewport()
+
+
+def test_a_long_chat_opens_at_its_end_and_shows_the_rest_on_request(editor):
+    window = editor.window
+    listings = (call("list_directory", dir_path=".") for _ in range(70))
+    editor.model.script(sum(listings, say("First words.")), say("Last words."))
+    window.send("Look around")
+    window.wait_until_idle()
+
+    window.run_command("Developer: Reload Webviews")
+    expect(window.button("Show earlier messages")).to_be_attached()
+    expect(window.chat.locator(".markdown")).to_have_text(["Last words."])
+    expect(window.chat.locator(".markdown")).to_be_in_viewport()
+    window.button("Show earlier messages").click()
+
+    expect(window.chat.locator(".markdown")).to_have_text(["First words.", "Last words."])
+    expect(window.chat.locator(".tool").nth(12)).to_be_in_viewport()
 
 
 def test_a_turns_changes_are_compared_kept_reverted_and_undone(editor):

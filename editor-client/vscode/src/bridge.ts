@@ -84,7 +84,7 @@ export type ToChat =
   | { type: "compose"; content: Content };
 
 export type FromChat =
-  | { type: "ready" | "typing" }
+  | { type: "ready" | "drawn" | "typing" }
   | { type: "prompt"; content: Content; steer?: boolean }
   | { type: "action"; action: Action }
   | { type: "complete"; word: string }

@@ -7,6 +7,7 @@ import { joinDeltas } from "./deltas";
 
 export const CHAT_VIEW = "agent-ls.chat";
 const BATCH_MS = 50;
+const MAX_REST_MS = 400;
 
 interface Source {
   /** The list only grows. Another list means another chat. */
@@ -20,6 +21,10 @@ export class ChatView implements vscode.WebviewViewProvider {
   private isReady = false;
   private sent?: { list: ChatEvent[]; count: number };
   private timer?: NodeJS.Timeout;
+  // The next update waits for the last to be drawn, so that a slow webview gets fewer, not a backlog.
+  private drawingSince?: number;
+  private restUntil = 0;
+  private isStale = false;
   private untilReady: ToChat[] = [];
 
   constructor(
@@ -32,7 +37,9 @@ export class ChatView implements vscode.WebviewViewProvider {
     view.webview.options = { enableScripts: true, localResourceRoots: [this.assets] };
     view.webview.html = this.page(view.webview);
     view.webview.onDidReceiveMessage((message: FromChat) => {
-      if (message.type === "ready") {
+      if (message.type === "drawn") {
+        this.noteDrawn();
+      } else if (message.type === "ready") {
         this.isReady = true;
         this.sent = undefined;
         this.postUpdate();
@@ -48,10 +55,13 @@ export class ChatView implements vscode.WebviewViewProvider {
   }
 
   update(): void {
+    this.isStale = true;
+    if (this.drawingSince) return;
+    const delay = Math.max(BATCH_MS, this.restUntil - Date.now());
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       this.postUpdate();
-    }, BATCH_MS);
+    }, delay);
   }
 
   async reveal(): Promise<void> {
@@ -74,8 +84,18 @@ export class ChatView implements vscode.WebviewViewProvider {
     else this.untilReady.push(message);
   }
 
+  /** A rest in proportion to the drawing leaves most of the webview's time to the keyboard. */
+  private noteDrawn(): void {
+    const now = Date.now();
+    this.restUntil = now + Math.min(MAX_REST_MS, 4 * (now - (this.drawingSince ?? now)));
+    this.drawingSince = undefined;
+    if (this.isStale) this.update();
+  }
+
   private postUpdate(): void {
     if (!this.isReady) return;
+    this.isStale = false;
+    this.drawingSince = Date.now();
     const list = this.source.events();
     const from = this.sent?.list === list ? this.sent.count : undefined;
     this.sent = { list, count: list.length };

@@ -117,8 +117,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     }),
     vscode.window.onDidChangeActiveTextEditor(wakeForHookSettings),
     vscode.window.onDidChangeActiveTextEditor(redraw),
-    vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
-      if (kind === vscode.TextEditorSelectionChangeKind.Keyboard) typing.noteKey();
+    vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
+      // Backspace, undo and an accepted suggestion have no kind.
+      const isEdit = kind === undefined && textEditor.document.isDirty;
+      if (isEdit || kind === vscode.TextEditorSelectionChangeKind.Keyboard) typing.noteKey();
       redraw();
     }),
     vscode.workspace.onDidChangeConfiguration(redraw),

@@ -67,8 +67,15 @@ export class Questions {
       await this.needs.typing.untilPause(closed);
       if (closed.aborted) return;
       await this.needs.revealChat();
-      if (setting("openProposedEdits")) await proposal?.open();
-      if (!closed.aborted) open.settle(await pickAnswer(question, closed));
+      // A view that has only now been opened has no badge yet.
+      this.needs.changed();
+      const isInEditor = proposal !== undefined && setting("openProposedEdits");
+      if (isInEditor) await proposal.open();
+      // Opening those takes a moment, in which the typing may have begun again.
+      await this.needs.typing.untilPause(closed);
+      // Rows that repeat the diff editor would only cover more of it.
+      const asked = isInEditor ? { ...question, diff: undefined } : question;
+      if (!closed.aborted) open.settle(await pickAnswer(asked, closed));
     } finally {
       open.settle(null);
       await proposal?.close();

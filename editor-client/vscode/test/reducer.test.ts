@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import type { ChatEvent } from "../src/bridge";
+import { pageBefore } from "../src/chat/pages";
 import { awaitsAnswer, reduce, type Turn } from "../src/chat/reducer";
 import { changedFiles, todosOf, tokensOf } from "../src/chat/summaries";
 import { joinDeltas } from "../src/deltas";
@@ -188,4 +189,14 @@ test("the context meter leaves out sub-agents and side calls, and the totals do 
     { ...usage, inputTokens: 30 },
   );
   expect(tokensOf(turns)).toEqual({ inContext: 11, window: 100, input: 60, output: 3 });
+});
+
+test("a long chat is drawn a page at a time, within a turn too", () => {
+  const replies = Array.from({ length: 99 }, (_, n) => text("Hi", { messageId: `m${n}` }));
+  const turns = play(started, ...replies, { ...started, turnId: "t2" });
+  const latest = pageBefore(turns);
+  expect([latest, pageBefore(turns, latest)]).toEqual([
+    { turn: 0, row: 41 },
+    { turn: 0, row: 0 },
+  ]);
 });

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { ViewState } from "../bridge";
 import { IconButton } from "./Icon";
+import { pageBefore } from "./pages";
 import { Prompt } from "./Prompt";
 import { QuestionCard } from "./QuestionCard";
 import type { Turn } from "./reducer";
@@ -10,23 +11,23 @@ import { TurnView } from "./TurnView";
 import { useFollow } from "./useFollow";
 import { Welcome } from "./Welcome";
 
-// Drawing only the latest turns at first is what lets a long chat open at once.
-const TURNS_A_PAGE = 50;
-
 export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
   const { server, root, unsent, isLoading, looseQuestions } = state;
-  const [firstShown, setFirstShown] = useState(Math.max(0, turns.length - TURNS_A_PAGE));
-  const first = firstShown < turns.length ? firstShown : 0;
+  const [start, setStart] = useState(() => pageBefore(turns));
   const { scroller, isFollowing, follow, keepPlace, onScroll } = useFollow();
   const isEmpty = turns.length === 0 && unsent.length === 0 && !isLoading;
   const isIdle = turns.every((turn) => turn.phase === "ended") && unsent.length === 0;
   const last = turns.findLast((turn) => turn.turnId);
 
+  // An undo may have removed the turn at which the drawing starts.
+  useLayoutEffect(() => {
+    if (start.turn + start.row > 0 && start.turn >= turns.length) setStart(pageBefore(turns));
+  });
   useLayoutEffect(follow, [last?.turnId, looseQuestions[0]?.questionId]);
 
   function showEarlier() {
     keepPlace();
-    setFirstShown(Math.max(0, first - TURNS_A_PAGE));
+    setStart(pageBefore(turns, start));
   }
 
   return (
@@ -41,14 +42,15 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
         tabIndex={0}
         onScroll={onScroll}
       >
-        {first > 0 && (
+        {start.turn + start.row > 0 && (
           <button class="link earlier" onClick={showEarlier}>
-            Show earlier turns ({first})
+            Show earlier messages
           </button>
         )}
-        {turns.slice(first).map((turn, index) => (
+        {turns.slice(start.turn).map((turn, index) => (
           <TurnView
-            key={turn.turnId ?? first + index}
+            key={turn.turnId ?? start.turn + index}
+            firstRow={index === 0 ? start.row : 0}
             turn={turn}
             root={root}
             canUndo={isIdle}

@@ -14,19 +14,20 @@ import { ToolRow } from "./ToolRow";
 
 interface Props {
   turn: Turn;
+  firstRow: number;
   root: string;
   canUndo: boolean;
   canRetry: boolean;
 }
 
-export const TurnView = memo(({ turn, root, canUndo, canRetry }: Props) => {
+export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry }: Props) => {
   const { turnId = "", phase, content, items } = turn;
   const reason = endingOf(turn)?.reason;
   const isToolRunning = items.some((item) => item.type === "tool" && item.status === "running");
   const retry = () => tellHost({ type: "prompt", content: [{ type: "text", text: "/retry" }] });
   return (
     <section class="turn" data-phase={phase}>
-      {content.length > 0 && (
+      {content.length > 0 && firstRow === 0 && (
         <Prompt content={content} label={phase === "queued" ? "Queued" : undefined}>
           {phase === "queued" && (
             <IconButton
@@ -46,7 +47,7 @@ export const TurnView = memo(({ turn, root, canUndo, canRetry }: Props) => {
           )}
         </Prompt>
       )}
-      <Items items={items} />
+      <Items items={items} from={Math.max(0, firstRow - 1)} />
       {phase === "running" && !isToolRunning && !awaitsAnswer(items) && (
         <Activity label="Working" />
       )}
@@ -60,11 +61,11 @@ export const TurnView = memo(({ turn, root, canUndo, canRetry }: Props) => {
   );
 });
 
-function Items({ items }: { items: Item[] }) {
+function Items({ items, from = 0 }: { items: Item[]; from?: number }) {
   return (
     <>
-      {items.map((item, index) => (
-        <ItemView key={index} item={item} />
+      {items.slice(from).map((item, index) => (
+        <ItemView key={from + index} item={item} />
       ))}
     </>
   );

@@ -7,18 +7,18 @@ import { reduce, type Turn } from "./reducer";
 const root = document.getElementById("root")!;
 let turns: Turn[] = [];
 let chatNumber = 0;
-let frame = 0;
 
 function draw(state: ViewState): void {
+  // After this frame has been laid out and painted.
+  setTimeout(() => tellHost({ type: "drawn" }));
   render(<App chatNumber={chatNumber} turns={turns} state={state} />, root);
 }
 
 onHost("update", ({ reset, events, state }) => {
   if (reset) chatNumber++;
   turns = events.reduce(reduce, reset ? [] : turns);
-  cancelAnimationFrame(frame);
   // At once for a whole chat: the host's next message may be for the composer.
   if (reset) draw(state);
-  else frame = requestAnimationFrame(() => draw(state));
+  else requestAnimationFrame(() => draw(state));
 });
 tellHost({ type: "ready" });

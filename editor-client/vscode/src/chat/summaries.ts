@@ -54,7 +54,7 @@ export function tokensOf(turns: Turn[]): Tokens | undefined {
   const calls = turns.flatMap(({ usage }) => usage);
   // A sub-agent has a context of its own.
   const last = calls.findLast((call) => call.contextTokens && !call.parentCallId);
-  if (!last?.contextTokens) return undefined;
+  if (!last?.contextTokens || !last.inputTokens) return undefined;
   return {
     inContext: last.inputTokens + last.outputTokens,
     window: last.contextTokens,
