@@ -95,7 +95,7 @@ def run_if_we_are_killed(argv: list[str]) -> Callable[[], None]:
     return dismiss
 
 
-def on_exit_signal(callback: Callable[[], None]) -> None:
+def on_exit_signal(callback: Callable[[], object]) -> None:
     """Calls back, on the running loop, at Ctrl+C or when the process is asked to end."""
     loop = asyncio.get_running_loop()
     if sys.platform == "win32":

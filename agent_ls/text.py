@@ -33,6 +33,11 @@ def split_lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
+def shared_start(one: list[str], other: list[str]) -> int:
+    differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
 def unified_diff(name: str, old: str | None, new: str | None) -> str:
     """None stands for a file that is not there."""
     lines = difflib.unified_diff(

@@ -1,4 +1,4 @@
-# Sourced by scripts/test after setup.sh: gets what the tests in tests/vscode need.
+# Sourced by scripts/test after setup.sh: gets what the tests in real editors need.
 # What cannot be had is left unset. Those tests are then skipped, or fail if CI is set.
 # shellcheck shell=bash
 
@@ -6,22 +6,24 @@ TEST_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/agent-ls-tests
 
 # Call it after set_up_python and set_up_node.
 set_up_editors() {
-  set_up_code_server
+  AGENT_LS_TEST_CODE_SERVER=$(conda_program code-server)
+  AGENT_LS_TEST_NVIM=$(conda_program nvim)
+  export AGENT_LS_TEST_CODE_SERVER AGENT_LS_TEST_NVIM
   set_up_chromium
   [ -z "$AGENT_LS_TEST_CODE_SERVER" ] || [ -z "$AGENT_LS_TEST_CHROMIUM" ] || set_up_wheels
 }
 
-set_up_code_server() {
-  local prefix=$TEST_CACHE/code-server
-  if ! have code-server && [ ! -f "$prefix/ready" ] && have micromamba; then
-    step "Installing code-server into $prefix"
+# Prints the path of that program, which it gets from conda-forge if need be.
+conda_program() {
+  local prefix=$TEST_CACHE/$1
+  if ! have "$1" && [ ! -f "$prefix/ready" ] && have micromamba; then
+    step "Installing $1 into $prefix"
     rm -rf "$prefix"
-    if micromamba create --quiet -y -p "$prefix" -c conda-forge code-server; then
+    if micromamba create --quiet -y -p "$prefix" -c conda-forge "$1" >&2; then
       touch "$prefix/ready"
     fi
   fi
-  AGENT_LS_TEST_CODE_SERVER=$(PATH=$PATH:$prefix/bin command -v code-server) || true
-  export AGENT_LS_TEST_CODE_SERVER
+  PATH=$PATH:$prefix/bin command -v "$1" || true
 }
 
 find_chromium() {

@@ -36,8 +36,8 @@ INTRODUCTION = f"""\
 
 `agent-ls serve` speaks LSP on stdio. A client that sends
 `capabilities.experimental.agentLs = {{"version": {VERSION}}}` gets the messages below, and the
-server answers under the same key with its `version` and `features`. Any other client is asked by
-`window/showMessageRequest`, and hears of hooks by `window/showMessage`.
+server answers under the same key with its `version` and `features`. Any other client gets
+[plain LSP](editors.md#plain-lsp).
 
 - Both sides ignore fields and event types that they do not know. Each enum can grow, and its row
   says how to read an unknown value. A field with no value is left out, never null.

@@ -1,4 +1,7 @@
 import contextlib
+import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -55,3 +58,11 @@ def use(project):
 
 def _has_refused_nothing(model):
     assert model.refusals == [], "the provider refused a request"
+
+
+@pytest.fixture(scope="session")
+def installer_env():
+    """scripts/test has filled uv's cache, so these installs need no network."""
+    cache = subprocess.check_output(["uv", "cache", "dir"], text=True).strip()
+    kept = {name: value for name, value in os.environ.items() if name.startswith("UV_")}
+    return kept | {"UV_CACHE_DIR": cache, "UV_OFFLINE": "1", "UV_PYTHON": sys._base_executable}

@@ -95,7 +95,7 @@ def test_going_on_until_the_tests_pass(project):
 def test_each_recipe_passes_the_check_and_is_what_new_hook_writes(project, heading):
     follow(project, heading)
 
-    assert project.cli("hooks", "check").stdout == "0 errors, 0 warnings.\n"
+    assert project.cli("hooks", "check").stdout == "0 errors, 0 warnings in 1 file.\n"
     (script,) = project.root.glob(".agent-ls/hooks/*")
     assert {recipe.id: recipe.script for recipe in RECIPES}[script.stem] == script.read_text()
 

@@ -81,6 +81,11 @@ FAULTS = [
     (GEMINI, hooks("BeforeTool", ".*", timeout=30), "30", 2, "30000"),
     (OURS, hooks(command="python3 gaurd.py -v"), "gaurd.py", 1, "guard.py"),
     (OURS, hooks(command="cat | no-such-program"), "no-such-program", 1, None),
+    (OURS, hooks(command="timeout 5 python3 gone.py . --type test"), "gone.py", 1, None),
+    (OURS, hooks(command="bash -c 'python3 gone.py' || true"), "gone.py", 1, None),
+    (OURS, hooks(command="echo 'open"), '"echo \'open"', 1, None),
+    (OURS, hooks("SessionStart", "Startup"), "Startup", 2, "startup"),
+    (OURS, hooks(matcher="Write", **{"if": "Bash(rm *)"}), '"Bash(rm *)"', 2, None),
     (OURS, hooks(command="./odd.sh"), "./odd.sh", 1, None),
     (
         CLAUDE,
@@ -121,6 +126,8 @@ def test_each_fault_is_marked_exactly_and_its_fix_mends_it(project):
             hooks(matcher="mcp__.*__write.*", command='uv run --with x "$CLAUDE_PROJECT_DIR"/g.py'),
         ),
         (CLAUDE, hooks(matcher="WebSearch", command="command -v nope >/dev/null && nope || true")),
+        (CLAUDE, hooks(command="python3 g.py || python3 ~/g.py || true")),
+        (GEMINI, hooks("BeforeTool", "write_file|edit_file|create_file")),
         (
             CLAUDE,
             '{"theme": "dark", "permissions": {"allow": ["WebSearch"], "defaultMode": "plan"}}',
@@ -176,6 +183,9 @@ def test_a_plugins_file_is_checked_where_it_is_written(project):
     )
 
     assert f"{project.root}/plug/a.sh" in missing["message"]
+    project.write(".claude-plugin/plugin.json", "{}")
+    project.write("hooks/hooks.json", hooks("PreTolUse"))
+    assert project.cli("hooks", "check").returncode == 1
 
 
 def test_hooks_check_is_the_same_for_ci(project):

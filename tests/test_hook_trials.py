@@ -50,8 +50,8 @@ def test_cases_assert_the_verdict_and_the_rewrite_and_run_no_tool(project):
         bash("ls", verdict="deny"),
         bash("ls", input={"command": "ls -l"}),
         write | {"expect": {"verdict": "deny"}},
-        {"event": "Stop"},
-        {"event": "PreToolUse", "tool": "Bsh"},
+        {"event": "Stop", "hook": "none"},
+        bash("ls", verdict="allow") | {"tool": "Bsh"},
     )
 
     assert (done.returncode, project.has("ran")) == (1, False)
@@ -60,7 +60,7 @@ def test_cases_assert_the_verdict_and_the_rewrite_and_run_no_tool(project):
     assert (cases[0]["runs"][0]["exitCode"], cases[0]["runs"][0]["stderr"]) == (2, "No deletes.\n")
     assert [case["failures"][0][:22] for case in cases[5:]] == [
         "The verdict is failed,",
-        "No hook matched, so no",
+        "No hook called none ma",
         "The case is not valid.",
     ]
 
@@ -80,8 +80,34 @@ def test_a_case_shows_that_a_redaction_misses_tool_results(project):
     )
 
     assert [case["failures"] for case in cases] == [[], ['"hunter2" would be sent to the model.']]
-    for vacuous in (case | {"prompt": "Hi"}, {"event": "Stop", "exepct": {}}):
+    for vacuous in ({"event": "Stop"}, {"event": "Stop", "exepct": {}}):
         assert run_cases(project, vacuous)[0].returncode == 2
+
+
+def test_no_case_passes_on_a_guard_that_does_not_guard(project):
+    def add(event, command, **options):
+        project.add_hook(event, command, scope="project", **options)
+
+    add("UserPromptSubmit", "exit 2", **{"async": True})
+    add("PreToolUse", "if true; then exit 2", matcher="Read")
+    add("PreToolUse", "true", matcher="Bash")
+    add("PostToolUse", prints(decision="ask"))
+    project.add_hook("PreToolUse", NO_RM)
+    project.cli("trust", "--yes")
+    prompt = {"event": "UserPromptSubmit", "expect": {"absent": ["hunter2"]}}
+
+    _, cases = run_cases(
+        project,
+        prompt | {"prompt": "hunter2"},
+        prompt | {"messages": [{"content": "hunter2"}]},
+        bash("", verdict="deny") | {"tool": "Read", "input": {"file_path": "a"}},
+        bash("rm x", verdict="deny"),
+        bash("make", input={"comand": "make -n"}),
+        bash("ls", reason="No"),
+        bash("ls", verdict="ask") | {"event": "PostToolUse"},
+    )
+
+    assert [case["passed"] for case in cases] == [False] * 7
 
 
 def test_nothing_untrusted_is_tried(project):
@@ -222,6 +248,7 @@ def test_a_hook_can_see_the_editor(project):
         (["choice1"], "ok", "safe"),
         (["choice2"], "denied", None),
         (["choice3"], "denied", None),
+        (["choice5"], "denied", None),
         (["choice4", "allow"], "ok", "asked"),
         (["choice4", "deny"], "denied", None),
         (["allow"], "ok", "original"),
@@ -234,11 +261,12 @@ def test_a_hooks_own_choices_are_still_judged_by_the_others(project, answers, st
             "decision": "deny" if name == "Skip" else "allow",
             "updatedInput": {"command": f"touch {name}"},
         }
-        for name in ("safe", "Skip", "banned", "asked")
+        for name in ("safe", "Skip", "banned", "asked", "vetoed")
     ]
     broken = {"label": "Broken", "decision": "allow", "updatedInput": {"command": 1}}
     project.add_hook("PreToolUse", prints(agentLs={"choices": [*choices, broken]}), name="chooser")
     project.add_hook("PreToolUse", "if grep -q banned; then exit 2; fi")
+    project.add_hook("PermissionRequest", "if grep -q vetoed; then exit 2; fi")
     project.configure(permissions={"ask": ["Bash(touch asked)"]})
 
     turn = project.turn(shell("touch original"), say("Ok."), answers=answers)
@@ -251,6 +279,7 @@ def test_a_hooks_own_choices_are_still_judged_by_the_others(project, answers, st
         "Skip",
         "banned",
         "asked",
+        "vetoed",
     ]
     assert '"safe" would be: touch safe' in first["message"]
     assert (turn.statuses, len(turn.questions), "Broken" in turn.notices) == (

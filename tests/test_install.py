@@ -31,14 +31,6 @@ def sh(*command, cwd=None, env=None):
 
 
 @pytest.fixture(scope="module")
-def installer_env():
-    """scripts/test has filled uv's cache, so these installs need no network."""
-    cache = sh("uv", "cache", "dir").stdout.strip()
-    kept = {name: value for name, value in os.environ.items() if name.startswith("UV_")}
-    return kept | {"UV_CACHE_DIR": cache, "UV_OFFLINE": "1", "UV_PYTHON": sys._base_executable}
-
-
-@pytest.fixture(scope="module")
 def clone(tmp_path_factory):
     """A repository of the work tree as it is now, committed or not."""
     folder = tmp_path_factory.mktemp("clone")

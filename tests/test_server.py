@@ -164,9 +164,9 @@ def test_bad_requests_get_errors_and_the_server_goes_on(project):
             project.client.request(method, params)
         assert refusal.value.code == code, (method, says)
 
-    project.client.send_bytes(b"{not json")
-    project.client.send_bytes(b"[1]")
-    project.client.send_bytes(b'{"id": 900, "method": "agent/prompt"}')
+    project.client.send(b"{not json")
+    project.client.send(b"[1]")
+    project.client.send(b'{"id": 900, "method": "agent/prompt"}')
     project.client.send({"id": 901, "method": "agent/prompt", "params": {"x": "x" * 64_000_000}})
     for request_id, says in ((None, "JSON"), (900, "2.0"), (901, "64 MB")):
         with pytest.raises(RpcError, match=says):

@@ -76,7 +76,7 @@ class Approval:
         await self._settle_failures(candidates)
         if len(versions) > 1:
             question = await asyncio.to_thread(call_questions.choice, candidates)
-            return candidates[await self._ask(question, use) - 1]
+            return await self._unless_vetoed(candidates[await self._ask(question, use) - 1])
         (candidate,) = candidates
         if not self._must_ask(candidate, candidate.version.verdict.decision):
             return candidate
@@ -193,11 +193,18 @@ class Approval:
         chosen = await self._candidate(
             await judge_choice(self.hooks, candidate.version, offer.asker, offer.use)
         )
-        await self._settle_failures([chosen])
+        await self._settle_failures([await self._unless_vetoed(chosen)])
         # The user has seen a command in full, but of any other call only its title.
         vouched = Decision.ALLOW if isinstance(offer.use.access, Runs) else Decision.NONE
         if self._must_ask(chosen, max(vouched, chosen.version.verdict.decision)):
             return await self._ask_approval(chosen)
+        return chosen
+
+    async def _unless_vetoed(self, chosen: Candidate) -> Candidate:
+        """The user has picked it from a list, which no PermissionRequest hook has seen."""
+        self._refuse_if_blocked(
+            await self.hooks.fire(PermissionRequest(chosen.version.use, self.use))
+        )
         return chosen
 
     async def _ask(self, question: Question, use: ToolUse) -> int:

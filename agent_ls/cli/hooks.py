@@ -18,9 +18,10 @@ from agent_ls.sessions.hook_desk import HookDesk, Untrusted
 from agent_ls.sessions.project import Project
 from agent_ls.sessions.replay import SessionError
 from agent_ls.settings import imports
+from agent_ls.settings.watch import Watch
 from agent_ls.text import counted, one_line
 from agent_ls.workbench import cases, report
-from agent_ls.workbench.checks import check_all
+from agent_ls.workbench.checks import hook_files, problems_in
 from agent_ls.workbench.trial import Trial
 
 _STATES = {"off": "turned off", "neverFired": "never fired by agent-ls", "invalid": "cannot run"}
@@ -64,15 +65,18 @@ async def _list(project: Project, options: argparse.Namespace) -> int:
 
 
 async def _check(project: Project, options: argparse.Namespace) -> int:
-    problems = list(check_all(project.places))
+    files = hook_files(project.places, Watch())
+    problems = list(problems_in(files))
     errors, warnings = (
         sum(p["severity"] == kind for p in problems) for kind in ("error", "warning")
     )
     lines = ["{file}:{line}:{column}: {severity}: {message}".format(**p) for p in problems]
+    found = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
+    tally = f"{found} in {counted(len(files), 'file')}."
     _print(
         options,
         {"problems": problems},
-        [*lines, f"{counted(errors, 'error')}, {counted(warnings, 'warning')}."],
+        [*lines, tally],
     )
     return int(errors > 0)
 
@@ -90,7 +94,7 @@ async def _test(project: Project, options: argparse.Namespace) -> int:
                 raise SessionError(
                     f"There is no {path}. Name a file of cases, or try one hook with --hook NAME."
                 )
-            trials = await desk.test(await desk.read_cases(path))
+            trials = await desk.test(await desk.read_cases(path), path)
     finally:
         await process.end_all()
     lines = [
@@ -120,7 +124,8 @@ def _listing(listed: list[HookSummary]) -> Iterator[str]:
 
 def _trial(trial: Trial, *, in_full: bool) -> Iterator[str]:
     shown = report.as_json(trial)
-    yield f"{'ok' if shown['passed'] else 'FAILED':<7}{shown['name']}: {trial.verdict}"
+    who = ", ".join(f"{run.hook}: {run.outcome}" for _, run in trial.runs) or "no hook"
+    yield f"{'ok' if shown['passed'] else 'FAILED':<7}{shown['name']}: {trial.verdict} ({who})"
     for run in shown["runs"] if in_full else ():
         yield f"  {report.heading_of(run)}"
         yield from (

@@ -31,6 +31,8 @@ def _parser() -> argparse.ArgumentParser:
     serve = command("serve", "speak LSP on stdio, for an editor")
     serve.add_argument("--stdio", action="store_true", help="accepted; there is no other transport")
 
+    command("acp", "speak the Agent Client Protocol on stdio, for Zed or JetBrains")
+
     run = command("run", "take one turn in the current folder", _EXIT_CODES)
     run.add_argument("prompt", metavar="PROMPT", help="what to do, or - to read it from stdin")
     run.add_argument("--json", action="store_true", help="print one event a line")
@@ -80,6 +82,11 @@ def _parser() -> argparse.ArgumentParser:
 def _dispatch(options: argparse.Namespace) -> int:
     if options.command == "serve":
         from agent_ls.server.server import serve
+
+        serve()
+        return 0
+    if options.command == "acp":
+        from agent_ls.acp.agent import serve
 
         serve()
         return 0

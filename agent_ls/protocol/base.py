@@ -8,6 +8,12 @@ from pydantic.alias_generators import to_camel
 VERSION = 1
 
 Mode = Literal["plan", "ask", "edit", "auto"]
+MODES: dict[Mode, str] = {
+    "plan": "Only reads",
+    "ask": "Asks before edits and commands",
+    "edit": "Edits without asking",
+    "auto": "Runs everything without asking",
+}
 Severity = Literal["info", "warning", "error"]
 
 

@@ -41,6 +41,11 @@ def fenced(text: str, language: str = "text") -> str:
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
+def news_block(news: str) -> str:
+    first, _, rest = news.partition("\n")
+    return f"> {escaped(first)}" + f"\n\n{fenced(rest)}" * bool(rest)
+
+
 def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
     match event:
         case TurnStarted():
@@ -67,9 +72,7 @@ def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
         case QuestionAnswered():
             yield f"**Answer:** {escaped(labels.get(event.option_id, event.option_id))}"
         case _ if news := news_of(event):
-            first, _, rest = news[1].partition("\n")
-            yield f"> {escaped(first)}"
-            yield rest and fenced(rest)
+            yield news_block(news[1])
 
 
 def _inert(markdown: str) -> str:

@@ -16,6 +16,7 @@ from agent_ls.editor import EditRefused
 from agent_ls.protocol.private import SAVE, SaveParams
 from agent_ls.server.rpc import Rpc
 from agent_ls.system import comparable, path_of_uri
+from agent_ls.text import shared_start
 
 _ANSWER_SECONDS = 10
 _MAX_COMPARED_BYTES = 2_000_000
@@ -112,8 +113,8 @@ class LspBuffers:
     def _edit_params(self, buffer: _Buffer, new_text: str) -> types.ApplyWorkspaceEditParams:
         """Only the lines that differ, so that the cursor and the undo history stay useful."""
         old, new = _LINE.findall(buffer.text), _LINE.findall(new_text)
-        first = _shared_start(old, new)
-        kept = _shared_start(old[first:][::-1], new[first:][::-1])
+        first = shared_start(old, new)
+        kept = shared_start(old[first:][::-1], new[first:][::-1])
         end = types.Position(len(old) - kept, 0)
         if not kept and old and not old[-1].endswith(("\n", "\r")):
             end = types.Position(
@@ -132,11 +133,6 @@ class LspBuffers:
         else:
             change = types.WorkspaceEdit(changes={buffer.uri: [edit]})
         return types.ApplyWorkspaceEditParams(change, label="agent-ls")
-
-
-def _shared_start(one: list[str], other: list[str]) -> int:
-    differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
 
 
 def _key(path: Path) -> str:

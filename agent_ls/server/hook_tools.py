@@ -85,8 +85,8 @@ class HookTools:
         await self._rpc.show_document(path)
 
     async def _run_cases(self, uri: Any = "") -> None:
-        tried = await self._desk.read_cases(path_of_uri(str(uri)))
-        await self._show("Hook test", lambda: self._desk.test(tried))
+        tried = await self._desk.read_cases(path := path_of_uri(str(uri)))
+        await self._show("Hook test", lambda: self._desk.test(tried, path))
 
     async def _replay(self, hook_id: Any = "") -> None:
         await self._show("Hook replay", lambda: self._desk.replay(str(hook_id)))

@@ -27,12 +27,13 @@ from pygls.protocol import (
 )
 
 from agent_ls import __version__
-from agent_ls.protocol.base import VERSION, WireModel
+from agent_ls.protocol.base import VERSION, Severity, WireModel
 from agent_ls.protocol.methods import Method
 from agent_ls.server.stdio import BadFrame
 from agent_ls.sessions.replay import SessionError
 from agent_ls.text import explain
 
+PLAIN_COMMANDS = ("agent-ls.prompt", "agent-ls.cancel", "agent-ls.newChat")
 _SHOW_SECONDS = 5
 _NOTIFICATIONS = {name for name, shapes in types.METHOD_TO_TYPES.items() if shapes[1] is None}
 
@@ -57,6 +58,10 @@ class _Protocol(LanguageServerProtocol):
             )
         }
         result.capabilities.experimental = {"agentLs": {"version": VERSION, "features": features}}
+        offered = result.capabilities.execute_command_provider
+        if offered and isinstance(self._server, Rpc) and self._server.speaks_ours:
+            # VS Code makes a command of each, and such a client has its own by these names.
+            offered.commands = [name for name in offered.commands if name not in PLAIN_COMMANDS]
         return result
 
 
@@ -70,6 +75,7 @@ class Rpc(LanguageServer):
             protocol_cls=_Protocol,
             converter_factory=plain_converter,
         )
+        self.client_name = ""
         self._is_shut_down = False
         self._listeners: dict[str, list[Callable[[Any], object]]] = {}
 
@@ -107,20 +113,36 @@ class Rpc(LanguageServer):
 
         self.command(name)(explained)
 
+    async def ask(self, method: str, params: Any, request_id: str) -> Any:
+        """Cancelling withdraws it. Raises JsonRpcException."""
+        try:
+            return await self.protocol.send_request_async(method, params, msg_id=request_id)
+        except asyncio.CancelledError:
+            self.protocol.notify(types.CANCEL_REQUEST, types.CancelParams(id=request_id))
+            if (task := asyncio.current_task()) and not task.cancelling():
+                return None  # Not our turn's cancellation: the client cancelled our request.
+            raise
+
+    def tell(self, severity: Severity, message: str) -> None:
+        self.window_show_message(
+            types.ShowMessageParams(types.MessageType[severity.title()], message)
+        )
+
     def text_of(self, uri: str) -> str | None:
         """None unless the client has it open."""
         document = self.workspace.text_documents.get(unquote(uri))
         return document and document.source
 
-    async def show_document(self, path: Path, *, takes_focus: bool = True) -> None:
+    async def show_document(self, path: Path) -> bool:
         window = self.client_capabilities.window
         if window and window.show_document and window.show_document.support:
             with contextlib.suppress(JsonRpcException, TimeoutError):
                 async with asyncio.timeout(_SHOW_SECONDS):
-                    params = types.ShowDocumentParams(path.as_uri(), take_focus=takes_focus)
+                    params = types.ShowDocumentParams(path.as_uri(), take_focus=True)
                     if (await self.window_show_document_async(params)).success:
-                        return
-        self.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"Open {path}"))
+                        return True
+        self.tell("info", f"Open {path}")
+        return False
 
     def handle(self, method: Method, handler: Callable[[Any], Awaitable[WireModel | None]]) -> None:
         async def checked(params: Any) -> dict[str, Any]:

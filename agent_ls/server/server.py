@@ -10,14 +10,17 @@ from typing import Any, BinaryIO
 from lsprotocol import types
 from pygls.exceptions import JsonRpcServerNotInitialized
 
+from agent_ls.editor import Editor
 from agent_ls.protocol import methods, private
 from agent_ls.protocol.private import Document, SetKeyParams
 from agent_ls.server import stdio
+from agent_ls.server.agent_editor import AgentEditor
 from agent_ls.server.buffers import LspBuffers
 from agent_ls.server.diagnostics import Diagnostics
-from agent_ls.server.editors import AgentEditor, PlainEditor
 from agent_ls.server.hook_files import HookFiles
 from agent_ls.server.hook_tools import HookTools
+from agent_ls.server.plain.commands import PlainCommands
+from agent_ls.server.plain.editor import PlainEditor
 from agent_ls.server.rpc import Rpc
 from agent_ls.server.view import LspView
 from agent_ls.sessions.host import Host
@@ -29,9 +32,8 @@ class Server:
         self.rpc = Rpc()
         self._buffers = LspBuffers(self.rpc)
         self._host: Host | None = None
-        self._background: set[asyncio.Task[None]] = set()
         self.rpc.feature(types.INITIALIZE)(lambda params: self._initialize(params))
-        self.rpc.feature(types.INITIALIZED)(lambda _: self._warm_up())
+        self.rpc.feature(types.INITIALIZED)(lambda _: self.host.warm_up())
         self.rpc.feature(types.SHUTDOWN)(lambda _: self._host and self._host.cancel_all())
         self.rpc.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(
             lambda _: self._tell_folders()
@@ -39,7 +41,8 @@ class Server:
         self._diagnostics = Diagnostics(self.rpc)
         self._hook_files = HookFiles(self.rpc, lambda: self.host.project.places, self._diagnostics)
         self._hook_tools = HookTools(self.rpc, lambda: self.host, self._hook_files)
-        self.rpc.answer(types.TEXT_DOCUMENT_CODE_ACTION, self._hook_files.fixes)
+        self._plain = PlainCommands(self.rpc, lambda: self.host)
+        self.rpc.answer(types.TEXT_DOCUMENT_CODE_ACTION, self._code_actions)
         self._handle_sessions()
         self._handle_project()
 
@@ -83,19 +86,21 @@ class Server:
         return self._host
 
     async def close(self) -> None:
-        for task in self._background:
-            task.cancel()
         if self._host:
             await self._host.close()
 
     def _initialize(self, params: types.InitializeParams) -> None:
-        experimental = params.capabilities.experimental
-        ours = experimental.get("agentLs") if isinstance(experimental, dict) else None
-        features = ours if isinstance(ours, dict) else {}
-        self._buffers.can_save = "save" in features
-        editor = (AgentEditor if ours else PlainEditor)(
-            self.rpc, self._buffers, LspView(self.rpc, features), self._diagnostics
+        self.rpc.client_name = params.client_info.name if params.client_info else ""
+        editor: Editor = PlainEditor(
+            self.rpc, self._buffers, self._diagnostics, lambda id_: self.host.folder_of(id_)
         )
+        if self.rpc.speaks_ours:
+            ours = (params.capabilities.experimental or {})["agentLs"]
+            features = ours if isinstance(ours, dict) else {}
+            self._buffers.can_save = "save" in features
+            editor = AgentEditor(
+                self.rpc, self._buffers, LspView(self.rpc, features), self._diagnostics
+            )
         self._host = self._host or Host(_project(params), os.environ, editor)
         self._host.project.records.on_change = self._hook_tools.announce_change
         self._tell_folders()
@@ -104,24 +109,25 @@ class Server:
         uris = [uri for uri in self.rpc.workspace.folders if uri.startswith("file:")]
         self.host.project.set_folders(map(path_of_uri, uris))
 
-    def _warm_up(self) -> None:
-        task = asyncio.create_task(self.host.project.warm_up())
-        self._background.add(task)
-        task.add_done_callback(self._background.discard)
+    async def _code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        actions, only = (
+            [*await self._hook_files.fixes(params), *self._plain.actions(params)],
+            params.context.only,
+        )
+        return [a for a in actions if not only or (a.kind or "").startswith(tuple(only))]
 
     async def _set_key(self, params: SetKeyParams) -> None:
         variable, before = f"{params.provider.upper()}_API_KEY", dict(self.host.project.environ)
         self.host.project.set_key(variable, params.key)
         if self.host.project.environ != before:
-            self._warm_up()
+            self.host.warm_up()
 
     async def _review_trust(self, _: object) -> None:
         if await self.host.review_trust():
-            self._warm_up()
+            self.host.warm_up()
             self._hook_tools.announce_change()
         else:
-            message = "Nothing in this project needs trust."
-            self.rpc.window_show_message(types.ShowMessageParams(types.MessageType.Info, message))
+            self.rpc.tell("info", "Nothing in this project needs trust.")
 
 
 async def _document(text: Awaitable[str | None]) -> Document:

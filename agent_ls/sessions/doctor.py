@@ -13,9 +13,10 @@ from agent_ls.sessions.project_trust import HOW_TO_TRUST, ProjectTrust
 from agent_ls.settings.load import Found, Settings, find
 from agent_ls.settings.places import Places
 from agent_ls.settings.templates import read_templates
+from agent_ls.settings.watch import Watch
 from agent_ls.text import closest, counted
 from agent_ls.tools.mcp.pool import Pool
-from agent_ls.workbench.checks import check_all
+from agent_ls.workbench.checks import hook_files, problems_in
 
 _MCP_SECONDS = 30
 # Our own instructions and tools take about 2,000.
@@ -77,7 +78,7 @@ def _local_checks(
 
 
 def _hooks(places: Places, settings: Settings) -> Iterator[Check]:
-    for problem in check_all(places):
+    for problem in problems_in(hook_files(places, Watch())):
         if problem["severity"] != "hint":
             message = "{file}:{line}: {message}".format(**problem)
             yield Check(topic="settings", status=problem["severity"], message=message)

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -24,6 +26,7 @@ from agent_ls.settings.places import needs_trust
 from agent_ls.settings.save import save_disabled_hooks
 from agent_ls.settings.switches import is_off
 from agent_ls.settings.watch import Watch
+from agent_ls.system import is_within
 from agent_ls.text import did_you_mean, explain
 from agent_ls.workbench import cases
 from agent_ls.workbench.cases import Case, CaseFile
@@ -75,9 +78,9 @@ class HookDesk:
 
     async def sample_file(self, name: str) -> Path:
         """A file of one case for this hook, which stays as the user edits it."""
-        case = await self.sample(name)
-        label = re.sub(r"[^\w-]+", "-", f"{case.hook}-{case.event}")
-        path = self._records.folder / f"{label}.{cases.SUFFIX}"
+        hook, case = _named((await self._project.found())[0], name), await self.sample(name)
+        label = re.sub(r"[^\w-]+", "-", hook.name)
+        path = self._records.folder / f"{label}-{hook.id}.{cases.SUFFIX}"
         if not path.exists():
             text = json.dumps({"cases": [case.model_dump(exclude_defaults=True)]}, indent=2)
             files.make_private_folder(path.parent)
@@ -101,9 +104,13 @@ class HookDesk:
             )
             raise SessionError(f"{path} cannot be read: {str(cause).rstrip('.')}.") from None
 
-    async def test(self, tried: list[Case]) -> list[Trial]:
+    async def test(self, tried: list[Case], source: Path | None = None) -> list[Trial]:
         bench = await self._bench(tried)
-        return [await bench.run(case) for case in tried]
+        # A teammate's own guard must not make up for a broken one of the project's.
+        own = [hook for hook in bench.hooks if needs_trust(hook.scope)]
+        is_teams = own and source and is_within(Path(os.path.realpath(source)), self._places.root)
+        teams = replace(bench, hooks=own) if is_teams else bench
+        return [await (bench if case.hook else teams).run(case) for case in tried]
 
     async def replay(self, name: str) -> list[Trial]:
         await self._records.flush()

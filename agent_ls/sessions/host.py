@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from agent_ls import process
 from agent_ls.editor import Editor
-from agent_ls.protocol.content import text_of
+from agent_ls.protocol.content import Block, text_of
 from agent_ls.protocol.events import events_from_wire
 from agent_ls.protocol.markdown import to_markdown
 from agent_ls.protocol.methods import (
@@ -33,6 +33,7 @@ class Host:
     ) -> None:
         self.project = Project(root, environ, trust)
         self._places, self.editor = self.project.places, editor
+        self._warming: set[asyncio.Task[None]] = set()
         self._sessions: dict[str, Session] = {}
 
     async def prompt(self, params: PromptParams) -> PromptResult:
@@ -40,14 +41,14 @@ class Host:
         if params.model:
             await self.project.check_model(params.model)
         if params.session_id is None:
-            session = self.new_session(one_line(text_of(params.content), 80) or "Attachments")
+            session = self.new_session(params.content)
         else:
             session = self.session(params.session_id)
         return PromptResult(session_id=session.id, turn_id=await session.submit(params))
 
-    def new_session(self, title: str) -> Session:
-        log = self._log(str(uuid4()))
-        log.create(title)
+    def new_session(self, first_prompt: Sequence[Block], session_id: str | None = None) -> Session:
+        log = self._log(session_id or str(uuid4()))
+        log.create(title=one_line(text_of(first_prompt), 80) or "Attachments")
         return self._open(log)
 
     def session(self, session_id: str) -> Session:
@@ -57,6 +58,14 @@ class Host:
         if not log.is_of_this_project():
             log.read()  # For its error, which says why.
         return self._open(log)
+
+    def folder_of(self, session_id: str) -> Path:
+        return self._log(session_id).folder
+
+    def warm_up(self) -> None:
+        task = asyncio.create_task(self.project.warm_up())
+        self._warming.add(task)
+        task.add_done_callback(self._warming.discard)
 
     def cancel_all(self) -> None:
         for session in self._sessions.values():
@@ -102,6 +111,8 @@ class Host:
             await session.until_idle()
 
     async def close(self) -> None:
+        for task in self._warming:
+            task.cancel()
         await asyncio.gather(*(session.close() for session in self._sessions.values()))
         await asyncio.gather(self.project.pool.close(), self.project.records.flush())
         await process.end_all()

@@ -48,6 +48,12 @@ class ProjectTrust:
 
     async def ask(self, found: Found, chat: Chat, *, would_end_turn: bool) -> bool:
         earlier = next((r for r in (self._for_session, self._stored) if r and r.snapshot), None)
+        answer = (
+            await chat.ask(_question(found, earlier, would_end_turn))
+            if chat.editor.is_attended
+            else None
+        )
+        # An editor may only now have turned out to be unable to ask.
         if not chat.editor.is_attended:
             raise TurnStopped(
                 "blocked",
@@ -55,7 +61,6 @@ class ProjectTrust:
                 f"{review.summary(found, earlier)}\n"
                 "Run `agent-ls trust`, or pass --trust or --no-trust for one run.",
             )
-        answer = await chat.ask(_question(found, earlier, would_end_turn))
         choice = answer.option_id if answer else None
         decided = Review(is_trusted=choice in ("allow", "allowAlways"), snapshot=found.snapshot)
         if would_end_turn and not decided.is_trusted:

@@ -16,10 +16,11 @@ from agent_ls.dialects.matchers import regex_problem
 from agent_ls.dialects.registry import DIALECTS
 from agent_ls.hooks.actions import Action, AskModel, Command, Post, Program
 from agent_ls.hooks.hook import Dialect, Hook
+from agent_ls.hooks.moments import SessionStart
 from agent_ls.messages import Json
 from agent_ls.rules.rule import parse_rule
 from agent_ls.settings.findings import Finding, Fix, Place, change_to, invalid, written
-from agent_ls.settings.matcher_check import check_matcher
+from agent_ls.settings.matcher_check import check_matcher, check_source
 from agent_ls.settings.schema import HookEntry, HookGroup
 from agent_ls.text import closest, one_line
 
@@ -105,6 +106,8 @@ class HookReader:
             self.findings += check_matcher(
                 blank.matcher, blank.event, blank.dialect, (*blank.place, "matcher")
             )
+        elif blank.kind.moment is SessionStart:
+            self.findings += check_source(blank.matcher, (*blank.place, "matcher"))
         for index, entry in enumerate(group.hooks):
             moved = entry.get(PLACE) if isinstance(entry, dict) else None
             place = moved if isinstance(moved, tuple) else (*blank.place, "hooks", index)

@@ -1,13 +1,14 @@
 """Whether a tool matcher fits anything. A typo there turns a guard off without a word."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from agent_ls.dialects.matchers import matches_all, regex_problem
 from agent_ls.dialects.registry import DIALECTS
 from agent_ls.hooks.hook import Dialect
 from agent_ls.settings.findings import Finding, Place, change_to
-from agent_ls.text import closest
+
+_SOURCES = ("startup", "resume", "compact", "clear")
 
 
 def check_matcher(matcher: str, event: str, dialect: Dialect, place: Place) -> Iterator[Finding]:
@@ -34,6 +35,14 @@ def check_matcher(matcher: str, event: str, dialect: Dialect, place: Place) -> I
             yield Finding("warning", message, place, within=word, fix=change_to(meant))
 
 
+def check_source(matcher: str, place: Place) -> Iterator[Finding]:
+    """The matcher of a session's start."""
+    for word in matcher.split("|") if re.fullmatch(r"[\w|]+", matcher) else ():
+        if word not in _SOURCES and (meant := _misspelled(word, _SOURCES)):
+            message = f'no session starts by "{word}". Did you mean "{meant}"?'
+            yield Finding("warning", message, place, within=word, fix=change_to(meant))
+
+
 def _fits(dialect: Dialect, matcher: str) -> bool:
     return any(dialect.fits_tool(matcher, name) for name in dialect.tools)
 
@@ -54,7 +63,15 @@ def _mend(word: str, event: str, dialect: Dialect) -> tuple[str | None, str | No
         if name.lower() == word.lower()
     }
     translated = (name for name, tool in dialect.tools.items() if tool and tool in ours)
-    return next(translated, None) or closest(word, dialect.tools, 0.75), why
+    return next(translated, None) or _misspelled(word, dialect.tools), why
+
+
+def _misspelled(word: str, names: Iterable[str]) -> str | None:
+    """Only a slip of the hand: `edit_file` must not become `read_file`."""
+    from rapidfuzz.distance import OSA
+
+    slips = 1 if len(word) <= 5 else 2
+    return next((name for name in names if OSA.distance(word.lower(), name.lower()) <= slips), None)
 
 
 def _mend_mcp(word: str, dialect: Dialect) -> tuple[str | None, str | None]:

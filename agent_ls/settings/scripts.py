@@ -30,7 +30,7 @@ _AGENT_HOOK = re.compile(r"(^|/)\.[\w-]+/hooks/")
 _NOT_SCRIPTS = {"__pycache__", "node_modules", ".venv", "venv", ".git"}
 ROOT_VARIABLE = re.compile(r"\w+_PROJECT_DIR|GEMINI_CWD|CODE_SESSION_CWD|PWD")
 _VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)")
-_GIT_TOP = re.compile(r"\$\((git rev-parse --show-toplevel|pwd)[^)]*\)")
+GIT_TOP = re.compile(r"\$\((git rev-parse --show-toplevel|pwd)[^)]*\)")
 
 
 @dataclass
@@ -77,7 +77,7 @@ class _Finder:
         """Each script, and whether it is found from the project's root."""
         if not isinstance(action, Command | Program) or depth > 3:
             return
-        script = parse(_GIT_TOP.sub("$PWD", str(action)))
+        script = parse(GIT_TOP.sub("$PWD", str(action)))
         commands = [tuple(Word(self._expanded(w.text)) for w in words) for words in script.commands]
         folders = dict.fromkeys([self.cwd, *working_folders(Script(commands), self.cwd)])
         for written, command in zip(script.commands, commands, strict=True):

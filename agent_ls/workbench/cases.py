@@ -21,6 +21,7 @@ class _Strict(Section):
 
 class Expect(_Strict):
     verdict: Verdict | None = None
+    reason: str | None = None
     input: Json | None = None
     absent: list[str] = Field(default_factory=list)
 
@@ -45,17 +46,14 @@ class Case(_Strict):
     expect: Expect = Field(default_factory=Expect)
 
     @model_validator(mode="after")
-    def _can_fail(self) -> Self:
+    def _is_whole(self) -> Self:
         if self.event not in events_of(None):
             raise ValueError(
                 f'there is no event "{self.event}".{did_you_mean(self.event, events_of(None))}'
             )
-        given = [self.prompt, self.result, *(said.content for said in self.messages or ())]
-        for text in self.expect.absent:
-            if not any(text in source for source in given if source):
-                raise ValueError(
-                    f'"{text}" is in no prompt, result or message, so it is always absent'
-                )
+        # A sample, which is for looking at, names its hook.
+        if not (self.hook or self.expect.model_dump(exclude_defaults=True)):
+            raise ValueError('it has nothing in "expect", and so tests nothing')
         return self
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.moments import BeforeModel, Never
 from agent_ls.messages import Json
+from agent_ls.rules.rule import RULE_TOOLS
 from agent_ls.settings.findings import Finding, Fix
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.load import hooks_on, unknown_providers
@@ -116,21 +117,26 @@ class HookFile:
 
 
 def hook_files(places: Places, watch: Watch) -> list[HookFile]:
-    """Those that exist."""
+    """Those that exist, and the project's own if it is a plugin."""
     sources = Sources(places, watch)
     sources.read()
-    paths = dict.fromkeys(layer.file.path for layer in sources.layers)
-    files = (_file(path, sources.layers, places, watch) for path in paths)
+    loaded = {layer.file.path for layer in sources.layers}
+    own = sources.plugin_in(places.root, "project") if _is_plugin(places.root) else []
+    layers = [*sources.layers, *(layer for layer in own if layer.file.path not in loaded)]
+    files = (
+        _file(path, layers, places, watch)
+        for path in dict.fromkeys(layer.file.path for layer in layers)
+    )
     return [file for file in files if file]
 
 
-def check_all(places: Places) -> Iterator[Json]:
+def problems_in(files: Sequence[HookFile]) -> Iterator[Json]:
     """Lines and columns count from 1."""
-    for file in hook_files(places, Watch()):
+    for file in files:
         for located in file.check():
             before = file.outline.text[: located.span[0]]
             yield {
-                "file": show(places.root, file.path),
+                "file": show(file.places.root, file.path),
                 "line": before.count("\n") + 1,
                 "column": len(before) - before.rfind("\n"),
                 "severity": located.finding.severity,
@@ -157,14 +163,16 @@ def open_hook_file(path: Path, text: str, places: Places) -> HookFile | None:
         if file := _file(path, sources.layers, here, watch):
             return file
     folder, watch = path.parent.parent, Watch(unsaved={path: text})
-    is_plugin = any(
-        (folder / name).exists() for name in (".claude-plugin", "gemini-extension.json")
-    )
+
     return (
         _file(path, Sources(places, watch).plugin_in(folder, "project"), places, watch)
-        if is_plugin
+        if _is_plugin(folder)
         else None
     )
+
+
+def _is_plugin(folder: Path) -> bool:
+    return any((folder / name).exists() for name in (".claude-plugin", "gemini-extension.json"))
 
 
 def _file(path: Path, layers: Sequence[Layer], places: Places, watch: Watch) -> HookFile | None:
@@ -192,6 +200,16 @@ def _options(hook: Hook, key_in_ms: str | None) -> Iterator[Finding]:
             f"Here a timeout is in seconds, so this hook may take {seconds / 60:,.0f} minutes."
         )
         yield Finding("warning", message, place, fix=Fix(f"Change to {meant}", meant))
+    if (rule := hook.condition) and hook.kind.subject == "tool":
+        fitting = {
+            RULE_TOOLS.get(name)
+            for name in hook.dialect.tools
+            if hook.dialect.fits_tool(hook.matcher, name)
+        }
+        if rule.subject == "command" and "command" not in fitting and "Bash" in hook.dialect.tools:
+            yield Finding(
+                "warning", "Its matcher fits no command, so it never runs.", (*hook.place, "if")
+            )
     if hook.kind.moment is BeforeModel and not hook.sees_tool_text:
         message = f"{hook.name} does not see tool results or instruction files."
         yield Finding(

@@ -1,8 +1,10 @@
 """Whether a hook's command can start. It only looks at files, and runs nothing."""
 
+import itertools
 import os
 import re
 import shutil
+import subprocess
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +13,12 @@ from agent_ls import files
 from agent_ls.hooks.actions import Command, Program
 from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.quoting import unquoted_variables
-from agent_ls.rules.shell import parse
+from agent_ls.rules.shell import parse, syntax_tree
+from agent_ls.rules.wrappers import SHELLS, inline_code, program
 from agent_ls.settings.findings import Finding, Fix, change_to
-from agent_ls.settings.scripts import ROOT_VARIABLE, expand_variables, script_in
-from agent_ls.system import IS_WINDOWS
+from agent_ls.settings.places import needs_trust
+from agent_ls.settings.scripts import GIT_TOP, ROOT_VARIABLE, expand_variables, script_in
+from agent_ls.system import IS_WINDOWS, is_within, shell
 from agent_ls.text import closest
 
 _BUILTINS = {
@@ -23,9 +27,10 @@ _BUILTINS = {
     *("let", "local", "mapfile", "shopt", "time", "break", "continue", "disown", "builtin"),
 }
 # A command that looks before it leaps, or changes what names mean, cannot be judged from outside.
-_IS_CAREFUL = re.compile(
-    r"(?:^|[\s;&|(])(?:\[\[?|test|command|which|type|hash|cd|pushd|source|\.|PATH=\S*)\s|\(\)"
-)
+_CAREFUL = {"test", "[", "command", "which", "type", "hash", "cd", "pushd", "source", "."}
+_CAREFUL_SYNTAX = re.compile(r"(?:^|[\s;&|(])(?:\[\[?\s|PATH=)|\w\(\)\s*\{")
+# Each takes options or settings, and then the command that it runs.
+_WRAPPER = re.compile(r"env|timeout|nice|nohup|exec")
 
 
 def check_runnable(hook: Hook, root: Path, environ: Mapping[str, str]) -> Iterator[Finding]:
@@ -34,12 +39,10 @@ def check_runnable(hook: Hook, root: Path, environ: Mapping[str, str]) -> Iterat
     if not checker.cwd.is_dir():
         yield Finding("error", f"There is no folder {checker.cwd}.", (*hook.place, "cwd"))
     elif isinstance(hook.action, Program):
-        yield from checker.words(list(hook.action.argv), has_shell=False)
+        yield from checker.words(list(hook.action.argv))
     elif isinstance(hook.action, Command):
         yield from checker.quoting(hook.action.line)
-        script = parse(hook.action.line)
-        for command in () if _IS_CAREFUL.search(hook.action.line) else script.commands:
-            yield from checker.words([word.text for word in command], has_shell=True)
+        yield from checker.line(hook.action.line)
 
 
 def mend_script(path: Path) -> None:
@@ -60,13 +63,29 @@ class _Checker:
     def cwd(self) -> Path:
         return self.root / self.hook.cwd
 
-    def words(self, written: list[str], *, has_shell: bool) -> Iterator[Finding]:
+    def line(self, line: str) -> Iterator[Finding]:
+        if problem := _syntax_error(line):
+            yield self._error(f"The shell cannot read its command: {problem}", "")
+            return
+        commands = parse(GIT_TOP.sub("$PWD", line)).commands
+        if _CAREFUL_SYNTAX.search(line) or any(command[0].text in _CAREFUL for command in commands):
+            return
+        found = []
+        for command in commands:
+            words, code = _unwrapped([word.text for word in command]), inline_code(command)
+            if code and program(command) in SHELLS:
+                found.append(list(self.line(code.text)))
+            elif words and (words[0] not in _BUILTINS):
+                found.append(list(self.words(words)))
+        # Of `a || b`, one is enough.
+        if all(found) or not re.search(r"\|\|\s*(?!\s|true|exit|echo|printf|:|\{)", line):
+            yield from itertools.chain(*found)
+
+    def words(self, written: list[str]) -> Iterator[Finding]:
         words = [expand_variables(word, self.root, self.variables) for word in written]
         if _is_known(words[0]) and "/" in words[0]:
             yield from self._script(written[0], self.cwd / words[0], is_direct=True)
-        elif _is_known(words[0]) and not (
-            self._finds(words[0]) or (has_shell and words[0] in _BUILTINS)
-        ):
+        elif _is_known(words[0]) and not self._finds(words[0]):
             twin = {"python": "python3", "python3": "python"}.get(words[0], "")
             local = f"./{words[0]}" if os.path.isfile(self.cwd / words[0]) else None
             fix = change_to(local or (twin if self._finds(twin) else None))
@@ -107,15 +126,20 @@ class _Checker:
         elif is_direct and not IS_WINDOWS:
             yield from self._shebang(written, path)
 
+    def _mending(self, title: str, path: Path) -> Fix | None:
+        """A project's link may lead to any file of the user's."""
+        is_outside = not is_within(path.resolve(), self.root)
+        return None if needs_trust(self.hook.scope) and is_outside else Fix(title, script=path)
+
     def _shebang(self, written: str, path: Path) -> Iterator[Finding]:
         if not os.access(path, os.X_OK):
-            fix = Fix(f"Make {path.name} executable", script=path)
+            fix = self._mending(f"Make {path.name} executable", path)
             yield self._error(f"{path.name} is not executable. Run chmod +x on it.", written, fix)
         with path.open("rb") as file:
             first = file.readline(300)
         if re.match(rb"\xef\xbb\xbf#!|#!.*\r\n", first):
             fault = "CRLF after" if first.startswith(b"#!") else "a BOM before"
-            fix = Fix(f"Save {path.name} with LF and no BOM", script=path)
+            fix = self._mending(f"Save {path.name} with LF and no BOM", path)
             yield self._error(
                 f"{path.name} has {fault} its #! line, so it cannot start.", written, fix
             )
@@ -125,12 +149,30 @@ class _Checker:
             message = f"{path.name} needs {named[1]}, which is not installed. Mend its #! line."
             yield from () if self._finds(named[1]) else [self._error(message, written)]
 
-    def _finds(self, program: str) -> bool:
-        return bool(program and shutil.which(program, path=self.variables.get("PATH")))
+    def _finds(self, name: str) -> bool:
+        return bool(name and shutil.which(name, path=self.variables.get("PATH")))
 
     def _error(self, problem: str, within: str, fix: Fix | None = None) -> Finding:
         message = f"The hook {self.hook.name} cannot run. {problem}"
         return Finding("error", message, (*self.hook.place, "command"), within=within, fix=fix)
+
+
+def _unwrapped(words: list[str]) -> list[str]:
+    while words and _WRAPPER.fullmatch(words[0]):
+        words = list(itertools.dropwhile(re.compile(r"\w+=.*|[\d.]+[smh]?").fullmatch, words[1:]))
+    # After an option, we cannot tell which word is the command.
+    return [] if words and words[0].startswith("-") else words
+
+
+def _syntax_error(line: str) -> str | None:
+    """Our parser misreads some valid lines, so the shell decides. With -n it runs nothing."""
+    if not (shell().is_posix and syntax_tree(line).has_error) or "\0" in line:
+        return None
+    argv = [shell().prefix[0], "-n", "-c", line]
+    done = subprocess.run(
+        argv, env={}, stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
+    )
+    return re.sub(r"^.*?\d: ", "", done.stderr.partition("\n")[0]) if done.returncode else None
 
 
 def _is_known(word: str) -> bool:

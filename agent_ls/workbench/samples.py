@@ -51,7 +51,7 @@ _MODEL_MOMENTS = (moments.BeforeModel, moments.ToolSelection, moments.AfterModel
 def sample_for(hook: Hook, scene: moments.Scene) -> Case:
     """One that the hook's matcher fits, if any of ours does."""
     base, kind = (
-        {"event": hook.event, "hook": hook.name if hook.is_named else hook.id or None},
+        {"event": hook.event, "hook": hook.name if hook.is_named else hook.id or hook.event},
         hook.kind.moment,
     )
     options: list[Json] = [{}]

@@ -1,6 +1,7 @@
 """Runs hooks on a case, through the real engine. The tool itself never runs."""
 
 import json
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,7 @@ from agent_ls.workbench.cases import Case
 from agent_ls.workbench.samples import moment_of, scene_in, use_of
 
 _MODEL_IDLE_SECONDS = 60
+_SYNTAX_ERROR = re.compile(r"(?i): (line )?\d+: (syntax error|unexpected EOF)")
 
 
 @dataclass
@@ -89,7 +91,7 @@ class Bench:
                 verdict, left = await _judge(hooks, moment)
                 await hooks.background.finish(None)
                 _conclude(trial, hooks, verdict, moment, left)
-                trial.failures += _misses(trial, left, self.root)
+                trial.failures += _misses(trial, verdict, moment, left, self.root)
             except ToolError as error:
                 trial.failures.append(f"The case is not valid. {error}")
         return trial
@@ -182,19 +184,28 @@ def _conclude(
         trial.effects += [f"The arguments would be rewritten to {text}" for text in shown]
     failed = [result for result, _ in trial.runs if result.outcome.failure]
     decision = max(verdict.decision, Decision.ASK if len(left) > 1 else Decision.NONE)
+    if decision is Decision.ASK and not (
+        isinstance(moment, moments.PermissionRequest)
+        or any(r.hook.is_guard for r in verdict.results)
+    ):
+        decision = Decision.NONE  # There is nothing to approve.
+    # A shell that cannot parse a hook exits 2, which blocks every call alike.
+    is_broken = any(
+        _SYNTAX_ERROR.search(result.outcome.trace.stderr) for result in verdict.blockers
+    )
     if decision < Decision.ASK and any(hooks.failures.policy(r.hook) == "ask" for r in failed):
         trial.effects.append("The agent would ask you whether to go on without that guard.")
     elif trial.runs:
         trial.effects.append(f"The agent would {_consequence(decision, verdict, moment)}.")
     names: dict[Decision, cases.Verdict] = {Decision.DENY: "deny", Decision.ASK: "ask"}
-    trial.verdict = "failed" if failed else names.get(decision, "allow")
+    trial.verdict = "failed" if failed or is_broken else names.get(decision, "allow")
 
 
 def _consequence(decision: Decision, verdict: Verdict, moment: Moment) -> str:
     is_call = isinstance(moment, moments.BeforeTool | moments.PermissionRequest)
     if verdict.enders:
         return "end the turn"
-    if decision is Decision.ASK and any(asker.hook.is_guard for asker in verdict.results):
+    if decision is Decision.ASK:
         return "ask you first"
     if decision is not Decision.DENY:
         unasked = "run the call without asking, unless a rule denies it or asks"
@@ -215,7 +226,9 @@ def _consequence(decision: Decision, verdict: Verdict, moment: Moment) -> str:
     return "refuse the call, and tell the model why" if is_call else "end the turn"
 
 
-def _misses(trial: Trial, left: list[Moment], root: Path) -> Iterator[str]:
+def _misses(
+    trial: Trial, verdict: Verdict, moment: Moment, left: list[Moment], root: Path
+) -> Iterator[str]:
     case, expect = trial.case, trial.case.expect
     if not trial.runs:
         which = f" called {case.hook}" if case.hook else ""
@@ -225,26 +238,39 @@ def _misses(trial: Trial, left: list[Moment], root: Path) -> Iterator[str]:
         yield f"The verdict is {trial.verdict}, and should be {expect.verdict}."
     elif trial.verdict == "failed" and not expect.verdict:
         yield "A hook failed."
-    if expect.input is not None:
-        wanted = claude.tool_input(
-            use_of(case.tool or "", case.input | expect.input, root)[0], root
-        )
-        got = [claude.tool_input(use, root) for use in filter(None, map(moments.tool_use_of, left))]
-        if got != [wanted]:
-            shown = " or ".join(map(json.dumps, got))
-            yield f"The input is {shown}, and should be {json.dumps(wanted)}."
-    sent = _sent(trial, left[0])
-    yield from (f'"{text}" would be sent to the model.' for text in expect.absent if text in sent)
+    yield from _input_misses(case, left, root)
+    reasons = "\n".join(result.reason for result in (*verdict.blockers, *verdict.askers))
+    if expect.reason is not None and expect.reason not in reasons:
+        yield f'No hook gave a reason with "{expect.reason}".'
+    for text in expect.absent:
+        if text not in _sent(Verdict(), moment):
+            yield f'"{text}" would not be sent even with no hook, so this tests nothing.'
+        elif text in _sent(verdict, left[0]):
+            yield f'"{text}" would be sent to the model.'
 
 
-def _sent(trial: Trial, moment: Moment) -> str:
-    blocks = [result.outcome for result, _ in trial.runs if result.outcome.refuses]
-    context = "\n".join(result.outcome.context for result, _ in trial.runs)
-    if isinstance(moment, moments.AfterTool):
-        shown = "" if any(block.hides_result for block in blocks) else moment.output.text
-        return "\n".join([shown, context, *(block.reason for block in blocks)])
-    if isinstance(moment, moments.ModelMoment):
-        text = "\n".join(entry.content for entry in view(moment.request, tool_text=True))
-    else:
-        text = f"{trial.case.prompt}\n{trial.case.result}"
-    return "" if blocks and not isinstance(moment, moments.AfterModel) else f"{text}\n{context}"
+def _input_misses(case: Case, left: list[Moment], root: Path) -> Iterator[str]:
+    if case.expect.input is None:
+        return
+    expected, _ = use_of(case.tool or "", case.input | case.expect.input, root)
+    wanted = claude.tool_input(expected, root)
+    got = [claude.tool_input(use, root) for use in filter(None, map(moments.tool_use_of, left))]
+    if unknown := case.expect.input.keys() - wanted.keys() - expected.args.keys():
+        yield f'{case.tool} has no argument "{min(unknown)}".'
+    elif got != [wanted]:
+        shown = " or ".join(map(json.dumps, got))
+        yield f"The input is {shown}, and should be {json.dumps(wanted)}."
+
+
+def _sent(verdict: Verdict, moment: Moment) -> str:
+    """What the model would get of it."""
+    blocks = [blocker.outcome for blocker in verdict.blockers]
+    match moment:
+        case moments.AfterTool():
+            shown = "" if any(block.hides_result for block in blocks) else moment.output.text
+            return f"{shown}\n{verdict.block_reason}{verdict.context}"
+        case moments.Prompt() if not blocks:
+            return moment.text + verdict.context
+        case moments.BeforeModel() | moments.ToolSelection() if not blocks:
+            return "\n".join(entry.content for entry in view(moment.request, tool_text=True))
+    return ""

@@ -21,6 +21,16 @@ _forks.set_forkserver_preload(
 )
 
 
+def frame(message):
+    """Of a message, or of any bytes."""
+    body = (
+        message
+        if isinstance(message, bytes)
+        else json.dumps({"jsonrpc": "2.0", **message}).encode()
+    )
+    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
 class RpcError(Exception):
     def __init__(self, error):
         super().__init__(error["message"])
@@ -68,11 +78,8 @@ class Client:
         return reply["result"]
 
     def send(self, message):
-        self.send_bytes(json.dumps({"jsonrpc": "2.0", **message}).encode())
-
-    def send_bytes(self, body):
         with self._writing:
-            self.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+            self.stdin.write(frame(message))
             self.stdin.flush()
 
     def params_of(self, method):

@@ -12,6 +12,10 @@ def launch():
 
     system.SYSTEM_SETTINGS_ROOT = Path(os.environ["TEST_SYSTEM_ROOT"])
     retry.FIRST_DELAY_SECONDS = 0.01
+    if seconds := os.environ.get("TEST_SILENCE_SECONDS"):
+        from agent_ls.server.plain import editor
+
+        editor.SILENCE_SECONDS = int(seconds)
     main()
 
 

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shlex
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -20,6 +22,14 @@ CLAUDE, GEMINI, CODEX = (
     "../home/.claude/settings.json",
     "../home/.gemini/settings.json",
     "../home/.codex/hooks.json",
+)
+# What any front end must show of the tour.
+TOUR = (
+    "Context from house-rules",
+    "Blocked by command-guard",
+    "Message from edit-note",
+    "Sent back to work by tests-must-pass (1 of 8)",
+    "That is the tour",
 )
 AGENT_LS = [sys.executable, "-I", str(Path(__file__).with_name("launch.py"))]
 
@@ -204,6 +214,15 @@ class Project:
     def turn(self, *replies, **options):
         return self.finish(self.begin(*replies, **options))
 
+    def copy_tour(self):
+        shutil.copytree(REPOSITORY / "examples/tour", self.root, dirs_exist_ok=True)
+        self.configure("local", model="script/.agent-ls/tour.json")
+
+    def with_command(self):
+        """The environment, with the `agent-ls` of these tests first on its PATH."""
+        command = self.write("../bin/agent-ls", f'#!/bin/sh\nexec {shlex.join(AGENT_LS)} "$@"\n')
+        return self.env | {"PATH": f"{command.parent.resolve()}{os.pathsep}{self.env['PATH']}"}
+
     def open(self, name, text):
         """Opens a file in the editor, with this text in place of what is on disk."""
         document = {
@@ -250,6 +269,12 @@ class Project:
 
     def _settings(self, scope):
         return json.loads(self.files[scope].read_text()) if self.files[scope].exists() else {}
+
+
+def snippet(page, heading):
+    """The first block of code under that heading."""
+    section = (REPOSITORY / "docs" / page).read_text().partition(f"# {heading}\n")[2]
+    return re.search(r"```\w+\n(.*?)```", section, re.S)[1]
 
 
 def prints(**output):

@@ -1,0 +1,1 @@
+"""The Agent Client Protocol front end: the only place that imports `acp`."""

@@ -1,0 +1,1 @@
+"""The agent for an editor that knows only standard LSP."""

@@ -1,0 +1,83 @@
+-- Asks the server's questions through vim.ui.select, one at a time.
+
+local M = {}
+
+local queue = {}
+
+local function scratch(text, name)
+  local buffer = vim.api.nvim_create_buf(false, true)
+  vim.api.nvim_buf_set_lines(buffer, 0, -1, false, vim.split((text:gsub("\r?\n$", "")), "\r?\n"))
+  vim.bo[buffer].bufhidden, vim.bo[buffer].modifiable, vim.bo[buffer].modeline = "wipe", false, false
+  vim.bo[buffer].syntax = vim.filetype.match({ filename = name }) or ""
+  return buffer
+end
+
+---Returns the way to close it again.
+local function show_change(question)
+  local change = question.change
+  if not (change or question.diff) then
+    return function() end
+  end
+  local before, name = vim.api.nvim_get_current_win(), change and vim.uri_to_fname(change.uri) or "change.diff"
+  vim.cmd("tab sbuffer " .. scratch(change and (change.oldText or "") or question.diff, name))
+  local tab = vim.api.nvim_get_current_tabpage()
+  if change then
+    vim.cmd("diffthis | vertical rightbelow sbuffer " .. scratch(change.newText, name) .. " | diffthis")
+  end
+  return function()
+    if vim.api.nvim_tabpage_is_valid(tab) then
+      pcall(vim.cmd.tabclose, vim.api.nvim_tabpage_get_number(tab))
+    end
+    pcall(vim.api.nvim_set_current_win, before)
+  end
+end
+
+local function ask_next()
+  local entry = queue[1]
+  if not entry or entry.close then
+    return
+  end
+  -- What is being typed there was not meant as an answer.
+  if vim.fn.mode() ~= "n" or vim.fn.getcmdwintype() ~= "" then
+    return vim.defer_fn(ask_next, 200)
+  end
+  entry.close = show_change(entry.question)
+  vim.cmd.redraw()
+  local function label(option)
+    return option.label
+  end
+  vim.ui.select(entry.question.options, { prompt = entry.question.title, format_item = label }, function(option)
+    M.withdraw(entry.question.questionId, option and { optionId = option.id })
+  end)
+end
+
+---A picker cannot be closed from outside, so a late choice in it is ignored.
+function M.withdraw(question_id, answer)
+  for index, entry in ipairs(queue) do
+    if entry.question.questionId == question_id then
+      table.remove(queue, index)
+      vim.schedule(function()
+        if entry.close then
+          entry.close()
+        end
+        coroutine.resume(entry.thread, answer)
+        ask_next()
+      end)
+      return
+    end
+  end
+end
+
+function M.withdraw_all()
+  while queue[1] do
+    M.withdraw(queue[1].question.questionId)
+  end
+end
+
+function M.handler(_, question)
+  table.insert(queue, { question = question, thread = coroutine.running() })
+  vim.schedule(ask_next)
+  return coroutine.yield() or vim.NIL
+end
+
+return M

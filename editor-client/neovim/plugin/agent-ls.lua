@@ -1,0 +1,22 @@
+-- Defines the commands. The rest loads when one is first used.
+
+local function command(name, action, options)
+  vim.api.nvim_create_user_command(name, function(given)
+    require("agent-ls")[action](given.args, given.range > 0 and { given.line1, given.line2 } or nil)
+  end, options)
+end
+
+local function completing(name)
+  return function(lead, line)
+    return require("agent-ls")[name](lead, line)
+  end
+end
+
+command("Agent", "prompt", { nargs = "*", range = true, complete = completing("commands"), desc = "Prompt the agent" })
+command("AgentCancel", "cancel", { desc = "Stop the running turn" })
+command("AgentNew", "new", { desc = "Start another chat" })
+command("AgentResume", "resume", { desc = "Go on with an earlier chat" })
+command("AgentUndo", "undo", { desc = "Take back the last turn and its edits" })
+command("AgentMode", "mode", { nargs = "?", complete = completing("modes"), desc = "Choose what runs unasked" })
+command("AgentModel", "model", { nargs = "?", desc = "Choose the model" })
+command("AgentCompact", "compact", { nargs = "*", desc = "Replace the chat so far with a summary" })

@@ -1,0 +1,122 @@
+"""`agent-ls acp`, with the official package as the client."""
+
+import asyncio
+import contextlib
+
+import pytest
+from acp import PROTOCOL_VERSION, RequestError, schema, spawn_agent_process
+
+from tests.support.mcp_server import server
+from tests.support.project import AGENT_LS, TOUR
+from tests.support.replies import call, http_error, stall, think
+
+
+class Editor:
+    def __init__(self):
+        self.updates, self.questions = [], []
+
+    async def session_update(self, session_id, update, **_):
+        self.updates.append(update)
+
+    async def request_permission(self, tool_call, options, **_):
+        self.questions.append((tool_call, options))
+        return schema.RequestPermissionResponse(outcome=schema.AllowedOutcome(option_id="allow"))
+
+    def of(self, kind):
+        return [update for update in self.updates if update.session_update == kind]
+
+    @property
+    def text(self):
+        return "".join(update.content.text for update in self.of("agent_message_chunk"))
+
+
+@contextlib.asynccontextmanager
+async def connected(project):
+    editor = Editor()
+    async with (
+        asyncio.timeout(180),
+        spawn_agent_process(editor, *AGENT_LS, "acp", env=project.env) as (agent, _),
+    ):
+        await agent.initialize(protocol_version=PROTOCOL_VERSION)
+        yield editor, agent
+
+
+def typed(text):
+    return [schema.TextContentBlock(text=text)]
+
+
+async def test_the_tour_and_loading_it_again(project):
+    project.copy_tour()
+    async with connected(project) as (editor, agent):
+        session = await agent.new_session(cwd=str(project.root), mcp_servers=[])
+        await agent.new_session(cwd=str(project.root), mcp_servers=[])
+        ending = await agent.prompt(
+            session_id=session.session_id, prompt=typed("Make the tests pass.")
+        )
+
+    assert (ending.stop_reason, session.modes.current_mode_id) == ("end_turn", "edit")
+    assert [moment for moment in TOUR if moment not in editor.text] == []
+    (trust, _), (copy, options) = editor.questions
+    assert ("Trust" in trust.title, "command-guard asks" in copy.content[0].content.text) == (
+        True,
+        True,
+    )
+    assert options[0].kind == "reject_once"
+    diff, _ = (
+        c for u in editor.of("tool_call_update") for c in u.content or () if c.type == "diff"
+    )
+    assert (diff.path, "goods * discount_percent" in diff.new_text) == (
+        str(project.root / "cart.py"),
+        True,
+    )
+    assert "retry" in [
+        command.name for command in editor.of("available_commands_update")[0].available_commands
+    ]
+
+    async with connected(project) as (again, agent):
+        (listed,) = (await agent.list_sessions(cwd=str(project.root))).sessions
+        await agent.load_session(
+            cwd=str(project.root), session_id=listed.session_id, mcp_servers=[]
+        )
+
+    assert again.text == editor.text
+    assert again.of("user_message_chunk")[0].content.text == listed.title == "Make the tests pass."
+
+
+async def test_modes_attachments_the_editors_servers_errors_and_cancel(project):
+    docs, secret = server(), project.write(".env", "SECRET")
+    project.configure(permissions={"deny": ["Read(.env)"]})
+    mcp = schema.McpServerStdio(name="docs", command=docs["command"], args=docs["args"], env=[])
+    embedded = schema.EmbeddedResourceContentBlock(
+        resource=schema.TextResourceContents(uri=secret.as_uri(), text="SECRET")
+    )
+    link = schema.ResourceContentBlock(
+        name="a", uri=project.write("a.txt", "one\ntwo\n").as_uri() + "#L2:2"
+    )
+    todos = call("write_todos", todos=[{"content": "Look", "status": "pending"}])
+    project.model.script(
+        think("Hm.") + todos + call("mcp_docs_lookup"), http_error(404, "Gone"), stall("Half")
+    )
+
+    async with connected(project) as (editor, agent):
+        session_id = (await agent.new_session(cwd=str(project.root), mcp_servers=[mcp])).session_id
+        await agent.set_session_mode(session_id=session_id, mode_id="auto")
+        with pytest.raises(RequestError, match='"model" setting'):
+            await agent.prompt(session_id=session_id, prompt=[*typed("Go"), embedded, link])
+        running = asyncio.create_task(agent.prompt(session_id=session_id, prompt=typed("/retry")))
+        while "Half" not in editor.text:
+            await asyncio.sleep(0.02)
+        await agent.cancel(session_id=session_id)
+        assert (await running).stop_reason == "cancelled"
+
+    sent = project.model.requests[1]
+    assert ("SECRET" in sent.text, "\ntwo\n" in sent.text, "one\ntwo" in sent.text) == (
+        False,
+        True,
+        False,
+    )
+    assert (sent.results[1], editor.questions) == ("Hooks run in order.", [])
+    assert (
+        editor.of("plan")[0].entries[0].content,
+        editor.of("agent_thought_chunk")[0].content.text,
+    ) == ("Look", "Hm.")

@@ -1,0 +1,127 @@
+"""An editor that knows only standard LSP."""
+
+import pytest
+
+from tests.support.client import WAIT, RpcError
+from tests.support.project import before_tool, eventually
+from tests.support.replies import say, shell, stall
+
+CAPABLE = {
+    "window": {"workDoneProgress": True, "showDocument": {"support": True}, "showMessage": {}}
+}
+
+
+def start(project, capabilities=CAPABLE):
+    client = project.start_server(capabilities)
+    client.handlers |= {
+        "window/showDocument": {"success": True},
+        "window/workDoneProgress/create": lambda _: None,
+    }
+    return client
+
+
+def execute(project, name, *arguments):
+    return project.client.request(
+        "workspace/executeCommand", {"command": f"agent-ls.{name}", "arguments": arguments}
+    )
+
+
+def chat(project, accepted, *awaited):
+    path = project.home / "sessions" / accepted["sessionId"] / "agent-chat.md"
+    eventually(lambda: path.exists() and all(text in path.read_text() for text in awaited))
+    return path
+
+
+def test_prompts_form_a_chat_in_a_document_that_the_server_opens(project):
+    client = start(project)
+    project.add_hook(
+        "PreToolUse", before_tool("ask", "Sure?", systemMessage="Look"), name="careful"
+    )
+    project.model.script(shell("echo hi"), say("First ", "answer."), say("Second."), say("Third."))
+    client.answers = [lambda params: params["actions"][1]]
+
+    first, second = execute(project, "prompt", "One"), execute(project, "prompt", "Two", "words")
+    path = chat(project, first, "First answer.", "Two words", "Second.", "**Answer:** Allow")
+    execute(project, "newChat")
+
+    assert (
+        first["sessionId"] == second["sessionId"] != execute(project, "prompt", "New")["sessionId"]
+    )
+    assert client.params_of("window/showDocument")[0]["uri"] == path.as_uri()
+    assert client.params_of("window/showMessageRequest")[0]["actions"][0] == {"title": "Deny"}
+    assert "Message from careful" in client.params_of("window/showMessage")[0]["message"]
+    with pytest.raises(RpcError, match="first argument"):
+        execute(project, "prompt")
+
+
+def test_a_turn_is_progress_that_can_be_cancelled(project):
+    client = start(project)
+    project.model.script(stall("Half"))
+    accepted = execute(project, "prompt", "Go")
+    chat(project, accepted, "Half")
+
+    client.send(
+        {"method": "window/workDoneProgress/cancel", "params": {"token": accepted["turnId"]}}
+    )
+
+    chat(project, accepted, "Cancelled.")
+    assert [p["value"] for p in client.params_of("$/progress")] == [
+        {"kind": "begin", "title": "agent-ls", "cancellable": True},
+        {"kind": "end", "message": "cancelled"},
+    ]
+
+
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_an_editor_that_cannot_ask_gets_a_denial_and_skips_no_guard(project, is_silent):
+    project.env["TEST_SILENCE_SECONDS"] = "1"
+    client = start(project, {})
+
+    def refuse(_):
+        if not is_silent:
+            client.send(
+                {"id": client.received[-1]["id"], "error": {"code": -32601, "message": "No"}}
+            )
+        return WAIT
+
+    client.handlers["window/showMessageRequest"] = refuse
+    project.model.script(shell("touch ran"), say("Denied, I see."))
+    chat(project, execute(project, "prompt", "Go"), "cannot answer a question", "Denied, I see.")
+    assert not project.has("ran")
+
+    project.add_hook("PreToolUse", "exit 2", scope="project")
+    chat(project, execute(project, "prompt", "Again"), "Run `agent-ls trust`")
+    assert len(project.model.requests) == 2
+
+
+def test_code_actions_explain_fix_and_follow_a_comment(project):
+    client, text = start(project), "x = 1\n# Rename x to count\ny = z\n"
+    project.write("app.py", text)
+    document = project.open("app.py", text)
+
+    def actions(first, last, diagnostics=()):
+        lines = {"start": {"line": first, "character": 0}, "end": {"line": last, "character": 0}}
+        context = {"diagnostics": [{"range": lines, "message": message} for message in diagnostics]}
+        found = client.request(
+            "textDocument/codeAction",
+            {"textDocument": document, "range": lines, "context": context},
+        )
+        return {action["title"].removeprefix("Agent: "): action["command"] for action in found}
+
+    assert [*actions(0, 0)] == ["explain"]
+    commands = (
+        actions(0, 1)["explain"],
+        actions(1, 1)["do what this comment says"],
+        actions(2, 2, ["No z"])["fix No z"],
+    )
+    project.model.script(say("A."), say("B."), say("Mended."))
+    for command in commands:
+        accepted = client.request("workspace/executeCommand", command)
+
+    chat(project, accepted, "Mended.")
+    explained, followed, fixed = (request.text for request in project.model.requests)
+    assert ("x = 1" in explained, "Rename" in explained) == (True, False)
+    assert (
+        "comment on line 2" in followed,
+        "Rename" in followed,
+        "line 3 of app.py: No z" in fixed,
+    ) == (True,) * 3
