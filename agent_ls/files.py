@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
-from agent_ls.system import copy_owner
+from agent_ls.system import UNTRANSLATED, copy_owner
 
 # UTF-32's little-endian mark starts with UTF-16's, so it goes first.
 _MARKS = (
@@ -77,8 +77,13 @@ def write_bytes(path: Path, data: bytes, new_mode: int = 0o666) -> None:
 
 
 def append_private(path: Path, data: bytes) -> None:
-    with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(data)
+    # Not `open`, which costs several times as much, and this runs for every event.
+    file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | UNTRANSLATED, 0o600)
+    try:
+        while data:
+            data = data[os.write(file, data) :]
+    finally:
+        os.close(file)
 
 
 def make_private_folder(path: Path) -> None:

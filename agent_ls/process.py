@@ -12,7 +12,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from agent_ls.system import OWN_PROCESS_GROUP, kill_group, run_if_we_are_killed
+from agent_ls.system import (
+    OWN_PROCESS_GROUP,
+    kill_group,
+    run_if_we_are_killed,
+    watch_children_cheaply,
+)
 
 FLOOD_BYTES = 256_000_000
 # After the exit, how long to wait for output while a background child holds the pipes open.
@@ -179,6 +184,8 @@ async def end_all() -> None:
 
 @functools.cache
 def _watchdog() -> Callable[[], None]:
+    """Runs before the first child starts."""
+    watch_children_cheaply()
     return run_if_we_are_killed([sys.executable, "-I", "-m", "agent_ls.process_tree", _MARKER])
 
 

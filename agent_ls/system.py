@@ -18,6 +18,8 @@ IS_WINDOWS = sys.platform == "win32"
 PATHS_IGNORE_CASE = sys.platform in ("win32", "darwin")
 # Linux refuses to start a process with a variable or argument over 128 KiB, and Windows 32 K.
 MAX_VARIABLE_BYTES = 30_000 if IS_WINDOWS else 120_000
+# Without this flag, Windows turns each LF that is written into CRLF.
+UNTRANSLATED: int = getattr(os, "O_BINARY", 0)
 PYTHON_COMMAND = "python" if IS_WINDOWS else "python3"
 OS_NAME = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
 
@@ -69,6 +71,16 @@ def shell() -> Shell:
             return Shell("Git Bash", (str(folder / "bin/bash.exe"), "-c"))
     program = shutil.which("pwsh") or "powershell.exe"
     return Shell("PowerShell", (program, "-NoProfile", "-NonInteractive", "-Command"))
+
+
+def watch_children_cheaply() -> None:
+    """Python 3.11 starts a thread to wait for each child. Later ones do this by themselves."""
+    if sys.version_info < (3, 12) and sys.platform == "linux":
+        with contextlib.suppress(AttributeError, OSError):  # An old kernel, or a sandbox.
+            os.close(os.pidfd_open(os.getpid()))
+            watcher = asyncio.PidfdChildWatcher()
+            watcher.attach_loop(asyncio.get_running_loop())
+            asyncio.set_child_watcher(watcher)
 
 
 def kill_group(leader: int) -> None:

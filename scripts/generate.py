@@ -15,8 +15,13 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
+from agent_ls.protocol.base import VERSION, WireModel
+
+# Before the models are defined. Reading their source would slow every start of the product.
+WireModel.model_config["use_attribute_docstrings"] = True
+
+# ruff: noqa: E402
 from agent_ls.protocol import methods, private
-from agent_ls.protocol.base import VERSION
 from agent_ls.protocol.events import Event
 from agent_ls.protocol.methods import EVENT, Method
 from agent_ls.settings.hook_entries import events_of

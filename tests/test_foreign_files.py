@@ -73,7 +73,7 @@ def test_files_as_people_save_them(project, encode):
 def test_a_broken_file_may_hide_guards_unless_its_source_is_not_chosen(project):
     project.write("../home/.codex/config.toml", "[[hooks")
     done, _ = project.run()
-    assert (done.returncode, "config.toml cannot be read" in done.stderr) == (2, True)
+    assert (done.returncode, "config.toml: The file cannot be read" in done.stderr) == (2, True)
 
     project.configure(hookSources=["claude-code"])
     assert project.run(say("Hi."))[0].returncode == 0

@@ -270,7 +270,7 @@ def test_a_matcher_in_another_dialect_is_pointed_out(project, event, matcher):
     project.add_hook(event, "exit 2", matcher=matcher)
     project.add_hook(event, "exit 2", matcher="NotebookEdit")
 
-    assert f'"{matcher}" fits no tool' in try_command(project).only("notice")["message"]
+    assert f'"{matcher}" fits no tool' in try_command(project).notices
 
 
 def test_keys_are_withheld_unless_passed_and_a_failure_says_so(project):

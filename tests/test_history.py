@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -11,8 +12,11 @@ from hypothesis import strategies as st
 from agent_ls.agent.compaction import _cut
 from agent_ls.agent.history import paired
 from agent_ls.messages import Message, ToolCall, ToolResult, model_says, user_says
+from agent_ls.models.anthropic import request as anthropic
 from agent_ls.models.base import Request
-from agent_ls.models.gemini.request import body
+from agent_ls.models.gemini import request as gemini
+from agent_ls.models.openai import request as openai
+from agent_ls.models.translation import Translation
 from tests.support.client import WAIT, RpcError
 from tests.support.fake_gemini import STAND_IN_SIGNATURE, fault_in
 from tests.support.project import eventually
@@ -44,7 +48,26 @@ def test_any_lost_lines_and_any_cut_leave_a_valid_request(messages, lost, budget
         [*damaged[:at], user_says("Summarise")],
         [user_says("Summary"), *damaged[at:]],
     ):
-        assert fault_in(body(Request("m", "s", sent)), {STAND_IN_SIGNATURE}) is None
+        assert (
+            fault_in(
+                gemini.body(Request("m", "s", sent), gemini.translate(sent)), {STAND_IN_SIGNATURE}
+            )
+            is None
+        )
+
+
+@pytest.mark.parametrize(
+    "translate", [gemini.translate, anthropic.translate, partial(openai.translate, provider="x")]
+)
+@given(st.lists(histories(), max_size=3))
+def test_translating_step_by_step_gives_what_translating_at_once_does(translate, chats):
+    translation = Translation(translate)
+    for messages in chats:
+        for end in (*range(len(messages) + 1), len(messages) // 2):
+            wire = translation.of(messages[:end])
+            assert wire == translate(messages[:end])
+            for last in wire[-1:]:
+                last.clear()
 
 
 def let_it_run(client, turn_id, count, *, is_answered):

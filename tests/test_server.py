@@ -24,6 +24,7 @@ VARYING = {
     "questionId",
     "durationMs",
     "source",
+    "uri",
 }
 
 
@@ -91,7 +92,13 @@ def test_a_whole_turn_on_the_wire(project):
                 "type": "questionAsked",
             },
             {"seq": 7, "optionId": "allow", "type": "questionAnswered"},
-            {"seq": 8, "type": "toolResult", "status": "ok", "output": "Edited app.py."},
+            {
+                "seq": 8,
+                "type": "toolResult",
+                "status": "ok",
+                "output": "Edited app.py.",
+                "diff": "--- app.py\n+++ app.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n",
+            },
             {"seq": 9, "text": "All ", "isContinuation": False, "type": "text"},
             {"seq": 10, "text": "done.", "isContinuation": False, "type": "text"},
             {

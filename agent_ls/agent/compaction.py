@@ -35,10 +35,11 @@ class Compactor:
     task: list[Message] = field(default_factory=list)
     has_given_up: bool = False
 
-    async def compact_if_full(self, request: Request) -> None:
+    async def compact_if_full(self, brief: Request) -> None:
+        """`brief` is all of the request but its messages."""
         messages, (counted, covered) = self.history.messages, self.history.counted
         size = counted + tokens_of(messages[covered:]) if counted else 0
-        size = max(size, tokens_of_request(request))
+        size = max(size, tokens_of_request(brief) + self.history.sendable().tokens)
         if size > self.model.window * FULL_SHARE and not self.has_given_up:
             await self.compact("auto")
 

@@ -1,9 +1,11 @@
 """The conversation so far, stored as it changes."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from agent_ls.messages import Message, ToolCall, ToolResult, user_says
+from agent_ls.models.size import tokens_of
 
 LOST_RESULT = (
     "The agent was stopped before this call's result was stored. "
@@ -17,6 +19,15 @@ class Store(Protocol):
     def replace(self, messages: Sequence[Message]) -> None: ...
 
 
+@dataclass(frozen=True)
+class Sendable:
+    """The history as a provider takes it, kept so that a step need not go through it again."""
+
+    messages: tuple[Message, ...] = ()
+    tokens: int = 0
+    covered: int = 0
+
+
 class History:
     def __init__(
         self, store: Store, on_forgetting: Callable[[], None], messages: Sequence[Message] = ()
@@ -27,10 +38,20 @@ class History:
         self._messages = list(messages)
         # What the provider last counted, and how many of the messages that covered.
         self.counted = (0, 0)
+        self._sendable = Sendable()
 
     @property
     def messages(self) -> tuple[Message, ...]:
         return tuple(self._messages)
+
+    def sendable(self) -> Sendable:
+        """Ask between steps only: a call that has no result by then counts as lost."""
+        known = self._sendable
+        new = tuple(paired(self._messages[known.covered :]))
+        self._sendable = Sendable(
+            known.messages + new, known.tokens + tokens_of(new), len(self._messages)
+        )
+        return self._sendable
 
     def add(self, message: Message) -> None:
         if message.parts:
@@ -47,7 +68,7 @@ class History:
 
     def replace(self, messages: Sequence[Message]) -> None:
         self._store.replace(messages)
-        self._messages, self.counted = list(messages), (0, 0)
+        self._messages, self.counted, self._sendable = list(messages), (0, 0), Sendable()
         self._on_forgetting()
 
 

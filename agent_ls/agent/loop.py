@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from agent_ls.agent.compaction import Compactor
 from agent_ls.agent.ending import StepBudget, TurnStopped
 from agent_ls.agent.gate import end_if_blocked
-from agent_ls.agent.history import History, paired
+from agent_ls.agent.history import History
 from agent_ls.agent.model_path import ModelPath
 from agent_ls.agent.repeats import Repeats
 from agent_ls.agent.speech import Speech
@@ -67,7 +67,7 @@ class Agent:
         while True:
             tools = self.equip()
             self.brief = replace(self.brief, tools=[tool.spec for tool in tools.tools.values()])
-            await self.compactor.compact_if_full(self._request())
+            await self.compactor.compact_if_full(self.brief)
             speech = Speech(self.hooks.chat.emit)
             sent, reply = await self._whole_reply(speech)
             calls = reply.message.only(ToolCall)
@@ -119,7 +119,7 @@ class Agent:
         return await self.model.ask(self._request(), speech)
 
     def _request(self) -> Request:
-        return replace(self.brief, messages=tuple(paired(self.history.messages)))
+        return replace(self.brief, messages=self.history.sendable().messages)
 
     async def _after_batch(self, attempts: list[Attempt]) -> None:
         if ran := [(attempt.use, attempt.output) for attempt in attempts if attempt.use]:

@@ -3,8 +3,10 @@
 import argparse
 import io
 import sys
+from collections.abc import Callable
 
 from agent_ls import __version__
+from agent_ls.startup import loading
 
 _EXIT_CODES = """exit codes:
   0 done, 1 an error or a limit, 2 usage or settings,
@@ -79,32 +81,31 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _dispatch(options: argparse.Namespace) -> int:
-    if options.command == "serve":
-        from agent_ls.server.server import serve
+def _load(options: argparse.Namespace) -> Callable[[], int | None]:
+    match options.command:
+        case "serve":
+            from agent_ls.server.server import serve
 
-        serve()
-        return 0
-    if options.command == "acp":
-        from agent_ls.acp.agent import serve
+            return serve
+        case "acp":
+            from agent_ls.acp.agent import serve
 
-        serve()
-        return 0
-    if options.command == "trust":
-        from agent_ls.cli.trust import trust
+            return serve
+        case "trust":
+            from agent_ls.cli.trust import trust
 
-        return trust(yes=options.yes, revoke=options.revoke)
-    if options.command == "doctor":
-        from agent_ls.cli.doctor import doctor
+            return lambda: trust(yes=options.yes, revoke=options.revoke)
+        case "doctor":
+            from agent_ls.cli.doctor import doctor
 
-        return doctor()
-    if options.command == "hooks":
-        from agent_ls.cli.hooks import hooks
+            return doctor
+        case "hooks":
+            from agent_ls.cli.hooks import hooks
 
-        return hooks(options)
+            return lambda: hooks(options)
     from agent_ls.cli.run import run
 
-    return run(options)
+    return lambda: run(options)
 
 
 def main() -> None:
@@ -113,7 +114,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        sys.exit(_dispatch(options))
+        with loading():
+            command = _load(options)
+        sys.exit(command())
     except KeyboardInterrupt:
         sys.exit(130)
     except OSError as error:

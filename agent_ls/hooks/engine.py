@@ -77,6 +77,8 @@ class Hooks:
         return Verdict(tuple(results))
 
     async def run_side_by_side(self, hooks: Sequence[Hook], moment: Moment) -> Verdict:
+        if len(hooks) < 2:
+            return Verdict(tuple([await self._wait_for(hook, moment) for hook in hooks]))
         async with asyncio.TaskGroup() as group:
             runs = [group.create_task(self._wait_for(hook, moment)) for hook in hooks]
         return Verdict(tuple(run.result() for run in runs))

@@ -1,5 +1,7 @@
 """What every back end takes, gives and raises."""
 
+import functools
+import json
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -18,6 +20,10 @@ class ToolSpec:
     schema: Json
     # Its description is text from a user's file, which a hook may edit.
     is_from_file: bool = False
+
+    @functools.cached_property
+    def schema_text(self) -> str:
+        return json.dumps(self.schema)
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,10 @@ class Model(Protocol):
 
     async def connect(self) -> None:
         """Loads what the first request needs. Raises ModelError if that is missing."""
+        ...
+
+    async def rehearse(self) -> None:
+        """Connects, and does now what would slow the first request. It sends none."""
         ...
 
     def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:

@@ -14,6 +14,8 @@ from agent_ls.models.endpoint import Endpoint
 from agent_ls.models.errors import from_api
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx2
 
 LOOKUP_SECONDS = 5
@@ -25,6 +27,14 @@ _NETWORK_CURE = "Check the proxy and certificate variables, such as HTTPS_PROXY 
 
 # For a library that leaves a response open when its stream is abandoned.
 opened: "contextvars.ContextVar[list[httpx2.Response]]" = contextvars.ContextVar("opened")
+
+
+@functools.cache
+def certificates() -> "ssl.SSLContext":
+    """Loading them is slow, so all clients share this."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 @functools.cache
@@ -40,6 +50,7 @@ def client() -> "httpx2.AsyncClient":
             # The caller has the idle timer.
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             mounts=UNPROXIED,
+            verify=certificates(),
             event_hooks={"response": [remember]},
         )
     except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
 from agent_ls.messages import Image, Json, Message, Part, Text, Thought, ToolResult
@@ -18,6 +18,7 @@ from agent_ls.models.base import (
     TransientError,
 )
 from agent_ls.models.endpoint import Endpoint
+from agent_ls.models.translation import Translation
 
 _NO_IMAGE = "[An image was left out, because the model refused it.]"
 
@@ -33,6 +34,7 @@ class RemoteModel(ABC):
         self.endpoint, self.provider, self.name = endpoint, endpoint.provider, name
         self._is_connected = False
         self._refused_images: set[Image] = set()
+        self.translation = Translation(self.translate)
 
     async def connect(self) -> None:
         if self._is_connected:
@@ -51,6 +53,9 @@ class RemoteModel(ABC):
                 _described.update({} if isinstance(error, TransientError) else {key: {}})
         self.adopt(_described.get(key, {}))
         self._is_connected = True
+
+    async def rehearse(self) -> None:
+        await self.connect()
 
     async def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
         if refused := self._refused_images:
@@ -85,6 +90,9 @@ class RemoteModel(ABC):
 
     @abstractmethod
     def adopt(self, description: Json) -> None: ...
+
+    @abstractmethod
+    def translate(self, messages: Sequence[Message]) -> list[Json]: ...
 
     @abstractmethod
     def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]: ...

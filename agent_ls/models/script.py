@@ -47,6 +47,9 @@ class Script:
         if self._replies is None:
             self._replies = await asyncio.to_thread(self._load)
 
+    async def rehearse(self) -> None:
+        pass
+
     async def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
         if not self._replies:
             raise ModelError(

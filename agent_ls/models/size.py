@@ -1,6 +1,5 @@
 """An estimate of tokens, for where no provider has counted them yet."""
 
-import json
 from collections.abc import Iterable
 
 from agent_ls.messages import Image, Message, Part, Text, ToolCall, ToolResult
@@ -11,7 +10,7 @@ _IMAGE_TOKENS = 1500
 
 
 def tokens_of_request(request: Request) -> int:
-    tools = sum(len(t.name) + len(t.description) + len(json.dumps(t.schema)) for t in request.tools)
+    tools = sum(len(t.name) + len(t.description) + len(t.schema_text) for t in request.tools)
     return tokens_of(request.messages) + (_weight(request.system_text) + tools) // CHARS_PER_TOKEN
 
 

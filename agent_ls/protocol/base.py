@@ -21,7 +21,6 @@ class WireModel(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel,
         validate_by_name=True,
-        use_attribute_docstrings=True,
         frozen=True,
         defer_build=True,
     )

@@ -1,6 +1,9 @@
 """The events that close what a process left open when it died."""
 
 from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
 
 from agent_ls.agent.history import LOST_RESULT
 from agent_ls.protocol.events import Event, QuestionAnswered, ToolFinished, TurnEnded, TurnStarted
@@ -11,7 +14,7 @@ def closing_events(stored: Stored) -> Iterator[tuple[Event, str, str | None]]:
     """Each with its turn's id and its parent call's id."""
     for turn_id, content in stored.open_turns.items():
         if turn_id not in stored.marks:
-            yield TurnStarted.model_validate({"content": content}), turn_id, None
+            yield _start(content), turn_id, None
         events = [event for event in stored.events if event.get("turnId") == turn_id]
         answered = {e["questionId"] for e in events if e["type"] == "questionAnswered"}
         finished = {e["callId"] for e in events if e["type"] == "toolResult"}
@@ -31,3 +34,10 @@ def closing_events(stored: Stored) -> Iterator[tuple[Event, str, str | None]]:
                 )
         what = "during this turn" if turn_id in stored.marks else "before this prompt was sent"
         yield TurnEnded(reason="error", message=f"agent-ls was stopped {what}."), turn_id, None
+
+
+def _start(content: Any) -> TurnStarted:
+    try:
+        return TurnStarted.model_validate({"content": content})
+    except ValidationError:  # The log is damaged there.
+        return TurnStarted(content=[])

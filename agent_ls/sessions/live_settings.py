@@ -12,9 +12,9 @@ from agent_ls.protocol.base import Severity
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.rules.rule import Rule
 from agent_ls.sessions.project_trust import HOW_TO_TRUST, ProjectTrust, remember
+from agent_ls.sessions.settings_reader import SettingsReader
 from agent_ls.settings import imports, trust
 from agent_ls.settings.load import Found, Settings, find
-from agent_ls.settings.places import Places
 from agent_ls.settings.save import save_allow_rules
 from agent_ls.settings.templates import Templates, read_templates
 from agent_ls.tools.activate_skill import Template
@@ -23,11 +23,11 @@ _STOP = Option(id="deny", label="Stop")
 
 
 class LiveSettings:
-    def __init__(self, places: Places, given_trust: bool | None) -> None:
-        self.trust = ProjectTrust(places, given_trust)
+    def __init__(self, reader: SettingsReader, given_trust: bool | None) -> None:
+        self.trust = ProjectTrust(reader.places, given_trust)
         # The rules that the user has added by answering questions.
         self.granted: list[Rule] = []
-        self._places = places
+        self._reader, self._places = reader, reader.places
         self._found: Found | None = None
         self._settings: Settings | None = None
         self._templates: Templates | None = None
@@ -69,7 +69,7 @@ class LiveSettings:
 
     async def hooks_unasked(self) -> Sequence[Hook]:
         """Outside a turn nobody can be asked, so a project that has changed counts as untrusted."""
-        found = await asyncio.to_thread(find, self._places)
+        found = await self._reader.read()
         return found.settings(is_trusted=self.trust.known(found) is True).hooks
 
     async def accept_edit(self, path: Path) -> None:
@@ -156,9 +156,7 @@ class LiveSettings:
     async def _find_and_trust(self, chat: Chat, is_mid_turn: bool) -> tuple[Found, bool]:
         # A loop, because a script can change again while the question is open.
         while True:
-            found = self._found
-            if not found or found.watch.may_have_changed():
-                found = await asyncio.to_thread(find, self._places)
+            found = await self._reader.read()
             if (is_trusted := self.trust.known(found, is_mid_turn=is_mid_turn)) is not None:
                 return found, is_trusted
             # Going on without them would let the very call that they guard run unguarded.

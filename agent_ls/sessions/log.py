@@ -46,7 +46,7 @@ class SessionLog:
         self.env_folder = self.folder / "env"
         self.keys = keys or Keys({})
         self.transcript = Transcript(self.folder / "transcript.jsonl", session_id, root, self.keys)
-        self._root = root
+        self._root, self._title_path = root, self.folder / "title.txt"
         self._may_be_torn = False
         self._known_size = 0
         self._lock: BinaryIO | None = None
@@ -56,7 +56,7 @@ class SessionLog:
             files.make_private_folder(self.env_folder)
             files.append_private(self.transcript.path, b"")
             self.append({"version": VERSION, "project": str(self._root), "createdAt": timestamp()})
-            self.rename(title)
+            files.append_private(self._title_path, self._as_stored(title))
         except (OSError, TurnStopped) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise SessionError(
@@ -67,15 +67,14 @@ class SessionLog:
     @property
     def title(self) -> str:
         with contextlib.suppress(OSError):
-            return (self.folder / "title.txt").read_text("utf-8", "replace")
+            return self._title_path.read_text("utf-8", "replace")
         return "Untitled"
 
     def rename(self, title: str) -> None:
-        files.write_bytes(
-            self.folder / "title.txt",
-            self.keys.hidden_in(title).encode(errors="replace"),
-            new_mode=0o600,
-        )
+        files.write_bytes(self._title_path, self._as_stored(title), new_mode=0o600)
+
+    def _as_stored(self, title: str) -> bytes:
+        return self.keys.hidden_in(title).encode(errors="replace")
 
     def is_of_this_project(self) -> bool:
         """True also if its first line is damaged, since a damaged chat must still be listed."""

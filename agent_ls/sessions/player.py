@@ -39,7 +39,7 @@ CLOSING_SECONDS = 5
 class Player:
     def __init__(self, log: SessionLog, project: Project, editor: Editor) -> None:
         places = self._places = project.places
-        self.settings = LiveSettings(places, project.given_trust)
+        self.settings = LiveSettings(project.reader, project.given_trust)
         # Those that the editor brings, beside the settings'.
         self.clients_servers: Sequence[McpServer] = ()
         self._log, self._project = log, project

@@ -17,8 +17,10 @@ from agent_ls.sessions.doctor import examine
 from agent_ls.sessions.file_finder import FileFinder
 from agent_ls.sessions.keys import Keys
 from agent_ls.sessions.project_trust import TRUST_NAMES, ProjectTrust
+from agent_ls.sessions.rehearsal import build_shapes
 from agent_ls.sessions.replay import SessionError
-from agent_ls.settings.load import Found, Settings, find
+from agent_ls.sessions.settings_reader import SettingsReader
+from agent_ls.settings.load import Found, Settings
 from agent_ls.settings.places import Places
 from agent_ls.settings.templates import read_templates
 from agent_ls.system import is_within
@@ -39,7 +41,7 @@ class Project:
             self.places.home / "hook-runs" / self.places.project_key, self.places.root
         )
         self._finder = FileFinder(self.environ)
-        self._found: Found | None = None
+        self.reader = SettingsReader(self.places)
 
     def set_folders(self, folders: Iterable[Path]) -> None:
         real = dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders)
@@ -52,9 +54,8 @@ class Project:
 
     async def found(self) -> tuple[Found, bool | None]:
         """What is on disk, and whether it is trusted. None if that is undecided."""
-        if not self._found or self._found.watch.may_have_changed():
-            self._found = await asyncio.to_thread(find, self.places)
-        return self._found, ProjectTrust(self.places, self.given_trust).known(self._found)
+        found = await self.reader.read()
+        return found, ProjectTrust(self.places, self.given_trust).known(found)
 
     async def likely_settings(self) -> Settings:
         """Those of a new session, if the user trusts the project when asked."""
@@ -118,9 +119,8 @@ class Project:
         self.pool.start_early(settings.mcp_servers, keys.env_for_children(settings.pass_env))
         for model in [settings.model] if settings.model else await catalog.usual_models():
             with contextlib.suppress(ModelError):
-                # Connecting to Ollama loads the model, which only a prompt is worth.
-                if not model.startswith("ollama/"):
-                    await catalog.open(model).connect()
+                await catalog.open(model).rehearse()
+        await build_shapes()
 
     def keys(self, settings: Settings) -> Keys:
         return Keys(self.environ, self.catalog(settings).key_variables)

@@ -7,11 +7,22 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agent_ls.messages import Json, Message
-from agent_ls.protocol.base import Mode
+from agent_ls.protocol.base import MODES, Mode
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.methods import PromptParams
 
 VERSION = 1
+
+# What reading a log relies on. The rest of an event is only handed on to a front end.
+_TEXT_FIELDS = {
+    "turnStarted": ("turnId",),
+    "text": ("messageId", "text"),
+    "thought": ("messageId", "text"),
+    "toolCall": ("callId",),
+    "toolResult": ("callId",),
+    "questionAsked": ("questionId",),
+    "questionAnswered": ("questionId",),
+}
 
 
 class SessionError(ValueError):
@@ -84,7 +95,7 @@ def _check_header(record: Any, project: str) -> None:
 
 def _apply(record: Any, stored: Stored) -> None:
     match record:
-        case {"event": event}:
+        case {"event": {"type": str(), "seq": int()} as event}:
             _apply_event(event, stored)
         case {"message": message}:
             stored.messages.append(Message.model_validate(message))
@@ -92,10 +103,10 @@ def _apply(record: Any, stored: Stored) -> None:
             stored.messages = list(map(Message.model_validate, messages))
         case {"accepted": {"turnId": str(turn_id), "content": content}}:
             stored.open_turns[turn_id] = content
-        case {"choice": choice}:
-            stored.choice = Choice(choice["model"], choice["mode"])
-        case {"change": change}:
-            stored.changes.append(Change(change["path"], change["before"], change["after"]))
+        case {"choice": {"model": str() | None as model, "mode": mode}} if mode in (*MODES, None):
+            stored.choice = Choice(model, mode)
+        case {"change": {"path": str(path), "before": str() | None as before, "after": str(after)}}:
+            stored.changes.append(Change(path, before, after))
         case {"unsent": content}:
             stored.unsent = PromptParams.model_validate({"content": content}).content
         case {"undo": str(turn_id)}:
@@ -104,6 +115,10 @@ def _apply(record: Any, stored: Stored) -> None:
 
 def _apply_event(event: Json, stored: Stored) -> None:
     stored.last_seq = max(stored.last_seq, event["seq"])
+    texts = [event[name] for name in _TEXT_FIELDS.get(event["type"], ())]
+    texts += [event.get("turnId", ""), event.get("parentCallId", "")]
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("a field of an event is not text")
     if event["type"] == "turnStarted":
         stored.unsent = None
         is_within = any(turn_id in stored.marks for turn_id in stored.open_turns)

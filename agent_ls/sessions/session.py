@@ -241,10 +241,11 @@ class Session:
             time=timestamp(),
             parent_call_id=parent_call_id,
         )
-        written = json.dumps(event.to_wire())
+        wire = event_to_wire(envelope, event)
+        self._log.add_event(wire)
+        written = json.dumps(wire)
         if (hidden := self._log.keys.hidden_in(written)) != written:
             event = type(event).model_validate(json.loads(hidden))
-        self._log.add_event(event_to_wire(envelope, event))
         return envelope, event
 
 

@@ -31,7 +31,6 @@ SourceName = Annotated[str, AfterValidator(_is_a_source)]
 class Section(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel,
-        use_attribute_docstrings=True,
         strict=True,
         frozen=True,
         defer_build=True,
@@ -43,128 +42,205 @@ class Section(BaseModel):
 
 
 class Limits(Section):
-    stop_continuations: int = Field(default=8, ge=0)
-    """How often stop hooks may continue one turn."""
-    length_continuations: int = Field(default=3, ge=0)
-    """How often replies that were cut at the output limit are continued in one turn."""
-    context_tokens: int | None = Field(default=None, ge=1)
-    """The window that results and compaction are sized to. The model's own unless set."""
-    steps: int = Field(default=500, ge=1)
-    """Model calls in one turn, sub-agents included."""
-    model_idle_seconds: float = Field(default=180, gt=0, le=86_400)
-    """How long the model may be silent before the call is tried again."""
+    stop_continuations: int = Field(
+        default=8, ge=0, description="How often stop hooks may continue one turn."
+    )
+    length_continuations: int = Field(
+        default=3,
+        ge=0,
+        description="How often replies that were cut at the output limit are continued in one "
+        "turn.",
+    )
+    context_tokens: int | None = Field(
+        default=None,
+        ge=1,
+        description="The window that results and compaction are sized to. The model's own "
+        "unless set.",
+    )
+    steps: int = Field(
+        default=500, ge=1, description="Model calls in one turn, sub-agents included."
+    )
+    model_idle_seconds: float = Field(
+        default=180,
+        gt=0,
+        le=86_400,
+        description="How long the model may be silent before the call is tried again.",
+    )
 
 
 class Permissions(Section):
-    allow: list[str] = []
-    """Rules for what runs without asking, such as `Bash(npm test:*)`."""
-    ask: list[str] = []
-    """Rules for what asks first, in every mode."""
-    deny: list[str] = []
-    """Rules for what is refused, such as `Read(.env)`."""
+    allow: list[str] = Field(
+        default=[], description="Rules for what runs without asking, such as `Bash(npm test:*)`."
+    )
+    ask: list[str] = Field(default=[], description="Rules for what asks first, in every mode.")
+    deny: list[str] = Field(
+        default=[], description="Rules for what is refused, such as `Read(.env)`."
+    )
 
 
 class Provider(Section):
-    base_url: str = Field(pattern=r"^https?://")
-    """The address that `/chat/completions` is added to."""
-    key_variable: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
-    """The name of the variable that holds the key."""
+    base_url: str = Field(
+        pattern=r"^https?://", description="The address that `/chat/completions` is added to."
+    )
+    key_variable: str | None = Field(
+        default=None,
+        pattern=r"^[A-Za-z_]\w*$",
+        description="The name of the variable that holds the key.",
+    )
 
 
 class McpEntry(Section):
-    type: Literal["stdio", "http", "streamable-http", "sse"] | None = None
-    """Needed only for `sse`."""
-    command: str | None = Field(default=None, pattern=r"\S")
-    """A program that speaks MCP on stdio. It starts with no shell."""
+    type: Literal["stdio", "http", "streamable-http", "sse"] | None = Field(
+        default=None, description="Needed only for `sse`."
+    )
+    command: str | None = Field(
+        default=None,
+        pattern=r"\S",
+        description="A program that speaks MCP on stdio. It starts with no shell.",
+    )
     args: list[str] = []
     env: dict[str, str | int | bool | None] = {}
     cwd: str | None = None
-    url: str | None = None
-    """The address of a server on HTTP."""
+    url: str | None = Field(default=None, description="The address of a server on HTTP.")
     headers: dict[str, str] = {}
-    timeout: float | None = Field(default=None, gt=0, le=86_400_000)
-    """Seconds for one call. Over 3,600, it is read as milliseconds."""
-    include_tools: list[str] | None = None
-    """The only tools to offer, by the server's own names."""
+    timeout: float | None = Field(
+        default=None,
+        gt=0,
+        le=86_400_000,
+        description="Seconds for one call. Over 3,600, it is read as milliseconds.",
+    )
+    include_tools: list[str] | None = Field(
+        default=None, description="The only tools to offer, by the server's own names."
+    )
     exclude_tools: list[str] = []
     disabled: bool = False
 
 
 class SettingsFile(Section):
-    model: ModelName | None = None
-    """`PROVIDER/NAME`, such as `gemini/gemini-4-hydrogen` or `ollama/qwen3`."""
-    providers: dict[Annotated[str, AfterValidator(_is_a_new_provider)], Provider] = {}
-    """Servers that speak OpenAI's Chat Completions, by name."""
-    mode: Mode | None = None
-    """What runs without asking. `plan`: read only. `ask`: reads. `edit`: edits too. `auto`: all."""
-    permissions: Permissions = Field(default_factory=Permissions)
-    """Rules, in Claude Code's syntax."""
+    model: ModelName | None = Field(
+        default=None,
+        description="`PROVIDER/NAME`, such as `gemini/gemini-4-hydrogen` or `ollama/qwen3`.",
+    )
+    providers: dict[Annotated[str, AfterValidator(_is_a_new_provider)], Provider] = Field(
+        default={}, description="Servers that speak OpenAI's Chat Completions, by name."
+    )
+    mode: Mode | None = Field(
+        default=None,
+        description="What runs without asking. `plan`: read only. `ask`: reads. `edit`: edits "
+        "too. `auto`: all.",
+    )
+    permissions: Permissions = Field(
+        default_factory=Permissions, description="Rules, in Claude Code's syntax."
+    )
     limits: Limits = Field(default_factory=Limits)
-    keep_sessions_days: int | None = Field(default=None, ge=1)
-    """Deletes chats that were last used longer ago. Ignored in a project's files."""
-    pass_env: list[str] = []
-    """Provider keys that hooks, commands and MCP servers may see."""
-    hook_sources: list[SourceName] | None = None
-    """Whose hook files to load: `claude-code`, `gemini-cli`, `codex`, `code-rs`. All unless set."""
-    disabled_hooks: list[str] = []
-    """The ids or names of hooks to turn off."""
-    plugins: list[str] = []
-    """Folders of Claude Code plugins or Gemini CLI extensions whose hooks to load."""
+    keep_sessions_days: int | None = Field(
+        default=None,
+        ge=1,
+        description="Deletes chats that were last used longer ago. Ignored in a project's files.",
+    )
+    pass_env: list[str] = Field(
+        default=[], description="Provider keys that hooks, commands and MCP servers may see."
+    )
+    hook_sources: list[SourceName] | None = Field(
+        default=None,
+        description="Whose hook files to load: `claude-code`, `gemini-cli`, `codex`, `code-rs`."
+        " All unless set.",
+    )
+    disabled_hooks: list[str] = Field(
+        default=[], description="The ids or names of hooks to turn off."
+    )
+    plugins: list[str] = Field(
+        default=[],
+        description="Folders of Claude Code plugins or Gemini CLI extensions whose hooks to load.",
+    )
     # These two are read entry by entry, so that a bad one costs only itself.
-    hooks: dict[str, Any] = {}
-    """For each event, a list of groups. The event's spelling decides the dialect."""
-    mcp_servers: dict[str, Any] = {}
-    """MCP servers, by name."""
+    hooks: dict[str, Any] = Field(
+        default={},
+        description="For each event, a list of groups. The event's spelling decides the dialect.",
+    )
+    mcp_servers: dict[str, Any] = Field(default={}, description="MCP servers, by name.")
 
 
 class HookEntry(Section):
-    type: Literal["command", "http", "prompt"] = "command"
-    """Runs a `command`, POSTs to a `url`, or asks the model a `prompt`."""
-    name: str | None = None
-    """Shown in the chat. Else the base name of the command's first word."""
-    description: str | None = None
-    """A note for people."""
-    condition: str | None = Field(default=None, alias="if")
-    """A rule such as `Bash(git *)`. The hook runs only for calls that it touches."""
-    timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    """In seconds. It ends the hook's whole process tree."""
-    on_failure: Literal["ask", "block", "allow", "continue"] = "ask"
-    """What happens when a guard crashes or times out. `continue` is the same as `allow`."""
-    is_async: bool = Field(default=False, alias="async")
-    """Runs in the background, and cannot block."""
-    status_message: str | None = None
-    """Shown while it runs."""
-    tool_text: bool = False
-    """On `BeforeModel`: also show it tool results and instruction files."""
-    editor: bool = False
-    """Adds `editor` to the payload: the active file, selection, unsaved files and diagnostics."""
+    type: Literal["command", "http", "prompt"] = Field(
+        default="command",
+        description="Runs a `command`, POSTs to a `url`, or asks the model a `prompt`.",
+    )
+    name: str | None = Field(
+        default=None,
+        description="Shown in the chat. Else the base name of the command's first word.",
+    )
+    description: str | None = Field(default=None, description="A note for people.")
+    condition: str | None = Field(
+        default=None,
+        alias="if",
+        description="A rule such as `Bash(git *)`. The hook runs only for calls that it touches.",
+    )
+    timeout: float | None = Field(
+        default=None,
+        gt=0,
+        allow_inf_nan=False,
+        description="In seconds. It ends the hook's whole process tree.",
+    )
+    on_failure: Literal["ask", "block", "allow", "continue"] = Field(
+        default="ask",
+        description="What happens when a guard crashes or times out. `continue` is the same as "
+        "`allow`.",
+    )
+    is_async: bool = Field(
+        default=False, alias="async", description="Runs in the background, and cannot block."
+    )
+    status_message: str | None = Field(default=None, description="Shown while it runs.")
+    tool_text: bool = Field(
+        default=False,
+        description="On `BeforeModel`: also show it tool results and instruction files.",
+    )
+    editor: bool = Field(
+        default=False,
+        description="Adds `editor` to the payload: the active file, selection, unsaved files "
+        "and diagnostics.",
+    )
 
-    command: str | None = Field(default=None, pattern=r"\S")
-    """Runs in a shell, in the project's root, with the payload on stdin."""
-    args: list[str] | None = None
-    """With these, `command` is a program that starts with no shell."""
-    cwd: str | None = None
-    """Relative to the project."""
-    env: dict[str, str] = {}
-    """More variables for the command."""
+    command: str | None = Field(
+        default=None,
+        pattern=r"\S",
+        description="Runs in a shell, in the project's root, with the payload on stdin.",
+    )
+    args: list[str] | None = Field(
+        default=None, description="With these, `command` is a program that starts with no shell."
+    )
+    cwd: str | None = Field(default=None, description="Relative to the project.")
+    env: dict[str, str] = Field(default={}, description="More variables for the command.")
 
-    url: str | None = Field(default=None, pattern=r"^https?://")
-    """Gets the payload by POST. A 2xx body is the output."""
-    headers: dict[str, str] = {}
-    """They may use the variables in `allowedEnvVars`."""
-    allowed_env_vars: list[str] = []
-    """The only variables that a header may use."""
+    url: str | None = Field(
+        default=None,
+        pattern=r"^https?://",
+        description="Gets the payload by POST. A 2xx body is the output.",
+    )
+    headers: dict[str, str] = Field(
+        default={}, description="They may use the variables in `allowedEnvVars`."
+    )
+    allowed_env_vars: list[str] = Field(
+        default=[], description="The only variables that a header may use."
+    )
 
-    prompt: str | None = None
-    """The condition that the model judges. The payload replaces `$ARGUMENTS`."""
-    continue_on_block: bool = False
-    """A no from the model denies the call, and does not end the turn."""
+    prompt: str | None = Field(
+        default=None,
+        description="The condition that the model judges. The payload replaces `$ARGUMENTS`.",
+    )
+    continue_on_block: bool = Field(
+        default=False, description="A no from the model denies the call, and does not end the turn."
+    )
 
 
 class HookGroup(Section):
-    matcher: str | None = None
-    """Which tools, or sources, its hooks are for: `Edit|Write`, or a regular expression."""
-    sequential: bool = False
-    """Runs this event's hooks one after another, each on what the one before left."""
-    hooks: list[Any]
-    """The hooks of this group."""
+    matcher: str | None = Field(
+        default=None,
+        description="Which tools, or sources, its hooks are for: `Edit|Write`, or a regular "
+        "expression.",
+    )
+    sequential: bool = Field(
+        default=False,
+        description="Runs this event's hooks one after another, each on what the one before left.",
+    )
+    hooks: list[Any] = Field(description="The hooks of this group.")

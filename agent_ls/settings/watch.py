@@ -25,6 +25,8 @@ class Watch:
 
     def note(self, path: Path) -> None:
         """Call it before reading, so that a change in between is seen."""
+        if "\0" in str(path):  # No file has such a name.
+            return
         stamp = self._stamps.setdefault(str(path), _stamp(str(path)))
         if stamp:
             changed = max(stamp[:2])
@@ -50,7 +52,11 @@ class Watch:
             return []
 
     def may_have_changed(self) -> bool:
-        return self._is_too_fresh or any(_stamp(p) != stamp for p, stamp in self._stamps.items())
+        # Most of the files do not exist, and `access` says so without raising.
+        return self._is_too_fresh or any(
+            _stamp(path) != stamp if stamp else os.access(path, os.F_OK)
+            for path, stamp in self._stamps.items()
+        )
 
 
 def _stamp(path: str) -> _Stamp:

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from agent_ls.rules.access import Access, OwnState
 from agent_ls.tools.base import Arguments, BuiltinTool, CallSite, Output, Prepared, ToolError
@@ -13,10 +13,8 @@ from agent_ls.tools.jobs import Job
 class JobArguments(Arguments):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    id: str
-    """As run_shell_command returned it."""
-    stop: bool = False
-    """End the command and all its children."""
+    id: str = Field(description="As run_shell_command returned it.")
+    stop: bool = Field(default=False, description="End the command and all its children.")
 
 
 class BackgroundCommand(BuiltinTool[JobArguments]):

@@ -110,9 +110,7 @@ SystemText = Annotated[str, Field(min_length=1), AfterValidator(_is_usable)]
 
 class Arguments(BaseModel):
     # An argument that was silently ignored would make the call do something else than was meant.
-    model_config = ConfigDict(
-        extra="forbid", use_attribute_docstrings=True, frozen=True, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 M = TypeVar("M", bound=Arguments)
@@ -127,7 +125,12 @@ class BuiltinTool(Tool[M]):
 
     @property
     def spec(self) -> ToolSpec:
-        return ToolSpec(self.name, self.description, _schema(self.arguments))
+        return self.fixed_spec()
+
+    @classmethod
+    @functools.cache
+    def fixed_spec(cls) -> ToolSpec:
+        return ToolSpec(cls.name, cls.description, _schema(cls.arguments))
 
     def validate(self, raw: Json) -> M:
         try:
@@ -140,7 +143,6 @@ class BuiltinTool(Tool[M]):
         return args.model_dump(exclude_defaults=True)
 
 
-@functools.cache
 def _schema(arguments: type[Arguments]) -> Json:
     schema = arguments.model_json_schema()
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from pydantic import Field
+
 from agent_ls.rules.access import Access, Reads
 from agent_ls.text import one_line
 from agent_ls.tools import search
@@ -13,10 +15,12 @@ from agent_ls.tools.found import listing, name_filter
 
 
 class GlobArguments(Arguments):
-    pattern: SystemText
-    """Such as src/**/*.py. One without a slash matches at any depth."""
-    dir_path: SystemText | None = None
-    """The folder to search. The whole workspace unless set."""
+    pattern: SystemText = Field(
+        description="Such as src/**/*.py. One without a slash matches at any depth."
+    )
+    dir_path: SystemText | None = Field(
+        default=None, description="The folder to search. The whole workspace unless set."
+    )
 
 
 class Glob(BuiltinTool[GlobArguments]):

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from pydantic import Field
+
 from agent_ls.rules.access import Access, Reads
 from agent_ls.text import one_line
 from agent_ls.tools import search
@@ -12,12 +14,13 @@ from agent_ls.tools.found import listing, name_filter
 
 
 class GrepArguments(Arguments):
-    pattern: SystemText
-    """A regular expression that matches within one line."""
-    dir_path: SystemText | None = None
-    """The folder or file to search. The whole workspace unless set."""
-    include_pattern: SystemText | None = None
-    """A glob that the files must match, such as *.{ts,tsx}."""
+    pattern: SystemText = Field(description="A regular expression that matches within one line.")
+    dir_path: SystemText | None = Field(
+        default=None, description="The folder or file to search. The whole workspace unless set."
+    )
+    include_pattern: SystemText | None = Field(
+        default=None, description="A glob that the files must match, such as *.{ts,tsx}."
+    )
     ignore_case: bool = False
 
 

@@ -2,6 +2,8 @@ import asyncio
 import os
 from functools import partial
 
+from pydantic import Field
+
 from agent_ls.rules.access import Access, Reads
 from agent_ls.tools.base import (
     Arguments,
@@ -16,8 +18,7 @@ from agent_ls.tools.found import listing
 
 
 class ListArguments(Arguments):
-    dir_path: SystemText
-    """Absolute, or relative to the project."""
+    dir_path: SystemText = Field(description="Absolute, or relative to the project.")
 
 
 class ListDirectory(BuiltinTool[ListArguments]):

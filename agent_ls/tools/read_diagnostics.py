@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from pydantic import Field
+
 from agent_ls.protocol.private import Problem
 from agent_ls.rules.access import Access, Reads
 from agent_ls.system import is_within, path_of_uri
@@ -19,8 +21,9 @@ _MAX_NEW_ERRORS = 10
 
 
 class DiagnosticArguments(Arguments):
-    file_path: SystemText | None = None
-    """Only this file's. Else all that the editor has."""
+    file_path: SystemText | None = Field(
+        default=None, description="Only this file's. Else all that the editor has."
+    )
 
 
 class ReadDiagnostics(BuiltinTool[DiagnosticArguments]):

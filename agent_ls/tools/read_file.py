@@ -31,12 +31,11 @@ _IMAGE_STARTS = {
 
 
 class ReadArguments(Arguments):
-    file_path: SystemText
-    """Absolute, or relative to the project."""
-    start_line: int | None = Field(default=None, ge=1)
-    """The first line to read, counted from 1."""
-    end_line: int | None = Field(default=None, ge=1)
-    """The last line to read."""
+    file_path: SystemText = Field(description="Absolute, or relative to the project.")
+    start_line: int | None = Field(
+        default=None, ge=1, description="The first line to read, counted from 1."
+    )
+    end_line: int | None = Field(default=None, ge=1, description="The last line to read.")
 
 
 class ReadFile(BuiltinTool[ReadArguments]):

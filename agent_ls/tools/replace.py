@@ -9,16 +9,16 @@ from agent_ls.tools.text_edit import replace_text
 
 
 class ReplaceArguments(Arguments):
-    file_path: SystemText
-    """Absolute, or relative to the project."""
-    old_string: str = Field(min_length=1)
-    """The exact text to change, with enough around it to occur only once."""
-    new_string: str
-    """The text to put in its place."""
-    allow_multiple: bool = False
-    """Change every occurrence."""
-    instruction: str | None = None
-    """What the edit is for, in a few words."""
+    file_path: SystemText = Field(description="Absolute, or relative to the project.")
+    old_string: str = Field(
+        min_length=1,
+        description="The exact text to change, with enough around it to occur only once.",
+    )
+    new_string: str = Field(description="The text to put in its place.")
+    allow_multiple: bool = Field(default=False, description="Change every occurrence.")
+    instruction: str | None = Field(
+        default=None, description="What the edit is for, in a few words."
+    )
 
 
 class Replace(BuiltinTool[ReplaceArguments]):

@@ -48,12 +48,17 @@ _UNATTENDED = {
 
 class CommandArguments(Arguments):
     command: SystemText
-    description: str | None = None
-    """What the command is for, in a few words."""
-    timeout_seconds: float | None = Field(default=None, gt=0, le=3600)
-    """120 unless set; at most 3600."""
-    is_background: bool = False
-    """For a server or watcher: leaves it running, and returns an id by which to read or stop it."""
+    description: str | None = Field(
+        default=None, description="What the command is for, in a few words."
+    )
+    timeout_seconds: float | None = Field(
+        default=None, gt=0, le=3600, description="120 unless set; at most 3600."
+    )
+    is_background: bool = Field(
+        default=False,
+        description="For a server or watcher: leaves it running, and returns an id by which to "
+        "read or stop it.",
+    )
 
 
 class RunShellCommand(BuiltinTool[CommandArguments]):

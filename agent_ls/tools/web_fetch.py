@@ -20,8 +20,9 @@ def _canonical(url: str) -> str:
 
 class FetchArguments(Arguments):
     url: Annotated[str, Field(max_length=8000), AfterValidator(_canonical)]
-    offset: int = Field(default=0, ge=0)
-    """The character to start from, to read on in a long page."""
+    offset: int = Field(
+        default=0, ge=0, description="The character to start from, to read on in a long page."
+    )
 
 
 class WebFetch(BuiltinTool[FetchArguments]):

@@ -1,5 +1,7 @@
 import asyncio
 
+from pydantic import Field
+
 from agent_ls.rules.access import Access, Edits
 from agent_ls.tools import text_file
 from agent_ls.tools.base import Arguments, BuiltinTool, CallSite, Prepared, SystemText, ToolError
@@ -7,10 +9,8 @@ from agent_ls.tools.text_edit import rewritten
 
 
 class WriteArguments(Arguments):
-    file_path: SystemText
-    """Absolute, or relative to the project."""
-    content: str
-    """The whole file."""
+    file_path: SystemText = Field(description="Absolute, or relative to the project.")
+    content: str = Field(description="The whole file.")
 
 
 class WriteFile(BuiltinTool[WriteArguments]):

@@ -14,8 +14,9 @@ class Todo(Arguments):
 
 
 class TodoArguments(Arguments):
-    todos: list[Todo] = Field(max_length=100)
-    """The whole list, which replaces the last one."""
+    todos: list[Todo] = Field(
+        max_length=100, description="The whole list, which replaces the last one."
+    )
 
 
 class WriteTodos(BuiltinTool[TodoArguments]):

@@ -2,14 +2,14 @@
 
 import contextlib
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
-from agent_ls.messages import Json, Text, Thought
+from agent_ls.messages import Json, Message, Text, Thought
 from agent_ls.models import http
 from agent_ls.models.anthropic.reply import ReplyBuilder
-from agent_ls.models.anthropic.request import body
+from agent_ls.models.anthropic.request import body, translate
 from agent_ls.models.base import BadReplyError, ModelError, Reply, Request
 from agent_ls.models.errors import from_api
 from agent_ls.models.remote import RemoteModel
@@ -42,9 +42,13 @@ class Anthropic(RemoteModel):
             case {"capabilities": {"thinking": {"types": {"adaptive": {"supported": True}}}}}:
                 self._can_think = True
 
+    def translate(self, messages: Sequence[Message]) -> list[Json]:
+        return translate(messages)
+
     async def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
         request, builder = self._without_stale_thoughts(request), ReplyBuilder()
-        wire = body(request, self._output_tokens, can_think=self._can_think)
+        messages = self.translation.of(request.messages)
+        wire = body(request, messages, self._output_tokens, can_think=self._can_think)
         events = http.events(self.endpoint, self._url("messages"), self._headers, wire)
         try:
             async with contextlib.aclosing(events):

@@ -18,8 +18,12 @@ _OPTIONS = {
 }
 
 
-def body(request: Request, max_tokens: int, *, can_think: bool) -> Json:
-    messages = _messages(request.messages)
+def body(request: Request, messages: list[Json], max_tokens: int, *, can_think: bool) -> Json:
+    # Only a hook's edit leaves the model first or last, which the API refuses.
+    if not messages or messages[0]["role"] == "assistant":
+        messages.insert(0, {"role": "user", "content": [_text(CONTINUE)]})
+    if messages[-1]["role"] == "assistant":
+        messages.append({"role": "user", "content": [_text(CONTINUE)]})
     # Two marks: the tools and system prompt outlive a compaction, and the chat does not.
     messages[-1]["content"][-1] |= _CACHED
     wire: Json = {
@@ -42,7 +46,7 @@ def body(request: Request, max_tokens: int, *, can_think: bool) -> Json:
     return wire
 
 
-def _messages(messages: Sequence[Message]) -> list[Json]:
+def translate(messages: Sequence[Message]) -> list[Json]:
     wire: list[Json] = []
     ids: dict[str, str] = {}
     for message in messages:
@@ -56,11 +60,6 @@ def _messages(messages: Sequence[Message]) -> list[Json]:
             wire[-1]["content"] += blocks
         elif blocks:
             wire.append({"role": role, "content": blocks})
-    # Only a hook's edit leaves the model first or last, which the API refuses.
-    if not wire or wire[0]["role"] == "assistant":
-        wire.insert(0, {"role": "user", "content": [_text(CONTINUE)]})
-    if wire[-1]["role"] == "assistant":
-        wire.append({"role": "user", "content": [_text(CONTINUE)]})
     return wire
 
 

@@ -1,21 +1,25 @@
 """Streams a reply through google-genai."""
 
+import asyncio
 import functools
 import warnings
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from agent_ls.messages import Json, Text, Thought
+from agent_ls.messages import Json, Message, Text, Thought
 from agent_ls.models import http
 from agent_ls.models.base import BadReplyError, Reply, Request
 from agent_ls.models.endpoint import Endpoint
 from agent_ls.models.errors import from_api
 from agent_ls.models.gemini.reply import ReplyBuilder
-from agent_ls.models.gemini.request import body
+from agent_ls.models.gemini.request import body, translate
 from agent_ls.models.remote import RemoteModel
+from agent_ls.models.translation import Translation
+from agent_ls.startup import loading
 
 if TYPE_CHECKING:
+    import httpx2
     from google import genai
 
 _API_VERSION = "v1beta"
@@ -25,10 +29,14 @@ _READ_TIMEOUT_MS = 3_600_000
 
 class Gemini(RemoteModel):
     context_tokens = 1_048_576
-    _sign_all_steps = False
+    _signs_all_steps = False
 
     def load(self) -> None:
         _client(self.endpoint)
+
+    async def rehearse(self) -> None:
+        await self.connect()
+        await asyncio.to_thread(_build_sdk_types, self.endpoint)
 
     async def list_names(self) -> list[str]:
         return [
@@ -43,29 +51,24 @@ class Gemini(RemoteModel):
     def adopt(self, description: Json) -> None:
         self.context_tokens = http.count(description.get("inputTokenLimit")) or self.context_tokens
 
+    def translate(self, messages: Sequence[Message]) -> list[Json]:
+        return translate(messages, sign_all_steps=self._signs_all_steps)
+
     async def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
         from google.genai import errors
 
         builder = ReplyBuilder()
         http.opened.set(responses := [])
-        # The body goes as `extra_body`, which replaces the placeholder: the SDK's typed route
-        # blocks the event loop for hundreds of milliseconds on a long history.
-        chunks: Any = await _client(self.endpoint).aio.models.generate_content_stream(
-            model=request.model,
-            contents="placeholder",
-            config={
-                "automatic_function_calling": {"disable": True},
-                "http_options": {"extra_body": body(request, sign_all_steps=self._sign_all_steps)},
-            },
-        )
+        wire = body(request, self.translation.of(request.messages))
+        chunks = await _send(_client(self.endpoint), request.model, wire)
         try:
             async for chunk in chunks:
-                wire = chunk.model_dump(mode="json", by_alias=True, exclude_none=True)
-                for piece in builder.add(wire) or [Text(text="")]:
+                plain = chunk.model_dump(mode="json", by_alias=True, exclude_none=True)
+                for piece in builder.add(plain) or [Text(text="")]:
                     yield piece
         except errors.APIError as error:
-            if "missing a thought_signature" in (error.message or "") and not self._sign_all_steps:
-                self._sign_all_steps = True
+            if "missing a thought_signature" in (error.message or "") and not self._signs_all_steps:
+                self._sign_all_steps()
                 raise BadReplyError("Gemini wants a signature on an earlier call") from None
             delay = responses[-1].headers.get("retry-after") if responses else None
             raise from_api(self.endpoint, request.model, error.code, error.details, delay) from None
@@ -73,8 +76,13 @@ class Gemini(RemoteModel):
             for response in responses:
                 await response.aclose()
             await chunks.aclose()
-        self._sign_all_steps |= builder.finish_reason == "MISSING_THOUGHT_SIGNATURE"
+        if builder.finish_reason == "MISSING_THOUGHT_SIGNATURE":
+            self._sign_all_steps()
         yield builder.finish()
+
+    def _sign_all_steps(self) -> None:
+        self._signs_all_steps = True
+        self.translation = Translation(self.translate)
 
     async def _get(self, route: str) -> Json:
         """Without the SDK, which takes a second to load."""
@@ -82,8 +90,42 @@ class Gemini(RemoteModel):
         return await http.fetch(self.endpoint, url, {"x-goog-api-key": self.endpoint.key})
 
 
+async def _send(client: "genai.Client", model: str, wire: Json) -> Any:
+    # The body goes as `extra_body`, which replaces the empty content: the SDK's typed route
+    # blocks the event loop for hundreds of milliseconds on a long history.
+    return await client.aio.models.generate_content_stream(
+        model=model,
+        contents={"parts": []},
+        config={
+            "automatic_function_calling": {"disable": True},
+            "http_options": {"extra_body": wire},
+        },
+    )
+
+
+@functools.cache
+def _build_sdk_types(endpoint: Endpoint) -> None:
+    """The SDK builds each on first use, so it is given an exchange that stays in memory."""
+    import httpx2
+
+    reply = 'data: {"candidates": [{"content": {"parts": [{"text": ""}]}}]}\n\n'
+    transport = httpx2.MockTransport(lambda _: httpx2.Response(200, text=reply))
+
+    async def exchange() -> None:
+        client = _sdk_client(endpoint, httpx2.AsyncClient(transport=transport))
+        async for _ in await _send(client, "none", {}):
+            pass
+
+    asyncio.run(exchange())
+
+
 @functools.lru_cache(maxsize=4)
 def _client(endpoint: Endpoint) -> "genai.Client":
+    with loading():
+        return _sdk_client(endpoint, http.client())
+
+
+def _sdk_client(endpoint: Endpoint, sender: "httpx2.AsyncClient") -> "genai.Client":
     from google import genai
 
     # We report an unknown finish reason ourselves.
@@ -92,6 +134,9 @@ def _client(endpoint: Endpoint) -> "genai.Client":
         api_version=_API_VERSION,
         base_url=endpoint.base_url,
         timeout=_READ_TIMEOUT_MS,
-        httpx_async_client=http.client(),
+        httpx_async_client=sender,
+        # For the clients that it makes beside ours, and that are never used.
+        client_args={"verify": http.certificates()},
+        async_client_args={"ssl": http.certificates()},
     )
     return genai.Client(vertexai=False, api_key=endpoint.key, http_options=options)

@@ -1,33 +1,35 @@
 """Our request in the shapes of Gemini's REST API."""
 
+import functools
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from agent_ls.messages import Image, Json, Message, Text, Thought, ToolCall, ToolResult
-from agent_ls.models.base import CONTINUE, Request
+from agent_ls.models.base import CONTINUE, Request, ToolSpec
 
 # The documented stand-in, in base64, for calls that Gemini did not sign.
 FOREIGN_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 
 
-def body(request: Request, *, sign_all_steps: bool = False) -> Json:
+def body(request: Request, contents: list[Json]) -> Json:
+    # Only a hook's edit leaves the model first or last, which the API refuses.
+    filler = {"role": "user", "parts": [{"text": CONTINUE}]}
+    if not contents or contents[0]["role"] == "model":
+        contents = [filler, *contents]
     wire: Json = {
-        "contents": _contents(request.messages, sign_all_steps),
+        "contents": [*contents, filler] if contents[-1]["role"] == "model" else contents,
         "systemInstruction": {"parts": [{"text": request.system_text}]},
         "generationConfig": {"thinkingConfig": {"includeThoughts": True}} | request.config,
     }
     if request.tools:
-        declarations = [
-            {"name": t.name, "description": t.description, "parametersJsonSchema": _plain(t.schema)}
-            for t in request.tools
-        ]
-        wire["tools"] = [{"functionDeclarations": declarations}]
+        wire["tools"] = [{"functionDeclarations": list(map(_declaration, request.tools))}]
         if request.demands_a_call:
             wire["toolConfig"] = {"functionCallingConfig": {"mode": "ANY"}}
     return wire
 
 
-def _contents(messages: Sequence[Message], sign_all_steps: bool) -> list[Json]:
+def translate(messages: Sequence[Message], *, sign_all_steps: bool = False) -> list[Json]:
     contents: list[Json] = []
     calls: dict[str, Json] = {}
     for message in messages:
@@ -39,13 +41,17 @@ def _contents(messages: Sequence[Message], sign_all_steps: bool) -> list[Json]:
                 last["parts"].append(part)
             else:
                 contents.append({"role": message.role, "parts": [part]})
-    # Only a hook's edit leaves the model first or last, which the API refuses.
-    filler = {"role": "user", "parts": [{"text": CONTINUE}]}
-    if not contents or contents[0]["role"] == "model":
-        contents.insert(0, filler)
-    if contents[-1]["role"] == "model":
-        contents.append(filler)
     return contents
+
+
+def _declaration(tool: ToolSpec) -> Json:
+    schema = _plain_schema(tool.schema_text)
+    return {"name": tool.name, "description": tool.description, "parametersJsonSchema": schema}
+
+
+@functools.lru_cache(maxsize=512)
+def _plain_schema(text: str) -> Json:
+    return _plain(json.loads(text))
 
 
 def _named(call: ToolCall, message: Message) -> Json:

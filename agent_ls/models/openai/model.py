@@ -1,15 +1,15 @@
 """Streams a reply from a server that speaks Chat Completions."""
 
 import contextlib
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
-from agent_ls.messages import Json, Text, Thought
+from agent_ls.messages import Json, Message, Text, Thought
 from agent_ls.models import http
 from agent_ls.models.base import ModelError, Reply, Request
 from agent_ls.models.errors import from_api
 from agent_ls.models.openai.reply import ReplyBuilder
-from agent_ls.models.openai.request import body
+from agent_ls.models.openai.request import body, translate
 from agent_ls.models.remote import RemoteModel
 from agent_ls.models.size import tokens_of_request
 
@@ -39,6 +39,9 @@ class ChatCompletions(RemoteModel):
         keys = ("max_model_len", "context_length", "context_window", "max_input_tokens")
         self.context_tokens = http.count(*map(description.get, keys)) or self.context_tokens
 
+    def translate(self, messages: Sequence[Message]) -> list[Json]:
+        return translate(messages, self.provider)
+
     async def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
         endpoint, builder = self.endpoint, ReplyBuilder(self.endpoint)
         # OpenAI refuses the old key for most models, and Ollama ignores the new one.
@@ -48,7 +51,7 @@ class ChatCompletions(RemoteModel):
                 f"OpenAI takes {_MAX_OPENAI_TOOLS} tools, and this chat has {len(request.tools)}. "
                 'Set "includeTools" on an MCP server, or turn one off.'
             )
-        wire = body(request, self.provider, limit_key)
+        wire = body(request, self.translation.of(request.messages), limit_key)
         chunks = http.events(endpoint, self._chat_url, self._headers, wire)
         async with contextlib.aclosing(chunks):
             async for chunk in chunks:

@@ -30,6 +30,9 @@ class Ollama(ChatCompletions):
                 f"{error}. Start it with `ollama serve`, or correct OLLAMA_HOST."
             ) from None
 
+    async def rehearse(self) -> None:
+        """Connecting loads the model, which only a prompt is worth."""
+
     async def list_names(self) -> list[str]:
         names = (
             str(entry.get("name")) for entry in http.records(await self._api("tags"), "models")

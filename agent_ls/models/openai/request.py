@@ -16,9 +16,12 @@ _OPTIONS = {
 }
 
 
-def body(request: Request, provider: str, output_limit_key: str) -> Json:
-    messages = [{"role": "system", "content": request.system_text}]
-    messages += _messages(request.messages, provider)
+def body(request: Request, chat: list[Json], output_limit_key: str) -> Json:
+    # Only a hook's edit leaves the model first or last, which many chat templates refuse.
+    filler = {"role": "user", "content": CONTINUE}
+    chat = [filler, *chat] if not chat or chat[0]["role"] == "assistant" else chat
+    chat = [*chat, filler] if chat[-1]["role"] == "assistant" else chat
+    messages = [{"role": "system", "content": request.system_text}, *chat]
     if "claude" in request.model:  # Through a router too, Claude caches only up to a mark.
         messages[0], messages[-1] = _marked(messages[0]), _marked(messages[-1])
     options = _OPTIONS | {"maxOutputTokens": output_limit_key}
@@ -39,7 +42,7 @@ def body(request: Request, provider: str, output_limit_key: str) -> Json:
     return wire
 
 
-def _messages(messages: Sequence[Message], provider: str) -> list[Json]:
+def translate(messages: Sequence[Message], provider: str) -> list[Json]:
     wire: list[Json] = []
     ids: dict[str, str] = {}
     # A tool message takes no image, so those wait until all the results of a reply are in.
@@ -58,11 +61,7 @@ def _messages(messages: Sequence[Message], provider: str) -> list[Json]:
                 said += part.images
             elif isinstance(part, Image) or (isinstance(part, Text) and part.text):
                 said.append(part)
-    wire += _from_user(said)
-    # Only a hook's edit leaves the model first or last, which many chat templates refuse.
-    filler = {"role": "user", "content": CONTINUE}
-    wire = [filler, *wire] if not wire or wire[0]["role"] == "assistant" else wire
-    return [*wire, filler] if wire[-1]["role"] == "assistant" else wire
+    return wire + _from_user(said)
 
 
 def _from_user(parts: list[Text | Image]) -> list[Json]:
