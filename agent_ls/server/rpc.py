@@ -88,6 +88,18 @@ class Rpc(LanguageServer):
         experimental = self.client_capabilities.experimental
         return isinstance(experimental, dict) and bool(experimental.get("agentLs"))
 
+    @property
+    def can_ask(self) -> bool:
+        """Eglot can, and does not say so."""
+        window = self.client_capabilities.window
+        return bool(window and window.show_message) or self.client_name == "eglot"
+
+    @property
+    def _can_show_documents(self) -> bool:
+        """Helix can, and does not say so."""
+        offer = (window := self.client_capabilities.window) and window.show_document
+        return bool(offer and offer.support) or self.client_name == "helix"
+
     def on(self, notification: str, listener: Callable[[Any], object]) -> None:
         """pygls takes only one handler for a method."""
         if notification not in self._listeners:
@@ -134,8 +146,7 @@ class Rpc(LanguageServer):
         return document and document.source
 
     async def show_document(self, path: Path) -> bool:
-        window = self.client_capabilities.window
-        if window and window.show_document and window.show_document.support:
+        if self._can_show_documents:
             with contextlib.suppress(JsonRpcException, TimeoutError):
                 async with asyncio.timeout(_SHOW_SECONDS):
                     params = types.ShowDocumentParams(path.as_uri(), take_focus=True)

@@ -90,7 +90,7 @@ class Server:
             await self._host.close()
 
     def _initialize(self, params: types.InitializeParams) -> None:
-        self.rpc.client_name = params.client_info.name if params.client_info else ""
+        self.rpc.client_name = params.client_info.name.lower() if params.client_info else ""
         editor: Editor = PlainEditor(
             self.rpc, self._buffers, self._diagnostics, lambda id_: self.host.folder_of(id_)
         )

@@ -51,11 +51,12 @@ def emacs(project):
         screen.type("M-x", "eglot", "Enter")
         screen.wait_for("Connected")
         screen.type("M-x", "agent", "Enter", "Make the tests pass.", "Enter")
-        screen.wait_for("[eglot]")
-        screen.wait_for("Trust this project")
-        screen.type("Trust in this chat", "Enter")
-        screen.wait_for("(default Deny)")
-        screen.type("Allow", "Enter")
+        screen.wait_for("Choose an option: No")
+        screen.type("C-a", "C-k", "Trust", "Space", "in", "Tab", "Enter")
+        screen.wait_for("Choose an option: Deny")
+        screen.type("C-a", "C-k", "Allow", "Enter")
+        eventually(lambda: screen.type("M->") or TOUR[-1] in screen.text)
+        screen.type("C-x", "1")
         for moment in TOUR:
             screen.wait_for(moment)
     assert project.has("cart.py.bak")
@@ -78,7 +79,7 @@ def helix(project):
 
 
 if __name__ == "__main__":
-    for editor in (helix, emacs):
+    for editor in (emacs, helix):
         with tempfile.TemporaryDirectory() as scratch, FakeGemini() as unused:
             project = Project(Path(scratch).resolve(), unused)
             project.copy_tour()

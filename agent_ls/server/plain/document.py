@@ -66,7 +66,7 @@ class ChatDocument:
             self._is_stale = False
             with contextlib.suppress(OSError):  # The turn itself reports a full disk.
                 text = await asyncio.to_thread(self._write, list(self._events))
-                if self._shown is not None and self._rpc.client_name.lower() in _NEED_EDITS:
+                if self._shown is not None and self._rpc.client_name in _NEED_EDITS:
                     await self._edit(self._shown, text)
                 if self._should_show:
                     self._should_show = False

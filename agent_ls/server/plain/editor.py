@@ -54,7 +54,6 @@ class PlainEditor:
             self._show_progress(envelope.turn_id, envelope.session_id, event)
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
-        window = self._rpc.client_capabilities.window
         if session_id:  # It has all of what a prompt may cut short.
             await self._document(session_id).until_current()
         lines = (question.title, question.message, question.command, question.diff)
@@ -63,7 +62,7 @@ class PlainEditor:
             clip("\n".join(filter(None, lines)), _MAX_MESSAGE_CHARS),
             [types.MessageActionItem(option.label) for option in question.options],
         )
-        patience = None if window and window.show_message else SILENCE_SECONDS * self.is_attended
+        patience = None if self._rpc.can_ask else SILENCE_SECONDS * self.is_attended
         with contextlib.suppress(JsonRpcException, TimeoutError):
             async with asyncio.timeout(patience):
                 chosen = await self._rpc.ask(
