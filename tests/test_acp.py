@@ -8,7 +8,7 @@ from acp import PROTOCOL_VERSION, RequestError, schema, spawn_agent_process
 
 from tests.support.mcp_server import server
 from tests.support.project import AGENT_LS, TOUR
-from tests.support.replies import call, http_error, stall, think
+from tests.support.replies import call, http_error, say, shell, stall, think
 
 
 class Editor:
@@ -120,3 +120,45 @@ async def test_modes_attachments_the_editors_servers_errors_and_cancel(project):
         editor.of("plan")[0].entries[0].content,
         editor.of("agent_thought_chunk")[0].content.text,
     ) == ("Look", "Hm.")
+
+
+@pytest.mark.parametrize(
+    ("chosen", "new", "is_stopped"),
+    [("auto", "plan", True), (None, "ask", True), ("ask", "edit", False)],
+)
+async def test_a_stricter_mode_stops_the_running_turn(project, chosen, new, is_stopped):
+    project.configure(mode="auto")
+    waits = shell("touch began; until [ -e go ]; do sleep 0.05; done")
+    project.model.script(waits, shell("touch ran"), say("Done."))
+
+    async with connected(project) as (editor, agent):
+        session_id = (await agent.new_session(cwd=str(project.root), mcp_servers=[])).session_id
+        if chosen:
+            await agent.set_session_mode(session_id=session_id, mode_id=chosen)
+        running = asyncio.create_task(agent.prompt(session_id=session_id, prompt=typed("Go")))
+        while not project.has("began"):
+            await asyncio.sleep(0.02)
+        await agent.set_session_mode(session_id=session_id, mode_id=new)
+        project.write("go", "")
+        ending = await running
+        loaded = await agent.load_session(
+            cwd=str(project.root), session_id=session_id, mcp_servers=[]
+        )
+
+    assert (ending.stop_reason == "cancelled", project.has("ran")) == (is_stopped, not is_stopped)
+    assert ("Stopped, because" if is_stopped else "from the next prompt on") in editor.text
+    assert loaded.modes.current_mode_id == new
+
+
+async def test_going_back_to_plan_mode_stops_a_plan_that_is_being_carried_out(project):
+    project.configure(mode="plan")
+    project.model.script(say("A plan."), stall("Half"))
+
+    async with connected(project) as (editor, agent):
+        session_id = (await agent.new_session(cwd=str(project.root), mcp_servers=[])).session_id
+        running = asyncio.create_task(agent.prompt(session_id=session_id, prompt=typed("Go")))
+        while "Half" not in editor.text:
+            await asyncio.sleep(0.02)
+        await agent.set_session_mode(session_id=session_id, mode_id="plan")
+
+        assert (await running).stop_reason == "cancelled"

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from tests.support.project import REPOSITORY, TOUR, snippet
-from tests.support.replies import call, say, stall
+from tests.support.project import REPOSITORY, TOUR, before_tool, prints, snippet
+from tests.support.replies import call, say, shell, stall
 
 # A script gets `chat()`, `await(text)`, and `seen`, which it leaves for the test.
 PRELUDE = """
@@ -29,7 +29,17 @@ end
 function until_(test) assert(vim.wait(90000, test, 20), chat() .. vim.inspect(seen)) end
 function await(text) until_(function() return chat():find(text, 1, true) ~= nil end) end
 """
+# Keys reach only a Neovim that runs its main loop, so this drives a second one.
+TYPIST = """
+local argv = { vim.v.progpath, "-n", "--embed", "--headless", "-u", "../typed.lua", "-i", "NONE" }
+local job = vim.fn.jobstart(argv, { rpc = true })
+function keys(text) vim.rpcrequest(job, "nvim_input", text) end
+function get(expression) return vim.rpcrequest(job, "nvim_eval", expression) end
+function is_asking() return vim.rpcrequest(job, "nvim_get_mode").mode == "c" end
+function chat() return get([[join(getbufline("agent-ls://chat", 1, "$"), "\\n")]]) end
+"""
 PLUGIN = snippet("editors.md", "Neovim").replace("~/agent-ls", str(REPOSITORY))
+PLAIN = snippet("editors.md", "Neovim with no plugin")
 
 
 @pytest.fixture
@@ -129,17 +139,145 @@ def test_the_plugins_commands(project, neovim):
     assert (last.model, "Summary." in last.text, seen["commands"]) == ("other", True, ["/retry"])
 
 
+def test_typing_answers_no_question_and_ctrl_c_denies(project, neovim):
+    project.write("../typed.lua", PLUGIN)
+    project.model.script(shell("touch ran"), say("Denied, I see."))
+
+    seen = neovim(
+        TYPIST,
+        """
+        keys(":Agent Go<CR>")
+        local after_question = 0
+        until_(function()
+          keys("4<CR>")
+          after_question = after_question + (chat():find("Question") and 1 or 0)
+          return after_question > 50
+        end)
+        seen.while_typing = chat()
+        until_(is_asking)
+        keys("<C-c>")
+        await("Denied, I see.")
+        seen.messages = get("execute('messages')")
+        """,
+    )
+
+    assert ("Answer" in seen["while_typing"], project.has("ran")) == (False, False)
+    assert ("**Answer:** Deny" in seen["chat"], "traceback" in seen["messages"]) == (True, False)
+
+
+def test_the_picker_has_the_reason_and_the_whole_command(project, neovim):
+    command = f"echo {'a' * 200}\necho hidden\recho shown"
+    project.add_hook("PreToolUse", before_tool("ask", "This touches production"))
+    project.model.script(shell(command), call("write_file", file_path="a", content="a"), say("Ok."))
+
+    seen = neovim(PLUGIN, 'vim.cmd("Agent Go") vim.cmd("only") await("Ok.")')
+
+    assert ["This touches production" in prompt for prompt in seen["questions"]] == [True, True]
+    assert seen["questions"][0].endswith(command.replace("\r", "^M"))
+
+
+def test_the_plugin_goes_on_after_the_server_dies_with_a_prompt_unanswered(project, neovim):
+    project.model.script(say("One."), say("Alive."))
+
+    neovim(
+        PLUGIN,
+        """
+        vim.cmd("Agent First")
+        await("One.")
+        local server = vim.api.nvim_get_proc_children(vim.fn.getpid())[1]
+        vim.uv.kill(server, "sigstop")
+        vim.cmd("Agent Lost")
+        vim.uv.kill(server, "sigkill")
+        await("The server stopped.")
+        vim.cmd("Agent Again")
+        await("Alive.")
+        """,
+    )
+
+
+@pytest.mark.parametrize("command", ["AgentCancel", "AgentNew"])
+def test_a_prompt_can_be_stopped_before_it_is_accepted(project, neovim, command):
+    def reply(request):
+        return say("Went on.") if "Second" in request.text else stall("Half")
+
+    project.model.script(reply, reply)
+
+    seen = neovim(
+        PLUGIN,
+        f'vim.cmd("Agent First") vim.cmd("{command}") vim.cmd("Agent Second") await("Went on.")',
+    )
+
+    is_same_chat = command == "AgentCancel"
+    assert ("First" in seen["chat"], "Cancelled." in seen["chat"]) == (is_same_chat, is_same_chat)
+    logs = [path.read_text() for path in project.home.glob("sessions/*/*.jsonl")]
+    assert any('"cancelled"' in log for log in logs)
+
+
+def test_the_chat_outlasts_bad_models_a_nul_and_its_buffer_and_shows_its_queue(project, neovim):
+    project.add_hook("UserPromptSubmit", prints(systemMessage="a\0b"))
+    project.model.script(stall("Half"))
+
+    seen = neovim(
+        PLUGIN,
+        """
+        vim.cmd("AgentModel nonsense")
+        vim.cmd("AgentModel nobody/nothing")
+        vim.cmd("Agent Refused")
+        vim.cmd("Agent Talk")
+        await("Half")
+        vim.cmd("wincmd l | bdelete")
+        vim.cmd("Agent Cover 100% of it")
+        local window = vim.fn.bufwinid("agent-ls://chat")
+        until_(function() return vim.wo[window].winbar:find("queued") end)
+        seen.bar = vim.api.nvim_eval_statusline(vim.wo[window].winbar, { maxwidth = 80 }).str
+        """,
+    )
+
+    assert "PROVIDER/NAME" in seen["notices"][0]
+    assert any(notice.endswith("a^@b") for notice in seen["notices"])
+    assert ("Talk" in seen["chat"], seen["chat"].endswith("Half")) == (True, True)
+    assert seen["bar"].endswith("working…  1 queued: Cover 100% of it")
+
+
+def test_with_no_plugin_home_is_no_project_and_the_chat_opens_at_the_new_turn(project, neovim):
+    project.configure()
+    root = project.write("../home/code/app/.git/HEAD", "").parents[1].resolve()
+    project.model.script(say("Line\n" * 100, "One."), say("Two."))
+
+    seen = neovim(
+        PLAIN,
+        """
+        vim.cmd("edit ~/notes.py")
+        vim.cmd("Agent Too early")
+        vim.cmd("edit ~/code/app/app.py")
+        until_(function() return #vim.lsp.get_clients({ bufnr = 0 }) > 0 end)
+        seen.roots = vim.tbl_map(function(c) return c.root_dir end, vim.lsp.get_clients())
+        vim.cmd("Agent First")
+        await("One.")
+        vim.cmd("Agent Second")
+        await("Two.")
+        local window = vim.fn.bufwinid("agent-chat.md")
+        until_(function() return vim.fn.line(".", window) > 100 end)
+        seen.line, seen.current = vim.fn.line(".", window), vim.fn.expand("%:t")
+        """,
+    )
+
+    assert (seen["roots"], seen["current"]) == ([str(root)], "app.py")
+    assert "has not started" in seen["notices"][0]
+    assert seen["chat"].split("\n")[seen["line"] - 1 :][:3] == ["## You", "", "Second"]
+
+
 def test_the_tour_with_no_plugin(project, neovim):
     project.copy_tour()
 
     seen = neovim(
-        snippet("editors.md", "Neovim with no plugin"),
+        PLAIN,
         """
         vim.cmd("edit cart.py")
         until_(function() return #vim.lsp.get_clients({ name = "agent-ls" }) > 0 end)
         vim.cmd("Agent Make the tests pass.")
         await("settings.local.json`.")
-        seen.modified = vim.bo.modified
+        seen.modified = vim.bo[vim.fn.bufnr("agent-chat.md")].modified
         """,
     )
 

@@ -1,5 +1,7 @@
 """An editor that knows only standard LSP."""
 
+import time
+
 import pytest
 
 from tests.support.client import WAIT, RpcError
@@ -11,8 +13,11 @@ CAPABLE = {
 }
 
 
-def start(project, capabilities=CAPABLE):
-    client = project.start_server(capabilities)
+def start(project, capabilities=CAPABLE, name="Any"):
+    client = project.start_server(None)
+    about = {"processId": None, "rootUri": project.root.as_uri(), "clientInfo": {"name": name}}
+    client.request("initialize", about | {"capabilities": capabilities})
+    client.send({"method": "initialized", "params": {}})
     client.handlers |= {
         "window/showDocument": {"success": True},
         "window/workDoneProgress/create": lambda _: None,
@@ -43,10 +48,10 @@ def test_prompts_form_a_chat_in_a_document_that_the_server_opens(project):
     first, second = execute(project, "prompt", "One"), execute(project, "prompt", "Two", "words")
     path = chat(project, first, "First answer.", "Two words", "Second.", "**Answer:** Allow")
     execute(project, "newChat")
+    third = execute(project, "prompt", "New")
+    chat(project, third, "Third.")
 
-    assert (
-        first["sessionId"] == second["sessionId"] != execute(project, "prompt", "New")["sessionId"]
-    )
+    assert first["sessionId"] == second["sessionId"] != third["sessionId"]
     assert client.params_of("window/showDocument")[0]["uri"] == path.as_uri()
     assert client.params_of("window/showMessageRequest")[0]["actions"][0] == {"title": "Deny"}
     assert "Message from careful" in client.params_of("window/showMessage")[0]["message"]
@@ -91,6 +96,60 @@ def test_an_editor_that_cannot_ask_gets_a_denial_and_skips_no_guard(project, is_
     project.add_hook("PreToolUse", "exit 2", scope="project")
     chat(project, execute(project, "prompt", "Again"), "Run `agent-ls trust`")
     assert len(project.model.requests) == 2
+
+
+def test_an_error_from_an_editor_that_can_ask_only_dismisses_that_question(project):
+    client = start(project)
+
+    def interrupt(_):
+        client.send({"id": client.received[-1]["id"], "error": {"code": -32603, "message": "^C"}})
+        return WAIT
+
+    client.answers = [interrupt, {"title": "Allow"}]
+    project.model.script(shell("touch first"), shell("touch second"), say("Done."))
+
+    path = chat(project, execute(project, "prompt", "Go"), "Done.")
+
+    assert (project.has("first"), project.has("second")) == (False, True)
+    assert "cannot answer" not in path.read_text()
+
+
+@pytest.mark.parametrize("is_meant", [False, True])
+@pytest.mark.parametrize("is_trust", [False, True])
+def test_a_lasting_answer_is_asked_about_twice(project, is_trust, is_meant):
+    client = start(project)
+    if is_trust:
+        project.add_hook("UserPromptSubmit", "touch ran", scope="project")
+    project.model.script(*[shell("touch ran")] * (not is_trust), say("Done."))
+    client.answers = [lambda p: p["actions"][-1], lambda p: p["actions"][is_meant]]
+
+    chat(project, execute(project, "prompt", "Go"), "Done.")
+
+    first, second = client.params_of("window/showMessageRequest")
+    assert first["actions"][-1]["title"] in second["message"]
+    assert (second["actions"][0], project.has("ran")) == ({"title": "No"}, is_meant)
+
+
+def test_eglot_is_waited_for_although_it_does_not_announce_that_it_asks(project):
+    project.env["TEST_SILENCE_SECONDS"] = "1"
+    client = start(project, {}, name="Eglot")
+    client.answers = [lambda _: time.sleep(2) or {"title": "Allow"}]
+    project.model.script(shell("touch ran"), say("Done."))
+
+    chat(project, execute(project, "prompt", "Go"), "Done.")
+
+    assert project.has("ran")
+
+
+@pytest.mark.parametrize(("name", "method"), [("helix", "showDocument"), ("Any", "showMessage")])
+def test_only_helix_is_sent_a_document_without_announcing_that_it_shows_them(project, name, method):
+    client = start(project, {}, name=name)
+    project.model.script(say("Done."))
+
+    execute(project, "prompt", "Go")
+
+    shown = client.wait_for(lambda message: "agent-chat.md" in str(message))
+    assert shown["method"] == f"window/{method}"
 
 
 def test_code_actions_explain_fix_and_follow_a_comment(project):

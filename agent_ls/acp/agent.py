@@ -5,7 +5,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -18,7 +18,7 @@ from agent_ls.acp.editor import AcpEditor
 from agent_ls.acp.updates import Updates
 from agent_ls.protocol.base import MODES, Mode
 from agent_ls.protocol.content import Block, FileBlock, ImageBlock, TextBlock
-from agent_ls.protocol.events import events_from_wire
+from agent_ls.protocol.events import Envelope, events_from_wire
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.sessions.host import Host
 from agent_ls.sessions.replay import SessionError
@@ -41,8 +41,10 @@ class _Chat:
     servers: list[McpServer]
     # A chat is stored at its first prompt, since a client opens one whenever its panel shows.
     is_stored: bool
-    # Chosen since the last prompt.
+    # For the next prompt. None leaves it to the settings.
     mode: Mode | None = None
+    # The mode of each turn that is running or queued.
+    turns: dict[str, Mode | None] = field(default_factory=dict)
 
 
 class AcpAgent:
@@ -51,7 +53,7 @@ class AcpAgent:
         self._chats: dict[str, _Chat] = {}
 
     def on_connect(self, client: Client) -> None:
-        self._editor = AcpEditor(client)
+        self._editor = AcpEditor(client, self._note_mode)
 
     async def initialize(self, **_: Any) -> schema.InitializeResponse:
         capabilities = schema.AgentCapabilities(
@@ -82,12 +84,13 @@ class AcpAgent:
         host, updates = self._host(cwd), Updates(is_replay=True)
         with _explained():
             stored = await host.load(session_id)
-        self._chats[session_id] = _Chat(host, list(map(_server, mcp_servers or ())), is_stored=True)
+        chat = self._chats.setdefault(session_id, _Chat(host, [], is_stored=True))
+        chat.servers, chat.mode = list(map(_server, mcp_servers or ())), chat.mode or stored.mode
         for envelope, event in events_from_wire(stored.events):
             for update in updates.of(event, is_nested=bool(envelope.parent_call_id)):
                 self._editor.send(session_id, update)
         await self._editor.until_sent()
-        return schema.LoadSessionResponse(modes=await self._greet(session_id, stored.mode))
+        return schema.LoadSessionResponse(modes=await self._greet(session_id, chat.mode))
 
     async def list_sessions(
         self, cwd: str | None = None, cursor: str | None = None, **_: Any
@@ -103,6 +106,7 @@ class AcpAgent:
         if mode_id not in MODES:
             raise RequestError(-32602, f'There is no mode "{mode_id}".')
         self._chat(session_id).mode = mode_id
+        await self._hold_turns_to_mode(session_id)
         return schema.SetSessionModeResponse()
 
     async def prompt(
@@ -117,13 +121,18 @@ class AcpAgent:
                 if chat.is_stored
                 else chat.host.new_session(content, session_id)
             )
-            chat.is_stored, chat.mode, session.player.clients_servers = True, None, chat.servers
+            chat.is_stored, session.player.clients_servers = True, chat.servers
             turn_id = await session.submit(params)
+        chat.turns[turn_id] = params.mode
         try:
+            if chat.mode != params.mode:  # It changed while the prompt was being stored.
+                await self._hold_turns_to_mode(session_id)
             ending = await self._editor.ending_of(turn_id)
         except asyncio.CancelledError:
             session.cancel_now(turn_id)
             raise
+        finally:
+            del chat.turns[turn_id]
         if ending.reason == "error":
             raise RequestError(-32603, ending.message or "The turn failed.")
         return schema.PromptResponse(stop_reason=_STOP_REASONS.get(ending.reason, "end_turn"))
@@ -134,6 +143,28 @@ class AcpAgent:
 
     async def close(self) -> None:
         await asyncio.gather(*(host.close() for host in self._hosts.values()))
+
+    def _note_mode(self, envelope: Envelope, mode: Mode) -> None:
+        chat = self._chats[envelope.session_id]
+        chat.mode = mode
+        if envelope.turn_id in chat.turns:
+            chat.turns[envelope.turn_id] = mode
+
+    async def _hold_turns_to_mode(self, session_id: str) -> None:
+        """A turn keeps its mode, so one that may do more than the client now shows must end."""
+        chat = self._chats[session_id]
+        project = chat.host.project
+        # Which of these a turn has depends on the answer to the trust question.
+        by_settings = (await project.likely_settings()).mode, (await project.safe_settings()).mode
+        modes = {turn: mode or max(by_settings, key=_freedom) for turn, mode in chat.turns.items()}
+        if not (new := chat.mode):
+            return
+        if freer := [turn for turn, mode in modes.items() if _freedom(mode) > _freedom(new)]:
+            self._editor.tell(session_id, f"Stopped, because a turn cannot change to {new} mode.")
+            for turn_id in freer:
+                chat.host.session(session_id).cancel_now(turn_id)
+        elif any(mode != new for mode in modes.values()):
+            self._editor.tell(session_id, f"The mode is {new} from the next prompt on.")
 
     def _host(self, cwd: str) -> Host:
         if not os.path.isdir(cwd):
@@ -180,6 +211,10 @@ def _explained() -> Iterator[None]:
         raise RequestError(
             -32602, explain(error) if isinstance(error, ValidationError) else str(error)
         ) from None
+
+
+def _freedom(mode: str) -> int:
+    return [*map(str, MODES)].index(mode)
 
 
 def _blocks(given: Any) -> Iterator[Block]:

@@ -145,11 +145,16 @@ class Rpc(LanguageServer):
         document = self.workspace.text_documents.get(unquote(uri))
         return document and document.source
 
-    async def show_document(self, path: Path) -> bool:
+    async def show_document(
+        self, path: Path, line: int | None = None, *, take_focus: bool = True
+    ) -> bool:
+        place = None if line is None else types.Position(line, 0)
+        params = types.ShowDocumentParams(
+            path.as_uri(), take_focus=take_focus, selection=place and types.Range(place, place)
+        )
         if self._can_show_documents:
             with contextlib.suppress(JsonRpcException, TimeoutError):
                 async with asyncio.timeout(_SHOW_SECONDS):
-                    params = types.ShowDocumentParams(path.as_uri(), take_focus=True)
                     if (await self.window_show_document_async(params)).success:
                         return True
         self.tell("info", f"Open {path}")

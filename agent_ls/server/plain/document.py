@@ -65,14 +65,19 @@ class ChatDocument:
         while self._is_stale:
             self._is_stale = False
             with contextlib.suppress(OSError):  # The turn itself reports a full disk.
+                should_show, self._should_show = self._should_show, False
                 text = await asyncio.to_thread(self._write, list(self._events))
                 if self._shown is not None and self._rpc.client_name in _NEED_EDITS:
                     await self._edit(self._shown, text)
-                if self._should_show:
-                    self._should_show = False
-                    is_open = await self._rpc.show_document(self._path)
-                    self._shown = text if is_open else None
+                if should_show:
+                    self._shown = text if await self._show(text) else None
             await asyncio.sleep(_PAUSE_SECONDS)
+
+    async def _show(self, text: str) -> bool:
+        line = text.count("\n", 0, text.rfind("\n## You\n") + 1)
+        # With the focus, Neovim puts it in place of the code. Without, it makes a split.
+        take_focus = self._rpc.client_name != "neovim"
+        return await self._rpc.show_document(self._path, line, take_focus=take_focus)
 
     def _write(self, events: list[tuple[Event, bool]]) -> str:
         text = to_markdown("agent-ls", events).encode(errors="replace").decode().replace("\r", "")

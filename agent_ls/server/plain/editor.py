@@ -1,8 +1,7 @@
 """A client that knows only standard LSP, as an Editor."""
 
 import asyncio
-import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from lsprotocol import types
@@ -19,7 +18,7 @@ from agent_ls.protocol.events import (
     TurnStarted,
 )
 from agent_ls.protocol.news import news_of
-from agent_ls.protocol.questions import Answer, Question
+from agent_ls.protocol.questions import Answer, Option, Question
 from agent_ls.server.diagnostics import Diagnostics
 from agent_ls.server.plain.document import ChatDocument
 from agent_ls.server.rpc import Rpc
@@ -57,21 +56,15 @@ class PlainEditor:
         if session_id:  # It has all of what a prompt may cut short.
             await self._document(session_id).until_current()
         lines = (question.title, question.message, question.command, question.diff)
-        params = types.ShowMessageRequestParams(
-            types.MessageType.Warning,
-            clip("\n".join(filter(None, lines)), _MAX_MESSAGE_CHARS),
-            [types.MessageActionItem(option.label) for option in question.options],
-        )
-        patience = None if self._rpc.can_ask else SILENCE_SECONDS * self.is_attended
-        with contextlib.suppress(JsonRpcException, TimeoutError):
-            async with asyncio.timeout(patience):
-                chosen = await self._rpc.ask(
-                    types.WINDOW_SHOW_MESSAGE_REQUEST, params, question.question_id
-                )
-            ids = (
-                option.id for option in question.options if chosen and option.label == chosen.title
-            )
-            return next((Answer(option_id=option_id) for option_id in ids), None)
+        text = "\n".join(filter(None, lines))
+        try:
+            chosen = await self._ask(text, question.options, question.question_id)
+            if chosen and chosen.id == "allowAlways" and not await self._confirm(question, chosen):
+                return None
+            return chosen and Answer(option_id=chosen.id)
+        except (JsonRpcException, TimeoutError):
+            if self._rpc.can_ask:  # Neovim answers CTRL-C with an error.
+                return None
         self.is_attended = False
         message = (
             f"This editor cannot answer a question, so the answer is no: {question.title} "
@@ -83,6 +76,23 @@ class PlainEditor:
                 Notice(severity="warning", message=message), is_nested=False
             )
         return None
+
+    async def _confirm(self, question: Question, lasting: Option) -> bool:
+        """The editor's prompt may have taken keys that were meant for a file."""
+        no, yes = Option(id="deny", label="No"), Option(id="allow", label="Yes")
+        text = f"This answer lasts beyond this chat. Do you mean it?\n{lasting.label}"
+        return await self._ask(text, [no, yes], f"{question.question_id}-again") is yes
+
+    async def _ask(self, text: str, options: Sequence[Option], request_id: str) -> Option | None:
+        params = types.ShowMessageRequestParams(
+            types.MessageType.Warning,
+            clip(text, _MAX_MESSAGE_CHARS),
+            [types.MessageActionItem(option.label) for option in options],
+        )
+        patience = None if self._rpc.can_ask else SILENCE_SECONDS * self.is_attended
+        async with asyncio.timeout(patience):
+            chosen = await self._rpc.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params, request_id)
+        return next((option for option in options if chosen and option.label == chosen.title), None)
 
     def _document(self, session_id: str) -> ChatDocument:
         if session_id not in self._documents:

@@ -11,11 +11,22 @@ local buffer
 -- The message that is streaming: its id, its first row, and its last line so far.
 local open_message
 local option_labels = {}
+-- The text outlives its buffer, as the chat does.
+local kept_lines = {}
+-- `queued` has the prompts that are accepted and have not started.
+local is_working, queued = false, {}
 
 local function get_buffer()
   if not (buffer and vim.api.nvim_buf_is_loaded(buffer)) then
     pcall(vim.cmd.bwipeout, { NAME, bang = true })
-    buffer, open_message = vim.api.nvim_create_buf(false, true), nil
+    buffer = vim.api.nvim_create_buf(false, true)
+    vim.api.nvim_buf_set_lines(buffer, 0, -1, false, kept_lines)
+    vim.api.nvim_create_autocmd("BufUnload", {
+      buffer = buffer,
+      callback = function(event)
+        kept_lines = vim.api.nvim_buf_get_lines(event.buf, 0, -1, false)
+      end,
+    })
     vim.api.nvim_buf_set_name(buffer, NAME)
     vim.bo[buffer].modeline, vim.bo[buffer].undolevels = false, -1
     vim.bo[buffer].filetype, vim.bo[buffer].modifiable = "markdown", false
@@ -53,7 +64,13 @@ local function prefixed(prefix, text)
   return prefix .. vim.trim(text):gsub("\n", "\n" .. prefix)
 end
 
-local function set_status(text)
+local function show_status()
+  local text = is_working and "working…" or ""
+  if is_working and queued[1] then
+    local first = vim.fn.strcharpart(news.printable(queued[1].text), 0, 80):gsub("%%", "%%%%")
+    -- A bar that is too long loses what follows the "%<".
+    text = ("%s  %d queued: %%<%s"):format(text, #queued, first)
+  end
   for _, window in ipairs(vim.fn.win_findbuf(get_buffer())) do
     vim.wo[window][0].winbar = "agent-ls  " .. text
   end
@@ -67,7 +84,11 @@ function DRAW.turnStarted(event)
     add(block.text or ("Attached: " .. (block.uri and vim.fs.basename(vim.uri_to_fname(block.uri)) or block.type)))
   end
   add("## Agent")
-  set_status("working…")
+  is_working = true
+  queued = vim.tbl_filter(function(prompt)
+    return prompt.turn_id ~= event.turnId
+  end, queued)
+  show_status()
 end
 
 function DRAW.text(event)
@@ -116,7 +137,8 @@ function DRAW.questionAnswered(event)
 end
 
 function DRAW.turnEnded()
-  set_status("")
+  is_working = false
+  show_status()
 end
 
 function M.draw(event)
@@ -129,9 +151,20 @@ function M.draw(event)
   end
 end
 
+function M.queue(turn_id, text)
+  table.insert(queued, { turn_id = turn_id, text = text })
+  show_status()
+end
+
+function M.forget_turns()
+  is_working, queued = false, {}
+  show_status()
+end
+
 function M.clear()
   open_message = nil
   write(0, "")
+  M.forget_turns()
 end
 
 ---Without taking the cursor.
@@ -143,7 +176,7 @@ function M.open()
     -- Concealing would hide characters of a command that is up for approval.
     options.conceallevel = 0
     vim.api.nvim_win_set_cursor(window, { row_count(), 0 })
-    set_status("")
+    show_status()
   end
 end
 

@@ -2,12 +2,14 @@
 
 local chat = require("agent-ls.chat")
 local news = require("agent-ls.news")
+local pick = require("agent-ls.questions").pick
 local server = require("agent-ls.server")
 
 local M = {}
 
 local MODES = { "plan", "ask", "edit", "auto" }
 -- `chosen` goes with the next prompt. `turns` are those that can be undone.
+-- `waiting` has the prompts that are not accepted yet. Its first has been sent.
 local state = { session = nil, chosen = {}, turns = {}, waiting = {}, commands = {} }
 
 local function take(event)
@@ -34,17 +36,45 @@ end
 
 -- One at a time, since a second prompt needs the session that the first one gets.
 local function send_next()
-  local params = vim.tbl_extend("force", { content = state.waiting[1], sessionId = state.session }, state.chosen)
+  local prompt = state.waiting[1]
+  local params = vim.tbl_extend("force", { content = prompt.content, sessionId = state.session }, state.chosen)
   local function go_on()
     table.remove(state.waiting, 1)
     if state.waiting[1] then
       send_next()
     end
   end
+  local function spend(key)
+    if state.chosen[key] == params[key] then
+      state.chosen[key] = nil
+    end
+  end
   server.request("agent/prompt", params, function(accepted)
-    state.session, state.chosen = accepted.sessionId, {}
-    go_on()
-  end, go_on)
+    if prompt.is_cancelled then
+      server.request("agent/cancel", { sessionId = accepted.sessionId, turnId = accepted.turnId })
+    end
+    if prompt == state.waiting[1] then
+      state.session = accepted.sessionId
+      spend("mode")
+      spend("model")
+      chat.queue(accepted.turnId, prompt.content[1].text)
+      go_on()
+    end
+  end, function(is_refused)
+    if is_refused and params.model then
+      -- Else a model that does not exist would fail every prompt.
+      spend("model")
+      vim.notify(("agent-ls: the model is not changed to %s."):format(params.model))
+    end
+    if prompt == state.waiting[1] then
+      go_on()
+    end
+  end)
+end
+
+local function leave_chat()
+  M.cancel()
+  state.waiting = {}
 end
 
 local function choose(key, value)
@@ -79,6 +109,8 @@ server.on_start = function()
 end
 
 server.on_exit = function()
+  state.waiting = {}
+  chat.forget_turns()
   chat.draw({ type = "turnEnded", reason = "error", message = "The server stopped. Your next prompt restarts it." })
 end
 
@@ -99,7 +131,7 @@ function M.prompt(text, lines)
   local function send(typed)
     if typed and typed:match("%S") then
       table.insert(content, 1, { type = "text", text = typed })
-      table.insert(state.waiting, content)
+      table.insert(state.waiting, { content = content })
       if #state.waiting == 1 then
         send_next()
       end
@@ -115,13 +147,16 @@ end
 
 function M.cancel()
   state.waiting = { state.waiting[1] }
+  if state.waiting[1] then
+    state.waiting[1].is_cancelled = true
+  end
   if state.session then
     server.request("agent/cancel", { sessionId = state.session })
   end
 end
 
 function M.new()
-  M.cancel()
+  leave_chat()
   redraw(nil, {})
 end
 
@@ -133,9 +168,9 @@ function M.resume()
     local function label(session)
       return ("%s  %s"):format(session.updatedAt:sub(1, 10), session.title)
     end
-    vim.ui.select(listed.sessions, { prompt = "Chat", format_item = label }, function(session)
+    pick(listed.sessions, { prompt = "Chat", format_item = label }, function(session)
       if session then
-        M.cancel()
+        leave_chat()
         load(session.sessionId)
       end
     end)
@@ -154,7 +189,7 @@ end
 
 function M.mode(name)
   if name == "" then
-    return vim.ui.select(MODES, { prompt = "Mode" }, function(mode)
+    return pick(MODES, { prompt = "Mode" }, function(mode)
       choose("mode", mode)
     end)
   end
@@ -165,8 +200,10 @@ function M.mode(name)
 end
 
 function M.model(name)
-  if name ~= "" then
+  if name:match("^[%w_-]+/.") then
     return choose("model", name)
+  elseif name ~= "" then
+    return vim.notify("agent-ls: write a model as PROVIDER/NAME, or give none to pick one.", vim.log.levels.ERROR)
   end
   server.request("agent/listModels", {}, function(listed)
     for _, problem in ipairs(listed.problems) do
@@ -175,7 +212,7 @@ function M.model(name)
     local ids = vim.tbl_map(function(model)
       return model.id
     end, listed.models)
-    vim.ui.select(ids, { prompt = "Model" }, function(id)
+    pick(ids, { prompt = "Model" }, function(id)
       choose("model", id)
     end)
   end)

@@ -40,11 +40,16 @@ function M.of(event)
   end
 end
 
+---With control characters spelled out. To Vimscript, a NUL is a line feed.
+function M.printable(line)
+  return vim.fn.strtrans((line:gsub("%z", "\n")))
+end
+
 function M.notify(event)
   local sentence, severity = M.of(event)
   if sentence and severity then
     -- One short line: a longer one stops Neovim at a hit-enter prompt. The chat has all of it.
-    local line = vim.fn.strcharpart(sentence:match("[^\r\n]*"), 0, math.max(40, vim.v.echospace))
+    local line = vim.fn.strcharpart(M.printable(sentence:match("[^\r\n]*")), 0, math.max(40, vim.v.echospace))
     vim.notify(line, LEVELS[severity] or LEVELS.info, { title = "agent-ls" })
   end
 end

@@ -1,8 +1,40 @@
 -- Asks the server's questions through vim.ui.select, one at a time.
 
+local chat = require("agent-ls.chat")
+local news = require("agent-ls.news")
+
 local M = {}
 
+local QUIET_NS = 1e9
+
 local queue = {}
+local last_key = 0
+
+vim.on_key(function(_, typed)
+  if typed ~= "" then
+    last_key = vim.uv.hrtime()
+  end
+end)
+
+local function is_typing()
+  return vim.uv.hrtime() - last_key < QUIET_NS or vim.fn.mode(true) ~= "n" or vim.fn.getcmdwintype() ~= ""
+end
+
+---vim.ui.select, where CTRL-C chooses nothing. The built-in one throws at that.
+function M.pick(items, options, on_choice)
+  local is_ok, problem = pcall(vim.ui.select, items, options, on_choice)
+  if not is_ok then
+    on_choice(nil)
+    if not tostring(problem):find("Keyboard interrupt") then
+      vim.notify("agent-ls: " .. tostring(problem), vim.log.levels.ERROR)
+    end
+  end
+end
+
+local function prompt_of(question)
+  local text = table.concat({ question.title, question.message, question.command }, "\n")
+  return table.concat(vim.tbl_map(news.printable, vim.split(text, "\n+", { trimempty = true })), "\n")
+end
 
 local function scratch(text, name)
   local buffer = vim.api.nvim_create_buf(false, true)
@@ -37,16 +69,18 @@ local function ask_next()
   if not entry or entry.close then
     return
   end
-  -- What is being typed there was not meant as an answer.
-  if vim.fn.mode() ~= "n" or vim.fn.getcmdwintype() ~= "" then
+  -- What is being typed was not meant as an answer.
+  if is_typing() then
     return vim.defer_fn(ask_next, 200)
   end
+  -- Some pickers cut their prompt short.
+  chat.open()
   entry.close = show_change(entry.question)
   vim.cmd.redraw()
   local function label(option)
     return option.label
   end
-  vim.ui.select(entry.question.options, { prompt = entry.question.title, format_item = label }, function(option)
+  M.pick(entry.question.options, { prompt = prompt_of(entry.question), format_item = label }, function(option)
     M.withdraw(entry.question.questionId, option and { optionId = option.id })
   end)
 end

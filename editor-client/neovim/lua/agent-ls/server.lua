@@ -84,13 +84,14 @@ local function start(cmd)
   end
 end
 
+---`on_failure` is told whether the server refused. If it dies first, only `on_exit` is called.
 function M.request(method, params, on_result, on_failure)
   local function fail(message)
     if message then
       vim.notify("agent-ls: " .. message, vim.log.levels.ERROR)
     end
     if on_failure then
-      on_failure()
+      on_failure(message ~= nil)
     end
   end
   local function send(is_running)
