@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -38,6 +38,10 @@ else:
     )
     # A session of its own also takes the terminal away, so that no prompt can wait on it.
     OWN_PROCESS_GROUP = {"start_new_session": True}
+
+
+def folder_named_by(variable: str, environ: Mapping[str, str], default: str) -> Path:
+    return Path(os.path.expanduser(environ.get(variable) or default))
 
 
 def administered_folder(program: str) -> Path:

@@ -44,6 +44,8 @@ INTRODUCTION = f"""\
 server answers under the same key with its `version` and `features`. Any other client gets
 [plain LSP](editors.md#plain-lsp).
 
+- `features` has an object for each of `prompt`, `cancel`, `approve`, `sessions`, `undo`, `steer`,
+  `models` and `commands`.
 - Both sides ignore fields and event types that they do not know. Each enum can grow, and its row
   says how to read an unknown value. A field with no value is left out, never null.
 - Bad params, an unknown prompt block and an unknown `sessionId` get the JSON-RPC error -32602.

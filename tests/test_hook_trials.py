@@ -222,7 +222,7 @@ def test_a_hook_can_see_the_editor(project):
     client.handlers["agent/_diagnostics"] = {"diagnostics": [problem | {"uri": app.as_uri()}]}
     client.handlers["agent/_activeFile"] = {
         "uri": app.as_uri(),
-        "selection": {"start": line, "end": line},
+        "selection": {"start": line, "end": line | {"line": 3}},
         "selectedText": "y",
     }
     change = {

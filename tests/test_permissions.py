@@ -210,3 +210,9 @@ def test_path_rules_cover_what_they_name_and_no_more(decide, tmp_path):
     assert decide(Edits("src/app.py"), "plan", allow="Edit") == "deny"
     assert decide(Edits("src/HEAD"), "auto") == "ask"
     assert decide("grep -r x .", deny="Read(.env)") == "ask"
+
+
+def test_a_project_that_is_the_home_folder_is_pointed_out(project):
+    assert project.run(say("Hi."))[1].notices == ""
+    project.root = project.user_home
+    assert "is your home folder" in project.run(say("Hi."))[1].notices

@@ -299,7 +299,7 @@ def test_a_plain_lsp_client_is_asked_and_told_in_standard_messages(project):
     assert [action["title"] for action in question["actions"]][:2] == ["Deny", "Allow"]
     assert "careful" in question["message"]
     assert "touch ran" in question["message"]
-    assert "careful" in client.params_of("window/showMessage")[0]["message"]
+    assert any("careful" in told["message"] for told in client.params_of("window/showMessage"))
     assert client.params_of("agent/event") == []
     assert project.has("ran")
 

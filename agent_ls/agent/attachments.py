@@ -23,12 +23,7 @@ async def read_attachment(block: Attachment, tools: ToolPath) -> list[Text | Ima
         return [
             Text(text=f'\n\n<attached_folder path="{path}">\n{listing.output}\n</attached_folder>')
         ]
-    args: Json = {"file_path": str(path)}
-    if block.range:
-        start, end = block.range.start, block.range.end
-        # A selection that ends at the start of a line holds nothing of that line.
-        last = end.line if end.character == 0 and end.line > start.line else end.line + 1
-        args |= {"start_line": start.line + 1, "end_line": last}
+    args = {"file_path": str(path), **(block.range.lines if block.range else {})}
     return await read_file_for_prompt(args, tools)
 
 

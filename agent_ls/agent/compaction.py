@@ -1,12 +1,13 @@
 """Replaces the older part of a long history with a summary."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from agent_ls.agent.ending import RequestBlocked
 from agent_ls.agent.history import History, paired
 from agent_ls.agent.model_path import ModelPath
 from agent_ls.agent.speech import Speech
+from agent_ls.agent.task import Task
 from agent_ls.hooks.moments import AfterCompaction, BeforeCompaction, SessionStart, Trigger
 from agent_ls.messages import Message, Thought, ToolCall, ToolResult, user_says
 from agent_ls.models.base import ModelError, PromptRefusedError, Request
@@ -31,8 +32,8 @@ _ASK = (
 class Compactor:
     history: History
     model: ModelPath
-    # The prompts of this turn, which stay word for word.
-    task: list[Message] = field(default_factory=list)
+    # Its prompts stay word for word.
+    task: Task
     has_given_up: bool = False
 
     async def compact_if_full(self, brief: Request) -> None:
@@ -49,7 +50,7 @@ class Compactor:
         hooks, messages = self.model.hooks, list(paired(self.history.messages))
         cut = _cut(messages, self.model.window * KEPT_SHARE if is_routine else 0)
         older, recent = messages[:cut], messages[cut:]
-        task = [message for message in older if any(message is prompt for prompt in self.task)]
+        task = [m for m in older if any(m is prompt for prompt in self.task.prompts)]
         if not any(message.role == "model" for message in older):
             if trigger == "manual":
                 hooks.chat.notice("info", "There is nothing to compact yet.")

@@ -58,6 +58,11 @@ class History:
             self._store.add(message)
             self._messages.append(message)
 
+    def add_reply(self, message: Message) -> None:
+        """Unless it is empty, which providers refuse."""
+        if message.text or message.only(ToolCall):
+            self.add(message)
+
     def add_context(self, text: str) -> None:
         """A hook's text, as a message of its own."""
         if text:

@@ -20,7 +20,7 @@ from agent_ls.agent.tool_names import repair
 from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.moments import AfterTool, ToolStarting, ToolUse
 from agent_ls.messages import Json, ToolCall, ToolResult
-from agent_ls.models.base import new_call_id
+from agent_ls.models.base import ToolSpec, new_call_id
 from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
 from agent_ls.rules.access import Access, Fetches, Reads, Runs
 from agent_ls.rules.policy import changes_nothing
@@ -68,6 +68,10 @@ class ToolPath:
     # The calls are the user's attachments.
     is_from_user: bool = False
     follow_ups_left: int = MAX_FOLLOW_UPS
+
+    @property
+    def specs(self) -> list[ToolSpec]:
+        return [tool.spec for tool in self.tools.values()]
 
     def limited_to(self, names: Collection[str]) -> "ToolPath":
         tools = {name: tool for name, tool in self.tools.items() if name in names}

@@ -50,7 +50,7 @@ async def judged_prompt(agent: Agent, content: Sequence[Block]) -> Message:
 
 async def work_on(agent: Agent, prompt: Message, typed: str, stop_limit: int) -> None:
     history = agent.history
-    agent.take_up(prompt)
+    agent.task.take_up(prompt)
     try:
         await work_until_let_go(agent, partial(Stop, typed), stop_limit)
     except asyncio.CancelledError:
@@ -60,7 +60,7 @@ async def work_on(agent: Agent, prompt: Message, typed: str, stop_limit: int) ->
     except (PromptRefusedError, RequestBlocked) as error:
         reason = "blocked" if isinstance(error, RequestBlocked) else "error"
         # Left in, a prompt would be sent with the next one, or get that one refused too.
-        if agent.take_back_prompts():
+        if agent.task.take_back():
             raise TurnStopped(reason, f"{error}\nThe prompt was taken back.") from None
         cure = "If it happens again, send /compact or start a new chat."
         raise TurnStopped(reason, f"{error}\n{cure}") from None
@@ -69,6 +69,7 @@ async def work_on(agent: Agent, prompt: Message, typed: str, stop_limit: int) ->
 async def compact_on_request(agent: Agent, wishes: str) -> None:
     if wishes:  # They go to the model, as any prompt does.
         await pass_gate(agent.hooks, await agent.hooks.fire(Prompt(wishes, ())), "Send the prompt")
-    await agent.compactor.compact("manual", wishes)
-    if agent.compactor.has_given_up:
+    compactor = agent.asker.compactor
+    await compactor.compact("manual", wishes)
+    if compactor.has_given_up:
         raise TurnStopped("error", "The chat was not compacted.")

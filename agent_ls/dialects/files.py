@@ -1,6 +1,5 @@
 """The seam at which another agent's settings files are translated into the shape of ours."""
 
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any, Protocol
 
 from agent_ls.hooks.hook import Dialect, Hook, Scope
 from agent_ls.messages import Json
+from agent_ls.system import folder_named_by
 
 # In a translated entry: where it was in its file, if that is not where ours would be.
 PLACE = "placeInFile"
@@ -30,7 +30,7 @@ class Where:
     disk: Disk
 
     def home(self, variable: str, default: str) -> Path:
-        return Path(os.path.expanduser(self.environ.get(variable) or default))
+        return folder_named_by(variable, self.environ, default)
 
 
 @dataclass(frozen=True)

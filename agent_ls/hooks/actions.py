@@ -1,4 +1,4 @@
-"""The kinds of hook: what running one means."""
+"""The kinds of hook: what running one means. Each one's text is part of its hook's stable id."""
 
 import shlex
 from dataclasses import dataclass

@@ -15,12 +15,7 @@ async def editor_state(editor: Editor) -> Json:
     chosen = active.selection
     return {
         "active_file": active.uri and str(path_of_uri(active.uri)),
-        "selection": chosen
-        and {
-            "start_line": chosen.start.line + 1,
-            "end_line": chosen.end.line + 1,
-            "text": active.selected_text or "",
-        },
+        "selection": chosen and {**chosen.lines, "text": active.selected_text or ""},
         "unsaved_files": list(map(str, editor.buffers.unsaved_paths())),
         "diagnostics": [
             {

@@ -2,8 +2,9 @@
 
 from collections.abc import Hashable, Iterable
 
+from agent_ls.hooks.actions import AskModel
 from agent_ls.hooks.hook import AUTHORITY, Hook
-from agent_ls.hooks.moments import Moment, Scene, tool_use_of
+from agent_ls.hooks.moments import BeforeModel, Moment, Scene, tool_use_of
 from agent_ls.rules.restriction import is_about
 
 
@@ -20,6 +21,11 @@ def matching(hooks: Iterable[Hook], moment: Moment, scene: Scene) -> list[Hook]:
             if key not in distinct or _weight(hook) > _weight(distinct[key]):
                 distinct[key] = hook
     return list(distinct.values())
+
+
+def for_a_hooks_own_request(hooks: Iterable[Hook]) -> list[Hook]:
+    """A `prompt` hook's request passes the BeforeModel hooks that need no model themselves."""
+    return [h for h in hooks if h.kind.moment is BeforeModel and not isinstance(h.action, AskModel)]
 
 
 def _matches(hook: Hook, moment: Moment, scene: Scene) -> bool:

@@ -143,8 +143,10 @@ class Catalog:
         """Raises ModelError."""
         return [f"{provider}/{name}" for name in await self._remote(provider, "").list_names()]
 
-    async def usual_models(self) -> list[str]:
-        """One for each provider that is ready for use."""
+    async def candidates(self, chosen: str | None) -> list[str]:
+        """The chosen model, or else the usual one of each provider that is ready for use."""
+        if chosen:
+            return [chosen]
         ready = [e for e in self.endpoints if not self.lacks_key(e.provider)]
         return [model for model in await asyncio.gather(*map(self._usual, ready)) if model]
 

@@ -35,6 +35,12 @@ class Range(WireModel):
     start: Position
     end: Position
 
+    @property
+    def lines(self) -> dict[str, int]:
+        """From 1. A selection that ends at the start of a line holds nothing of that line."""
+        is_empty = self.end.character == 0 and self.end.line > self.start.line
+        return {"start_line": self.start.line + 1, "end_line": self.end.line + (not is_empty)}
+
 
 class FileBlock(WireModel):
     """A file or folder to attach. It is read by a tool call, which hooks and rules judge."""
@@ -70,7 +76,8 @@ class ImageBlock(WireModel):
 
 
 class ProblemsBlock(WireModel):
-    """The editor's errors and warnings. A tool call reads them, which hooks and rules judge."""
+    """The editor's errors and warnings. A tool call reads them, which hooks and rules judge.
+    Only our own extension shares its diagnostics so far."""
 
     type: Literal["problems"] = "problems"
 

@@ -5,7 +5,7 @@ import re
 from agent_ls.rules.shell import Command
 
 # For each program, the arguments that would make it write, run something, or read a list of files.
-_UNSAFE_ARGUMENTS = {
+UNSAFE_ARGUMENTS = {
     **dict.fromkeys(("basename", "cat", "cd", "cut", "diff", "dirname", "echo", "false"), None),
     **dict.fromkeys(("grep", "head", "ls", "nl", "pwd", "stat", "tail", "tr", "true"), None),
     "which": None,
@@ -17,18 +17,17 @@ _UNSAFE_ARGUMENTS = {
 }
 _GIT_READS = {"status", "log", "diff", "show", "blame", "ls-files", "rev-parse"}
 _GIT_LISTS = {"branch": {"-a", "-r", "-v", "-vv", "--show-current"}, "remote": {"-v"}}
-PROGRAMS = tuple(sorted(_UNSAFE_ARGUMENTS))
 
 
 def is_read_only(command: Command) -> bool:
     name, *arguments = (word.text for word in command)
-    if name not in _UNSAFE_ARGUMENTS or any(word.is_dynamic for word in command):
+    if name not in UNSAFE_ARGUMENTS or any(word.is_dynamic for word in command):
         return False
     if name == "cd":
         return len(arguments) == 1 and not arguments[0].startswith("-")
     if name == "git" and not _is_git_read(arguments):
         return False
-    unsafe = _UNSAFE_ARGUMENTS[name]
+    unsafe = UNSAFE_ARGUMENTS[name]
     return not unsafe or not any(
         # A glob could match a file that is named like an option.
         re.fullmatch(unsafe, word.text, re.DOTALL) or (word.is_glob and word.text[0] in "-*?[")

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from agent_ls.agent.asker import Asker
 from agent_ls.agent.compaction import Compactor
 from agent_ls.agent.ending import StepBudget
 from agent_ls.agent.history import History
@@ -17,14 +18,15 @@ from agent_ls.agent.side_call import consult
 from agent_ls.agent.stop_hooks import work_until_let_go
 from agent_ls.agent.subagent import ANY_AGENT, MAX_DEPTH, AgentDefinition, AgentTool
 from agent_ls.agent.system_prompt import system_prompt
+from agent_ls.agent.task import Task
 from agent_ls.agent.tool_path import ToolPath
 from agent_ls.editor import Chat
-from agent_ls.hooks.actions import AskModel
 from agent_ls.hooks.background import Background
 from agent_ls.hooks.engine import Hooks
 from agent_ls.hooks.failures import Failures
 from agent_ls.hooks.hook import Hook
-from agent_ls.hooks.moments import BeforeModel, Scene, Subagent, SubagentStart, SubagentStop
+from agent_ls.hooks.matching import for_a_hooks_own_request
+from agent_ls.hooks.moments import Scene, Subagent, SubagentStart, SubagentStop
 from agent_ls.hooks.run import Runner
 from agent_ls.hooks.verdict import Result
 from agent_ls.messages import user_says
@@ -89,11 +91,7 @@ class Crew:
             return (await self.settings.current(role.chat)).hooks
 
         async def needing_no_model() -> Sequence[Hook]:
-            return [
-                h
-                for h in await hooks.current()
-                if not isinstance(h.action, AskModel) and h.kind.moment is BeforeModel
-            ]
+            return for_a_hooks_own_request(await hooks.current())
 
         async def ask_model(system: str, question: str) -> str:
             idle_seconds = self.settings.last.limits.model_idle_seconds
@@ -159,15 +157,22 @@ class Crew:
             scene.root, workspace.other_folders, scene.mode, self.today, is_subagent=is_subagent
         )
         written = [*await instructions.up_front(self.users_instructions), *role.instructions]
-        return Agent(
+        task = Task(history)
+        asker = Asker(
             brief=Request(role.model.name, system, messages=(), instructions=written),
             history=history,
+            task=task,
             model=model,
+            compactor=Compactor(history, model, task),
+            steps=self.steps,
+            max_continuations=limits.length_continuations,
+        )
+        return Agent(
+            history=history,
+            task=task,
+            asker=asker,
             equip=equip,
             hooks=hooks,
-            steps=self.steps,
-            max_length_continuations=limits.length_continuations,
-            compactor=Compactor(history, model),
             commands={template.name: template for template in templates if template.is_for_user},
             take_steering=take_steering,
         )
@@ -197,6 +202,7 @@ class Crew:
             role, History(replace(self.transcript, path=path), role.workspace.seen.clear)
         )
         hooks = agent.hooks
-        agent.take_up(user_says(task + hooks.take_context(await hooks.fire(SubagentStart()))))
+        context = hooks.take_context(await hooks.fire(SubagentStart()))
+        agent.task.take_up(user_says(task + context))
         limit = self.settings.last.limits.stop_continuations
         return await work_until_let_go(agent, SubagentStop, limit)

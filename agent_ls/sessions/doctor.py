@@ -99,7 +99,7 @@ def _machine(places: Places) -> Iterator[Check]:
 
 async def _model(catalog: Catalog, settings: Settings, places: Places) -> Check:
     """It spends no tokens."""
-    usual = [settings.model] if settings.model else await catalog.usual_models()
+    usual = await catalog.candidates(settings.model)
     if not usual:
         raise ModelError(NO_MODEL)
     if len(usual) > 1:

@@ -29,10 +29,11 @@ from agent_ls.settings.watch import Watch
 from agent_ls.system import is_within
 from agent_ls.text import did_you_mean, explain
 from agent_ls.workbench import cases
+from agent_ls.workbench.bench import Bench
 from agent_ls.workbench.cases import Case, CaseFile
 from agent_ls.workbench.checks import hook_files
 from agent_ls.workbench.samples import sample_for, scene_in
-from agent_ls.workbench.trial import Bench, Trial
+from agent_ls.workbench.trial import Trial
 
 
 class Untrusted(SessionError):
@@ -137,13 +138,7 @@ class HookDesk:
             raise SessionError("\n".join(settings.errors))
         catalog, keys = self._project.catalog(settings), self._project.keys(settings)
         asks_model = any(isinstance(hook.action, AskModel) for hook in settings.hooks)
-        names = (
-            [settings.model]
-            if settings.model
-            else await catalog.usual_models()
-            if asks_model
-            else []
-        )
+        names = await catalog.candidates(settings.model) if settings.model or asks_model else []
 
         def open_model() -> Model:
             if len(names) != 1:

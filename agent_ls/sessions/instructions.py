@@ -2,13 +2,14 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from agent_ls import files
 from agent_ls.rules.access import Access, Edits, Reads
 from agent_ls.rules.policy import Policy
+from agent_ls.settings.places import Places
 from agent_ls.system import is_within
 from agent_ls.tools.activate_skill import Template
 from agent_ls.tools.workspace import Workspace
@@ -17,15 +18,9 @@ NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 MAX_BYTES = 200_000
 
 
-def users_files(home: Path, environ: Mapping[str, str]) -> list[Path]:
-    def under(variable: str, default: str) -> Path:
-        return Path(os.path.expanduser(environ.get(variable) or default))
-
-    return [
-        *(home / name for name in NAMES),
-        under("CLAUDE_CONFIG_DIR", "~/.claude") / "CLAUDE.md",
-        under("GEMINI_CLI_HOME", "~") / ".gemini/GEMINI.md",
-    ]
+def users_files(places: Places) -> list[Path]:
+    ours = (places.home / name for name in NAMES)
+    return [*ours, places.claude_home / "CLAUDE.md", places.gemini_home / "GEMINI.md"]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from agent_ls.settings.save import save_model
 
 
 async def choose_model(catalog: Catalog, chat: Chat, places: Places) -> str:
-    models = await catalog.usual_models()
+    models = await catalog.candidates(None)
     if not models:
         raise ModelError(NO_MODEL)
     if len(models) == 1:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from pathlib import Path
 
 from agent_ls.agent.ending import StepBudget, TurnStopped
 from agent_ls.agent.history import History
@@ -29,11 +30,16 @@ from agent_ls.sessions.model_choice import choose_model
 from agent_ls.sessions.project import Project
 from agent_ls.sessions.replay import Choice
 from agent_ls.sessions.undo import UndoJournal
+from agent_ls.system import is_same_file
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.tools.workspace import Workspace
 
 # How long a session's end hooks and async hooks may hold up the exit.
 CLOSING_SECONDS = 5
+_AT_HOME = (
+    "The project is your home folder, so the agent reads all of it without asking. "
+    "Start in a project's own folder instead."
+)
 
 
 class Player:
@@ -93,7 +99,7 @@ class Player:
             await take_turn(agent, content, limit)
         finally:
             if command != "compact":
-                self._note_unsent(None if agent and agent.has_prompt else content)
+                self._note_unsent(None if agent and agent.task.prompts else content)
         if role.scene.mode == "plan" and (mode := await offer_to_carry_out(chat)):
             keep_mode(mode)
             chat.emit(ModeChanged(mode=mode))
@@ -122,6 +128,8 @@ class Player:
     async def _cast(self, chat: Chat, choice: Choice) -> tuple[Crew, Role]:
         settings, log = await self.settings.for_turn(chat), self._log
         self.settings.notice_other_folders(chat, self._project.other_folders)
+        if is_same_file(self._places.root, Path.home()):
+            self.settings.warn_once(chat, _AT_HOME)
         log.keys.variables = self._catalog.key_variables
         env = log.keys.env_for_children(settings.pass_env)
         servers = self._project.pool.use(self, [*settings.mcp_servers, *self.clients_servers], env)
@@ -150,7 +158,7 @@ class Player:
             background=self._background,
             steps=StepBudget(settings.limits.steps),
             today=self._today,
-            users_instructions=users_files(self._places.home, self._project.environ),
+            users_instructions=users_files(self._places),
             templates=await self.settings.templates(chat),
             servers=servers,
             transcript=log.transcript,

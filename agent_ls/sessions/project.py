@@ -70,7 +70,7 @@ class Project:
     async def status(self) -> Status:
         settings = await self.likely_settings()
         catalog = self.catalog(await self.safe_settings())
-        usual = [settings.model] if settings.model else await catalog.usual_models()
+        usual = await catalog.candidates(settings.model)
         provider = usual[0].partition("/")[0] if len(usual) == 1 else ""
         return Status(
             model=usual[0] if provider else None,
@@ -117,7 +117,7 @@ class Project:
         settings = await self.safe_settings()
         catalog, keys = self.catalog(settings), self.keys(settings)
         self.pool.start_early(settings.mcp_servers, keys.env_for_children(settings.pass_env))
-        for model in [settings.model] if settings.model else await catalog.usual_models():
+        for model in await catalog.candidates(settings.model):
             with contextlib.suppress(ModelError):
                 await catalog.open(model).rehearse()
         await build_shapes()

@@ -30,9 +30,8 @@ from agent_ls.protocol.methods import PromptParams, UndoResult
 from agent_ls.sessions.crash import closing_events
 from agent_ls.sessions.log import SessionLog
 from agent_ls.sessions.player import Player
-from agent_ls.sessions.replay import Change, Choice, Mark, SessionError
+from agent_ls.sessions.replay import Choice, SessionError
 from agent_ls.sessions.undo import UndoJournal
-from agent_ls.system import is_same_file
 from agent_ls.text import timestamp
 
 
@@ -56,7 +55,7 @@ class Session:
     def __init__(self, log: SessionLog, player: Player, editor: Editor) -> None:
         self.id = log.session_id
         self.player = player
-        self._log, self._editor = log, editor
+        self._log, self._journal, self._editor = log, UndoJournal(log), editor
         self._seq, self._choice = 0, Choice()
         self._turns: dict[asyncio.Task[None], _Turn] = {}
         self._one_request = asyncio.Lock()
@@ -96,27 +95,22 @@ class Session:
 
     async def original(self, turn_id: str, path: Path) -> str | None:
         """A file as it was before that turn. None if there was none."""
-        first = _of_file((await self._since(turn_id))[1], path)[0]
-        return await asyncio.to_thread(UndoJournal(self._log).text_before, first)
+        return await asyncio.to_thread(self._journal.text_before, turn_id, path)
 
     async def revert_file(self, turn_id: str, path: Path) -> UndoResult:
         async with self._held_idle():
-            changes = _of_file((await self._since(turn_id))[1], path)
-            result = await asyncio.to_thread(
-                UndoJournal(self._log).restore, changes, self._editor.buffers
-            )
+            changes = await asyncio.to_thread(self._journal.changes_to, path, turn_id)
+            result = await asyncio.to_thread(self._journal.restore, changes, self._editor.buffers)
             if result.restored:
                 self.player.tell(f"The user reverted your changes to {path}.")
             return result
 
     async def undo(self, turn_id: str) -> UndoResult:
         async with self._held_idle():
-            mark, changes = await self._since(turn_id)
+            mark, changes = await asyncio.to_thread(self._journal.since, turn_id)
             if mark.is_within_another:
                 raise SessionError("That prompt came during another turn. Undo that turn instead.")
-            result = await asyncio.to_thread(
-                UndoJournal(self._log).restore, changes, self._editor.buffers
-            )
+            result = await asyncio.to_thread(self._journal.restore, changes, self._editor.buffers)
             self._log.append({"undo": turn_id})
             self.player.go_on_from(mark.messages[: mark.message_count])
             kept = "".join(
@@ -161,12 +155,6 @@ class Session:
                 raise SessionError("A turn is running. Stop it first.")
             yield
 
-    async def _since(self, turn_id: str) -> tuple[Mark, list[Change]]:
-        stored = await asyncio.to_thread(self._log.read)
-        if not (mark := stored.marks.get(turn_id)):
-            raise SessionError(f"This session has no turn {turn_id}.")
-        return mark, stored.changes[mark.change_count :]
-
     async def _catch_up(self) -> None:
         stored = await asyncio.to_thread(self._log.read, to_go_on=True)
         self._seq, self._choice = max(self._seq, stored.last_seq), stored.choice
@@ -201,7 +189,7 @@ class Session:
                 turn.ending = TurnEnded(reason=stop.reason, message=str(stop))
             else:
                 if not turn.is_cancelled:
-                    agent.take_up(message)
+                    agent.task.take_up(message)
                     turn.ending = TurnEnded(reason="done")
             task.cancel()
 
@@ -247,12 +235,6 @@ class Session:
         if (hidden := self._log.keys.hidden_in(written)) != written:
             event = type(event).model_validate(json.loads(hidden))
         return envelope, event
-
-
-def _of_file(changes: list[Change], path: Path) -> list[Change]:
-    if not (own := [change for change in changes if is_same_file(Path(change.path), path)]):
-        raise SessionError(f"The file tools have not changed {path} since that turn.")
-    return own
 
 
 def _ending(task: asyncio.Task[None]) -> TurnEnded:

@@ -13,7 +13,8 @@ from agent_ls import files
 from agent_ls.editor import Buffers
 from agent_ls.protocol.methods import UndoResult
 from agent_ls.sessions.log import SessionLog
-from agent_ls.sessions.replay import Change
+from agent_ls.sessions.replay import Change, Mark, SessionError
+from agent_ls.system import is_same_file
 from agent_ls.tools.text_file import MAX_FILE_BYTES
 
 
@@ -54,11 +55,21 @@ class UndoJournal:
             (restored if is_back else conflicts).append(name)
         return UndoResult(restored=restored, conflicts=conflicts)
 
-    def text_before(self, change: Change) -> str | None:
-        return (
-            change.before
-            and files.decode((self.log.folder / "undo" / change.before).read_bytes())[0]
-        )
+    def since(self, turn_id: str) -> tuple[Mark, list[Change]]:
+        """Blocks, as the next two do."""
+        stored = self.log.read()
+        if not (mark := stored.marks.get(turn_id)):
+            raise SessionError(f"This session has no turn {turn_id}.")
+        return mark, stored.changes[mark.change_count :]
+
+    def changes_to(self, path: Path, turn_id: str) -> list[Change]:
+        if not (own := [c for c in self.since(turn_id)[1] if is_same_file(Path(c.path), path)]):
+            raise SessionError(f"The file tools have not changed {path} since that turn.")
+        return own
+
+    def text_before(self, turn_id: str, path: Path) -> str | None:
+        digest = self.changes_to(path, turn_id)[0].before
+        return digest and files.decode((self.log.folder / "undo" / digest).read_bytes())[0]
 
     def _put_back(self, path: Path, digest: str | None) -> bool:
         with contextlib.suppress(OSError):

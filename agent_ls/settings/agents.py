@@ -104,10 +104,7 @@ def _imported(path: Path, fields: Json, instructions: str, found: AgentFolder) -
     """Its model is that agent's alias or name, and so means the session's."""
     if fields.get("kind") == "remote":
         raise ValueError("agent-ls runs no remote agents")
-    if fields.get("hooks"):
-        found.warnings.append(
-            f"{path}: the hooks in its front matter do not run. Move them to the settings."
-        )
+    found.warnings.extend(front_matter.hook_warnings(path, fields))
     name = re.sub(r"[^\w-]+", "-", str(fields.get("name") or path.stem), flags=re.ASCII)
     agent = _definition(name, {"description": fields.get("description")}, instructions)
     listed = None if fields.get("tools") is None else _words(fields["tools"])

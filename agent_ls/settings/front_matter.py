@@ -63,6 +63,11 @@ def parse_leniently(front_matter: str) -> Json:
     return fields or {}
 
 
+def hook_warnings(path: Path, fields: Json) -> list[str]:
+    warning = f"{path}: the hooks in its front matter do not run. Move them to the settings."
+    return [warning] if fields.get("hooks") else []
+
+
 def _in_quotes(description: re.Match[str]) -> str:
     return f"description: {json.dumps(description[1].strip())}\n"
 

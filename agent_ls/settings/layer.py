@@ -4,7 +4,7 @@ import copy
 import json
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -176,26 +176,19 @@ def _rules(permissions: Json, kind: str, layer: Layer) -> list[Rule]:
     rules, texts = [], permissions.get(kind)
     for index, text in enumerate(texts if isinstance(texts, list) else ()):
         try:
-            rules += (
-                [parse_rule(text, any_tool=bool(layer.importer))] if isinstance(text, str) else []
-            )
+            if isinstance(text, str):
+                rules.append(parse_rule(text, any_tool=bool(layer.importer)))
         except ValueError as error:
-            # Another agent skips a bad rule with a warning, and its users' files must keep working.
-            is_vital = kind != "allow" and not layer.importer
-            tool = text.partition("(")[0].strip()
-            fix = None if tool in RULE_TOOLS else change_to(closest(tool, RULE_TOOLS))
-            layer.findings.append(
-                Finding(
-                    "error"
-                    if is_vital
-                    else "hint"
-                    if kind == "allow" and layer.importer
-                    else "warning",
-                    f"the rule {text} is not valid: {error}",
-                    ("permissions", kind, index),
-                    within=tool if fix else "",
-                    fix=fix,
-                    stops="always" if is_vital else None,
-                )
-            )
+            layer.findings.append(_bad_rule(text, error, kind, index, is_ours=not layer.importer))
     return [rule for rule in rules if rule.subject]
+
+
+def _bad_rule(text: str, error: ValueError, kind: str, index: int, *, is_ours: bool) -> Finding:
+    tool = text.partition("(")[0].strip()
+    fix = None if tool in RULE_TOOLS else change_to(closest(tool, RULE_TOOLS))
+    message, place = f"the rule {text} is not valid: {error}", ("permissions", kind, index)
+    finding = Finding("warning", message, place, within=tool if fix else "", fix=fix)
+    if kind == "allow":
+        return finding if is_ours else replace(finding, severity="hint")
+    # Another agent skips a bad rule with a warning, and its users' files must keep working.
+    return replace(finding, severity="error", stops="always") if is_ours else finding

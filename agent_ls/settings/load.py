@@ -96,25 +96,21 @@ class Found:
             agents=list(agents.values()),
             mcp_servers=_servers(in_force, every),
             protected=self.protected,
-            errors=list(
-                dict.fromkeys(
-                    [
-                        *self.errors,
-                        *(error for layer in every for error in layer.errors),
-                        *(error for layer in in_force for error in layer.power_errors),
-                        *(
-                            f"{layer.file.path}: {finding.message}"
-                            for layer in in_force
-                            for finding in unknown_providers(layer, in_force)
-                        ),
-                    ]
-                )
-            ),
+            errors=list(dict.fromkeys(self._errors(in_force))),
             warnings=[
                 *(warning for source in (self, *in_force, *folders) for warning in source.warnings),
                 *_unknown_tools(list(agents.values())),
             ],
         )
+
+    def _errors(self, in_force: Sequence[Layer]) -> Iterator[str]:
+        yield from self.errors
+        yield from (error for layer in self.layers for error in layer.errors)
+        for layer in in_force:
+            yield from layer.power_errors
+            yield from (
+                f"{layer.file.path}: {f.message}" for f in unknown_providers(layer, in_force)
+            )
 
 
 def find(places: Places) -> Found:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_ls.dialects.files import File
 from agent_ls.hooks.hook import Scope
-from agent_ls.system import administered_folder, comparable
+from agent_ls.system import administered_folder, comparable, folder_named_by
 
 PROJECT_FOLDER = ".agent-ls"
 
@@ -22,7 +22,7 @@ class Places:
 
     @classmethod
     def of(cls, project: Path, environ: Mapping[str, str]) -> "Places":
-        home = os.path.expanduser(environ.get("AGENT_LS_HOME") or "~/.agent-ls")
+        home = folder_named_by("AGENT_LS_HOME", environ, "~/.agent-ls")
         return cls(Path(os.path.realpath(project)), Path(os.path.realpath(home)), environ)
 
     @property
@@ -36,21 +36,28 @@ class Places:
     @property
     def project_key(self) -> str:
         """Names what we store about this project."""
-        return hashlib.sha256(comparable(self.root).encode(errors="backslashreplace")).hexdigest()[
-            :32
-        ]
+        name = comparable(self.root).encode(errors="backslashreplace")
+        return hashlib.sha256(name).hexdigest()[:32]
 
     @property
     def user_settings(self) -> Path:
         return self.home / "settings.json"
 
     @property
+    def claude_home(self) -> Path:
+        return folder_named_by("CLAUDE_CONFIG_DIR", self.environ, "~/.claude")
+
+    @property
+    def gemini_home(self) -> Path:
+        return folder_named_by("GEMINI_CLI_HOME", self.environ, "~") / ".gemini"
+
+    @property
     def agent_folders(self) -> list[tuple[Scope, Path]]:
         """Those that may hold commands, skills and agents. Later ones win."""
         users = [
             Path(os.path.expanduser("~/.agents")),
-            Path(os.path.expanduser(self.environ.get("GEMINI_CLI_HOME") or "~")) / ".gemini",
-            Path(os.path.expanduser(self.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")),
+            self.gemini_home,
+            self.claude_home,
             self.home,
         ]
         projects = (self.root / name for name in (".agents", ".gemini", ".claude", PROJECT_FOLDER))

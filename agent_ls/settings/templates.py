@@ -53,10 +53,7 @@ def _template(name: str, path: Path, text: str, warnings: list[str]) -> Template
     fields, body = _parts(path, text)
     if not body:
         raise ValueError("it has no prompt")
-    if fields.get("hooks"):
-        warnings.append(
-            f"{path}: the hooks in its front matter do not run. Move them to the settings."
-        )
+    warnings.extend(front_matter.hook_warnings(path, fields))
     hint = fields.get("argument-hint")
     command = Template(
         name=re.sub(r"\s+", "-", name),

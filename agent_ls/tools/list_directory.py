@@ -27,7 +27,7 @@ class ListDirectory(BuiltinTool[ListArguments]):
     arguments = ListArguments
 
     def title(self, args: ListArguments) -> str:
-        return f"List {self.workspace.show(self.workspace.resolve(args.dir_path))}"
+        return f"List {self.workspace.name_of(args.dir_path)}"
 
     def access(self, args: ListArguments) -> Access:
         return Reads(self.workspace.resolve(args.dir_path), "LS")

@@ -47,7 +47,7 @@ class ReadFile(BuiltinTool[ReadArguments]):
     arguments = ReadArguments
 
     def title(self, args: ReadArguments) -> str:
-        return f"Read {self.workspace.show(self.workspace.resolve(args.file_path))}"
+        return f"Read {self.workspace.name_of(args.file_path)}"
 
     def access(self, args: ReadArguments) -> Access:
         return Reads(self.workspace.resolve(args.file_path))

@@ -27,7 +27,7 @@ class Replace(BuiltinTool[ReplaceArguments]):
     arguments = ReplaceArguments
 
     def title(self, args: ReplaceArguments) -> str:
-        return f"Edit {self.workspace.show(self.workspace.resolve(args.file_path))}"
+        return f"Edit {self.workspace.name_of(args.file_path)}"
 
     def access(self, args: ReplaceArguments) -> Access:
         return Edits(self.workspace.resolve(args.file_path))

@@ -48,6 +48,9 @@ class Workspace:
     def show(self, path: Path) -> str:
         return show(self.root, path)
 
+    def name_of(self, path: str) -> str:
+        return self.show(self.resolve(path))
+
     async def stop_jobs(self) -> None:
         tasks = [job.task for job in self.jobs.values()]
         for task in tasks:

@@ -22,7 +22,7 @@ class WriteFile(BuiltinTool[WriteArguments]):
     arguments = WriteArguments
 
     def title(self, args: WriteArguments) -> str:
-        return f"Write {self.workspace.show(self.workspace.resolve(args.file_path))}"
+        return f"Write {self.workspace.name_of(args.file_path)}"
 
     def access(self, args: WriteArguments) -> Access:
         return Edits(self.workspace.resolve(args.file_path))

@@ -52,6 +52,8 @@ class Client:
         self.answers = []
         # Functions that answer all requests of some method.
         self.handlers = {}
+        # Told of each message, with "client" or "server" for its sender.
+        self.on_message = lambda sender, message: None
         self._changed = threading.Condition()
         self._writing = threading.Lock()
         self._ids = itertools.count(1)
@@ -79,6 +81,7 @@ class Client:
 
     def send(self, message):
         with self._writing:
+            self.on_message("client", message)
             self.stdin.write(frame(message))
             self.stdin.flush()
 
@@ -122,6 +125,7 @@ class Client:
             if len(body) < length:
                 return
             message = json.loads(body)
+            self.on_message("server", message)
             with self._changed:
                 self.received.append(message)
                 self._changed.notify_all()
@@ -135,5 +139,6 @@ class Client:
         answer = answer(question["params"]) if callable(answer) else answer
         if answer is not WAIT:
             result = {"optionId": answer} if isinstance(answer, str) else answer
-            with contextlib.suppress(BrokenPipeError):  # A test may have killed the server.
+            # A test may have killed the server, or closed its input.
+            with contextlib.suppress(BrokenPipeError, ValueError):
                 self.send({"id": question["id"], "result": result})

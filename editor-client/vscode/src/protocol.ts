@@ -134,6 +134,7 @@ export interface ImageBlock {
 }
 /**
  * The editor's errors and warnings. A tool call reads them, which hooks and rules judge.
+ * Only our own extension shares its diagnostics so far.
  */
 export interface ProblemsBlock {
   type: "problems";
