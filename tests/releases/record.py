@@ -1,0 +1,186 @@
+"""Writes the folder of a new release: `python -m tests.releases.record`."""
+
+import contextlib
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from agent_ls import __version__
+from tests.releases.promises import SCRATCH
+from tests.support.client import SPEAKS_OURS, WAIT, RpcError
+from tests.support.fake_gemini import FakeGemini
+from tests.support.project import REPOSITORY, Project, before_tool, prints
+from tests.support.replies import call, say, shell, think
+
+PIXEL = "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
+_WATCHED_EVENTS = (
+    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"),
+    *("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"),
+    *("user.prompt_submit", "tool.before", "file.after_write", "stop"),
+)
+_EDIT = {"name": "replace", "args": {"file_path": "app.py", "old_string": "1", "new_string": "2"}}
+_REMOVE = {"name": "run-shell-command", "args": {"command": "rm no-such-file"}}
+_PASS = {"name": "run_shell_command", "args": {"command": "true"}}
+_COMMANDS = (
+    ["run", "--no-trust", "--model", "nobody/none", "Hello"],
+    ["run", "--model", "script/replies.json", "Hello"],
+    ["trust", "--yes"],
+    ["hooks", "list", "--json"],
+    ["hooks", "check", "--json"],
+    ["hooks", "test", "--json", "--trust"],
+    ["hooks", "test", "--json", "--hook", "no-rm"],
+    [
+        *("run", "--json", "--trust", "--model", "script/replies.json", "--mode", "auto"),
+        *("--attach", "app.py", "Fix it"),
+    ],
+    ["hooks", "test", "--json", "--replay", "no-rm"],
+    ["run", "--resume", "no-such-session", "Hello"],
+    ["trust", "--revoke"],
+    ["doctor"],
+    ["serve", "--stdio"],
+    ["acp"],
+)
+
+
+def _set_up(project):
+    """A project whose hooks block, ask, inject, rewrite, continue and speak."""
+
+    def add(event, name, command, **options):
+        project.add_hook(event, command, scope="project", name=name, **options)
+
+    project.write("app.py", "x = 1\n")
+    project.write(".agent-ls/commands/review.md", "Review $ARGUMENTS.")
+    replies = [
+        {"thought": "Hm.", "text": "On it.", "calls": [_REMOVE, _EDIT, _PASS]},
+        {"text": "Done."},
+    ]
+    replies += [{"text": "Checked."}, {"calls": [_EDIT]}]
+    project.write("replies.json", json.dumps({"version": 1, "replies": replies}))
+    case = {"event": "PreToolUse", "tool": "Bash", "input": {"command": "rm a"}}
+    cases = {"version": 1, "cases": [case | {"expect": {"verdict": "deny"}}]}
+    project.write(".agent-ls/hook-tests.json", json.dumps(cases))
+    project.write(".agent-ls/hooks/no-rm.sh", "grep -q 'rm ' && echo 'No rm.' >&2 && exit 2\n:\n")
+    add("UserPromptSubmit", "rules", "echo Be brief.", statusMessage="Reading")
+    add("PreToolUse", "no-rm", "sh .agent-ls/hooks/no-rm.sh", matcher="Bash", timeout=30)
+    add("PreToolUse", "careful", before_tool("ask", "Sure?", systemMessage="Look"), matcher="Edit")
+    add("PreToolUse", "typo", "true", matcher="Wrte")
+    add("SubagentStop", "program", "true", args=["a b"])
+    add("SubagentStop", "post", None, type="http", url="http://127.0.0.1:9/never")
+    add("SubagentStop", "judge", None, type="prompt", prompt="Is it done?")
+    add("PostToolUse", "note", prints(systemMessage="Edited"), matcher="Edit")
+    add("Stop", "again", "grep -q '\"stop_hook_active\":true' || { echo Check. >&2; exit 2; }")
+
+
+def _converse(project):
+    _set_up(project)
+    # In sequence, so that the events' order does not vary.
+    for event in _WATCHED_EVENTS:
+        project.add_hook(event, f"cat >> ../payloads/{event}", name="watcher", sequential=True)
+    for event in ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"):
+        project.add_foreign("../home/.codex/hooks.json", event, f"cat >> ../payloads/codex.{event}")
+    project.write("../payloads/.keep", "")
+    files, messages, client = _files(project), [], project.start_server(None)
+    client.on_message = lambda sender, message: messages.append({sender: message})
+    client.initialize(project.root, SPEAKS_OURS)
+    client.request("agent/listCommands")
+    content = [
+        {"type": "text", "text": "Fix it"},
+        {"type": "file", "uri": (project.root / "app.py").as_uri()},
+        {"type": "image", "mimeType": "image/gif", "data": PIXEL},
+    ]
+    first = project.begin(
+        prompt=content, answers=["allow", "allow"], model="script/replies.json", mode="edit"
+    )
+    project.finish(first)
+    session = {"sessionId": project.session_id}
+    client.request("agent/undo", session | {"turnId": first})
+    second = project.begin(prompt="/review it", answers=[WAIT])
+    client.wait_for(lambda m: len(client.params_of("agent/approve")) == 3)
+    project.cancel(turnId=second)
+    project.finish(second)
+    client.request("agent/listSessions")
+    client.request("agent/loadSession", session)
+    with contextlib.suppress(RpcError):
+        client.request("agent/cancel", {"sessionId": "no-such-session"})
+    client.request("shutdown")
+    client.on_message = lambda *_: None
+    project.close()
+    # Of its capabilities, the rest is standard LSP or private.
+    ours = {"experimental": client.initialized["capabilities"]["experimental"]}
+    messages[1]["server"]["result"] = {"capabilities": ours}
+    public = [m for m in messages if "agent/_" not in m.get("server", {}).get("method", "")]
+    return {"files": files, "messages": public, "payloads": payloads_of(project)}
+
+
+def payloads_of(project):
+    names = sorted(path.name for path in project.scratch.glob("payloads/[!.]*"))
+    return {name: project.payloads(f"payloads/{name}") for name in names}
+
+
+def _command(project):
+    _set_up(project)
+    project.env["TMPDIR"] = str(project.scratch)
+    files = _files(project)
+    return {"files": files, "runs": [outcome_of(project, list(line)) for line in _COMMANDS]}
+
+
+def outcome_of(project, arguments):
+    done = project.cli(*arguments)
+    texts = done.stdout.splitlines() if arguments[0] == "run" else [done.stdout]
+    printed = list(map(json.loads, texts)) if "--json" in arguments else []
+    return {"arguments": arguments, "exit": done.returncode, "json": printed}
+
+
+def _store(project):
+    """Every kind of line in a log, with trust, undo data and hooks' records."""
+    _set_up(project)
+    image = {"type": "image", "mimeType": "image/gif", "data": PIXEL}
+    project.turn(say("Hi."), say("Hello."), prompt="The first prompt", answers=["allowAlways"])
+    project.turn(say("The summary."), prompt="/compact")
+    undone = project.begin(say("No."), say("No."), prompt="An undone prompt")
+    project.finish(undone)
+    project.client.request("agent/undo", {"sessionId": project.session_id, "turnId": undone})
+    edited = project.begin(
+        think("Hm.") + shell("rm no-such-file") + call("replace", **_EDIT["args"]),
+        call("write_file", file_path="new.txt", content="Grüße"),
+        say("Edited."),
+        say("Checked."),
+        prompt=[{"type": "text", "text": "The editing prompt"}, image],
+        answers=["allow"],
+        mode="edit",
+    )
+    project.finish(edited)
+    project.turn(prompt="An unsent prompt", model="script/none.json")
+    session = {"sessionId": project.session_id}
+    loaded = project.client.request("agent/loadSession", session)
+    project.close()
+    undo = session | {"turnId": edited}
+    return {"files": _files(project), "loaded": loaded, "undo": undo}
+
+
+def _files(project):
+    paths = sorted(path for path in project.scratch.glob("*/**/*") if path.is_file())
+    return {p.relative_to(project.scratch).as_posix(): p.read_bytes().decode() for p in paths}
+
+
+def main():
+    folder = Path(__file__).with_name(__version__)
+    if folder.exists():
+        sys.exit(f"{folder.name} is recorded already. Raise the version first.")
+    texts = {}
+    for name, play in (("conversation", _converse), ("commands", _command), ("stored", _store)):
+        with tempfile.TemporaryDirectory() as made, FakeGemini() as model:
+            scratch = Path(made).resolve()
+            with contextlib.closing(Project(scratch, model)) as project:
+                texts[name] = json.dumps(play(project), indent=1).replace(str(scratch), SCRATCH)
+    folder.mkdir()
+    for name, text in texts.items():
+        (folder / f"{name}.json").write_text(f"{text}\n")
+    for schema in REPOSITORY.glob("docs/*.schema.json"):
+        shutil.copy(schema, folder)
+
+
+if __name__ == "__main__":
+    main()
