@@ -7,7 +7,7 @@ import shlex
 import pytest
 from jsonschema import Draft202012Validator
 
-from agent_ls.rules.read_only import PROGRAMS
+from agent_ls.rules.read_only import UNSAFE_ARGUMENTS
 from agent_ls.settings.schema import HookEntry, Limits, SettingsFile
 from agent_ls.workbench.recipes import RECIPES
 from tests.support.project import REPOSITORY
@@ -127,7 +127,7 @@ def test_every_setting_and_read_only_command_is_documented():
             [*SettingsFile.key_names(), *(f"limits.{key}" for key in Limits.key_names())],
         ),
         ("hook-reference.md", set(HookEntry.key_names()) - {"description"}),
-        ("permissions.md", PROGRAMS),
+        ("permissions.md", UNSAFE_ARGUMENTS),
     ):
         assert [word for word in words if f"`{word}" not in page(name)] == []
 
