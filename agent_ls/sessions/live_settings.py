@@ -33,6 +33,7 @@ class LiveSettings:
         self._templates: Templates | None = None
         self.is_trusted = False
         self._lock = asyncio.Lock()
+        self._has_just_looked = False
         self._told: set[str] = set()
         self._excused: set[str] = set()
         self._tolerated_for_session: set[str] = set()
@@ -56,9 +57,19 @@ class LiveSettings:
 
     async def current(self, chat: Chat) -> Settings:
         async with self._lock:
-            if self._found and self._found.watch.may_have_changed():
+            if self._may_have_changed():
                 await self._reload(chat, is_mid_turn=True)
         return self.last
+
+    def _may_have_changed(self) -> bool:
+        """A step asks several times without a pause, and one look at the disk serves them all."""
+        if self._has_just_looked or not self._found:
+            return False
+        if self._found.watch.may_have_changed():
+            return True
+        self._has_just_looked = True
+        asyncio.get_running_loop().call_soon(setattr, self, "_has_just_looked", False)
+        return False
 
     async def templates(self, chat: Chat) -> list[Template]:
         """Apart from the rest, which is checked for changes far more often."""
