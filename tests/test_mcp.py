@@ -246,6 +246,7 @@ def test_bad_entries_cost_only_themselves(project):
         "docs"
     }
     assert "mcp_docs_die" not in project.model.requests[0].tools
+    assert ".mcp.json: The file cannot be read" in project.cli("trust").stderr
 
 
 _HTTP_SERVER = """

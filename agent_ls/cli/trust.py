@@ -26,6 +26,8 @@ def trust(*, yes: bool, revoke: bool) -> int:
     ]:
         console.tell("\n".join([*errors, "Mend that first: it may hide what would run."]), "red")
         return 2
+    for warning in found.settings(is_trusted=True).warnings:
+        console.tell(warning, "yellow")
     if not found.snapshot:
         _say(f"Nothing in {places.root} needs trust.")
         return 0
