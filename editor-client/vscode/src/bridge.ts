@@ -11,6 +11,7 @@ export type Choice = Pick<wire.PromptParams, "model" | "mode">;
 interface TurnQueued {
   type: "turnQueued";
   content: Content;
+  steer?: boolean;
 }
 
 /** The user has dealt with a file that a turn changed. The host adds this too. */
@@ -64,6 +65,8 @@ export interface ViewState {
   /** What the user has chosen for this chat. The settings decide the rest. */
   choice: Choice;
   activeFile?: wire.FileBlock;
+  /** Rises when the user moves a selection, and not when an edit does. */
+  selectionMoves: number;
   /** Questions that belong to no session, and so have no event. */
   looseQuestions: wire.ApproveParams[];
 }
@@ -81,10 +84,14 @@ export type ToChat =
   /** With `reset`, `events` is the whole chat, not an addition to it. */
   | { type: "update"; reset: boolean; events: ChatEvent[]; state: ViewState }
   | { type: "completions"; word: string; items: Completion[] }
-  | { type: "compose"; content: Content };
+  | { type: "compose"; content: Content }
+  /** To that question's card, or else to the prompt box. */
+  | { type: "focus"; questionId?: string };
 
 export type FromChat =
   | { type: "ready" | "drawn" | "typing" }
+  | { type: "focusChanged"; hasFocus: boolean }
+  | { type: "draftImages"; images: wire.ImageBlock[] }
   | { type: "prompt"; content: Content; steer?: boolean }
   | { type: "action"; action: Action }
   | { type: "complete"; word: string }

@@ -17,6 +17,7 @@ interface Source {
 }
 
 export class ChatView implements vscode.WebviewViewProvider {
+  hasFocus = false;
   private view?: vscode.WebviewView;
   private isReady = false;
   private sent?: { list: ChatEvent[]; count: number };
@@ -39,6 +40,8 @@ export class ChatView implements vscode.WebviewViewProvider {
     view.webview.onDidReceiveMessage((message: FromChat) => {
       if (message.type === "drawn") {
         this.noteDrawn();
+      } else if (message.type === "focusChanged") {
+        this.hasFocus = message.hasFocus;
       } else if (message.type === "ready") {
         this.isReady = true;
         this.sent = undefined;
@@ -50,7 +53,7 @@ export class ChatView implements vscode.WebviewViewProvider {
     view.onDidDispose(() => {
       if (this.view !== view) return;
       this.view = undefined;
-      this.isReady = false;
+      this.isReady = this.hasFocus = false;
     });
   }
 
@@ -71,6 +74,12 @@ export class ChatView implements vscode.WebviewViewProvider {
 
   async focus(): Promise<void> {
     await vscode.commands.executeCommand(`${CHAT_VIEW}.focus`);
+  }
+
+  /** Without a question, on the prompt box. */
+  async focusOn(questionId?: string): Promise<void> {
+    await this.focus();
+    this.post({ type: "focus", questionId });
   }
 
   showBadge(questions: number): void {

@@ -1,18 +1,20 @@
 /** The table of commands. Each is registered as `agent-ls.NAME`. */
 
+import { statSync } from "node:fs";
 import * as vscode from "vscode";
-import type { Action, Content } from "./bridge";
+import type { Action, Choice, Content } from "./bridge";
 import type { Chats } from "./chats";
 import type { ChatView } from "./chatView";
 import { explainPrompt, fixPrompt, mention, type Place, placeOf } from "./codeActions";
 import { runDoctor } from "./doctor";
-import { fileBlock } from "./editorState";
 import { browseHistory } from "./history";
 import { offerUvInstall } from "./install/firstStart";
 import { askForKey } from "./key";
+import { pathBlock } from "./mentions";
 import { openHook } from "./navigation";
 import { newHook } from "./newHook";
 import { pickMode, pickModel } from "./pickers";
+import type { Questions } from "./questions";
 import type { Server } from "./server";
 import { reportingErrors } from "./toast";
 import { startTour } from "./tour";
@@ -23,6 +25,7 @@ interface Needs {
   server: Server;
   chats: Chats;
   view: ChatView;
+  questions: Questions;
   log: vscode.OutputChannel;
   secrets: vscode.SecretStorage;
   bundledTour: string;
@@ -36,7 +39,7 @@ export function registerCommands(needs: Needs): vscode.Disposable[] {
   );
 }
 
-function commandsOf({ server, chats, view, log, secrets, bundledTour }: Needs) {
+function commandsOf({ server, chats, view, questions, log, secrets, bundledTour }: Needs) {
   const { request } = server;
   const status = () => (server.state.phase === "running" ? server.state.status : undefined);
   const inUse = () => ({
@@ -53,7 +56,16 @@ function commandsOf({ server, chats, view, log, secrets, bundledTour }: Needs) {
     await Promise.all([view.reveal(), chats.send(content)]);
   }
 
+  async function choose(pick: () => Promise<Choice>): Promise<void> {
+    const isFromChat = view.hasFocus;
+    const choice = await pick();
+    chats.current.choose(choice);
+    // With no choice, another quick pick may have taken this one's place, and needs the focus.
+    if (isFromChat && (choice.mode ?? choice.model)) await view.focus();
+  }
+
   return {
+    focusChat: () => view.focusOn(questions.waiting[0]?.questionId),
     newChat() {
       chats.startNew();
       return Promise.all([view.focus(), server.refresh()]);
@@ -63,8 +75,8 @@ function commandsOf({ server, chats, view, log, secrets, bundledTour }: Needs) {
       await browseHistory(request, chats);
     },
     stop: () => chats.current.stop(),
-    chooseModel: async () => chats.current.choose(await pickModel(request, inUse().model)),
-    chooseMode: async () => chats.current.choose(await pickMode(inUse().mode)),
+    chooseModel: () => choose(() => pickModel(request, inUse().model)),
+    chooseMode: () => choose(() => pickMode(inUse().mode)),
     setKey: () => askForKey(secrets),
     reviewTrust: () => request("agent/_reviewTrust", {}).then(() => server.refresh()),
     doctor: () => runDoctor(request),
@@ -74,7 +86,7 @@ function commandsOf({ server, chats, view, log, secrets, bundledTour }: Needs) {
     showLog: () => log.show(),
     addToChat: (place?: Place) => compose(mention(placeOf(place))),
     addFileToChat: (clicked: vscode.Uri, selected = [clicked]) =>
-      compose(selected.map((uri) => fileBlock(uri))),
+      compose(selected.map((uri) => pathBlock(uri.toString(), statSync(uri.fsPath).isDirectory()))),
     explain: (place?: Place) => send(explainPrompt(placeOf(place))),
     fix: (place?: Place) => send(fixPrompt(placeOf(place))),
     tryAgain: () => server.wake(),

@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import type { Completion } from "./bridge";
 import type { Request } from "./connection";
+import { pathBlock } from "./mentions";
 
 const PROBLEMS: Completion = {
   kind: "problems",
@@ -23,7 +24,7 @@ async function mentions(query: string, request: Request): Promise<Completion[]> 
     label: posix.basename(label),
     detail: posix.dirname(label).replace(/^\.$/, ""),
     word: `@${label}`,
-    attachment: { type: "file", uri },
+    attachment: pathBlock(uri, isFolder),
   }));
   return PROBLEMS.label.startsWith(query) ? [PROBLEMS, ...found] : found;
 }

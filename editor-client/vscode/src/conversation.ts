@@ -2,6 +2,7 @@
 
 import type { ChatEvent, Choice, Content, FileReviewed } from "./bridge";
 import type { Connection } from "./connection";
+import { withMentioned } from "./mentions";
 import { messageOf } from "./plainText";
 import type { AgentEvent } from "./protocol";
 
@@ -103,16 +104,17 @@ export class Conversation {
   private async deliver(content: Content, steer?: boolean): Promise<void> {
     try {
       const server = await this.needs.connection();
+      const whole = await withMentioned(content, server.request);
       if (!this.unsent.includes(content)) return this.needs.giveBack(content);
       const { picked } = this;
-      const params = { content, steer, sessionId: this.sessionId, ...picked };
+      const params = { content: whole, steer, sessionId: this.sessionId, ...picked };
       const { sessionId, turnId } = await server.request("agent/prompt", params);
       this.sessionId = sessionId;
       this.sessionChoice = { ...this.sessionChoice, ...picked };
       if (this.picked === picked) this.picked = {};
       this.openTurns.add(turnId);
       this.unanswered.set(turnId, content);
-      this.record({ type: "turnQueued", turnId, content });
+      this.record({ type: "turnQueued", turnId, content: whole, steer });
       this.remember();
     } catch (error) {
       this.report("The prompt was not sent", error);

@@ -7,6 +7,7 @@ import { CHAT_VIEW, ChatView } from "./chatView";
 import { lightBulb } from "./codeActions";
 import { registerCommands } from "./commands";
 import { registerDocuments } from "./documents";
+import { DraftImages } from "./draftImages";
 import { activeFileBlock } from "./editorState";
 import { carryOut } from "./fromChat";
 import { clearHookStatus, showHookStatus } from "./hookStatus";
@@ -31,10 +32,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const statusBar = new StatusBar(`${CHAT_VIEW}.focus`);
   const notifier = new Notifier(() => setting("notifications"), toast);
   const typing = new Typing();
+  const draftImages = new DraftImages(context.storageUri?.fsPath);
+  let selectionMoves = 0;
 
   const questions: Questions = new Questions({
     typing,
-    revealChat: () => view.reveal(),
+    chat: () => view,
     changed() {
       view.showBadge(questions.waiting.length);
       redraw();
@@ -85,10 +88,13 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       unsent: chats.current.unsent,
       choice: chats.current.choice,
       activeFile: setting("attachActiveFile") ? activeFileBlock() : undefined,
+      selectionMoves,
       looseQuestions: questions.waiting.filter(({ sessionId }) => !sessionId),
     }),
     receive: (message) =>
-      void reportingErrors(() => carryOut(message, { server, chats, questions, typing, reply })),
+      void reportingErrors(() =>
+        carryOut(message, { server, chats, questions, typing, draftImages, reply }),
+      ),
   });
   const hooksView = new HooksView(server.request, () => server.wake());
 
@@ -110,7 +116,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     statusBar,
     hooksView,
     registerDocuments(),
-    ...registerCommands({ server, chats, view, log, secrets, bundledTour }),
+    ...registerCommands({ server, chats, view, questions, log, secrets, bundledTour }),
     vscode.languages.registerCodeActionsProvider({ scheme: "file" }, lightBulb),
     vscode.window.registerWebviewViewProvider(CHAT_VIEW, view, {
       webviewOptions: { retainContextWhenHidden: true },
@@ -121,6 +127,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       // Backspace, undo and an accepted suggestion have no kind.
       const isEdit = kind === undefined && textEditor.document.isDirty;
       if (isEdit || kind === vscode.TextEditorSelectionChangeKind.Keyboard) typing.noteKey();
+      if (kind !== undefined) selectionMoves++;
       redraw();
     }),
     vscode.workspace.onDidChangeConfiguration(redraw),

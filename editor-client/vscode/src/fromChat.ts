@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { FromChat, ToChat } from "./bridge";
 import type { Chats } from "./chats";
 import { completionsFor } from "./completions";
+import type { DraftImages } from "./draftImages";
 import { insertAtCursor, openAttachment, openHook, openReference } from "./navigation";
 import type { Questions } from "./questions";
 import { compare, revert, undo } from "./review";
@@ -15,15 +16,19 @@ interface Needs {
   chats: Chats;
   questions: Questions;
   typing: Typing;
+  draftImages: DraftImages;
   reply: (message: ToChat) => void;
 }
 
 export async function carryOut(message: FromChat, needs: Needs): Promise<void> {
-  const { server, chats, questions, typing, reply } = needs;
+  const { server, chats, questions, typing, draftImages, reply } = needs;
   const { request } = server;
   switch (message.type) {
     case "ready":
+      reply({ type: "compose", content: draftImages.read() });
       return server.wake();
+    case "draftImages":
+      return draftImages.write(message.images);
     case "typing":
       return typing.noteKey();
     case "prompt":

@@ -1,7 +1,7 @@
 /** Shows a running hook's `statusMessage` in the status bar. */
 
 import * as vscode from "vscode";
-import { defuse } from "./plainText";
+import { asLabel } from "./plainText";
 import type { Event } from "./protocol";
 
 const shown = new Map<string, vscode.Disposable>();
@@ -11,7 +11,7 @@ export function showHookStatus(event: Event): void {
   shown.get(event.hookId)?.dispose();
   shown.delete(event.hookId);
   if (event.type === "hookStarted") {
-    const text = defuse(`${event.hook}: ${event.message}`);
+    const text = asLabel(`${event.hook}: ${event.message}`);
     shown.set(event.hookId, vscode.window.setStatusBarMessage(`$(sync~spin) ${text}`));
   }
 }

@@ -12,10 +12,16 @@ export function defuse(text: string): string {
 
 /** Spells out the characters with which a command could look like another. */
 export function revealHidden(text: string): string {
-  return text.replace(
-    /(?![\t\n]|\r\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
-    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
-  );
+  return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, spellOut);
+}
+
+/** For prose that may quote a hook's name: spelling out all would break its emoji. */
+export function revealReordering(text: string): string {
+  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, spellOut);
+}
+
+function spellOut(character: string): string {
+  return `\\u{${character.codePointAt(0)?.toString(16)}}`;
 }
 
 export function messageOf(error: unknown): string {

@@ -1,5 +1,6 @@
 /** Lays a question out as the rows of a quick pick, which clips each row to one line. */
 
+import { diffLines } from "./chat/diffLines";
 import { defuse, revealHidden } from "./plainText";
 import type { ApproveParams } from "./protocol";
 
@@ -12,6 +13,7 @@ export interface Row {
   optionId?: string;
   isHeading?: boolean;
   asksForNote?: boolean;
+  isReview?: boolean;
 }
 
 const DENY_WITH_NOTE: Row = {
@@ -20,13 +22,34 @@ const DENY_WITH_NOTE: Row = {
   asksForNote: true,
 };
 
+const REVIEW: Row = { label: "Review in the chat", isReview: true };
+
+type Asked = Omit<ApproveParams, "sessionId">;
+
+/** The title says who asks, which the message repeats before each hook's reason. */
+export function reasonsOf({ message, hooks = [] }: Asked): string {
+  const askers = hooks.filter(({ decision }) => decision === "ask");
+  return askers.reduce(
+    (text, { name, reason }) =>
+      text.replace(`${name} asks: ${reason}`, () =>
+        askers.length > 1 ? `${name}: ${reason}` : reason,
+      ),
+    message,
+  );
+}
+
+/** A call's title names its file already. */
+export function changeOf({ diff, callId }: Asked) {
+  return diff ? diffLines(diff).filter(({ kind }) => kind !== "file" || !callId) : [];
+}
+
 /** Only the model of a call that was denied can be told why. */
 export function takesNote({ callId, kind }: Pick<ApproveParams, "callId" | "kind">): boolean {
   return callId !== undefined && (kind === "tool" || kind === "hook");
 }
 
 export function questionRows(question: ApproveParams): Row[] {
-  const { options, message, command, diff } = question;
+  const { options, command } = question;
   // The first row is preselected, so it is what a stray Enter chooses.
   const denyFirst = [
     options.find(({ id }) => id === "deny") ?? { id: "deny", label: "Deny" },
@@ -35,9 +58,10 @@ export function questionRows(question: ApproveParams): Row[] {
   return [
     ...denyFirst.map(({ id, label }) => ({ label: defuse(revealHidden(label)), optionId: id })),
     ...(takesNote(question) ? [DENY_WITH_NOTE] : []),
-    ...section("why", wrap(message)),
+    REVIEW,
+    ...section("why", wrap(reasonsOf(question))),
     ...section("command", preview(wrap(command))),
-    ...section("change", preview(wrap(withoutContext(diff)))),
+    ...section("change", preview(wrap(withoutContext(question)))),
   ];
 }
 
@@ -47,9 +71,9 @@ function section(heading: string, lines: string[]): Row[] {
 }
 
 /** Context would fill the few rows that there are before the first changed line. */
-function withoutContext(diff = ""): string {
-  const lines = diff.split("\n");
-  return lines.filter((line) => !/^( |@@)/.test(line)).join("\n");
+function withoutContext(question: Asked): string {
+  const lines = changeOf(question).filter(({ text }) => !/^( |@@)/.test(text));
+  return lines.map(({ text }) => text).join("\n");
 }
 
 function wrap(text = ""): string[] {

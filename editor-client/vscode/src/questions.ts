@@ -1,11 +1,17 @@
 /** The open questions. Each is answered by its quick pick or by its card, which closes the other. */
 
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ChatView } from "./chatView";
 import { Proposal } from "./proposals";
 import type { Answer, ApproveParams } from "./protocol";
 import { pickAnswer } from "./questionPick";
 import { setting } from "./settings";
 import { reportingErrors } from "./toast";
 import type { Typing } from "./typing";
+
+// Otherwise the second half of a double click would answer the next quick pick.
+const BETWEEN_PICKS_MS = 500;
 
 interface Open {
   question: ApproveParams;
@@ -16,7 +22,7 @@ interface Open {
 
 interface Needs {
   typing: Typing;
-  revealChat(): Promise<void>;
+  chat(): Pick<ChatView, "hasFocus" | "reveal" | "focus" | "focusOn">;
   changed(): void;
 }
 
@@ -66,7 +72,7 @@ export class Questions {
     try {
       await this.needs.typing.untilPause(closed);
       if (closed.aborted) return;
-      await this.needs.revealChat();
+      await this.needs.chat().reveal();
       // A view that has only now been opened has no badge yet.
       this.needs.changed();
       const isInEditor = proposal !== undefined && setting("openProposedEdits");
@@ -75,10 +81,26 @@ export class Questions {
       await this.needs.typing.untilPause(closed);
       // Rows that repeat the diff editor would only cover more of it.
       const asked = isInEditor ? { ...question, diff: undefined } : question;
-      if (!closed.aborted) open.settle(await pickAnswer(asked, closed));
+      if (closed.aborted) return;
+      await this.pick(asked, open);
     } finally {
       open.settle(null);
       await proposal?.close();
     }
+    await sleep(BETWEEN_PICKS_MS);
+  }
+
+  private async pick(question: ApproveParams, open: Open): Promise<void> {
+    const chat = this.needs.chat();
+    const isFromChat = chat.hasFocus;
+    const picked = await pickAnswer(question, open.closed, isFromChat);
+    if (picked === "review") {
+      await chat.focusOn(question.questionId);
+      if (!open.closed.aborted) await once(open.closed, "abort");
+      return;
+    }
+    open.settle(picked.answer);
+    // VS Code gives the focus back to anything but a webview.
+    if (isFromChat && picked.isAccepted) await chat.focus();
   }
 }

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import type { Notification } from "./notifications";
-import { defuse, messageOf } from "./plainText";
+import { defuse, messageOf, revealReordering } from "./plainText";
 
 export function toast({ severity, message }: Notification): void {
-  const text = defuse(message);
+  const text = defuse(revealReordering(message));
   if (severity === "error") void vscode.window.showErrorMessage(text);
   else if (severity === "warning") void vscode.window.showWarningMessage(text);
   else void vscode.window.showInformationMessage(text);

@@ -1,6 +1,12 @@
 import { expect, test } from "vitest";
 import { labelOf } from "../src/chat/paths";
-import { withContent, wordToComplete } from "../src/chat/composer/draft";
+import {
+  isNewTo,
+  withContent,
+  withoutAttachment,
+  withRecalled,
+  wordToComplete,
+} from "../src/chat/composer/draft";
 
 const file = { type: "file", uri: "file:///my%20project/a%20b.py" } as const;
 
@@ -28,4 +34,34 @@ test("a chip names the lines that the server will read", () => {
   const upTo = (line: number, character: number) =>
     labelOf({ ...file, range: { start, end: { line, character } } });
   expect([upTo(2, 0), upTo(2, 1)]).toEqual(["a b.py:2", "a b.py:2-3"]);
+});
+
+test("a recalled prompt brings its chips and takes them away, but not the user's own", () => {
+  const own = { text: "", attachments: [file] };
+  const blank = { text: "", attachments: [] };
+  const earlier = { text: "Fix", attachments: [{ ...file }, { type: "problems" as const }] };
+  const recalled = withRecalled(own, blank, earlier);
+  expect(recalled).toEqual(earlier);
+  expect(withRecalled(recalled, earlier, blank)).toEqual(own);
+});
+
+test("a chip that is removed is no longer mentioned", () => {
+  const chip = { type: "file", uri: "file:///project/src/a.py" } as const;
+  const draft = { text: "See @src/a.py, not @b.py or `x @a.py`", attachments: [chip] };
+  expect(withoutAttachment(draft, chip)).toEqual({
+    text: "See src/a.py, not @b.py or `x @a.py`",
+    attachments: [],
+  });
+});
+
+test("a selection is offered again if the user moves it, and not if an edit does", () => {
+  const at = (line: number, selectionMoves: number) => {
+    const range = { start: { line, character: 0 }, end: { line, character: 5 } };
+    return { activeFile: { ...file, range }, selectionMoves };
+  };
+  expect([at(2, 0), at(1, 1), at(2, 1)].map((now) => isNewTo(at(1, 0), now))).toEqual([
+    false,
+    false,
+    true,
+  ]);
 });

@@ -11,11 +11,17 @@ const rowsFor = (fields: Partial<ApproveParams>) =>
     ...{ options: [DENY, ALLOW], ...fields },
   });
 const linesFor = (fields: Partial<ApproveParams>) =>
-  rowsFor(fields).flatMap((row) => (row.optionId || row.isHeading ? [] : row.label));
+  rowsFor(fields).flatMap((row) =>
+    row.optionId || row.isHeading || row.isReview ? [] : row.label,
+  );
 
 test("Deny is first, whatever the server sent", () => {
   for (const options of [[ALLOW, DENY], [ALLOW]]) {
-    expect(rowsFor({ options }).map((row) => row.optionId)).toEqual(["deny", "allow"]);
+    expect(rowsFor({ options }).map(({ label }) => label)).toEqual([
+      "Deny",
+      "Allow",
+      "Review in the chat",
+    ]);
   }
 });
 
@@ -47,4 +53,28 @@ test("a substitution is not drawn as an icon", () => {
 
 test("characters that would disguise a command are spelled out", () => {
   expect(linesFor({ command: "echo a\rb\u202ec" })).toEqual(["echo a\\u{d}b\\u{202e}c"]);
+});
+
+test("a reason names its hook only if several ask", () => {
+  const says = (name: string) =>
+    ({ hookId: name, name, decision: "ask", message: "", reason: "Costs $&" }) as const;
+  expect(linesFor({ message: "a asks: Costs $&", hooks: [says("a")] })).toEqual(["Costs $&"]);
+  const message = "a asks: Costs $&\nb asks: Costs $&";
+  expect(linesFor({ message, hooks: [says("a"), says("b")] })).toEqual([
+    "a: Costs $&",
+    "b: Costs $&",
+  ]);
+});
+
+test("a diff's headers give way to names, which a call's title has already", () => {
+  const added = "--- /dev/null\n+++ new.sh\n@@ -0,0 +1 @@\n+one\n";
+  const changed = "--- old.sql\n+++ old.sql\n@@ -1 +1 @@\n--- two\n+++ three\n";
+  expect(linesFor({ diff: changed + added })).toEqual([
+    "old.sql",
+    "--- two",
+    "+++ three",
+    "new.sh",
+    "+one",
+  ]);
+  expect(linesFor({ diff: added, callId: "c" })).toEqual(["+one"]);
 });

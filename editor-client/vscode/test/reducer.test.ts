@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import type { ChatEvent } from "../src/bridge";
+import { newsOf } from "../src/chat/news";
 import { pageBefore } from "../src/chat/pages";
 import { awaitsAnswer, reduce, type Turn } from "../src/chat/reducer";
 import { changedFiles, todosOf, tokensOf } from "../src/chat/summaries";
@@ -19,10 +20,11 @@ const call = (callId: string, parentCallId?: string): ChatEvent => ({
   ...{ type: "toolCall", name: "explorer", args: {}, title: "Explore" },
   ...{ callId, parentCallId },
 });
-const asked = (parentCallId?: string): ChatEvent => ({
+const asked = (parentCallId?: string, callId?: string): ChatEvent => ({
   ...{ type: "questionAsked", questionId: "q1", kind: "hook", title: "guard asks" },
-  ...{ message: "", options: [], parentCallId },
+  ...{ message: "", options: [], parentCallId, callId },
 });
+const denied: ChatEvent = { type: "questionAnswered", questionId: "q1", optionId: "deny" };
 
 test("a reply that is continued after the output limit reads as one answer", () => {
   const items = itemsOf(
@@ -102,8 +104,56 @@ test("the end of a turn closes the calls and questions that were left open", () 
   const items = itemsOf(call("a"), asked("a"), { type: "turnEnded", reason: "error" });
   expect(items[0]).toMatchObject({
     status: "interrupted",
-    children: [{ answer: { optionId: "deny" } }],
+    children: [{ answer: "withdrawn" }],
   });
+});
+
+test("a closed question moves into its call's row, and is withdrawn if the call was stopped", () => {
+  const after = (status: "denied" | "cancelled") =>
+    itemsOf(call("a"), call("b", "a"), asked("a", "b"), denied, {
+      type: "toolResult",
+      callId: "b",
+      status,
+      output: "",
+    });
+  const holding = (answer: unknown) => [{ children: [{ questions: [{ answer }] }] }];
+  expect(after("denied")).toMatchObject(holding({ optionId: "deny" }));
+  expect(after("cancelled")).toMatchObject(holding("withdrawn"));
+});
+
+test("a question about no call is withdrawn if the turn was stopped at it", () => {
+  const after = (reason: "blocked" | "cancelled") =>
+    itemsOf(asked(), denied, { type: "turnEnded", reason })[0];
+  expect(after("blocked")).toMatchObject({ answer: { optionId: "deny" } });
+  expect(after("cancelled")).toMatchObject({ answer: "withdrawn" });
+});
+
+test("a screen reader hears a question, a denial and each turn's end once", () => {
+  const events: ChatEvent[] = [
+    started,
+    call("a"),
+    asked(undefined, "a"),
+    denied,
+    { type: "toolResult", callId: "a", status: "denied", output: "" },
+    { type: "turnQueued", turnId: "steers", content, steer: true },
+    { type: "turnEnded", turnId: "steers", reason: "done" },
+    { type: "turnQueued", turnId: "t2", content },
+    text("Very"),
+    text(" well."),
+    { type: "turnEnded", reason: "done" },
+    { type: "turnEnded", turnId: "t2", reason: "cancelled" },
+  ];
+  const heard = events.flatMap(
+    (event, index) => newsOf({ turnId: "t1", ...event }, play(...events.slice(0, index + 1))) ?? [],
+  );
+  expect(heard).toEqual([
+    "Working",
+    "Explore",
+    "Question: guard asks",
+    "Denied: Explore",
+    "Done. Very well.",
+    "Stopped",
+  ]);
 });
 
 test("a notice outside a turn is drawn, and an unknown event is not", () => {

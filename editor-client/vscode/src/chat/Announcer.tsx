@@ -1,35 +1,21 @@
-import { noteFor } from "./NoteRow";
-import type { Turn } from "./reducer";
+import type { ApproveParams } from "../protocol";
+import { newsOfQuestion } from "./news";
 
-const MAX_CHARS = 1000;
-
-/** Tells a screen reader what hooks do as it happens, and the reply once it is whole. */
-export function Announcer({ turns }: { turns: Turn[] }) {
-  const turn = turns.findLast(({ phase }) => phase !== "queued");
-  return (
-    <div class="unseen" role="status">
-      {turn && newsOf(turn).slice(0, MAX_CHARS)}
-    </div>
-  );
+export interface News {
+  id: number;
+  text: string;
 }
 
-function newsOf({ items, phase }: Turn): string {
-  const item = items.findLast(({ type }) => phase === "ended" || type !== "text");
-  const progress = phase === "ended" ? "Done" : "Working";
-  if (!item) return progress;
-  switch (item.type) {
-    case "thought":
-    case "steer":
-      return progress;
-    case "text":
-      return item.text;
-    case "tool":
-      return item.call.title;
-    case "question":
-      return item.question.title;
-    default: {
-      const { who = [], what, text } = noteFor(item);
-      return [...who.map(({ name }) => name), what, text].filter(Boolean).join(" ");
-    }
-  }
+/** A screen reader says each line as it is added, even if an earlier one had the same words. */
+export function Announcer({ news, questions }: { news: News[]; questions: ApproveParams[] }) {
+  return (
+    <div class="unseen announcer" aria-live="polite" aria-relevant="additions">
+      {news.map(({ id, text }) => (
+        <p key={id}>{text}</p>
+      ))}
+      {questions.map((question) => (
+        <p key={question.questionId}>{newsOfQuestion(question)}</p>
+      ))}
+    </div>
+  );
 }

@@ -1,5 +1,5 @@
 import type { ViewState } from "../bridge";
-import { Announcer } from "./Announcer";
+import { Announcer, type News } from "./Announcer";
 import { Composer } from "./composer/Composer";
 import { Log } from "./Log";
 import type { Turn } from "./reducer";
@@ -10,10 +10,11 @@ interface Props {
   /** Changes when another chat comes on screen. */
   chatNumber: number;
   turns: Turn[];
+  news: News[];
   state: ViewState;
 }
 
-export function App({ chatNumber, turns, state }: Props) {
+export function App({ chatNumber, turns, news, state }: Props) {
   return (
     <div class="app" data-server={state.server.phase}>
       <Log key={chatNumber} turns={turns} state={state} />
@@ -21,7 +22,7 @@ export function App({ chatNumber, turns, state }: Props) {
         <Todos todos={todosOf(turns)} />
         <Composer chatNumber={chatNumber} turns={turns} state={state} />
       </footer>
-      <Announcer turns={turns} />
+      <Announcer news={news} questions={state.looseQuestions} />
     </div>
   );
 }

@@ -1,6 +1,6 @@
 /** The files that a turn changed, for review. */
 
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { tellHost } from "./host";
 import { IconButton } from "./Icon";
 import { folderOf, nameOf } from "./paths";
@@ -10,9 +10,16 @@ import { changedFiles } from "./summaries";
 export function Changes({ turn, root, isIdle }: { turn: Turn; root: string; isIdle: boolean }) {
   const { turnId = "", items, reviews } = turn;
   const files = useMemo(() => changedFiles(items), [items]);
+  const list = useRef<HTMLUListElement>(null);
   if (files.length === 0) return null;
   const undecided = files.filter(({ uri }) => !reviews[uri]);
-  const ask = (type: "compare" | "keep" | "revert", uri: string) => tellHost({ type, turnId, uri });
+
+  function ask(type: "compare" | "keep" | "revert", uri: string) {
+    // The button is about to go. From the file's name, Tab leads on to the next file.
+    const row = list.current!.children[files.findIndex((file) => file.uri === uri)];
+    row?.querySelector("button")?.focus();
+    tellHost({ type, turnId, uri });
+  }
 
   return (
     <div class="card changes" role="group" aria-label="Changed files">
@@ -27,7 +34,7 @@ export function Changes({ turn, root, isIdle }: { turn: Turn; root: string; isId
           Undo turn
         </button>
       </div>
-      <ul>
+      <ul ref={list}>
         {files.map(({ uri, added, removed }) => {
           const name = nameOf(uri);
           return (

@@ -1,4 +1,5 @@
 import type { Attachment } from "../bridge";
+import type { FileBlock } from "../protocol";
 import { tellHost } from "./host";
 import { Icon, IconButton } from "./Icon";
 import { folderOf, labelOf } from "./paths";
@@ -12,7 +13,7 @@ export function Chip({ attachment, onRemove }: { attachment: Attachment; onRemov
           title={`${folderOf(attachment.uri)}/${label}`}
           onClick={() => tellHost({ type: "openAttachment", file: attachment })}
         >
-          <Icon name={attachment.range ? "selection" : "attach"} />
+          <Icon name={iconOf(attachment)} />
           <span class="clipped">{label}</span>
         </button>
       ) : (
@@ -28,4 +29,9 @@ export function Chip({ attachment, onRemove }: { attachment: Attachment; onRemov
       {onRemove && <IconButton icon="close" label={`Remove ${label}`} onClick={onRemove} />}
     </li>
   );
+}
+
+function iconOf({ uri, range }: FileBlock): string {
+  if (uri.endsWith("/")) return "folder";
+  return range ? "selection" : "attach";
 }

@@ -54,7 +54,7 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
             turn={turn}
             root={root}
             canUndo={isIdle}
-            canRetry={isIdle && turn === last}
+            canRetry={isIdle && turn === last && server.phase !== "failed"}
           />
         ))}
         {unsent.map((content, index) => (

@@ -1,21 +1,35 @@
 /** The whole of a question, of which the quick pick may have room for only a part. */
 
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { revealHidden } from "../plainText";
-import type { Answer, QuestionAsked } from "../protocol";
-import { takesNote } from "../questionRows";
+import type { QuestionAsked } from "../protocol";
+import { changeOf, reasonsOf, takesNote } from "../questionRows";
 import { Diff } from "./Diff";
-import { diffLines } from "./diffLines";
 import { tellHost } from "./host";
 import { Icon } from "./Icon";
+import type { QuestionItem } from "./reducer";
+
+// A card may appear under a pointer that is about to click on something else.
+const DEAF_MS = 500;
 
 type Question = Omit<QuestionAsked, "type">;
 
-export function QuestionCard({ question, answer }: { question: Question; answer?: Answer }) {
+interface Props {
+  question: Question;
+  answer?: QuestionItem["answer"];
+}
+
+export function QuestionCard({ question, answer }: Props) {
   const title = revealHidden(question.title);
   if (!answer) {
     return (
-      <div class="card question" role="group" aria-label={title} data-answer="none">
+      <div
+        class="card question"
+        role="group"
+        aria-label={title}
+        tabIndex={-1}
+        id={question.questionId}
+      >
         <div class="heading">
           <Icon name="question" />
           <b>{title}</b>
@@ -25,37 +39,55 @@ export function QuestionCard({ question, answer }: { question: Question; answer?
       </div>
     );
   }
-  const chosen = question.options.find(({ id }) => id === answer.optionId);
-  const words = [chosen?.label ?? "Deny", answer.note].filter(Boolean).join(": ");
   return (
-    <details class="question" data-answer={answer.optionId}>
+    <details class="question">
       <summary title={title}>
         <Icon name="question" />
-        <span class="answer">Answer: {revealHidden(words)}</span>
+        <span class="answer">{answerOf({ question, answer })}</span>
         <Icon name="chevron-right" />
       </summary>
       <div class="inside">
-        <b>{title}</b>
-        <Facts question={question} />
+        <Asked question={question} />
       </div>
     </details>
   );
 }
 
-function Facts({ question: { message, command, diff } }: { question: Question }) {
+export function answerOf({ question, answer }: Props): string {
+  if (typeof answer !== "object") return "Not answered";
+  const chosen = question.options.find(({ id }) => id === answer.optionId);
+  return revealHidden(["Answer", chosen?.label ?? "Deny", answer.note].filter(Boolean).join(": "));
+}
+
+export function Asked({ question }: Props) {
   return (
     <>
-      {message && <p>{revealHidden(message)}</p>}
-      {command && <pre class="command">{revealHidden(command)}</pre>}
-      {diff && <Diff lines={diffLines(revealHidden(diff))} />}
+      <b>{revealHidden(question.title)}</b>
+      <Facts question={question} />
     </>
   );
 }
 
-/** Nothing here takes the focus, so no key that was meant for elsewhere can answer. */
+function Facts({ question }: Props) {
+  const { message, command, diff } = question;
+  return (
+    <>
+      {message && <p>{revealHidden(reasonsOf(question))}</p>}
+      {command && <pre class="command">{revealHidden(command)}</pre>}
+      {diff && <Diff lines={changeOf({ ...question, diff: revealHidden(diff) })} />}
+    </>
+  );
+}
+
+/** Nothing here takes the focus by itself, so no key that was meant for elsewhere can answer. */
 function Answers({ question }: { question: Question }) {
   const { questionId, options, diff, callId } = question;
   const [note, setNote] = useState("");
+  const [isDeaf, setDeaf] = useState(true);
+  useEffect(() => {
+    const timer = setTimeout(() => setDeaf(false), DEAF_MS);
+    return () => clearTimeout(timer);
+  }, []);
   const choose = (optionId: string) => {
     const answer = { optionId, note: (optionId === "deny" && note.trim()) || undefined };
     tellHost({ type: "answer", questionId, answer });
@@ -72,7 +104,8 @@ function Answers({ question }: { question: Question }) {
           <button
             key={id}
             class={id === "allow" ? "primary" : "secondary"}
-            onClick={() => choose(id)}
+            aria-disabled={isDeaf}
+            onClick={({ detail: clicks }) => !isDeaf && clicks <= 1 && choose(id)}
           >
             {revealHidden(label)}
           </button>

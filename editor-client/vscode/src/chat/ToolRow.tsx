@@ -7,6 +7,7 @@ import { diffLines } from "./diffLines";
 import { HookLink } from "./HookLink";
 import { tellHost } from "./host";
 import { HookIcon, Icon } from "./Icon";
+import { answerOf, Asked } from "./QuestionCard";
 import { awaitsAnswer, type ToolItem } from "./reducer";
 
 const SMALL_DIFF_LINES = 8;
@@ -25,7 +26,7 @@ function lastLines(output: string): string {
 
 /** `children` is a sub-agent's part of the chat. */
 export function ToolRow({ tool, children }: { tool: ToolItem; children: ComponentChildren }) {
-  const { call, output, hookRuns } = tool;
+  const { call, output, hookRuns, questions } = tool;
   const status = tool.status in STATUSES ? tool.status : "error";
   const { icon, label } = STATUSES[status];
   const isAgent = tool.children.length > 0;
@@ -50,6 +51,11 @@ export function ToolRow({ tool, children }: { tool: ToolItem; children: Componen
         <Icon name="chevron-right" />
       </button>
       {hookRuns.length > 0 && <HookRuns runs={hookRuns} />}
+      {questions.map((item, index) => (
+        <small key={index} class="answer">
+          {answerOf(item)}
+        </small>
+      ))}
       {!isOpen && status === "running" && output && (
         <pre class="output live">{lastLines(output)}</pre>
       )}
@@ -61,6 +67,9 @@ export function ToolRow({ tool, children }: { tool: ToolItem; children: Componen
               The model wrote “{call.originalName}”, which was read as “{call.name}”.
             </small>
           )}
+          {questions.map(({ question }, index) => (
+            <Asked key={index} question={tool.diff ? { ...question, diff: undefined } : question} />
+          ))}
           {isAgent && children}
           {diff.length > 0 && <Diff lines={diff} />}
           {!isAgent && diff.length === 0 && <pre class="arguments">{argumentsOf(call.args)}</pre>}
@@ -88,7 +97,7 @@ function HookRuns({ runs }: { runs: HookRun[] }) {
         <li key={index} data-outcome={outcome}>
           <HookIcon />
           <HookLink hookId={hookId} hint={event}>
-            {hook}
+            {revealHidden(hook)}
             {outcome !== "ok" && <span class="outcome">: {outcome}</span>} · {timeOf(durationMs)}
           </HookLink>
         </li>

@@ -24,11 +24,12 @@ export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry }: Props
   const { turnId = "", phase, content, items } = turn;
   const reason = endingOf(turn)?.reason;
   const isToolRunning = items.some((item) => item.type === "tool" && item.status === "running");
+  const waiting = turn.isSteering ? "Steering" : "Queued";
   const retry = () => tellHost({ type: "prompt", content: [{ type: "text", text: "/retry" }] });
   return (
     <section class="turn" data-phase={phase}>
       {content.length > 0 && firstRow === 0 && (
-        <Prompt content={content} label={phase === "queued" ? "Queued" : undefined}>
+        <Prompt content={content} label={phase === "queued" ? waiting : undefined}>
           {phase === "queued" && (
             <IconButton
               icon="close"
@@ -65,7 +66,11 @@ function Items({ items, from = 0 }: { items: Item[]; from?: number }) {
   return (
     <>
       {items.slice(from).map((item, index) => (
-        <ItemView key={from + index} item={item} />
+        // A card must not inherit the focus, or the readiness, of the one whose place it takes.
+        <ItemView
+          key={item.type === "question" ? item.question.questionId : from + index}
+          item={item}
+        />
       ))}
     </>
   );

@@ -2,6 +2,7 @@
 
 import type { Choice, Problem, ServerState } from "../bridge";
 import { whyIdle } from "../hookHealth";
+import { revealHidden } from "../plainText";
 import type { HookSummary } from "../protocol";
 import { HookLink } from "./HookLink";
 import { act } from "./host";
@@ -59,7 +60,7 @@ function FoundHooks({ hooks }: { hooks: HookSummary[] }) {
           <li key={index}>
             <HookIcon />
             <HookLink hookId={hook.hookId} hint={hook.problem ?? hook.event}>
-              {hook.name}
+              {revealHidden(hook.name)}
             </HookLink>
             <small>{whyIdle(hook) ?? hook.event}</small>
           </li>

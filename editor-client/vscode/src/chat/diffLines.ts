@@ -5,11 +5,15 @@ export interface DiffLine {
 
 const KINDS: Record<string, DiffLine["kind"]> = { "+": "added", "-": "removed", "@": "place" };
 
+/** A file's two header lines become one, which holds only its name. */
 export function diffLines(diff: string): DiffLine[] {
   const lines = diff.replace(/\n$/, "").split("\n");
-  const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
-  return lines.map((text, index) => ({
-    kind: index < firstHunk ? "file" : (KINDS[text.charAt(0)] ?? "same"),
-    text,
-  }));
+  const isHeader = (index: number) =>
+    ["--- ", "+++ ", "@@"].every((start, offset) => lines[index + offset]?.startsWith(start));
+  return lines.flatMap((text, index): DiffLine[] => {
+    if (isHeader(index - 1)) return [];
+    if (!isHeader(index)) return [{ kind: KINDS[text.charAt(0)] ?? "same", text }];
+    const named = text === "--- /dev/null" ? lines[index + 1]! : text;
+    return [{ kind: "file", text: named.slice(4) }];
+  });
 }

@@ -3,7 +3,7 @@
 import { revealHidden } from "../plainText";
 import type { FileBlock } from "../protocol";
 
-function pathOf(uri: string): string {
+export function pathOf(uri: string): string {
   const path = uri.replace(/^file:\/\//, "").replace(/\/$/, "");
   try {
     return revealHidden(decodeURIComponent(path));

@@ -19,6 +19,8 @@ export interface ToolItem {
   uri?: string;
   diff?: string;
   hookRuns: wire.HookRun[];
+  /** The questions about it that are closed. An open one is an item of its own. */
+  questions: QuestionItem[];
   /** A sub-agent's part of the chat. */
   children: Item[];
 }
@@ -26,7 +28,8 @@ export interface ToolItem {
 export interface QuestionItem {
   type: "question";
   question: wire.QuestionAsked;
-  answer?: wire.Answer;
+  /** `withdrawn`: it was closed without an answer. */
+  answer?: wire.Answer | "withdrawn";
 }
 
 /** An event that is drawn as it is. */
@@ -52,6 +55,8 @@ export interface Turn {
   /** Absent for events outside a turn. */
   turnId?: string;
   phase: "queued" | "running" | "ended";
+  /** It waits for the running turn's next step, not for its end. */
+  isSteering?: boolean;
   content: Content;
   items: Item[];
   usage: (wire.Usage & Pick<ChatEvent, "parentCallId">)[];
@@ -98,7 +103,7 @@ export function awaitsAnswer(items: Item[]): boolean {
 function advance(turn: Turn, event: ChatEvent): Turn {
   switch (event.type) {
     case "turnQueued":
-      return { ...turn, phase: "queued", content: event.content };
+      return { ...turn, phase: "queued", content: event.content, isSteering: event.steer };
     case "turnStarted":
       return { ...turn, phase: "running", content: event.content };
     case "usage":
@@ -107,6 +112,9 @@ function advance(turn: Turn, event: ChatEvent): Turn {
       return { ...turn, reviews: { ...turn.reviews, [event.uri]: event.verdict } };
     case "turnEnded": {
       const items = turn.items.map(settle);
+      const last = items.at(-1);
+      const wasCutOff = event.reason === "cancelled" || event.reason === "error";
+      if (wasCutOff && last?.type === "question") items[items.length - 1] = cutOff(last);
       return {
         ...turn,
         phase: "ended",
@@ -135,19 +143,41 @@ function amend(items: Item[], event: ChatEvent): Item[] | undefined {
         output: event.output,
         uri: event.uri,
         diff: event.diff,
+        questions: event.status === "cancelled" ? tool.questions.map(cutOff) : tool.questions,
         call: { ...tool.call, title: event.title ?? tool.call.title },
       }));
     case "hookRun":
       return editTool(items, event.callId, (tool) => ({ hookRuns: [...tool.hookRuns, event] }));
     case "questionAnswered":
-      return edit(items, (item) =>
-        item.type === "question" && item.question.questionId === event.questionId
-          ? { ...item, answer: event }
-          : undefined,
-      );
+      return close(items, event);
     default:
       return undefined;
   }
+}
+
+/** Moves a question into the row of its call, if it has one. */
+function close(items: Item[], answer: wire.QuestionAnswered): Item[] | undefined {
+  const isIt = (item: Item): item is QuestionItem =>
+    item.type === "question" && item.question.questionId === answer.questionId;
+  const open = items.findLast(isIt);
+  if (!open) {
+    return edit(items, (item) => {
+      const children = item.type === "tool" && close(item.children, answer);
+      return children ? { ...item, children } : undefined;
+    });
+  }
+  const [index, closed] = [items.lastIndexOf(open), { ...open, answer }];
+  const fold = (tool: ToolItem) => ({ questions: [...tool.questions, closed] });
+  return (
+    editTool(items.toSpliced(index, 1), open.question.callId, fold) ?? items.with(index, closed)
+  );
+}
+
+/** The server reports a withdrawn question as denied. Only what follows it tells them apart. */
+function cutOff(item: QuestionItem): QuestionItem {
+  const { answer } = item;
+  const isBareNo = typeof answer === "object" && answer.optionId === "deny" && !answer.note;
+  return isBareNo ? { ...item, answer: "withdrawn" } : item;
 }
 
 function nest(items: Item[], event: ChatEvent): Item[] {
@@ -163,7 +193,15 @@ function append(items: Item[], event: ChatEvent): Item[] {
     case "toolCall":
       return [
         ...items,
-        { type: "tool", call: event, status: "running", output: "", hookRuns: [], children: [] },
+        {
+          type: "tool",
+          call: event,
+          status: "running",
+          output: "",
+          hookRuns: [],
+          questions: [],
+          children: [],
+        },
       ];
     case "questionAsked":
       return [...items, { type: "question", question: event }];
@@ -194,7 +232,7 @@ function extendMessage(items: Item[], delta: wire.TextDelta | wire.ThoughtDelta)
 
 /** Closes whatever a server that died has left open. */
 function settle(item: Item): Item {
-  if (item.type === "question" && !item.answer) return { ...item, answer: { optionId: "deny" } };
+  if (item.type === "question" && !item.answer) return { ...item, answer: "withdrawn" };
   if (item.type !== "tool" || item.status !== "running") return item;
   return { ...item, status: "interrupted", children: item.children.map(settle) };
 }

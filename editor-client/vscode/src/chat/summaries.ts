@@ -1,6 +1,7 @@
 /** What a chat's turns add up to. */
 
 import type { TurnEnded } from "../protocol";
+import { type Draft, draftOf } from "./composer/draft";
 import { diffLines } from "./diffLines";
 import type { Item, ToolItem, Turn } from "./reducer";
 
@@ -46,7 +47,7 @@ export function changedFiles(items: Item[]): ChangedFile[] {
   return [...files.values()];
 }
 
-function toolsIn(items: Item[]): ToolItem[] {
+export function toolsIn(items: Item[]): ToolItem[] {
   return items.flatMap((item) => (item.type === "tool" ? [item, ...toolsIn(item.children)] : []));
 }
 
@@ -70,12 +71,14 @@ export function endingOf(turn?: Turn): TurnEnded | undefined {
 }
 
 /** The latest first, each once. */
-export function earlierPrompts(turns: Turn[]): string[] {
-  const texts = turns
+export function earlierPrompts(turns: Turn[]): Draft[] {
+  const prompts = turns
     .flatMap(({ content, items }) => [
       content,
       ...items.flatMap((item) => (item.type === "steer" ? [item.content] : [])),
     ])
-    .flatMap((content) => content.flatMap((block) => (block.type === "text" ? block.text : [])));
-  return [...new Set(texts.reverse())];
+    .map(draftOf)
+    .reverse();
+  const texts = prompts.map(({ text }) => text);
+  return prompts.filter(({ text }, index) => text && texts.indexOf(text) === index);
 }

@@ -1,15 +1,26 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Attachment, Completion, Content, ViewState } from "../../bridge";
 import { Chip } from "../Chip";
-import { act, storedDraft, storeDraft, tellHost, useHost } from "../host";
+import { act, tellHost, useHost } from "../host";
 import { IconButton } from "../Icon";
 import type { Turn } from "../reducer";
 import { earlierPrompts, tokensOf } from "../summaries";
 import { Choices } from "./Choices";
 import { Completions, useCompletions } from "./Completions";
-import { contentOf, EMPTY_DRAFT, isSame, withContent, wordToComplete } from "./draft";
+import {
+  contentOf,
+  EMPTY_DRAFT,
+  isSame,
+  withContent,
+  withoutAttachment,
+  withRecalled,
+  wordToComplete,
+} from "./draft";
 import { imageBlock, imagesIn } from "./images";
 import { Meter } from "./Meter";
+import { useActiveFile } from "./useActiveFile";
+import { useDraft } from "./useDraft";
+import { useFocus } from "./useFocus";
 
 interface Props {
   chatNumber: number;
@@ -25,12 +36,10 @@ export function Composer({ chatNumber, turns, state }: Props) {
   const tokens = tokensOf(turns);
 
   const box = useRef<HTMLTextAreaElement>(null);
-  const [draft, setDraft] = useState(() => storedDraft() ?? EMPTY_DRAFT);
+  const [draft, setDraft] = useDraft();
   const [caret, setCaret] = useState(0);
-  // The active file that was removed or sent. It comes back with another file or selection.
-  const [spent, setSpent] = useState<Attachment>();
+  const { offered, spend } = useActiveFile(state, chatNumber);
   const { text } = draft;
-  const offered = activeFile && !isSame(activeFile, spent) ? [activeFile] : [];
   const whole = withContent(draft, offered);
   const canSend = contentOf(draft).length > 0;
 
@@ -39,22 +48,12 @@ export function Composer({ chatNumber, turns, state }: Props) {
   const completions = useCompletions(word, complete);
 
   useHost("compose", ({ content }) => add(content));
-  useLayoutEffect(() => setSpent(undefined), [activeFile?.uri, chatNumber]);
+  useFocus(box);
   useLayoutEffect(() => {
-    // The draft is written out with each key, for which images are too large.
-    storeDraft({ text, attachments: draft.attachments.filter(({ type }) => type !== "image") });
     const { style } = box.current!;
     style.height = "auto";
     if (text) style.height = `${box.current!.scrollHeight}px`;
   }, [draft]);
-  useEffect(() => {
-    const takeIdleFocus = () => {
-      if (document.hasFocus() && document.activeElement === document.body) box.current?.focus();
-    };
-    takeIdleFocus();
-    window.addEventListener("focus", takeIdleFocus);
-    return () => window.removeEventListener("focus", takeIdleFocus);
-  }, []);
 
   function readBox() {
     const { value, selectionStart } = box.current!;
@@ -69,8 +68,8 @@ export function Composer({ chatNumber, turns, state }: Props) {
   }
 
   function remove(attachment: Attachment) {
-    if (isSame(attachment, activeFile)) setSpent(activeFile);
-    setDraft({ text, attachments: draft.attachments.filter((other) => other !== attachment) });
+    if (isSame(attachment, activeFile)) spend();
+    setDraft(withoutAttachment(draft, attachment));
     box.current!.focus();
   }
 
@@ -85,18 +84,19 @@ export function Composer({ chatNumber, turns, state }: Props) {
     if (!canSend) return;
     tellHost({ type: "prompt", content: contentOf(whole), steer: (isBusy && steer) || undefined });
     setDraft(EMPTY_DRAFT);
-    setSpent(activeFile);
+    spend();
     box.current!.focus();
   }
 
   /** Only from an empty box or an unchanged earlier prompt, so that no typing is lost. */
   function recall(step: 1 | -1): boolean {
-    const prompts = ["", ...earlierPrompts(turns)];
+    const prompts = [EMPTY_DRAFT, ...earlierPrompts(turns)];
+    const place = prompts.findIndex((prompt) => prompt.text === text);
     const { selectionStart } = box.current!;
     const beyondCaret = step > 0 ? text.slice(0, selectionStart) : text.slice(selectionStart);
-    const next = prompts[prompts.indexOf(text) + step];
-    if (!prompts.includes(text) || beyondCaret.includes("\n") || next === undefined) return false;
-    setDraft({ ...draft, text: next });
+    const [shown, next] = [prompts[place], prompts[place + step]];
+    if (!shown || !next || beyondCaret.includes("\n")) return false;
+    setDraft(withRecalled(draft, shown, next));
     setCaret(0);
     return true;
   }

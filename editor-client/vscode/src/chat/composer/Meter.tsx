@@ -23,7 +23,7 @@ export function Meter({ tokens }: { tokens: Tokens }) {
         <circle cx="8" cy="8" r="6" />
         <circle cx="8" cy="8" r="6" pathLength={100} stroke-dasharray={`${percent} 100`} />
       </svg>
-      {SHORT.format(inContext)}
+      {percent}%
     </small>
   );
 }

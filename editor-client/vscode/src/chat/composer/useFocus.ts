@@ -1,0 +1,30 @@
+import type { RefObject } from "preact";
+import { useEffect, useLayoutEffect } from "preact/hooks";
+import { tellHost, useHost } from "../host";
+
+/** The prompt box takes the focus whenever the chat has it and nothing in the chat does. */
+export function useFocus(box: RefObject<HTMLElement | null>): void {
+  function takeIdleFocus() {
+    if (document.hasFocus() && document.activeElement === document.body) box.current?.focus();
+  }
+
+  // An update may have removed the focused element, such as a card or Stop.
+  useLayoutEffect(takeIdleFocus);
+  useEffect(() => {
+    const noteChange = () => {
+      tellHost({ type: "focusChanged", hasFocus: document.hasFocus() });
+      takeIdleFocus();
+    };
+    noteChange();
+    const ended = new AbortController();
+    window.addEventListener("focus", noteChange, { signal: ended.signal });
+    window.addEventListener("blur", noteChange, { signal: ended.signal });
+    return () => ended.abort();
+  }, []);
+  useHost("focus", ({ questionId = "" }) => {
+    // The card itself and none of its buttons, so that a further Enter answers nothing.
+    const card = document.getElementById(questionId);
+    (card ?? box.current)?.focus();
+    card?.scrollIntoView({ block: "start" });
+  });
+}
