@@ -2,11 +2,19 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.vscode.editor import NEEDS, start_editor
+
+
+def pytest_collection_modifyitems(items):
+    """Gives them all to one worker, as each would start a window of its own."""
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker(pytest.mark.xdist_group("vscode"))
 
 
 @pytest.fixture(scope="package")

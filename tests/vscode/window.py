@@ -1,5 +1,6 @@
 """A VS Code window, driven as a user would drive it."""
 
+import base64
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import Locator, Page, ViewportSize, expect, sync_playwright
 
-from tests.vscode.code_server import ROOT
+from tests.vscode.code_server import EXTENSION, ROOT
 
 # On a busy machine, the first start takes over a minute.
 FIRST_START_MS = 180_000
@@ -20,6 +21,13 @@ BROWSER_FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-quic"),
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+HAND_OVER_IMAGE = """(box, [how, data]) => {
+    const transfer = new DataTransfer();
+    const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
+    transfer.items.add(new File([bytes], "shot.png", { type: "image/png" }));
+    const options = { clipboardData: transfer, dataTransfer: transfer, bubbles: true };
+    box.dispatchEvent(new (how === "paste" ? ClipboardEvent : DragEvent)(how, options));
+}"""
 
 
 class Window:
@@ -31,6 +39,7 @@ class Window:
         self.chat = frame.frame_locator("#active-frame")
         self.pick = page.locator(".quick-input-widget")
         self.box = self.chat.get_by_role("textbox", name="Prompt")
+        self.card = self.chat.locator(".card.question")
         self.lines = page.locator(".editor-instance .view-lines")
         self.status = page.locator(".statusbar")
 
@@ -70,6 +79,16 @@ class Window:
         self.box.press("Enter")
         expect(self.chat.locator(".turn .prompt", has_text=text)).to_be_visible()
 
+    def hand_over_image(self, how: str) -> None:
+        """By "paste" or "drop"."""
+        image = base64.b64encode((EXTENSION / "media/icon.png").read_bytes()).decode()
+        self.box.evaluate(HAND_OVER_IMAGE, [how, image])
+
+    def expect_focus(self, element: Locator) -> None:
+        """A frame keeps its active element when the keyboard is elsewhere, so this asks CSS."""
+        expect(element.and_(self.chat.locator(":focus"))).to_be_visible()
+        expect(self.page.locator("iframe.webview.ready")).to_be_focused()
+
     def button(self, name: str) -> Locator:
         return self.chat.get_by_role("button", name=name, exact=True)
 
@@ -77,6 +96,7 @@ class Window:
         self.chat.get_by_role("button", name="Mode: ").click()
         self.pick.locator(".label-name", has_text=name).click()
         expect(self.button(f"Mode: {name}")).to_be_visible()
+        self.expect_focus(self.box)
 
     def open_file(self, path: Path) -> None:
         self.status.focus()

@@ -1,0 +1,138 @@
+"""Installing, the first steps, and coming back after a crash or a reload."""
+
+import json
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support.replies import say, shell, stall
+from tests.vscode.hook_commands import asks
+from tests.vscode.window import Window
+
+
+def test_the_server_runs_from_a_private_environment_that_uv_built(editor):
+    environment = Path(editor.server_process().cmdline()[0]).parents[1]
+
+    assert environment.parent.name == "agent-ls.agent-ls"
+    assert "uv = " in (environment / "pyvenv.cfg").read_text()
+
+
+def test_after_the_server_dies_the_chat_goes_on(editor):
+    window = editor.window
+    editor.model.script(say("Noted."), stall("Thinking it over"))
+    window.send("Remember the word quince")
+    window.wait_until_idle()
+    window.send("Take your time")
+    expect(window.chat.locator(".markdown").last).to_have_text("Thinking it over")
+
+    editor.server_process().kill()
+    expect(window.note("turnEnded")).to_contain_text("stopped unexpectedly")
+    expect(window.status).to_contain_text("agent-ls: ready")
+    window.screenshot("crashed")
+    for _ in range(2):
+        editor.server_process().kill()
+        window.wait_for_server("starting")
+        window.wait_for_server()
+    editor.server_process().kill()
+    window.wait_for_server("failed")
+    expect(window.button("Retry")).to_be_hidden()
+    window.button("Try Again").click()
+    window.wait_for_server()
+    editor.model.script(say("I remember."))
+    window.button("Retry").click()
+
+    expect(window.chat.locator(".markdown").last).to_have_text("I remember.")
+    assert "quince" in editor.model.requests[-1].text
+
+
+def test_a_reload_in_the_middle_of_a_turn_keeps_the_chat_and_the_draft(editor):
+    window = editor.window
+    editor.set_hooks(PreToolUse={"careful": asks("Sure?")})
+    editor.model.script(say("Half a thought") + shell("touch never"))
+    window.send("Begin")
+    window.wait_for_question("careful")
+    window.pick_row("Review in the chat").click()
+    window.expect_focus(window.card)
+    window.box.fill("Not sent yet")
+    window.hand_over_image("paste")
+    expect(window.button("Remove image")).to_be_visible()
+    window.chat.locator("body").evaluate("body => body.dataset.old = 'yes'")
+
+    with window.page.expect_navigation():
+        window.run_command("Developer: Reload Window")
+    window.wait_for_server()
+
+    expect(window.chat.locator("body:not([data-old]) .markdown")).to_have_text("Half a thought")
+    expect(window.box).to_have_value("Not sent yet")
+    expect(window.button("Remove image")).to_be_visible()
+    expect(window.chat.locator(".tool .answer")).to_have_text("Not answered")
+    editor.model.script(say("And the rest."))
+    window.send("Go on")
+    expect(window.chat.locator(".markdown").last).to_have_text("And the rest.")
+    assert "Begin" in editor.model.requests[-1].text
+    assert len(editor.model.requests[-1].images) == 1
+
+
+def test_an_empty_chat_lists_a_projects_hooks_and_mends_their_trust(editor):
+    window = editor.window
+    hook = {"type": "command", "name": "house-rules", "command": "echo Use tabs."}
+    hooks = {"UserPromptSubmit": [{"hooks": [hook]}]}
+    editor.write(".agent-ls/settings.json", json.dumps({"hooks": hooks}))
+    window.run_command("agent-ls: New Chat")
+    found = window.chat.locator(".found-hooks li")
+    expect(found).to_contain_text("not trusted")
+    window.screenshot("untrusted")
+
+    window.button("Review Project Trust").click()
+    window.wait_for_question("Trust")
+    expect(window.chat.locator(".question")).to_contain_text("echo Use tabs.")
+    window.screenshot("trust")
+    window.button("Trust until they change").click()
+
+    expect(found).to_contain_text("UserPromptSubmit")
+    editor.model.script(say("One."))
+    window.send("First")
+    expect(window.note("contextInjected")).to_contain_text("Use tabs.")
+    window.wait_until_idle()
+
+
+def test_doctor_and_the_walkthrough_open(editor):
+    window = editor.window
+    window.run_command("agent-ls: Run Doctor")
+    expect(window.lines).to_contain_text("gemini")
+
+    window.run_command("Welcome: Open Walkthrough")
+    window.pick_row("Get Started with agent-ls").click()
+    expect(window.page.get_by_text("A tiny project with four hooks")).to_be_visible()
+    window.screenshot("walkthrough")
+
+
+def test_without_a_key_the_tour_plays_its_script_in_a_new_window(editor):
+    window = editor.window
+    window.run_command("agent-ls: Set API Key")
+    window.enter_key("")
+    expect(window.button("Set API Key")).to_be_visible()
+
+    with window.page.expect_popup() as opened:
+        window.button("Take the tour").click()
+    with opened.value as page:
+        tour = Window(page)
+        tour.leave_restricted_mode()
+        expect(tour.chat.locator(".found-hooks")).to_contain_text("command-guard")
+        expect(tour.box).to_have_value("Make the tests pass.")
+        tour.screenshot("tour-start")
+        tour.open_file(Path("cart.py"))
+        tour.button("Remove cart.py").click()
+        tour.box.press("Enter")
+        tour.button("Trust until they change").click()
+        tour.wait_for_question("command-guard")
+        tour.screenshot("tour")
+        tour.button("Allow").click()
+        expect(tour.chat.locator(".markdown").last).to_contain_text("That is the tour.")
+        expect(tour.chat.locator(".changes")).to_contain_text("cart.py")
+        tour.screenshot("tour-end")
+
+    assert editor.model.requests == []
+    window.button("Set API Key").click()
+    window.enter_key(editor.model.key)
+    expect(window.button("Set API Key")).to_be_hidden()
