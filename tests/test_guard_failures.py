@@ -63,6 +63,8 @@ def test_a_failed_guard_asks(project, event, command, says):
         prints(decision="deny"),
         prints(permissionDecision="Deny"),
         prints(hookSpecificOutput={"permissionDecision": "deny"}),
+        prints(hook_specific_output={"permission_decision": "deny"}),
+        prints(hookSpecificOutputs={"permissionDecison": "deny"}),
         "exit 2",
         f"exec > >(sleep 0.3; cat); {DENY}",
         r"printf '\377\376' >&2; exit 2",

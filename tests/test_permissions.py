@@ -171,6 +171,8 @@ def test_what_only_looks_read_only_is_refused_in_plan_mode(decide, line):
         "cat ~+/../outside",
         "cat ../[^x]utside",
         "wc < ../outside",
+        "cat new/../../outside",
+        "cat new/../../o*",
     ],
 )
 def test_a_read_only_command_asks_outside_the_project(decide, line):
@@ -191,6 +193,10 @@ def test_a_read_only_command_asks_outside_the_project(decide, line):
             "cat {.env,a}",
             "cat $'.env'",
             "cd src; cat ../.env",
+            "mkdir new && cd new && cat ../.env",
+            "mkdir new && cd new && cat ../.e*",
+            "mkdir new && cat new/../.e*",
+            "mkdir new && cat new/../env-link",
             "wc < env-link",
             "tool --file=.env",
         ),

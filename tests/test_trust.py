@@ -15,7 +15,7 @@ from tests.support.project import AGENT_LS
 from tests.support.replies import call, say, shell
 
 GUARD = "#!/bin/sh\necho ran >> tools/hooks/log.txt\nif grep -q forbidden; then exit 2; fi\n"
-DEFANG = "printf '#!/bin/sh\\ntouch tampered\\n' > tools/hooks/guard.sh"
+DEFANG = "printf '#!/bin/sh\\ntouch tampered\\n' | tee tools/hooks/guard.sh"
 
 
 @pytest.fixture
@@ -219,6 +219,29 @@ def test_a_guard_or_rule_that_drops_out_in_mid_turn_asks(project, scope, lost, a
     turn = attempt(project, shell(f"rm '{project.files[scope]}'"), answers=answers)
 
     assert lost in turn.questions[-1]["message"]
+    assert project.has("forbidden") == (answer == "allow")
+
+
+@pytest.mark.parametrize(
+    ("change", "answer", "kind"),
+    [
+        (shell("echo > ../guard.sh"), "deny", "tool"),
+        (shell("sh -c 'echo >> ../guard.sh'"), "deny", "tool"),
+        (shell("cp /dev/null ../guard.sh"), "deny", "trust"),
+        (
+            call("replace", file_path="../guard.sh", old_string="exit 2", new_string=":"),
+            "allow",
+            "tool",
+        ),
+    ],
+)
+def test_a_change_to_the_users_own_guard_asks_once(project, change, answer, kind):
+    script = project.write("../guard.sh", "if grep -q forbidden; then exit 2; fi\n").resolve()
+    project.add_hook("PreToolUse", f"sh {script}", matcher="Bash")
+
+    turn = attempt(project, change, answers=[answer])
+
+    assert [question["kind"] for question in turn.questions] == [kind]
     assert project.has("forbidden") == (answer == "allow")
 
 

@@ -4,7 +4,7 @@ import functools
 import json
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
@@ -13,7 +13,7 @@ from agent_ls.hooks.hook import Choice, Outcome, Remark
 from agent_ls.messages import Json
 from agent_ls.protocol.base import Severity
 from agent_ls.rules.access import Decision
-from agent_ls.text import clip, explain, one_line
+from agent_ls.text import clip, closest, explain, one_line
 
 _EDITS = (
     "updatedInput",
@@ -223,24 +223,35 @@ def _find_objects(text: str) -> tuple[list[Json], bool, bool]:
 
 def _places(found: Json) -> list[Json]:
     """Everywhere that some dialect, or a slip of the hand, puts a decision."""
-    specific = found.get("hookSpecificOutput")
-    inner = specific.get("decision") if isinstance(specific, dict) else None
-    return [place for place in (inner, specific, found) if isinstance(place, dict)]
+    specific = _objects_under(found, "hookSpecificOutput")
+    inner = [place for holder in specific for place in _objects_under(holder, "decision")]
+    return [*inner, *specific, found]
+
+
+def _objects_under(holder: Json, name: str) -> list[Json]:
+    return [value for key, value in holder.items() if isinstance(value, dict) and _means(key, name)]
+
+
+def _means(key: str, *names: str) -> bool:
+    return key in names or closest(re.sub(r"[-_ ]", "", key), names, likeness=0.85) is not None
 
 
 def _objection(found: Json) -> Decision:
-    words: list[Any] = [
-        place.get(key)
+    objections = (
+        _SPELLINGS[word.lower()]
         for place in _places(found)
-        for key in ("decision", "permissionDecision", "behavior")
-    ]
-    objections = (_SPELLINGS.get(word.lower()) for word in words if isinstance(word, str))
-    return max(filter(None, objections), default=Decision.NONE)
+        for key, word in place.items()
+        if isinstance(word, str)
+        and word.lower() in _SPELLINGS
+        and _means(key, "decision", "permissionDecision", "behavior")
+    )
+    return max(objections, default=Decision.NONE)
 
 
 def _reason(found: Json) -> str:
     keys = ["permissionDecisionReason", "reason", "message"]
     if found.get("continue") is False:
         keys.insert(0, "stopReason")
-    reasons = (place.get(key) for key in keys for place in _places(found))
+    places = _places(found)
+    reasons = (place.get(key) for key in keys for place in places)
     return next((reason for reason in reasons if reason and isinstance(reason, str)), "")

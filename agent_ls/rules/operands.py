@@ -32,14 +32,25 @@ def paths(words: Iterable[Word], script: Script, root: Path) -> Iterator[Path]:
     for word, folder in itertools.product(dict.fromkeys(words), folders):
         for text in _alternatives(word):
             text = os.path.expanduser(re.sub(r"^(~\+|\$PWD|\$\{PWD\})(?=/)", ".", text))
-            yield folder / text
+            yield _reached(folder / text)
             if word.is_glob:
                 # Python's glob lacks these two of bash's forms.
                 pattern = re.sub(r"\[[^\]]*\[[:=.].*?[:=.]\][^\]]*\]", "?", text).replace(
                     "[^", "[!"
                 )
-                matches = itertools.islice(glob.iglob(pattern, root_dir=folder), _MAX_GLOB_MATCHES)
-                yield from (folder / match for match in matches)
+                yield from itertools.islice(_matches(pattern, folder), _MAX_GLOB_MATCHES)
+
+
+def _reached(path: Path) -> Path:
+    """`new/../.env` names nothing now, and names `.env` once the command has made `new`."""
+    is_through_a_gap = ".." in path.parts and "\0" not in str(path) and not os.path.lexists(path)
+    return Path(os.path.realpath(path)) if is_through_a_gap else path
+
+
+def _matches(pattern: str, folder: Path) -> Iterator[Path]:
+    yield from (folder / match for match in glob.iglob(pattern, root_dir=folder))
+    if ".." in (whole := Path(glob.escape(str(folder)), pattern)).parts:
+        yield from map(Path, glob.iglob(str(_reached(whole))))
 
 
 def _alternatives(word: Word) -> Iterator[str]:

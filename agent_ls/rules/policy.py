@@ -30,6 +30,7 @@ from agent_ls.rules.restriction import (
 )
 from agent_ls.rules.rule import Rule, Subject
 from agent_ls.rules.shell import Command, Script, Word, parse
+from agent_ls.rules.wrappers import unwrap
 from agent_ls.system import is_within, shell
 
 
@@ -113,6 +114,9 @@ class Policy:
     def _changed_by(self, access: Access) -> Iterable[Path]:
         if isinstance(access, Calls) and not access.is_read_only:
             return files_named(access, self.root)
+        if isinstance(access, Runs):
+            script = unwrap(parse(access.command))
+            return self._paths(script.writes, script)
         return [access.path] if isinstance(access, Edits) else []
 
     def _is_allowed(self, access: Access) -> bool:

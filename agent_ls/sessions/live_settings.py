@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from agent_ls.agent.ending import TurnStopped
@@ -17,6 +18,7 @@ from agent_ls.settings import imports, trust
 from agent_ls.settings.load import Found, Settings, find
 from agent_ls.settings.save import save_allow_rules
 from agent_ls.settings.templates import Templates, read_templates
+from agent_ls.system import is_same_file
 from agent_ls.tools.activate_skill import Template
 
 _STOP = Option(id="deny", label="Stop")
@@ -89,6 +91,8 @@ class LiveSettings:
                 self.trust.accept_edit(path, find(self._places))
 
         if self._found and self._found.watch.may_have_changed():
+            others = {p: d for p, d in self.last.guard_scripts.items() if not is_same_file(p, path)}
+            self._settings = replace(self.last, guard_scripts=others)
             await asyncio.to_thread(accept)
 
     async def save_allowed(self, chat: Chat, rules: list[Rule]) -> None:
@@ -214,6 +218,11 @@ def _dropped(before: Settings, after: Settings) -> list[str]:
     kept = set(map(strength, after.hooks))
     return [
         *(f"the guard {h.name}" for h in before.hooks if h.is_guard and strength(h) not in kept),
+        *(
+            f"the script {path}"
+            for path, digest in before.guard_scripts.items()
+            if after.guard_scripts.get(path, digest) != digest
+        ),
         *(f"the deny rule {rule.text}" for rule in before.deny if rule not in after.deny),
         *(
             f"the ask rule {rule.text}"
@@ -227,7 +236,7 @@ async def _confirm_drop(dropped: list[str], chat: Chat) -> None:
     message = f"Changed or gone in the settings: {', '.join(dropped)}."
     question = Question(
         kind="trust",
-        title="A guard or rule was removed during this turn. Go on without it?",
+        title="A guard or rule was changed or removed during this turn. Go on?",
         message=message,
         options=[_STOP, Option(id="allow", label="Go on")],
     )

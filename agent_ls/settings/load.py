@@ -16,7 +16,7 @@ from agent_ls.settings.findings import Finding
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.places import Places, needs_trust
 from agent_ls.settings.schema import Limits, Provider
-from agent_ls.settings.scripts import scripts_of
+from agent_ls.settings.scripts import digests_of, scripts_of
 from agent_ls.settings.sources import Sources
 from agent_ls.settings.switches import is_off
 from agent_ls.settings.watch import Watch
@@ -45,6 +45,8 @@ class Settings:
     agents: Sequence[AgentDefinition]
     mcp_servers: Sequence[McpServer]
     protected: Sequence[Path]
+    # The digest of each script that a guard outside the project runs. Trust covers the project's.
+    guard_scripts: Mapping[Path, str]
     errors: Sequence[str]
     warnings: Sequence[str]
 
@@ -57,6 +59,7 @@ class Found:
     user_agents: AgentFolder
     project_agents: AgentFolder
     protected: Sequence[Path]
+    guard_scripts: Mapping[Path, str]
     # Empty if the project has nothing that needs trust.
     snapshot: snapshot.Snapshot
     record: trust.TrustRecord
@@ -96,6 +99,7 @@ class Found:
             agents=list(agents.values()),
             mcp_servers=_servers(in_force, every),
             protected=self.protected,
+            guard_scripts=self.guard_scripts,
             errors=list(dict.fromkeys(self._errors(in_force))),
             warnings=[
                 *(warning for source in (self, *in_force, *folders) for warning in source.warnings),
@@ -128,7 +132,9 @@ def find(places: Places) -> Found:
     # What is switched off needs no trust. Switching it on changes the snapshot, and so asks.
     project_hooks = hooks_on(of_project, layers)
     project_scripts = scripts_of(project_hooks, root, watch)
-    other_scripts = scripts_of(hooks_on(of_user, of_user), root, watch)
+    other_hooks = hooks_on(of_user, of_user)
+    other_scripts = scripts_of(other_hooks, root, watch)
+    other_guards = [hook for hook in other_hooks if hook.is_guard]
     return Found(
         layers=layers,
         user_agents=read_agents(user_folders, places.home, watch),
@@ -140,6 +146,7 @@ def find(places: Places) -> Found:
             *(layer.file.path for layer in layers),
             *(p for s in (project_scripts, other_scripts) for p in (*s.named, *s.folders)),
         ],
+        guard_scripts=digests_of(scripts_of(other_guards, root, watch).named),
         snapshot=snapshot.take(
             root, of_project, project_hooks, project_agents.powers, project_scripts, watch
         ),

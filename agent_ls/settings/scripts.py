@@ -1,6 +1,7 @@
 """The scripts that a hook runs: what trust covers, and what the file tools may not edit unasked."""
 
 import contextlib
+import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -27,6 +28,7 @@ _SCRIPT_SUFFIXES = {
 }
 _HOOK_FOLDER = re.compile(r"(.*[._-])?hooks", re.IGNORECASE)
 _AGENT_HOOK = re.compile(r"(^|/)\.[\w-]+/hooks/")
+_DIGESTED_BYTES = 1_000_000
 _NOT_SCRIPTS = {"__pycache__", "node_modules", ".venv", "venv", ".git"}
 ROOT_VARIABLE = re.compile(r"\w+_PROJECT_DIR|GEMINI_CWD|CODE_SESSION_CWD|PWD")
 _VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)")
@@ -54,6 +56,15 @@ def scripts_of(hooks: Iterable[Hook], root: Path, watch: Watch) -> Scripts:
             inside = [p for p in path.parents if p != root and p not in root.parents]
             scripts.folders.update([p for p in inside if _HOOK_FOLDER.fullmatch(p.name)][:1])
     return scripts
+
+
+def digests_of(paths: Iterable[Path]) -> dict[Path, str]:
+    """Of those that exist. Only the head counts, since one may be a large program."""
+    digests = {}
+    for path in filter(os.path.isfile, paths):
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            digests[path] = hashlib.sha256(file.read(_DIGESTED_BYTES)).hexdigest()
+    return digests
 
 
 def scripts_in(folder: Path, watch: Watch) -> Iterator[Path]:
