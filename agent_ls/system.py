@@ -134,6 +134,17 @@ def discard_typed_input() -> None:
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
+def has_piped_input() -> bool:
+    """Without reading or waiting. On Windows, always false."""
+    if sys.platform != "win32":
+        import fcntl
+        import termios
+
+        with contextlib.suppress(OSError):
+            return not os.isatty(0) and any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    return False
+
+
 def try_lock(path: Path) -> BinaryIO | None:
     """The open file, which holds the lock until it is closed. None if another holds it."""
     file = path.open("r+b")

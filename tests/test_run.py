@@ -53,6 +53,17 @@ def test_a_piped_prompt_an_attachment_and_resume(project):
     assert all(text in project.model.requests[1].text for text in ("Pipé", "attached text", "One."))
 
 
+def test_it_says_that_stdin_is_not_read_and_how_to_go_on_and_a_failure_once(project):
+    project.add_hook("PreToolUse", "echo Broken. >&2; exit 1")
+    project.model.script(shell("true"), say("Ok."))
+
+    said = project.cli("run", "--trust", "Explain this", stdin=b"A log").stderr
+
+    assert "Stdin is not read" in said
+    assert "agent-ls run --trust --resume " in said
+    assert said.count("Broken.") == 1
+
+
 @pytest.mark.parametrize(
     ("arguments", "says"),
     [
@@ -62,6 +73,8 @@ def test_a_piped_prompt_an_attachment_and_resume(project):
         (["--model", "gpt", "Hi"], "PROVIDER/NAME"),
         (["--resume", "nope", "Hi"], "no session"),
         (["--attach", "missing", "Hi"], "missing"),
+        (["fix", "the", "bug"], "in quotes"),
+        (["/retry"], "--resume"),
     ],
 )
 def test_bad_usage_exits_2(project, arguments, says):

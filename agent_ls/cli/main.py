@@ -109,7 +109,12 @@ def _load(options: argparse.Namespace) -> Callable[[], int | None]:
 
 
 def main() -> None:
-    options = _parser().parse_args()
+    parser = _parser()
+    options, extra = parser.parse_known_args()
+    if extra:
+        is_unquoted = options.command == "run" and not extra[0].startswith("-")
+        hint = ". Put the prompt in quotes" * is_unquoted
+        parser.error(f"unrecognized arguments: {' '.join(extra)}{hint}")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -15,7 +15,7 @@ from agent_ls.protocol.content import MAX_PROMPT_CHARS, Block, FileBlock, TextBl
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.sessions.host import Host
 from agent_ls.sessions.replay import SessionError
-from agent_ls.system import on_exit_signal
+from agent_ls.system import has_piped_input, on_exit_signal
 from agent_ls.text import explain
 
 _EXIT_CODES = {"done": 0, "blocked": 3, "cancelled": 130}
@@ -40,6 +40,10 @@ def _prompt(options: argparse.Namespace) -> PromptParams:
     text = (
         decode(sys.stdin.buffer.read(MAX_PROMPT_CHARS * 4 + 8))[0] if is_piped else options.prompt
     )
+    if text.strip() == "/retry" and not options.resume:
+        raise _UsageError("/retry needs the chat to retry: add --resume SESSION_ID.")
+    if not is_piped and has_piped_input():
+        console.tell("Stdin is not read. To send it, give - as the prompt.", "yellow")
     for name in options.attach:
         if not Path(name).exists():
             raise _UsageError(f"cannot attach {name}: there is no such file or folder.")
@@ -68,8 +72,10 @@ async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
         console.tell(terminal.ending.message)
     if terminal.denied:
         console.tell("\n  ".join(["Denied:", *terminal.denied]), "yellow")
+    trust = {None: "", True: " --trust", False: " --no-trust"}[options.trust]
+    resume = f"agent-ls run{trust} --resume {accepted.session_id}"
     if not options.json and terminal.ending.reason == "error":
-        console.tell(f"To try again: agent-ls run --resume {accepted.session_id} /retry", "dim")
+        console.tell(f"To try again: {resume} /retry", "dim")
     elif not options.json and terminal.has_progress:
-        console.tell(f"To go on: agent-ls run --resume {accepted.session_id} PROMPT", "dim")
+        console.tell(f"To go on: {resume} PROMPT", "dim")
     return _EXIT_CODES.get(terminal.ending.reason, 1)

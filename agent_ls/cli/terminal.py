@@ -47,6 +47,7 @@ class Terminal:
         self._depths: dict[str | None, int] = {None: 0}
         self._open_message: str | None = None
         self._shown_blocks: set[str] = set()
+        self._last_news = ""
 
     def emit(self, envelope: Envelope, event: Event) -> None:
         depth = self._depths.get(envelope.parent_call_id, 0)
@@ -71,7 +72,8 @@ class Terminal:
     async def _ask(self, question: Question) -> Answer | None:
         self._end_line()
         if not self.is_attended:
-            why = f"\n{textwrap.indent(question.message, '    ')}" if question.message else ""
+            is_new = question.message and question.message != self._last_news
+            why = f"\n{textwrap.indent(question.message, '    ')}" if is_new else ""
             console.tell(f"  {question.title} No: there is no terminal to ask on.{why}")
             return None
         console.tell(f"\n{question.title}", "bold yellow")
@@ -115,6 +117,7 @@ class Terminal:
                 pass  # The answer goes on in the same line.
             case _ if news := news_of(event):
                 self._shown_blocks.update([event.reason] if isinstance(event, HookBlocked) else [])
+                self._last_news = news[1]
                 self._tell(clip(news[1], 4000), _STYLES[news[0]], depth + 1)
             case TurnEnded():
                 self._end_line()
