@@ -62,7 +62,7 @@ class Soak:
         client.handlers["agent/approve"] = lambda q: {
             "optionId": "deny" if "forbidden" in q["title"] else "allow"
         }
-        model.requests.clear()
+        model.forget()
         model.script(*[self._reply] * 200)
         started = [self._prompt(index, number * SESSIONS + index) for index in range(SESSIONS)]
         for turn in started:
@@ -80,6 +80,9 @@ class Soak:
             finished = self.project.finish(turn["turnId"])
             self.seen.update([f"turn {finished.reason}", *(f"call {s}" for s in finished.statuses)])
             self.seen["compaction"] += finished.notices.count("Compacted")
+            if finished.reason == "done":
+                text = self.accepted[turn["sessionId"]][turn["turnId"]].strip()
+                assert any(text in r.text for r in model.requests if r.tools), "a prompt was lost"
             self.seen["retry"] += finished.notices.count("Trying again")
         client.received.clear()
 

@@ -1,5 +1,6 @@
 """What a user of an editor waits for."""
 
+import multiprocessing
 import subprocess
 import sys
 import threading
@@ -16,6 +17,8 @@ _TRIES = 15
 
 
 def in_editor():
+    # The tests' servers start with their libraries loaded. These must load their own.
+    multiprocessing.set_forkserver_preload([])
     yield ["", "Median"]
     with scratch_project() as project:
         yield [
@@ -28,9 +31,13 @@ def in_editor():
             "Only starting Python and importing pygls, ms",
             _ms(lambda: _time(subprocess.run, bare)),
         ]
+        at_once, later = (median(_first_prompt(project, s) for _ in range(3)) for s in (0, 5))
+        yield [
+            "A first prompt straight after `initialize`, to its request, ms",
+            f"{at_once * 1000:.0f}",
+        ]
+        yield ["A first prompt 5 s later, ms", f"{later * 1000:.1f}"]
         server = psutil.Process(project.client.process.pid)
-        time.sleep(5)
-        yield ["The first prompt, to its request, ms", f"{_prompt(project) * 1000:.1f}"]
         yield ["A later prompt in a new chat, ms", _ms(lambda: _prompt(project))]
         yield ["A streamed chunk, to the editor, ms", _ms(lambda: _chunk(project))]
         yield ["Cancel while the model streams, ms", _ms(lambda: _cancel(project, None))]
@@ -81,6 +88,12 @@ def _prompt(project):
     started = time.monotonic()
     project.client.wait_for_event(type="turnEnded", turnId=_begin(project)["turnId"])
     return project.model.requests[-1].arrived - started
+
+
+def _first_prompt(project, pause):
+    project.start_server()
+    time.sleep(pause)
+    return _prompt(project)
 
 
 def _chunk(project):

@@ -39,6 +39,10 @@ class FakeModel(ThreadingHTTPServer):
         """Each is a Reply, or a function from the request to one."""
         self._replies += replies
 
+    def forget(self):
+        self.requests.clear()
+        self._replies.clear()
+
     def next_reply(self, request, fault):
         with self._lock:
             self.requests.append(request)
@@ -54,7 +58,10 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null")
+        size = int(self.headers["Content-Length"] or 0)
+        if len(sent := self.rfile.read(size)) < size:
+            raise ConnectionError("The client was cancelled or killed.")
+        body = json.loads(sent or "null")
         target = urlsplit(self.path)
         self.server.proxied.update(filter(None, [target.hostname]))
         path = target._replace(scheme="", netloc="").geturl()

@@ -44,4 +44,4 @@ def editor(shared_editor, request):
     window.page.locator(".sidebar").get_by_role("button", name="New Chat").click()
     expect(window.chat.locator(".welcome")).to_be_visible()
     window.box.fill("")
-    shared_editor.model.requests.clear()
+    shared_editor.model.forget()
