@@ -104,14 +104,15 @@ class Chat:
     async def ask(self, question: Question) -> Answer | None:
         """One of the question's options, or None for no answer, which is a refusal too."""
         self.emit(QuestionAsked(**dict(question.model_copy(update={"change": None}))))
-        answer = None
+        closed = QuestionAnswered.withdrawn(question.question_id)
         try:
             given = await self.editor.approve(self.session_id, question)
-            if given and any(option.id == given.option_id for option in question.options):
-                answer = given
-        finally:
+            is_offered = given and any(option.id == given.option_id for option in question.options)
+            answer = given if is_offered else None
             shown = answer or Answer(option_id="deny")
-            self.emit(QuestionAnswered(question_id=question.question_id, **dict(shown)))
+            closed = QuestionAnswered(question_id=question.question_id, **dict(shown))
+        finally:
+            self.emit(closed)
         return answer
 
     def under(self, call_id: str) -> "Chat":

@@ -297,7 +297,7 @@ def test_hooks_list_shows_source_dialect_event_matcher_and_trust(project):
     text = project.cli("hooks", "list").stdout
 
     assert (claude["dialect"], claude["trust"], claude["state"]) == (
-        "Claude Code",
+        "claude-code",
         "trusted",
         "neverFired",
     )

@@ -30,7 +30,7 @@ _LISTED = {
     "name",
     "event",
     "matcher",
-    "runs",
+    "action",
     "source",
     "line",
     "scope",
@@ -73,11 +73,9 @@ async def _check(project: Project, options: argparse.Namespace) -> int:
     lines = ["{file}:{line}:{column}: {severity}: {message}".format(**p) for p in problems]
     found = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
     tally = f"{found} in {counted(len(files), 'file')}."
-    _print(
-        options,
-        {"problems": problems},
-        [*lines, tally],
-    )
+    _print(options, {"problems": problems}, [*lines, tally])
+    if not files:
+        console.tell(f"No settings file applies to {project.places.root}. Is that the project?")
     return int(errors > 0)
 
 
@@ -119,7 +117,7 @@ def _listing(listed: list[HookSummary]) -> Iterator[str]:
         state = f", {_STATES[hook.state]}" if hook.state in _STATES else ""
         matcher = f" {hook.matcher}" if hook.matcher else ""
         yield f"  {hook.event}{matcher}: {hook.name} [{hook.dialect}, id {hook.hook_id}{state}]"
-        yield f"      {one_line(hook.runs, 200)}"
+        yield f"      {one_line(hook.action, 200)}"
 
 
 def _trial(trial: Trial, *, in_full: bool) -> Iterator[str]:

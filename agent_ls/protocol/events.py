@@ -206,6 +206,12 @@ class QuestionAnswered(Answer):
 
     type: Literal["questionAnswered"] = "questionAnswered"
     question_id: str
+    is_withdrawn: bool | None = None
+    """The turn ended while it was open, so the `deny` is nobody's choice."""
+
+    @classmethod
+    def withdrawn(cls, question_id: str) -> "QuestionAnswered":
+        return cls(question_id=question_id, option_id="deny", is_withdrawn=True)
 
 
 class ModeChanged(WireModel):

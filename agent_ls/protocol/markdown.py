@@ -69,6 +69,8 @@ def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
             yield f"**Question:** {escaped(event.title)}"
             yield from (fenced(text) for text in (event.message, event.command) if text)
             yield event.diff and fenced(event.diff, "diff")
+        case QuestionAnswered(is_withdrawn=True):
+            yield "**Not answered.**"
         case QuestionAnswered():
             yield f"**Answer:** {escaped(labels.get(event.option_id, event.option_id))}"
         case _ if news := news_of(event):

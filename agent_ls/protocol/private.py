@@ -100,7 +100,7 @@ class HookSummary(WireModel):
     name: str
     event: str
     matcher: str
-    runs: str
+    action: str
     """Its command, address or prompt."""
     source: str
     """The path of its settings file."""

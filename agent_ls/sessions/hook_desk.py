@@ -11,6 +11,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from agent_ls import files, jsonc
+from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.editor import Buffers, View
 from agent_ls.hooks.actions import AskModel
 from agent_ls.hooks.hook import Hook
@@ -179,11 +180,11 @@ class HookDesk:
                     name=hook.name,
                     event=hook.event,
                     matcher=hook.matcher,
-                    runs=str(hook.action),
+                    action=str(hook.action),
                     source=str(hook.source),
                     line=file.outline.text.count("\n", 0, file.start_of(hook)) + 1 if file else 1,
                     scope=hook.scope,
-                    dialect=hook.dialect.name,
+                    dialect=next(i.id for i in IMPORTERS if i.dialect is hook.dialect),
                     trust=TRUST_NAMES[is_trusted if needs_trust(hook.scope) else True],
                     state="off" if is_off(hook, layer, found.layers) else state,
                     problem=problem,

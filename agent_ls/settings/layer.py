@@ -141,7 +141,13 @@ def read_mcp_file(file: File, key: str, watch: Watch) -> Layer:
 def _filled(layer: Layer, raw: Json) -> Layer:
     values = layer.values = _valid_part(raw, layer)
     layer.servers = list(
-        read_servers(values.mcp_servers, layer.file.path, "mcpServers", layer.findings)
+        read_servers(
+            values.mcp_servers,
+            layer.file.path,
+            "mcpServers",
+            layer.findings,
+            is_ours=not layer.importer,
+        )
     )
     dialect = layer.importer.dialect if layer.importer else None
     layer.hooks = HookReader(layer.file, dialect, layer.findings).read(values.hooks)

@@ -15,11 +15,11 @@ from agent_ls.tools.mcp.server import DEFAULT_CALL_SECONDS, McpServer
 
 
 def read_servers(
-    entries: Json, path: Path, key: str, findings: list[Finding]
+    entries: Json, path: Path, key: str, findings: list[Finding], *, is_ours: bool = False
 ) -> Iterator[McpServer]:
     for name, raw in entries.items():
         try:
-            yield _server(name, McpEntry.model_validate(raw), path)
+            yield _server(name, McpEntry.model_validate(raw), path, is_ours)
         except ValueError as error:
             cause = explain(error) if isinstance(error, ValidationError) else error
             findings.append(
@@ -32,12 +32,12 @@ def read_servers(
             findings.append(Finding("warning", message, (key, name, "envFile"), True))
 
 
-def _seconds(timeout: float) -> float:
-    """Tools differ on the unit, and nobody means hours."""
-    return timeout / 1000 if timeout > 3600 else timeout
+def _seconds(timeout: float, is_ours: bool) -> float:
+    """Other tools differ on the unit, and nobody means hours."""
+    return timeout / 1000 if timeout > 3600 and not is_ours else timeout
 
 
-def _server(name: str, entry: McpEntry, path: Path) -> McpServer:
+def _server(name: str, entry: McpEntry, path: Path, is_ours: bool) -> McpServer:
     if not (entry.command or entry.url or entry.disabled):
         raise ValueError('it has neither a "command" nor a "url"')
     return McpServer(
@@ -53,7 +53,7 @@ def _server(name: str, entry: McpEntry, path: Path) -> McpServer:
         url=None if entry.command else entry.url,
         headers=tuple(entry.headers.items()),
         is_sse=entry.type == "sse",
-        call_seconds=_seconds(entry.timeout or DEFAULT_CALL_SECONDS),
+        call_seconds=_seconds(entry.timeout or DEFAULT_CALL_SECONDS, is_ours),
         included=None if entry.include_tools is None else tuple(entry.include_tools),
         excluded=tuple(entry.exclude_tools),
         is_off=entry.disabled,

@@ -107,7 +107,7 @@ class McpEntry(Section):
         default=None,
         gt=0,
         le=86_400_000,
-        description="Seconds for one call. Over 3,600, it is read as milliseconds.",
+        description="Seconds for one call.",
     )
     include_tools: list[str] | None = Field(
         default=None, description="The only tools to offer, by the server's own names."

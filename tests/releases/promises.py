@@ -54,6 +54,17 @@ class Recording:
         return self.today(recorded) == actual
 
 
+def fields_of(value, path=""):
+    """The place and type of each value in it."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from fields_of(inner, f"{path}.{'PATH' if '/' in key else key}")
+    elif isinstance(value, list):
+        for inner in value:
+            yield from fields_of(inner, f"{path}[]")
+    yield f"{path}: {type(value).__name__}"
+
+
 def schema_breaks(old, new, path=""):
     """The places at which a value that fitted the old schema may not fit, or lacks a field."""
     if isinstance(old, dict) and isinstance(new, dict):

@@ -8,17 +8,24 @@ import tempfile
 from pathlib import Path
 
 from agent_ls import __version__
-from tests.releases.promises import SCRATCH
+from agent_ls.dialects.registry import IMPORTERS
+from agent_ls.hooks.moments import Never
+from tests.releases.promises import SCRATCH, fields_of
 from tests.support.client import SPEAKS_OURS, WAIT, RpcError
 from tests.support.fake_gemini import FakeGemini
 from tests.support.project import REPOSITORY, Project, before_tool, prints
-from tests.support.replies import call, say, shell, think
+from tests.support.replies import call, http_error, say, shell, think
 
 PIXEL = "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
 _WATCHED_EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"),
     *("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"),
     *("user.prompt_submit", "tool.before", "file.after_write", "stop"),
+)
+# In the order of the dialects. Our own file gives a dotted event to code-rs.
+_USERS_FILES = (
+    *(".claude/settings.json", ".gemini/settings.json"),
+    *(".codex/hooks.json", ".agent-ls/settings.json"),
 )
 _EDIT = {"name": "replace", "args": {"file_path": "app.py", "old_string": "1", "new_string": "2"}}
 _REMOVE = {"name": "run-shell-command", "args": {"command": "rm no-such-file"}}
@@ -37,6 +44,8 @@ _COMMANDS = (
     ],
     ["hooks", "test", "--json", "--replay", "no-rm"],
     ["run", "--resume", "no-such-session", "Hello"],
+    ["run", "--no-trust", "--model", "script/none.json", "Hello"],
+    ["run", "--trust", "--model", "script/replies.json", "Interrupt"],
     ["trust", "--revoke"],
     ["doctor"],
     ["serve", "--stdio"],
@@ -85,6 +94,7 @@ def _converse(project):
     client.on_message = lambda sender, message: messages.append({sender: message})
     client.initialize(project.root, SPEAKS_OURS)
     client.request("agent/listCommands")
+    client.request("agent/listModels")
     content = [
         {"type": "text", "text": "Fix it"},
         {"type": "file", "uri": (project.root / "app.py").as_uri()},
@@ -121,6 +131,8 @@ def payloads_of(project):
 
 def _command(project):
     _set_up(project)
+    interrupt = "if grep -q Interrupt; then kill -INT $PPID; sleep 60; fi"
+    project.add_hook("UserPromptSubmit", interrupt, sequential=True)
     project.env["TMPDIR"] = str(project.scratch)
     files = _files(project)
     return {"files": files, "runs": [outcome_of(project, list(line)) for line in _COMMANDS]}
@@ -131,6 +143,38 @@ def outcome_of(project, arguments):
     texts = done.stdout.splitlines() if arguments[0] == "run" else [done.stdout]
     printed = list(map(json.loads, texts)) if "--json" in arguments else []
     return {"arguments": arguments, "exit": done.returncode, "json": printed}
+
+
+def _fire_all(project):
+    """One chat in which every event of every dialect fires."""
+    for importer, path in zip(IMPORTERS, _USERS_FILES, strict=True):
+        for event, kind in importer.dialect.events.items():
+            if kind.moment is not Never:
+                command = f"cat > $(mktemp ../payloads/{importer.id}.{event}-XXXXXX)"
+                project.add_foreign(f"../home/{path}", event, command)
+    project.write("../payloads/.keep", "")
+    project.write("app.py", "x = 1\n")
+    return {"files": _files(project), "payloads": shapes_of_all_payloads(project)}
+
+
+def shapes_of_all_payloads(project):
+    project.turn(
+        say("On it.") + call("read_file", file_path="app.py") + shell("exit 1"),
+        call("replace", **_EDIT["args"]) + call("explorer", request="Look"),
+        say("Found."),
+        say("Done."),
+        answers=["allow", "allow"],
+    )
+    project.turn(http_error(404, "Gone"))
+    project.turn(say("The summary."), prompt="/compact")
+    project.close()
+    shapes = {}
+    for path in project.scratch.glob("payloads/[!.]*"):
+        event, payload = path.name.rpartition("-")[0], json.loads(path.read_text())
+        shapes.setdefault(f"{event} {payload.get('tool_name', '')}".strip(), set()).update(
+            fields_of(payload)
+        )
+    return {event: sorted(fields) for event, fields in sorted(shapes.items())}
 
 
 def _store(project):
@@ -170,7 +214,13 @@ def main():
     if folder.exists():
         sys.exit(f"{folder.name} is recorded already. Raise the version first.")
     texts = {}
-    for name, play in (("conversation", _converse), ("commands", _command), ("stored", _store)):
+    plays = {
+        "conversation": _converse,
+        "commands": _command,
+        "payloads": _fire_all,
+        "stored": _store,
+    }
+    for name, play in plays.items():
         with tempfile.TemporaryDirectory() as made, FakeGemini() as model:
             scratch = Path(made).resolve()
             with contextlib.closing(Project(scratch, model)) as project:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.releases.promises import SCRATCH, Recording, schema_breaks
-from tests.releases.record import PIXEL, outcome_of, payloads_of
+from tests.releases.record import PIXEL, outcome_of, payloads_of, shapes_of_all_payloads
 from tests.support.client import WAIT
 from tests.support.fake_gemini import decoded
 from tests.support.project import REPOSITORY
@@ -71,6 +71,15 @@ def test_an_editors_conversation_and_its_hooks_payloads(project, restore):
     payloads = payloads_of(project)
     for event, sent in recorded["payloads"].items():
         assert recording.is_kept_by(sent, payloads[event]), (sent, payloads[event])
+
+
+def test_every_payload_keeps_its_fields(project, restore):
+    _, recorded = restore("payloads.json")
+
+    now = shapes_of_all_payloads(project)
+
+    for event, fields in recorded["payloads"].items():
+        assert set(fields) - set(now.get(event, ())) == set(), event
 
 
 def test_commands_their_exit_codes_and_their_json(project, restore):

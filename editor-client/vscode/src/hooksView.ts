@@ -63,7 +63,7 @@ function itemOf(hook: HookSummary): vscode.TreeItem {
   const time = lastDurationMs !== undefined && `${lastDurationMs} ms`;
   const details = [
     hook.problem,
-    hook.runs,
+    hook.action,
     hook.matcher && `Matches: ${hook.matcher}`,
     lastOutcome && `Last outcome: ${lastOutcome}`,
     `${hook.source}:${hook.line} (${hook.dialect})`,

@@ -514,6 +514,10 @@ export interface QuestionAnswered {
   note?: string;
   type: "questionAnswered";
   questionId: string;
+  /**
+   * The turn ended while it was open, so the `deny` is nobody's choice.
+   */
+  isWithdrawn?: boolean;
 }
 /**
  * The user agreed to carry out a plan, so the session is now in this mode.
@@ -891,7 +895,7 @@ export interface HookSummary {
   /**
    * Its command, address or prompt.
    */
-  runs: string;
+  action: string;
   /**
    * The path of its settings file.
    */

@@ -108,24 +108,12 @@ test("the end of a turn closes the calls and questions that were left open", () 
   });
 });
 
-test("a closed question moves into its call's row, and is withdrawn if the call was stopped", () => {
-  const after = (status: "denied" | "cancelled") =>
-    itemsOf(call("a"), call("b", "a"), asked("a", "b"), denied, {
-      type: "toolResult",
-      callId: "b",
-      status,
-      output: "",
-    });
+test("a closed question moves into its call's row, answered or withdrawn", () => {
+  const after = (isWithdrawn: boolean) =>
+    itemsOf(call("a"), call("b", "a"), asked("a", "b"), { ...denied, isWithdrawn });
   const holding = (answer: unknown) => [{ children: [{ questions: [{ answer }] }] }];
-  expect(after("denied")).toMatchObject(holding({ optionId: "deny" }));
-  expect(after("cancelled")).toMatchObject(holding("withdrawn"));
-});
-
-test("a question about no call is withdrawn if the turn was stopped at it", () => {
-  const after = (reason: "blocked" | "cancelled") =>
-    itemsOf(asked(), denied, { type: "turnEnded", reason })[0];
-  expect(after("blocked")).toMatchObject({ answer: { optionId: "deny" } });
-  expect(after("cancelled")).toMatchObject({ answer: "withdrawn" });
+  expect(after(false)).toMatchObject(holding({ optionId: "deny" }));
+  expect(after(true)).toMatchObject(holding("withdrawn"));
 });
 
 test("a screen reader hears a question, a denial and each turn's end once", () => {

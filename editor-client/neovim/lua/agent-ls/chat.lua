@@ -130,7 +130,7 @@ end
 function DRAW.questionAnswered(event)
   for _, option in ipairs(option_labels[event.questionId] or {}) do
     if option.id == event.optionId then
-      add("**Answer:** " .. option.label)
+      add(event.isWithdrawn and "**Not answered.**" or ("**Answer:** " .. option.label))
     end
   end
   option_labels[event.questionId] = nil

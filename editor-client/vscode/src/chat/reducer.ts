@@ -112,9 +112,6 @@ function advance(turn: Turn, event: ChatEvent): Turn {
       return { ...turn, reviews: { ...turn.reviews, [event.uri]: event.verdict } };
     case "turnEnded": {
       const items = turn.items.map(settle);
-      const last = items.at(-1);
-      const wasCutOff = event.reason === "cancelled" || event.reason === "error";
-      if (wasCutOff && last?.type === "question") items[items.length - 1] = cutOff(last);
       return {
         ...turn,
         phase: "ended",
@@ -143,7 +140,6 @@ function amend(items: Item[], event: ChatEvent): Item[] | undefined {
         output: event.output,
         uri: event.uri,
         diff: event.diff,
-        questions: event.status === "cancelled" ? tool.questions.map(cutOff) : tool.questions,
         call: { ...tool.call, title: event.title ?? tool.call.title },
       }));
     case "hookRun":
@@ -166,18 +162,12 @@ function close(items: Item[], answer: wire.QuestionAnswered): Item[] | undefined
       return children ? { ...item, children } : undefined;
     });
   }
-  const [index, closed] = [items.lastIndexOf(open), { ...open, answer }];
+  const closed: QuestionItem = { ...open, answer: answer.isWithdrawn ? "withdrawn" : answer };
+  const index = items.lastIndexOf(open);
   const fold = (tool: ToolItem) => ({ questions: [...tool.questions, closed] });
   return (
     editTool(items.toSpliced(index, 1), open.question.callId, fold) ?? items.with(index, closed)
   );
-}
-
-/** The server reports a withdrawn question as denied. Only what follows it tells them apart. */
-function cutOff(item: QuestionItem): QuestionItem {
-  const { answer } = item;
-  const isBareNo = typeof answer === "object" && answer.optionId === "deny" && !answer.note;
-  return isBareNo ? { ...item, answer: "withdrawn" } : item;
 }
 
 function nest(items: Item[], event: ChatEvent): Item[] {
