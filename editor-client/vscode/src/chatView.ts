@@ -79,6 +79,8 @@ export class ChatView implements vscode.WebviewViewProvider {
   /** Without a question, on the prompt box. */
   async focusOn(questionId?: string): Promise<void> {
     await this.focus();
+    // The card may be in an update that is still held back.
+    this.postUpdate();
     this.post({ type: "focus", questionId });
   }
 

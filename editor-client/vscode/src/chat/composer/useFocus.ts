@@ -22,9 +22,12 @@ export function useFocus(box: RefObject<HTMLElement | null>): void {
     return () => ended.abort();
   }, []);
   useHost("focus", ({ questionId = "" }) => {
-    // The card itself and none of its buttons, so that a further Enter answers nothing.
-    const card = document.getElementById(questionId);
-    (card ?? box.current)?.focus();
-    card?.scrollIntoView({ block: "start" });
+    // The update that came just before is drawn first in that frame, and may bring the card.
+    requestAnimationFrame(() => {
+      // The card itself and none of its buttons, so that a further Enter answers nothing.
+      const card = document.getElementById(questionId);
+      (card ?? box.current)?.focus();
+      card?.scrollIntoView({ block: "start" });
+    });
   });
 }
