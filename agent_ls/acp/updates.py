@@ -49,7 +49,7 @@ class Updates:
             case events.TurnEnded(reason="cancelled" | "error") if not self._is_replay:
                 pass  # The answer to the prompt says that.
             case _ if news := news_of(event):
-                yield schema.AgentMessageChunk(content=_text(f"\n\n{news_block(news[1])}\n\n"))
+                yield schema.AgentMessageChunk(content=_text(f"\n\n{news_block(news.text)}\n\n"))
 
     def _of_tool(
         self, event: events.ToolCalled | events.ToolOutput | events.ToolFinished

@@ -113,7 +113,7 @@ def main() -> None:
     options, extra = parser.parse_known_args()
     if extra:
         is_unquoted = options.command == "run" and not extra[0].startswith("-")
-        hint = ". Put the prompt in quotes" * is_unquoted
+        hint = ". Put the prompt in quotes" if is_unquoted else ""
         parser.error(f"unrecognized arguments: {' '.join(extra)}{hint}")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -117,8 +117,8 @@ class Terminal:
                 pass  # The answer goes on in the same line.
             case _ if news := news_of(event):
                 self._shown_blocks.update([event.reason] if isinstance(event, HookBlocked) else [])
-                self._last_news = news[1]
-                self._tell(clip(news[1], 4000), _STYLES[news[0]], depth + 1)
+                self._last_news = news.text
+                self._tell(clip(news.text, 4000), _STYLES[news.severity], depth + 1)
             case TurnEnded():
                 self._end_line()
 

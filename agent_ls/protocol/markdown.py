@@ -74,7 +74,7 @@ def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
         case QuestionAnswered():
             yield f"**Answer:** {escaped(labels.get(event.option_id, event.option_id))}"
         case _ if news := news_of(event):
-            yield news_block(news[1])
+            yield news_block(news.text)
 
 
 def _inert(markdown: str) -> str:

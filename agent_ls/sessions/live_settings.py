@@ -91,6 +91,7 @@ class LiveSettings:
                 self.trust.accept_edit(path, find(self._places))
 
         if self._found and self._found.watch.may_have_changed():
+            # A script with no earlier digest does not count as changed at the next reload.
             others = {p: d for p, d in self.last.guard_scripts.items() if not is_same_file(p, path)}
             self._settings = replace(self.last, guard_scripts=others)
             await asyncio.to_thread(accept)

@@ -44,7 +44,7 @@ class _Listener:
 
     def emit(self, envelope: Envelope, event: Event) -> None:
         if news := news_of(event):
-            self._effects.append(news[1])
+            self._effects.append(news.text)
 
     async def approve(self, session_id: str, question: object) -> None:
         return None

@@ -48,7 +48,7 @@ class PlainEditor:
         if isinstance(event, HookRun):
             self._diagnostics.take_from(event)
         elif news := news_of(event):
-            self._rpc.tell(news[0], clip(news[1], _MAX_MESSAGE_CHARS))
+            self._rpc.tell(news.severity, clip(news.text, _MAX_MESSAGE_CHARS))
         if envelope.turn_id:
             self._show_progress(envelope.turn_id, envelope.session_id, event)
 
