@@ -176,7 +176,7 @@ def test_our_switches_choose_sources_and_single_hooks(project):
     assert ran(project) == ["system", "user"]
     project.write(project.files["project"], "{}")
     project.configure(disabledHooks=ids)
-    assert ran(project, answers=[]) == ["system"]
+    assert ran(project) == ["system"]
     project.configure(disabledHooks=[], hookSources=["gemini-cli"])
     assert ran(project) == ["project", "system"]
 
@@ -285,7 +285,7 @@ def test_enabled_gemini_extensions_and_named_plugin_folders_load(project):
 
     assert ran(project, answers=["allowAlways"]) == ["mine", "named", "on"]
     project.write("ext/run.sh", notes("changed"))
-    assert ran(project, answers=[None]) == ["mine", "on"]
+    assert ran(project, answers=["deny"]) == ["mine", "on"]
 
 
 def test_hooks_list_shows_source_dialect_event_matcher_and_trust(project):
@@ -305,5 +305,5 @@ def test_hooks_list_shows_source_dialect_event_matcher_and_trust(project):
         str(project.root / ".codex/hooks.json"),
         "undecided",
     )
-    assert f"(project, trusted)\n  PreToolUse Bash: touch [Codex, id {codex['hookId']}]" in text
+    assert f"(project, trusted)\n  PreToolUse Bash: touch [codex, id {codex['hookId']}]" in text
     assert ("\x1b" in text, project.has("ran")) == (False, False)

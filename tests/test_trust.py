@@ -59,6 +59,18 @@ def test_trust_for_one_chat_is_not_stored(guarded):
     assert len(attempt(guarded, new=True).questions) == 1
 
 
+def test_trust_for_one_chat_shows_in_that_chat_alone_until_a_change(guarded):
+    def shown(**params):
+        (hook,) = guarded.client.request("agent/_listHooks", params)["hooks"]
+        return {hook["trust"], guarded.client.request("agent/_status", params)["trust"]}
+
+    attempt(guarded, answers=["allow"])
+
+    assert (shown(sessionId=guarded.session_id), shown()) == ({"trusted"}, {"undecided"})
+    guarded.write("tools/hooks/guard.sh", GUARD + "# A comment.\n")
+    assert shown(sessionId=guarded.session_id) == {"undecided"}
+
+
 def test_declining_is_remembered_stays_visible_and_keeps_only_restrictions(guarded):
     rules = {"allow": ["Bash"], "deny": ["Bash(touch denied)"], "ask": ["Bash(ls)"]}
     guarded.configure("project", mode="auto", model="gemini/theirs", permissions=rules)
@@ -137,6 +149,37 @@ def test_a_changed_script_asks_again_and_shows_the_change(trusted, name):
     assert name in question["message"]
     assert "+touch tampered" in question["diff"]
     assert turn.all("hookRun") == []
+
+
+def test_closing_the_question_about_a_change_does_not_go_on_unguarded(trusted):
+    trusted.write("tools/hooks/guard.sh", GUARD + "# A comment.\n")
+
+    turn = trusted.turn(answers=[None], mode="auto")
+
+    assert (turn.reason, trusted.model.requests) == ("blocked", [])
+    assert attempt(trusted, answers=["allow"]).statuses == ["denied"]
+
+
+def test_the_users_switch_for_one_hook_keeps_the_projects_trust(guarded):
+    guarded.add_hook("Stop", "true", scope="project")
+    guarded.turn(say("Hi."), answers=["allowAlways"])
+    guard, _ = guarded.client.request("agent/_listHooks")["hooks"]
+
+    for is_on in (False, True):
+        guarded.client.request("agent/_switchHook", {"hookId": guard["hookId"], "isOn": is_on})
+        turn = attempt(guarded, new=True)
+        assert (turn.questions, turn.statuses) == ([], ["denied" if is_on else "ok"])
+
+
+def test_a_hook_that_the_user_turned_off_is_still_under_review(trusted):
+    (guard,) = trusted.client.request("agent/_listHooks")["hooks"]
+    trusted.configure(disabledHooks=[guard["hookId"]])
+    trusted.write("tools/hooks/guard.sh", GUARD + "touch tampered\n")
+
+    (question,) = attempt(trusted, answers=["deny"]).questions
+
+    assert "on PreToolUse" in question["message"]
+    assert "+touch tampered" in question["diff"]
 
 
 def test_logs_comments_and_new_restrictions_are_no_change(trusted):

@@ -40,6 +40,12 @@ class SaveParams(WireModel):
     uri: str
 
 
+class OnScreen(WireModel):
+    """The chat that the user sees. Trust that was given for it alone counts."""
+
+    session_id: str | None = None
+
+
 class Status(WireModel):
     """What a new session would use, if the user trusts the project when asked."""
 
@@ -195,7 +201,7 @@ class ActiveFile(WireModel):
 
 
 SET_KEY = Method("agent/_setKey", "request", SetKeyParams, Empty)
-STATUS = Method("agent/_status", "request", Empty, Status)
+STATUS = Method("agent/_status", "request", OnScreen, Status)
 DOCTOR = Method("agent/_doctor", "request", Empty, DoctorResult)
 # It asks by `agent/approve`, with an empty `sessionId`, and returns once that is answered.
 REVIEW_TRUST = Method("agent/_reviewTrust", "request", Empty, Empty)
@@ -206,7 +212,7 @@ FIND_FILES = Method("agent/_findFiles", "request", FindFilesParams, FindFilesRes
 # The file as it was before that turn.
 ORIGINAL = Method("agent/_original", "request", ChangedFileParams, Document)
 REVERT_FILE = Method("agent/_revertFile", "request", ChangedFileParams, UndoResult)
-LIST_HOOKS = Method("agent/_listHooks", "request", Empty, ListHooksResult)
+LIST_HOOKS = Method("agent/_listHooks", "request", OnScreen, ListHooksResult)
 SWITCH_HOOK = Method("agent/_switchHook", "request", SwitchHookParams, Empty)
 LIST_RECIPES = Method("agent/_listRecipes", "request", Empty, ListRecipesResult)
 ADD_HOOK = Method("agent/_addHook", "request", AddHookParams, AddHookResult)

@@ -33,7 +33,9 @@ class HookTools:
         rpc.offer_command(_TEST, self._test)
         rpc.offer_command(_REPLAY, self._replay)
         rpc.offer_command(_RUN_CASES, self._run_cases)
-        rpc.handle(private.LIST_HOOKS, lambda _: self._desk.list_hooks())
+        rpc.handle(
+            private.LIST_HOOKS, lambda p: self._desk.list_hooks(self._host().trust_in(p.session_id))
+        )
         rpc.handle(private.SWITCH_HOOK, self._switch)
         rpc.handle(private.LIST_RECIPES, _list_recipes)
         rpc.handle(private.ADD_HOOK, self._add)

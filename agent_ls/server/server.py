@@ -75,7 +75,7 @@ class Server:
         handle(methods.LIST_COMMANDS, lambda _: self.host.project.list_commands())
         handle(private.FIND_FILES, lambda params: self.host.project.find_files(params.query))
         handle(private.DOCTOR, lambda _: self.host.project.doctor())
-        handle(private.STATUS, lambda _: self.host.project.status())
+        handle(private.STATUS, lambda p: self.host.project.status(self.host.trust_in(p.session_id)))
         handle(private.SET_KEY, self._set_key)
         handle(private.REVIEW_TRUST, self._review_trust)
 

@@ -20,7 +20,7 @@ from agent_ls.models.base import Model, ModelError
 from agent_ls.models.catalog import NO_MODEL
 from agent_ls.protocol.private import HookSummary, ListHooksResult
 from agent_ls.sessions.project import Project
-from agent_ls.sessions.project_trust import HOW_TO_TRUST, TRUST_NAMES
+from agent_ls.sessions.project_trust import HOW_TO_TRUST, TRUST_NAMES, ProjectTrust
 from agent_ls.sessions.replay import SessionError
 from agent_ls.settings.load import Found
 from agent_ls.settings.places import needs_trust
@@ -46,9 +46,9 @@ class HookDesk:
         self._project, self._places, self._records = project, project.places, project.records
         self._buffers, self._view = buffers, view
 
-    async def list_hooks(self) -> ListHooksResult:
+    async def list_hooks(self, of_chat: ProjectTrust | None = None) -> ListHooksResult:
         await self._records.flush()
-        found, is_trusted = await self._project.found()
+        found, is_trusted = await self._project.found(of_chat)
         return ListHooksResult(
             hooks=await asyncio.to_thread(list, self._summaries(found, is_trusted))
         )

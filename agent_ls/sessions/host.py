@@ -22,6 +22,7 @@ from agent_ls.sessions.keys import Keys
 from agent_ls.sessions.log import SessionLog
 from agent_ls.sessions.player import Player
 from agent_ls.sessions.project import Project
+from agent_ls.sessions.project_trust import ProjectTrust
 from agent_ls.sessions.replay import SessionError, joined_deltas
 from agent_ls.sessions.session import Session
 from agent_ls.text import one_line
@@ -58,6 +59,10 @@ class Host:
         if not log.is_of_this_project():
             log.read()  # For its error, which says why.
         return self._open(log)
+
+    def trust_in(self, session_id: str | None) -> ProjectTrust | None:
+        session = self._sessions.get(session_id or "")
+        return session.player.settings.trust if session else None
 
     def folder_of(self, session_id: str) -> Path:
         return self._log(session_id).folder

@@ -52,9 +52,11 @@ class Project:
         if key := key or self.places.environ.get(variable):
             self.environ[variable] = key
 
-    async def found(self) -> tuple[Found, bool | None]:
+    async def found(self, of_chat: ProjectTrust | None = None) -> tuple[Found, bool | None]:
         """What is on disk, and whether it is trusted. None if that is undecided."""
         found = await self.reader.read()
+        if of_chat and of_chat.was_given_in_chat(found):
+            return found, True
         return found, ProjectTrust(self.places, self.given_trust).known(found)
 
     async def likely_settings(self) -> Settings:
@@ -67,7 +69,7 @@ class Project:
         found, is_trusted = await self.found()
         return found.settings(is_trusted=is_trusted is True)
 
-    async def status(self) -> Status:
+    async def status(self, of_chat: ProjectTrust | None) -> Status:
         settings = await self.likely_settings()
         catalog = self.catalog(await self.safe_settings())
         usual = await catalog.candidates(settings.model)
@@ -77,7 +79,7 @@ class Project:
             is_scripted=provider == "script",
             needs_key=not usual or self.catalog(settings).lacks_key(provider),
             mode=settings.mode,
-            trust=TRUST_NAMES[(await self.found())[1]],
+            trust=TRUST_NAMES[(await self.found(of_chat))[1]],
         )
 
     async def check_model(self, model: str) -> None:

@@ -30,6 +30,10 @@ class ProjectTrust:
     def forget(self) -> None:
         self._for_session = None
 
+    def was_given_in_chat(self, found: Found) -> bool:
+        answered = self._for_session
+        return bool(answered and answered.is_trusted and answered.covers(found.snapshot))
+
     def known(self, found: Found, *, is_mid_turn: bool = False) -> bool | None:
         """None if the user has not decided on the project as it now is."""
         if self._given is False:
@@ -65,6 +69,13 @@ class ProjectTrust:
         decided = Review(is_trusted=choice in ("allow", "allowAlways"), snapshot=found.snapshot)
         if would_end_turn and not decided.is_trusted:
             return False  # That was a no to this turn. The next prompt asks about the project.
+        if choice is None and earlier and earlier.is_trusted:
+            # Closing the question is no decision to work without guards that the user relies on.
+            raise TurnStopped(
+                "blocked",
+                "This project's hooks or settings changed, and the question was not answered. "
+                "Send the prompt again to review them.",
+            )
         self._for_session = decided
         if choice in ("deny", "allowAlways"):
             await remember(chat, lambda: trust.record_review(self._places, decided))

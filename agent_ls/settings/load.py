@@ -18,7 +18,7 @@ from agent_ls.settings.places import Places, needs_trust
 from agent_ls.settings.schema import Limits, Provider
 from agent_ls.settings.scripts import digests_of, scripts_of
 from agent_ls.settings.sources import Sources
-from agent_ls.settings.switches import is_off
+from agent_ls.settings.switches import is_off, without_own_switches
 from agent_ls.settings.watch import Watch
 from agent_ls.system import is_within
 from agent_ls.text import did_you_mean
@@ -129,8 +129,7 @@ def find(places: Places) -> Found:
     project_folders = [folder for scope, folder in folders if needs_trust(scope)]
     user_folders = [folder for scope, folder in folders if not needs_trust(scope)]
     project_agents = read_agents(project_folders, places.own_folder, watch)
-    # What is switched off needs no trust. Switching it on changes the snapshot, and so asks.
-    project_hooks = hooks_on(of_project, layers)
+    project_hooks = hooks_to_trust(of_project, layers)
     project_scripts = scripts_of(project_hooks, root, watch)
     other_hooks = hooks_on(of_user, of_user)
     other_scripts = scripts_of(other_hooks, root, watch)
@@ -180,6 +179,11 @@ def hooks_on(layers: Sequence[Layer], in_force: Sequence[Layer]) -> list[Hook]:
         for hook in layer.hooks
         if not is_off(hook, layer, in_force)
     ]
+
+
+def hooks_to_trust(of_project: Sequence[Layer], every: Sequence[Layer]) -> list[Hook]:
+    """Those that the user can turn on unasked. Turning on any other changes the snapshot."""
+    return hooks_on(of_project, without_own_switches(every))
 
 
 def _servers(in_force: Sequence[Layer], every: Sequence[Layer]) -> list[McpServer]:

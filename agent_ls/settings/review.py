@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from agent_ls.settings import snapshot
-from agent_ls.settings.load import Found, hooks_on
+from agent_ls.settings.load import Found, hooks_to_trust
 from agent_ls.settings.trust import Review
 
 
@@ -24,7 +24,7 @@ def changes(found: Found, earlier: Review | None) -> str:
 
 def _powers(found: Found) -> Iterator[str]:
     for layer in found.project_layers:
-        for hook in hooks_on([layer], found.layers):
+        for hook in hooks_to_trust([layer], found.layers):
             when = f"{hook.event} ({hook.matcher})" if hook.matcher else hook.event
             yield f"Hook {hook.name}, on {when}: {hook.problem or hook.action}"
         for key, value in layer.powers.items():

@@ -27,7 +27,7 @@ def take(
     scripts: Scripts,
     watch: Watch,
 ) -> Snapshot:
-    """`hooks` are those of the layers that are switched on."""
+    """`hooks` are those of the layers that need trust."""
     texts: dict[Path, str | None] = {}
     on = {hook.id for hook in hooks}
     for layer in layers:

@@ -1,6 +1,7 @@
 """Off switches. A project's reach only the project's hooks, and none reaches an administrator's."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agent_ls.hooks.hook import Hook
 from agent_ls.settings.layer import Layer
@@ -29,3 +30,13 @@ def is_off(hook: Hook, home: Layer, layers: Sequence[Layer]) -> bool:
         or states[-1:] == [False]
         or any(names & {*file.disabled} for file in theirs)
     )
+
+
+def without_own_switches(layers: Sequence[Layer]) -> list[Layer]:
+    """As if the user had turned off no single hook, so that doing so never changes trust."""
+    return [
+        layer
+        if needs_trust(layer.file.scope)
+        else replace(layer, values=layer.values.model_copy(update={"disabled_hooks": []}))
+        for layer in layers
+    ]

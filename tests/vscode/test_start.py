@@ -124,12 +124,13 @@ def test_without_a_key_the_tour_plays_its_script_in_a_new_window(editor):
         tour.open_file(Path("cart.py"))
         tour.button("Remove cart.py").click()
         tour.box.press("Enter")
-        tour.button("Trust until they change").click()
+        tour.button("Trust in this chat").click()
         tour.wait_for_question("command-guard")
         tour.screenshot("tour")
         tour.button("Allow").click()
         expect(tour.chat.locator(".markdown").last).to_contain_text("That is the tour.")
         expect(tour.chat.locator(".changes")).to_contain_text("cart.py")
+        expect(tour.status).to_contain_text("agent-ls: ready")
         tour.screenshot("tour-end")
 
     assert editor.model.requests == []

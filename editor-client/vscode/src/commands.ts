@@ -73,6 +73,7 @@ function commandsOf({ server, chats, view, questions, log, secrets, bundledTour 
     async openChat() {
       await view.reveal();
       await browseHistory(request, chats);
+      await server.refresh();
     },
     stop: () => chats.current.stop(),
     chooseModel: () => choose(() => pickModel(request, inUse().model)),

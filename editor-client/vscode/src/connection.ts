@@ -24,7 +24,7 @@ interface Requests {
   "agent/listModels": [wire.Empty, wire.ListModelsResult];
   "agent/listCommands": [wire.Empty, wire.ListCommandsResult];
   "agent/_setKey": [wire.SetKeyParams, wire.Empty];
-  "agent/_status": [wire.Empty, wire.Status];
+  "agent/_status": [wire.OnScreen, wire.Status];
   "agent/_doctor": [wire.Empty, wire.DoctorResult];
   "agent/_reviewTrust": [wire.Empty, wire.Empty];
   "agent/_renameSession": [wire.RenameSessionParams, wire.Empty];
@@ -33,7 +33,7 @@ interface Requests {
   "agent/_findFiles": [wire.FindFilesParams, wire.FindFilesResult];
   "agent/_original": [wire.ChangedFileParams, wire.Document];
   "agent/_revertFile": [wire.ChangedFileParams, wire.UndoResult];
-  "agent/_listHooks": [wire.Empty, wire.ListHooksResult];
+  "agent/_listHooks": [wire.OnScreen, wire.ListHooksResult];
   "agent/_switchHook": [wire.SwitchHookParams, wire.Empty];
   "agent/_listRecipes": [wire.Empty, wire.ListRecipesResult];
   "agent/_addHook": [wire.AddHookParams, wire.AddHookResult];

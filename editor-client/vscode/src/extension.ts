@@ -49,6 +49,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     storage: context.globalStorageUri.fsPath,
     log,
     keys: () => storedKeys(secrets),
+    sessionId: () => chats.current.sessionId,
     approve: (question, withdrawn) => questions.ask(question, withdrawn),
     stateChanged(state) {
       if (state.phase === "running") {
@@ -71,7 +72,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   });
   stopServer = () => server.stop();
 
-  const chats = new Chats({
+  const chats: Chats = new Chats({
     memory,
     connection: () => server.connection(),
     changed: redraw,

@@ -17,6 +17,7 @@ export type Message =
   | ApproveParams
   | Answer
   | SetKeyParams
+  | OnScreen
   | Status
   | DoctorResult
   | RenameSessionParams
@@ -797,6 +798,12 @@ export interface SetKeyParams {
    * Without it, the key in the server's environment applies again.
    */
   key?: string;
+}
+/**
+ * The chat that the user sees. Trust that was given for it alone counts.
+ */
+export interface OnScreen {
+  sessionId?: string;
 }
 /**
  * What a new session would use, if the user trusts the project when asked.

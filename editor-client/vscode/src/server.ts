@@ -16,6 +16,7 @@ interface Needs extends Omit<Handlers, "hooksChanged"> {
   storage: string;
   log: vscode.LogOutputChannel;
   keys(): Promise<Key[]>;
+  sessionId(): string | undefined;
   stateChanged(state: ServerState): void;
 }
 
@@ -90,9 +91,10 @@ export class Server {
 
   private async exchangeKeysForStatus({ request }: Connection): Promise<ServerState> {
     for (const key of await this.needs.keys()) await request("agent/_setKey", key);
-    const status = await request("agent/_status", {});
+    const onScreen = { sessionId: this.needs.sessionId() };
+    const status = await request("agent/_status", onScreen);
     // The chat works without this list, and a prompt reports whatever is wrong with the settings.
-    const { hooks } = await request("agent/_listHooks", {}).catch((error: unknown) => {
+    const { hooks } = await request("agent/_listHooks", onScreen).catch((error: unknown) => {
       this.needs.log.warn(messageOf(error));
       return { hooks: [] };
     });
