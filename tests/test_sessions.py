@@ -115,7 +115,7 @@ def test_loading_draws_the_same_chat(project):
 
 def test_after_a_kill_every_accepted_prompt_is_there(project):
     project.begin(shell("touch a"), prompt="Running", answers=[WAIT])
-    project.client.wait_for_event(type="questionAsked")
+    project.client.wait_for(lambda m: m.get("method") == "agent/approve")
     project.begin(prompt="Queued")
     project.client.process.kill()
     project.client.exit_code()

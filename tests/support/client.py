@@ -126,16 +126,19 @@ class Client:
                 return
             message = json.loads(body)
             self.on_message("server", message)
+            is_question = "method" in message and "id" in message
+            # Before a test can see the question, and go on to line up other answers.
+            answer = self._take_answer(message["method"]) if is_question else None
             with self._changed:
                 self.received.append(message)
                 self._changed.notify_all()
-            if "method" in message and "id" in message:
-                self._answer(message)
+            if is_question:
+                self._answer(message, answer)
 
-    def _answer(self, question):
-        answer = self.handlers.get(question["method"]) or (
-            self.answers.pop(0) if self.answers else None
-        )
+    def _take_answer(self, method):
+        return self.handlers.get(method) or (self.answers.pop(0) if self.answers else None)
+
+    def _answer(self, question, answer):
         answer = answer(question["params"]) if callable(answer) else answer
         if answer is not WAIT:
             result = {"optionId": answer} if isinstance(answer, str) else answer
