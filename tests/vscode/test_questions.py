@@ -137,9 +137,10 @@ def test_a_question_that_comes_amid_typing_is_not_approved_by_it(editor):
     window.lines.click()
     keyboard.type(" all")
     editor.write("typing", "")
-    eventually(lambda: keyboard.type("al\n", delay=50) or window.chat.locator(".question").count())
+    # If the typing stalls for long enough, the quick pick comes and takes it for a no.
+    asked = window.chat.locator(".question, .answer")
+    eventually(lambda: keyboard.type("al\n", delay=50) or asked.count())
     keyboard.type("al\n", delay=50)
-    # If the typing stalled for long enough, the quick pick has come and taken it for a no.
     eventually(lambda: keyboard.press("Escape") or window.chat.locator(".answer").count())
     window.wait_until_idle()
 
