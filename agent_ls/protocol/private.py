@@ -56,7 +56,7 @@ class Status(WireModel):
     """True if a prompt would fail for want of a key or a running Ollama."""
     mode: Mode
     trust: Trust
-    """`trusted` also if the project has nothing that needs it."""
+    """`trusted` also if the project has nothing that needs it, or the chat on screen trusts it."""
 
 
 class RenameSessionParams(SessionParams):

@@ -27,7 +27,7 @@ def take(
     scripts: Scripts,
     watch: Watch,
 ) -> Snapshot:
-    """`hooks` are those of the layers that need trust."""
+    """`hooks` are those that need trust. The layers' other hooks count as switched off."""
     texts: dict[Path, str | None] = {}
     on = {hook.id for hook in hooks}
     for layer in layers:

@@ -820,7 +820,7 @@ export interface Status {
   needsKey: boolean;
   mode: "plan" | "ask" | "edit" | "auto";
   /**
-   * `trusted` also if the project has nothing that needs it.
+   * `trusted` also if the project has nothing that needs it, or the chat on screen trusts it.
    */
   trust: "trusted" | "declined" | "undecided";
 }
