@@ -13,9 +13,9 @@ from playwright.sync_api import expect
 
 from agent_ls.sessions.log import SessionLog
 from agent_ls.text import timestamp
+from tests.editors.vscode.code_server import ROOT
+from tests.editors.vscode.editor import NEEDS, Editor, start_editor
 from tests.support.replies import say
-from tests.vscode.code_server import ROOT
-from tests.vscode.editor import NEEDS, Editor, start_editor
 
 MESSAGES = 2_000
 CHUNKS = 50_000

@@ -10,10 +10,15 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import expect
 
+from tests.editors.vscode.code_server import (
+    build_vsix,
+    code_server,
+    offline_environment,
+    with_this_python,
+)
+from tests.editors.vscode.window import Window, open_window
 from tests.support.fake_gemini import FakeGemini
 from tests.support.project import addresses
-from tests.vscode.code_server import build_vsix, code_server, offline_environment, with_this_python
-from tests.vscode.window import Window, open_window
 
 # scripts/test looks for these, and names them in these variables.
 NEEDS = {

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.editors.vscode.hook_commands import asks
+from tests.editors.vscode.window import Window
 from tests.support.replies import say, shell, stall
-from tests.vscode.hook_commands import asks
-from tests.vscode.window import Window
 
 
 def test_the_server_runs_from_a_private_environment_that_uv_built(editor):

@@ -6,9 +6,9 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from tests.editors.vscode.hook_commands import asks, prints
 from tests.support.project import eventually
 from tests.support.replies import call, say, shell
-from tests.vscode.hook_commands import asks, prints
 
 FOCUS_CHAT = "Control+Meta+h" if sys.platform == "darwin" else "Control+Alt+h"
 ALLOW_THE_SECOND_AT_ONCE = """(body) => {

@@ -5,8 +5,8 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.editors.vscode.hook_commands import before_tool, prints
 from tests.support.replies import call, say, shell
-from tests.vscode.hook_commands import before_tool, prints
 
 
 def test_what_hooks_do_shows_as_rows_and_notifications(editor):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import Locator, Page, ViewportSize, expect, sync_playwright
 
-from tests.vscode.code_server import EXTENSION, ROOT
+from tests.editors.vscode.code_server import EXTENSION, ROOT
 
 # On a busy machine, the first start takes over a minute.
 FIRST_START_MS = 180_000

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.vscode.editor import NEEDS, start_editor
+from tests.editors.vscode.editor import NEEDS, start_editor
 
 
 def pytest_collection_modifyitems(items):
