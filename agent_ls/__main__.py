@@ -1,3 +1,3 @@
-from agent_ls.cli.main import main
+from agent_ls.frontends.cli.main import main
 
 main()

@@ -85,7 +85,7 @@ class Editor(Protocol):
 
 
 @dataclass(frozen=True)
-class Chat:
+class Channel:
     """The core's line to the user, within one turn."""
 
     editor: Editor
@@ -115,7 +115,7 @@ class Chat:
             self.emit(closed)
         return answer
 
-    def under(self, call_id: str) -> "Chat":
+    def under(self, call_id: str) -> "Channel":
         return replace(self, parent_call_id=call_id)
 
 

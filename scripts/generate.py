@@ -76,8 +76,9 @@ class AsOnTheWire(GenerateJsonSchema):
         return False
 
 
-def schema_of(chosen: Iterable[Method]) -> Schema:
+def schema_of(chosen: Iterable[Method], *others: type[WireModel]) -> Schema:
     types = {m.__name__: m for method in chosen for m in (method.params, method.result) if m}
+    types |= {model.__name__: model for model in others}
     adapters: dict[str, TypeAdapter[Any]] = {"Event": TypeAdapter(Event)}
     adapters |= {name: TypeAdapter(model) for name, model in types.items()}
     roots, schema = TypeAdapter.json_schemas(
@@ -104,7 +105,7 @@ def typescript() -> str:
     tool = EXTENSION / "node_modules/json-schema-to-typescript/dist/src/cli.js"
     return subprocess.run(
         ["node", tool, "--additionalProperties=false", f"--bannerComment=// {BANNER}"],
-        input=json.dumps(schema_of([*PUBLIC, *PRIVATE])),
+        input=json.dumps(schema_of([*PUBLIC, *PRIVATE], private.PrivateEventFields)),
         stdout=subprocess.PIPE,
         encoding="utf-8",
         check=True,

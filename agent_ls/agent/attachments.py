@@ -3,14 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from agent_ls.agent.tool_path import ToolPath
-from agent_ls.messages import Image, Json, Text, ToolCall, ToolResult
+from agent_ls.agent.tool_call.pipeline import ToolPipeline
 from agent_ls.models.base import new_call_id
+from agent_ls.models.messages import Image, Text, ToolCall, ToolResult
 from agent_ls.protocol.content import Attachment, ImageBlock, ProblemsBlock
-from agent_ls.system import path_of_uri
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import path_of_uri
 
 
-async def read_attachment(block: Attachment, tools: ToolPath) -> list[Text | Image]:
+async def read_attachment(block: Attachment, tools: ToolPipeline) -> list[Text | Image]:
     if isinstance(block, ImageBlock):
         return [Image(mime_type=block.mime_type, data=block.data)]
     tools = replace(tools, is_from_user=True)
@@ -27,16 +28,16 @@ async def read_attachment(block: Attachment, tools: ToolPath) -> list[Text | Ima
     return await read_file_for_prompt(args, tools)
 
 
-async def read_file_for_prompt(args: Json, tools: ToolPath) -> list[Text | Image]:
+async def read_file_for_prompt(args: Json, tools: ToolPipeline) -> list[Text | Image]:
     path, result = Path(args["file_path"]), await call_for_prompt("read_file", args, tools)
     if result.is_error:
-        tools.hooks.chat.notice("warning", f"{path.name} was not attached. {result.output}")
+        tools.hooks.channel.notice("warning", f"{path.name} was not attached. {result.output}")
         return [Text(text=f"\n\nThe user attached {path}, but it was withheld: {result.output}")]
     text = f'\n\n<attached_file path="{path}">\n{result.output}\n</attached_file>'
     return [Text(text=text), *result.images]
 
 
-async def call_for_prompt(name: str, args: Json, tools: ToolPath) -> ToolResult:
+async def call_for_prompt(name: str, args: Json, tools: ToolPipeline) -> ToolResult:
     results: list[ToolResult] = []
     await tools.answer([ToolCall(id=new_call_id(), name=name, args=args)], results.append)
     return results[0]

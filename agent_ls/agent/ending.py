@@ -8,8 +8,10 @@ from agent_ls.protocol.events import EndReason
 class TurnStopped(Exception):
     """Raised at any depth, in a sub-agent too. The session turns it into the one `turnEnded`."""
 
-    def __init__(self, reason: EndReason, message: str) -> None:
+    def __init__(self, reason: EndReason, message: str, *, is_repeat: bool = False) -> None:
+        """`is_repeat` says that an earlier event has already shown the message."""
         super().__init__(message)
+        self.is_repeat = is_repeat
         self.reason: EndReason = reason
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from agent_ls.messages import Message, ToolCall, ToolResult, user_says
+from agent_ls.models.messages import Message, ToolCall, ToolResult, user_message
 from agent_ls.models.size import tokens_of
 
 LOST_RESULT = (
@@ -66,7 +66,7 @@ class History:
     def add_context(self, text: str) -> None:
         """A hook's text, as a message of its own."""
         if text:
-            self.add(user_says(f"{text.lstrip()}\n\n"))
+            self.add(user_message(f"{text.lstrip()}\n\n"))
 
     def add_result(self, result: ToolResult) -> None:
         self.add(Message(role="user", parts=(result,)))

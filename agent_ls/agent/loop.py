@@ -3,31 +3,31 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
-from agent_ls.agent.asker import Asker
-from agent_ls.agent.gate import end_if_blocked
+from agent_ls.agent.guards import end_if_blocked
 from agent_ls.agent.history import History
-from agent_ls.agent.repeats import Repeats
-from agent_ls.agent.speech import Speech
-from agent_ls.agent.task import Task
-from agent_ls.agent.tool_path import Attempt, ToolPath
-from agent_ls.hooks.engine import Hooks
-from agent_ls.hooks.moments import AfterBatch
-from agent_ls.messages import Text, model_says
-from agent_ls.tools.activate_skill import Template
+from agent_ls.agent.model_call.completer import Completer
+from agent_ls.agent.model_call.reply_stream import ReplyStream
+from agent_ls.agent.prompts import TurnPrompts
+from agent_ls.agent.repeats import RepeatDetector
+from agent_ls.agent.tool_call.pipeline import Attempt, ToolPipeline
+from agent_ls.hooks.engine import HookEngine
+from agent_ls.hooks.events import AfterBatch
+from agent_ls.models.messages import Text, model_message
+from agent_ls.tools.builtin.activate_skill import Template
 
 
 @dataclass(frozen=True)
 class Agent:
     history: History
-    task: Task
-    asker: Asker
+    task: TurnPrompts
+    asker: Completer
     # Asked at each step, since an MCP server's tools can change.
-    equip: Callable[[], ToolPath]
-    hooks: Hooks
+    equip: Callable[[], ToolPipeline]
+    hooks: HookEngine
     commands: Mapping[str, Template]
     # Called between steps, to add what the user has said in the meantime.
     take_steering: Callable[["Agent"], Awaitable[None]] | None = None
-    _repeats: Repeats = field(default_factory=Repeats)
+    _repeats: RepeatDetector = field(default_factory=RepeatDetector)
 
     async def answer(self) -> str:
         while True:
@@ -52,6 +52,6 @@ class Agent:
 
     def _say(self, text: str) -> str:
         if text:
-            Speech(self.hooks.chat.emit).show(Text(text=text))
-        self.history.add_reply(model_says(text))
+            ReplyStream(self.hooks.channel.emit).show(Text(text=text))
+        self.history.add_reply(model_message(text))
         return text

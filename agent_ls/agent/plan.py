@@ -1,16 +1,18 @@
 """Plan mode ends with an offer to carry the plan out."""
 
-from agent_ls.editor import Chat, is_yes
+from agent_ls.editor import Channel, is_yes
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import Option, Question
 
 GO_AHEAD = "Plan mode is over. Carry out your plan."
 
 
-async def offer_to_carry_out(chat: Chat) -> Mode | None:
+async def offer_to_carry_out(channel: Channel) -> Mode | None:
     """The mode to go on in, if the user says yes."""
-    if not chat.editor.is_attended:
-        chat.notice("info", "Nothing was changed. To carry the plan out, resume with --mode edit.")
+    if not channel.editor.is_attended:
+        channel.notice(
+            "info", "Nothing was changed. To carry the plan out, resume with --mode edit."
+        )
         return None
     question = Question(
         kind="plan",
@@ -22,7 +24,7 @@ async def offer_to_carry_out(chat: Chat) -> Mode | None:
             Option(id="edit", label="Yes, and edit files without asking"),
         ],
     )
-    answer = await chat.ask(question)
+    answer = await channel.ask(question)
     if not is_yes(answer):
         return None
     return "edit" if answer.option_id == "edit" else "ask"

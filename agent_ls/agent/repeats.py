@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.tool_path import Attempt
+from agent_ls.agent.tool_call.pipeline import Attempt
 
 WARN_AT = 3
 STOP_AT = 5
 
 
-class Repeats:
+class RepeatDetector:
     def __init__(self) -> None:
         self._failures: Counter[str] = Counter()
 

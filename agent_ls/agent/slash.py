@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 from agent_ls.agent.attachments import call_for_prompt, read_file_for_prompt
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.tool_path import ToolPath
-from agent_ls.messages import Image, Part, Text
+from agent_ls.agent.tool_call.pipeline import ToolPipeline
+from agent_ls.models.messages import Image, Part, Text
 from agent_ls.protocol.content import Block, text_of
-from agent_ls.system import shell
-from agent_ls.text import closest
-from agent_ls.tools.activate_skill import Template
-from agent_ls.tools.workspace import resolve
+from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.util.paths import resolve
+from agent_ls.util.system import shell
+from agent_ls.util.text import closest
 
 BUILT_IN = {
     "compact": "Replace the chat so far with a summary",
@@ -41,7 +41,7 @@ def built_in(content: Sequence[Block]) -> tuple[str, str] | None:
 
 
 async def expand(
-    content: Sequence[Block], commands: Mapping[str, Template], tools: ToolPath
+    content: Sequence[Block], commands: Mapping[str, Template], tools: ToolPipeline
 ) -> list[Part]:
     """The prompt's text, or what its command stands for."""
     name, arguments = typed_command(content) or ("", "")
@@ -71,7 +71,7 @@ class _Filler:
     def _place(self) -> str:
         return _TOML_PLACE if self._is_toml else _MARKDOWN_PLACE
 
-    async def parts(self, tools: ToolPath) -> list[Part]:
+    async def parts(self, tools: ToolPipeline) -> list[Part]:
         """Only the template is searched for inserts: arguments and output stay text."""
         text, position = self.template.full_text, 0
         pieces: list[str] = []
@@ -93,8 +93,8 @@ class _Filler:
             pieces.append(f"\n\nArguments: {self.arguments}")
         return [Text(text="".join(pieces)), *files]
 
-    async def _read(self, name: str, tools: ToolPath) -> list[Text | Image]:
-        path = resolve(tools.hooks.runner.scene.root, name)
+    async def _read(self, name: str, tools: ToolPipeline) -> list[Text | Image]:
+        path = resolve(tools.hooks.runner.context.root, name)
         if os.path.isdir(path):
             listing = await call_for_prompt("list_directory", {"dir_path": str(path)}, tools)
             return [Text(text=f"\n\nIn {path}:\n{listing.output}")]

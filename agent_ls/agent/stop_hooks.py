@@ -3,16 +3,18 @@
 from collections.abc import Callable
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.gate import end_if_blocked
+from agent_ls.agent.guards import end_if_blocked
 from agent_ls.agent.loop import Agent
-from agent_ls.hooks.engine import Hooks
-from agent_ls.hooks.moments import Moment
-from agent_ls.hooks.verdict import Result, names
-from agent_ls.messages import user_says
+from agent_ls.hooks.engine import HookEngine
+from agent_ls.hooks.events import HookEvent
+from agent_ls.hooks.verdict import HookResult, names
+from agent_ls.models.messages import user_message
 from agent_ls.protocol.events import StopContinued
 
 
-async def work_until_let_go(agent: Agent, stop: Callable[[str, bool], Moment], limit: int) -> str:
+async def run_with_stop_hooks(
+    agent: Agent, stop: Callable[[str, bool], HookEvent], limit: int
+) -> str:
     """`stop` makes the moment from the answer, and from whether a hook has continued before."""
     hooks, count = agent.hooks, 0
     have_continued: set[str] = set()
@@ -35,14 +37,18 @@ async def work_until_let_go(agent: Agent, stop: Callable[[str, bool], Moment], l
         count += 1
         for sender in senders:
             have_continued.add(sender.hook.id)
-            hooks.chat.emit(
+            hooks.channel.emit(
                 StopContinued(**sender.identity, reason=sender.reason, count=count, limit=limit)
             )
         reasons = "\n\n".join(sender.reason for sender in senders)
-        agent.history.add(user_says(f"Stop hook feedback:\n{reasons}{hooks.take_context(verdict)}"))
+        agent.history.add(
+            user_message(f"Stop hook feedback:\n{reasons}{hooks.take_context(verdict)}")
+        )
 
 
-def _still_entitled(blockers: list[Result], have_continued: set[str], hooks: Hooks) -> list[Result]:
+def _still_entitled(
+    blockers: list[HookResult], have_continued: set[str], hooks: HookEngine
+) -> list[HookResult]:
     spent = [r for r in blockers if r.outcome.continues_once and r.hook.id in have_continued]
     if spent:
         news = (
@@ -50,7 +56,7 @@ def _still_entitled(blockers: list[Result], have_continued: set[str], hooks: Hoo
             f"continues a turn only once: {spent[0].reason}"
         )
         if len(spent) == len(blockers):
-            hooks.chat.notice("warning", f"A second continuation by {names(spent)} was dropped.")
+            hooks.channel.notice("warning", f"A second continuation by {names(spent)} was dropped.")
             raise TurnStopped("stopLimit", news)
-        hooks.chat.notice("warning", news)
+        hooks.channel.notice("warning", news)
     return [result for result in blockers if result not in spent]

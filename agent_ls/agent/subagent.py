@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.messages import Json
 from agent_ls.models.base import ModelError, ToolSpec
 from agent_ls.rules.access import Access, Delegates
 from agent_ls.rules.rule import Rule
-from agent_ls.text import clip, one_line
 from agent_ls.tools import json_schema
-from agent_ls.tools.base import CallSite, Output, Prepared, Tool, ToolError
+from agent_ls.tools.base import CallContext, Output, Prepared, Tool, ToolError
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import clip, one_line
 
 MAX_DEPTH = 3
 # In a list of tools, it stands for every sub-agent.
@@ -73,7 +73,7 @@ class AgentTool(Tool[Json]):
     def __init__(
         self,
         definition: AgentDefinition,
-        run: Callable[[AgentDefinition, str, CallSite], Awaitable[str]],
+        run: Callable[[AgentDefinition, str, CallContext], Awaitable[str]],
         output_chars: int,
     ) -> None:
         self.name = definition.name
@@ -101,10 +101,10 @@ class AgentTool(Tool[Json]):
     def access(self, args: Json) -> Access:
         return Delegates(self.name)
 
-    async def prepare(self, args: Json, site: CallSite) -> Prepared:
+    async def prepare(self, args: Json, context: CallContext) -> Prepared:
         async def run() -> Output:
             try:
-                answer = await self._run(self._definition, self._task(args), site)
+                answer = await self._run(self._definition, self._task(args), context)
             except ModelError as error:
                 raise ToolError(f"The agent {self.name} failed: {error}") from None
             except TurnStopped as stop:

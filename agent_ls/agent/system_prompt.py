@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from agent_ls.protocol.base import Mode
-from agent_ls.system import OS_NAME, shell
+from agent_ls.util.system import OS_NAME, shell
 
 _MAIN = """\
 You are agent-ls, a coding agent. You work with a developer, in their project, through the tools \

@@ -4,9 +4,9 @@ import contextlib
 import json
 from typing import Any
 
-from agent_ls.hooks.moments import ToolUse
-from agent_ls.messages import Json
+from agent_ls.hooks.events import ToolUse
 from agent_ls.tools.base import ToolError
+from agent_ls.util.jsonc import Json
 
 
 def delegated_prompt(args: Json) -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from agent_ls.hooks.hook import Dialect, Hook, Scope
-from agent_ls.messages import Json
-from agent_ls.system import folder_named_by
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import folder_named_by
 
 # In a translated entry: where it was in its file, if that is not where ours would be.
 PLACE = "placeInFile"
@@ -24,7 +24,7 @@ class Disk(Protocol):
 
 
 @dataclass(frozen=True)
-class Where:
+class SearchScope:
     root: Path
     environ: Mapping[str, str]
     disk: Disk
@@ -70,13 +70,13 @@ class Importer(Protocol):
     # The key of a hook's timeout, if that is in milliseconds.
     timeout_key_in_ms: str | None
 
-    def files(self, where: Where) -> list[File]:
+    def files(self, where: SearchScope) -> list[File]:
         """Later files win."""
         ...
 
-    def plugin_files(self, where: Where, enabled: Mapping[str, Scope]) -> list[File]: ...
+    def plugin_files(self, where: SearchScope, enabled: Mapping[str, Scope]) -> list[File]: ...
 
-    def files_in_plugin(self, folder: Path, scope: Scope, where: Where) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, where: SearchScope) -> list[File]:
         """For a folder that our settings name. Empty if it is not this agent's kind of plugin."""
         ...
 

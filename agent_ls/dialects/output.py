@@ -9,11 +9,11 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from agent_ls.hooks.hook import Choice, Outcome, Remark
-from agent_ls.messages import Json
+from agent_ls.hooks.hook import HookChoice, LineDiagnostic, Outcome
 from agent_ls.protocol.base import Severity
 from agent_ls.rules.access import Decision
-from agent_ls.text import clip, closest, explain, one_line
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import clip, closest, explain, one_line
 
 _EDITS = (
     "updatedInput",
@@ -77,7 +77,7 @@ class Common(Shape):
 
 
 @dataclass(frozen=True)
-class Said:
+class ParsedOutput:
     """A hook's output, read as far as every dialect agrees."""
 
     # Its deny, ask, end of the turn, message or failure.
@@ -103,12 +103,12 @@ class Said:
         return self.outcome.refuses
 
 
-def read(printed: str) -> Said:
+def read(printed: str) -> ParsedOutput:
     text = printed.removeprefix("\ufeff").strip()
     objects, is_clean, is_broken = _find_objects(text)
     if not objects:
         broken = Outcome(failure="it printed JSON that does not parse")
-        return Said(broken) if is_broken else Said(text=text)
+        return ParsedOutput(broken) if is_broken else ParsedOutput(text=text)
     # Several are read as one, in which the strictest has the last word.
     objects.sort(key=lambda o: (o.get("continue") is False, _objection(o)))
     found = functools.reduce(_overlaid, objects)
@@ -123,7 +123,7 @@ def read(printed: str) -> Said:
     if is_broken:
         return _unless_it_objects(outcome, "it printed JSON that does not parse")
     outcome = replace(outcome, message=common.system_message or "")
-    return Said(
+    return ParsedOutput(
         _with_extras(outcome, common.agent_ls) if common.agent_ls else outcome, found, is_clean
     )
 
@@ -135,17 +135,17 @@ def _with_extras(outcome: Outcome, extras: Extras) -> Outcome:
         decision=max(outcome.decision, Decision.ASK if extras.choices else Decision.NONE),
         severity=extras.severity,
         choices=tuple(
-            Choice(one_line(c.label), c.decision == "allow", c.updated_input)
+            HookChoice(one_line(c.label), c.decision == "allow", c.updated_input)
             for c in extras.choices[:_MAX_CHOICES]
         ),
-        remarks=tuple(
-            Remark(r.file, r.line, clip(r.message, 2000), r.severity)
+        diagnostics=tuple(
+            LineDiagnostic(r.file, r.line, clip(r.message, 2000), r.severity)
             for r in extras.diagnostics[:_MAX_REMARKS]
         ),
     )
 
 
-def blocked_by_exit(said: Said, reason: str) -> Outcome:
+def blocked_by_exit(said: ParsedOutput, reason: str) -> Outcome:
     """An exit code that blocks does so whatever the JSON says."""
     return replace(
         said.outcome,
@@ -155,7 +155,7 @@ def blocked_by_exit(said: Said, reason: str) -> Outcome:
     )
 
 
-def failed_by_exit(said: Said, code: int) -> Outcome:
+def failed_by_exit(said: ParsedOutput, code: int) -> Outcome:
     """A no still counts when the hook then fails. Nothing else that it said does."""
     if said.refuses:
         return said.outcome
@@ -164,7 +164,7 @@ def failed_by_exit(said: Said, code: int) -> Outcome:
     return replace(said.outcome, failure=cause)
 
 
-def fail_if_edit_is_unread(outcome: Outcome, said: Said, *read_keys: str) -> Outcome:
+def fail_if_edit_is_unread(outcome: Outcome, said: ParsedOutput, *read_keys: str) -> Outcome:
     """An edit under a key that this event does not read must not pass for a yes to the original."""
     unread = [
         f"hookSpecificOutput.{key}" for key in _edit_keys(said.specific) if key not in read_keys
@@ -192,8 +192,8 @@ def _overlaid(under: Json, over: Json) -> Json:
     return under | over
 
 
-def _unless_it_objects(outcome: Outcome, failure: str) -> Said:
-    return Said(outcome if outcome.refuses else replace(outcome, failure=failure))
+def _unless_it_objects(outcome: Outcome, failure: str) -> ParsedOutput:
+    return ParsedOutput(outcome if outcome.refuses else replace(outcome, failure=failure))
 
 
 def _find_objects(text: str) -> tuple[list[Json], bool, bool]:

@@ -4,10 +4,10 @@ import json
 from collections.abc import Awaitable, Callable
 
 from agent_ls.hooks.actions import AskModel, HookFailed
+from agent_ls.hooks.events import AfterTool, BeforeTool, HookEvent, Stop, SubagentStop
 from agent_ls.hooks.hook import Outcome
-from agent_ls.hooks.moments import AfterTool, BeforeTool, Moment, Stop, SubagentStop
 from agent_ls.rules.access import Decision
-from agent_ls.text import one_line
+from agent_ls.util.text import one_line
 
 # Takes a system prompt and a question, and returns the answer. Raises HookFailed.
 Consult = Callable[[str, str], Awaitable[str]]
@@ -20,7 +20,7 @@ _SYSTEM = (
 )
 
 
-async def ask_model(action: AskModel, payload: str, moment: Moment, consult: Consult) -> Outcome:
+async def ask_model(action: AskModel, payload: str, event: HookEvent, consult: Consult) -> Outcome:
     template = action.prompt if "$ARGUMENTS" in action.prompt else f"{action.prompt}\n\n$ARGUMENTS"
     text = await consult(_SYSTEM, template.replace("$ARGUMENTS", payload))
     try:
@@ -32,7 +32,7 @@ async def ask_model(action: AskModel, payload: str, moment: Moment, consult: Con
     reason = str(answer.get("reason") or "")
     if answer["ok"]:
         return Outcome()
-    if answer.get("impossible") is True and isinstance(moment, Stop | SubagentStop):
+    if answer.get("impossible") is True and isinstance(event, Stop | SubagentStop):
         return Outcome(message=f"Its condition cannot be met: {reason}")
-    ends_turn = isinstance(moment, BeforeTool | AfterTool) and not action.continues_on_block
+    ends_turn = isinstance(event, BeforeTool | AfterTool) and not action.continues_on_block
     return Outcome(Decision.DENY, reason, ends_turn=ends_turn)

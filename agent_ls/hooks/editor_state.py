@@ -3,8 +3,8 @@
 import asyncio
 
 from agent_ls.editor import Editor
-from agent_ls.messages import Json
-from agent_ls.system import path_of_uri
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import path_of_uri
 
 
 async def editor_state(editor: Editor) -> Json:

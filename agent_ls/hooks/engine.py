@@ -6,21 +6,21 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_ls.editor import Chat
-from agent_ls.hooks.background import Background
-from agent_ls.hooks.failures import Failures
-from agent_ls.hooks.hook import Hook, Outcome
-from agent_ls.hooks.matching import matching
-from agent_ls.hooks.moments import (
+from agent_ls.editor import Channel
+from agent_ls.hooks.async_hooks import AsyncHooks
+from agent_ls.hooks.events import (
     AfterModel,
     BeforeModel,
-    Moment,
+    HookEvent,
     PermissionRequest,
     call_id_of,
     tool_use_of,
 )
-from agent_ls.hooks.run import Runner
-from agent_ls.hooks.verdict import Result, Verdict
+from agent_ls.hooks.failures import FailurePolicy
+from agent_ls.hooks.hook import Hook, Outcome
+from agent_ls.hooks.matching import matching
+from agent_ls.hooks.runner import HookRunner
+from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.protocol.events import (
     ContextInjected,
     HookBlocked,
@@ -32,60 +32,62 @@ from agent_ls.protocol.events import (
     HookStarted,
 )
 from agent_ls.rules.access import Decision, Edits, Reads
-from agent_ls.tools.workspace import resolve
+from agent_ls.util.paths import resolve
 
 
 @dataclass(frozen=True)
-class Hooks:
+class HookEngine:
     # The hooks in force. Asked before each run, since that is when trust is checked.
     current: Callable[[], Awaitable[Sequence[Hook]]]
-    runner: Runner
-    chat: Chat
-    failures: Failures
-    background: Background
+    runner: HookRunner
+    channel: Channel
+    failures: FailurePolicy
+    background: AsyncHooks
     # Told of each run.
-    observe: Callable[[Result, HookRun], None]
+    observe: Callable[[HookResult, HookRun], None]
 
-    async def matching(self, moment: Moment) -> list[Hook]:
-        return matching(await self.current(), moment, self.runner.scene)
+    async def matching(self, event: HookEvent) -> list[Hook]:
+        return matching(await self.current(), event, self.runner.context)
 
-    async def watch(self, kind: type[Moment]) -> bool:
+    async def watch(self, kind: type[HookEvent]) -> bool:
         """Whether any hook might hold back what happens at such a moment."""
-        return any(hook.kind.moment is kind and not hook.is_async for hook in await self.current())
+        return any(
+            hook.kind.event_type is kind and not hook.is_async for hook in await self.current()
+        )
 
-    async def fire(self, moment: Moment) -> Verdict:
-        verdict = await self.run(await self.matching(moment), moment)
+    async def fire(self, event: HookEvent) -> Verdict:
+        verdict = await self.run(await self.matching(event), event)
         self.show_message(verdict)
         return verdict
 
-    async def notify(self, moment: Moment) -> None:
+    async def notify(self, event: HookEvent) -> None:
         """Fires without waiting."""
-        for hook in await self.matching(moment):
-            self.background.start(self._report_later(self._run_one(hook, moment)))
+        for hook in await self.matching(event):
+            self.background.start(self._report_later(self._run_one(hook, event)))
 
-    async def run(self, hooks: Sequence[Hook], moment: Moment) -> Verdict:
+    async def run(self, hooks: Sequence[Hook], event: HookEvent) -> Verdict:
         for hook in hooks:
             if hook.is_async:
-                self.background.start(self._report_later(self._run_one(hook, moment)))
+                self.background.start(self._report_later(self._run_one(hook, event)))
         hooks = [hook for hook in hooks if not hook.is_async]
-        if not is_chain(hooks, moment):
-            return await self.run_side_by_side(hooks, moment)
+        if not is_chain(hooks, event):
+            return await self.run_side_by_side(hooks, event)
         results = []
         for hook in hooks:
-            results.append(await self._wait_for(hook, moment))
-            moment = results[-1].left
+            results.append(await self._wait_for(hook, event))
+            event = results[-1].left
         return Verdict(tuple(results))
 
-    async def run_side_by_side(self, hooks: Sequence[Hook], moment: Moment) -> Verdict:
+    async def run_side_by_side(self, hooks: Sequence[Hook], event: HookEvent) -> Verdict:
         if len(hooks) < 2:
-            return Verdict(tuple([await self._wait_for(hook, moment) for hook in hooks]))
+            return Verdict(tuple([await self._wait_for(hook, event) for hook in hooks]))
         async with asyncio.TaskGroup() as group:
-            runs = [group.create_task(self._wait_for(hook, moment)) for hook in hooks]
+            runs = [group.create_task(self._wait_for(hook, event)) for hook in hooks]
         return Verdict(tuple(run.result() for run in runs))
 
     def show_message(self, verdict: Verdict) -> None:
         if speakers := verdict.where(lambda outcome: outcome.message):
-            self.chat.emit(
+            self.channel.emit(
                 HookMessage(
                     event=speakers[0].hook.event,
                     message=verdict.message,
@@ -95,27 +97,27 @@ class Hooks:
                 )
             )
 
-    def show_blocks(self, results: Sequence[Result]) -> None:
+    def show_blocks(self, results: Sequence[HookResult]) -> None:
         for result in results:
-            self.chat.emit(HookBlocked(**result.identity, reason=result.reason))
+            self.channel.emit(HookBlocked(**result.identity, reason=result.reason))
 
-    def show_rewrite(self, result: Result, summary: str | None = None) -> None:
-        self.chat.emit(
+    def show_rewrite(self, result: HookResult, summary: str | None = None) -> None:
+        self.channel.emit(
             HookRewrote(**result.identity, summary=summary or result.outcome.rewrite_summary)
         )
 
     def take_context(self, verdict: Verdict) -> str:
         """The text for the model. Taking it shows it, so that none is injected unseen."""
         for result in verdict.where(lambda outcome: outcome.context):
-            self.chat.emit(ContextInjected(**result.identity, text=result.outcome.context))
+            self.channel.emit(ContextInjected(**result.identity, text=result.outcome.context))
         return verdict.context
 
-    async def _wait_for(self, hook: Hook, moment: Moment) -> Result:
+    async def _wait_for(self, hook: Hook, event: HookEvent) -> HookResult:
         """Unless it says that it goes on in the background, which a guard may not."""
         if hook.can_withhold:
-            return await self._run_one(hook, moment)
+            return await self._run_one(hook, event)
         is_over = asyncio.Event()
-        run = asyncio.create_task(self._run_one(hook, moment, on_detach=is_over.set))
+        run = asyncio.create_task(self._run_one(hook, event, on_detach=is_over.set))
         run.add_done_callback(lambda _: is_over.set())
         try:
             await is_over.wait()
@@ -126,9 +128,9 @@ class Hooks:
         if run.done():
             return run.result()
         self.background.start(self._report_later(run))
-        return Result(hook, moment, Outcome())
+        return HookResult(hook, event, Outcome())
 
-    async def _report_later(self, run: Awaitable[Result]) -> None:
+    async def _report_later(self, run: Awaitable[HookResult]) -> None:
         result = await run
         if result.outcome.decision is Decision.DENY:
             # Too late to block, so the objection is passed on.
@@ -140,44 +142,44 @@ class Hooks:
         self.background.keep(result)
 
     async def _run_one(
-        self, hook: Hook, moment: Moment, on_detach: Callable[[], None] | None = None
-    ) -> Result:
+        self, hook: Hook, event: HookEvent, on_detach: Callable[[], None] | None = None
+    ) -> HookResult:
         if hook.status_message:
-            identity = Result(hook, moment, Outcome()).identity
-            self.chat.emit(HookStarted(**identity, message=hook.status_message))
+            identity = HookResult(hook, event, Outcome()).identity
+            self.channel.emit(HookStarted(**identity, message=hook.status_message))
         started = time.monotonic()
         outcome = Outcome(failure="it was cancelled")
         try:
-            outcome = self.failures.apply(hook, await self.runner.run(hook, moment, on_detach))
+            outcome = self.failures.apply(hook, await self.runner.run(hook, event, on_detach))
         finally:
-            result = Result(hook, moment, outcome)
-            run = _as_event(result, self.runner.scene.root, time.monotonic() - started)
-            self.chat.emit(run)
+            result = HookResult(hook, event, outcome)
+            run = _as_event(result, self.runner.context.root, time.monotonic() - started)
+            self.channel.emit(run)
             self.observe(result, run)
         if outcome.failure:
-            self.chat.notice("warning", self.failures.describe(result))
+            self.channel.notice("warning", self.failures.describe(result))
         if outcome.decision is Decision.ASK and not (
-            hook.is_guard or isinstance(moment, PermissionRequest)
+            hook.is_guard or isinstance(event, PermissionRequest)
         ):
             too_late = f"asked, but on {hook.event} there is nothing to approve: {result.reason}"
-            self.chat.notice("warning", f"The hook {hook.name} {too_late}")
+            self.channel.notice("warning", f"The hook {hook.name} {too_late}")
         if outcome.warning:
-            self.chat.notice("warning", f"The hook {hook.name} {outcome.warning}")
+            self.channel.notice("warning", f"The hook {hook.name} {outcome.warning}")
         return result
 
 
-def is_chain(hooks: Sequence[Hook], moment: Moment) -> bool:
+def is_chain(hooks: Sequence[Hook], event: HookEvent) -> bool:
     """Whether each hook sees what the one before left, as it must for two redactions to hold."""
-    return isinstance(moment, BeforeModel | AfterModel) or any(hook.is_sequential for hook in hooks)
+    return isinstance(event, BeforeModel | AfterModel) or any(hook.is_sequential for hook in hooks)
 
 
-def _as_event(result: Result, root: Path, seconds: float) -> HookRun:
+def _as_event(result: HookResult, root: Path, seconds: float) -> HookRun:
     access = (use := tool_use_of(result.saw)) and use.access
     diagnostics = [
         HookDiagnostic(
             uri=resolve(root, r.file).as_uri(), line=r.line, message=r.message, severity=r.severity
         )
-        for r in result.outcome.remarks
+        for r in result.outcome.diagnostics
     ]
     return HookRun(
         **result.identity,

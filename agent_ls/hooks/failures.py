@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from agent_ls.editor import Chat, is_yes
+from agent_ls.editor import Channel, is_yes
 from agent_ls.hooks.actions import Command, Program
+from agent_ls.hooks.events import AfterTool
 from agent_ls.hooks.hook import Hook, OnFailure, Outcome
-from agent_ls.hooks.moments import AfterTool
-from agent_ls.hooks.verdict import Result
+from agent_ls.hooks.verdict import HookResult
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.rules.access import Decision
 
@@ -24,7 +24,7 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Failures:
+class FailurePolicy:
     # Whether the user chose to be only warned about the hook with this id.
     is_excused: Callable[[str], bool]
     # Takes the hook's id, and whether that choice is for good.
@@ -44,12 +44,12 @@ class Failures:
         if not outcome.failure or self.policy(hook) != "block":
             return outcome
         reason = f"It failed, and its onFailure is block: {outcome.failure}"
-        if hook.kind.moment is AfterTool:
+        if hook.kind.event_type is AfterTool:
             # The reason goes to the model, and stderr may quote the very result that is withheld.
             reason = reason.partition("\n")[0]
         return replace(outcome, decision=Decision.DENY, reason=reason, hides_result=True)
 
-    def describe(self, result: Result) -> str:
+    def describe(self, result: HookResult) -> str:
         hook = result.hook
         lines = [
             f"The hook {hook.name} failed: {result.outcome.failure}",
@@ -60,13 +60,15 @@ class Failures:
             lines.append(f'It was not given {keys}. If it needs a key, name that in "passEnv".')
         return "\n".join(lines)
 
-    async def refusal(self, chat: Chat, results: Sequence[Result], subject: Subject) -> str | None:
+    async def refusal(
+        self, channel: Channel, results: Sequence[HookResult], subject: Subject
+    ) -> str | None:
         """Asks about each guard that failed. Returns why not to go on, if the user says so."""
         failed = {result.hook.id: result for result in results if result.outcome.failure}
         for result in failed.values():
             if self.policy(result.hook) != "ask":
                 continue
-            answer = await chat.ask(self._question(result, subject))
+            answer = await channel.ask(self._question(result, subject))
             if not is_yes(answer):
                 cause = (result.outcome.failure or "").partition("\n")[0]
                 return (
@@ -77,7 +79,7 @@ class Failures:
                 await self.excuse(result.hook.id, answer.option_id == "allowAlways")
         return None
 
-    def _question(self, result: Result, subject: Subject) -> Question:
+    def _question(self, result: HookResult, subject: Subject) -> Question:
         name = result.hook.name
         options = [Option(id="deny", label="Deny"), Option(id="allow", label="Go on, this once")]
         if result.hook.scope != "system":
@@ -93,4 +95,6 @@ class Failures:
             call_id=subject.call_id,
             command=subject.command,
             diff=subject.diff,
+            # The failure had a notice of its own.
+            is_repeat=True,
         )

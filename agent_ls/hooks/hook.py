@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from agent_ls.hooks.actions import Action, Command
-from agent_ls.hooks.moments import AfterTool, Moment, PermissionRequest, Scene, ToolUse
-from agent_ls.messages import Json
+from agent_ls.hooks.events import AfterTool, HookContext, HookEvent, PermissionRequest, ToolUse
 from agent_ls.protocol.base import Severity
 from agent_ls.rules.access import Decision
 from agent_ls.rules.rule import Rule
+from agent_ls.util.jsonc import Json
 
 Scope = Literal["user", "project", "local", "system"]
 AUTHORITY: dict[Scope, int] = {"project": 0, "local": 0, "user": 1, "system": 2}
@@ -21,7 +21,7 @@ OnFailure = Literal["ask", "block", "allow"]
 class EventKind:
     """What an event's name means in one dialect."""
 
-    moment: type[Moment]
+    event_type: type[HookEvent]
     default_timeout: float
     # Its hooks can block a prompt, a tool or a model call.
     is_guard: bool = False
@@ -74,7 +74,7 @@ class Hook:
     def can_withhold(self) -> bool:
         """Whether its no keeps something from running, or from the model."""
         return self.is_guard or (
-            self.kind.moment in (AfterTool, PermissionRequest) and not self.is_async
+            self.kind.event_type in (AfterTool, PermissionRequest) and not self.is_async
         )
 
     @property
@@ -110,7 +110,7 @@ class ToolChoice:
 
 
 @dataclass(frozen=True)
-class Choice:
+class HookChoice:
     """An answer of the hook's own, for the user to pick."""
 
     label: str
@@ -120,7 +120,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Remark:
+class LineDiagnostic:
     """What a hook has to say of a line in a file."""
 
     file: str
@@ -150,7 +150,7 @@ class Outcome:
     # For the model.
     context: str = ""
     # The moment as the hook wants it, and a phrase that says what differs.
-    rewrite: Moment | None = None
+    rewrite: HookEvent | None = None
     rewrite_summary: str = ""
     ends_turn: bool = False
     # After a tool: the reason replaces the result, instead of being added to it.
@@ -160,7 +160,7 @@ class Outcome:
     # On a stop: the model is to forget the conversation.
     clears_history: bool = False
     # Before a model call, with a deny: the text that stands in for the model's reply.
-    stand_in: str | None = None
+    substitute_reply: str | None = None
     tool_choice: ToolChoice | None = None
     # After a tool: the name and arguments of a call whose result stands in for this one's.
     follow_up: tuple[str, Json] | None = None
@@ -168,8 +168,8 @@ class Outcome:
     failure: str | None = None
     # Something that it asked for and did not get.
     warning: str | None = None
-    choices: tuple[Choice, ...] = ()
-    remarks: tuple[Remark, ...] = ()
+    choices: tuple[HookChoice, ...] = ()
+    diagnostics: tuple[LineDiagnostic, ...] = ()
     trace: Trace = field(default_factory=Trace, compare=False)
 
     @property
@@ -188,7 +188,7 @@ class Dialect(Protocol):
     # Its agent puts a path such as $GEMINI_PROJECT_DIR in a command already quoted.
     quotes_its_paths: bool
 
-    def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool: ...
+    def matches(self, hook: Hook, event: HookEvent, context: HookContext) -> bool: ...
 
     def fits_tool(self, matcher: str, name: str) -> bool: ...
 
@@ -200,6 +200,8 @@ class Dialect(Protocol):
         """What a hook can answer, as lines of Markdown."""
         ...
 
-    def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input: ...
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input: ...
 
-    def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome: ...
+    def outcome(
+        self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
+    ) -> Outcome: ...

@@ -3,16 +3,16 @@
 from collections.abc import Hashable, Iterable
 
 from agent_ls.hooks.actions import AskModel
+from agent_ls.hooks.events import BeforeModel, HookContext, HookEvent, tool_use_of
 from agent_ls.hooks.hook import AUTHORITY, Hook
-from agent_ls.hooks.moments import BeforeModel, Moment, Scene, tool_use_of
 from agent_ls.rules.restriction import is_about
 
 
-def matching(hooks: Iterable[Hook], moment: Moment, scene: Scene) -> list[Hook]:
+def matching(hooks: Iterable[Hook], event: HookEvent, context: HookContext) -> list[Hook]:
     """Of identical hooks, only the first: a project often registers one script with two agents."""
     distinct: dict[Hashable, Hook] = {}
     for hook in hooks:
-        if _matches(hook, moment, scene):
+        if _matches(hook, event, context):
             key = (
                 hook.id
                 if hook.problem
@@ -25,16 +25,18 @@ def matching(hooks: Iterable[Hook], moment: Moment, scene: Scene) -> list[Hook]:
 
 def for_a_hooks_own_request(hooks: Iterable[Hook]) -> list[Hook]:
     """A `prompt` hook's request passes the BeforeModel hooks that need no model themselves."""
-    return [h for h in hooks if h.kind.moment is BeforeModel and not isinstance(h.action, AskModel)]
+    return [
+        h for h in hooks if h.kind.event_type is BeforeModel and not isinstance(h.action, AskModel)
+    ]
 
 
-def _matches(hook: Hook, moment: Moment, scene: Scene) -> bool:
-    if hook.kind.moment is not type(moment) or not hook.dialect.matches(hook, moment, scene):
+def _matches(hook: Hook, event: HookEvent, context: HookContext) -> bool:
+    if hook.kind.event_type is not type(event) or not hook.dialect.matches(hook, event, context):
         return False
     if hook.condition is None:
         return True
-    use = tool_use_of(moment)
-    return use is not None and is_about(hook.condition, use.access, scene.root)
+    use = tool_use_of(event)
+    return use is not None and is_about(hook.condition, use.access, context.root)
 
 
 def _weight(hook: Hook) -> tuple[bool, int]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from agent_ls.messages import Message, Part, Text, ToolResult
 from agent_ls.models.base import Request
+from agent_ls.models.messages import Message, Part, Text, ToolResult
 
 
 @dataclass(frozen=True)

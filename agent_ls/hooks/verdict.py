@@ -4,21 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from agent_ls.hooks.hook import Choice, Hook, Outcome
-from agent_ls.hooks.moments import Moment, call_id_of
+from agent_ls.hooks.events import HookEvent, call_id_of
+from agent_ls.hooks.hook import Hook, HookChoice, Outcome
 from agent_ls.protocol.base import Severity
 from agent_ls.protocol.questions import HookSays
 from agent_ls.rules.access import Decision
 
 
 @dataclass(frozen=True)
-class Result:
+class HookResult:
     hook: Hook
-    saw: Moment
+    saw: HookEvent
     outcome: Outcome
 
     @property
-    def left(self) -> Moment:
+    def left(self) -> HookEvent:
         """The moment as this hook left it."""
         return self.outcome.rewrite or self.saw
 
@@ -36,9 +36,9 @@ class Result:
 @dataclass(frozen=True)
 class Verdict:
     # In the order of the settings.
-    results: tuple[Result, ...] = ()
+    results: tuple[HookResult, ...] = ()
 
-    def where(self, test: Callable[[Outcome], object]) -> list[Result]:
+    def where(self, test: Callable[[Outcome], object]) -> list[HookResult]:
         return [result for result in self.results if test(result.outcome)]
 
     @property
@@ -48,19 +48,19 @@ class Verdict:
         return max((result.outcome.decision for result in self.results), default=Decision.NONE)
 
     @property
-    def enders(self) -> list[Result]:
+    def enders(self) -> list[HookResult]:
         return self.where(lambda outcome: outcome.ends_turn)
 
     @property
-    def blockers(self) -> list[Result]:
+    def blockers(self) -> list[HookResult]:
         return self.where(lambda outcome: outcome.refuses)
 
     @property
-    def askers(self) -> list[Result]:
+    def askers(self) -> list[HookResult]:
         return self.where(lambda outcome: outcome.decision is Decision.ASK)
 
     @property
-    def choices(self) -> dict[str, tuple[Result, Choice]]:
+    def choices(self) -> dict[str, tuple[HookResult, HookChoice]]:
         """The askers' own answers, by the ids of their options."""
         offered = ((asker, choice) for asker in self.askers for choice in asker.outcome.choices)
         return {f"choice{number}": offer for number, offer in enumerate(offered, 1)}
@@ -113,5 +113,5 @@ class Verdict:
         ]
 
 
-def names(results: list[Result]) -> str:
+def names(results: list[HookResult]) -> str:
     return ", ".join(dict.fromkeys(result.hook.name for result in results))

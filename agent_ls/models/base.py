@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 from uuid import uuid4
 
-from agent_ls.messages import Json, Message, Text, Thought
+from agent_ls.models.messages import Message, Text, Thought
+from agent_ls.util.jsonc import Json
 
 # Stands in where an API wants the user to speak, and nobody has.
 CONTINUE = "Continue."
@@ -70,7 +71,7 @@ class Model(Protocol):
         """Loads what the first request needs. Raises ModelError if that is missing."""
         ...
 
-    async def rehearse(self) -> None:
+    async def warm_up(self) -> None:
         """Connects, and does now what would slow the first request. It sends none."""
         ...
 

@@ -3,8 +3,9 @@
 import json
 import re
 
-from agent_ls.messages import Json, ToolCall
 from agent_ls.models.base import BadReplyError, Tokens
+from agent_ls.models.messages import ToolCall
+from agent_ls.util.jsonc import Json
 
 
 def arguments_of(text: str, tokens: Tokens) -> Json:

@@ -15,8 +15,8 @@ from agent_ls.models.gemini.model import Gemini
 from agent_ls.models.openai.model import OPENAI_URL, ChatCompletions
 from agent_ls.models.openai.ollama import Ollama, address_of
 from agent_ls.models.remote import RemoteModel
-from agent_ls.models.script import Script
-from agent_ls.text import did_you_mean
+from agent_ls.models.script import ScriptedModel
+from agent_ls.util.text import did_you_mean
 
 NO_MODEL = (
     "No model is set up. Set GEMINI_API_KEY (https://aistudio.google.com/apikey has free keys), "
@@ -109,7 +109,7 @@ class Catalog:
         if problem := unknown_provider(model, self.named):
             raise ModelError(problem)
         if provider == "script":
-            return Script(name, self.root)
+            return ScriptedModel(name, self.root)
         return self._remote(provider, name)
 
     def endpoint(self, provider: str) -> Endpoint:

@@ -12,7 +12,7 @@ from agent_ls.models.base import (
     TransientError,
 )
 from agent_ls.models.endpoint import Endpoint
-from agent_ls.text import one_line
+from agent_ls.util.text import one_line
 
 _TRANSIENT_CODES = {408, 409, 429, 499, 500, 502, 503, 504, 520, 522, 524, 529}
 _DELAY = re.compile(

@@ -8,10 +8,10 @@ import json
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from agent_ls.messages import Json
 from agent_ls.models.base import ModelError, TransientError
 from agent_ls.models.endpoint import Endpoint
 from agent_ls.models.errors import from_api
+from agent_ls.util.jsonc import Json
 
 if TYPE_CHECKING:
     import ssl

@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
-from agent_ls.messages import Image, Json, Message, Part, Text, Thought, ToolResult
 from agent_ls.models import http
 from agent_ls.models.base import (
     BadReplyError,
@@ -18,7 +17,9 @@ from agent_ls.models.base import (
     TransientError,
 )
 from agent_ls.models.endpoint import Endpoint
+from agent_ls.models.messages import Image, Message, Part, Text, Thought, ToolResult
 from agent_ls.models.translation import Translation
+from agent_ls.util.jsonc import Json
 
 _NO_IMAGE = "[An image was left out, because the model refused it.]"
 
@@ -54,7 +55,7 @@ class RemoteModel(ABC):
         self.adopt(_described.get(key, {}))
         self._is_connected = True
 
-    async def rehearse(self) -> None:
+    async def warm_up(self) -> None:
         await self.connect()
 
     async def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:

@@ -5,8 +5,8 @@ import contextlib
 import random
 from collections.abc import Callable
 
-from agent_ls.messages import Text, Thought
 from agent_ls.models.base import BadReplyError, Model, ModelError, Reply, Request, TransientError
+from agent_ls.models.messages import Text, Thought
 
 MAX_TRIES = 5
 MAX_BAD_REPLY_TRIES = 3

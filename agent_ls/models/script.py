@@ -8,10 +8,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from agent_ls import jsonc
-from agent_ls.messages import Json, Message, Text, Thought, ToolCall
 from agent_ls.models.base import ModelError, Reply, Request, new_call_id
-from agent_ls.text import explain
+from agent_ls.models.messages import Message, Text, Thought, ToolCall
+from agent_ls.util import jsonc
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import explain
 
 
 class _Strict(BaseModel):
@@ -34,7 +35,7 @@ class _File(_Strict):
     replies: list[_Reply]
 
 
-class Script:
+class ScriptedModel:
     provider = "script"
     context_tokens = 1_048_576
 
@@ -47,7 +48,7 @@ class Script:
         if self._replies is None:
             self._replies = await asyncio.to_thread(self._load)
 
-    async def rehearse(self) -> None:
+    async def warm_up(self) -> None:
         pass
 
     async def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:

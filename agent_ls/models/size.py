@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from agent_ls.messages import Image, Message, Part, Text, ToolCall, ToolResult
 from agent_ls.models.base import Request
+from agent_ls.models.messages import Image, Message, Part, Text, ToolCall, ToolResult
 
 CHARS_PER_TOKEN = 4
 _IMAGE_TOKENS = 1500

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from agent_ls.messages import Json, Message, ToolCall, ToolResult
+from agent_ls.models.messages import Message, ToolCall, ToolResult
+from agent_ls.util.jsonc import Json
 
 
 class Translation:

@@ -1,9 +1,10 @@
 """What all wire models share."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import SkipJsonSchema
 
 VERSION = 1
 
@@ -15,6 +16,8 @@ MODES: dict[Mode, str] = {
     "auto": "Runs everything without asking",
 }
 Severity = Literal["info", "warning", "error"]
+# A private field, which the public schema leaves out. See `PrivateEventFields`.
+IsRepeat = Annotated[SkipJsonSchema[bool | None], Field(alias="_isRepeat")]
 
 
 class WireModel(BaseModel):

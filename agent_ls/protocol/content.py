@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator
 
 from agent_ls.protocol.base import WireModel
-from agent_ls.system import path_of_uri
+from agent_ls.util.system import path_of_uri
 
 MAX_PROMPT_CHARS = 4_000_000
 MAX_ATTACHMENTS = 100

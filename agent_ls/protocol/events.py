@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from agent_ls.protocol.base import Mode, Severity, WireModel
+from agent_ls.protocol.base import IsRepeat, Mode, Severity, WireModel
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.questions import Answer, HookSays, Question
 
@@ -97,6 +97,7 @@ class ToolFinished(WireModel):
     """The file that it changed."""
     diff: str | None = None
     """That change as a unified diff, cut to about 20,000 characters."""
+    is_repeat: IsRepeat = None
 
 
 class _FromHook(WireModel):
@@ -258,6 +259,7 @@ class TurnEnded(WireModel):
     reason: EndReason
     """Read an unknown value as `error`."""
     message: str | None = None
+    is_repeat: IsRepeat = None
 
 
 Event = Annotated[

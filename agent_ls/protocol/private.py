@@ -12,6 +12,23 @@ from agent_ls.protocol.methods import Empty, Method, SessionParams, UndoParams, 
 Trust = Literal["trusted", "declined", "undecided"]
 
 
+class Summary(WireModel):
+    """An event as a sentence for people."""
+
+    severity: Severity
+    text: str
+
+
+class PrivateEventFields(WireModel):
+    """What an event may have for our own clients, beside its public fields."""
+
+    summary: Summary | None = Field(default=None, alias="_summary")
+    """For a client that announced `agentLs.summaries`, if the event can be put in a sentence."""
+    is_repeat: bool | None = Field(default=None, alias="_isRepeat")
+    """On `toolResult`, `turnEnded` and `questionAsked`: the output or message only repeats an
+    earlier event, such as a `hookBlocked`."""
+
+
 class Check(WireModel):
     """One finding of the doctor's."""
 
@@ -138,7 +155,7 @@ class SwitchHookParams(WireModel):
     is_on: bool
 
 
-class Recipe(WireModel):
+class RecipeSummary(WireModel):
     """A hook to start from."""
 
     id: str
@@ -149,7 +166,7 @@ class Recipe(WireModel):
 class ListRecipesResult(WireModel):
     """For "New hook"."""
 
-    recipes: list[Recipe]
+    recipes: list[RecipeSummary]
 
 
 class AddHookParams(WireModel):

@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from pydantic import Field
 
-from agent_ls.protocol.base import WireModel
+from agent_ls.protocol.base import IsRepeat, WireModel
 
 
 class Option(WireModel):
@@ -59,6 +59,7 @@ class Question(WireModel):
     change: ProposedChange | None = None
     """The same as `diff`. Only in `agent/approve`: the event leaves it out."""
     hooks: list[HookSays] | None = None
+    is_repeat: IsRepeat = None
 
 
 class Answer(WireModel):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from agent_ls.rules.shell import Script, Word
+from agent_ls.rules.shell import CommandLine, Word
 
 _MAX_GLOB_MATCHES = 2000
 _MAX_FOLDERS = 16
@@ -15,7 +15,7 @@ _MOVES = ("cd", "pushd")
 _PRINT_ONLY = {"echo", "printf", "tr", "basename", "dirname"}
 
 
-def arguments(script: Script) -> Iterator[Word]:
+def arguments(script: CommandLine) -> Iterator[Word]:
     """Every word that may name a file to read."""
     yield from script.reads
     for command in script.commands:
@@ -26,7 +26,7 @@ def arguments(script: Script) -> Iterator[Word]:
                 yield Word(inner[1], word.is_dynamic, word.is_glob)
 
 
-def paths(words: Iterable[Word], script: Script, root: Path) -> Iterator[Path]:
+def paths(words: Iterable[Word], script: CommandLine, root: Path) -> Iterator[Path]:
     """What the words may stand for, in any folder that the script moves to."""
     folders = working_folders(script, root)
     for word, folder in itertools.product(dict.fromkeys(words), folders):
@@ -60,11 +60,11 @@ def _alternatives(word: Word) -> Iterator[str]:
     return itertools.islice(map("".join, itertools.product(*choices)), _MAX_GLOB_MATCHES)
 
 
-def moves(script: Script) -> bool:
+def moves(script: CommandLine) -> bool:
     return any(command[0].text in _MOVES for command in script.commands)
 
 
-def working_folders(script: Script, root: Path) -> list[Path]:
+def working_folders(script: CommandLine, root: Path) -> list[Path]:
     folders = [root]
     for command in script.commands:
         if command[0].text in _MOVES and len(command) > 1:

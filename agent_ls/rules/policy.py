@@ -29,9 +29,9 @@ from agent_ls.rules.restriction import (
     spellings,
 )
 from agent_ls.rules.rule import Rule, Subject
-from agent_ls.rules.shell import Command, Script, Word, parse
+from agent_ls.rules.shell import CommandLine, SimpleCommand, Word, parse
 from agent_ls.rules.wrappers import unwrap
-from agent_ls.system import is_within, shell
+from agent_ls.util.system import is_within, shell
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class Policy:
             case Runs(line):
                 return self._allows_script(parse(line))
 
-    def _allows_script(self, script: Script) -> bool:
+    def _allows_script(self, script: CommandLine) -> bool:
         rules = about(self.allow, "command")
         if not (shell().is_posix and script.is_parsed):
             return False
@@ -147,7 +147,7 @@ class Policy:
             # In another folder, `rm -r src` is another command.
             rules = [rule for rule in rules if "*" in (rule.pattern or "")]
         unruled = [c for c in script.commands if not any(r.matches_command(c) for r in rules)]
-        read = operands.arguments(Script(unruled, script.reads))
+        read = operands.arguments(CommandLine(unruled, script.reads))
         written = self._paths(script.writes, script)
         return (
             _is_plain(script)
@@ -157,7 +157,7 @@ class Policy:
             and all(self._is_allowed(Edits(p)) and not self.is_protected(p) for p in written)
         )
 
-    def _is_harmless(self, command: Command) -> bool:
+    def _is_harmless(self, command: SimpleCommand) -> bool:
         hides_files = about((*self.deny, *self.ask), "read")
         return is_read_only(command) and not (hides_files and shows_unnamed_files(command))
 
@@ -179,7 +179,7 @@ class Policy:
             return True
         return self.mode == "auto" and any(map(is_private_address, addresses_of(fetch.host)))
 
-    def _paths(self, words: Iterable[Word], script: Script) -> Iterable[Path]:
+    def _paths(self, words: Iterable[Word], script: CommandLine) -> Iterable[Path]:
         return operands.paths(words, script, self.root)
 
 
@@ -190,5 +190,5 @@ def changes_nothing(access: Access) -> bool:
     return access.is_read_only if isinstance(access, Calls) else not isinstance(access, Edits)
 
 
-def _is_plain(script: Script) -> bool:
+def _is_plain(script: CommandLine) -> bool:
     return shell().is_posix and script.is_parsed and not script.is_stateful

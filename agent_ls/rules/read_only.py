@@ -2,7 +2,7 @@
 
 import re
 
-from agent_ls.rules.shell import Command
+from agent_ls.rules.shell import SimpleCommand
 
 # For each program, the arguments that would make it write, run something, or read a list of files.
 UNSAFE_ARGUMENTS = {
@@ -19,7 +19,7 @@ _GIT_READS = {"status", "log", "diff", "show", "blame", "ls-files", "rev-parse"}
 _GIT_LISTS = {"branch": {"-a", "-r", "-v", "-vv", "--show-current"}, "remote": {"-v"}}
 
 
-def is_read_only(command: Command) -> bool:
+def is_read_only(command: SimpleCommand) -> bool:
     name, *arguments = (word.text for word in command)
     if name not in UNSAFE_ARGUMENTS or any(word.is_dynamic for word in command):
         return False
@@ -35,7 +35,7 @@ def is_read_only(command: Command) -> bool:
     )
 
 
-def shows_unnamed_files(command: Command) -> bool:
+def shows_unnamed_files(command: SimpleCommand) -> bool:
     """Whether it can print the content of files that are not among its arguments."""
     name, *arguments = (word.text for word in command)
     if name == "git":

@@ -9,9 +9,9 @@ from pathlib import Path
 from agent_ls.rules import operands
 from agent_ls.rules.access import Access, Calls, Delegates, Edits, Fetches, Reads, Runs, UsesSkill
 from agent_ls.rules.rule import Rule, Subject
-from agent_ls.rules.shell import Script, parse
+from agent_ls.rules.shell import CommandLine, parse
 from agent_ls.rules.wrappers import unwrap
-from agent_ls.system import shell
+from agent_ls.util.system import shell
 
 
 def restricting(rules: Sequence[Rule], access: Access, root: Path) -> Rule | None:
@@ -87,7 +87,7 @@ def spellings(path: Path) -> set[Path]:
     return {Path(os.path.normpath(path)), Path(os.path.realpath(path))}
 
 
-def _restricting_script(rules: Sequence[Rule], script: Script, root: Path) -> Rule | None:
+def _restricting_script(rules: Sequence[Rule], script: CommandLine, root: Path) -> Rule | None:
     for rule in about(rules, "command"):
         if rule.pattern is None or any(
             rule.matches_command(c, loosely=True) for c in script.commands

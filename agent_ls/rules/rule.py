@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from agent_ls.rules.shell import Command, parse
-from agent_ls.system import PATHS_IGNORE_CASE, comparable, is_within
-from agent_ls.text import did_you_mean
+from agent_ls.rules.shell import SimpleCommand, parse
+from agent_ls.util.system import PATHS_IGNORE_CASE, comparable, is_within
+from agent_ls.util.text import did_you_mean
 
 Subject = Literal["read", "search", "edit", "command", "agent", "fetch", "skill", "mcp"]
 
@@ -42,7 +42,7 @@ class Rule:
         """None for a tool that only another agent has. Such a rule matches nothing."""
         return "mcp" if self.tool.startswith("mcp__") else RULE_TOOLS.get(self.tool)
 
-    def matches_command(self, command: Command, *, loosely: bool = False) -> bool:
+    def matches_command(self, command: SimpleCommand, *, loosely: bool = False) -> bool:
         """Only `loosely` is `rm "a b"` the same as `rm a b`."""
         if self.pattern is None:
             return True
@@ -109,7 +109,7 @@ def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
     return rule
 
 
-def _joined(command: Command, loosely: bool) -> str:
+def _joined(command: SimpleCommand, loosely: bool) -> str:
     return " ".join(word.text.replace(" ", " " if loosely else "\0") for word in command)
 
 

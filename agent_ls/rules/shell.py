@@ -37,29 +37,29 @@ class Word:
     is_glob: bool = False
 
 
-Command = tuple[Word, ...]
+SimpleCommand = tuple[Word, ...]
 
 
 @dataclass
-class Script:
-    commands: list[Command] = field(default_factory=list)
+class CommandLine:
+    commands: list[SimpleCommand] = field(default_factory=list)
     # The files of redirections.
     reads: list[Word] = field(default_factory=list)
     writes: list[Word] = field(default_factory=list)
     appends: list[Word] = field(default_factory=list)
     # The commands that get input from a pipe or a redirection, which may be what they run.
-    fed: list[Command] = field(default_factory=list)
+    fed: list[SimpleCommand] = field(default_factory=list)
     # False if it may run something that is not in `commands`.
     is_parsed: bool = True
     is_stateful: bool = False
 
 
 @functools.lru_cache(maxsize=64)
-def parse(line: str) -> Script:
+def parse(line: str) -> CommandLine:
     if len(line) > MAX_PARSED_CHARS:
-        return Script(is_parsed=False)
+        return CommandLine(is_parsed=False)
     root = syntax_tree(line)
-    script = Script(is_parsed=not root.has_error and not _MISREAD.search(line))
+    script = CommandLine(is_parsed=not root.has_error and not _MISREAD.search(line))
     # A stack, because recursion would overflow on deeply nested input.
     nodes = [root]
     while nodes:
@@ -73,7 +73,7 @@ def syntax_tree(line: str) -> "Node":
     return _parser().parse(line.encode(errors="replace")).root_node
 
 
-def _take(node: "Node", script: Script) -> None:
+def _take(node: "Node", script: CommandLine) -> None:
     script.is_stateful |= node.type in _STATEFUL
     if node.type == "command" and (name := node.child_by_field_name("name")):
         words = (name, *node.children_by_field_name("argument"), *_words_after_redirections(node))
@@ -124,7 +124,7 @@ def _words_after_redirections(command: "Node") -> list["Node"]:
     return []
 
 
-def _take_redirection(node: "Node", script: Script) -> None:
+def _take_redirection(node: "Node", script: CommandLine) -> None:
     operator = next((child.type for child in node.children if not child.is_named), "")
     for target in map(_word, node.children_by_field_name("destination")[:1]):
         is_descriptor = operator.endswith("&") and re.fullmatch(r"\d+|-", target.text)

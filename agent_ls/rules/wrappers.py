@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agent_ls.rules.shell import Command, Script, Word, parse
+from agent_ls.rules.shell import CommandLine, SimpleCommand, Word, parse
 
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
 WRAPPERS = {
@@ -14,16 +14,16 @@ _MAX_DEPTH = 5
 _MAX_WRAPPED_WORDS = 200
 
 
-def program(command: Command) -> str:
+def program(command: SimpleCommand) -> str:
     return command[0].text.rpartition("/")[2].removesuffix(".exe")
 
 
-def unwrap(script: Script, depth: int = 0) -> Script:
+def unwrap(script: CommandLine, depth: int = 0) -> CommandLine:
     """The script, and all that its commands might run in turn.
 
     It errs toward too much, so it serves to deny and to ask, never to allow.
     """
-    whole = Script(
+    whole = CommandLine(
         [], [*script.reads], [*script.writes], is_parsed=script.is_parsed and depth < _MAX_DEPTH
     )
     for outer in script.commands if depth < _MAX_DEPTH else ():
@@ -52,7 +52,7 @@ def unwrap(script: Script, depth: int = 0) -> Script:
     return whole
 
 
-def inline_code(command: Command) -> Word | None:
+def inline_code(command: SimpleCommand) -> Word | None:
     """The command line that `sh -c`, `eval` or the like is given."""
     name, rest = program(command), command[1:]
     if name in ("eval", "watch"):
@@ -66,7 +66,7 @@ def inline_code(command: Command) -> Word | None:
     return None
 
 
-def _might_run(command: Command) -> Iterator[Command]:
+def _might_run(command: SimpleCommand) -> Iterator[SimpleCommand]:
     """Each wrapper has options of its own, so any word after it may start the real command."""
     yield command
     if program(command) in WRAPPERS:
@@ -74,7 +74,7 @@ def _might_run(command: Command) -> Iterator[Command]:
             yield command[start:]
 
 
-def _without_global_options(command: Command) -> Command:
+def _without_global_options(command: SimpleCommand) -> SimpleCommand:
     """`git -C dir push` is `git push`."""
     rest = command[1:]
     while program(command) == "git" and rest and rest[0].text.startswith("-"):
@@ -83,5 +83,5 @@ def _without_global_options(command: Command) -> Command:
     return rest
 
 
-def _first_operand(command: Command) -> Word:
+def _first_operand(command: SimpleCommand) -> Word:
     return next((w for w in command[1:] if not re.match(r"-|\w+=|[\d.]+[smh]?$", w.text)), Word(""))

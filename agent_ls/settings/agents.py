@@ -10,13 +10,13 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from agent_ls.agent.subagent import ANY_AGENT, EXPLORER, AgentDefinition
 from agent_ls.dialects.claude_code.tools import our_tool_name
-from agent_ls.messages import Json
 from agent_ls.rules.rule import parse_rule
 from agent_ls.settings import front_matter
 from agent_ls.settings.schema import ModelName, Section
 from agent_ls.settings.watch import Watch
-from agent_ls.text import explain
-from agent_ls.tools.builtin import BUILTIN_NAMES
+from agent_ls.tools.builtin.registry import BUILTIN_NAMES
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import explain
 
 # What every provider takes as a tool's name.
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")

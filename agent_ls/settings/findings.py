@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from agent_ls.text import closest, did_you_mean, explain_problem
+from agent_ls.util.text import closest, did_you_mean, explain_problem
 
 # Keys and indexes, from the top of the file.
 Place = tuple[str | int, ...]

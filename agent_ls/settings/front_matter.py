@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_ls.messages import Json
 from agent_ls.settings.watch import Watch
-from agent_ls.text import one_line
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import one_line
 
 _FILE = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _PLAIN_LINE = re.compile(r"([\w-]+):[ \t]+([^\n\"'|>][^\n]*)")

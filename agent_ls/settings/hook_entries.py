@@ -15,14 +15,14 @@ from agent_ls.dialects.files import PLACE, File
 from agent_ls.dialects.matchers import regex_problem
 from agent_ls.dialects.registry import DIALECTS
 from agent_ls.hooks.actions import Action, AskModel, Command, Post, Program
+from agent_ls.hooks.events import SessionStart
 from agent_ls.hooks.hook import Dialect, Hook
-from agent_ls.hooks.moments import SessionStart
-from agent_ls.messages import Json
 from agent_ls.rules.rule import parse_rule
 from agent_ls.settings.findings import Finding, Fix, Place, change_to, invalid, written
 from agent_ls.settings.matcher_check import check_matcher, check_source
 from agent_ls.settings.schema import HookEntry, HookGroup
-from agent_ls.text import closest, one_line
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import closest, one_line
 
 _KINDS = ("command", "http", "prompt")
 
@@ -106,7 +106,7 @@ class HookReader:
             self.findings += check_matcher(
                 blank.matcher, blank.event, blank.dialect, (*blank.place, "matcher")
             )
-        elif blank.kind.moment is SessionStart:
+        elif blank.kind.event_type is SessionStart:
             self.findings += check_source(blank.matcher, (*blank.place, "matcher"))
         for index, entry in enumerate(group.hooks):
             moved = entry.get(PLACE) if isinstance(entry, dict) else None
@@ -195,8 +195,8 @@ def _place_of(event: str, groups: Any) -> Place:
 
 def _meant(event: str, known: dict[str, Dialect]) -> str | None:
     """Another agent's name for the same moment, or else the nearest spelling."""
-    moments = [other.events[event].moment for other in DIALECTS if event in other.events]
-    same = (name for name, dialect in known.items() if dialect.events[name].moment in moments)
+    moments = [other.events[event].event_type for other in DIALECTS if event in other.events]
+    same = (name for name, dialect in known.items() if dialect.events[name].event_type in moments)
     return next(same, None) or closest(event, known)
 
 

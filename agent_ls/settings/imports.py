@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import Hook
-from agent_ls.hooks.moments import Never
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.places import needs_trust
-from agent_ls.text import counted
+from agent_ls.settings.paths import needs_trust
+from agent_ls.util.text import counted
 
 
 def imported(layers: Sequence[Layer], hooks: Sequence[Hook]) -> dict[str, str]:
@@ -41,6 +41,6 @@ def overlap(layers: Sequence[Layer]) -> str | None:
 
 def never_run(hooks: Sequence[Hook]) -> Iterator[str]:
     for hook in hooks:
-        if hook.kind.moment is Never:
+        if hook.kind.event_type is Unsupported:
             which = f"the hook {hook.name} in {hook.source}"
             yield f"agent-ls never fires {hook.event}, so {which} will not run."

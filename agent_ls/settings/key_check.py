@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator
 
 from agent_ls.dialects.files import section
-from agent_ls.messages import Json
 from agent_ls.settings.findings import Finding, Place, unknown_key, written
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.settings.schema import (
@@ -14,7 +13,8 @@ from agent_ls.settings.schema import (
     Permissions,
     SettingsFile,
 )
-from agent_ls.text import closest
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import closest
 
 _SLIP_LIKENESS = 0.8
 # Theirs, and near enough to one of ours to pass for a slip.

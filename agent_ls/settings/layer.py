@@ -10,10 +10,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agent_ls import jsonc
 from agent_ls.dialects.files import File, Imported, Importer, section
 from agent_ls.hooks.hook import Hook
-from agent_ls.messages import Json
 from agent_ls.models.catalog import KEY_VARIABLES
 from agent_ls.rules.rule import RULE_TOOLS, Rule, parse_rule
 from agent_ls.settings.findings import Finding, change_to, invalid
@@ -22,8 +20,10 @@ from agent_ls.settings.key_check import check_keys
 from agent_ls.settings.mcp_entries import read_servers
 from agent_ls.settings.schema import SettingsFile
 from agent_ls.settings.watch import Watch
-from agent_ls.text import closest
 from agent_ls.tools.mcp.server import McpServer
+from agent_ls.util import jsonc
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import closest
 
 
 @dataclass
@@ -169,8 +169,8 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
         layer.findings.append(Finding("error", f"{problem}.", place, fix=fix, stops=stops))
     rest = copy.deepcopy(raw)
     # From the end, so that removing an item of a list does not move the next one to remove.
-    places = (place[:2] if place[0] == "providers" else place for place, *_ in reversed(problems))
-    for *parents, last in dict.fromkeys(places):
+    paths = (place[:2] if place[0] == "providers" else place for place, *_ in reversed(problems))
+    for *parents, last in dict.fromkeys(paths):
         holder: Any = rest
         for key in parents:
             holder = holder[key]

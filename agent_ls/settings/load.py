@@ -10,20 +10,21 @@ from agent_ls.hooks.hook import AUTHORITY, Hook, Scope
 from agent_ls.models.catalog import unknown_provider
 from agent_ls.protocol.base import Mode
 from agent_ls.rules.rule import Rule
-from agent_ls.settings import snapshot, trust
+from agent_ls.settings import snapshot
 from agent_ls.settings.agents import AgentFolder, read_agents
 from agent_ls.settings.findings import Finding
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.places import Places, needs_trust
+from agent_ls.settings.paths import Paths, needs_trust
 from agent_ls.settings.schema import Limits, Provider
 from agent_ls.settings.scripts import digests_of, scripts_of
 from agent_ls.settings.sources import Sources
 from agent_ls.settings.switches import is_off, without_own_switches
 from agent_ls.settings.watch import Watch
-from agent_ls.system import is_within
-from agent_ls.text import did_you_mean
-from agent_ls.tools.builtin import BUILTIN_NAMES
+from agent_ls.tools.builtin.registry import BUILTIN_NAMES
 from agent_ls.tools.mcp.server import McpServer
+from agent_ls.trust import record
+from agent_ls.util.system import is_within
+from agent_ls.util.text import did_you_mean
 
 _STOP_CAP = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
 
@@ -52,7 +53,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Found:
+class LoadedSettings:
     """What is on disk, before trust is applied."""
 
     layers: Sequence[Layer]
@@ -62,7 +63,7 @@ class Found:
     guard_scripts: Mapping[Path, str]
     # Empty if the project has nothing that needs trust.
     snapshot: snapshot.Snapshot
-    record: trust.TrustRecord
+    record: record.TrustRecord
     watch: Watch
     errors: Sequence[str]
     warnings: Sequence[str]
@@ -117,30 +118,30 @@ class Found:
             )
 
 
-def find(places: Places) -> Found:
+def load_settings(paths: Paths) -> LoadedSettings:
     watch = Watch()
-    sources = Sources(places, watch)
+    sources = Sources(paths, watch)
     sources.read()
-    layers, root = sources.layers, places.root
+    layers, root = sources.layers, paths.root
     of_project = [layer for layer in layers if needs_trust(layer.file.scope)]
     of_user = [layer for layer in layers if not needs_trust(layer.file.scope)]
-    is_home = places.own_folder == places.home
-    folders = places.agent_folders
+    is_home = paths.own_folder == paths.home
+    folders = paths.agent_folders
     project_folders = [folder for scope, folder in folders if needs_trust(scope)]
     user_folders = [folder for scope, folder in folders if not needs_trust(scope)]
-    project_agents = read_agents(project_folders, places.own_folder, watch)
+    project_agents = read_agents(project_folders, paths.own_folder, watch)
     project_hooks = hooks_to_trust(of_project, layers)
     project_scripts = scripts_of(project_hooks, root, watch)
     other_hooks = hooks_on(of_user, of_user)
     other_scripts = scripts_of(other_hooks, root, watch)
     other_guards = [hook for hook in other_hooks if hook.is_guard]
-    return Found(
+    return LoadedSettings(
         layers=layers,
-        user_agents=read_agents(user_folders, places.home, watch),
+        user_agents=read_agents(user_folders, paths.home, watch),
         project_agents=project_agents,
         protected=[
-            places.home,
-            places.own_folder,
+            paths.home,
+            paths.own_folder,
             *sources.indexes,
             *(layer.file.path for layer in layers),
             *(p for s in (project_scripts, other_scripts) for p in (*s.named, *s.folders)),
@@ -149,10 +150,10 @@ def find(places: Places) -> Found:
         snapshot=snapshot.take(
             root, of_project, project_hooks, project_agents.powers, project_scripts, watch
         ),
-        record=trust.read(places, watch),
+        record=record.read(paths, watch),
         watch=watch,
         errors=sources.errors,
-        inherited_cap=places.environ.get(_STOP_CAP, ""),
+        inherited_cap=paths.environ.get(_STOP_CAP, ""),
         warnings=sources.warnings
         + [
             f"A hook of yours runs {path}, which belongs to this project and is not under trust."

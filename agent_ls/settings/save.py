@@ -5,18 +5,18 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
-from agent_ls import files, jsonc
-from agent_ls.messages import Json
-from agent_ls.settings.places import Places
+from agent_ls.settings.paths import Paths
+from agent_ls.util import files, jsonc
+from agent_ls.util.jsonc import Json
 
 
-def save_allow_rules(places: Places, rules: list[str]) -> None:
+def save_allow_rules(paths: Paths, rules: list[str]) -> None:
     """Raises OSError, as the others do."""
 
     def add(text: str, rule: str) -> str:
         return jsonc.with_item(text, ("permissions", "allow"), rule)
 
-    path = places.local_settings
+    path = paths.local_settings
     is_new = not path.exists()
     _change(path, lambda text: functools.reduce(add, reversed(rules), text))
     ignore = path.with_name(".gitignore")
@@ -24,12 +24,12 @@ def save_allow_rules(places: Places, rules: list[str]) -> None:
         files.write_bytes(ignore, f"{path.name}\n".encode())
 
 
-def save_model(places: Places, model: str) -> None:
-    _change(places.user_settings, lambda text: jsonc.with_value(text, ("model",), model))
+def save_model(paths: Paths, model: str) -> None:
+    _change(paths.user_settings, lambda text: jsonc.with_value(text, ("model",), model))
 
 
-def save_disabled_hooks(places: Places, names: list[str]) -> None:
-    _change(places.user_settings, lambda text: jsonc.with_value(text, ("disabledHooks",), names))
+def save_disabled_hooks(paths: Paths, names: list[str]) -> None:
+    _change(paths.user_settings, lambda text: jsonc.with_value(text, ("disabledHooks",), names))
 
 
 def save_hook(path: Path, event: str, group: Json) -> None:

@@ -11,8 +11,8 @@ from pathlib import Path
 from agent_ls.hooks.actions import Action, Command, Program
 from agent_ls.hooks.hook import Hook
 from agent_ls.rules.operands import working_folders
-from agent_ls.rules.shell import Command as Words
-from agent_ls.rules.shell import Script, Word, parse
+from agent_ls.rules.shell import CommandLine, Word, parse
+from agent_ls.rules.shell import SimpleCommand as Words
 from agent_ls.rules.wrappers import WRAPPERS, inline_code, program
 from agent_ls.settings.watch import Watch
 
@@ -90,7 +90,7 @@ class _Finder:
             return
         script = parse(GIT_TOP.sub("$PWD", str(action)))
         commands = [tuple(Word(self._expanded(w.text)) for w in words) for words in script.commands]
-        folders = dict.fromkeys([self.cwd, *working_folders(Script(commands), self.cwd)])
+        folders = dict.fromkeys([self.cwd, *working_folders(CommandLine(commands), self.cwd)])
         for written, command in zip(script.commands, commands, strict=True):
             for word in _run_words(command):
                 is_relative = not os.path.isabs(word) or any(

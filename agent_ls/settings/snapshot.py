@@ -5,13 +5,13 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from agent_ls import files
 from agent_ls.hooks.hook import Hook
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.scripts import Scripts, scripts_in
 from agent_ls.settings.watch import Watch
-from agent_ls.text import unified_diff
-from agent_ls.tools.workspace import show
+from agent_ls.util import files
+from agent_ls.util.paths import show
+from agent_ls.util.text import unified_diff
 
 # From a file's name to its text. None is a script that a hook names, and that is not there.
 Snapshot = Mapping[str, str | None]

@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agent_ls.dialects.files import File, Importer, Where
+from agent_ls.dialects.files import File, Importer, SearchScope
 from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.hooks.hook import Scope
-from agent_ls.messages import Json
 from agent_ls.settings.findings import Finding
 from agent_ls.settings.layer import Layer, read_imported, read_mcp_file, read_object, read_own
-from agent_ls.settings.places import Places, needs_trust, without_the_users_own
+from agent_ls.settings.paths import Paths, needs_trust, without_the_users_own
 from agent_ls.settings.watch import Watch
+from agent_ls.util.jsonc import Json
 
 
 @dataclass
 class Sources:
-    places: Places
+    paths: Paths
     watch: Watch
     layers: list[Layer] = field(default_factory=list)
     # The files that say where plugins are, and what was wrong with them.
@@ -27,9 +27,9 @@ class Sources:
 
     def read(self) -> None:
         own = [
-            read_own(file, self.watch) for file in without_the_users_own(self.places.settings_files)
+            read_own(file, self.watch) for file in without_the_users_own(self.paths.settings_files)
         ]
-        where = Where(self.places.root, self.places.environ, self)
+        where = SearchScope(self.paths.root, self.paths.environ, self)
         self.layers = [*own, *(layer for file in own for layer in self._named_plugins(file))]
         chosen = chosen_sources(layer for layer in own if not needs_trust(layer.file.scope))
         for importer in IMPORTERS:
@@ -43,13 +43,13 @@ class Sources:
                 layers += self._read(importer, importer.plugin_files(where, plugins))
             self.layers += layers
         self.layers += [
-            read_mcp_file(File("project", self.places.root / name), key, self.watch)
+            read_mcp_file(File("project", self.paths.root / name), key, self.watch)
             for name, key in ((".vscode/mcp.json", "servers"), (".mcp.json", "mcpServers"))
         ]
         self._warn_if_below_the_project()
 
     def _warn_if_below_the_project(self) -> None:
-        root = self.places.root
+        root = self.paths.root
         top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
         loaded = {layer.file.path for layer in self.layers}
         for layer in self.layers if top != root else ():
@@ -72,17 +72,17 @@ class Sources:
         return index
 
     def plugin_in(self, folder: Path, scope: Scope) -> list[Layer]:
-        where = Where(self.places.root, self.places.environ, self)
+        where = SearchScope(self.paths.root, self.paths.environ, self)
         found = ((i, i.files_in_plugin(folder, scope, where)) for i in IMPORTERS)
         # A folder that suits two agents has one hooks.json, so the first to claim it decides.
         return next((self._read(importer, files) for importer, files in found if files), [])
 
     def _read(self, importer: Importer, files: Iterable[File]) -> list[Layer]:
-        return [read_imported(file, importer, self.places.root, self.watch) for file in files]
+        return [read_imported(file, importer, self.paths.root, self.watch) for file in files]
 
     def _named_plugins(self, layer: Layer) -> Iterator[Layer]:
         scope = layer.file.scope
-        base = self.places.root if needs_trust(scope) else layer.file.path.parent
+        base = self.paths.root if needs_trust(scope) else layer.file.path.parent
         for index, name in enumerate(layer.values.plugins):
             folder = Path(os.path.normpath(base / os.path.expanduser(name)))
             self.watch.note(folder)

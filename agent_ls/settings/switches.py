@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agent_ls.hooks.hook import Hook
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.places import needs_trust
+from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.sources import chosen_sources
 
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agent_ls.messages import Json
 from agent_ls.settings import front_matter
-from agent_ls.settings.places import Places, needs_trust
+from agent_ls.settings.paths import Paths, needs_trust
 from agent_ls.settings.watch import Watch
-from agent_ls.system import is_within
-from agent_ls.text import one_line
-from agent_ls.tools.activate_skill import Template
+from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import is_within
+from agent_ls.util.text import one_line
 
 
 @dataclass
@@ -23,12 +23,12 @@ class Templates:
     watch: Watch = field(default_factory=Watch)
 
 
-def read_templates(places: Places) -> Templates:
+def read_templates(paths: Paths) -> Templates:
     found = Templates()
-    for scope, folder in places.agent_folders:
+    for scope, folder in paths.agent_folders:
         for name, path in _files(folder, found.watch):
             try:
-                if needs_trust(scope) and not is_within(Path(os.path.realpath(path)), places.root):
+                if needs_trust(scope) and not is_within(Path(os.path.realpath(path)), paths.root):
                     raise ValueError("it is a link that leads out of the project")
                 if (text := found.watch.read_text(path)) is not None:
                     template = _template(name, path, text, found.warnings)

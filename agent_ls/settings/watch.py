@@ -5,9 +5,9 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from agent_ls import files
-from agent_ls.jsonc import MAX_FILE_BYTES
-from agent_ls.system import is_same_file
+from agent_ls.util import files
+from agent_ls.util.jsonc import MAX_FILE_BYTES
+from agent_ls.util.system import is_same_file
 
 # A change can keep a file's times if it comes within one tick of the file system's clock.
 _TICK_NS = 50_000_000

@@ -1,1 +1,1 @@
-"""The tools, one a file."""
+"""What a tool is, our built-in tools, and the tools of MCP servers."""

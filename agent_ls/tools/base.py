@@ -9,14 +9,15 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from agent_ls.editor import Chat
-from agent_ls.messages import Image, Json
+from agent_ls.editor import Channel
 from agent_ls.models.base import ToolSpec
+from agent_ls.models.messages import Image
 from agent_ls.rules.access import Access
 from agent_ls.rules.policy import Policy
-from agent_ls.text import explain
 from agent_ls.tools.facts import Facts, FileChange
-from agent_ls.tools.workspace import Workspace
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import explain
+from agent_ls.workspace.workspace import Workspace
 
 A = TypeVar("A")
 
@@ -57,11 +58,11 @@ class Prepared:
 
 
 @dataclass
-class CallSite:
+class CallContext:
     """What a tool may need to know of the call's surroundings."""
 
     call_id: str
-    chat: Chat
+    channel: Channel
     # Asked when needed, since the settings can change while a call waits.
     current_policy: Callable[[], Policy]
     user_said_yes: bool = False
@@ -94,7 +95,7 @@ class Tool(ABC, Generic[A]):
     def access(self, args: A) -> Access: ...
 
     @abstractmethod
-    async def prepare(self, args: A, site: CallSite) -> Prepared:
+    async def prepare(self, args: A, context: CallContext) -> Prepared:
         """Changes nothing. Raises ToolError if the call cannot work."""
 
 

@@ -32,7 +32,7 @@ class FileChange:
 
 
 @dataclass(frozen=True)
-class Found:
+class Matches:
     names: tuple[str, ...]
     is_truncated: bool
 
@@ -43,4 +43,4 @@ class Fetched:
     size: int
 
 
-Facts = CommandRan | FileRead | FileChange | Found | Fetched
+Facts = CommandRan | FileRead | FileChange | Matches | Fetched

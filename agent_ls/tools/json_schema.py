@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from agent_ls.messages import Json
-from agent_ls.text import one_line
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import one_line
 
 _MAX_DEPTH = 10
 # References that share a target can stand for a tree of any size.

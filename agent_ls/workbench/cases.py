@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from agent_ls.messages import Json
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.settings.schema import Section
-from agent_ls.text import did_you_mean
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import did_you_mean
 
 SUFFIX = "hook-tests.json"
 
@@ -26,7 +26,7 @@ class Expect(_Strict):
     absent: list[str] = Field(default_factory=list)
 
 
-class Said(_Strict):
+class CaseMessage(_Strict):
     role: Literal["user", "model", "tool", "system"] = "user"
     content: str
 
@@ -40,7 +40,7 @@ class Case(_Strict):
     input: Json = Field(default_factory=dict)
     result: str | None = None
     prompt: str | None = None
-    messages: list[Said] | None = None
+    messages: list[CaseMessage] | None = None
     answer: str | None = None
     source: str | None = None
     expect: Expect = Field(default_factory=Expect)

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from agent_ls.hooks.events import BeforeModel, Unsupported
 from agent_ls.hooks.hook import Hook
-from agent_ls.hooks.moments import BeforeModel, Never
-from agent_ls.messages import Json
 from agent_ls.rules.rule import RULE_TOOLS
 from agent_ls.settings.findings import Finding, Fix
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.load import hooks_on, unknown_providers
-from agent_ls.settings.places import Places
+from agent_ls.settings.paths import Paths
 from agent_ls.settings.sources import Sources
 from agent_ls.settings.watch import Watch
-from agent_ls.system import is_same_file
-from agent_ls.tools.workspace import show
+from agent_ls.util.jsonc import Json
+from agent_ls.util.paths import show
+from agent_ls.util.system import is_same_file
 from agent_ls.workbench.outline import Outline, Span
 from agent_ls.workbench.runnable import check_runnable
 
@@ -41,7 +41,7 @@ class HookFile:
     # Two agents can share one file.
     layers: Sequence[Layer]
     every_layer: Sequence[Layer]
-    places: Places
+    paths: Paths
 
     @property
     def hooks(self) -> list[Hook]:
@@ -60,10 +60,10 @@ class HookFile:
         yield from layer.findings
         yield from unknown_providers(layer, self.every_layer)
         for hook in hooks_on([layer], self.every_layer):
-            if hook.kind.moment is Never:
+            if hook.kind.event_type is Unsupported:
                 yield Finding("hint", f"agent-ls never fires {hook.event}.", hook.place[:2], True)
             elif not hook.problem:
-                yield from check_runnable(hook, self.places.root, self.places.environ)
+                yield from check_runnable(hook, self.paths.root, self.paths.environ)
                 yield from _options(
                     hook, layer.importer.timeout_key_in_ms if layer.importer else None
                 )
@@ -116,15 +116,15 @@ class HookFile:
         return gap and ((gap.end(), gap.end()), written + (gap[1] or " "))
 
 
-def hook_files(places: Places, watch: Watch) -> list[HookFile]:
+def hook_files(paths: Paths, watch: Watch) -> list[HookFile]:
     """Those that exist, and the project's own if it is a plugin."""
-    sources = Sources(places, watch)
+    sources = Sources(paths, watch)
     sources.read()
     loaded = {layer.file.path for layer in sources.layers}
-    own = sources.plugin_in(places.root, "project") if _is_plugin(places.root) else []
+    own = sources.plugin_in(paths.root, "project") if _is_plugin(paths.root) else []
     layers = [*sources.layers, *(layer for layer in own if layer.file.path not in loaded)]
     files = (
-        _file(path, layers, places, watch)
+        _file(path, layers, paths, watch)
         for path in dict.fromkeys(layer.file.path for layer in layers)
     )
     return [file for file in files if file]
@@ -136,7 +136,7 @@ def problems_in(files: Sequence[HookFile]) -> Iterator[Json]:
         for located in file.check():
             before = file.outline.text[: located.span[0]]
             yield {
-                "file": show(file.places.root, file.path),
+                "file": show(file.paths.root, file.path),
                 "line": before.count("\n") + 1,
                 "column": len(before) - before.rfind("\n"),
                 "severity": located.finding.severity,
@@ -154,10 +154,10 @@ def may_be_hook_file(path: Path) -> bool:
     )
 
 
-def open_hook_file(path: Path, text: str, places: Places) -> HookFile | None:
+def open_hook_file(path: Path, text: str, paths: Paths) -> HookFile | None:
     """None if no agent would load it. It may be another project's, or a plugin's."""
-    for root in dict.fromkeys([places.root, path.parent.parent]):
-        here, watch = replace(places, root=root), Watch(unsaved={path: text})
+    for root in dict.fromkeys([paths.root, path.parent.parent]):
+        here, watch = replace(paths, root=root), Watch(unsaved={path: text})
         sources = Sources(here, watch)
         sources.read()
         if file := _file(path, sources.layers, here, watch):
@@ -165,7 +165,7 @@ def open_hook_file(path: Path, text: str, places: Places) -> HookFile | None:
     folder, watch = path.parent.parent, Watch(unsaved={path: text})
 
     return (
-        _file(path, Sources(places, watch).plugin_in(folder, "project"), places, watch)
+        _file(path, Sources(paths, watch).plugin_in(folder, "project"), paths, watch)
         if _is_plugin(folder)
         else None
     )
@@ -175,7 +175,7 @@ def _is_plugin(folder: Path) -> bool:
     return any((folder / name).exists() for name in (".claude-plugin", "gemini-extension.json"))
 
 
-def _file(path: Path, layers: Sequence[Layer], places: Places, watch: Watch) -> HookFile | None:
+def _file(path: Path, layers: Sequence[Layer], paths: Paths, watch: Watch) -> HookFile | None:
     own = [layer for layer in layers if is_same_file(layer.file.path, path)]
     try:
         text = watch.read_text(path) if own else None
@@ -183,7 +183,7 @@ def _file(path: Path, layers: Sequence[Layer], places: Places, watch: Watch) -> 
         text = ""
     if text is None:
         return None
-    return HookFile(path, Outline.of(text, is_toml=path.suffix == ".toml"), own, layers, places)
+    return HookFile(path, Outline.of(text, is_toml=path.suffix == ".toml"), own, layers, paths)
 
 
 def _options(hook: Hook, key_in_ms: str | None) -> Iterator[Finding]:
@@ -210,7 +210,7 @@ def _options(hook: Hook, key_in_ms: str | None) -> Iterator[Finding]:
             yield Finding(
                 "warning", "Its matcher fits no command, so it never runs.", (*hook.place, "if")
             )
-    if hook.kind.moment is BeforeModel and not hook.sees_tool_text:
+    if hook.kind.event_type is BeforeModel and not hook.sees_tool_text:
         message = f"{hook.name} does not see tool results or instruction files."
         yield Finding(
             "hint", message, hook.place, fix=Fix('Add "toolText": true', True, "toolText")

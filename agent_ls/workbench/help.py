@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from agent_ls.hooks import moments
+from agent_ls.frontends.markdown import fenced
+from agent_ls.hooks import events
 from agent_ls.hooks.hook import Dialect, Hook
-from agent_ls.protocol.markdown import fenced
 from agent_ls.settings import schema
 from agent_ls.settings.findings import Place
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.settings.scripts import scripts_of
 from agent_ls.settings.watch import Watch
-from agent_ls.tools.builtin import BUILTIN_TOOLS
+from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
 from agent_ls.workbench.checks import HookFile
 from agent_ls.workbench.outline import Node, Span
-from agent_ls.workbench.samples import moment_of, sample_for, scene_in
+from agent_ls.workbench.samples import event_of, sample_context, sample_for
 
 _WORD = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
@@ -79,7 +79,7 @@ class Help:
         place = self.file.outline.at(offset)[0].place
         hooks = [hook for hook in self.file.hooks if place[: len(hook.place)] == hook.place]
         return sorted(
-            p for p in scripts_of(hooks, self.file.places.root, Watch()).named if p.is_file()
+            p for p in scripts_of(hooks, self.file.paths.root, Watch()).named if p.is_file()
         )
 
     @property
@@ -121,7 +121,7 @@ class Help:
             return [
                 name
                 for name, d in self._events.items()
-                if d.events[name].moment is not moments.Never
+                if d.events[name].event_type is not events.Unsupported
             ]
         shape, importer = self._shape(holder), self.file.layers[0].importer
         only = importer.entry_keys if importer and shape is schema.HookEntry else None
@@ -167,12 +167,12 @@ class Help:
 
     def _about_event(self, event: str, dialect: Dialect) -> str:
         kind = dialect.events[event]
-        if kind.moment is moments.Never:
+        if kind.event_type is events.Unsupported:
             return f"**{event}** is {dialect.name}'s. agent-ls never fires it."
         guard = " It is a guard: if it fails, you are asked." * kind.is_guard
         outputs = "\n".join(f"- {line}" for line in dialect.outputs(event))
         payload = fenced(json.dumps(self._payload(event, dialect, ""), indent=2), "json")
-        lead = f"**{event}** ({dialect.name}). {kind.moment.__doc__}{guard}"
+        lead = f"**{event}** ({dialect.name}). {kind.event_type.__doc__}{guard}"
         return f"{lead}\n\n{outputs}\n\nOn stdin:\n\n{payload}"
 
     def _about_tool(self, name: str, dialect: Dialect, event: str) -> str:
@@ -190,11 +190,13 @@ class Help:
         )
 
     def _payload(self, event: str, dialect: Dialect, matcher: str) -> dict[str, Any]:
-        root = self.file.places.root
-        scene = scene_in(Path("…"), root, "model", has_subagent=event.startswith("Subagent"))
+        root = self.file.paths.root
+        context = sample_context(
+            Path("…"), root, "model", has_subagent=event.startswith("Subagent")
+        )
         hook = Hook("", "", event, dialect, self.file.path, "user", matcher=matcher)
         return dialect.input(
-            hook, moment_of(sample_for(hook, scene), dialect, scene), scene
+            hook, event_of(sample_for(hook, context), dialect, context), context
         ).payload
 
 

@@ -10,11 +10,11 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from agent_ls import files
-from agent_ls.hooks.verdict import Result
-from agent_ls.messages import Json
+from agent_ls.hooks.verdict import HookResult
 from agent_ls.protocol.base import WireModel
 from agent_ls.protocol.events import HookOutcome, HookRun
+from agent_ls.util import files
+from agent_ls.util.jsonc import Json
 from agent_ls.workbench.samples import case_of
 
 MAX_EVENT_BYTES = 256_000
@@ -23,7 +23,7 @@ MAX_HOOKS = 200
 _FLUSH_SECONDS = 1
 
 
-class Record(WireModel):
+class HookRecord(WireModel):
     version: Literal[1] = 1
     run_count: int = 0
     failure_count: int = 0
@@ -36,13 +36,13 @@ class Record(WireModel):
 
 @dataclass
 class _Unwritten:
-    result: Result
+    result: HookResult
     run: HookRun
     run_count: int = 0
     failure_count: int = 0
 
 
-class Records:
+class HookRecords:
     def __init__(self, folder: Path, root: Path) -> None:
         self.folder, self._root = folder, root
         self.on_change: Callable[[], None] = lambda: None
@@ -51,7 +51,7 @@ class Records:
         self._flushing: asyncio.Task[None] | None = None
         self._lock = asyncio.Lock()
 
-    def note(self, hide_keys: Callable[[str], str], result: Result, run: HookRun) -> None:
+    def note(self, hide_keys: Callable[[str], str], result: HookResult, run: HookRun) -> None:
         self._hide_keys = hide_keys
         entry = self._unwritten.setdefault(run.hook_id, _Unwritten(result, run))
         entry.result, entry.run = result, run
@@ -67,11 +67,11 @@ class Records:
                     await asyncio.to_thread(self._write, unwritten)
                 self.on_change()
 
-    def read(self, hook_id: str) -> Record:
+    def read(self, hook_id: str) -> HookRecord:
         try:
-            return Record.model_validate_json(self._path(hook_id).read_bytes())
+            return HookRecord.model_validate_json(self._path(hook_id).read_bytes())
         except (OSError, ValidationError):
-            return Record()
+            return HookRecord()
 
     async def _flush_soon(self) -> None:
         await asyncio.sleep(_FLUSH_SECONDS)
@@ -84,7 +84,7 @@ class Records:
             earlier, result = self.read(hook_id), entry.result
             stdin = result.outcome.trace.stdin
             is_kept = 0 < len(stdin) <= MAX_EVENT_BYTES
-            record = Record(
+            record = HookRecord(
                 run_count=earlier.run_count + entry.run_count,
                 failure_count=earlier.failure_count + entry.failure_count,
                 last_outcome=entry.run.outcome,

@@ -9,17 +9,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_ls import files
 from agent_ls.hooks.actions import Command, Program
 from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.quoting import unquoted_variables
 from agent_ls.rules.shell import parse, syntax_tree
 from agent_ls.rules.wrappers import SHELLS, inline_code, program
 from agent_ls.settings.findings import Finding, Fix, change_to
-from agent_ls.settings.places import needs_trust
+from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.scripts import GIT_TOP, ROOT_VARIABLE, expand_variables, script_in
-from agent_ls.system import IS_WINDOWS, is_within, shell
-from agent_ls.text import closest
+from agent_ls.util import files
+from agent_ls.util.system import IS_WINDOWS, is_within, shell
+from agent_ls.util.text import closest
 
 _BUILTINS = {
     *("echo", "printf", "exit", "true", "false", ":", "read", "export", "set", "unset", "exec"),

@@ -7,21 +7,23 @@ from typing import Any
 
 from agent_ls.dialects.claude_code import tools as claude
 from agent_ls.editor import NoBuffers, NoView
-from agent_ls.hooks import moments
+from agent_ls.hooks import events
+from agent_ls.hooks.events import HookEvent, ToolUse
 from agent_ls.hooks.hook import Dialect, Hook
-from agent_ls.hooks.moments import Moment, ToolUse
 from agent_ls.hooks.text_view import view
-from agent_ls.messages import Json, Message, ToolCall, ToolResult, model_says, user_says
 from agent_ls.models.base import Reply, Request
+from agent_ls.models.messages import Message, ToolCall, ToolResult, model_message, user_message
 from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import Calls, Delegates, OwnState, UsesSkill
-from agent_ls.text import did_you_mean
 from agent_ls.tools.base import Output, ToolError
-from agent_ls.tools.builtin import BUILTIN_TOOLS
+from agent_ls.tools.builtin.read_diagnostics import ReadDiagnostics
+from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
 from agent_ls.tools.facts import CommandRan, FileChange, FileRead
-from agent_ls.tools.read_diagnostics import ReadDiagnostics
-from agent_ls.tools.workspace import Workspace, resolve, show
+from agent_ls.util.jsonc import Json
+from agent_ls.util.paths import resolve, show
+from agent_ls.util.text import did_you_mean
 from agent_ls.workbench.cases import Case
+from agent_ls.workspace.workspace import Workspace
 
 CALL_ID = "call_sample"
 _INPUTS: dict[str, Json] = {
@@ -37,26 +39,26 @@ _INPUTS: dict[str, Json] = {
     "Agent": {"subagent_type": "explorer", "prompt": "Where is the greeting?"},
     "Skill": {"skill": "example"},
 }
-_TOOL_MOMENTS = (
-    moments.BeforeTool,
-    moments.PermissionRequest,
-    moments.Asking,
-    moments.ToolStarting,
-    moments.AfterTool,
-    moments.AfterBatch,
+_TOOL_EVENTS = (
+    events.BeforeTool,
+    events.PermissionRequest,
+    events.QuestionShown,
+    events.ToolStarting,
+    events.AfterTool,
+    events.AfterBatch,
 )
-_MODEL_MOMENTS = (moments.BeforeModel, moments.ToolSelection, moments.AfterModel)
+_MODEL_EVENTS = (events.BeforeModel, events.ToolSelection, events.AfterModel)
 
 
-def sample_for(hook: Hook, scene: moments.Scene) -> Case:
+def sample_for(hook: Hook, context: events.HookContext) -> Case:
     """One that the hook's matcher fits, if any of ours does."""
     base, kind = (
         {"event": hook.event, "hook": hook.name if hook.is_named else hook.id or hook.event},
-        hook.kind.moment,
+        hook.kind.event_type,
     )
     options: list[Json] = [{}]
-    if kind in _TOOL_MOMENTS:
-        result = {"result": "Hello\n"} if kind in (moments.AfterTool, moments.AfterBatch) else {}
+    if kind in _TOOL_EVENTS:
+        result = {"result": "Hello\n"} if kind in (events.AfterTool, events.AfterBatch) else {}
         mcp = re.search(r"mcp_+([\w-]+?)(?:_+([\w-]+)|_*\W|$)", hook.matcher)
         inputs = _INPUTS | {
             f"mcp__{mcp[1]}__{mcp[2] or 'tool'}" if mcp else "mcp__server__tool": {}
@@ -66,64 +68,62 @@ def sample_for(hook: Hook, scene: moments.Scene) -> Case:
                 "command": re.sub(r":?\*", " x", hook.condition.pattern).replace("  ", " ")
             }
         options = [{"tool": tool, "input": given, **result} for tool, given in inputs.items()]
-    elif kind is moments.Prompt or kind in _MODEL_MOMENTS:
+    elif kind is events.Prompt or kind in _MODEL_EVENTS:
         options = [{"prompt": "Say hello."}]
-    elif kind in (moments.Stop, moments.SubagentStop):
+    elif kind in (events.Stop, events.SubagentStop):
         options = [{"answer": "It is done."}]
-    elif kind in (moments.SessionStart, moments.BeforeCompaction, moments.AfterCompaction):
+    elif kind in (events.SessionStart, events.BeforeCompaction, events.AfterCompaction):
         options = [{}, *({"source": source} for source in ("resume", "compact", "auto"))]
     cases = [Case.model_validate(base | option) for option in options]
     fitting = (
-        c for c in cases if hook.dialect.matches(hook, moment_of(c, hook.dialect, scene), scene)
+        c for c in cases if hook.dialect.matches(hook, event_of(c, hook.dialect, context), context)
     )
     return next(fitting, cases[0])
 
 
-def case_of(hook: Hook, moment: Moment, root: Path) -> Case:
+def case_of(hook: Hook, event: HookEvent, root: Path) -> Case:
     fields: Json = {"event": hook.event, "hook": hook.id}
-    if use := moments.tool_use_of(moment) or (
-        isinstance(moment, moments.AfterBatch) and moment.calls[0][0]
+    if use := events.tool_use_of(event) or (
+        isinstance(event, events.AfterBatch) and event.calls[0][0]
     ):
         fields |= {"tool": claude.tool_name(use), "input": claude.tool_input(use, root)}
-    match moment:
-        case moments.AfterTool():
-            fields["result"] = moment.output.text
-        case moments.Prompt():
-            fields["prompt"] = moment.text
-        case moments.Stop() | moments.SubagentStop():
-            fields["answer"] = moment.answer
-        case moments.SessionStart():
-            fields["source"] = moment.source
-        case moments.BeforeCompaction() | moments.AfterCompaction():
-            fields["source"] = moment.trigger
-        case moments.BeforeModel() | moments.ToolSelection() | moments.AfterModel():
-            entries = view(moment.request, tool_text=hook.sees_tool_text)
+    match event:
+        case events.AfterTool():
+            fields["result"] = event.output.text
+        case events.Prompt():
+            fields["prompt"] = event.text
+        case events.Stop() | events.SubagentStop():
+            fields["answer"] = event.answer
+        case events.SessionStart():
+            fields["source"] = event.source
+        case events.BeforeCompaction() | events.AfterCompaction():
+            fields["source"] = event.trigger
+        case events.BeforeModel() | events.ToolSelection() | events.AfterModel():
+            entries = view(event.request, tool_text=hook.sees_tool_text)
             fields["messages"] = [{"role": e.role, "content": e.content} for e in entries]
             fields |= (
-                {"answer": moment.reply.message.text}
-                if isinstance(moment, moments.AfterModel)
-                else {}
+                {"answer": event.reply.message.text} if isinstance(event, events.AfterModel) else {}
             )
     return Case.model_validate(fields)
 
 
-def moment_of(case: Case, dialect: Dialect, scene: moments.Scene) -> Moment:
+def event_of(case: Case, dialect: Dialect, context: events.HookContext) -> HookEvent:
     """Raises ToolError if the case's tool or input is not valid."""
-    kind, answer = dialect.events[case.event].moment, case.answer or ""
-    if kind in _TOOL_MOMENTS:
-        return _tool_moment(kind, case, scene.root)
+    kind, answer = dialect.events[case.event].event_type, case.answer or ""
+    if kind in _TOOL_EVENTS:
+        return _tool_event(kind, case, context.root)
     source: Any = case.source
-    request = _request(case, scene)
+    request = _request(case, context)
     arguments: dict[type, tuple[Any, ...]] = {
-        moments.SessionStart: (source or "startup",),
-        moments.Prompt: (case.prompt or "", ()),
-        moments.BeforeModel: (request,),
-        moments.ToolSelection: (request,),
-        moments.AfterModel: (request, Reply(model_says(answer))),
-        moments.Stop: (case.prompt or "", answer, False),
-        moments.SubagentStop: (answer, False),
-        moments.BeforeCompaction: (source or "manual", ""),
-        moments.AfterCompaction: (source or "manual", answer),
+        events.SessionStart: (source or "startup",),
+        events.Prompt: (case.prompt or "", ()),
+        events.BeforeModel: (request,),
+        events.ToolSelection: (request,),
+        events.AfterModel: (request, Reply(model_message(answer))),
+        events.Stop: (case.prompt or "", answer, False),
+        events.SubagentStop: (answer, False),
+        events.BeforeCompaction: (source or "manual", ""),
+        events.AfterCompaction: (source or "manual", answer),
     }
     return kind(*arguments.get(kind, ()))
 
@@ -162,7 +162,7 @@ def _builtin(name: str, root: Path) -> Any:
     return kinds[name](Workspace(root, NoBuffers(), NoView(), root, root, no_journal))
 
 
-def _tool_moment(kind: type, case: Case, root: Path) -> Moment:
+def _tool_event(kind: type, case: Case, root: Path) -> HookEvent:
     if not case.tool:
         raise ToolError(f'{case.event} needs a "tool" and its "input".')
     (use, with_args), text = use_of(case.tool, case.input, root), case.result or ""
@@ -177,18 +177,18 @@ def _tool_moment(kind: type, case: Case, root: Path) -> Moment:
     }
     output = Output(text, facts.get(use.name, change), is_error=has_failed)
     arguments: dict[type, tuple[Any, ...]] = {
-        moments.Asking: (
+        events.QuestionShown: (
             use,
             Question(kind="tool", title="Run this call?", message="", options=[]),
         ),
-        moments.ToolStarting: (use, change),
-        moments.AfterTool: (use, output, 0),
-        moments.AfterBatch: ([(use, output)],),
+        events.ToolStarting: (use, change),
+        events.AfterTool: (use, output, 0),
+        events.AfterBatch: ([(use, output)],),
     }
     return kind(*arguments.get(kind, (use, with_args)))
 
 
-def _request(case: Case, scene: moments.Scene) -> Request:
+def _request(case: Case, context: events.HookContext) -> Request:
     said = [(entry.role, entry.content) for entry in case.messages or ()]
     said += [(role, text) for role, text in (("user", case.prompt), ("tool", case.result)) if text]
     messages: list[Message] = []
@@ -198,17 +198,19 @@ def _request(case: Case, scene: moments.Scene) -> Request:
             messages.append(Message(role="model", parts=(call,)))
             messages.append(Message(role="user", parts=(ToolResult(call_id=call.id, output=text),)))
         elif role != "system":
-            messages.append(user_says(text) if role == "user" else model_says(text))
-    tools = [_builtin(kind.name, scene.root).spec for kind in BUILTIN_TOOLS]
+            messages.append(user_message(text) if role == "user" else model_message(text))
+    tools = [_builtin(kind.name, context.root).spec for kind in BUILTIN_TOOLS]
     return Request(
-        scene.model, "", messages, tools, [text for role, text in said if role == "system"]
+        context.model, "", messages, tools, [text for role, text in said if role == "system"]
     )
 
 
-def scene_in(folder: Path, root: Path, model: str, *, has_subagent: bool = False) -> moments.Scene:
+def sample_context(
+    folder: Path, root: Path, model: str, *, has_subagent: bool = False
+) -> events.HookContext:
     """`folder` stands in for a session's."""
     transcript = folder / "transcript.jsonl"
-    subagent = moments.Subagent(CALL_ID, "explorer", transcript) if has_subagent else None
-    return moments.Scene(
+    subagent = events.Subagent(CALL_ID, "explorer", transcript) if has_subagent else None
+    return events.HookContext(
         "sample", "sample", transcript, root, model, 200_000, "ask", folder, subagent
     )

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_ls.dialects.claude_code import tools as claude
-from agent_ls.hooks import moments
-from agent_ls.hooks.engine import Hooks
-from agent_ls.hooks.moments import Moment
+from agent_ls.hooks import events
+from agent_ls.hooks.engine import HookEngine
+from agent_ls.hooks.events import HookEvent
 from agent_ls.hooks.text_view import view
-from agent_ls.hooks.verdict import Result, Verdict
+from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.protocol.events import HookRun
 from agent_ls.rules.access import Decision
 from agent_ls.workbench import cases
@@ -24,7 +24,7 @@ _SYNTAX_ERROR = re.compile(r"(?i): (line )?\d+: (syntax error|unexpected EOF)")
 @dataclass
 class Trial:
     case: Case
-    runs: list[tuple[Result, HookRun]] = field(default_factory=list)
+    runs: list[tuple[HookResult, HookRun]] = field(default_factory=list)
     verdict: cases.Verdict = "allow"
     # What the agent would do, in plain words.
     effects: list[str] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Trial:
 
 
 def conclude(
-    trial: Trial, hooks: Hooks, verdict: Verdict, moment: Moment, left: list[Moment]
+    trial: Trial, hooks: HookEngine, verdict: Verdict, event: HookEvent, left: list[HookEvent]
 ) -> None:
     hooks.take_context(verdict)
     hooks.show_blocks(verdict.blockers)
@@ -41,10 +41,10 @@ def conclude(
     trial.effects += [
         f"{r.hook.name} offers: {c.label}" for r in verdict.askers for c in r.outcome.choices
     ]
-    if use := moments.tool_use_of(moment):
-        uses = filter(None, map(moments.tool_use_of, left))
+    if use := events.tool_use_of(event):
+        uses = filter(None, map(events.tool_use_of, left))
         shown = (
-            json.dumps(claude.tool_input(u, hooks.runner.scene.root), ensure_ascii=False)
+            json.dumps(claude.tool_input(u, hooks.runner.context.root), ensure_ascii=False)
             for u in uses
             if u != use
         )
@@ -52,8 +52,7 @@ def conclude(
     failed = [result for result, _ in trial.runs if result.outcome.failure]
     decision = max(verdict.decision, Decision.ASK if len(left) > 1 else Decision.NONE)
     if decision is Decision.ASK and not (
-        isinstance(moment, moments.PermissionRequest)
-        or any(r.hook.is_guard for r in verdict.results)
+        isinstance(event, events.PermissionRequest) or any(r.hook.is_guard for r in verdict.results)
     ):
         decision = Decision.NONE  # There is nothing to approve.
     # A shell that cannot parse a hook exits 2, which blocks every call alike.
@@ -63,13 +62,13 @@ def conclude(
     if decision < Decision.ASK and any(hooks.failures.policy(r.hook) == "ask" for r in failed):
         trial.effects.append("The agent would ask you whether to go on without that guard.")
     elif trial.runs:
-        trial.effects.append(f"The agent would {_consequence(decision, verdict, moment)}.")
+        trial.effects.append(f"The agent would {_consequence(decision, verdict, event)}.")
     names: dict[Decision, cases.Verdict] = {Decision.DENY: "deny", Decision.ASK: "ask"}
     trial.verdict = "failed" if failed or is_broken else names.get(decision, "allow")
 
 
-def _consequence(decision: Decision, verdict: Verdict, moment: Moment) -> str:
-    is_call = isinstance(moment, moments.BeforeTool | moments.PermissionRequest)
+def _consequence(decision: Decision, verdict: Verdict, event: HookEvent) -> str:
+    is_call = isinstance(event, events.BeforeTool | events.PermissionRequest)
     if verdict.enders:
         return "end the turn"
     if decision is Decision.ASK:
@@ -78,23 +77,23 @@ def _consequence(decision: Decision, verdict: Verdict, moment: Moment) -> str:
         unasked = "run the call without asking, unless a rule denies it or asks"
         by_rules = "leave the call to the mode and the rules"
         return "go on" if not is_call else unasked if decision is Decision.ALLOW else by_rules
-    match moment:
-        case moments.Stop() | moments.SubagentStop():
+    match event:
+        case events.Stop() | events.SubagentStop():
             return "send the model back to work"
-        case moments.AfterTool():
+        case events.AfterTool():
             is_hidden = any(blocker.outcome.hides_result for blocker in verdict.blockers)
             return (
                 "withhold the result from the model"
                 if is_hidden
                 else "add the reason to the result"
             )
-        case moments.BeforeCompaction():
+        case events.BeforeCompaction():
             return "not compact the chat"
     return "refuse the call, and tell the model why" if is_call else "end the turn"
 
 
 def misses(
-    trial: Trial, verdict: Verdict, moment: Moment, left: list[Moment], root: Path
+    trial: Trial, verdict: Verdict, event: HookEvent, left: list[HookEvent], root: Path
 ) -> Iterator[str]:
     case, expect = trial.case, trial.case.expect
     if not trial.runs:
@@ -110,18 +109,18 @@ def misses(
     if expect.reason is not None and expect.reason not in reasons:
         yield f'No hook gave a reason with "{expect.reason}".'
     for text in expect.absent:
-        if text not in _sent(Verdict(), moment):
+        if text not in _sent(Verdict(), event):
             yield f'"{text}" would not be sent even with no hook, so this tests nothing.'
         elif text in _sent(verdict, left[0]):
             yield f'"{text}" would be sent to the model.'
 
 
-def _input_misses(case: Case, left: list[Moment], root: Path) -> Iterator[str]:
+def _input_misses(case: Case, left: list[HookEvent], root: Path) -> Iterator[str]:
     if case.expect.input is None:
         return
     expected, _ = use_of(case.tool or "", case.input | case.expect.input, root)
     wanted = claude.tool_input(expected, root)
-    got = [claude.tool_input(use, root) for use in filter(None, map(moments.tool_use_of, left))]
+    got = [claude.tool_input(use, root) for use in filter(None, map(events.tool_use_of, left))]
     if unknown := case.expect.input.keys() - wanted.keys() - expected.args.keys():
         yield f'{case.tool} has no argument "{min(unknown)}".'
     elif got != [wanted]:
@@ -129,15 +128,15 @@ def _input_misses(case: Case, left: list[Moment], root: Path) -> Iterator[str]:
         yield f"The input is {shown}, and should be {json.dumps(wanted)}."
 
 
-def _sent(verdict: Verdict, moment: Moment) -> str:
+def _sent(verdict: Verdict, event: HookEvent) -> str:
     """What the model would get of it."""
     blocks = [blocker.outcome for blocker in verdict.blockers]
-    match moment:
-        case moments.AfterTool():
-            shown = "" if any(block.hides_result for block in blocks) else moment.output.text
+    match event:
+        case events.AfterTool():
+            shown = "" if any(block.hides_result for block in blocks) else event.output.text
             return f"{shown}\n{verdict.block_reason}{verdict.context}"
-        case moments.Prompt() if not blocks:
-            return moment.text + verdict.context
-        case moments.BeforeModel() | moments.ToolSelection() if not blocks:
-            return "\n".join(entry.content for entry in view(moment.request, tool_text=True))
+        case events.Prompt() if not blocks:
+            return event.text + verdict.context
+        case events.BeforeModel() | events.ToolSelection() if not blocks:
+            return "\n".join(entry.content for entry in view(event.request, tool_text=True))
     return ""

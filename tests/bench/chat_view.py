@@ -11,8 +11,8 @@ from uuid import uuid4
 
 from playwright.sync_api import expect
 
-from agent_ls.sessions.log import SessionLog
-from agent_ls.text import timestamp
+from agent_ls.store.log import SessionLog
+from agent_ls.util.text import timestamp
 from tests.editors.vscode.code_server import ROOT
 from tests.editors.vscode.editor import NEEDS, Editor, start_editor
 from tests.support.replies import say

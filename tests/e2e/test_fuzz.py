@@ -11,27 +11,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_ls.dialects.registry import DIALECTS
+from agent_ls.frontends.markdown import to_markdown
+from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import Exited, Hook
-from agent_ls.hooks.moments import Never
-from agent_ls.messages import user_says
 from agent_ls.models import http
 from agent_ls.models.base import ModelError, Reply, Request
 from agent_ls.models.catalog import Catalog
 from agent_ls.models.gemini import model as gemini
+from agent_ls.models.messages import user_message
 from agent_ls.protocol.events import events_from_wire
-from agent_ls.protocol.markdown import to_markdown
 from agent_ls.rules.access import Decision, Edits, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
-from agent_ls.sessions.crash import closing_events
-from agent_ls.sessions.replay import SessionError, joined_deltas, replay
-from agent_ls.settings.load import find
-from agent_ls.settings.places import Places
+from agent_ls.settings.load import load_settings
+from agent_ls.settings.paths import Paths
 from agent_ls.settings.templates import read_templates
 from agent_ls.settings.watch import Watch
+from agent_ls.store.recovery import closing_events
+from agent_ls.store.replay import SessionError, join_deltas, replay
 from agent_ls.workbench.checks import hook_files, problems_in
 from agent_ls.workbench.help import Help
-from agent_ls.workbench.samples import moment_of, sample_for, scene_in
+from agent_ls.workbench.samples import event_of, sample_context, sample_for
 from tests.support import replies
 from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_gemini import FakeGemini
@@ -142,9 +142,9 @@ def test_settings(tmp_path_factory, file, caret):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(root / "home"))
         patch.setattr("agent_ls.system.SYSTEM_SETTINGS_ROOT", root / "etc")
-        places = Places.of(root, {})
+        places = Paths.of(root, {})
 
-        loaded, files = find(places).settings(is_trusted=True), hook_files(places, Watch())
+        loaded, files = load_settings(places).settings(is_trusted=True), hook_files(places, Watch())
         said = [*loaded.errors, *loaded.warnings, *read_templates(places).warnings]
         for opened in files:
             Help(opened).complete(min(caret, len(file[1])))
@@ -179,17 +179,17 @@ HOOKS = [
     Hook("", "", event, dialect, Path(), "user")
     for dialect in DIALECTS
     for event, kind in dialect.events.items()
-    if kind.moment is not Never
+    if kind.event_type is not Unsupported
 ]
 
 
 @settings(max_examples=400)
 @given(st.sampled_from(HOOKS), damaged(OUTPUT), st.sampled_from([0, 0, 1, 2]))
 def test_hook_output(hook, output, code):
-    scene = scene_in(Path("/session"), Path("/project"), "model")
-    moment = moment_of(sample_for(hook, scene), hook.dialect, scene)
+    context = sample_context(Path("/session"), Path("/project"), "model")
+    event = event_of(sample_for(hook, context), hook.dialect, context)
 
-    outcome = hook.dialect.outcome(hook, moment, scene, Exited(code, json.dumps(output), ""))
+    outcome = hook.dialect.outcome(hook, event, context, Exited(code, json.dumps(output), ""))
 
     if hook.is_guard and isinstance(output, dict) and output.get("decision") == "deny":
         assert outcome.refuses
@@ -232,7 +232,7 @@ def test_shell_commands_and_rules(tmp_path_factory, line, pattern, tool):
 @pytest.mark.parametrize("kind", [FakeGemini, FakeOpenAI, FakeAnthropic])
 def test_stream_bodies(kind):
 
-    request = Request("coder", "System", [user_says("Hi")])
+    request = Request("coder", "System", [user_message("Hi")])
     with kind() as server, asyncio.Runner() as runner:
         model = Catalog(Path(), server.env, {}).open(server.name)
 
@@ -277,7 +277,7 @@ def test_logs(project):
         with contextlib.suppress(SessionError):
             stored = replay([json.dumps(record).encode() for record in kept], str(project.root))
             list(closing_events(stored))
-            events = events_from_wire(joined_deltas(stored.events))
+            events = events_from_wire(join_deltas(stored.events))
             assert to_markdown("Title", ((event, False) for _, event in events))
 
     check()

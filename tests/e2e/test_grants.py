@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_ls import jsonc
 from agent_ls.rules.access import Decision, Edits, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.suggest import rules_for
+from agent_ls.util import jsonc
 from tests.support.project import before_tool
 from tests.support.replies import call, say, shell
 

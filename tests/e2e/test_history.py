@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_ls.agent.compaction import _cut
 from agent_ls.agent.history import paired
-from agent_ls.messages import Message, ToolCall, ToolResult, model_says, user_says
+from agent_ls.agent.model_call.compaction import _cut
 from agent_ls.models.anthropic import request as anthropic
 from agent_ls.models.base import Request
 from agent_ls.models.gemini import request as gemini
+from agent_ls.models.messages import Message, ToolCall, ToolResult, model_message, user_message
 from agent_ls.models.openai import request as openai
 from agent_ls.models.translation import Translation
 from tests.support.client import WAIT, RpcError
@@ -29,7 +29,7 @@ def histories(draw):
     for step, calls in enumerate(draw(st.lists(st.integers(-1, 3), max_size=8))):
         ids = [f"{step}.{n}" for n in range(calls)]
         parts = tuple(ToolCall(id=i, name="tool", args={}, provider_id=i) for i in ids)
-        said = user_says("Hi") if calls < 0 else model_says("Ok")
+        said = user_message("Hi") if calls < 0 else model_message("Ok")
         messages.append(Message(role="model", parts=parts) if parts else said)
         messages += [
             Message(role="user", parts=(ToolResult(call_id=i, output="result"),)) for i in ids
@@ -45,8 +45,8 @@ def test_any_lost_lines_and_any_cut_leave_a_valid_request(messages, lost, budget
     assert list(paired(messages)) == messages
     for sent in (
         damaged,
-        [*damaged[:at], user_says("Summarise")],
-        [user_says("Summary"), *damaged[at:]],
+        [*damaged[:at], user_message("Summarise")],
+        [user_message("Summary"), *damaged[at:]],
     ):
         assert (
             fault_in(

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from agent_ls.hooks.moments import Never
+from agent_ls.hooks.events import Unsupported
 from agent_ls.settings.hook_entries import events_of
 from tests.support.client import RpcError
 from tests.support.project import GEMINI, before_tool, prints
@@ -130,7 +130,7 @@ def test_every_event_has_a_sample_that_its_hook_matches(project):
     events = [
         name
         for name, dialect in events_of(None).items()
-        if dialect.events[name].moment is not Never
+        if dialect.events[name].event_type is not Unsupported
     ]
     for event in events:
         project.add_hook(event, "true", name=event)

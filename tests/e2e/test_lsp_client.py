@@ -5,7 +5,7 @@ import asyncio
 import pytest_lsp
 from lsprotocol import types
 
-from agent_ls.server.rpc import plain_converter
+from agent_ls.frontends.lsp.rpc import plain_converter
 from tests.support.client import SPEAKS_OURS, TIMEOUT_SECONDS
 from tests.support.project import AGENT_LS
 from tests.support.replies import say, shell

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_ls.dialects.registry import DIALECTS
+from agent_ls.hooks.events import Prompt
 from agent_ls.hooks.hook import Hook, Outcome
-from agent_ls.hooks.moments import Prompt
-from agent_ls.hooks.verdict import Result, Verdict
+from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.rules.access import Decision
 from tests.support.project import before_tool, prints
 from tests.support.replies import call, say, shell
@@ -34,7 +34,7 @@ def judges(project, word, decision):
 
 def verdict_of(outcomes):
     hook = Hook("id", "name", "UserPromptSubmit", DIALECTS[0], Path(), "user")
-    return Verdict(tuple(Result(hook, Prompt("", ()), outcome) for outcome in outcomes))
+    return Verdict(tuple(HookResult(hook, Prompt("", ()), outcome) for outcome in outcomes))
 
 
 @given(st.lists(OUTCOMES, min_size=2), st.randoms())

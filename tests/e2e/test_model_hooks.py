@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_ls.hooks.text_view import Entry, merge, view
-from agent_ls.messages import Image, Message, Text, Thought, ToolCall, ToolResult
 from agent_ls.models.base import Request, ToolSpec
+from agent_ls.models.messages import Image, Message, Text, Thought, ToolCall, ToolResult
 from tests.support.mcp_server import server
 from tests.support.project import before_tool, prints
 from tests.support.replies import call, cut, say, shell, think

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_ls.messages import Text, Thought
+from agent_ls.models.messages import Text, Thought
 from agent_ls.models.openai.ollama import address_of
 from agent_ls.models.openai.think_tags import ThinkTags
 from tests.support.fake_anthropic import FakeAnthropic

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_ls import jsonc
+from agent_ls.util import jsonc
 from tests.support.replies import say, shell
 
 AS_TYPED = """// My settings: see http://example.invalid/ and "quotes"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_ls.agent.tool_names import repair
+from agent_ls.agent.tool_call.names import repair
 from tests.support.replies import call, say
 
 OFFERED = ["read_file", "replace", "glob", "run_shell_command", "code-reviewer", "lint_a", "lint_b"]

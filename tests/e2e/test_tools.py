@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_ls.editor import NoBuffers, NoView
-from agent_ls.sessions.log import SessionLog
-from agent_ls.sessions.undo import UndoJournal
-from agent_ls.tools.found import name_filter
-from agent_ls.tools.replace import Replace
-from agent_ls.tools.text_edit import replace_text
-from agent_ls.tools.workspace import Workspace
+from agent_ls.store.log import SessionLog
+from agent_ls.store.undo import UndoJournal
+from agent_ls.tools.builtin.listing import name_filter
+from agent_ls.tools.builtin.replace import Replace
+from agent_ls.tools.builtin.text_edit import replace_text
+from agent_ls.workspace.workspace import Workspace
 from tests.support.project import is_gone
 from tests.support.replies import call, say, shell
 

@@ -10,8 +10,8 @@ import pytest
 from agent_ls.rules import policy
 from agent_ls.rules.access import Decision, Fetches
 from agent_ls.rules.rule import parse_rule
-from agent_ls.tools import web
 from agent_ls.tools.base import ToolError
+from agent_ls.tools.builtin import web
 from tests.support.project import CODEX, GEMINI, before_tool
 from tests.support.replies import call, say
 

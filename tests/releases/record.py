@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_ls import __version__
 from agent_ls.dialects.registry import IMPORTERS
-from agent_ls.hooks.moments import Never
+from agent_ls.hooks.events import Unsupported
 from tests.releases.promises import SCRATCH, fields_of
 from tests.support.client import SPEAKS_OURS, WAIT, RpcError
 from tests.support.fake_gemini import FakeGemini
@@ -149,7 +149,7 @@ def _fire_all(project):
     """One chat in which every event of every dialect fires."""
     for importer, path in zip(IMPORTERS, _USERS_FILES, strict=True):
         for event, kind in importer.dialect.events.items():
-            if kind.moment is not Never:
+            if kind.event_type is not Unsupported:
                 command = f"cat > $(mktemp ../payloads/{importer.id}.{event}-XXXXXX)"
                 project.add_foreign(f"../home/{path}", event, command)
     project.write("../payloads/.keep", "")

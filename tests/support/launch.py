@@ -6,14 +6,14 @@ from pathlib import Path
 
 
 def launch():
-    from agent_ls import system
-    from agent_ls.cli.main import main
+    from agent_ls.frontends.cli.main import main
     from agent_ls.models import retry
+    from agent_ls.util import system
 
     system.SYSTEM_SETTINGS_ROOT = Path(os.environ["TEST_SYSTEM_ROOT"])
     retry.FIRST_DELAY_SECONDS = 0.01
     if seconds := os.environ.get("TEST_SILENCE_SECONDS"):
-        from agent_ls.server.plain import editor
+        from agent_ls.frontends.lsp.plain import editor
 
         editor.SILENCE_SECONDS = int(seconds)
     main()

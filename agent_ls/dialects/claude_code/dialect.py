@@ -5,18 +5,17 @@ from dataclasses import replace
 
 from agent_ls.dialects import matchers, output, shared
 from agent_ls.dialects.claude_code import responses, tools
-from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
-from agent_ls.hooks.moments import (
+from agent_ls.hooks.events import (
     AfterBatch,
     AfterCompaction,
     AfterTool,
-    Asking,
     BeforeCompaction,
     BeforeTool,
-    Moment,
+    HookContext,
+    HookEvent,
     PermissionRequest,
     Prompt,
-    Scene,
+    QuestionShown,
     SessionEnd,
     SessionStart,
     Stop,
@@ -25,8 +24,9 @@ from agent_ls.hooks.moments import (
     ToolUse,
     tool_use_of,
 )
-from agent_ls.messages import Json
+from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
 from agent_ls.rules.access import Calls, Decision
+from agent_ls.util.jsonc import Json
 
 _DETACHES = rb'\s*\{\s*"async"\s*:\s*true'
 _LIST_SYNTAX = r"[\w\s,|-]+"
@@ -42,7 +42,7 @@ class ClaudeCode:
         "UserPromptSubmit": EventKind(Prompt, 30, is_guard=True),
         "PreToolUse": EventKind(BeforeTool, 600, is_guard=True, subject="tool"),
         "PermissionRequest": EventKind(PermissionRequest, 600, subject="tool"),
-        "Notification": EventKind(Asking, 600, subject="other"),
+        "Notification": EventKind(QuestionShown, 600, subject="other"),
         "PostToolUse": EventKind(AfterTool, 600, subject="tool"),
         "PostToolUseFailure": EventKind(AfterTool, 600, subject="tool"),
         "PostToolBatch": EventKind(AfterBatch, 600),
@@ -62,12 +62,12 @@ class ClaudeCode:
         ),
     }
 
-    def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:
+    def matches(self, hook: Hook, event: HookEvent, context: HookContext) -> bool:
         is_for_failure = hook.event == "PostToolUseFailure"
-        if isinstance(moment, AfterTool) and moment.output.is_error != is_for_failure:
+        if isinstance(event, AfterTool) and event.output.is_error != is_for_failure:
             return False
         return matchers.by_list_or_regex(
-            hook.matcher, _subjects(moment, scene), list_syntax=_LIST_SYNTAX
+            hook.matcher, _subjects(event, context), list_syntax=_LIST_SYNTAX
         )
 
     def fits_tool(self, matcher: str, name: str) -> bool:
@@ -80,94 +80,100 @@ class ClaudeCode:
         own = ["`hookSpecificOutput.updatedToolOutput` replaces the result."]
         return [*shared.outputs(self.events[event]), *own * (event == "PostToolUse")]
 
-    def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
-        payload = shared.base_payload(hook, moment, scene) | shared.lifecycle_fields(moment, scene)
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
+        payload = shared.base_payload(hook, event, context) | shared.lifecycle_fields(
+            event, context
+        )
         env = {
-            "CLAUDE_PROJECT_DIR": str(scene.root),
+            "CLAUDE_PROJECT_DIR": str(context.root),
             "CLAUDECODE": "1",
-            "CLAUDE_CODE_SESSION_ID": scene.session_id,
+            "CLAUDE_CODE_SESSION_ID": context.session_id,
         }
         folders = tuple(value for name, value in hook.own_env if name == "CLAUDE_PLUGIN_DATA")
-        if isinstance(moment, SessionStart):
+        if isinstance(event, SessionStart):
             # One for each hook, since they run side by side and some overwrite it.
-            env["CLAUDE_ENV_FILE"] = str(scene.env_folder / f"{hook.id}.sh")
+            env["CLAUDE_ENV_FILE"] = str(context.env_folder / f"{hook.id}.sh")
         else:
             payload |= {
-                "prompt_id": scene.turn_id,
-                "permission_mode": shared.permission_mode(scene),
-                "context_window": {"context_window_size": scene.context_tokens},
+                "prompt_id": context.turn_id,
+                "permission_mode": shared.permission_mode(context),
+                "context_window": {"context_window_size": context.context_tokens},
             }
-        return Input(payload | _fields(moment, scene), env, folders, _DETACHES)
+        return Input(payload | _fields(event, context), env, folders, _DETACHES)
 
-    def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
+    def outcome(
+        self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
+    ) -> Outcome:
         said = output.read(exited.stdout)
-        outcome = shared.by_exit_code(said, moment, exited)
+        outcome = shared.by_exit_code(said, event, exited)
         if exited.code != 0:
             # There, the JSON is read whatever the code. Here it still cannot allow anything.
-            if not isinstance(moment, Stop | SubagentStop):
+            if not isinstance(event, Stop | SubagentStop):
                 outcome = replace(outcome, context=said.context)
-            if not isinstance(moment, AfterTool):
+            if not isinstance(event, AfterTool):
                 return outcome
-        match moment:
+        match event:
             case BeforeTool():
                 outcome = _with_allow(outcome, said, hook)
-                outcome = _with_input(outcome, said.specific, moment, scene)
+                outcome = _with_input(outcome, said.specific, event, context)
                 return output.fail_if_edit_is_unread(outcome, said, "updatedInput")
             case PermissionRequest():
                 answer = shared.permission_answer(said)
                 interrupts = said.refuses and answer.get("interrupt") is True
                 outcome = replace(outcome, ends_turn=outcome.ends_turn or interrupts)
                 return _with_input(
-                    shared.with_permission(outcome, said, hook), answer, moment, scene
+                    shared.with_permission(outcome, said, hook), answer, event, context
                 )
             case AfterTool():
                 for_mcp = said.specific.get("updatedMCPToolOutput")
                 returned = said.specific.get("updatedToolOutput", for_mcp)
-                return responses.with_new_response(outcome, moment, returned)
+                return responses.with_new_response(outcome, event, returned)
             case Stop() | SubagentStop() if outcome.context and not said.refuses:
                 return replace(outcome, decision=Decision.DENY, reason=outcome.context, context="")
         return outcome
 
 
-def _subjects(moment: Moment, scene: Scene) -> tuple[str, ...]:
-    if isinstance(moment, Asking):
+def _subjects(event: HookEvent, context: HookContext) -> tuple[str, ...]:
+    if isinstance(event, QuestionShown):
         return ("permission_prompt",)
-    if use := tool_use_of(moment):
+    if use := tool_use_of(event):
         name = tools.tool_name(use)
         return (name, "Task") if name == "Agent" else (name,)
-    return shared.other_subjects(moment, scene)
+    return shared.other_subjects(event, context)
 
 
-def _fields(moment: Moment, scene: Scene) -> Json:
-    match moment:
+def _fields(event: HookEvent, context: HookContext) -> Json:
+    match event:
         case BeforeTool(use):
-            return _tool_fields(use, scene)
+            return _tool_fields(use, context)
         case PermissionRequest(use):
-            return _tool_fields(use, scene) | {"permission_suggestions": []}
-        case Asking(_, question):
+            return _tool_fields(use, context) | {"permission_suggestions": []}
+        case QuestionShown(_, question):
             return {
                 "notification_type": "permission_prompt",
                 "title": "agent-ls",
                 "message": question.title,
             }
         case AfterTool(use, result, duration_ms):
-            fields = _tool_fields(use, scene) | {"duration_ms": duration_ms}
+            fields = _tool_fields(use, context) | {"duration_ms": duration_ms}
             if result.is_error:
-                return fields | {"error": responses.tool_error(moment), "is_interrupt": False}
-            return fields | {"tool_response": responses.tool_response(moment)}
+                return fields | {"error": responses.tool_error(event), "is_interrupt": False}
+            return fields | {"tool_response": responses.tool_response(event)}
         case AfterBatch(calls):
             return {
-                "tool_calls": [_tool_fields(u, scene) | {"tool_response": o.text} for u, o in calls]
+                "tool_calls": [
+                    _tool_fields(u, context) | {"tool_response": o.text} for u, o in calls
+                ]
             }
         case Stop() | SubagentStop():
             return {"background_tasks": [], "session_crons": []}
     return {}
 
 
-def _tool_fields(use: ToolUse, scene: Scene) -> Json:
+def _tool_fields(use: ToolUse, context: HookContext) -> Json:
     fields = {
         "tool_name": tools.tool_name(use),
-        "tool_input": tools.tool_input(use, scene.root),
+        "tool_input": tools.tool_input(use, context.root),
         "tool_use_id": use.call_id,
     }
     if isinstance(use.access, Calls):
@@ -175,7 +181,7 @@ def _tool_fields(use: ToolUse, scene: Scene) -> Json:
     return fields
 
 
-def _with_allow(outcome: Outcome, said: output.Said, hook: Hook) -> Outcome:
+def _with_allow(outcome: Outcome, said: output.ParsedOutput, hook: Hook) -> Outcome:
     decision = said.specific.get("permissionDecision")
     if decision == "defer":
         # There, the run ends so that someone can decide later. Here, someone is asked now.
@@ -188,7 +194,7 @@ def _with_allow(outcome: Outcome, said: output.Said, hook: Hook) -> Outcome:
 
 
 def _with_input(
-    outcome: Outcome, holder: Json, moment: BeforeTool | PermissionRequest, scene: Scene
+    outcome: Outcome, holder: Json, event: BeforeTool | PermissionRequest, context: HookContext
 ) -> Outcome:
-    shown = tools.tool_input(moment.use, scene.root)
-    return shared.with_new_args(outcome, moment, shown, holder.get("updatedInput"), tools.our_args)
+    shown = tools.tool_input(event.use, context.root)
+    return shared.with_new_args(outcome, event, shown, holder.get("updatedInput"), tools.our_args)

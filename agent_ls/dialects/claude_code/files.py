@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.dialects.claude_code.dialect import ClaudeCode
-from agent_ls.dialects.files import File, Imported, Where, each_entry, section, strings
+from agent_ls.dialects.files import File, Imported, SearchScope, each_entry, section, strings
 from agent_ls.hooks.hook import Dialect, Hook, Scope
-from agent_ls.messages import Json
-from agent_ls.system import administered_folder
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import administered_folder
 
 _MANIFEST = ".claude-plugin/plugin.json"
 
@@ -21,7 +21,7 @@ class ClaudeCodeFiles:
     entry_keys: tuple[str, ...] | None = None
     timeout_key_in_ms: str | None = None
 
-    def files(self, where: Where) -> list[File]:
+    def files(self, where: SearchScope) -> list[File]:
         managed = administered_folder(self.id)
         drop_ins = where.disk.list_folder(managed / "managed-settings.d")
         return [
@@ -32,7 +32,7 @@ class ClaudeCodeFiles:
             *(File("system", path) for path in drop_ins if path.suffix == ".json"),
         ]
 
-    def plugin_files(self, where: Where, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, where: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
         index = _home(where) / "plugins/installed_plugins.json"
         installed = section(where.disk.read_index(index), "plugins") if enabled else {}
         files = []
@@ -44,7 +44,7 @@ class ClaudeCodeFiles:
                 where.disk.warn(f"The Claude Code plugin {name} is enabled but not installed.")
         return files
 
-    def files_in_plugin(self, folder: Path, scope: Scope, where: Where) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, where: SearchScope) -> list[File]:
         # The manifest is optional, so a folder is ours unless it has only another agent's.
         if not where.disk.read_index(folder / _MANIFEST) and where.disk.read_index(
             folder / "gemini-extension.json"
@@ -76,7 +76,7 @@ class ClaudeCodeFiles:
         return ()
 
 
-def _plugin_files(folder: Path, name: str, scope: Scope, where: Where) -> list[File]:
+def _plugin_files(folder: Path, name: str, scope: Scope, where: SearchScope) -> list[File]:
     data = _home(where) / "plugins/data" / re.sub(r"[^\w-]", "-", name)
     variables = {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_PLUGIN_DATA": str(data)}
     # Codex's plugins have the same layout, and these names.
@@ -87,7 +87,7 @@ def _plugin_files(folder: Path, name: str, scope: Scope, where: Where) -> list[F
     return [File(scope, path, name, variables) for path in paths]
 
 
-def _home(where: Where) -> Path:
+def _home(where: SearchScope) -> Path:
     return where.home("CLAUDE_CONFIG_DIR", "~/.claude")
 
 

@@ -6,27 +6,27 @@ from dataclasses import replace
 from typing import Any
 
 from agent_ls.dialects.shared import content_blocks
+from agent_ls.hooks.events import AfterTool, ToolUse
 from agent_ls.hooks.hook import Outcome
-from agent_ls.hooks.moments import AfterTool, ToolUse
-from agent_ls.messages import Json
 from agent_ls.rules.access import Calls
-from agent_ls.text import split_lines
-from agent_ls.tools.facts import CommandRan, Fetched, FileChange, FileRead, Found
+from agent_ls.tools.facts import CommandRan, Fetched, FileChange, FileRead, Matches
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import split_lines
 
 
-def with_new_response(outcome: Outcome, moment: AfterTool, returned: Any) -> Outcome:
-    if returned is None or returned == tool_response(moment):
+def with_new_response(outcome: Outcome, event: AfterTool, returned: Any) -> Outcome:
+    if returned is None or returned == tool_response(event):
         return outcome
     text = _text_of(returned)
     # The facts follow, so that no later hook is shown, and hands back, what this one removed.
-    match moment.output.facts:
+    match event.output.facts:
         case CommandRan() as ran:
             facts = replace(ran, stdout=text, stderr="")
         case FileRead() as read:
             facts = replace(read, text=text)
         case facts:
             pass
-    rewritten = replace(moment, output=replace(moment.output, text=text, facts=facts, images=()))
+    rewritten = replace(event, output=replace(event.output, text=text, facts=facts, images=()))
     return replace(outcome, rewrite=rewritten, rewrite_summary="changed the call's result")
 
 
@@ -48,10 +48,10 @@ def _text_of(response: Any) -> str:
     return json.dumps(response, ensure_ascii=False)
 
 
-def tool_response(moment: AfterTool) -> Any:
-    if isinstance(moment.use.access, Calls):
-        return content_blocks(moment.output)
-    match moment.output.facts:
+def tool_response(event: AfterTool) -> Any:
+    if isinstance(event.use.access, Calls):
+        return content_blocks(event.output)
+    match event.output.facts:
         case CommandRan(_, stdout, stderr):
             return {
                 "stdout": stdout.rstrip("\n"),
@@ -64,24 +64,24 @@ def tool_response(moment: AfterTool) -> Any:
             lines = {"numLines": line_count, "startLine": first_line, "totalLines": total_lines}
             return {"type": "text", "file": {"filePath": str(path), "content": text, **lines}}
         case FileChange() as change:
-            return _change_response(moment.use, change)
+            return _change_response(event.use, change)
         case Fetched(url, size):
             page = {"url": url, "bytes": size, "code": 200, "codeText": "OK"}
-            return page | {"result": moment.output.text, "durationMs": moment.duration_ms}
-        case Found() as found:
-            return _search_response(moment, found)
-    if moment.output.images:
-        image = moment.output.images[0]
+            return page | {"result": event.output.text, "durationMs": event.duration_ms}
+        case Matches() as found:
+            return _search_response(event, found)
+    if event.output.images:
+        image = event.output.images[0]
         return {"type": "image", "file": {"base64": image.data, "type": image.mime_type}}
-    content = [{"type": "text", "text": moment.output.text}]
-    return {"status": "completed", "agentId": moment.use.call_id, "content": content}
+    content = [{"type": "text", "text": event.output.text}]
+    return {"status": "completed", "agentId": event.use.call_id, "content": content}
 
 
-def tool_error(moment: AfterTool) -> str:
-    facts = moment.output.facts
+def tool_error(event: AfterTool) -> str:
+    facts = event.output.facts
     if isinstance(facts, CommandRan) and facts.exit_code is not None:
         return f"Exit code {facts.exit_code}\n{facts.stderr}{facts.stdout}".rstrip("\n")
-    return moment.output.text
+    return event.output.text
 
 
 def _change_response(use: ToolUse, change: FileChange) -> Json:
@@ -103,13 +103,13 @@ def _change_response(use: ToolUse, change: FileChange) -> Json:
     }
 
 
-def _search_response(moment: AfterTool, found: Found) -> Json:
+def _search_response(event: AfterTool, found: Matches) -> Json:
     count = len(found.names)
     shared = {"filenames": list(found.names), "numFiles": count}
-    if moment.use.name == "grep_search":
-        return shared | {"mode": "content", "content": moment.output.text, "totalFiles": count}
+    if event.use.name == "grep_search":
+        return shared | {"mode": "content", "content": event.output.text, "totalFiles": count}
     return shared | {
-        "durationMs": moment.duration_ms,
+        "durationMs": event.duration_ms,
         "truncated": found.is_truncated,
         "totalMatches": count,
         "countIsComplete": not found.is_truncated,

@@ -4,10 +4,10 @@ import contextlib
 from pathlib import Path
 
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
-from agent_ls.hooks.moments import ToolUse
-from agent_ls.messages import Json
+from agent_ls.hooks.events import ToolUse
 from agent_ls.rules.access import Calls, Delegates
-from agent_ls.tools.workspace import resolve
+from agent_ls.util.jsonc import Json
+from agent_ls.util.paths import resolve
 
 # For each of our tools: its name there, and each argument's name there.
 _TOOLS: dict[str, tuple[str, dict[str, str]]] = {

@@ -5,8 +5,9 @@ from pathlib import Path
 from uuid import uuid4
 
 from agent_ls.dialects.claude_code.tools import transcript_call
-from agent_ls.messages import Image, Json, Message, Part, Text, ToolCall, ToolResult
-from agent_ls.text import timestamp
+from agent_ls.models.messages import Image, Message, Part, Text, ToolCall, ToolResult
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import timestamp
 
 
 def transcript_line(message: Message, session_id: str, root: Path) -> bytes:

@@ -6,12 +6,11 @@ from dataclasses import replace
 
 from agent_ls.dialects import output
 from agent_ls.dialects.shared import base_payload
-from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
-from agent_ls.hooks.moments import (
+from agent_ls.hooks.events import (
     AfterTool,
-    Moment,
+    HookContext,
+    HookEvent,
     Prompt,
-    Scene,
     SessionEnd,
     SessionStart,
     Stop,
@@ -19,12 +18,13 @@ from agent_ls.hooks.moments import (
     ToolUse,
     tool_use_of,
 )
-from agent_ls.messages import Json
+from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
 from agent_ls.rules.access import Decision, Edits, Runs
-from agent_ls.system import MAX_VARIABLE_BYTES
-from agent_ls.text import split_lines, unified_diff
+from agent_ls.tools.builtin.run_shell_command import DEFAULT_TIMEOUT_SECONDS
 from agent_ls.tools.facts import CommandRan, FileChange
-from agent_ls.tools.run_shell_command import DEFAULT_TIMEOUT_SECONDS
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import MAX_VARIABLE_BYTES
+from agent_ls.util.text import split_lines, unified_diff
 
 # code-rs has no timeout, and a hook must not be able to hang a turn for ever.
 _TIMEOUT_SECONDS = 600
@@ -49,10 +49,10 @@ class CodeRs:
         "file.after_write": EventKind(AfterTool, _TIMEOUT_SECONDS),
     }
 
-    def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:
-        if moment == SessionStart("compact"):
+    def matches(self, hook: Hook, event: HookEvent, context: HookContext) -> bool:
+        if event == SessionStart("compact"):
             return False
-        use = tool_use_of(moment)
+        use = tool_use_of(event)
         return not use or isinstance(use.access, Runs if hook.event.startswith("tool.") else Edits)
 
     def fits_tool(self, matcher: str, name: str) -> bool:
@@ -68,40 +68,44 @@ class CodeRs:
         }
         return [own.get(event, "It cannot block."), "The payload is also in `CODE_HOOK_PAYLOAD`."]
 
-    def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
-        payload = {"event": hook.event} | base_payload(hook, moment, scene) | _fields(moment, scene)
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
+        payload = (
+            {"event": hook.event} | base_payload(hook, event, context) | _fields(event, context)
+        )
         bounded, omitted = _bounded(payload)
         env = {
             "CODE_HOOK_PAYLOAD": bounded,
             "CODE_HOOK_EVENT": hook.event,
             "CODE_HOOK_TRIGGER": hook.event.replace(".", "_"),
             "CODE_HOOK_INDEX": str(hook.position[1] + 1),
-            "CODE_HOOK_CALL_ID": f"{scene.turn_id}_hook_{hook.id}",
-            "CODE_HOOK_SUB_ID": scene.turn_id,
-            "CODE_SESSION_CWD": str(scene.root),
+            "CODE_HOOK_CALL_ID": f"{context.turn_id}_hook_{hook.id}",
+            "CODE_HOOK_SUB_ID": context.turn_id,
+            "CODE_SESSION_CWD": str(context.root),
         }
         env |= {"CODE_HOOK_NAME": hook.name} if hook.is_named else {}
         env |= {"CODE_HOOK_SOURCE_CALL_ID": payload["call_id"]} if "call_id" in payload else {}
         gap = "the prompt is too long for CODE_HOOK_PAYLOAD, so it may not have seen it"
         return Input(payload, env, gap=gap if "prompt" in omitted else None)
 
-    def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
+    def outcome(
+        self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
+    ) -> Outcome:
         # It has no JSON output, but a guard's no is heard in any spelling.
         said = output.read(exited.stdout)
         objects = hook.is_guard and (said.refuses or said.outcome.decision is Decision.ASK)
-        outcome = said.outcome if objects else Outcome(remarks=said.outcome.remarks)
+        outcome = said.outcome if objects else Outcome(diagnostics=said.outcome.diagnostics)
         if exited.code == 2 and (
-            hook.is_guard or (isinstance(moment, Stop) and exited.stderr.strip())
+            hook.is_guard or (isinstance(event, Stop) and exited.stderr.strip())
         ):
-            outcome = output.blocked_by_exit(output.Said(outcome), exited.stderr)
+            outcome = output.blocked_by_exit(output.ParsedOutput(outcome), exited.stderr)
         elif exited.code != 0:
-            outcome = output.failed_by_exit(output.Said(outcome), exited.code)
-        context = exited.stdout if isinstance(moment, Prompt) and not objects else ""
-        return replace(outcome, context=context, continues_once=True)
+            outcome = output.failed_by_exit(output.ParsedOutput(outcome), exited.code)
+        injected = exited.stdout if isinstance(event, Prompt) and not objects else ""
+        return replace(outcome, context=injected, continues_once=True)
 
 
-def _fields(moment: Moment, scene: Scene) -> Json:
-    match moment:
+def _fields(event: HookEvent, context: HookContext) -> Json:
+    match event:
         case Prompt(text, attachments):
             blocks = [block.to_wire() for block in attachments]
             return {"prompt": text} | ({"attachments": blocks} if blocks else {})
@@ -111,9 +115,9 @@ def _fields(moment: Moment, scene: Scene) -> Json:
             return _call_fields(use, change)
         case AfterTool(use, result):
             change = result.facts if isinstance(result.facts, FileChange) else None
-            return _call_fields(use, change) | _result_fields(moment)
+            return _call_fields(use, change) | _result_fields(event)
         case SessionStart() | SessionEnd():
-            approval = "never" if scene.mode == "auto" else "untrusted"
+            approval = "never" if context.mode == "auto" else "untrusted"
             return {"sandbox_policy": "danger-full-access", "approval_policy": approval}
     return {}
 
@@ -140,17 +144,17 @@ def _change(change: FileChange) -> Json:
     return {"update": {"unified_diff": hunks, "move_path": None, **texts}}
 
 
-def _result_fields(moment: AfterTool) -> Json:
+def _result_fields(event: AfterTool) -> Json:
     def cut(text: str) -> str:
         return text if len(text) <= _MAX_STREAM_CHARS else text[:_MAX_STREAM_CHARS] + "…"
 
-    result = moment.output
+    result = event.output
     ran = result.facts
     if not isinstance(ran, CommandRan):
         ran = CommandRan(1, "", result.text) if result.is_error else CommandRan(0, result.text, "")
     return {
         "exit_code": -1 if ran.exit_code is None else ran.exit_code,
-        "duration_ms": moment.duration_ms,
+        "duration_ms": event.duration_ms,
         "timed_out": ran.exit_code is None,
         "stdout": cut(ran.stdout),
         "stderr": cut(ran.stderr),

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.dialects.code_rs.dialect import CodeRs
-from agent_ls.dialects.files import PLACE, File, Imported, Where, in_seconds, section
+from agent_ls.dialects.files import PLACE, File, Imported, SearchScope, in_seconds, section
 from agent_ls.hooks.hook import Dialect, Hook, Scope
-from agent_ls.messages import Json
+from agent_ls.util.jsonc import Json
 
 _ALIASES = {"UserPromptSubmit": "user.prompt_submit", "Stop": "stop"}
 
@@ -21,14 +21,14 @@ class CodeRsFiles:
     entry_keys: tuple[str, ...] | None = ()
     timeout_key_in_ms: str | None = "timeout_ms"
 
-    def files(self, where: Where) -> list[File]:
+    def files(self, where: SearchScope) -> list[File]:
         homes = (where.home("CODE_HOME", "~/.code"), where.home("CODEX_HOME", "~/.codex"))
         return [File("user", home / "config.toml") for home in homes]
 
-    def plugin_files(self, where: Where, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, where: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
         return []
 
-    def files_in_plugin(self, folder: Path, scope: Scope, where: Where) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, where: SearchScope) -> list[File]:
         return []
 
     def translate(self, raw: Json, file: File, root: Path) -> Imported:

@@ -5,16 +5,15 @@ from dataclasses import replace
 
 from agent_ls.dialects import matchers, output, shared
 from agent_ls.dialects.codex import tools
-from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
-from agent_ls.hooks.moments import (
+from agent_ls.hooks.events import (
     AfterCompaction,
     AfterTool,
     BeforeCompaction,
     BeforeTool,
-    Moment,
+    HookContext,
+    HookEvent,
     PermissionRequest,
     Prompt,
-    Scene,
     SessionEnd,
     SessionStart,
     Stop,
@@ -23,8 +22,9 @@ from agent_ls.hooks.moments import (
     ToolUse,
     tool_use_of,
 )
-from agent_ls.messages import Json
+from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
 from agent_ls.rules.access import Decision
+from agent_ls.util.jsonc import Json
 
 _LIST_SYNTAX = r"[\w|]+"
 _OUTPUT_KEYS = (
@@ -54,13 +54,13 @@ class Codex:
         **shared.never_fired("Interrupt"),
     }
 
-    def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:
-        use = tool_use_of(moment)
-        has_failed = isinstance(moment, AfterTool) and moment.output.is_error
+    def matches(self, hook: Hook, event: HookEvent, context: HookContext) -> bool:
+        use = tool_use_of(event)
+        has_failed = isinstance(event, AfterTool) and event.output.is_error
         # There, only a command's failure reaches this event.
         if use and has_failed and tools.tool_names(use) != tools.SHELL:
             return False
-        subjects = tools.tool_names(use) if use else shared.other_subjects(moment, scene)
+        subjects = tools.tool_names(use) if use else shared.other_subjects(event, context)
         return matchers.by_list_or_regex(hook.matcher, subjects, list_syntax=_LIST_SYNTAX)
 
     def fits_tool(self, matcher: str, name: str) -> bool:
@@ -76,21 +76,25 @@ class Codex:
         }
         return [*shared.outputs(self.events[event]), *own.get(event, ())]
 
-    def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
-        payload = shared.base_payload(hook, moment, scene) | shared.lifecycle_fields(moment, scene)
-        payload["permission_mode"] = shared.permission_mode(scene)
-        return Input(payload | _tool_fields(moment, scene))
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
+        payload = shared.base_payload(hook, event, context) | shared.lifecycle_fields(
+            event, context
+        )
+        payload["permission_mode"] = shared.permission_mode(context)
+        return Input(payload | _tool_fields(event, context))
 
-    def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
+    def outcome(
+        self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
+    ) -> Outcome:
         said = output.read(exited.stdout)
-        outcome = _without_void_context(shared.by_exit_code(said, moment, exited), said)
-        if isinstance(moment, AfterTool):
+        outcome = _without_void_context(shared.by_exit_code(said, event, exited), said)
+        if isinstance(event, AfterTool):
             # There, `continue: false` only stands in for the result, as a block does.
             decision = Decision.DENY if outcome.ends_turn else outcome.decision
             return replace(outcome, decision=decision, ends_turn=False, hides_result=True)
         if exited.code != 0:
             return outcome
-        match moment:
+        match event:
             case SessionStart():
                 return (
                     replace(outcome, ends_turn=True, warning=None)
@@ -100,14 +104,14 @@ class Codex:
             case PermissionRequest():
                 return shared.with_permission(outcome, said, hook)
             case BeforeTool():
-                return _before_tool(outcome, said, moment, scene)
+                return _before_tool(outcome, said, event, context)
             case Stop() | SubagentStop():
                 failure = "it printed text where Codex takes only JSON" if said.text else None
                 return replace(outcome, context="", failure=outcome.failure or failure)
         return outcome
 
 
-def _without_void_context(outcome: Outcome, said: output.Said) -> Outcome:
+def _without_void_context(outcome: Outcome, said: output.ParsedOutput) -> Outcome:
     unknown = [key for key in (*(said.json or {}), *said.specific) if key not in _OUTPUT_KEYS]
     if not (unknown and said.context):
         return outcome
@@ -115,26 +119,28 @@ def _without_void_context(outcome: Outcome, said: output.Said) -> Outcome:
     return replace(outcome, context="", warning=warning)
 
 
-def _tool_fields(moment: Moment, scene: Scene) -> Json:
-    use = tool_use_of(moment)
+def _tool_fields(event: HookEvent, context: HookContext) -> Json:
+    use = tool_use_of(event)
     if not use:
         return {}
     fields = {
         "tool_name": tools.tool_names(use)[0],
-        "tool_input": tools.tool_input(use, scene.root),
+        "tool_input": tools.tool_input(use, context.root),
         "tool_use_id": use.call_id,
         "tool_target_is_remote": False,
     }
-    if isinstance(moment, AfterTool):
-        fields["tool_response"] = tools.tool_response(moment)
+    if isinstance(event, AfterTool):
+        fields["tool_response"] = tools.tool_response(event)
     return fields
 
 
-def _before_tool(outcome: Outcome, said: output.Said, moment: BeforeTool, scene: Scene) -> Outcome:
+def _before_tool(
+    outcome: Outcome, said: output.ParsedOutput, event: BeforeTool, context: HookContext
+) -> Outcome:
     returned = said.specific.get("updatedInput")
     if returned is None or said.refuses:
         return output.fail_if_edit_is_unread(outcome, said, "updatedInput")
     if not said.specific.get("permissionDecision"):
         return replace(outcome, failure='Codex takes updatedInput only with an "allow"')
-    shown = tools.tool_input(moment.use, scene.root)
-    return shared.with_new_args(outcome, moment, shown, returned, tools.our_args)
+    shown = tools.tool_input(event.use, context.root)
+    return shared.with_new_args(outcome, event, shown, returned, tools.our_args)

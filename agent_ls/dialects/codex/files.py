@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from agent_ls.dialects.codex.dialect import Codex
-from agent_ls.dialects.files import File, Imported, Where, each_entry, section
+from agent_ls.dialects.files import File, Imported, SearchScope, each_entry, section
 from agent_ls.hooks.hook import Dialect, Hook, Scope
-from agent_ls.messages import Json
-from agent_ls.system import IS_WINDOWS, administered_folder
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import IS_WINDOWS, administered_folder
 
 _NOT_EVENTS = ("state", "managed_dir", "windows_managed_dir")
 # Not "if", which Codex ignores: its hook always runs.
@@ -24,7 +24,7 @@ class CodexFiles:
     entry_keys: tuple[str, ...] | None = _ENTRY_KEYS
     timeout_key_in_ms: str | None = None
 
-    def files(self, where: Where) -> list[File]:
+    def files(self, where: SearchScope) -> list[File]:
         system = administered_folder(self.id)
         folders: list[tuple[Scope, Path]] = [
             ("user", where.home("CODEX_HOME", "~/.codex")),
@@ -43,10 +43,10 @@ class CodexFiles:
             ),
         ]
 
-    def plugin_files(self, where: Where, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, where: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
         return []
 
-    def files_in_plugin(self, folder: Path, scope: Scope, where: Where) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, where: SearchScope) -> list[File]:
         return []
 
     def translate(self, raw: Json, file: File, root: Path) -> Imported:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.dialects.shared import content_blocks
-from agent_ls.hooks.moments import AfterTool, ToolUse
-from agent_ls.messages import Json
+from agent_ls.hooks.events import AfterTool, ToolUse
 from agent_ls.rules.access import Calls, Delegates, Edits, OwnState
-from agent_ls.text import split_lines
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.facts import CommandRan, FileChange
-from agent_ls.tools.workspace import resolve, show
+from agent_ls.util.jsonc import Json
+from agent_ls.util.paths import resolve, show
+from agent_ls.util.text import split_lines
 
 # Each tool's name, then the other names by which a matcher finds it.
 SHELL, PATCH, AGENT = ("Bash",), ("apply_patch", "Write", "Edit"), ("spawn_agent", "Agent")
@@ -88,19 +88,19 @@ def our_args(use: ToolUse, shaped: Json) -> Json:
     raise ToolError(f"It wants this command instead, so run that: {command}")
 
 
-def tool_response(moment: AfterTool) -> str | Json:
-    if isinstance(moment.use.access, Calls):
-        return {"content": content_blocks(moment.output)}
-    match moment.output.facts:
+def tool_response(event: AfterTool) -> str | Json:
+    if isinstance(event.use.access, Calls):
+        return {"content": content_blocks(event.output)}
+    match event.output.facts:
         case CommandRan(_, stdout, stderr):
             return stdout + stderr
         case FileChange(name=name, old=old):
             change = f"{'A' if old is None else 'M'} {name}"
             return (
-                f"Exit code: 0\nWall time: {moment.duration_ms // 1000} seconds\nOutput:\n"
+                f"Exit code: 0\nWall time: {event.duration_ms // 1000} seconds\nOutput:\n"
                 f"Success. Updated the following files:\n{change}\n"
             )
-    return moment.output.text
+    return event.output.text
 
 
 def _is_as_ours(use: ToolUse) -> bool:

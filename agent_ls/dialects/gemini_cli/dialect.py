@@ -5,26 +5,26 @@ from dataclasses import replace
 
 from agent_ls.dialects import matchers, output, shared
 from agent_ls.dialects.gemini_cli import llm, tools
-from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
-from agent_ls.hooks.moments import (
+from agent_ls.hooks.events import (
     AfterModel,
     AfterTool,
-    Asking,
     BeforeCompaction,
     BeforeModel,
     BeforeTool,
-    Moment,
+    HookContext,
+    HookEvent,
     Prompt,
-    Scene,
+    QuestionShown,
     SessionEnd,
     SessionStart,
     Stop,
     ToolSelection,
     ToolUse,
 )
-from agent_ls.messages import Json
+from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
 from agent_ls.rules.access import Decision
-from agent_ls.text import timestamp
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import timestamp
 
 _TIMEOUT_SECONDS = 60
 _EDIT_KEYS = {
@@ -70,15 +70,15 @@ class GeminiCli:
         "BeforeToolSelection": EventKind(ToolSelection, _TIMEOUT_SECONDS, is_guard=True),
         "AfterModel": EventKind(AfterModel, _TIMEOUT_SECONDS, is_guard=True),
         "BeforeTool": EventKind(BeforeTool, _TIMEOUT_SECONDS, is_guard=True, subject="tool"),
-        "Notification": EventKind(Asking, _TIMEOUT_SECONDS),
+        "Notification": EventKind(QuestionShown, _TIMEOUT_SECONDS),
         "AfterTool": EventKind(AfterTool, _TIMEOUT_SECONDS, subject="tool"),
         "AfterAgent": EventKind(Stop, _TIMEOUT_SECONDS),
         "SessionEnd": EventKind(SessionEnd, _TIMEOUT_SECONDS),
         "PreCompress": EventKind(BeforeCompaction, _TIMEOUT_SECONDS),
     }
 
-    def matches(self, hook: Hook, moment: Moment, scene: Scene) -> bool:
-        match moment:
+    def matches(self, hook: Hook, event: HookEvent, context: HookContext) -> bool:
+        match event:
             case BeforeTool(use) | AfterTool(use):
                 return matchers.by_regex(hook.matcher, tools.tool_name(use))
             case SessionStart("compact"):
@@ -86,7 +86,7 @@ class GeminiCli:
             case SessionStart() | SessionEnd() | BeforeCompaction() if not matchers.matches_all(
                 hook.matcher
             ):
-                return hook.matcher in _session_fields(moment).values()
+                return hook.matcher in _session_fields(event).values()
         return True
 
     def fits_tool(self, matcher: str, name: str) -> bool:
@@ -104,51 +104,53 @@ class GeminiCli:
         lines = [*lines * bool(block), *(f"`hookSpecificOutput.{edit}" for edit in edits)]
         return [*lines, "`systemMessage`, or plain text, is a message for the user."]
 
-    def input(self, hook: Hook, moment: Moment, scene: Scene) -> Input:
-        payload = shared.base_payload(hook, moment, scene) | {"timestamp": timestamp()}
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
+        payload = shared.base_payload(hook, event, context) | {"timestamp": timestamp()}
         folders = ("GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR")
-        env = dict.fromkeys(folders, str(scene.root)) | {
-            "GEMINI_SESSION_ID": scene.session_id,
-            "GEMINI_PLANS_DIR": str(scene.transcript.with_name("plans")),
+        env = dict.fromkeys(folders, str(context.root)) | {
+            "GEMINI_SESSION_ID": context.session_id,
+            "GEMINI_PLANS_DIR": str(context.transcript.with_name("plans")),
         }
-        return Input(payload | _fields(hook, moment, scene), env)
+        return Input(payload | _fields(hook, event, context), env)
 
-    def outcome(self, hook: Hook, moment: Moment, scene: Scene, exited: Exited) -> Outcome:
+    def outcome(
+        self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
+    ) -> Outcome:
         said = output.read(exited.stdout.strip() or exited.stderr)
-        if isinstance(moment, shared.CannotBlock | BeforeCompaction) and exited.code != 0:
-            outcome = output.failed_by_exit(output.Said(), exited.code)
+        if isinstance(event, shared.CannotBlock | BeforeCompaction) and exited.code != 0:
+            outcome = output.failed_by_exit(output.ParsedOutput(), exited.code)
         else:
             outcome = _by_exit_code(said, hook, exited)
-        if isinstance(moment, AfterTool):
+        if isinstance(event, AfterTool):
             outcome = replace(outcome, hides_result=outcome.decision is Decision.DENY)
-        if isinstance(moment, shared.CannotBlock | BeforeCompaction):
+        if isinstance(event, shared.CannotBlock | BeforeCompaction):
             outcome = shared.powerless(outcome)
-        if isinstance(moment, SessionStart | Prompt | AfterTool) and not outcome.refuses:
+        if isinstance(event, SessionStart | Prompt | AfterTool) and not outcome.refuses:
             outcome = replace(
                 outcome, context=said.context.replace("<", "&lt;").replace(">", "&gt;")
             )
         if exited.code != 0:
             return outcome
-        outcome = _with_specific(outcome, said.specific, hook, moment, scene)
+        outcome = _with_specific(outcome, said.specific, hook, event, context)
         if hook.event in _EDIT_KEYS:
             return output.fail_if_edit_is_unread(outcome, said, *_EDIT_KEYS[hook.event])
         return outcome
 
 
 def _with_specific(
-    outcome: Outcome, specific: Json, hook: Hook, moment: Moment, scene: Scene
+    outcome: Outcome, specific: Json, hook: Hook, event: HookEvent, context: HookContext
 ) -> Outcome:
-    match moment:
+    match event:
         case BeforeModel(request):
             outcome = llm.with_stand_in(outcome, specific.get("llm_response"))
             return llm.with_edited_request(outcome, request, hook, specific.get("llm_request"))
         case ToolSelection(request):
             return tools.with_tool_choice(outcome, request, specific.get("toolConfig"))
         case AfterModel():
-            return llm.with_edited_reply(outcome, moment, specific.get("llm_response"))
+            return llm.with_edited_reply(outcome, event, specific.get("llm_response"))
         case BeforeTool(use):
-            shown, returned = tools.tool_input(use, scene.root), specific.get("tool_input")
-            return shared.with_new_args(outcome, moment, shown, returned, tools.our_args)
+            shown, returned = tools.tool_input(use, context.root), specific.get("tool_input")
+            return shared.with_new_args(outcome, event, shown, returned, tools.our_args)
         case AfterTool():
             return tools.with_tail_call(outcome, specific.get("tailToolCallRequest"))
         case Stop():
@@ -156,7 +158,7 @@ def _with_specific(
     return outcome
 
 
-def _by_exit_code(said: output.Said, hook: Hook, exited: Exited) -> Outcome:
+def _by_exit_code(said: output.ParsedOutput, hook: Hook, exited: Exited) -> Outcome:
     if exited.code == 0:
         is_suppressed = (said.json or {}).get("suppressOutput")
         return replace(
@@ -168,8 +170,8 @@ def _by_exit_code(said: output.Said, hook: Hook, exited: Exited) -> Outcome:
     return output.failed_by_exit(said, exited.code)
 
 
-def _fields(hook: Hook, moment: Moment, scene: Scene) -> Json:
-    match moment:
+def _fields(hook: Hook, event: HookEvent, context: HookContext) -> Json:
+    match event:
         case Prompt(text):
             return {"prompt": text}
         case BeforeModel(request) | ToolSelection(request):
@@ -179,7 +181,7 @@ def _fields(hook: Hook, moment: Moment, scene: Scene) -> Json:
                 "llm_request": llm.llm_request(request, hook),
                 "llm_response": llm.llm_response(reply),
             }
-        case Asking(use, question):
+        case QuestionShown(use, question):
             details = tools.confirmation_details(use, question)
             return {
                 "notification_type": "ToolPermission",
@@ -189,21 +191,21 @@ def _fields(hook: Hook, moment: Moment, scene: Scene) -> Json:
         case BeforeTool(use) | AfterTool(use):
             fields = {
                 "tool_name": tools.tool_name(use),
-                "tool_input": tools.tool_input(use, scene.root),
+                "tool_input": tools.tool_input(use, context.root),
                 **tools.mcp_context(use),
             }
-            if isinstance(moment, AfterTool):
-                return fields | {"tool_response": tools.tool_response(moment, scene.root)}
+            if isinstance(event, AfterTool):
+                return fields | {"tool_response": tools.tool_response(event, context.root)}
             return fields
         case Stop(prompt, answer, is_continued):
             return {"prompt": prompt, "prompt_response": answer, "stop_hook_active": is_continued}
-    return _session_fields(moment)
+    return _session_fields(event)
 
 
-def _session_fields(moment: Moment) -> Json:
-    match moment:
+def _session_fields(event: HookEvent) -> Json:
+    match event:
         case SessionStart():
-            return {"source": moment.source}
+            return {"source": event.source}
         case BeforeCompaction(trigger):
             return {"trigger": trigger}
         case SessionEnd():

@@ -8,11 +8,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agent_ls.dialects.files import File, Imported, Where, each_entry, in_seconds, section, strings
+from agent_ls.dialects.files import (
+    File,
+    Imported,
+    SearchScope,
+    each_entry,
+    in_seconds,
+    section,
+    strings,
+)
 from agent_ls.dialects.gemini_cli.dialect import GeminiCli
 from agent_ls.hooks.hook import Dialect, Hook, Scope
-from agent_ls.messages import Json
-from agent_ls.system import administered_folder
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import administered_folder
 
 _MANIFEST = "gemini-extension.json"
 # Older versions kept these beside the events.
@@ -27,7 +35,7 @@ class GeminiCliFiles:
     entry_keys: tuple[str, ...] | None = (*_ENTRY_KEYS, "timeout")
     timeout_key_in_ms: str | None = "timeout"
 
-    def files(self, where: Where) -> list[File]:
+    def files(self, where: SearchScope) -> list[File]:
         system = administered_folder(self.id)
         # In addition: a variable that a user sets must not hide the administrator's file.
         moved = where.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
@@ -39,7 +47,7 @@ class GeminiCliFiles:
             File("system", system / "settings.json"),
         ]
 
-    def plugin_files(self, where: Where, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, where: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
         extensions, files = _home(where) / "extensions", []
         for folder in filter(os.path.isdir, where.disk.list_folder(extensions)):
             install = where.disk.read_index(folder / ".gemini-extension-install.json")
@@ -53,7 +61,7 @@ class GeminiCliFiles:
                 files += self.files_in_plugin(folder, "user", where)
         return files
 
-    def files_in_plugin(self, folder: Path, scope: Scope, where: Where) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, where: SearchScope) -> list[File]:
         variables = {"extensionPath": str(folder), "workspacePath": str(where.root)}
         return [File(scope, folder / "hooks/hooks.json", folder.name, variables)]
 
@@ -75,7 +83,7 @@ class GeminiCliFiles:
         return (hook.name,) if hook.is_named else (str(hook.action),)
 
 
-def _home(where: Where) -> Path:
+def _home(where: SearchScope) -> Path:
     return where.home("GEMINI_CLI_HOME", "~") / ".gemini"
 
 

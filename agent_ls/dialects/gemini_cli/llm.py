@@ -7,12 +7,12 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from agent_ls.dialects.output import Shape
 from agent_ls.hooks import text_view
+from agent_ls.hooks.events import AfterModel, BeforeModel
 from agent_ls.hooks.hook import Hook, Outcome
-from agent_ls.hooks.moments import AfterModel, BeforeModel
-from agent_ls.messages import Json
 from agent_ls.models.base import Reply, Request
 from agent_ls.rules.access import Decision
-from agent_ls.text import explain
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import explain
 
 
 class _Message(Shape):
@@ -106,19 +106,19 @@ def with_stand_in(outcome: Outcome, returned: Any) -> Outcome:
         return outcome
     if outcome.decision is not Decision.DENY:
         return replace(outcome, warning='gave an llm_response, which counts only with a "deny".')
-    return replace(outcome, stand_in=_text_of(returned, "") or None)
+    return replace(outcome, substitute_reply=_text_of(returned, "") or None)
 
 
-def with_edited_reply(outcome: Outcome, moment: AfterModel, returned: Any) -> Outcome:
-    message = moment.reply.message
+def with_edited_reply(outcome: Outcome, event: AfterModel, returned: Any) -> Outcome:
+    message = event.reply.message
     text = message.text if returned is None else _text_of(returned, message.text)
     if text is None:
         return replace(outcome, failure="its llm_response has no candidates[0].content.parts")
     if text == message.text:
         return outcome
-    reply = replace(moment.reply, message=text_view.with_text(message, text))
+    reply = replace(event.reply, message=text_view.with_text(message, text))
     summary = "changed the model's reply"
-    return replace(outcome, rewrite=replace(moment, reply=reply), rewrite_summary=summary)
+    return replace(outcome, rewrite=replace(event, reply=reply), rewrite_summary=summary)
 
 
 def _text_of(response: Any, original: str) -> str | None:

@@ -9,16 +9,16 @@ from pydantic import ValidationError
 
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.dialects.output import Shape
+from agent_ls.hooks.events import AfterTool, ToolUse
 from agent_ls.hooks.hook import Outcome, ToolChoice
-from agent_ls.hooks.moments import AfterTool, ToolUse
-from agent_ls.messages import Json
 from agent_ls.models.base import Request
 from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import Calls, Delegates, Edits
-from agent_ls.text import explain, split_lines, unified_diff
-from agent_ls.tools.builtin import BUILTIN_NAMES
-from agent_ls.tools.facts import CommandRan, FileChange, Found
-from agent_ls.tools.workspace import resolve
+from agent_ls.tools.builtin.registry import BUILTIN_NAMES
+from agent_ls.tools.facts import CommandRan, FileChange, Matches
+from agent_ls.util.jsonc import Json
+from agent_ls.util.paths import resolve
+from agent_ls.util.text import explain, split_lines, unified_diff
 
 _DEFAULT_INSTRUCTION = "Edit"
 _ONLY_THEIRS = (
@@ -72,10 +72,10 @@ def our_args(use: ToolUse, shaped: Json) -> Json:
     return shaped
 
 
-def tool_response(moment: AfterTool, root: Path) -> Json:
-    output = moment.output
+def tool_response(event: AfterTool, root: Path) -> Json:
+    output = event.output
     response: Json = {"llmContent": output.text, "returnDisplay": output.text}
-    if isinstance(moment.use.access, Calls):
+    if isinstance(event.use.access, Calls):
         response["llmContent"] = [{"text": output.text}]
     match output.facts:
         case CommandRan(code, stdout, stderr) if code is not None:
@@ -87,9 +87,9 @@ def tool_response(moment: AfterTool, root: Path) -> Json:
             }
         case FileChange() as change:
             response["returnDisplay"] = _change_display(change)
-        case Found(names) if moment.use.name == "list_directory":
+        case Matches(names) if event.use.name == "list_directory":
             response["returnDisplay"] = {"summary": f"Found {len(names)} item(s).", "files": names}
-        case Found() if moment.use.name == "grep_search":
+        case Matches() if event.use.name == "grep_search":
             matches = _matches(output.text, root)
             response["returnDisplay"] = {
                 "summary": f"Found {len(matches)} matches",

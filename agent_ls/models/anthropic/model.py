@@ -6,13 +6,14 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
-from agent_ls.messages import Json, Message, Text, Thought
 from agent_ls.models import http
 from agent_ls.models.anthropic.reply import ReplyBuilder
 from agent_ls.models.anthropic.request import body, translate
 from agent_ls.models.base import BadReplyError, ModelError, Reply, Request
 from agent_ls.models.errors import from_api
+from agent_ls.models.messages import Message, Text, Thought
 from agent_ls.models.remote import RemoteModel
+from agent_ls.util.jsonc import Json
 
 _API_VERSION = "2026-10-21"
 # More would only shrink the room for input, and count against the rate limit.

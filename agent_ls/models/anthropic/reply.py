@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from agent_ls.messages import Json, Message, Part, Text, Thought, ToolCall
 from agent_ls.models.anthropic.request import REDACTED
 from agent_ls.models.base import (
     BadReplyError,
@@ -14,6 +13,8 @@ from agent_ls.models.base import (
     new_call_id,
 )
 from agent_ls.models.calls import arguments_of
+from agent_ls.models.messages import Message, Part, Text, Thought, ToolCall
+from agent_ls.util.jsonc import Json
 
 _WHOLE = ("end_turn", "tool_use", "stop_sequence")
 _CUT = ("max_tokens", "model_context_window_exceeded", "pause_turn")

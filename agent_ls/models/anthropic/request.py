@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from agent_ls.messages import Image, Json, Message, Text, Thought, ToolCall, ToolResult
 from agent_ls.models.base import CONTINUE, Request
 from agent_ls.models.calls import wire_id, wire_name
+from agent_ls.models.messages import Image, Message, Text, Thought, ToolCall, ToolResult
+from agent_ls.util.jsonc import Json
 
 # Marks the signature of a thought that is all ciphertext.
 REDACTED = "redacted:"

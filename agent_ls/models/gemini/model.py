@@ -7,16 +7,17 @@ from collections.abc import AsyncGenerator, Sequence
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from agent_ls.messages import Json, Message, Text, Thought
 from agent_ls.models import http
 from agent_ls.models.base import BadReplyError, Reply, Request
 from agent_ls.models.endpoint import Endpoint
 from agent_ls.models.errors import from_api
 from agent_ls.models.gemini.reply import ReplyBuilder
 from agent_ls.models.gemini.request import body, translate
+from agent_ls.models.messages import Message, Text, Thought
 from agent_ls.models.remote import RemoteModel
 from agent_ls.models.translation import Translation
-from agent_ls.startup import loading
+from agent_ls.util.jsonc import Json
+from agent_ls.util.startup import loading
 
 if TYPE_CHECKING:
     import httpx2
@@ -34,7 +35,7 @@ class Gemini(RemoteModel):
     def load(self) -> None:
         _client(self.endpoint)
 
-    async def rehearse(self) -> None:
+    async def warm_up(self) -> None:
         await self.connect()
         await asyncio.to_thread(_build_sdk_types, self.endpoint)
 

@@ -1,6 +1,5 @@
 """Builds one reply from the chunks of a stream."""
 
-from agent_ls.messages import Json, Message, Text, Thought, ToolCall
 from agent_ls.models.base import (
     BadReplyError,
     ModelError,
@@ -10,6 +9,8 @@ from agent_ls.models.base import (
     TransientError,
     new_call_id,
 )
+from agent_ls.models.messages import Message, Text, Thought, ToolCall
+from agent_ls.util.jsonc import Json
 
 _MALFORMED = {
     "MALFORMED_FUNCTION_CALL",

@@ -5,8 +5,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from agent_ls.messages import Image, Json, Message, Text, Thought, ToolCall, ToolResult
 from agent_ls.models.base import CONTINUE, Request, ToolSpec
+from agent_ls.models.messages import Image, Message, Text, Thought, ToolCall, ToolResult
+from agent_ls.util.jsonc import Json
 
 # The documented stand-in, in base64, for calls that Gemini did not sign.
 FOREIGN_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="

@@ -4,14 +4,15 @@ import contextlib
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
-from agent_ls.messages import Json, Message, Text, Thought
 from agent_ls.models import http
 from agent_ls.models.base import ModelError, Reply, Request
 from agent_ls.models.errors import from_api
+from agent_ls.models.messages import Message, Text, Thought
 from agent_ls.models.openai.reply import ReplyBuilder
 from agent_ls.models.openai.request import body, translate
 from agent_ls.models.remote import RemoteModel
 from agent_ls.models.size import tokens_of_request
+from agent_ls.util.jsonc import Json
 
 OPENAI_URL = "https://api.openai.com/v1"
 _MAX_OPENAI_TOOLS = 128

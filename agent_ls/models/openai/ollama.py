@@ -5,11 +5,12 @@ import re
 from collections.abc import AsyncGenerator
 from dataclasses import replace
 
-from agent_ls.messages import Json, Text, Thought
 from agent_ls.models import http
 from agent_ls.models.base import ModelError, Reply, Request, TooLongError, TransientError
+from agent_ls.models.messages import Text, Thought
 from agent_ls.models.openai.model import ChatCompletions
 from agent_ls.models.size import tokens_of_request
+from agent_ls.util.jsonc import Json
 
 _DEFAULT_WINDOW = 4096
 _LOAD_SECONDS = 300
@@ -30,7 +31,7 @@ class Ollama(ChatCompletions):
                 f"{error}. Start it with `ollama serve`, or correct OLLAMA_HOST."
             ) from None
 
-    async def rehearse(self) -> None:
+    async def warm_up(self) -> None:
         """Connecting loads the model, which only a prompt is worth."""
 
     async def list_names(self) -> list[str]:

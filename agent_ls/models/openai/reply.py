@@ -3,11 +3,12 @@
 import json
 from dataclasses import dataclass, field
 
-from agent_ls.messages import Json, Message, Part, Text, Thought, ToolCall
 from agent_ls.models.base import ModelError, Reply, Tokens, TransientError, new_call_id
 from agent_ls.models.calls import arguments_of
 from agent_ls.models.endpoint import Endpoint
+from agent_ls.models.messages import Message, Part, Text, Thought, ToolCall
 from agent_ls.models.openai.think_tags import ThinkTags
+from agent_ls.util.jsonc import Json
 
 
 @dataclass

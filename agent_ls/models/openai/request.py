@@ -3,9 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from agent_ls.messages import Image, Json, Message, Text, Thought, ToolCall, ToolResult
 from agent_ls.models.base import CONTINUE, Request
 from agent_ls.models.calls import wire_id, wire_name
+from agent_ls.models.messages import Image, Message, Text, Thought, ToolCall, ToolResult
+from agent_ls.util.jsonc import Json
 
 _OPTIONS = {
     "temperature": "temperature",
@@ -16,12 +17,12 @@ _OPTIONS = {
 }
 
 
-def body(request: Request, chat: list[Json], output_limit_key: str) -> Json:
+def body(request: Request, channel: list[Json], output_limit_key: str) -> Json:
     # Only a hook's edit leaves the model first or last, which many chat templates refuse.
     filler = {"role": "user", "content": CONTINUE}
-    chat = [filler, *chat] if not chat or chat[0]["role"] == "assistant" else chat
-    chat = [*chat, filler] if chat[-1]["role"] == "assistant" else chat
-    messages = [{"role": "system", "content": request.system_text}, *chat]
+    channel = [filler, *channel] if not channel or channel[0]["role"] == "assistant" else channel
+    channel = [*channel, filler] if channel[-1]["role"] == "assistant" else channel
+    messages = [{"role": "system", "content": request.system_text}, *channel]
     if "claude" in request.model:  # Through a router too, Claude caches only up to a mark.
         messages[0], messages[-1] = _marked(messages[0]), _marked(messages[-1])
     options = _OPTIONS | {"maxOutputTokens": output_limit_key}

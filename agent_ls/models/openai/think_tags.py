@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from agent_ls.messages import Text, Thought
+from agent_ls.models.messages import Text, Thought
 
 _OPENING, _CLOSING = "<think>", "</think>"
 

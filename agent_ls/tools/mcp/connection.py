@@ -7,20 +7,20 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from agent_ls.messages import Json
-from agent_ls.text import one_line
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.mcp.server import McpServer
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import one_line
 
 if TYPE_CHECKING:
-    from agent_ls.tools.mcp.link import Link
+    from agent_ls.tools.mcp.client import McpClient
 
 # Long enough for a first start that downloads the server.
 START_SECONDS = 120
 _RELIST_SECONDS = 2
 
 
-class Connection:
+class McpConnection:
     def __init__(self, server: McpServer, env: Mapping[str, str]) -> None:
         self.server = server
         # Unset while the `mcp` package loads, which is not the server's time.
@@ -30,7 +30,7 @@ class Connection:
         # Set once it has listed its tools, or failed.
         self.has_settled = asyncio.Event()
         self._failure: str | None = None
-        self._link: Link | None = None
+        self._client: McpClient | None = None
         self._changed, self._is_fresh = asyncio.Event(), asyncio.Event()
         self._deadline = asyncio.timeout(START_SECONDS)
         self.task = asyncio.create_task(self._keep_open(env))
@@ -43,14 +43,14 @@ class Connection:
     def problem(self) -> str | None:
         which = f"The MCP server {self.server.name}"
         if self._failure:
-            said = self._link and self._link.stderr.text.strip()
+            said = self._client and self._client.stderr.text.strip()
             return (
                 f"{which} is not available: {self._failure}. It is set in {self.server.source}, "
                 f"and is tried again at the next prompt.{said and f' It said: {said}'}"
             )
         if not self.has_settled.is_set():
             return f"{which} is slow to start. Its tools are added when it is ready."
-        if self._link and self._link.is_noisy:
+        if self._client and self._client.is_noisy:
             return f"{which} prints text on stdout that is not MCP. It should log to stderr."
         return None
 
@@ -64,18 +64,18 @@ class Connection:
 
     async def call(self, tool: str, args: Json) -> Json:
         which, seconds = f"The MCP server {self.server.name}", self.server.call_seconds
-        if not self._link or self.task.done():
+        if not self._client or self.task.done():
             raise ToolError(f"{which} is no longer running.")
         try:
             async with asyncio.timeout(seconds):
-                return await self._link.call(tool, args)
+                return await self._client.call(tool, args)
         except TimeoutError:
             raise ToolError(
                 f"{which} did not answer in {seconds:g} s. The call may still have taken effect."
             ) from None
         except Exception as error:
             raise ToolError(
-                f"{which} failed: {one_line(self._link.explain(error), 2000)}"
+                f"{which} failed: {one_line(self._client.explain(error), 2000)}"
             ) from None
         finally:
             await self._catch_up()
@@ -95,26 +95,26 @@ class Connection:
                 loop.call_soon_threadsafe(self._is_fresh.clear)
                 loop.call_soon_threadsafe(self._changed.set)
 
-        module = await asyncio.to_thread(importlib.import_module, "agent_ls.tools.mcp.link")
+        module = await asyncio.to_thread(importlib.import_module, "agent_ls.tools.mcp.client")
         self._started.set_result(time.monotonic())
-        link = self._link = module.Link(on_change)
+        client = self._client = module.McpClient(on_change)
         try:
-            async with self._deadline, link.open(self.server, env), asyncio.TaskGroup() as tasks:
-                tasks.create_task(link.listen())
-                await self._follow_tools(link)
+            async with self._deadline, client.open(self.server, env), asyncio.TaskGroup() as tasks:
+                tasks.create_task(client.listen())
+                await self._follow_tools(client)
         except TimeoutError:
             self._failure = f"it did not start in {START_SECONDS} s"
         except Exception as error:
-            self._failure = one_line(link.explain(error), 300).rstrip(".")
+            self._failure = one_line(client.explain(error), 300).rstrip(".")
         finally:
             self.tools = []
             self.has_settled.set()
             self._is_fresh.set()
 
-    async def _follow_tools(self, link: "Link") -> None:
+    async def _follow_tools(self, client: "McpClient") -> None:
         while True:
             self._changed.clear()
-            self.tools = [t for t in await link.list_tools() if self.server.offers(t["name"])]
+            self.tools = [t for t in await client.list_tools() if self.server.offers(t["name"])]
             self._deadline.reschedule(None)
             self.has_settled.set()
             self._is_fresh.set()

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_ls.tools.mcp.connection import Connection
+from agent_ls.tools.mcp.connection import McpConnection
 from agent_ls.tools.mcp.server import McpServer
 
 PATIENCE_SECONDS = 5
@@ -13,10 +13,10 @@ _CLOSING_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class Servers:
+class McpServers:
     """Those that one session uses."""
 
-    connections: Sequence[Connection] = ()
+    connections: Sequence[McpConnection] = ()
     # Why others were not started.
     refusals: Sequence[str] = ()
 
@@ -30,14 +30,16 @@ class Servers:
                 await connection.until_ready(seconds)
 
 
-class Pool:
+class McpPool:
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._connections: dict[McpServer, Connection] = {}
+        self._connections: dict[McpServer, McpConnection] = {}
         self._wanted: dict[Hashable, list[McpServer]] = {}
         self._ending: set[asyncio.Task[None]] = set()
 
-    def use(self, user: Hashable, servers: Iterable[McpServer], env: Mapping[str, str]) -> Servers:
+    def use(
+        self, user: Hashable, servers: Iterable[McpServer], env: Mapping[str, str]
+    ) -> McpServers:
         """Starts what is not running, and stops what nobody uses any more."""
         wanted, refusals = [], []
         for server in servers:
@@ -55,10 +57,10 @@ class Pool:
             self._stop(self._connections.pop(server))
         for server in wanted:
             if server not in self._connections or self._connections[server].has_failed:
-                self._connections[server] = Connection(server, env)
-        return Servers([self._connections[server] for server in wanted], refusals)
+                self._connections[server] = McpConnection(server, env)
+        return McpServers([self._connections[server] for server in wanted], refusals)
 
-    def start_early(self, servers: Iterable[McpServer], env: Mapping[str, str]) -> Servers:
+    def start_early(self, servers: Iterable[McpServer], env: Mapping[str, str]) -> McpServers:
         """For no session. They run until the next `use` that does not want them."""
         started = self.use(None, servers, env)
         self.leave(None)
@@ -74,7 +76,7 @@ class Pool:
         if self._ending:
             await asyncio.wait(self._ending, timeout=_CLOSING_SECONDS)
 
-    def _stop(self, connection: Connection) -> None:
+    def _stop(self, connection: McpConnection) -> None:
         connection.task.cancel()
         self._ending.add(connection.task)
         connection.task.add_done_callback(self._ending.discard)

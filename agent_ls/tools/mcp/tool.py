@@ -8,21 +8,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agent_ls.messages import Image, Json
 from agent_ls.models.base import ToolSpec
+from agent_ls.models.messages import Image
 from agent_ls.protocol.content import MAX_IMAGE_BYTES
 from agent_ls.rules.access import Access, Calls
-from agent_ls.text import clip, one_line
 from agent_ls.tools import json_schema
-from agent_ls.tools.base import CallSite, Output, Prepared, Tool, ToolError
-from agent_ls.tools.mcp.connection import Connection
+from agent_ls.tools.base import CallContext, Output, Prepared, Tool, ToolError
+from agent_ls.tools.mcp.connection import McpConnection
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import clip, one_line
 
 MAX_NAME_CHARS = 64
 _MAX_DESCRIPTION_CHARS = 4000
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp")
 
 
-def tools_of(connections: Iterable[Connection], output_chars: int) -> Iterator["McpTool"]:
+def tools_of(connections: Iterable[McpConnection], output_chars: int) -> Iterator["McpTool"]:
     listed = {(c.server.name, tool["name"]): (c, tool) for c in connections for tool in c.tools}
     names = {
         key: re.sub(r"[^\w-]", "_", "mcp_{}_{}".format(*key), flags=re.ASCII) for key in listed
@@ -36,7 +37,9 @@ def tools_of(connections: Iterable[Connection], output_chars: int) -> Iterator["
 
 
 class McpTool(Tool[Json]):
-    def __init__(self, name: str, connection: Connection, listed: Json, output_chars: int) -> None:
+    def __init__(
+        self, name: str, connection: McpConnection, listed: Json, output_chars: int
+    ) -> None:
         self.name = name
         self._connection, self._listed, self._output_chars = connection, listed, output_chars
 
@@ -84,7 +87,7 @@ class McpTool(Tool[Json]):
             program=server.argv[0] if server.argv else None,
         )
 
-    async def prepare(self, args: Json, site: CallSite) -> Prepared:
+    async def prepare(self, args: Json, context: CallContext) -> Prepared:
         async def run() -> Output:
             return self._output(await self._connection.call(self._listed["name"], args))
 

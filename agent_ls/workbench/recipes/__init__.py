@@ -4,11 +4,11 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent_ls import files
-from agent_ls.messages import Json
-from agent_ls.settings.places import PROJECT_FOLDER, Places
+from agent_ls.settings.paths import PROJECT_FOLDER, Paths
 from agent_ls.settings.save import save_hook
-from agent_ls.system import PYTHON_COMMAND
+from agent_ls.util import files
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import PYTHON_COMMAND
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ RECIPES = (
 )
 
 
-def add_hook(recipe: Recipe, places: Places, *, is_for_user: bool) -> Path:
+def add_hook(recipe: Recipe, paths: Paths, *, is_for_user: bool) -> Path:
     """Returns the new script. Raises OSError."""
-    folder = places.home if is_for_user else places.own_folder
+    folder = paths.home if is_for_user else paths.own_folder
     names = (f"{recipe.id}{number or ''}" for number in (0, *range(2, 1000)))
     name = next(name for name in names if not (folder / f"hooks/{name}.py").exists())
     script = folder / f"hooks/{name}.py"

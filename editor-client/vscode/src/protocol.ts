@@ -33,7 +33,8 @@ export type Message =
   | SaveParams
   | DiagnosticsParams
   | DiagnosticsResult
-  | ActiveFile;
+  | ActiveFile
+  | PrivateEventFields;
 export type AgentEvent = Envelope & Event;
 export type Event =
   | TurnStarted
@@ -938,12 +939,12 @@ export interface SwitchHookParams {
  * For "New hook".
  */
 export interface ListRecipesResult {
-  recipes: Recipe[];
+  recipes: RecipeSummary[];
 }
 /**
  * A hook to start from.
  */
-export interface Recipe {
+export interface RecipeSummary {
   id: string;
   title: string;
   event: string;
@@ -1009,4 +1010,22 @@ export interface ActiveFile {
   uri?: string;
   selection?: Range;
   selectedText?: string;
+}
+/**
+ * What an event may have for our own clients, beside its public fields.
+ */
+export interface PrivateEventFields {
+  _summary?: Summary;
+  /**
+   * On `toolResult`, `turnEnded` and `questionAsked`: the output or message only repeats an
+   * earlier event, such as a `hookBlocked`.
+   */
+  _isRepeat?: boolean;
+}
+/**
+ * For a client that announced `agentLs.summaries`, if the event can be put in a sentence.
+ */
+export interface Summary {
+  severity: "info" | "warning" | "error";
+  text: string;
 }

@@ -1,0 +1,42 @@
+"""Acts on the verdict of guards that stand before a prompt or a model call."""
+
+from agent_ls.agent.ending import TurnStopped
+from agent_ls.editor import is_yes
+from agent_ls.hooks.engine import HookEngine
+from agent_ls.hooks.failures import Subject
+from agent_ls.hooks.verdict import HookResult, Verdict, names
+from agent_ls.protocol.questions import Option, Question
+
+DENY = Option(id="deny", label="Deny")
+ALLOW = Option(id="allow", label="Allow")
+
+
+def end_if_blocked(hooks: HookEngine, blockers: list[HookResult]) -> None:
+    if blockers:
+        hooks.show_blocks(blockers)
+        raise TurnStopped("blocked", Verdict(tuple(blockers)).block_reason, is_repeat=True)
+
+
+async def enforce_verdict(hooks: HookEngine, verdict: Verdict, action: str) -> None:
+    """Returns if the guards, or the user in their place, say yes."""
+    end_if_blocked(hooks, verdict.blockers)
+    if refusal := await hooks.failures.refusal(hooks.channel, verdict.results, Subject(action)):
+        raise TurnStopped("blocked", refusal)
+    if askers := names(verdict.askers):
+        choices = verdict.choices
+        question = Question(
+            kind="hook",
+            title=f"{askers} asks: {action}?",
+            message=verdict.ask_message,
+            options=[
+                DENY,
+                ALLOW,
+                *(Option(id=key, label=c.label) for key, (_, c) in choices.items()),
+            ],
+            hooks=verdict.says,
+        )
+        answer = await hooks.channel.ask(question)
+        if not is_yes(answer) or (
+            answer.option_id in choices and not choices[answer.option_id][1].allows
+        ):
+            raise TurnStopped("blocked", f"The hook {askers} asked, and the answer was no.")

@@ -1,0 +1,1 @@
+"""The one pipeline to a model, and the steps that are built on it."""

@@ -1,0 +1,129 @@
+"""Replaces the older part of a long history with a summary."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent_ls.agent.ending import RequestBlocked
+from agent_ls.agent.history import History, paired
+from agent_ls.agent.model_call.pipeline import ModelPipeline
+from agent_ls.agent.model_call.reply_stream import ReplyStream
+from agent_ls.agent.prompts import TurnPrompts
+from agent_ls.hooks.events import AfterCompaction, BeforeCompaction, SessionStart, Trigger
+from agent_ls.models.base import ModelError, PromptRefusedError, Request
+from agent_ls.models.messages import Message, Thought, ToolCall, ToolResult, user_message
+from agent_ls.models.size import tokens_of, tokens_of_request
+from agent_ls.tools.builtin.write_todos import WriteTodos
+
+FULL_SHARE = 0.8
+KEPT_SHARE = 0.2
+MIN_GAIN_SHARE = 0.1
+MAX_SENT_SHARE = 0.9
+_TODOS = "Your to-do list:\n"
+
+_SYSTEM = "You summarise a coding agent's chat, so that it can go on from that alone."
+_ASK = (
+    "Summarise the conversation above. Keep every request and constraint of the user's, the "
+    "decisions made, the files read or changed and what matters in them, what failed, and what "
+    "remains to be done. Keep exact names, paths and errors. Answer with the summary only."
+)
+
+
+@dataclass
+class Compactor:
+    history: History
+    model: ModelPipeline
+    # Its prompts stay word for word.
+    task: TurnPrompts
+    has_given_up: bool = False
+
+    async def compact_if_full(self, brief: Request) -> None:
+        """`brief` is all of the request but its messages."""
+        messages, (counted, covered) = self.history.messages, self.history.counted
+        size = counted + tokens_of(messages[covered:]) if counted else 0
+        size = max(size, tokens_of_request(brief) + self.history.sendable().tokens)
+        if size > self.model.window * FULL_SHARE and not self.has_given_up:
+            await self.compact("auto")
+
+    async def compact(self, trigger: Trigger, wishes: str = "", *, is_urgent: bool = False) -> bool:
+        """Whether the history has changed. `is_urgent` if the provider has refused it."""
+        is_routine = trigger == "auto" and not is_urgent
+        hooks, messages = self.model.hooks, list(paired(self.history.messages))
+        cut = _cut(messages, self.model.window * KEPT_SHARE if is_routine else 0)
+        older, recent = messages[:cut], messages[cut:]
+        task = [m for m in older if any(m is prompt for prompt in self.task.prompts)]
+        if not any(message.role == "model" for message in older):
+            if trigger == "manual":
+                hooks.channel.notice("info", "There is nothing to compact yet.")
+            return False
+        # Else a long prompt, which stays, would have every step compact again.
+        if is_routine and tokens_of(older) - tokens_of(task) < self.model.window * MIN_GAIN_SHARE:
+            return False
+        verdict = await hooks.fire(BeforeCompaction(trigger, wishes))
+        hooks.show_blocks(verdict.blockers)
+        summary = None if verdict.blockers else await self._summary(older, wishes)
+        if not summary:
+            self.has_given_up = True
+            return False
+        lead = user_message(f"The conversation so far, in summary:\n\n{summary}\n\n")
+        self.history.replace([lead, *_todos(older), *task, *recent])
+        hooks.channel.notice("info", f"Compacted: {len(older)} earlier messages are now a summary.")
+        await hooks.fire(AfterCompaction(trigger, summary))
+        if not hooks.runner.context.subagent:
+            self.history.add_context(hooks.take_context(await hooks.fire(SessionStart("compact"))))
+        return True
+
+    async def _summary(self, older: list[Message], wishes: str) -> str | None:
+        spoken = [m.with_parts(p for p in m.parts if not isinstance(p, Thought)) for m in older]
+        ask = user_message(f"{_ASK} {wishes}".strip())
+        try:
+            try:
+                return await self._ask([*_fitted(spoken, self.model.window * MAX_SENT_SHARE), ask])
+            except PromptRefusedError:  # Our count of tokens is only an estimate.
+                return await self._ask([*_fitted(spoken, 0), ask])
+        except (ModelError, RequestBlocked) as error:
+            news = f"Compaction failed, so the chat stays whole. {error}"
+            self.model.hooks.channel.notice("warning", news)
+            return None
+
+    async def _ask(self, messages: list[Message]) -> str:
+        stream = ReplyStream(emit=lambda _: None)
+        _, reply = await self.model.ask(Request(self.model.model.name, _SYSTEM, messages), stream)
+        if reply.message.provider is None:
+            raise ModelError("A hook answered in place of the model.")
+        if reply.is_cut or not stream.pending_text.strip():
+            raise ModelError("The summary was cut short or empty.")
+        return stream.pending_text.strip()
+
+
+def _fitted(messages: list[Message], budget: float) -> list[Message]:
+    """Leaves out the largest results, whole: a cut could split a secret and so defeat a mask."""
+    fitted, excess = list(messages), tokens_of(messages) - budget
+    for index in sorted(range(len(messages)), key=lambda i: -tokens_of([messages[i]])):
+        if excess > 0 and (results := messages[index].only(ToolResult)):
+            excess -= tokens_of([messages[index]])
+            blank = {"output": "[Left out for its size.]", "images": ()}
+            fitted[index] = messages[index].with_parts(r.model_copy(update=blank) for r in results)
+    return fitted
+
+
+def _cut(messages: Sequence[Message], budget: float) -> int:
+    """Where the part that stays begins: never between a call and its result."""
+    cut = len(messages)
+    for index in reversed(range(len(messages))):
+        budget -= tokens_of(messages[index : index + 1])
+        if budget < 0:
+            break
+        if not messages[index].only(ToolResult):
+            cut = index
+    return cut
+
+
+def _todos(messages: Sequence[Message]) -> list[Message]:
+    """The latest list, from its call or from an earlier compaction."""
+    ids = {c.id for m in messages for c in m.only(ToolCall) if c.name == WriteTodos.name}
+    lists = []
+    for message in messages:
+        written = [r for r in message.only(ToolResult) if r.call_id in ids and not r.is_error]
+        lists += [user_message(f"{_TODOS}{result.output}\n\n") for result in written]
+        lists += [message] if message.role == "user" and message.text.startswith(_TODOS) else []
+    return lists[-1:]

@@ -1,0 +1,93 @@
+"""Gets one whole reply into the history: it makes room first, and continues one that is cut."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agent_ls.agent.ending import StepBudget, TurnStopped
+from agent_ls.agent.history import History
+from agent_ls.agent.model_call.compaction import Compactor
+from agent_ls.agent.model_call.pipeline import ModelPipeline
+from agent_ls.agent.model_call.reply_stream import ReplyStream
+from agent_ls.agent.prompts import TurnPrompts
+from agent_ls.models.base import Reply, Request, TooLongError, ToolSpec
+from agent_ls.models.messages import Text, ToolCall, model_message, user_message
+from agent_ls.protocol.events import LengthContinued
+
+_GO_ON = (
+    "Your reply was cut off at the output limit. Continue exactly where it stopped, without "
+    "repeating anything and without a preamble. A tool call in it did not run: if you were making "
+    "one, make it again, in smaller parts."
+)
+
+
+@dataclass(frozen=True)
+class WholeReply:
+    text: str
+    calls: list[ToolCall]
+    # The tools that the model was offered, once the hooks had had their say.
+    offered: list[str]
+
+
+@dataclass
+class Completer:
+    # The request of every step, but for its messages and tools.
+    brief: Request
+    history: History
+    task: TurnPrompts
+    model: ModelPipeline
+    compactor: Compactor
+    steps: StepBudget
+    max_continuations: int
+    _continuations: int = 0
+
+    async def ask(self, tools: Sequence[ToolSpec]) -> WholeReply:
+        brief, stream = replace(self.brief, tools=tools), ReplyStream(self.model.hooks.channel.emit)
+        await self.compactor.compact_if_full(brief)
+        sent, reply = await self._step(brief, stream)
+        while reply.is_cut:
+            # A call in a cut reply may be incomplete, so none of them is kept.
+            self.history.add_reply(reply.message.with_parts(reply.message.only(Text)))
+            self._ask_to_go_on(stream)
+            sent, reply = await self._step(brief, stream)
+        self.history.add_reply(reply.message)
+        self.history.counted = reply.tokens.input + reply.tokens.output, len(self.history.messages)
+        return WholeReply(stream.text, reply.message.only(ToolCall), [t.name for t in sent.tools])
+
+    async def _step(self, brief: Request, stream: ReplyStream) -> tuple[Request, Reply]:
+        self.steps.spend()
+        try:
+            exchange = await self._send_with_room(brief, stream)
+        except asyncio.CancelledError:
+            # The user has read this much, and may well refer to it.
+            self.history.add_reply(model_message(stream.pending_text))
+            raise
+        stream.settle()
+        self.task.note_answer()
+        return exchange
+
+    async def _send_with_room(self, brief: Request, stream: ReplyStream) -> tuple[Request, Reply]:
+        try:
+            return await self._send(brief, stream)
+        except TooLongError:
+            stream.withdraw()
+            if not await self.compactor.compact("auto", is_urgent=True):
+                raise
+        return await self._send(brief, stream)
+
+    async def _send(self, brief: Request, stream: ReplyStream) -> tuple[Request, Reply]:
+        request = replace(brief, messages=self.history.sendable().messages)
+        return await self.model.ask(request, stream)
+
+    def _ask_to_go_on(self, stream: ReplyStream) -> None:
+        if self._continuations >= self.max_continuations:
+            raise TurnStopped(
+                "lengthLimit",
+                "The reply was cut at the model's output limit, after "
+                f"{self._continuations} continuations. Send a prompt to go on, "
+                'or raise "limits.lengthContinuations" in the settings.',
+            )
+        self._continuations += 1
+        self.model.hooks.channel.emit(LengthContinued(count=self._continuations))
+        self.history.add(user_message(_GO_ON))
+        stream.is_continuation = True

@@ -1,0 +1,163 @@
+"""The one path to a model: its hooks, the call with visible retries, and its hooks again."""
+
+import asyncio
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from agent_ls.agent.ending import RequestBlocked, TurnStopped
+from agent_ls.agent.guards import enforce_verdict
+from agent_ls.agent.model_call.reply_stream import ReplyStream
+from agent_ls.hooks.engine import HookEngine
+from agent_ls.hooks.events import AfterModel, BeforeModel, ToolSelection
+from agent_ls.hooks.text_view import view
+from agent_ls.hooks.verdict import HookResult, Verdict
+from agent_ls.models import retry
+from agent_ls.models.base import (
+    BadReplyError,
+    Model,
+    ModelError,
+    Reply,
+    Request,
+    Tokens,
+    TransientError,
+)
+from agent_ls.models.messages import Text, Thought, ToolCall, model_message
+from agent_ls.protocol.events import Usage
+from agent_ls.workspace.masks import Masks
+
+
+@dataclass
+class ModelPipeline:
+    model: Model
+    hooks: HookEngine
+    idle_seconds: float
+    masks: Masks
+    # The setting that overrides the model's own window.
+    context_tokens: int | None = None
+    # A sub-agent may have nothing to say. For the main agent, that is a fault to retry.
+    accepts_silence: bool = False
+    _shown_rewrites: set[tuple[str, str]] = field(default_factory=set)
+    _shown_warnings: set[str] = field(default_factory=set)
+
+    @property
+    def window(self) -> int:
+        return self.context_tokens or self.model.context_tokens
+
+    async def ask(self, request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
+        """The request as the hooks let it go, and the reply as the model gave it."""
+        verdict = await self.hooks.fire(BeforeModel(request))
+        if verdict.blockers and all(
+            blocker.outcome.substitute_reply for blocker in verdict.blockers
+        ):
+            return request, self._substitute_reply(verdict.blockers[0], stream)
+        try:
+            request = await self._select_tools(await self._edited(request, verdict))
+        except TurnStopped as stop:
+            raise RequestBlocked(stop.reason, str(stop)) from None
+        if not await self.hooks.watch(AfterModel):
+            return request, await self._call(request, stream, stream.show)
+        reply = await self._call(request, stream, show=lambda _: None)
+        await self._release(AfterModel(request, reply), stream)
+        return request, reply
+
+    def _substitute_reply(self, hook: HookResult, stream: ReplyStream) -> Reply:
+        self.hooks.show_blocks([hook])
+        self.hooks.show_rewrite(hook, "answered in place of the model")
+        stream.show(Text(text=hook.outcome.substitute_reply or ""))
+        return Reply(model_message(hook.outcome.substitute_reply or ""))
+
+    async def _edited(self, request: Request, verdict: Verdict) -> Request:
+        await enforce_verdict(self.hooks, verdict, "Call the model")
+        edited = request
+        for result in verdict.where(lambda outcome: outcome.rewrite):
+            assert isinstance(result.left, BeforeModel)
+            edited = result.left.request
+            self._show_once(result, result.outcome.rewrite_summary)
+        if edited is not request:
+            real, shown = (
+                [entry.content for entry in view(r, tool_text=True)] for r in (request, edited)
+            )
+            self.masks.note(real, shown)
+        return edited
+
+    async def _select_tools(self, request: Request) -> Request:
+        """A ban on calls wins. Else the tools that any hook names stay."""
+        verdict = await self.hooks.fire(ToolSelection(request))
+        await enforce_verdict(self.hooks, verdict, "Call the model")
+        choosers = verdict.where(lambda outcome: outcome.tool_choice)
+        choices = [result.outcome.tool_choice for result in choosers if result.outcome.tool_choice]
+        named = {name for choice in choices for name in choice.names or ()}
+        tools = [tool for tool in request.tools if tool.name in named or not named]
+        if any(choice.forbids_calls for choice in choices):
+            tools = []
+        demands = any(choice.demands_a_call for choice in choices)
+        for result in choosers if demands or len(tools) < len(request.tools) else ():
+            offered = ", ".join(tool.name for tool in tools) or "none"
+            self._show_once(
+                result, f"{'demands a call to' if demands else 'left only'} these tools: {offered}"
+            )
+        return replace(request, tools=tools, demands_a_call=demands)
+
+    async def _release(self, event: AfterModel, stream: ReplyStream) -> None:
+        """Shows a reply that was held back, as the hooks left it."""
+        verdict = await self.hooks.fire(event)
+        await enforce_verdict(self.hooks, verdict, "Use the model's reply")
+        parts = event.reply.message.parts
+        for result in verdict.where(lambda outcome: outcome.rewrite):
+            assert isinstance(result.left, AfterModel)
+            # No thoughts, which may hold what the hook took out.
+            parts = result.left.reply.message.only(Text)
+            self.hooks.show_rewrite(result)
+        for part in parts:
+            if isinstance(part, Text | Thought) and part.text:
+                stream.show(part)
+
+    def _show_once(self, result: HookResult, summary: str) -> None:
+        """A hook makes the same edit again at every step, and once is enough to show it."""
+        if (result.hook.id, summary) not in self._shown_rewrites:
+            self._shown_rewrites.add((result.hook.id, summary))
+            self.hooks.show_rewrite(result, summary)
+
+    async def _call(
+        self, request: Request, stream: ReplyStream, show: Callable[[Text | Thought], None]
+    ) -> Reply:
+        for tries in itertools.count(1):
+            try:
+                return await self._try(request, stream, show)
+            except TransientError as error:
+                stream.withdraw()
+                delay = retry.delay_before_retry(error, tries)
+                wait = f" in {delay:.0f} s" if delay >= 0.5 else ""
+                self.hooks.channel.notice("info", f"{error}. Trying again{wait} (try {tries + 1}).")
+                await asyncio.sleep(delay)
+        raise AssertionError("count() has no end")
+
+    async def _try(
+        self, request: Request, stream: ReplyStream, show: Callable[[Text | Thought], None]
+    ) -> Reply:
+        try:
+            reply = await retry.stream_once(self.model, request, show, self.idle_seconds)
+        except ModelError as error:
+            if error.tokens:
+                self._show_usage(error.tokens, stream)
+            raise
+        self._show_usage(reply.tokens, stream, self.window if request.tools else None)
+        if reply.warning and reply.warning not in self._shown_warnings:
+            self._shown_warnings.add(reply.warning)
+            self.hooks.channel.notice("warning", reply.warning)
+        has_content = reply.message.text.strip() or reply.message.only(ToolCall)
+        if not (has_content or reply.is_cut or stream.text or self.accepts_silence):
+            raise BadReplyError("The model's reply was empty")
+        return reply
+
+    def _show_usage(self, tokens: Tokens, stream: ReplyStream, window: int | None = None) -> None:
+        self.hooks.channel.emit(
+            Usage(
+                input_tokens=tokens.input,
+                output_tokens=tokens.output,
+                cached_tokens=tokens.cached,
+                context_tokens=window,
+                is_continuation=stream.is_continuation,
+            )
+        )

@@ -1,0 +1,1 @@
+"""The one pipeline to a tool: hooks, rules, approval, the run and its result."""

@@ -1,0 +1,269 @@
+"""The one path to a tool. Every call gets one `toolCall` and one truthful result.
+
+repair name -> validate -> hooks -> permissions -> approval -> run -> hooks -> result
+"""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import time
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from agent_ls.agent.ending import TurnStopped
+from agent_ls.agent.tool_call.approval import Approval, PermissionSource, Refused
+from agent_ls.agent.tool_call.names import repair
+from agent_ls.agent.tool_call.result_review import review
+from agent_ls.hooks.engine import HookEngine
+from agent_ls.hooks.events import AfterTool, ToolStarting, ToolUse
+from agent_ls.models.base import ToolSpec, new_call_id
+from agent_ls.models.messages import ToolCall, ToolResult
+from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
+from agent_ls.rules.access import Access, Fetches, Reads, Runs
+from agent_ls.rules.policy import changes_nothing
+from agent_ls.tools.base import CallContext, CancelledMidway, Output, Prepared, Tool, ToolError
+from agent_ls.tools.facts import FileChange
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import one_line, unified_diff
+from agent_ls.workspace.masks import Masks
+
+MAX_FOLLOW_UPS = 5
+MAX_SIDE_BY_SIDE = 8
+MAX_DIFF_CHARS = 20_000
+
+
+@dataclass
+class Attempt:
+    """A call on its way. It always holds what would be true if it were cut short right now."""
+
+    call: ToolCall
+    # The tools that its name may mean.
+    meanings: list[str]
+    status: ToolStatus = "cancelled"
+    output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
+    context: str = ""
+    # None unless it ran.
+    use: ToolUse | None = None
+    rewritten_title: str | None = None
+    # For the user, even if a hook withholds the result from the model.
+    changed: Path | None = None
+    diff: str | None = None
+    # An earlier event has already shown the output.
+    is_repeat: bool = False
+
+    def stands(self, status: ToolStatus, text: str) -> None:
+        self.status, self.output = status, Output(text)
+
+
+@dataclass(frozen=True)
+class ToolPipeline:
+    tools: Mapping[str, Tool[Any]]
+    # Real tools that may not be used here.
+    withheld: Collection[str]
+    hooks: HookEngine
+    permissions: PermissionSource
+    masks: Masks
+    # The instructions of a folder that this access is the first to enter.
+    instructions_for: Callable[[Access], Awaitable[str]]
+    # The calls are the user's attachments.
+    is_from_user: bool = False
+    follow_ups_left: int = MAX_FOLLOW_UPS
+
+    @property
+    def specs(self) -> list[ToolSpec]:
+        return [tool.spec for tool in self.tools.values()]
+
+    def limited_to(self, names: Collection[str]) -> "ToolPipeline":
+        tools = {name: tool for name, tool in self.tools.items() if name in names}
+        return replace(self, tools=tools, withheld=[*self.withheld, *self.tools.keys() - tools])
+
+    async def answer(
+        self, calls: Sequence[ToolCall], keep: Callable[[ToolResult], None]
+    ) -> list[Attempt]:
+        waiting, attempts = list(calls), []
+        try:
+            while waiting:
+                reads = sum(
+                    1 for _ in itertools.takewhile(self._only_reads, waiting[:MAX_SIDE_BY_SIDE])
+                )
+                group = [self._announce(waiting.pop(0)) for _ in range(reads or 1)]
+                attempts += group
+                try:
+                    await self._attempt_side_by_side(group)
+                finally:
+                    for attempt in group:
+                        self._finish(attempt, keep)
+        finally:
+            for call in waiting:
+                self._finish(self._announce(call), keep)
+            # Only now: a write in this same reply was made without having seen these results.
+            for attempt in attempts:
+                if attempt.output.on_delivery:
+                    attempt.output.on_delivery()
+        return attempts
+
+    def _only_reads(self, call: ToolCall) -> bool:
+        with contextlib.suppress(KeyError, ToolError):
+            tool = self.tools[call.name]
+            access = tool.access(tool.validate(call.args))
+            return isinstance(access, Reads | Runs | Fetches) and changes_nothing(access)
+        return False
+
+    async def _attempt_side_by_side(self, group: list[Attempt]) -> None:
+        if len(group) == 1:
+            await self._attempt(group[0])
+            return
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for attempt in group:
+                    tasks.create_task(self._attempt(attempt))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+
+    def _announce(self, call: ToolCall) -> Attempt:
+        meanings = repair(call.name, self.tools, self.withheld)
+        name = title = meanings[0] if len(meanings) == 1 else call.name
+        if name in self.tools:
+            with contextlib.suppress(ToolError):
+                title = self.tools[name].title(self.tools[name].validate(call.args))
+        self.hooks.channel.emit(
+            ToolCalled(
+                call_id=call.id,
+                name=name,
+                original_name=None if name == call.name else call.name,
+                args=call.args,
+                title=one_line(title, 200),
+            )
+        )
+        return Attempt(call, meanings)
+
+    async def _attempt(self, attempt: Attempt) -> None:
+        try:
+            use, prepared, was_approved = await self._clear(attempt)
+        except ToolError as error:
+            attempt.stands("error", str(error))
+            return
+        except Refused as refusal:
+            attempt.stands("denied", str(refusal))
+            attempt.is_repeat = refusal.is_repeat
+            if refusal.ends_turn:
+                raise TurnStopped("blocked", str(refusal), is_repeat=refusal.is_repeat) from None
+            return
+        except TurnStopped:
+            attempt.status = "denied"
+            raise
+        started = time.monotonic()
+        output = await self._run(attempt, use, prepared)
+        attempt.stands("cancelled", "It ran, but the turn ended before hooks saw its result.")
+        attempt.use = use
+        if isinstance(change := output.facts, FileChange):
+            attempt.changed = change.path
+            diff = await asyncio.to_thread(unified_diff, change.name, change.old, change.new)
+            attempt.diff = diff[: diff.rfind("\n", 0, MAX_DIFF_CHARS) + 1]
+        if was_approved and prepared.change and not output.is_error:
+            await self.permissions.accept_edit(prepared.change.path)
+        duration_ms = round((time.monotonic() - started) * 1000)
+        await self._review(attempt, AfterTool(use, output, duration_ms))
+
+    async def _clear(self, attempt: Attempt) -> tuple[ToolUse, Prepared, bool]:
+        site = CallContext(attempt.call.id, self.hooks.channel, self.permissions.policy)
+        tool, name = self._tool(attempt), attempt.call.name
+        misspelling = None if name == tool.name else name
+        approval = Approval(
+            tool, self.hooks, site, self.permissions, self.is_from_user, misspelling
+        )
+        try:
+            chosen = await approval.clear(approval.use(attempt.call.args))
+        finally:
+            attempt.context = approval.context
+        if chosen.version.authors:
+            attempt.rewritten_title = chosen.title
+            attempt.context += f"\n\n[A hook changed this call's arguments: {chosen.title}]"
+        await self.hooks.fire(ToolStarting(chosen.version.use, chosen.prepared.change))
+        return chosen.version.use, chosen.prepared, site.user_said_yes
+
+    def _tool(self, attempt: Attempt) -> Tool[Any]:
+        name, meanings = attempt.call.name, attempt.meanings
+        if len(meanings) == 1 and meanings[0] in self.tools:
+            return self.tools[meanings[0]]
+        if meanings and not any(meaning in self.tools for meaning in meanings):
+            yours = ", ".join(self.tools) or "none"
+            raise Refused(f"You may not use {meanings[0]} now. Your tools: {yours}.")
+        choices = ", ".join([tool for tool in meanings if tool in self.tools] or self.tools)
+        raise ToolError(f'There is no tool "{one_line(name)}". Call one of these: {choices}.')
+
+    async def _run(self, attempt: Attempt, use: ToolUse, prepared: Prepared) -> Output:
+        # Output that an after-tool hook has had no chance to withhold must not reach the model.
+        is_watched = await self.hooks.watch(AfterTool)
+        attempt.stands("cancelled", "The turn ended while this call was running.")
+        try:
+            return await prepared.run()
+        except ToolError as error:
+            return Output(str(error), is_error=True)
+        except CancelledMidway as cancelled:
+            if cancelled.output_so_far and not is_watched:
+                so_far = f"{attempt.output.text} Its output so far:\n{cancelled.output_so_far}"
+                attempt.stands("cancelled", so_far)
+            raise asyncio.CancelledError from None
+        except TurnStopped as stop:
+            attempt.status = "denied" if stop.reason == "blocked" else "error"
+            raise
+        except Exception as error:
+            logging.exception("tool %s", use.name)
+            return Output(f"The tool failed inside agent-ls: {error!r}", is_error=True)
+
+    async def _review(self, attempt: Attempt, event: AfterTool) -> None:
+        if event.output.notice:
+            self.hooks.channel.notice("info", event.output.notice)
+        reviewed = await review(self.hooks, event)
+        verdict = reviewed.verdict
+        if event.output.after_hooks and verdict.results:
+            await event.output.after_hooks()
+        if reviewed.status == "ok":
+            attempt.context += await self.instructions_for(event.use.access)
+        attempt.context += self.hooks.take_context(verdict)
+        if verdict.where(lambda outcome: outcome.rewrite):
+            self.masks.note([event.output.text], [reviewed.output.text])
+        if reviewed.follow_up:
+            await self._follow_up(attempt, *reviewed.follow_up)
+            return
+        attempt.status, attempt.output = reviewed.status, reviewed.output
+        if verdict.enders:
+            raise TurnStopped("blocked", verdict.block_reason, is_repeat=True)
+
+    async def _follow_up(self, attempt: Attempt, name: str, args: Json) -> None:
+        """A redirect, or a hook's own call, takes this path too. Its result stands in."""
+        if not self.follow_ups_left:
+            attempt.stands("error", f"It led on to further calls more than {MAX_FOLLOW_UPS} times.")
+            return
+        path = replace(self, is_from_user=False, follow_ups_left=self.follow_ups_left - 1)
+        (last,) = await path.answer(
+            [ToolCall(id=new_call_id(), name=name, args=args)], lambda _: None
+        )
+        attempt.status, attempt.output = last.status, last.output
+        attempt.context += last.context
+
+    def _finish(self, attempt: Attempt, keep: Callable[[ToolResult], None]) -> None:
+        call_id, output = attempt.call.id, attempt.output
+        self.hooks.channel.emit(
+            ToolFinished(
+                call_id=call_id,
+                status=attempt.status,
+                output=output.text,
+                title=attempt.rewritten_title,
+                uri=attempt.changed and attempt.changed.as_uri(),
+                diff=attempt.diff,
+                is_repeat=attempt.is_repeat or None,
+            )
+        )
+        keep(
+            ToolResult(
+                call_id=call_id,
+                output=output.text + attempt.context,
+                is_error=attempt.status != "ok",
+                images=output.images,
+            )
+        )

@@ -1,0 +1,105 @@
+"""What the user is asked about a tool call."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from agent_ls.agent.guards import ALLOW, DENY
+from agent_ls.hooks.events import ToolUse
+from agent_ls.hooks.failures import Subject
+from agent_ls.hooks.hook import HookChoice
+from agent_ls.hooks.rewrites import Version
+from agent_ls.hooks.verdict import HookResult, names
+from agent_ls.protocol.questions import Answer, Option, ProposedChange, Question
+from agent_ls.rules.policy import Ruling
+from agent_ls.rules.rule import Rule
+from agent_ls.tools.base import Prepared
+from agent_ls.util.text import unified_diff
+
+_LABEL_CHARS = 45
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A version of the call that nothing has denied."""
+
+    version: Version
+    title: str
+    ruling: Ruling
+    prepared: Prepared
+
+
+def subject_of(candidate: Candidate) -> Subject:
+    """Slow for a large change, so call it on a thread."""
+    change, call_id = candidate.prepared.change, candidate.version.use.call_id
+    diff = change and unified_diff(change.name, change.old, change.new)
+    return Subject(candidate.title, call_id, candidate.prepared.command, diff)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A hook's own choice, and the call that it stands for. None: the call as it is."""
+
+    asker: HookResult
+    choice: HookChoice
+    use: ToolUse | None
+    shown: str
+
+
+def approval(
+    candidate: Candidate, rules: list[Rule], can_save: bool, offers: Mapping[str, Offer]
+) -> Question:
+    verdict, subject = candidate.version.verdict, subject_of(candidate)
+    askers, authors = names(verdict.askers), names(candidate.version.authors)
+    lines = [verdict.ask_message, authors and f"Rewritten by {authors}.", candidate.ruling.reason]
+    options, change = [DENY, ALLOW], candidate.prepared.change
+    for option_id, offer in offers.items():
+        options.append(Option(id=option_id, label=offer.choice.label))
+        lines += [f'"{offer.choice.label}" would be: {offer.shown}'] if offer.use else []
+    if added := ", ".join(rule.text for rule in rules):
+        options.append(Option(id="allowSession", label=f"Allow in this chat: {added}"))
+        options += [Option(id="allowAlways", label=f"Always allow: {added}")] if can_save else []
+        # A long label is clipped.
+        lines += [f"The rule would be: {rule.text}" for rule in rules if len(added) > _LABEL_CHARS]
+    return Question(
+        kind="hook" if askers else "tool",
+        title=f"{askers} asks: {subject.action}?" if askers else f"{subject.action}?",
+        message="\n".join(filter(None, lines)),
+        options=options,
+        call_id=subject.call_id,
+        command=subject.command,
+        diff=subject.diff,
+        change=change
+        and ProposedChange(uri=change.path.as_uri(), old_text=change.old, new_text=change.new),
+        hooks=verdict.says or None,
+    )
+
+
+def choice(candidates: list[Candidate]) -> Question:
+    """After `deny`, its options are the candidates, in order."""
+    lines, options = [], [DENY]
+    for index, candidate in enumerate(candidates):
+        subject, authors = subject_of(candidate), names(candidate.version.authors)
+        lines += [f"From {authors}: {subject.command or subject.diff or candidate.title}"]
+        lines += [candidate.version.verdict.ask_message, candidate.ruling.reason]
+        option_id = f"rewrite{index + 1}" if index else "allow"
+        options.append(Option(id=option_id, label=f"Allow {authors}'s: {candidate.title}"))
+    return Question(
+        kind="hook",
+        title="Hooks rewrote this call in different ways. Which should run?",
+        message="\n".join(dict.fromkeys(filter(None, lines))),
+        options=options,
+        call_id=candidates[0].version.use.call_id,
+        hooks=candidates[0].version.verdict.says,
+    )
+
+
+def refusal(question: Question, answer: Answer | None) -> str:
+    """For the model. Of the question it gets only the hooks' reasons: the rest is the user's."""
+    what = "The user denied it" if answer else "Nobody gave it"
+    note = f" They say: {answer.note}" if answer and answer.note else ""
+    reasons = "".join(
+        f" The hook {hook.name} asked: {hook.reason}"
+        for hook in question.hooks or ()
+        if hook.decision == "ask" and hook.reason
+    )
+    return f"This call needs approval. {what}, so the call did not run.{note}{reasons}"

@@ -1,0 +1,113 @@
+"""An ACP client as an Editor."""
+
+import asyncio
+import contextlib
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from acp import Client, RequestError, schema
+
+from agent_ls.editor import Buffers, NoBuffers, NoView, View
+from agent_ls.frontends.acp.updates import Updates, verbatim
+from agent_ls.frontends.markdown import escaped
+from agent_ls.protocol.base import Mode
+from agent_ls.protocol.events import Envelope, Event, ModeChanged, Notice, TurnEnded
+from agent_ls.protocol.questions import Answer, Question
+from agent_ls.util.system import path_of_uri
+
+_OPTION_KINDS: dict[str, Any] = {
+    "deny": "reject_once",
+    "allowSession": "allow_always",
+    "allowAlways": "allow_always",
+}
+
+
+class AcpEditor:
+    is_attended = True
+
+    def __init__(self, client: Client, on_mode: Callable[[Envelope, Mode], None]) -> None:
+        self.buffers: Buffers = NoBuffers()
+        self.view: View = NoView()
+        self._client, self._on_mode = client, on_mode
+        self._updates: dict[str, Updates] = defaultdict(Updates)
+        self._endings: dict[str, asyncio.Future[TurnEnded]] = defaultdict(asyncio.Future)
+        # Emitting cannot wait, and sending must keep the order.
+        self._outbox: asyncio.Queue[tuple[str, Any]] = asyncio.Queue()
+        self._sender = asyncio.create_task(self._send_all())
+
+    def emit(self, envelope: Envelope, event: Event) -> None:
+        for update in self._updates[envelope.session_id].of(
+            event, is_nested=bool(envelope.parent_call_id)
+        ):
+            self.send(envelope.session_id, update)
+        if isinstance(event, ModeChanged):
+            self._on_mode(envelope, event.mode)
+        if isinstance(event, TurnEnded) and envelope.turn_id:
+            self._endings[envelope.turn_id].set_result(event)
+
+    def tell(self, session_id: str, summary: str) -> None:
+        notice = Notice(severity="info", message=summary)
+        for update in self._updates[session_id].of(notice, is_nested=False):
+            self.send(session_id, update)
+
+    def send(self, session_id: str, update: Any) -> None:
+        self._outbox.put_nowait((session_id, update))
+
+    async def until_sent(self) -> None:
+        await self._outbox.join()
+
+    async def ending_of(self, turn_id: str) -> TurnEnded:
+        ending = await asyncio.shield(self._endings[turn_id])
+        del self._endings[turn_id]
+        await self.until_sent()
+        return ending
+
+    async def approve(self, session_id: str, question: Question) -> Answer | None:
+        call_id, title = question.call_id or question.question_id, escaped(question.title)
+        if not question.call_id:  # ACP asks only about calls.
+            self.send(
+                session_id, schema.ToolCallStart(tool_call_id=call_id, title=title, kind="other")
+            )
+        options = [
+            schema.PermissionOption(
+                option_id=o.id, name=o.label, kind=_OPTION_KINDS.get(o.id, "allow_once")
+            )
+            for o in question.options
+        ]
+        call = schema.ToolCallUpdate(tool_call_id=call_id, title=title, content=_details(question))
+        try:
+            await self.until_sent()
+            response = await self._client.request_permission(
+                session_id=session_id, tool_call=call, options=options
+            )
+        except (RequestError, ConnectionError, ValueError):
+            return None
+        finally:
+            status = "in_progress" if question.call_id else "completed"
+            self.send(session_id, schema.ToolCallProgress(tool_call_id=call_id, status=status))
+        is_chosen = isinstance(chosen := response.outcome, schema.AllowedOutcome)
+        return Answer(option_id=chosen.option_id) if is_chosen else None
+
+    async def _send_all(self) -> None:
+        while True:
+            session_id, update = await self._outbox.get()
+            try:
+                # Its end of stdin will say that the client has gone.
+                with contextlib.suppress(OSError, ValueError):
+                    await self._client.session_update(session_id=session_id, update=update)
+            finally:
+                self._outbox.task_done()
+
+
+def _details(question: Question) -> list[Any]:
+    details = [verbatim(text) for text in (question.message, question.command) if text]
+    if change := question.change:
+        path = str(path_of_uri(change.uri))
+        return [
+            *details,
+            schema.FileEditToolCallContent(
+                path=path, old_text=change.old_text, new_text=change.new_text
+            ),
+        ]
+    return [*details, verbatim(question.diff, "diff")] if question.diff else details

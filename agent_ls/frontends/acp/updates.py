@@ -1,0 +1,122 @@
+"""Our events as ACP's session updates."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from acp import schema
+
+from agent_ls.frontends.markdown import escaped, fenced, summary_block
+from agent_ls.frontends.wording import summarize
+from agent_ls.protocol import events
+from agent_ls.protocol.content import FileBlock, TextBlock
+from agent_ls.util.system import path_of_uri
+from agent_ls.util.text import clip
+
+_KINDS: dict[str, Any] = {
+    **dict.fromkeys(("read_file", "list_directory", "read_diagnostics", "activate_skill"), "read"),
+    **dict.fromkeys(("write_file", "replace"), "edit"),
+    **dict.fromkeys(("grep_search", "glob"), "search"),
+    **dict.fromkeys(("run_shell_command", "background_command"), "execute"),
+    "web_fetch": "fetch",
+    "write_todos": "think",
+}
+_MAX_LIVE_CHARS = 4000
+
+
+class Updates:
+    """Of one session."""
+
+    def __init__(self, *, is_replay: bool = False) -> None:
+        self._is_replay = is_replay
+        self._calls: dict[str, events.ToolCalled] = {}
+        self._output: dict[str, str] = {}
+
+    def of(self, event: events.Event, *, is_nested: bool) -> Iterator[Any]:
+        match event:
+            case events.TurnStarted() if self._is_replay:
+                yield from map(_said_by_user, event.content)
+            case events.TextDelta() | events.ThoughtDelta() if not (is_nested or event.replace):
+                kind = (
+                    schema.AgentMessageChunk if event.type == "text" else schema.AgentThoughtChunk
+                )
+                yield kind(content=_text(event.text))
+            case events.ToolCalled() | events.ToolOutput() | events.ToolFinished():
+                yield from self._of_tool(event)
+            case events.ModeChanged():
+                yield schema.CurrentModeUpdate(current_mode_id=event.mode)
+            case events.Usage(context_tokens=int(size)) if not is_nested:
+                yield schema.UsageUpdate(used=event.input_tokens + event.output_tokens, size=size)
+            case events.TurnEnded(reason="cancelled" | "error") if not self._is_replay:
+                pass  # The answer to the prompt says that.
+            case _ if summary := summarize(event):
+                yield schema.AgentMessageChunk(
+                    content=_text(f"\n\n{summary_block(summary.text)}\n\n")
+                )
+
+    def _of_tool(
+        self, event: events.ToolCalled | events.ToolOutput | events.ToolFinished
+    ) -> Iterator[Any]:
+        call_id = event.call_id
+        if isinstance(event, events.ToolCalled):
+            kind = _KINDS.get(event.name, "other")
+            # A client draws a command's title as code, and any other as Markdown.
+            title = event.title if kind == "execute" else escaped(event.title)
+            self._calls[call_id] = event.model_copy(update={"title": title})
+            yield schema.ToolCallStart(
+                tool_call_id=call_id,
+                title=title,
+                kind=kind,
+                status="in_progress",
+                raw_input=event.args,
+            )
+        elif isinstance(event, events.ToolOutput):
+            self._output[call_id] = (self._output.get(call_id, "") + event.text)[-_MAX_LIVE_CHARS:]
+            yield schema.ToolCallProgress(
+                tool_call_id=call_id, content=[verbatim(self._output[call_id])]
+            )
+        elif call := self._calls.pop(call_id, None):
+            self._output.pop(call_id, None)
+            yield schema.ToolCallProgress(
+                tool_call_id=call_id,
+                title=escaped(event.title) if event.title else call.title,
+                status="completed" if event.status == "ok" else "failed",
+                content=[*_diffs(event), verbatim(clip(event.output, 20_000))],
+                locations=[schema.ToolCallLocation(path=str(path_of_uri(event.uri)))]
+                if event.uri
+                else None,
+            )
+            if call.name == "write_todos" and event.status == "ok":
+                todos = (schema.PlanEntry(**todo, priority="medium") for todo in call.args["todos"])
+                yield schema.AgentPlanUpdate(entries=list(todos))
+
+
+def verbatim(text: str, language: str = "text") -> Any:
+    return schema.ContentToolCallContent(content=_text(fenced(text, language)))
+
+
+def _text(text: str) -> schema.TextContentBlock:
+    return schema.TextContentBlock(text=text)
+
+
+def _said_by_user(block: Any) -> schema.UserMessageChunk:
+    if isinstance(block, FileBlock):
+        link = schema.ResourceContentBlock(name=path_of_uri(block.uri).name, uri=block.uri)
+        return schema.UserMessageChunk(content=link)
+    return schema.UserMessageChunk(
+        content=_text(block.text if isinstance(block, TextBlock) else f"[{block.type}]")
+    )
+
+
+def _diffs(event: events.ToolFinished) -> Iterator[schema.FileEditToolCallContent]:
+    """One for each hunk."""
+    diff = event.diff or ""
+    for hunk in diff.split("\n@@ ")[1:] if event.uri else ():
+        lines = hunk.split("\n")[1:]
+        old, new = (
+            "".join(f"{line[1:]}\n" for line in lines if line[:1] in marks)
+            for marks in ((" ", "-"), (" ", "+"))
+        )
+        is_new = diff.startswith("--- /dev/null")
+        yield schema.FileEditToolCallContent(
+            path=str(path_of_uri(event.uri or "")), old_text=None if is_new else old, new_text=new
+        )

@@ -1,0 +1,140 @@
+"""`agent-ls hooks`: what is loaded, what is wrong with it, and what it would do."""
+
+import argparse
+import asyncio
+import json
+import os
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from agent_ls.editor import NoBuffers, NoView
+from agent_ls.frontends import hook_report
+from agent_ls.frontends.cli import console
+from agent_ls.project.hook_service import HookService, Untrusted
+from agent_ls.project.project import Project
+from agent_ls.protocol.private import HookSummary
+from agent_ls.settings import imports
+from agent_ls.settings.watch import Watch
+from agent_ls.store.replay import SessionError
+from agent_ls.util import process
+from agent_ls.util.jsonc import Json
+from agent_ls.util.text import counted, one_line
+from agent_ls.workbench import cases
+from agent_ls.workbench.checks import hook_files, problems_in
+from agent_ls.workbench.trial import Trial
+
+_STATES = {"off": "turned off", "neverFired": "never fired by agent-ls", "invalid": "cannot run"}
+_LISTED = {
+    "hook_id",
+    "name",
+    "event",
+    "matcher",
+    "action",
+    "source",
+    "line",
+    "scope",
+    "dialect",
+    "trust",
+    "state",
+}
+
+
+def hooks(options: argparse.Namespace) -> int:
+    project = Project(Path.cwd(), os.environ, trust=getattr(options, "trust", None))
+    action = {"list": _list, "check": _check, "test": _test}[options.action]
+    try:
+        return asyncio.run(action(project, options))
+    except SessionError as error:
+        is_untrusted = isinstance(error, Untrusted)
+        console.tell(f"agent-ls: {error}{' Or pass --trust.' * is_untrusted}", "red")
+        return 3 if is_untrusted else 2
+
+
+async def _list(project: Project, options: argparse.Namespace) -> int:
+    listed = (await HookService(project, NoBuffers(), NoView()).list_hooks()).hooks
+    rows = [hook.model_dump(by_alias=True, include=_LISTED) for hook in listed]
+    _print(options, {"hooks": rows}, _listing(listed) if listed else ["No hooks."])
+    loaded, _ = await project.loaded()
+    settings = loaded.settings(is_trusted=True)
+    for problem in filter(
+        None, (*settings.errors, *settings.warnings, imports.overlap(loaded.layers))
+    ):
+        console.tell(problem, "yellow")
+    return 2 if settings.errors else 0
+
+
+async def _check(project: Project, options: argparse.Namespace) -> int:
+    files = hook_files(project.paths, Watch())
+    problems = list(problems_in(files))
+    errors, warnings = (
+        sum(p["severity"] == kind for p in problems) for kind in ("error", "warning")
+    )
+    lines = ["{file}:{line}:{column}: {severity}: {message}".format(**p) for p in problems]
+    loaded = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
+    tally = f"{loaded} in {counted(len(files), 'file')}."
+    _print(options, {"problems": problems}, [*lines, tally])
+    if not files:
+        console.tell(f"No settings file applies to {project.paths.root}. Is that the project?")
+    return int(errors > 0)
+
+
+async def _test(project: Project, options: argparse.Namespace) -> int:
+    desk, one = HookService(project, NoBuffers(), NoView()), options.hook or options.replay
+    try:
+        if options.replay:
+            trials = await desk.replay(options.replay)
+        elif options.hook:
+            trials = await desk.test([await desk.sample(options.hook)])
+        else:
+            path = Path(options.file or project.paths.own_folder / cases.SUFFIX)
+            if not (options.file or path.exists()):
+                raise SessionError(
+                    f"There is no {path}. Name a file of cases, or try one hook with --hook NAME."
+                )
+            trials = await desk.test(await desk.read_cases(path), path)
+    finally:
+        await process.end_all()
+    lines = [
+        line for trial in trials for line in _trial(trial, in_full=bool(one or trial.failures))
+    ]
+    _print(
+        options,
+        {"cases": list(map(hook_report.as_json, trials))},
+        [*lines, hook_report.tally(trials)],
+    )
+    return int(any(trial.failures for trial in trials))
+
+
+def _print(options: argparse.Namespace, as_json: Json, lines: Iterable[str]) -> None:
+    text = json.dumps(as_json, indent=2) if options.json else console.printable("\n".join(lines))
+    console.write(sys.stdout, f"{text}\n")
+
+
+def _listing(listed: list[HookSummary]) -> Iterator[str]:
+    source = None
+    for hook in listed:
+        if hook.source != source:
+            yield from [""] if source else []
+            yield f"{hook.source} ({hook.scope}, {hook.trust})"
+            source = hook.source
+        state = f", {_STATES[hook.state]}" if hook.state in _STATES else ""
+        matcher = f" {hook.matcher}" if hook.matcher else ""
+        yield f"  {hook.event}{matcher}: {hook.name} [{hook.dialect}, id {hook.hook_id}{state}]"
+        yield f"      {one_line(hook.action, 200)}"
+
+
+def _trial(trial: Trial, *, in_full: bool) -> Iterator[str]:
+    shown = hook_report.as_json(trial)
+    who = ", ".join(f"{run.hook}: {run.outcome}" for _, run in trial.runs) or "no hook"
+    yield f"{'ok' if shown['passed'] else 'FAILED':<7}{shown['name']}: {trial.verdict} ({who})"
+    for run in shown["runs"] if in_full else ():
+        yield f"  {hook_report.heading_of(run)}"
+        yield from (
+            f"    {name}:\n{textwrap.indent(text, '      ')}"
+            for name, text in hook_report.streams(run)
+        )
+    yield from (
+        textwrap.indent(line, "  ") for line in (*trial.effects, *trial.failures) if in_full
+    )

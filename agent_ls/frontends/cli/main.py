@@ -1,0 +1,128 @@
+"""The command line. Each command imports what it needs, so that --help is instant."""
+
+import argparse
+import io
+import sys
+from collections.abc import Callable
+
+from agent_ls import __version__
+from agent_ls.util.startup import loading
+
+_EXIT_CODES = """exit codes:
+  0 done, 1 an error or a limit, 2 usage or settings,
+  3 blocked by a hook or trust is undecided, 130 interrupted"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="agent-ls", description="A coding agent that your hooks govern.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"agent-ls {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
+    serve = command("serve", "speak LSP on stdio, for an editor")
+    serve.add_argument("--stdio", action="store_true", help="accepted; there is no other transport")
+
+    command("acp", "speak the Agent Client Protocol on stdio, for Zed or JetBrains")
+
+    run = command("run", "take one turn in the current folder", _EXIT_CODES)
+    run.add_argument("prompt", metavar="PROMPT", help="what to do, or - to read it from stdin")
+    run.add_argument("--json", action="store_true", help="print one event a line")
+    run.add_argument("--model", help="PROVIDER/NAME, such as ollama/qwen3, or script/FILE")
+    run.add_argument("--mode", choices=("plan", "ask", "edit", "auto"), help="what runs unasked")
+    run.add_argument("--resume", metavar="SESSION_ID", help="go on with an earlier session")
+    run.add_argument(
+        "--trust",
+        action=argparse.BooleanOptionalAction,
+        help="use, or go without, the project's hooks and settings for this run",
+    )
+    run.add_argument(
+        "--attach", metavar="PATH", action="append", default=[], help="a file or image to send"
+    )
+
+    trust = command("trust", "show what this folder's settings would run, and record trust")
+    choice = trust.add_mutually_exclusive_group()
+    choice.add_argument("--yes", action="store_true", help="trust without asking")
+    choice.add_argument("--revoke", action="store_true", help="forget all decisions on this folder")
+
+    command("doctor", "check the model, settings, hooks and MCP servers")
+
+    hooks = command("hooks", "list, check and test hooks").add_subparsers(
+        dest="action", required=True, metavar="ACTION"
+    )
+    actions = {
+        "list": "show what is loaded, and from where",
+        "check": "show what is wrong in the hook files; exit 1 if a hook cannot run",
+        "test": "run hooks on sample events, without the tools; exit 1 if a case fails",
+    }
+    for name, summary in actions.items():
+        action = hooks.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        action.add_argument("--json", action="store_true", help="print one JSON object")
+    test = hooks.choices["test"]
+    test.add_argument(
+        "--trust", action="store_true", default=None, help="use the project's hooks for this run"
+    )
+    what = test.add_mutually_exclusive_group()
+    what.add_argument(
+        "file", metavar="FILE", nargs="?", help="the cases; else .agent-ls/hook-tests.json"
+    )
+    what.add_argument("--hook", metavar="NAME", help="try one hook, by name or id, on a sample")
+    what.add_argument("--replay", metavar="NAME", help="try one hook on its last real event")
+    return parser
+
+
+def _load(options: argparse.Namespace) -> Callable[[], int | None]:
+    match options.command:
+        case "serve":
+            from agent_ls.frontends.lsp.server import serve
+
+            return serve
+        case "acp":
+            from agent_ls.frontends.acp.agent import serve
+
+            return serve
+        case "trust":
+            from agent_ls.frontends.cli.trust import trust
+
+            return lambda: trust(yes=options.yes, revoke=options.revoke)
+        case "doctor":
+            from agent_ls.frontends.cli.doctor import doctor
+
+            return doctor
+        case "hooks":
+            from agent_ls.frontends.cli.hooks import hooks
+
+            return lambda: hooks(options)
+    from agent_ls.frontends.cli.run import run
+
+    return lambda: run(options)
+
+
+def main() -> None:
+    parser = _parser()
+    options, extra = parser.parse_known_args()
+    if extra:
+        is_unquoted = options.command == "run" and not extra[0].startswith("-")
+        hint = ". Put the prompt in quotes" if is_unquoted else ""
+        parser.error(f"unrecognized arguments: {' '.join(extra)}{hint}")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        with loading():
+            command = _load(options)
+        sys.exit(command())
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        sys.exit(f"agent-ls: {error}")

@@ -1,0 +1,81 @@
+"""`agent-ls run`: one turn in the current folder."""
+
+import argparse
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from agent_ls.frontends.cli import console
+from agent_ls.frontends.cli.terminal import Terminal
+from agent_ls.project.sessions import Host
+from agent_ls.protocol.content import MAX_PROMPT_CHARS, Block, FileBlock, TextBlock
+from agent_ls.protocol.methods import PromptParams
+from agent_ls.store.replay import SessionError
+from agent_ls.util.files import decode
+from agent_ls.util.system import has_piped_input, on_exit_signal
+from agent_ls.util.text import explain
+
+_EXIT_CODES = {"done": 0, "blocked": 3, "cancelled": 130}
+_USAGE = 2
+
+
+class _UsageError(Exception):
+    pass
+
+
+def run(options: argparse.Namespace) -> int:
+    try:
+        return asyncio.run(_take_turn(_prompt(options), options))
+    except (_UsageError, SessionError) as error:
+        console.tell(f"agent-ls: {error}", "red")
+        return _USAGE
+
+
+def _prompt(options: argparse.Namespace) -> PromptParams:
+    # Four bytes a character at most, so this much is enough to see that it is over the limit.
+    is_piped = options.prompt == "-"
+    text = (
+        decode(sys.stdin.buffer.read(MAX_PROMPT_CHARS * 4 + 8))[0] if is_piped else options.prompt
+    )
+    if text.strip() == "/retry" and not options.resume:
+        raise _UsageError("/retry needs the chat to retry: add --resume SESSION_ID.")
+    if not is_piped and has_piped_input():
+        console.tell("Stdin is not read. To send it, give - as the prompt.", "yellow")
+    for name in options.attach:
+        if not Path(name).exists():
+            raise _UsageError(f"cannot attach {name}: there is no such file or folder.")
+    try:
+        content: list[Block] = [TextBlock(text=text)]
+        content += [FileBlock(uri=Path(name).absolute().as_uri()) for name in options.attach]
+        return PromptParams(
+            content=content, session_id=options.resume, model=options.model, mode=options.mode
+        )
+    except ValidationError as error:
+        raise _UsageError(f"{explain(error)}.") from None
+
+
+async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
+    terminal = Terminal(as_json=options.json)
+    host = Host(Path.cwd(), os.environ, terminal, trust=options.trust)
+    if errors := (await host.project.likely_settings()).errors:
+        raise _UsageError("\n".join([*errors, "Mend that first: it may hide a guard."]))
+    accepted = await host.prompt(prompt)
+    on_exit_signal(host.cancel_all)
+    await host.until_idle()
+    await host.close()
+
+    assert terminal.ending
+    if options.json and terminal.ending.message:
+        console.tell(terminal.ending.message)
+    if terminal.denied:
+        console.tell("\n  ".join(["Denied:", *terminal.denied]), "yellow")
+    trust = {None: "", True: " --trust", False: " --no-trust"}[options.trust]
+    resume = f"agent-ls run{trust} --resume {accepted.session_id}"
+    if not options.json and terminal.ending.reason == "error":
+        console.tell(f"To try again: {resume} /retry", "dim")
+    elif not options.json and terminal.has_progress:
+        console.tell(f"To go on: {resume} PROMPT", "dim")
+    return _EXIT_CODES.get(terminal.ending.reason, 1)

@@ -1,0 +1,57 @@
+"""`agent-ls trust`: review what the current folder would run."""
+
+import os
+import sys
+from pathlib import Path
+
+from agent_ls.frontends.cli import console
+from agent_ls.settings.load import load_settings
+from agent_ls.settings.paths import Paths
+from agent_ls.trust import summary
+from agent_ls.trust.record import Review, forget, record_review
+
+
+def trust(*, yes: bool, revoke: bool) -> int:
+    paths = Paths.of(Path.cwd(), os.environ)
+    if revoke:
+        forget(paths)
+        _say(f"Forgot all decisions on {paths.root}. Its next prompt will ask again.")
+        return 0
+    if yes and os.environ.get("AGENT_LS"):
+        console.tell("Only the user can give trust, not a command or hook that agent-ls runs.")
+        return 3
+    loaded = load_settings(paths)
+    if errors := [
+        e for layer in loaded.project_layers for e in (*layer.errors, *layer.power_errors)
+    ]:
+        console.tell("\n".join([*errors, "Mend that first: it may hide what would run."]), "red")
+        return 2
+    for warning in loaded.settings(is_trusted=True).warnings:
+        console.tell(warning, "yellow")
+    if not loaded.snapshot:
+        _say(f"Nothing in {paths.root} needs trust.")
+        return 0
+
+    earlier = loaded.record.review
+    _say(summary.summary(loaded, earlier))
+    if earlier and earlier.is_trusted and earlier.covers(loaded.snapshot):
+        _say(f"\n{paths.root} is trusted. To undo that: agent-ls trust --revoke")
+        return 0
+    _say("\n" + (summary.changes(loaded, earlier) or summary.changes(loaded, None)))
+    if not (yes or _agrees()):
+        console.tell("Nothing was recorded. To trust without being asked: agent-ls trust --yes")
+        return 3
+    record_review(paths, Review(is_trusted=True, snapshot=loaded.snapshot))
+    _say(f"Trusted {paths.root}, until any of this changes.")
+    return 0
+
+
+def _agrees() -> bool:
+    if not console.is_attended():
+        return False
+    console.write(sys.stderr, "Trust this? [y/N] ")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _say(text: str) -> None:
+    console.write(sys.stdout, console.printable(text) + "\n")

@@ -1,0 +1,67 @@
+"""The Editor for a client that speaks our protocol."""
+
+from collections.abc import Container
+
+from pydantic import ValidationError
+from pygls.exceptions import JsonRpcException
+
+from agent_ls.editor import Buffers, View
+from agent_ls.frontends.lsp.diagnostics import Diagnostics
+from agent_ls.frontends.lsp.rpc import Rpc
+from agent_ls.frontends.lsp.view import LspView
+from agent_ls.frontends.wording import summarize
+from agent_ls.protocol.events import (
+    Envelope,
+    Event,
+    HookRun,
+    event_to_wire,
+    events_from_wire,
+)
+from agent_ls.protocol.methods import APPROVE, EVENT, ApproveParams
+from agent_ls.protocol.private import PrivateEventFields
+from agent_ls.protocol.questions import Answer, Question
+from agent_ls.util.jsonc import Json
+
+
+class AgentEditor:
+    """Sends events as `agent/event` and questions as `agent/approve`, for one connection."""
+
+    is_attended = True
+
+    def __init__(
+        self, rpc: Rpc, buffers: Buffers, diagnostics: Diagnostics, features: Container[str]
+    ) -> None:
+        """`features` are those that the client announced under `agentLs`."""
+        self.buffers = buffers
+        self.view: View = LspView(rpc, features)
+        self._rpc = rpc
+        self._diagnostics = diagnostics
+        self._wants_summaries = "summaries" in features
+
+    def emit(self, envelope: Envelope, event: Event) -> None:
+        if isinstance(event, HookRun):
+            self._diagnostics.take_from(event)
+        wire = event_to_wire(envelope, event) | self._summary_field(event)
+        self._rpc.protocol.notify(EVENT.name, wire)
+
+    def with_summaries(self, stored: list[Json]) -> list[Json]:
+        """Returns stored events as `emit` would send them. Slow for a long chat."""
+        if not self._wants_summaries:
+            return stored
+        return [
+            wire | next((self._summary_field(event) for _, event in events_from_wire([wire])), {})
+            for wire in stored
+        ]
+
+    async def approve(self, session_id: str, question: Question) -> Answer | None:
+        params = ApproveParams(session_id=session_id, **dict(question)).to_wire()
+        try:
+            return Answer.model_validate(
+                await self._rpc.ask(APPROVE.name, params, question.question_id)
+            )
+        except (JsonRpcException, ValidationError):
+            return None
+
+    def _summary_field(self, event: Event) -> Json:
+        summary = summarize(event) if self._wants_summaries else None
+        return PrivateEventFields.model_validate({"summary": summary}).to_wire() if summary else {}

@@ -1,0 +1,96 @@
+"""Prompts by `workspace/executeCommand`, and the code actions that send them."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from lsprotocol import types
+from pydantic import ValidationError
+
+from agent_ls.frontends.lsp.plain.editor import PlainEditor
+from agent_ls.frontends.lsp.rpc import PLAIN_COMMANDS, Rpc
+from agent_ls.project.sessions import Host
+from agent_ls.protocol.methods import PromptParams
+from agent_ls.store.replay import SessionError
+from agent_ls.util.system import path_of_uri
+from agent_ls.util.text import explain, one_line
+
+_PROMPT, _CANCEL, _NEW_CHAT = PLAIN_COMMANDS
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//|--|;+|%|/\*|<!--|\(\*)+\s+\w+\W+\w")
+
+
+class PlainCommands:
+    def __init__(self, rpc: Rpc, host: Callable[[], Host]) -> None:
+        self._rpc, self._host = rpc, host
+        self._session_id: str | None = None
+        rpc.offer_command(_PROMPT, self._prompt)
+        rpc.offer_command(_CANCEL, self._cancel)
+        rpc.offer_command(_NEW_CHAT, self._new_chat)
+        rpc.on(
+            types.WINDOW_WORK_DONE_PROGRESS_CANCEL, lambda params: self._cancel_turn(params.token)
+        )
+
+    def actions(self, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
+        """Code goes as an attachment and never as text, so that the guards judge its reading."""
+        uri, start, end = params.text_document.uri, params.range.start, params.range.end
+        lines = re.split(r"\r\n|\r|\n", self._rpc.text_of(uri) or "")
+        if self._rpc.speaks_ours or not uri.startswith("file:") or start.line >= len(lines):
+            return
+
+        def action(
+            title: str, prompt: str, kind: str | None = None, where: Any = None
+        ) -> types.CodeAction:
+            file = {"uri": uri} | ({"range": where} if where else {})
+            return types.CodeAction(
+                title, kind, command=types.Command(title, _PROMPT, arguments=[prompt, file])
+            )
+
+        name = path_of_uri(uri).name
+        for problem in params.context.diagnostics[:5]:
+            text = str(getattr(problem.message, "value", problem.message))
+            prompt = f"Fix this problem on line {problem.range.start.line + 1} of {name}: {text}"
+            yield action(f"Agent: fix {one_line(text, 50)}", prompt, types.CodeActionKind.QuickFix)
+        if _COMMENT.search(lines[start.line]):
+            prompt = f"Do what the comment on line {start.line + 1} of {name} says."
+            yield action(
+                "Agent: do what this comment says", prompt, types.CodeActionKind.RefactorRewrite
+            )
+        if end.line > start.line or end.character > start.character + 1:
+            yield action("Agent: explain", "Explain this code.", where=params.range)
+        else:
+            yield action("Agent: explain", f"Explain the code at line {start.line + 1} of {name}.")
+
+    async def _prompt(self, *arguments: Any) -> dict[str, Any]:
+        # An editor's command line may pass a prompt word by word.
+        words = [
+            a if isinstance(a, str) else json.dumps(a) for a in arguments if not isinstance(a, dict)
+        ]
+        content = [
+            {"type": "text", "text": " ".join(words)},
+            *({"type": "file"} | a for a in arguments if isinstance(a, dict)),
+        ]
+        try:
+            params = PromptParams.model_validate(
+                {"content": content, "sessionId": self._session_id}
+            )
+        except ValidationError as error:
+            raise SessionError(
+                f"{_PROMPT} takes the prompt as its first argument: {explain(error)}."
+            ) from None
+        accepted = await self._host().prompt(params)
+        self._session_id = accepted.session_id
+        return accepted.to_wire()
+
+    async def _cancel(self) -> None:
+        if self._session_id:
+            await self._host().session(self._session_id).cancel()
+
+    async def _new_chat(self) -> None:
+        await self._cancel()
+        self._session_id = None
+
+    def _cancel_turn(self, token: Any) -> None:
+        editor = self._host().editor
+        if isinstance(editor, PlainEditor) and token in editor.running:
+            self._host().session(editor.running[token]).cancel_now(token)

@@ -1,0 +1,236 @@
+"""pygls, set up so that every request gets a reply."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable, Generator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from lsprotocol import converters, types
+from pydantic import ValidationError
+from pygls.exceptions import (
+    JsonRpcException,
+    JsonRpcInternalError,
+    JsonRpcInvalidParams,
+    JsonRpcInvalidRequest,
+    JsonRpcParseError,
+)
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import (
+    JsonRPCNotification,
+    JsonRPCRequestMessage,
+    JsonRPCResponseMessage,
+    LanguageServerProtocol,
+    lsp_method,
+)
+
+from agent_ls import __version__
+from agent_ls.frontends.lsp.stdio import BadFrame
+from agent_ls.protocol.base import VERSION, Severity, WireModel
+from agent_ls.protocol.methods import Method
+from agent_ls.store.replay import SessionError
+from agent_ls.util.text import explain
+
+PLAIN_COMMANDS = ("agent-ls.prompt", "agent-ls.cancel", "agent-ls.newChat")
+_SHOW_SECONDS = 5
+_NOTIFICATIONS = {name for name, shapes in types.METHOD_TO_TYPES.items() if shapes[1] is None}
+
+
+class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(
+        self, params: types.InitializeParams
+    ) -> Generator[Any, Any, types.InitializeResult]:
+        result = yield from super().lsp_initialize(params)
+        features = {
+            name: {}
+            for name in (
+                "prompt",
+                "cancel",
+                "approve",
+                "sessions",
+                "undo",
+                "steer",
+                "models",
+                "commands",
+            )
+        }
+        result.capabilities.experimental = {"agentLs": {"version": VERSION, "features": features}}
+        offered = result.capabilities.execute_command_provider
+        if offered and isinstance(self._server, Rpc) and self._server.speaks_ours:
+            # VS Code makes a command of each, and such a client has its own by these names.
+            offered.commands = [name for name in offered.commands if name not in PLAIN_COMMANDS]
+        return result
+
+
+class Rpc(LanguageServer):
+    def __init__(self) -> None:
+        super().__init__(
+            "agent-ls",
+            __version__,
+            # pygls misplaces incremental edits after a form feed or U+2028.
+            text_document_sync_kind=types.TextDocumentSyncKind.Full,
+            protocol_cls=_Protocol,
+            converter_factory=plain_converter,
+        )
+        self.client_name = ""
+        self._is_shut_down = False
+        self._listeners: dict[str, list[Callable[[Any], object]]] = {}
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        # The default tells the client, and loops if it is the writing that failed.
+        logging.debug("%s: %s", source, error)
+
+    @property
+    def speaks_ours(self) -> bool:
+        experimental = self.client_capabilities.experimental
+        return isinstance(experimental, dict) and bool(experimental.get("agentLs"))
+
+    @property
+    def can_ask(self) -> bool:
+        """Eglot can, and does not say so."""
+        window = self.client_capabilities.window
+        return bool(window and window.show_message) or self.client_name == "eglot"
+
+    @property
+    def _can_show_documents(self) -> bool:
+        """Helix can, and does not say so."""
+        offer = (window := self.client_capabilities.window) and window.show_document
+        return bool(offer and offer.support) or self.client_name == "helix"
+
+    def on(self, notification: str, listener: Callable[[Any], object]) -> None:
+        """pygls takes only one handler for a method."""
+        if notification not in self._listeners:
+            listeners = self._listeners[notification] = []
+            self.feature(notification)(lambda params: [hear(params) for hear in listeners])
+        self._listeners[notification].append(listener)
+
+    def answer(
+        self, request: str, handler: Callable[[Any], Awaitable[Any]], options: Any = None
+    ) -> None:
+        async def explained(params: Any) -> Any:
+            return await _explained(handler(params))
+
+        self.feature(request, options)(explained)
+
+    def offer_command(self, name: str, handler: Callable[..., Awaitable[Any]]) -> None:
+        async def explained(*arguments: Any) -> Any:
+            try:
+                work = handler(*arguments)
+            except TypeError:
+                raise JsonRpcInvalidParams(f"{name} was given too many arguments.") from None
+            return await _explained(work)
+
+        self.command(name)(explained)
+
+    async def ask(self, method: str, params: Any, request_id: str) -> Any:
+        """Cancelling withdraws it. Raises JsonRpcException."""
+        try:
+            return await self.protocol.send_request_async(method, params, msg_id=request_id)
+        except asyncio.CancelledError:
+            self.protocol.notify(types.CANCEL_REQUEST, types.CancelParams(id=request_id))
+            if (task := asyncio.current_task()) and not task.cancelling():
+                return None  # Not our turn's cancellation: the client cancelled our request.
+            raise
+
+    def tell(self, severity: Severity, message: str) -> None:
+        self.window_show_message(
+            types.ShowMessageParams(types.MessageType[severity.title()], message)
+        )
+
+    def text_of(self, uri: str) -> str | None:
+        """None unless the client has it open."""
+        document = self.workspace.text_documents.get(unquote(uri))
+        return document and document.source
+
+    async def show_document(
+        self, path: Path, line: int | None = None, *, take_focus: bool = True
+    ) -> bool:
+        place = None if line is None else types.Position(line, 0)
+        params = types.ShowDocumentParams(
+            path.as_uri(), take_focus=take_focus, selection=place and types.Range(place, place)
+        )
+        if self._can_show_documents:
+            with contextlib.suppress(JsonRpcException, TimeoutError):
+                async with asyncio.timeout(_SHOW_SECONDS):
+                    if (await self.window_show_document_async(params)).success:
+                        return True
+        self.tell("info", f"Open {path}")
+        return False
+
+    def handle(self, method: Method, handler: Callable[[Any], Awaitable[WireModel | None]]) -> None:
+        async def checked(params: Any) -> dict[str, Any]:
+            try:
+                valid = method.params.model_validate(params or {})
+            except ValidationError as error:
+                raise JsonRpcInvalidParams(f"{method.name}: {explain(error)}") from None
+            result = await handler(valid)
+            return result.to_wire() if result else {}
+
+        self.answer(method.name, checked)
+
+    async def serve(self, inbox: "asyncio.Queue[Any]") -> None:
+        """Returns at `exit`, or at None."""
+        while (message := await inbox.get()) is not None:
+            if isinstance(message, BadFrame):
+                self._refuse(message.id, JsonRpcParseError(message.problem))
+            elif message.get("method") == types.EXIT:
+                return
+            else:
+                self._dispatch(message)
+
+    def _dispatch(self, message: dict[str, Any]) -> None:
+        method, request_id = message.get("method"), message.get("id")
+        is_request = "method" in message and "id" in message
+        try:
+            if is_request and self._is_shut_down:
+                raise JsonRpcInvalidRequest("The server has been shut down.")
+            is_well_formed = isinstance(method, str) and isinstance(request_id, int | str)
+            if is_request and not (is_well_formed and message.get("jsonrpc") == "2.0"):
+                raise JsonRpcInvalidRequest("That is not a JSON-RPC 2.0 request.")
+            if is_request and method in _NOTIFICATIONS:
+                raise JsonRpcInvalidRequest(f"{method} is a notification, and takes no id.")
+            structured: Any = self.protocol.structure_message(_known_keys(message))
+            self.protocol.handle_message(structured)
+            self._is_shut_down |= is_request and method == types.SHUTDOWN
+        except Exception as error:
+            refusal = error if isinstance(error, JsonRpcException) else JsonRpcInvalidRequest()
+            if is_request:
+                self._refuse(request_id, refusal)
+            elif method is None and isinstance(request_id, str):
+                # A malformed answer is still an answer: its question must not wait for ever.
+                self.protocol._handle_response(request_id, None, refusal.to_response_error())
+
+    def _refuse(self, request_id: Any, error: JsonRpcException) -> None:
+        problem = {"code": error.code, "message": error.message}
+        self.protocol._send_data({"jsonrpc": "2.0", "id": request_id, "error": problem})
+
+
+async def _explained(work: Awaitable[Any]) -> Any:
+    try:
+        return await work
+    except SessionError as error:
+        raise JsonRpcInvalidParams(str(error)) from None
+    except OSError as error:
+        raise JsonRpcInternalError(str(error)) from None
+
+
+def _known_keys(message: dict[str, Any]) -> dict[str, Any]:
+    own = ("method", "params") if "method" in message else ("result", "error")
+    kept = {key: message[key] for key in ("jsonrpc", "id", *own) if key in message}
+    # Some clients send a null error beside their result.
+    return {key: value for key, value in kept.items() if key != "error" or value is not None}
+
+
+def plain_converter() -> Any:
+    """Leaves custom params and results as dicts, where the default makes lossy namedtuples."""
+    converter = converters.get_converter()
+    for shape, key in (
+        (JsonRPCRequestMessage, "params"),
+        (JsonRPCNotification, "params"),
+        (JsonRPCResponseMessage, "result"),
+    ):
+        converter.register_structure_hook(shape, lambda d, cls, key=key: cls(**{key: None, **d}))
+    return converter

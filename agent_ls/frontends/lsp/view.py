@@ -1,0 +1,46 @@
+"""What the user sees in the editor, from a client that can tell."""
+
+import asyncio
+from collections.abc import Container
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+from pygls.exceptions import JsonRpcException
+
+from agent_ls.frontends.lsp.rpc import Rpc
+from agent_ls.protocol import private
+from agent_ls.protocol.base import WireModel
+from agent_ls.protocol.methods import Empty, Method
+from agent_ls.protocol.private import ActiveFile, DiagnosticsParams, DiagnosticsResult, Problem
+
+_ANSWER_SECONDS = 5
+
+M = TypeVar("M", bound=WireModel)
+
+
+class LspView:
+    def __init__(self, rpc: Rpc, features: Container[str]) -> None:
+        self.has_diagnostics = "diagnostics" in features
+        self._rpc, self._has_active_file = rpc, "activeFile" in features
+
+    async def diagnostics(
+        self, path: Path | None, *, is_after_edit: bool = False
+    ) -> list[Problem] | None:
+        params = DiagnosticsParams(uri=path and path.as_uri(), is_after_edit=is_after_edit or None)
+        answer = self.has_diagnostics and await self._ask(
+            private.DIAGNOSTICS, params, DiagnosticsResult
+        )
+        return answer.diagnostics if answer else None
+
+    async def active_file(self) -> ActiveFile:
+        answer = self._has_active_file and await self._ask(private.ACTIVE_FILE, Empty(), ActiveFile)
+        return answer or ActiveFile()
+
+    async def _ask(self, method: Method, params: WireModel, shape: type[M]) -> M | None:
+        try:
+            async with asyncio.timeout(_ANSWER_SECONDS):
+                answer = await self._rpc.protocol.send_request_async(method.name, params.to_wire())
+            return shape.model_validate(answer)
+        except (JsonRpcException, TimeoutError, ValidationError):
+            return None

@@ -1,0 +1,87 @@
+"""A chat as Markdown: for export, and for editors that have no chat view."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from agent_ls.frontends.wording import summarize
+from agent_ls.protocol.content import FileBlock, TextBlock
+from agent_ls.protocol.events import (
+    Event,
+    QuestionAnswered,
+    QuestionAsked,
+    TextDelta,
+    ToolCalled,
+    ToolFinished,
+    TurnStarted,
+)
+from agent_ls.util.system import path_of_uri
+from agent_ls.util.text import clip
+
+_MAX_OUTPUT_CHARS = 2000
+_CODE = re.compile(r"(?s)(```.*?(?:```|\Z)|`[^`\n]*`)")
+
+
+def to_markdown(title: str, events: Iterable[tuple[Event, bool]]) -> str:
+    """Each event comes with whether it is a sub-agent's. A message's deltas must be joined."""
+    blocks, labels = [f"# {escaped(title)}"], {}
+    for event, is_nested in events:
+        if isinstance(event, QuestionAsked):
+            labels = {option.id: option.label for option in event.options}
+        for block in filter(None, _blocks(event, labels)):
+            blocks.append(re.sub(r"(?m)^", "> ", block) if is_nested else block)
+    return "\n\n".join(blocks) + "\n"
+
+
+def escaped(text: str) -> str:
+    return re.sub(r"[\\`*[\]<]|(?<![^\W_])_", r"\\\g<0>", " ".join(text.split()))
+
+
+def fenced(text: str, language: str = "text") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def summary_block(summary: str) -> str:
+    first, _, rest = summary.partition("\n")
+    return f"> {escaped(first)}" + f"\n\n{fenced(rest)}" * bool(rest)
+
+
+def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
+    match event:
+        case TurnStarted():
+            yield "## You"
+            yield from (_inert(b.text) for b in event.content if isinstance(b, TextBlock))
+            files = [path_of_uri(b.uri).name for b in event.content if isinstance(b, FileBlock)]
+            yield f"Attached: {escaped(', '.join(files))}" if files else None
+            yield "## Agent"
+        case TextDelta():
+            yield _inert(event.text)
+        case ToolCalled():
+            yield f"**{escaped(event.title)}**"
+        case ToolFinished():
+            yield None if event.status == "ok" else f"{event.status.capitalize()}:"
+            yield (
+                fenced(event.diff, "diff")
+                if event.diff
+                else fenced(clip(event.output, _MAX_OUTPUT_CHARS))
+            )
+        case QuestionAsked():
+            yield f"**Question:** {escaped(event.title)}"
+            yield from (fenced(text) for text in (event.message, event.command) if text)
+            yield event.diff and fenced(event.diff, "diff")
+        case QuestionAnswered(is_withdrawn=True):
+            yield "**Not answered.**"
+        case QuestionAnswered():
+            yield f"**Answer:** {escaped(labels.get(event.option_id, event.option_id))}"
+        case _ if summary := summarize(event):
+            yield summary_block(summary.text)
+
+
+def _inert(markdown: str) -> str:
+    """It stays Markdown, but for HTML and images, which a preview would fetch."""
+    pieces = _CODE.split(markdown.strip())
+    pieces[::2] = (
+        re.sub(r"\\.|(<|(?<=!)\[)", lambda m: "\\" * bool(m[1]) + m[0], p) for p in pieces[::2]
+    )
+    # A reply that was cut inside a block of code must not swallow what follows.
+    return "".join(pieces) + "\n```" * (markdown.count("```") % 2)

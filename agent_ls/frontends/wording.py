@@ -1,0 +1,63 @@
+"""The one wording of events as sentences. Every front end and our own clients use it."""
+
+from agent_ls.protocol.base import Severity
+from agent_ls.protocol.events import (
+    ContextInjected,
+    Event,
+    HookBlocked,
+    HookMessage,
+    HookRewrote,
+    HookRun,
+    LengthContinued,
+    ModeChanged,
+    Notice,
+    StopContinued,
+    TurnEnded,
+)
+from agent_ls.protocol.private import Summary
+from agent_ls.util.system import path_of_uri
+
+_MAX_FINDINGS = 10
+
+
+def summarize(event: Event) -> Summary | None:
+    """Returns the event as a sentence, or None for one that each front end draws its own way."""
+    worded = _word_turn_event(event) or _word_hook_event(event)
+    return worded and Summary(severity=worded[0], text=worded[1])
+
+
+def _word_turn_event(event: Event) -> tuple[Severity, str] | None:
+    match event:
+        case LengthContinued():
+            return "info", f"The reply was cut at the output limit. Continuing ({event.count})."
+        case ModeChanged():
+            return "info", f"The mode is now {event.mode}."
+        case Notice():
+            return event.severity, event.message
+        case TurnEnded(reason=reason) if reason != "done":
+            return "warning" if reason == "cancelled" else "error", event.message or "Cancelled."
+    return None
+
+
+def _word_hook_event(event: Event) -> tuple[Severity, str] | None:
+    match event:
+        case HookBlocked():
+            return "warning", f"Blocked by {event.hook} ({event.event}): {event.reason}"
+        case ContextInjected():
+            return "info", f"Context from {event.hook} ({event.event}): {event.text}"
+        case HookRewrote():
+            return "info", f"The hook {event.hook} ({event.event}) {event.summary}"
+        case StopContinued():
+            count = f"{event.count} of {event.limit}"
+            return "info", f"Sent back to work by {event.hook} ({count}): {event.reason}"
+        case HookMessage():
+            # Of several hooks, each line of the message already carries a name.
+            who = event.hooks[0].name if len(event.hooks) == 1 else "hooks"
+            return event.severity, f"Message from {who} ({event.event}): {event.message}"
+        case HookRun(diagnostics=[_, *_] as findings):
+            lines = (
+                f"{path_of_uri(finding.uri).name}:{finding.line}: {finding.message}"
+                for finding in findings[:_MAX_FINDINGS]
+            )
+            return "info", "\n".join([f"Findings from {event.hook} ({len(findings)}):", *lines])
+    return None

@@ -1,0 +1,211 @@
+"""The moments at which hooks run, in no dialect's terms. A hover shows their docstrings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from agent_ls.models.base import Reply, Request
+from agent_ls.protocol.base import Mode
+from agent_ls.protocol.content import Block
+from agent_ls.protocol.questions import Question
+from agent_ls.rules.access import Access
+from agent_ls.tools.base import Output
+from agent_ls.tools.facts import FileChange
+from agent_ls.util.jsonc import Json
+
+
+@dataclass(frozen=True)
+class Subagent:
+    id: str
+    name: str
+    transcript: Path
+
+
+@dataclass(frozen=True)
+class HookContext:
+    """What is true at every moment of a turn."""
+
+    session_id: str
+    turn_id: str
+    transcript: Path
+    root: Path
+    # Bare, without the provider.
+    model: str
+    context_tokens: int
+    mode: Mode
+    # A start hook may leave a shell script here, to be run before each later command.
+    env_folder: Path
+    subagent: Subagent | None = None
+
+
+@dataclass(frozen=True)
+class SessionStart:
+    """At a session's first turn."""
+
+    source: Literal["startup", "resume", "compact"]
+
+
+@dataclass(frozen=True)
+class SessionEnd:
+    """When agent-ls exits."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Before a prompt goes to the model."""
+
+    text: str
+    attachments: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class BeforeModel:
+    """Before each request to the model."""
+
+    request: Request
+
+
+@dataclass(frozen=True)
+class ToolSelection:
+    """Before each request to the model, to limit its tools."""
+
+    request: Request
+
+
+@dataclass(frozen=True)
+class AfterModel:
+    """After each reply, before it is shown."""
+
+    request: Request
+    reply: Reply
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    call_id: str
+    name: str
+    args: Json
+    access: Access
+
+
+@dataclass(frozen=True)
+class BeforeTool:
+    """Before a tool runs."""
+
+    use: ToolUse
+    # The same call with other arguments. Raises ToolError if the tool does not take them.
+    with_args: Callable[[Json], ToolUse]
+
+
+@dataclass(frozen=True)
+class PermissionRequest:
+    """The user is about to be asked to approve a call."""
+
+    use: ToolUse
+    with_args: Callable[[Json], ToolUse]
+
+
+@dataclass(frozen=True)
+class QuestionShown:
+    """The user is being asked. These hooks only notify, and nothing waits for them."""
+
+    use: ToolUse
+    question: Question
+
+
+@dataclass(frozen=True)
+class ToolStarting:
+    """The call is approved, and runs next."""
+
+    use: ToolUse
+    change: FileChange | None
+
+
+@dataclass(frozen=True)
+class AfterTool:
+    """After a tool has run, before the model sees the result."""
+
+    use: ToolUse
+    output: Output
+    duration_ms: int
+
+
+@dataclass(frozen=True)
+class AfterBatch:
+    """All the calls of a reply have their results."""
+
+    calls: Sequence[tuple[ToolUse, Output]]
+
+
+@dataclass(frozen=True)
+class Stop:
+    """When the model is done."""
+
+    prompt: str
+    answer: str
+    # A stop hook has already continued this turn.
+    is_continued: bool
+
+
+@dataclass(frozen=True)
+class SubagentStart:
+    """When a sub-agent starts."""
+
+
+@dataclass(frozen=True)
+class SubagentStop:
+    """When a sub-agent is done."""
+
+    answer: str
+    is_continued: bool
+
+
+Trigger = Literal["manual", "auto"]
+
+
+@dataclass(frozen=True)
+class BeforeCompaction:
+    """Before the chat is replaced by a summary."""
+
+    trigger: Trigger
+    wishes: str
+
+
+@dataclass(frozen=True)
+class AfterCompaction:
+    """After the chat was replaced by a summary."""
+
+    trigger: Trigger
+    summary: str
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    """Stands for the events of other agents that we do not fire."""
+
+
+ToolEvent = BeforeTool | PermissionRequest | QuestionShown | ToolStarting | AfterTool
+ModelEvent = BeforeModel | ToolSelection | AfterModel
+HookEvent = (
+    SessionStart
+    | SessionEnd
+    | Prompt
+    | ModelEvent
+    | ToolEvent
+    | AfterBatch
+    | Stop
+    | SubagentStart
+    | SubagentStop
+    | BeforeCompaction
+    | AfterCompaction
+    | Unsupported
+)
+
+
+def tool_use_of(event: HookEvent) -> ToolUse | None:
+    return event.use if isinstance(event, ToolEvent) else None
+
+
+def call_id_of(event: HookEvent) -> str | None:
+    return event.use.call_id if isinstance(event, ToolEvent) else None

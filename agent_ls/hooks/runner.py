@@ -1,0 +1,158 @@
+"""Runs one hook. Whatever it does, an Outcome comes back."""
+
+import asyncio
+import json
+import logging
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from agent_ls.editor import Editor
+from agent_ls.hooks.actions import AskModel, Command, HookFailed, Post, Program
+from agent_ls.hooks.ask_model import Consult, ask_model
+from agent_ls.hooks.editor_state import editor_state
+from agent_ls.hooks.events import HookContext, HookEvent
+from agent_ls.hooks.hook import Exited, Hook, Outcome, Trace
+from agent_ls.hooks.post import post
+from agent_ls.hooks.quoting import quote_variables
+from agent_ls.util import process
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import shell
+from agent_ls.util.text import clip
+
+MAX_OUTPUT_BYTES = 4_000_000
+MAX_SHOWN_CHARS = 10_000
+MAX_CONTEXT_CHARS = 100_000
+_VERDICT_LINGER_SECONDS = 2
+
+# Python and sh exit 2 when the script is missing, which is also how a hook blocks.
+_SCRIPT_IS_MISSING = re.compile(r"\S+: (\d+: )?(can't open file|cannot open) .*No such file.*\s*")
+
+
+@dataclass(frozen=True)
+class HookRunner:
+    context: HookContext
+    env: Mapping[str, str]
+    consult: Consult
+    editor: Editor
+    # A recorded payload, to be given in place of the moment's.
+    payload: Json | None = None
+
+    async def run(
+        self, hook: Hook, event: HookEvent, on_detach: Callable[[], None] | None
+    ) -> Outcome:
+        trace = Trace()
+        return replace(await self._outcome(hook, event, on_detach, trace), trace=trace)
+
+    async def _outcome(
+        self, hook: Hook, event: HookEvent, on_detach: Callable[[], None] | None, trace: Trace
+    ) -> Outcome:
+        if hook.problem:
+            return Outcome(failure=hook.problem)
+        try:
+            outcome = await self._run(hook, event, on_detach, trace)
+        except HookFailed as failure:
+            return Outcome(failure=str(failure))
+        except TimeoutError:
+            return Outcome(failure=_timed_out(hook))
+        except OSError as error:
+            return Outcome(failure=f"it could not start: {error}")
+        except Exception as error:  # Our own fault must not read as the hook's yes.
+            logging.exception("hook %s", hook.name)
+            return Outcome(failure=f"agent-ls could not run or read it: {error!r}")
+        return replace(
+            outcome,
+            reason=clip(outcome.reason.strip(), MAX_SHOWN_CHARS),
+            message=clip(outcome.message.strip(), MAX_SHOWN_CHARS),
+            context=clip(outcome.context.strip(), MAX_CONTEXT_CHARS),
+        )
+
+    async def _run(
+        self, hook: Hook, event: HookEvent, on_detach: Callable[[], None] | None, trace: Trace
+    ) -> Outcome:
+        given = hook.dialect.input(hook, event, self.context)
+        extras = {"editor": await editor_state(self.editor)} if hook.sees_editor else {}
+        payload = trace.stdin = json.dumps(
+            self.payload or given.payload | extras, ensure_ascii=False, separators=(",", ":")
+        )
+        stdin = payload.encode(errors="replace") + b"\n"
+        for folder in given.folders:
+            os.makedirs(folder, exist_ok=True)
+        variables = {**given.env, **dict(hook.own_env)}
+        env = {**self.env, **hook.shared_env, **variables}
+        # A hook that edits may send all of its input back, with every character escaped.
+        max_bytes = MAX_OUTPUT_BYTES + 12 * len(stdin)
+
+        def read(exited: Exited) -> Outcome:
+            trace.stdout, trace.stderr = exited.stdout, exited.stderr
+            return hook.dialect.outcome(hook, event, self.context, exited)
+
+        def hear(data: bytes) -> None:
+            if on_detach and given.detaches_with and re.match(given.detaches_with, data):
+                on_detach()
+
+        match hook.action:
+            case AskModel() as action:
+                async with asyncio.timeout(hook.time_limit):
+                    return await ask_model(action, payload, event, self.consult)
+            case Post() as action:
+                async with asyncio.timeout(hook.time_limit):
+                    return read(Exited(0, await post(action, stdin, env, max_bytes), ""))
+            case Command() | Program() as action:
+                finished = await process.run(
+                    _argv(action, variables),
+                    cwd=self.context.root / hook.cwd,
+                    env=env,
+                    timeout=hook.time_limit,
+                    keep_bytes=max_bytes,
+                    stdin=stdin,
+                    on_output=hear,
+                    # As in `exec > >(tee log)`, a verdict can come just after the exit.
+                    linger=_VERDICT_LINGER_SECONDS if hook.can_withhold else process.LINGER_SECONDS,
+                )
+                trace.exit_code = finished.exit if isinstance(finished.exit, int) else None
+                return _outcome_of_process(hook, finished, read, given.gap)
+
+
+def _argv(action: Command | Program, variables: Mapping[str, str]) -> list[str]:
+    if isinstance(action, Command):
+        paths = [name for name, value in variables.items() if os.path.isabs(value)]
+        return shell().argv(
+            quote_variables(action.line, paths) if shell().is_posix else action.line
+        )
+    return [
+        re.sub(r"\$\{(\w+)\}", lambda m: variables.get(m[1], m[0]), word) for word in action.argv
+    ]
+
+
+def _timed_out(hook: Hook) -> str:
+    return f"it timed out after {hook.time_limit:g} s"
+
+
+def _outcome_of_process(
+    hook: Hook, finished: process.Finished, read: Callable[[Exited], Outcome], gap: str | None
+) -> Outcome:
+    stderr = finished.stderr.text
+    code = finished.exit if isinstance(finished.exit, int) else 0
+    outcome = read(Exited(code, finished.stdout.text, stderr))
+    if finished.exit == "timeout":
+        failure = _timed_out(hook)
+    elif finished.exit == "flood" or finished.stdout.left_out:
+        failure = "it printed too much"
+    elif code == 2 and _SCRIPT_IS_MISSING.fullmatch(stderr):
+        failure = "its script is missing"
+    elif failure := outcome.failure or (None if outcome.refuses else gap):
+        return replace(outcome, failure=_with_stderr(failure, stderr))
+    elif finished.is_still_open and hook.can_withhold and not (finished.stdout.total or code):
+        warning = "left a process holding its output. What that prints from now on is not read."
+        return replace(outcome, warning=warning)
+    else:
+        return outcome
+    # Of a run that went wrong, only a no that withholds something still counts.
+    kept = outcome if outcome.refuses and hook.can_withhold else Outcome()
+    return replace(kept, failure=_with_stderr(failure, stderr))
+
+
+def _with_stderr(failure: str, stderr: str) -> str:
+    return f"{failure}\n{clip(stderr.strip(), 2000)}".rstrip()

@@ -1,0 +1,79 @@
+"""The conversation, in no provider's terms. Session logs store these as they are."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BaseModel, Field
+
+from agent_ls.util.jsonc import Json
+
+
+class _Frozen(BaseModel, frozen=True, defer_build=True):
+    pass
+
+
+class Text(_Frozen, frozen=True):
+    type: Literal["text"] = "text"
+    text: str
+    signature: str | None = None
+
+
+class Thought(_Frozen, frozen=True):
+    """Never part of a tool result, a hook's view or a summary."""
+
+    type: Literal["thought"] = "thought"
+    text: str
+    signature: str | None = None
+
+
+class Image(_Frozen, frozen=True):
+    type: Literal["image"] = "image"
+    mime_type: str
+    data: str  # base64
+
+
+class ToolCall(_Frozen, frozen=True):
+    type: Literal["call"] = "call"
+    id: str
+    # As the model spelled it: a signed call goes back to the provider unchanged.
+    name: str
+    args: Json
+    provider_id: str | None = None
+    signature: str | None = None
+
+
+class ToolResult(_Frozen, frozen=True):
+    type: Literal["result"] = "result"
+    call_id: str
+    output: str
+    is_error: bool = False
+    images: tuple[Image, ...] = ()
+
+
+Part = Text | Thought | Image | ToolCall | ToolResult
+P = TypeVar("P", bound=Part)
+
+
+class Message(_Frozen, frozen=True):
+    role: Literal["user", "model"]
+    parts: tuple[Annotated[Part, Field(discriminator="type")], ...]
+    # Who wrote a model message. Its signatures mean nothing to another provider.
+    provider: str | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.only(Text))
+
+    def only(self, kind: type[P]) -> list[P]:
+        return [part for part in self.parts if isinstance(part, kind)]
+
+    def with_parts(self, parts: Iterable[Part]) -> "Message":
+        return self.model_copy(update={"parts": tuple(parts)})
+
+
+def user_message(text: str) -> Message:
+    return Message(role="user", parts=(Text(text=text),))
+
+
+def model_message(text: str) -> Message:
+    return Message(role="model", parts=(Text(text=text),))

@@ -1,0 +1,1 @@
+"""What outlives a chat: the Project, its sessions, and the services that front ends call."""

@@ -1,0 +1,134 @@
+"""Checks a project's set-up, and says how to mend it. It runs nothing that is not trusted."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import AsyncIterator, Iterator, Mapping
+
+from agent_ls.models.base import ModelError, NotFoundError
+from agent_ls.models.catalog import NO_MODEL, Catalog
+from agent_ls.protocol.private import Check
+from agent_ls.settings.keys import Keys
+from agent_ls.settings.load import LoadedSettings, Settings, load_settings
+from agent_ls.settings.paths import Paths
+from agent_ls.settings.templates import read_templates
+from agent_ls.settings.watch import Watch
+from agent_ls.tools.mcp.pool import McpPool
+from agent_ls.trust.project_trust import HOW_TO_TRUST, ProjectTrust
+from agent_ls.util.text import closest, counted
+from agent_ls.workbench.checks import hook_files, problems_in
+
+_MCP_SECONDS = 30
+# Our own instructions and tools take about 2,000.
+_SMALL_WINDOW = 16_000
+
+
+async def examine(paths: Paths, environ: Mapping[str, str], pool: McpPool) -> AsyncIterator[Check]:
+    loaded = await asyncio.to_thread(load_settings, paths)
+    is_trusted = ProjectTrust(paths, None).known(loaded)
+    settings = loaded.settings(is_trusted=is_trusted is True)
+    catalog = Catalog(paths.root, environ, settings.providers)
+    keys = Keys(environ, catalog.key_variables)
+    servers = pool.start_early(settings.mcp_servers, keys.env_for_children(settings.pass_env))
+
+    for check in await asyncio.to_thread(list, _local_checks(paths, loaded, settings, is_trusted)):
+        yield check
+    try:
+        yield await _model(catalog, settings, paths)
+    except ModelError as error:
+        yield Check(topic="model", status="error", message=str(error))
+    await servers.until_ready(_MCP_SECONDS)
+    for problem in servers.problems:
+        yield Check(topic="MCP", status="error", message=keys.hidden_in(problem))
+    for ready in (c for c in servers.connections if not c.problem):
+        message = f"{ready.server.name} has {counted(len(ready.tools), 'tool')}."
+        yield Check(topic="MCP", status="ok", message=message)
+
+
+def _local_checks(
+    paths: Paths, loaded: LoadedSettings, settings: Settings, is_trusted: bool | None
+) -> Iterator[Check]:
+    whole = loaded.settings(is_trusted=True)
+    yield from (Check(topic="settings", status="error", message=m) for m in loaded.errors)
+    of_files = {warning for layer in loaded.layers for warning in layer.warnings}
+    yield from (
+        Check(topic="settings", status="warning", message=m)
+        for m in whole.warnings
+        if m not in of_files
+    )
+    files = [str(layer.file.path) for layer in loaded.layers if os.path.isfile(layer.file.path)]
+    if not whole.errors:
+        message = f"Read {', '.join(dict.fromkeys(files))}." if files else "There are no files."
+        yield Check(topic="settings", status="ok", message=message)
+    if not is_trusted:
+        what = "This project is not trusted, so its hooks, servers and settings are not in use."
+        yield Check(topic="trust", status="warning", message=f"{what} {HOW_TO_TRUST}")
+    yield from _hooks(paths, settings)
+    templates = read_templates(paths)
+    yield from (Check(topic="commands", status="warning", message=m) for m in templates.warnings)
+    skills = sum(template.is_skill for template in templates.by_name.values())
+    counts = {
+        "command": len(templates.by_name) - skills,
+        "skill": skills,
+        "sub-agent": len(settings.agents),
+    }
+    message = ", ".join(counted(count, what) for what, count in counts.items())
+    yield Check(topic="commands", status="ok", message=f"{message}.")
+    yield from _machine(paths)
+
+
+def _hooks(paths: Paths, settings: Settings) -> Iterator[Check]:
+    for problem in problems_in(hook_files(paths, Watch())):
+        if problem["severity"] != "hint":
+            message = "{file}:{line}: {message}".format(**problem)
+            yield Check(topic="settings", status=problem["severity"], message=message)
+    yield Check(
+        topic="hooks", status="ok", message=f"{counted(len(settings.hooks), 'hook')} in use."
+    )
+
+
+def _machine(paths: Paths) -> Iterator[Check]:
+    folder = next(path for path in (paths.home, *paths.home.parents) if path.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        message = f"Chats cannot be stored in {paths.home}. Set AGENT_LS_HOME to another folder."
+        yield Check(topic="storage", status="error", message=message)
+    if not shutil.which("rg"):
+        message = "Search is slow in large projects. Install ripgrep."
+        yield Check(topic="search", status="warning", message=message)
+
+
+async def _model(catalog: Catalog, settings: Settings, paths: Paths) -> Check:
+    """It spends no tokens."""
+    usual = await catalog.candidates(settings.model)
+    if not usual:
+        raise ModelError(NO_MODEL)
+    if len(usual) > 1:
+        message = f'Set "model" in {paths.user_settings} to one, such as {" or ".join(usual)}.'
+        return Check(topic="model", status="warning", message=f"Several are set up. {message}")
+    (name,) = usual
+    model = catalog.open(name)
+    await model.connect()
+    if model.provider == "script":
+        return Check(topic="model", status="ok", message=f"{name} is scripted.")
+    try:
+        listed = await catalog.list_models(model.provider)
+    except NotFoundError:
+        message = (
+            f"{name} could not be checked, since its server lists no models. Check the address."
+        )
+        return Check(topic="model", status="warning", message=message)
+    window = settings.limits.context_tokens or model.context_tokens
+    # llama.cpp lists its model's file, and serves it under any name.
+    if name.removesuffix(":latest") not in listed and not "".join(listed).endswith(".gguf"):
+        hint = f" Did you mean {meant}?" if (meant := closest(name, listed)) else ""
+        message = f'The provider does not list {name}. Correct the "model" setting.{hint}'
+        return Check(topic="model", status="warning", message=message)
+    message = f"{name} is on offer, with a window of {window:,} tokens."
+    if window >= _SMALL_WINDOW:
+        return Check(topic="model", status="ok", message=message)
+    cure = (
+        "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768, or raise num_ctx in the Modelfile"
+        if model.provider == "ollama"
+        else "Raise it"
+    )
+    return Check(topic="model", status="warning", message=f"{message} That is small. {cure}.")

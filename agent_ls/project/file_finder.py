@@ -1,0 +1,70 @@
+"""Completes `@` in a prompt."""
+
+import asyncio
+import heapq
+import re
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from agent_ls.protocol.private import FindFilesResult, FoundFile
+from agent_ls.rules.policy import Policy
+from agent_ls.tools.base import ToolError
+from agent_ls.tools.builtin import search
+from agent_ls.util.paths import show
+
+MAX_FOUND = 30
+# One listing serves all the keys of a word.
+_FRESH_SECONDS = 5
+
+
+class FileFinder:
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
+        self._labels: list[str] = []
+        self._listed_at = -float(_FRESH_SECONDS)
+        self._lock = asyncio.Lock()
+
+    async def find(self, query: str, policy: Policy) -> FindFilesResult:
+        async with self._lock:
+            if time.monotonic() - self._listed_at >= _FRESH_SECONDS:
+                self._labels = await self._list(policy.root, policy.other_folders)
+                self._listed_at = time.monotonic()
+        return FindFilesResult(files=await asyncio.to_thread(_best, query, self._labels, policy))
+
+    async def _list(self, root: Path, others: Sequence[Path]) -> list[str]:
+        """A folder's label ends in a slash."""
+        files = []
+        for top in (root, *others):
+            prefix = "" if top == root else f"{Path(show(root, top)).as_posix()}/"
+            try:
+                files += [prefix + name for name in await search.files_in(top, self._environ)]
+            except ToolError:  # Too large to list. A path can still be typed.
+                continue
+        parents = {name.rpartition("/")[0] + "/" for name in files if "/" in name}
+        folders = {p[: slash.end()] for p in parents for slash in re.finditer("/", p)}
+        return [
+            *files,
+            *(folder for folder in folders if not any(Path(folder) in o.parents for o in others)),
+        ]
+
+
+def _best(query: str, labels: list[str], policy: Policy) -> list[FoundFile]:
+    query = query.lower().replace("\\", "/")
+    in_order = re.compile("".join(f"[^{re.escape(c)}]*+{re.escape(c)}" for c in query)).match
+
+    def rank(label: str) -> tuple[object, ...]:
+        lower = label.lower()
+        name = lower.rstrip("/").rpartition("/")[2]
+        fits = (name.startswith(query), query in name, query in lower, in_order(name))
+        return *(not fit for fit in fits), lower.startswith("."), len(label), label
+
+    matching = (label for label in labels if in_order(label.lower()))
+    best = (
+        (policy.root / label, label) for label in heapq.nsmallest(MAX_FOUND * 2, matching, key=rank)
+    )
+    return [
+        FoundFile(uri=path.as_uri(), label=label.rstrip("/"), is_folder=label.endswith("/"))
+        for path, label in best
+        if not policy.hides(path, "Read")
+    ][:MAX_FOUND]

@@ -1,0 +1,208 @@
+"""What a front end may do with a project's hooks: list, switch, add and try them."""
+
+import asyncio
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from agent_ls.dialects.registry import IMPORTERS
+from agent_ls.editor import Buffers, View
+from agent_ls.hooks.actions import AskModel
+from agent_ls.hooks.events import Unsupported
+from agent_ls.hooks.hook import Hook
+from agent_ls.models.base import Model, ModelError
+from agent_ls.models.catalog import NO_MODEL
+from agent_ls.project.project import Project
+from agent_ls.protocol.private import HookSummary, ListHooksResult
+from agent_ls.settings.load import LoadedSettings
+from agent_ls.settings.paths import needs_trust
+from agent_ls.settings.save import save_disabled_hooks
+from agent_ls.settings.switches import is_off
+from agent_ls.settings.watch import Watch
+from agent_ls.store.replay import SessionError
+from agent_ls.trust.project_trust import HOW_TO_TRUST, TRUST_NAMES, ProjectTrust
+from agent_ls.util import files, jsonc
+from agent_ls.util.system import is_within
+from agent_ls.util.text import did_you_mean, explain
+from agent_ls.workbench import cases
+from agent_ls.workbench.cases import Case, CaseFile
+from agent_ls.workbench.checks import hook_files
+from agent_ls.workbench.samples import sample_context, sample_for
+from agent_ls.workbench.tester import HookTester
+from agent_ls.workbench.trial import Trial
+
+
+class Untrusted(SessionError):
+    pass
+
+
+class HookService:
+    def __init__(self, project: Project, buffers: Buffers, view: View) -> None:
+        self._project, self._paths, self._records = project, project.paths, project.records
+        self._buffers, self._view = buffers, view
+
+    async def list_hooks(self, of_chat: ProjectTrust | None = None) -> ListHooksResult:
+        await self._records.flush()
+        loaded, is_trusted = await self._project.loaded(of_chat)
+        return ListHooksResult(
+            hooks=await asyncio.to_thread(list, self._summaries(loaded, is_trusted))
+        )
+
+    async def switch(self, hook_id: str, *, is_on: bool) -> None:
+        """Raises SessionError, as the others do."""
+        loaded, _ = await self._project.loaded()
+        hook = _named(loaded, hook_id)
+        if hook.scope == "system":
+            raise SessionError(f"{hook.name} is an administrator's hook, and stays on.")
+        users = next(
+            layer for layer in loaded.layers if layer.file.path == self._paths.user_settings
+        )
+        others = [name for name in users.values.disabled_hooks if name not in (hook.id, hook.name)]
+        await asyncio.to_thread(save_disabled_hooks, self._paths, others + [hook.id] * (not is_on))
+        if is_on and any(
+            h.hook_id == hook.id and h.state == "off" for h in (await self.list_hooks()).hooks
+        ):
+            raise SessionError(f"Another setting turns {hook.name} off. Look in {hook.source}.")
+
+    async def sample(self, name: str) -> Case:
+        hook = _named((await self._project.loaded())[0], name)
+        if hook.kind.event_type is Unsupported:
+            raise SessionError(f"agent-ls never fires {hook.event}.")
+        context = sample_context(
+            self._paths.home, self._paths.root, "", has_subagent=hook.event.startswith("Subagent")
+        )
+        return sample_for(hook, context)
+
+    async def sample_file(self, name: str) -> Path:
+        """A file of one case for this hook, which stays as the user edits it."""
+        hook, case = _named((await self._project.loaded())[0], name), await self.sample(name)
+        label = re.sub(r"[^\w-]+", "-", hook.name)
+        path = self._records.folder / f"{label}-{hook.id}.{cases.SUFFIX}"
+        if not path.exists():
+            text = json.dumps({"cases": [case.model_dump(exclude_defaults=True)]}, indent=2)
+            files.make_private_folder(path.parent)
+            files.write_bytes(path, f"{text}\n".encode(), 0o600)
+        return path
+
+    async def read_cases(self, path: Path) -> list[Case]:
+        try:
+            unsaved = self._buffers.unsaved_text(path)
+            raw = (
+                await asyncio.to_thread(jsonc.read, path)
+                if unsaved is None
+                else jsonc.parse(unsaved)
+            )
+            return CaseFile.model_validate(raw).cases
+        except (OSError, ValueError) as error:
+            cause = (
+                explain(error)
+                if isinstance(error, ValidationError)
+                else getattr(error, "strerror", error)
+            )
+            raise SessionError(f"{path} cannot be read: {str(cause).rstrip('.')}.") from None
+
+    async def test(self, tried: list[Case], source: Path | None = None) -> list[Trial]:
+        bench = await self._bench(tried)
+        # A teammate's own guard must not make up for a broken one of the project's.
+        own = [hook for hook in bench.hooks if needs_trust(hook.scope)]
+        is_teams = own and source and is_within(Path(os.path.realpath(source)), self._paths.root)
+        teams = replace(bench, hooks=own) if is_teams else bench
+        return [await (bench if case.hook else teams).run(case) for case in tried]
+
+    async def replay(self, name: str) -> list[Trial]:
+        await self._records.flush()
+        hook = _named((await self._project.loaded())[0], name)
+        record = self._records.read(hook.id)
+        if not record.case:
+            why = "Its last event was not kept" if record.run_count else "It has not run yet"
+            raise SessionError(f"There is nothing to replay for {hook.name}. {why}.")
+        case = Case.model_validate(record.case)
+        return [await (await self._bench([case])).run(case, record.payload)]
+
+    async def _bench(self, tried: list[Case]) -> HookTester:
+        loaded, is_trusted = await self._project.loaded()
+        settings, wanted = (
+            loaded.settings(is_trusted=bool(is_trusted)),
+            {case.hook for case in tried},
+        )
+        of_project = (hook for layer in loaded.project_layers for hook in layer.hooks)
+        if not is_trusted and any(wanted & {None, hook.id, hook.name} for hook in of_project):
+            raise Untrusted(
+                f"This project's hooks are not trusted, so none was run. {HOW_TO_TRUST}"
+            )
+        if settings.errors:
+            raise SessionError("\n".join(settings.errors))
+        catalog, keys = self._project.catalog(settings), self._project.keys(settings)
+        asks_model = any(isinstance(hook.action, AskModel) for hook in settings.hooks)
+        names = await catalog.candidates(settings.model) if settings.model or asks_model else []
+
+        def open_model() -> Model:
+            if len(names) != 1:
+                raise ModelError('Set "model" in the settings.' if names else NO_MODEL)
+            return catalog.open(names[0])
+
+        return HookTester(
+            settings.hooks,
+            self._paths.root,
+            keys.env_for_children(settings.pass_env),
+            keys.withheld(settings.pass_env),
+            names[0].partition("/")[2] if names else "model",
+            open_model,
+            self._buffers,
+            self._view,
+        )
+
+    def _summaries(self, loaded: LoadedSettings, is_trusted: bool | None) -> Iterator[HookSummary]:
+        by_path = {file.path: file for file in hook_files(self._paths, Watch())}
+        errors = {
+            p: [c.finding for c in f.check() if c.finding.severity == "error"]
+            for p, f in by_path.items()
+        }
+        for layer in loaded.layers:
+            for hook in layer.hooks:
+                file, record = by_path.get(hook.source), self._records.read(hook.id)
+                own = (
+                    e.message
+                    for e in errors.get(hook.source, ())
+                    if e.place[: len(hook.place)] == hook.place
+                )
+                problem = hook.problem or next(own, None)
+                state = (
+                    "invalid"
+                    if problem
+                    else "neverFired"
+                    if hook.kind.event_type is Unsupported
+                    else "on"
+                )
+                yield HookSummary(
+                    hook_id=hook.id,
+                    name=hook.name,
+                    event=hook.event,
+                    matcher=hook.matcher,
+                    action=str(hook.action),
+                    source=str(hook.source),
+                    line=file.outline.text.count("\n", 0, file.start_of(hook)) + 1 if file else 1,
+                    scope=hook.scope,
+                    dialect=next(i.id for i in IMPORTERS if i.dialect is hook.dialect),
+                    trust=TRUST_NAMES[is_trusted if needs_trust(hook.scope) else True],
+                    state="off" if is_off(hook, layer, loaded.layers) else state,
+                    problem=problem,
+                    **record.model_dump(exclude={"version", "case", "payload"}),
+                )
+
+
+def _named(loaded: LoadedSettings, name: str) -> Hook:
+    hooks = [hook for layer in loaded.layers for hook in layer.hooks]
+    matching = [hook for hook in hooks if name in (hook.id, hook.name)]
+    if len(matching) > 1:
+        ids = ", ".join(f"{hook.id} ({hook.event})" for hook in matching)
+        raise SessionError(f"Several hooks are called {name}. Give one's id: {ids}.")
+    if not matching:
+        hint = did_you_mean(name, (hook.name for hook in hooks)) or " If it is new, save its file."
+        raise SessionError(f"There is no hook {name}.{hint}")
+    return matching[0]

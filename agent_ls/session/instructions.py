@@ -1,0 +1,79 @@
+"""AGENTS.md and its kin: the user's and the project's up front, a subfolder's once entered."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.rules.access import Access, Edits, Reads
+from agent_ls.rules.policy import Policy
+from agent_ls.settings.paths import Paths
+from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.util import files
+from agent_ls.util.system import is_within
+from agent_ls.workspace.workspace import Workspace
+
+NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+MAX_BYTES = 200_000
+
+
+def users_files(paths: Paths) -> list[Path]:
+    ours = (paths.home / name for name in NAMES)
+    return [*ours, paths.claude_home / "CLAUDE.md", paths.gemini_home / "GEMINI.md"]
+
+
+@dataclass(frozen=True)
+class Instructions:
+    workspace: Workspace
+    policy: Callable[[], Policy]
+    warn: Callable[[str], None]
+
+    async def up_front(self, users: list[Path]) -> list[str]:
+        choices = [
+            users,
+            *([folder / name for name in NAMES] for folder in self.workspace.to_search(None)),
+        ]
+        return await self._read(choices, trusted=users)
+
+    async def readable(self, templates: Sequence[Template]) -> list[Template]:
+        """The commands and skills that no rule keeps from the model."""
+        policy = self.policy()
+        if not (templates and (policy.deny or policy.ask)):
+            return list(templates)
+        hidden = await asyncio.to_thread(
+            lambda: [t for t in templates if policy.hides(t.path, "Read")]
+        )
+        for template in hidden:
+            self.warn(f"{template.path} was withheld. A rule keeps that file from the model.")
+        return [template for template in templates if template not in hidden]
+
+    async def on_touching(self, access: Access) -> str:
+        """It goes with a tool's result, so that the start of the request stays the same."""
+        if not isinstance(access, Reads | Edits):
+            return ""
+        tops, entered = self.workspace.to_search(None), self.workspace.seen.folders
+        around = (*reversed(access.path.parents), access.path)
+        new = [f for f in around if f not in entered and any(top in f.parents for top in tops)]
+        entered.update(new)
+        texts = await self._read([[folder / name for name in NAMES] for folder in new], trusted=())
+        return "".join(f"\n\n{text}" for text in texts)
+
+    async def _read(self, choices: list[list[Path]], trusted: Iterable[Path]) -> list[str]:
+        """Of each list, the first file that exists."""
+        texts = []
+        for path in filter(None, (next(filter(os.path.isfile, paths), None) for paths in choices)):
+            try:
+                texts.append(await asyncio.to_thread(self._text, path, path in trusted))
+            except OSError as error:
+                self.warn(f"The instructions in {path} were withheld. {error.strerror}.")
+        return texts
+
+    def _text(self, path: Path, is_users: bool) -> str:
+        real = Path(os.path.realpath(path))
+        if self.policy().hides(path, "Read"):
+            raise OSError(0, "A rule keeps that file from the model")
+        if not is_users and not any(is_within(real, top) for top in self.workspace.to_search(None)):
+            raise OSError(0, "It is a link that leads out of the project")
+        text = files.decode(files.read_bytes(path, MAX_BYTES))[0].replace("\r\n", "\n").strip()
+        return f'<instructions file="{path}">\n{text}\n</instructions>'

@@ -1,1 +1,0 @@
-"""Builds a session from the settings, runs its turns, and stores it."""

@@ -1,0 +1,88 @@
+"""Where our own settings live."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.dialects.files import File
+from agent_ls.hooks.hook import Scope
+from agent_ls.util.system import administered_folder, comparable, folder_named_by
+
+PROJECT_FOLDER = ".agent-ls"
+
+
+@dataclass(frozen=True)
+class Paths:
+    root: Path
+    home: Path
+    # Other agents' variables say where their files are.
+    environ: Mapping[str, str]
+
+    @classmethod
+    def of(cls, project: Path, environ: Mapping[str, str]) -> "Paths":
+        home = folder_named_by("AGENT_LS_HOME", environ, "~/.agent-ls")
+        return cls(Path(os.path.realpath(project)), Path(os.path.realpath(home)), environ)
+
+    @property
+    def own_folder(self) -> Path:
+        return self.root / PROJECT_FOLDER
+
+    @property
+    def local_settings(self) -> Path:
+        return self.own_folder / "settings.local.json"
+
+    @property
+    def project_key(self) -> str:
+        """Names what we store about this project."""
+        name = comparable(self.root).encode(errors="backslashreplace")
+        return hashlib.sha256(name).hexdigest()[:32]
+
+    @property
+    def user_settings(self) -> Path:
+        return self.home / "settings.json"
+
+    @property
+    def claude_home(self) -> Path:
+        return folder_named_by("CLAUDE_CONFIG_DIR", self.environ, "~/.claude")
+
+    @property
+    def gemini_home(self) -> Path:
+        return folder_named_by("GEMINI_CLI_HOME", self.environ, "~") / ".gemini"
+
+    @property
+    def agent_folders(self) -> list[tuple[Scope, Path]]:
+        """Those that may hold commands, skills and agents. Later ones win."""
+        users = [
+            Path(os.path.expanduser("~/.agents")),
+            self.gemini_home,
+            self.claude_home,
+            self.home,
+        ]
+        projects = (self.root / name for name in (".agents", ".gemini", ".claude", PROJECT_FOLDER))
+        real = set(map(os.path.realpath, users))
+        return [
+            *(("user", folder) for folder in users),
+            *(("project", folder) for folder in projects if str(folder) not in real),
+        ]
+
+    @property
+    def settings_files(self) -> list[File]:
+        """Later files win."""
+        return [
+            File("user", self.user_settings),
+            File("project", self.own_folder / "settings.json"),
+            File("local", self.local_settings),
+            File("system", administered_folder("agent-ls") / "settings.json"),
+        ]
+
+
+def needs_trust(scope: Scope) -> bool:
+    return scope in ("project", "local")
+
+
+def without_the_users_own(files: list[File]) -> list[File]:
+    """In the home folder, the project's files are the user's."""
+    users = {os.path.realpath(file.path) for file in files if file.scope == "user"}
+    return [f for f in files if not (needs_trust(f.scope) and os.path.realpath(f.path) in users)]

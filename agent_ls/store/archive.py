@@ -1,0 +1,56 @@
+"""The stored sessions as a whole: listing them, and deleting them. All of it blocks."""
+
+import contextlib
+import shutil
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from agent_ls.protocol.methods import ListSessionsResult, SessionSummary
+from agent_ls.settings.paths import Paths
+from agent_ls.store.log import SessionLog
+from agent_ls.store.replay import SessionError
+from agent_ls.util.text import timestamp
+
+PAGE_SIZE = 100
+
+
+def list_sessions(paths: Paths, cursor: str | None) -> ListSessionsResult:
+    """Newest first. A cursor is the last one's place in that order, so pages do not shift."""
+    ordered = sorted(
+        ((f"{ns:020d}-{log.session_id}", ns, log) for ns, log in _logs(paths)), reverse=True
+    )
+    page: list[SessionSummary] = []
+    last_key = None
+    for key, changed, log in ordered:
+        if (cursor is None or key < cursor) and log.is_of_this_project():
+            if len(page) == PAGE_SIZE:
+                return ListSessionsResult(sessions=page, next_cursor=last_key)
+            updated = timestamp(datetime.fromtimestamp(changed / 1e9, UTC))
+            page.append(
+                SessionSummary(session_id=log.session_id, title=log.title, updated_at=updated)
+            )
+            last_key = key
+    return ListSessionsResult(sessions=page)
+
+
+def delete(log: SessionLog) -> None:
+    log.lock()
+    try:
+        log.path.unlink()
+    finally:
+        log.unlock()
+    shutil.rmtree(log.folder)
+
+
+def delete_older_than(paths: Paths, days: int, spare: set[str]) -> None:
+    for changed, log in _logs(paths):
+        if time.time() - changed / 1e9 > days * 86_400 and log.session_id not in spare:
+            with contextlib.suppress(SessionError, OSError):  # In use, or gone already.
+                delete(log)
+
+
+def _logs(paths: Paths) -> Iterator[tuple[int, SessionLog]]:
+    for path in paths.home.glob("sessions/*/log.jsonl"):
+        with contextlib.suppress(SessionError, OSError):
+            yield path.stat().st_mtime_ns, SessionLog(paths.home, path.parent.name, paths.root)

@@ -1,0 +1,157 @@
+"""What a session's log adds up to. docs/storage.md has the format."""
+
+import json
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent_ls.models.messages import Message
+from agent_ls.protocol.base import MODES, Mode
+from agent_ls.protocol.content import Block
+from agent_ls.protocol.methods import PromptParams
+from agent_ls.util.jsonc import Json
+
+VERSION = 1
+
+# What reading a log relies on. The rest of an event is only handed on to a front end.
+_TEXT_FIELDS = {
+    "turnStarted": ("turnId",),
+    "text": ("messageId", "text"),
+    "thought": ("messageId", "text"),
+    "toolCall": ("callId",),
+    "toolResult": ("callId",),
+    "questionAsked": ("questionId",),
+    "questionAnswered": ("questionId",),
+}
+
+
+class SessionError(ValueError):
+    """The request cannot be carried out on this session."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the prompts so far have chosen. With None, the settings decide."""
+
+    model: str | None = None
+    mode: Mode | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    # SHA-256 of the content. None: there was no file.
+    before: str | None
+    after: str
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """How things stood as a turn started."""
+
+    # A list of messages only grows: what shortens it makes a new one.
+    messages: list[Message]
+    message_count: int
+    change_count: int
+    # It steered another turn, or was cancelled while it waited for one.
+    is_within_another: bool
+
+
+@dataclass
+class StoredSession:
+    messages: list[Message] = field(default_factory=list)
+    events: list[Json] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    marks: dict[str, Checkpoint] = field(default_factory=dict)
+    last_seq: int = 0
+    choice: Selection = field(default_factory=Selection)
+    # The content of each prompt that was accepted, and whose turn has not ended.
+    open_turns: dict[str, Any] = field(default_factory=dict)
+    # The last prompt, if its turn ended without it in the history.
+    unsent: list[Block] | None = None
+
+
+def replay(lines: Iterable[bytes], project: str) -> StoredSession:
+    stored = StoredSession()
+    for number, line in enumerate(lines, 1):
+        try:
+            record = json.loads(line)
+            _check_header(record, project)
+            _apply(record, stored)
+        except SessionError:
+            raise
+        except (ValueError, TypeError, KeyError, RecursionError):
+            logging.info("skipped the damaged line %d of a session's log", number)
+    return stored
+
+
+def _check_header(record: Any, project: str) -> None:
+    match record:
+        case {"version": int(version)} if version > VERSION:
+            raise SessionError("A newer agent-ls stored this session. Upgrade to open it.")
+        case {"project": other} if other != project:
+            raise SessionError(f"This session belongs to {other}. Resume it from there.")
+
+
+def _apply(record: Any, stored: StoredSession) -> None:
+    match record:
+        case {"event": {"type": str(), "seq": int()} as event}:
+            _apply_event(event, stored)
+        case {"message": message}:
+            stored.messages.append(Message.model_validate(message))
+        case {"replace": list(messages)}:
+            stored.messages = list(map(Message.model_validate, messages))
+        case {"accepted": {"turnId": str(turn_id), "content": content}}:
+            stored.open_turns[turn_id] = content
+        case {"choice": {"model": str() | None as model, "mode": mode}} if mode in (*MODES, None):
+            stored.choice = Selection(model, mode)
+        case {"change": {"path": str(path), "before": str() | None as before, "after": str(after)}}:
+            stored.changes.append(Change(path, before, after))
+        case {"unsent": content}:
+            stored.unsent = PromptParams.model_validate({"content": content}).content
+        case {"undo": str(turn_id)}:
+            _undo(turn_id, stored)
+
+
+def _apply_event(event: Json, stored: StoredSession) -> None:
+    stored.last_seq = max(stored.last_seq, event["seq"])
+    texts = [event[name] for name in _TEXT_FIELDS.get(event["type"], ())]
+    texts += [event.get("turnId", ""), event.get("parentCallId", "")]
+    if not all(isinstance(text, str) for text in texts):
+        raise TypeError("a field of an event is not text")
+    if event["type"] == "turnStarted":
+        stored.unsent = None
+        is_within = any(turn_id in stored.marks for turn_id in stored.open_turns)
+        stored.marks[event["turnId"]] = Checkpoint(
+            stored.messages, len(stored.messages), len(stored.changes), is_within
+        )
+    elif event["type"] == "turnEnded":
+        stored.open_turns.pop(event["turnId"], None)
+    stored.events.append(event)
+
+
+def _undo(turn_id: str, stored: StoredSession) -> None:
+    mark, order = stored.marks[turn_id], list(stored.marks)
+    undone = {later: stored.marks.pop(later) for later in order[order.index(turn_id) :]}
+    stored.messages = mark.messages[: mark.message_count]
+    del stored.changes[mark.change_count :]
+    stored.events = [event for event in stored.events if event.get("turnId") not in undone]
+
+
+def join_deltas(events: Iterable[Json]) -> list[Json]:
+    """The same chat in fewer events: each message is one, and live output is gone."""
+    joined: list[Json] = []
+    pieces: dict[str, tuple[Json, list[str]]] = {}
+    for event in events:
+        if event["type"] not in ("text", "thought"):
+            joined += [event] if event["type"] != "toolOutput" else []
+            continue
+        if event["messageId"] not in pieces:
+            joined.append({key: value for key, value in event.items() if key != "replace"})
+            pieces[event["messageId"]] = joined[-1], []
+        texts = pieces[event["messageId"]][1]
+        texts[0 if event.get("replace") else len(texts) :] = [event["text"]]
+    for first, texts in pieces.values():
+        first["text"] = "".join(texts)
+    return joined

@@ -1,0 +1,102 @@
+"""Keeps what the file tools overwrite, and puts it back."""
+
+import asyncio
+import contextlib
+import hashlib
+import itertools
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from agent_ls.editor import Buffers
+from agent_ls.protocol.methods import UndoResult
+from agent_ls.store.log import SessionLog
+from agent_ls.store.replay import Change, Checkpoint, SessionError
+from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES
+from agent_ls.util import files
+from agent_ls.util.system import is_same_file
+
+
+@dataclass(frozen=True)
+class UndoJournal:
+    log: SessionLog
+
+    async def before_write(self, path: Path, old: bytes | None, new: bytes) -> None:
+        """Before, so that no crash can leave a change that cannot be undone."""
+        before = None if old is None else await asyncio.to_thread(self._keep, old)
+        self.log.append({"change": asdict(Change(os.path.realpath(path), before, _digest(new)))})
+
+    async def after_hooks(self, path: Path, written: bytes) -> None:
+        """What a formatter hook made of the edit is part of it, and not the user's change."""
+        with contextlib.suppress(OSError):
+            data = await asyncio.to_thread(files.read_bytes, path, MAX_FILE_BYTES)
+            if data != written:
+                # With a copy, in case another program wrote it at that very moment.
+                now = await asyncio.to_thread(self._keep, data)
+                self.log.append(
+                    {"change": asdict(Change(os.path.realpath(path), _digest(written), now))}
+                )
+
+    def restore(self, changes: Sequence[Change], buffers: Buffers) -> UndoResult:
+        """Blocks."""
+        restored, conflicts = [], []
+        for name in dict.fromkeys(change.path for change in changes):
+            steps, path = [change for change in changes if change.path == name], Path(name)
+            now = _current(path)
+            if now == steps[0].before:
+                continue
+            # A gap between two of our writes is someone else's change too.
+            is_all_ours = all(b.before in (a.after, a.before) for a, b in itertools.pairwise(steps))
+            is_untouched = (
+                now in (steps[-1].after, steps[-1].before) and buffers.unsaved_text(path) is None
+            )
+            is_back = is_all_ours and is_untouched and self._put_back(path, steps[0].before)
+            (restored if is_back else conflicts).append(name)
+        return UndoResult(restored=restored, conflicts=conflicts)
+
+    def since(self, turn_id: str) -> tuple[Checkpoint, list[Change]]:
+        """Blocks, as the next two do."""
+        stored = self.log.read()
+        if not (mark := stored.marks.get(turn_id)):
+            raise SessionError(f"This session has no turn {turn_id}.")
+        return mark, stored.changes[mark.change_count :]
+
+    def changes_to(self, path: Path, turn_id: str) -> list[Change]:
+        if not (own := [c for c in self.since(turn_id)[1] if is_same_file(Path(c.path), path)]):
+            raise SessionError(f"The file tools have not changed {path} since that turn.")
+        return own
+
+    def text_before(self, turn_id: str, path: Path) -> str | None:
+        digest = self.changes_to(path, turn_id)[0].before
+        return digest and files.decode((self.log.folder / "undo" / digest).read_bytes())[0]
+
+    def _put_back(self, path: Path, digest: str | None) -> bool:
+        with contextlib.suppress(OSError):
+            if digest is None:
+                path.unlink()
+                return True
+            if _digest(data := (self.log.folder / "undo" / digest).read_bytes()) == digest:
+                files.write_bytes(path, data)
+                return True
+        return False
+
+    def _keep(self, data: bytes) -> str:
+        copy = self.log.folder / "undo" / _digest(data)
+        if not copy.exists():
+            files.make_private_folder(copy.parent)
+            files.write_bytes(copy, data, new_mode=0o600)
+        return copy.name
+
+
+def _current(path: Path) -> str | None:
+    try:
+        return _digest(files.read_bytes(path, MAX_FILE_BYTES))
+    except FileNotFoundError:
+        return None
+    except OSError:
+        return "unreadable"
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,77 @@
+"""Gives the model a skill's instructions, of which it otherwise knows only a line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agent_ls.models.base import ToolSpec
+from agent_ls.rules.access import Access, UsesSkill
+from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, ToolError
+from agent_ls.util.text import clip, did_you_mean, one_line
+from agent_ls.workspace.workspace import Workspace
+
+_MAX_DESCRIPTION_CHARS = 1024
+
+
+@dataclass(frozen=True)
+class Template:
+    """A slash command or a skill."""
+
+    name: str
+    description: str
+    text: str
+    path: Path
+    argument_hint: str | None = None
+    is_skill: bool = False
+    is_for_user: bool = True
+    is_for_model: bool = False
+
+    @property
+    def full_text(self) -> str:
+        if not self.is_skill:
+            return self.text
+        text = self.text.replace("${CLAUDE_SKILL_DIR}", str(self.path.parent))
+        return f"The files of this skill are in {self.path.parent}\n\n{text}"
+
+
+class SkillArguments(Arguments):
+    name: str
+
+
+class ActivateSkill(BuiltinTool[SkillArguments]):
+    name = "activate_skill"
+    description = (
+        "Returns a skill's instructions. When a task fits one, call this first, and follow them."
+    )
+    arguments = SkillArguments
+
+    def __init__(self, workspace: Workspace, skills: Sequence[Template]) -> None:
+        super().__init__(workspace)
+        self._skills = {skill.name: skill for skill in skills}
+
+    @property
+    def spec(self) -> ToolSpec:
+        # The list has the room of one result. In a small window, each line is then short.
+        room = min(
+            _MAX_DESCRIPTION_CHARS, max(40, self.workspace.output_chars // len(self._skills))
+        )
+        lines = (f"- {s.name}: {one_line(s.description, room)}" for s in self._skills.values())
+        description = "\n".join([self.description, *lines])
+        return replace(super().spec, description=description, is_from_file=True)
+
+    def title(self, args: SkillArguments) -> str:
+        return f"Use the skill {one_line(args.name)}"
+
+    def access(self, args: SkillArguments) -> Access:
+        return UsesSkill(args.name)
+
+    async def prepare(self, args: SkillArguments, context: CallContext) -> Prepared:
+        if not (skill := self._skills.get(args.name)):
+            raise ToolError(
+                f"There is no skill {args.name}.{did_you_mean(args.name, self._skills)}"
+            )
+
+        async def run() -> Output:
+            return Output(clip(skill.full_text, self.workspace.output_chars * 2))
+
+        return Prepared(run)

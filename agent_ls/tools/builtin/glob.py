@@ -1,0 +1,79 @@
+import asyncio
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from pydantic import Field
+
+from agent_ls.rules.access import Access, Reads
+from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, SystemText
+from agent_ls.tools.builtin import search
+from agent_ls.tools.builtin.listing import listing, name_filter
+from agent_ls.util.text import one_line
+
+
+class GlobArguments(Arguments):
+    pattern: SystemText = Field(
+        description="Such as src/**/*.py. One without a slash matches at any depth."
+    )
+    dir_path: SystemText | None = Field(
+        default=None, description="The folder to search. The whole workspace unless set."
+    )
+
+
+class Glob(BuiltinTool[GlobArguments]):
+    name = "glob"
+    description = "Finds files by name. Skips ignored files."
+    arguments = GlobArguments
+
+    def title(self, args: GlobArguments) -> str:
+        return f"Find {one_line(args.pattern)} in {args.dir_path or 'the project'}"
+
+    def access(self, args: GlobArguments) -> Access:
+        return Reads(
+            self._split(self.workspace.resolve(args.dir_path or "."), args.pattern)[0], "Glob"
+        )
+
+    async def prepare(self, args: GlobArguments, context: CallContext) -> Prepared:
+        async def run() -> Output:
+            starts = [
+                self._split(folder, args.pattern)
+                for folder in self.workspace.to_search(args.dir_path)
+            ]
+            # Only the first was judged, so the others must not lead out of the workspace.
+            starts[1:] = [
+                s
+                for s in starts[1:]
+                if any(map(s[0].resolve().is_relative_to, self.workspace.other_folders))
+            ]
+            # Not every folder of the workspace need have the pattern's leading folders.
+            starts = [start for start in dict.fromkeys(starts) if os.path.isdir(start[0])] or starts
+            lists = [
+                (folder, await search.list_files(self.workspace, folder), glob)
+                for folder, glob in starts
+            ]
+            results = (result for listed in lists for result in self._results(*listed))
+            return await asyncio.to_thread(
+                listing,
+                results,
+                partial(context.policy.hides, tool="Glob"),
+                "No file matches.",
+                self.workspace.output_chars,
+            )
+
+        return Prepared(run)
+
+    def _split(self, folder: Path, pattern: str) -> tuple[Path, str]:
+        """A pattern's leading folders, which may be absolute, say where the search starts."""
+        if lead := re.fullmatch(r"([^*?[{]*/)(.+)", pattern):
+            return self.workspace.resolve(str(folder / lead[1])), f"/{lead[2]}"
+        return folder, pattern
+
+    def _results(
+        self, folder: Path, names: list[str], pattern: str
+    ) -> Iterator[tuple[Path, str, str]]:
+        for name in filter(name_filter(pattern), sorted(names)):
+            shown = self.workspace.show(folder / name)
+            yield folder / name, shown, shown

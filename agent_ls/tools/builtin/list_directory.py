@@ -1,0 +1,50 @@
+import asyncio
+import os
+from functools import partial
+
+from pydantic import Field
+
+from agent_ls.rules.access import Access, Reads
+from agent_ls.tools.base import (
+    Arguments,
+    BuiltinTool,
+    CallContext,
+    Output,
+    Prepared,
+    SystemText,
+    ToolError,
+)
+from agent_ls.tools.builtin.listing import listing
+
+
+class ListArguments(Arguments):
+    dir_path: SystemText = Field(description="Absolute, or relative to the project.")
+
+
+class ListDirectory(BuiltinTool[ListArguments]):
+    name = "list_directory"
+    description = "Lists what is directly in a folder. Folders end in a slash."
+    arguments = ListArguments
+
+    def title(self, args: ListArguments) -> str:
+        return f"List {self.workspace.name_of(args.dir_path)}"
+
+    def access(self, args: ListArguments) -> Access:
+        return Reads(self.workspace.resolve(args.dir_path), "LS")
+
+    async def prepare(self, args: ListArguments, context: CallContext) -> Prepared:
+        def run() -> Output:
+            folder = self.workspace.resolve(args.dir_path)
+            try:
+                names = sorted(e.name + "/" * os.path.isdir(e) for e in os.scandir(folder))
+            except OSError as error:
+                raise ToolError(f"Cannot list {args.dir_path}: {error.strerror}.") from None
+            results = ((folder / name, name, name) for name in names)
+            return listing(
+                results,
+                partial(context.policy.hides, tool="LS"),
+                "The folder is empty.",
+                self.workspace.output_chars,
+            )
+
+        return Prepared(lambda: asyncio.to_thread(run))

@@ -1,0 +1,103 @@
+import asyncio
+import base64
+import re
+from functools import partial
+from pathlib import Path
+
+from pydantic import Field
+
+from agent_ls.models.messages import Image
+from agent_ls.protocol.content import MAX_IMAGE_BYTES
+from agent_ls.rules.access import Access, Reads
+from agent_ls.tools.base import (
+    Arguments,
+    BuiltinTool,
+    CallContext,
+    Output,
+    Prepared,
+    SystemText,
+    ToolError,
+)
+from agent_ls.tools.builtin import text_file
+from agent_ls.tools.facts import FileRead
+from agent_ls.util.text import clip, split_lines
+
+PAGE_LINES = 2000
+_IMAGE_STARTS = {
+    "image/png": rb"\x89PNG\r\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/webp": rb"(?s)RIFF....WEBP",
+}
+
+
+class ReadArguments(Arguments):
+    file_path: SystemText = Field(description="Absolute, or relative to the project.")
+    start_line: int | None = Field(
+        default=None, ge=1, description="The first line to read, counted from 1."
+    )
+    end_line: int | None = Field(default=None, ge=1, description="The last line to read.")
+
+
+class ReadFile(BuiltinTool[ReadArguments]):
+    name = "read_file"
+    description = (
+        f"Reads a text file, up to {PAGE_LINES} lines at a time, or a PNG, JPEG or WebP image. "
+        "The text is returned as it is, without line numbers."
+    )
+    arguments = ReadArguments
+
+    def title(self, args: ReadArguments) -> str:
+        return f"Read {self.workspace.name_of(args.file_path)}"
+
+    def access(self, args: ReadArguments) -> Access:
+        return Reads(self.workspace.resolve(args.file_path))
+
+    async def prepare(self, args: ReadArguments, context: CallContext) -> Prepared:
+        return Prepared(lambda: asyncio.to_thread(self._read, args))
+
+    def _read(self, args: ReadArguments) -> Output:
+        path = self.workspace.resolve(args.file_path)
+        data = text_file.read_data(path)
+        for mime_type, start in _IMAGE_STARTS.items():
+            if data and re.match(start, data):
+                return _image(path, mime_type, data)
+        file = text_file.as_text(self.workspace, path, data)
+        if file is None:
+            raise ToolError(f"There is no file {args.file_path}. Find it with glob.")
+        lines, first = split_lines(text_file.with_newline(file.text, "\n")), args.start_line or 1
+        page = _page(lines, first, args.end_line, self.workspace.output_chars)
+        is_whole = page == lines[first - 1 : first - 1 + len(page)]
+        shown = range(first - 1, first - 1 + len(page) * is_whole)
+        mark_read = partial(self.workspace.seen.mark_read, path, file.text, shown, len(lines))
+        text, last = "".join(page), first + len(page) - 1
+        notes = (
+            not lines and "[The file is empty.]",
+            len(page) < len(lines)
+            and f"[Lines {first} to {last} of {len(lines)}. Set start_line to read others.]",
+            file.is_garbled and "[The file is not valid UTF-8, so it is shown as Latin-1.]",
+        )
+        facts = FileRead(path, text, first, len(page), len(lines))
+        return Output(
+            "\n".join(part for part in (text, *notes) if part), facts, on_delivery=mark_read
+        )
+
+
+def _image(path: Path, mime_type: str, data: bytes) -> Output:
+    if len(data) > MAX_IMAGE_BYTES:
+        raise ToolError(f"{path} is over {MAX_IMAGE_BYTES // 1_000_000} MB. Scale it down first.")
+    image = Image(mime_type=mime_type, data=base64.b64encode(data).decode())
+    return Output(f"The image {path.name}, of {len(data):,} bytes.", images=(image,))
+
+
+def _page(lines: list[str], first: int, last: int | None, limit: int) -> list[str]:
+    wanted = lines[first - 1 : last][:PAGE_LINES]
+    if lines and not wanted:
+        raise ToolError(f"That range holds no line. The file has {len(lines)} lines.")
+    page: list[str] = []
+    room = limit
+    for line in wanted:
+        room -= len(line)
+        if room < 0 and page:
+            break
+        page.append(clip(line, limit))
+    return page

@@ -1,0 +1,78 @@
+"""Lists and searches a tree in a child process: ripgrep, or plain_search.py where it is missing.
+
+A child can be cancelled, and a slow regex in it cannot hold up the server.
+"""
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from agent_ls.tools.base import ToolError
+from agent_ls.util import process
+from agent_ls.workspace.workspace import Workspace
+
+TIMEOUT_SECONDS = 60
+_KEPT_BYTES = 64_000_000
+# Many times what a result shows. A search for a common word need not go on after this.
+_ENOUGH_BYTES = 1_000_000
+_RIPGREP_OPTIONS = (
+    *("--no-config", "--hidden", "--no-require-git", "--glob=!.git", "--path-separator=/"),
+    *("--null", "--no-messages", "--crlf"),
+)
+_MATCH_OPTIONS = (
+    *("--with-filename", "--line-number", "--no-heading"),
+    *("--max-columns=300", "--max-columns-preview"),
+)
+
+
+async def list_files(workspace: Workspace, folder: Path) -> list[str]:
+    """The files that no ignore file excludes, relative to the folder."""
+    if not os.path.isdir(folder):
+        raise ToolError(f"There is no folder {workspace.show(folder)}.")
+    return await files_in(folder, workspace.env)
+
+
+async def files_in(folder: Path, env: Mapping[str, str]) -> list[str]:
+    output = await _run(env, folder, ["--files", "."])
+    return [name.removeprefix("./") for name in output.split("\0") if name]
+
+
+async def find_lines(
+    workspace: Workspace, target: Path, pattern: str, ignore_case: bool, *, needs_all: bool
+) -> tuple[Path, str]:
+    """The folder that names are relative to, and lines of the form NAME, NUL, NUMBER:TEXT."""
+    if not (os.path.isdir(target) or os.path.isfile(target)):
+        raise ToolError(f"There is no file or folder {workspace.show(target)}.")
+    is_folder = os.path.isdir(target)
+    folder, name = (target, ".") if is_folder else (target.parent, f"./{target.name}")
+    flags = [*_MATCH_OPTIONS, *(["--ignore-case"] if ignore_case else []), f"--regexp={pattern}"]
+    return folder, await _run(
+        workspace.env, folder, [*flags, name], None if needs_all else _ENOUGH_BYTES
+    )
+
+
+async def _run(
+    env: Mapping[str, str], folder: Path, arguments: list[str], enough: int | None = None
+) -> str:
+    ripgrep = shutil.which("rg", path=env.get("PATH"))
+    fallback = [sys.executable, "-I", "-m", "agent_ls.workspace.plain_search"]
+    try:
+        finished = await process.run(
+            [*([ripgrep, *_RIPGREP_OPTIONS] if ripgrep else fallback), *arguments],
+            cwd=folder,
+            env=env,
+            timeout=TIMEOUT_SECONDS,
+            keep_bytes=_KEPT_BYTES,
+            flood_bytes=enough or _KEPT_BYTES,
+        )
+    except OSError as error:
+        raise ToolError(f"The search could not start: {error}") from None
+    if enough and finished.exit == "flood":
+        return finished.stdout.text.rpartition("\n")[0]
+    if isinstance(finished.exit, str) or finished.stdout.left_out:
+        raise ToolError("The search was too large to finish. Narrow the pattern or the folder.")
+    if finished.exit == 2 and finished.stderr.total and not finished.stdout.total:
+        raise ToolError(f"The search failed: {finished.stderr.text.strip()}")
+    return finished.stdout.text

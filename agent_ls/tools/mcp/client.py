@@ -1,0 +1,161 @@
+"""All that touches the `mcp` package, which is slow to import."""
+
+import contextlib
+import logging
+import os
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from typing import Any, TextIO
+
+import httpx2
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.sse import sse_client
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
+from mcp.shared.exceptions import ConnectionClosedError
+from mcp_types import Implementation, ToolListChangedNotification
+
+from agent_ls import __version__
+from agent_ls.models.http import UNPROXIED
+from agent_ls.tools.json_schema import portable
+from agent_ls.tools.mcp.server import McpServer
+from agent_ls.util import process
+from agent_ls.util.jsonc import Json
+
+MAX_PAGES = 100
+
+# They log a traceback for each line of noise. We report what matters ourselves.
+for name in ("mcp", "client"):
+    logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
+async def _mend_listing(message: Any, call_next: Any) -> Json:
+    """The package would refuse all of a server's tools for one with a malformed schema."""
+    result = await call_next(message)
+    for tool in result.get("tools", ()) if message.method == "tools/list" else ():
+        schema = tool.get("inputSchema") or {}
+        fields = schema.get("properties") or {}
+        is_sound = schema.get("type") == "object" and isinstance(schema.get("required", []), list)
+        if not (
+            is_sound
+            and isinstance(fields, dict)
+            and all(isinstance(f, dict) for f in fields.values())
+        ):
+            tool["inputSchema"] = portable(schema)
+        tool.pop("outputSchema", None)
+    return result
+
+
+class McpClient:
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        """`on_change` is called, on any thread, when the tools should be listed again."""
+        self.stderr = process.Capture(1000)
+        self.is_noisy = False
+        self._on_change = on_change
+        self._refusal: int | None = None
+
+    @contextlib.asynccontextmanager
+    async def open(self, server: McpServer, env: Mapping[str, str]) -> AsyncIterator[None]:
+        async def hear(message: Any) -> None:
+            self.is_noisy |= isinstance(message, ValueError)
+            if isinstance(message, ToolListChangedNotification):
+                self._on_change()
+
+        async with (
+            self._transport(server, env) as streams,
+            Client(
+                contextlib.nullcontext(streams),
+                message_handler=hear,
+                client_info=Implementation(name="agent-ls", version=__version__),
+                cache=None,
+                middleware=[_mend_listing],
+                # A result that misses its own schema is still of use to the model.
+                validate_tool_results=False,
+            ) as self._client,
+        ):
+            yield
+
+    async def listen(self) -> None:
+        """Newer servers tell of changes only those who ask."""
+        with contextlib.suppress(ListenNotSupportedError, SubscriptionLost, MCPError):
+            async with self._client.listen(tools_list_changed=True) as changes:
+                async for _ in changes:
+                    self._on_change()
+
+    async def list_tools(self) -> list[Json]:
+        tools, cursor = [], None
+        for _ in range(MAX_PAGES if self._client.server_capabilities.tools else 0):
+            page = await self._client.list_tools(cursor=cursor)
+            tools += [tool.model_dump(by_alias=True, exclude_none=True) for tool in page.tools]
+            if page.next_cursor in (None, "", cursor):
+                break
+            cursor = page.next_cursor
+        return tools
+
+    async def call(self, tool: str, args: Json) -> Json:
+        try:
+            result = await self._client.call_tool(tool, args)
+        except MCPError:  # Listing again shows whether the server or its session has gone.
+            self._on_change()
+            raise
+        return result.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+    def explain(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if self._refusal in (401, 403):
+            return f'it answered {self._refusal}. Give it a token in "headers"; there is no OAuth'
+        if isinstance(error, ConnectionClosedError):
+            return "it closed the connection"
+        if isinstance(error, httpx2.HTTPError):  # Its text can quote an address with a token.
+            return f"the request failed ({type(error).__name__})"
+        return str(error) or type(error).__name__
+
+    @contextlib.asynccontextmanager
+    async def _transport(self, server: McpServer, env: Mapping[str, str]) -> AsyncIterator[Any]:
+        async def note(response: httpx2.Response) -> None:
+            self._refusal = response.status_code
+
+        def new_client(*_: Any, **__: Any) -> httpx2.AsyncClient:
+            return httpx2.AsyncClient(
+                headers=server.headers,
+                timeout=None,
+                mounts=UNPROXIED,
+                event_hooks={"response": [note]},
+            )
+
+        async with contextlib.AsyncExitStack() as stack:
+            if server.url is None:
+                program = StdioServerParameters(
+                    command=server.argv[0],
+                    args=list(server.argv[1:]),
+                    env=process.marked({**env, **dict(server.env)})[0],
+                    cwd=server.cwd,
+                )
+                with self._stderr_pipe() as pipe:
+                    streams = await stack.enter_async_context(stdio_client(program, pipe))
+            elif server.is_sse:
+                streams = await stack.enter_async_context(
+                    sse_client(server.url, httpx_client_factory=new_client)
+                )
+            else:
+                http = await stack.enter_async_context(new_client())
+                transport = streamable_http_client(server.url, http_client=http)
+                streams = await stack.enter_async_context(transport)
+            yield streams
+
+    @contextlib.contextmanager
+    def _stderr_pipe(self) -> Iterator[TextIO]:
+        """Always drained, so that a talkative server cannot block on it."""
+        ours, theirs = os.pipe()
+
+        def drain() -> None:
+            while data := os.read(ours, 65_536):
+                self.stderr.add(data)
+            os.close(ours)
+            self._on_change()  # It has most likely died, which the listing will show.
+
+        threading.Thread(target=drain, daemon=True).start()
+        with open(theirs, "w") as pipe:
+            yield pipe

@@ -1,0 +1,1 @@
+"""Whether a project's hooks and settings are trusted, and the questions that decide it."""

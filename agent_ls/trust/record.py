@@ -1,0 +1,79 @@
+"""The user's decisions about one project, stored in `$AGENT_LS_HOME/trust`."""
+
+import json
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from agent_ls.settings.paths import Paths
+from agent_ls.settings.snapshot import Snapshot, changed_names
+from agent_ls.settings.watch import Watch
+from agent_ls.util import files, jsonc
+
+
+class Review(BaseModel):
+    """A decision, and what it was made on."""
+
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, defer_build=True)
+
+    is_trusted: bool
+    snapshot: Snapshot
+
+    def covers(self, now: Snapshot) -> bool:
+        return not changed_names(self.snapshot, now)
+
+
+class TrustRecord(BaseModel):
+    model_config = Review.model_config
+
+    version: Literal[1] = 1
+    project: str
+    review: Review | None = None
+    # The ids of the guards whose failure only warns.
+    excused_hooks: list[str] = []
+    # The other agents' files that the user has been told we read.
+    announced_imports: list[str] = []
+
+
+def read(paths: Paths, watch: Watch) -> TrustRecord:
+    """A record that is missing or damaged holds no decision, so the user is asked again."""
+    path = _path(paths)
+    watch.note(path)
+    try:
+        return TrustRecord.model_validate(
+            json.loads(files.read_bytes(path, jsonc.MAX_FILE_BYTES * 50))
+        )
+    except (OSError, ValueError):
+        return TrustRecord(project=str(paths.root))
+
+
+def record_review(paths: Paths, review: Review) -> None:
+    _write(paths, read(paths, Watch()).model_copy(update={"review": review}))
+
+
+def record_excuse(paths: Paths, hook_id: str) -> None:
+    record = read(paths, Watch())
+    record.excused_hooks.append(hook_id)
+    _write(paths, record)
+
+
+def record_imports(paths: Paths, names: list[str]) -> None:
+    record = read(paths, Watch())
+    record.announced_imports += names
+    _write(paths, record)
+
+
+def forget(paths: Paths) -> None:
+    _path(paths).unlink(missing_ok=True)
+
+
+def _write(paths: Paths, record: TrustRecord) -> None:
+    files.make_private_folder(_path(paths).parent)
+    data = json.dumps(record.model_dump(by_alias=True), indent=2).encode()
+    files.write_bytes(_path(paths), data, new_mode=0o600)
+
+
+def _path(paths: Paths) -> Path:
+    return paths.home / "trust" / f"{paths.project_key}.json"

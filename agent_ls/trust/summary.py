@@ -1,0 +1,40 @@
+"""What the user is shown before trusting a project, in the editor and in the terminal."""
+
+import json
+import shlex
+from collections.abc import Iterator
+
+from agent_ls.settings import snapshot
+from agent_ls.settings.load import LoadedSettings, hooks_to_trust
+from agent_ls.trust.record import Review
+
+
+def summary(loaded: LoadedSettings, earlier: Review | None) -> str:
+    if earlier and (changed := snapshot.changed_names(earlier.snapshot, loaded.snapshot)):
+        lead = f"Changed since your last review: {', '.join(changed)}"
+    else:
+        lead = "Hooks and MCP servers run on your machine with your rights, outside any sandbox."
+    return "\n".join([lead, *_powers(loaded)])
+
+
+def changes(loaded: LoadedSettings, earlier: Review | None) -> str:
+    """Since the earlier review, as a diff. With none, all is new."""
+    return snapshot.diff(earlier.snapshot if earlier else {}, loaded.snapshot)
+
+
+def _powers(loaded: LoadedSettings) -> Iterator[str]:
+    for layer in loaded.project_layers:
+        for hook in hooks_to_trust([layer], loaded.layers):
+            when = f"{hook.event} ({hook.matcher})" if hook.matcher else hook.event
+            yield f"Hook {hook.name}, on {when}: {hook.problem or hook.action}"
+        for key, value in layer.powers.items():
+            if key == "mcpServers":
+                yield from (
+                    f"MCP server {s.name}: {s.url or shlex.join(s.argv)}"
+                    for s in layer.servers
+                    if not s.is_off
+                )
+            elif key != "hooks":
+                yield f"Setting {key}: {json.dumps(value, ensure_ascii=False)}"
+    for agent in loaded.project_agents.agents:
+        yield f"Agent {agent.name}" + (f", on the model {agent.model}" if agent.model else "")

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of the agent: files, processes, HTTP, text, the operating system."""

@@ -1,0 +1,92 @@
+"""Reading and writing files without changing what they are."""
+
+import codecs
+import errno
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from agent_ls.util.system import UNTRANSLATED, copy_owner
+
+# UTF-32's little-endian mark starts with UTF-16's, so it goes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    name: str = "utf-8"
+    mark: bytes = b""
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.name)
+
+
+def decode(data: bytes) -> tuple[str, Encoding]:
+    """The text, and the encoding that turns it back into exactly these bytes."""
+    mark, name = next(((m, n) for m, n in _MARKS if data.startswith(m)), (b"", "utf-8"))
+    try:
+        return data[len(mark) :].decode(name), Encoding(name, mark)
+    except UnicodeDecodeError:
+        return data.decode("latin-1"), Encoding("latin-1")
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Refuses a file that is too large, and a pipe or device, which could block for ever."""
+    status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        raise IsADirectoryError(errno.EISDIR, "It is a folder", str(path))
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "It is not a regular file", str(path))
+    if status.st_size > limit:
+        raise OSError(errno.EFBIG, f"It is over the limit of {limit / 1e6:g} MB", str(path))
+    return path.read_bytes()
+
+
+def write_bytes(path: Path, data: bytes, new_mode: int = 0o666) -> None:
+    """Replaces the content in one step. Links, mode and owner stay."""
+    path = Path(os.path.realpath(path))
+    original = path.stat() if path.exists() else None
+    if original and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, "It is read-only", str(path))
+    if original and (original.st_nlink > 1 or not os.access(path.parent, os.W_OK)):
+        # A rename would part the file from its hard links, or is not allowed.
+        path.write_bytes(data)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".agent-ls-{uuid4().hex[:8]}.tmp")
+    mode = 0o600 if original else new_mode
+    try:
+        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if original:
+            copy_owner(original, scratch)
+            scratch.chmod(stat.S_IMODE(original.st_mode))
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def append_private(path: Path, data: bytes) -> None:
+    # Not `open`, which costs several times as much, and this runs for every event.
+    file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | UNTRANSLATED, 0o600)
+    try:
+        while data:
+            data = data[os.write(file, data) :]
+    finally:
+        os.close(file)
+
+
+def make_private_folder(path: Path) -> None:
+    if not path.is_dir():
+        make_private_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)

@@ -1,0 +1,131 @@
+"""JSON as people save it: any Unicode encoding, comments, trailing commas."""
+
+import json
+import re
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from agent_ls.util.files import decode, read_bytes
+
+Json = dict[str, Any]
+
+MAX_FILE_BYTES = 5_000_000
+MAX_DEPTH = 100
+
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENTS = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
+_TRAILING_COMMAS = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
+_COLON = re.compile(r"\s*:\s*")
+_BRACKETS = re.compile(rf"{_STRING}|([\[{{])|([\]}}])")
+
+
+class JsonError(ValueError):
+    """Says what is wrong, and where."""
+
+
+def read(path: Path) -> Any:
+    return parse(decode(read_bytes(path, MAX_FILE_BYTES))[0])
+
+
+def parse(text: str) -> Any:
+    """Text with nothing but space and comments is an empty object."""
+    bare = _bare(text)
+    _check_depth(bare)
+    try:
+        return json.loads(bare, object_pairs_hook=_join_repeated_keys) if bare.strip() else {}
+    except json.JSONDecodeError as error:
+        raise JsonError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except ValueError:
+        raise JsonError("a number is too long") from None
+
+
+def with_item(text: str, keys: Sequence[str], item: Any) -> str:
+    """Puts an item first in the list under these keys, and keeps every comment and space."""
+    text, opening, depth, holder = _follow(text, keys)
+    if depth < len(keys):
+        return with_value(text, keys, [item])
+    if not isinstance(holder, list):
+        raise JsonError(f"{'.'.join(keys)} should be a list")
+    return _put_first(text, opening, depth, textwrap.indent(json.dumps(item, indent=2), "  "))
+
+
+def with_value(text: str, keys: Sequence[str], value: Any) -> str:
+    text, opening, depth, holder = _follow(text, keys)
+    if depth == len(keys):
+        end = json.JSONDecoder().raw_decode(_bare(text), opening)[1]
+        return text[:opening] + json.dumps(value) + text[end:]
+    if not isinstance(holder, dict):
+        raise JsonError(f"{'.'.join(keys[:depth]) or 'the file'} should be an object")
+    for key in reversed(keys[depth:]):
+        value = {key: value}
+    return _put_first(text, opening, depth, json.dumps(value, indent=2)[2:-2])
+
+
+def _follow(text: str, keys: Sequence[str]) -> tuple[str, int, int, Any]:
+    """As far as the keys exist: the text, where that value starts, its depth, and the value."""
+    if not _bare(text).strip():
+        text += "\n{\n}\n" if text.strip() else "{\n}\n"
+    holder, bare = parse(text), _bare(text)
+    opening, depth = len(bare) - len(bare.lstrip()), 0
+    while depth < len(keys) and isinstance(holder, dict) and keys[depth] in holder:
+        opening, holder = _value_at(bare, opening, keys[depth]), holder[keys[depth]]
+        depth += 1
+    return text, opening, depth, holder
+
+
+def _put_first(text: str, opening: int, depth: int, written: str) -> str:
+    comma = "" if _bare(text)[opening + 1 :].lstrip()[0] in "]}" else ","
+    newline = ("\r\n" if "\r\n" in text else "\n") + "  " * depth
+    return text[: opening + 1] + f"\n{written}{comma}".replace("\n", newline) + text[opening + 1 :]
+
+
+def _value_at(bare: str, opening: int, key: str) -> int:
+    """Where the value of a key starts, in the object that starts at `opening`."""
+    depth = 0
+    for token in _BRACKETS.finditer(bare, opening):
+        depth += bool(token[1]) - bool(token[2])
+        colon = _COLON.match(bare, token.end())
+        if depth == 1 and colon and json.loads(token[0]) == key:
+            return colon.end()
+        if depth == 0:
+            break
+    raise JsonError(f'"{key}" is under a key that appears twice')
+
+
+def _bare(text: str) -> str:
+    # An editor may pass a BOM on as text.
+    text = f" {text[1:]}" if text.startswith("\ufeff") else text
+    return _TRAILING_COMMAS.sub(_blank, _COMMENTS.sub(_blank, text))
+
+
+def _blank(match: re.Match[str]) -> str:
+    """Spaces in place of a comment or comma, so that an error's position stays true."""
+    skipped = match[1]
+    # A comment that is never closed stays, so that it is an error and hides nothing after it.
+    if not skipped or (skipped.startswith("/*") and not skipped.endswith("*/")):
+        return match[0]
+    return re.sub(r"[^\n]", " ", skipped)
+
+
+def _check_depth(text: str) -> None:
+    depth = 0
+    for match in _BRACKETS.finditer(text):
+        depth += bool(match[1]) - bool(match[2])
+        if depth > MAX_DEPTH:
+            raise JsonError(f"it is nested more than {MAX_DEPTH} levels deep")
+
+
+def _join_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A second "PreToolUse", pasted from some page, must not silently replace the first."""
+    joined: dict[str, Any] = {}
+    for key, value in pairs:
+        earlier = joined.get(key)
+        if isinstance(earlier, list) and isinstance(value, list):
+            earlier.extend(value)
+        elif isinstance(earlier, dict) and isinstance(value, dict):
+            joined[key] = _join_repeated_keys([*earlier.items(), *value.items()])
+        else:
+            joined[key] = value
+    return joined

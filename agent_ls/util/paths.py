@@ -1,0 +1,17 @@
+"""Converts between a path as the model or the user writes it and an absolute one."""
+
+import os
+from pathlib import Path
+
+
+def resolve(root: Path, path: str) -> Path:
+    """Returns the absolute form of a path argument.
+
+    Hooks, rules and tools all use this, so that they mean the same file.
+    """
+    return Path(os.path.normpath(root / os.path.expanduser(path)))
+
+
+def show(root: Path, path: Path) -> str:
+    """Returns the path relative to the root if it is inside it, and in full if it is not."""
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)

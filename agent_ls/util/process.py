@@ -1,0 +1,227 @@
+"""Runs child processes, so that none can hang us, flood us or outlive us."""
+
+import asyncio
+import contextlib
+import functools
+import itertools
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from agent_ls.util.system import (
+    OWN_PROCESS_GROUP,
+    kill_group,
+    run_if_we_are_killed,
+    watch_children_cheaply,
+)
+
+FLOOD_BYTES = 256_000_000
+# After the exit, how long to wait for output while a background child holds the pipes open.
+LINGER_SECONDS = 0.1
+_TERMINATE_SECONDS = 0.3
+
+# Children inherit this variable, which is how one that has left its process group is found.
+_MARKER = f"AGENT_LS_CHILD_{os.urandom(6).hex().upper()}"
+_serials = itertools.count(1)
+_still_open: set[asyncio.SubprocessTransport] = set()
+
+T = TypeVar("T")
+
+
+@dataclass
+class Capture:
+    """The head and the tail of a stream, `limit` bytes in all."""
+
+    limit: int
+    total: int = 0
+    _head: bytearray = field(default_factory=bytearray)
+    _tail: bytearray = field(default_factory=bytearray)
+
+    def add(self, data: bytes) -> None:
+        half = self.limit // 2
+        room = half - len(self._head)
+        self.total += len(data)
+        self._head += data[:room]
+        self._tail += data[room:]
+        del self._tail[:-half]
+
+    @property
+    def left_out(self) -> int:
+        return self.total - len(self._head) - len(self._tail)
+
+    @property
+    def text(self) -> str:
+        gap = f"\n[{self.left_out:,} bytes left out]\n".encode() if self.left_out else b""
+        return (self._head + gap + self._tail).decode(errors="replace")
+
+
+@dataclass(frozen=True)
+class Finished:
+    # How it ended: its exit code, or why we ended it.
+    exit: int | Literal["timeout", "flood", "cancelled"]
+    stdout: Capture
+    stderr: Capture
+    # A child that it left running may still write to them.
+    is_still_open: bool
+
+
+class Interrupted(asyncio.CancelledError):
+    """A cancellation that carries what the process had written."""
+
+    def __init__(self, finished: Finished) -> None:
+        self.finished = finished
+
+
+class _Listener(asyncio.SubprocessProtocol):
+    def __init__(
+        self, limit: int, flood_bytes: int, on_output: Callable[[bytes], None] | None
+    ) -> None:
+        self._flood_bytes, self._on_output = flood_bytes, on_output
+        self.stdout, self.stderr = Capture(limit), Capture(limit)
+        self.is_over, self.pipes_closed = asyncio.Event(), asyncio.Event()
+        self.is_flooded = False
+
+    def connection_made(self, transport: Any) -> None:
+        self.transport: asyncio.SubprocessTransport = transport
+        _still_open.add(transport)
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        (self.stdout if fd == 1 else self.stderr).add(data)
+        if self._on_output:
+            self._on_output(data)
+        if self.stdout.total + self.stderr.total > self._flood_bytes:
+            self.is_flooded = True
+            if pipe := self.transport.get_pipe_transport(fd):
+                pipe.close()
+            self.is_over.set()
+
+    def process_exited(self) -> None:
+        self.is_over.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.transport.close()
+        _still_open.discard(self.transport)
+        self.pipes_closed.set()
+
+
+async def run(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    keep_bytes: int,
+    stdin: bytes | None = None,
+    flood_bytes: int = FLOOD_BYTES,
+    linger: float = LINGER_SECONDS,
+    on_output: Callable[[bytes], None] | None = None,
+) -> Finished:
+    """Returns when the process exits. Raises OSError if it cannot start.
+
+    A timeout, a flood or a cancellation ends its whole tree.
+    """
+    env, serial = marked(env)
+    listener = _Listener(keep_bytes, flood_bytes, on_output)
+    ending: Literal["timeout", "flood", "cancelled"] | None = None
+    transport = await uninterrupted(_start(listener, argv, cwd, env, stdin))
+    try:
+        async with asyncio.timeout(timeout):
+            await listener.is_over.wait()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(linger):
+                await listener.pipes_closed.wait()
+        ending = "flood" if listener.is_flooded else None
+    except TimeoutError:
+        ending = "timeout"
+    except asyncio.CancelledError:
+        ending = "cancelled"
+    if ending:
+        await uninterrupted(_end_tree(listener, serial))
+    finished = Finished(
+        ending or transport.get_returncode() or 0,
+        listener.stdout,
+        listener.stderr,
+        not listener.pipes_closed.is_set(),
+    )
+    if ending == "cancelled":
+        raise Interrupted(finished)
+    return finished
+
+
+def marked(env: Mapping[str, str]) -> tuple[dict[str, str], str]:
+    """An environment for a child that must not outlive us, and the mark that it got."""
+    _watchdog()
+    serial = str(next(_serials))
+    return {**env, _MARKER: serial}, serial
+
+
+async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
+    """Lets the work finish. A cancellation in the meantime lands at the caller's next await."""
+    task = asyncio.ensure_future(work)
+    was_cancelled = False
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            was_cancelled = True
+    if was_cancelled and (caller := asyncio.current_task()):
+        caller.cancel()
+    return task.result()
+
+
+async def end_all() -> None:
+    """Ends whatever our children left running."""
+    if next(_serials) > 1:
+        await asyncio.to_thread(_end_marked, None, None)
+        _watchdog()()
+    for transport in list(_still_open):
+        transport.close()
+
+
+@functools.cache
+def _watchdog() -> Callable[[], None]:
+    """Runs before the first child starts."""
+    watch_children_cheaply()
+    return run_if_we_are_killed([sys.executable, "-I", "-m", "agent_ls.util.process_tree", _MARKER])
+
+
+async def _start(
+    listener: _Listener, argv: Sequence[str], cwd: Path, env: dict[str, str], stdin: bytes | None
+) -> asyncio.SubprocessTransport:
+    try:
+        transport, _ = await asyncio.get_running_loop().subprocess_exec(
+            lambda: listener,
+            *argv,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+            **OWN_PROCESS_GROUP,
+        )
+    except ValueError as error:  # A NUL or a lone surrogate in an argument.
+        raise OSError(str(error)) from None
+    pipe: Any = transport.get_pipe_transport(0)
+    if pipe and not pipe.is_closing():
+        pipe.write(stdin)
+        pipe.write_eof()
+    return transport
+
+
+async def _end_tree(listener: _Listener, serial: str) -> None:
+    transport = listener.transport
+    is_running = transport.get_returncode() is None
+    await asyncio.to_thread(_end_marked, serial, transport.get_pid() if is_running else None)
+    kill_group(transport.get_pid())
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_TERMINATE_SECONDS):
+            await listener.pipes_closed.wait()
+    transport.close()
+
+
+def _end_marked(serial: str | None, root: int | None) -> None:
+    from agent_ls.util import process_tree  # psutil loads on first use.
+
+    process_tree.end(_MARKER, serial, root)

@@ -1,0 +1,1 @@
+"""The files as the agent sees them, and the commands that it runs among them."""

@@ -1,0 +1,96 @@
+"""Stands in for ripgrep where that is not installed, with the arguments that search.py passes."""
+
+import argparse
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from agent_ls.util.files import decode, read_bytes
+
+_IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore")
+_MAX_FILE_BYTES = 100_000_000
+
+# Each ignore file's patterns, with the length of its folder's path. The deepest comes first.
+Ignores = list[tuple[int, GitIgnoreSpec]]
+
+
+def _with_ignores_of(folder: str, outer: Ignores) -> Ignores:
+    lines: list[str] = []
+    for name in _IGNORE_FILES:
+        with contextlib.suppress(OSError):
+            lines += decode(read_bytes(Path(folder, name), _MAX_FILE_BYTES))[0].splitlines()
+    spec = GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
+    return [(len(os.path.join(folder, "")), spec), *outer] if spec.patterns else outer
+
+
+def _is_pattern(line: str) -> bool:
+    with contextlib.suppress(ValueError, re.error):
+        return bool(GitIgnoreSpec.from_lines([line]).patterns)
+    return False
+
+
+def _is_ignored(path: str, ignores: Ignores) -> bool:
+    for start, spec in ignores:
+        if (verdict := spec.check_file(path[start:]).include) is not None:
+            return verdict
+    return False
+
+
+def walk(top: Path) -> Iterator[str]:
+    ignores: Ignores = []
+    for folder in reversed(top.parents):
+        is_new_repository = (folder / ".git").exists()
+        ignores = _with_ignores_of(str(folder), [] if is_new_repository else ignores)
+    start = len(os.path.join(top, ""))
+    folders = [(str(top), [] if (top / ".git").exists() else ignores)]
+    while folders:
+        folder, outer = folders.pop()
+        ignores = _with_ignores_of(folder, outer)
+        with contextlib.suppress(OSError):
+            for entry in list(os.scandir(folder)):
+                if entry.name == ".git":
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    if not _is_ignored(f"{entry.path}/", ignores):
+                        folders.append((entry.path, ignores))
+                elif entry.is_file(follow_symlinks=False) and not _is_ignored(entry.path, ignores):
+                    yield entry.path[start:].replace(os.sep, "/")
+
+
+def matches(name: str, pattern: re.Pattern[str], max_columns: int) -> Iterator[str]:
+    try:
+        text = decode(read_bytes(Path(name), _MAX_FILE_BYTES))[0].replace("\r\n", "\n")
+    except OSError:
+        return
+    if "\0" not in text and pattern.search(text):
+        for number, line in enumerate(text.split("\n"), 1):
+            if pattern.search(line):
+                yield f"{name}\0{number}:{line[:max_columns]}\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--regexp")
+    parser.add_argument("--ignore-case", action="store_true")
+    parser.add_argument("--max-columns", type=int)
+    parser.add_argument("target")
+    options, _ = parser.parse_known_args()
+    names = walk(Path.cwd()) if options.target == "." else [options.target]
+    if options.regexp is None:
+        records = (f"{name}\0" for name in names)
+    else:
+        try:
+            pattern = re.compile(options.regexp, re.M | (re.I if options.ignore_case else 0))
+        except re.error as error:
+            parser.exit(2, f"regex parse error: {error}")
+        records = (line for name in names for line in matches(name, pattern, options.max_columns))
+    sys.stdout.buffer.writelines(record.encode(errors="replace") for record in records)
+
+
+if __name__ == "__main__":
+    main()
