@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.fake_gemini import FakeGemini
+from tests.support.site import serve_site
 
 pytest.register_assert_rewrite("tests.support.project", "tests.support.client")
 
@@ -30,6 +31,12 @@ def project(tmp_path):
         stderr = project.close()
     assert model.refusals == [], "the provider refused a request"
     assert "Traceback" not in stderr, stderr
+
+
+@pytest.fixture
+def site():
+    with serve_site() as server:
+        yield server
 
 
 @pytest.fixture

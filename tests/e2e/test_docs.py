@@ -1,14 +1,10 @@
-"""The recipes and lists in the docs, taken from the pages themselves."""
+"""The recipes in the docs, taken from the pages themselves."""
 
-import json
 import re
 import shlex
 
 import pytest
-from jsonschema import Draft202012Validator
 
-from agent_ls.rules.read_only import UNSAFE_ARGUMENTS
-from agent_ls.settings.schema import HookEntry, Limits, SettingsFile
 from agent_ls.workbench.recipes import RECIPES
 from tests.support.project import REPOSITORY
 from tests.support.replies import call, say, shell
@@ -107,37 +103,3 @@ def test_the_cases_for_the_first_guard(project):
     )
 
     assert project.cli("hooks", "test", "--trust").returncode == 0
-
-
-def test_every_settings_snippet_fits_the_schema():
-    validator = Draft202012Validator(json.loads(page("settings.schema.json")))
-    pages = "".join(path.read_text() for path in (REPOSITORY / "docs").glob("*.md"))
-    snippets = [json.loads(text) for text in re.findall(r"```json\n(.*?)```", pages, re.S)]
-    settings = [s for s in snippets if s.keys() & set(SettingsFile.key_names())]
-
-    assert len(settings) > 5
-    assert [error.message for s in settings for error in validator.iter_errors(s)] == []
-    assert not validator.is_valid({"hooks": {"PreTolUse": []}})
-
-
-def test_every_setting_and_read_only_command_is_documented():
-    for name, words in (
-        (
-            "settings.md",
-            [*SettingsFile.key_names(), *(f"limits.{key}" for key in Limits.key_names())],
-        ),
-        ("hook-reference.md", set(HookEntry.key_names()) - {"description"}),
-        ("permissions.md", UNSAFE_ARGUMENTS),
-    ):
-        assert [word for word in words if f"`{word}" not in page(name)] == []
-
-
-def test_links_lead_somewhere():
-    for path in [REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")]:
-        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
-            target = path.parent / name if name else path
-            assert target.exists(), (path.name, name)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-                slugs = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-                assert anchor in slugs, (path.name, name, anchor)

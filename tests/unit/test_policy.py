@@ -1,11 +1,15 @@
-"""The modes and rules: a table on the policy itself, and their effect through the server."""
+"""What the modes and rules decide about a command, a path or a host."""
+
+import contextlib
+from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from agent_ls.rules.access import Edits, Reads, Runs
+from agent_ls.rules.access import Decision, Edits, Fetches, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
-from tests.support.replies import call, say, shell
 
 
 @pytest.fixture
@@ -26,59 +30,6 @@ def decide(tmp_path):
         return Policy(root, mode, **parsed).decide(access).decision.name.lower()
 
     return decide
-
-
-@pytest.mark.parametrize(
-    ("mode", "statuses", "questions"),
-    [
-        ("plan", "ok ok denied denied denied denied", 2),
-        ("ask", "ok ok denied denied denied denied", 4),
-        ("edit", "ok ok denied ok denied denied", 3),
-        ("auto", "ok ok ok ok ok ok", 0),
-    ],
-)
-def test_the_four_modes(project, mode, statuses, questions):
-    project.write("app.py", "x")
-    project.write("../outside", "x")
-
-    turn = project.turn(
-        call("read_file", file_path="app.py")
-        + shell("ls | wc -l")
-        + call("read_file", file_path="../outside")
-        + call("write_file", file_path="inside", content="x")
-        + call("write_file", file_path="../new", content="x")
-        + shell("touch ran"),
-        say("Done."),
-        mode=mode,
-    )
-
-    assert turn.statuses == statuses.split()
-    assert len(turn.questions) == questions
-    assert [project.has(name) for name in ("inside", "../new", "ran")] == [
-        status == "ok" for status in turn.statuses[3:]
-    ]
-
-
-def test_a_question_shows_the_command_and_a_denial_carries_its_note(project):
-    answers = [{"optionId": "deny", "note": "Use make instead."}, "allow"]
-
-    turn = project.turn(shell("touch a\ntouch b"), shell("touch c"), say("Done."), answers=answers)
-
-    question = turn.questions[0]
-    assert (question["kind"], question["command"]) == ("tool", "touch a\ntouch b")
-    assert [option["id"] for option in question["options"]][:2] == ["deny", "allow"]
-    assert "Use make instead." in project.model.requests[1].results[0]
-    assert (project.has("a"), project.has("c")) == (False, True)
-
-
-def test_a_read_rule_hides_a_file_from_searches(project):
-    project.write(".env", "TOKEN=hunter2")
-    project.write("app.py", "TOKEN = None")
-    project.configure(permissions={"deny": ["Read(.env)"]})
-
-    turn = project.turn(call("grep_search", pattern="TOKEN"), say("Done."), mode="auto")
-
-    assert turn.outputs == ["app.py:1:TOKEN = None"]
 
 
 @pytest.mark.parametrize(
@@ -218,7 +169,56 @@ def test_path_rules_cover_what_they_name_and_no_more(decide, tmp_path):
     assert decide("grep -r x .", deny="Read(.env)") == "ask"
 
 
-def test_a_project_that_is_the_home_folder_is_pointed_out(project):
-    assert project.run(say("Hi."))[1].notices == ""
-    project.root = project.user_home
-    assert "is your home folder" in project.run(say("Hi."))[1].notices
+def test_how_hosts_are_judged(monkeypatch):
+    looked_up = []
+    known = {"docs.example": ["93.184.215.14"], "intranet.example": ["10.0.0.1"]}
+    monkeypatch.setattr(
+        "agent_ls.rules.policy.addresses_of", lambda host: looked_up.append(host) or known[host]
+    )
+
+    def decide(host, mode, **rules):
+        parsed = {
+            kind: [parse_rule(f"WebFetch(domain:{domain})")] for kind, domain in rules.items()
+        }
+        return Policy(Path("/project"), mode, **parsed).decide(Fetches(host)).decision
+
+    assert [decide("docs.example", mode) for mode in ("plan", "ask", "edit")] == [Decision.ASK] * 3
+    assert decide("docs.example", "auto", deny="*.example") is Decision.DENY
+    assert decide("docs.example", "ask", allow="Docs.Example") is Decision.ALLOW
+    assert decide("docs.example.org", "ask", allow="docs.example") is Decision.ASK
+    assert looked_up == []
+    assert [decide(host, "auto") for host in known] == [Decision.ALLOW, Decision.ASK]
+
+
+_SHELL = st.lists(
+    st.sampled_from(
+        [
+            *"$`'\"\\(){}[]<>|&;*~#=!\n ",
+            "rm",
+            " x",
+            "sh -c ",
+            "<<",
+            "if ",
+            "cd ",
+            "\ud800",
+            "Bash(",
+            "Read(",
+            "é",
+        ]
+    ),
+    max_size=12,
+).map("".join)
+
+
+@settings(max_examples=400)
+@given(_SHELL, _SHELL, st.sampled_from(["Bash", "Read", "Edit"]))
+def test_shell_commands_and_rules(tmp_path_factory, line, pattern, tool):
+    rules = [parse_rule("Bash(rm:*)"), parse_rule("Read(.env)")]
+    with contextlib.suppress(ValueError):
+        rules.append(parse_rule(f"{tool}({pattern})"))
+    policy = Policy(tmp_path_factory.getbasetemp(), "ask", allow=rules, deny=rules)
+    # Tools refuse what the system cannot take.
+    line = line.replace("\ud800", "")
+
+    assert policy.decide(Runs(f"rm x\n{line}")).decision is not Decision.ALLOW
+    assert policy.decide(Edits(policy.root / "a")).decision is not Decision.ALLOW

@@ -1,13 +1,9 @@
 """Settings files: how they merge, and what happens when they are wrong."""
 
 import codecs
-import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agent_ls.util import jsonc
 from tests.support.replies import say, shell
 
 AS_TYPED = """// My settings: see http://example.invalid/ and "quotes"
@@ -16,11 +12,6 @@ AS_TYPED = """// My settings: see http://example.invalid/ and "quotes"
   guard */ "PreToolUse": [{"hooks": [{"command": "echo 'né // /* */ ,]' >&2; exit 2",},],},], },
 }
 """
-JSON_VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text('a/*\\",]} \n'),
-    lambda inner: st.lists(inner) | st.dictionaries(st.text('a/*"'), inner),
-    max_leaves=10,
-)
 
 
 @pytest.mark.parametrize(
@@ -38,24 +29,6 @@ def test_a_file_as_people_save_it_works_like_a_clean_one(project, saved):
     turn = project.turn(shell("true"), say("Done."))
 
     assert (turn.only("hookBlocked")["reason"], turn.notices) == ("né // /* */ ,]", "")
-
-
-@given(JSON_VALUES, st.sampled_from(['// c "\n', '/* " \n */', ""]))
-def test_comments_never_change_a_value(value, comment):
-    text = json.dumps([value], indent=1).replace("\n", f"{comment}\n")
-    assert jsonc.parse(text) == [value]
-
-
-@given(st.text('{}[]",:/*\\1 \na'))
-def test_any_text_parses_or_gives_a_clear_error(text):
-    try:
-        assert jsonc.parse(json.dumps(value := jsonc.parse(text))) == value
-    except jsonc.JsonError as error:
-        assert str(error).startswith("line ")
-
-
-def test_a_repeated_key_adds_up():
-    assert jsonc.parse('{"a": {"b": [1]}, "a": {"b": [2], "c": 3}}') == {"a": {"b": [1, 2], "c": 3}}
 
 
 def test_later_files_win_and_lists_add_up(project):

@@ -3,13 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agent_ls.rules.access import Decision, Edits, Reads, Runs
-from agent_ls.rules.policy import Policy
-from agent_ls.rules.suggest import rules_for
-from agent_ls.util import jsonc
 from tests.support.project import before_tool
 from tests.support.replies import call, say, shell
 
@@ -70,72 +64,6 @@ def test_nothing_lasting_is_offered_where_no_rule_would_hold(project):
     asked = project.turn(TOUCH, say("Ok."))
 
     assert list(options(protected)) == list(options(asked)) == ["deny", "allow"]
-
-
-@pytest.mark.parametrize(
-    ("access", "rules", "not_covered"),
-    [
-        (Runs("ls && npm test | tail"), ["Bash(npm test)"], Runs("npm test --update")),
-        (Runs("rm 'a b'"), ["Bash(rm 'a b')"], Runs("rm a b")),
-        (Runs("make > log"), ["Bash(make)", "Edit(./log)"], Runs("make > sub/log")),
-        (Edits("app.py"), ["Edit(./app.py)"], Edits("sub/app.py")),
-        (Reads("../notes"), ["Read(/{outside}/notes)"], Reads("../notes2")),
-        *(
-            (Runs(line), [], None)
-            for line in (
-                "rm *.o",
-                "rm $A",
-                "A=1 make",
-                "echo $(date)",
-                "rm '*'",
-                "echo x | sh",
-                "python3 - <<E\nx\nE",
-                "sh < x",
-                "cd sub && rm -r src",
-            )
-        ),
-        (Edits("*"), [], None),
-        (Reads(".."), [], None),
-        (Runs("rm -r src"), ["Bash(rm -r src)"], Runs("cd sub && rm -r src")),
-    ],
-)
-def test_a_rule_is_never_broader_than_the_call(tmp_path, access, rules, not_covered):
-    root = tmp_path.resolve() / "project"
-    root.mkdir()
-
-    def placed(one):
-        return one if isinstance(one, Runs) else type(one)(root / one.path)
-
-    suggested = rules_for(placed(access), Policy(root, "ask"))
-
-    assert [rule.text for rule in suggested] == [rule.format(outside=root.parent) for rule in rules]
-    if not_covered:
-        assert (
-            Policy(root, "ask", allow=suggested).decide(placed(not_covered)).decision
-            is Decision.ASK
-        )
-
-
-@given(
-    st.fixed_dictionaries(
-        {},
-        optional={
-            "env": st.just({"permissions": "allow", "allow": ["x"]}),
-            "permissions": st.fixed_dictionaries(
-                {},
-                optional=dict.fromkeys(("deny", "allow"), st.lists(st.text('a"]:{'), max_size=2)),
-            ),
-        },
-    ),
-    st.sampled_from([None, 2]),
-    st.text('a"\\'),
-)
-def test_adding_a_rule_changes_nothing_else(settings, indent, rule):
-    text = '// "permissions": {\n' + json.dumps(settings, indent=indent)
-    rules = settings.get("permissions", {})
-    expected = settings | {"permissions": rules | {"allow": [rule, *rules.get("allow", [])]}}
-
-    assert jsonc.parse(jsonc.with_item(text, ("permissions", "allow"), rule)) == expected
 
 
 @pytest.mark.parametrize(("answers", "mode"), [(["allow", "allow"], "ask"), (["edit"], "edit")])

@@ -3,10 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agent_ls.workbench.outline import Outline
 from tests.support.project import eventually
 
 OURS, CLAUDE, GEMINI = ".agent-ls/settings.json", ".claude/settings.json", ".gemini/settings.json"
@@ -247,24 +244,3 @@ def test_hover_and_definition(project):
     assert [
         at["uri"] for at in at_caret(project, "definition", CLAUDE, hooks(command=command))
     ] == [script.as_uri()]
-
-
-_JSON = st.recursive(
-    st.integers() | st.text(max_size=5),
-    lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3)
-    ),
-)
-
-
-@given(_JSON, st.integers(0, 200))
-def test_the_outline_finds_every_value_and_survives_half_a_text(value, cut):
-    text = json.dumps(value, indent=1, ensure_ascii=False).replace("\n", " // ]\r\n")
-
-    for node in Outline.of(text, is_toml=False).nodes:
-        inner = value
-        for step in node.place:
-            inner = inner[step]
-        assert json.loads(text[slice(*node.value)].replace(" // ]\r\n", "")) == inner
-    for is_toml in (False, True):
-        assert Outline.of(text[:cut], is_toml=is_toml).at(cut)

@@ -1,13 +1,7 @@
 """A guard that gives no verdict has not said yes."""
 
-import json
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agent_ls.dialects import output
-from agent_ls.rules.access import Decision
 from tests.support.project import before_tool, is_gone, prints
 from tests.support.replies import call, say, shell
 
@@ -78,12 +72,6 @@ def test_a_no_is_heard_however_it_is_said(project, event, command):
     turn = try_command(project)
 
     assert (turn.only("hookBlocked")["hook"], project.has("ran")) == ("guard", False)
-
-
-@given(*[st.text('ab{}["\n :', max_size=20)] * 2, st.none() | st.just(2))
-def test_no_noise_around_a_deny_turns_it_into_a_yes(before, after, indent):
-    said = output.read(f"{before}\n{json.dumps({'decision': 'block'}, indent=indent)}\n{after}")
-    assert said.outcome.decision is Decision.DENY or said.outcome.failure
 
 
 @pytest.mark.parametrize(

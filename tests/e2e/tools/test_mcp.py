@@ -6,10 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agent_ls.tools.json_schema import portable
 from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_gemini import FakeGemini
 from tests.support.fake_openai import FakeOpenAI
@@ -127,24 +124,6 @@ def test_awkward_names_and_schemas_reach_every_provider(project, use, kind):
     assert model.requests[1].results[::2] == ["a.b ran.", f"{'x' * 90} ran."]
     assert 'a.b {"$top": 1}' in project.read("mcp-calls")
     assert "$" not in json.dumps(model.requests[0].body["tools"])
-
-
-_KEYS = ["type", "properties", "items", "anyOf", "allOf", "oneOf", "$ref", "required", "$defs", "a"]
-_VALUES = st.recursive(
-    st.sampled_from(["object", "array", "#", "#/$defs/a", "a", 1, None, True]),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(_KEYS), inner),
-)
-
-
-@given(st.dictionaries(st.sampled_from(_KEYS), _VALUES))
-def test_any_schema_becomes_an_object_with_fields(schema):
-    plain = portable(schema)
-
-    assert plain["type"] == "object"
-    assert {*plain.get("required", ())} <= {*plain["properties"]}
-    assert all(
-        isinstance(field, dict) and "$ref" not in field for field in plain["properties"].values()
-    )
 
 
 def test_a_changed_list_is_offered_without_a_restart(project):

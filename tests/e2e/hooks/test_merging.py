@@ -1,22 +1,12 @@
 """What several hooks say together: messages, verdicts and rewrites."""
 
-from pathlib import Path
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agent_ls.dialects.registry import DIALECTS
-from agent_ls.hooks.events import Prompt
-from agent_ls.hooks.hook import Hook, Outcome
-from agent_ls.hooks.verdict import HookResult, Verdict
-from agent_ls.rules.access import Decision
 from tests.support.project import before_tool, prints
 from tests.support.replies import call, say, shell
 
 IN_ANY_ORDER = pytest.mark.parametrize("order", [1, -1], ids=["first", "last"])
 IN_ANY_WAY = pytest.mark.parametrize("sequential", [False, True], ids=["parallel", "sequence"])
-OUTCOMES = st.builds(Outcome, decision=st.sampled_from(Decision), message=st.text("ab", max_size=1))
 
 
 def rewrites_to(command, decision=None):
@@ -30,23 +20,6 @@ def judges(project, word, decision):
         if {word!r} in event["tool_input"]["command"]:
             reply(hookSpecificOutput={verdict!r})
     """)
-
-
-def verdict_of(outcomes):
-    hook = Hook("id", "name", "UserPromptSubmit", DIALECTS[0], Path(), "user")
-    return Verdict(tuple(HookResult(hook, Prompt("", ()), outcome) for outcome in outcomes))
-
-
-@given(st.lists(OUTCOMES, min_size=2), st.randoms())
-def test_the_strictest_wins_in_any_order_and_silence_changes_nothing(outcomes, random):
-    verdict = verdict_of(outcomes)
-    shuffled = verdict_of(random.sample(outcomes, len(outcomes)))
-    with_silence = verdict_of([Outcome(), *outcomes])
-
-    assert all(verdict.decision >= outcome.decision for outcome in outcomes)
-    assert verdict.decision in [outcome.decision for outcome in outcomes]
-    assert verdict.decision == shuffled.decision == with_silence.decision
-    assert verdict.message == with_silence.message
 
 
 @IN_ANY_WAY

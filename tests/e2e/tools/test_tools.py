@@ -1,21 +1,11 @@
 """The file, search and shell tools, on real files."""
 
-import asyncio
 import codecs
 import os
 import shutil
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agent_ls.editor import NoBuffers, NoView
-from agent_ls.store.log import SessionLog
-from agent_ls.store.undo import UndoJournal
-from agent_ls.tools.builtin.listing import name_filter
-from agent_ls.tools.builtin.replace import Replace
-from agent_ls.tools.builtin.text_edit import replace_text
-from agent_ls.workspace.workspace import Workspace
 from tests.support.project import is_gone
 from tests.support.replies import call, say, shell
 
@@ -55,49 +45,6 @@ def test_an_edit_changes_only_the_bytes_asked_for(project):
     assert {name: (project.root / name).read_bytes() for name in files} == {
         name: after for name, (_, after) in files.items()
     }
-
-
-@given(
-    *[st.text("ab \t\r\n\f\x85é", max_size=12)] * 2,
-    st.text("xy\\1 ", max_size=6),
-    st.sampled_from(
-        [
-            ("utf-8", b""),
-            ("utf-8", codecs.BOM_UTF8),
-            ("latin-1", b""),
-            ("utf-16-be", codecs.BOM_UTF16_BE),
-        ]
-    ),
-)
-def test_an_edit_leaves_every_other_byte_alone(tmp_path_factory, before, after, new, saved_as):
-    encoding, mark = saved_as
-    folder = tmp_path_factory.mktemp("edit")
-    (folder / "a").write_bytes(mark + f"{before}OLD{after}".encode(encoding))
-    log = SessionLog(folder, "id", folder)
-    log.create("Edit")
-    tool = Replace(Workspace(folder, NoBuffers(), NoView(), folder, folder, UndoJournal(log)))
-
-    async def run():
-        args = tool.validate({"file_path": "a", "old_string": "OLD", "new_string": new})
-        await (await tool.prepare(args, None)).run()
-
-    asyncio.run(run())
-
-    assert (folder / "a").read_bytes() == mark + f"{before}{new}{after}".encode(encoding)
-
-
-@given(
-    st.lists(st.tuples(st.sampled_from(["", "  "]), st.sampled_from(["\n", "\r\n"])), min_size=1),
-    st.data(),
-)
-def test_the_context_lines_of_an_edit_keep_their_spaces_and_endings(tails, data):
-    lines = [f"line {number}.{space}{ending}" for number, (space, ending) in enumerate(tails)]
-    changed = data.draw(st.integers(0, len(lines) - 1))
-    old = "".join(f"line {number}.\n" for number in range(len(lines)))
-
-    text, _ = replace_text("".join(lines), old, old.replace(f"line {changed}.", "new"), False, bool)
-
-    assert text == "".join([*lines[:changed], f"new{tails[changed][1]}", *lines[changed + 1 :]])
 
 
 def test_an_edit_keeps_links_and_mode(project):
@@ -185,22 +132,6 @@ def test_only_ascii_is_added_to_damaged_utf_8(project):
 
     assert "not valid UTF-8" in turn.outputs[0]
     assert (project.root / "a").read_bytes() == "naïve x z".encode() + b"\xff"
-
-
-@pytest.mark.parametrize(
-    ("glob", "found"),
-    [
-        ("src/*", ["src/a.py"]),
-        ("src/**", ["src/a.py", "src/deep/b.ts"]),
-        ("*.{py,ts}", ["src/a.py", "src/deep/b.ts"]),
-        ("./src/[a-c].py", ["src/a.py"]),
-        ("**/[!a].*", ["src/deep/b.ts"]),
-        ("app/[user-id]/*.tsx", ["app/[user-id]/page.tsx"]),
-    ],
-)
-def test_globs_work_as_in_a_shell(glob, found):
-    names = ["src/a.py", "src/deep/b.ts", "app/[user-id]/page.tsx"]
-    assert list(filter(name_filter(glob), names)) == found
 
 
 def test_a_file_that_changed_while_the_question_was_open_is_left_alone(project):

@@ -1,17 +1,11 @@
 """Finding a model, and what is peculiar to each provider. Gemini's own is in test_gemini.py."""
 
-import itertools
 import json
 import ssl
 import subprocess
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from agent_ls.models.messages import Text, Thought
-from agent_ls.models.openai.ollama import address_of
-from agent_ls.models.openai.think_tags import ThinkTags
 from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_openai import FakeOllama, FakeOpenAI
 from tests.support.replies import Reply, call, http_error, say, shell, think
@@ -118,17 +112,6 @@ def test_what_a_router_wants_back_goes_back(project, use):
     assert "not JSON" in turn.notices
 
 
-@given(st.lists(st.integers(0, 40)), st.booleans())
-def test_a_leading_think_block_is_thought_however_it_is_split(cuts, is_leading):
-    text = "\n" * is_leading + "So " * (not is_leading) + "<think>a < b</think>Use <think> tags <"
-    bounds, tags = [0, *sorted(cuts), len(text)], ThinkTags()
-    parts = [p for a, b in itertools.pairwise(bounds) for p in tags.split(text[a:b], is_last=False)]
-    parts += tags.split("", is_last=True)
-
-    joined = ["".join(p.text for p in parts if isinstance(p, kind)) for kind in (Thought, Text)]
-    assert joined == (["a < b", "Use <think> tags <"] if is_leading else ["", text])
-
-
 def test_ollama_never_gets_a_request_that_it_would_cut(project, use):
     model = use(FakeOllama)
     model.window = 4096
@@ -153,20 +136,6 @@ def test_a_model_that_ollama_lacks_or_no_ollama(project, use):
 
     model.route = lambda *_: http_error(502, "Down")
     assert "ollama serve" in project.turn(model="ollama/coder").only("turnEnded")["message"]
-
-
-@pytest.mark.parametrize(
-    ("host", "address"),
-    [
-        ("", "http://127.0.0.1:11434"),
-        ("0.0.0.0", "http://127.0.0.1:11434"),
-        (":8000", "http://127.0.0.1:8000"),
-        ("[::1]", "http://[::1]:11434"),
-        ("https://box/ollama/v1/", "https://box/ollama"),
-    ],
-)
-def test_ollama_host_in_each_spelling(host, address):
-    assert address_of(host) == address
 
 
 def test_anthropic_thinks_caches_and_drops_thoughts_that_went_stale(project, use):

@@ -1,0 +1,34 @@
+"""A real session's log, damaged, gives a session or a clear error."""
+
+import contextlib
+import json
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent_ls.frontends.markdown import to_markdown
+from agent_ls.protocol.events import events_from_wire
+from agent_ls.store.recovery import closing_events
+from agent_ls.store.replay import SessionError, join_deltas, replay
+from tests.support import replies
+from tests.support.fuzz import damaged
+
+
+def test_logs(project):
+    write = replies.call("write_file", file_path="a", content="b")
+    project.turn(
+        replies.say("On ", "it.") + write, replies.say("Done."), answers=["allow"], mode="ask"
+    )
+    lines = (project.home / "sessions" / project.session_id / "log.jsonl").read_text().splitlines()
+
+    @settings(max_examples=400)
+    @given(damaged(list(map(json.loads, lines))), st.integers(0, 8))
+    def check(records, lost):
+        kept = records[: len(records) - lost] if isinstance(records, list) else []
+        with contextlib.suppress(SessionError):
+            stored = replay([json.dumps(record).encode() for record in kept], str(project.root))
+            list(closing_events(stored))
+            events = events_from_wire(join_deltas(stored.events))
+            assert to_markdown("Title", ((event, False) for _, event in events))
+
+    check()

@@ -1,0 +1,21 @@
+"""Matching file names against a glob."""
+
+import pytest
+
+from agent_ls.tools.builtin.listing import name_filter
+
+
+@pytest.mark.parametrize(
+    ("glob", "found"),
+    [
+        ("src/*", ["src/a.py"]),
+        ("src/**", ["src/a.py", "src/deep/b.ts"]),
+        ("*.{py,ts}", ["src/a.py", "src/deep/b.ts"]),
+        ("./src/[a-c].py", ["src/a.py"]),
+        ("**/[!a].*", ["src/deep/b.ts"]),
+        ("app/[user-id]/*.tsx", ["app/[user-id]/page.tsx"]),
+    ],
+)
+def test_globs_work_as_in_a_shell(glob, found):
+    names = ["src/a.py", "src/deep/b.ts", "app/[user-id]/page.tsx"]
+    assert list(filter(name_filter(glob), names)) == found
