@@ -48,8 +48,8 @@ writeLicences([
   })),
   ...(await bundle({
     entryPoints: [
-      { in: "src/chat/main.tsx", out: "chat" },
-      { in: "src/chat/styles/index.css", out: "chat" },
+      { in: "src/webview/main.tsx", out: "chat" },
+      { in: "src/webview/styles/index.css", out: "chat" },
     ],
     target: "chrome122",
     loader: { ".ttf": "file" },

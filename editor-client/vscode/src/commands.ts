@@ -2,22 +2,22 @@
 
 import { statSync } from "node:fs";
 import * as vscode from "vscode";
-import type { Action, Choice, Content } from "./bridge";
-import type { Chats } from "./chats";
-import type { ChatView } from "./chatView";
-import { explainPrompt, fixPrompt, mention, type Place, placeOf } from "./codeActions";
-import { runDoctor } from "./doctor";
-import { browseHistory } from "./history";
-import { offerUvInstall } from "./install/firstStart";
-import { askForKey } from "./key";
-import { pathBlock } from "./mentions";
-import { openHook } from "./navigation";
-import { newHook } from "./newHook";
-import { pickMode, pickModel } from "./pickers";
-import type { Questions } from "./questions";
-import type { Server } from "./server";
-import { reportingErrors } from "./toast";
-import { startTour } from "./tour";
+import type { Action, Choice, Content } from "./shared/messages";
+import type { Chats } from "./chats/chatManager";
+import type { ChatView } from "./chats/chatView";
+import { explainPrompt, fixPrompt, mention, type Place, placeOf } from "./editor/codeActions";
+import { runDoctor } from "./server/doctor";
+import { browseHistory } from "./chats/history";
+import { offerUvInstall } from "./install/setup";
+import { askForKey } from "./server/apiKeys";
+import { pathBlock } from "./chats/mentions";
+import { openHook } from "./editor/navigation";
+import { newHook } from "./hooks/newHook";
+import { pickMode, pickModel } from "./chats/pickers";
+import type { Questions } from "./questions/questionQueue";
+import type { Server } from "./server/server";
+import { reportingErrors } from "./notifications/toast";
+import { startTour } from "./install/tour";
 
 type Command = (...args: never[]) => unknown;
 

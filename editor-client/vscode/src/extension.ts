@@ -1,26 +1,26 @@
 /** Joins the pieces. */
 
 import * as vscode from "vscode";
-import type { ToChat } from "./bridge";
-import { Chats } from "./chats";
-import { CHAT_VIEW, ChatView } from "./chatView";
-import { lightBulb } from "./codeActions";
+import type { ToChat } from "./shared/messages";
+import { Chats } from "./chats/chatManager";
+import { CHAT_VIEW, ChatView } from "./chats/chatView";
+import { lightBulb } from "./editor/codeActions";
 import { registerCommands } from "./commands";
-import { registerDocuments } from "./documents";
-import { DraftImages } from "./draftImages";
-import { activeFileBlock } from "./editorState";
-import { carryOut } from "./fromChat";
-import { clearHookStatus, showHookStatus } from "./hookStatus";
-import { HooksView } from "./hooksView";
-import { storedKeys } from "./key";
-import { Notifier } from "./notifications";
-import { Questions } from "./questions";
-import { Server } from "./server";
+import { registerDocuments } from "./editor/virtualDocuments";
+import { DraftImages } from "./chats/draftImages";
+import { activeFileBlock } from "./editor/activeFile";
+import { carryOut } from "./chats/webviewHandler";
+import { clearHookStatus, showHookStatus } from "./hooks/statusMessages";
+import { HooksView } from "./hooks/hooksView";
+import { storedKeys } from "./server/apiKeys";
+import { Notifier } from "./notifications/notifier";
+import { Questions } from "./questions/questionQueue";
+import { Server } from "./server/server";
 import { setting } from "./settings";
 import { StatusBar } from "./statusBar";
-import { reportingErrors, toast } from "./toast";
-import { isTourBeginning, TOUR_PROMPT } from "./tour";
-import { Typing } from "./typing";
+import { reportingErrors, toast } from "./notifications/toast";
+import { isTourBeginning, TOUR_PROMPT } from "./install/tour";
+import { Typing } from "./questions/typingTracker";
 
 const HOOK_SETTINGS = /\/\.(agent-ls|claude|gemini|codex|code)\/[^/]+\.(json|toml)$/;
 

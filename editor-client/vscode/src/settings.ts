@@ -1,7 +1,7 @@
 /** The extension's settings, which package.json describes. */
 
 import * as vscode from "vscode";
-import type { Level } from "./notifications";
+import type { Level } from "./notifications/notifier";
 
 interface Settings {
   notifications: Level;

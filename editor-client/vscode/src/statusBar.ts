@@ -1,7 +1,7 @@
 /** The server's state in the status bar. A click opens the chat. */
 
 import * as vscode from "vscode";
-import type { ServerState } from "./bridge";
+import type { ServerState } from "./shared/messages";
 
 interface Facts {
   server: ServerState;

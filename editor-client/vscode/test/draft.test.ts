@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { labelOf } from "../src/chat/paths";
+import { labelOf } from "../src/shared/paths";
 import {
   isNewTo,
   withContent,
   withoutAttachment,
   withRecalled,
   wordToComplete,
-} from "../src/chat/composer/draft";
+} from "../src/shared/draft";
 
 const file = { type: "file", uri: "file:///my%20project/a%20b.py" } as const;
 

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { DraftImages } from "../src/draftImages";
+import { DraftImages } from "../src/chats/draftImages";
 
 const image = (data: string) => ({ type: "image", mimeType: "image/png", data }) as const;
 

@@ -2,11 +2,11 @@
 
 import { h, render } from "preact";
 import { expect, test, vi } from "vitest";
-import { parseBlocks } from "../src/chat/markdown/blocks";
-import { Markdown } from "../src/chat/markdown/Markdown";
-import { referenceIn } from "../src/chat/markdown/references";
+import { parseBlocks } from "../src/webview/markdown/blocks";
+import { Markdown } from "../src/webview/markdown/Markdown";
+import { referenceIn } from "../src/webview/markdown/references";
 
-vi.mock("../src/chat/host", () => ({ tellHost() {} }));
+vi.mock("../src/webview/host", () => ({ tellHost() {} }));
 
 function draw(text: string, element = document.createElement("div")): Element {
   render(h(Markdown, { text }), element);

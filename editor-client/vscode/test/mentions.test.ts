@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import type { Attachment } from "../src/bridge";
-import type { Request } from "../src/connection";
-import { withMentioned } from "../src/mentions";
+import type { Attachment } from "../src/shared/messages";
+import type { Request } from "../src/server/connection";
+import { withMentioned } from "../src/chats/mentions";
 
 const files = ["src/", "src/a.py", "src/b.py", "lib/b.py"].map((path) => {
   const label = path.replace(/\/$/, "");

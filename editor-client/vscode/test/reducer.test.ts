@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import type { ChatEvent } from "../src/bridge";
-import { newsOf } from "../src/chat/news";
-import { pageBefore } from "../src/chat/pages";
-import { awaitsAnswer, reduce, type Turn } from "../src/chat/reducer";
-import { changedFiles, todosOf, tokensOf } from "../src/chat/summaries";
-import { joinDeltas } from "../src/deltas";
+import type { ChatEvent } from "../src/shared/messages";
+import { newsOf } from "../src/webview/state/announcements";
+import { pageBefore } from "../src/webview/state/pages";
+import { awaitsAnswer, reduce, type Turn } from "../src/webview/state/reducer";
+import { changedFiles, todosOf, tokensOf } from "../src/webview/state/selectors";
+import { joinDeltas } from "../src/shared/deltas";
 
 const play = (...events: ChatEvent[]) =>
   events.map((event) => ({ turnId: "t1", ...event })).reduce<Turn[]>(reduce, []);

@@ -1,0 +1,35 @@
+/** The quick picks for a chat's model and mode. */
+
+import * as vscode from "vscode";
+import type { Choice, Mode } from "../shared/messages";
+import type { Request } from "../server/connection";
+import { MODES } from "../shared/modes";
+import { asLabel } from "../shared/plainText";
+import { toast } from "../notifications/toast";
+
+const mark = (isCurrent: boolean) => new vscode.ThemeIcon(isCurrent ? "check" : "blank");
+
+export async function pickMode(current?: Mode): Promise<Choice> {
+  const items = (Object.keys(MODES) as Mode[]).map((mode) => ({
+    label: MODES[mode].name,
+    description: MODES[mode].meaning,
+    iconPath: mark(mode === current),
+    choice: { mode },
+  }));
+  const title = "Mode, from the Next Prompt On";
+  return (await vscode.window.showQuickPick(items, { title }))?.choice ?? {};
+}
+
+export async function pickModel(request: Request, current?: string): Promise<Choice> {
+  const items = request("agent/listModels", {}).then(({ models, problems }) => {
+    if (problems.length) toast({ severity: "warning", message: problems.join(" ") });
+    return [
+      ...models.map(({ id }) => ({ label: asLabel(id), iconPath: mark(id === current), id })),
+      { label: "Set API Key…", iconPath: new vscode.ThemeIcon("key"), id: undefined },
+    ];
+  });
+  const title = "Model, from the Next Prompt On";
+  const picked = await vscode.window.showQuickPick(items, { title });
+  if (picked && !picked.id) await vscode.commands.executeCommand("agent-ls.setKey");
+  return picked?.id ? { model: picked.id } : {};
+}

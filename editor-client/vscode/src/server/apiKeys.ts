@@ -1,0 +1,44 @@
+/** The providers' API keys, in the editor's secret store. */
+
+import * as vscode from "vscode";
+import type { SetKeyParams } from "../protocol";
+
+export type Key = SetKeyParams;
+
+const PROVIDERS: { provider: Key["provider"]; label: string }[] = [
+  { provider: "gemini", label: "Gemini" },
+  { provider: "anthropic", label: "Anthropic" },
+  { provider: "openai", label: "OpenAI" },
+];
+
+const secretOf = (provider: string) => `${provider}-api-key`;
+
+export function storedKeys(secrets: vscode.SecretStorage): Promise<Key[]> {
+  return Promise.all(
+    PROVIDERS.map(async ({ provider }) => ({
+      provider,
+      key: await secrets.get(secretOf(provider)),
+    })),
+  );
+}
+
+export async function askForKey(secrets: vscode.SecretStorage): Promise<void> {
+  const chosen = await vscode.window.showQuickPick(PROVIDERS, {
+    title: "Set API Key",
+    placeHolder: "Whose key? A running Ollama needs none.",
+  });
+  if (!chosen) return;
+  const typed = await vscode.window.showInputBox({
+    title: `${chosen.label} API Key`,
+    prompt: "It is kept in the editor's secret store. Leave it empty to remove the stored key.",
+    password: true,
+    ignoreFocusOut: true,
+    validateInput: (text) =>
+      /^[!-~]*$/.test(text.trim()) ? undefined : "A key has no spaces, and only ASCII characters.",
+  });
+  if (typed === undefined) return;
+  const [secret, key] = [secretOf(chosen.provider), typed.trim()];
+  await (key ? secrets.store(secret, key) : secrets.delete(secret));
+  const outcome = key ? "saved" : "removed";
+  void vscode.window.showInformationMessage(`The ${chosen.label} API key is ${outcome}.`);
+}

@@ -1,0 +1,9 @@
+import type { HookSummary } from "../protocol";
+
+/** Why a hook does not run, or undefined if it does. */
+export function whyIdle({ state, trust }: HookSummary): string | undefined {
+  if (state === "off") return "off";
+  if (state === "invalid") return "invalid";
+  if (trust !== "trusted") return "not trusted";
+  return state === "neverFired" ? "never fires" : undefined;
+}

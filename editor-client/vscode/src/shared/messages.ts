@@ -1,0 +1,105 @@
+/** The messages between the extension host and the chat's webview. */
+
+import type * as wire from "../protocol";
+
+export type Mode = NonNullable<wire.PromptParams["mode"]>;
+export type Content = wire.TurnStarted["content"];
+export type Attachment = Exclude<Content[number], wire.TextBlock>;
+export type Choice = Pick<wire.PromptParams, "model" | "mode">;
+
+/** The server sends nothing for a turn while it is queued, so the host adds this. */
+interface TurnQueued {
+  type: "turnQueued";
+  content: Content;
+  steer?: boolean;
+}
+
+/** The user has dealt with a file that a turn changed. The host adds this too. */
+export interface FileReviewed {
+  type: "fileReviewed";
+  turnId: string;
+  uri: string;
+  verdict: "kept" | "reverted";
+}
+
+export type ChatEvent = (wire.Event | TurnQueued | FileReviewed) &
+  Pick<wire.Envelope, "turnId" | "parentCallId">;
+
+/** The commands that a button in the chat can run. */
+export type Action =
+  | "stop"
+  | "setKey"
+  | "chooseModel"
+  | "chooseMode"
+  | "reviewTrust"
+  | "startTour"
+  | "newHook"
+  | "showLog"
+  | "tryAgain"
+  | "installUv"
+  | "openFolder"
+  | "trustWorkspace";
+
+/** What keeps the agent from working, and the buttons that mend it. */
+export interface Problem {
+  message: string;
+  detail?: string;
+  cures: { label: string; action: Action }[];
+}
+
+export type ServerState =
+  | { phase: "stopped" }
+  | { phase: "starting"; step: string }
+  | { phase: "running"; status: wire.Status; hooks: wire.HookSummary[] }
+  | { phase: "failed"; problem: Problem };
+
+/** What the chat draws beside its events. */
+export interface ViewState {
+  server: ServerState;
+  /** The project's URI. */
+  root: string;
+  /** True while a stored chat is on its way. */
+  isLoading: boolean;
+  /** Prompts that the server has not accepted yet. */
+  unsent: Content[];
+  /** What the user has chosen for this chat. The settings decide the rest. */
+  choice: Choice;
+  activeFile?: wire.FileBlock;
+  /** Rises when the user moves a selection, and not when an edit does. */
+  selectionMoves: number;
+  /** Questions that belong to no session, and so have no event. */
+  looseQuestions: wire.ApproveParams[];
+}
+
+export interface Completion {
+  kind: "file" | "folder" | "problems" | "command" | "skill";
+  label: string;
+  detail: string;
+  /** What replaces the typed word. */
+  word: string;
+  attachment?: Attachment;
+}
+
+export type ToChat =
+  /** With `reset`, `events` is the whole chat, not an addition to it. */
+  | { type: "update"; reset: boolean; events: ChatEvent[]; state: ViewState }
+  | { type: "completions"; word: string; items: Completion[] }
+  | { type: "compose"; content: Content }
+  /** To that question's card, or else to the prompt box. */
+  | { type: "focus"; questionId?: string };
+
+export type FromChat =
+  | { type: "ready" | "drawn" | "typing" }
+  | { type: "focusChanged"; hasFocus: boolean }
+  | { type: "draftImages"; images: wire.ImageBlock[] }
+  | { type: "prompt"; content: Content; steer?: boolean }
+  | { type: "action"; action: Action }
+  | { type: "complete"; word: string }
+  | { type: "answer"; questionId: string; answer: wire.Answer }
+  | { type: "showProposal"; questionId: string }
+  | { type: "cancel" | "undo"; turnId: string }
+  | { type: "compare" | "keep" | "revert"; turnId: string; uri: string }
+  | { type: "openFile"; path: string; line?: number }
+  | { type: "openAttachment"; file: wire.FileBlock }
+  | { type: "openHook"; hookId: string }
+  | { type: "copy" | "insert"; text: string };

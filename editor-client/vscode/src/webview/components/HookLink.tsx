@@ -1,0 +1,20 @@
+import type { ComponentChildren } from "preact";
+import { tellHost } from "../host";
+
+interface Props {
+  hookId: string;
+  hint?: string;
+  children: ComponentChildren;
+}
+
+export function HookLink({ hookId, hint, children }: Props) {
+  return (
+    <button
+      class="hook-link"
+      title={[hint, "Open the hook in its settings"].filter(Boolean).join("\n")}
+      onClick={() => tellHost({ type: "openHook", hookId })}
+    >
+      {children}
+    </button>
+  );
+}

@@ -1,0 +1,178 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Attachment, Completion, Content, ViewState } from "../../shared/messages";
+import { Chip } from "../components/Chip";
+import { act, tellHost, useHost } from "../host";
+import { IconButton } from "../components/Icon";
+import type { Turn } from "../state/reducer";
+import { earlierPrompts, tokensOf } from "../state/selectors";
+import { Choices } from "./Pickers";
+import { Completions, useCompletions } from "./Completions";
+import {
+  contentOf,
+  EMPTY_DRAFT,
+  isSame,
+  withContent,
+  withoutAttachment,
+  withRecalled,
+  wordToComplete,
+} from "../../shared/draft";
+import { imageBlock, imagesIn } from "./images";
+import { Meter } from "./ContextMeter";
+import { useActiveFile } from "./useActiveFile";
+import { useDraft } from "./useDraft";
+import { useFocus } from "./useFocus";
+
+interface Props {
+  chatNumber: number;
+  turns: Turn[];
+  state: ViewState;
+}
+
+export function Composer({ chatNumber, turns, state }: Props) {
+  const { server, choice, activeFile } = state;
+  const status = server.phase === "running" ? server.status : undefined;
+  const model = choice.model ?? status?.model;
+  const isBusy = state.unsent.length > 0 || turns.some(({ phase }) => phase !== "ended");
+  const tokens = tokensOf(turns);
+
+  const box = useRef<HTMLTextAreaElement>(null);
+  const [draft, setDraft] = useDraft();
+  const [caret, setCaret] = useState(0);
+  const { offered, spend } = useActiveFile(state, chatNumber);
+  const { text } = draft;
+  const whole = withContent(draft, offered);
+  const canSend = contentOf(draft).length > 0;
+
+  const add = (content: Content) => setDraft((now) => withContent(now, content));
+  const word = wordToComplete(text, caret);
+  const completions = useCompletions(word, complete);
+
+  useHost("compose", ({ content }) => add(content));
+  useFocus(box);
+  useLayoutEffect(() => {
+    const { style } = box.current!;
+    style.height = "auto";
+    if (text) style.height = `${box.current!.scrollHeight}px`;
+  }, [draft]);
+
+  function readBox() {
+    const { value, selectionStart } = box.current!;
+    setDraft((now) => ({ ...now, text: value }));
+    setCaret(selectionStart);
+  }
+
+  function complete(item: Completion) {
+    box.current!.setRangeText(`${item.word} `, caret - word!.length, caret, "end");
+    readBox();
+    if (item.attachment) add([item.attachment]);
+  }
+
+  function remove(attachment: Attachment) {
+    if (isSame(attachment, activeFile)) spend();
+    setDraft(withoutAttachment(draft, attachment));
+    box.current!.focus();
+  }
+
+  function takeImages(event: Event, transfer: DataTransfer | null) {
+    const images = imagesIn(transfer);
+    if (images.length === 0) return;
+    event.preventDefault();
+    void Promise.all(images.map(imageBlock)).then(add);
+  }
+
+  function send(steer: boolean) {
+    if (!canSend) return;
+    tellHost({ type: "prompt", content: contentOf(whole), steer: (isBusy && steer) || undefined });
+    setDraft(EMPTY_DRAFT);
+    spend();
+    box.current!.focus();
+  }
+
+  /** Only from an empty box or an unchanged earlier prompt, so that no typing is lost. */
+  function recall(step: 1 | -1): boolean {
+    const prompts = [EMPTY_DRAFT, ...earlierPrompts(turns)];
+    const place = prompts.findIndex((prompt) => prompt.text === text);
+    const { selectionStart } = box.current!;
+    const beyondCaret = step > 0 ? text.slice(0, selectionStart) : text.slice(selectionStart);
+    const [shown, next] = [prompts[place], prompts[place + step]];
+    if (!shown || !next || beyondCaret.includes("\n")) return false;
+    setDraft(withRecalled(draft, shown, next));
+    setCaret(0);
+    return true;
+  }
+
+  function takeKey(event: KeyboardEvent): boolean {
+    if (event.isComposing || event.shiftKey) return false;
+    if (completions.takeKey(event)) return true;
+    if (event.key === "ArrowUp") return recall(1);
+    if (event.key === "ArrowDown") return recall(-1);
+    if (event.key === "Enter") send(event.ctrlKey || event.metaKey);
+    return event.key === "Enter";
+  }
+
+  const isListOpen = completions.items.length > 0;
+  return (
+    <>
+      {(choice.model ? model?.startsWith("script/") : status?.isScripted) && (
+        <p class="scripted">
+          <b>Scripted model.</b> Its replies are written in advance. Tools and hooks really run.
+        </p>
+      )}
+      <div
+        class="composer"
+        onDragOver={(event) => event.preventDefault()}
+        onDrop={(event) => takeImages(event, event.dataTransfer)}
+      >
+        <Completions {...completions} />
+        {whole.attachments.length > 0 && (
+          <ul class="chips" aria-label="To attach">
+            {whole.attachments.map((attachment, index) => (
+              <Chip key={index} attachment={attachment} onRemove={() => remove(attachment)} />
+            ))}
+          </ul>
+        )}
+        <textarea
+          ref={box}
+          rows={2}
+          aria-label="Prompt"
+          aria-autocomplete="list"
+          aria-controls={isListOpen ? "completions" : undefined}
+          aria-activedescendant={isListOpen ? `completion-${completions.active}` : undefined}
+          placeholder={isBusy ? "Queue a prompt, or steer" : "Ask anything. @ files, / commands"}
+          value={text}
+          onInput={() => {
+            readBox();
+            tellHost({ type: "typing" });
+          }}
+          onClick={readBox}
+          onKeyUp={({ key }) => /^(ArrowLeft|ArrowRight|Home|End)$/.test(key) && readBox()}
+          onKeyDown={(event) => takeKey(event) && event.preventDefault()}
+          onPaste={(event) => takeImages(event, event.clipboardData)}
+        />
+        <div class="controls">
+          <Choices mode={choice.mode ?? status?.mode} model={model} isBusy={isBusy} />
+          <span class="spacer" />
+          {tokens && !(isBusy && canSend) && <Meter tokens={tokens} />}
+          {isBusy && <IconButton icon="stop-circle" label="Stop" onClick={() => act("stop")} />}
+          {isBusy && canSend && (
+            <IconButton
+              icon="indent"
+              label="Steer"
+              hint="Steer the running turn (Ctrl+Enter or ⌘Enter)"
+              onClick={() => send(true)}
+            />
+          )}
+          {(!isBusy || canSend) && (
+            <IconButton
+              icon="arrow-up"
+              label={isBusy ? "Queue" : "Send"}
+              hint={isBusy ? "Queue (Enter)" : "Send (Enter)"}
+              disabled={!canSend}
+              onClick={() => send(false)}
+            />
+          )}
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,117 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { revealHidden } from "../../shared/plainText";
+import type { HookRun } from "../../protocol";
+import { Diff } from "../components/Diff";
+import { diffLines } from "../../shared/diffLines";
+import { HookLink } from "../components/HookLink";
+import { tellHost } from "../host";
+import { HookIcon, Icon } from "../components/Icon";
+import { answerOf, Asked } from "./QuestionCard";
+import { awaitsAnswer, type ToolItem } from "../state/reducer";
+
+const SMALL_DIFF_LINES = 8;
+const STATUSES: Record<ToolItem["status"], { icon: string; label: string }> = {
+  running: { icon: "loading", label: "running" },
+  ok: { icon: "check", label: "done" },
+  error: { icon: "close", label: "failed" },
+  denied: { icon: "circle-slash", label: "denied" },
+  cancelled: { icon: "stop-circle", label: "stopped" },
+  interrupted: { icon: "warning", label: "interrupted" },
+};
+
+function lastLines(output: string): string {
+  return output.slice(-2000).trimEnd().split("\n").slice(-5).join("\n");
+}
+
+/** `children` is a sub-agent's part of the chat. */
+export function ToolRow({ tool, children }: { tool: ToolItem; children: ComponentChildren }) {
+  const { call, output, hookRuns, questions } = tool;
+  const status = tool.status in STATUSES ? tool.status : "error";
+  const { icon, label } = STATUSES[status];
+  const isAgent = tool.children.length > 0;
+  const [wantsOpen, setWantsOpen] = useState<boolean>();
+  const isOpen = awaitsAnswer(tool.children) || (wantsOpen ?? (isAgent && status === "running"));
+  const diff = tool.diff ? diffLines(tool.diff).filter(({ kind }) => kind !== "file") : [];
+  const changed = diff.filter(({ kind }) => kind === "added" || kind === "removed");
+  const isDiffSmall = changed.length > 0 && changed.length <= SMALL_DIFF_LINES;
+  const path = call.args.file_path;
+
+  return (
+    <div class="tool" data-status={status}>
+      <button
+        class="heading"
+        aria-expanded={isOpen}
+        aria-label={`${call.title}, ${label}`}
+        onClick={() => setWantsOpen(!isOpen)}
+      >
+        <Icon name={icon} />
+        <span class="title">{revealHidden(call.title)}</span>
+        {status !== "ok" && status !== "running" && <small>{label}</small>}
+        <Icon name="chevron-right" />
+      </button>
+      {hookRuns.length > 0 && <HookRuns runs={hookRuns} />}
+      {questions.map((item, index) => (
+        <small key={index} class="answer">
+          {answerOf(item)}
+        </small>
+      ))}
+      {!isOpen && status === "running" && output && (
+        <pre class="output live">{lastLines(output)}</pre>
+      )}
+      {!isOpen && isDiffSmall && <Diff lines={changed} />}
+      {isOpen && (
+        <div class="inside">
+          {call.originalName && (
+            <small>
+              The model wrote “{call.originalName}”, which was read as “{call.name}”.
+            </small>
+          )}
+          {questions.map(({ question }, index) => (
+            <Asked key={index} question={tool.diff ? { ...question, diff: undefined } : question} />
+          ))}
+          {isAgent && children}
+          {diff.length > 0 && <Diff lines={diff} />}
+          {!isAgent && diff.length === 0 && <pre class="arguments">{argumentsOf(call.args)}</pre>}
+          {/* A sub-agent's result is its last message, which is drawn already. */}
+          {output && !(isAgent && status === "ok") && (
+            <pre class="output" tabIndex={0}>
+              {output}
+            </pre>
+          )}
+          {status === "ok" && typeof path === "string" && (
+            <button class="link" onClick={() => tellHost({ type: "openFile", path })}>
+              Open file
+            </button>
+          )}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function HookRuns({ runs }: { runs: HookRun[] }) {
+  return (
+    <ul class="hook-runs" aria-label="Hooks that ran">
+      {runs.map(({ hook, hookId, event, outcome, durationMs }, index) => (
+        <li key={index} data-outcome={outcome}>
+          <HookIcon />
+          <HookLink hookId={hookId} hint={event}>
+            {revealHidden(hook)}
+            {outcome !== "ok" && <span class="outcome">: {outcome}</span>} · {timeOf(durationMs)}
+          </HookLink>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function timeOf(milliseconds: number): string {
+  return milliseconds < 1000 ? `${milliseconds} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
+}
+
+function argumentsOf(args: Record<string, unknown>): string {
+  return Object.entries(args)
+    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join("\n");
+}

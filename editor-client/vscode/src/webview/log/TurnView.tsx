@@ -1,0 +1,111 @@
+import { memo } from "preact/compat";
+import { useState } from "preact/hooks";
+import { Changes } from "./ChangedFiles";
+import { tellHost } from "../host";
+import { Icon, IconButton } from "../components/Icon";
+import { Markdown } from "../markdown/Markdown";
+import { NoteRow } from "./EventRow";
+import { Prompt } from "./Prompt";
+import { QuestionCard } from "./QuestionCard";
+import { awaitsAnswer, type Item, type Turn } from "../state/reducer";
+import { Activity } from "./ServerStatus";
+import { endingOf } from "../state/selectors";
+import { ToolRow } from "./ToolRow";
+
+interface Props {
+  turn: Turn;
+  firstRow: number;
+  root: string;
+  canUndo: boolean;
+  canRetry: boolean;
+}
+
+export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry }: Props) => {
+  const { turnId = "", phase, content, items } = turn;
+  const reason = endingOf(turn)?.reason;
+  const isToolRunning = items.some((item) => item.type === "tool" && item.status === "running");
+  const waiting = turn.isSteering ? "Steering" : "Queued";
+  const retry = () => tellHost({ type: "prompt", content: [{ type: "text", text: "/retry" }] });
+  return (
+    <section class="turn" data-phase={phase}>
+      {content.length > 0 && firstRow === 0 && (
+        <Prompt content={content} label={phase === "queued" ? waiting : undefined}>
+          {phase === "queued" && (
+            <IconButton
+              icon="close"
+              label="Take out of the queue"
+              onClick={() => tellHost({ type: "cancel", turnId })}
+            />
+          )}
+          {phase === "ended" && (
+            <IconButton
+              class="on-hover"
+              icon="discard"
+              label="Undo from here"
+              disabled={!canUndo}
+              onClick={() => tellHost({ type: "undo", turnId })}
+            />
+          )}
+        </Prompt>
+      )}
+      <Items items={items} from={Math.max(0, firstRow - 1)} />
+      {phase === "running" && !isToolRunning && !awaitsAnswer(items) && (
+        <Activity label="Working" />
+      )}
+      {canRetry && reason === "error" && (
+        <button class="secondary retry" onClick={retry}>
+          Retry
+        </button>
+      )}
+      {phase === "ended" && <Changes turn={turn} root={root} isIdle={canUndo} />}
+    </section>
+  );
+});
+
+function Items({ items, from = 0 }: { items: Item[]; from?: number }) {
+  return (
+    <>
+      {items.slice(from).map((item, index) => (
+        // A card must not inherit the focus, or the readiness, of the one whose place it takes.
+        <ItemView
+          key={item.type === "question" ? item.question.questionId : from + index}
+          item={item}
+        />
+      ))}
+    </>
+  );
+}
+
+const ItemView = memo(({ item }: { item: Item }) => {
+  switch (item.type) {
+    case "text":
+      return <Markdown text={item.text} />;
+    case "thought":
+      return <Thought text={item.text} />;
+    case "tool":
+      return (
+        <ToolRow tool={item}>
+          <Items items={item.children} />
+        </ToolRow>
+      );
+    case "question":
+      return <QuestionCard question={item.question} answer={item.answer} />;
+    case "steer":
+      return <Prompt content={item.content} label="Steered" />;
+    default:
+      return <NoteRow event={item} />;
+  }
+});
+
+function Thought({ text }: { text: string }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details class="thought" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <Icon name="chevron-right" />
+        Thought
+      </summary>
+      {isOpen && <Markdown text={text} />}
+    </details>
+  );
+}

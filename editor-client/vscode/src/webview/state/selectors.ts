@@ -1,0 +1,84 @@
+/** What a chat's turns add up to. */
+
+import type { TurnEnded } from "../../protocol";
+import { type Draft, draftOf } from "../../shared/draft";
+import { diffLines } from "../../shared/diffLines";
+import type { Item, ToolItem, Turn } from "./reducer";
+
+export interface Todo {
+  content: string;
+  status: "pending" | "in_progress" | "completed";
+}
+
+export interface ChangedFile {
+  uri: string;
+  added: number;
+  removed: number;
+}
+
+export interface Tokens {
+  inContext: number;
+  window: number;
+  input: number;
+  output: number;
+}
+
+export function todosOf(turns: Turn[]): Todo[] {
+  const isList = (item: Item): item is ToolItem =>
+    item.type === "tool" && item.call.name === "write_todos" && item.status === "ok";
+  const { todos } =
+    turns.findLast(({ items }) => items.some(isList))?.items.findLast(isList)?.call.args ?? {};
+  // These are the model's own arguments, which may have been valid only after a repair.
+  if (!Array.isArray(todos)) return [];
+  return (todos as (Todo | null)[]).filter(
+    (todo): todo is Todo => typeof todo?.content === "string",
+  );
+}
+
+export function changedFiles(items: Item[]): ChangedFile[] {
+  const files = new Map<string, ChangedFile>();
+  for (const { uri, diff = "" } of toolsIn(items)) {
+    if (!uri) continue;
+    const file = files.get(uri) ?? { uri, added: 0, removed: 0 };
+    for (const { kind } of diffLines(diff))
+      if (kind === "added" || kind === "removed") file[kind]++;
+    files.set(uri, file);
+  }
+  return [...files.values()];
+}
+
+export function toolsIn(items: Item[]): ToolItem[] {
+  return items.flatMap((item) => (item.type === "tool" ? [item, ...toolsIn(item.children)] : []));
+}
+
+export function tokensOf(turns: Turn[]): Tokens | undefined {
+  const calls = turns.flatMap(({ usage }) => usage);
+  // A sub-agent has a context of its own.
+  const last = calls.findLast((call) => call.contextTokens && !call.parentCallId);
+  if (!last?.contextTokens || !last.inputTokens) return undefined;
+  return {
+    inContext: last.inputTokens + last.outputTokens,
+    window: last.contextTokens,
+    input: calls.reduce((sum, call) => sum + call.inputTokens, 0),
+    output: calls.reduce((sum, call) => sum + call.outputTokens, 0),
+  };
+}
+
+/** How a turn ended, unless it is done or still open. */
+export function endingOf(turn?: Turn): TurnEnded | undefined {
+  const last = turn?.items.at(-1);
+  return last?.type === "turnEnded" ? last : undefined;
+}
+
+/** The latest first, each once. */
+export function earlierPrompts(turns: Turn[]): Draft[] {
+  const prompts = turns
+    .flatMap(({ content, items }) => [
+      content,
+      ...items.flatMap((item) => (item.type === "steer" ? [item.content] : [])),
+    ])
+    .map(draftOf)
+    .reverse();
+  const texts = prompts.map(({ text }) => text);
+  return prompts.filter(({ text }, index) => text && texts.indexOf(text) === index);
+}

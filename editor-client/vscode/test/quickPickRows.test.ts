@@ -1,0 +1,80 @@
+import { expect, test } from "vitest";
+import type { ApproveParams } from "../src/protocol";
+import { questionRows } from "../src/questions/quickPickRows";
+
+const DENY = { id: "deny", label: "Deny" };
+const ALLOW = { id: "allow", label: "Allow" };
+
+const rowsFor = (fields: Partial<ApproveParams>) =>
+  questionRows({
+    ...{ sessionId: "s", questionId: "q", kind: "hook", title: "guard asks", message: "" },
+    ...{ options: [DENY, ALLOW], ...fields },
+  });
+const linesFor = (fields: Partial<ApproveParams>) =>
+  rowsFor(fields).flatMap((row) =>
+    row.optionId || row.isHeading || row.isReview ? [] : row.label,
+  );
+
+test("Deny is first, whatever the server sent", () => {
+  for (const options of [[ALLOW, DENY], [ALLOW]]) {
+    expect(rowsFor({ options }).map(({ label }) => label)).toEqual([
+      "Deny",
+      "Allow",
+      "Review in the chat",
+    ]);
+  }
+});
+
+test("every line of the message is shown", () => {
+  const lines = Array.from({ length: 30 }, (_, n) => `[hook${n}] Careful`);
+  expect(linesFor({ message: lines.join("\n") })).toEqual(lines);
+});
+
+test("a long command is wrapped, and loses nothing", () => {
+  const command = `echo ${"word ".repeat(30)}${"x".repeat(100)} end`;
+  const lines = linesFor({ command });
+  expect(lines.join("")).toBe(command);
+  expect(Math.max(...lines.map((line) => line.length))).toBeLessThan(62);
+});
+
+test("of a change, only the changed lines take up rows", () => {
+  expect(linesFor({ diff: "@@ -1,2 +1,2 @@\n same\n-old\n+new\n" })).toEqual(["-old", "+new"]);
+});
+
+test("a change that does not fit says how much is left out", () => {
+  expect(linesFor({ diff: "+line\n".repeat(50) }).at(-1)).toContain("42 more lines");
+});
+
+test("a substitution is not drawn as an icon", () => {
+  const [line] = linesFor({ command: "echo $(whoami)" });
+  expect(line).not.toContain("$(");
+  expect(line?.replaceAll("\u200b", "")).toBe("echo $(whoami)");
+});
+
+test("characters that would disguise a command are spelled out", () => {
+  expect(linesFor({ command: "echo a\rb\u202ec" })).toEqual(["echo a\\u{d}b\\u{202e}c"]);
+});
+
+test("a reason names its hook only if several ask", () => {
+  const says = (name: string) =>
+    ({ hookId: name, name, decision: "ask", message: "", reason: "Costs $&" }) as const;
+  expect(linesFor({ message: "a asks: Costs $&", hooks: [says("a")] })).toEqual(["Costs $&"]);
+  const message = "a asks: Costs $&\nb asks: Costs $&";
+  expect(linesFor({ message, hooks: [says("a"), says("b")] })).toEqual([
+    "a: Costs $&",
+    "b: Costs $&",
+  ]);
+});
+
+test("a diff's headers give way to names, which a call's title has already", () => {
+  const added = "--- /dev/null\n+++ new.sh\n@@ -0,0 +1 @@\n+one\n";
+  const changed = "--- old.sql\n+++ old.sql\n@@ -1 +1 @@\n--- two\n+++ three\n";
+  expect(linesFor({ diff: changed + added })).toEqual([
+    "old.sql",
+    "--- two",
+    "+++ three",
+    "new.sh",
+    "+one",
+  ]);
+  expect(linesFor({ diff: added, callId: "c" })).toEqual(["+one"]);
+});
