@@ -1,6 +1,7 @@
 """AGENTS.md and its kin: the user's and the project's up front, a subfolder's once entered."""
 
 import asyncio
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from agent_ls.rules.policy import Policy
 from agent_ls.settings.paths import Paths
 from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.util import files
+from agent_ls.util.encoding import Decoded, decode_text
 from agent_ls.util.system import is_within
 from agent_ls.workspace.workspace import Workspace
 
@@ -21,6 +23,16 @@ MAX_BYTES = 200_000
 def users_files(paths: Paths) -> list[Path]:
     ours = (paths.home / name for name in NAMES)
     return [*ours, paths.claude_home / "CLAUDE.md", paths.gemini_home / "GEMINI.md"]
+
+
+def encoding_warnings(paths: Paths) -> list[str]:
+    """Returns a warning for each of the user's and the root's instructions with invalid bytes."""
+    warnings = []
+    for path in _first_of_each([users_files(paths), [paths.root / name for name in NAMES]]):
+        with contextlib.suppress(OSError):
+            if invalid := decode_text(files.read_bytes(path, MAX_BYTES)).invalid:
+                warnings.append(invalid.warning(path))
+    return warnings
 
 
 @dataclass(frozen=True)
@@ -62,18 +74,27 @@ class Instructions:
     async def _read(self, choices: list[list[Path]], trusted: Iterable[Path]) -> list[str]:
         """Of each list, the first file that exists."""
         texts = []
-        for path in filter(None, (next(filter(os.path.isfile, paths), None) for paths in choices)):
+        for path in _first_of_each(choices):
             try:
-                texts.append(await asyncio.to_thread(self._text, path, path in trusted))
+                decoded = await asyncio.to_thread(self._read_file, path, path in trusted)
             except OSError as error:
                 self.warn(f"The instructions in {path} were withheld. {error.strerror}.")
+                continue
+            if decoded.invalid:
+                self.warn(decoded.invalid.warning(path))
+            text = decoded.text.replace("\r\n", "\n").strip()
+            texts.append(f'<instructions file="{path}">\n{text}\n</instructions>')
         return texts
 
-    def _text(self, path: Path, is_users: bool) -> str:
+    def _read_file(self, path: Path, is_users: bool) -> Decoded:
         real = Path(os.path.realpath(path))
         if self.policy().hides(path, "Read"):
             raise OSError(0, "A rule keeps that file from the model")
         if not is_users and not any(is_within(real, top) for top in self.workspace.to_search(None)):
             raise OSError(0, "It is a link that leads out of the project")
-        text = files.decode(files.read_bytes(path, MAX_BYTES))[0].replace("\r\n", "\n").strip()
-        return f'<instructions file="{path}">\n{text}\n</instructions>'
+        return decode_text(files.read_bytes(path, MAX_BYTES))
+
+
+def _first_of_each(choices: list[list[Path]]) -> list[Path]:
+    """Returns the first file that exists in each list."""
+    return [path for paths in choices if (path := next(filter(os.path.isfile, paths), None))]

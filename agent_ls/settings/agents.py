@@ -80,9 +80,15 @@ def read_agents(folders: Iterable[Path], ours: Path, watch: Watch) -> AgentFolde
                 if path.suffix.lower() == ".md":
                     _add(path, watch.read_text(path) or "", found, is_ours=folder == ours)
             except (OSError, ValueError) as error:
-                cause = explain(error) if isinstance(error, ValidationError) else error
-                found.warnings.append(f"The agent in {path} is not loaded: {cause}.")
+                found.warnings.append(f"The agent in {path} is not loaded: {_cause(error)}.")
+            found.warnings += watch.encoding_warnings(path)
     return found
+
+
+def _cause(error: OSError | ValueError) -> str:
+    if isinstance(error, ValidationError):
+        return explain(error)
+    return getattr(error, "strerror", None) or str(error)
 
 
 def _add(path: Path, text: str, found: AgentFolder, *, is_ours: bool) -> None:

@@ -81,6 +81,8 @@ def read_object(
     """Empty if the file is missing, or if it cannot be read, which is a finding."""
     try:
         text = watch.read_text(path) or ""
+        if bad := watch.invalid_bytes.get(path):
+            findings.append(Finding("warning", bad.message, line_and_column=(bad.line, bad.column)))
         if path.suffix == ".toml":
             return json.loads(json.dumps(tomllib.loads(text.removeprefix("\ufeff")), default=str))
         if isinstance(raw := jsonc.parse(text), dict):

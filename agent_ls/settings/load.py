@@ -135,6 +135,12 @@ def load_settings(paths: Paths) -> LoadedSettings:
     other_hooks = hooks_on(of_user, of_user)
     other_scripts = scripts_of(other_hooks, root, watch)
     other_guards = [hook for hook in other_hooks if hook.is_guard]
+    current = snapshot.take(
+        root, of_project, project_hooks, project_agents.powers, project_scripts, watch
+    )
+    stored = record.read(paths, watch)
+    if review := stored.review:
+        review.snapshot = snapshot.with_current_decoding(review.snapshot, current, root, watch)
     return LoadedSettings(
         layers=layers,
         user_agents=read_agents(user_folders, paths.home, watch),
@@ -147,10 +153,8 @@ def load_settings(paths: Paths) -> LoadedSettings:
             *(p for s in (project_scripts, other_scripts) for p in (*s.named, *s.folders)),
         ],
         guard_scripts=digests_of(scripts_of(other_guards, root, watch).named),
-        snapshot=snapshot.take(
-            root, of_project, project_hooks, project_agents.powers, project_scripts, watch
-        ),
-        record=record.read(paths, watch),
+        snapshot=current,
+        record=stored,
         watch=watch,
         errors=sources.errors,
         inherited_cap=paths.environ.get(_STOP_CAP, ""),

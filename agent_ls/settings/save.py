@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agent_ls.settings.paths import Paths
 from agent_ls.util import files, jsonc
+from agent_ls.util.encoding import edit_text
 from agent_ls.util.jsonc import Json
 
 
@@ -37,10 +38,11 @@ def save_hook(path: Path, event: str, group: Json) -> None:
 
 
 def _change(path: Path, change: Callable[[str], str]) -> None:
-    text, encoding = files.decode(
-        files.read_bytes(path, jsonc.MAX_FILE_BYTES) if path.exists() else b""
-    )
+    """Rewrites the file, which may be new, in the encoding that it has."""
+    saved = files.read_bytes(path, jsonc.MAX_FILE_BYTES) if path.exists() else b""
     try:
-        files.write_bytes(path, encoding.encode(change(text)))
-    except jsonc.JsonError as error:
-        raise OSError(errno.EINVAL, f"{path} cannot be read: {error}") from None
+        changed = edit_text(saved, change)
+    except (jsonc.JsonError, OSError) as error:
+        cause = getattr(error, "strerror", error)
+        raise OSError(errno.EINVAL, f"{path} cannot be read: {cause}") from None
+    files.write_bytes(path, changed)

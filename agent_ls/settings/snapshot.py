@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from agent_ls.settings.layer import Layer
 from agent_ls.settings.scripts import Scripts, scripts_in
 from agent_ls.settings.watch import Watch
 from agent_ls.util import files
+from agent_ls.util.encoding import decode_text
 from agent_ls.util.paths import show
 from agent_ls.util.text import unified_diff
 
@@ -17,6 +19,8 @@ from agent_ls.util.text import unified_diff
 Snapshot = Mapping[str, str | None]
 
 _MAX_KEPT_BYTES = 200_000
+# How each label that `_content` puts before a script's text begins.
+_LABELS = ("[latin-1]", "[utf-", "[SHA-256 ", "[Cannot be read: ", "[plain]")
 
 
 def take(
@@ -58,7 +62,30 @@ def diff(reviewed: Snapshot, now: Snapshot) -> str:
     )
 
 
+def with_current_decoding(reviewed: Snapshot, now: Snapshot, root: Path, watch: Watch) -> Snapshot:
+    """Returns a stored snapshot with its entries as they would be written today.
+
+    Version 0.1.0 read all of a file as Latin-1 if one byte was invalid, and stored "Ã¤" for "ä".
+    That trust stays valid while the file has an invalid byte and nothing else differs.
+    """
+    updated = dict(reviewed)
+    for name in (show(root, path) for path in watch.invalid_bytes):
+        stored = reviewed.get(name)
+        if stored and re.sub(r"[\x80-\xff]+", _decode_again, stored) == now.get(name):
+            updated[name] = now[name]
+    return updated
+
+
+def _decode_again(misread: re.Match[str]) -> str:
+    # The space keeps the first bytes from being taken for a byte-order mark.
+    return decode_text(b" " + misread[0].encode("latin-1")).text[1:]
+
+
 def _content(path: Path, watch: Watch) -> str | None:
+    """Returns a script's text or digest, in a form that no other bytes have.
+
+    Stored trust holds these forms, so they cannot change.
+    """
     watch.note(path)
     try:
         if not path.is_file():
@@ -66,8 +93,14 @@ def _content(path: Path, watch: Watch) -> str | None:
         if path.stat().st_size <= _MAX_KEPT_BYTES:
             text, encoding = files.decode(path.read_bytes())
             if "\0" not in text:
-                return text if encoding == files.Encoding() else f"[{encoding.name}]\n{text}"
+                return _labelled(text, encoding)
         with path.open("rb") as file:
             return f"[SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()}]\n"
     except OSError as error:
         return f"[Cannot be read: {error.strerror}]\n"
+
+
+def _labelled(text: str, encoding: files.Encoding) -> str:
+    if encoding != files.Encoding():
+        return f"[{encoding.name}]\n{text}"
+    return f"[plain]\n{text}" if text.startswith(_LABELS) else text

@@ -68,7 +68,8 @@ class Sources:
         self.indexes.append(path)
         findings: list[Finding] = []
         index = read_object(path, self.watch, findings)
-        self.errors += (f"{path}: {finding.message}" for finding in findings)
+        for finding in findings:
+            (self.errors if finding.stops else self.warnings).append(f"{path}: {finding.message}")
         return index
 
     def plugin_in(self, folder: Path, scope: Scope) -> list[Layer]:

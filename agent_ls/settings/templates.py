@@ -36,6 +36,7 @@ def read_templates(paths: Paths) -> Templates:
             except (OSError, ValueError, RecursionError) as error:
                 cause = error.strerror if isinstance(error, OSError) else error
                 found.warnings.append(f"{path} is not loaded: {cause}.")
+            found.warnings += found.watch.encoding_warnings(path)
     return found
 
 

@@ -1,11 +1,13 @@
 """Remembers which files were read, so that asking whether any has changed costs a few stats."""
 
+import contextlib
 import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
 
 from agent_ls.util import files
+from agent_ls.util.encoding import InvalidBytes, decode_text
 from agent_ls.util.jsonc import MAX_FILE_BYTES
 from agent_ls.util.system import is_same_file
 
@@ -22,6 +24,8 @@ class Watch:
         self._unsaved = unsaved or {}
         self._stamps: dict[str, _Stamp] = {}
         self._is_too_fresh = False
+        # The files that were read although some of their bytes are not UTF-8.
+        self.invalid_bytes: dict[Path, InvalidBytes] = {}
 
     def note(self, path: Path) -> None:
         """Call it before reading, so that a change in between is seen."""
@@ -34,15 +38,23 @@ class Watch:
             self._is_too_fresh |= abs(time.time_ns() - changed) < tick
 
     def read_text(self, path: Path) -> str | None:
-        """None if there is no such file."""
+        """Returns the file's text, or None if there is no such file. Raises OSError."""
         self.note(path)
         for other, text in self._unsaved.items():
             if other.name == path.name and is_same_file(other, path):
+                # An editor's text does not show which of the saved bytes are invalid.
+                with contextlib.suppress(OSError):
+                    self._read_saved(path)
                 return text
         try:
-            return files.decode(files.read_bytes(path, MAX_FILE_BYTES))[0]
+            return self._read_saved(path)
         except (FileNotFoundError, NotADirectoryError):
             return None
+
+    def encoding_warnings(self, path: Path) -> list[str]:
+        """Returns what to tell the user about the bytes of a file that has been read."""
+        invalid = self.invalid_bytes.get(path)
+        return [invalid.warning(path)] if invalid else []
 
     def list_folder(self, folder: Path) -> list[Path]:
         self.note(folder)
@@ -57,6 +69,13 @@ class Watch:
             _stamp(path) != stamp if stamp else os.access(path, os.F_OK)
             for path, stamp in self._stamps.items()
         )
+
+    def _read_saved(self, path: Path) -> str:
+        decoded = decode_text(files.read_bytes(path, MAX_FILE_BYTES))
+        text = decoded.whole_text()
+        if decoded.invalid:
+            self.invalid_bytes[path] = decoded.invalid
+        return text
 
 
 def _stamp(path: str) -> _Stamp:

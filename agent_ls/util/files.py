@@ -1,6 +1,5 @@
 """Reading and writing files without changing what they are."""
 
-import codecs
 import errno
 import os
 import stat
@@ -8,16 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
+from agent_ls.util.encoding import byte_order_mark
 from agent_ls.util.system import UNTRANSLATED, copy_owner
-
-# UTF-32's little-endian mark starts with UTF-16's, so it goes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 @dataclass(frozen=True)
@@ -30,8 +21,12 @@ class Encoding:
 
 
 def decode(data: bytes) -> tuple[str, Encoding]:
-    """The text, and the encoding that turns it back into exactly these bytes."""
-    mark, name = next(((m, n) for m, n in _MARKS if data.startswith(m)), (b"", "utf-8"))
+    """Returns the text, and the encoding that turns it back into exactly these bytes.
+
+    It is for files that are edited or compared. One invalid byte makes all of the data count as
+    Latin-1, so text whose meaning matters goes through `encoding.decode_text`.
+    """
+    mark, name = byte_order_mark(data)
     try:
         return data[len(mark) :].decode(name), Encoding(name, mark)
     except UnicodeDecodeError:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from agent_ls.util.files import decode, read_bytes
+from agent_ls.util.encoding import decode_text
+from agent_ls.util.files import read_bytes
 
 Json = dict[str, Any]
 
@@ -26,7 +27,7 @@ class JsonError(ValueError):
 
 
 def read(path: Path) -> Any:
-    return parse(decode(read_bytes(path, MAX_FILE_BYTES))[0])
+    return parse(decode_text(read_bytes(path, MAX_FILE_BYTES)).whole_text())
 
 
 def parse(text: str) -> Any:

@@ -14,7 +14,7 @@ from agent_ls.project.sessions import Host
 from agent_ls.protocol.content import MAX_PROMPT_CHARS, Block, FileBlock, TextBlock
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.store.replay import SessionError
-from agent_ls.util.files import decode
+from agent_ls.util.encoding import decode_text
 from agent_ls.util.system import has_piped_input, on_exit_signal
 from agent_ls.util.text import explain
 
@@ -37,9 +37,11 @@ def run(options: argparse.Namespace) -> int:
 def _prompt(options: argparse.Namespace) -> PromptParams:
     # Four bytes a character at most, so this much is enough to see that it is over the limit.
     is_piped = options.prompt == "-"
-    text = (
-        decode(sys.stdin.buffer.read(MAX_PROMPT_CHARS * 4 + 8))[0] if is_piped else options.prompt
-    )
+    piped = decode_text(sys.stdin.buffer.read(MAX_PROMPT_CHARS * 4 + 8) if is_piped else b"")
+    text = piped.text if is_piped else options.prompt
+    # Input over the limit is refused, and may have been cut in the middle of a character.
+    if piped.invalid and len(text) <= MAX_PROMPT_CHARS:
+        console.tell(piped.invalid.warning("stdin"), "yellow")
     if text.strip() == "/retry" and not options.resume:
         raise _UsageError("/retry needs the chat to retry: add --resume SESSION_ID.")
     if not is_piped and has_piped_input():

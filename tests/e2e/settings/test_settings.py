@@ -28,7 +28,12 @@ def test_a_file_as_people_save_it_works_like_a_clean_one(project, saved):
 
     turn = project.turn(shell("true"), say("Done."))
 
-    assert (turn.only("hookBlocked")["reason"], turn.notices) == ("né // /* */ ,]", "")
+    assert turn.only("hookBlocked")["reason"] == "né // /* */ ,]"
+    assert [notice["message"].split(", so ")[0] for notice in turn.all("notice")] == (
+        [f"{project.files['user']}: line 4 is not valid UTF-8"]
+        if saved == AS_TYPED.encode("cp1252")
+        else []
+    )
 
 
 def test_later_files_win_and_lists_add_up(project):
