@@ -4,24 +4,26 @@ import asyncio
 import functools
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from agent_ls.hooks.actions import HookFailed, Post
+from agent_ls.util import http
 
-if TYPE_CHECKING:
-    import httpx2
+_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 
 
 async def post(action: Post, payload: bytes, env: Mapping[str, str], max_bytes: int) -> str:
-    """The body of a 2xx response. A redirect is not followed."""
-    client = await asyncio.to_thread(_client)
-    import httpx2
+    """Sends the payload, and returns the body of a 2xx response. Raises HookFailed.
 
-    def value(variable: re.Match[str]) -> str:
+    A redirect is not followed, so that the payload goes only where the settings say.
+    """
+    client = await asyncio.to_thread(_shared_client)
+    import httpx2  # The thread above has loaded it.
+
+    def allowed_value(variable: re.Match[str]) -> str:
         name = variable[1] or variable[2]
         return env.get(name, "") if name in action.allowed_variables else ""
 
-    headers = {name: re.sub(r"\$\{(\w+)\}|\$(\w+)", value, text) for name, text in action.headers}
+    headers = {name: _VARIABLE.sub(allowed_value, text) for name, text in action.headers}
     body = bytearray()
     try:
         async with client.stream(
@@ -46,7 +48,6 @@ async def post(action: Post, payload: bytes, env: Mapping[str, str], max_bytes: 
 
 
 @functools.cache
-def _client() -> "httpx2.AsyncClient":
-    import httpx2
-
-    return httpx2.AsyncClient(timeout=None)
+def _shared_client() -> "http.Client":
+    """Returns the client of all `http` hooks, which keeps their connections open."""
+    return http.new_client()

@@ -11,50 +11,36 @@ from typing import TYPE_CHECKING, Any
 from agent_ls.models.base import ModelError, TransientError
 from agent_ls.models.endpoint import Endpoint
 from agent_ls.models.errors import from_api
+from agent_ls.util import http
 from agent_ls.util.jsonc import Json
 
 if TYPE_CHECKING:
-    import ssl
-
     import httpx2
 
 LOOKUP_SECONDS = 5
-# A company's proxy cannot reach a server on this machine.
-UNPROXIED: dict[str, None] = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
 _CONNECT_SECONDS = 20
 _MAX_EVENT_BYTES = 50_000_000
-_NETWORK_CURE = "Check the proxy and certificate variables, such as HTTPS_PROXY and SSL_CERT_FILE."
 
 # For a library that leaves a response open when its stream is abandoned.
 opened: "contextvars.ContextVar[list[httpx2.Response]]" = contextvars.ContextVar("opened")
 
 
 @functools.cache
-def certificates() -> "ssl.SSLContext":
-    """Loading them is slow, so all clients share this."""
-    import httpx2
-
-    return httpx2.create_ssl_context()
-
-
-@functools.cache
-def client() -> "httpx2.AsyncClient":
-    """The first call is slow, so make it on a thread."""
+def client() -> "http.Client":
+    """Returns the client of all providers. The first call is slow, so make it in a thread."""
     import httpx2
 
     async def remember(response: httpx2.Response) -> None:
         opened.get([]).append(response)
 
     try:
-        return httpx2.AsyncClient(
+        return http.new_client(
             # The caller has the idle timer.
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            mounts=UNPROXIED,
-            verify=certificates(),
             event_hooks={"response": [remember]},
         )
-    except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:
-        raise ModelError(f"Cannot set up a connection: {error}. {_NETWORK_CURE}") from None
+    except http.SetupError as error:
+        raise ModelError(f"{error}.") from None
 
 
 @contextlib.contextmanager
@@ -64,6 +50,8 @@ def explained(endpoint: Endpoint) -> Iterator[None]:
     who, source = endpoint.label, endpoint.address_source
     try:
         yield
+    except http.SetupError as error:
+        raise ModelError(f"{error}.") from None
     except (httpx2.UnsupportedProtocol, httpx2.InvalidURL) as error:
         raise ModelError(f"{source} is not an address: {error}") from None
     except httpx2.SSEError:
@@ -71,7 +59,7 @@ def explained(endpoint: Endpoint) -> Iterator[None]:
     except httpx2.HTTPError as error:
         cause = endpoint.without_key(str(error)).rstrip(".") or type(error).__name__
         if "CERTIFICATE_VERIFY_FAILED" in cause:
-            raise ModelError(f"{who}'s certificate is not trusted. {_NETWORK_CURE}") from None
+            raise ModelError(f"{who}'s certificate is not trusted. {http.SETUP_CURE}.") from None
         cure = f"Check that it is up, and check {source} and the proxy variables"
         raise TransientError(f"The connection to {who} failed ({cause})", cure=cure) from None
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
@@ -88,12 +76,12 @@ async def fetch(
     model: str = "",
     seconds: float = LOOKUP_SECONDS,
 ) -> Json:
-    http = await asyncio.to_thread(client)
+    sender = await asyncio.to_thread(client)
     try:
         with explained(endpoint):
             async with asyncio.timeout(seconds):
                 method = "GET" if body is None else "POST"
-                response = await http.request(method, url, headers=headers, json=body)
+                response = await sender.request(method, url, headers=headers, json=body)
     except TimeoutError:
         raise TransientError(f"{endpoint.label} did not answer in {seconds:g} s") from None
     if not response.is_success:

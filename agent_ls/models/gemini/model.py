@@ -16,12 +16,14 @@ from agent_ls.models.gemini.request import body, translate
 from agent_ls.models.messages import Message, Text, Thought
 from agent_ls.models.remote import RemoteModel
 from agent_ls.models.translation import Translation
+from agent_ls.util.http import certificates, offline_client
 from agent_ls.util.jsonc import Json
 from agent_ls.util.startup import loading
 
 if TYPE_CHECKING:
-    import httpx2
     from google import genai
+
+    from agent_ls.util.http import Client
 
 _API_VERSION = "v1beta"
 # The SDK also sends this to the server as a deadline. The caller has the idle timer.
@@ -107,13 +109,10 @@ async def _send(client: "genai.Client", model: str, wire: Json) -> Any:
 @functools.cache
 def _build_sdk_types(endpoint: Endpoint) -> None:
     """The SDK builds each on first use, so it is given an exchange that stays in memory."""
-    import httpx2
-
     reply = 'data: {"candidates": [{"content": {"parts": [{"text": ""}]}}]}\n\n'
-    transport = httpx2.MockTransport(lambda _: httpx2.Response(200, text=reply))
 
     async def exchange() -> None:
-        client = _sdk_client(endpoint, httpx2.AsyncClient(transport=transport))
+        client = _sdk_client(endpoint, offline_client(reply))
         async for _ in await _send(client, "none", {}):
             pass
 
@@ -126,7 +125,7 @@ def _client(endpoint: Endpoint) -> "genai.Client":
         return _sdk_client(endpoint, http.client())
 
 
-def _sdk_client(endpoint: Endpoint, sender: "httpx2.AsyncClient") -> "genai.Client":
+def _sdk_client(endpoint: Endpoint, sender: "Client") -> "genai.Client":
     from google import genai
 
     # We report an unknown finish reason ourselves.
@@ -136,8 +135,9 @@ def _sdk_client(endpoint: Endpoint, sender: "httpx2.AsyncClient") -> "genai.Clie
         base_url=endpoint.base_url,
         timeout=_READ_TIMEOUT_MS,
         httpx_async_client=sender,
-        # For the clients that it makes beside ours, and that are never used.
-        client_args={"verify": http.certificates()},
-        async_client_args={"ssl": http.certificates()},
+        # The SDK makes clients of its own beside ours, which never send anything. This keeps
+        # them from loading the certificates again, and from failing over a proxy variable.
+        client_args={"verify": certificates(), "trust_env": False},
+        async_client_args={"ssl": certificates()},
     )
     return genai.Client(vertexai=False, api_key=endpoint.key, http_options=options)

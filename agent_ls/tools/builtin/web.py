@@ -1,15 +1,17 @@
-"""Gets a page within limits, and makes it readable. It loads on the first fetch."""
+"""Downloads a page within limits of size and time, and turns it into text for the model."""
 
 import asyncio
 import re
-import urllib.request
 from dataclasses import dataclass
-
-import httpx2
+from typing import TYPE_CHECKING
 
 from agent_ls import __version__
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
 from agent_ls.tools.base import ToolError
+from agent_ls.util import http
+
+if TYPE_CHECKING:
+    import httpx2
 
 MAX_BYTES = 5_000_000
 TIMEOUT_SECONDS = 30
@@ -31,21 +33,26 @@ class Page:
 
 
 async def get(address: str, *, may_be_private: bool) -> Page | str:
-    """The page, or the address on another host to which it redirects."""
-    url = httpx2.URL(address)
+    """Returns the page, or the address on another host to which it redirects.
+
+    The caller has that address judged as a new fetch. Raises ToolError.
+    """
     try:
-        client = await asyncio.to_thread(httpx2.AsyncClient, timeout=None, headers=_HEADERS)
+        client = await http.open_client(headers=_HEADERS)
+    except http.SetupError as error:
+        raise ToolError(f"Cannot fetch {address}: {error}") from None
+    import httpx2  # Opening the client has loaded it.
+
+    try:
         async with client, asyncio.timeout(TIMEOUT_SECONDS):
+            url = httpx2.URL(address)
             for _ in range(_MAX_REDIRECTS):
-                page = await _get_once(client, url, may_be_private)
-                if isinstance(page, Page):
-                    return page
-                if (page.host, page.port) != (url.host, url.port) or page.scheme not in (
-                    url.scheme,
-                    "https",
-                ):
-                    return str(page)
-                url = page
+                answer = await _get_once(client, url, may_be_private)
+                if isinstance(answer, Page):
+                    return answer
+                if not _stays_on_host(url, answer):
+                    return str(answer)
+                url = answer
     except TimeoutError:
         raise ToolError(f"{address} did not arrive within {TIMEOUT_SECONDS} s.") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
@@ -53,13 +60,21 @@ async def get(address: str, *, may_be_private: bool) -> Page | str:
     raise ToolError(f"{address} redirects more than {_MAX_REDIRECTS} times.")
 
 
+def _stays_on_host(url: "httpx2.URL", redirect: "httpx2.URL") -> bool:
+    is_same_host = (redirect.host, redirect.port) == (url.host, url.port)
+    return is_same_host and redirect.scheme in (url.scheme, "https")
+
+
 async def _get_once(
-    client: httpx2.AsyncClient, url: httpx2.URL, may_be_private: bool
-) -> Page | httpx2.URL:
+    client: "http.Client", url: "httpx2.URL", may_be_private: bool
+) -> "Page | httpx2.URL":
+    """Makes one request, and returns the page or the address to which it redirects."""
     host = url.raw_host.decode()
     target = url if may_be_private else url.copy_with(host=await _public_target(host, url.scheme))
-    named = {"headers": {"Host": url.netloc.decode()}, "extensions": {"sni_hostname": host}}
-    async with client.stream("GET", target, **named) as response:  # type: ignore[arg-type]
+    # The target may be a bare IP address, and the server and its certificate need the name.
+    async with client.stream(
+        "GET", target, headers={"Host": url.netloc.decode()}, extensions={"sni_hostname": host}
+    ) as response:
         if response.has_redirect_location:
             return url.join(response.headers["Location"])
         if not response.is_success:
@@ -74,11 +89,14 @@ async def _get_once(
 
 
 async def _public_target(host: str, scheme: str) -> str:
-    """The address that was checked, so that a second look-up cannot give a private one."""
+    """Returns where to connect to, or raises ToolError if the host is private.
+
+    Without a proxy it is the address that was checked, since a second look-up could differ.
+    """
     addresses = await asyncio.to_thread(addresses_of, host)
     if looks_private(host) or any(map(is_private_address, addresses)):
         raise ToolError(f"{host} is a private address. It needs the rule WebFetch(domain:{host}).")
-    if {scheme, "all"} & urllib.request.getproxies().keys():
+    if http.has_proxy(scheme):
         return host  # The proxy looks the name up.
     if not addresses:
         raise ToolError(f"There is no host {host}, or there is no network.")
@@ -86,6 +104,7 @@ async def _public_target(host: str, scheme: str) -> str:
 
 
 def readable(page: Page) -> str:
+    """Returns HTML as Markdown, and other text as it is. It is slow, so call it in a thread."""
     from bs4 import BeautifulSoup, UnicodeDammit
     from markdownify import MarkdownConverter
 

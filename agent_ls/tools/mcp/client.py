@@ -17,10 +17,9 @@ from mcp.shared.exceptions import ConnectionClosedError
 from mcp_types import Implementation, ToolListChangedNotification
 
 from agent_ls import __version__
-from agent_ls.models.http import UNPROXIED
 from agent_ls.tools.json_schema import portable
 from agent_ls.tools.mcp.server import McpServer
-from agent_ls.util import process
+from agent_ls.util import http, process
 from agent_ls.util.jsonc import Json
 
 MAX_PAGES = 100
@@ -53,7 +52,7 @@ class McpClient:
         self.stderr = process.Capture(1000)
         self.is_noisy = False
         self._on_change = on_change
-        self._refusal: int | None = None
+        self._last_status: int | None = None
 
     @contextlib.asynccontextmanager
     async def open(self, server: McpServer, env: Mapping[str, str]) -> AsyncIterator[None]:
@@ -104,8 +103,10 @@ class McpClient:
     def explain(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        if self._refusal in (401, 403):
-            return f'it answered {self._refusal}. Give it a token in "headers"; there is no OAuth'
+        if self._last_status in (401, 403):
+            return (
+                f'it answered {self._last_status}. Give it a token in "headers"; there is no OAuth'
+            )
         if isinstance(error, ConnectionClosedError):
             return "it closed the connection"
         if isinstance(error, httpx2.HTTPError):  # Its text can quote an address with a token.
@@ -114,17 +115,7 @@ class McpClient:
 
     @contextlib.asynccontextmanager
     async def _transport(self, server: McpServer, env: Mapping[str, str]) -> AsyncIterator[Any]:
-        async def note(response: httpx2.Response) -> None:
-            self._refusal = response.status_code
-
-        def new_client(*_: Any, **__: Any) -> httpx2.AsyncClient:
-            return httpx2.AsyncClient(
-                headers=server.headers,
-                timeout=None,
-                mounts=UNPROXIED,
-                event_hooks={"response": [note]},
-            )
-
+        """Starts or reaches the server, and yields the streams to read from and write to."""
         async with contextlib.AsyncExitStack() as stack:
             if server.url is None:
                 program = StdioServerParameters(
@@ -135,15 +126,23 @@ class McpClient:
                 )
                 with self._stderr_pipe() as pipe:
                     streams = await stack.enter_async_context(stdio_client(program, pipe))
-            elif server.is_sse:
-                streams = await stack.enter_async_context(
-                    sse_client(server.url, httpx_client_factory=new_client)
-                )
             else:
-                http = await stack.enter_async_context(new_client())
-                transport = streamable_http_client(server.url, http_client=http)
-                streams = await stack.enter_async_context(transport)
+                client = await self._open_http_client(server)
+                stack.push_async_callback(client.aclose)
+                streams = await stack.enter_async_context(
+                    sse_client(server.url, httpx_client_factory=lambda *_, **__: client)
+                    if server.is_sse
+                    else streamable_http_client(server.url, http_client=client)
+                )
             yield streams
+
+    async def _open_http_client(self, server: McpServer) -> "http.Client":
+        async def keep_status(response: httpx2.Response) -> None:
+            self._last_status = response.status_code
+
+        return await http.open_client(
+            headers=server.headers, event_hooks={"response": [keep_status]}
+        )
 
     @contextlib.contextmanager
     def _stderr_pipe(self) -> Iterator[TextIO]:
