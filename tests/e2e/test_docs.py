@@ -1,5 +1,6 @@
 """The recipes in the docs, taken from the pages themselves."""
 
+import json
 import re
 import shlex
 
@@ -102,4 +103,7 @@ def test_the_cases_for_the_first_guard(project):
         ".agent-ls/hook-tests.json", re.search(r"```json\n(.*?)```", page("workbench.md"), re.S)[1]
     )
 
-    assert project.cli("hooks", "test", "--trust").returncode == 0
+    done = project.cli("hooks", "test", "--trust", "--json")
+
+    assert done.returncode == 0
+    assert {case["passed"] for case in json.loads(done.stdout)["cases"]} == {True}

@@ -10,6 +10,7 @@ from agent_ls.settings.load import load_settings
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.templates import read_templates
 from agent_ls.settings.watch import Watch
+from agent_ls.util import jsonc
 from agent_ls.workbench.checks import hook_files, problems_in
 from agent_ls.workbench.help import Help
 from tests.support.fuzz import damaged, spliced
@@ -74,13 +75,18 @@ def test_settings(tmp_path_factory, file, caret):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(root / "home"))
         patch.setattr("agent_ls.util.system.SYSTEM_SETTINGS_ROOT", root / "etc")
-        places = Paths.of(root, {})
+        paths = Paths.of(root, {})
 
-        loaded, files = load_settings(places).settings(is_trusted=True), hook_files(places, Watch())
-        said = [*loaded.errors, *loaded.warnings, *read_templates(places).warnings]
+        loaded, files = load_settings(paths).settings(is_trusted=True), hook_files(paths, Watch())
+        said = [*loaded.errors, *loaded.warnings, *read_templates(paths).warnings]
         for opened in files:
             Help(opened).complete(min(caret, len(file[1])))
             Help(opened).hover(min(caret, len(file[1])))
 
         assert all(problem["line"] >= 1 for problem in problems_in(files))
     assert all(isinstance(message, str) and "pydantic" not in message for message in said)
+    if file[0].endswith(".json"):
+        try:
+            jsonc.parse(file[1])
+        except jsonc.JsonError:
+            assert any(file[0] in message for message in said)

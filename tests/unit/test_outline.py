@@ -15,14 +15,27 @@ _JSON = st.recursive(
 )
 
 
+def places_in(value, place=()):
+    yield place
+    if isinstance(value, dict | list):
+        for step in value if isinstance(value, dict) else range(len(value)):
+            yield from places_in(value[step], (*place, step))
+
+
 @given(_JSON, st.integers(0, 200))
 def test_the_outline_finds_every_value_and_survives_half_a_text(value, cut):
     text = json.dumps(value, indent=1, ensure_ascii=False).replace("\n", " // ]\r\n")
 
-    for node in Outline.of(text, is_toml=False).nodes:
+    nodes = Outline.of(text, is_toml=False).nodes
+
+    assert [node.place for node in nodes] == list(places_in(value))
+    for node in nodes:
         inner = value
         for step in node.place:
             inner = inner[step]
         assert json.loads(text[slice(*node.value)].replace(" // ]\r\n", "")) == inner
     for is_toml in (False, True):
-        assert Outline.of(text[:cut], is_toml=is_toml).at(cut)
+        half = text[:cut]
+        node, is_key = Outline.of(half, is_toml=is_toml).at(len(half))
+        span = node.key if is_key else node.value
+        assert span[0] <= len(half) <= span[1] if span else node.place == ()

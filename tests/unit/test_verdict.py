@@ -1,5 +1,6 @@
 """Merging the outcomes of several hooks."""
 
+import itertools
 from pathlib import Path
 
 from hypothesis import given
@@ -19,13 +20,13 @@ def verdict_of(outcomes):
     return Verdict(tuple(HookResult(hook, Prompt("", ()), outcome) for outcome in outcomes))
 
 
-@given(st.lists(OUTCOMES, min_size=2), st.randoms())
-def test_the_strictest_wins_in_any_order_and_silence_changes_nothing(outcomes, random):
+@given(st.lists(OUTCOMES, min_size=2, max_size=5))
+def test_the_strictest_wins_in_any_order_and_silence_changes_nothing(outcomes):
     verdict = verdict_of(outcomes)
-    shuffled = verdict_of(random.sample(outcomes, len(outcomes)))
+    in_every_order = {verdict_of(order).decision for order in itertools.permutations(outcomes)}
     with_silence = verdict_of([Outcome(), *outcomes])
 
     assert all(verdict.decision >= outcome.decision for outcome in outcomes)
     assert verdict.decision in [outcome.decision for outcome in outcomes]
-    assert verdict.decision == shuffled.decision == with_silence.decision
+    assert {verdict.decision} == in_every_order == {with_silence.decision}
     assert verdict.message == with_silence.message

@@ -6,6 +6,7 @@ import contextlib
 import pytest
 from acp import PROTOCOL_VERSION, RequestError, schema, spawn_agent_process
 
+from tests.support.client import TIMEOUT_SECONDS
 from tests.support.mcp_server import server
 from tests.support.project import AGENT_LS, TOUR
 from tests.support.replies import call, http_error, say, shell, stall, think
@@ -34,7 +35,7 @@ class Editor:
 async def connected(project):
     editor = Editor()
     async with (
-        asyncio.timeout(180),
+        asyncio.timeout(3 * TIMEOUT_SECONDS),
         spawn_agent_process(editor, *AGENT_LS, "acp", env=project.env) as (agent, _),
     ):
         await agent.initialize(protocol_version=PROTOCOL_VERSION)
@@ -94,13 +95,18 @@ async def test_modes_attachments_the_editors_servers_errors_and_cancel(project):
         name="a", uri=project.write("a.txt", "one\ntwo\n").as_uri() + "#L2:2"
     )
     todos = call("write_todos", todos=[{"content": "Look", "status": "pending"}])
-    project.model.script(
-        think("Hm.") + todos + call("mcp_docs_lookup"), http_error(404, "Gone"), stall("Half")
-    )
 
     async with connected(project) as (editor, agent):
         session_id = (await agent.new_session(cwd=str(project.root), mcp_servers=[mcp])).session_id
         await agent.set_session_mode(session_id=session_id, mode_id="auto")
+        # A turn goes on without an MCP server that is slow to start.
+        while not any("mcp_docs_lookup" in request.tools for request in project.model.requests):
+            project.model.script(say("Ok."))
+            await agent.prompt(session_id=session_id, prompt=typed("Ready?"))
+        project.model.forget()
+        project.model.script(
+            think("Hm.") + todos + call("mcp_docs_lookup"), http_error(404, "Gone"), stall("Half")
+        )
         with pytest.raises(RequestError, match='"model" setting'):
             await agent.prompt(session_id=session_id, prompt=[*typed("Go"), embedded, link])
         running = asyncio.create_task(agent.prompt(session_id=session_id, prompt=typed("/retry")))

@@ -1,7 +1,5 @@
 """An editor that knows only standard LSP."""
 
-import time
-
 import pytest
 
 from tests.support.client import WAIT, RpcError
@@ -70,6 +68,7 @@ def test_a_turn_is_progress_that_can_be_cancelled(project):
     )
 
     chat(project, accepted, "Cancelled.")
+    eventually(lambda: len(client.params_of("$/progress")) > 1)
     assert [p["value"] for p in client.params_of("$/progress")] == [
         {"kind": "begin", "title": "agent-ls", "cancellable": True},
         {"kind": "end", "message": "cancelled"},
@@ -78,7 +77,7 @@ def test_a_turn_is_progress_that_can_be_cancelled(project):
 
 @pytest.mark.parametrize("is_silent", [False, True])
 def test_an_editor_that_cannot_ask_gets_a_denial_and_skips_no_guard(project, is_silent):
-    project.env["TEST_SILENCE_SECONDS"] = "1"
+    project.env["TEST_SILENCE_SECONDS"] = "1" if is_silent else "300"
     client = start(project, {})
 
     def refuse(_):
@@ -131,9 +130,10 @@ def test_a_lasting_answer_is_asked_about_twice(project, is_trust, is_meant):
 
 
 def test_eglot_is_waited_for_although_it_does_not_announce_that_it_asks(project):
-    project.env["TEST_SILENCE_SECONDS"] = "1"
+    # Any other such editor would be given up on before it could answer.
+    project.env["TEST_SILENCE_SECONDS"] = "0"
     client = start(project, {}, name="Eglot")
-    client.answers = [lambda _: time.sleep(2) or {"title": "Allow"}]
+    client.answers = [{"title": "Allow"}]
     project.model.script(shell("touch ran"), say("Done."))
 
     chat(project, execute(project, "prompt", "Go"), "Done.")

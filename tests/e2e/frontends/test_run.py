@@ -10,8 +10,10 @@ import subprocess
 
 import pytest
 
-from tests.support.project import AGENT_LS, before_tool, is_gone
+from tests.support.client import TIMEOUT_SECONDS
+from tests.support.project import AGENT_LS, before_tool
 from tests.support.replies import call, http_error, say, shell
+from tests.support.timing import ends
 
 
 def test_the_answer_goes_to_stdout_and_the_rest_to_stderr(project):
@@ -117,10 +119,10 @@ def test_ctrl_c_ends_the_turn_and_its_processes(project):
     ) as run:
         child = project.process_in("child")
         run.send_signal(signal.SIGINT)
-        last = run.communicate(timeout=60)[0].splitlines()[-1]
+        last = run.communicate(timeout=TIMEOUT_SECONDS)[0].splitlines()[-1]
 
     assert (run.returncode, json.loads(last)["reason"]) == (130, "cancelled")
-    assert is_gone(child)
+    assert ends(child.pid)
 
 
 def test_on_a_terminal_it_asks_and_ignores_what_was_typed_before(project):
@@ -136,7 +138,7 @@ def test_on_a_terminal_it_asks_and_ignores_what_was_typed_before(project):
         os.write(ours, b"2\n")
         for count, keys in enumerate([b"\n", b"2\n"], 1):
             while screen.count(b"Your choice") < count:
-                assert select.select([ours], [], [], 60)[0], screen
+                assert select.select([ours], [], [], TIMEOUT_SECONDS)[0], screen
                 screen += os.read(ours, 4096)
             os.write(ours, keys)
     os.close(ours)

@@ -321,3 +321,5 @@ def test_a_key_from_the_editor_works_without_a_restart(project):
     turn = project.turn(shell("env"), say("Hello."), mode="auto")
     assert turn.text == "Hello."
     assert project.model.key not in turn.outputs[0]
+    # A key in a command's output is masked, so only the variable's name shows a leak.
+    assert ("HOME=" in turn.outputs[0], "GEMINI_API_KEY" in turn.outputs[0]) == (True, False)

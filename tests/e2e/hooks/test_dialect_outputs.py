@@ -21,12 +21,15 @@ def reply_with(text):
 
 
 @pytest.mark.parametrize(
-    ("path", "event", "outcome"), [(GEMINI, "BeforeTool", "failed"), (CLAUDE, "PreToolUse", "ok")]
+    ("path", "event", "timeout"), [(GEMINI, "BeforeTool", 50), (CLAUDE, "PreToolUse", 0.05)]
 )
-def test_the_file_decides_the_unit_of_a_timeout(project, path, event, outcome):
-    project.add_foreign(path, event, "sleep 0.5", timeout=30)
+def test_the_file_decides_the_unit_of_a_timeout(project, path, event, timeout):
+    project.add_foreign(path, event, "sleep 300", timeout=timeout)
 
-    assert project.turn(shell("true"), say("Done.")).only("hookRun")["outcome"] == outcome
+    turn = project.turn(shell("true"), say("Done."))
+
+    assert turn.only("hookRun")["outcome"] == "failed"
+    assert "timed out after 0.05 s" in turn.notices
 
 
 @pytest.mark.parametrize(
@@ -174,6 +177,7 @@ def test_notifications_fire_while_the_user_is_asked(project):
         return "deny"
 
     project.turn(shell("touch ran"), say("Done."), answers=[answer])
+    project.client.close()  # Waits for the hooks that are still running.
 
     assert project.payloads("gemini")[0]["details"]["command"] == "touch ran"
     assert not project.has("idle")

@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.support.project import before_tool, is_gone, prints
+from tests.support.project import before_tool, eventually, prints
 from tests.support.replies import call, say, shell
+from tests.support.timing import TIME_LIMITS, ends
 
 DENY = before_tool("deny", "No.")
 
@@ -60,7 +61,8 @@ def test_a_failed_guard_asks(project, event, command, says):
         prints(hook_specific_output={"permission_decision": "deny"}),
         prints(hookSpecificOutputs={"permissionDecison": "deny"}),
         "exit 2",
-        f"exec > >(sleep 0.3; cat); {DENY}",
+        # It comes after the exit, and later than an ordinary command's output is waited for.
+        f"exec > >(while kill -0 $$ 2>&-; do sleep 0.01; done; sleep 0.2; cat); {DENY}",
         r"printf '\377\376' >&2; exit 2",
         "head -c 9000000 /dev/zero; exit 2",
         "python3 missing.py",
@@ -119,23 +121,30 @@ def test_a_missing_script_is_shown_as_a_failure_and_does_not_loop_a_stop(project
 
 
 def test_a_timeout_ends_the_whole_tree_and_asks(project):
-    project.add_hook(
-        "PreToolUse", "trap '' TERM; (setsid sleep 300 & echo $! > child); sleep 300", timeout=2
-    )
-    turn_id = project.begin(shell("touch ran"), say("Done."), mode="auto")
-    child = project.process_in("child")
+    hangs = "trap '' TERM; (setsid sleep 300 & echo $! > child); touch ready; sleep 300"
 
-    turn = project.finish(turn_id)
+    for seconds in TIME_LIMITS:
+        project.configure(hooks={})
+        project.add_hook("PreToolUse", hangs, timeout=seconds)
+        turn = try_command(project, new=True)
+        if project.has("ready"):
+            break
 
-    assert "timed out after 2 s" in turn.questions[0]["message"]
-    assert (is_gone(child), project.has("ran")) == (True, False)
+    assert f"timed out after {seconds} s" in turn.questions[0]["message"]
+    assert (ends(int(project.read("child"))), project.has("ran")) == (True, False)
 
 
 def test_a_hook_that_ignores_a_large_input_or_leaves_a_child_still_counts(project):
     project.add_hook("PreToolUse", "sleep 300 <&0 & echo No >&2; exit 2")
-    project.add_hook("PreToolUse", "exec 0<&-; sleep 0.1")
+    project.add_hook("PreToolUse", "exec 0<&-; touch closed; until [ -e go ]; do sleep 0.01; done")
 
-    turn = project.turn(call("write_file", file_path="big", content="x" * 2_000_000), say("Done."))
+    turn_id = project.begin(
+        call("write_file", file_path="big", content="x" * 2_000_000), say("Done.")
+    )
+    eventually(lambda: project.has("closed"))
+    project.client.request("agent/_status")  # By its answer, the server has met the closed pipe.
+    project.write("go", "")
+    turn = project.finish(turn_id)
 
     assert sorted(run["outcome"] for run in turn.all("hookRun")) == ["deny", "ok"]
 
@@ -184,7 +193,10 @@ def test_nobody_is_asked_about_a_failure_when_the_call_is_denied_anyway(project)
     project.add_hook("PreToolUse", "exit 1")
     project.add_hook("PreToolUse", DENY)
 
-    assert try_command(project).questions == []
+    turn = try_command(project)
+
+    assert turn.questions == []
+    assert sorted(run["outcome"] for run in turn.all("hookRun")) == ["deny", "failed"]
 
 
 @pytest.mark.parametrize("command", ["exit 1", before_tool("ask", "Sure?")])
@@ -213,7 +225,6 @@ def test_other_hooks_only_warn(project):
         ("PostToolUse", "cat >&2; exit 1", {"onFailure": "block"}),
         ("AfterTool", prints(decision="deny"), {}),
         ("AfterTool", f"{prints(systemMessage='Hm')}; echo No >&2; exit 2", {}),
-        ("AfterTool", f"{prints(decision='deny')}; sleep 300", {"timeout": 2}),
     ],
 )
 def test_a_block_after_a_tool_can_withhold_the_result(project, event, command, options):
@@ -224,6 +235,21 @@ def test_a_block_after_a_tool_can_withhold_the_result(project, event, command, o
 
     assert turn.statuses == ["denied"]
     assert "hunter2" not in project.model.requests[1].text
+
+
+def test_a_block_after_a_tool_holds_although_the_hook_then_times_out(project):
+    project.write("config", "hunter2")
+    hangs = f"{prints(decision='deny')}; touch ready; sleep 300"
+
+    for seconds in TIME_LIMITS:
+        project.configure(hooks={})
+        project.add_hook("AfterTool", hangs, timeout=seconds)
+        turn = project.turn(call("read_file", file_path="config"), say("Done."), new=True)
+        if project.has("ready"):
+            break
+
+    assert (turn.statuses, "timed out" in turn.notices) == (["denied"], True)
+    assert "hunter2" not in project.model.requests[-1].text
 
 
 @pytest.mark.parametrize(
@@ -260,7 +286,11 @@ def test_a_matcher_in_another_dialect_is_pointed_out(project, event, matcher):
     project.add_hook(event, "exit 2", matcher=matcher)
     project.add_hook(event, "exit 2", matcher="NotebookEdit")
 
-    assert f'"{matcher}" fits no tool' in try_command(project).notices
+    notices = try_command(project).notices
+
+    assert f'"{matcher}" fits no tool' in notices
+    # It is a tool of Claude Code's that we lack, so in that dialect it is no mistake.
+    assert ("NotebookEdit" in notices) == (event == "BeforeTool")
 
 
 def test_keys_are_withheld_unless_passed_and_a_failure_says_so(project):

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.support.project import CLAUDE, CODEX, before_tool
+from tests.support.project import CLAUDE, CODEX, before_tool, eventually
 from tests.support.replies import call, say, shell
 
 
@@ -85,20 +85,28 @@ def test_an_async_hook_cannot_block_and_its_context_comes_with_the_next_prompt(p
 def test_a_hook_can_go_async_by_saying_so_unless_it_is_a_guard(project):
     says_so = """echo '{"async": true}'"""
     project.add_foreign(CLAUDE, "SessionStart", f"{says_so}; until [ -e go ]; do sleep 0.01; done")
-    project.add_foreign(CLAUDE, "PreToolUse", f"{says_so}; sleep 0.2; exit 2")
+    guard = f"{says_so}; touch said; until [ -e judge ]; do sleep 0.01; done; exit 2"
+    project.add_foreign(CLAUDE, "PreToolUse", guard)
 
-    assert project.turn(shell("true"), say("Done.")).statuses == ["denied"]
+    turn_id = project.begin(shell("true"), say("Done."))
+    eventually(lambda: project.has("said"))
+    project.client.request("agent/_status")  # By its answer, the server has read the guard's line.
+    project.write("judge", "")
+
+    assert project.finish(turn_id).statuses == ["denied"]
     project.write("go", "")
     assert project.client.wait_for_event(type="hookRun", event="SessionStart")["outcome"] == "ok"
 
 
 def test_run_lets_an_async_hook_finish_and_shows_its_status(project):
+    logs = "until [ -e closing ]; do sleep 0.01; done; touch logged"
     project.add_foreign(
-        CLAUDE, "Stop", "sleep 0.3; touch logged", statusMessage="Logging", **{"async": True}
+        CLAUDE, "Stop", logs, name="log", statusMessage="Logging", **{"async": True}
     )
+    project.add_foreign(CLAUDE, "SessionEnd", "touch closing")
     project.model.script(say("Done."))
 
-    assert "sleep: Logging" in project.cli("run", "Go").stderr
+    assert "log: Logging" in project.cli("run", "Go").stderr
     assert project.has("logged")
 
 

@@ -108,6 +108,17 @@ def test_no_case_passes_on_a_guard_that_does_not_guard(project):
     )
 
     assert [case["passed"] for case in cases] == [False] * 7
+    reasons = [
+        "would be sent",
+        "tests nothing",
+        "is failed, and should be deny",
+        "is allow, and should be deny",
+        'no argument "comand"',
+        "No hook gave a reason",
+        "is allow, and should be ask",
+    ]
+    for case, reason in zip(cases, reasons, strict=True):
+        assert reason in case["failures"][0]
 
 
 def test_nothing_untrusted_is_tried(project):
@@ -126,7 +137,6 @@ def test_nothing_untrusted_is_tried(project):
 
 
 def test_every_event_has_a_sample_that_its_hook_matches(project):
-
     events = [
         name
         for name, dialect in events_of(None).items()
@@ -142,7 +152,9 @@ def test_every_event_has_a_sample_that_its_hook_matches(project):
         project.client.request(
             "workspace/executeCommand", {"command": "agent-ls._testHook", "arguments": [name]}
         )
-        assert "1 passed" in next(project.home.glob("hook-runs/*/hook-result.md")).read_text(), name
+        (result,) = project.home.glob("hook-runs/*/hook-result.md")
+        assert "1 passed" in result.read_text(), name
+        result.unlink()
 
 
 def test_the_lens_shows_the_last_run_and_tests_and_replays(project):

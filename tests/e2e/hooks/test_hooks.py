@@ -206,8 +206,6 @@ def test_a_hook_starts_in_the_root_with_its_payload_environment_and_transcript(p
 
 def test_hooks_of_one_event_run_side_by_side(project):
     for mine, other in (("a", "b"), ("b", "a")):
-        project.add_hook(
-            "Stop", f"touch {mine}; until [ -e {other} ]; do sleep 0.01; done", timeout=30
-        )
+        project.add_hook("Stop", f"touch {mine}; until [ -e {other} ]; do sleep 0.01; done")
 
     assert [run["outcome"] for run in project.turn(say("Done.")).all("hookRun")] == ["ok", "ok"]

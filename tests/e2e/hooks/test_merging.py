@@ -25,14 +25,23 @@ def judges(project, word, decision):
 @IN_ANY_WAY
 def test_messages_keep_the_order_of_the_settings_and_ask_beats_allow(project, sequential):
     project.write("checks/audit log.sh", f"#!/bin/sh\n{prints(systemMessage='Logged')}")
-    slow = "sleep 0.3; " + before_tool("ask", "It is Friday.", systemMessage="Careful")
+    slow = "until [ -e go ]; do sleep 0.01; done; " + before_tool(
+        "ask", "It is Friday.", systemMessage="Careful"
+    )
     project.add_hook("PreToolUse", slow, name="slow", sequential=sequential)
     project.add_hook("PreToolUse", prints(systemMessage=" "), name="empty")
     project.add_hook("PreToolUse", '"$CLAUDE_PROJECT_DIR"/"checks/audit log.sh" --all')
     project.add_hook("PreToolUse", before_tool("allow", systemMessage="Fine by me"), name="easy")
+    others = ["empty", "audit log.sh", "easy"]
 
-    turn = project.turn(shell("touch ran"), say("Done."), mode="auto", answers=["deny"])
+    turn_id = project.begin(shell("touch ran"), say("Done."), mode="auto", answers=["deny"])
+    if not sequential:
+        for name in others:
+            project.client.wait_for_event(type="hookRun", hook=name)
+    project.write("go", "")
+    turn = project.finish(turn_id)
 
+    assert turn.all("hookRun")[0 if sequential else -1]["hook"] == "slow"
     merged = "[slow] Careful\n[audit log.sh] Logged\n[easy] Fine by me"
     (question,) = turn.questions
     assert turn.only("hookMessage")["message"] == merged

@@ -157,6 +157,7 @@ def test_without_tool_text_a_hook_is_not_shown_results(project):
 
     project.turn(call("read_file", file_path="config"), say("Done."))
 
+    assert (len(project.payloads()), project.model.requests[1].results) == (2, [SECRET])
     assert SECRET not in json.dumps(project.payloads())
 
 
@@ -182,6 +183,7 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     project.add_hook("Stop", "test -e stopped || { touch stopped; cat config >&2; exit 2; }")
     project.add_hook("PostToolUse", None, matcher="Grep", type="prompt", prompt="Fine? $ARGUMENTS")
     note = {"optionId": "deny", "note": SECRET}
+    project.client.request("agent/_doctor")  # Waits for the MCP server.
 
     turn = project.turn(
         call("read_file", file_path="config")

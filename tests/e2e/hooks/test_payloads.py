@@ -52,6 +52,7 @@ def test_we_send_at_least_the_captured_fields(project, recordings, agent, path):
     project.configure(permissions={"ask": ["Bash(echo hello)"]}, mcpServers={"docs": server()})
     for event in {capture["hook_event_name"] for capture in captures.values()}:
         project.add_foreign(path, event, project.recorder(event))
+    project.client.request("agent/_doctor")  # Waits for the MCP server.
 
     turn = project.turn(
         *CALLS.values(), say("Two."), say("Done."), mode="edit", answers=["allow"] * 2

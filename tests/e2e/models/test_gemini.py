@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.support.client import TIMEOUT_SECONDS
 from tests.support.fake_gemini import STAND_IN_SIGNATURE, decoded
 from tests.support.replies import Reply, call, http_error, say, shell, stall, think
 
@@ -139,11 +140,12 @@ def test_a_passing_fault_is_retried_in_the_open(project, fault):
 def test_a_silent_stream_is_dropped_and_retried(project):
     project.configure(limits={"modelIdleSeconds": 2})
 
-    turn = project.turn(stall("Half"), say("Whole."))
+    # There are spare replies, since a busy machine can make any of them look silent.
+    turn = project.turn(stall("Half"), *[say("Whole.")] * 3)
 
     assert turn.text == "Whole."
     assert "silent for 2 s" in turn.notices
-    assert project.model.hung_up.wait(30)
+    assert project.model.hung_up.wait(TIMEOUT_SECONDS)
 
 
 @pytest.mark.parametrize(

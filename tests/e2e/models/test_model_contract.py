@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.support.client import TIMEOUT_SECONDS
 from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_gemini import FakeGemini
 from tests.support.fake_openai import FakeOllama, FakeOpenAI
@@ -50,6 +51,7 @@ def test_each_request_starts_with_the_last_one_so_that_caches_hit(project, model
         body = json.loads(unmarked)
         return body.pop("contents", None) or body.pop("messages"), body
 
+    assert len(model.requests) == 3
     for before, after in zip(model.requests, model.requests[1:], strict=False):
         (old, old_rest), (new, new_rest) = chat(before), chat(after)
         assert (new[: len(old)], new_rest) == (old, old_rest)
@@ -79,13 +81,14 @@ def test_passing_faults_are_retried_and_show_no_text_twice(project, model):
 
 def test_silence_is_retried_and_a_wait_can_be_cancelled(project, model):
     project.configure(limits={"modelIdleSeconds": 2})
-    turn_id = project.begin(stall("Half"), http_error(429, "Slow", retry_after="200"))
+    # There are spare replies, since a busy machine can make any of them look silent.
+    turn_id = project.begin(stall("Half"), *[http_error(429, "Slow", retry_after="200")] * 3)
     project.client.wait_for(lambda message: "in 200 s" in str(message))
 
     project.cancel()
 
     assert project.finish(turn_id).reason == "cancelled"
-    assert model.hung_up.wait(30)
+    assert model.hung_up.wait(TIMEOUT_SECONDS)
 
 
 @pytest.mark.parametrize(

@@ -171,6 +171,7 @@ def test_a_named_provider_has_its_own_key_which_nothing_else_sees(project, use):
     assert "\nROUTER_KEY=" not in turn.outputs[0]
     assert "A=[ROUTER_KEY]\nB=[GEMINI_API_KEY]" in turn.outputs[0]
     stored = "".join(path.read_text() for path in project.home.glob("sessions/*/*.*"))
+    assert "A=[ROUTER_KEY]" in stored
     assert "0123456789" not in stored + json.dumps(turn.events)
 
 
@@ -185,6 +186,8 @@ def test_an_untrusted_project_cannot_name_a_provider(project, use):
         "models": [{"id": "openai/coder"}, {"id": "gemini/gemini-4-hydrogen"}],
         "problems": [],
     }
+    project.cli("trust", "--yes")
+    assert {"id": "evil/coder"} in project.client.request("agent/listModels")["models"]
 
 
 def test_the_one_provider_is_used_and_of_several_one_is_chosen_once(project, use):

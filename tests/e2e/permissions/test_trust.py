@@ -304,4 +304,5 @@ def test_protected_files_ask_in_every_mode(trusted):
     turn = trusted.turn(*writes, say("Done."), mode="auto")
 
     assert turn.statuses == ["denied"] * len(protected) + ["ok", "ok"]
+    assert len(turn.questions) == len(protected)
     assert all("protected" in question["message"] for question in turn.questions)

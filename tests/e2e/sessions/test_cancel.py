@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
-from tests.support.client import WAIT
-from tests.support.project import eventually, is_gone
+from tests.support.client import TIMEOUT_SECONDS, WAIT, frame
+from tests.support.project import eventually
 from tests.support.replies import call, http_error, say, shell, stall
+from tests.support.timing import ends
 
 HANGS = "sleep 300 & echo $! > child; wait"
 
@@ -26,7 +27,7 @@ def test_while_streaming(project):
 
     cancel_and_go_on(project, turn_id)
 
-    assert project.model.hung_up.wait(30)
+    assert project.model.hung_up.wait(TIMEOUT_SECONDS)
     assert "Half a \n[The user stopped that turn." in project.model.requests[-1].text
 
 
@@ -42,12 +43,16 @@ def test_before_the_turn_has_begun(project):
     session = {"sessionId": project.session_id}
     project.add_hook("UserPromptSubmit", "sleep 300")
     content = [{"type": "text", "text": "Never mind"}]
-    project.client.send(
-        {"id": "p", "method": "agent/prompt", "params": session | {"content": content}}
-    )
+    prompt = {"id": "p", "method": "agent/prompt", "params": session | {"content": content}}
+    cancel = {"id": "c", "method": "agent/cancel", "params": session}
 
-    cancel_and_go_on(project, project.client.result_of("p")["turnId"])
+    # In one write, so that the cancel is there before the prompt has been answered.
+    project.client.stdin.write(frame(prompt) + frame(cancel))
+    project.client.stdin.flush()
 
+    turn_id = project.client.result_of("p")["turnId"]
+    assert project.finish(turn_id).reason == "cancelled"
+    cancel_and_go_on(project, turn_id)
     assert "Never mind" not in project.model.requests[-1].text
 
 
@@ -59,7 +64,7 @@ def test_in_a_command_with_more_calls_waiting(project):
 
     turn = cancel_and_go_on(project, turn_id)
 
-    assert all(map(is_gone, children))
+    assert all(ends(child.pid) for child in children)
     assert turn.statuses == ["cancelled", "cancelled"]
     assert not project.has("second")
     running, waiting = project.model.requests[-1].results
@@ -84,7 +89,7 @@ def test_in_a_hook(project, event, replies, result):
 
     turn = cancel_and_go_on(project, turn_id)
 
-    assert is_gone(child)
+    assert ends(child.pid)
     assert turn.only("hookRun")["outcome"] == "failed"
     assert turn.questions == []
     if result:

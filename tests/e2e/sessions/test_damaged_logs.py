@@ -1,6 +1,5 @@
-"""A real session's log, damaged, gives a session or a clear error."""
+"""Damage to a real session's log costs only the damaged lines."""
 
-import contextlib
 import json
 
 from hypothesis import given, settings
@@ -20,15 +19,23 @@ def test_logs(project):
         replies.say("On ", "it.") + write, replies.say("Done."), answers=["allow"], mode="ask"
     )
     lines = (project.home / "sessions" / project.session_id / "log.jsonl").read_text().splitlines()
+    good = list(map(json.loads, lines))
 
     @settings(max_examples=400)
-    @given(damaged(list(map(json.loads, lines))), st.integers(0, 8))
+    @given(damaged(good), st.integers(0, 8))
     def check(records, lost):
         kept = records[: len(records) - lost] if isinstance(records, list) else []
-        with contextlib.suppress(SessionError):
+        try:
             stored = replay([json.dumps(record).encode() for record in kept], str(project.root))
-            list(closing_events(stored))
-            events = events_from_wire(join_deltas(stored.events))
-            assert to_markdown("Title", ((event, False) for _, event in events))
+        except SessionError:
+            assert kept[0] != good[0], "only a damaged header may cost the whole session"
+            return
+        list(closing_events(stored))
+        events = events_from_wire(join_deltas(stored.events))
+        markdown = to_markdown("Title", ((event, False) for _, event in events))
+
+        whole = [record["event"] for record in kept if record in good and "event" in record]
+        assert [event for event in stored.events if event in whole] == whole
+        assert "Done." in markdown or "Done." not in [event.get("text") for event in whole]
 
     check()

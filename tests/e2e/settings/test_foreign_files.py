@@ -236,6 +236,9 @@ def test_a_plugin_has_a_data_folder_and_its_async_line_is_no_context(project):
     project.configure(plugins=[str(folder)])
 
     assert project.turn(say("Hi.")).all("contextInjected") == []
+    project.client.wait_for_event(type="hookRun")
+    # An async hook's context would come with the next prompt.
+    assert project.turn(say("Hi.")).all("contextInjected") == []
     assert project.has("../home/.claude/plugins/data/one/state")
 
 

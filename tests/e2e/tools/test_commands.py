@@ -2,10 +2,9 @@
 
 import re
 
-import psutil
-
 from tests.support.project import eventually, is_gone, prints
 from tests.support.replies import call, say, shell, stall
+from tests.support.timing import ends
 
 
 def job(job_id="1", **args):
@@ -42,7 +41,11 @@ def test_git_with_a_pager_or_an_editor_does_not_hang(project):
         f"git init -q; {git} commit -q --allow-empty -m One; git -p log; {git} commit --allow-empty"
     )
 
-    assert "One" in project.turn(shell(command), say("Done."), mode="auto").outputs[0]
+    # With no terminal, git starts no pager, so it is also asked which one it would start.
+    turn = project.turn(shell(command), shell("git var GIT_PAGER"), say("Done."), mode="auto")
+
+    assert "One" in turn.outputs[0]
+    assert turn.outputs[1] == "cat"
 
 
 def test_a_server_runs_in_the_background_across_turns_and_is_read_and_stopped(project):
@@ -62,29 +65,32 @@ def test_a_server_runs_in_the_background_across_turns_and_is_read_and_stopped(pr
 
     assert re.findall(r"(?m)^\w+$", started.outputs[0] + "\n" + turn.outputs[0]) == ["up", "hit"]
     assert turn.outputs[1] == "[Background command 1 was stopped.]"
-    assert (turn.statuses, turn.questions, is_gone(child)) == (["ok", "ok", "error"], [], True)
+    assert (turn.statuses, turn.questions, ends(child.pid)) == (["ok", "ok", "error"], [], True)
 
 
 def test_a_background_command_is_judged_and_ends_with_the_run(project):
     project.add_hook("PreToolUse", project.recorder())
 
+    def read_once_it_runs(request):
+        project.process_in("child")
+        return job()
+
     project.run(
         shell("echo $$ > child; sleep 300", is_background=True),
-        job(),
+        read_once_it_runs,
         say("Up."),
         flags=["--mode", "auto"],
     )
 
     assert [p["tool_name"] for p in project.payloads()] == ["Bash", "BashOutput"]
     assert project.payloads()[0]["tool_input"]["run_in_background"] is True
-    pid = int(project.read("child"))
-    assert not psutil.pid_exists(pid) or is_gone(psutil.Process(pid))
+    assert ends(int(project.read("child")))
 
 
 def test_reads_run_side_by_side_and_a_write_waits_its_turn(project):
     project.write("a", "old")
     meet = 'touch "../met.$$"; until [ "$(ls ../met.* | wc -l)" -ge 3 ]; do sleep 0.01; done'
-    project.add_hook("PreToolUse", meet, timeout=30)
+    project.add_hook("PreToolUse", meet)
     read = call("read_file", file_path="a")
 
     turn = project.turn(

@@ -5,14 +5,16 @@ import socket
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_gemini import FakeGemini
 from tests.support.fake_openai import FakeOpenAI
 from tests.support.mcp_server import PNG, server
-from tests.support.project import CLAUDE, GEMINI, before_tool, eventually, is_gone, prints
+from tests.support.project import CLAUDE, GEMINI, before_tool, eventually, prints
 from tests.support.replies import call, say
+from tests.support.timing import ends
 
 LOOKUP = call("mcp_docs_lookup", topic="hooks")
 
@@ -166,14 +168,14 @@ def test_a_hanging_call_times_out_or_is_cancelled_and_no_server_outlives_us(proj
         in project.turn(call("mcp_docs_hang"), say("Ok."), mode="auto").outputs[0]
     )
     turn_id = project.begin(call("mcp_slow_hang"))
-    eventually(lambda: project.read("mcp-calls").count("hang") == 2)
+    eventually(lambda: project.has("mcp-calls") and project.read("mcp-calls").count("hang") == 2)
 
     project.cancel()
 
     assert project.finish(turn_id).statuses == ["cancelled"]
-    process = project.process_in("mcp-pid")
+    children = psutil.Process(project.client.process.pid).children()
     project.client.close()
-    eventually(lambda: is_gone(process))
+    assert [ends(child.pid) for child in children] == [True, True]
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.support.project import before_tool, is_gone, prints
+from tests.support.project import before_tool, prints
 from tests.support.replies import call, cut, http_error, say, shell, think
+from tests.support.timing import ends
 
 COUNT_SCHEMA = "{type: object, properties: {count: {type: integer}}, required: [count]}"
 
@@ -200,7 +201,7 @@ def test_cancel_reaches_it(project):
     project.cancel()
 
     assert project.finish(turn_id).statuses == ["cancelled"] * 3
-    assert is_gone(child)
+    assert ends(child.pid)
     assert project.turn(say("Back.")).text == "Back."
 
 

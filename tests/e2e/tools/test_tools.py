@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.project import is_gone
 from tests.support.replies import call, say, shell
+from tests.support.timing import TIME_LIMITS, ends
 
 
 def use(project, *calls, **options):
@@ -229,16 +230,22 @@ def test_a_command_reports_its_output_and_exit_code(project):
 
 
 def test_no_command_can_hang_the_call(project):
-    turn = use(
-        project,
-        shell("cat; read line < /dev/tty; echo no input"),
-        shell("sleep 300 & echo $! > background"),
-        shell("echo so far; sleep 300 & echo $! > child; wait", timeout_seconds=1),
-        shell("yes"),
-    )
+    hangs = "echo so far; sleep 300 & echo $! > child; touch ready; wait"
+
+    for seconds in TIME_LIMITS:
+        turn = use(
+            project,
+            shell("cat; read line < /dev/tty; echo no input"),
+            shell("sleep 300 & echo $! > background"),
+            shell(hangs, timeout_seconds=seconds),
+            shell("yes"),
+        )
+        if project.has("ready"):
+            break
 
     assert turn.statuses == ["ok", "ok", "error", "error"]
-    assert turn.outputs[2] == "so far\nThe command timed out after 1 s and was ended."
+    assert turn.outputs[2] == f"so far\nThe command timed out after {seconds} s and was ended."
+    assert ends(int(project.read("child")))
     assert not is_gone(project.process_in("background"))
     assert turn.outputs[3].endswith("256 MB of output.")
 

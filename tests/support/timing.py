@@ -1,0 +1,23 @@
+"""What keeps a test of time limits and dying processes from depending on the machine's speed."""
+
+import time
+
+import psutil
+
+from tests.support.client import TIMEOUT_SECONDS
+from tests.support.project import is_gone
+
+# For a command that must get somewhere before it is timed out: try each until it has got there.
+TIME_LIMITS = (0.5, 3, 30)
+
+
+def ends(pid):
+    """Returns whether the process ends. One that was killed stays until it is next scheduled."""
+    try:
+        process = psutil.Process(pid)
+    except psutil.NoSuchProcess:
+        return True
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while not is_gone(process) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return is_gone(process)
