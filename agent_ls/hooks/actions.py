@@ -1,4 +1,7 @@
-"""The kinds of hook: what running one means. Each one's text is part of its hook's stable id."""
+"""What a hook does when it runs: a command, a program, an HTTP request or a model call.
+
+An action's `str()` is part of its hook's stable id, so it must not change.
+"""
 
 import shlex
 from dataclasses import dataclass
@@ -6,6 +9,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Command:
+    """A command line that the shell runs."""
+
     line: str
 
     def __str__(self) -> str:
@@ -14,7 +19,10 @@ class Command:
 
 @dataclass(frozen=True)
 class Program:
-    """Started with no shell. `${NAME}` in a word stands for one of the hook's own variables."""
+    """A program that is started with no shell.
+
+    `${NAME}` in an argument stands for one of the hook's own variables.
+    """
 
     argv: tuple[str, ...]
 
@@ -24,6 +32,8 @@ class Program:
 
 @dataclass(frozen=True)
 class Post:
+    """An HTTP POST of the payload. The response's body is read as the hook's stdout."""
+
     url: str
     headers: tuple[tuple[str, str], ...] = ()
     # The only variables that a header may use.
@@ -35,8 +45,10 @@ class Post:
 
 @dataclass(frozen=True)
 class AskModel:
+    """A condition by which the model judges the payload."""
+
     prompt: str
-    # Else a no on a tool's event also ends the turn.
+    # If False, a deny before or after a tool also ends the turn.
     continues_on_block: bool = False
 
     def __str__(self) -> str:
@@ -47,4 +59,4 @@ Action = Command | Program | Post | AskModel
 
 
 class HookFailed(Exception):
-    """Why a hook gave no output, as a phrase such as "it answered 500"."""
+    """Raised when a hook gives no output. The message is a phrase such as "it answered 500"."""

@@ -21,6 +21,10 @@ _SYSTEM = (
 
 
 async def ask_model(action: AskModel, payload: str, event: HookEvent, consult: Consult) -> Outcome:
+    """Asks the model whether the payload meets the hook's condition, and returns the outcome.
+
+    Raises HookFailed if the answer holds no verdict.
+    """
     template = action.prompt if "$ARGUMENTS" in action.prompt else f"{action.prompt}\n\n$ARGUMENTS"
     text = await consult(_SYSTEM, template.replace("$ARGUMENTS", payload))
     try:

@@ -1,4 +1,4 @@
-"""The `editor` in the payload of a hook that asks for it."""
+"""Builds the `editor` field of the payload, for a hook that asks for it."""
 
 import asyncio
 
@@ -8,22 +8,25 @@ from agent_ls.util.system import path_of_uri
 
 
 async def editor_state(editor: Editor) -> Json:
-    """Lines count from 1."""
+    """Returns the active file, the selection, the unsaved files and the diagnostics.
+
+    Lines count from 1.
+    """
     active, problems = await asyncio.gather(
         editor.view.active_file(), editor.view.diagnostics(None)
     )
-    chosen = active.selection
+    selection = active.selection
     return {
-        "active_file": active.uri and str(path_of_uri(active.uri)),
-        "selection": chosen and {**chosen.lines, "text": active.selected_text or ""},
+        "active_file": str(path_of_uri(active.uri)) if active.uri else active.uri,
+        "selection": {**selection.lines, "text": active.selected_text or ""} if selection else None,
         "unsaved_files": list(map(str, editor.buffers.unsaved_paths())),
         "diagnostics": [
             {
-                "file": str(path_of_uri(p.uri)),
-                "line": p.line,
-                "message": p.message,
-                "severity": p.severity,
+                "file": str(path_of_uri(problem.uri)),
+                "line": problem.line,
+                "message": problem.message,
+                "severity": problem.severity,
             }
-            for p in problems or ()
+            for problem in problems or ()
         ],
     }

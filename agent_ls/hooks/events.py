@@ -1,4 +1,7 @@
-"""The moments at which hooks run, in no dialect's terms. A hover shows their docstrings."""
+"""The events at which hooks run, independent of any dialect.
+
+An event's docstring is user-facing text: the editor shows it in a hover over the event's name.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,6 +20,8 @@ from agent_ls.util.jsonc import Json
 
 @dataclass(frozen=True)
 class Subagent:
+    """Identifies the sub-agent in which an event happens."""
+
     id: str
     name: str
     transcript: Path
@@ -24,13 +29,13 @@ class Subagent:
 
 @dataclass(frozen=True)
 class HookContext:
-    """What is true at every moment of a turn."""
+    """What every hook is told, whatever its event. One lasts for one agent's part of a turn."""
 
     session_id: str
     turn_id: str
     transcript: Path
     root: Path
-    # Bare, without the provider.
+    # The model's name, without its provider.
     model: str
     context_tokens: int
     mode: Mode
@@ -83,6 +88,8 @@ class AfterModel:
 
 @dataclass(frozen=True)
 class ToolUse:
+    """A tool call as hooks see it: valid arguments, and the access that they amount to."""
+
     call_id: str
     name: str
     args: Json
@@ -94,7 +101,7 @@ class BeforeTool:
     """Before a tool runs."""
 
     use: ToolUse
-    # The same call with other arguments. Raises ToolError if the tool does not take them.
+    # Returns the same call with other arguments. Raises ToolError if the tool rejects them.
     with_args: Callable[[Json], ToolUse]
 
 
@@ -169,6 +176,7 @@ class BeforeCompaction:
     """Before the chat is replaced by a summary."""
 
     trigger: Trigger
+    # The user's instructions for the summary.
     wishes: str
 
 
@@ -204,6 +212,7 @@ HookEvent = (
 
 
 def tool_use_of(event: HookEvent) -> ToolUse | None:
+    """Returns the call that the event is about, or None if it is not about one call."""
     return event.use if isinstance(event, ToolEvent) else None
 
 

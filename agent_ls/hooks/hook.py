@@ -1,4 +1,4 @@
-"""A hook, what it said, and the seam at which a dialect translates between the two."""
+"""A hook, its input and its outcome, and the interface through which a dialect translates them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,31 +22,37 @@ class EventKind:
     """What an event's name means in one dialect."""
 
     event_type: type[HookEvent]
+    # In seconds.
     default_timeout: float
     # Its hooks can block a prompt, a tool or a model call.
     is_guard: bool = False
-    # What its matcher is a pattern for. With None, it is ignored or compared as it is.
+    # What its matcher is a pattern for. With None, the matcher is ignored or compared literally.
     subject: Literal["tool", "other"] | None = None
 
 
 @dataclass(frozen=True)
 class Hook:
+    """One hook from a settings file, in a form that is the same for every dialect.
+
+    It is built anew whenever the settings are loaded.
+    """
+
     id: str
     name: str
     event: str
     dialect: "Dialect"
     source: Path
     scope: Scope
-    # The name is its entry's, and not taken from its command.
+    # True if its entry gives the name, and False if the name is derived from its command.
     is_named: bool = False
     matcher: str = ""
-    # It runs only for calls that this rule is about.
+    # Its entry's `if`: the hook runs only for calls that this rule matches.
     condition: Rule | None = None
     action: Action = field(default_factory=lambda: Command(""))
     cwd: str = ""
-    # From its entry or its plugin. Two hooks with the same command differ if these do.
+    # Variables from its entry or its plugin. Two hooks with one command differ if these do.
     own_env: tuple[tuple[str, str], ...] = ()
-    # From its agent's settings and its place in them.
+    # Variables from the `env` of settings files. They do not make two hooks differ.
     shared_env: Mapping[str, str] = field(default_factory=dict)
     timeout: float | None = None
     on_failure: OnFailure = "ask"
@@ -68,34 +74,40 @@ class Hook:
 
     @property
     def time_limit(self) -> float:
+        """The seconds that it may run: its own timeout, or else its event's default."""
         return self.timeout or self.kind.default_timeout
 
     @property
     def can_withhold(self) -> bool:
-        """Whether its no keeps something from running, or from the model."""
+        """Whether its deny keeps a call from running, or a prompt or result from the model."""
         return self.is_guard or (
             self.kind.event_type in (AfterTool, PermissionRequest) and not self.is_async
         )
 
     @property
     def is_guard(self) -> bool:
+        """Whether it can block a prompt, a tool call or a model call. An async hook cannot."""
         return self.kind.is_guard and not self.is_async
 
 
 @dataclass(frozen=True)
 class Input:
+    """What a dialect gives a hook for one run."""
+
     payload: Json
     env: Mapping[str, str] = field(default_factory=dict)
-    # Folders that it may take for granted.
+    # Folders that the hook expects to exist. They are created before it runs.
     folders: tuple[str, ...] = ()
-    # A pattern for the output by which it says that it need not be waited for.
+    # A pattern for the output by which the hook says that it goes on in the background.
     detaches_with: bytes | None = None
-    # What the hook needed and could not be given. Its pass then proves nothing.
+    # What the hook needed and could not be given. Unless it refuses, it then counts as failed.
     gap: str | None = None
 
 
 @dataclass(frozen=True)
 class Exited:
+    """A hook's raw answer, before its dialect reads it."""
+
     code: int
     stdout: str
     stderr: str
@@ -103,7 +115,9 @@ class Exited:
 
 @dataclass(frozen=True)
 class ToolChoice:
-    # None: all of them.
+    """A hook's limit on the tools that the model may call in its next reply."""
+
+    # None allows every tool.
     names: frozenset[str] | None = None
     forbids_calls: bool = False
     demands_a_call: bool = False
@@ -111,7 +125,7 @@ class ToolChoice:
 
 @dataclass(frozen=True)
 class HookChoice:
-    """An answer of the hook's own, for the user to pick."""
+    """An option that a hook adds to its question, for the user to pick."""
 
     label: str
     allows: bool
@@ -121,7 +135,7 @@ class HookChoice:
 
 @dataclass(frozen=True)
 class LineDiagnostic:
-    """What a hook has to say of a line in a file."""
+    """A hook's diagnostic for one line of a file."""
 
     file: str
     line: int
@@ -131,7 +145,7 @@ class LineDiagnostic:
 
 @dataclass
 class Trace:
-    """What went in and came out, for someone who debugs the hook."""
+    """The raw input and output of one run, for someone who debugs the hook."""
 
     stdin: str = ""
     stdout: str = ""
@@ -141,6 +155,8 @@ class Trace:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What one run of a hook decided and asked for, independent of its dialect."""
+
     # On a stop, DENY sends the model back to work.
     decision: Decision = Decision.NONE
     reason: str = ""
@@ -149,7 +165,7 @@ class Outcome:
     severity: Severity = "info"
     # For the model.
     context: str = ""
-    # The moment as the hook wants it, and a phrase that says what differs.
+    # The event as the hook rewrote it, and a phrase that says what differs.
     rewrite: HookEvent | None = None
     rewrite_summary: str = ""
     ends_turn: bool = False
@@ -166,7 +182,7 @@ class Outcome:
     follow_up: tuple[str, Json] | None = None
     # Why the hook gave no verdict.
     failure: str | None = None
-    # Something that it asked for and did not get.
+    # Something that it asked for and did not get, as a phrase that follows the hook's name.
     warning: str | None = None
     choices: tuple[HookChoice, ...] = ()
     diagnostics: tuple[LineDiagnostic, ...] = ()
@@ -174,34 +190,48 @@ class Outcome:
 
     @property
     def refuses(self) -> bool:
+        """Whether the hook denied or ended the turn."""
         return self.decision is Decision.DENY or self.ends_turn
 
 
 class Dialect(Protocol):
-    """Pure translation: no method touches a file or a process."""
+    """Translates between our events and one other agent's hook payloads and outputs.
+
+    Each dialect is one stateless object for the life of the process. No method starts a process, or
+    reads or writes a file's content.
+    """
 
     name: str
     events: Mapping[str, EventKind]
-    # Its names for tools, each with ours. None for a tool that only that agent has.
+    # Maps its tool names to ours, or to None for a tool that only that agent has.
     tools: Mapping[str, str | None]
+    # What stands between the server and the tool in the name of an MCP tool.
     mcp_separator: str
-    # Its agent puts a path such as $GEMINI_PROJECT_DIR in a command already quoted.
+    # Its agent quotes a path such as $GEMINI_PROJECT_DIR itself, so a hook's command need not.
     quotes_its_paths: bool
 
-    def matches(self, hook: Hook, event: HookEvent, context: HookContext) -> bool: ...
+    def matches(self, hook: Hook, event: HookEvent, context: HookContext) -> bool:
+        """Returns whether the hook applies to this event, which is already of its type."""
+        ...
 
-    def fits_tool(self, matcher: str, name: str) -> bool: ...
+    def fits_tool(self, matcher: str, name: str) -> bool:
+        """Returns whether the matcher matches the tool that this dialect calls `name`."""
+        ...
 
-    def tool_args(self, use: ToolUse, shaped: Json) -> Json:
-        """From the dialect's shape to ours. Raises ToolError."""
+    def tool_args(self, use: ToolUse, their_args: Json) -> Json:
+        """Converts a call's arguments from the dialect's shape to ours. Raises ToolError."""
         ...
 
     def outputs(self, event: str) -> list[str]:
-        """What a hook can answer, as lines of Markdown."""
+        """Describes what a hook can answer on this event, as lines of Markdown."""
         ...
 
-    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input: ...
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
+        """Builds the payload and the environment that the hook gets for this event."""
+        ...
 
     def outcome(
         self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
-    ) -> Outcome: ...
+    ) -> Outcome:
+        """Reads the hook's exit code and output."""
+        ...

@@ -1,4 +1,4 @@
-"""Which hooks a moment fires."""
+"""Selects the hooks that an event fires."""
 
 from collections.abc import Hashable, Iterable
 
@@ -9,7 +9,11 @@ from agent_ls.rules.restriction import is_about
 
 
 def matching(hooks: Iterable[Hook], event: HookEvent, context: HookContext) -> list[Hook]:
-    """Of identical hooks, only the first: a project often registers one script with two agents."""
+    """Returns the hooks that match the event, without duplicates.
+
+    A project often registers one script with two agents. Of such duplicates, the one with the
+    highest priority is kept, or else the first.
+    """
     distinct: dict[Hashable, Hook] = {}
     for hook in hooks:
         if _matches(hook, event, context):
@@ -18,13 +22,16 @@ def matching(hooks: Iterable[Hook], event: HookEvent, context: HookContext) -> l
                 if hook.problem
                 else (hook.action, hook.cwd, hook.own_env, hook.sees_tool_text, hook.sees_editor)
             )
-            if key not in distinct or _weight(hook) > _weight(distinct[key]):
+            if key not in distinct or _priority(hook) > _priority(distinct[key]):
                 distinct[key] = hook
     return list(distinct.values())
 
 
 def for_a_hooks_own_request(hooks: Iterable[Hook]) -> list[Hook]:
-    """A `prompt` hook's request passes the BeforeModel hooks that need no model themselves."""
+    """Returns the hooks that check a `prompt` hook's own request to the model.
+
+    These are the BeforeModel hooks that need no model themselves.
+    """
     return [
         h for h in hooks if h.kind.event_type is BeforeModel and not isinstance(h.action, AskModel)
     ]
@@ -39,6 +46,10 @@ def _matches(hook: Hook, event: HookEvent, context: HookContext) -> bool:
     return use is not None and is_about(hook.condition, use.access, context.root)
 
 
-def _weight(hook: Hook) -> tuple[bool, int]:
-    """A twin must not stand in for a guard that has more authority: it may judge differently."""
-    return hook.can_withhold, AUTHORITY[hook.scope] * (hook.can_withhold or hook.scope == "system")
+def _priority(hook: Hook) -> tuple[bool, int]:
+    """Ranks a hook among its duplicates.
+
+    A duplicate must not replace a guard that has more authority, because it may judge differently.
+    """
+    scope_counts = hook.can_withhold or hook.scope == "system"
+    return hook.can_withhold, AUTHORITY[hook.scope] if scope_counts else 0

@@ -1,4 +1,4 @@
-"""Makes a variable that holds a path one word, however a command's author wrote it."""
+"""Quotes the path variables in a hook's command, so that a shell keeps each path one word."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -11,15 +11,16 @@ if TYPE_CHECKING:
 
 
 def quote_variables(line: str, names: Collection[str]) -> str:
-    """Other agents paste such paths into the command, so `$DIR/x` and `'${DIR}/x'` work there.
+    """Returns the line with each use of the named variables in double quotes.
 
-    No value is put in the line, so a strange folder name cannot become a command.
+    Other agents paste such paths into the command, so `$DIR/x` and `'${DIR}/x'` work there. Here no
+    value is put in the line, so a strange folder name cannot become a command.
     """
     used = "|".join(re.escape(name) for name in names if name in line)
     if not used:
         return line
     source = bytearray(line.encode(errors="replace"))
-    for node, text in _leaves(line):
+    for node, text in _quotable_nodes(line):
         if node.type == "raw_string":
             text = re.sub(rf"\$\{{({used})\}}", "'\"\\g<0>\"'", text)
         elif re.fullmatch(rf"\$({used})|\$\{{({used})\}}", text) and not _is_quoted(node):
@@ -29,9 +30,11 @@ def quote_variables(line: str, names: Collection[str]) -> str:
 
 
 def unquoted_variables(line: str) -> list[tuple[str, str]]:
-    """Each use that a shell would split, and the variable's name."""
+    """Returns each use of a variable that a shell would split, with the variable's name."""
     words = (
-        text for node, text in _leaves(line) if not _is_quoted(node) and not _is_assigned(node)
+        text
+        for node, text in _quotable_nodes(line)
+        if not _is_quoted(node) and not _is_assigned(node)
     )
     return list(
         dict.fromkeys(
@@ -40,8 +43,11 @@ def unquoted_variables(line: str) -> list[tuple[str, str]]:
     )
 
 
-def _leaves(line: str) -> Iterator[tuple["Node", str]]:
-    """Strings in single quotes, and plain variables. The last first, so that an edit moves none."""
+def _quotable_nodes(line: str) -> Iterator[tuple["Node", str]]:
+    """Yields the single-quoted strings and plain variables, each with its text.
+
+    The last comes first, so that editing one does not move those still to come.
+    """
     nodes = [syntax_tree(line)]
     while nodes:
         node = nodes.pop()

@@ -1,4 +1,4 @@
-"""Hooks that rewrite a call or its result. Every guard sees what would run."""
+"""Runs the hooks that may rewrite a call or its result, so that every guard sees what would run."""
 
 from dataclasses import dataclass, replace
 
@@ -11,59 +11,70 @@ from agent_ls.tools.base import Output
 
 @dataclass(frozen=True)
 class Version:
-    """One set of arguments, with what all the hooks say of it."""
+    """One candidate for a call's arguments, with the verdict of all the hooks on it."""
 
     use: ToolUse
     verdict: Verdict
-    # The hooks that wrote it. None did if it is the model's own.
+    # The hooks that wrote these arguments. Empty if they are the model's own.
     authors: list[HookResult]
 
 
 async def judge_call(hooks: HookEngine, event: BeforeTool) -> list[Version]:
-    """One version, or several if rewrites differ."""
+    """Runs the hooks before a call, and returns the versions of the call that could run.
+
+    There are several only if hooks rewrote the call in different ways.
+    """
     matching = await hooks.matching(event)
     first = await hooks.run(matching, event)
-    writers = first.where(lambda outcome: outcome.rewrite)
-    if first.decision is Decision.DENY or not writers:
+    rewriters = first.where(lambda outcome: outcome.rewrite)
+    if first.decision is Decision.DENY or not rewriters:
         versions = [Version(event.use, first, [])]
     else:
-        groups = [writers] if is_chain(matching, event) else _by_rewrite(writers)
-        versions = [await _second_round(hooks, first, authors) for authors in groups]
+        groups = [rewriters] if is_chain(matching, event) else _group_by_rewrite(rewriters)
+        versions = [await _rerun_guards(hooks, first, authors) for authors in groups]
     hooks.show_message(versions[0].verdict if len(versions) == 1 else first)
     return versions
 
 
 async def judge_choice(
-    hooks: HookEngine, version: Version, asker: HookResult, use: ToolUse
+    hooks: HookEngine, version: Version, asking: HookResult, use: ToolUse
 ) -> Version:
-    """The user has picked a hook's own rewrite. That answers this hook, and no other."""
-    assert isinstance(asker.saw, BeforeTool)
+    """Returns the version that results when the user picks a rewrite that a hook offered.
+
+    The pick answers the hook that asked and no other, so the other guards judge the new arguments.
+    """
+    assert isinstance(asking.saw, BeforeTool)
     outcome = replace(
-        asker.outcome, decision=Decision.NONE, choices=(), rewrite=replace(asker.saw, use=use)
+        asking.outcome, decision=Decision.NONE, choices=(), rewrite=replace(asking.saw, use=use)
     )
-    author = replace(asker, outcome=outcome)
+    author = replace(asking, outcome=outcome)
     earlier = Verdict(
-        tuple(author if result is asker else result for result in version.verdict.results)
+        tuple(author if result is asking else result for result in version.verdict.results)
     )
-    return await _second_round(hooks, earlier, [author])
+    return await _rerun_guards(hooks, earlier, [author])
 
 
-async def _second_round(hooks: HookEngine, first: Verdict, authors: list[HookResult]) -> Version:
+async def _rerun_guards(hooks: HookEngine, first: Verdict, authors: list[HookResult]) -> Version:
+    """Runs the guards that have not seen the rewritten arguments, and returns that version."""
     event = authors[-1].left
     assert isinstance(event, BeforeTool)
     earlier = {result.hook.id: result for result in first.results}
     settled = {key: r for key, r in earlier.items() if r.left == event or not r.hook.is_guard}
     # Matched again, since a hook may be for certain arguments only.
     matching = await hooks.matching(event)
-    unaware = [hook for hook in matching if hook.is_guard and hook.id not in settled]
-    for result in (await hooks.run_side_by_side(unaware, event)).results:
-        settled[result.hook.id] = _as_judge(result, earlier.get(result.hook.id))
+    to_rerun = [hook for hook in matching if hook.is_guard and hook.id not in settled]
+    for result in (await hooks.run_side_by_side(to_rerun, event)).results:
+        settled[result.hook.id] = _without_rewrite(result, earlier.get(result.hook.id))
     order = dict.fromkeys([*earlier, *(hook.id for hook in matching)])
     verdict = Verdict(tuple(settled[hook_id] for hook_id in order if hook_id in settled))
     return Version(event.use, verdict, authors)
 
 
-def _as_judge(result: HookResult, earlier: HookResult | None) -> HookResult:
+def _without_rewrite(result: HookResult, earlier: HookResult | None) -> HookResult:
+    """Returns a guard's second result without its rewrite, since only its decision counts.
+
+    Its first message and context are kept if it gave no new ones.
+    """
     outcome = result.outcome
     # An allow that comes with another rewrite is for that rewrite, which is ignored.
     if outcome.rewrite and outcome.decision is Decision.ALLOW:
@@ -77,14 +88,21 @@ def _as_judge(result: HookResult, earlier: HookResult | None) -> HookResult:
     return replace(result, outcome=replace(outcome, rewrite=None))
 
 
-def _by_rewrite(writers: list[HookResult]) -> list[list[HookResult]]:
-    rewrites = [writer.left for writer in writers]
+def _group_by_rewrite(rewriters: list[HookResult]) -> list[list[HookResult]]:
+    """Groups the hooks that made the same rewrite."""
+    rewrites = [rewriter.left for rewriter in rewriters]
     distinct = [rewrite for i, rewrite in enumerate(rewrites) if rewrites.index(rewrite) == i]
-    return [[writer for writer in writers if writer.left == rewrite] for rewrite in distinct]
+    return [
+        [rewriter for rewriter in rewriters if rewriter.left == rewrite] for rewrite in distinct
+    ]
 
 
 async def judge_result(hooks: HookEngine, event: AfterTool) -> tuple[Verdict, Output]:
-    """The result as the hooks left it. Of two that redact it, the second is run on the first's."""
+    """Runs the hooks after a call, and returns their verdict and the output as they left it.
+
+    If two hooks rewrite the output, the second is run again on the first one's rewrite, so that
+    both redactions hold.
+    """
     results, latest = [], event
     for result in (await hooks.run(await hooks.matching(event), event)).results:
         if result.outcome.rewrite and result.saw != latest:

@@ -1,4 +1,4 @@
-"""A request as plain text for a hook, and the hook's edits merged back in place."""
+"""Shows a model request to a hook as a list of texts, and merges the hook's edits back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,9 @@ from agent_ls.models.messages import Message, Part, Text, ToolResult
 
 @dataclass(frozen=True)
 class Entry:
-    # user or model; with tool text, also system or tool.
+    """One text of a request, as a hook sees it."""
+
+    # "user" or "model". With `tool_text`, also "system" or "tool".
     role: str
     content: str
 
@@ -20,17 +22,26 @@ class _Slot:
     """An entry, and where in the request its text is."""
 
     entry: Entry
-    place: Literal["instructions", "tools", "messages"]
+    section: Literal["instructions", "tools", "messages"]
     index: int
+    # For a tool result: its index among the message's parts.
     part: int | None = None
 
 
 def view(request: Request, *, tool_text: bool) -> list[Entry]:
+    """Returns the texts of the request's messages.
+
+    With `tool_text`, it also returns the instructions, the tool results, and the tool descriptions
+    that come from files.
+    """
     return [slot.entry for slot in _slots(request, tool_text)]
 
 
 def merge(request: Request, edited: Sequence[Entry], *, tool_text: bool) -> Request:
-    """Entries go back by position. Extra ones are appended, and a shorter list deletes nothing."""
+    """Returns the request with the edited entries written back by position.
+
+    Extra entries are appended as messages, and a shorter list deletes nothing.
+    """
     slots = _slots(request, tool_text)
     instructions, messages = list(request.instructions), list(request.messages)
     tools = list(request.tools)
@@ -41,9 +52,9 @@ def merge(request: Request, edited: Sequence[Entry], *, tool_text: bool) -> Requ
     ]
     # Results first: collapsing a message's text moves the parts after it.
     for slot, text in sorted(changes, key=lambda change: change[0].part is None):
-        if slot.place == "instructions":
+        if slot.section == "instructions":
             instructions[slot.index] = text
-        elif slot.place == "tools":
+        elif slot.section == "tools":
             tools[slot.index] = replace(tools[slot.index], description=text)
         elif slot.part is None:
             messages[slot.index] = with_text(messages[slot.index], text)
@@ -60,26 +71,33 @@ def merge(request: Request, edited: Sequence[Entry], *, tool_text: bool) -> Requ
 
 
 def with_text(message: Message, text: str) -> Message:
-    """The first part with text takes all of it. A signed part stays, emptied, for its signature."""
+    """Returns the message with its text replaced.
+
+    The first text part takes all of the new text. Later ones are dropped, except that a signed part
+    stays, emptied, to keep its signature.
+    """
     parts: list[Part] = []
-    rest: str | None = text
+    unwritten: str | None = text
     for part in message.parts:
         if not (isinstance(part, Text) and part.text):
             parts.append(part)
-        elif rest is not None or part.signature:
-            parts.append(part.model_copy(update={"text": rest or ""}))
-            rest = None
-    return message.with_parts([Text(text=rest), *parts] if rest else parts)
+        elif unwritten is not None or part.signature:
+            parts.append(part.model_copy(update={"text": unwritten or ""}))
+            unwritten = None
+    return message.with_parts([Text(text=unwritten), *parts] if unwritten else parts)
 
 
 def _slots(request: Request, tool_text: bool) -> list[_Slot]:
-    """The one list behind both the view and the merge, so that positions cannot drift."""
+    """Lists the request's entries with their positions.
+
+    Both `view` and `merge` use this list, so that their positions cannot drift apart.
+    """
     slots = []
     if tool_text:
         slots += [
-            _Slot(Entry("system", t), "instructions", i)
-            for i, t in enumerate(request.instructions)
-            if t
+            _Slot(Entry("system", instruction), "instructions", i)
+            for i, instruction in enumerate(request.instructions)
+            if instruction
         ]
         slots += [
             _Slot(Entry("system", tool.description), "tools", i)

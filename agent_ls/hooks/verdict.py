@@ -1,4 +1,7 @@
-"""Merges what the hooks of one moment said. Pure, so the order of finishing cannot matter."""
+"""Merges the outcomes of one event's hooks.
+
+The merge is pure, so the order in which the hooks finished cannot matter.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,77 +16,96 @@ from agent_ls.rules.access import Decision
 
 @dataclass(frozen=True)
 class HookResult:
+    """The outcome of one run of a hook, with the event that the hook was given."""
+
     hook: Hook
     saw: HookEvent
     outcome: Outcome
 
     @property
     def left(self) -> HookEvent:
-        """The moment as this hook left it."""
+        """The event after this hook: its rewrite, or else the event that it was given."""
         return self.outcome.rewrite or self.saw
 
     @property
     def reason(self) -> str:
+        """The reason to show for its decision. It is never empty."""
         return self.outcome.reason or self.outcome.message or "It gave no reason."
 
     @property
     def identity(self) -> dict[str, Any]:
-        """The fields that name the hook in an event."""
+        """The fields that identify the hook in a protocol event."""
         hook, call_id = self.hook, call_id_of(self.saw)
         return {"hook": hook.name, "hook_id": hook.id, "event": hook.event, "call_id": call_id}
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The merged results of all the hooks that ran for one event."""
+
     # In the order of the settings.
     results: tuple[HookResult, ...] = ()
 
     def where(self, test: Callable[[Outcome], object]) -> list[HookResult]:
+        """Returns the results whose outcome passes the test."""
         return [result for result in self.results if test(result.outcome)]
 
     @property
     def decision(self) -> Decision:
+        """The strictest decision. Ending the turn counts as a deny."""
         if self.enders:
             return Decision.DENY
         return max((result.outcome.decision for result in self.results), default=Decision.NONE)
 
     @property
     def enders(self) -> list[HookResult]:
+        """The results of the hooks that end the turn."""
         return self.where(lambda outcome: outcome.ends_turn)
 
     @property
     def blockers(self) -> list[HookResult]:
+        """The results of the hooks that deny or end the turn."""
         return self.where(lambda outcome: outcome.refuses)
 
     @property
     def askers(self) -> list[HookResult]:
+        """The results of the hooks that want the user to be asked."""
         return self.where(lambda outcome: outcome.decision is Decision.ASK)
 
     @property
     def choices(self) -> dict[str, tuple[HookResult, HookChoice]]:
-        """The askers' own answers, by the ids of their options."""
-        offered = ((asker, choice) for asker in self.askers for choice in asker.outcome.choices)
+        """The options that the asking hooks offer, each with its hook, by option id."""
+        offered = ((result, choice) for result in self.askers for choice in result.outcome.choices)
         return {f"choice{number}": offer for number, offer in enumerate(offered, 1)}
 
     @property
     def message(self) -> str:
+        """The hooks' messages for the user. If several hooks ran, each message names its hook."""
         if len(self.results) == 1:
             return self.results[0].outcome.message
-        speakers = self.where(lambda outcome: outcome.message)
-        return "\n".join(f"[{result.hook.name}] {result.outcome.message}" for result in speakers)
+        with_message = self.where(lambda outcome: outcome.message)
+        return "\n".join(
+            f"[{result.hook.name}] {result.outcome.message}" for result in with_message
+        )
 
     @property
     def severity(self) -> Severity:
-        said = {result.outcome.severity for result in self.where(lambda outcome: outcome.message)}
-        return "error" if "error" in said else "warning" if "warning" in said else "info"
+        """The highest severity among the hooks that have a message."""
+        severities = {
+            result.outcome.severity for result in self.where(lambda outcome: outcome.message)
+        }
+        if "error" in severities:
+            return "error"
+        return "warning" if "warning" in severities else "info"
 
     @property
     def block_reason(self) -> str:
+        """One line for each blocking hook, with its name and its reason."""
         return "\n".join(f"Blocked by the hook {r.hook.name}: {r.reason}" for r in self.blockers)
 
     @property
     def ask_message(self) -> str:
-        """The merged messages, then each asker's reason."""
+        """The text of the question: the merged messages, then each asking hook's reason."""
         reasons = [
             f"{r.hook.name} asks: {r.outcome.reason}" for r in self.askers if r.outcome.reason
         ]
@@ -91,7 +113,7 @@ class Verdict:
 
     @property
     def context(self) -> str:
-        """What to append to the model's next input."""
+        """The text that the hooks add to the model's next input, tagged with their names."""
         return "".join(
             f'\n\n<hook_context hook="{r.hook.name}">\n{r.outcome.context}\n</hook_context>'
             for r in self.where(lambda outcome: outcome.context)
@@ -99,6 +121,7 @@ class Verdict:
 
     @property
     def says(self) -> list[HookSays]:
+        """Each hook's decision, message and reason, in the protocol's form."""
         return [
             HookSays.model_validate(
                 {
@@ -114,4 +137,5 @@ class Verdict:
 
 
 def names(results: list[HookResult]) -> str:
+    """Returns the hooks' names, separated by commas and without repeats."""
     return ", ".join(dict.fromkeys(result.hook.name for result in results))
