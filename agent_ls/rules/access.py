@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 class Decision(IntEnum):
-    """The strictest is the greatest."""
+    """What to do with a call. A stricter decision is greater, so `max` merges several."""
 
     NONE = 0
     ALLOW = 1
@@ -17,59 +17,71 @@ class Decision(IntEnum):
 
 @dataclass(frozen=True)
 class Reads:
+    """Reads or searches a file or a folder."""
+
     path: Path
-    # As rules name it: Read, Grep, Glob or LS.
+    # The tool, as rules name it: Read, Grep, Glob or LS.
     tool: str = "Read"
 
 
 @dataclass(frozen=True)
 class Edits:
+    """Creates or changes a file."""
+
     path: Path
 
 
 @dataclass(frozen=True)
 class Runs:
+    """Runs a shell command line."""
+
     command: str
 
 
 @dataclass(frozen=True)
 class Delegates:
+    """Starts a sub-agent."""
+
     agent: str
 
 
 @dataclass(frozen=True)
 class Fetches:
+    """Fetches a web page."""
+
     host: str
 
 
 @dataclass(frozen=True)
 class OwnState:
-    """Touches only what is the agent's own: its to-do list, or a command that it started."""
+    """Touches only the agent's own state: its to-do list, or a command that it started."""
 
 
 @dataclass(frozen=True)
 class UsesSkill(OwnState):
+    """Activates a skill."""
+
     skill: str
 
 
 @dataclass(frozen=True)
 class Calls:
-    """A tool of an MCP server."""
+    """Calls a tool of an MCP server."""
 
     server: str
     tool: str
-    # By the server's own word.
+    # As the server declares it. Nothing verifies that.
     is_read_only: bool = False
     # The strings in its arguments, any of which may name a file.
     words: tuple[str, ...] = ()
-    # Where it starts, and its own arguments: a relative path may be meant from any of them.
+    # The server's working folder, then its arguments. A relative path may start at any of them.
     folders: tuple[str, ...] = ()
-    # None for a server that is reached by HTTP.
+    # The server's command. None for a server that is reached by HTTP.
     program: str | None = None
 
     @property
     def name(self) -> str:
-        """As rules, Claude Code and Codex spell it."""
+        """The tool's full name, as rules, Claude Code and Codex spell it."""
         return re.sub(r"[^\w-]", "_", f"mcp__{self.server}__{self.tool}", flags=re.ASCII)
 
 

@@ -1,4 +1,4 @@
-"""Which addresses are private: this machine, its network, a cloud's metadata service."""
+"""Recognises private addresses: this machine, its network, and a cloud's metadata service."""
 
 import contextlib
 import ipaddress
@@ -6,12 +6,16 @@ import socket
 
 
 def is_private_address(address: str) -> bool:
+    """Returns whether an IP address is not a public one. Raises ValueError if it is no address."""
     ip = ipaddress.ip_address(address.partition("%")[0])
     return not (getattr(ip, "ipv4_mapped", None) or ip).is_global or ip.is_multicast
 
 
 def looks_private(host: str) -> bool:
-    """Without a look-up, which would already send the name out."""
+    """Returns whether a host is private, judging by its text alone.
+
+    It makes no DNS look-up, because that would already send the name out.
+    """
     with contextlib.suppress(ValueError):
         return is_private_address(host)
     with contextlib.suppress(OSError):  # Such as 127.1 and 0x7f000001.
@@ -20,10 +24,11 @@ def looks_private(host: str) -> bool:
 
 
 def addresses_of(host: str) -> list[str]:
-    """Blocks. Empty if the name is not known."""
+    """Returns the host's IP addresses, or none if the name is not known.
+
+    The look-up blocks, so call it in a thread.
+    """
     try:
-        return [
-            str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-        ]
+        return [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
     except (OSError, UnicodeError):
         return []

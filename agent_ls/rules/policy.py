@@ -36,20 +36,27 @@ from agent_ls.util.system import is_within, shell
 
 @dataclass(frozen=True)
 class Ruling:
+    """The policy's decision on one access, with the reason to show."""
+
     decision: Decision
     reason: str = ""
-    # Only the mode asks, so a hook's allow may answer for the user.
+    # True if only the mode makes it ask, so that a hook's allow may answer for the user.
     is_by_mode: bool = False
 
 
 @dataclass(frozen=True)
 class Policy:
+    """The permission rules and the mode, which together decide on each tool call.
+
+    It is an immutable snapshot: when the rules or the mode change, a new one is built.
+    """
+
     root: Path
     mode: Mode
     allow: Sequence[Rule] = ()
     ask: Sequence[Rule] = ()
     deny: Sequence[Rule] = ()
-    # A sub-agent's: a call of a kind that these are about must be covered by one of them.
+    # A sub-agent's limits: if some are for a call's kind of access, one must match the call.
     only: Sequence[Rule] = ()
     # Files and folders whose edit always asks.
     protected: Sequence[Path] = ()
@@ -59,10 +66,13 @@ class Policy:
     readable: Sequence[Path] = ()
 
     def decide(self, access: Access) -> Ruling:
-        """The first that applies decides. It may touch the disk."""
+        """Returns whether the access is allowed, asks first or is denied.
+
+        The first check that applies decides. It may block on the disk or on a DNS look-up.
+        """
         if rule := restricting(self.deny, access, self.root):
             return Ruling(Decision.DENY, f"The rule {rule.text} denies this.")
-        if not self._is_within_bounds(access):
+        if not self._passes_only_rules(access):
             return Ruling(
                 Decision.DENY, f"This agent may use only {', '.join(r.text for r in self.only)}."
             )
@@ -84,18 +94,20 @@ class Policy:
             return Ruling(Decision.ASK, "This is a private address.")
         if self.mode == "auto" or self._is_allowed(access):
             return Ruling(Decision.ALLOW)
-        is_outside = isinstance(access, Reads | Edits) and not self._is_inside(access.path)
+        is_outside = isinstance(access, Reads | Edits) and not self._is_in_workspace(access.path)
         reason = "This is outside the project." if is_outside else ""
         return Ruling(Decision.ASK, reason, is_by_mode=True)
 
     def allows_host(self, host: str) -> bool:
+        """Returns whether an allow rule matches the host."""
         return any(rule.matches_host(host) for rule in about(self.allow, "fetch"))
 
     def hides(self, path: Path, tool: str) -> bool:
-        """Whether a search must leave this file out, since reading it needs more than a search."""
+        """Returns whether a search must omit this file, because reading it asks or is denied."""
         return restricting([*self.deny, *self.ask], Reads(path, tool), self.root) is not None
 
     def is_protected(self, path: Path) -> bool:
+        """Returns whether editing the path always asks, as it steers the agent, a hook or Git."""
         return any(
             ".git" in map(str.lower, spelling.parts)
             # With a HEAD, any folder can be a repository, whose config `git status` would obey.
@@ -104,7 +116,8 @@ class Policy:
             for spelling in spellings(path)
         )
 
-    def _is_within_bounds(self, access: Access) -> bool:
+    def _passes_only_rules(self, access: Access) -> bool:
+        """Returns whether the access keeps to a sub-agent's `only` rules."""
         if not (rules := of_its_kind(self.only, access)):
             return True
         if isinstance(access, Runs):
@@ -112,6 +125,7 @@ class Policy:
         return restricting(rules, access, self.root) is not None
 
     def _changed_by(self, access: Access) -> Iterable[Path]:
+        """Returns the files that the access is known or likely to write."""
         if isinstance(access, Calls) and not access.is_read_only:
             return files_named(access, self.root)
         if isinstance(access, Runs):
@@ -120,13 +134,13 @@ class Policy:
         return [access.path] if isinstance(access, Edits) else []
 
     def _is_allowed(self, access: Access) -> bool:
-        """By an allow rule, or by the mode."""
+        """Returns whether an allow rule or the mode lets the access run unasked."""
         match access:
             case Reads(path):
-                is_ours = any(is_within(Path(os.path.realpath(path)), f) for f in self.readable)
-                return is_ours or self._is_inside(path) or self._allows_path("read", path)
+                is_readable = any(is_within(Path(os.path.realpath(path)), f) for f in self.readable)
+                return is_readable or self._is_in_workspace(path) or self._allows_path("read", path)
             case Edits(path):
-                by_mode = self.mode == "edit" and self._is_inside(path)
+                by_mode = self.mode == "edit" and self._is_in_workspace(path)
                 return by_mode or self._allows_path("edit", path)
             case Fetches():
                 return self.allows_host(access.host)
@@ -138,6 +152,7 @@ class Policy:
                 return self._allows_script(parse(line))
 
     def _allows_script(self, script: CommandLine) -> bool:
+        """Returns whether all of a script's commands, and its reads and writes, are allowed."""
         rules = about(self.allow, "command")
         if not (shell().is_posix and script.is_parsed):
             return False
@@ -146,18 +161,19 @@ class Policy:
         if operands.moves(script):
             # In another folder, `rm -r src` is another command.
             rules = [rule for rule in rules if "*" in (rule.pattern or "")]
-        unruled = [c for c in script.commands if not any(r.matches_command(c) for r in rules)]
-        read = operands.arguments(CommandLine(unruled, script.reads))
+        unmatched = [c for c in script.commands if not any(r.matches_command(c) for r in rules)]
+        read = operands.arguments(CommandLine(unmatched, script.reads))
         written = self._paths(script.writes, script)
         return (
-            _is_plain(script)
-            and all(map(self._is_harmless, unruled))
+            _is_analysable(script)
+            and all(map(self._is_harmless, unmatched))
             and not any(word.is_dynamic for word in (*script.reads, *script.writes))
             and all(self._may_read(path) for path in self._paths(read, script))
             and all(self._is_allowed(Edits(p)) and not self.is_protected(p) for p in written)
         )
 
     def _is_harmless(self, command: SimpleCommand) -> bool:
+        """Returns whether the command only reads, and cannot print a file that a rule hides."""
         hides_files = about((*self.deny, *self.ask), "read")
         return is_read_only(command) and not (hides_files and shows_unnamed_files(command))
 
@@ -169,12 +185,16 @@ class Policy:
         real = Path(os.path.realpath(path))
         return any(rule.matches_path(real, self.root) for rule in about(self.allow, subject))
 
-    def _is_inside(self, path: Path) -> bool:
+    def _is_in_workspace(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))
         return any(is_within(real, folder) for folder in (self.root, *self.other_folders))
 
     def _is_private(self, fetch: Fetches) -> bool:
-        """A name is looked up only if it would be fetched anyway: the look-up is a message too."""
+        """Returns whether the host is private.
+
+        A name is looked up only if it would be fetched anyway, because the look-up itself sends the
+        name out.
+        """
         if looks_private(fetch.host):
             return True
         return self.mode == "auto" and any(map(is_private_address, addresses_of(fetch.host)))
@@ -184,11 +204,15 @@ class Policy:
 
 
 def changes_nothing(access: Access) -> bool:
+    """Returns whether the access is read-only, as plan mode requires."""
     if isinstance(access, Runs):
         script = parse(access.command)
-        return _is_plain(script) and not script.writes and all(map(is_read_only, script.commands))
+        return (
+            _is_analysable(script) and not script.writes and all(map(is_read_only, script.commands))
+        )
     return access.is_read_only if isinstance(access, Calls) else not isinstance(access, Edits)
 
 
-def _is_plain(script: CommandLine) -> bool:
+def _is_analysable(script: CommandLine) -> bool:
+    """Returns whether the script was fully parsed and sets no variable or function."""
     return shell().is_posix and script.is_parsed and not script.is_stateful

@@ -20,6 +20,7 @@ _GIT_LISTS = {"branch": {"-a", "-r", "-v", "-vv", "--show-current"}, "remote": {
 
 
 def is_read_only(command: SimpleCommand) -> bool:
+    """Returns whether the command is known to change nothing, with these arguments."""
     name, *arguments = (word.text for word in command)
     if name not in UNSAFE_ARGUMENTS or any(word.is_dynamic for word in command):
         return False
@@ -36,7 +37,7 @@ def is_read_only(command: SimpleCommand) -> bool:
 
 
 def shows_unnamed_files(command: SimpleCommand) -> bool:
-    """Whether it can print the content of files that are not among its arguments."""
+    """Returns whether the command can print files that are not among its arguments."""
     name, *arguments = (word.text for word in command)
     if name == "git":
         patch = any(re.fullmatch(r"-\w*[pucULv].*|--(p|cc|un|v|w).*", a) for a in arguments)

@@ -1,4 +1,7 @@
-"""Whether a rule touches any part of an access. That is enough to deny or ask, never to allow."""
+"""Finds the rules that match any part of an access.
+
+A partial match is enough to deny or to ask, but never to allow.
+"""
 
 import itertools
 import os
@@ -15,38 +18,46 @@ from agent_ls.util.system import shell
 
 
 def restricting(rules: Sequence[Rule], access: Access, root: Path) -> Rule | None:
-    """The first rule that does. A `Read` rule also holds for edits and commands."""
+    """Returns the first rule that matches any part of the access.
+
+    A `Read` rule also holds for edits, commands and MCP calls that name the file.
+    """
     if not rules:
         return None
     match access:
         case Reads(path, tool):
             searching = [rule for rule in about(rules, "search") if rule.tool == tool]
-            return _covering(about(rules, "read") + searching, [path], root)
+            return _rule_for_paths(about(rules, "read") + searching, [path], root)
         case Edits(path):
             # An edit shows the file: in its diff, and in what a failed match says.
-            return _covering(about(rules, "edit", "read"), [path], root)
+            return _rule_for_paths(about(rules, "edit", "read"), [path], root)
         case Delegates(name) | UsesSkill(name):
             named = about(rules, "agent" if isinstance(access, Delegates) else "skill")
             return next((rule for rule in named if rule.matches_name(name)), None)
         case Calls():
             named = (rule for rule in about(rules, "mcp") if rule.matches_call(access.name))
             on_files = about(rules, "read") + ([] if access.is_read_only else about(rules, "edit"))
-            return next(named, None) or _covering(on_files, files_named(access, root), root)
+            return next(named, None) or _rule_for_paths(on_files, files_named(access, root), root)
         case Runs(line):
-            return _restricting_script(rules, unwrap(parse(line)), root)
+            return _rule_for_script(rules, unwrap(parse(line)), root)
         case Fetches(host):
             return next((rule for rule in about(rules, "fetch") if rule.matches_host(host)), None)
     return None
 
 
 def is_about(rule: Rule, access: Access, root: Path) -> bool:
-    """For a hook's `if`: only the rule's own tool counts, and so does a command in doubt."""
+    """Returns whether a hook's `if` rule matches the access.
+
+    Only a rule for that kind of access counts. A command that cannot be checked matches any command
+    rule.
+    """
     if not of_its_kind([rule], access):
         return False
     return may_hide_a_command(access) or restricting([rule], access, root) is not None
 
 
 def of_its_kind(rules: Sequence[Rule], access: Access) -> list[Rule]:
+    """Returns the rules that are for this kind of access, whatever their patterns."""
     subjects = {
         Reads: ("read", "search"),
         Edits: ("edit",),
@@ -60,7 +71,11 @@ def of_its_kind(rules: Sequence[Rule], access: Access) -> list[Rule]:
 
 
 def files_named(call: Calls, root: Path) -> Iterator[Path]:
-    """A guess: the arguments that name a file that exists, or a new one in a folder that does."""
+    """Yields the files that an MCP call's arguments seem to name.
+
+    This is a guess: an argument counts if it names a file that exists, or a new one in a folder
+    that exists.
+    """
     starts = [
         root,
         *filter(os.path.isdir, (root / call.folders[0] / name for name in call.folders)),
@@ -73,21 +88,23 @@ def files_named(call: Calls, root: Path) -> Iterator[Path]:
 
 
 def may_hide_a_command(access: Access) -> bool:
+    """Returns whether the access is a command line that may run something that we cannot see."""
     if not isinstance(access, Runs):
         return False
     return not (shell().is_posix and unwrap(parse(access.command)).is_parsed)
 
 
 def about(rules: Iterable[Rule], *subjects: Subject) -> list[Rule]:
+    """Returns the rules that have one of these subjects."""
     return [rule for rule in rules if rule.subject in subjects]
 
 
 def spellings(path: Path) -> set[Path]:
-    """As written and as resolved, so that a rule holds for a link and for its target."""
+    """Returns the path as written and as resolved, so a rule holds for a link and its target."""
     return {Path(os.path.normpath(path)), Path(os.path.realpath(path))}
 
 
-def _restricting_script(rules: Sequence[Rule], script: CommandLine, root: Path) -> Rule | None:
+def _rule_for_script(rules: Sequence[Rule], script: CommandLine, root: Path) -> Rule | None:
     for rule in about(rules, "command"):
         if rule.pattern is None or any(
             rule.matches_command(c, loosely=True) for c in script.commands
@@ -95,13 +112,16 @@ def _restricting_script(rules: Sequence[Rule], script: CommandLine, root: Path) 
             return rule
     named = filter(os.path.lexists, operands.paths(operands.arguments(script), script, root))
     written = operands.paths(script.writes, script, root)
-    return _covering(about(rules, "read"), named, root) or _covering(
+    return _rule_for_paths(about(rules, "read"), named, root) or _rule_for_paths(
         about(rules, "edit", "read"), written, root
     )
 
 
-def _covering(rules: Sequence[Rule], paths: Iterable[Path], root: Path) -> Rule | None:
-    for path in paths if rules else ():
+def _rule_for_paths(rules: Sequence[Rule], paths: Iterable[Path], root: Path) -> Rule | None:
+    """Returns the first rule that matches one of the paths."""
+    if not rules:
+        return None
+    for path in paths:
         for spelling in spellings(path):
             for rule in rules:
                 if rule.matches_path(spelling, root, anywhere=True):

@@ -32,6 +32,9 @@ RULE_TOOLS: dict[str, Subject] = {
 
 @dataclass(frozen=True)
 class Rule:
+    """A parsed permission rule. The list that it is in says whether it allows, asks or denies."""
+
+    # As the user wrote it.
     text: str
     tool: str
     # None covers every use of the tool.
@@ -39,11 +42,17 @@ class Rule:
 
     @property
     def subject(self) -> Subject | None:
-        """None for a tool that only another agent has. Such a rule matches nothing."""
+        """The kind of access that the rule is for.
+
+        It is None for a tool that only another agent has, and such a rule matches nothing.
+        """
         return "mcp" if self.tool.startswith("mcp__") else RULE_TOOLS.get(self.tool)
 
     def matches_command(self, command: SimpleCommand, *, loosely: bool = False) -> bool:
-        """Only `loosely` is `rm "a b"` the same as `rm a b`."""
+        """Returns whether the pattern matches the command.
+
+        With `loosely`, word boundaries are ignored, so `rm "a b"` is the same as `rm a b`.
+        """
         if self.pattern is None:
             return True
         line = _joined(command, loosely)
@@ -56,20 +65,27 @@ class Rule:
         return fnmatch.fnmatchcase(host, domain.strip("[]").rstrip("."))
 
     def matches_call(self, name: str) -> bool:
-        """`mcp__docs` covers all of that server's tools."""
+        """Returns whether the rule matches an MCP tool.
+
+        `mcp__docs` matches all of that server's.
+        """
         is_server = self.tool.count("__") == 1
         return fnmatch.fnmatchcase(name, self.tool) or (
             is_server and name.startswith(f"{self.tool}__")
         )
 
     def matches_name(self, name: str) -> bool:
+        """Returns whether the pattern matches the name of a sub-agent or a skill, in any case."""
         return self.pattern is None or fnmatch.fnmatchcase(name.lower(), self.pattern.lower())
 
     def matches_path(self, path: Path, root: Path, *, anywhere: bool = False) -> bool:
-        """With `anywhere`, a bare name such as `.env` also matches outside the project."""
+        """Returns whether the pattern, in gitignore syntax, matches the path.
+
+        With `anywhere`, a bare name such as `.env` also matches outside the project.
+        """
         if self.pattern is None:
             return True
-        bases, glob = _anchor(self.pattern, root)
+        bases, glob = _split_pattern(self.pattern, root)
         if anywhere and "/" not in glob.removeprefix("**/").rstrip("/"):
             bases = (*bases, Path(path.anchor))
         base = next((base for base in bases if is_within(path, base)), None)
@@ -78,14 +94,19 @@ class Rule:
         inside = comparable(path)[len(comparable(base)) :].lstrip("/")
         if not inside:
             return glob in ("/**", "**")
-        return _spec(glob).match_file(inside)
+        return _gitignore_spec(glob).match_file(inside)
 
 
 def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
-    shape = re.fullmatch(r"\s*([\w*-]+)\s*(?:\((.*)\))?\s*", text, re.DOTALL)
-    if not shape:
+    """Parses a rule, or raises ValueError with advice for the user.
+
+    With `any_tool`, a tool that we do not have is accepted, as another agent's settings may name
+    one.
+    """
+    parts = re.fullmatch(r"\s*([\w*-]+)\s*(?:\((.*)\))?\s*", text, re.DOTALL)
+    if not parts:
         raise ValueError('write it as Tool or Tool(pattern), such as "Bash(npm test:*)"')
-    tool, pattern = shape[1], (shape[2] or "").strip()
+    tool, pattern = parts[1], (parts[2] or "").strip()
     if tool.startswith("mcp__") and pattern not in ("", "*"):
         raise ValueError('write it as "mcp__SERVER" or "mcp__SERVER__TOOL", with no pattern')
     if tool not in RULE_TOOLS and not (any_tool or tool.startswith("mcp__")):
@@ -103,19 +124,26 @@ def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
         raise ValueError('write it as "WebFetch(domain:example.com)"')
     if rule.pattern and rule.subject in ("read", "search", "edit"):
         try:
-            _spec(_anchor(rule.pattern, Path())[1])
+            _gitignore_spec(_split_pattern(rule.pattern, Path())[1])
         except (ValueError, re.error):
             raise ValueError("its path is not a valid gitignore pattern") from None
     return rule
 
 
 def _joined(command: SimpleCommand, loosely: bool) -> str:
+    """Joins a command's words.
+
+    Unless `loosely`, a space inside a word becomes NUL to stay apart.
+    """
     return " ".join(word.text.replace(" ", " " if loosely else "\0") for word in command)
 
 
 @functools.cache
 def _command_globs(pattern: str, loosely: bool) -> tuple[str, ...]:
-    """`git log:*` and `git log *` cover `git log` and its arguments, and not `git logs`."""
+    """Returns the globs that a command pattern stands for.
+
+    `git log:*` and `git log *` cover `git log` with any arguments, but not `git logs`.
+    """
     prefix = re.fullmatch(r"(.*?)(?::| )\*", pattern, re.DOTALL)
     stem = prefix[1] if prefix else pattern
     script = parse(stem)
@@ -130,8 +158,8 @@ def _command_globs(pattern: str, loosely: bool) -> tuple[str, ...]:
 
 
 @functools.cache
-def _anchor(pattern: str, root: Path) -> tuple[tuple[Path, ...], str]:
-    """The folder that a pattern starts from, as written and as resolved, and the rest of it."""
+def _split_pattern(pattern: str, root: Path) -> tuple[tuple[Path, ...], str]:
+    """Splits a path pattern into its base folder, as written and as resolved, and a glob."""
     if os.sep != "/":
         pattern = pattern.replace(os.sep, "/")
     if pattern.startswith("//"):
@@ -154,7 +182,7 @@ def _anchor(pattern: str, root: Path) -> tuple[tuple[Path, ...], str]:
 
 
 @functools.cache
-def _spec(glob: str) -> Any:
+def _gitignore_spec(glob: str) -> Any:
     from pathspec import GitIgnoreSpec
 
     line = re.sub(r"^[#!]", r"\\\g<0>", glob)

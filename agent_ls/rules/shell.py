@@ -1,4 +1,4 @@
-"""Takes a command line apart into the commands that it would run."""
+"""Parses a shell command line into the commands that it would run."""
 
 import functools
 import re
@@ -30,6 +30,8 @@ _FOLDER_STACK = re.compile(r"~[-+\d]")
 
 @dataclass(frozen=True)
 class Word:
+    """One word of a command: its name, an argument, or the target of a redirection."""
+
     # Without its quotes. An expansion stays as it was written.
     text: str
     # It holds a variable, a substitution or braces, so its value is not known.
@@ -42,8 +44,10 @@ SimpleCommand = tuple[Word, ...]
 
 @dataclass
 class CommandLine:
+    """What a command line would run, read and write, as far as its syntax shows."""
+
     commands: list[SimpleCommand] = field(default_factory=list)
-    # The files of redirections.
+    # The targets of redirections. Those in `appends` are in `writes` too.
     reads: list[Word] = field(default_factory=list)
     writes: list[Word] = field(default_factory=list)
     appends: list[Word] = field(default_factory=list)
@@ -51,11 +55,17 @@ class CommandLine:
     fed: list[SimpleCommand] = field(default_factory=list)
     # False if it may run something that is not in `commands`.
     is_parsed: bool = True
+    # True if it may set a variable or a function, and so change what later commands mean.
     is_stateful: bool = False
 
 
 @functools.lru_cache(maxsize=64)
 def parse(line: str) -> CommandLine:
+    """Parses a bash command line.
+
+    If it cannot be fully understood, `is_parsed` is False. The result is cached and shared, so do
+    not change it.
+    """
     if len(line) > MAX_PARSED_CHARS:
         return CommandLine(is_parsed=False)
     root = syntax_tree(line)
@@ -64,25 +74,28 @@ def parse(line: str) -> CommandLine:
     nodes = [root]
     while nodes:
         node = nodes.pop()
-        _take(node, script)
+        _add_node(node, script)
         nodes.extend(reversed(node.named_children))
     return script
 
 
 def syntax_tree(line: str) -> "Node":
+    """Returns the root of the line's tree-sitter syntax tree."""
     return _parser().parse(line.encode(errors="replace")).root_node
 
 
-def _take(node: "Node", script: CommandLine) -> None:
+def _add_node(node: "Node", script: CommandLine) -> None:
+    """Adds what one node runs or redirects to the script, without visiting its children."""
     script.is_stateful |= node.type in _STATEFUL
     if node.type == "command" and (name := node.child_by_field_name("name")):
         words = (name, *node.children_by_field_name("argument"), *_words_after_redirections(node))
         command = tuple(map(_word, words))
         script.commands.append(command)
-        script.fed += [command] if _is_fed(node) else []
+        if _has_redirected_input(node):
+            script.fed.append(command)
         script.is_parsed &= not (command[0].is_dynamic or command[0].is_glob)
     elif node.type == "file_redirect":
-        _take_redirection(node, script)
+        _add_redirection(node, script)
     elif node.type == "heredoc_redirect":
         parts = {child.type: _source(child) for child in node.children}
         is_quoted = re.search(r"['\"\\]", parts.get("heredoc_start", ""))
@@ -95,7 +108,8 @@ def _take(node: "Node", script: CommandLine) -> None:
         script.is_stateful |= not re.fullmatch(r"\$\{\w+\}", _source(node))
 
 
-def _is_fed(command: "Node") -> bool:
+def _has_redirected_input(command: "Node") -> bool:
+    """Returns whether the command's stdin comes from a pipe or a redirection."""
     node: Node | None = command
     while node:
         redirections = node.children_by_field_name("redirect")
@@ -107,7 +121,10 @@ def _is_fed(command: "Node") -> bool:
 
 
 def _words_after_redirections(command: "Node") -> list["Node"]:
-    """In `git > log push`, the grammar gives `push` to the redirection."""
+    """Returns the command's arguments that follow a redirection.
+
+    In `git > log push`, the grammar gives `push` to the redirection.
+    """
     node = command
     while (parent := node.parent) and parent.type in _GROUPS:
         if parent.type == "redirected_statement":
@@ -124,13 +141,14 @@ def _words_after_redirections(command: "Node") -> list["Node"]:
     return []
 
 
-def _take_redirection(node: "Node", script: CommandLine) -> None:
+def _add_redirection(node: "Node", script: CommandLine) -> None:
     operator = next((child.type for child in node.children if not child.is_named), "")
     for target in map(_word, node.children_by_field_name("destination")[:1]):
         is_descriptor = operator.endswith("&") and re.fullmatch(r"\d+|-", target.text)
         if not is_descriptor and target.text != "/dev/null":
             (script.writes if ">" in operator else script.reads).append(target)
-            script.appends += [target] if operator.endswith(">>") else []
+            if operator.endswith(">>"):
+                script.appends.append(target)
 
 
 def _word(node: "Node") -> Word:

@@ -1,4 +1,4 @@
-"""The rules that "allow for this chat" and "always" would add: this call, and no more."""
+"""Suggests the rules that "allow for this chat" and "always" add, which cover just one call."""
 
 import os
 import re
@@ -20,31 +20,32 @@ _WIDENING = re.compile(r"[*?[\]{}$`\\\n]")
 
 
 def rules_for(access: Access, policy: Policy) -> list[Rule]:
-    """Empty if no exact rules would let this call run unasked."""
-    texts = list(dict.fromkeys(_texts(access, policy)))
+    """Returns the exact rules that would let this call run unasked. It is empty if none would."""
+    texts = list(dict.fromkeys(_rule_texts(access, policy)))
     if len(texts) > _MAX_RULES or any(
         _WIDENING.search(t) or len(t) > _MAX_RULE_CHARS for t in texts
     ):
         return []
     rules = list(map(parse_rule, texts))
-    with_them = replace(policy, allow=[*policy.allow, *rules])
-    return rules if with_them.decide(access).decision is Decision.ALLOW else []
+    extended = replace(policy, allow=[*policy.allow, *rules])
+    return rules if extended.decide(access).decision is Decision.ALLOW else []
 
 
-def _texts(access: Access, policy: Policy) -> Iterator[str]:
+def _rule_texts(access: Access, policy: Policy) -> Iterator[str]:
+    """Yields the text of each rule that the access needs."""
     match access:
         # Not for a folder, whose rule would cover all that is under it.
         case Reads(path) if not os.path.isdir(path):
-            yield f"Read({_pattern(path, policy.root)})"
+            yield f"Read({_path_pattern(path, policy.root)})"
         case Edits(path):
-            yield f"Edit({_pattern(path, policy.root)})"
+            yield f"Edit({_path_pattern(path, policy.root)})"
         case Fetches(host):
             yield f"WebFetch(domain:{host})"
         case Calls():
             yield access.name
         case Runs(line):
             script = parse(line)
-            # What a fed command does depends on its input, which no rule can name.
+            # A command with redirected input depends on that input, which no rule can name.
             for command in (c for c in script.commands if c not in script.fed):
                 exact = shlex.join(word.text for word in command)
                 if (
@@ -54,10 +55,11 @@ def _texts(access: Access, policy: Policy) -> Iterator[str]:
                     yield f"Bash({exact})"
             for path in operands.paths(script.writes, script, policy.root):
                 if policy.decide(Edits(path)).decision is not Decision.ALLOW:
-                    yield from _texts(Edits(path), policy)
+                    yield from _rule_texts(Edits(path), policy)
 
 
-def _pattern(path: Path, root: Path) -> str:
+def _path_pattern(path: Path, root: Path) -> str:
+    """Returns the pattern for just this file: relative if it is in the root, or else absolute."""
     real = Path(os.path.realpath(path))
     if real.is_relative_to(root):
         return f"./{real.relative_to(root).as_posix()}"

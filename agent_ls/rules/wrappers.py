@@ -1,4 +1,4 @@
-"""Sees through commands that run other commands: `env rm`, `sh -c 'rm'`, `/bin/rm`."""
+"""Finds the commands that other commands run, as in `env rm`, `sh -c 'rm'` and `/bin/rm`."""
 
 import re
 from collections.abc import Iterator
@@ -15,24 +15,25 @@ _MAX_WRAPPED_WORDS = 200
 
 
 def program(command: SimpleCommand) -> str:
+    """Returns the name of the command's program, without its folder or `.exe`."""
     return command[0].text.rpartition("/")[2].removesuffix(".exe")
 
 
 def unwrap(script: CommandLine, depth: int = 0) -> CommandLine:
-    """The script, and all that its commands might run in turn.
+    """Returns the script with every command that its own commands might run in turn.
 
-    It errs toward too much, so it serves to deny and to ask, never to allow.
+    It errs toward too many commands, so it serves to deny and to ask, never to allow.
     """
-    whole = CommandLine(
+    unwrapped = CommandLine(
         [], [*script.reads], [*script.writes], is_parsed=script.is_parsed and depth < _MAX_DEPTH
     )
     for outer in script.commands if depth < _MAX_DEPTH else ():
         if program(outer) in WRAPPERS:
             # `env $X` could run anything.
             is_known = program(outer) == "find" or not _first_operand(outer).is_dynamic
-            whole.is_parsed &= is_known and len(outer) <= _MAX_WRAPPED_WORDS
+            unwrapped.is_parsed &= is_known and len(outer) <= _MAX_WRAPPED_WORDS
         for command in _might_run(outer):
-            whole.commands += [
+            unwrapped.commands += [
                 command,
                 *(
                     (Word(program(command)), *rest)
@@ -40,20 +41,20 @@ def unwrap(script: CommandLine, depth: int = 0) -> CommandLine:
                 ),
             ]
             code = inline_code(command)
-            whole.is_parsed &= not (code and code.is_dynamic)
+            unwrapped.is_parsed &= not (code and code.is_dynamic)
             runs_its_input = program(command) in SHELLS and not code and outer in script.fed
-            whole.is_parsed &= not runs_its_input
+            unwrapped.is_parsed &= not runs_its_input
             if code:
                 inner = unwrap(parse(code.text), depth + 1)
-                whole.commands += inner.commands
-                whole.reads += inner.reads
-                whole.writes += inner.writes
-                whole.is_parsed &= inner.is_parsed
-    return whole
+                unwrapped.commands += inner.commands
+                unwrapped.reads += inner.reads
+                unwrapped.writes += inner.writes
+                unwrapped.is_parsed &= inner.is_parsed
+    return unwrapped
 
 
 def inline_code(command: SimpleCommand) -> Word | None:
-    """The command line that `sh -c`, `eval` or the like is given."""
+    """Returns the command line that `sh -c`, `eval` or the like is given, if there is one."""
     name, rest = program(command), command[1:]
     if name in ("eval", "watch"):
         return Word(" ".join(word.text for word in rest), any(word.is_dynamic for word in rest))
@@ -67,7 +68,10 @@ def inline_code(command: SimpleCommand) -> Word | None:
 
 
 def _might_run(command: SimpleCommand) -> Iterator[SimpleCommand]:
-    """Each wrapper has options of its own, so any word after it may start the real command."""
+    """Yields the command and, for a wrapper, every tail of it.
+
+    Each wrapper has options of its own, so any word after it may start the real command.
+    """
     yield command
     if program(command) in WRAPPERS:
         for start in range(1, min(len(command), _MAX_WRAPPED_WORDS)):
@@ -75,13 +79,14 @@ def _might_run(command: SimpleCommand) -> Iterator[SimpleCommand]:
 
 
 def _without_global_options(command: SimpleCommand) -> SimpleCommand:
-    """`git -C dir push` is `git push`."""
+    """Returns the arguments without Git's global options, so that `git -C dir push` is `push`."""
     rest = command[1:]
     while program(command) == "git" and rest and rest[0].text.startswith("-"):
         takes_a_value = rest[0].text in ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
-        rest = rest[1 + takes_a_value :]
+        rest = rest[2:] if takes_a_value else rest[1:]
     return rest
 
 
 def _first_operand(command: SimpleCommand) -> Word:
+    """Returns the first argument that is not an option, an assignment or a duration."""
     return next((w for w in command[1:] if not re.match(r"-|\w+=|[\d.]+[smh]?$", w.text)), Word(""))
