@@ -1,4 +1,7 @@
-"""What a tool found out, beside its text. Dialects build their `tool_response` from these."""
+"""The structured results of tools, beside their text.
+
+Dialects build their `tool_response` from these.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,7 +9,9 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class CommandRan:
-    # None if it was ended.
+    """A command's exit code and output."""
+
+    # None if it did not exit by itself, as after a timeout.
     exit_code: int | None
     stdout: str
     stderr: str
@@ -14,6 +19,8 @@ class CommandRan:
 
 @dataclass(frozen=True)
 class FileRead:
+    """The lines that were read from a file."""
+
     path: Path
     text: str
     first_line: int
@@ -23,6 +30,8 @@ class FileRead:
 
 @dataclass(frozen=True)
 class FileChange:
+    """A file's whole text before and after an edit."""
+
     path: Path
     # The path as the user is shown it.
     name: str
@@ -33,12 +42,16 @@ class FileChange:
 
 @dataclass(frozen=True)
 class Matches:
+    """The files that a search or a listing returned."""
+
     names: tuple[str, ...]
     is_truncated: bool
 
 
 @dataclass(frozen=True)
 class Fetched:
+    """A fetched web page's address and size."""
+
     url: str
     size: int
 

@@ -1,4 +1,4 @@
-"""JSON Schemas that others wrote: checking a value, and a form that every provider takes."""
+"""Validates values against others' JSON Schemas, and simplifies those schemas for providers."""
 
 import re
 from typing import Any
@@ -9,7 +9,7 @@ from agent_ls.util.text import one_line
 _MAX_DEPTH = 10
 # References that share a target can stand for a tree of any size.
 _MAX_NODES = 2000
-_PLAIN = {
+_COPIED_KEYWORDS = {
     "description": str,
     "enum": list,
     "minimum": int | float,
@@ -31,19 +31,19 @@ _TYPES = {
 
 
 class BadSchema(Exception):
-    pass
+    """Raised when the schema itself is invalid, so that no value can be checked."""
 
 
 def mismatches(value: Any, schema: Json) -> str:
-    """Empty if the value fits. Raises BadSchema."""
+    """Describes how the value fails the schema, or returns "" if it fits. Raises BadSchema."""
     from jsonschema import Draft202012Validator, validators
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
     try:
         # An empty registry, so that a $ref is never fetched from the network.
-        kind = validators.validator_for(schema, Draft202012Validator)
-        errors = list(kind(schema, registry=Registry()).iter_errors(value))[:5]
+        validator_class = validators.validator_for(schema, Draft202012Validator)
+        errors = list(validator_class(schema, registry=Registry()).iter_errors(value))[:5]
     except Unresolvable as error:
         raise BadSchema(f"the schema's $ref {error.ref} leads nowhere") from None
     except RecursionError:
@@ -54,8 +54,11 @@ def mismatches(value: Any, schema: Json) -> str:
 
 
 def portable(schema: Json) -> Json:
-    """It may take more than the original does, which is still what arguments are checked by."""
-    root = _Simplifier(schema).node(schema, ())
+    """Returns a simplified schema that every provider accepts.
+
+    It may allow more than the original does, so arguments are still checked against the original.
+    """
+    root = _Simplifier(schema).simplify(schema, ())
     # No provider takes a choice at the top.
     choices = [choice.get("properties", {}) for choice in root.get("anyOf", ())]
     properties = {
@@ -70,51 +73,64 @@ def portable(schema: Json) -> Json:
 
 
 def portable_key(name: str) -> str:
-    """An argument's name, as Anthropic takes it: `$filter` becomes `_filter`."""
+    """Returns an argument's name in a form that Anthropic accepts: `$filter` becomes `_filter`."""
     return re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[:64] or "_"
 
 
 class _Simplifier:
+    """Inlines one schema's references and drops the keywords that some provider rejects."""
+
     def __init__(self, root: Json) -> None:
         self._root, self._nodes = root, 0
 
-    def node(self, raw: Any, trail: tuple[Any, ...]) -> Json:
+    def simplify(self, raw: Any, ancestors: tuple[Any, ...]) -> Json:
+        """Simplifies a subschema, merged with its `$ref` and `allOf`. A cycle is cut short."""
         self._nodes += 1
-        if not isinstance(raw, dict) or len(trail) > _MAX_DEPTH or self._nodes > _MAX_NODES:
+        if not isinstance(raw, dict) or len(ancestors) > _MAX_DEPTH or self._nodes > _MAX_NODES:
             return {}
-        if any(raw is outer for outer in trail):
+        if any(raw is outer for outer in ancestors):
             return {"type": "object"}
-        trail = (*trail, raw)
-        plain: Json = {}
-        for base in (self._target(raw.get("$ref")), *_listed(raw.get("allOf"))):
-            plain = _joined(plain, self.node(base, trail))
-        return _joined(plain, self._own(raw, trail))
+        ancestors = (*ancestors, raw)
+        simple: Json = {}
+        for base in (self._resolve_ref(raw.get("$ref")), *_list_or_empty(raw.get("allOf"))):
+            simple = _merged(simple, self.simplify(base, ancestors))
+        return _merged(simple, self._own_keywords(raw, ancestors))
 
-    def _own(self, raw: Json, trail: tuple[Any, ...]) -> Json:
-        plain = {key: raw[key] for key, kind in _PLAIN.items() if isinstance(raw.get(key), kind)}
+    def _own_keywords(self, raw: Json, ancestors: tuple[Any, ...]) -> Json:
+        """Simplifies the keywords that the subschema has itself."""
+        simple = {
+            key: raw[key]
+            for key, kind in _COPIED_KEYWORDS.items()
+            if isinstance(raw.get(key), kind)
+        }
         named = (
-            _TYPES.get(str(name).lower()) for name in (raw.get("type"), *_listed(raw.get("type")))
+            _TYPES.get(str(name).lower())
+            for name in (raw.get("type"), *_list_or_empty(raw.get("type")))
         )
         if kinds := list(dict.fromkeys(filter(None, named))):
-            plain["type"] = kinds if kinds[1:] else kinds[0]
-        plain |= {"enum": [raw["const"]]} if "const" in raw else {}
+            simple["type"] = kinds if len(kinds) > 1 else kinds[0]
+        if "const" in raw:
+            simple["enum"] = [raw["const"]]
         if "default" in raw:
-            plain["description"] = (
-                f"{plain.get('description', '')} Default: {raw['default']}".strip()
+            simple["description"] = (
+                f"{simple.get('description', '')} Default: {raw['default']}".strip()
             )
-        if choices := [*_listed(raw.get("anyOf")), *_listed(raw.get("oneOf"))]:
-            plain["anyOf"] = [self.node(choice, trail) for choice in choices]
+        if choices := [*_list_or_empty(raw.get("anyOf")), *_list_or_empty(raw.get("oneOf"))]:
+            simple["anyOf"] = [self.simplify(choice, ancestors) for choice in choices]
         if isinstance(fields := raw.get("properties"), dict):
-            plain["properties"] = {name: self.node(inner, trail) for name, inner in fields.items()}
-            if required := [name for name in fields if name in _listed(raw.get("required"))]:
-                plain["required"] = required
+            simple["properties"] = {
+                name: self.simplify(inner, ancestors) for name, inner in fields.items()
+            }
+            if required := [name for name in fields if name in _list_or_empty(raw.get("required"))]:
+                simple["required"] = required
         if isinstance(raw.get("additionalProperties"), dict):
-            plain["additionalProperties"] = self.node(raw["additionalProperties"], trail)
+            simple["additionalProperties"] = self.simplify(raw["additionalProperties"], ancestors)
         if "array" in kinds:
-            plain["items"] = self.node(raw.get("items"), trail)
-        return plain
+            simple["items"] = self.simplify(raw.get("items"), ancestors)
+        return simple
 
-    def _target(self, reference: Any) -> Any:
+    def _resolve_ref(self, reference: Any) -> Any:
+        """Returns what a local `$ref` points to, or None."""
         if not (isinstance(reference, str) and reference.startswith("#")):
             return None
         target: Any = self._root
@@ -124,14 +140,14 @@ class _Simplifier:
         return target
 
 
-def _listed(value: Any) -> list[Any]:
+def _list_or_empty(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _joined(under: Json, over: Json) -> Json:
-    joined = under | over
-    if "properties" in under and "properties" in over:
-        joined["properties"] = under["properties"] | over["properties"]
-    if "required" in under and "required" in over:
-        joined["required"] = list(dict.fromkeys([*under["required"], *over["required"]]))
-    return joined
+def _merged(first: Json, second: Json) -> Json:
+    merged = first | second
+    if "properties" in first and "properties" in second:
+        merged["properties"] = first["properties"] | second["properties"]
+    if "required" in first and "required" in second:
+        merged["required"] = list(dict.fromkeys([*first["required"], *second["required"]]))
+    return merged
