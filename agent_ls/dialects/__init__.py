@@ -1,1 +1,1 @@
-"""The hook dialects of other agents, as pure translation."""
+"""Translates other agents' hook payloads, outputs and settings files to and from ours."""

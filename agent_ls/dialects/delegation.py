@@ -1,4 +1,7 @@
-"""Other agents give a sub-agent one prompt. Ours may take structured arguments instead."""
+"""Translates a sub-agent's arguments.
+
+Other agents give a sub-agent one prompt, while ours may take structured arguments instead.
+"""
 
 import contextlib
 import json
@@ -10,18 +13,23 @@ from agent_ls.util.jsonc import Json
 
 
 def delegated_prompt(args: Json) -> str:
-    return args["request"] if _is_plain(args) else json.dumps(args, ensure_ascii=False)
+    """Returns the arguments as one prompt: the request itself, or else their JSON."""
+    return args["request"] if _is_only_a_request(args) else json.dumps(args, ensure_ascii=False)
 
 
 def delegated_args(use: ToolUse, agent: Any, prompt: Any) -> Json:
+    """Converts a hook's rewritten prompt back to the sub-agent's arguments.
+
+    Raises ToolError if the hook names another agent.
+    """
     if agent not in (None, use.name):
         raise ToolError(f"It wants the agent {agent} instead, so call that one.")
-    if not _is_plain(use.args):
+    if not _is_only_a_request(use.args):
         with contextlib.suppress(ValueError, TypeError, RecursionError):
             if isinstance(args := json.loads(prompt), dict):
                 return args
     return {"request": prompt}
 
 
-def _is_plain(args: Json) -> bool:
+def _is_only_a_request(args: Json) -> bool:
     return args.keys() == {"request"} and isinstance(args["request"], str)

@@ -1,4 +1,4 @@
-"""The seam at which another agent's settings files are translated into the shape of ours."""
+"""The interface through which another agent's settings files are translated into our shape."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -9,42 +9,55 @@ from agent_ls.hooks.hook import Dialect, Hook, Scope
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import folder_named_by
 
-# In a translated entry: where it was in its file, if that is not where ours would be.
+# A key in a translated entry: where it was in its file, if that is not where ours would be.
 PLACE = "placeInFile"
 
 
 class Disk(Protocol):
+    """An importer's access to the file system, so that the loader knows what to watch."""
+
     def list_folder(self, folder: Path) -> list[Path]: ...
 
     def warn(self, message: str) -> None: ...
 
     def read_index(self, path: Path) -> Json:
-        """A file that says where hooks are. Empty if missing, or broken, which is reported."""
+        """Reads a file that says where hooks are.
+
+        A missing file reads as empty. So does a broken one, which is also reported.
+        """
         ...
 
 
 @dataclass(frozen=True)
 class SearchScope:
+    """What an importer needs to find its agent's files, during one load of the settings."""
+
     root: Path
     environ: Mapping[str, str]
     disk: Disk
 
     def home(self, variable: str, default: str) -> Path:
+        """Returns the folder that the environment variable names, or else the default."""
         return folder_named_by(variable, self.environ, default)
 
 
 @dataclass(frozen=True)
 class File:
+    """A settings file to read. It need not exist."""
+
     scope: Scope
     path: Path
-    # If it is a plugin's: the plugin's name, and its root variables.
+    # For a plugin's file: the plugin's name, and the variables that name its folders.
     plugin: str | None = None
     variables: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Imported:
-    """What we take from one file. A value of the wrong shape passes through, to be reported."""
+    """The settings that we take from one of another agent's files.
+
+    A value of the wrong shape passes through, so that the loader can report it.
+    """
 
     hooks: Any = None
     permissions: Any = None
@@ -52,59 +65,74 @@ class Imported:
     mcp_servers: Any = None
     # The names of MCP servers that it turns off.
     disabled_servers: tuple[str, ...] = ()
-    # If set, all others of that agent's are off.
+    # If set, that agent's other MCP servers are off.
     allowed_servers: tuple[str, ...] | None = None
     # False turns all of that agent's hooks off. A later file's True turns them on again.
     hooks_enabled: bool | None = None
-    # The file's own words for the single hooks that it turns off.
+    # The single hooks that it turns off, spelled as `Importer.switch_names` does.
     disabled: tuple[str, ...] = ()
     plugins: Mapping[str, bool] = field(default_factory=dict)
 
 
 class Importer(Protocol):
+    """Finds and translates one other agent's settings files.
+
+    Each importer is one stateless object for the life of the process.
+    """
+
     # As the setting `hookSources` spells it.
     id: str
     dialect: Dialect
-    # The keys that a hook's entry may have. None: all of ours.
+    # The keys that a hook's entry may have. None allows all of ours.
     entry_keys: tuple[str, ...] | None
     # The key of a hook's timeout, if that is in milliseconds.
     timeout_key_in_ms: str | None
 
-    def files(self, where: SearchScope) -> list[File]:
-        """Later files win."""
+    def files(self, search: SearchScope) -> list[File]:
+        """Returns the agent's settings files, in an order in which later files win."""
         ...
 
-    def plugin_files(self, where: SearchScope, enabled: Mapping[str, Scope]) -> list[File]: ...
-
-    def files_in_plugin(self, folder: Path, scope: Scope, where: SearchScope) -> list[File]:
-        """For a folder that our settings name. Empty if it is not this agent's kind of plugin."""
+    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
+        """Returns the hook files of the plugins that are installed and enabled in that agent."""
         ...
 
-    def translate(self, raw: Json, file: File, root: Path) -> Imported: ...
+    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[File]:
+        """Returns the hook files in a plugin folder that our own settings name.
+
+        The list is empty if the folder is not this agent's kind of plugin.
+        """
+        ...
+
+    def translate(self, raw: Json, file: File, root: Path) -> Imported:
+        """Translates the parsed content of one file."""
+        ...
 
     def switch_names(self, hook: Hook) -> tuple[str, ...]:
-        """The words by which `Imported.disabled` can mean this hook."""
+        """Returns the names by which `Imported.disabled` can refer to this hook."""
         ...
 
 
 def section(raw: Any, *keys: str) -> Json:
+    """Returns the object under these nested keys, or an empty one if there is none."""
     for key in keys:
         raw = raw.get(key) if isinstance(raw, dict) else None
     return raw if isinstance(raw, dict) else {}
 
 
 def strings(value: Any) -> tuple[str, ...]:
+    """Returns the strings in a list, or none if the value is not a list."""
     return tuple(item for item in value if isinstance(item, str)) if isinstance(value, list) else ()
 
 
 def in_seconds(milliseconds: Any) -> Any:
+    """Converts a number to seconds. Any other value passes through, to be reported."""
     return milliseconds / 1000 if isinstance(milliseconds, int | float) else milliseconds
 
 
 def each_entry(events: Any, translate: Callable[[Json], Json], skip: tuple[str, ...] = ()) -> Any:
-    """Translates the entries of `{EVENT: [{"hooks": [ENTRY]}]}`, and leaves any other shape be."""
+    """Translates each entry of `{EVENT: [{"hooks": [ENTRY]}]}`. Any other shape is unchanged."""
 
-    def group(raw: Any) -> Any:
+    def translate_group(raw: Any) -> Any:
         if not (isinstance(raw, dict) and isinstance(raw.get("hooks"), list)):
             return raw
         return raw | {"hooks": [translate(e) if isinstance(e, dict) else e for e in raw["hooks"]]}
@@ -112,7 +140,7 @@ def each_entry(events: Any, translate: Callable[[Json], Json], skip: tuple[str, 
     if not isinstance(events, dict):
         return events
     return {
-        event: list(map(group, groups)) if isinstance(groups, list) else groups
+        event: list(map(translate_group, groups)) if isinstance(groups, list) else groups
         for event, groups in events.items()
         if event not in skip
     }

@@ -1,4 +1,4 @@
-"""The two kinds of matcher: a list of names, and a regular expression."""
+"""Matches a hook's matcher, which is a list of names or a regular expression."""
 
 import functools
 import re
@@ -10,25 +10,34 @@ def matches_all(matcher: str) -> bool:
 
 
 def by_regex(matcher: str, subject: str) -> bool:
-    """A broken one matches, so that its hook is seen to fail."""
+    """Returns whether the regular expression is found in the subject.
+
+    An invalid one matches everything, so that its hook is seen to fail.
+    """
     regex = _compiled(matcher)
     return isinstance(regex, str) or bool(regex.search(subject))
 
 
 def by_list_or_regex(matcher: str, subjects: Collection[str], *, list_syntax: str) -> bool:
-    """With no subjects, the matcher is ignored."""
+    """Returns whether the matcher matches any of the subjects.
+
+    A matcher that fits `list_syntax` is a list of exact names, and any other is a regular
+    expression. With no subjects, the matcher is ignored.
+    """
     if subjects and re.fullmatch(list_syntax, matcher):
         return any(name.strip() in subjects for name in re.split(r"[,|]", matcher))
     return not subjects or any(by_regex(matcher, subject) for subject in subjects)
 
 
 def regex_problem(matcher: str) -> str | None:
+    """Returns why the matcher is not a valid regular expression, or None if it is one."""
     regex = _compiled(matcher)
     return f"its matcher is not a regular expression ({regex})" if isinstance(regex, str) else None
 
 
 @functools.cache
 def _compiled(matcher: str) -> re.Pattern[str] | str:
+    """Returns the compiled matcher, or the error's text if it does not compile."""
     # JavaScript and Rust spell a named group without the P.
     pattern = "" if matches_all(matcher) else re.sub(r"\(\?<(?=\w)", "(?P<", matcher)
     try:

@@ -1,4 +1,8 @@
-"""The agents whose hooks we run. Their order decides a shared event name, and between twins."""
+"""The agents whose hooks we run.
+
+The order matters: the first dialect gets an event name that several share, and of two duplicate
+hooks with the same priority, the first one runs.
+"""
 
 from agent_ls.dialects.claude_code.files import ClaudeCodeFiles
 from agent_ls.dialects.code_rs.files import CodeRsFiles

@@ -40,10 +40,12 @@ _PERMISSION_MODES = {
 
 
 def never_fired(*events: str) -> dict[str, EventKind]:
+    """Returns entries for events that the other agent has and we never fire."""
     return dict.fromkeys(events, EventKind(Unsupported, 0))
 
 
 def base_payload(hook: Hook, event: HookEvent, context: HookContext) -> Json:
+    """Returns the fields that every dialect's payload has."""
     payload = {
         "session_id": context.session_id,
         "transcript_path": str(context.transcript),
@@ -56,6 +58,7 @@ def base_payload(hook: Hook, event: HookEvent, context: HookContext) -> Json:
 
 
 def permission_mode(context: HookContext) -> str:
+    """Returns our mode under Claude Code's name for it."""
     return _PERMISSION_MODES[context.mode]
 
 
@@ -66,7 +69,11 @@ def with_new_args(
     returned: Any,
     to_ours: Callable[[ToolUse, Json], Json],
 ) -> Outcome:
-    """`shown` and `returned` are in the dialect's shape. Sending the same back is no rewrite."""
+    """Adds a hook's rewrite of a call's arguments to its outcome.
+
+    `shown` is what the hook was given and `returned` is what it sent back, both in the dialect's
+    shape. Equal arguments are no rewrite, and a rewrite that the tool rejects is a deny.
+    """
     if returned is None or returned == shown:
         return outcome
     if not isinstance(returned, dict):
@@ -80,25 +87,25 @@ def with_new_args(
     return outcome if use == event.use else replace(outcome, rewrite=replace(event, use=use))
 
 
-def powerless(outcome: Outcome) -> Outcome:
-    """For an event that cannot block."""
+def without_block(outcome: Outcome) -> Outcome:
+    """Turns a refusal into a warning, for an event that cannot block."""
     if not outcome.refuses:
         return outcome
     warning = f"tried to block, which its event cannot do. {outcome.reason}"
     return replace(outcome, decision=Decision.NONE, ends_turn=False, warning=warning.rstrip())
 
 
-# The rest is what Codex took over from Claude Code.
+# The functions below are shared by Claude Code and Codex, whose hooks follow Claude Code's.
 
 
 def content_blocks(result: Output) -> list[Json]:
-    """An MCP tool's result."""
+    """Returns an MCP tool's result as MCP content blocks."""
     images = ({"type": "image", "mimeType": i.mime_type, "data": i.data} for i in result.images)
     return [{"type": "text", "text": result.text}, *images]
 
 
 def outputs(kind: EventKind) -> Iterator[str]:
-    """What Claude Code's and Codex's hooks can both answer."""
+    """Yields what both Claude Code's and Codex's hooks can answer, as lines of Markdown."""
     blocks = {
         Prompt: "blocks the prompt",
         BeforeTool: "denies the call",
@@ -126,7 +133,10 @@ def outputs(kind: EventKind) -> Iterator[str]:
 
 
 def other_subjects(event: HookEvent, context: HookContext) -> tuple[str, ...]:
-    """What a matcher is tested against, where that is no tool. With none, it is ignored."""
+    """Returns what a matcher is tested against, on an event that is not about a tool.
+
+    If there is nothing, the matcher is ignored.
+    """
     match event:
         case SessionStart():
             return (event.source,)
@@ -140,6 +150,7 @@ def other_subjects(event: HookEvent, context: HookContext) -> tuple[str, ...]:
 
 
 def lifecycle_fields(event: HookEvent, context: HookContext) -> Json:
+    """Returns the payload's fields for a sub-agent, and for events that are not about a tool."""
     agent = context.subagent
     fields: Json = {"agent_id": agent.id, "agent_type": agent.name} if agent else {}
     match event:
@@ -147,8 +158,8 @@ def lifecycle_fields(event: HookEvent, context: HookContext) -> Json:
             fields["source"] = event.source
         case SessionEnd():
             fields["reason"] = "other"
-        case BeforeCompaction(trigger, wishes):
-            fields |= {"trigger": trigger, "custom_instructions": wishes}
+        case BeforeCompaction(trigger, instructions):
+            fields |= {"trigger": trigger, "custom_instructions": instructions}
         case AfterCompaction(trigger, summary):
             fields |= {"trigger": trigger, "compact_summary": summary}
         case Prompt(text):
@@ -156,31 +167,38 @@ def lifecycle_fields(event: HookEvent, context: HookContext) -> Json:
         case Stop() | SubagentStop():
             fields["stop_hook_active"] = event.is_continued
             fields["last_assistant_message"] = event.answer
-            fields |= {"agent_transcript_path": str(agent.transcript)} if agent else {}
+            if agent:
+                fields["agent_transcript_path"] = str(agent.transcript)
     return fields
 
 
-def by_exit_code(said: output.ParsedOutput, event: HookEvent, exited: Exited) -> Outcome:
+def by_exit_code(parsed: output.ParsedOutput, event: HookEvent, exited: Exited) -> Outcome:
+    """Returns the outcome by the exit code: 0 uses the output, 2 blocks, and any other fails.
+
+    On an event that cannot block, 2 fails too.
+    """
     can_block = not isinstance(event, CannotBlock)
     if exited.code == 2 and can_block:
-        return output.blocked_by_exit(said, exited.stderr)
+        return output.blocked_by_exit(parsed, exited.stderr)
     if exited.code != 0:
-        return output.failed_by_exit(said if can_block else output.ParsedOutput(), exited.code)
-    # JSON after a log line is plain text there.
+        return output.failed_by_exit(parsed if can_block else output.ParsedOutput(), exited.code)
+    # Claude Code and Codex read JSON that follows a log line as plain text.
     text = exited.stdout.removeprefix("\ufeff").strip()
-    is_text = said.text or not text.startswith("{")
+    is_text = parsed.text or not text.startswith("{")
     takes_text = isinstance(event, SessionStart | Prompt) and is_text
-    outcome = replace(said.outcome, context=text if takes_text else said.context)
-    return outcome if can_block else powerless(outcome)
+    outcome = replace(parsed.outcome, context=text if takes_text else parsed.context)
+    return outcome if can_block else without_block(outcome)
 
 
-def permission_answer(said: output.ParsedOutput) -> Json:
-    answer = said.specific.get("decision")
+def permission_answer(parsed: output.ParsedOutput) -> Json:
+    """Returns the `decision` object of a PermissionRequest hook, or an empty one."""
+    answer = parsed.specific.get("decision")
     return answer if isinstance(answer, dict) else {}
 
 
-def with_permission(outcome: Outcome, said: output.ParsedOutput, hook: Hook) -> Outcome:
-    is_heard_at_home = said.is_clean and said.specific.get("hookEventName") == hook.event
-    if permission_answer(said).get("behavior") == "allow" and is_heard_at_home:
+def with_permission(outcome: Outcome, parsed: output.ParsedOutput, hook: Hook) -> Outcome:
+    """Adds a PermissionRequest hook's allow to the outcome, if its own agent would accept it."""
+    is_well_formed = parsed.is_clean and parsed.specific.get("hookEventName") == hook.event
+    if permission_answer(parsed).get("behavior") == "allow" and is_well_formed:
         return replace(outcome, decision=max(outcome.decision, Decision.ALLOW))
     return outcome

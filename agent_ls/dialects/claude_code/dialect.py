@@ -33,6 +33,8 @@ _LIST_SYNTAX = r"[\w\s,|-]+"
 
 
 class ClaudeCode:
+    """The `Dialect` of hooks that were written for Claude Code."""
+
     name = "Claude Code"
     tools: Mapping[str, str | None] = tools.TOOLS
     mcp_separator = "__"
@@ -73,12 +75,14 @@ class ClaudeCode:
     def fits_tool(self, matcher: str, name: str) -> bool:
         return matchers.by_list_or_regex(matcher, [name], list_syntax=_LIST_SYNTAX)
 
-    def tool_args(self, use: ToolUse, shaped: Json) -> Json:
-        return tools.our_args(use, shaped)
+    def tool_args(self, use: ToolUse, their_args: Json) -> Json:
+        return tools.our_args(use, their_args)
 
     def outputs(self, event: str) -> list[str]:
-        own = ["`hookSpecificOutput.updatedToolOutput` replaces the result."]
-        return [*shared.outputs(self.events[event]), *own * (event == "PostToolUse")]
+        lines = list(shared.outputs(self.events[event]))
+        if event == "PostToolUse":
+            lines.append("`hookSpecificOutput.updatedToolOutput` replaces the result.")
+        return lines
 
     def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
         payload = shared.base_payload(hook, event, context) | shared.lifecycle_fields(
@@ -91,7 +95,7 @@ class ClaudeCode:
         }
         folders = tuple(value for name, value in hook.own_env if name == "CLAUDE_PLUGIN_DATA")
         if isinstance(event, SessionStart):
-            # One for each hook, since they run side by side and some overwrite it.
+            # One file for each hook, since they run in parallel and some overwrite it.
             env["CLAUDE_ENV_FILE"] = str(context.env_folder / f"{hook.id}.sh")
         else:
             payload |= {
@@ -104,36 +108,37 @@ class ClaudeCode:
     def outcome(
         self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
     ) -> Outcome:
-        said = output.read(exited.stdout)
-        outcome = shared.by_exit_code(said, event, exited)
+        parsed = output.read(exited.stdout)
+        outcome = shared.by_exit_code(parsed, event, exited)
         if exited.code != 0:
-            # There, the JSON is read whatever the code. Here it still cannot allow anything.
+            # Claude Code reads the JSON whatever the exit code. We do too, but never to allow.
             if not isinstance(event, Stop | SubagentStop):
-                outcome = replace(outcome, context=said.context)
+                outcome = replace(outcome, context=parsed.context)
             if not isinstance(event, AfterTool):
                 return outcome
         match event:
             case BeforeTool():
-                outcome = _with_allow(outcome, said, hook)
-                outcome = _with_input(outcome, said.specific, event, context)
-                return output.fail_if_edit_is_unread(outcome, said, "updatedInput")
+                outcome = _with_allow(outcome, parsed, hook)
+                outcome = _with_input(outcome, parsed.specific, event, context)
+                return output.fail_if_edit_is_unread(outcome, parsed, "updatedInput")
             case PermissionRequest():
-                answer = shared.permission_answer(said)
-                interrupts = said.refuses and answer.get("interrupt") is True
+                answer = shared.permission_answer(parsed)
+                interrupts = parsed.refuses and answer.get("interrupt") is True
                 outcome = replace(outcome, ends_turn=outcome.ends_turn or interrupts)
                 return _with_input(
-                    shared.with_permission(outcome, said, hook), answer, event, context
+                    shared.with_permission(outcome, parsed, hook), answer, event, context
                 )
             case AfterTool():
-                for_mcp = said.specific.get("updatedMCPToolOutput")
-                returned = said.specific.get("updatedToolOutput", for_mcp)
+                for_mcp = parsed.specific.get("updatedMCPToolOutput")
+                returned = parsed.specific.get("updatedToolOutput", for_mcp)
                 return responses.with_new_response(outcome, event, returned)
-            case Stop() | SubagentStop() if outcome.context and not said.refuses:
+            case Stop() | SubagentStop() if outcome.context and not parsed.refuses:
                 return replace(outcome, decision=Decision.DENY, reason=outcome.context, context="")
         return outcome
 
 
 def _subjects(event: HookEvent, context: HookContext) -> tuple[str, ...]:
+    """Returns the names that a matcher is tested against."""
     if isinstance(event, QuestionShown):
         return ("permission_prompt",)
     if use := tool_use_of(event):
@@ -143,6 +148,7 @@ def _subjects(event: HookEvent, context: HookContext) -> tuple[str, ...]:
 
 
 def _fields(event: HookEvent, context: HookContext) -> Json:
+    """Returns the payload's fields for this event, beside those that are shared with Codex."""
     match event:
         case BeforeTool(use):
             return _tool_fields(use, context)
@@ -162,7 +168,8 @@ def _fields(event: HookEvent, context: HookContext) -> Json:
         case AfterBatch(calls):
             return {
                 "tool_calls": [
-                    _tool_fields(u, context) | {"tool_response": o.text} for u, o in calls
+                    _tool_fields(call, context) | {"tool_response": call_output.text}
+                    for call, call_output in calls
                 ]
             }
         case Stop() | SubagentStop():
@@ -181,14 +188,17 @@ def _tool_fields(use: ToolUse, context: HookContext) -> Json:
     return fields
 
 
-def _with_allow(outcome: Outcome, said: output.ParsedOutput, hook: Hook) -> Outcome:
-    decision = said.specific.get("permissionDecision")
+def _with_allow(outcome: Outcome, parsed: output.ParsedOutput, hook: Hook) -> Outcome:
+    """Adds a PreToolUse hook's allow, if Claude Code would accept it, or an ask for its defer."""
+    decision = parsed.specific.get("permissionDecision")
     if decision == "defer":
-        # There, the run ends so that someone can decide later. Here, someone is asked now.
+        # Claude Code ends the run so that someone can decide later. We ask at once.
         return replace(outcome, decision=max(outcome.decision, Decision.ASK))
-    is_named = said.specific.get("hookEventName") == hook.event
-    allows = (decision == "allow" and is_named) or (said.json or {}).get("decision") == "approve"
-    if allows and said.is_clean:
+    names_event = parsed.specific.get("hookEventName") == hook.event
+    allows = (decision == "allow" and names_event) or (parsed.json or {}).get(
+        "decision"
+    ) == "approve"
+    if allows and parsed.is_clean:
         return replace(outcome, decision=max(outcome.decision, Decision.ALLOW))
     return outcome
 
@@ -196,5 +206,6 @@ def _with_allow(outcome: Outcome, said: output.ParsedOutput, hook: Hook) -> Outc
 def _with_input(
     outcome: Outcome, holder: Json, event: BeforeTool | PermissionRequest, context: HookContext
 ) -> Outcome:
+    """Adds the rewrite in the holder's `updatedInput` to the outcome."""
     shown = tools.tool_input(event.use, context.root)
     return shared.with_new_args(outcome, event, shown, holder.get("updatedInput"), tools.our_args)

@@ -16,48 +16,50 @@ _MANIFEST = ".claude-plugin/plugin.json"
 
 
 class ClaudeCodeFiles:
+    """The `Importer` for Claude Code."""
+
     id = "claude-code"
     dialect: Dialect = ClaudeCode()
     entry_keys: tuple[str, ...] | None = None
     timeout_key_in_ms: str | None = None
 
-    def files(self, where: SearchScope) -> list[File]:
+    def files(self, search: SearchScope) -> list[File]:
         managed = administered_folder(self.id)
-        drop_ins = where.disk.list_folder(managed / "managed-settings.d")
+        drop_ins = search.disk.list_folder(managed / "managed-settings.d")
         return [
-            File("user", _home(where) / "settings.json"),
-            File("project", where.root / ".claude/settings.json"),
-            File("local", where.root / ".claude/settings.local.json"),
+            File("user", _home(search) / "settings.json"),
+            File("project", search.root / ".claude/settings.json"),
+            File("local", search.root / ".claude/settings.local.json"),
             File("system", managed / "managed-settings.json"),
             *(File("system", path) for path in drop_ins if path.suffix == ".json"),
         ]
 
-    def plugin_files(self, where: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
-        index = _home(where) / "plugins/installed_plugins.json"
-        installed = section(where.disk.read_index(index), "plugins") if enabled else {}
+    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
+        index = _home(search) / "plugins/installed_plugins.json"
+        installed = section(search.disk.read_index(index), "plugins") if enabled else {}
         files = []
         for name, scope in enabled.items():
-            folder = _install_path(installed.get(name), where.root)
-            if folder and where.disk.list_folder(folder):
-                files += _plugin_files(folder, name, scope, where)
+            folder = _install_path(installed.get(name), search.root)
+            if folder and search.disk.list_folder(folder):
+                files += _plugin_files(folder, name, scope, search)
             else:
-                where.disk.warn(f"The Claude Code plugin {name} is enabled but not installed.")
+                search.disk.warn(f"The Claude Code plugin {name} is enabled but not installed.")
         return files
 
-    def files_in_plugin(self, folder: Path, scope: Scope, where: SearchScope) -> list[File]:
-        # The manifest is optional, so a folder is ours unless it has only another agent's.
-        if not where.disk.read_index(folder / _MANIFEST) and where.disk.read_index(
+    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[File]:
+        # The manifest is optional, so any folder counts unless it has only Gemini CLI's manifest.
+        if not search.disk.read_index(folder / _MANIFEST) and search.disk.read_index(
             folder / "gemini-extension.json"
         ):
             return []
-        return _plugin_files(folder, folder.name, scope, where)
+        return _plugin_files(folder, folder.name, scope, search)
 
     def translate(self, raw: Json, file: File, root: Path) -> Imported:
-        # A manifest's "hooks" holds hooks only if it is an object. Else it names files.
+        # A manifest's "hooks" holds hooks only if it is an object. Otherwise it names files.
         if file.path.name == "plugin.json":
             raw = section(raw, "hooks")
             raw = raw if "hooks" in raw else {"hooks": raw}
-        hooks = each_entry(raw.get("hooks"), _entry)
+        hooks = each_entry(raw.get("hooks"), _translate_entry)
         if file.plugin:
             return Imported(hooks)
         is_off = raw.get("disableAllHooks")
@@ -76,30 +78,32 @@ class ClaudeCodeFiles:
         return ()
 
 
-def _plugin_files(folder: Path, name: str, scope: Scope, where: SearchScope) -> list[File]:
-    data = _home(where) / "plugins/data" / re.sub(r"[^\w-]", "-", name)
+def _plugin_files(folder: Path, name: str, scope: Scope, search: SearchScope) -> list[File]:
+    """Returns the files in which a plugin may have hooks, with those that its manifest names."""
+    data = _home(search) / "plugins/data" / re.sub(r"[^\w-]", "-", name)
     variables = {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_PLUGIN_DATA": str(data)}
     # Codex's plugins have the same layout, and these names.
     variables |= {key.removeprefix("CLAUDE_"): value for key, value in variables.items()}
-    declared = where.disk.read_index(folder / _MANIFEST).get("hooks")
+    declared = search.disk.read_index(folder / _MANIFEST).get("hooks")
     names = ["hooks/hooks.json", _MANIFEST, *strings([declared]), *strings(declared)]
     paths = dict.fromkeys(Path(os.path.normpath(folder / relative)) for relative in names)
     return [File(scope, path, name, variables) for path in paths]
 
 
-def _home(where: SearchScope) -> Path:
-    return where.home("CLAUDE_CONFIG_DIR", "~/.claude")
+def _home(search: SearchScope) -> Path:
+    return search.home("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def _install_path(installs: Any, root: Path) -> Path | None:
-    """This project's own copy if there is one, else the user's."""
+    """Returns a plugin's folder: this project's own copy if there is one, or else the user's."""
     records = installs if isinstance(installs, list) else [installs]
     usable = [record for record in map(section, records) if strings([record.get("installPath")])]
     usable.sort(key=lambda r: (r.get("projectPath") != str(root), "projectPath" in r))
     return Path(usable[0]["installPath"]) if usable else None
 
 
-def _entry(entry: Json) -> Json:
+def _translate_entry(entry: Json) -> Json:
+    """Translates a hook's entry: PowerShell becomes a program, and `asyncRewake` sets `async`."""
     if entry.get("shell") == "powershell" and "args" not in entry:
         entry = entry | {
             "command": "pwsh",

@@ -1,4 +1,4 @@
-"""A tool's result in Claude Code's shapes, and a hook's replacement for it back in ours."""
+"""Converts a tool's result to Claude Code's shapes, and a hook's replacement for it back."""
 
 import difflib
 import json
@@ -15,13 +15,14 @@ from agent_ls.util.text import split_lines
 
 
 def with_new_response(outcome: Outcome, event: AfterTool, returned: Any) -> Outcome:
+    """Adds a hook's replacement for the tool's result to its outcome, unless nothing differs."""
     if returned is None or returned == tool_response(event):
         return outcome
     text = _text_of(returned)
-    # The facts follow, so that no later hook is shown, and hands back, what this one removed.
+    # The facts change too, so that no later hook sees what this one removed and hands it back.
     match event.output.facts:
-        case CommandRan() as ran:
-            facts = replace(ran, stdout=text, stderr="")
+        case CommandRan() as command:
+            facts = replace(command, stdout=text, stderr="")
         case FileRead() as read:
             facts = replace(read, text=text)
         case facts:
@@ -31,6 +32,7 @@ def with_new_response(outcome: Outcome, event: AfterTool, returned: Any) -> Outc
 
 
 def _text_of(response: Any) -> str:
+    """Returns the text of a `tool_response` in any of Claude Code's shapes, or else its JSON."""
     match response:
         case (
             str(text)
@@ -49,6 +51,7 @@ def _text_of(response: Any) -> str:
 
 
 def tool_response(event: AfterTool) -> Any:
+    """Returns a successful result in the shape that Claude Code's own tool gives it."""
     if isinstance(event.use.access, Calls):
         return content_blocks(event.output)
     match event.output.facts:
@@ -68,8 +71,8 @@ def tool_response(event: AfterTool) -> Any:
         case Fetched(url, size):
             page = {"url": url, "bytes": size, "code": 200, "codeText": "OK"}
             return page | {"result": event.output.text, "durationMs": event.duration_ms}
-        case Matches() as found:
-            return _search_response(event, found)
+        case Matches() as matches:
+            return _search_response(event, matches)
     if event.output.images:
         image = event.output.images[0]
         return {"type": "image", "file": {"base64": image.data, "type": image.mime_type}}
@@ -78,6 +81,7 @@ def tool_response(event: AfterTool) -> Any:
 
 
 def tool_error(event: AfterTool) -> str:
+    """Returns a failed call's `error`, worded as Claude Code does."""
     facts = event.output.facts
     if isinstance(facts, CommandRan) and facts.exit_code is not None:
         return f"Exit code {facts.exit_code}\n{facts.stderr}{facts.stdout}".rstrip("\n")
@@ -85,38 +89,39 @@ def tool_error(event: AfterTool) -> str:
 
 
 def _change_response(use: ToolUse, change: FileChange) -> Json:
-    shared = {
+    common = {
         "filePath": str(change.path),
         "originalFile": change.old,
         "structuredPatch": [] if change.old is None else _hunks(change.old, change.new),
         "userModified": False,
     }
     if use.name == "write_file":
-        return shared | {
+        return common | {
             "type": "create" if change.old is None else "update",
             "content": change.new,
         }
-    return shared | {
+    return common | {
         "oldString": use.args["old_string"],
         "newString": use.args["new_string"],
         "replaceAll": use.args.get("allow_multiple", False),
     }
 
 
-def _search_response(event: AfterTool, found: Matches) -> Json:
-    count = len(found.names)
-    shared = {"filenames": list(found.names), "numFiles": count}
+def _search_response(event: AfterTool, matches: Matches) -> Json:
+    count = len(matches.names)
+    common = {"filenames": list(matches.names), "numFiles": count}
     if event.use.name == "grep_search":
-        return shared | {"mode": "content", "content": event.output.text, "totalFiles": count}
-    return shared | {
+        return common | {"mode": "content", "content": event.output.text, "totalFiles": count}
+    return common | {
         "durationMs": event.duration_ms,
-        "truncated": found.is_truncated,
+        "truncated": matches.is_truncated,
         "totalMatches": count,
-        "countIsComplete": not found.is_truncated,
+        "countIsComplete": not matches.is_truncated,
     }
 
 
 def _hunks(old_text: str, new_text: str) -> list[Json]:
+    """Returns the change as the hunks of Claude Code's `structuredPatch`."""
     old, new = ([line.rstrip("\r\n") for line in split_lines(t)] for t in (old_text, new_text))
     hunks = []
     for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes():

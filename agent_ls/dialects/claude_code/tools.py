@@ -1,4 +1,4 @@
-"""Our tools in Claude Code's names and shapes, and its rewrites back in ours."""
+"""Converts our tool calls to Claude Code's names and arguments, and a hook's rewrites back."""
 
 import contextlib
 from pathlib import Path
@@ -9,7 +9,7 @@ from agent_ls.rules.access import Calls, Delegates
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import resolve
 
-# For each of our tools: its name there, and each argument's name there.
+# For each of our tools: Claude Code's name for it, and for each of its arguments.
 _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     "run_shell_command": (
         "Bash",
@@ -61,7 +61,10 @@ TOOLS = {
 
 
 def our_tool_name(theirs: str) -> str:
-    """For a list of tools in a sub-agent's file. A name that is not Claude Code's stays."""
+    """Returns our name for a tool that a sub-agent's file lists.
+
+    A name that is not Claude Code's is unchanged.
+    """
     if theirs.startswith("mcp__"):
         return (theirs if theirs.count("__") > 1 else f"{theirs}__*").replace("__", "_", 2)
     theirs = "Edit" if theirs == "MultiEdit" else theirs
@@ -69,12 +72,14 @@ def our_tool_name(theirs: str) -> str:
 
 
 def tool_name(use: ToolUse) -> str:
+    """Returns Claude Code's name for the call's tool."""
     if isinstance(use.access, Calls):
         return use.access.name
     return "Agent" if isinstance(use.access, Delegates) else _TOOLS[use.name][0]
 
 
 def tool_input(use: ToolUse, root: Path) -> Json:
+    """Returns the call's arguments in Claude Code's shape."""
     if isinstance(use.access, Delegates):
         return {
             "description": use.name,
@@ -82,44 +87,53 @@ def tool_input(use: ToolUse, root: Path) -> Json:
             "subagent_type": use.name,
             "run_in_background": False,
         }
-    return use.args if isinstance(use.access, Calls) else _shaped(use.name, use.args, root)
+    return use.args if isinstance(use.access, Calls) else _to_their_args(use.name, use.args, root)
 
 
 def transcript_call(name: str, args: Json, root: Path) -> tuple[str, Json]:
-    """A call as the model made it, which may be to no tool or with any arguments."""
+    """Returns a call's name and arguments in Claude Code's shape, for the transcript.
+
+    The model may have called an unknown tool or given bad arguments. Such a call is unchanged.
+    """
     with contextlib.suppress(KeyError, TypeError, ValueError, OverflowError):
-        return _TOOLS[name][0], _shaped(name, args, root)
+        return _TOOLS[name][0], _to_their_args(name, args, root)
     return name, args
 
 
-def _shaped(name: str, args: Json, root: Path) -> Json:
-    shaped = {theirs: args[ours] for ours, theirs in _TOOLS[name][1].items() if ours in args}
-    for key in shaped.keys() & {"file_path", "path"}:
-        shaped[key] = str(resolve(root, shaped[key]))
+def _to_their_args(name: str, args: Json, root: Path) -> Json:
+    """Converts a built-in tool's arguments to Claude Code's names and units."""
+    their_args = {theirs: args[ours] for ours, theirs in _TOOLS[name][1].items() if ours in args}
+    for key in their_args.keys() & {"file_path", "path"}:
+        their_args[key] = str(resolve(root, their_args[key]))
     if name == "replace":
-        shaped.setdefault("replace_all", False)
+        their_args.setdefault("replace_all", False)
     if name == "web_fetch":
-        shaped["prompt"] = "Return the page."
+        their_args["prompt"] = "Return the page."
     if "end_line" in args:
-        shaped["limit"] = args["end_line"] - args.get("start_line", 1) + 1
+        their_args["limit"] = args["end_line"] - args.get("start_line", 1) + 1
     if "timeout_seconds" in args:
-        shaped["timeout"] = round(args["timeout_seconds"] * 1000)
-    return shaped
+        their_args["timeout"] = round(args["timeout_seconds"] * 1000)
+    return their_args
 
 
-def our_args(use: ToolUse, shaped: Json) -> Json:
-    """A value of the wrong type passes through, for the tool to refuse."""
+def our_args(use: ToolUse, their_args: Json) -> Json:
+    """Converts arguments from Claude Code's shape to ours.
+
+    A value of the wrong type passes through, for the tool to refuse.
+    """
     if isinstance(use.access, Delegates):
-        return delegated_args(use, shaped.get("subagent_type"), shaped.get("prompt"))
+        return delegated_args(use, their_args.get("subagent_type"), their_args.get("prompt"))
     if isinstance(use.access, Calls):
-        return shaped
+        return their_args
     args = {
-        ours: shaped[theirs] for ours, theirs in _TOOLS[use.name][1].items() if theirs in shaped
+        ours: their_args[theirs]
+        for ours, theirs in _TOOLS[use.name][1].items()
+        if theirs in their_args
     }
-    if use.name == "read_file" and (limit := shaped.get("limit")) is not None:
+    if use.name == "read_file" and (limit := their_args.get("limit")) is not None:
         first = args.get("start_line") or 1
         are_numbers = isinstance(limit, int) and isinstance(first, int)
         args["end_line"] = first + limit - 1 if are_numbers else limit
-    if use.name == "run_shell_command" and (timeout := shaped.get("timeout")) is not None:
+    if use.name == "run_shell_command" and (timeout := their_args.get("timeout")) is not None:
         args["timeout_seconds"] = timeout / 1000 if isinstance(timeout, int | float) else timeout
     return args

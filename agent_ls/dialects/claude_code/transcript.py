@@ -11,6 +11,7 @@ from agent_ls.util.text import timestamp
 
 
 def transcript_line(message: Message, session_id: str, root: Path) -> bytes:
+    """Returns the message as one line of JSON. Thoughts and image data are left out."""
     role = "assistant" if message.role == "model" else "user"
     blocks = [block for part in message.parts if (block := _block(part, root))]
     record = {
@@ -33,8 +34,8 @@ def _block(part: Part, root: Path) -> Json | None:
         case Image():
             return {"type": "image", "source": {"media_type": part.mime_type}}
         case ToolCall():
-            name, shaped = transcript_call(part.name, part.args, root)
-            return {"type": "tool_use", "id": part.id, "name": name, "input": shaped}
+            name, their_args = transcript_call(part.name, part.args, root)
+            return {"type": "tool_use", "id": part.id, "name": name, "input": their_args}
         case ToolResult():
             return {
                 "type": "tool_result",

@@ -28,12 +28,14 @@ from agent_ls.util.text import split_lines, unified_diff
 
 # code-rs has no timeout, and a hook must not be able to hang a turn for ever.
 _TIMEOUT_SECONDS = 600
-# What leaves the variable when the payload is too long for one, in this order.
+# The fields that are dropped, in this order, when the payload is too long for a variable.
 _DROPPED_FIRST = ("attachments", "changes", "command", "last_assistant_message", "prompt")
 _MAX_STREAM_CHARS = 2048
 
 
 class CodeRs:
+    """The `Dialect` of hooks that were written for code-rs."""
+
     name = "code-rs"
     tools: Mapping[str, str | None] = {}
     mcp_separator = "__"
@@ -58,21 +60,24 @@ class CodeRs:
     def fits_tool(self, matcher: str, name: str) -> bool:
         return False
 
-    def tool_args(self, use: ToolUse, shaped: Json) -> Json:
-        return shaped
+    def tool_args(self, use: ToolUse, their_args: Json) -> Json:
+        return their_args
 
     def outputs(self, event: str) -> list[str]:
-        own = {
+        by_event = {
             "user.prompt_submit": "Exit 2 blocks the prompt. Else stdout is context for the model.",
             "stop": "Exit 2 with a reason on stderr sends the model back to work, once a turn.",
         }
-        return [own.get(event, "It cannot block."), "The payload is also in `CODE_HOOK_PAYLOAD`."]
+        return [
+            by_event.get(event, "It cannot block."),
+            "The payload is also in `CODE_HOOK_PAYLOAD`.",
+        ]
 
     def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
         payload = (
             {"event": hook.event} | base_payload(hook, event, context) | _fields(event, context)
         )
-        bounded, omitted = _bounded(payload)
+        bounded, omitted = _fit_in_variable(payload)
         env = {
             "CODE_HOOK_PAYLOAD": bounded,
             "CODE_HOOK_EVENT": hook.event,
@@ -82,29 +87,36 @@ class CodeRs:
             "CODE_HOOK_SUB_ID": context.turn_id,
             "CODE_SESSION_CWD": str(context.root),
         }
-        env |= {"CODE_HOOK_NAME": hook.name} if hook.is_named else {}
-        env |= {"CODE_HOOK_SOURCE_CALL_ID": payload["call_id"]} if "call_id" in payload else {}
+        if hook.is_named:
+            env["CODE_HOOK_NAME"] = hook.name
+        if "call_id" in payload:
+            env["CODE_HOOK_SOURCE_CALL_ID"] = payload["call_id"]
         gap = "the prompt is too long for CODE_HOOK_PAYLOAD, so it may not have seen it"
         return Input(payload, env, gap=gap if "prompt" in omitted else None)
 
     def outcome(
         self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
     ) -> Outcome:
-        # It has no JSON output, but a guard's no is heard in any spelling.
-        said = output.read(exited.stdout)
-        objects = hook.is_guard and (said.refuses or said.outcome.decision is Decision.ASK)
-        outcome = said.outcome if objects else Outcome(diagnostics=said.outcome.diagnostics)
+        # code-rs reads no JSON, but a guard's deny or ask counts in any dialect's spelling.
+        parsed = output.read(exited.stdout)
+        has_objection = hook.is_guard and (
+            parsed.refuses or parsed.outcome.decision is Decision.ASK
+        )
+        outcome = (
+            parsed.outcome if has_objection else Outcome(diagnostics=parsed.outcome.diagnostics)
+        )
         if exited.code == 2 and (
             hook.is_guard or (isinstance(event, Stop) and exited.stderr.strip())
         ):
             outcome = output.blocked_by_exit(output.ParsedOutput(outcome), exited.stderr)
         elif exited.code != 0:
             outcome = output.failed_by_exit(output.ParsedOutput(outcome), exited.code)
-        injected = exited.stdout if isinstance(event, Prompt) and not objects else ""
+        injected = exited.stdout if isinstance(event, Prompt) and not has_objection else ""
         return replace(outcome, context=injected, continues_once=True)
 
 
 def _fields(event: HookEvent, context: HookContext) -> Json:
+    """Returns the payload's fields for this event."""
     match event:
         case Prompt(text, attachments):
             blocks = [block.to_wire() for block in attachments]
@@ -123,6 +135,7 @@ def _fields(event: HookEvent, context: HookContext) -> Json:
 
 
 def _call_fields(use: ToolUse, change: FileChange | None) -> Json:
+    """Describes a call as code-rs does: a command by its argv, and an edit as `apply_patch`."""
     if isinstance(use.access, Runs):
         timeout_ms = round(use.args.get("timeout_seconds", DEFAULT_TIMEOUT_SECONDS) * 1000)
         command = ["bash", "-lc", use.access.command]
@@ -145,25 +158,29 @@ def _change(change: FileChange) -> Json:
 
 
 def _result_fields(event: AfterTool) -> Json:
+    """Describes a result as a command's. An edit gets the exit code 0, or 1 if it failed."""
+
     def cut(text: str) -> str:
         return text if len(text) <= _MAX_STREAM_CHARS else text[:_MAX_STREAM_CHARS] + "…"
 
     result = event.output
-    ran = result.facts
-    if not isinstance(ran, CommandRan):
-        ran = CommandRan(1, "", result.text) if result.is_error else CommandRan(0, result.text, "")
+    facts = result.facts
+    if not isinstance(facts, CommandRan):
+        facts = (
+            CommandRan(1, "", result.text) if result.is_error else CommandRan(0, result.text, "")
+        )
     return {
-        "exit_code": -1 if ran.exit_code is None else ran.exit_code,
+        "exit_code": -1 if facts.exit_code is None else facts.exit_code,
         "duration_ms": event.duration_ms,
-        "timed_out": ran.exit_code is None,
-        "stdout": cut(ran.stdout),
-        "stderr": cut(ran.stderr),
+        "timed_out": facts.exit_code is None,
+        "stdout": cut(facts.stdout),
+        "stderr": cut(facts.stderr),
         "success": not result.is_error,
     }
 
 
-def _bounded(payload: Json) -> tuple[str, list[str]]:
-    """Valid JSON that fits in a variable, and the fields that were left out for that."""
+def _fit_in_variable(payload: Json) -> tuple[str, list[str]]:
+    """Returns the payload as JSON that fits in a variable, and the fields that were left out."""
     kept, omitted = dict(payload), []
     for key in _DROPPED_FIRST:
         if key in kept and len(_encoded(kept)) > MAX_VARIABLE_BYTES:

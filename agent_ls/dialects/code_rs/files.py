@@ -16,19 +16,21 @@ _ALIASES = {"UserPromptSubmit": "user.prompt_submit", "Stop": "stop"}
 
 
 class CodeRsFiles:
+    """The `Importer` for code-rs. It imports no plugins."""
+
     id = "code-rs"
     dialect: Dialect = CodeRs()
     entry_keys: tuple[str, ...] | None = ()
     timeout_key_in_ms: str | None = "timeout_ms"
 
-    def files(self, where: SearchScope) -> list[File]:
-        homes = (where.home("CODE_HOME", "~/.code"), where.home("CODEX_HOME", "~/.codex"))
+    def files(self, search: SearchScope) -> list[File]:
+        homes = (search.home("CODE_HOME", "~/.code"), search.home("CODEX_HOME", "~/.codex"))
         return [File("user", home / "config.toml") for home in homes]
 
-    def plugin_files(self, where: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
         return []
 
-    def files_in_plugin(self, folder: Path, scope: Scope, where: SearchScope) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[File]:
         return []
 
     def translate(self, raw: Json, file: File, root: Path) -> Imported:
@@ -43,14 +45,17 @@ class CodeRsFiles:
                 event = str(entry.get("event"))
                 event = _ALIASES.get(event, event)
                 (group,) = events.setdefault(event, [{"sequential": True, "hooks": []}])
-                group["hooks"].append(_entry(entry) | {PLACE: ("projects", path, "hooks", index)})
+                group["hooks"].append(
+                    _translate_entry(entry) | {PLACE: ("projects", path, "hooks", index)}
+                )
         return Imported(events)
 
     def switch_names(self, hook: Hook) -> tuple[str, ...]:
         return ()
 
 
-def _entry(entry: Json) -> Json:
+def _translate_entry(entry: Json) -> Json:
+    """Translates a hook's entry into a program with arguments, which runs with no shell."""
     words = entry.get("run", entry.get("command"))
     if isinstance(words, str):
         with contextlib.suppress(ValueError):

@@ -35,6 +35,8 @@ _OUTPUT_KEYS = (
 
 
 class Codex:
+    """The `Dialect` of hooks that were written for Codex."""
+
     name = "Codex"
     tools: Mapping[str, str | None] = tools.TOOLS
     mcp_separator = "__"
@@ -57,7 +59,7 @@ class Codex:
     def matches(self, hook: Hook, event: HookEvent, context: HookContext) -> bool:
         use = tool_use_of(event)
         has_failed = isinstance(event, AfterTool) and event.output.is_error
-        # There, only a command's failure reaches this event.
+        # In Codex, the only failed calls that reach this event are commands.
         if use and has_failed and tools.tool_names(use) != tools.SHELL:
             return False
         subjects = tools.tool_names(use) if use else shared.other_subjects(event, context)
@@ -66,15 +68,15 @@ class Codex:
     def fits_tool(self, matcher: str, name: str) -> bool:
         return matchers.by_list_or_regex(matcher, [name], list_syntax=_LIST_SYNTAX)
 
-    def tool_args(self, use: ToolUse, shaped: Json) -> Json:
-        return tools.our_args(use, shaped)
+    def tool_args(self, use: ToolUse, their_args: Json) -> Json:
+        return tools.our_args(use, their_args)
 
     def outputs(self, event: str) -> list[str]:
-        own = {
+        by_event = {
             "PreToolUse": ["`updatedInput` counts only beside a `permissionDecision`."],
             "PostToolUse": ["A block replaces the result."],
         }
-        return [*shared.outputs(self.events[event]), *own.get(event, ())]
+        return [*shared.outputs(self.events[event]), *by_event.get(event, ())]
 
     def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
         payload = shared.base_payload(hook, event, context) | shared.lifecycle_fields(
@@ -86,10 +88,10 @@ class Codex:
     def outcome(
         self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
     ) -> Outcome:
-        said = output.read(exited.stdout)
-        outcome = _without_void_context(shared.by_exit_code(said, event, exited), said)
+        parsed = output.read(exited.stdout)
+        outcome = _without_rejected_context(shared.by_exit_code(parsed, event, exited), parsed)
         if isinstance(event, AfterTool):
-            # There, `continue: false` only stands in for the result, as a block does.
+            # In Codex, `continue: false` after a tool only replaces the result, as a block does.
             decision = Decision.DENY if outcome.ends_turn else outcome.decision
             return replace(outcome, decision=decision, ends_turn=False, hides_result=True)
         if exited.code != 0:
@@ -98,22 +100,23 @@ class Codex:
             case SessionStart():
                 return (
                     replace(outcome, ends_turn=True, warning=None)
-                    if said.outcome.ends_turn
+                    if parsed.outcome.ends_turn
                     else outcome
                 )
             case PermissionRequest():
-                return shared.with_permission(outcome, said, hook)
+                return shared.with_permission(outcome, parsed, hook)
             case BeforeTool():
-                return _before_tool(outcome, said, event, context)
+                return _with_input(outcome, parsed, event, context)
             case Stop() | SubagentStop():
-                failure = "it printed text where Codex takes only JSON" if said.text else None
+                failure = "it printed text where Codex takes only JSON" if parsed.text else None
                 return replace(outcome, context="", failure=outcome.failure or failure)
         return outcome
 
 
-def _without_void_context(outcome: Outcome, said: output.ParsedOutput) -> Outcome:
-    unknown = [key for key in (*(said.json or {}), *said.specific) if key not in _OUTPUT_KEYS]
-    if not (unknown and said.context):
+def _without_rejected_context(outcome: Outcome, parsed: output.ParsedOutput) -> Outcome:
+    """Drops the context, with a warning, if the JSON has a key for which Codex would drop it."""
+    unknown = [key for key in (*(parsed.json or {}), *parsed.specific) if key not in _OUTPUT_KEYS]
+    if not (unknown and parsed.context):
         return outcome
     warning = f'returned the key "{unknown[0]}", for which Codex drops its context.'
     return replace(outcome, context="", warning=warning)
@@ -134,13 +137,14 @@ def _tool_fields(event: HookEvent, context: HookContext) -> Json:
     return fields
 
 
-def _before_tool(
-    outcome: Outcome, said: output.ParsedOutput, event: BeforeTool, context: HookContext
+def _with_input(
+    outcome: Outcome, parsed: output.ParsedOutput, event: BeforeTool, context: HookContext
 ) -> Outcome:
-    returned = said.specific.get("updatedInput")
-    if returned is None or said.refuses:
-        return output.fail_if_edit_is_unread(outcome, said, "updatedInput")
-    if not said.specific.get("permissionDecision"):
+    """Adds a PreToolUse hook's rewrite, which Codex accepts only beside a `permissionDecision`."""
+    returned = parsed.specific.get("updatedInput")
+    if returned is None or parsed.refuses:
+        return output.fail_if_edit_is_unread(outcome, parsed, "updatedInput")
+    if not parsed.specific.get("permissionDecision"):
         return replace(outcome, failure='Codex takes updatedInput only with an "allow"')
     shown = tools.tool_input(event.use, context.root)
     return shared.with_new_args(outcome, event, shown, returned, tools.our_args)

@@ -19,22 +19,24 @@ _ENTRY_KEYS = (
 
 
 class CodexFiles:
+    """The `Importer` for Codex. It imports no plugins."""
+
     id = "codex"
     dialect: Dialect = Codex()
     entry_keys: tuple[str, ...] | None = _ENTRY_KEYS
     timeout_key_in_ms: str | None = None
 
-    def files(self, where: SearchScope) -> list[File]:
+    def files(self, search: SearchScope) -> list[File]:
         system = administered_folder(self.id)
         folders: list[tuple[Scope, Path]] = [
-            ("user", where.home("CODEX_HOME", "~/.codex")),
-            ("project", where.root / ".codex"),
+            ("user", search.home("CODEX_HOME", "~/.codex")),
+            ("project", search.root / ".codex"),
             ("system", system),
         ]
         return [
             *(
-                File(s, folder / name)
-                for s, folder in folders
+                File(scope, folder / name)
+                for scope, folder in folders
                 for name in ("hooks.json", "config.toml")
             ),
             *(
@@ -43,10 +45,10 @@ class CodexFiles:
             ),
         ]
 
-    def plugin_files(self, where: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
         return []
 
-    def files_in_plugin(self, folder: Path, scope: Scope, where: SearchScope) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[File]:
         return []
 
     def translate(self, raw: Json, file: File, root: Path) -> Imported:
@@ -56,7 +58,7 @@ class CodexFiles:
             is_on = False
         states = section(raw, "hooks", "state")
         return Imported(
-            each_entry(raw.get("hooks"), _entry, skip=_NOT_EVENTS),
+            each_entry(raw.get("hooks"), _translate_entry, skip=_NOT_EVENTS),
             hooks_enabled=is_on if isinstance(is_on, bool) else None,
             disabled=tuple(key for key in states if section(states, key).get("enabled") is False),
         )
@@ -66,7 +68,8 @@ class CodexFiles:
         return (f"{hook.source}:{event}:{hook.position[0]}:{hook.position[1]}",)
 
 
-def _entry(entry: Json) -> Json:
+def _translate_entry(entry: Json) -> Json:
+    """Keeps the keys that we read from Codex's entries, and picks the command for this system."""
     known = {key: entry[key] for key in _ENTRY_KEYS if key in entry}
     for_windows = entry.get("commandWindows") or entry.get("command_windows")
     return known | {"command": for_windows} if IS_WINDOWS and for_windows else known

@@ -1,4 +1,7 @@
-"""Our tools as Codex's: it reads and searches through its shell, and writes by patch."""
+"""Converts our tool calls to Codex's, and a hook's rewrites back.
+
+Codex reads and searches through its shell, and writes by patch.
+"""
 
 import re
 import shlex
@@ -36,6 +39,7 @@ _PATCH = re.compile(
 
 
 def tool_names(use: ToolUse) -> tuple[str, ...]:
+    """Returns Codex's name for the call's tool, then the aliases that a matcher may use."""
     if isinstance(use.access, Delegates):
         return AGENT
     if isinstance(use.access, OwnState) or use.name == "read_diagnostics":
@@ -46,6 +50,7 @@ def tool_names(use: ToolUse) -> tuple[str, ...]:
 
 
 def tool_input(use: ToolUse, root: Path) -> Json:
+    """Returns the call's arguments as Codex would have them: mostly a command or a patch."""
     args = use.args
     if isinstance(use.access, Delegates):
         return {"agent_type": use.name, "message": delegated_prompt(args)}
@@ -53,7 +58,7 @@ def tool_input(use: ToolUse, root: Path) -> Json:
         return {"command": args["command"]}
     if use.name == "web_fetch":
         return {"command": shlex.join(["curl", args["url"]])}
-    if _is_as_ours(use):
+    if _keeps_our_args(use):
         return args
     path = show(root, resolve(root, args.get("file_path") or args.get("dir_path") or "."))
     if use.name == "write_file":
@@ -61,22 +66,26 @@ def tool_input(use: ToolUse, root: Path) -> Json:
     if use.name == "replace":
         hunk = _marked("-", args["old_string"]) + _marked("+", args["new_string"])
         return _patch(f"*** Update File: {path}\n@@\n{hunk}")
-    only = ["-g", args["include_pattern"]] if "include_pattern" in args else []
+    glob_option = ["-g", args["include_pattern"]] if "include_pattern" in args else []
     words = {
         "read_file": ["cat", path],
-        "grep_search": ["rg", "-n", *only, args.get("pattern"), path],
+        "grep_search": ["rg", "-n", *glob_option, args.get("pattern"), path],
         "glob": ["rg", "--files", "-g", args.get("pattern"), path],
         "list_directory": ["ls", path],
     }
     return {"command": shlex.join(words[use.name])}
 
 
-def our_args(use: ToolUse, shaped: Json) -> Json:
-    command = shaped.get("command")
+def our_args(use: ToolUse, their_args: Json) -> Json:
+    """Converts a rewritten command or patch back to our arguments.
+
+    Raises ToolError if our tool cannot express the rewrite.
+    """
+    command = their_args.get("command")
     if isinstance(use.access, Delegates):
-        return delegated_args(use, shaped.get("agent_type"), shaped.get("message"))
-    if _is_as_ours(use):
-        return shaped
+        return delegated_args(use, their_args.get("agent_type"), their_args.get("message"))
+    if _keeps_our_args(use):
+        return their_args
     if use.name == "run_shell_command":
         return use.args | {"command": command}
     if isinstance(use.access, Edits):
@@ -89,6 +98,7 @@ def our_args(use: ToolUse, shaped: Json) -> Json:
 
 
 def tool_response(event: AfterTool) -> str | Json:
+    """Returns the result in the shape that Codex's own tool gives it."""
     if isinstance(event.use.access, Calls):
         return {"content": content_blocks(event.output)}
     match event.output.facts:
@@ -103,7 +113,8 @@ def tool_response(event: AfterTool) -> str | Json:
     return event.output.text
 
 
-def _is_as_ours(use: ToolUse) -> bool:
+def _keeps_our_args(use: ToolUse) -> bool:
+    """Returns whether hooks see the call with our own arguments, unconverted."""
     return isinstance(use.access, OwnState | Calls) or use.name == "read_diagnostics"
 
 
@@ -112,10 +123,12 @@ def _patch(body: str) -> Json:
 
 
 def _marked(mark: str, text: str) -> str:
+    """Puts a patch's mark before each line of the text."""
     return "".join(mark + line.removesuffix("\n") + "\n" for line in split_lines(text))
 
 
 def _args_of_patch(use: ToolUse, patch: str) -> Json:
+    """Converts a patch of one change to the arguments of `write_file` or `replace`."""
     parts = _PATCH.fullmatch(patch)
     if not parts or (parts[1] == "Add") != (use.name == "write_file"):
         raise ToolError("A rewritten patch must make one change, of the same kind, to one file.")

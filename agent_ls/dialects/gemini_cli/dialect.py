@@ -33,32 +33,40 @@ _EDIT_KEYS = {
     "AfterModel": ("llm_response",),
     "BeforeTool": ("tool_input",),
 }
-_CONTEXT = "additionalContext` is text for the model."
-# What a block does, and then the keys of its own.
+_CONTEXT = "`hookSpecificOutput.additionalContext` is text for the model."
+# For each event: what a block does, then a line for each of its keys in `hookSpecificOutput`.
 _OUTPUTS = {
     "SessionStart": ("", _CONTEXT),
     "BeforeAgent": ("blocks the prompt", _CONTEXT),
     "BeforeModel": (
         "ends the turn",
-        "llm_request` edits the request.",
-        "llm_response`, with a deny, answers in place of the model.",
+        "`hookSpecificOutput.llm_request` edits the request.",
+        "`hookSpecificOutput.llm_response`, with a deny, answers in place of the model.",
     ),
     "BeforeToolSelection": (
         "ends the turn",
-        "toolConfig`: `{mode, allowedFunctionNames}` limits the tools.",
+        "`hookSpecificOutput.toolConfig`: `{mode, allowedFunctionNames}` limits the tools.",
     ),
-    "AfterModel": ("hides the reply and ends the turn", "llm_response` replaces the text."),
-    "BeforeTool": ("denies the call", "tool_input` replaces the arguments."),
+    "AfterModel": (
+        "hides the reply and ends the turn",
+        "`hookSpecificOutput.llm_response` replaces the text.",
+    ),
+    "BeforeTool": ("denies the call", "`hookSpecificOutput.tool_input` replaces the arguments."),
     "AfterTool": (
         "replaces the result",
         _CONTEXT,
-        "tailToolCallRequest`: `{name, args}` makes another call in its place.",
+        "`hookSpecificOutput.tailToolCallRequest`: `{name, args}` makes another call in its place.",
     ),
-    "AfterAgent": ("sends the model back to work", "clearContext` empties the model's history."),
+    "AfterAgent": (
+        "sends the model back to work",
+        "`hookSpecificOutput.clearContext` empties the model's history.",
+    ),
 }
 
 
 class GeminiCli:
+    """The `Dialect` of hooks that were written for Gemini CLI."""
+
     name = "Gemini CLI"
     tools: Mapping[str, str | None] = tools.TOOLS
     mcp_separator = "_"
@@ -92,16 +100,16 @@ class GeminiCli:
     def fits_tool(self, matcher: str, name: str) -> bool:
         return matchers.by_regex(matcher, name)
 
-    def tool_args(self, use: ToolUse, shaped: Json) -> Json:
-        return tools.our_args(use, shaped)
+    def tool_args(self, use: ToolUse, their_args: Json) -> Json:
+        return tools.our_args(use, their_args)
 
     def outputs(self, event: str) -> list[str]:
-        block, *edits = _OUTPUTS.get(event, ("",))
-        lines = [
+        block, *key_lines = _OUTPUTS.get(event, ("",))
+        block_lines = [
             f'Exit 2 with a reason on stderr, or `"decision": "deny"` with a `reason`, {block}.',
             '`"continue": false` ends the turn.',
         ]
-        lines = [*lines * bool(block), *(f"`hookSpecificOutput.{edit}" for edit in edits)]
+        lines = [*block_lines, *key_lines] if block else key_lines
         return [*lines, "`systemMessage`, or plain text, is a message for the user."]
 
     def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
@@ -116,33 +124,34 @@ class GeminiCli:
     def outcome(
         self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
     ) -> Outcome:
-        said = output.read(exited.stdout.strip() or exited.stderr)
+        parsed = output.read(exited.stdout.strip() or exited.stderr)
         if isinstance(event, shared.CannotBlock | BeforeCompaction) and exited.code != 0:
             outcome = output.failed_by_exit(output.ParsedOutput(), exited.code)
         else:
-            outcome = _by_exit_code(said, hook, exited)
+            outcome = _by_exit_code(parsed, hook, exited)
         if isinstance(event, AfterTool):
             outcome = replace(outcome, hides_result=outcome.decision is Decision.DENY)
         if isinstance(event, shared.CannotBlock | BeforeCompaction):
-            outcome = shared.powerless(outcome)
+            outcome = shared.without_block(outcome)
         if isinstance(event, SessionStart | Prompt | AfterTool) and not outcome.refuses:
             outcome = replace(
-                outcome, context=said.context.replace("<", "&lt;").replace(">", "&gt;")
+                outcome, context=parsed.context.replace("<", "&lt;").replace(">", "&gt;")
             )
         if exited.code != 0:
             return outcome
-        outcome = _with_specific(outcome, said.specific, hook, event, context)
+        outcome = _with_specific(outcome, parsed.specific, hook, event, context)
         if hook.event in _EDIT_KEYS:
-            return output.fail_if_edit_is_unread(outcome, said, *_EDIT_KEYS[hook.event])
+            return output.fail_if_edit_is_unread(outcome, parsed, *_EDIT_KEYS[hook.event])
         return outcome
 
 
 def _with_specific(
     outcome: Outcome, specific: Json, hook: Hook, event: HookEvent, context: HookContext
 ) -> Outcome:
+    """Adds what the hook's `hookSpecificOutput` asks for on this event to the outcome."""
     match event:
         case BeforeModel(request):
-            outcome = llm.with_stand_in(outcome, specific.get("llm_response"))
+            outcome = llm.with_substitute_reply(outcome, specific.get("llm_response"))
             return llm.with_edited_request(outcome, request, hook, specific.get("llm_request"))
         case ToolSelection(request):
             return tools.with_tool_choice(outcome, request, specific.get("toolConfig"))
@@ -158,19 +167,21 @@ def _with_specific(
     return outcome
 
 
-def _by_exit_code(said: output.ParsedOutput, hook: Hook, exited: Exited) -> Outcome:
+def _by_exit_code(parsed: output.ParsedOutput, hook: Hook, exited: Exited) -> Outcome:
+    """Returns the outcome by the exit code. After a 0, plain text is a message for the user."""
     if exited.code == 0:
-        is_suppressed = (said.json or {}).get("suppressOutput")
+        is_suppressed = (parsed.json or {}).get("suppressOutput")
         return replace(
-            said.outcome, message="" if is_suppressed else said.outcome.message or said.text
+            parsed.outcome, message="" if is_suppressed else parsed.outcome.message or parsed.text
         )
-    # There, any code from 2 up blocks if it comes with text.
-    if (exited.code >= 2 and said.text) or (exited.code == 2 and hook.can_withhold):
-        return output.blocked_by_exit(said, said.text or said.outcome.reason or exited.stderr)
-    return output.failed_by_exit(said, exited.code)
+    # In Gemini CLI, any code from 2 up blocks if it comes with text.
+    if (exited.code >= 2 and parsed.text) or (exited.code == 2 and hook.can_withhold):
+        return output.blocked_by_exit(parsed, parsed.text or parsed.outcome.reason or exited.stderr)
+    return output.failed_by_exit(parsed, exited.code)
 
 
 def _fields(hook: Hook, event: HookEvent, context: HookContext) -> Json:
+    """Returns the payload's fields for this event."""
     match event:
         case Prompt(text):
             return {"prompt": text}

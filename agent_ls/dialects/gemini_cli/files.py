@@ -30,48 +30,50 @@ _ENTRY_KEYS = ("type", "command", "name", "env", "onFailure", "toolText", "edito
 
 
 class GeminiCliFiles:
+    """The `Importer` for Gemini CLI, whose plugins are called extensions."""
+
     id = "gemini-cli"
     dialect: Dialect = GeminiCli()
     entry_keys: tuple[str, ...] | None = (*_ENTRY_KEYS, "timeout")
     timeout_key_in_ms: str | None = "timeout"
 
-    def files(self, where: SearchScope) -> list[File]:
+    def files(self, search: SearchScope) -> list[File]:
         system = administered_folder(self.id)
-        # In addition: a variable that a user sets must not hide the administrator's file.
-        moved = where.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
+        # This file is read as well, so that a user's variable cannot hide the administrator's.
+        from_variable = search.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
         return [
             File("system", system / "system-defaults.json"),
-            File("user", _home(where) / "settings.json"),
-            File("project", where.root / ".gemini/settings.json"),
-            *([File("system", Path(moved))] if moved else []),
+            File("user", _home(search) / "settings.json"),
+            File("project", search.root / ".gemini/settings.json"),
+            *([File("system", Path(from_variable))] if from_variable else []),
             File("system", system / "settings.json"),
         ]
 
-    def plugin_files(self, where: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
-        extensions, files = _home(where) / "extensions", []
-        for folder in filter(os.path.isdir, where.disk.list_folder(extensions)):
-            install = where.disk.read_index(folder / ".gemini-extension-install.json")
+    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
+        extensions, files = _home(search) / "extensions", []
+        for folder in filter(os.path.isdir, search.disk.list_folder(extensions)):
+            install = search.disk.read_index(folder / ".gemini-extension-install.json")
             if install.get("type") == "link" and strings([install.get("source")]):
                 folder = Path(install["source"])
-            if not where.disk.list_folder(folder / "hooks"):
+            if not search.disk.list_folder(folder / "hooks"):
                 continue
-            name = where.disk.read_index(folder / _MANIFEST).get("name")
-            rules = where.disk.read_index(extensions / "extension-enablement.json")
-            if isinstance(name, str) and _is_enabled(section(rules, name), where.root):
-                files += self.files_in_plugin(folder, "user", where)
+            name = search.disk.read_index(folder / _MANIFEST).get("name")
+            rules = search.disk.read_index(extensions / "extension-enablement.json")
+            if isinstance(name, str) and _is_enabled(section(rules, name), search.root):
+                files += self.files_in_plugin(folder, "user", search)
         return files
 
-    def files_in_plugin(self, folder: Path, scope: Scope, where: SearchScope) -> list[File]:
-        variables = {"extensionPath": str(folder), "workspacePath": str(where.root)}
+    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[File]:
+        variables = {"extensionPath": str(folder), "workspacePath": str(search.root)}
         return [File(scope, folder / "hooks/hooks.json", folder.name, variables)]
 
     def translate(self, raw: Json, file: File, root: Path) -> Imported:
         switches = section(raw, "hooks") | section(raw, "hooksConfig")
         is_on = switches.get("enabled")
         return Imported(
-            each_entry(raw.get("hooks"), _entry, skip=_SWITCHES),
+            each_entry(raw.get("hooks"), _translate_entry, skip=_SWITCHES),
             mcp_servers={
-                name: _server(entry) for name, entry in section(raw, "mcpServers").items()
+                name: _translate_server(entry) for name, entry in section(raw, "mcpServers").items()
             },
             allowed_servers=strings(section(raw, "mcp").get("allowed")) or None,
             disabled_servers=strings(section(raw, "mcp").get("excluded")),
@@ -83,29 +85,37 @@ class GeminiCliFiles:
         return (hook.name,) if hook.is_named else (str(hook.action),)
 
 
-def _home(where: SearchScope) -> Path:
-    return where.home("GEMINI_CLI_HOME", "~") / ".gemini"
+def _home(search: SearchScope) -> Path:
+    return search.home("GEMINI_CLI_HOME", "~") / ".gemini"
 
 
 def _is_enabled(enablement: Json, root: Path) -> bool:
-    """The last rule that matches decides. One that starts with ! disables."""
-    place = "/" + f"{root.as_posix()}/".lstrip("/")
+    """Returns whether an extension is enabled for this project.
+
+    The last override that matches decides, and one that starts with `!` disables.
+    """
+    root_path = "/" + f"{root.as_posix()}/".lstrip("/")
     rules = strings(enablement.get("overrides"))
-    fitting = [r for r in rules if fnmatch.fnmatchcase(place, r.lstrip("!").replace("[", "[[]"))]
-    return not (fitting and fitting[-1].startswith("!"))
+    matching = [
+        r for r in rules if fnmatch.fnmatchcase(root_path, r.lstrip("!").replace("[", "[[]"))
+    ]
+    return not (matching and matching[-1].startswith("!"))
 
 
-def _server(entry: Any) -> Any:
+def _translate_server(entry: Any) -> Any:
+    """Translates an MCP server's entry. Anything but an object passes through, to be reported."""
     if not isinstance(entry, dict):
         return entry
-    # There, $NAME needs no braces.
+    # In Gemini CLI, $NAME needs no braces.
     entry = json.loads(re.sub(r"\$([A-Za-z_]\w*)", r"${\1}", json.dumps(entry)))
-    entry |= {"url": entry["httpUrl"], "type": "http"} if "httpUrl" in entry else {}
+    if "httpUrl" in entry:
+        entry |= {"url": entry["httpUrl"], "type": "http"}
     kind = {"type": "sse"} if str(entry.get("url")).endswith("/sse") else {}
     return kind | entry | {"timeout": in_seconds(entry.get("timeout"))}
 
 
-def _entry(entry: Json) -> Json:
+def _translate_entry(entry: Json) -> Json:
+    """Translates a hook's entry: its known keys, its path separators and its timeout."""
     known = {key: entry[key] for key in _ENTRY_KEYS if key in entry}
     if isinstance(command := known.get("command"), str):
         known["command"] = re.sub(r"\$\{(/|pathSeparator)\}", "/", command)

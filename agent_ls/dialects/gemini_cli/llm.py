@@ -1,11 +1,11 @@
-"""`llm_request` and `llm_response`: text-only views, and a hook's edits of them."""
+"""Builds the text-only `llm_request` and `llm_response`, and applies a hook's edits of them."""
 
 from dataclasses import asdict, replace
 from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError
 
-from agent_ls.dialects.output import Shape
+from agent_ls.dialects.output import OutputModel
 from agent_ls.hooks import text_view
 from agent_ls.hooks.events import AfterModel, BeforeModel
 from agent_ls.hooks.hook import Hook, Outcome
@@ -15,12 +15,12 @@ from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain
 
 
-class _Message(Shape):
+class _Message(OutputModel):
     role: str = "user"
     content: str
 
 
-class _Config(Shape):
+class _Config(OutputModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     temperature: float | None = None
@@ -32,13 +32,14 @@ class _Config(Shape):
     frequency_penalty: float | None = None
 
 
-class _Edit(Shape):
+class _Edit(OutputModel):
     model: str | None = Field(default=None, pattern=r"^[\w.:/@-]+$")
     messages: list[_Message] | None = None
     config: _Config | None = None
 
 
 def llm_request(request: Request, hook: Hook) -> Json:
+    """Returns the request as this hook sees it."""
     entries = text_view.view(request, tool_text=hook.sees_tool_text)
     return {
         "model": request.model,
@@ -48,6 +49,7 @@ def llm_request(request: Request, hook: Hook) -> Json:
 
 
 def with_edited_request(outcome: Outcome, request: Request, hook: Hook, returned: Any) -> Outcome:
+    """Adds a hook's edit of the messages, the model or the config to its outcome, as a rewrite."""
     if returned is None:
         return outcome
     try:
@@ -82,12 +84,14 @@ def with_edited_request(outcome: Outcome, request: Request, hook: Hook, returned
 
 
 def _message_changes(before: list[text_view.Entry], after: list[text_view.Entry]) -> list[str]:
+    """Returns phrases that say how many messages were edited and added."""
     edited = sum(old.content != new.content for old, new in zip(before, after, strict=False))
     counts = {"edited": edited, "added": len(after) - len(before)}
-    return [f"{verb} {n} message{'s' * (n > 1)}" for verb, n in counts.items() if n > 0]
+    return [f"{verb} {n} message{'s' if n > 1 else ''}" for verb, n in counts.items() if n > 0]
 
 
 def llm_response(reply: Reply) -> Json:
+    """Returns the reply's text and token counts in the shape of Gemini's API."""
     text, tokens = reply.message.text, reply.tokens
     candidate = {
         "content": {"role": "model", "parts": [text] if text else []},
@@ -101,7 +105,8 @@ def llm_response(reply: Reply) -> Json:
     return {"text": text, "candidates": [candidate], "usageMetadata": usage}
 
 
-def with_stand_in(outcome: Outcome, returned: Any) -> Outcome:
+def with_substitute_reply(outcome: Outcome, returned: Any) -> Outcome:
+    """Adds the reply that a BeforeModel hook gives in place of the model's. It needs a deny."""
     if returned is None or outcome.ends_turn:
         return outcome
     if outcome.decision is not Decision.DENY:
@@ -110,6 +115,7 @@ def with_stand_in(outcome: Outcome, returned: Any) -> Outcome:
 
 
 def with_edited_reply(outcome: Outcome, event: AfterModel, returned: Any) -> Outcome:
+    """Adds an AfterModel hook's new text for the reply to its outcome, as a rewrite."""
     message = event.reply.message
     text = message.text if returned is None else _text_of(returned, message.text)
     if text is None:
@@ -122,7 +128,11 @@ def with_edited_reply(outcome: Outcome, event: AfterModel, returned: Any) -> Out
 
 
 def _text_of(response: Any, original: str) -> str | None:
-    """A response holds its text twice, and a hook may have changed only one of the two."""
+    """Returns the text of an `llm_response`, or None if it has none.
+
+    A response holds its text twice, and a hook may have changed only one copy, so the one that
+    differs from the original wins.
+    """
     texts = []
     match response:
         case {"candidates": [{"content": {"parts": list(parts)}}, *_]}:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
-from agent_ls.dialects.output import Shape
+from agent_ls.dialects.output import OutputModel
 from agent_ls.hooks.events import AfterTool, ToolUse
 from agent_ls.hooks.hook import Outcome, ToolChoice
 from agent_ls.models.base import Request
@@ -28,51 +28,56 @@ _ONLY_THEIRS = (
 TOOLS = {**{name: name for name in (*BUILTIN_NAMES, "invoke_agent")}, **dict.fromkeys(_ONLY_THEIRS)}
 
 
-class _ToolConfig(Shape):
+class _ToolConfig(OutputModel):
     mode: Literal["AUTO", "ANY", "NONE"] | None = None
     allowed_function_names: list[str] | None = None
 
 
 def mcp_context(use: ToolUse) -> Json:
+    """Returns the payload's `mcp_context` field for an MCP call, and nothing for any other."""
     if not isinstance(call := use.access, Calls):
         return {}
-    how = {"command": call.program} if call.program else {}
-    return {"mcp_context": {"server_name": call.server, "tool_name": call.tool, **how}}
+    command = {"command": call.program} if call.program else {}
+    return {"mcp_context": {"server_name": call.server, "tool_name": call.tool, **command}}
 
 
 def tool_name(use: ToolUse) -> str:
+    """Returns Gemini CLI's name for the call's tool."""
     if isinstance(use.access, Calls):  # Whole, even if the model sees a shortened name.
         return re.sub(r"[^\w.:-]", "_", f"mcp_{use.access.server}_{use.access.tool}")
     return "invoke_agent" if isinstance(use.access, Delegates) else use.name
 
 
 def tool_input(use: ToolUse, root: Path) -> Json:
+    """Returns the call's arguments in Gemini CLI's shape."""
     if isinstance(use.access, Delegates):
         return {"agent_name": use.name, "prompt": delegated_prompt(use.args)}
-    shaped = dict(use.args)
-    if "file_path" in shaped and use.name in BUILTIN_NAMES:
+    their_args = dict(use.args)
+    if "file_path" in their_args and use.name in BUILTIN_NAMES:
         # Resolved, so that a guard is not fooled by `src/../.env`.
-        shaped["file_path"] = str(resolve(root, shaped["file_path"]))
+        their_args["file_path"] = str(resolve(root, their_args["file_path"]))
     if use.name == "web_fetch":
-        shaped["prompt"] = shaped["url"]
+        their_args["prompt"] = their_args["url"]
     if use.name == "replace":
-        shaped.setdefault("instruction", _DEFAULT_INSTRUCTION)
-    return shaped
+        their_args.setdefault("instruction", _DEFAULT_INSTRUCTION)
+    return their_args
 
 
-def our_args(use: ToolUse, shaped: Json) -> Json:
+def our_args(use: ToolUse, their_args: Json) -> Json:
+    """Converts arguments from Gemini CLI's shape to ours."""
     if isinstance(use.access, Delegates):
-        return delegated_args(use, shaped.get("agent_name"), shaped.get("prompt"))
+        return delegated_args(use, their_args.get("agent_name"), their_args.get("prompt"))
     if use.name == "web_fetch":
-        # There, the address is somewhere in the prompt.
-        in_prompt = re.search(r"https?://\S+", str(shaped.get("prompt")))
-        addresses = (in_prompt and in_prompt[0], shaped.get("url"))
+        # In Gemini CLI, the address is somewhere in the prompt.
+        in_prompt = re.search(r"https?://\S+", str(their_args.get("prompt")))
+        addresses = (in_prompt[0] if in_prompt else None, their_args.get("url"))
         changed = (address for address in addresses if address and address != use.args["url"])
         return use.args | {"url": next(changed, use.args["url"] if any(addresses) else None)}
-    return shaped
+    return their_args
 
 
 def tool_response(event: AfterTool, root: Path) -> Json:
+    """Returns the result in the shape that Gemini CLI's own tool gives it."""
     output = event.output
     response: Json = {"llmContent": output.text, "returnDisplay": output.text}
     if isinstance(event.use.access, Calls):
@@ -90,7 +95,7 @@ def tool_response(event: AfterTool, root: Path) -> Json:
         case Matches(names) if event.use.name == "list_directory":
             response["returnDisplay"] = {"summary": f"Found {len(names)} item(s).", "files": names}
         case Matches() if event.use.name == "grep_search":
-            matches = _matches(output.text, root)
+            matches = _grep_matches(output.text, root)
             response["returnDisplay"] = {
                 "summary": f"Found {len(matches)} matches",
                 "matches": matches,
@@ -101,6 +106,7 @@ def tool_response(event: AfterTool, root: Path) -> Json:
 
 
 def confirmation_details(use: ToolUse, question: Question) -> Json:
+    """Returns the `details` of the Notification that the user is being asked about a call."""
     if isinstance(use.access, Edits):
         path = use.access.path
         edit = {"fileName": path.name, "filePath": str(path), "fileDiff": question.diff or ""}
@@ -110,6 +116,10 @@ def confirmation_details(use: ToolUse, question: Question) -> Json:
 
 
 def with_tool_choice(outcome: Outcome, request: Request, returned: Any) -> Outcome:
+    """Adds a hook's `toolConfig` to its outcome.
+
+    Allowing `invoke_agent` allows every sub-agent, since each of ours is a tool of its own.
+    """
     if returned is None:
         return outcome
     try:
@@ -128,6 +138,7 @@ def with_tool_choice(outcome: Outcome, request: Request, returned: Any) -> Outco
 
 
 def with_tail_call(outcome: Outcome, returned: Any) -> Outcome:
+    """Adds a hook's `tailToolCallRequest` to its outcome, as the follow-up call."""
     match returned:
         case None:
             return outcome
@@ -136,7 +147,8 @@ def with_tail_call(outcome: Outcome, returned: Any) -> Outcome:
     return replace(outcome, failure="its tailToolCallRequest needs a name and args")
 
 
-def _matches(listing: str, root: Path) -> list[Json]:
+def _grep_matches(listing: str, root: Path) -> list[Json]:
+    """Parses the `FILE:LINE:TEXT` lines of `grep_search` into Gemini CLI's matches."""
     return [
         {"filePath": name, "absolutePath": str(root / name), "lineNumber": int(n), "line": line}
         for name, n, line in re.findall(r"(?m)^(.+?):(\d+):(.*)$", listing)
