@@ -1,1 +1,1 @@
-"""Helps people write, check and try hooks. It knows no editor."""
+"""Helps people write, check and try hooks, independent of any editor."""

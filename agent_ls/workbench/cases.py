@@ -1,4 +1,4 @@
-"""A file of cases: events to try hooks with, and what must come of them."""
+"""The format of `hook-tests.json`: events to try hooks with, and the expected results."""
 
 from typing import Literal, Self
 
@@ -20,18 +20,27 @@ class _Strict(Section):
 
 
 class Expect(_Strict):
+    """What must come of a case. Each field that is set is checked."""
+
     verdict: Verdict | None = None
+    # A text that the reason of some blocking or asking hook must contain.
     reason: str | None = None
+    # Arguments that the call must have after all rewrites.
     input: Json | None = None
+    # Texts that must not reach the model.
     absent: list[str] = Field(default_factory=list)
 
 
 class CaseMessage(_Strict):
+    """One message of the request that a case gives to a model hook."""
+
     role: Literal["user", "model", "tool", "system"] = "user"
     content: str
 
 
 class Case(_Strict):
+    """One event to try hooks with. Which fields apply depends on the event."""
+
     name: str | None = None
     event: str
     # The name or id of the only hook to run.
@@ -46,12 +55,12 @@ class Case(_Strict):
     expect: Expect = Field(default_factory=Expect)
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _check_event_and_expect(self) -> Self:
         if self.event not in events_of(None):
             raise ValueError(
                 f'there is no event "{self.event}".{did_you_mean(self.event, events_of(None))}'
             )
-        # A sample, which is for looking at, names its hook.
+        # A case that names its hook may expect nothing: it is a sample, run to see the output.
         if not (self.hook or self.expect.model_dump(exclude_defaults=True)):
             raise ValueError('it has nothing in "expect", and so tests nothing')
         return self

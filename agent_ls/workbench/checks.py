@@ -1,4 +1,7 @@
-"""All that is wrong with a file: what the loader found, and what only a closer look shows."""
+"""Finds the problems in a hook file, and where in its text each one is.
+
+These are the loader's findings, and those of further checks, such as whether a command can start.
+"""
 
 import json
 import re
@@ -26,19 +29,21 @@ _SHORTEST_LIKELY_SECONDS = 0.3
 
 @dataclass(frozen=True)
 class Located:
+    """A finding with its span in the file's text."""
+
     finding: Finding
     span: Span
-    # The text that its fix puts in place of a span.
+    # The edit that its fix makes: a span, and the text that replaces it.
     edit: tuple[Span, str] | None
 
 
 @dataclass(frozen=True)
 class HookFile:
-    """A file that we load, as it is in the editor or on disk."""
+    """A snapshot of one settings file that we load, as it is in the editor or on disk."""
 
     path: Path
     outline: Outline
-    # Two agents can share one file.
+    # This file's layers. There can be several, since two agents can share one file.
     layers: Sequence[Layer]
     every_layer: Sequence[Layer]
     paths: Paths
@@ -48,11 +53,16 @@ class HookFile:
         return [hook for layer in self.layers for hook in layer.hooks]
 
     def check(self) -> list[Located]:
+        """Returns the file's problems, in the order of its text.
+
+        It reads the disk, and may block.
+        """
         findings = [finding for layer in self.layers for finding in self._findings(layer)]
         located = (self._locate(finding) for finding in dict.fromkeys(findings))
-        return sorted(located, key=lambda found: found.span)
+        return sorted(located, key=lambda item: item.span)
 
     def start_of(self, hook: Hook) -> int:
+        """Returns the offset at which the hook's entry starts."""
         node = self.outline.nearest(hook.place)
         return (node.value or node.key or (0, 0))[0]
 
@@ -64,11 +74,12 @@ class HookFile:
                 yield Finding("hint", f"agent-ls never fires {hook.event}.", hook.place[:2], True)
             elif not hook.problem:
                 yield from check_runnable(hook, self.paths.root, self.paths.environ)
-                yield from _options(
+                yield from _check_options(
                     hook, layer.importer.timeout_key_in_ms if layer.importer else None
                 )
 
     def _locate(self, finding: Finding) -> Located:
+        """Returns the finding with the span to underline, and with the edit of its fix."""
         text, node, fix = self.outline.text, self.outline.nearest(finding.place), finding.fix
         if finding.line_and_column:
             line, column = finding.line_and_column
@@ -76,11 +87,8 @@ class HookFile:
                 len(text), sum(len(row) + 1 for row in text.split("\n")[: line - 1]) + column - 1
             )
             return Located(finding, (start, min(len(text), start + 1)), None)
-        start, end = (
-            (node.key if finding.is_on_key or not node.value else node.value)
-            or node.value
-            or (0, 0)
-        )
+        preferred = node.key if finding.is_on_key else node.value
+        start, end = preferred or node.value or node.key or (0, 0)
         end = min(end, len(text))
         if node.is_container and node.key and not finding.is_on_key and "\n" in text[start:end]:
             start, end = node.key
@@ -88,9 +96,10 @@ class HookFile:
             return Located(finding, (start, end), None)
         if fix and fix.key:
             return Located(finding, (start, end), self._insertion(start, fix))
-        return self._within(finding, start, end)
+        return self._locate_in_value(finding, start, end)
 
-    def _within(self, finding: Finding, start: int, end: int) -> Located:
+    def _locate_in_value(self, finding: Finding, start: int, end: int) -> Located:
+        """Locates a finding in a value: the part that it is about, and what its fix replaces."""
         text, fix = self.outline.text, finding.fix
         is_quoted = text[start : start + 1] in ('"', "'")
 
@@ -99,7 +108,7 @@ class HookFile:
                 return json.dumps(value)
             return json.dumps(value, ensure_ascii=False)[1:-1] if text[start] == '"' else value
 
-        span = (start + is_quoted, end - is_quoted)
+        span = (start + 1, end - 1) if is_quoted else (start, end)
         if finding.within:
             # Not a use that already has its quotes, or a part of a longer name.
             quote = '"' if finding.within.startswith("$") and fix else ""
@@ -111,27 +120,28 @@ class HookFile:
         return Located(finding, span if finding.within else (start, end), edit)
 
     def _insertion(self, start: int, fix: Fix) -> tuple[Span, str] | None:
-        gap = re.compile(r"\{(\s*)").match(self.outline.text, start)
+        """Returns the edit that adds the fix's key to the object at `start`, if one is there."""
+        brace = re.compile(r"\{(\s*)").match(self.outline.text, start)
         written = f"{json.dumps(fix.key)}: {json.dumps(fix.value)},"
-        return gap and ((gap.end(), gap.end()), written + (gap[1] or " "))
+        return ((brace.end(), brace.end()), written + (brace[1] or " ")) if brace else None
 
 
 def hook_files(paths: Paths, watch: Watch) -> list[HookFile]:
-    """Those that exist, and the project's own if it is a plugin."""
+    """Returns the settings files that exist, including the project's own if it is a plugin."""
     sources = Sources(paths, watch)
     sources.read()
     loaded = {layer.file.path for layer in sources.layers}
     own = sources.plugin_in(paths.root, "project") if _is_plugin(paths.root) else []
     layers = [*sources.layers, *(layer for layer in own if layer.file.path not in loaded)]
     files = (
-        _file(path, layers, paths, watch)
+        _read_hook_file(path, layers, paths, watch)
         for path in dict.fromkeys(layer.file.path for layer in layers)
     )
     return [file for file in files if file]
 
 
 def problems_in(files: Sequence[HookFile]) -> Iterator[Json]:
-    """Lines and columns count from 1."""
+    """Yields the files' problems as JSON. Lines and columns count from 1."""
     for file in files:
         for located in file.check():
             before = file.outline.text[: located.span[0]]
@@ -145,7 +155,7 @@ def problems_in(files: Sequence[HookFile]) -> Iterator[Json]:
 
 
 def may_be_hook_file(path: Path) -> bool:
-    """By its name alone, so that typing in any other file costs nothing."""
+    """Returns whether the name is like a hook file's, so that typing elsewhere costs nothing."""
     name = f"{path.parent.name}/{path.name}"
     return bool(
         re.search(
@@ -155,17 +165,20 @@ def may_be_hook_file(path: Path) -> bool:
 
 
 def open_hook_file(path: Path, text: str, paths: Paths) -> HookFile | None:
-    """None if no agent would load it. It may be another project's, or a plugin's."""
+    """Returns the hook file for an editor's text, or None if no agent would load that path.
+
+    The file may belong to another project, or to a plugin.
+    """
     for root in dict.fromkeys([paths.root, path.parent.parent]):
-        here, watch = replace(paths, root=root), Watch(unsaved={path: text})
-        sources = Sources(here, watch)
+        root_paths, watch = replace(paths, root=root), Watch(unsaved={path: text})
+        sources = Sources(root_paths, watch)
         sources.read()
-        if file := _file(path, sources.layers, here, watch):
+        if file := _read_hook_file(path, sources.layers, root_paths, watch):
             return file
     folder, watch = path.parent.parent, Watch(unsaved={path: text})
 
     return (
-        _file(path, Sources(paths, watch).plugin_in(folder, "project"), paths, watch)
+        _read_hook_file(path, Sources(paths, watch).plugin_in(folder, "project"), paths, watch)
         if _is_plugin(folder)
         else None
     )
@@ -175,7 +188,10 @@ def _is_plugin(folder: Path) -> bool:
     return any((folder / name).exists() for name in (".claude-plugin", "gemini-extension.json"))
 
 
-def _file(path: Path, layers: Sequence[Layer], paths: Paths, watch: Watch) -> HookFile | None:
+def _read_hook_file(
+    path: Path, layers: Sequence[Layer], paths: Paths, watch: Watch
+) -> HookFile | None:
+    """Returns the hook file at this path, or None if it is missing or no layer comes from it."""
     own = [layer for layer in layers if is_same_file(layer.file.path, path)]
     try:
         text = watch.read_text(path) if own else None
@@ -186,7 +202,8 @@ def _file(path: Path, layers: Sequence[Layer], paths: Paths, watch: Watch) -> Ho
     return HookFile(path, Outline.of(text, is_toml=path.suffix == ".toml"), own, layers, paths)
 
 
-def _options(hook: Hook, key_in_ms: str | None) -> Iterator[Finding]:
+def _check_options(hook: Hook, key_in_ms: str | None) -> Iterator[Finding]:
+    """Yields the likely mistakes in a hook's options: its timeout, its `if` and its `toolText`."""
     seconds, place = hook.timeout, (*hook.place, key_in_ms or "timeout")
     if seconds and key_in_ms and seconds <= _SHORTEST_LIKELY_SECONDS:
         written = round(seconds * 1000)
@@ -195,18 +212,18 @@ def _options(hook: Hook, key_in_ms: str | None) -> Iterator[Finding]:
             "warning", message, place, fix=Fix(f"Change to {written * 1000}", written * 1000)
         )
     elif seconds and not key_in_ms and (seconds % 500 == 0 or seconds > 7200) and seconds >= 1000:
-        meant = round(seconds / 1000) if seconds % 1000 == 0 else seconds / 1000
+        intended = round(seconds / 1000) if seconds % 1000 == 0 else seconds / 1000
         message = (
             f"Here a timeout is in seconds, so this hook may take {seconds / 60:,.0f} minutes."
         )
-        yield Finding("warning", message, place, fix=Fix(f"Change to {meant}", meant))
+        yield Finding("warning", message, place, fix=Fix(f"Change to {intended}", intended))
     if (rule := hook.condition) and hook.kind.subject == "tool":
-        fitting = {
+        subjects = {
             RULE_TOOLS.get(name)
             for name in hook.dialect.tools
             if hook.dialect.fits_tool(hook.matcher, name)
         }
-        if rule.subject == "command" and "command" not in fitting and "Bash" in hook.dialect.tools:
+        if rule.subject == "command" and "command" not in subjects and "Bash" in hook.dialect.tools:
             yield Finding(
                 "warning", "Its matcher fits no command, so it never runs.", (*hook.place, "if")
             )

@@ -19,11 +19,13 @@ from agent_ls.workbench.checks import HookFile
 from agent_ls.workbench.outline import Node, Span
 from agent_ls.workbench.samples import event_of, sample_context, sample_for
 
-_WORD = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+_WORD_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 
 @dataclass(frozen=True)
 class Suggestion:
+    """One completion item: `text` replaces `span`."""
+
     label: str
     kind: Literal["event", "key", "value"]
     # Markdown.
@@ -34,9 +36,12 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class Help:
+    """Answers one request for completion, hover or definition in a hook file."""
+
     file: HookFile
 
     def complete(self, offset: int) -> list[Suggestion]:
+        """Returns the keys or values that can be typed at the offset. In TOML, only values."""
         outline = self.file.outline
         node, is_key = outline.at(offset)
         if outline.is_toml:
@@ -47,35 +52,39 @@ class Help:
             return list(self._values(keys[-1], offset)) if keys else []
         if not (is_key or node.is_container):
             return list(self._values(node, offset))
-        holder, span = (
+        parent, span = (
             (node.place[:-1], node.key) if is_key and node.key else (node.place, (offset, offset))
         )
-        taken = {child.place[-1] for child in outline.children(holder) if child is not node}
+        taken = {child.place[-1] for child in outline.children(parent) if child is not node}
         colon = "" if outline.text[span[1] :].lstrip().startswith(":") else ": "
         return [
             Suggestion(
                 key,
-                "event" if holder == ("hooks",) else "key",
-                self._about((*holder, key)),
+                "event" if parent == ("hooks",) else "key",
+                self._describe((*parent, key)),
                 span,
                 f'"{key}"{colon}',
             )
-            for key in self._keys(holder)
+            for key in self._keys(parent)
             if key not in taken
         ]
 
     def hover(self, offset: int) -> tuple[str, Span] | None:
+        """Returns Markdown about what is at the offset, and the span that it is about."""
         node, is_key = self.file.outline.at(offset)
         dialect = self._dialect_at(node.place)
         if not is_key and node.place[-1:] == ("matcher",) and dialect:
             start, end = self._word_at(offset)
             if (name := self.file.outline.text[start:end]) in dialect.tools:
-                return self._about_tool(name, dialect, str(node.place[1])), (start, end)
-        span = node.key if is_key else None if node.is_container else node.value
-        text = span and self._about(node.place)
+                return self._describe_tool(name, dialect, str(node.place[1])), (start, end)
+        if node.is_container and not is_key:
+            return None
+        span = node.key if is_key else node.value
+        text = self._describe(node.place) if span else ""
         return (text, span) if text and span else None
 
     def scripts_at(self, offset: int) -> list[Path]:
+        """Returns the existing scripts that the hook at the offset runs."""
         place = self.file.outline.at(offset)[0].place
         hooks = [hook for hook in self.file.hooks if place[: len(hook.place)] == hook.place]
         return sorted(
@@ -84,15 +93,17 @@ class Help:
 
     @property
     def _events(self) -> dict[str, Dialect]:
+        """The event names that this file may use, each with its dialect."""
         importer = self.file.layers[0].importer
         return events_of(importer.dialect if importer else None)
 
     def _dialect_at(self, place: Place) -> Dialect | None:
         return self._events.get(str(place[1])) if place[:1] == ("hooks",) and place[1:] else None
 
-    def _shape(self, holder: Place) -> type[schema.Section] | None:
+    def _model_at(self, parent: Place) -> type[schema.Section] | None:
+        """Returns the settings model of the object at this place, if we know one."""
         layer = self.file.layers[0]
-        match holder:
+        match parent:
             case ("hooks", _, int(), "hooks", int()):
                 return schema.HookEntry
             case ("hooks", _, int()):
@@ -103,40 +114,48 @@ class Help:
                 return schema.Provider
         if layer.importer or layer.is_mcp_file:
             return None
-        tops = {
+        top_models = {
             (): schema.SettingsFile,
             ("limits",): schema.Limits,
             ("permissions",): schema.Permissions,
         }
-        return tops.get(holder)
+        return top_models.get(parent)
 
-    def _field(self, place: Place) -> Any:
-        shape = self._shape(place[:-1]) if place else None
-        return shape and dict(zip(shape.key_names(), shape.model_fields.values(), strict=True)).get(
-            str(place[-1])
-        )
+    def _field_at(self, place: Place) -> Any:
+        """Returns the pydantic field of the key at this place, or None."""
+        model = self._model_at(place[:-1]) if place else None
+        if not model:
+            return None
+        fields = dict(zip(model.key_names(), model.model_fields.values(), strict=True))
+        return fields.get(str(place[-1]))
 
-    def _keys(self, holder: Place) -> list[str]:
-        if holder == ("hooks",):
+    def _keys(self, parent: Place) -> list[str]:
+        """Returns the keys that the object at this place may have."""
+        if parent == ("hooks",):
             return [
                 name
                 for name, d in self._events.items()
                 if d.events[name].event_type is not events.Unsupported
             ]
-        shape, importer = self._shape(holder), self.file.layers[0].importer
-        only = importer.entry_keys if importer and shape is schema.HookEntry else None
-        return [key for key in shape.key_names() if only is None or key in only] if shape else []
+        model, importer = self._model_at(parent), self.file.layers[0].importer
+        allowed_keys = importer.entry_keys if importer and model is schema.HookEntry else None
+        return (
+            [key for key in model.key_names() if allowed_keys is None or key in allowed_keys]
+            if model
+            else []
+        )
 
     def _values(self, node: Node, offset: int) -> Iterator[Suggestion]:
+        """Yields the node's possible values: tool names for a matcher, or a field's choices."""
         dialect, event = self._dialect_at(node.place), str(node.place[1]) if node.place[1:] else ""
         if node.place[-1:] == ("matcher",) and dialect and dialect.events[event].subject == "tool":
             quote = "" if node.value else '"'
             for name in (name for name, ours in dialect.tools.items() if ours):
-                about = self._about_tool(name, dialect, event)
+                documentation = self._describe_tool(name, dialect, event)
                 yield Suggestion(
-                    name, "value", about, self._word_at(offset), f"{quote}{name}{quote}"
+                    name, "value", documentation, self._word_at(offset), f"{quote}{name}{quote}"
                 )
-        elif field := self._field(node.place):
+        elif field := self._field_at(node.place):
             for value in _choices(field.annotation):
                 written = json.dumps(value)
                 yield Suggestion(
@@ -149,12 +168,15 @@ class Help:
 
     def _word_at(self, offset: int) -> Span:
         text = self.file.outline.text
-        return len(text[:offset].rstrip(_WORD)), len(text) - len(text[offset:].lstrip(_WORD))
+        return len(text[:offset].rstrip(_WORD_CHARS)), len(text) - len(
+            text[offset:].lstrip(_WORD_CHARS)
+        )
 
-    def _about(self, place: Place) -> str:
+    def _describe(self, place: Place) -> str:
+        """Returns Markdown about the event or key at this place, or "" if there is none."""
         if len(place) == 2 and (dialect := self._dialect_at(place)):
-            return self._about_event(str(place[1]), dialect)
-        importer, field = self.file.layers[0].importer, self._field(place)
+            return self._describe_event(str(place[1]), dialect)
+        importer, field = self.file.layers[0].importer, self._field_at(place)
         if (
             field
             and place[0] == "hooks"
@@ -163,33 +185,35 @@ class Help:
             and importer.timeout_key_in_ms
         ):
             return "In milliseconds, in this file. It ends the hook's whole process tree."
-        return (field and field.description) or ""
+        return (field.description or "") if field else ""
 
-    def _about_event(self, event: str, dialect: Dialect) -> str:
+    def _describe_event(self, event: str, dialect: Dialect) -> str:
         kind = dialect.events[event]
         if kind.event_type is events.Unsupported:
             return f"**{event}** is {dialect.name}'s. agent-ls never fires it."
-        guard = " It is a guard: if it fails, you are asked." * kind.is_guard
+        guard = " It is a guard: if it fails, you are asked." if kind.is_guard else ""
         outputs = "\n".join(f"- {line}" for line in dialect.outputs(event))
-        payload = fenced(json.dumps(self._payload(event, dialect, ""), indent=2), "json")
+        payload = fenced(json.dumps(self._sample_payload(event, dialect, ""), indent=2), "json")
         lead = f"**{event}** ({dialect.name}). {kind.event_type.__doc__}{guard}"
         return f"{lead}\n\n{outputs}\n\nOn stdin:\n\n{payload}"
 
-    def _about_tool(self, name: str, dialect: Dialect, event: str) -> str:
+    def _describe_tool(self, name: str, dialect: Dialect, event: str) -> str:
         if not (ours := dialect.tools[name]):
             return f"**{name}** is {dialect.name}'s own. agent-ls has no such tool."
-        what = next((f" {tool.description}" for tool in BUILTIN_TOOLS if tool.name == ours), "")
-        payload = self._payload(event, dialect, name)
+        description = next(
+            (f" {tool.description}" for tool in BUILTIN_TOOLS if tool.name == ours), ""
+        )
+        payload = self._sample_payload(event, dialect, name)
         shown = {key: value for key, value in payload.items() if key in ("tool_name", "tool_input")}
-        is_sampled = dialect.tools.get(shown.get("tool_name", "")) == ours or name in (
+        sample_fits_tool = dialect.tools.get(shown.get("tool_name", "")) == ours or name in (
             "Write",
             "Edit",
         )
-        return (
-            f"**{name}**.{what}" + f"\n\n{fenced(json.dumps(shown, indent=2), 'json')}" * is_sampled
-        )
+        example = f"\n\n{fenced(json.dumps(shown, indent=2), 'json')}" if sample_fits_tool else ""
+        return f"**{name}**.{description}{example}"
 
-    def _payload(self, event: str, dialect: Dialect, matcher: str) -> dict[str, Any]:
+    def _sample_payload(self, event: str, dialect: Dialect, matcher: str) -> dict[str, Any]:
+        """Returns a sample of what a hook with this matcher gets on stdin."""
         root = self.file.paths.root
         context = sample_context(
             Path("…"), root, "model", has_subagent=event.startswith("Subagent")
@@ -201,6 +225,7 @@ class Help:
 
 
 def _choices(annotation: Any) -> list[Any]:
+    """Returns the values of a bool or Literal type, even if it is optional."""
     if annotation is bool:
         return [True, False]
     if get_origin(annotation) is Literal:

@@ -1,4 +1,4 @@
-"""Where each key and value is in a JSON or TOML text, even while it is being typed."""
+"""Finds where each key and value is in a JSON or TOML text, even while it is being typed."""
 
 import contextlib
 import json
@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from agent_ls.settings.findings import Place
 
+# The offsets at which a part of the text starts and ends.
 Span = tuple[int, int]
 
 _JSON_TOKEN = re.compile(
@@ -27,37 +28,45 @@ _TOML_LINE = re.compile(
 
 @dataclass
 class Node:
+    """One value in the text, with its key if it has one."""
+
     place: Place
     key: Span | None = None
-    # None for a key that has none yet.
+    # None for a key that has no value yet.
     value: Span | None = None
     is_container: bool = False
 
 
 @dataclass
 class Outline:
+    """The nodes of one version of a text, in the order in which they start."""
+
     text: str
     is_toml: bool
     nodes: list[Node] = field(default_factory=list)
 
     @classmethod
     def of(cls, text: str, *, is_toml: bool) -> "Outline":
+        """Scans the text.
+
+        If its syntax is invalid, the result has the nodes that can be made out.
+        """
         return cls(text, is_toml, _toml_nodes(text) if is_toml else _JsonScanner(text).scan())
 
     def __post_init__(self) -> None:
         self._by_place = {node.place: node for node in self.nodes}
 
     def nearest(self, place: Place) -> Node:
-        """The node, or else the one that should hold it."""
-        found = (self._by_place.get(place[:length]) for length in range(len(place), -1, -1))
-        return next(filter(None, found), Node((), value=(0, 0)))
+        """Returns the node at this place, or else its nearest ancestor that exists."""
+        candidates = (self._by_place.get(place[:length]) for length in range(len(place), -1, -1))
+        return next(filter(None, candidates), Node((), value=(0, 0)))
 
     def at(self, offset: int) -> tuple[Node, bool]:
-        """The innermost node there, and whether the offset is in its key."""
+        """Returns the innermost node at the offset, and whether the offset is in its key."""
         for node in reversed(self.nodes):
             if node.key and node.key[0] <= offset <= node.key[1]:
                 return node, True
-            # Before its bracket or after the closing one, the offset is in what holds it.
+            # Before its bracket or after the closing one, the offset is in its parent.
             edge = int(node.is_container)
             if node.value and node.value[0] + edge <= offset <= node.value[1] - edge:
                 return node, False
@@ -67,18 +76,21 @@ class Outline:
         return [node for node in self.nodes if node.place and node.place[:-1] == place]
 
     def string(self, span: Span | None) -> str:
+        """Returns the text of a span, decoded if it is a quoted string."""
         raw = self.text[span[0] : span[1]] if span else ""
         return _toml_string(raw) if self.is_toml else _json_string(raw)
 
 
 class _JsonScanner:
+    """Builds the nodes of one JSON text from its tokens, tolerating comments and errors."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._nodes: list[Node] = []
         self._open: list[Node] = []
         # The key whose value comes next.
         self._key: Node | None = None
-        # By place, since the loader joins the lists of a repeated key.
+        # Each list's length so far. By place, since the loader joins the lists of a repeated key.
         self._lengths: Counter[Place] = Counter()
 
     def scan(self) -> list[Node]:
@@ -86,23 +98,25 @@ class _JsonScanner:
         for token in (token for token in _JSON_TOKEN.finditer(self._text) if not token["skip"]):
             if token[0] in "}]" and self._open:
                 closed = self._open.pop()
-                closed.value = closed.value and (closed.value[0], token.end())
+                closed.value = (closed.value[0], token.end()) if closed.value else None
             elif token[0] not in ":,}]":
-                self._take(token, is_after_colon=previous == ":")
+                self._add_token(token, is_after_colon=previous == ":")
             previous = token[0]
         return self._nodes
 
-    def _take(self, token: re.Match[str], *, is_after_colon: bool) -> None:
-        holder = self._open[-1] if self._open else None
-        if holder and holder.value and self._text[holder.value[0]] == "{":
+    def _add_token(self, token: re.Match[str], *, is_after_colon: bool) -> None:
+        """Adds a key, a plain value or an opening bracket to the nodes."""
+        parent = self._open[-1] if self._open else None
+        if parent and parent.value and self._text[parent.value[0]] == "{":
             if not (self._key and (is_after_colon or token[0] in "{[")):
-                self._key = Node((*holder.place, _json_string(token[0])), key=token.span())
+                self._key = Node((*parent.place, _json_string(token[0])), key=token.span())
                 self._nodes.append(self._key)
                 return
             node, self._key = self._key, None
         else:
-            node = Node((*holder.place, self._lengths[holder.place]) if holder else ())
-            self._lengths.update([holder.place] if holder else [])
+            node = Node((*parent.place, self._lengths[parent.place]) if parent else ())
+            if parent:
+                self._lengths[parent.place] += 1
             self._nodes.append(node)
         node.is_container = token[0] in "{["
         node.value = (token.start(), len(self._text) + 1 if node.is_container else token.end())
@@ -123,7 +137,10 @@ def _toml_string(raw: str) -> str:
 
 
 def _toml_nodes(text: str) -> list[Node]:
-    """Tables and their keys. What is inside an inline table or a list has its key's place."""
+    """Returns the nodes of the tables and their keys.
+
+    An inline table or a list is one node, so what is inside it has its key's place.
+    """
     nodes: list[Node] = []
     lengths: Counter[Place] = Counter()
     table: Place = ()
@@ -139,7 +156,8 @@ def _toml_nodes(text: str) -> list[Node]:
             place = (*place, lengths[place] - 1) if lengths[place] else place
         if line[1]:
             table = place
-            nodes += [Node(place, value=line.span(2), is_container=True)] * (line[1] == "[[")
+            if line[1] == "[[":
+                nodes.append(Node(place, value=line.span(2), is_container=True))
         else:
             nodes[-1].value = line.span(4)
     return nodes

@@ -1,4 +1,4 @@
-"""Each hook's counts and its last real event, in the user's private folder."""
+"""Stores each hook's run counts and its last real event, in the user's private folder."""
 
 import asyncio
 import contextlib
@@ -19,11 +19,13 @@ from agent_ls.workbench.samples import case_of
 
 MAX_EVENT_BYTES = 256_000
 MAX_HOOKS = 200
-# A busy hook is written once in this time, so that recording costs a step nothing.
+# A busy hook's record is written once in this time, so that recording does not slow a turn.
 _FLUSH_SECONDS = 1
 
 
 class HookRecord(WireModel):
+    """What is stored for one hook. Its last event is kept so that it can be tried again."""
+
     version: Literal[1] = 1
     run_count: int = 0
     failure_count: int = 0
@@ -36,6 +38,8 @@ class HookRecord(WireModel):
 
 @dataclass
 class _Unwritten:
+    """One hook's runs since the last flush: the latest one, and their counts."""
+
     result: HookResult
     run: HookRun
     run_count: int = 0
@@ -43,6 +47,11 @@ class _Unwritten:
 
 
 class HookRecords:
+    """Keeps the records of one project's hooks, for as long as the project is open.
+
+    Runs are collected in memory and written in batches, on a thread.
+    """
+
     def __init__(self, folder: Path, root: Path) -> None:
         self.folder, self._root = folder, root
         self.on_change: Callable[[], None] = lambda: None
@@ -52,22 +61,27 @@ class HookRecords:
         self._lock = asyncio.Lock()
 
     def note(self, hide_keys: Callable[[str], str], result: HookResult, run: HookRun) -> None:
+        """Counts a run and schedules a flush. `hide_keys` removes API keys from what is stored."""
         self._hide_keys = hide_keys
         entry = self._unwritten.setdefault(run.hook_id, _Unwritten(result, run))
         entry.result, entry.run = result, run
         entry.run_count += 1
-        entry.failure_count += run.outcome == "failed"
-        self._flushing = self._flushing or asyncio.create_task(self._flush_soon())
+        if run.outcome == "failed":
+            entry.failure_count += 1
+        if not self._flushing:
+            self._flushing = asyncio.create_task(self._flush_soon())
 
     async def flush(self) -> None:
+        """Writes the runs that are not yet stored, then calls `on_change`."""
         async with self._lock:
             unwritten, self._unwritten = self._unwritten, {}
             if unwritten:
-                with contextlib.suppress(OSError):  # They are only a help.
+                with contextlib.suppress(OSError):  # The records are only a debugging aid.
                     await asyncio.to_thread(self._write, unwritten)
                 self.on_change()
 
     def read(self, hook_id: str) -> HookRecord:
+        """Returns the hook's stored record, or an empty one if it is missing or invalid."""
         try:
             return HookRecord.model_validate_json(self._path(hook_id).read_bytes())
         except (OSError, ValidationError):
@@ -79,6 +93,7 @@ class HookRecords:
         await self.flush()
 
     def _write(self, unwritten: dict[str, _Unwritten]) -> None:
+        """Adds the runs to their records, and deletes the oldest records beyond `MAX_HOOKS`."""
         files.make_private_folder(self.folder)
         for hook_id, entry in unwritten.items():
             earlier, result = self.read(hook_id), entry.result

@@ -1,4 +1,4 @@
-"""Whether a hook's command can start. It only looks at files, and runs nothing."""
+"""Checks whether a hook's command can start. It looks at files, and never runs the command."""
 
 import itertools
 import os
@@ -26,35 +26,53 @@ _BUILTINS = {
     *("eval", "source", ".", "trap", "wait", "shift", "return", "pwd", "kill", "umask", "ulimit"),
     *("let", "local", "mapfile", "shopt", "time", "break", "continue", "disown", "builtin"),
 }
-# A command that looks before it leaps, or changes what names mean, cannot be judged from outside.
-_CAREFUL = {"test", "[", "command", "which", "type", "hash", "cd", "pushd", "source", "."}
-_CAREFUL_SYNTAX = re.compile(r"(?:^|[\s;&|(])(?:\[\[?\s|PATH=)|\w\(\)\s*\{")
+# A line that tests for a program first, or changes what names mean, cannot be checked statically.
+_UNCHECKABLE_COMMANDS = {
+    "test",
+    "[",
+    "command",
+    "which",
+    "type",
+    "hash",
+    "cd",
+    "pushd",
+    "source",
+    ".",
+}
+_UNCHECKABLE_SYNTAX = re.compile(r"(?:^|[\s;&|(])(?:\[\[?\s|PATH=)|\w\(\)\s*\{")
 # Each takes options or settings, and then the command that it runs.
 _WRAPPER = re.compile(r"env|timeout|nice|nohup|exec")
 
 
 def check_runnable(hook: Hook, root: Path, environ: Mapping[str, str]) -> Iterator[Finding]:
+    """Yields the reasons why the hook's command would not start, and its unquoted paths."""
     variables = {**environ, **hook.shared_env, **dict(hook.own_env)}
     checker = _Checker(hook, root, variables)
     if not checker.cwd.is_dir():
         yield Finding("error", f"There is no folder {checker.cwd}.", (*hook.place, "cwd"))
     elif isinstance(hook.action, Program):
-        yield from checker.words(list(hook.action.argv))
+        yield from checker.check_argv(list(hook.action.argv))
     elif isinstance(hook.action, Command):
-        yield from checker.quoting(hook.action.line)
-        yield from checker.line(hook.action.line)
+        yield from checker.check_quoting(hook.action.line)
+        yield from checker.check_line(hook.action.line)
 
 
 def mend_script(path: Path) -> None:
-    """Raises OSError."""
+    """Makes a script executable, and removes a BOM and CRLFs if it has a `#!` line or is `.sh`.
+
+    Raises OSError.
+    """
     if (data := path.read_bytes()).startswith((b"#!", b"\xef\xbb\xbf#!")) or path.suffix == ".sh":
         files.write_bytes(path, data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
     mode = path.stat().st_mode
+    # Whoever may read it may also run it.
     path.chmod(mode | (mode & 0o444) >> 2)
 
 
 @dataclass(frozen=True)
 class _Checker:
+    """Checks one hook's command, in the folder and environment in which it would run."""
+
     hook: Hook
     root: Path
     variables: Mapping[str, str]
@@ -63,41 +81,46 @@ class _Checker:
     def cwd(self) -> Path:
         return self.root / self.hook.cwd
 
-    def line(self, line: str) -> Iterator[Finding]:
+    def check_line(self, line: str) -> Iterator[Finding]:
+        """Yields a shell line's syntax error, or else the problems of each command in it."""
         if problem := _syntax_error(line):
             yield self._error(f"The shell cannot read its command: {problem}", "")
             return
         commands = parse(GIT_TOP.sub("$PWD", line)).commands
-        if _CAREFUL_SYNTAX.search(line) or any(command[0].text in _CAREFUL for command in commands):
+        if _UNCHECKABLE_SYNTAX.search(line) or any(
+            command[0].text in _UNCHECKABLE_COMMANDS for command in commands
+        ):
             return
-        found = []
+        per_command = []
         for command in commands:
             words, code = _unwrapped([word.text for word in command]), inline_code(command)
             if code and program(command) in SHELLS:
-                found.append(list(self.line(code.text)))
+                per_command.append(list(self.check_line(code.text)))
             elif words and (words[0] not in _BUILTINS):
-                found.append(list(self.words(words)))
+                per_command.append(list(self.check_argv(words)))
         # Of `a || b`, one is enough.
-        if all(found) or not re.search(r"\|\|\s*(?!\s|true|exit|echo|printf|:|\{)", line):
-            yield from itertools.chain(*found)
+        if all(per_command) or not re.search(r"\|\|\s*(?!\s|true|exit|echo|printf|:|\{)", line):
+            yield from itertools.chain(*per_command)
 
-    def words(self, written: list[str]) -> Iterator[Finding]:
+    def check_argv(self, written: list[str]) -> Iterator[Finding]:
+        """Yields the problems of one command: its program, and the script that it is given."""
         words = [expand_variables(word, self.root, self.variables) for word in written]
-        if _is_known(words[0]) and "/" in words[0]:
-            yield from self._script(written[0], self.cwd / words[0], is_direct=True)
-        elif _is_known(words[0]) and not self._finds(words[0]):
-            twin = {"python": "python3", "python3": "python"}.get(words[0], "")
+        if _is_literal(words[0]) and "/" in words[0]:
+            yield from self._check_script(written[0], self.cwd / words[0], is_direct=True)
+        elif _is_literal(words[0]) and not self._is_installed(words[0]):
+            other_python = {"python": "python3", "python3": "python"}.get(words[0], "")
             local = f"./{words[0]}" if os.path.isfile(self.cwd / words[0]) else None
-            fix = change_to(local or (twin if self._finds(twin) else None))
+            fix = change_to(local or (other_python if self._is_installed(other_python) else None))
             yield self._error(
                 f"{words[0]} is not on the PATH. Install it, or give its whole path.",
                 written[0],
                 fix,
             )
-        if (index := script_in(words)) and _is_known(words[index]):
-            yield from self._script(written[index], self.cwd / words[index], is_direct=False)
+        if (index := script_in(words)) and _is_literal(words[index]):
+            yield from self._check_script(written[index], self.cwd / words[index], is_direct=False)
 
-    def quoting(self, line: str) -> Iterator[Finding]:
+    def check_quoting(self, line: str) -> Iterator[Finding]:
+        """Yields a finding for each unquoted variable that holds a path."""
         for use, name in unquoted_variables(line):
             value = expand_variables(use, self.root, self.variables)
             is_given = ROOT_VARIABLE.fullmatch(name) or name in dict(self.hook.own_env)
@@ -111,45 +134,53 @@ class _Checker:
                 fix=Fix(f"Put {use} in quotes", f'"{use}"'),
             )
 
-    def _script(self, written: str, path: Path, *, is_direct: bool) -> Iterator[Finding]:
+    def _check_script(self, written: str, path: Path, *, is_direct: bool) -> Iterator[Finding]:
+        """Yields a script's problems. With `is_direct`, it is run with no interpreter named."""
         if not os.path.isfile(path):
-            beside = (
+            siblings = (
                 os.listdir(path.parent)
                 if os.access(path.parent, os.R_OK) and os.path.isdir(path.parent)
                 else []
             )
-            meant = closest(path.name, beside) if written.endswith(path.name) else None
+            intended = closest(path.name, siblings) if written.endswith(path.name) else None
             message = f"There is no script {os.path.normpath(path)}."
-            yield self._error(message, path.name if meant else written, change_to(meant))
+            yield self._error(message, path.name if intended else written, change_to(intended))
         elif not os.access(path, os.R_OK):
             yield self._error(f"{path.name} cannot be read. Check its permissions.", written)
         elif is_direct and not IS_WINDOWS:
-            yield from self._shebang(written, path)
+            yield from self._check_shebang(written, path)
 
-    def _mending(self, title: str, path: Path) -> Fix | None:
-        """A project's link may lead to any file of the user's."""
+    def _script_fix(self, title: str, path: Path) -> Fix | None:
+        """Returns the fix that repairs the script, or None if a project's hook points outside it.
+
+        A project's link may lead to any file of the user's.
+        """
         is_outside = not is_within(path.resolve(), self.root)
         return None if needs_trust(self.hook.scope) and is_outside else Fix(title, script=path)
 
-    def _shebang(self, written: str, path: Path) -> Iterator[Finding]:
+    def _check_shebang(self, written: str, path: Path) -> Iterator[Finding]:
+        """Yields the problems of a script that is run directly: its mode and its `#!` line."""
         if not os.access(path, os.X_OK):
-            fix = self._mending(f"Make {path.name} executable", path)
+            fix = self._script_fix(f"Make {path.name} executable", path)
             yield self._error(f"{path.name} is not executable. Run chmod +x on it.", written, fix)
         with path.open("rb") as file:
             first = file.readline(300)
         if re.match(rb"\xef\xbb\xbf#!|#!.*\r\n", first):
             fault = "CRLF after" if first.startswith(b"#!") else "a BOM before"
-            fix = self._mending(f"Save {path.name} with LF and no BOM", path)
+            fix = self._script_fix(f"Save {path.name} with LF and no BOM", path)
             yield self._error(
                 f"{path.name} has {fault} its #! line, so it cannot start.", written, fix
             )
-        elif named := re.match(
+        elif interpreter := re.match(
             r"#!\s*(?:\S*/env\s+(?:-\S+\s+|\w+=\S*\s+)*)?(\S+)", first.decode(errors="replace")
         ):
-            message = f"{path.name} needs {named[1]}, which is not installed. Mend its #! line."
-            yield from () if self._finds(named[1]) else [self._error(message, written)]
+            message = (
+                f"{path.name} needs {interpreter[1]}, which is not installed. Mend its #! line."
+            )
+            if not self._is_installed(interpreter[1]):
+                yield self._error(message, written)
 
-    def _finds(self, name: str) -> bool:
+    def _is_installed(self, name: str) -> bool:
         return bool(name and shutil.which(name, path=self.variables.get("PATH")))
 
     def _error(self, problem: str, within: str, fix: Fix | None = None) -> Finding:
@@ -158,6 +189,7 @@ class _Checker:
 
 
 def _unwrapped(words: list[str]) -> list[str]:
+    """Returns the command behind wrappers such as `env`, or no words if that is unclear."""
     while words and _WRAPPER.fullmatch(words[0]):
         words = list(itertools.dropwhile(re.compile(r"\w+=.*|[\d.]+[smh]?").fullmatch, words[1:]))
     # After an option, we cannot tell which word is the command.
@@ -165,7 +197,10 @@ def _unwrapped(words: list[str]) -> list[str]:
 
 
 def _syntax_error(line: str) -> str | None:
-    """Our parser misreads some valid lines, so the shell decides. With -n it runs nothing."""
+    """Returns the shell's complaint about the line's syntax, or None.
+
+    Our parser misreads some valid lines, so the shell decides. With `-n` it runs nothing.
+    """
     if not (shell().is_posix and syntax_tree(line).has_error) or "\0" in line:
         return None
     argv = [shell().prefix[0], "-n", "-c", line]
@@ -175,5 +210,6 @@ def _syntax_error(line: str) -> str | None:
     return re.sub(r"^.*?\d: ", "", done.stderr.partition("\n")[0]) if done.returncode else None
 
 
-def _is_known(word: str) -> bool:
+def _is_literal(word: str) -> bool:
+    """Returns whether the word is literal, with no variable, substitution or wildcard left."""
     return bool(word) and not re.search(r"[$`*?{\0]", word)

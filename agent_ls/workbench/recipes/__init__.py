@@ -13,6 +13,8 @@ from agent_ls.util.system import PYTHON_COMMAND
 
 @dataclass(frozen=True)
 class Recipe:
+    """A hook to start from: the script `ID.py` in this folder, and its entry's settings."""
+
     id: str
     title: str
     event: str
@@ -38,17 +40,19 @@ RECIPES = (
 
 
 def add_hook(recipe: Recipe, paths: Paths, *, is_for_user: bool) -> Path:
-    """Returns the new script. Raises OSError."""
+    """Writes the recipe's script under a free name, and adds its entry to the settings.
+
+    Returns the new script's path. Raises OSError.
+    """
     folder = paths.home if is_for_user else paths.own_folder
-    names = (f"{recipe.id}{number or ''}" for number in (0, *range(2, 1000)))
+    names = (f"{recipe.id}{suffix}" for suffix in ("", *range(2, 1000)))
     name = next(name for name in names if not (folder / f"hooks/{name}.py").exists())
     script = folder / f"hooks/{name}.py"
-    python = PYTHON_COMMAND
     path = script.as_posix() if is_for_user else f"{PROJECT_FOLDER}/hooks/{name}.py"
     entry = {
         "type": "command",
         "name": name,
-        "command": f"{python} {shlex.quote(path)}",
+        "command": f"{PYTHON_COMMAND} {shlex.quote(path)}",
         **recipe.options,
     }
     group = {"matcher": recipe.matcher} if recipe.matcher else {}
