@@ -21,6 +21,8 @@ IsRepeat = Annotated[SkipJsonSchema[bool | None], Field(alias="_isRepeat")]
 
 
 class WireModel(BaseModel):
+    """The base of every message. It is immutable, and its keys are in camel case on the wire."""
+
     model_config = ConfigDict(
         alias_generator=to_camel,
         validate_by_name=True,
@@ -29,6 +31,7 @@ class WireModel(BaseModel):
     )
 
     def to_wire(self) -> dict[str, Any]:
+        """Returns the message as JSON data, without the fields that are None."""
         # Nulls are left out because Neovim reads them as true. Python mode, because JSON mode
         # raises on a lone surrogate, which json.dumps can escape.
         return self.model_dump(by_alias=True, exclude_none=True)

@@ -37,9 +37,13 @@ class Range(WireModel):
 
     @property
     def lines(self) -> dict[str, int]:
-        """From 1. A selection that ends at the start of a line holds nothing of that line."""
-        is_empty = self.end.character == 0 and self.end.line > self.start.line
-        return {"start_line": self.start.line + 1, "end_line": self.end.line + (not is_empty)}
+        """The first and last line, counted from 1.
+
+        A selection that ends at the start of a line does not include that line.
+        """
+        ends_at_line_start = self.end.character == 0 and self.end.line > self.start.line
+        end_line = self.end.line if ends_at_line_start else self.end.line + 1
+        return {"start_line": self.start.line + 1, "end_line": end_line}
 
 
 class FileBlock(WireModel):
@@ -87,4 +91,5 @@ Block = Annotated[TextBlock | Attachment, Field(discriminator="type")]
 
 
 def text_of(content: Sequence[Block]) -> str:
+    """Returns the text that the user typed, without the attachments."""
     return "\n\n".join(block.text for block in content if isinstance(block, TextBlock))

@@ -1,4 +1,4 @@
-"""Everything that a front end draws."""
+"""The events of a session, which are everything that a front end draws."""
 
 import contextlib
 import functools
@@ -108,7 +108,7 @@ class _FromHook(WireModel):
     event: str
     """The hook's event, spelled as in its settings."""
     call_id: str | None = None
-    """On a tool's hooks."""
+    """The tool call that the hook ran for, if any."""
 
 
 class HookStarted(_FromHook):
@@ -119,11 +119,11 @@ class HookStarted(_FromHook):
 
 
 class HookDiagnostic(WireModel):
-    """A hook's finding."""
+    """A hook's diagnostic for one line of a file."""
 
     uri: str
     line: int
-    """From 1."""
+    """Counted from 1."""
     message: str
     severity: Severity
 
@@ -140,7 +140,7 @@ class HookRun(_FromHook):
     uri: str | None = None
     """The file that its call reads or changes."""
     diagnostics: list[HookDiagnostic] | None = None
-    """What it found. The server also publishes these by `textDocument/publishDiagnostics`."""
+    """The hook's diagnostics. The server also sends them by `textDocument/publishDiagnostics`."""
 
 
 class HookBlocked(_FromHook):
@@ -171,7 +171,7 @@ class StopContinued(_FromHook):
     type: Literal["stopContinued"] = "stopContinued"
     reason: str
     count: int
-    """From 1, within the turn."""
+    """How often this has happened in the turn, counted from 1."""
     limit: int
 
 
@@ -181,7 +181,7 @@ class HookMessage(WireModel):
     type: Literal["hookMessage"] = "hookMessage"
     event: str
     message: str
-    """Bare if one hook ran. Else a line `[name] message` for each, in the order of the settings."""
+    """The hook's message. If several ran, a line `[name] message` for each, in settings order."""
     severity: Severity
     """Read an unknown value as `info`."""
     hooks: list[HookSays]
@@ -208,7 +208,7 @@ class QuestionAnswered(Answer):
     type: Literal["questionAnswered"] = "questionAnswered"
     question_id: str
     is_withdrawn: bool | None = None
-    """The turn ended while it was open, so the `deny` is nobody's choice."""
+    """True if the turn ended while it was open, so that the `deny` is nobody's choice."""
 
     @classmethod
     def withdrawn(cls, question_id: str) -> "QuestionAnswered":
@@ -223,7 +223,7 @@ class ModeChanged(WireModel):
 
 
 class Notice(WireModel):
-    """News from the agent itself: a retry, a hook that failed, a withheld file, a bad setting."""
+    """A message from the agent itself: a retry, a failed hook, a withheld file, a bad setting."""
 
     type: Literal["notice"] = "notice"
     severity: Severity
@@ -232,7 +232,7 @@ class Notice(WireModel):
 
 
 class Undone(WireModel):
-    """Outside a turn: that turn and all later ones are no longer part of the chat."""
+    """A turn and all later ones were removed from the chat. This event is sent outside a turn."""
 
     type: Literal["undone"] = "undone"
     from_turn_id: str
@@ -244,11 +244,11 @@ class Usage(WireModel):
     type: Literal["usage"] = "usage"
     input_tokens: int
     output_tokens: int
-    """Thinking included."""
+    """Includes the tokens of thinking."""
     cached_tokens: int
     """The part of `inputTokens` that the provider had cached."""
     context_tokens: int | None = None
-    """The size of the window. Absent on a side call, such as a summary."""
+    """The size of the model's context window. Absent on a side call, such as a summary."""
     is_continuation: bool = False
 
 
@@ -289,7 +289,7 @@ Event = Annotated[
 
 
 def events_from_wire(stored: Iterable[dict[str, Any]]) -> Iterator[tuple[Envelope, Event]]:
-    """Without those that this version does not know."""
+    """Parses stored events, and skips those that this version does not know."""
     for wire in stored:
         with contextlib.suppress(ValidationError):
             yield Envelope.model_validate(wire), _adapter().validate_python(wire)
@@ -301,4 +301,5 @@ def _adapter() -> TypeAdapter[Event]:
 
 
 def event_to_wire(envelope: Envelope, event: Event) -> dict[str, Any]:
+    """Returns the event and its envelope as one JSON object."""
     return envelope.to_wire() | event.to_wire()

@@ -55,7 +55,7 @@ class CancelParams(WireModel):
 
     session_id: str
     turn_id: str | None = None
-    """Without it: the running turn and all queued ones."""
+    """Without it, the running turn and all queued ones end."""
 
 
 class ListSessionsParams(WireModel):
@@ -75,7 +75,7 @@ class SessionSummary(WireModel):
 
 
 class ListSessionsResult(WireModel):
-    """At most 100 sessions."""
+    """One page of at most 100 sessions."""
 
     sessions: list[SessionSummary]
     next_cursor: str | None = None
@@ -88,14 +88,14 @@ class SessionParams(WireModel):
 
 
 class LoadSessionResult(WireModel):
-    """Enough to draw the chat again. A message's deltas are joined."""
+    """What a client needs to draw the chat again. A message's deltas are joined."""
 
     events: list[dict[str, Any]]
-    """As in `agent/event`."""
+    """The session's events, each as in `agent/event`."""
     model: str | None = None
-    """If a prompt has chosen one."""
+    """The session's model, if a prompt has chosen one."""
     mode: Mode | None = None
-    """If a prompt or a plan has chosen one."""
+    """The session's mode, if a prompt or a plan has chosen one."""
 
 
 class UndoParams(WireModel):
@@ -106,10 +106,10 @@ class UndoParams(WireModel):
 
 
 class UndoResult(WireModel):
-    """What commands changed is not covered."""
+    """The files that were put back, and those that were not. Changes by commands are not undone."""
 
     restored: list[str]
-    """Absolute paths."""
+    """The absolute paths of the files that were put back."""
     conflicts: list[str]
     """Files that someone else has changed since. They are left as they are."""
 
@@ -125,7 +125,7 @@ class Empty(WireModel):
 
 
 class ModelSummary(WireModel):
-    """A model on offer."""
+    """A model that the user can choose."""
 
     id: str
     """`PROVIDER/NAME`, as `agent/prompt` takes it."""
@@ -140,7 +140,7 @@ class ListModelsResult(WireModel):
 
 
 class CommandSummary(WireModel):
-    """What a prompt can start with, after a slash."""
+    """A slash command: a name that a prompt can start with, after a slash."""
 
     name: str
     description: str
@@ -150,13 +150,15 @@ class CommandSummary(WireModel):
 
 
 class ListCommandsResult(WireModel):
-    """For completion."""
+    """The slash commands, for completion."""
 
     commands: list[CommandSummary]
 
 
 @dataclass(frozen=True)
 class Method:
+    """Declares one JSON-RPC method. The server and the generated reference both read these."""
+
     name: str
     kind: Literal["request", "request to the client", "notification to the client"]
     params: type[WireModel]

@@ -30,7 +30,7 @@ class PrivateEventFields(WireModel):
 
 
 class Check(WireModel):
-    """One finding of the doctor's."""
+    """One finding of `agent-ls doctor`."""
 
     topic: str
     status: Literal["ok", "warning", "error"]
@@ -38,7 +38,7 @@ class Check(WireModel):
 
 
 class DoctorResult(WireModel):
-    """As `agent-ls doctor` prints it."""
+    """The checks that `agent-ls doctor` prints."""
 
     checks: list[Check]
 
@@ -52,13 +52,13 @@ class SetKeyParams(WireModel):
 
 
 class SaveParams(WireModel):
-    """Saves a buffer, for a client that announced `agentLs.save`. It fails by an error."""
+    """Saves a buffer, for a client that announced `agentLs.save`. A failure is an error."""
 
     uri: str
 
 
 class OnScreen(WireModel):
-    """The chat that the user sees. Trust that was given for it alone counts."""
+    """Names the chat that the user sees, so that trust given only for that chat counts."""
 
     session_id: str | None = None
 
@@ -102,7 +102,7 @@ class FindFilesParams(WireModel):
 
 
 class FoundFile(WireModel):
-    """One that no ignore file or rule hides."""
+    """A matching file or folder that no ignore file or rule hides."""
 
     uri: str
     label: str
@@ -111,7 +111,7 @@ class FoundFile(WireModel):
 
 
 class FindFilesResult(WireModel):
-    """The best first, and at most 30."""
+    """At most 30 matches, the best first."""
 
     files: list[FoundFile]
 
@@ -136,20 +136,20 @@ class HookSummary(WireModel):
     problem: str | None = None
     """Why it cannot run."""
     run_count: int
-    """In this project, over all chats."""
+    """How often it has run in this project, over all chats."""
     failure_count: int
     last_outcome: HookOutcome | None = None
     last_duration_ms: int | None = None
 
 
 class ListHooksResult(WireModel):
-    """In the order of the settings."""
+    """All hooks, in the order of the settings."""
 
     hooks: list[HookSummary]
 
 
 class SwitchHookParams(WireModel):
-    """Turns a hook on or off in the user's settings. It fails by an error that says why."""
+    """Turns a hook on or off in the user's settings. A failure is an error that says why."""
 
     hook_id: str
     is_on: bool
@@ -164,7 +164,7 @@ class RecipeSummary(WireModel):
 
 
 class ListRecipesResult(WireModel):
-    """For "New hook"."""
+    """The recipes that the "New hook" command offers."""
 
     recipes: list[RecipeSummary]
 
@@ -177,7 +177,7 @@ class AddHookParams(WireModel):
 
 
 class AddHookResult(WireModel):
-    """What to open."""
+    """The new script, for the client to open."""
 
     uri: str
 
@@ -186,10 +186,10 @@ class DiagnosticsParams(WireModel):
     """Asks a client that announced `agentLs.diagnostics` for the problems that it knows of."""
 
     uri: str | None = None
-    """Only this file's. The client opens it unseen if need be, and gives its language's server a
-    moment. Without it: all that it has now."""
+    """The file to report on. The client opens it unseen if need be, and waits briefly for its
+    language server. Without it, the client returns all the diagnostics that it has."""
     is_after_edit: bool | None = None
-    """The file has just been changed, so the client waits for fresh ones, for a second or so."""
+    """True if the file has just changed, so the client waits about a second for fresh ones."""
 
 
 class Problem(WireModel):
@@ -197,19 +197,19 @@ class Problem(WireModel):
 
     uri: str
     line: int
-    """From 1."""
+    """Counted from 1."""
     severity: Severity
     message: str
 
 
 class DiagnosticsResult(WireModel):
-    """At most 1,000, errors first."""
+    """At most 1,000 diagnostics, errors first."""
 
     diagnostics: list[Problem]
 
 
 class ActiveFile(WireModel):
-    """From a client that announced `agentLs.activeFile`."""
+    """The active file and its selection, from a client that announced `agentLs.activeFile`."""
 
     uri: str | None = None
     """Absent if no file is active."""

@@ -17,7 +17,7 @@ class Option(WireModel):
 
 
 class HookSays(WireModel):
-    """What one hook had to say."""
+    """One hook's decision, with its message and reason."""
 
     hook_id: str
     name: str
@@ -67,4 +67,4 @@ class Answer(WireModel):
 
     option_id: str
     note: str | None = None
-    """With `deny`, words for the model."""
+    """With `deny`: the user's explanation, which goes to the model."""

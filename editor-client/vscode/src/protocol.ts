@@ -248,7 +248,7 @@ export interface HookStarted {
    */
   event: string;
   /**
-   * On a tool's hooks.
+   * The tool call that the hook ran for, if any.
    */
   callId?: string;
   type: "hookStarted";
@@ -271,7 +271,7 @@ export interface HookRun {
    */
   event: string;
   /**
-   * On a tool's hooks.
+   * The tool call that the hook ran for, if any.
    */
   callId?: string;
   type: "hookRun";
@@ -289,17 +289,17 @@ export interface HookRun {
    */
   uri?: string;
   /**
-   * What it found. The server also publishes these by `textDocument/publishDiagnostics`.
+   * The hook's diagnostics. The server also sends them by `textDocument/publishDiagnostics`.
    */
   diagnostics?: HookDiagnostic[];
 }
 /**
- * A hook's finding.
+ * A hook's diagnostic for one line of a file.
  */
 export interface HookDiagnostic {
   uri: string;
   /**
-   * From 1.
+   * Counted from 1.
    */
   line: number;
   message: string;
@@ -322,7 +322,7 @@ export interface HookBlocked {
    */
   event: string;
   /**
-   * On a tool's hooks.
+   * The tool call that the hook ran for, if any.
    */
   callId?: string;
   type: "hookBlocked";
@@ -345,7 +345,7 @@ export interface ContextInjected {
    */
   event: string;
   /**
-   * On a tool's hooks.
+   * The tool call that the hook ran for, if any.
    */
   callId?: string;
   type: "contextInjected";
@@ -368,7 +368,7 @@ export interface HookRewrote {
    */
   event: string;
   /**
-   * On a tool's hooks.
+   * The tool call that the hook ran for, if any.
    */
   callId?: string;
   type: "hookRewrote";
@@ -394,13 +394,13 @@ export interface StopContinued {
    */
   event: string;
   /**
-   * On a tool's hooks.
+   * The tool call that the hook ran for, if any.
    */
   callId?: string;
   type: "stopContinued";
   reason: string;
   /**
-   * From 1, within the turn.
+   * How often this has happened in the turn, counted from 1.
    */
   count: number;
   limit: number;
@@ -412,7 +412,7 @@ export interface HookMessage {
   type: "hookMessage";
   event: string;
   /**
-   * Bare if one hook ran. Else a line `[name] message` for each, in the order of the settings.
+   * The hook's message. If several ran, a line `[name] message` for each, in settings order.
    */
   message: string;
   /**
@@ -426,7 +426,7 @@ export interface HookMessage {
   callId?: string;
 }
 /**
- * What one hook had to say.
+ * One hook's decision, with its message and reason.
  */
 export interface HookSays {
   hookId: string;
@@ -511,13 +511,13 @@ export interface ProposedChange {
 export interface QuestionAnswered {
   optionId: string;
   /**
-   * With `deny`, words for the model.
+   * With `deny`: the user's explanation, which goes to the model.
    */
   note?: string;
   type: "questionAnswered";
   questionId: string;
   /**
-   * The turn ended while it was open, so the `deny` is nobody's choice.
+   * True if the turn ended while it was open, so that the `deny` is nobody's choice.
    */
   isWithdrawn?: boolean;
 }
@@ -529,7 +529,7 @@ export interface ModeChanged {
   mode: "plan" | "ask" | "edit" | "auto";
 }
 /**
- * News from the agent itself: a retry, a hook that failed, a withheld file, a bad setting.
+ * A message from the agent itself: a retry, a failed hook, a withheld file, a bad setting.
  */
 export interface Notice {
   type: "notice";
@@ -540,7 +540,7 @@ export interface Notice {
   message: string;
 }
 /**
- * Outside a turn: that turn and all later ones are no longer part of the chat.
+ * A turn and all later ones were removed from the chat. This event is sent outside a turn.
  */
 export interface Undone {
   type: "undone";
@@ -553,7 +553,7 @@ export interface Usage {
   type: "usage";
   inputTokens: number;
   /**
-   * Thinking included.
+   * Includes the tokens of thinking.
    */
   outputTokens: number;
   /**
@@ -561,7 +561,7 @@ export interface Usage {
    */
   cachedTokens: number;
   /**
-   * The size of the window. Absent on a side call, such as a summary.
+   * The size of the model's context window. Absent on a side call, such as a summary.
    */
   contextTokens?: number;
   isContinuation: boolean;
@@ -613,7 +613,7 @@ export interface PromptResult {
 export interface CancelParams {
   sessionId: string;
   /**
-   * Without it: the running turn and all queued ones.
+   * Without it, the running turn and all queued ones end.
    */
   turnId?: string;
 }
@@ -631,7 +631,7 @@ export interface ListSessionsParams {
   cursor?: string;
 }
 /**
- * At most 100 sessions.
+ * One page of at most 100 sessions.
  */
 export interface ListSessionsResult {
   sessions: SessionSummary[];
@@ -655,21 +655,21 @@ export interface SessionParams {
   sessionId: string;
 }
 /**
- * Enough to draw the chat again. A message's deltas are joined.
+ * What a client needs to draw the chat again. A message's deltas are joined.
  */
 export interface LoadSessionResult {
   /**
-   * As in `agent/event`.
+   * The session's events, each as in `agent/event`.
    */
   events: {
     [k: string]: unknown;
   }[];
   /**
-   * If a prompt has chosen one.
+   * The session's model, if a prompt has chosen one.
    */
   model?: string;
   /**
-   * If a prompt or a plan has chosen one.
+   * The session's mode, if a prompt or a plan has chosen one.
    */
   mode?: "plan" | "ask" | "edit" | "auto";
 }
@@ -681,11 +681,11 @@ export interface UndoParams {
   turnId: string;
 }
 /**
- * What commands changed is not covered.
+ * The files that were put back, and those that were not. Changes by commands are not undone.
  */
 export interface UndoResult {
   /**
-   * Absolute paths.
+   * The absolute paths of the files that were put back.
    */
   restored: string[];
   /**
@@ -704,7 +704,7 @@ export interface ListModelsResult {
   problems: string[];
 }
 /**
- * A model on offer.
+ * A model that the user can choose.
  */
 export interface ModelSummary {
   /**
@@ -713,13 +713,13 @@ export interface ModelSummary {
   id: string;
 }
 /**
- * For completion.
+ * The slash commands, for completion.
  */
 export interface ListCommandsResult {
   commands: CommandSummary[];
 }
 /**
- * What a prompt can start with, after a slash.
+ * A slash command: a name that a prompt can start with, after a slash.
  */
 export interface CommandSummary {
   name: string;
@@ -786,7 +786,7 @@ export interface ProposedChange1 {
 export interface Answer {
   optionId: string;
   /**
-   * With `deny`, words for the model.
+   * With `deny`: the user's explanation, which goes to the model.
    */
   note?: string;
 }
@@ -801,7 +801,7 @@ export interface SetKeyParams {
   key?: string;
 }
 /**
- * The chat that the user sees. Trust that was given for it alone counts.
+ * Names the chat that the user sees, so that trust given only for that chat counts.
  */
 export interface OnScreen {
   sessionId?: string;
@@ -826,13 +826,13 @@ export interface Status {
   trust: "trusted" | "declined" | "undecided";
 }
 /**
- * As `agent-ls doctor` prints it.
+ * The checks that `agent-ls doctor` prints.
  */
 export interface DoctorResult {
   checks: Check[];
 }
 /**
- * One finding of the doctor's.
+ * One finding of `agent-ls doctor`.
  */
 export interface Check {
   topic: string;
@@ -862,13 +862,13 @@ export interface FindFilesParams {
   query: string;
 }
 /**
- * The best first, and at most 30.
+ * At most 30 matches, the best first.
  */
 export interface FindFilesResult {
   files: FoundFile[];
 }
 /**
- * One that no ignore file or rule hides.
+ * A matching file or folder that no ignore file or rule hides.
  */
 export interface FoundFile {
   uri: string;
@@ -887,7 +887,7 @@ export interface ChangedFileParams {
   uri: string;
 }
 /**
- * In the order of the settings.
+ * All hooks, in the order of the settings.
  */
 export interface ListHooksResult {
   hooks: HookSummary[];
@@ -921,7 +921,7 @@ export interface HookSummary {
    */
   problem?: string;
   /**
-   * In this project, over all chats.
+   * How often it has run in this project, over all chats.
    */
   runCount: number;
   failureCount: number;
@@ -929,14 +929,14 @@ export interface HookSummary {
   lastDurationMs?: number;
 }
 /**
- * Turns a hook on or off in the user's settings. It fails by an error that says why.
+ * Turns a hook on or off in the user's settings. A failure is an error that says why.
  */
 export interface SwitchHookParams {
   hookId: string;
   isOn: boolean;
 }
 /**
- * For "New hook".
+ * The recipes that the "New hook" command offers.
  */
 export interface ListRecipesResult {
   recipes: RecipeSummary[];
@@ -957,13 +957,13 @@ export interface AddHookParams {
   scope: "user" | "project";
 }
 /**
- * What to open.
+ * The new script, for the client to open.
  */
 export interface AddHookResult {
   uri: string;
 }
 /**
- * Saves a buffer, for a client that announced `agentLs.save`. It fails by an error.
+ * Saves a buffer, for a client that announced `agentLs.save`. A failure is an error.
  */
 export interface SaveParams {
   uri: string;
@@ -973,17 +973,17 @@ export interface SaveParams {
  */
 export interface DiagnosticsParams {
   /**
-   * Only this file's. The client opens it unseen if need be, and gives its language's server a
-   * moment. Without it: all that it has now.
+   * The file to report on. The client opens it unseen if need be, and waits briefly for its
+   * language server. Without it, the client returns all the diagnostics that it has.
    */
   uri?: string;
   /**
-   * The file has just been changed, so the client waits for fresh ones, for a second or so.
+   * True if the file has just changed, so the client waits about a second for fresh ones.
    */
   isAfterEdit?: boolean;
 }
 /**
- * At most 1,000, errors first.
+ * At most 1,000 diagnostics, errors first.
  */
 export interface DiagnosticsResult {
   diagnostics: Problem[];
@@ -994,14 +994,14 @@ export interface DiagnosticsResult {
 export interface Problem {
   uri: string;
   /**
-   * From 1.
+   * Counted from 1.
    */
   line: number;
   severity: "info" | "warning" | "error";
   message: string;
 }
 /**
- * From a client that announced `agentLs.activeFile`.
+ * The active file and its selection, from a client that announced `agentLs.activeFile`.
  */
 export interface ActiveFile {
   /**
