@@ -1,4 +1,4 @@
-"""Publishes diagnostics. LSP replaces a file's all at once, and several owners may have some."""
+"""Publishes the diagnostics of hooks and of settings files to the editor."""
 
 import os
 from collections import defaultdict
@@ -19,6 +19,12 @@ SEVERITIES = {
 
 
 class Diagnostics:
+    """Keeps each file's diagnostics by owner, for the life of the server.
+
+    An owner is a hook's id, or "settings". LSP replaces all of a file's diagnostics at once, so
+    each update must send those of the other owners too.
+    """
+
     def __init__(self, rpc: Rpc) -> None:
         self._rpc = rpc
         self._by_file: dict[str, dict[str, list[types.Diagnostic]]] = defaultdict(dict)
@@ -26,28 +32,34 @@ class Diagnostics:
         self._uris: dict[str, str] = {}
 
     def replace(self, uri: str, owner: str, diagnostics: list[types.Diagnostic]) -> None:
+        """Replaces one owner's diagnostics for a file, and publishes all of that file's."""
         key = comparable(Path(os.path.realpath(path_of_uri(uri))))
         owners = self._by_file[key]
         if owners.pop(owner, None) is None and not diagnostics and owner != "settings":
             return
-        owners |= {owner: diagnostics} if diagnostics else {}
-        every = [diagnostic for own in owners.values() for diagnostic in own]
-        params = types.PublishDiagnosticsParams(self._uris.setdefault(key, uri), every)
+        if diagnostics:
+            owners[owner] = diagnostics
+        combined = [diagnostic for own in owners.values() for diagnostic in own]
+        params = types.PublishDiagnosticsParams(self._uris.setdefault(key, uri), combined)
         self._rpc.text_document_publish_diagnostics(params)
 
     def take_from(self, run: HookRun) -> None:
-        """A run replaces its hook's findings for its call's file, or with no such file, for all."""
+        """Publishes the diagnostics of a hook's run, in place of that hook's earlier ones.
+
+        A run for a call on a file clears the earlier ones of that file, and any other run clears
+        them all. A failed run changes nothing.
+        """
         if run.outcome == "failed":
             return
         earlier = [
             self._uris[key] for key, owners in self._by_file.items() if run.hook_id in owners
         ]
-        found: dict[str, list[HookDiagnostic]] = {
+        by_uri: dict[str, list[HookDiagnostic]] = {
             uri: [] for uri in ([run.uri] if run.uri else earlier)
         }
         for finding in run.diagnostics or ():
-            found.setdefault(finding.uri, []).append(finding)
-        for uri, findings in found.items():
+            by_uri.setdefault(finding.uri, []).append(finding)
+        for uri, findings in by_uri.items():
             self.replace(uri, run.hook_id, [_as_lsp(finding, run.hook) for finding in findings])
 
 

@@ -1,4 +1,4 @@
-"""pygls, set up so that every request gets a reply."""
+"""The JSON-RPC connection to the editor: pygls, set up so that every request gets a reply."""
 
 import asyncio
 import contextlib
@@ -39,6 +39,8 @@ _NOTIFICATIONS = {name for name, shapes in types.METHOD_TO_TYPES.items() if shap
 
 
 class _Protocol(LanguageServerProtocol):
+    """Adds our own capabilities to pygls's reply to `initialize`."""
+
     @lsp_method(types.INITIALIZE)
     def lsp_initialize(
         self, params: types.InitializeParams
@@ -66,6 +68,11 @@ class _Protocol(LanguageServerProtocol):
 
 
 class Rpc(LanguageServer):
+    """The connection to one LSP client, for the life of the server.
+
+    It dispatches the client's messages to the handlers, and knows what that client can do.
+    """
+
     def __init__(self) -> None:
         super().__init__(
             "agent-ls",
@@ -85,48 +92,57 @@ class Rpc(LanguageServer):
 
     @property
     def speaks_ours(self) -> bool:
+        """Whether the client announced `agentLs`, and so understands the `agent/` methods."""
         experimental = self.client_capabilities.experimental
         return isinstance(experimental, dict) and bool(experimental.get("agentLs"))
 
     @property
     def can_ask(self) -> bool:
-        """Eglot can, and does not say so."""
+        """Whether the client can show a question with buttons. Eglot can, but does not say so."""
         window = self.client_capabilities.window
         return bool(window and window.show_message) or self.client_name == "eglot"
 
     @property
     def _can_show_documents(self) -> bool:
-        """Helix can, and does not say so."""
-        offer = (window := self.client_capabilities.window) and window.show_document
-        return bool(offer and offer.support) or self.client_name == "helix"
+        """Whether the client takes `window/showDocument`. Helix does, but does not say so."""
+        window = self.client_capabilities.window
+        capability = window.show_document if window else None
+        return bool(capability and capability.support) or self.client_name == "helix"
 
     def on(self, notification: str, listener: Callable[[Any], object]) -> None:
-        """pygls takes only one handler for a method."""
+        """Adds a listener for a notification. pygls itself takes only one handler for a method."""
         if notification not in self._listeners:
             listeners = self._listeners[notification] = []
-            self.feature(notification)(lambda params: [hear(params) for hear in listeners])
+            self.feature(notification)(lambda params: [each(params) for each in listeners])
         self._listeners[notification].append(listener)
 
     def answer(
         self, request: str, handler: Callable[[Any], Awaitable[Any]], options: Any = None
     ) -> None:
-        async def explained(params: Any) -> Any:
-            return await _explained(handler(params))
+        """Registers the handler of a request. Its expected failures become JSON-RPC errors."""
 
-        self.feature(request, options)(explained)
+        async def wrapper(params: Any) -> Any:
+            return await _with_rpc_errors(handler(params))
+
+        self.feature(request, options)(wrapper)
 
     def offer_command(self, name: str, handler: Callable[..., Awaitable[Any]]) -> None:
-        async def explained(*arguments: Any) -> Any:
+        """Registers the handler of a `workspace/executeCommand` command."""
+
+        async def wrapper(*arguments: Any) -> Any:
             try:
                 work = handler(*arguments)
             except TypeError:
                 raise JsonRpcInvalidParams(f"{name} was given too many arguments.") from None
-            return await _explained(work)
+            return await _with_rpc_errors(work)
 
-        self.command(name)(explained)
+        self.command(name)(wrapper)
 
     async def ask(self, method: str, params: Any, request_id: str) -> Any:
-        """Cancelling withdraws it. Raises JsonRpcException."""
+        """Sends a request to the client, and returns its result, or None if the client cancels it.
+
+        Cancelling the calling task withdraws the request. Raises JsonRpcException.
+        """
         try:
             return await self.protocol.send_request_async(method, params, msg_id=request_id)
         except asyncio.CancelledError:
@@ -136,22 +152,26 @@ class Rpc(LanguageServer):
             raise
 
     def tell(self, severity: Severity, message: str) -> None:
+        """Shows the user a message, by `window/showMessage`."""
         self.window_show_message(
             types.ShowMessageParams(types.MessageType[severity.title()], message)
         )
 
     def text_of(self, uri: str) -> str | None:
-        """None unless the client has it open."""
+        """Returns a document's text, or None unless the client has it open."""
         document = self.workspace.text_documents.get(unquote(uri))
-        return document and document.source
+        return document.source if document else None
 
     async def show_document(
         self, path: Path, line: int | None = None, *, take_focus: bool = True
     ) -> bool:
-        place = None if line is None else types.Position(line, 0)
-        params = types.ShowDocumentParams(
-            path.as_uri(), take_focus=take_focus, selection=place and types.Range(place, place)
-        )
+        """Asks the client to open a file, at a line that counts from 0.
+
+        Returns whether it did. If it did not, the user is told which file to open.
+        """
+        position = None if line is None else types.Position(line, 0)
+        selection = types.Range(position, position) if position else None
+        params = types.ShowDocumentParams(path.as_uri(), take_focus=take_focus, selection=selection)
         if self._can_show_documents:
             with contextlib.suppress(JsonRpcException, TimeoutError):
                 async with asyncio.timeout(_SHOW_SECONDS):
@@ -161,6 +181,8 @@ class Rpc(LanguageServer):
         return False
 
     def handle(self, method: Method, handler: Callable[[Any], Awaitable[WireModel | None]]) -> None:
+        """Registers the handler of one of our own methods, which gets its params validated."""
+
         async def checked(params: Any) -> dict[str, Any]:
             try:
                 valid = method.params.model_validate(params or {})
@@ -172,16 +194,17 @@ class Rpc(LanguageServer):
         self.answer(method.name, checked)
 
     async def serve(self, inbox: "asyncio.Queue[Any]") -> None:
-        """Returns at `exit`, or at None."""
+        """Dispatches the inbox's messages until `exit`, or until None ends the input."""
         while (message := await inbox.get()) is not None:
             if isinstance(message, BadFrame):
-                self._refuse(message.id, JsonRpcParseError(message.problem))
+                self._send_error(message.id, JsonRpcParseError(message.problem))
             elif message.get("method") == types.EXIT:
                 return
             else:
                 self._dispatch(message)
 
     def _dispatch(self, message: dict[str, Any]) -> None:
+        """Hands one message to pygls, and replies with an error if it is an invalid request."""
         method, request_id = message.get("method"), message.get("id")
         is_request = "method" in message and "id" in message
         try:
@@ -196,19 +219,20 @@ class Rpc(LanguageServer):
             self.protocol.handle_message(structured)
             self._is_shut_down |= is_request and method == types.SHUTDOWN
         except Exception as error:
-            refusal = error if isinstance(error, JsonRpcException) else JsonRpcInvalidRequest()
+            rpc_error = error if isinstance(error, JsonRpcException) else JsonRpcInvalidRequest()
             if is_request:
-                self._refuse(request_id, refusal)
+                self._send_error(request_id, rpc_error)
             elif method is None and isinstance(request_id, str):
                 # A malformed answer is still an answer: its question must not wait for ever.
-                self.protocol._handle_response(request_id, None, refusal.to_response_error())
+                self.protocol._handle_response(request_id, None, rpc_error.to_response_error())
 
-    def _refuse(self, request_id: Any, error: JsonRpcException) -> None:
+    def _send_error(self, request_id: Any, error: JsonRpcException) -> None:
         problem = {"code": error.code, "message": error.message}
         self.protocol._send_data({"jsonrpc": "2.0", "id": request_id, "error": problem})
 
 
-async def _explained(work: Awaitable[Any]) -> Any:
+async def _with_rpc_errors(work: Awaitable[Any]) -> Any:
+    """Awaits a handler, and turns its expected failures into JSON-RPC errors."""
     try:
         return await work
     except SessionError as error:
@@ -218,6 +242,7 @@ async def _explained(work: Awaitable[Any]) -> Any:
 
 
 def _known_keys(message: dict[str, Any]) -> dict[str, Any]:
+    """Returns the message with only the keys that JSON-RPC defines for its kind."""
     own = ("method", "params") if "method" in message else ("result", "error")
     kept = {key: message[key] for key in ("jsonrpc", "id", *own) if key in message}
     # Some clients send a null error beside their result.
@@ -225,12 +250,17 @@ def _known_keys(message: dict[str, Any]) -> dict[str, Any]:
 
 
 def plain_converter() -> Any:
-    """Leaves custom params and results as dicts, where the default makes lossy namedtuples."""
+    """Returns a converter that leaves custom params and results as dicts.
+
+    The default one makes namedtuples of them, which loses data.
+    """
     converter = converters.get_converter()
-    for shape, key in (
+    for message_type, key in (
         (JsonRPCRequestMessage, "params"),
         (JsonRPCNotification, "params"),
         (JsonRPCResponseMessage, "result"),
     ):
-        converter.register_structure_hook(shape, lambda d, cls, key=key: cls(**{key: None, **d}))
+        converter.register_structure_hook(
+            message_type, lambda d, cls, key=key: cls(**{key: None, **d})
+        )
     return converter

@@ -1,4 +1,4 @@
-"""What the user sees in the editor, from a client that can tell."""
+"""Asks the client what the user sees in the editor."""
 
 import asyncio
 from collections.abc import Container
@@ -20,6 +20,12 @@ M = TypeVar("M", bound=WireModel)
 
 
 class LspView:
+    """The `View` of an LSP client, for the life of its connection.
+
+    It asks only for what the client has announced, and treats an error or a slow reply as no
+    answer.
+    """
+
     def __init__(self, rpc: Rpc, features: Container[str]) -> None:
         self.has_diagnostics = "diagnostics" in features
         self._rpc, self._has_active_file = rpc, "activeFile" in features
@@ -27,20 +33,23 @@ class LspView:
     async def diagnostics(
         self, path: Path | None, *, is_after_edit: bool = False
     ) -> list[Problem] | None:
-        params = DiagnosticsParams(uri=path and path.as_uri(), is_after_edit=is_after_edit or None)
-        answer = self.has_diagnostics and await self._ask(
-            private.DIAGNOSTICS, params, DiagnosticsResult
-        )
+        if not self.has_diagnostics:
+            return None
+        uri = path.as_uri() if path else None
+        params = DiagnosticsParams(uri=uri, is_after_edit=True if is_after_edit else None)
+        answer = await self._ask(private.DIAGNOSTICS, params, DiagnosticsResult)
         return answer.diagnostics if answer else None
 
     async def active_file(self) -> ActiveFile:
-        answer = self._has_active_file and await self._ask(private.ACTIVE_FILE, Empty(), ActiveFile)
+        if not self._has_active_file:
+            return ActiveFile()
+        answer = await self._ask(private.ACTIVE_FILE, Empty(), ActiveFile)
         return answer or ActiveFile()
 
-    async def _ask(self, method: Method, params: WireModel, shape: type[M]) -> M | None:
+    async def _ask(self, method: Method, params: WireModel, result_type: type[M]) -> M | None:
         try:
             async with asyncio.timeout(_ANSWER_SECONDS):
                 answer = await self._rpc.protocol.send_request_async(method.name, params.to_wire())
-            return shape.model_validate(answer)
+            return result_type.model_validate(answer)
         except (JsonRpcException, TimeoutError, ValidationError):
             return None
