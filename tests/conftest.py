@@ -22,6 +22,15 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+ALWAYS_QUICK = [REPOSITORY / "tests/unit", REPOSITORY / "tests/releases"]
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` chooses by the marks.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if any(map(item.path.is_relative_to, ALWAYS_QUICK)):
+            item.add_marker(pytest.mark.quick)
+
 
 @pytest.fixture
 def project(tmp_path):

@@ -46,6 +46,7 @@ def typed(text):
     return [schema.TextContentBlock(text=text)]
 
 
+@pytest.mark.quick
 async def test_the_tour_and_loading_it_again(project):
     project.copy_tour()
     async with connected(project) as (editor, agent):

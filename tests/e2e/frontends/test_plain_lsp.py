@@ -35,6 +35,7 @@ def chat(project, accepted, *awaited):
     return path
 
 
+@pytest.mark.quick
 def test_prompts_form_a_chat_in_a_document_that_the_server_opens(project):
     client = start(project)
     project.add_hook(

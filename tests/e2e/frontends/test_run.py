@@ -16,6 +16,7 @@ from tests.support.replies import call, http_error, say, shell
 from tests.support.timing import ends
 
 
+@pytest.mark.quick
 def test_the_answer_goes_to_stdout_and_the_rest_to_stderr(project):
     project.write("app.py", "x = 1")
     project.add_hook("PreToolUse", "echo 'Not today.' >&2; exit 2", matcher="Bash", name="guard")
@@ -125,6 +126,7 @@ def test_ctrl_c_ends_the_turn_and_its_processes(project):
     assert ends(child.pid)
 
 
+@pytest.mark.quick
 def test_on_a_terminal_it_asks_and_ignores_what_was_typed_before(project):
     project.add_hook("PreToolUse", before_tool("ask", "Sure?"), name="careful")
     project.model.script(shell("touch first"), shell("touch second"), say("Done."))

@@ -28,6 +28,7 @@ VARYING = {
 }
 
 
+@pytest.mark.quick
 def test_a_whole_turn_on_the_wire(project):
     project.write("app.py", "x = 1\n")
     project.add_hook("PreToolUse", before_tool("ask", "Edits need a look."), name="careful")
@@ -115,6 +116,7 @@ def test_a_whole_turn_on_the_wire(project):
     )
 
 
+@pytest.mark.quick
 def test_what_is_sent_fits_the_published_schema(project):
     project.add_hook("PreToolUse", before_tool("ask", context="c", systemMessage="m"))
     turn = project.turn(think("Hm.") + shell("true"), say("Done."), answers=["deny"])
@@ -234,6 +236,7 @@ def test_sessions_run_side_by_side_and_keep_their_own_mode_and_model(project):
     assert project.model.requests[-1].model == "big"
 
 
+@pytest.mark.quick
 def test_a_prompt_on_a_busy_session_waits_its_turn(project):
     first = project.begin(stall("One"), say("Three"))
     second, third = (

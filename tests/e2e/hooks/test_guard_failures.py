@@ -120,6 +120,7 @@ def test_a_missing_script_is_shown_as_a_failure_and_does_not_loop_a_stop(project
     assert all(text in turn.notices for text in ("tests", "missing.py", str(project.files["user"])))
 
 
+@pytest.mark.quick
 def test_a_timeout_ends_the_whole_tree_and_asks(project):
     hangs = "trap '' TERM; (setsid sleep 300 & echo $! > child); touch ready; sleep 300"
 

@@ -143,6 +143,7 @@ def test_a_correct_file_gets_no_error_or_warning(project, name, text):
     assert diagnose(project, name, text)[1] == []
 
 
+@pytest.mark.quick
 def test_a_model_hook_is_offered_tool_text(project):
     text = hooks("BeforeModel", "")
     document, (hint,) = diagnose(project, OURS, text)

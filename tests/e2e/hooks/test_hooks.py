@@ -62,6 +62,7 @@ def test_an_ask_reaches_the_user_past_auto_mode_and_an_allow_rule(project, answe
     assert runs or "Really?" in project.model.requests[1].results[0]
 
 
+@pytest.mark.quick
 def test_an_allow_skips_the_modes_question_and_no_other(project):
     project.configure(permissions={"ask": ["Bash(touch asked)"], "deny": ["Bash(touch denied)"]})
     project.add_hook("PreToolUse", before_tool("allow"))
@@ -75,6 +76,7 @@ def test_an_allow_skips_the_modes_question_and_no_other(project):
     assert [question["command"] for question in turn.questions] == ["touch asked"]
 
 
+@pytest.mark.quick
 def test_context_from_every_event_is_shown_and_sent(project):
     project.add_hook("SessionStart", "echo from-start")
     project.add_hook("UserPromptSubmit", "echo from-prompt")

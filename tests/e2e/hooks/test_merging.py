@@ -60,6 +60,7 @@ def test_a_message_is_bare_only_if_one_hook_ran(project):
 
 
 @IN_ANY_WAY
+@pytest.mark.quick
 def test_deny_beats_ask_and_every_reason_is_given(project, sequential):
     project.add_hook("PreToolUse", before_tool("deny", "First."), sequential=sequential)
     project.add_hook("PreToolUse", before_tool("ask"))
@@ -108,6 +109,7 @@ def test_a_sibling_cannot_rewrite_a_call_into_what_a_guard_forbids(project, orde
     )
 
 
+@pytest.mark.quick
 def test_rules_judge_the_rewritten_call(project):
     project.configure(permissions={"deny": ["Bash(touch:*)"]})
     project.add_hook("PreToolUse", rewrites_to("touch ran", "allow"))

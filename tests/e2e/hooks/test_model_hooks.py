@@ -161,6 +161,7 @@ def test_without_tool_text_a_hook_is_not_shown_results(project):
     assert SECRET not in json.dumps(project.payloads())
 
 
+@pytest.mark.quick
 def test_canary_no_route_takes_a_secret_to_the_model(project):
     """Each new route to the model gets a line here."""
     config = project.write("config", f"key={SECRET}\n")

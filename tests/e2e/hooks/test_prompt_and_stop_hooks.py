@@ -83,6 +83,7 @@ def test_exit_2_on_stop_continues_the_turn_with_stderr(project, event):
     assert turn.reason == "done"
 
 
+@pytest.mark.quick
 def test_the_cap_counts_across_tool_calls_and_the_flag_stays_true(project):
     project.add_hook("Stop", f"{project.recorder()}; echo More >&2; exit 2")
 

@@ -20,6 +20,7 @@ def model(request, use):
     return use(request.param)
 
 
+@pytest.mark.quick
 def test_thoughts_calls_images_and_usage(project, model):
     project.write("a.txt", "Ünï 🙂")
     project.write("shot.png", b"\x89PNG\r\n\x1a\n\x00")

@@ -36,6 +36,7 @@ def test_the_four_modes(project, mode, statuses, questions):
     ]
 
 
+@pytest.mark.quick
 def test_a_question_shows_the_command_and_a_denial_carries_its_note(project):
     answers = [{"optionId": "deny", "note": "Use make instead."}, "allow"]
 

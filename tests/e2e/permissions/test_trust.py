@@ -30,6 +30,7 @@ def attempt(project, *first, **options):
     return project.turn(*first, shell("touch forbidden"), say("Done."), mode="auto", **options)
 
 
+@pytest.mark.quick
 def test_the_editor_asks_before_the_first_model_call_and_shows_what_would_run(guarded):
     def answer(question):
         assert guarded.model.requests == []
@@ -190,6 +191,7 @@ def test_a_deleted_script_is_a_failed_guard(trusted):
     assert attempt(trusted).questions[0]["kind"] == "hookFailure"
 
 
+@pytest.mark.quick
 def test_a_script_that_the_agent_changes_does_not_run_and_nor_does_the_call(trusted):
     turn = attempt(trusted, shell(DEFANG), answers=["deny"])
 

@@ -56,6 +56,7 @@ def test_before_the_turn_has_begun(project):
     assert "Never mind" not in project.model.requests[-1].text
 
 
+@pytest.mark.quick
 def test_in_a_command_with_more_calls_waiting(project):
     detach = "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(300)"
     command = f"echo so far; ({sys.executable} -c '{detach}' > detached &); trap '' TERM; {HANGS}"

@@ -61,6 +61,7 @@ def test_instructions_do_not_get_around_a_rule_a_link_or_the_limit(project):
     )
 
 
+@pytest.mark.quick
 def test_compaction_in_mid_turn_keeps_the_task_and_the_list_and_fires_its_hooks(project):
     fill(project)
     for event in ("PreCompact", "PostCompact"):

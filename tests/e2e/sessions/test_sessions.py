@@ -31,6 +31,7 @@ def test_the_log_is_versioned_private_and_written_as_things_happen(project):
     assert project.model.key not in log_of(project).read_text()
 
 
+@pytest.mark.quick
 def test_a_session_goes_on_after_a_kill_in_a_command_and_a_torn_line(project):
     project.add_hook("SessionStart", project.recorder())
     project.begin(shell("echo $$ > running; exec sleep 300"), mode="auto", model="gemini/kept")

@@ -20,6 +20,7 @@ def undo(project, turn):
     }
 
 
+@pytest.mark.quick
 def test_undo_restores_bytes_and_chat_across_a_restart_and_a_compaction(project):
     script = project.write("run.sh", b"#!/bin/sh\r\necho caf\xe9 one\r\n")
     project.add_hook("PostToolUse", "echo '# formatted' >> run.sh", matcher="Edit")

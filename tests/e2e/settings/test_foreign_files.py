@@ -38,6 +38,7 @@ def listed(project):
     return json.loads(project.cli("hooks", "list", "--json").stdout)["hooks"]
 
 
+@pytest.mark.quick
 def test_every_file_loads_and_a_projects_only_once_trusted(project):
     for path, event in JSON_FILES.items():
         project.add_foreign(path, event, notes(path), unknownKey=1)

@@ -43,6 +43,7 @@ def test_the_disk_wins_over_a_clean_buffer_even_one_that_was_reloaded(project):
     assert turn.outputs[1] == "rewritten"
 
 
+@pytest.mark.quick
 def test_an_edit_goes_through_the_editor_and_is_on_disk_for_the_hooks(project):
     project.start_server(SPEAKS_OURS | {"workspace": {"workspaceEdit": {"documentChanges": True}}})
     type_into(project, codecs.BOM_UTF8 + b"x = 1\r\n", "typed\f\r\nx = 1 # 😀")

@@ -20,6 +20,7 @@ def ask(name="helper"):
     return call(name, request="Count the files")
 
 
+@pytest.mark.quick
 def test_it_has_its_own_history_tools_and_model_and_its_events_nest(project):
     define(project, "tools: [glob]\nmodel: gemini/small")
 

@@ -97,6 +97,7 @@ def test_allow_multiple_changes_every_place(project):
     assert project.read("a") == "y y y"
 
 
+@pytest.mark.quick
 def test_a_write_over_unseen_text_is_refused(project):
     project.write("notes", "mine\r\n")
 
