@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_ls.settings.watch import Watch
 from agent_ls.util.jsonc import Json
-from agent_ls.util.text import one_line
+from agent_ls.util.text import invisible_character, one_line
 
 _FILE = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 _PLAIN_LINE = re.compile(r"([\w-]+):[ \t]+([^\n\"'|>][^\n]*)")
@@ -35,7 +35,10 @@ def parse(front_matter: str) -> Any:
         # Through JSON, so that a date or a number as a key becomes the text that was meant.
         return json.loads(json.dumps(yaml.safe_load(front_matter), default=str))
     except (yaml.YAMLError, RecursionError, TypeError) as error:
-        raise ValueError(f"its front matter is not YAML ({one_line(str(error), 200)})") from None
+        problem = f"its front matter is not YAML ({one_line(str(error), 200)})"
+        if character := invisible_character(front_matter):
+            problem += f". It has an invisible {character}, which may be the cause"
+        raise ValueError(problem) from None
 
 
 def parse_leniently(front_matter: str) -> Json:

@@ -23,7 +23,7 @@ from agent_ls.settings.watch import Watch
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.util import jsonc
 from agent_ls.util.jsonc import Json
-from agent_ls.util.text import closest
+from agent_ls.util.text import closest, invisible_character
 
 
 @dataclass
@@ -79,6 +79,7 @@ def read_object(
     path: Path, watch: Watch, findings: list[Finding], *, may_hide_guards: bool = True
 ) -> Json:
     """Empty if the file is missing, or if it cannot be read, which is a finding."""
+    text = ""
     try:
         text = watch.read_text(path) or ""
         if bad := watch.invalid_bytes.get(path):
@@ -94,16 +95,20 @@ def read_object(
         cause = str(error)
     except RecursionError:
         cause = "it is nested too deeply"
-    at = re.search(r"line (\d+), column (\d+)", cause or "")
-    findings.append(
-        Finding(
-            "error",
-            f"The file cannot be read: {cause}.",
-            line_and_column=(int(at[1]), int(at[2])) if at else (1, 1),
-            stops="always" if may_hide_guards else None,
-        )
-    )
+    finding = _unreadable(cause or "", text)
+    findings.append(replace(finding, stops="always") if may_hide_guards else finding)
     return {}
+
+
+def _unreadable(cause: str, text: str) -> Finding:
+    """Returns the error for a file that cannot be parsed, at the position that `cause` gives."""
+    position = re.search(r"line (\d+), column (\d+)", cause)
+    line, column = (int(position[1]), int(position[2])) if position else (1, 1)
+    message = f"The file cannot be read: {cause}."
+    row = "".join(text.split("\n")[line - 1 : line]) if position else ""
+    if character := invisible_character(row[column - 1 : column]):
+        message += f" Remove the invisible {character} there."
+    return Finding("error", message, line_and_column=(line, column))
 
 
 def read_own(file: File, watch: Watch) -> Layer:
@@ -188,6 +193,11 @@ def _rules(permissions: Json, kind: str, layer: Layer) -> list[Rule]:
                 rules.append(parse_rule(text, any_tool=bool(layer.importer)))
         except ValueError as error:
             layer.findings.append(_bad_rule(text, error, kind, index, is_ours=not layer.importer))
+            continue
+        if character := isinstance(text, str) and invisible_character(text):
+            message = f"the rule {text} has an invisible {character}, so it may not match."
+            place = ("permissions", kind, index)
+            layer.findings.append(Finding("warning", f"{message} Retype it.", place))
     return [rule for rule in rules if rule.subject]
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -9,6 +10,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
     from pydantic_core import ErrorDetails
+
+# Text that is copied from a web page or a chat often has these spaces and hyphens.
+_INVISIBLE = re.compile(r"[\xa0\xad\u2007\u200b\u202f\u2060\ufeff]")
 
 
 def clip(text: str, limit: int) -> str:
@@ -63,6 +67,12 @@ def closest(word: str, known: Iterable[str], likeness: float = 0.7) -> str | Non
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append, or nothing."""
     return f' Did you mean "{meant}"?' if (meant := closest(word, known)) else ""
+
+
+def invisible_character(text: str) -> str | None:
+    """Returns the code and name of the first character that passes for a space, or for nothing."""
+    match = _INVISIBLE.search(text)
+    return match and f"U+{ord(match[0]):04X} ({unicodedata.name(match[0]).lower()})"
 
 
 def explain(error: "ValidationError") -> str:
