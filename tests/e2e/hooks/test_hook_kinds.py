@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.support.project import CLAUDE, CODEX, before_tool, eventually
+from tests.support.project import CLAUDE, CODEX, before_tool, eventually, prints
 from tests.support.replies import call, say, shell
 
 
@@ -99,14 +99,18 @@ def test_a_hook_can_go_async_by_saying_so_unless_it_is_a_guard(project):
 
 
 def test_run_lets_an_async_hook_finish_and_shows_its_status(project):
-    logs = "until [ -e closing ]; do sleep 0.01; done; touch logged"
+    logs = "until [ -e closing ]; do sleep 0.01; done; touch logged; "
+    logs += prints(systemMessage="Finished")
     project.add_foreign(
         CLAUDE, "Stop", logs, name="log", statusMessage="Logging", **{"async": True}
     )
     project.add_foreign(CLAUDE, "SessionEnd", "touch closing")
     project.model.script(say("Done."))
 
-    assert "log: Logging" in project.cli("run", "Go").stderr
+    said = project.cli("run", "Go").stderr
+
+    assert "log: Logging" in said
+    assert "Finished" in said
     assert project.has("logged")
 
 
