@@ -79,7 +79,7 @@ def test_the_tour_plays_in_a_fresh_clone(project, clone, installer_env):
 
     done = sh(clone / "scripts/try", "--terminal", env=env)
 
-    for moment in (
+    for text in (
         "the model is SCRIPTED",
         "Context from house-rules",
         "Blocked by command-guard",
@@ -87,6 +87,6 @@ def test_the_tour_plays_in_a_fresh_clone(project, clone, installer_env):
         "Message from edit-note",
         "Sent back to work by tests-must-pass (1 of 8)",
     ):
-        assert moment in done.stderr
+        assert text in done.stderr
     shop = re.search(r'pass\." in (.*)', done.stderr)[1]
     assert "OK" in sh(sys.executable, "-m", "unittest", cwd=shop).stderr

@@ -29,12 +29,12 @@ def damaged(draw, good):
     """With up to three of its values replaced or removed."""
     value = [copy.deepcopy(good)]
     for _ in range(draw(st.integers(1, 3))):
-        places, holders = [], [value]
+        slots, holders = [], [value]
         for holder in holders:
             for key in holder if isinstance(holder, dict) else range(len(holder)):
-                places.append((holder, key))
+                slots.append((holder, key))
                 holders += [holder[key]] if isinstance(holder[key], dict | list) else []
-        holder, key = draw(st.sampled_from(places))
+        holder, key = draw(st.sampled_from(slots))
         if holder is not value and draw(st.integers(0, 4)) == 0:
             del holder[key]
         else:

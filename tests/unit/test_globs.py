@@ -6,7 +6,7 @@ from agent_ls.tools.builtin.listing import name_filter
 
 
 @pytest.mark.parametrize(
-    ("glob", "found"),
+    ("glob", "matches"),
     [
         ("src/*", ["src/a.py"]),
         ("src/**", ["src/a.py", "src/deep/b.ts"]),
@@ -16,6 +16,6 @@ from agent_ls.tools.builtin.listing import name_filter
         ("app/[user-id]/*.tsx", ["app/[user-id]/page.tsx"]),
     ],
 )
-def test_globs_work_as_in_a_shell(glob, found):
+def test_globs_work_as_in_a_shell(glob, matches):
     names = ["src/a.py", "src/deep/b.ts", "app/[user-id]/page.tsx"]
-    assert list(filter(name_filter(glob), names)) == found
+    assert list(filter(name_filter(glob), names)) == matches

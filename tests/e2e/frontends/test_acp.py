@@ -57,7 +57,7 @@ async def test_the_tour_and_loading_it_again(project):
         )
 
     assert (ending.stop_reason, session.modes.current_mode_id) == ("end_turn", "edit")
-    assert [moment for moment in TOUR if moment not in editor.text] == []
+    assert [text for text in TOUR if text not in editor.text] == []
     (trust, _), (copy, options) = editor.questions
     assert ("Trust" in trust.title, "command-guard asks" in copy.content[0].content.text) == (
         True,

@@ -39,11 +39,11 @@ def test_the_model_hears_of_new_errors_and_reads_only_what_rules_allow(project):
     client = project.start_server({"experimental": {"agentLs": {"version": 1, "diagnostics": {}}}})
 
     def diagnostics(params):
-        found = [(app, "Old fault"), *[(app, "New fault")] * ("2" in app.read_text())]
-        found += [] if "uri" in params else [(secret, "SECRET")]
+        errors = [(app, "Old fault"), *[(app, "New fault")] * ("2" in app.read_text())]
+        errors += [] if "uri" in params else [(secret, "SECRET")]
         return {
             "diagnostics": [
-                {"uri": p.as_uri(), "line": 1, "severity": "error", "message": m} for p, m in found
+                {"uri": p.as_uri(), "line": 1, "severity": "error", "message": m} for p, m in errors
             ]
         }
 
@@ -68,14 +68,14 @@ def test_files_and_folders_are_found_by_a_few_letters(project):
     project.write(".gitignore", "build/")
     project.configure(permissions={"deny": ["Read(*.env)"]})
 
-    def found(query):
+    def find(query):
         files = project.client.request("agent/_findFiles", {"query": query})["files"]
         return [file["label"] + "/" * file["isFolder"] for file in files]
 
-    assert found("user") == ["src/deep/user.py", "src/user_controller.py"]
-    assert found("UsrCtl") == ["src/user_controller.py"]
-    assert found("dee")[0] == "src/deep/"
-    assert found("[1]") == ["a[1].py"]
+    assert find("user") == ["src/deep/user.py", "src/user_controller.py"]
+    assert find("UsrCtl") == ["src/user_controller.py"]
+    assert find("dee")[0] == "src/deep/"
+    assert find("[1]") == ["a[1].py"]
     project.turn(say("Ok."), prompt=[{"type": "file", "uri": (project.root / "src").as_uri()}])
     assert "user_controller.py" in project.model.requests[0].text
 

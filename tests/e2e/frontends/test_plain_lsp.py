@@ -161,11 +161,11 @@ def test_code_actions_explain_fix_and_follow_a_comment(project):
     def actions(first, last, diagnostics=()):
         lines = {"start": {"line": first, "character": 0}, "end": {"line": last, "character": 0}}
         context = {"diagnostics": [{"range": lines, "message": message} for message in diagnostics]}
-        found = client.request(
+        offered = client.request(
             "textDocument/codeAction",
             {"textDocument": document, "range": lines, "context": context},
         )
-        return {action["title"].removeprefix("Agent: "): action["command"] for action in found}
+        return {action["title"].removeprefix("Agent: "): action["command"] for action in offered}
 
     assert [*actions(0, 0)] == ["explain"]
     commands = (

@@ -103,14 +103,14 @@ def test_each_fault_is_marked_exactly_and_its_fix_mends_it(project):
     project.write("guard.py", "")
     project.write("odd.sh", "#!/usr/bin/env no-such-shell\n")
     for name, text, marked, severity, mended in FAULTS:
-        document, found = diagnose(project, name, text)
-        assert len(found) == 1, (text, found)
-        start, end = span(text, found[0]["range"])
-        assert (text[start:end], found[0]["severity"]) == (marked, severity), found
+        document, diagnostics = diagnose(project, name, text)
+        assert len(diagnostics) == 1, (text, diagnostics)
+        start, end = span(text, diagnostics[0]["range"])
+        assert (text[start:end], diagnostics[0]["severity"]) == (marked, severity), diagnostics
 
-        actions = fixes(project, document, found[0])
+        actions = fixes(project, document, diagnostics[0])
         after = [edited(text, action["edit"]["changes"][document["uri"]][0]) for action in actions]
-        assert after == ([text[:start] + mended + text[end:]] if mended else []), found
+        assert after == ([text[:start] + mended + text[end:]] if mended else []), diagnostics
         assert [diagnose(project, name, text)[1] for text in after] == [[]] * len(after)
 
 
@@ -160,11 +160,14 @@ def test_a_model_hook_is_offered_tool_text(project):
 def test_a_script_is_mended_but_never_run(project):
     script = project.write("guard.sh", "#!/bin/sh\r\ntouch ran\r\n")
     script.chmod(0o644)
-    document, found = diagnose(project, OURS, hooks(command="./guard.sh"))
-    assert ["executable" in found[0]["message"], "CRLF" in found[1]["message"]] == [True, True]
+    document, diagnostics = diagnose(project, OURS, hooks(command="./guard.sh"))
+    assert ["executable" in diagnostics[0]["message"], "CRLF" in diagnostics[1]["message"]] == [
+        True,
+        True,
+    ]
 
     project.client.request(
-        "workspace/executeCommand", fixes(project, document, found[0])[0]["command"]
+        "workspace/executeCommand", fixes(project, document, diagnostics[0])[0]["command"]
     )
 
     eventually(

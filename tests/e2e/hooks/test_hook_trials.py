@@ -164,8 +164,8 @@ def test_the_lens_shows_the_last_run_and_tests_and_replays(project):
     document = project.open(".agent-ls/settings.json", project.read(".agent-ls/settings.json"))
 
     def lenses(document):
-        found = client.request("textDocument/codeLens", {"textDocument": document})
-        return {lens["command"]["title"].split(",")[0]: lens["command"] for lens in found}
+        offered = client.request("textDocument/codeLens", {"textDocument": document})
+        return {lens["command"]["title"].split(",")[0]: lens["command"] for lens in offered}
 
     def click(command):
         count = len(client.params_of("window/showDocument"))
