@@ -38,6 +38,13 @@ function get(expression) return vim.rpcrequest(job, "nvim_eval", expression) end
 function is_asking() return vim.rpcrequest(job, "nvim_get_mode").mode == "c" end
 function chat() return get([[join(getbufline("agent-ls://chat", 1, "$"), "\\n")]]) end
 """
+# Time passes only with each key, so that a busy machine cannot make a pause in the typing.
+KEY_CLOCK = """
+now = 10e9
+vim.uv.hrtime = function() return now end
+vim.on_key(function() now = now + 0.1e9 end)
+function pause() now = now + 2e9 end
+"""
 PLUGIN = snippet("editors.md", "Neovim").replace("~/agent-ls", str(REPOSITORY))
 PLAIN = snippet("editors.md", "Neovim with no plugin")
 
@@ -94,7 +101,7 @@ def test_the_plugin_installs_the_server_and_plays_the_tour(project, neovim, inst
         project.env | installer_env | {"PATH": os.pathsep.join(folders)},
     )
 
-    assert [moment for moment in TOUR if moment not in seen["chat"]] == []
+    assert [line for line in TOUR if line not in seen["chat"]] == []
     assert "installing the server" in seen["notices"][0]
     assert any(notice.startswith("Blocked by command-guard") for notice in seen["notices"])
     assert seen["questions"][1].startswith("command-guard asks")
@@ -140,7 +147,7 @@ def test_the_plugins_commands(project, neovim):
 
 
 def test_typing_answers_no_question_and_ctrl_c_denies(project, neovim):
-    project.write("../typed.lua", PLUGIN)
+    project.write("../typed.lua", KEY_CLOCK + PLUGIN)
     project.model.script(shell("touch ran"), say("Denied, I see."))
 
     seen = neovim(
@@ -154,6 +161,7 @@ def test_typing_answers_no_question_and_ctrl_c_denies(project, neovim):
           return after_question > 50
         end)
         seen.while_typing = chat()
+        get("v:lua.pause()")
         until_(is_asking)
         keys("<C-c>")
         await("Denied, I see.")
@@ -174,6 +182,27 @@ def test_the_picker_has_the_reason_and_the_whole_command(project, neovim):
 
     assert ["This touches production" in prompt for prompt in seen["questions"]] == [True, True]
     assert seen["questions"][0].endswith(command.replace("\r", "^M"))
+
+
+def test_a_blocks_reason_is_shown_once_live_and_in_a_resumed_chat(project, neovim):
+    project.add_hook("PreToolUse", before_tool("deny", "It is release week"))
+    project.model.script(shell("touch ran"), say("Stopped."))
+
+    seen = neovim(
+        PLUGIN,
+        """
+        vim.cmd("Agent Go")
+        await("Stopped.")
+        seen.live = chat()
+        vim.cmd("AgentNew")
+        vim.cmd("AgentResume")
+        await("Stopped.")
+        """,
+    )
+
+    assert seen["live"].count("It is release week") == 1
+    assert ("> Blocked by" in seen["live"], "    denied" in seen["live"]) == (True, True)
+    assert seen["chat"] == seen["live"]
 
 
 def test_the_plugin_goes_on_after_the_server_dies_with_a_prompt_unanswered(project, neovim):
@@ -281,7 +310,7 @@ def test_the_tour_with_no_plugin(project, neovim):
         """,
     )
 
-    assert [moment for moment in TOUR if moment not in seen["chat"]] == []
+    assert [line for line in TOUR if line not in seen["chat"]] == []
     (document,) = project.home.glob("sessions/*/agent-chat.md")
     assert (seen["chat"].rstrip(), seen["modified"]) == (document.read_text().rstrip(), False)
     assert "goods >= FREE_SHIPPING_FROM" in project.read("cart.py")

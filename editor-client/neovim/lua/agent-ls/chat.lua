@@ -1,6 +1,6 @@
 -- Draws events in the chat's split.
 
-local news = require("agent-ls.news")
+local printable = require("agent-ls.text").printable
 
 local M = {}
 
@@ -40,7 +40,7 @@ local function row_count()
   return vim.api.nvim_buf_line_count(get_buffer())
 end
 
----Replaces all from that row on. A window follows only if its cursor is on the last line.
+---Replaces all from that row on, and returns the last line. A window follows only if its cursor is on the last line.
 local function write(row, text)
   local followers = vim.tbl_filter(function(window)
     return vim.api.nvim_win_get_cursor(window)[1] == row_count()
@@ -67,7 +67,7 @@ end
 local function show_status()
   local text = is_working and "working…" or ""
   if is_working and queued[1] then
-    local first = vim.fn.strcharpart(news.printable(queued[1].text), 0, 80):gsub("%%", "%%%%")
+    local first = vim.fn.strcharpart(printable(queued[1].text), 0, 80):gsub("%%", "%%%%")
     -- A bar that is too long loses what follows the "%<".
     text = ("%s  %d queued: %%<%s"):format(text, #queued, first)
   end
@@ -111,6 +111,9 @@ function DRAW.toolCall(event)
 end
 
 function DRAW.toolResult(event)
+  if event._isRepeat then
+    return add("    " .. event.status)
+  end
   local lines = vim.split(vim.trim(event.diff or event.output), "\n")
   if #lines > MAX_OUTPUT_LINES and not event.diff then
     lines = { "…", unpack(lines, #lines - MAX_OUTPUT_LINES + 1) }
@@ -120,7 +123,7 @@ end
 
 function DRAW.questionAsked(event)
   add("**Question:** " .. event.title)
-  local details = vim.trim(event.message .. "\n" .. (event.command or ""))
+  local details = vim.trim((event._isRepeat and "" or event.message) .. "\n" .. (event.command or ""))
   if details ~= "" then
     add(prefixed("    ", details))
   end
@@ -141,16 +144,18 @@ function DRAW.turnEnded()
   show_status()
 end
 
+---Adds an event to the chat.
 function M.draw(event)
-  local sentence = news.of(event)
-  if sentence then
-    add(prefixed("> ", sentence))
+  -- A reply that continues after the output limit goes on in the same line.
+  if event._summary and not event._isRepeat and event.type ~= "lengthContinued" then
+    add(prefixed("> ", event._summary.text))
   end
   if DRAW[event.type] then
     DRAW[event.type](event)
   end
 end
 
+---Shows an accepted prompt in the window bar until its turn starts.
 function M.queue(turn_id, text)
   table.insert(queued, { turn_id = turn_id, text = text })
   show_status()
@@ -167,7 +172,7 @@ function M.clear()
   M.forget_turns()
 end
 
----Without taking the cursor.
+---Opens the chat's split, without moving the cursor to it.
 function M.open()
   if vim.fn.bufwinid(get_buffer()) == -1 then
     local window = vim.api.nvim_open_win(buffer, false, { split = "right", win = -1, width = math.floor(vim.o.columns * 0.4) })

@@ -1,7 +1,7 @@
 -- The commands, and the one chat that they act on.
 
 local chat = require("agent-ls.chat")
-local news = require("agent-ls.news")
+local notifications = require("agent-ls.notifications")
 local pick = require("agent-ls.questions").pick
 local server = require("agent-ls.server")
 
@@ -12,7 +12,7 @@ local MODES = { "plan", "ask", "edit", "auto" }
 -- `waiting` has the prompts that are not accepted yet. Its first has been sent.
 local state = { session = nil, chosen = {}, turns = {}, waiting = {}, commands = {} }
 
-local function take(event)
+local function show_event(event)
   if event.type == "turnStarted" then
     table.insert(state.turns, event.turnId)
   end
@@ -23,7 +23,7 @@ local function redraw(session, events)
   state.session, state.turns = session, {}
   chat.clear()
   for _, event in ipairs(events) do
-    take(event)
+    show_event(event)
   end
 end
 
@@ -34,17 +34,17 @@ local function load(session)
   end)
 end
 
--- One at a time, since a second prompt needs the session that the first one gets.
+---Sends the first waiting prompt. They go one at a time, since a second needs the first one's session.
 local function send_next()
   local prompt = state.waiting[1]
   local params = vim.tbl_extend("force", { content = prompt.content, sessionId = state.session }, state.chosen)
-  local function go_on()
+  local function advance_queue()
     table.remove(state.waiting, 1)
     if state.waiting[1] then
       send_next()
     end
   end
-  local function spend(key)
+  local function clear_choice(key)
     if state.chosen[key] == params[key] then
       state.chosen[key] = nil
     end
@@ -55,19 +55,19 @@ local function send_next()
     end
     if prompt == state.waiting[1] then
       state.session = accepted.sessionId
-      spend("mode")
-      spend("model")
+      clear_choice("mode")
+      clear_choice("model")
       chat.queue(accepted.turnId, prompt.content[1].text)
-      go_on()
+      advance_queue()
     end
   end, function(is_refused)
     if is_refused and params.model then
       -- Else a model that does not exist would fail every prompt.
-      spend("model")
+      clear_choice("model")
       vim.notify(("agent-ls: the model is not changed to %s."):format(params.model))
     end
     if prompt == state.waiting[1] then
-      go_on()
+      advance_queue()
     end
   end)
 end
@@ -94,8 +94,8 @@ server.on_event = function(event)
   if event.sessionId ~= state.session then
     return
   end
-  take(event)
-  news.notify(event)
+  show_event(event)
+  notifications.notify(event)
   if event.type == "toolResult" or event.type == "undone" then
     -- Reloads the unmodified buffers whose files have changed.
     pcall(vim.cmd.checktime)
@@ -111,7 +111,8 @@ end
 server.on_exit = function()
   state.waiting = {}
   chat.forget_turns()
-  chat.draw({ type = "turnEnded", reason = "error", message = "The server stopped. Your next prompt restarts it." })
+  local summary = { severity = "error", text = "The server stopped. Your next prompt restarts it." }
+  chat.draw({ type = "turnEnded", reason = "error", _summary = summary })
 end
 
 ---@param options? { cmd?: string[] }
@@ -218,8 +219,8 @@ function M.model(name)
   end)
 end
 
-function M.compact(wishes)
-  M.prompt("/compact " .. wishes)
+function M.compact(instructions)
+  M.prompt("/compact " .. instructions)
 end
 
 function M.modes(lead)

@@ -11,8 +11,8 @@ local function read(path)
   return vim.fn.filereadable(path) == 1 and table.concat(vim.fn.readfile(path), "\n") or nil
 end
 
--- The install is editable, so only other dependencies or another place need a new one.
-local function wanted()
+---Returns what identifies an install. It is editable, so only its path and dependencies count.
+local function install_stamp()
   return CHECKOUT .. " " .. vim.fn.sha256(read(CHECKOUT .. "/requirements.lock") or "")
 end
 
@@ -47,7 +47,7 @@ local function run(commands, done)
   end
 end
 
----The command without its arguments, or nil if the server is not installed.
+---Returns the command without its arguments, or nil if the server is not installed.
 function M.program(configured)
   if configured then
     return configured
@@ -55,7 +55,7 @@ function M.program(configured)
     return { "agent-ls" }
   end
   -- Without -I, a json.py in the project would be imported by the server.
-  return read(STAMP) == wanted() and { PYTHON, "-I", "-m", "agent_ls" } or nil
+  return read(STAMP) == install_stamp() and { PYTHON, "-I", "-m", "agent_ls" } or nil
 end
 
 ---Calls back with the command that serves, or with nil.
@@ -69,7 +69,7 @@ function M.with_command(configured, callback)
     if not is_installed then
       return callback(nil)
     end
-    vim.fn.writefile({ wanted() }, STAMP)
+    vim.fn.writefile({ install_stamp() }, STAMP)
     M.with_command(nil, callback)
   end)
 end

@@ -1,7 +1,7 @@
 -- Asks the server's questions through vim.ui.select, one at a time.
 
 local chat = require("agent-ls.chat")
-local news = require("agent-ls.news")
+local printable = require("agent-ls.text").printable
 
 local M = {}
 
@@ -20,7 +20,7 @@ local function is_typing()
   return vim.uv.hrtime() - last_key < QUIET_NS or vim.fn.mode(true) ~= "n" or vim.fn.getcmdwintype() ~= ""
 end
 
----vim.ui.select, where CTRL-C chooses nothing. The built-in one throws at that.
+---Calls vim.ui.select, and takes CTRL-C as no choice. The built-in picker throws at that.
 function M.pick(items, options, on_choice)
   local is_ok, problem = pcall(vim.ui.select, items, options, on_choice)
   if not is_ok then
@@ -33,7 +33,7 @@ end
 
 local function prompt_of(question)
   local text = table.concat({ question.title, question.message, question.command }, "\n")
-  return table.concat(vim.tbl_map(news.printable, vim.split(text, "\n+", { trimempty = true })), "\n")
+  return table.concat(vim.tbl_map(printable, vim.split(text, "\n+", { trimempty = true })), "\n")
 end
 
 local function scratch(text, name)
@@ -44,7 +44,7 @@ local function scratch(text, name)
   return buffer
 end
 
----Returns the way to close it again.
+---Opens the question's change in a tab, and returns the function that closes it.
 local function show_change(question)
   local change = question.change
   if not (change or question.diff) then
@@ -81,12 +81,13 @@ local function ask_next()
     return option.label
   end
   M.pick(entry.question.options, { prompt = prompt_of(entry.question), format_item = label }, function(option)
-    M.withdraw(entry.question.questionId, option and { optionId = option.id })
+    M.close(entry.question.questionId, option and { optionId = option.id })
   end)
 end
 
+---Closes a question with that answer, or with none.
 ---A picker cannot be closed from outside, so a late choice in it is ignored.
-function M.withdraw(question_id, answer)
+function M.close(question_id, answer)
   for index, entry in ipairs(queue) do
     if entry.question.questionId == question_id then
       table.remove(queue, index)
@@ -102,12 +103,13 @@ function M.withdraw(question_id, answer)
   end
 end
 
-function M.withdraw_all()
+function M.close_all()
   while queue[1] do
-    M.withdraw(queue[1].question.questionId)
+    M.close(queue[1].question.questionId)
   end
 end
 
+---Handles agent/approve. It yields until the question is closed.
 function M.handler(_, question)
   table.insert(queue, { question = question, thread = coroutine.running() })
   vim.schedule(ask_next)

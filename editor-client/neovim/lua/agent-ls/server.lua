@@ -1,19 +1,19 @@
--- The server's life, on Neovim's own LSP client. It starts at the first request.
+-- Runs the server on Neovim's own LSP client, from the first request on.
 
-local editor = require("agent-ls.editor")
+local buffers = require("agent-ls.buffers")
 local install = require("agent-ls.install")
 local questions = require("agent-ls.questions")
 
 local M = { cmd = nil, on_event = nil, on_start = nil, on_exit = nil }
 
 local client
--- Those who wait for it to start. Each is called with whether it has.
+-- The callbacks that wait for it to start. Each is called with whether it has.
 local waiting = {}
 
-local function release(is_running)
-  local released = waiting
+local function flush_waiting(is_running)
+  local callbacks = waiting
   waiting = {}
-  for _, callback in ipairs(released) do
+  for _, callback in ipairs(callbacks) do
     callback(is_running)
   end
 end
@@ -24,7 +24,7 @@ local function attach(buffer)
   end
   if vim.api.nvim_buf_get_name(buffer) ~= "" and not vim.lsp.buf_is_attached(buffer, client.id) then
     vim.lsp.buf_attach_client(buffer, client.id)
-    editor.report_if_unsaved(client, buffer)
+    buffers.report_if_unsaved(client, buffer)
   end
 end
 
@@ -38,27 +38,27 @@ local function started(new_client)
     end,
   })
   M.on_start()
-  release(true)
+  flush_waiting(true)
 end
 
 local function ended(code)
   local was_running = client ~= nil
   client = nil
-  questions.withdraw_all()
+  questions.close_all()
   if was_running then
     M.on_exit()
   else
     local message = "agent-ls: the server exited with %d. See :checkhealth agent-ls and %s"
     vim.notify(message:format(code, vim.lsp.log.get_filename()), vim.log.levels.ERROR)
   end
-  release(false)
+  flush_waiting(false)
 end
 
 local function start(cmd)
-  local handlers = vim.tbl_extend("error", editor.handlers, {
+  local handlers = vim.tbl_extend("error", buffers.handlers, {
     ["agent/event"] = function(_, event)
       if event.type == "questionAnswered" then
-        questions.withdraw(event.questionId)
+        questions.close(event.questionId)
       end
       M.on_event(event)
     end,
@@ -67,7 +67,7 @@ local function start(cmd)
   })
   local capabilities = vim.lsp.protocol.make_client_capabilities()
   capabilities.experimental = { agentLs = { version = 1 } }
-  for _, feature in ipairs({ "save", "diagnostics", "activeFile" }) do
+  for _, feature in ipairs({ "save", "diagnostics", "activeFile", "summaries" }) do
     capabilities.experimental.agentLs[feature] = vim.empty_dict()
   end
   local id = cmd and vim.lsp.start({
@@ -80,10 +80,11 @@ local function start(cmd)
     on_exit = vim.schedule_wrap(ended),
   }, { attach = false })
   if not id then
-    release(false)
+    flush_waiting(false)
   end
 end
 
+---Sends a request, after starting the server if need be.
 ---`on_failure` is told whether the server refused. If it dies first, only `on_exit` is called.
 function M.request(method, params, on_result, on_failure)
   local function fail(message)

@@ -1,4 +1,4 @@
--- What the server may ask about the buffers.
+-- Answers the server's requests about buffers.
 
 local M = {}
 
@@ -40,10 +40,10 @@ local function diagnostics(_, params)
   if params.isAfterEdit and has_language_server(buffer) then
     wait_for_diagnostics(buffer)
   end
-  local found = vim.diagnostic.get(buffer, { severity = { min = vim.diagnostic.severity.INFO } })
+  local listed = vim.diagnostic.get(buffer, { severity = { min = vim.diagnostic.severity.INFO } })
   local problems = vim.tbl_map(function(d)
     return { uri = vim.uri_from_bufnr(d.bufnr), line = d.lnum + 1, severity = SEVERITIES[d.severity], message = d.message }
-  end, vim.list_slice(found, 1, 1000))
+  end, vim.list_slice(listed, 1, 1000))
   return { diagnostics = problems }
 end
 
@@ -66,6 +66,7 @@ end
 
 M.handlers = { ["agent/_diagnostics"] = diagnostics, ["agent/_save"] = save, ["agent/_activeFile"] = active_file }
 
+---Sends the text of a modified buffer.
 ---To the server, a buffer is unsaved only from its first change after it was attached.
 function M.report_if_unsaved(client, buffer)
   if vim.bo[buffer].modified then
