@@ -2,44 +2,51 @@
 
 import { statSync } from "node:fs";
 import * as vscode from "vscode";
-import type { Action, Choice, Content } from "./shared/messages";
-import type { Chats } from "./chats/chatManager";
+import type { ChatManager } from "./chats/chatManager";
 import type { ChatView } from "./chats/chatView";
-import { explainPrompt, fixPrompt, mention, type Place, placeOf } from "./editor/codeActions";
-import { runDoctor } from "./server/doctor";
 import { browseHistory } from "./chats/history";
-import { offerUvInstall } from "./install/setup";
-import { askForKey } from "./server/apiKeys";
 import { pathBlock } from "./chats/mentions";
-import { openHook } from "./editor/navigation";
-import { newHook } from "./hooks/newHook";
 import { pickMode, pickModel } from "./chats/pickers";
-import type { Questions } from "./questions/questionQueue";
-import type { Server } from "./server/server";
-import { reportingErrors } from "./notifications/toast";
+import {
+  type CodeRange,
+  codeRangeOf,
+  explainPrompt,
+  fixPrompt,
+  mention,
+} from "./editor/codeActions";
+import { newHook } from "./hooks/newHook";
+import { openHook } from "./hooks/openHook";
+import { offerUvInstall } from "./install/setup";
 import { startTour } from "./install/tour";
+import { withErrorToast } from "./notifications/toast";
+import type { QuestionQueue } from "./questions/questionQueue";
+import { askForKey } from "./server/apiKeys";
+import { runDoctor } from "./server/doctor";
+import type { Server } from "./server/server";
+import type { Action, Content, ModelAndMode } from "./shared/messages";
 
 type Command = (...args: never[]) => unknown;
 
-interface Needs {
+interface Dependencies {
   server: Server;
-  chats: Chats;
+  chats: ChatManager;
   view: ChatView;
-  questions: Questions;
+  questions: QuestionQueue;
   log: vscode.OutputChannel;
   secrets: vscode.SecretStorage;
   bundledTour: string;
 }
 
-export function registerCommands(needs: Needs): vscode.Disposable[] {
-  return Object.entries<Command>(commandsOf(needs)).map(([name, run]) =>
+/** Registers every command. A command's error becomes a toast. */
+export function registerCommands(deps: Dependencies): vscode.Disposable[] {
+  return Object.entries<Command>(commandsOf(deps)).map(([name, run]) =>
     vscode.commands.registerCommand(`agent-ls.${name}`, (...args: never[]) =>
-      reportingErrors(() => run(...args)),
+      withErrorToast(() => run(...args)),
     ),
   );
 }
 
-function commandsOf({ server, chats, view, questions, log, secrets, bundledTour }: Needs) {
+function commandsOf({ server, chats, view, questions, log, secrets, bundledTour }: Dependencies) {
   const { request } = server;
   const status = () => (server.state.phase === "running" ? server.state.status : undefined);
   const inUse = () => ({
@@ -56,7 +63,7 @@ function commandsOf({ server, chats, view, questions, log, secrets, bundledTour 
     await Promise.all([view.reveal(), chats.send(content)]);
   }
 
-  async function choose(pick: () => Promise<Choice>): Promise<void> {
+  async function choose(pick: () => Promise<ModelAndMode>): Promise<void> {
     const isFromChat = view.hasFocus;
     const choice = await pick();
     chats.current.choose(choice);
@@ -85,13 +92,13 @@ function commandsOf({ server, chats, view, questions, log, secrets, bundledTour 
     newHook: () => newHook(request),
     openHook: (hookId: string) => openHook(request, hookId),
     showLog: () => log.show(),
-    addToChat: (place?: Place) => compose(mention(placeOf(place))),
+    addToChat: (code?: CodeRange) => compose(mention(codeRangeOf(code))),
     addFileToChat: (clicked: vscode.Uri, selected = [clicked]) =>
       compose(selected.map((uri) => pathBlock(uri.toString(), statSync(uri.fsPath).isDirectory()))),
-    explain: (place?: Place) => send(explainPrompt(placeOf(place))),
-    fix: (place?: Place) => send(fixPrompt(placeOf(place))),
-    tryAgain: () => server.wake(),
-    installUv: () => offerUvInstall().then(() => server.wake()),
+    explain: (code?: CodeRange) => send(explainPrompt(codeRangeOf(code))),
+    fix: (code?: CodeRange) => send(fixPrompt(codeRangeOf(code))),
+    tryAgain: () => server.ensureStarted(),
+    installUv: () => offerUvInstall().then(() => server.ensureStarted()),
     openFolder: () => vscode.commands.executeCommand("vscode.openFolder"),
     trustWorkspace: () => vscode.commands.executeCommand("workbench.trust.manage"),
   } satisfies Record<Action, Command> & Record<string, Command>;

@@ -1,41 +1,42 @@
-/** Joins the pieces. */
+/** The entry point: creates the extension's parts and connects them. */
 
 import * as vscode from "vscode";
-import type { ToChat } from "./shared/messages";
-import { Chats } from "./chats/chatManager";
+import { ChatManager } from "./chats/chatManager";
 import { CHAT_VIEW, ChatView } from "./chats/chatView";
-import { lightBulb } from "./editor/codeActions";
-import { registerCommands } from "./commands";
-import { registerDocuments } from "./editor/virtualDocuments";
 import { DraftImages } from "./chats/draftImages";
+import { handleWebviewMessage } from "./chats/webviewHandler";
+import { registerCommands } from "./commands";
 import { activeFileBlock } from "./editor/activeFile";
-import { carryOut } from "./chats/webviewHandler";
-import { clearHookStatus, showHookStatus } from "./hooks/statusMessages";
+import { codeActionProvider } from "./editor/codeActions";
+import { registerVirtualDocuments } from "./editor/virtualDocuments";
 import { HooksView } from "./hooks/hooksView";
-import { storedKeys } from "./server/apiKeys";
+import { clearHookStatus, showHookStatus } from "./hooks/statusMessages";
+import { claimTourStart, TOUR_PROMPT } from "./install/tour";
 import { Notifier } from "./notifications/notifier";
-import { Questions } from "./questions/questionQueue";
+import { showToast, withErrorToast } from "./notifications/toast";
+import { QuestionQueue } from "./questions/questionQueue";
+import { TypingTracker } from "./questions/typingTracker";
+import { storedKeys } from "./server/apiKeys";
 import { Server } from "./server/server";
 import { setting } from "./settings";
+import type { ToWebview } from "./shared/messages";
 import { StatusBar } from "./statusBar";
-import { reportingErrors, toast } from "./notifications/toast";
-import { isTourBeginning, TOUR_PROMPT } from "./install/tour";
-import { Typing } from "./questions/typingTracker";
 
 const HOOK_SETTINGS = /\/\.(agent-ls|claude|gemini|codex|code)\/[^/]+\.(json|toml)$/;
 
 let stopServer: (() => Promise<void>) | undefined;
 
+/** Sets the extension up. The server itself starts only when something needs it. */
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const { secrets, workspaceState: memory } = context;
+  const { secrets, workspaceState } = context;
   const log = vscode.window.createOutputChannel("agent-ls", { log: true });
   const statusBar = new StatusBar(`${CHAT_VIEW}.focus`);
-  const notifier = new Notifier(() => setting("notifications"), toast);
-  const typing = new Typing();
+  const notifier = new Notifier(() => setting("notifications"), showToast);
+  const typing = new TypingTracker();
   const draftImages = new DraftImages(context.storageUri?.fsPath);
   let selectionMoves = 0;
 
-  const questions: Questions = new Questions({
+  const questions: QuestionQueue = new QuestionQueue({
     typing,
     chat: () => view,
     changed() {
@@ -64,7 +65,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     },
     event(event) {
       chats.current.receive(event);
-      notifier.consider(event);
+      notifier.onEvent(event);
       showHookStatus(event);
       // Settings are read again for each turn, so the model may have changed.
       if (event.type === "turnEnded") void server.refresh();
@@ -72,14 +73,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   });
   stopServer = () => server.stop();
 
-  const chats: Chats = new Chats({
-    memory,
+  const chats: ChatManager = new ChatManager({
+    workspaceState,
     connection: () => server.connection(),
     changed: redraw,
-    giveBack: (content) => view.post({ type: "compose", content }),
+    returnPrompt: (content) => view.post({ type: "compose", content }),
   });
 
-  const reply = (message: ToChat) => view.post(message);
+  const reply = (message: ToWebview) => view.post(message);
   const view: ChatView = new ChatView(vscode.Uri.joinPath(context.extensionUri, "dist"), {
     events: () => chats.current.events,
     state: () => ({
@@ -90,14 +91,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       choice: chats.current.choice,
       activeFile: setting("attachActiveFile") ? activeFileBlock() : undefined,
       selectionMoves,
-      looseQuestions: questions.waiting.filter(({ sessionId }) => !sessionId),
+      projectQuestions: questions.waiting.filter(({ sessionId }) => !sessionId),
     }),
     receive: (message) =>
-      void reportingErrors(() =>
-        carryOut(message, { server, chats, questions, typing, draftImages, reply }),
+      void withErrorToast(() =>
+        handleWebviewMessage(message, { server, chats, questions, typing, draftImages, reply }),
       ),
   });
-  const hooksView = new HooksView(server.request, () => server.wake());
+  const hooksView = new HooksView(server.request, () => server.ensureStarted());
 
   function redraw(): void {
     view.update();
@@ -105,10 +106,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     statusBar.show({ server: server.state, isBusy, questions: questions.waiting.length });
   }
 
-  /** The server checks and completes these files, so it starts for them too. */
-  function wakeForHookSettings(editor?: vscode.TextEditor): void {
+  /** Starts the server for a file of hook settings, which it checks and completes. */
+  function startForHookSettings(editor?: vscode.TextEditor): void {
     const isWanted = HOOK_SETTINGS.test(editor?.document.uri.path ?? "");
-    if (isWanted && server.state.phase === "stopped") void server.wake();
+    if (isWanted && server.state.phase === "stopped") void server.ensureStarted();
   }
 
   const bundledTour = context.asAbsolutePath("dist/tour");
@@ -116,33 +117,33 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     log,
     statusBar,
     hooksView,
-    registerDocuments(),
+    registerVirtualDocuments(),
     ...registerCommands({ server, chats, view, questions, log, secrets, bundledTour }),
-    vscode.languages.registerCodeActionsProvider({ scheme: "file" }, lightBulb),
+    vscode.languages.registerCodeActionsProvider({ scheme: "file" }, codeActionProvider),
     vscode.window.registerWebviewViewProvider(CHAT_VIEW, view, {
       webviewOptions: { retainContextWhenHidden: true },
     }),
-    vscode.window.onDidChangeActiveTextEditor(wakeForHookSettings),
+    vscode.window.onDidChangeActiveTextEditor(startForHookSettings),
     vscode.window.onDidChangeActiveTextEditor(redraw),
     vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
       // Backspace, undo and an accepted suggestion have no kind.
       const isEdit = kind === undefined && textEditor.document.isDirty;
-      if (isEdit || kind === vscode.TextEditorSelectionChangeKind.Keyboard) typing.noteKey();
+      if (isEdit || kind === vscode.TextEditorSelectionChangeKind.Keyboard) typing.recordKey();
       if (kind !== undefined) selectionMoves++;
       redraw();
     }),
     vscode.workspace.onDidChangeConfiguration(redraw),
     secrets.onDidChange(() => server.refresh()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => {
-      if (server.state.phase === "failed") void server.wake();
+      if (server.state.phase === "failed") void server.ensureStarted();
     }),
   );
   redraw();
-  wakeForHookSettings(vscode.window.activeTextEditor);
-  if (await isTourBeginning(memory)) {
+  startForHookSettings(vscode.window.activeTextEditor);
+  if (await claimTourStart(workspaceState)) {
     view.post({ type: "compose", content: TOUR_PROMPT });
     // Not awaited: the view does not open until this function has returned.
-    void view.reveal();
+    void view.focus();
   }
 }
 

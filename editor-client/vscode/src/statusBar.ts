@@ -1,20 +1,19 @@
-/** The server's state in the status bar. A click opens the chat. */
-
 import * as vscode from "vscode";
 import type { ServerState } from "./shared/messages";
 
-interface Facts {
+interface State {
   server: ServerState;
   isBusy: boolean;
   questions: number;
 }
 
-interface Look {
+interface Appearance {
   icon: string;
-  words: string;
-  alarm?: "warning" | "error";
+  label: string;
+  severity?: "warning" | "error";
 }
 
+/** Shows the server's state in the status bar, for the life of the window. */
 export class StatusBar {
   private readonly item = vscode.window.createStatusBarItem(
     "agent-ls.state",
@@ -27,13 +26,14 @@ export class StatusBar {
     this.item.command = command;
   }
 
-  show(facts: Facts): void {
-    const { icon, words, alarm } = lookOf(facts);
-    const text = `$(${icon}) agent-ls: ${words}`;
+  show(state: State): void {
+    const { icon, label, severity } = appearanceOf(state);
+    const text = `$(${icon}) agent-ls: ${label}`;
     if (text === this.item.text) return;
     this.item.text = text;
-    this.item.accessibilityInformation = { label: `agent-ls: ${words}` };
-    this.item.backgroundColor = alarm && new vscode.ThemeColor(`statusBarItem.${alarm}Background`);
+    this.item.accessibilityInformation = { label: `agent-ls: ${label}` };
+    this.item.backgroundColor =
+      severity && new vscode.ThemeColor(`statusBarItem.${severity}Background`);
     this.item.show();
   }
 
@@ -42,13 +42,13 @@ export class StatusBar {
   }
 }
 
-function lookOf({ server, isBusy, questions }: Facts): Look {
-  if (server.phase === "stopped") return { icon: "circle-large-outline", words: "not started" };
-  if (server.phase === "starting") return { icon: "loading~spin", words: "starting" };
-  if (server.phase === "failed") return { icon: "error", words: "cannot start", alarm: "error" };
-  if (questions) return { icon: "question", words: "waits for you", alarm: "warning" };
-  if (isBusy) return { icon: "loading~spin", words: "working" };
-  if (server.status.needsKey) return { icon: "key", words: "needs a key" };
-  if (server.status.trust === "trusted") return { icon: "check", words: "ready" };
-  return { icon: "shield", words: "project not trusted" };
+function appearanceOf({ server, isBusy, questions }: State): Appearance {
+  if (server.phase === "stopped") return { icon: "circle-large-outline", label: "not started" };
+  if (server.phase === "starting") return { icon: "loading~spin", label: "starting" };
+  if (server.phase === "failed") return { icon: "error", label: "cannot start", severity: "error" };
+  if (questions) return { icon: "question", label: "waits for you", severity: "warning" };
+  if (isBusy) return { icon: "loading~spin", label: "working" };
+  if (server.status.needsKey) return { icon: "key", label: "needs a key" };
+  if (server.status.trust === "trusted") return { icon: "check", label: "ready" };
+  return { icon: "shield", label: "project not trusted" };
 }

@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
-import type { Content } from "../src/shared/messages";
+import { Chat } from "../src/chats/chat";
 import type { Connection } from "../src/server/connection";
-import { Conversation } from "../src/chats/chat";
+import type { Content } from "../src/shared/messages";
 
 const envelope = { sessionId: "s1", seq: 1, time: "" };
 const words = (text: string): Content => [{ type: "text", text }];
 
 function setUp(starts: () => Promise<void> = () => Promise.resolve(), events: object[] = []) {
   const sent: { method: string; params: object }[] = [];
-  const givenBack: Content[] = [];
+  const returned: Content[] = [];
   const server: Connection = {
     request(method, params) {
       sent.push({ method, params });
@@ -16,13 +16,13 @@ function setUp(starts: () => Promise<void> = () => Promise.resolve(), events: ob
     },
     close: () => Promise.resolve(),
   };
-  const chat = new Conversation({
+  const chat = new Chat({
     connection: () => starts().then(() => server),
     changed() {},
-    remember() {},
-    giveBack: (content) => givenBack.push(content),
+    save() {},
+    returnPrompt: (content) => returned.push(content),
   });
-  return { sent, givenBack, chat };
+  return { sent, returned, chat };
 }
 
 test("two quick prompts share one session", async () => {
@@ -45,29 +45,29 @@ test("a chosen mode is sent once, so that it cannot undo an agreed plan", async 
 });
 
 test("a prompt that is stopped while the server starts is given back unsent", async () => {
-  const { chat, sent, givenBack } = setUp();
+  const { chat, sent, returned } = setUp();
   await Promise.all([chat.send(words("One")), chat.stop()]);
   expect(sent).toEqual([]);
-  expect(givenBack).toEqual([words("One")]);
+  expect(returned).toEqual([words("One")]);
 });
 
 test("a prompt that cannot be sent is given back, with the cause", async () => {
-  const { chat, givenBack } = setUp(() => Promise.reject(new Error("No folder is open.")));
+  const { chat, returned } = setUp(() => Promise.reject(new Error("No folder is open.")));
   await chat.send(words("One"));
   expect(chat.isBusy).toBe(false);
-  expect(givenBack).toEqual([words("One")]);
+  expect(returned).toEqual([words("One")]);
   expect(chat.events).toMatchObject([{ message: "The prompt was not sent: No folder is open." }]);
 });
 
 test("a blocked prompt is given back only if the model never answered it", async () => {
-  const { chat, givenBack } = setUp();
+  const { chat, returned } = setUp();
   await Promise.all([chat.send(words("Answered")), chat.send(words("Refused"))]);
   const delta = { messageId: "m", text: "Hi", isContinuation: false };
   chat.receive({ ...envelope, type: "text", turnId: "t1", ...delta });
   for (const turnId of ["t1", "t2"]) {
     chat.receive({ ...envelope, type: "turnEnded", turnId, reason: "blocked" });
   }
-  expect(givenBack).toEqual([words("Refused")]);
+  expect(returned).toEqual([words("Refused")]);
 });
 
 test("a death ends just the open turns, and the session goes on", async () => {

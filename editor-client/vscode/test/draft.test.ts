@@ -1,12 +1,7 @@
 import { expect, test } from "vitest";
+import { withContent, withoutAttachment, withRecalled, wordToComplete } from "../src/shared/draft";
 import { labelOf } from "../src/shared/paths";
-import {
-  isNewTo,
-  withContent,
-  withoutAttachment,
-  withRecalled,
-  wordToComplete,
-} from "../src/shared/draft";
+import { hasSelectionChanged } from "../src/webview/composer/useActiveFile";
 
 const file = { type: "file", uri: "file:///my%20project/a%20b.py" } as const;
 
@@ -59,7 +54,7 @@ test("a selection is offered again if the user moves it, and not if an edit does
     const range = { start: { line, character: 0 }, end: { line, character: 5 } };
     return { activeFile: { ...file, range }, selectionMoves };
   };
-  expect([at(2, 0), at(1, 1), at(2, 1)].map((now) => isNewTo(at(1, 0), now))).toEqual([
+  expect([at(2, 0), at(1, 1), at(2, 1)].map((now) => hasSelectionChanged(at(1, 0), now))).toEqual([
     false,
     false,
     true,

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { Environment, NoInstaller } from "../src/install/environment";
+import { Environment, NoInstallerError } from "../src/install/environment";
 import { platform } from "../src/install/platform";
 
 const silent = { step() {}, log() {} };
@@ -57,7 +57,7 @@ describe.skipIf(process.platform === "win32")("the private environment", () => {
   });
 
   test("with neither, says so, and works once uv is there", async () => {
-    await expect(build()).rejects.toThrow(NoInstaller);
+    await expect(build()).rejects.toThrow(NoInstallerError);
     addProgram("usual/uv");
     expect(await build()).toBe(await find());
   });

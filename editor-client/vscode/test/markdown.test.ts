@@ -6,7 +6,7 @@ import { parseBlocks } from "../src/webview/markdown/blocks";
 import { Markdown } from "../src/webview/markdown/Markdown";
 import { referenceIn } from "../src/webview/markdown/references";
 
-vi.mock("../src/webview/host", () => ({ tellHost() {} }));
+vi.mock("../src/webview/host", () => ({ postToHost() {} }));
 
 function draw(text: string, element = document.createElement("div")): Element {
   render(h(Markdown, { text }), element);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { attachMentions } from "../src/chats/mentions";
+import type { Request } from "../src/server/requests";
 import type { Attachment } from "../src/shared/messages";
-import type { Request } from "../src/server/connection";
-import { withMentioned } from "../src/chats/mentions";
 
 const files = ["src/", "src/a.py", "src/b.py", "lib/b.py"].map((path) => {
   const label = path.replace(/\/$/, "");
@@ -17,10 +17,10 @@ test.each([
   ["Either @b.py, or @.env, or me@src", []],
   ["```\n@src\n``` and ` @src `", []],
 ])("%j attaches what it names beyond doubt", async (text, attached) => {
-  expect((await withMentioned([{ type: "text", text }], request)).slice(1)).toEqual(attached);
+  expect((await attachMentions([{ type: "text", text }], request)).slice(1)).toEqual(attached);
 });
 
 test("a mention that has its chip is not attached twice", async () => {
   const content = [{ type: "text" as const, text: "@src" }, file("src/")];
-  expect(await withMentioned(content, request)).toEqual(content);
+  expect(await attachMentions(content, request)).toEqual(content);
 });

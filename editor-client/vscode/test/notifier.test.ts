@@ -6,36 +6,40 @@ import {
   Notifier,
 } from "../src/notifications/notifier";
 
-const guard = { hook: "guard", hookId: "h", event: "PreToolUse" };
+type Event = Parameters<typeof notificationFor>[0];
 
-function said(message: string, ...names: string[]) {
-  const blank = { hookId: "", decision: "none", message: "", reason: "" } as const;
-  const hooks = names.map((name) => ({ ...blank, name }));
-  return notificationFor({ type: "hookMessage", event: "Stop", severity: "info", message, hooks });
-}
+const event = (type: Event["type"], text: string, severity: Notification["severity"] = "info") => ({
+  type,
+  _summary: { severity, text },
+});
 
-test("a message names each hook once", () => {
-  expect(said("Hello", "a")?.message).toBe("a: Hello");
-  expect(said("[a] One\n[b] Two", "a", "b")?.message).toBe("[a] One · [b] Two");
+test("a notification is the server's summary, on one line", () => {
+  const said = (text: string) => notificationFor(event("hookMessage", text))?.message;
+  expect(said("Message from a (Stop): Hello")).toBe("Message from a (Stop): Hello");
+  expect(said("[a] One\n[b] Two")).toBe("[a] One · [b] Two");
 });
 
 test("a hook's text cannot become a link", () => {
-  const reason = "[Click](command:workbench.action.files.newUntitledFile)";
-  const message = notificationFor({ type: "hookBlocked", ...guard, reason })?.message;
+  const text = "Blocked by guard: [Click](command:workbench.action.files.newUntitledFile)";
+  const message = notificationFor(event("hookBlocked", text))?.message;
   expect(message).toMatch(/^Blocked by guard/);
   expect(message).not.toContain("](");
 });
 
 test("long context is cut short", () => {
-  const long = notificationFor({ type: "contextInjected", ...guard, text: "x".repeat(9000) });
+  const long = notificationFor(event("contextInjected", "x".repeat(9000)));
   expect(long?.message.length).toBeLessThan(500);
 });
 
 test("of the notices, only warnings and errors interrupt", () => {
   const raised = (["info", "warning", "error"] as const).map(
-    (severity) => notificationFor({ type: "notice", severity, message: "News" })?.severity,
+    (severity) => notificationFor(event("notice", "Retrying", severity))?.severity,
   );
   expect(raised).toEqual([undefined, "warning", "error"]);
+});
+
+test.each(["hookRewrote", "turnEnded"] as const)("%s is left to the chat", (type) => {
+  expect(notificationFor(event(type, "Something", "error"))).toBeUndefined();
 });
 
 function notifierAt(level: Level) {
@@ -45,8 +49,8 @@ function notifierAt(level: Level) {
     () => level,
     (notification) => shown.push(notification),
   );
-  const context = (text: string) => notifier.consider({ type: "contextInjected", ...guard, text });
-  const block = () => notifier.consider({ type: "hookBlocked", ...guard, reason: "No." });
+  const context = (text: string) => notifier.onEvent(event("contextInjected", text));
+  const block = () => notifier.onEvent(event("hookBlocked", "Blocked by guard: No.", "warning"));
   return { shown, context, block };
 }
 

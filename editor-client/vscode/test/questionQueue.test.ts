@@ -1,8 +1,8 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import type { ApproveParams } from "../src/protocol";
+import { QuestionQueue } from "../src/questions/questionQueue";
 import type { Picked } from "../src/questions/quickPick";
-import { Questions } from "../src/questions/questionQueue";
-import { Typing } from "../src/questions/typingTracker";
+import { TypingTracker } from "../src/questions/typingTracker";
 
 const picks = vi.hoisted(
   () => [] as { title: string; closed: AbortSignal; end(picked: Picked): void }[],
@@ -22,7 +22,11 @@ const untilPicks = (...titles: string[]) =>
 
 function setUp(hasFocus = false) {
   const chat = { hasFocus, reveal: vi.fn(), focus: vi.fn(), focusOn: vi.fn() };
-  const questions = new Questions({ typing: new Typing(), chat: () => chat, changed() {} });
+  const questions = new QuestionQueue({
+    typing: new TypingTracker(),
+    chat: () => chat,
+    changed() {},
+  });
   const ask = (id: string, withdrawn = new AbortController().signal) =>
     questions.ask(
       { sessionId: "s", questionId: id, title: id, kind: "tool", message: "", options: [] },

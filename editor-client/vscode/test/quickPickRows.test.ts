@@ -30,6 +30,11 @@ test("every line of the message is shown", () => {
   expect(linesFor({ message: lines.join("\n") })).toEqual(lines);
 });
 
+test("a message that repeats an event is shown, since the quick pick has no chat above it", () => {
+  const failed = { message: "The hook guard failed.", _isRepeat: true };
+  expect(linesFor(failed)).toEqual([failed.message]);
+});
+
 test("a long command is wrapped, and loses nothing", () => {
   const command = `echo ${"word ".repeat(30)}${"x".repeat(100)} end`;
   const lines = linesFor({ command });
@@ -55,14 +60,16 @@ test("characters that would disguise a command are spelled out", () => {
   expect(linesFor({ command: "echo a\rb\u202ec" })).toEqual(["echo a\\u{d}b\\u{202e}c"]);
 });
 
-test("a reason names its hook only if several ask", () => {
+test("each reason carries its hook's name", () => {
   const says = (name: string) =>
     ({ hookId: name, name, decision: "ask", message: "", reason: "Costs $&" }) as const;
-  expect(linesFor({ message: "a asks: Costs $&", hooks: [says("a")] })).toEqual(["Costs $&"]);
+  expect(linesFor({ message: "a asks: Costs $&", hooks: [says("a")] })).toEqual([
+    "a asks: Costs $&",
+  ]);
   const message = "a asks: Costs $&\nb asks: Costs $&";
   expect(linesFor({ message, hooks: [says("a"), says("b")] })).toEqual([
-    "a: Costs $&",
-    "b: Costs $&",
+    "a asks: Costs $&",
+    "b asks: Costs $&",
   ]);
 });
 

@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
+import { joinAdjacentDeltas } from "../src/shared/deltas";
 import type { ChatEvent } from "../src/shared/messages";
-import { newsOf } from "../src/webview/state/announcements";
+import { announcementFor } from "../src/webview/state/announcements";
 import { pageBefore } from "../src/webview/state/pages";
 import { awaitsAnswer, reduce, type Turn } from "../src/webview/state/reducer";
 import { changedFiles, todosOf, tokensOf } from "../src/webview/state/selectors";
-import { joinDeltas } from "../src/shared/deltas";
 
-const play = (...events: ChatEvent[]) =>
+const turnsOf = (...events: ChatEvent[]) =>
   events.map((event) => ({ turnId: "t1", ...event })).reduce<Turn[]>(reduce, []);
-const itemsOf = (...events: ChatEvent[]) => play(started, ...events)[0]!.items;
+const itemsOf = (...events: ChatEvent[]) => turnsOf(started, ...events)[0]!.items;
 
 const content = [{ type: "text" as const, text: "Hello" }];
 const started: ChatEvent = { type: "turnStarted", content };
@@ -24,6 +24,7 @@ const asked = (parentCallId?: string, callId?: string): ChatEvent => ({
   ...{ type: "questionAsked", questionId: "q1", kind: "hook", title: "guard asks" },
   ...{ message: "", options: [], parentCallId, callId },
 });
+const summary = (text: string) => ({ severity: "warning", text }) as const;
 const denied: ChatEvent = { type: "questionAnswered", questionId: "q1", optionId: "deny" };
 
 test("a reply that is continued after the output limit reads as one answer", () => {
@@ -80,7 +81,7 @@ test("sub-agents nest at any depth, with their questions", () => {
 });
 
 test("turns that interleave keep their own events", () => {
-  const turns = play(
+  const turns = turnsOf(
     started,
     { type: "turnQueued", turnId: "t2", content },
     { type: "turnQueued", turnId: "t3", content },
@@ -129,10 +130,11 @@ test("a screen reader hears a question, a denial and each turn's end once", () =
     text("Very"),
     text(" well."),
     { type: "turnEnded", reason: "done" },
-    { type: "turnEnded", turnId: "t2", reason: "cancelled" },
+    { type: "turnEnded", turnId: "t2", reason: "cancelled", _summary: summary("Cancelled.") },
   ];
   const heard = events.flatMap(
-    (event, index) => newsOf({ turnId: "t1", ...event }, play(...events.slice(0, index + 1))) ?? [],
+    (event, index) =>
+      announcementFor({ turnId: "t1", ...event }, turnsOf(...events.slice(0, index + 1))) ?? [],
   );
   expect(heard).toEqual([
     "Working",
@@ -140,12 +142,40 @@ test("a screen reader hears a question, a denial and each turn's end once", () =
     "Question: guard asks",
     "Denied: Explore",
     "Done. Very well.",
-    "Stopped",
+    "Cancelled.",
   ]);
 });
 
+test.each([true, undefined])(
+  "text is left out only if it is marked as a repeat: %s",
+  (_isRepeat) => {
+    const items = itemsOf(
+      call("a"),
+      { ...asked(), message: "No.", _isRepeat } as ChatEvent,
+      { type: "toolResult", callId: "a", status: "denied", output: "No.", _isRepeat },
+      { type: "turnEnded", reason: "blocked", message: "No.", _isRepeat },
+    );
+    const shown = _isRepeat ? "" : "No.";
+    expect(items).toMatchObject([
+      { status: "denied", output: shown },
+      { question: { message: shown } },
+      { reason: "blocked", message: shown || undefined },
+    ]);
+  },
+);
+
+test("a screen reader hears why a turn was blocked once", () => {
+  const hook = { hook: "guard", hookId: "h", event: "UserPromptSubmit", reason: "No." };
+  const events: ChatEvent[] = [
+    { type: "hookBlocked", ...hook, _summary: summary("Blocked by guard: No.") },
+    { type: "turnEnded", reason: "blocked", _summary: summary("guard: No."), _isRepeat: true },
+  ];
+  const heard = events.map((event) => announcementFor(event, []));
+  expect(heard).toEqual(["Blocked by guard: No.", "The turn ended"]);
+});
+
 test("a notice outside a turn is drawn, and an unknown event is not", () => {
-  const turns = play({ type: "notice", severity: "info", message: "Hi", turnId: undefined }, {
+  const turns = turnsOf({ type: "notice", severity: "info", message: "Hi", turnId: undefined }, {
     type: "fromTheFuture",
     turnId: undefined,
   } as unknown as ChatEvent);
@@ -153,7 +183,7 @@ test("a notice outside a turn is drawn, and an unknown event is not", () => {
 });
 
 test("an event leaves the earlier state, and what it does not touch, as they were", () => {
-  const before = play(started, call("a"), text("One"));
+  const before = turnsOf(started, call("a"), text("One"));
   const after = reduce(before, text(" more", { turnId: "t1" }));
   expect(before[0]!.items[1]).toMatchObject({ text: "One" });
   expect(after[0]!.items[0]).toBe(before[0]!.items[0]);
@@ -167,12 +197,12 @@ test("joined deltas draw the same chat", () => {
     text("d"),
     text("e", { type: "thought" }),
   ];
-  expect(joinDeltas(events)).toHaveLength(3);
-  expect(itemsOf(...joinDeltas(events))).toEqual(itemsOf(...events));
+  expect(joinAdjacentDeltas(events)).toHaveLength(2);
+  expect(itemsOf(...joinAdjacentDeltas(events))).toEqual(itemsOf(...events));
 });
 
 test("a prompt that steered is drawn where the turn took it up", () => {
-  const turns = play(
+  const turns = turnsOf(
     started,
     text("Before"),
     { ...started, turnId: "t2" },
@@ -186,7 +216,7 @@ test("a prompt that steered is drawn where the turn took it up", () => {
 
 test("undo removes that turn and the later ones", () => {
   const starts = ["t1", "t2", "t3"].map((turnId) => ({ ...started, turnId }));
-  const turns = play(...starts, { type: "undone", fromTurnId: "t2", turnId: undefined });
+  const turns = turnsOf(...starts, { type: "undone", fromTurnId: "t2", turnId: undefined });
   expect(turns).toMatchObject([{ turnId: "t1" }]);
 });
 
@@ -214,13 +244,13 @@ test("the to-do list is the last one that was written", () => {
     },
     { type: "toolResult", callId, status, output: "" },
   ];
-  const turns = play(started, ...write("a", "ok"), ...write("b", "ok"), ...write("c", "denied"));
+  const turns = turnsOf(started, ...write("a", "ok"), ...write("b", "ok"), ...write("c", "denied"));
   expect(todosOf(turns)).toEqual([{ content: "b" }]);
 });
 
 test("the context meter leaves out sub-agents and side calls, and the totals do not", () => {
   const usage = { type: "usage", outputTokens: 1, cachedTokens: 0, isContinuation: false } as const;
-  const turns = play(
+  const turns = turnsOf(
     started,
     { ...usage, inputTokens: 10, contextTokens: 100 },
     { ...usage, inputTokens: 20, contextTokens: 100, parentCallId: "a" },
@@ -231,7 +261,7 @@ test("the context meter leaves out sub-agents and side calls, and the totals do 
 
 test("a long chat is drawn a page at a time, within a turn too", () => {
   const replies = Array.from({ length: 99 }, (_, n) => text("Hi", { messageId: `m${n}` }));
-  const turns = play(started, ...replies, { ...started, turnId: "t2" });
+  const turns = turnsOf(started, ...replies, { ...started, turnId: "t2" });
   const latest = pageBefore(turns);
   expect([latest, pageBefore(turns, latest)]).toEqual([
     { turn: 0, row: 41 },

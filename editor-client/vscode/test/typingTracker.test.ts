@@ -1,14 +1,14 @@
 import { expect, test, vi } from "vitest";
-import { Typing } from "../src/questions/typingTracker";
+import { TypingTracker } from "../src/questions/typingTracker";
 
 test("a question is held back until the typing has paused", async () => {
   vi.useFakeTimers();
-  const [typing, asked] = [new Typing(), vi.fn()];
-  typing.noteKey();
+  const [typing, asked] = [new TypingTracker(), vi.fn()];
+  typing.recordKey();
   void typing.untilPause(new AbortController().signal).then(asked);
   for (let key = 0; key < 10; key++) {
     await vi.advanceTimersByTimeAsync(1000);
-    typing.noteKey();
+    typing.recordKey();
   }
   expect(asked).not.toHaveBeenCalled();
   await vi.advanceTimersByTimeAsync(2000);

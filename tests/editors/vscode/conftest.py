@@ -43,5 +43,7 @@ def editor(shared_editor, request):
     window.page.locator(".sidebar .pane-header", has_text="Chat").hover()
     window.page.locator(".sidebar").get_by_role("button", name="New Chat").click()
     expect(window.chat.locator(".welcome")).to_be_visible()
+    # The focus arrives late, and would close a quick pick that the next test had opened.
+    window.expect_focus(window.box)
     window.box.fill("")
     shared_editor.model.forget()

@@ -18,7 +18,7 @@ from tests.editors.vscode.code_server import (
 )
 from tests.editors.vscode.window import Window, open_window
 from tests.support.fake_gemini import FakeGemini
-from tests.support.project import addresses
+from tests.support.project import addresses, eventually
 
 # scripts/test looks for these, and names them in these variables.
 NEEDS = {
@@ -37,7 +37,7 @@ class Editor:
     pid: int
 
     def set_hooks(self, **commands_by_event: dict[str, str]) -> None:
-        """For each event, the commands by the names of their hooks."""
+        """Writes the user's settings. Each event maps its hooks' names to their commands."""
         hooks = {
             event: [{"hooks": [_hook(*named) for named in commands.items()]}]
             for event, commands in commands_by_event.items()
@@ -57,8 +57,28 @@ class Editor:
         return path
 
     def server_process(self) -> psutil.Process:
-        ours = psutil.Process(self.pid).children(recursive=True)
-        return next(child for child in ours if child.cmdline()[-2:] == ["agent_ls", "serve"])
+        return self._server_processes()[0]
+
+    def crash_server_and_wait_for_restart(self) -> None:
+        crashed = self.server_process()
+        crashed.kill()
+        eventually(lambda: any(process != crashed for process in self._server_processes()))
+        # The "starting" state can pass unseen, but only a server that runs lists its commands.
+        self.window.box.fill("/")
+        expect(self.window.chat.get_by_role("option").first).to_be_visible()
+        self.window.box.fill("")
+        expect(self.window.chat.get_by_role("option")).to_have_count(0)
+        self.window.wait_for_server()
+
+    def _server_processes(self) -> list[psutil.Process]:
+        return list(filter(_is_server, psutil.Process(self.pid).children(recursive=True)))
+
+
+def _is_server(process: psutil.Process) -> bool:
+    try:
+        return process.cmdline()[-2:] == ["agent_ls", "serve"]
+    except psutil.NoSuchProcess:
+        return False
 
 
 def _hook(name: str, command: str) -> dict[str, str]:

@@ -23,7 +23,7 @@ def test_stop_ends_the_running_turn_and_the_queued_one(editor):
 
     window.button("Stop").click()
 
-    expect(window.note("turnEnded")).to_contain_text(["Stopped", "Stopped"])
+    expect(window.event_row("turnEnded")).to_contain_text(["Stopped", "Stopped"])
     window.expect_focus(window.box)
     assert len(editor.model.requests) == 1
 
@@ -65,7 +65,7 @@ def test_a_reply_cut_at_the_output_limit_reads_as_one(editor):
     editor.window.send("Write at length")
 
     expect(editor.window.chat.locator(".markdown")).to_have_text("It was the best of times.")
-    expect(editor.window.note("lengthContinued")).to_be_visible()
+    expect(editor.window.event_row("lengthContinued")).to_be_visible()
 
 
 def test_an_earlier_chat_is_found_renamed_exported_carried_on_and_deleted(editor):
@@ -75,7 +75,7 @@ def test_an_earlier_chat_is_found_renamed_exported_carried_on_and_deleted(editor
     window.wait_until_idle()
 
     def find(title):
-        expect(window.pick.locator(".quick-input-title")).to_have_text("Earlier Chats")
+        window.wait_for_pick("Earlier Chats")
         window.pick.locator("input").fill(title)
         expect(window.pick.locator(".monaco-list-row")).to_have_count(1)
         return window.pick_row(title)
@@ -84,6 +84,7 @@ def test_an_earlier_chat_is_found_renamed_exported_carried_on_and_deleted(editor
     window.expect_focus(window.box)
     window.run_command("agent-ls: Open Earlier Chat")
     find("Pick a colour").get_by_label("Rename").click()
+    window.wait_for_pick("Rename Chat")
     expect(window.pick.locator("input")).to_have_value("Pick a colour")
     window.pick.locator("input").fill("Paint")
     window.page.keyboard.press("Enter")
@@ -101,7 +102,7 @@ def test_an_earlier_chat_is_found_renamed_exported_carried_on_and_deleted(editor
     find("Paint").get_by_label("Delete").click()
     window.confirm("Delete")
     expect(window.chat.locator(".welcome")).to_be_visible()
-    expect(window.pick.locator(".quick-input-title")).to_have_text("Earlier Chats")
+    window.wait_for_pick("Earlier Chats")
     expect(window.pick_row("Paint")).to_be_hidden()
 
 

@@ -86,8 +86,9 @@ def test_a_blocked_prompt_returns_and_a_failed_one_is_retried(editor):
         UserPromptSubmit={"secrets": "! grep -q hunter2 || { echo A password. >&2; exit 2; }"}
     )
     window.send("Log in with hunter2")
-    expect(window.note("hookBlocked")).to_contain_text("A password.")
+    expect(window.event_row("hookBlocked")).to_contain_text("A password.")
     expect(window.box).to_have_value("Log in with hunter2")
+    expect(window.event_row("turnEnded")).to_have_text("The turn was blocked")
 
     editor.model.script(http_error(400, "Bad day."), say("Logged in."))
     window.send("Log in by key")

@@ -97,7 +97,7 @@ def test_a_turns_changes_are_compared_kept_reverted_and_undone(editor):
     window.confirm("Undo")
     expect(window.box).to_have_value("Change things")
     expect(window.chat.locator(".changes")).to_be_hidden()
-    expect(window.note("notice")).to_contain_text("hunks.txt has changed since")
+    expect(window.event_row("notice")).to_contain_text("hunks.txt has changed since")
     assert not (editor.project / "fresh.txt").exists()
 
 

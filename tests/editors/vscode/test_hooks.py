@@ -33,13 +33,15 @@ def test_what_hooks_do_shows_as_rows_and_notifications(editor):
         ("hookBlocked", "freeze", "It is release week."),
         ("stopContinued", "tests", "One fails."),
     ):
-        expect(window.note(event_type).filter(has_text=hook)).to_contain_text(text)
-    expect(notifications.filter(has_text="freeze")).to_contain_text("It is release week.")
+        expect(window.event_row(event_type).filter(has_text=hook)).to_contain_text(text)
+    blocked = "Blocked by freeze (PreToolUse): It is release week."
+    expect(notifications.filter(has_text="freeze")).to_contain_text(blocked)
+    expect(window.chat.locator(".announcer p", has_text="release week")).to_have_text(blocked)
     expect(notifications.filter(has_text="greeter")).to_contain_text("Welcome. [Click]")
     expect(notifications.locator("a")).to_have_count(0)
-    expect(window.note("stopContinued")).to_contain_text("1 of 8")
+    expect(window.event_row("stopContinued")).to_contain_text("1 of 8")
     expect(window.chat.locator(".hook-runs")).to_have_text(re.compile(r"freeze: deny · [\d.]+ m?s"))
-    window.note("stopContinued").get_by_role("button", name="tests").click()
+    window.event_row("stopContinued").get_by_role("button", name="tests").click()
     expect(window.tab("settings.json")).to_be_visible()
     line = editor.line_of_hook("tests")
     expect(window.status).to_contain_text(
@@ -59,9 +61,9 @@ def test_a_rewrite_and_a_failed_hook_are_shown(editor):
     window.send("Say it")
     window.wait_until_idle()
 
-    expect(window.note("hookRewrote")).to_contain_text("soften")
+    expect(window.event_row("hookRewrote")).to_contain_text("soften")
     expect(window.chat.get_by_label("Run echo softly, ")).to_be_visible()
-    expect(window.note("notice")).to_contain_text("No formatter here.")
+    expect(window.event_row("notice")).to_contain_text("No formatter here.")
     window.screenshot("rewrite")
     expect(window.notifications().filter(has_text="broken")).to_be_visible()
 
@@ -99,10 +101,10 @@ def test_the_hooks_view_counts_runs_switches_a_hook_off_and_adds_one(editor):
     expect(row).to_contain_text("off · user")
     window.send("Second")
     window.wait_until_idle()
-    expect(window.note("contextInjected")).to_have_count(1)
+    expect(window.event_row("contextInjected")).to_have_count(1)
 
     window.run_command("agent-ls: New Hook")
-    expect(window.pick.locator(".quick-input-title")).to_have_text("New Hook")
+    window.wait_for_pick("New Hook")
     window.pick.locator(".monaco-list-row").first.click()
     window.pick_row("All my projects").click()
     expect(page.locator(".tab")).to_have_count(1)
@@ -130,7 +132,7 @@ def test_a_misspelt_event_is_fixed_and_its_hook_is_replayed(editor):
     window.send("Deploy")
     window.wait_for_question("Trust")
     window.button("Trust until they change").click()
-    expect(window.note("hookBlocked")).to_contain_text("Frozen.")
+    expect(window.event_row("hookBlocked")).to_contain_text("Frozen.")
     expect(window.status).to_contain_text("agent-ls: ready")
     page.locator(".codelens-decoration").get_by_text("Replay").click()
 

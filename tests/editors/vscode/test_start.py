@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.editors.vscode.hook_commands import asks
-from tests.editors.vscode.window import Window
+from tests.editors.vscode.window import FIRST_START_MS, Window
 from tests.support.replies import say, shell, stall
 
 
@@ -25,14 +25,12 @@ def test_after_the_server_dies_the_chat_goes_on(editor):
     window.send("Take your time")
     expect(window.chat.locator(".markdown").last).to_have_text("Thinking it over")
 
-    editor.server_process().kill()
-    expect(window.note("turnEnded")).to_contain_text("stopped unexpectedly")
+    editor.crash_server_and_wait_for_restart()
+    expect(window.event_row("turnEnded")).to_contain_text("stopped unexpectedly")
     expect(window.status).to_contain_text("agent-ls: ready")
     window.screenshot("crashed")
     for _ in range(2):
-        editor.server_process().kill()
-        window.wait_for_server("starting")
-        window.wait_for_server()
+        editor.crash_server_and_wait_for_restart()
     editor.server_process().kill()
     window.wait_for_server("failed")
     expect(window.button("Retry")).to_be_hidden()
@@ -73,14 +71,31 @@ def test_a_reload_in_the_middle_of_a_turn_keeps_the_chat_and_the_draft(editor):
     assert len(editor.model.requests[-1].images) == 1
 
 
+def test_the_list_of_chats_keeps_the_keyboard_while_the_chat_first_loads(editor):
+    window = editor.window
+    window.run_command("View: Show Explorer")
+    expect(window.page.locator(".explorer-folders-view")).to_be_visible()
+    with window.page.expect_navigation():
+        window.run_command("Developer: Reload Window")
+    expect(window.status).to_contain_text("agent-ls: not started", timeout=FIRST_START_MS)
+    # With the server running, the list opens before the chat has loaded.
+    window.run_command("agent-ls: Run Doctor")
+    expect(window.lines).to_contain_text("gemini")
+
+    window.run_command("agent-ls: Open Earlier Chat")
+    window.wait_for_server()
+
+    window.wait_for_pick("Earlier Chats")
+
+
 def test_an_empty_chat_lists_a_projects_hooks_and_mends_their_trust(editor):
     window = editor.window
     hook = {"type": "command", "name": "house-rules", "command": "echo Use tabs."}
     hooks = {"UserPromptSubmit": [{"hooks": [hook]}]}
     editor.write(".agent-ls/settings.json", json.dumps({"hooks": hooks}))
     window.run_command("agent-ls: New Chat")
-    found = window.chat.locator(".found-hooks li")
-    expect(found).to_contain_text("not trusted")
+    listed = window.chat.locator(".hook-list li")
+    expect(listed).to_contain_text("not trusted")
     window.screenshot("untrusted")
 
     window.button("Review Project Trust").click()
@@ -89,10 +104,10 @@ def test_an_empty_chat_lists_a_projects_hooks_and_mends_their_trust(editor):
     window.screenshot("trust")
     window.button("Trust until they change").click()
 
-    expect(found).to_contain_text("UserPromptSubmit")
+    expect(listed).to_contain_text("UserPromptSubmit")
     editor.model.script(say("One."))
     window.send("First")
-    expect(window.note("contextInjected")).to_contain_text("Use tabs.")
+    expect(window.event_row("contextInjected")).to_contain_text("Use tabs.")
     window.wait_until_idle()
 
 
@@ -118,7 +133,7 @@ def test_without_a_key_the_tour_plays_its_script_in_a_new_window(editor):
     with opened.value as page:
         tour = Window(page)
         tour.leave_restricted_mode()
-        expect(tour.chat.locator(".found-hooks")).to_contain_text("command-guard")
+        expect(tour.chat.locator(".hook-list")).to_contain_text("command-guard")
         expect(tour.box).to_have_value("Make the tests pass.")
         tour.screenshot("tour-start")
         tour.open_file(Path("cart.py"))

@@ -80,12 +80,12 @@ class Window:
         expect(self.chat.locator(".turn .prompt", has_text=text)).to_be_visible()
 
     def hand_over_image(self, how: str) -> None:
-        """By "paste" or "drop"."""
+        """Gives the prompt box an image, by "paste" or by "drop"."""
         image = base64.b64encode((EXTENSION / "media/icon.png").read_bytes()).decode()
         self.box.evaluate(HAND_OVER_IMAGE, [how, image])
 
     def expect_focus(self, element: Locator) -> None:
-        """A frame keeps its active element when the keyboard is elsewhere, so this asks CSS."""
+        """Waits until the element has the keyboard, which a frame's active element may not."""
         expect(element.and_(self.chat.locator(":focus"))).to_be_visible()
         expect(self.page.locator("iframe.webview.ready")).to_be_focused()
 
@@ -121,24 +121,31 @@ class Window:
     def wait_until_idle(self) -> None:
         expect(self.button("Stop")).to_be_hidden()
 
-    def wait_for_question(self, title: str) -> None:
+    def wait_for_pick(self, title: str) -> None:
+        """Waits until that quick pick or input box has the keyboard.
+
+        All of them share one widget, which keeps the last one's title and text while it is hidden.
+        """
         expect(self.pick.locator(".quick-input-title", has_text=title)).to_be_visible()
-        expect(self.pick.locator(".monaco-list-row.focused")).to_be_visible()
         expect(self.pick.locator("input")).to_be_focused()
+
+    def wait_for_question(self, title: str) -> None:
+        self.wait_for_pick(title)
+        expect(self.pick.locator(".monaco-list-row.focused")).to_be_visible()
 
     def pick_row(self, text: str) -> Locator:
         return self.pick.locator(".monaco-list-row", has_text=text).first
 
-    def note(self, event_type: str) -> Locator:
-        return self.chat.locator(f'.note[data-type="{event_type}"]')
+    def event_row(self, event_type: str) -> Locator:
+        return self.chat.locator(f'.event-row[data-type="{event_type}"]')
 
     def notifications(self) -> Locator:
-        """From the notification centre, since only three toasts show at once, and not for long."""
+        """Returns the messages in the notification centre, since toasts are few and brief."""
         self.run_command("Notifications: Show Notifications")
         return self.page.locator(".notifications-center .notification-list-item-message")
 
     def screenshot(self, name: str) -> None:
-        """Only on request, since changing themes takes longer than most tests."""
+        """Saves one in each theme, but only on request, since changing themes is slow."""
         if not os.environ.get("AGENT_LS_TEST_SCREENSHOTS"):
             return
         for theme, scheme, forced in THEMES:

@@ -1,124 +1,137 @@
-/** One chat: its session on the server, and the events from which any webview can draw it. */
-
-import type { ChatEvent, Choice, Content, FileReviewed } from "../shared/messages";
 import type { Connection } from "../server/connection";
-import { withMentioned } from "./mentions";
-import { messageOf } from "../shared/plainText";
-import type { AgentEvent } from "../protocol";
+import { messageOf } from "../shared/errors";
+import type {
+  ChatEvent,
+  Content,
+  FileReviewed,
+  ModelAndMode,
+  ServerEvent,
+} from "../shared/messages";
+import { attachMentions } from "./mentions";
 
 const SERVER_DIED = "The server stopped unexpectedly. The chat is saved, and can go on.";
 const RUNS_ELSEWHERE = "This turn was still running in another window, which has the rest of it.";
 
-/** What it takes to bring a chat back. The server has the rest. */
-export interface Bookmark {
+/** What the window stores to reopen a chat. The server stores the rest. */
+export interface SavedChat {
   sessionId: string;
   reviews: FileReviewed[];
 }
 
-interface Needs {
+interface Dependencies {
   connection(): Promise<Connection>;
   changed(): void;
-  remember(bookmark: Bookmark): void;
+  save(saved: SavedChat): void;
   /** Puts a prompt back in the composer. */
-  giveBack(content: Content): void;
+  returnPrompt(content: Content): void;
 }
 
-export class Conversation {
+/**
+ * One chat: its session on the server, and the events from which any webview can draw it. It lives
+ * until another chat takes its place.
+ */
+export class Chat {
   events: ChatEvent[] = [];
+  /** The prompts that the server has not accepted yet. */
   unsent: Content[] = [];
   isLoading = false;
   sessionId?: string;
-  private sessionChoice: Choice = {};
+  private sessionChoice: ModelAndMode = {};
   // Sent only once, so that a later prompt cannot undo the mode that agreeing to a plan has set.
-  private picked: Choice = {};
+  private pendingChoice: ModelAndMode = {};
   private readonly openTurns = new Set<string>();
   private readonly unanswered = new Map<string, Content>();
   // One request at a time: a second prompt needs the session that the first one gets.
   private requests = Promise.resolve();
 
-  constructor(private readonly needs: Needs) {}
+  constructor(private readonly deps: Dependencies) {}
 
-  get choice(): Choice {
-    return { ...this.sessionChoice, ...this.picked };
+  /** The model and mode that the next prompt will use, where they differ from the settings. */
+  get choice(): ModelAndMode {
+    return { ...this.sessionChoice, ...this.pendingChoice };
   }
 
   get isBusy(): boolean {
     return this.openTurns.size > 0 || this.unsent.length > 0;
   }
 
-  choose(choice: Choice): void {
-    this.picked = { ...this.picked, ...choice };
-    this.needs.changed();
+  choose(choice: ModelAndMode): void {
+    this.pendingChoice = { ...this.pendingChoice, ...choice };
+    this.deps.changed();
   }
 
-  resume(bookmark: Bookmark): Promise<void> {
+  /** Loads a stored session into this chat. */
+  resume(saved: SavedChat): Promise<void> {
     this.isLoading = true;
-    return this.inOrder(() => this.load(bookmark));
+    return this.enqueue(() => this.load(saved));
   }
 
+  /** Sends a prompt after any earlier request. One that cannot be sent returns to the composer. */
   send(content: Content, steer?: boolean): Promise<void> {
     this.unsent.push(content);
-    return this.inOrder(() => this.deliver(content, steer));
+    return this.enqueue(() => this.deliver(content, steer));
   }
 
   /** Ends one turn, or else the running turn and all that wait. */
   stop(turnId?: string): Promise<void> {
     if (!turnId) this.unsent = [];
-    return this.inOrder(() => this.cancel(turnId));
+    return this.enqueue(() => this.cancel(turnId));
   }
 
-  receive(event: AgentEvent): void {
+  /** Records an event from the server, if it belongs to this chat. */
+  receive(event: ServerEvent): void {
     if (event.sessionId === this.sessionId) this.record(event);
   }
 
   markReviewed(review: Omit<FileReviewed, "type">): void {
     this.record({ type: "fileReviewed", ...review });
-    this.remember();
+    this.save();
   }
 
+  /** Ends the open turns, since no event will come for them. */
   serverDied(): void {
     for (const turnId of this.openTurns) {
-      this.record({ type: "turnEnded", turnId, reason: "error", message: SERVER_DIED });
+      this.record(failedTurn(turnId, SERVER_DIED));
     }
   }
 
-  private inOrder(request: () => Promise<void>): Promise<void> {
-    this.needs.changed();
-    return (this.requests = this.requests.then(request).then(() => this.needs.changed()));
+  private enqueue(request: () => Promise<void>): Promise<void> {
+    this.deps.changed();
+    return (this.requests = this.requests.then(request).then(() => this.deps.changed()));
   }
 
-  private async load({ sessionId, reviews }: Bookmark): Promise<void> {
+  private async load({ sessionId, reviews }: SavedChat): Promise<void> {
     try {
-      const server = await this.needs.connection();
+      const server = await this.deps.connection();
       const { events, model, mode } = await server.request("agent/loadSession", { sessionId });
       this.sessionId = sessionId;
       this.sessionChoice = { model, mode };
       this.events = [...events, ...endsOfOpenTurns(events), ...reviews];
-      this.remember();
+      this.save();
     } catch (error) {
-      this.report("Could not open the chat", error);
+      this.recordError("Could not open the chat", error);
     }
     this.isLoading = false;
   }
 
   private async deliver(content: Content, steer?: boolean): Promise<void> {
     try {
-      const server = await this.needs.connection();
-      const whole = await withMentioned(content, server.request);
-      if (!this.unsent.includes(content)) return this.needs.giveBack(content);
-      const { picked } = this;
-      const params = { content: whole, steer, sessionId: this.sessionId, ...picked };
+      const server = await this.deps.connection();
+      const withMentions = await attachMentions(content, server.request);
+      if (!this.unsent.includes(content)) return this.deps.returnPrompt(content);
+      const { pendingChoice } = this;
+      const params = { content: withMentions, steer, sessionId: this.sessionId, ...pendingChoice };
       const { sessionId, turnId } = await server.request("agent/prompt", params);
       this.sessionId = sessionId;
-      this.sessionChoice = { ...this.sessionChoice, ...picked };
-      if (this.picked === picked) this.picked = {};
+      this.sessionChoice = { ...this.sessionChoice, ...pendingChoice };
+      if (this.pendingChoice === pendingChoice) this.pendingChoice = {};
       this.openTurns.add(turnId);
       this.unanswered.set(turnId, content);
-      this.record({ type: "turnQueued", turnId, content: whole, steer });
-      this.remember();
+      this.record({ type: "turnQueued", turnId, content: withMentions, steer });
+      this.save();
     } catch (error) {
-      this.report("The prompt was not sent", error);
-      this.needs.giveBack(content);
+      this.recordError("The prompt was not sent", error);
+      this.deps.returnPrompt(content);
     } finally {
       this.unsent = this.unsent.filter((other) => other !== content);
     }
@@ -127,20 +140,22 @@ export class Conversation {
   private async cancel(turnId?: string): Promise<void> {
     if (!this.sessionId || this.openTurns.size === 0) return;
     try {
-      const server = await this.needs.connection();
+      const server = await this.deps.connection();
       await server.request("agent/cancel", { sessionId: this.sessionId, turnId });
     } catch (error) {
-      this.report("Could not stop", error);
+      this.recordError("Could not stop", error);
     }
   }
 
-  private remember(): void {
+  private save(): void {
     const reviews = this.events.filter((event) => event.type === "fileReviewed");
-    if (this.sessionId) this.needs.remember({ sessionId: this.sessionId, reviews });
+    if (this.sessionId) this.deps.save({ sessionId: this.sessionId, reviews });
   }
 
-  private report(what: string, error: unknown): void {
-    this.record({ type: "notice", severity: "error", message: `${what}: ${messageOf(error)}` });
+  private recordError(what: string, error: unknown): void {
+    const text = `${what}: ${messageOf(error)}`;
+    const severity = "error";
+    this.record({ type: "notice", severity, message: text, _summary: { severity, text } });
   }
 
   private record(event: ChatEvent): void {
@@ -149,26 +164,29 @@ export class Conversation {
     if (event.type === "modeChanged") this.sessionChoice.mode = event.mode;
     if (event.type === "turnEnded") {
       const prompt = this.unanswered.get(turnId);
-      if (prompt && event.reason === "blocked") this.needs.giveBack(prompt);
+      if (prompt && event.reason === "blocked") this.deps.returnPrompt(prompt);
       this.unanswered.delete(turnId);
       this.openTurns.delete(turnId);
     }
     this.events.push(event);
-    this.needs.changed();
+    this.deps.changed();
   }
 }
 
-/** No event of another process will come here, so its turns would seem to run for ever. */
-function endsOfOpenTurns(events: AgentEvent[]): ChatEvent[] {
+/**
+ * Returns a `turnEnded` for each stored turn that has none. No event of another process comes here,
+ * so such a turn would seem to run for ever.
+ */
+function endsOfOpenTurns(events: ServerEvent[]): ChatEvent[] {
   const open = new Set<string | undefined>();
   for (const { type, turnId } of events) {
     if (type === "turnStarted") open.add(turnId);
     if (type === "turnEnded") open.delete(turnId);
   }
-  return [...open].map((turnId) => ({
-    type: "turnEnded",
-    turnId,
-    reason: "error",
-    message: RUNS_ELSEWHERE,
-  }));
+  return [...open].map((turnId) => failedTurn(turnId, RUNS_ELSEWHERE));
+}
+
+function failedTurn(turnId: string | undefined, text: string): ChatEvent {
+  const _summary = { severity: "error", text } as const;
+  return { type: "turnEnded", turnId, reason: "error", message: text, _summary };
 }

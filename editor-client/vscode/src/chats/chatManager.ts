@@ -1,67 +1,71 @@
-/** Which chat is on screen. It is remembered, so that a reload brings it back. */
-
 import type { Memento } from "vscode";
-import type { Content } from "../shared/messages";
 import type { Connection } from "../server/connection";
-import { type Bookmark, Conversation } from "./chat";
+import type { Content } from "../shared/messages";
+import { Chat, type SavedChat } from "./chat";
 
-const BOOKMARK = "chat";
+const SAVED_CHAT_KEY = "chat";
 
-interface Needs {
-  memory: Memento;
+interface Dependencies {
+  workspaceState: Memento;
   connection(): Promise<Connection>;
   changed(): void;
-  giveBack(content: Content): void;
+  returnPrompt(content: Content): void;
 }
 
-export class Chats {
-  current = this.blank();
-  private toRestore?: Bookmark;
+/**
+ * Owns the chat that is on screen, for the life of the window. It stores which one that is, so that
+ * a reload brings it back.
+ */
+export class ChatManager {
+  current = this.createChat();
+  private toRestore?: SavedChat;
 
-  constructor(private readonly needs: Needs) {
-    this.toRestore = needs.memory.get<Bookmark>(BOOKMARK);
+  constructor(private readonly deps: Dependencies) {
+    this.toRestore = deps.workspaceState.get<SavedChat>(SAVED_CHAT_KEY);
   }
 
   get isLoading(): boolean {
     return this.toRestore !== undefined || this.current.isLoading;
   }
 
-  /** Call it once the server runs. Only the first call counts. */
+  /** Reopens the stored chat. Call it once the server runs; only the first call counts. */
   restore(): void {
-    const bookmark = this.toRestore;
+    const saved = this.toRestore;
     this.toRestore = undefined;
-    if (bookmark) void this.current.resume(bookmark);
+    if (saved) void this.current.resume(saved);
   }
 
-  /** A prompt that comes before the server runs belongs to the remembered chat too. */
+  /** Sends a prompt. One that comes before the server runs belongs to the stored chat too. */
   send(content: Content, steer?: boolean): Promise<void> {
     this.restore();
     return this.current.send(content, steer);
   }
 
+  /** Stops the current chat and shows an empty one. */
   startNew(): void {
     void this.current.stop();
     this.toRestore = undefined;
-    this.current = this.blank();
-    void this.needs.memory.update(BOOKMARK, undefined);
-    this.needs.changed();
+    this.current = this.createChat();
+    void this.deps.workspaceState.update(SAVED_CHAT_KEY, undefined);
+    this.deps.changed();
   }
 
+  /** Shows a stored session in place of the current chat. */
   async open(sessionId: string): Promise<void> {
-    const last = this.needs.memory.get<Bookmark>(BOOKMARK);
-    const isSame = sessionId === last?.sessionId;
-    if (isSame && this.current.isBusy) return;
+    const last = this.deps.workspaceState.get<SavedChat>(SAVED_CHAT_KEY);
+    const isSameChat = sessionId === last?.sessionId;
+    if (isSameChat && this.current.isBusy) return;
     this.startNew();
-    await this.current.resume(isSame ? last : { sessionId, reviews: [] });
+    await this.current.resume(isSameChat ? last : { sessionId, reviews: [] });
   }
 
-  private blank(): Conversation {
-    const chat: Conversation = new Conversation({
-      connection: () => this.needs.connection(),
-      changed: () => this.needs.changed(),
-      giveBack: (content) => this.needs.giveBack(content),
-      remember: (bookmark) => {
-        if (chat === this.current) void this.needs.memory.update(BOOKMARK, bookmark);
+  private createChat(): Chat {
+    const chat: Chat = new Chat({
+      connection: () => this.deps.connection(),
+      changed: () => this.deps.changed(),
+      returnPrompt: (content) => this.deps.returnPrompt(content),
+      save: (saved) => {
+        if (chat === this.current) void this.deps.workspaceState.update(SAVED_CHAT_KEY, saved);
       },
     });
     return chat;

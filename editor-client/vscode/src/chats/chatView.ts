@@ -1,21 +1,23 @@
-/** Hosts the chat's webview, and keeps it in step with the events. */
-
-import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import type { ChatEvent, FromChat, ToChat, ViewState } from "../shared/messages";
-import { joinDeltas } from "../shared/deltas";
+import { joinAdjacentDeltas } from "../shared/deltas";
+import type { ChatEvent, FromWebview, ToWebview, ViewState } from "../shared/messages";
+import { webviewHtml } from "./webviewHtml";
 
 export const CHAT_VIEW = "agent-ls.chat";
 const BATCH_MS = 50;
-const MAX_REST_MS = 400;
+const MAX_PAUSE_MS = 400;
 
-interface Source {
-  /** The list only grows. Another list means another chat. */
+interface Dependencies {
+  /** Returns the chat's events. The list only grows, so another list means another chat. */
   events(): ChatEvent[];
   state(): ViewState;
-  receive(message: FromChat): void;
+  receive(message: FromWebview): void;
 }
 
+/**
+ * Hosts the chat's webview and sends it new events in batches. It lives as long as the window, and
+ * so outlives any one webview.
+ */
 export class ChatView implements vscode.WebviewViewProvider {
   hasFocus = false;
   private view?: vscode.WebviewView;
@@ -24,31 +26,31 @@ export class ChatView implements vscode.WebviewViewProvider {
   private timer?: NodeJS.Timeout;
   // The next update waits for the last to be drawn, so that a slow webview gets fewer, not a backlog.
   private drawingSince?: number;
-  private restUntil = 0;
+  private pausedUntil = 0;
   private isStale = false;
-  private untilReady: ToChat[] = [];
+  private pendingMessages: ToWebview[] = [];
 
   constructor(
     private readonly assets: vscode.Uri,
-    private readonly source: Source,
+    private readonly deps: Dependencies,
   ) {}
 
   resolveWebviewView(view: vscode.WebviewView): void {
     this.view = view;
     view.webview.options = { enableScripts: true, localResourceRoots: [this.assets] };
-    view.webview.html = this.page(view.webview);
-    view.webview.onDidReceiveMessage((message: FromChat) => {
+    view.webview.html = webviewHtml(view.webview, this.assets);
+    view.webview.onDidReceiveMessage((message: FromWebview) => {
       if (message.type === "drawn") {
-        this.noteDrawn();
+        this.onDrawn();
       } else if (message.type === "focusChanged") {
         this.hasFocus = message.hasFocus;
       } else if (message.type === "ready") {
         this.isReady = true;
         this.sent = undefined;
         this.postUpdate();
-        for (const waiting of this.untilReady.splice(0)) this.post(waiting);
+        for (const waiting of this.pendingMessages.splice(0)) this.post(waiting);
       }
-      this.source.receive(message);
+      this.deps.receive(message);
     });
     view.onDidDispose(() => {
       if (this.view !== view) return;
@@ -57,26 +59,32 @@ export class ChatView implements vscode.WebviewViewProvider {
     });
   }
 
+  /** Schedules an update of the webview. */
   update(): void {
     this.isStale = true;
     if (this.drawingSince) return;
-    const delay = Math.max(BATCH_MS, this.restUntil - Date.now());
+    const delay = Math.max(BATCH_MS, this.pausedUntil - Date.now());
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       this.postUpdate();
     }, delay);
   }
 
+  /** Shows the view, and leaves the keyboard focus where it is. */
   async reveal(): Promise<void> {
-    if (!this.view) await vscode.commands.executeCommand(`${CHAT_VIEW}.focus`);
+    // A webview that is focused before it has loaded takes the keyboard once it has, even from a
+    // quick pick that has opened meanwhile.
+    const options = { preserveFocus: true };
+    if (!this.view) await vscode.commands.executeCommand(`${CHAT_VIEW}.focus`, options);
     else if (!this.view.visible) this.view.show(true);
   }
 
+  /** Shows the view and gives it the keyboard focus. */
   async focus(): Promise<void> {
     await vscode.commands.executeCommand(`${CHAT_VIEW}.focus`);
   }
 
-  /** Without a question, on the prompt box. */
+  /** Focuses that question's card, or the prompt box if there is no question. */
   async focusOn(questionId?: string): Promise<void> {
     await this.focus();
     // The card may be in an update that is still held back.
@@ -90,15 +98,16 @@ export class ChatView implements vscode.WebviewViewProvider {
     if (this.view) this.view.badge = { value: questions, tooltip: questions ? tooltip : "" };
   }
 
-  post(message: ToChat): void {
+  /** Sends a message to the webview, as soon as it is ready. */
+  post(message: ToWebview): void {
     if (this.isReady) void this.view?.webview.postMessage(message);
-    else this.untilReady.push(message);
+    else this.pendingMessages.push(message);
   }
 
-  /** A rest in proportion to the drawing leaves most of the webview's time to the keyboard. */
-  private noteDrawn(): void {
+  /** Delays the next update in proportion to the last one's cost, which keeps typing fluid. */
+  private onDrawn(): void {
     const now = Date.now();
-    this.restUntil = now + Math.min(MAX_REST_MS, 4 * (now - (this.drawingSince ?? now)));
+    this.pausedUntil = now + Math.min(MAX_PAUSE_MS, 4 * (now - (this.drawingSince ?? now)));
     this.drawingSince = undefined;
     if (this.isStale) this.update();
   }
@@ -107,39 +116,14 @@ export class ChatView implements vscode.WebviewViewProvider {
     if (!this.isReady) return;
     this.isStale = false;
     this.drawingSince = Date.now();
-    const list = this.source.events();
+    const list = this.deps.events();
     const from = this.sent?.list === list ? this.sent.count : undefined;
     this.sent = { list, count: list.length };
     this.post({
       type: "update",
       reset: from === undefined,
-      events: joinDeltas(list.slice(from)),
-      state: this.source.state(),
+      events: joinAdjacentDeltas(list.slice(from)),
+      state: this.deps.state(),
     });
-  }
-
-  private page(webview: vscode.Webview): string {
-    const asset = (name: string) =>
-      webview.asWebviewUri(vscode.Uri.joinPath(this.assets, name)).toString();
-    const nonce = randomUUID();
-    const policy = [
-      "default-src 'none'",
-      `style-src ${webview.cspSource}`,
-      `font-src ${webview.cspSource}`,
-      "img-src data:",
-      `script-src 'nonce-${nonce}'`,
-      "base-uri 'none'",
-      "form-action 'none'",
-    ];
-    return `<!doctype html>
-<html lang="en">
-  <head>
-    <meta charset="utf-8">
-    <meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
-    <link rel="stylesheet" href="${asset("chat.css")}">
-    <title>agent-ls</title>
-  </head>
-  <body><div id="root"></div><script nonce="${nonce}" src="${asset("chat.js")}"></script></body>
-</html>`;
   }
 }

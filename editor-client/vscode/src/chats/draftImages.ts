@@ -1,5 +1,3 @@
-/** Keeps the draft's images over a reload. The webview's own state is written with each key. */
-
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ImageBlock } from "../protocol";
@@ -7,10 +5,14 @@ import type { ImageBlock } from "../protocol";
 // As Base64, which makes this 15 MB of images.
 const MAX_CHARS = 20_000_000;
 
+/**
+ * Stores the draft's images in a file, so that they outlast a reload. The webview's own state is
+ * written at each key, for which images are too large.
+ */
 export class DraftImages {
   private readonly file?: string;
 
-  /** A window without a folder has no storage. */
+  /** Takes the window's storage folder. A window without a project has none. */
   constructor(storage?: string) {
     this.file = storage && join(storage, "draft-images.json");
   }

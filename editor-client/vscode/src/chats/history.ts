@@ -1,10 +1,10 @@
 /** The list of this project's chats: search, open, rename, export and delete. */
 
 import * as vscode from "vscode";
-import type { Chats } from "./chatManager";
-import type { Request } from "../server/connection";
-import { asLabel, revealHidden } from "../shared/plainText";
 import type { SessionSummary } from "../protocol";
+import type { Request } from "../server/requests";
+import { asLabel, revealHidden } from "../shared/plainText";
+import type { ChatManager } from "./chatManager";
 
 const RENAME = { iconPath: new vscode.ThemeIcon("edit"), tooltip: "Rename" };
 const EXPORT = { iconPath: new vscode.ThemeIcon("markdown"), tooltip: "Export as Markdown" };
@@ -16,7 +16,8 @@ interface Picked {
   button?: vscode.QuickInputButton;
 }
 
-export async function browseHistory(request: Request, chats: Chats): Promise<void> {
+/** Shows the list until the user opens a chat, exports one or closes the list. */
+export async function browseHistory(request: Request, chats: ChatManager): Promise<void> {
   for (;;) {
     const picked = await pick(await allSessions(request));
     if (!picked) return;
@@ -51,7 +52,8 @@ function pick(sessions: SessionSummary[]): Promise<Picked | undefined> {
   }));
   let picked: Picked | undefined;
   const closeWith = (choice?: Picked) => {
-    picked = choice;
+    // The list does not close at once, and a key that comes meanwhile must not undo the choice.
+    picked ??= choice;
     picker.hide();
   };
   picker.onDidAccept(() => closeWith(picker.selectedItems[0]));
@@ -70,7 +72,7 @@ async function rename(request: Request, { sessionId, title: value }: SessionSumm
   if (title) await request("agent/_renameSession", { sessionId, title });
 }
 
-async function remove(request: Request, { sessionId, title }: SessionSummary, chats: Chats) {
+async function remove(request: Request, { sessionId, title }: SessionSummary, chats: ChatManager) {
   const options = { modal: true, detail: `“${revealHidden(title)}” cannot be brought back.` };
   if (!(await vscode.window.showWarningMessage("Delete this chat?", options, "Delete"))) return;
   await request("agent/_deleteSession", { sessionId });

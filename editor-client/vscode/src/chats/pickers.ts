@@ -1,15 +1,15 @@
 /** The quick picks for a chat's model and mode. */
 
 import * as vscode from "vscode";
-import type { Choice, Mode } from "../shared/messages";
-import type { Request } from "../server/connection";
+import { showToast } from "../notifications/toast";
+import type { Request } from "../server/requests";
+import type { Mode, ModelAndMode } from "../shared/messages";
 import { MODES } from "../shared/modes";
 import { asLabel } from "../shared/plainText";
-import { toast } from "../notifications/toast";
 
 const mark = (isCurrent: boolean) => new vscode.ThemeIcon(isCurrent ? "check" : "blank");
 
-export async function pickMode(current?: Mode): Promise<Choice> {
+export async function pickMode(current?: Mode): Promise<ModelAndMode> {
   const items = (Object.keys(MODES) as Mode[]).map((mode) => ({
     label: MODES[mode].name,
     description: MODES[mode].meaning,
@@ -20,9 +20,9 @@ export async function pickMode(current?: Mode): Promise<Choice> {
   return (await vscode.window.showQuickPick(items, { title }))?.choice ?? {};
 }
 
-export async function pickModel(request: Request, current?: string): Promise<Choice> {
+export async function pickModel(request: Request, current?: string): Promise<ModelAndMode> {
   const items = request("agent/listModels", {}).then(({ models, problems }) => {
-    if (problems.length) toast({ severity: "warning", message: problems.join(" ") });
+    if (problems.length) showToast({ severity: "warning", message: problems.join(" ") });
     return [
       ...models.map(({ id }) => ({ label: asLabel(id), iconPath: mark(id === current), id })),
       { label: "Set API Key…", iconPath: new vscode.ThemeIcon("key"), id: undefined },

@@ -1,38 +1,41 @@
-/** Carries out what the user does in the chat's webview. */
-
 import * as vscode from "vscode";
-import type { FromChat, ToChat } from "../shared/messages";
-import type { Chats } from "./chatManager";
-import { completionsFor } from "./completions";
-import type { DraftImages } from "./draftImages";
-import { insertAtCursor, openAttachment, openHook, openReference } from "../editor/navigation";
-import type { Questions } from "../questions/questionQueue";
+import { insertAtCursor, openAttachment, openReference } from "../editor/navigation";
+import { openHook } from "../hooks/openHook";
+import type { QuestionQueue } from "../questions/questionQueue";
+import type { TypingTracker } from "../questions/typingTracker";
 import { compare, revert, undo } from "../review/turnChanges";
 import type { Server } from "../server/server";
-import type { Typing } from "../questions/typingTracker";
+import type { FromWebview, ToWebview } from "../shared/messages";
+import type { ChatManager } from "./chatManager";
+import { completionsFor } from "./completions";
+import type { DraftImages } from "./draftImages";
 
-interface Needs {
+interface Dependencies {
   server: Server;
-  chats: Chats;
-  questions: Questions;
-  typing: Typing;
+  chats: ChatManager;
+  questions: QuestionQueue;
+  typing: TypingTracker;
   draftImages: DraftImages;
-  reply: (message: ToChat) => void;
+  reply: (message: ToWebview) => void;
 }
 
-export async function carryOut(message: FromChat, needs: Needs): Promise<void> {
-  const { server, chats, questions, typing, draftImages, reply } = needs;
+/** Does what the user asked for in the chat's webview. */
+export async function handleWebviewMessage(
+  message: FromWebview,
+  deps: Dependencies,
+): Promise<void> {
+  const { server, chats, questions, typing, draftImages, reply } = deps;
   const { request } = server;
   switch (message.type) {
     case "ready":
       reply({ type: "compose", content: draftImages.read() });
-      return server.wake();
+      return server.ensureStarted();
     case "draftImages":
       return draftImages.write(message.images);
     case "typing":
-      return typing.noteKey();
+      return typing.recordKey();
     case "prompt":
-      typing.noteEnd();
+      typing.reset();
       return chats.send(message.content, message.steer);
     case "action":
       return vscode.commands.executeCommand(`agent-ls.${message.action}`);
@@ -44,8 +47,8 @@ export async function carryOut(message: FromChat, needs: Needs): Promise<void> {
     }
     case "answer":
       return questions.answer(message.questionId, message.answer);
-    case "showProposal":
-      return questions.showProposal(message.questionId);
+    case "showProposedEdit":
+      return questions.showProposedEdit(message.questionId);
     case "cancel":
       return chats.current.stop(message.turnId);
     case "undo": {

@@ -9,17 +9,17 @@ import { fileBlock } from "./activeFile";
 
 const LINES_AROUND_A_PROBLEM = 20;
 
-export interface Place {
+export interface CodeRange {
   document: vscode.TextDocument;
   range: vscode.Range;
 }
 
-export const lightBulb: vscode.CodeActionProvider = {
+export const codeActionProvider: vscode.CodeActionProvider = {
   provideCodeActions(document, range, { diagnostics }) {
     const offer = (title: string, name: string, kind: vscode.CodeActionKind, at: vscode.Range) => {
       const action = new vscode.CodeAction(title, kind);
-      const place: Place = { document, range: at };
-      action.command = { title, command: `agent-ls.${name}`, arguments: [place] };
+      const code: CodeRange = { document, range: at };
+      action.command = { title, command: `agent-ls.${name}`, arguments: [code] };
       return action;
     };
     const { QuickFix, Empty } = vscode.CodeActionKind;
@@ -34,24 +34,27 @@ export const lightBulb: vscode.CodeActionProvider = {
   },
 };
 
-/** The light bulb passes a place, a menu passes a URI, and the palette passes nothing. */
-export function placeOf(argument?: Place | vscode.Uri): Place {
+/**
+ * Returns the code that a command acts on. The light bulb passes a range, a menu passes a URI, and
+ * the palette passes nothing.
+ */
+export function codeRangeOf(argument?: CodeRange | vscode.Uri): CodeRange {
   if (argument && "document" in argument) return argument;
   const editor = vscode.window.activeTextEditor;
   if (editor?.document.uri.scheme !== "file") throw new Error("Open a saved file first.");
   return { document: editor.document, range: editor.selection };
 }
 
-export function mention({ document, range }: Place): Content {
+export function mention({ document, range }: CodeRange): Content {
   return [fileBlock(document.uri, range)];
 }
 
-export function explainPrompt(place: Place): Content {
-  const text = place.range.isEmpty ? "Explain this file." : "Explain this code.";
-  return [{ type: "text", text }, ...mention(place)];
+export function explainPrompt(code: CodeRange): Content {
+  const text = code.range.isEmpty ? "Explain this file." : "Explain this code.";
+  return [{ type: "text", text }, ...mention(code)];
 }
 
-export function fixPrompt({ document, range }: Place): Content {
+export function fixPrompt({ document, range }: CodeRange): Content {
   const [first, last] = [range.start.line, range.end.line];
   const from = Math.max(0, first - LINES_AROUND_A_PROBLEM);
   const around = new vscode.Range(from, 0, last + LINES_AROUND_A_PROBLEM + 1, 0);

@@ -3,28 +3,24 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as vscode from "vscode";
-import type { Request } from "../server/connection";
 import type { FileBlock } from "../protocol";
+import type { Request } from "../server/requests";
 
-/** A model often gives only the end of a path, so the workspace is searched for that. */
+/**
+ * Opens a file that a reply names. A model often gives only the end of a path, so the workspace is
+ * searched for that.
+ */
 export async function openReference(request: Request, path: string, line?: number) {
   const exact = resolve(vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "", path);
-  if (existsSync(exact)) return open(vscode.Uri.file(exact), line);
+  if (existsSync(exact)) return openLocation(vscode.Uri.file(exact), line);
   const { files } = await request("agent/_findFiles", { query: path });
-  const found = files.find(({ label }) => `/${label}`.endsWith(`/${path}`));
-  if (!found) throw new Error(`There is no ${path} in this project.`);
-  return open(vscode.Uri.parse(found.uri), line);
+  const match = files.find(({ label }) => `/${label}`.endsWith(`/${path}`));
+  if (!match) throw new Error(`There is no ${path} in this project.`);
+  return openLocation(vscode.Uri.parse(match.uri), line);
 }
 
 export function openAttachment({ uri, range }: FileBlock): Promise<void> {
-  return open(vscode.Uri.parse(uri), range && range.start.line + 1);
-}
-
-export async function openHook(request: Request, hookId: string): Promise<void> {
-  const { hooks } = await request("agent/_listHooks", {});
-  const hook = hooks.find((one) => one.hookId === hookId);
-  if (!hook) throw new Error("That hook has since been changed or removed.");
-  await open(vscode.Uri.file(hook.source), hook.line);
+  return openLocation(vscode.Uri.parse(uri), range && range.start.line + 1);
 }
 
 export async function insertAtCursor(text: string): Promise<void> {
@@ -34,7 +30,8 @@ export async function insertAtCursor(text: string): Promise<void> {
   await vscode.window.showTextDocument(editor.document, editor.viewColumn);
 }
 
-async function open(uri: vscode.Uri, line?: number): Promise<void> {
+/** Opens a file at a line that is counted from 1, or reveals a folder in the explorer. */
+export async function openLocation(uri: vscode.Uri, line?: number): Promise<void> {
   const isFolder = statSync(uri.fsPath).isDirectory();
   if (isFolder) return vscode.commands.executeCommand("revealInExplorer", uri);
   const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;

@@ -6,7 +6,7 @@ import * as vscode from "vscode";
 const SCHEME = "agent-ls";
 const texts = new Map<string, string>();
 
-export function registerDocuments(): vscode.Disposable {
+export function registerVirtualDocuments(): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       provideTextDocumentContent: ({ query }) => texts.get(query),
@@ -17,8 +17,8 @@ export function registerDocuments(): vscode.Disposable {
   );
 }
 
-/** The path decides the document's name and language. */
-export function documentOf(path: string, text = ""): vscode.Uri {
+/** Returns the URI of a new document with that text. The path decides its name and language. */
+export function createVirtualDocument(path: string, text = ""): vscode.Uri {
   const query = randomUUID();
   texts.set(query, text);
   return vscode.Uri.from({ scheme: SCHEME, path, query });

@@ -1,34 +1,36 @@
-/** The Hooks view: every hook by its event, with its health and a switch. */
-
 import * as vscode from "vscode";
-import type { Request } from "../server/connection";
-import { whyIdle } from "../shared/hookState";
-import { asLabel, revealHidden } from "../shared/plainText";
+import { withErrorToast } from "../notifications/toast";
 import type { HookSummary } from "../protocol";
-import { reportingErrors } from "../notifications/toast";
+import type { Request } from "../server/requests";
+import { inactiveReason } from "../shared/hookState";
+import { asLabel, revealHidden } from "../shared/plainText";
 
 /** An event's name, or a hook under it. */
 type Node = string | HookSummary;
 
 const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
 
+/**
+ * The Hooks view: every hook under its event, with its health and a switch. It lives as long as the
+ * window.
+ */
 export class HooksView implements vscode.TreeDataProvider<Node> {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
   private hooks: HookSummary[] = [];
   private readonly tree: vscode.TreeView<Node>;
 
-  constructor(request: Request, wakeServer: () => unknown) {
+  constructor(request: Request, startServer: () => unknown) {
     this.tree = vscode.window.createTreeView("agent-ls.hooks", {
       treeDataProvider: this,
       manageCheckboxStateManually: true,
     });
-    this.tree.onDidChangeVisibility(({ visible }) => visible && wakeServer());
+    this.tree.onDidChangeVisibility(({ visible }) => visible && startServer());
     this.tree.onDidChangeCheckboxState(async ({ items }) => {
       for (const [node, state] of items) {
         if (typeof node === "string") continue;
         const params = { hookId: node.hookId, isOn: state === Checked };
-        await reportingErrors(() => request("agent/_switchHook", params));
+        await withErrorToast(() => request("agent/_switchHook", params));
       }
       // A switch that was refused goes back.
       this.changed.fire();
@@ -70,7 +72,7 @@ function itemOf(hook: HookSummary): vscode.TreeItem {
   ];
   return {
     label: asLabel(name),
-    description: [whyIdle(hook), scope, runs, failures, time].filter(Boolean).join(" · "),
+    description: [inactiveReason(hook), scope, runs, failures, time].filter(Boolean).join(" · "),
     tooltip: revealHidden(details.filter(Boolean).join("\n")),
     iconPath: iconOf(hook),
     checkboxState: hook.state === "off" ? Unchecked : Checked,

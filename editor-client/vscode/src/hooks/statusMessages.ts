@@ -1,8 +1,8 @@
 /** Shows a running hook's `statusMessage` in the status bar. */
 
 import * as vscode from "vscode";
-import { asLabel } from "../shared/plainText";
 import type { Event } from "../protocol";
+import { asLabel } from "../shared/plainText";
 
 const shown = new Map<string, vscode.Disposable>();
 

@@ -17,13 +17,14 @@ const READY = "ready";
 // Another window may still run an earlier version, so its environment is kept for a while.
 const KEEP_UNUSED_MS = 14 * 24 * 3600_000;
 
-export class NoInstaller extends Error {}
+export class NoInstallerError extends Error {}
 
 export interface Reporter {
   step(title: string): void;
   log(text: string): void;
 }
 
+/** Finds or builds the environment for one version of the server. Each start makes its own. */
 export class Environment {
   private constructor(
     private readonly storage: string,
@@ -32,7 +33,7 @@ export class Environment {
     private readonly name: string,
   ) {}
 
-  /** `bundle` holds the wheel and its requirements. Every command runs in `storage`. */
+  /** Returns the environment for the wheel and requirements in `bundle`, kept in `storage`. */
   static async of(bundle: string, storage: string): Promise<Environment> {
     const wheelName = (await readdir(bundle)).find((name) => name.endsWith(".whl"));
     if (!wheelName) throw new Error(`${bundle} holds no wheel. Install the extension again.`);
@@ -46,7 +47,7 @@ export class Environment {
     return new Environment(storage, wheel, requirements, `${PREFIX}${hash.slice(0, 12)}-`);
   }
 
-  /** The Python of a finished install that still works. */
+  /** Returns the Python of a finished install that still works. */
   async find(): Promise<string | undefined> {
     for (const folder of await this.folders(this.name)) {
       const python = join(folder, platform.pythonPath);
@@ -58,10 +59,10 @@ export class Environment {
     return undefined;
   }
 
-  /** Installs, and returns the new Python. */
+  /** Installs the server in a new folder, and returns its Python. */
   async build(reporter: Reporter): Promise<string> {
     const installer = await findInstaller(this.storage);
-    if (!installer) throw new NoInstaller();
+    if (!installer) throw new NoInstallerError();
     const folder = await mkdtemp(join(this.storage, this.name));
     const python = join(folder, platform.pythonPath);
     try {

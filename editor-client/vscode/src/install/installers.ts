@@ -51,7 +51,7 @@ function programs(names: string[], folders: string[]): string[] {
     .filter((program) => isAbsolute(program) && existsSync(program));
 }
 
-/** Resolves to what the command printed, and rejects with that if it fails. */
+/** Returns what the command printed, or rejects with that if it fails. */
 export function run([program, ...args]: Command, cwd: string): Promise<string> {
   return new Promise((resolve, reject) => {
     const options = { cwd, timeout: TIMEOUT_MS, maxBuffer: 64_000_000, windowsHide: true };

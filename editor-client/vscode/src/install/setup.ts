@@ -1,13 +1,13 @@
-/** Shows the install to the user. */
+/** Installs the server at its first start, and shows the progress. */
 
 import { homedir } from "node:os";
 import * as vscode from "vscode";
-import { messageOf } from "../shared/plainText";
-import { CannotStart, installFailed, noInstaller } from "../server/setupProblems";
-import { Environment, NoInstaller, type Reporter } from "./environment";
+import { installFailed, noInstaller, StartError } from "../server/setupProblems";
+import { messageOf } from "../shared/errors";
+import { Environment, NoInstallerError, type Reporter } from "./environment";
 import { platform } from "./platform";
 
-/** The Python that runs the server, installed first if need be. */
+/** Returns the Python that runs the server, after installing it if need be. */
 export async function serverPython(
   bundle: string,
   storage: string,
@@ -17,9 +17,9 @@ export async function serverPython(
     const environment = await Environment.of(bundle, storage);
     return (await environment.find()) ?? (await buildWithProgress(environment, reporter));
   } catch (error) {
-    if (error instanceof NoInstaller) throw new CannotStart(noInstaller);
+    if (error instanceof NoInstallerError) throw new StartError(noInstaller);
     reporter.log(messageOf(error));
-    throw new CannotStart(installFailed(messageOf(error)));
+    throw new StartError(installFailed(messageOf(error)));
   }
 }
 

@@ -1,4 +1,4 @@
-/** The tour: a copy of a small project whose hooks have something to say. */
+/** The tour: a copy of a small project that shows what hooks can do. */
 
 import { existsSync } from "node:fs";
 import { cp, mkdtemp, writeFile } from "node:fs/promises";
@@ -8,10 +8,11 @@ import * as vscode from "vscode";
 import type { Content, ServerState } from "../shared/messages";
 
 const SCRIPT = ".agent-ls/tour.json";
-const GREETED = "tourRevealed";
+const TOUR_STARTED_KEY = "tourRevealed";
 
 export const TOUR_PROMPT: Content = [{ type: "text", text: "Make the tests pass." }];
 
+/** Opens a new copy of the tour, with a scripted model unless a real one is set up. */
 export async function startTour(bundled: string, server: ServerState): Promise<void> {
   const project = join(await mkdtemp(join(tmpdir(), "agent-ls-tour-")), "shop");
   await cp(bundled, project, { recursive: true });
@@ -24,10 +25,11 @@ export async function startTour(bundled: string, server: ServerState): Promise<v
   await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(project), options);
 }
 
-/** True once: the first time that a copy of the tour is opened. */
-export async function isTourBeginning(memory: vscode.Memento): Promise<boolean> {
+/** Returns true once: the first time that a copy of the tour is opened. */
+export async function claimTourStart(workspaceState: vscode.Memento): Promise<boolean> {
   const project = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
-  if (!project || !existsSync(join(project, SCRIPT)) || memory.get(GREETED)) return false;
-  await memory.update(GREETED, true);
+  if (!project || !existsSync(join(project, SCRIPT)) || workspaceState.get(TOUR_STARTED_KEY))
+    return false;
+  await workspaceState.update(TOUR_STARTED_KEY, true);
   return true;
 }

@@ -1,19 +1,30 @@
-/** Decides which events raise an editor notification, words it, and keeps them few. */
-
-import { defuse } from "../shared/plainText";
-import type { Event, Notice } from "../protocol";
+import type { Notice } from "../protocol";
+import type { ServerEvent } from "../shared/messages";
+import { escapeMarkup } from "../shared/plainText";
 
 const MAX_CHARS = 400;
 const BURST_MS = 700;
 const REPEAT_MS = 60_000;
-const QUOTED_OF_A_BURST = 3;
+const MAX_QUOTED = 3;
 const RANKS = { info: 0, warning: 1, error: 2 };
 const LOWEST_RANKS = { all: 0, warnings: 1, errors: 2, off: 3 };
+const NOTIFIED_HOOK_EVENTS = new Set<ServerEvent["type"]>([
+  "hookBlocked",
+  "contextInjected",
+  "stopContinued",
+  "hookMessage",
+]);
+
+type SummarizedEvent = Pick<ServerEvent, "type" | "_summary">;
 
 export type Level = keyof typeof LOWEST_RANKS;
 
 export type Notification = Pick<Notice, "severity" | "message">;
 
+/**
+ * Raises editor notifications for events, for the life of the window. To keep them few, it joins a
+ * burst into one, and shows the same text at most once a minute.
+ */
 export class Notifier {
   private burst: Notification[] = [];
   private readonly recent = new Set<string>();
@@ -23,7 +34,7 @@ export class Notifier {
     private readonly show: (notification: Notification) => void,
   ) {}
 
-  consider(event: Event): void {
+  onEvent(event: SummarizedEvent): void {
     const notification = notificationFor(event);
     if (!notification || rankOf(notification) < LOWEST_RANKS[this.level()]) return;
     if (this.recent.has(notification.message)) return;
@@ -33,11 +44,11 @@ export class Notifier {
   }
 
   private showBurst(): void {
-    const gravestFirst = this.burst.splice(0).sort((a, b) => rankOf(b) - rankOf(a));
-    const parts = gravestFirst.slice(0, QUOTED_OF_A_BURST).map(({ message }) => message);
-    const more = gravestFirst.length - parts.length;
+    const bySeverity = this.burst.splice(0).sort((a, b) => rankOf(b) - rankOf(a));
+    const parts = bySeverity.slice(0, MAX_QUOTED).map(({ message }) => message);
+    const more = bySeverity.length - parts.length;
     if (more) parts.push(`and ${more} more in the chat`);
-    this.show({ severity: gravestFirst[0]!.severity, message: parts.join(" · ") });
+    this.show({ severity: bySeverity[0]!.severity, message: parts.join(" · ") });
   }
 }
 
@@ -45,29 +56,13 @@ function rankOf({ severity }: Notification): number {
   return RANKS[severity] ?? RANKS.info;
 }
 
-export function notificationFor(event: Event): Notification | undefined {
-  switch (event.type) {
-    case "hookBlocked":
-      return of("warning", `Blocked by ${event.hook} (${event.event})`, event.reason);
-    case "contextInjected":
-      return of("info", `${event.hook} added context`, event.text);
-    case "stopContinued": {
-      const count = `${event.count} of ${event.limit}`;
-      return of("info", `${event.hook} sent the agent back (${count})`, event.reason);
-    }
-    case "hookMessage":
-      // A message from several hooks already has a name on each line.
-      return of(event.severity, event.hooks.length === 1 && event.hooks[0]?.name, event.message);
-    case "notice":
-      if (event.severity !== "warning" && event.severity !== "error") return undefined;
-      return of(event.severity, event.message);
-    default:
-      return undefined;
-  }
-}
-
-function of(severity: Notice["severity"], ...parts: (string | false | undefined)[]): Notification {
-  const text = parts.filter(Boolean).join(": ").trim();
+/** Returns the server's summary on one short line, if the event is worth a notification. */
+export function notificationFor({ type, _summary }: SummarizedEvent): Notification | undefined {
+  if (!_summary) return undefined;
+  const { severity } = _summary;
+  const isProblem = type === "notice" && (severity === "warning" || severity === "error");
+  if (!isProblem && !NOTIFIED_HOOK_EVENTS.has(type)) return undefined;
+  const text = _summary.text.trim();
   const short = text.length > MAX_CHARS ? `${text.slice(0, MAX_CHARS)}…` : text;
-  return { severity, message: defuse(short.replace(/\s*\n\s*/g, " · ")) };
+  return { severity, message: escapeMarkup(short.replace(/\s*\n\s*/g, " · ")) };
 }

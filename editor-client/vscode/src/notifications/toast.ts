@@ -1,19 +1,21 @@
 import * as vscode from "vscode";
+import { messageOf } from "../shared/errors";
+import { escapeMarkup, revealReordering } from "../shared/plainText";
 import type { Notification } from "./notifier";
-import { defuse, messageOf, revealReordering } from "../shared/plainText";
 
-export function toast({ severity, message }: Notification): void {
-  const text = defuse(revealReordering(message));
+/** Shows a notification as plain text. */
+export function showToast({ severity, message }: Notification): void {
+  const text = escapeMarkup(revealReordering(message));
   if (severity === "error") void vscode.window.showErrorMessage(text);
   else if (severity === "warning") void vscode.window.showWarningMessage(text);
   else void vscode.window.showInformationMessage(text);
 }
 
-/** VS Code would show a command's error itself, but would draw any link in it. */
-export async function reportingErrors(work: () => unknown): Promise<void> {
+/** Runs `work`, and shows its error. VS Code would show it too, but would draw any link in it. */
+export async function withErrorToast(work: () => unknown): Promise<void> {
   try {
     await work();
   } catch (error) {
-    toast({ severity: "error", message: messageOf(error) });
+    showToast({ severity: "error", message: messageOf(error) });
   }
 }

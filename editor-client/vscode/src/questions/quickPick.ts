@@ -1,20 +1,27 @@
 /** Asks one question in a quick pick. Only a deliberate choice approves. */
 
 import * as vscode from "vscode";
-import { revealHidden } from "../shared/plainText";
 import type { Answer, ApproveParams } from "../protocol";
+import { revealHidden } from "../shared/plainText";
 import { questionRows, type Row } from "./quickPickRows";
 
 type Item = vscode.QuickPickItem & Row;
 
-/** `isAccepted` is false if it just closed, as when another quick pick has taken its place. */
+/**
+ * How a quick pick ended. `isAccepted` is false if it just closed, as when another took its place.
+ */
 export type Picked = "review" | { answer: Answer | null; isAccepted: boolean };
 
+/** Shows the question until the user chooses, or `closed` aborts. */
 export async function pickAnswer(
   question: ApproveParams,
   closed: AbortSignal,
   isFromChat: boolean,
 ): Promise<Picked> {
+  /**
+   * Switches the keybinding by which Escape returns to the chat. The API cannot tell Escape from
+   * F1, whose palette needs the focus.
+   */
   letEscapeReturnToChat(isFromChat);
   try {
     const { row, isAccepted } = await pickRow(question, closed);

@@ -1,8 +1,8 @@
 /** Lays a question out as the rows of a quick pick, which clips each row to one line. */
 
-import { diffLines } from "../shared/diffLines";
-import { defuse, revealHidden } from "../shared/plainText";
 import type { ApproveParams } from "../protocol";
+import { escapeMarkup, revealHidden } from "../shared/plainText";
+import { proposedDiffLines, takesNote } from "../shared/questionParts";
 
 const ROW = /.{1,60}$|.{1,60}\s|.{1,60}/gu;
 const PREVIEW_ROWS = 8;
@@ -24,30 +24,7 @@ const DENY_WITH_NOTE: Row = {
 
 const REVIEW: Row = { label: "Review in the chat", isReview: true };
 
-type Asked = Omit<ApproveParams, "sessionId">;
-
-/** The title says who asks, which the message repeats before each hook's reason. */
-export function reasonsOf({ message, hooks = [] }: Asked): string {
-  const askers = hooks.filter(({ decision }) => decision === "ask");
-  return askers.reduce(
-    (text, { name, reason }) =>
-      text.replace(`${name} asks: ${reason}`, () =>
-        askers.length > 1 ? `${name}: ${reason}` : reason,
-      ),
-    message,
-  );
-}
-
-/** A call's title names its file already. */
-export function changeOf({ diff, callId }: Asked) {
-  return diff ? diffLines(diff).filter(({ kind }) => kind !== "file" || !callId) : [];
-}
-
-/** Only the model of a call that was denied can be told why. */
-export function takesNote({ callId, kind }: Pick<ApproveParams, "callId" | "kind">): boolean {
-  return callId !== undefined && (kind === "tool" || kind === "hook");
-}
-
+/** Returns the answers, with Deny first, and then the reasons, the command and the change. */
 export function questionRows(question: ApproveParams): Row[] {
   const { options, command } = question;
   // The first row is preselected, so it is what a stray Enter chooses.
@@ -56,10 +33,13 @@ export function questionRows(question: ApproveParams): Row[] {
     ...options.filter(({ id }) => id !== "deny"),
   ];
   return [
-    ...denyFirst.map(({ id, label }) => ({ label: defuse(revealHidden(label)), optionId: id })),
+    ...denyFirst.map(({ id, label }) => ({
+      label: escapeMarkup(revealHidden(label)),
+      optionId: id,
+    })),
     ...(takesNote(question) ? [DENY_WITH_NOTE] : []),
     REVIEW,
-    ...section("why", wrap(reasonsOf(question))),
+    ...section("why", wrap(question.message)),
     ...section("command", preview(wrap(command))),
     ...section("change", preview(wrap(withoutContext(question)))),
   ];
@@ -67,12 +47,15 @@ export function questionRows(question: ApproveParams): Row[] {
 
 function section(heading: string, lines: string[]): Row[] {
   if (lines.length === 0) return [];
-  return [{ label: heading, isHeading: true }, ...lines.map((line) => ({ label: defuse(line) }))];
+  return [
+    { label: heading, isHeading: true },
+    ...lines.map((line) => ({ label: escapeMarkup(line) })),
+  ];
 }
 
-/** Context would fill the few rows that there are before the first changed line. */
-function withoutContext(question: Asked): string {
-  const lines = changeOf(question).filter(({ text }) => !/^( |@@)/.test(text));
+/** Returns only the changed lines of the diff, since context would fill the few rows. */
+function withoutContext(question: ApproveParams): string {
+  const lines = proposedDiffLines(question).filter(({ text }) => !/^( |@@)/.test(text));
   return lines.map(({ text }) => text).join("\n");
 }
 

@@ -1,11 +1,10 @@
-/** An edit that waits for approval, in the diff editor. */
-
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { documentOf } from "../editor/virtualDocuments";
+import { createVirtualDocument } from "../editor/virtualDocuments";
 import type { ProposedChange } from "../protocol";
 
-export class Proposal {
+/** Shows an edit that waits for approval in the diff editor. It lives as long as its question. */
+export class ProposedEdit {
   private shown?: vscode.Uri;
 
   constructor(private readonly change: ProposedChange) {}
@@ -14,11 +13,11 @@ export class Proposal {
     await this.close();
     const { uri, oldText, newText } = this.change;
     const { path } = vscode.Uri.parse(uri);
-    this.shown = documentOf(path, newText);
+    this.shown = createVirtualDocument(path, newText);
     const title = `${posix.basename(path)} (Proposed)`;
     // Not a preview, which would take the place of the file that the user is looking at.
     const options = { preview: false, preserveFocus: true };
-    const before = documentOf(path, oldText);
+    const before = createVirtualDocument(path, oldText);
     await vscode.commands.executeCommand("vscode.diff", before, this.shown, title, options);
   }
 

@@ -3,26 +3,33 @@
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
 import * as vscode from "vscode";
+import type { Chat } from "../chats/chat";
+import { createVirtualDocument } from "../editor/virtualDocuments";
+import type { Request } from "../server/requests";
 import type { Content } from "../shared/messages";
-import type { Request } from "../server/connection";
-import type { Conversation } from "../chats/chat";
-import { documentOf } from "../editor/virtualDocuments";
 
 interface ChangedFile {
   turnId: string;
   uri: string;
 }
 
-export async function compare(request: Request, chat: Conversation, { turnId, uri }: ChangedFile) {
+/** Opens a diff of the file before the turn against the file as it is. */
+export async function compare(request: Request, chat: Chat, { turnId, uri }: ChangedFile) {
   const { text } = await request("agent/_original", { sessionId: chat.sessionId!, turnId, uri });
   const file = vscode.Uri.parse(uri);
   // With the real file on the right, the diff editor offers to revert each hunk.
-  const now = existsSync(file.fsPath) ? file : documentOf(file.path);
+  const now = existsSync(file.fsPath) ? file : createVirtualDocument(file.path);
   const title = `${posix.basename(file.path)} (Before the Turn ↔ Now)`;
-  await vscode.commands.executeCommand("vscode.diff", documentOf(file.path, text), now, title);
+  await vscode.commands.executeCommand(
+    "vscode.diff",
+    createVirtualDocument(file.path, text),
+    now,
+    title,
+  );
 }
 
-export async function revert(request: Request, chat: Conversation, { turnId, uri }: ChangedFile) {
+/** Puts the file back to before the turn. Throws if it has changed since. */
+export async function revert(request: Request, chat: Chat, { turnId, uri }: ChangedFile) {
   const params = { sessionId: chat.sessionId!, turnId, uri };
   const [conflict] = (await request("agent/_revertFile", params)).conflicts;
   if (conflict) {
@@ -32,10 +39,10 @@ export async function revert(request: Request, chat: Conversation, { turnId, uri
   chat.markReviewed({ turnId, uri, verdict: "reverted" });
 }
 
-/** Resolves to the turn's prompt, if the user went through with it. */
+/** Undoes this turn and the later ones if the user confirms, and then returns its prompt. */
 export async function undo(
   request: Request,
-  chat: Conversation,
+  chat: Chat,
   turnId: string,
 ): Promise<Content | undefined> {
   const detail =

@@ -3,9 +3,9 @@
 import * as vscode from "vscode";
 import type { SetKeyParams } from "../protocol";
 
-export type Key = SetKeyParams;
+export type ApiKey = SetKeyParams;
 
-const PROVIDERS: { provider: Key["provider"]; label: string }[] = [
+const PROVIDERS: { provider: ApiKey["provider"]; label: string }[] = [
   { provider: "gemini", label: "Gemini" },
   { provider: "anthropic", label: "Anthropic" },
   { provider: "openai", label: "OpenAI" },
@@ -13,7 +13,8 @@ const PROVIDERS: { provider: Key["provider"]; label: string }[] = [
 
 const secretOf = (provider: string) => `${provider}-api-key`;
 
-export function storedKeys(secrets: vscode.SecretStorage): Promise<Key[]> {
+/** Returns an entry for every provider, so that the server also hears of a removed key. */
+export function storedKeys(secrets: vscode.SecretStorage): Promise<ApiKey[]> {
   return Promise.all(
     PROVIDERS.map(async ({ provider }) => ({
       provider,
@@ -22,6 +23,7 @@ export function storedKeys(secrets: vscode.SecretStorage): Promise<Key[]> {
   );
 }
 
+/** Asks for a provider and its key, and stores it. An empty key removes the stored one. */
 export async function askForKey(secrets: vscode.SecretStorage): Promise<void> {
   const chosen = await vscode.window.showQuickPick(PROVIDERS, {
     title: "Set API Key",
@@ -29,7 +31,7 @@ export async function askForKey(secrets: vscode.SecretStorage): Promise<void> {
   });
   if (!chosen) return;
   const typed = await vscode.window.showInputBox({
-    title: `${chosen.label} API Key`,
+    title: `${chosen.label} API ApiKey`,
     prompt: "It is kept in the editor's secret store. Leave it empty to remove the stored key.",
     password: true,
     ignoreFocusOut: true,

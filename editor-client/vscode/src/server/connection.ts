@@ -2,47 +2,14 @@
 
 import { spawn } from "node:child_process";
 import * as vscode from "vscode";
-import {
-  CloseAction,
-  ErrorAction,
-  LanguageClient,
-  RevealOutputChannelOn,
-  type StaticFeature,
-} from "vscode-languageclient/node";
-import type { Choice } from "../shared/messages";
-import { activeFile, diagnostics } from "../editor/activeFile";
-import { messageOf } from "../shared/plainText";
-import { CannotStart, startFailed } from "./setupProblems";
+import { CloseAction, ErrorAction, LanguageClient, RevealOutputChannelOn, type StaticFeature } from "vscode-languageclient/node";
+import { activeFile } from "../editor/activeFile";
+import { diagnostics } from "../editor/diagnostics";
 import type * as wire from "../protocol";
-
-interface Requests {
-  "agent/prompt": [wire.PromptParams, wire.PromptResult];
-  "agent/cancel": [wire.CancelParams, wire.Empty];
-  "agent/listSessions": [wire.ListSessionsParams, wire.ListSessionsResult];
-  "agent/loadSession": [wire.SessionParams, Choice & { events: wire.AgentEvent[] }];
-  "agent/undo": [wire.UndoParams, wire.UndoResult];
-  "agent/listModels": [wire.Empty, wire.ListModelsResult];
-  "agent/listCommands": [wire.Empty, wire.ListCommandsResult];
-  "agent/_setKey": [wire.SetKeyParams, wire.Empty];
-  "agent/_status": [wire.OnScreen, wire.Status];
-  "agent/_doctor": [wire.Empty, wire.DoctorResult];
-  "agent/_reviewTrust": [wire.Empty, wire.Empty];
-  "agent/_renameSession": [wire.RenameSessionParams, wire.Empty];
-  "agent/_deleteSession": [wire.SessionParams, wire.Empty];
-  "agent/_exportSession": [wire.SessionParams, wire.Document];
-  "agent/_findFiles": [wire.FindFilesParams, wire.FindFilesResult];
-  "agent/_original": [wire.ChangedFileParams, wire.Document];
-  "agent/_revertFile": [wire.ChangedFileParams, wire.UndoResult];
-  "agent/_listHooks": [wire.OnScreen, wire.ListHooksResult];
-  "agent/_switchHook": [wire.SwitchHookParams, wire.Empty];
-  "agent/_listRecipes": [wire.Empty, wire.ListRecipesResult];
-  "agent/_addHook": [wire.AddHookParams, wire.AddHookResult];
-}
-
-export type Request = <M extends keyof Requests>(
-  method: M,
-  params: Requests[M][0],
-) => Promise<Requests[M][1]>;
+import { messageOf } from "../shared/errors";
+import type { ServerEvent } from "../shared/messages";
+import type { Request } from "./requests";
+import { StartError, startFailed } from "./setupProblems";
 
 export interface Connection {
   request: Request;
@@ -50,7 +17,7 @@ export interface Connection {
 }
 
 export interface Handlers {
-  event(event: wire.AgentEvent): void;
+  event(event: ServerEvent): void;
   approve(question: wire.ApproveParams, withdrawn: AbortSignal): Promise<wire.Answer | null>;
   hooksChanged(): void;
   died(): void;
@@ -59,7 +26,7 @@ export interface Handlers {
 const agentCapability: StaticFeature = {
   fillClientCapabilities(capabilities) {
     capabilities.experimental = {
-      agentLs: { version: 1, save: {}, diagnostics: {}, activeFile: {} },
+      agentLs: { version: 1, save: {}, diagnostics: {}, activeFile: {}, summaries: {} },
     };
   },
   initialize() {},
@@ -67,20 +34,21 @@ const agentCapability: StaticFeature = {
   clear() {},
 };
 
-/** The library's own error toasts name no cure, and would repeat ours. */
+/** A client that only logs its errors. The library's toasts name no fix, and would repeat ours. */
 class QuietClient extends LanguageClient {
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
   }
 }
 
+/** Starts the server's process and initializes it. Throws StartError if that fails. */
 export async function connect(
   python: string,
   project: vscode.WorkspaceFolder,
   log: vscode.LogOutputChannel,
   handlers: Handlers,
 ): Promise<Connection> {
-  const death = new AbortController();
+  const exited = new AbortController();
   let stderr = "";
 
   function launch() {
@@ -101,20 +69,20 @@ export async function connect(
     errorHandler: {
       error: () => ({ action: ErrorAction.Continue, handled: true }),
       closed() {
-        death.abort();
+        exited.abort();
         return { action: CloseAction.DoNotRestart, handled: true };
       },
     },
   });
   client.registerFeature(agentCapability);
-  client.onNotification("agent/event", (event: wire.AgentEvent) => handlers.event(event));
+  client.onNotification("agent/event", (event: ServerEvent) => handlers.event(event));
   client.onNotification("agent/_hooksChanged", () => handlers.hooksChanged());
   client.onRequest("agent/_diagnostics", diagnostics);
   client.onRequest("agent/_activeFile", activeFile);
   client.onRequest(
     "agent/approve",
     (question: wire.ApproveParams, token: vscode.CancellationToken) =>
-      handlers.approve(question, AbortSignal.any([death.signal, signalOf(token)])),
+      handlers.approve(question, AbortSignal.any([exited.signal, signalOf(token)])),
   );
   // A file that the server wrote behind an unsaved buffer would raise a conflict at the next save.
   client.onRequest("agent/_save", async ({ uri }: wire.SaveParams): Promise<wire.Empty> => {
@@ -126,9 +94,9 @@ export async function connect(
   try {
     await client.start();
   } catch (error) {
-    throw new CannotStart(startFailed(stderr || messageOf(error)));
+    throw new StartError(startFailed(stderr || messageOf(error)));
   }
-  death.signal.addEventListener("abort", () => handlers.died());
+  exited.signal.addEventListener("abort", () => handlers.died());
   return {
     request: (method, params) => client.sendRequest(method, params),
     close: async () => (client.isRunning() ? client.stop() : undefined),

@@ -1,12 +1,13 @@
 import * as vscode from "vscode";
-import type { Request } from "./connection";
-import { documentOf } from "../editor/virtualDocuments";
+import { createVirtualDocument } from "../editor/virtualDocuments";
+import type { Request } from "./requests";
 
+/** Runs the server's checks, and opens the report. */
 export async function runDoctor(request: Request): Promise<void> {
   const progress = { location: vscode.ProgressLocation.Window, title: "Checking agent-ls" };
   const { checks } = await vscode.window.withProgress(progress, () => request("agent/_doctor", {}));
   const lines = checks.map(({ status, topic, message }) =>
     `${status.padEnd(8)} ${topic}: ${message}`.replaceAll("\n", `\n${" ".repeat(9)}`),
   );
-  await vscode.window.showTextDocument(documentOf("/agent-ls doctor.txt", `${lines.join("\n")}\n`));
+  await vscode.window.showTextDocument(createVirtualDocument("/agent-ls doctor.txt", `${lines.join("\n")}\n`));
 }

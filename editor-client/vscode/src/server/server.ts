@@ -1,40 +1,43 @@
-/** The server's life: it starts when it is first needed, and again after it has died. */
-
 import * as vscode from "vscode";
-import type { ServerState } from "../shared/messages";
-import { connect, type Connection, type Handlers, type Request } from "./connection";
 import { serverPython } from "../install/setup";
-import type { Key } from "./apiKeys";
-import { messageOf } from "../shared/plainText";
-import { CannotStart, keepsCrashing, noFolder, restrictedMode, startFailed } from "./setupProblems";
+import { messageOf } from "../shared/errors";
+import type { ServerState } from "../shared/messages";
+import type { ApiKey } from "./apiKeys";
+import { connect, type Connection, type Handlers } from "./connection";
+import type { Request } from "./requests";
+import { keepsCrashing, noFolder, restrictedMode, StartError, startFailed } from "./setupProblems";
 
 const MAX_RESTARTS = 3;
-const CRASH_MEMORY_MS = 180_000;
+const CRASH_WINDOW_MS = 180_000;
 
-interface Needs extends Omit<Handlers, "hooksChanged"> {
+interface Dependencies extends Omit<Handlers, "hooksChanged"> {
   bundle: string;
   storage: string;
   log: vscode.LogOutputChannel;
-  keys(): Promise<Key[]>;
+  keys(): Promise<ApiKey[]>;
   sessionId(): string | undefined;
   stateChanged(state: ServerState): void;
 }
 
+/**
+ * Starts the server when it is first needed, and again after a crash. It lives as long as the
+ * window, and has one Connection for each run of the process.
+ */
 export class Server {
   state: ServerState = { phase: "stopped" };
   private starting?: Promise<Connection>;
   private running?: Connection;
   private crashTimes: number[] = [];
 
-  constructor(private readonly needs: Needs) {}
+  constructor(private readonly deps: Dependencies) {}
 
-  /** Rejects with the cause if the server cannot start. The next call then tries again. */
+  /** Returns the connection, starting the server if need be. After a failure it tries again. */
   connection(): Promise<Connection> {
     this.starting ??= this.start().catch((error: unknown) => {
       this.starting = undefined;
-      const problem = error instanceof CannotStart ? error.problem : startFailed(messageOf(error));
-      this.enter({ phase: "failed", problem });
-      throw new CannotStart(problem);
+      const problem = error instanceof StartError ? error.problem : startFailed(messageOf(error));
+      this.setState({ phase: "failed", problem });
+      throw new StartError(problem);
     });
     return this.starting;
   }
@@ -42,19 +45,19 @@ export class Server {
   readonly request: Request = async (method, params) =>
     (await this.connection()).request(method, params);
 
-  /** Starts it for a caller that has no use for the failure, which `state` shows. */
-  async wake(): Promise<void> {
-    await this.connection().catch((error) => this.needs.log.warn(messageOf(error)));
+  /** Starts the server if need be. A failure does not reject: `state` shows it. */
+  async ensureStarted(): Promise<void> {
+    await this.connection().catch((error) => this.deps.log.warn(messageOf(error)));
   }
 
   /** Brings the keys, the status and the hooks up to date, if the server runs. */
   async refresh(): Promise<void> {
     try {
-      const state = this.running && (await this.exchangeKeysForStatus(this.running));
+      const state = this.running && (await this.sendKeysAndFetchState(this.running));
       // It may have died meanwhile.
-      if (state && this.running) this.enter(state);
+      if (state && this.running) this.setState(state);
     } catch (error) {
-      this.needs.log.warn(messageOf(error));
+      this.deps.log.warn(messageOf(error));
     }
   }
 
@@ -66,21 +69,21 @@ export class Server {
 
   private async start(): Promise<Connection> {
     const project = vscode.workspace.workspaceFolders?.[0];
-    if (!project) throw new CannotStart(noFolder);
-    if (!vscode.workspace.isTrusted) throw new CannotStart(restrictedMode);
+    if (!project) throw new StartError(noFolder);
+    if (!vscode.workspace.isTrusted) throw new StartError(restrictedMode);
 
-    const { bundle, storage, log } = this.needs;
-    const step = (step: string) => this.enter({ phase: "starting", step });
+    const { bundle, storage, log } = this.deps;
+    const step = (step: string) => this.setState({ phase: "starting", step });
     step("Starting");
     const python = await serverPython(bundle, storage, { step, log: (text) => log.info(text) });
     step("Starting");
     const connection = await connect(python, project, log, {
-      ...this.needs,
+      ...this.deps,
       hooksChanged: () => void this.refresh(),
       died: () => this.died(),
     });
     try {
-      this.enter(await this.exchangeKeysForStatus(connection));
+      this.setState(await this.sendKeysAndFetchState(connection));
     } catch (error) {
       await connection.close();
       throw error;
@@ -89,13 +92,13 @@ export class Server {
     return connection;
   }
 
-  private async exchangeKeysForStatus({ request }: Connection): Promise<ServerState> {
-    for (const key of await this.needs.keys()) await request("agent/_setKey", key);
-    const onScreen = { sessionId: this.needs.sessionId() };
+  private async sendKeysAndFetchState({ request }: Connection): Promise<ServerState> {
+    for (const key of await this.deps.keys()) await request("agent/_setKey", key);
+    const onScreen = { sessionId: this.deps.sessionId() };
     const status = await request("agent/_status", onScreen);
     // The chat works without this list, and a prompt reports whatever is wrong with the settings.
     const { hooks } = await request("agent/_listHooks", onScreen).catch((error: unknown) => {
-      this.needs.log.warn(messageOf(error));
+      this.deps.log.warn(messageOf(error));
       return { hooks: [] };
     });
     return { phase: "running", status, hooks };
@@ -104,15 +107,15 @@ export class Server {
   private died(): void {
     if (!this.running) return;
     this.starting = this.running = undefined;
-    this.needs.died();
+    this.deps.died();
     const now = Date.now();
-    this.crashTimes = [...this.crashTimes.filter((time) => now - time < CRASH_MEMORY_MS), now];
-    if (this.crashTimes.length <= MAX_RESTARTS) void this.wake();
-    else this.enter({ phase: "failed", problem: keepsCrashing });
+    this.crashTimes = [...this.crashTimes.filter((time) => now - time < CRASH_WINDOW_MS), now];
+    if (this.crashTimes.length <= MAX_RESTARTS) void this.ensureStarted();
+    else this.setState({ phase: "failed", problem: keepsCrashing });
   }
 
-  private enter(state: ServerState): void {
+  private setState(state: ServerState): void {
     this.state = state;
-    this.needs.stateChanged(state);
+    this.deps.stateChanged(state);
   }
 }

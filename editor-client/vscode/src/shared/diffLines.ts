@@ -1,11 +1,11 @@
 export interface DiffLine {
-  kind: "file" | "place" | "added" | "removed" | "same";
+  kind: "file" | "hunk" | "added" | "removed" | "same";
   text: string;
 }
 
-const KINDS: Record<string, DiffLine["kind"]> = { "+": "added", "-": "removed", "@": "place" };
+const KINDS: Record<string, DiffLine["kind"]> = { "+": "added", "-": "removed", "@": "hunk" };
 
-/** A file's two header lines become one, which holds only its name. */
+/** Splits a unified diff into lines. A file's two header lines become one, with only its name. */
 export function diffLines(diff: string): DiffLine[] {
   const lines = diff.replace(/\n$/, "").split("\n");
   const isHeader = (index: number) =>

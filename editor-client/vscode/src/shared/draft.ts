@@ -1,6 +1,6 @@
 /** A prompt while it is being written. */
 
-import type { Attachment, Content, ViewState } from "./messages";
+import type { Attachment, Content } from "./messages";
 import { pathOf } from "./paths";
 
 // Code is matched too, so that a decorator in it is passed over.
@@ -24,11 +24,11 @@ export function contentOf({ text, attachments }: Draft): Content {
   return text.trim() ? [{ type: "text", text }, ...attachments] : attachments;
 }
 
-/** Loses nothing that the user has typed meanwhile. */
+/** Returns the draft with `content` added, and loses nothing that the user has typed. */
 export function withContent(draft: Draft, content: Content): Draft {
   const added = draftOf(content);
   const fresh = added.attachments.filter(
-    (one) => !draft.attachments.some((other) => isSame(one, other)),
+    (one) => !draft.attachments.some((other) => isSameAttachment(one, other)),
   );
   return {
     text: [...new Set([added.text, draft.text])].filter(Boolean).join("\n\n"),
@@ -36,32 +36,25 @@ export function withContent(draft: Draft, content: Content): Draft {
   };
 }
 
-export function isSame(one?: Attachment, other?: Attachment): boolean {
+export function isSameAttachment(one?: Attachment, other?: Attachment): boolean {
   if (one?.type === "image" && other?.type === "image") return one.data === other.data;
   if (one?.type !== "file" || other?.type !== "file") return one?.type === other?.type;
   return one.uri === other.uri && JSON.stringify(one.range) === JSON.stringify(other.range);
 }
 
-/** Puts an earlier prompt in the place of the one on show, and keeps the user's own chips. */
+/** Replaces the prompt that is shown with an earlier one, and keeps the user's own attachments. */
 export function withRecalled(draft: Draft, shown: Draft, next: Draft): Draft {
   const own = draft.attachments.filter((one) => !shown.attachments.includes(one));
   return withContent({ text: "", attachments: own }, contentOf(next));
 }
 
-export type Look = Pick<ViewState, "activeFile" | "selectionMoves">;
-
-/** An edit shifts the selection too, but that is not the user pointing at something else. */
-export function isNewTo(spent: Look | undefined, now: Look): boolean {
-  if (!spent || spent.activeFile?.uri !== now.activeFile?.uri) return true;
-  return spent.selectionMoves !== now.selectionMoves && !isSame(spent.activeFile, now.activeFile);
-}
-
+/** Returns the name in each `@mention` outside code. */
 export function mentionsIn(text: string): string[] {
   const names = [...text.matchAll(CODE_OR_MENTION)].map(([, word]) => nameIn(word));
   return [...new Set(names)].filter(Boolean);
 }
 
-/** Takes the `@` from its mentions, which would else attach it again. */
+/** Removes an attachment, and the `@` of its mentions, which would attach it again. */
 export function withoutAttachment(draft: Draft, removed: Attachment): Draft {
   const path = removed.type === "file" ? !removed.range && pathOf(removed.uri) : `/${removed.type}`;
   const text = draft.text.replace(CODE_OR_MENTION, (match, word?: string) =>
@@ -74,7 +67,7 @@ function nameIn(word = ""): string {
   return word.replace(/[.,;:!?)"'/]+$/, "");
 }
 
-/** The `@mention`, or the `/command` at the very start, that ends at the caret. */
+/** Returns the `@mention`, or the `/command` at the very start, that ends at the caret. */
 export function wordToComplete(text: string, caret: number): string | undefined {
   const before = text.slice(0, caret);
   return (/^\/[\w:.-]*$/.exec(before) ?? /(?<!\S)@\S{0,200}$/.exec(before))?.[0];

@@ -1,7 +1,7 @@
 import type { HookSummary } from "../protocol";
 
-/** Why a hook does not run, or undefined if it does. */
-export function whyIdle({ state, trust }: HookSummary): string | undefined {
+/** Returns why a hook does not run, or undefined if it does. */
+export function inactiveReason({ state, trust }: HookSummary): string | undefined {
   if (state === "off") return "off";
   if (state === "invalid") return "invalid";
   if (trust !== "trusted") return "not trusted";

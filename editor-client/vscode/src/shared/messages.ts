@@ -5,9 +5,9 @@ import type * as wire from "../protocol";
 export type Mode = NonNullable<wire.PromptParams["mode"]>;
 export type Content = wire.TurnStarted["content"];
 export type Attachment = Exclude<Content[number], wire.TextBlock>;
-export type Choice = Pick<wire.PromptParams, "model" | "mode">;
+export type ModelAndMode = Pick<wire.PromptParams, "model" | "mode">;
 
-/** The server sends nothing for a turn while it is queued, so the host adds this. */
+/** A prompt was accepted. The host adds this, since the server sends nothing for a queued turn. */
 interface TurnQueued {
   type: "turnQueued";
   content: Content;
@@ -22,7 +22,12 @@ export interface FileReviewed {
   verdict: "kept" | "reverted";
 }
 
+/** An event as the server sends it to this client. */
+export type ServerEvent = wire.AgentEvent & wire.PrivateEventFields;
+
+/** An event of a chat, from the server or from the host. */
 export type ChatEvent = (wire.Event | TurnQueued | FileReviewed) &
+  wire.PrivateEventFields &
   Pick<wire.Envelope, "turnId" | "parentCallId">;
 
 /** The commands that a button in the chat can run. */
@@ -40,18 +45,18 @@ export type Action =
   | "openFolder"
   | "trustWorkspace";
 
-/** What keeps the agent from working, and the buttons that mend it. */
-export interface Problem {
+/** What keeps the agent from working, and the buttons that fix it. */
+export interface SetupProblem {
   message: string;
   detail?: string;
-  cures: { label: string; action: Action }[];
+  buttons: { label: string; action: Action }[];
 }
 
 export type ServerState =
   | { phase: "stopped" }
   | { phase: "starting"; step: string }
   | { phase: "running"; status: wire.Status; hooks: wire.HookSummary[] }
-  | { phase: "failed"; problem: Problem };
+  | { phase: "failed"; problem: SetupProblem };
 
 /** What the chat draws beside its events. */
 export interface ViewState {
@@ -63,12 +68,12 @@ export interface ViewState {
   /** Prompts that the server has not accepted yet. */
   unsent: Content[];
   /** What the user has chosen for this chat. The settings decide the rest. */
-  choice: Choice;
+  choice: ModelAndMode;
   activeFile?: wire.FileBlock;
   /** Rises when the user moves a selection, and not when an edit does. */
   selectionMoves: number;
   /** Questions that belong to no session, and so have no event. */
-  looseQuestions: wire.ApproveParams[];
+  projectQuestions: wire.ApproveParams[];
 }
 
 export interface Completion {
@@ -80,7 +85,7 @@ export interface Completion {
   attachment?: Attachment;
 }
 
-export type ToChat =
+export type ToWebview =
   /** With `reset`, `events` is the whole chat, not an addition to it. */
   | { type: "update"; reset: boolean; events: ChatEvent[]; state: ViewState }
   | { type: "completions"; word: string; items: Completion[] }
@@ -88,7 +93,7 @@ export type ToChat =
   /** To that question's card, or else to the prompt box. */
   | { type: "focus"; questionId?: string };
 
-export type FromChat =
+export type FromWebview =
   | { type: "ready" | "drawn" | "typing" }
   | { type: "focusChanged"; hasFocus: boolean }
   | { type: "draftImages"; images: wire.ImageBlock[] }
@@ -96,7 +101,7 @@ export type FromChat =
   | { type: "action"; action: Action }
   | { type: "complete"; word: string }
   | { type: "answer"; questionId: string; answer: wire.Answer }
-  | { type: "showProposal"; questionId: string }
+  | { type: "showProposedEdit"; questionId: string }
   | { type: "cancel" | "undo"; turnId: string }
   | { type: "compare" | "keep" | "revert"; turnId: string; uri: string }
   | { type: "openFile"; path: string; line?: number }

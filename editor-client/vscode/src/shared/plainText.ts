@@ -3,10 +3,10 @@
 const ZERO_WIDTH_SPACE = "\u200b";
 
 /**
- * VS Code draws `$(name)` as an icon and `[label](command:...)` as a link. A backslash would
- * escape only some of these, and would be shown before the rest.
+ * Keeps VS Code from drawing `$(name)` as an icon and `[label](command:...)` as a link. A backslash
+ * would escape only some of these, and would be shown before the rest.
  */
-export function defuse(text: string): string {
+export function escapeMarkup(text: string): string {
   return text.replace(/([$\]])\(/g, `$1${ZERO_WIDTH_SPACE}(`);
 }
 
@@ -15,7 +15,7 @@ export function revealHidden(text: string): string {
   return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, spellOut);
 }
 
-/** For prose that may quote a hook's name: spelling out all would break its emoji. */
+/** Spells out only the characters that reorder text. In prose, spelling out all breaks emoji. */
 export function revealReordering(text: string): string {
   return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, spellOut);
 }
@@ -24,11 +24,7 @@ function spellOut(character: string): string {
   return `\\u{${character.codePointAt(0)?.toString(16)}}`;
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/** For a row of a quick pick or a tree. */
+/** Returns the text as one plain line, for a row of a quick pick or a tree. */
 export function asLabel(text: string): string {
-  return defuse(revealHidden(text)).replace(/\s*\n\s*/g, " ");
+  return escapeMarkup(revealHidden(text)).replace(/\s*\n\s*/g, " ");
 }

@@ -1,20 +1,21 @@
 import type { ApproveParams } from "../protocol";
-import { newsOfQuestion } from "./state/announcements";
+import { type Announcement, questionAnnouncement } from "./state/announcements";
 
-export interface News {
-  id: number;
-  text: string;
-}
-
-/** A screen reader says each line as it is added, even if an earlier one had the same words. */
-export function Announcer({ news, questions }: { news: News[]; questions: ApproveParams[] }) {
+/** The live region for screen readers. Each line is spoken as it is added, even a repeated one. */
+export function Announcer({
+  announcements,
+  questions,
+}: {
+  announcements: Announcement[];
+  questions: ApproveParams[];
+}) {
   return (
-    <div class="unseen announcer" aria-live="polite" aria-relevant="additions">
-      {news.map(({ id, text }) => (
+    <div class="visually-hidden announcer" aria-live="polite" aria-relevant="additions">
+      {announcements.map(({ id, text }) => (
         <p key={id}>{text}</p>
       ))}
       {questions.map((question) => (
-        <p key={question.questionId}>{newsOfQuestion(question)}</p>
+        <p key={question.questionId}>{questionAnnouncement(question)}</p>
       ))}
     </div>
   );

@@ -1,7 +1,8 @@
 import type { ViewState } from "../shared/messages";
-import { Announcer, type News } from "./Announcer";
+import { Announcer } from "./Announcer";
 import { Composer } from "./composer/Composer";
 import { Log } from "./log/Log";
+import type { Announcement } from "./state/announcements";
 import type { Turn } from "./state/reducer";
 import { todosOf } from "./state/selectors";
 import { Todos } from "./Todos";
@@ -10,11 +11,11 @@ interface Props {
   /** Changes when another chat comes on screen. */
   chatNumber: number;
   turns: Turn[];
-  news: News[];
+  announcements: Announcement[];
   state: ViewState;
 }
 
-export function App({ chatNumber, turns, news, state }: Props) {
+export function App({ chatNumber, turns, announcements, state }: Props) {
   return (
     <div class="app" data-server={state.server.phase}>
       <Log key={chatNumber} turns={turns} state={state} />
@@ -22,7 +23,7 @@ export function App({ chatNumber, turns, news, state }: Props) {
         <Todos todos={todosOf(turns)} />
         <Composer chatNumber={chatNumber} turns={turns} state={state} />
       </footer>
-      <Announcer news={news} questions={state.looseQuestions} />
+      <Announcer announcements={announcements} questions={state.projectQuestions} />
     </div>
   );
 }

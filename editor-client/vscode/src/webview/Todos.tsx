@@ -1,10 +1,10 @@
 import { Icon } from "./components/Icon";
 import type { Todo } from "./state/selectors";
 
-const LOOKS = {
-  pending: { icon: "circle-large-outline", words: "To do" },
-  in_progress: { icon: "arrow-circle-right", words: "In progress" },
-  completed: { icon: "pass", words: "Done" },
+const STATUSES = {
+  pending: { icon: "circle-large-outline", label: "To do" },
+  in_progress: { icon: "arrow-circle-right", label: "In progress" },
+  completed: { icon: "pass", label: "Done" },
 };
 
 export function Todos({ todos }: { todos: Todo[] }) {
@@ -24,11 +24,11 @@ export function Todos({ todos }: { todos: Todo[] }) {
       </summary>
       <ul>
         {todos.map(({ content, status }, index) => {
-          const { icon, words } = LOOKS[status] ?? LOOKS.pending;
+          const { icon, label } = STATUSES[status] ?? STATUSES.pending;
           return (
             <li key={index} data-status={status}>
               <Icon name={icon} />
-              <span class="unseen">{words}: </span>
+              <span class="visually-hidden">{label}: </span>
               {content}
             </li>
           );

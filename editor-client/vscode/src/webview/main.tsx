@@ -1,40 +1,47 @@
+/** The webview's entry point: reduces the host's events to turns, and draws them. */
+
 import { render } from "preact";
 import type { ChatEvent, ViewState } from "../shared/messages";
-import type { News } from "./Announcer";
 import { App } from "./App";
-import { onHost, tellHost } from "./host";
-import { newsOf } from "./state/announcements";
+import { onHostMessage, postToHost } from "./host";
+import { type Announcement, announcementFor } from "./state/announcements";
 import { reduce, type Turn } from "./state/reducer";
 
-const NEWS_KEPT = 20;
+const MAX_ANNOUNCEMENTS = 20;
 
 const root = document.getElementById("root")!;
 let turns: Turn[] = [];
-let news: News[] = [];
+let announcements: Announcement[] = [];
 let chatNumber = 0;
 
 function draw(state: ViewState): void {
   // After this frame has been laid out and painted.
-  setTimeout(() => tellHost({ type: "drawn" }));
-  render(<App chatNumber={chatNumber} turns={turns} news={news} state={state} />, root);
+  setTimeout(() => postToHost({ type: "drawn" }));
+  render(
+    <App chatNumber={chatNumber} turns={turns} announcements={announcements} state={state} />,
+    root,
+  );
 }
 
-function takeIn(event: ChatEvent): void {
+function applyEvent(event: ChatEvent): void {
   turns = reduce(turns, event);
-  const text = newsOf(event, turns);
-  if (text) news = [...news, { id: (news.at(-1)?.id ?? 0) + 1, text }].slice(-NEWS_KEPT);
+  const text = announcementFor(event, turns);
+  if (text)
+    announcements = [...announcements, { id: (announcements.at(-1)?.id ?? 0) + 1, text }].slice(
+      -MAX_ANNOUNCEMENTS,
+    );
 }
 
-onHost("update", ({ reset, events, state }) => {
+onHostMessage("update", ({ reset, events, state }) => {
   if (reset) {
     chatNumber++;
     turns = events.reduce(reduce, []);
-    news = [];
+    announcements = [];
   } else {
-    events.forEach(takeIn);
+    events.forEach(applyEvent);
   }
   // At once for a whole chat: the host's next message may be for the composer.
   if (reset) draw(state);
   else requestAnimationFrame(() => draw(state));
 });
-tellHost({ type: "ready" });
+postToHost({ type: "ready" });

@@ -1,9 +1,10 @@
-import type { Attachment } from "../../shared/messages";
 import type { FileBlock } from "../../protocol";
-import { tellHost } from "../host";
-import { Icon, IconButton } from "./Icon";
+import type { Attachment } from "../../shared/messages";
 import { folderOf, labelOf } from "../../shared/paths";
+import { postToHost } from "../host";
+import { Icon, IconButton } from "./Icon";
 
+/** One attachment of a prompt. */
 export function Chip({ attachment, onRemove }: { attachment: Attachment; onRemove?: () => void }) {
   const label = attachment.type === "file" ? labelOf(attachment) : attachment.type;
   return (
@@ -11,7 +12,7 @@ export function Chip({ attachment, onRemove }: { attachment: Attachment; onRemov
       {attachment.type === "file" ? (
         <button
           title={`${folderOf(attachment.uri)}/${label}`}
-          onClick={() => tellHost({ type: "openAttachment", file: attachment })}
+          onClick={() => postToHost({ type: "openAttachment", file: attachment })}
         >
           <Icon name={iconOf(attachment)} />
           <span class="clipped">{label}</span>

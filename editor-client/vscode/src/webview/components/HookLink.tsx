@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { tellHost } from "../host";
+import { postToHost } from "../host";
 
 interface Props {
   hookId: string;
@@ -12,7 +12,7 @@ export function HookLink({ hookId, hint, children }: Props) {
     <button
       class="hook-link"
       title={[hint, "Open the hook in its settings"].filter(Boolean).join("\n")}
-      onClick={() => tellHost({ type: "openHook", hookId })}
+      onClick={() => postToHost({ type: "openHook", hookId })}
     >
       {children}
     </button>

@@ -1,7 +1,7 @@
 const HOOK =
   "M11.3 1.5a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3zM11.3 4.5v6.2a3.65 3.65 0 0 1-7.3 0V7.3l2.3 2.4";
 
-/** `name` is a codicon's. */
+/** The codicon of that name. */
 export function Icon({ name }: { name: string }) {
   return <span class={`icon codicon codicon-${name}`} aria-hidden="true" />;
 }

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Completion } from "../../shared/messages";
-import { tellHost, useHost } from "../host";
 import { Icon } from "../components/Icon";
+import { postToHost, useHostMessage } from "../host";
 
 const ICONS: Record<Completion["kind"], string> = {
   file: "file",
@@ -13,24 +13,24 @@ const ICONS: Record<Completion["kind"], string> = {
 
 /** Asks the host what `word` could become, and works the list by keyboard. */
 export function useCompletions(word: string | undefined, accept: (item: Completion) => void) {
-  const [found, setFound] = useState<{ word: string; items: Completion[] }>();
+  const [result, setResult] = useState<{ word: string; items: Completion[] }>();
   const [active, setActive] = useState(0);
   const [dismissed, setDismissed] = useState<string>();
-  const items = word && word !== dismissed ? (found?.items ?? []) : [];
+  const items = word && word !== dismissed ? (result?.items ?? []) : [];
 
   useLayoutEffect(() => {
     setDismissed(undefined);
-    if (word) tellHost({ type: "complete", word });
-    else setFound(undefined);
+    if (word) postToHost({ type: "complete", word });
+    else setResult(undefined);
   }, [word]);
-  useHost("completions", (answer) => {
+  useHostMessage("completions", (answer) => {
     if (answer.word !== word) return;
-    setFound(answer);
+    setResult(answer);
     setActive(0);
   });
 
-  /** True if the key was the list's. */
-  function takeKey({ key, shiftKey }: KeyboardEvent): boolean {
+  /** Handles a key that belongs to the list, and returns whether it did. */
+  function handleKey({ key, shiftKey }: KeyboardEvent): boolean {
     const item = items[active];
     if (!item || shiftKey) return false;
     if (key === "ArrowDown") setActive((active + 1) % items.length);
@@ -41,11 +41,11 @@ export function useCompletions(word: string | undefined, accept: (item: Completi
     else if (key === "Enter" && !item.attachment && items.some((one) => one.word === word))
       return false;
     // A list for fewer letters is still on screen, and its first row may be another file.
-    else if (found?.word === word) accept(item);
+    else if (result?.word === word) accept(item);
     return true;
   }
 
-  return { items, active, accept, takeKey };
+  return { items, active, accept, handleKey };
 }
 
 export function Completions({ items, active, accept }: ReturnType<typeof useCompletions>) {

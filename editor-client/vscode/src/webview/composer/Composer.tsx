@@ -1,23 +1,23 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Attachment, Completion, Content, ViewState } from "../../shared/messages";
-import { Chip } from "../components/Chip";
-import { act, tellHost, useHost } from "../host";
-import { IconButton } from "../components/Icon";
-import type { Turn } from "../state/reducer";
-import { earlierPrompts, tokensOf } from "../state/selectors";
-import { Choices } from "./Pickers";
-import { Completions, useCompletions } from "./Completions";
 import {
   contentOf,
   EMPTY_DRAFT,
-  isSame,
+  isSameAttachment,
   withContent,
   withoutAttachment,
   withRecalled,
   wordToComplete,
 } from "../../shared/draft";
+import type { Attachment, Completion, Content, ViewState } from "../../shared/messages";
+import { Chip } from "../components/Chip";
+import { IconButton } from "../components/Icon";
+import { postToHost, runAction, useHostMessage } from "../host";
+import type { Turn } from "../state/reducer";
+import { earlierPrompts, tokensOf } from "../state/selectors";
+import { Completions, useCompletions } from "./Completions";
+import { ContextMeter } from "./ContextMeter";
 import { imageBlock, imagesIn } from "./images";
-import { Meter } from "./ContextMeter";
+import { Pickers } from "./Pickers";
 import { useActiveFile } from "./useActiveFile";
 import { useDraft } from "./useDraft";
 import { useFocus } from "./useFocus";
@@ -28,6 +28,7 @@ interface Props {
   state: ViewState;
 }
 
+/** The prompt box, with its attachments, completions and buttons. */
 export function Composer({ chatNumber, turns, state }: Props) {
   const { server, choice, activeFile } = state;
   const status = server.phase === "running" ? server.status : undefined;
@@ -38,7 +39,7 @@ export function Composer({ chatNumber, turns, state }: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
   const [draft, setDraft] = useDraft();
   const [caret, setCaret] = useState(0);
-  const { offered, spend } = useActiveFile(state, chatNumber);
+  const { offered, dismiss } = useActiveFile(state, chatNumber);
   const { text } = draft;
   const whole = withContent(draft, offered);
   const canSend = contentOf(draft).length > 0;
@@ -47,7 +48,7 @@ export function Composer({ chatNumber, turns, state }: Props) {
   const word = wordToComplete(text, caret);
   const completions = useCompletions(word, complete);
 
-  useHost("compose", ({ content }) => add(content));
+  useHostMessage("compose", ({ content }) => add(content));
   useFocus(box);
   useLayoutEffect(() => {
     const { style } = box.current!;
@@ -68,12 +69,12 @@ export function Composer({ chatNumber, turns, state }: Props) {
   }
 
   function remove(attachment: Attachment) {
-    if (isSame(attachment, activeFile)) spend();
+    if (isSameAttachment(attachment, activeFile)) dismiss();
     setDraft(withoutAttachment(draft, attachment));
     box.current!.focus();
   }
 
-  function takeImages(event: Event, transfer: DataTransfer | null) {
+  function attachImages(event: Event, transfer: DataTransfer | null) {
     const images = imagesIn(transfer);
     if (images.length === 0) return;
     event.preventDefault();
@@ -82,28 +83,35 @@ export function Composer({ chatNumber, turns, state }: Props) {
 
   function send(steer: boolean) {
     if (!canSend) return;
-    tellHost({ type: "prompt", content: contentOf(whole), steer: (isBusy && steer) || undefined });
+    postToHost({
+      type: "prompt",
+      content: contentOf(whole),
+      steer: (isBusy && steer) || undefined,
+    });
     setDraft(EMPTY_DRAFT);
-    spend();
+    dismiss();
     box.current!.focus();
   }
 
-  /** Only from an empty box or an unchanged earlier prompt, so that no typing is lost. */
+  /**
+   * Shows the previous or next prompt, and returns whether it did. It does so only from an empty
+   * box or an unchanged earlier prompt, so that no typing is lost.
+   */
   function recall(step: 1 | -1): boolean {
     const prompts = [EMPTY_DRAFT, ...earlierPrompts(turns)];
-    const place = prompts.findIndex((prompt) => prompt.text === text);
+    const index = prompts.findIndex((prompt) => prompt.text === text);
     const { selectionStart } = box.current!;
     const beyondCaret = step > 0 ? text.slice(0, selectionStart) : text.slice(selectionStart);
-    const [shown, next] = [prompts[place], prompts[place + step]];
+    const [shown, next] = [prompts[index], prompts[index + step]];
     if (!shown || !next || beyondCaret.includes("\n")) return false;
     setDraft(withRecalled(draft, shown, next));
     setCaret(0);
     return true;
   }
 
-  function takeKey(event: KeyboardEvent): boolean {
+  function handleKey(event: KeyboardEvent): boolean {
     if (event.isComposing || event.shiftKey) return false;
-    if (completions.takeKey(event)) return true;
+    if (completions.handleKey(event)) return true;
     if (event.key === "ArrowUp") return recall(1);
     if (event.key === "ArrowDown") return recall(-1);
     if (event.key === "Enter") send(event.ctrlKey || event.metaKey);
@@ -121,7 +129,7 @@ export function Composer({ chatNumber, turns, state }: Props) {
       <div
         class="composer"
         onDragOver={(event) => event.preventDefault()}
-        onDrop={(event) => takeImages(event, event.dataTransfer)}
+        onDrop={(event) => attachImages(event, event.dataTransfer)}
       >
         <Completions {...completions} />
         {whole.attachments.length > 0 && (
@@ -142,18 +150,20 @@ export function Composer({ chatNumber, turns, state }: Props) {
           value={text}
           onInput={() => {
             readBox();
-            tellHost({ type: "typing" });
+            postToHost({ type: "typing" });
           }}
           onClick={readBox}
           onKeyUp={({ key }) => /^(ArrowLeft|ArrowRight|Home|End)$/.test(key) && readBox()}
-          onKeyDown={(event) => takeKey(event) && event.preventDefault()}
-          onPaste={(event) => takeImages(event, event.clipboardData)}
+          onKeyDown={(event) => handleKey(event) && event.preventDefault()}
+          onPaste={(event) => attachImages(event, event.clipboardData)}
         />
         <div class="controls">
-          <Choices mode={choice.mode ?? status?.mode} model={model} isBusy={isBusy} />
+          <Pickers mode={choice.mode ?? status?.mode} model={model} isBusy={isBusy} />
           <span class="spacer" />
-          {tokens && !(isBusy && canSend) && <Meter tokens={tokens} />}
-          {isBusy && <IconButton icon="stop-circle" label="Stop" onClick={() => act("stop")} />}
+          {tokens && !(isBusy && canSend) && <ContextMeter tokens={tokens} />}
+          {isBusy && (
+            <IconButton icon="stop-circle" label="Stop" onClick={() => runAction("stop")} />
+          )}
           {isBusy && canSend && (
             <IconButton
               icon="indent"

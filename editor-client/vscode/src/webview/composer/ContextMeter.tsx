@@ -3,7 +3,8 @@ import type { Tokens } from "../state/selectors";
 const NEARLY_FULL_PERCENT = 70;
 const SHORT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
-export function Meter({ tokens }: { tokens: Tokens }) {
+/** The ring that shows how full the model's context is. */
+export function ContextMeter({ tokens }: { tokens: Tokens }) {
   const { inContext, window, input, output } = tokens;
   const percent = Math.min(100, Math.round((100 * inContext) / window));
   const words =

@@ -1,17 +1,20 @@
-import type { Action, Choice } from "../../shared/messages";
+import type { Action, ModelAndMode } from "../../shared/messages";
 import { MODES } from "../../shared/modes";
-import { act } from "../host";
 import { Icon } from "../components/Icon";
+import { runAction } from "../host";
 
-/** A running turn keeps its mode, so a new choice would look like a brake and be none. */
-export function Choices({ mode, model, isBusy }: Choice & { isBusy: boolean }) {
+/**
+ * The buttons for the mode and the model. They are off during a turn, which a new choice would not
+ * affect.
+ */
+export function Pickers({ mode, model, isBusy }: ModelAndMode & { isBusy: boolean }) {
   const picker = (what: string, action: Action, value: string, short = value) => (
     <button
       class={`picker ${action}`}
       aria-label={`${what}: ${value}`}
       title={`${what}: ${value}`}
       disabled={isBusy}
-      onClick={() => act(action)}
+      onClick={() => runAction(action)}
     >
       <span class="clipped">{short}</span>
       {!isBusy && <Icon name="chevron-down" />}

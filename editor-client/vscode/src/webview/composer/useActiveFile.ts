@@ -1,20 +1,37 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import { isSameAttachment } from "../../shared/draft";
 import type { ViewState } from "../../shared/messages";
-import { isNewTo, type Look } from "../../shared/draft";
 
-/** The active file is offered until it is sent or removed, and again once the user moves on. */
+export type EditorSelection = Pick<ViewState, "activeFile" | "selectionMoves">;
+
+/**
+ * Returns whether the user has moved to another file or selection. A selection that an edit has
+ * shifted does not count.
+ */
+export function hasSelectionChanged(
+  dismissed: EditorSelection | undefined,
+  now: EditorSelection,
+): boolean {
+  if (!dismissed || dismissed.activeFile?.uri !== now.activeFile?.uri) return true;
+  return (
+    dismissed.selectionMoves !== now.selectionMoves &&
+    !isSameAttachment(dismissed.activeFile, now.activeFile)
+  );
+}
+
+/** Offers the active file until it is sent or removed, and again once the user moves on. */
 export function useActiveFile({ activeFile, selectionMoves }: ViewState, chatNumber: number) {
-  const [spent, setSpent] = useState<Look>();
-  const look = { activeFile, selectionMoves };
+  const [dismissed, setDismissed] = useState<EditorSelection>();
+  const selection = { activeFile, selectionMoves };
 
-  useLayoutEffect(() => setSpent(undefined), [chatNumber]);
+  useLayoutEffect(() => setDismissed(undefined), [chatNumber]);
   useLayoutEffect(() => {
     // No file is active while a proposed edit is shown, which is no move to another.
-    if (activeFile && activeFile.uri !== spent?.activeFile?.uri) setSpent(undefined);
+    if (activeFile && activeFile.uri !== dismissed?.activeFile?.uri) setDismissed(undefined);
   }, [activeFile?.uri]);
 
   return {
-    offered: activeFile && isNewTo(spent, look) ? [activeFile] : [],
-    spend: () => activeFile && setSpent(look),
+    offered: activeFile && hasSelectionChanged(dismissed, selection) ? [activeFile] : [],
+    dismiss: () => activeFile && setDismissed(selection),
   };
 }

@@ -1,9 +1,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ImageBlock } from "../../protocol";
-import { storedDraft, storeDraft, tellHost } from "../host";
 import { EMPTY_DRAFT } from "../../shared/draft";
+import { postToHost, storedDraft, storeDraft } from "../host";
 
-/** A draft that outlasts a reload. The host keeps its images, and hands them back. */
+/** Holds the draft, and stores it so that it outlasts a reload. The host stores its images. */
 export function useDraft() {
   const [draft, setDraft] = useState(() => storedDraft() ?? EMPTY_DRAFT);
   const kept = useRef<ImageBlock[]>([]);
@@ -15,7 +15,7 @@ export function useDraft() {
     const images = attachments.filter((one) => one.type === "image");
     const isKept =
       images.length === kept.current.length && images.every((one) => kept.current.includes(one));
-    if (!isKept) tellHost({ type: "draftImages", images });
+    if (!isKept) postToHost({ type: "draftImages", images });
     kept.current = images;
   }, [draft]);
 

@@ -1,8 +1,8 @@
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect } from "preact/hooks";
-import { tellHost, useHost } from "../host";
+import { postToHost, useHostMessage } from "../host";
 
-/** The prompt box takes the focus whenever the chat has it and nothing in the chat does. */
+/** Focuses the prompt box whenever the chat has the focus and nothing in the chat does. */
 export function useFocus(box: RefObject<HTMLElement | null>): void {
   function takeIdleFocus() {
     if (document.hasFocus() && document.activeElement === document.body) box.current?.focus();
@@ -11,17 +11,17 @@ export function useFocus(box: RefObject<HTMLElement | null>): void {
   // An update may have removed the focused element, such as a card or Stop.
   useLayoutEffect(takeIdleFocus);
   useEffect(() => {
-    const noteChange = () => {
-      tellHost({ type: "focusChanged", hasFocus: document.hasFocus() });
+    const reportFocus = () => {
+      postToHost({ type: "focusChanged", hasFocus: document.hasFocus() });
       takeIdleFocus();
     };
-    noteChange();
+    reportFocus();
     const ended = new AbortController();
-    window.addEventListener("focus", noteChange, { signal: ended.signal });
-    window.addEventListener("blur", noteChange, { signal: ended.signal });
+    window.addEventListener("focus", reportFocus, { signal: ended.signal });
+    window.addEventListener("blur", reportFocus, { signal: ended.signal });
     return () => ended.abort();
   }, []);
-  useHost("focus", ({ questionId = "" }) => {
+  useHostMessage("focus", ({ questionId = "" }) => {
     // The update that came just before is drawn first in that frame, and may bring the card.
     requestAnimationFrame(() => {
       // The card itself and none of its buttons, so that a further Enter answers nothing.

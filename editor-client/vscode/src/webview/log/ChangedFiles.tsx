@@ -1,13 +1,21 @@
 /** The files that a turn changed, for review. */
 
 import { useMemo, useRef } from "preact/hooks";
-import { tellHost } from "../host";
-import { IconButton } from "../components/Icon";
 import { folderOf, nameOf } from "../../shared/paths";
+import { IconButton } from "../components/Icon";
+import { postToHost } from "../host";
 import type { Turn } from "../state/reducer";
 import { changedFiles } from "../state/selectors";
 
-export function Changes({ turn, root, isIdle }: { turn: Turn; root: string; isIdle: boolean }) {
+export function ChangedFiles({
+  turn,
+  root,
+  isIdle,
+}: {
+  turn: Turn;
+  root: string;
+  isIdle: boolean;
+}) {
   const { turnId = "", items, reviews } = turn;
   const files = useMemo(() => changedFiles(items), [items]);
   const list = useRef<HTMLUListElement>(null);
@@ -18,7 +26,7 @@ export function Changes({ turn, root, isIdle }: { turn: Turn; root: string; isId
     // The button is about to go. From the file's name, Tab leads on to the next file.
     const row = list.current!.children[files.findIndex((file) => file.uri === uri)];
     row?.querySelector("button")?.focus();
-    tellHost({ type, turnId, uri });
+    postToHost({ type, turnId, uri });
   }
 
   return (
@@ -30,7 +38,11 @@ export function Changes({ turn, root, isIdle }: { turn: Turn; root: string; isId
             Keep all
           </button>
         )}
-        <button class="link" disabled={!isIdle} onClick={() => tellHost({ type: "undo", turnId })}>
+        <button
+          class="link"
+          disabled={!isIdle}
+          onClick={() => postToHost({ type: "undo", turnId })}
+        >
           Undo turn
         </button>
       </div>

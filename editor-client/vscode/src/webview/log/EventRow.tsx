@@ -4,38 +4,38 @@ import { useState } from "preact/hooks";
 import { revealHidden, revealReordering } from "../../shared/plainText";
 import { HookLink } from "../components/HookLink";
 import { Icon } from "../components/Icon";
-import { noteFor } from "./eventLayout";
-import type { NoteItem } from "../state/reducer";
+import type { EventItem } from "../state/reducer";
+import { layoutOf } from "./eventLayout";
 
 const SHORT_TEXT = /^(?:.{0,100}\n?){0,4}/;
 
-export function NoteRow({ event }: { event: NoteItem }) {
-  const { icon, tone, who, what, aside, text } = noteFor(event);
+export function EventRow({ event }: { event: EventItem }) {
+  const { icon, tone, hooks, headline, aside, text } = layoutOf(event);
   return (
-    <div class="note" data-type={event.type} data-tone={tone}>
+    <div class="event-row" data-type={event.type} data-tone={tone}>
       <Icon name={icon} />
       <div>
-        {what && (
+        {headline && (
           <div class="headline">
             <span>
-              {who?.map(({ name, hookId }, index) => (
+              {hooks?.map(({ name, hookId }, index) => (
                 <b key={index}>
                   <HookLink hookId={hookId}>{revealHidden(name)}</HookLink>
-                  {index < who.length - 1 ? ", " : " "}
+                  {index < hooks.length - 1 ? ", " : " "}
                 </b>
               ))}
-              {what}
+              {headline}
             </span>
             {aside && <small>{aside}</small>}
           </div>
         )}
-        {text && <Folded text={revealReordering(text.trim())} />}
+        {text && <Collapsible text={revealReordering(text.trim())} />}
       </div>
     </div>
   );
 }
 
-function Folded({ text }: { text: string }) {
+function Collapsible({ text }: { text: string }) {
   const [isOpen, setOpen] = useState(false);
   const short = SHORT_TEXT.exec(text)![0];
   if (short === text) return <p>{text}</p>;

@@ -2,19 +2,20 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import type { ViewState } from "../../shared/messages";
 import { IconButton } from "../components/Icon";
 import { pageBefore } from "../state/pages";
+import type { Turn } from "../state/reducer";
+import { endingOf } from "../state/selectors";
 import { Prompt } from "./Prompt";
 import { QuestionCard } from "./QuestionCard";
-import type { Turn } from "../state/reducer";
-import { ServerNews } from "./ServerStatus";
-import { endingOf } from "../state/selectors";
+import { ServerStatus } from "./ServerStatus";
 import { TurnView } from "./TurnView";
-import { useFollow } from "./useAutoScroll";
+import { useAutoScroll } from "./useAutoScroll";
 import { Welcome } from "./Welcome";
 
+/** The scrolling part of the chat: its turns, or the welcome if there are none. */
 export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
-  const { server, root, unsent, isLoading, looseQuestions } = state;
+  const { server, root, unsent, isLoading, projectQuestions } = state;
   const [start, setStart] = useState(() => pageBefore(turns));
-  const { scroller, isFollowing, follow, keepPlace, onScroll } = useFollow();
+  const { scroller, isFollowing, follow, keepPosition, onScroll } = useAutoScroll();
   const isEmpty = turns.length === 0 && unsent.length === 0 && !isLoading;
   const isIdle = turns.every((turn) => turn.phase === "ended") && unsent.length === 0;
   const last = turns.findLast((turn) => turn.turnId);
@@ -23,10 +24,10 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
   useLayoutEffect(() => {
     if (start.turn + start.row > 0 && start.turn >= turns.length) setStart(pageBefore(turns));
   });
-  useLayoutEffect(follow, [last?.turnId, looseQuestions[0]?.questionId]);
+  useLayoutEffect(follow, [last?.turnId, projectQuestions[0]?.questionId]);
 
   function showEarlier() {
-    keepPlace();
+    keepPosition();
     setStart(pageBefore(turns, start));
   }
 
@@ -60,13 +61,13 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
         {unsent.map((content, index) => (
           <Prompt key={index} content={content} label="Sending" />
         ))}
-        {looseQuestions.map((question) => (
+        {projectQuestions.map((question) => (
           <QuestionCard key={question.questionId} question={question} />
         ))}
-        {isEmpty && looseQuestions.length === 0 ? (
+        {isEmpty && projectQuestions.length === 0 ? (
           <Welcome server={server} choice={state.choice} />
         ) : (
-          <ServerNews server={server} offersKey={endingOf(last)?.reason === "error"} />
+          <ServerStatus server={server} offersKey={endingOf(last)?.reason === "error"} />
         )}
       </div>
       {!isFollowing && !isEmpty && (

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
+import { draftOf } from "../../shared/draft";
 import type { Content } from "../../shared/messages";
 import { Chip } from "../components/Chip";
-import { draftOf } from "../../shared/draft";
 
 interface Props {
   content: Content;

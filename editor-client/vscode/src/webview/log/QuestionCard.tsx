@@ -2,17 +2,14 @@
 
 import { useEffect, useState } from "preact/hooks";
 import { revealHidden } from "../../shared/plainText";
-import type { QuestionAsked } from "../../protocol";
-import { changeOf, reasonsOf, takesNote } from "../../questions/quickPickRows";
+import { proposedDiffLines, type Question, takesNote } from "../../shared/questionParts";
 import { Diff } from "../components/Diff";
-import { tellHost } from "../host";
 import { Icon } from "../components/Icon";
+import { postToHost } from "../host";
 import type { QuestionItem } from "../state/reducer";
 
 // A card may appear under a pointer that is about to click on something else.
-const DEAF_MS = 500;
-
-type Question = Omit<QuestionAsked, "type">;
+const IGNORE_CLICKS_MS = 500;
 
 interface Props {
   question: Question;
@@ -34,7 +31,7 @@ export function QuestionCard({ question, answer }: Props) {
           <Icon name="question" />
           <b>{title}</b>
         </div>
-        <Facts question={question} />
+        <QuestionBody question={question} />
         <Answers question={question} />
       </div>
     );
@@ -47,55 +44,57 @@ export function QuestionCard({ question, answer }: Props) {
         <Icon name="chevron-right" />
       </summary>
       <div class="inside">
-        <Asked question={question} />
+        <QuestionRecord question={question} />
       </div>
     </details>
   );
 }
 
+/** Returns the line that says how a closed question was answered. */
 export function answerOf({ question, answer }: Props): string {
   if (typeof answer !== "object") return "Not answered";
   const chosen = question.options.find(({ id }) => id === answer.optionId);
   return revealHidden(["Answer", chosen?.label ?? "Deny", answer.note].filter(Boolean).join(": "));
 }
 
-export function Asked({ question }: Props) {
+/** A closed question's title and body, for the details of its row. */
+export function QuestionRecord({ question }: Props) {
   return (
     <>
       <b>{revealHidden(question.title)}</b>
-      <Facts question={question} />
+      <QuestionBody question={question} />
     </>
   );
 }
 
-function Facts({ question }: Props) {
+function QuestionBody({ question }: Props) {
   const { message, command, diff } = question;
   return (
     <>
-      {message && <p>{revealHidden(reasonsOf(question))}</p>}
+      {message && <p>{revealHidden(message)}</p>}
       {command && <pre class="command">{revealHidden(command)}</pre>}
-      {diff && <Diff lines={changeOf({ ...question, diff: revealHidden(diff) })} />}
+      {diff && <Diff lines={proposedDiffLines({ ...question, diff: revealHidden(diff) })} />}
     </>
   );
 }
 
-/** Nothing here takes the focus by itself, so no key that was meant for elsewhere can answer. */
+/** The card's buttons. None takes the focus by itself, so no key meant for elsewhere can answer. */
 function Answers({ question }: { question: Question }) {
   const { questionId, options, diff, callId } = question;
   const [note, setNote] = useState("");
-  const [isDeaf, setDeaf] = useState(true);
+  const [ignoresClicks, setIgnoresClicks] = useState(true);
   useEffect(() => {
-    const timer = setTimeout(() => setDeaf(false), DEAF_MS);
+    const timer = setTimeout(() => setIgnoresClicks(false), IGNORE_CLICKS_MS);
     return () => clearTimeout(timer);
   }, []);
   const choose = (optionId: string) => {
     const answer = { optionId, note: (optionId === "deny" && note.trim()) || undefined };
-    tellHost({ type: "answer", questionId, answer });
+    postToHost({ type: "answer", questionId, answer });
   };
   return (
     <>
       {diff && callId && (
-        <button class="link" onClick={() => tellHost({ type: "showProposal", questionId })}>
+        <button class="link" onClick={() => postToHost({ type: "showProposedEdit", questionId })}>
           Open in the diff editor
         </button>
       )}
@@ -104,8 +103,8 @@ function Answers({ question }: { question: Question }) {
           <button
             key={id}
             class={id === "allow" ? "primary" : "secondary"}
-            aria-disabled={isDeaf}
-            onClick={({ detail: clicks }) => !isDeaf && clicks <= 1 && choose(id)}
+            aria-disabled={ignoresClicks}
+            onClick={({ detail: clicks }) => !ignoresClicks && clicks <= 1 && choose(id)}
           >
             {revealHidden(label)}
           </button>

@@ -1,37 +1,32 @@
-/** What the chat says about the agent itself: that it is starting, or what it lacks. */
+/** What the chat says about the server: that it is starting, or what it lacks. */
 
-import type { Problem, ServerState } from "../../shared/messages";
-import { act } from "../host";
-import { Icon } from "../components/Icon";
+import type { ServerState, SetupProblem } from "../../shared/messages";
+import { Activity } from "../components/Activity";
+import { runAction } from "../host";
 
-const NO_KEY: Problem = {
+const NO_KEY: SetupProblem = {
   message: "The agent needs a model: a key for Gemini, Anthropic or OpenAI, or a running Ollama.",
-  cures: [{ label: "Set API Key", action: "setKey" }],
+  buttons: [{ label: "Set API Key", action: "setKey" }],
 };
 
-export function ServerNews({ server, offersKey }: { server: ServerState; offersKey: boolean }) {
+export function ServerStatus({ server, offersKey }: { server: ServerState; offersKey: boolean }) {
   if (server.phase === "starting") return <Activity label={server.step} />;
   if (server.phase === "failed") return <ProblemCard problem={server.problem} />;
   const needsKey = server.phase === "running" && server.status.needsKey;
   return needsKey && offersKey ? <ProblemCard problem={NO_KEY} /> : null;
 }
 
-export function Activity({ label }: { label: string }) {
-  return (
-    <div class="activity">
-      <Icon name="loading" />
-      {label}…
-    </div>
-  );
-}
-
-export function ProblemCard({ problem }: { problem: Problem }) {
+export function ProblemCard({ problem }: { problem: SetupProblem }) {
   return (
     <div class="card problem" role="alert">
       <p>{problem.message}</p>
       {problem.detail && <pre>{problem.detail}</pre>}
-      {problem.cures.map(({ label, action }, index) => (
-        <button key={action} class={index ? "secondary" : "primary"} onClick={() => act(action)}>
+      {problem.buttons.map(({ label, action }, index) => (
+        <button
+          key={action}
+          class={index ? "secondary" : "primary"}
+          onClick={() => runAction(action)}
+        >
           {label}
         </button>
       ))}

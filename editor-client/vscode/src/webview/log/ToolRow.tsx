@@ -1,14 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { revealHidden } from "../../shared/plainText";
 import type { HookRun } from "../../protocol";
-import { Diff } from "../components/Diff";
 import { diffLines } from "../../shared/diffLines";
+import { revealHidden } from "../../shared/plainText";
+import { Diff } from "../components/Diff";
 import { HookLink } from "../components/HookLink";
-import { tellHost } from "../host";
 import { HookIcon, Icon } from "../components/Icon";
-import { answerOf, Asked } from "./QuestionCard";
+import { postToHost } from "../host";
 import { awaitsAnswer, type ToolItem } from "../state/reducer";
+import { answerOf, QuestionRecord } from "./QuestionCard";
 
 const SMALL_DIFF_LINES = 8;
 const STATUSES: Record<ToolItem["status"], { icon: string; label: string }> = {
@@ -24,7 +24,7 @@ function lastLines(output: string): string {
   return output.slice(-2000).trimEnd().split("\n").slice(-5).join("\n");
 }
 
-/** `children` is a sub-agent's part of the chat. */
+/** A tool call, which opens to show its details. `children` is a sub-agent's part of the chat. */
 export function ToolRow({ tool, children }: { tool: ToolItem; children: ComponentChildren }) {
   const { call, output, hookRuns, questions } = tool;
   const status = tool.status in STATUSES ? tool.status : "error";
@@ -68,7 +68,10 @@ export function ToolRow({ tool, children }: { tool: ToolItem; children: Componen
             </small>
           )}
           {questions.map(({ question }, index) => (
-            <Asked key={index} question={tool.diff ? { ...question, diff: undefined } : question} />
+            <QuestionRecord
+              key={index}
+              question={tool.diff ? { ...question, diff: undefined } : question}
+            />
           ))}
           {isAgent && children}
           {diff.length > 0 && <Diff lines={diff} />}
@@ -80,7 +83,7 @@ export function ToolRow({ tool, children }: { tool: ToolItem; children: Componen
             </pre>
           )}
           {status === "ok" && typeof path === "string" && (
-            <button class="link" onClick={() => tellHost({ type: "openFile", path })}>
+            <button class="link" onClick={() => postToHost({ type: "openFile", path })}>
               Open file
             </button>
           )}

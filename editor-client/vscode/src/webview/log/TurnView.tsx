@@ -1,15 +1,15 @@
 import { memo } from "preact/compat";
 import { useState } from "preact/hooks";
-import { Changes } from "./ChangedFiles";
-import { tellHost } from "../host";
+import { Activity } from "../components/Activity";
 import { Icon, IconButton } from "../components/Icon";
+import { postToHost } from "../host";
 import { Markdown } from "../markdown/Markdown";
-import { NoteRow } from "./EventRow";
+import { awaitsAnswer, type Item, type Turn } from "../state/reducer";
+import { endingOf } from "../state/selectors";
+import { ChangedFiles } from "./ChangedFiles";
+import { EventRow } from "./EventRow";
 import { Prompt } from "./Prompt";
 import { QuestionCard } from "./QuestionCard";
-import { awaitsAnswer, type Item, type Turn } from "../state/reducer";
-import { Activity } from "./ServerStatus";
-import { endingOf } from "../state/selectors";
 import { ToolRow } from "./ToolRow";
 
 interface Props {
@@ -25,7 +25,7 @@ export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry }: Props
   const reason = endingOf(turn)?.reason;
   const isToolRunning = items.some((item) => item.type === "tool" && item.status === "running");
   const waiting = turn.isSteering ? "Steering" : "Queued";
-  const retry = () => tellHost({ type: "prompt", content: [{ type: "text", text: "/retry" }] });
+  const retry = () => postToHost({ type: "prompt", content: [{ type: "text", text: "/retry" }] });
   return (
     <section class="turn" data-phase={phase}>
       {content.length > 0 && firstRow === 0 && (
@@ -34,7 +34,7 @@ export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry }: Props
             <IconButton
               icon="close"
               label="Take out of the queue"
-              onClick={() => tellHost({ type: "cancel", turnId })}
+              onClick={() => postToHost({ type: "cancel", turnId })}
             />
           )}
           {phase === "ended" && (
@@ -43,7 +43,7 @@ export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry }: Props
               icon="discard"
               label="Undo from here"
               disabled={!canUndo}
-              onClick={() => tellHost({ type: "undo", turnId })}
+              onClick={() => postToHost({ type: "undo", turnId })}
             />
           )}
         </Prompt>
@@ -57,7 +57,7 @@ export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry }: Props
           Retry
         </button>
       )}
-      {phase === "ended" && <Changes turn={turn} root={root} isIdle={canUndo} />}
+      {phase === "ended" && <ChangedFiles turn={turn} root={root} isIdle={canUndo} />}
     </section>
   );
 });
@@ -93,7 +93,7 @@ const ItemView = memo(({ item }: { item: Item }) => {
     case "steer":
       return <Prompt content={item.content} label="Steered" />;
     default:
-      return <NoteRow event={item} />;
+      return <EventRow event={item} />;
   }
 });
 

@@ -1,52 +1,71 @@
-/** The words and the look for something that a hook did, or that happened to the turn. */
+/** How an event's fields are laid out in its row, so that each hook's name can be a link. */
 
 import type { Notice, TurnEnded } from "../../protocol";
-import type { NoteItem } from "../state/reducer";
+import type { EventItem } from "../state/reducer";
 
-interface Note {
+interface EventLayout {
   icon: string;
-  tone: Notice["severity"] | "quiet" | "onward";
-  who?: { name: string; hookId: string }[];
-  what?: string;
+  tone: Notice["severity"] | "quiet" | "continue";
+  hooks?: { name: string; hookId: string }[];
+  headline?: string;
   aside?: string;
   text?: string;
 }
 
-const ENDINGS: Record<TurnEnded["reason"], Note> = {
-  done: { icon: "check", tone: "quiet", what: "Done" },
-  cancelled: { icon: "stop-circle", tone: "quiet", what: "Stopped" },
-  blocked: { icon: "circle-slash", tone: "quiet", what: "The turn was blocked" },
-  stopLimit: { icon: "warning", tone: "warning", what: "Ended at the limit for stop hooks" },
-  lengthLimit: { icon: "warning", tone: "warning", what: "Ended at the output limit" },
-  stepLimit: { icon: "warning", tone: "warning", what: "Ended at the step limit" },
-  error: { icon: "error", tone: "error", what: "The turn failed" },
+const ENDINGS: Record<TurnEnded["reason"], EventLayout> = {
+  done: { icon: "check", tone: "quiet", headline: "Done" },
+  cancelled: { icon: "stop-circle", tone: "quiet", headline: "Stopped" },
+  blocked: { icon: "circle-slash", tone: "quiet", headline: "The turn was blocked" },
+  stopLimit: { icon: "warning", tone: "warning", headline: "Ended at the limit for stop hooks" },
+  lengthLimit: { icon: "warning", tone: "warning", headline: "Ended at the output limit" },
+  stepLimit: { icon: "warning", tone: "warning", headline: "Ended at the step limit" },
+  error: { icon: "error", tone: "error", headline: "The turn failed" },
 };
 
-export function noteFor(event: NoteItem): Note {
+export function layoutOf(event: EventItem): EventLayout {
   const by =
     "hook" in event
-      ? { who: [{ name: event.hook, hookId: event.hookId }], aside: event.event }
+      ? { hooks: [{ name: event.hook, hookId: event.hookId }], aside: event.event }
       : {};
   switch (event.type) {
     case "hookBlocked":
-      return { ...by, icon: "circle-slash", tone: "error", what: "blocked", text: event.reason };
+      return {
+        ...by,
+        icon: "circle-slash",
+        tone: "error",
+        headline: "blocked",
+        text: event.reason,
+      };
     case "contextInjected":
-      return { ...by, icon: "diff-added", tone: "info", what: "added context", text: event.text };
+      return {
+        ...by,
+        icon: "diff-added",
+        tone: "info",
+        headline: "added context",
+        text: event.text,
+      };
     case "hookRewrote":
-      return { ...by, icon: "edit", tone: "warning", what: event.summary };
+      return { ...by, icon: "edit", tone: "warning", headline: event.summary };
     case "stopContinued": {
       const aside = `${event.count} of ${event.limit}`;
-      const what = "sent the agent back";
-      return { ...by, icon: "debug-restart", tone: "onward", what, aside, text: event.reason };
+      const headline = "sent the agent back";
+      return {
+        ...by,
+        icon: "debug-restart",
+        tone: "continue",
+        headline,
+        aside,
+        text: event.reason,
+      };
     }
     case "hookMessage": {
-      const who = event.hooks.filter(({ message }) => message || event.hooks.length === 1);
-      const speaker = { who, what: who.length === 1 ? "says" : "say" };
-      const tone = known(event.severity);
-      return { ...speaker, icon: "comment", tone, aside: event.event, text: event.message };
+      const hooks = event.hooks.filter(({ message }) => message || event.hooks.length === 1);
+      const heading = { hooks, headline: hooks.length === 1 ? "says" : "say" };
+      const tone = knownSeverity(event.severity);
+      return { ...heading, icon: "comment", tone, aside: event.event, text: event.message };
     }
     case "notice": {
-      const severity = known(event.severity);
+      const severity = knownSeverity(event.severity);
       return {
         icon: severity,
         tone: severity === "info" ? "quiet" : severity,
@@ -54,14 +73,14 @@ export function noteFor(event: NoteItem): Note {
       };
     }
     case "lengthContinued": {
-      const what = `Continued after the output limit (${event.count})`;
-      return { icon: "debug-continue", tone: "quiet", what };
+      const headline = `Continued after the output limit (${event.count})`;
+      return { icon: "debug-continue", tone: "quiet", headline };
     }
     case "turnEnded":
       return { ...(ENDINGS[event.reason] ?? ENDINGS.error), text: event.message };
   }
 }
 
-function known(severity: string): Notice["severity"] {
+function knownSeverity(severity: string): Notice["severity"] {
   return severity === "warning" || severity === "error" ? severity : "info";
 }

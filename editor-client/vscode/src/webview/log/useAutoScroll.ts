@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 const NEAR_BOTTOM_PX = 24;
 
 /** Keeps a scroller at its end for as long as the user leaves it there. */
-export function useFollow() {
+export function useAutoScroll() {
   const scroller = useRef<HTMLDivElement>(null);
   const [isFollowing, setFollowing] = useState(true);
   const lastTop = useRef(0);
@@ -26,8 +26,8 @@ export function useFollow() {
     scroller,
     isFollowing,
     follow: () => setFollowing(true),
-    /** Call it before adding to the top. */
-    keepPlace: () => {
+    /** Keeps the same rows in view. Call it before adding to the top. */
+    keepPosition: () => {
       keptDistance.current = scroller.current!.scrollHeight - scroller.current!.scrollTop;
     },
     onScroll: () => {

@@ -2,8 +2,8 @@ import DOMPurify from "dompurify";
 import hljs from "highlight.js/lib/common";
 import { memo } from "preact/compat";
 import { useState } from "preact/hooks";
-import { tellHost } from "../host";
 import { IconButton } from "../components/Icon";
+import { postToHost } from "../host";
 
 // A block is highlighted again with each update while it streams.
 const MAX_HIGHLIGHTED_CHARS = 10_000;
@@ -14,7 +14,7 @@ export const CodeBlock = memo(({ code, language }: { code: string; language: str
   const html = highlighted(code, language);
 
   function copy() {
-    tellHost({ type: "copy", text: code });
+    postToHost({ type: "copy", text: code });
     setCopied(true);
     setTimeout(() => setCopied(false), COPIED_MS);
   }
@@ -31,7 +31,7 @@ export const CodeBlock = memo(({ code, language }: { code: string; language: str
         <IconButton
           icon="insert"
           label="Insert at cursor"
-          onClick={() => tellHost({ type: "insert", text: code })}
+          onClick={() => postToHost({ type: "insert", text: code })}
         />
       </div>
       <pre tabIndex={0}>

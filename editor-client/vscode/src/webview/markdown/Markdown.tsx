@@ -4,8 +4,8 @@ import type { Token } from "markdown-it";
 import { type ComponentChild, type ComponentChildren, h } from "preact";
 import { memo } from "preact/compat";
 import { useRef } from "preact/hooks";
-import { tellHost } from "../host";
-import { type Parsed, parseBlocks } from "./blocks";
+import { postToHost } from "../host";
+import { parseBlocks, type Parsed } from "./blocks";
 import { CodeBlock } from "./CodeBlock";
 import { REFERENCE_IN_PROSE, referenceIn } from "./references";
 
@@ -86,11 +86,11 @@ function leafOf({ type, content, info, children }: Token, isInLink: boolean): Co
   }
 }
 
-/** Only its children, if `to` names no file. */
+/** A link that opens a file, or only its children if `to` names none. */
 function FileLink({ to, children }: { to: string; children: ComponentChildren }) {
   const reference = referenceIn(to);
   if (!reference) return <>{children}</>;
-  const open = () => tellHost({ type: "openFile", ...reference });
+  const open = () => postToHost({ type: "openFile", ...reference });
   return (
     <a
       role="link"

@@ -1,4 +1,4 @@
-/** Recognises the places in files that a model writes, such as `src/cart.py:12`. */
+/** Recognises the references to files that a model writes, such as `src/cart.py:12`. */
 
 export interface Reference {
   path: string;

@@ -1,14 +1,24 @@
-/** What a screen reader is told of an event, so that nothing is said twice. */
+/** Chooses what a screen reader is told about each event. */
 
 import type { ChatEvent } from "../../shared/messages";
-import { noteFor } from "../log/eventLayout";
-import type { NoteItem, Turn } from "./reducer";
-import { endingOf, toolsIn } from "./selectors";
+import type { Turn } from "./reducer";
+import { toolsIn } from "./selectors";
 
 const MAX_CHARS = 1000;
 
-/** `turns` already holds the event. */
-export function newsOf(event: ChatEvent, turns: Turn[]): string | undefined {
+/** One line for a screen reader. */
+export interface Announcement {
+  id: number;
+  text: string;
+}
+
+/**
+ * Returns the event's summary, or else the label of what the chat draws for it. `turns` already
+ * holds the event.
+ */
+export function announcementFor(event: ChatEvent, turns: Turn[]): string | undefined {
+  if (event.type === "turnEnded" && event._isRepeat) return "The turn ended";
+  if (event._summary) return event._summary.text.slice(0, MAX_CHARS);
   const turn = () => turns.findLast(({ turnId }) => turnId === event.turnId);
   switch (event.type) {
     case "turnStarted":
@@ -16,7 +26,7 @@ export function newsOf(event: ChatEvent, turns: Turn[]): string | undefined {
     case "toolCall":
       return event.parentCallId ? undefined : event.title;
     case "questionAsked":
-      return newsOfQuestion(event);
+      return questionAnnouncement(event);
     case "toolResult": {
       if (event.status !== "denied") return undefined;
       const tool = toolsIn(turn()?.items ?? []).findLast(
@@ -27,33 +37,18 @@ export function newsOf(event: ChatEvent, turns: Turn[]): string | undefined {
     case "turnEnded": {
       // A prompt that steered has become part of a turn that goes on.
       const ended = turn();
-      return ended && newsOfEnd(ended);
+      return ended && replyAnnouncement(ended);
     }
-    case "hookBlocked":
-    case "contextInjected":
-    case "stopContinued":
-    case "hookMessage":
-    case "hookRewrote":
-    case "notice":
-      return wordsOf(event);
     default:
       return undefined;
   }
 }
 
-export function newsOfQuestion({ title }: { title: string }): string {
+export function questionAnnouncement({ title }: { title: string }): string {
   return `Question: ${title}`;
 }
 
-function newsOfEnd(turn: Turn): string {
-  const ending = endingOf(turn);
-  if (ending) return wordsOf(ending);
-  const last = turn.items.findLast(({ type }) => type === "text" || type === "tool");
+function replyAnnouncement({ items }: Turn): string {
+  const last = items.findLast(({ type }) => type === "text" || type === "tool");
   return last?.type === "text" ? `Done. ${last.text.slice(0, MAX_CHARS)}` : "Done";
-}
-
-function wordsOf(item: NoteItem): string {
-  const { who = [], what, text } = noteFor(item);
-  const headline = [...who.map(({ name }) => name), what].join(" ");
-  return [headline, text].filter(Boolean).join(": ").slice(0, MAX_CHARS);
 }

@@ -1,4 +1,4 @@
-/** Drawing only a chat's last rows at first is what lets a long one open at once. */
+/** Splits a chat into pages. Drawing only the last at first lets a long chat open at once. */
 
 import type { Turn } from "./reducer";
 
@@ -10,6 +10,7 @@ export interface PageStart {
   row: number;
 }
 
+/** Returns the start of the page that ends at `end`, by default the last page. */
 export function pageBefore(
   turns: Turn[],
   end: PageStart = { turn: turns.length, row: 0 },

@@ -1,13 +1,8 @@
 /** The chat as a pure function of its events. What an event does not touch keeps its identity. */
 
-import type { ChatEvent, Content, FileReviewed } from "../../shared/messages";
 import type * as wire from "../../protocol";
-
-export interface MessageItem {
-  type: "text" | "thought";
-  messageId: string;
-  text: string;
-}
+import { type Delta, isSameMessage, joinDelta } from "../../shared/deltas";
+import type { ChatEvent, Content, FileReviewed } from "../../shared/messages";
 
 export interface ToolItem {
   type: "tool";
@@ -32,8 +27,8 @@ export interface QuestionItem {
   answer?: wire.Answer | "withdrawn";
 }
 
-/** An event that is drawn as it is. */
-export type NoteItem =
+/** An event that gets a row of its own. */
+export type EventItem =
   | wire.HookBlocked
   | wire.ContextInjected
   | wire.StopContinued
@@ -49,7 +44,7 @@ export interface SteerItem {
   content: Content;
 }
 
-export type Item = MessageItem | ToolItem | QuestionItem | SteerItem | NoteItem;
+export type Item = Delta | ToolItem | QuestionItem | SteerItem | EventItem;
 
 export interface Turn {
   /** Absent for events outside a turn. */
@@ -64,8 +59,9 @@ export interface Turn {
   reviews: Record<string, FileReviewed["verdict"]>;
 }
 
-const BLANK: Turn = { phase: "ended", content: [], items: [], usage: [], reviews: {} };
+const EMPTY_TURN: Turn = { phase: "ended", content: [], items: [], usage: [], reviews: {} };
 
+/** Returns the turns after one more event. */
 export function reduce(turns: Turn[], event: ChatEvent): Turn[] {
   if (event.type === "undone") {
     const from = turns.findIndex((turn) => turn.turnId === event.fromTurnId);
@@ -75,17 +71,20 @@ export function reduce(turns: Turn[], event: ChatEvent): Turn[] {
   const index = turnId ? turns.findLastIndex((turn) => turn.turnId === turnId) : -1;
   const turn = turns[index];
   if (turn) {
-    const advanced = turns.with(index, advance(turn, event));
+    const advanced = turns.with(index, reduceTurn(turn, event));
     const isDone = event.type === "turnEnded" && event.reason === "done";
     return isDone ? foldIntoSteeredTurn(advanced, index) : advanced;
   }
-  const fresh = advance({ ...BLANK, turnId }, event);
+  const fresh = reduceTurn({ ...EMPTY_TURN, turnId }, event);
   return fresh.content.length > 0 || fresh.items.length > 0 ? [...turns, fresh] : turns;
 }
 
-/** A turn that is done while an earlier one runs has steered it, and belongs at that point. */
+/**
+ * Moves a steering prompt into the turn that took it up. A turn that is done while an earlier one
+ * runs is such a prompt.
+ */
 function foldIntoSteeredTurn(turns: Turn[], index: number): Turn[] {
-  const at = turns.findLastIndex((turn, place) => place < index && turn.phase === "running");
+  const at = turns.findLastIndex((turn, position) => position < index && turn.phase === "running");
   const [steered, { content, items }] = [turns[at], turns[index]!];
   if (!steered) return turns;
   const steer: Item = { type: "steer", content };
@@ -94,13 +93,14 @@ function foldIntoSteeredTurn(turns: Turn[], index: number): Turn[] {
     .toSpliced(index, 1);
 }
 
+/** Returns whether a question is open among these items, at any depth. */
 export function awaitsAnswer(items: Item[]): boolean {
   return items.some((item) =>
     item.type === "tool" ? awaitsAnswer(item.children) : item.type === "question" && !item.answer,
   );
 }
 
-function advance(turn: Turn, event: ChatEvent): Turn {
+function reduceTurn(turn: Turn, event: ChatEvent): Turn {
   switch (event.type) {
     case "turnQueued":
       return { ...turn, phase: "queued", content: event.content, isSteering: event.steer };
@@ -111,54 +111,52 @@ function advance(turn: Turn, event: ChatEvent): Turn {
     case "fileReviewed":
       return { ...turn, reviews: { ...turn.reviews, [event.uri]: event.verdict } };
     case "turnEnded": {
-      const items = turn.items.map(settle);
+      const items = turn.items.map(closeUnfinished);
+      const ending = event._isRepeat ? { ...event, message: undefined } : event;
       return {
         ...turn,
         phase: "ended",
-        items: event.reason === "done" ? items : [...items, withoutEcho(event, items.at(-1))],
+        items: event.reason === "done" ? items : [...items, ending],
       };
     }
     default:
-      return { ...turn, items: amend(turn.items, event) ?? nest(turn.items, event) };
+      return {
+        ...turn,
+        items: updateEarlierItem(turn.items, event) ?? appendToParent(turn.items, event),
+      };
   }
 }
 
-/** The row above may have said why already. */
-function withoutEcho(ending: wire.TurnEnded, above?: Item): wire.TurnEnded {
-  const isEcho = above?.type === "hookBlocked" && ending.message?.endsWith(`: ${above.reason}`);
-  return isEcho ? { ...ending, message: undefined } : ending;
-}
-
-/** Applies an event that completes an earlier item, at any depth. */
-function amend(items: Item[], event: ChatEvent): Item[] | undefined {
+/** Applies an event that completes an earlier item, at any depth. Returns undefined for others. */
+function updateEarlierItem(items: Item[], event: ChatEvent): Item[] | undefined {
   switch (event.type) {
     case "toolOutput":
-      return editTool(items, event.callId, (tool) => ({ output: tool.output + event.text }));
+      return updateTool(items, event.callId, (tool) => ({ output: tool.output + event.text }));
     case "toolResult":
-      return editTool(items, event.callId, (tool) => ({
+      return updateTool(items, event.callId, (tool) => ({
         status: event.status,
-        output: event.output,
+        output: event._isRepeat ? "" : event.output,
         uri: event.uri,
         diff: event.diff,
         call: { ...tool.call, title: event.title ?? tool.call.title },
       }));
     case "hookRun":
-      return editTool(items, event.callId, (tool) => ({ hookRuns: [...tool.hookRuns, event] }));
+      return updateTool(items, event.callId, (tool) => ({ hookRuns: [...tool.hookRuns, event] }));
     case "questionAnswered":
-      return close(items, event);
+      return closeQuestion(items, event);
     default:
       return undefined;
   }
 }
 
 /** Moves a question into the row of its call, if it has one. */
-function close(items: Item[], answer: wire.QuestionAnswered): Item[] | undefined {
-  const isIt = (item: Item): item is QuestionItem =>
+function closeQuestion(items: Item[], answer: wire.QuestionAnswered): Item[] | undefined {
+  const isAnswered = (item: Item): item is QuestionItem =>
     item.type === "question" && item.question.questionId === answer.questionId;
-  const open = items.findLast(isIt);
+  const open = items.findLast(isAnswered);
   if (!open) {
-    return edit(items, (item) => {
-      const children = item.type === "tool" && close(item.children, answer);
+    return replaceLast(items, (item) => {
+      const children = item.type === "tool" && closeQuestion(item.children, answer);
       return children ? { ...item, children } : undefined;
     });
   }
@@ -166,13 +164,14 @@ function close(items: Item[], answer: wire.QuestionAnswered): Item[] | undefined
   const index = items.lastIndexOf(open);
   const fold = (tool: ToolItem) => ({ questions: [...tool.questions, closed] });
   return (
-    editTool(items.toSpliced(index, 1), open.question.callId, fold) ?? items.with(index, closed)
+    updateTool(items.toSpliced(index, 1), open.question.callId, fold) ?? items.with(index, closed)
   );
 }
 
-function nest(items: Item[], event: ChatEvent): Item[] {
+/** Appends an event to its sub-agent's items, or else to the turn's. */
+function appendToParent(items: Item[], event: ChatEvent): Item[] {
   const under = (tool: ToolItem) => ({ children: append(tool.children, event) });
-  return editTool(items, event.parentCallId, under) ?? append(items, event);
+  return updateTool(items, event.parentCallId, under) ?? append(items, event);
 }
 
 function append(items: Item[], event: ChatEvent): Item[] {
@@ -194,7 +193,10 @@ function append(items: Item[], event: ChatEvent): Item[] {
         },
       ];
     case "questionAsked":
-      return [...items, { type: "question", question: event }];
+      return [
+        ...items,
+        { type: "question", question: event._isRepeat ? { ...event, message: "" } : event },
+      ];
     case "hookBlocked":
     case "contextInjected":
     case "stopContinued":
@@ -208,44 +210,40 @@ function append(items: Item[], event: ChatEvent): Item[] {
   }
 }
 
-function extendMessage(items: Item[], delta: wire.TextDelta | wire.ThoughtDelta): Item[] {
-  const { type, messageId } = delta;
-  const isSame = (item: Item): item is MessageItem =>
-    item.type === type && item.messageId === messageId;
-  const earlier = items.findLast(isSame);
-  const text = (delta.replace ? "" : (earlier?.text ?? "")) + delta.text;
-  const message = text ? [{ type, messageId, text }] : [];
-  return earlier
-    ? items.toSpliced(items.lastIndexOf(earlier), 1, ...message)
-    : [...items, ...message];
+/** Adds a delta to its message. A message that is left with no text is removed. */
+function extendMessage(items: Item[], delta: Delta): Item[] {
+  const earlier = items.findLast((item) => isSameMessage(item, delta));
+  const message = earlier ? joinDelta(earlier, delta) : delta;
+  const kept = message.text ? [message] : [];
+  return earlier ? items.toSpliced(items.lastIndexOf(earlier), 1, ...kept) : [...items, ...kept];
 }
 
 /** Closes whatever a server that died has left open. */
-function settle(item: Item): Item {
+function closeUnfinished(item: Item): Item {
   if (item.type === "question" && !item.answer) return { ...item, answer: "withdrawn" };
   if (item.type !== "tool" || item.status !== "running") return item;
-  return { ...item, status: "interrupted", children: item.children.map(settle) };
+  return { ...item, status: "interrupted", children: item.children.map(closeUnfinished) };
 }
 
-function editTool(
+function updateTool(
   items: Item[],
   callId: string | undefined,
   change: (tool: ToolItem) => Partial<ToolItem>,
 ): Item[] | undefined {
   if (callId === undefined) return undefined;
-  return edit(items, (item) =>
+  return replaceLast(items, (item) =>
     item.type === "tool" && item.call.callId === callId ? { ...item, ...change(item) } : undefined,
   );
 }
 
 /** Replaces the latest item, at any depth, for which `change` returns one. */
-function edit(items: Item[], change: (item: Item) => Item | undefined): Item[] | undefined {
+function replaceLast(items: Item[], change: (item: Item) => Item | undefined): Item[] | undefined {
   for (let index = items.length - 1; index >= 0; index--) {
     const item = items[index]!;
     const changed = change(item);
     if (changed) return items.with(index, changed);
     if (item.type !== "tool") continue;
-    const children = edit(item.children, change);
+    const children = replaceLast(item.children, change);
     if (children) return items.with(index, { ...item, children });
   }
   return undefined;

@@ -1,8 +1,8 @@
-/** What a chat's turns add up to. */
+/** Values that are derived from a chat's turns. */
 
 import type { TurnEnded } from "../../protocol";
-import { type Draft, draftOf } from "../../shared/draft";
 import { diffLines } from "../../shared/diffLines";
+import { type Draft, draftOf } from "../../shared/draft";
 import type { Item, ToolItem, Turn } from "./reducer";
 
 export interface Todo {
@@ -23,6 +23,7 @@ export interface Tokens {
   output: number;
 }
 
+/** Returns the last to-do list that the model wrote. */
 export function todosOf(turns: Turn[]): Todo[] {
   const isList = (item: Item): item is ToolItem =>
     item.type === "tool" && item.call.name === "write_todos" && item.status === "ok";
@@ -35,6 +36,7 @@ export function todosOf(turns: Turn[]): Todo[] {
   );
 }
 
+/** Returns each file that these items changed, with its counts of lines. */
 export function changedFiles(items: Item[]): ChangedFile[] {
   const files = new Map<string, ChangedFile>();
   for (const { uri, diff = "" } of toolsIn(items)) {
@@ -47,10 +49,12 @@ export function changedFiles(items: Item[]): ChangedFile[] {
   return [...files.values()];
 }
 
+/** Returns the tool calls, those of sub-agents included. */
 export function toolsIn(items: Item[]): ToolItem[] {
   return items.flatMap((item) => (item.type === "tool" ? [item, ...toolsIn(item.children)] : []));
 }
 
+/** Returns the use of the context and the chat's totals, once a model has reported them. */
 export function tokensOf(turns: Turn[]): Tokens | undefined {
   const calls = turns.flatMap(({ usage }) => usage);
   // A sub-agent has a context of its own.
@@ -64,13 +68,13 @@ export function tokensOf(turns: Turn[]): Tokens | undefined {
   };
 }
 
-/** How a turn ended, unless it is done or still open. */
+/** Returns the event that ended a turn, unless the turn is done or still open. */
 export function endingOf(turn?: Turn): TurnEnded | undefined {
   const last = turn?.items.at(-1);
   return last?.type === "turnEnded" ? last : undefined;
 }
 
-/** The latest first, each once. */
+/** Returns the chat's prompts, the latest first and each once. */
 export function earlierPrompts(turns: Turn[]): Draft[] {
   const prompts = turns
     .flatMap(({ content, items }) => [

@@ -1,0 +1,33 @@
+import type * as wire from "../protocol";
+import type { ModelAndMode, ServerEvent } from "../shared/messages";
+
+/** The parameters and the result of each request that the extension sends. */
+interface Requests {
+  "agent/prompt": [wire.PromptParams, wire.PromptResult];
+  "agent/cancel": [wire.CancelParams, wire.Empty];
+  "agent/listSessions": [wire.ListSessionsParams, wire.ListSessionsResult];
+  "agent/loadSession": [wire.SessionParams, ModelAndMode & { events: ServerEvent[] }];
+  "agent/undo": [wire.UndoParams, wire.UndoResult];
+  "agent/listModels": [wire.Empty, wire.ListModelsResult];
+  "agent/listCommands": [wire.Empty, wire.ListCommandsResult];
+  "agent/_setKey": [wire.SetKeyParams, wire.Empty];
+  "agent/_status": [wire.OnScreen, wire.Status];
+  "agent/_doctor": [wire.Empty, wire.DoctorResult];
+  "agent/_reviewTrust": [wire.Empty, wire.Empty];
+  "agent/_renameSession": [wire.RenameSessionParams, wire.Empty];
+  "agent/_deleteSession": [wire.SessionParams, wire.Empty];
+  "agent/_exportSession": [wire.SessionParams, wire.Document];
+  "agent/_findFiles": [wire.FindFilesParams, wire.FindFilesResult];
+  "agent/_original": [wire.ChangedFileParams, wire.Document];
+  "agent/_revertFile": [wire.ChangedFileParams, wire.UndoResult];
+  "agent/_listHooks": [wire.OnScreen, wire.ListHooksResult];
+  "agent/_switchHook": [wire.SwitchHookParams, wire.Empty];
+  "agent/_listRecipes": [wire.Empty, wire.ListRecipesResult];
+  "agent/_addHook": [wire.AddHookParams, wire.AddHookResult];
+}
+
+export type Request = <M extends keyof Requests>(
+  method: M,
+  params: Requests[M][0],
+) => Promise<Requests[M][1]>;
+
