@@ -1,4 +1,4 @@
-"""What every back end takes, gives and raises."""
+"""The interface of a model back end: its request, its reply and its errors."""
 
 import functools
 import json
@@ -10,12 +10,14 @@ from uuid import uuid4
 from agent_ls.models.messages import Message, Text, Thought
 from agent_ls.util.jsonc import Json
 
-# Stands in where an API wants the user to speak, and nobody has.
+# Sent as the user's message where an API demands one and the history has none.
 CONTINUE = "Continue."
 
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """A tool as the model is told of it."""
+
     name: str
     description: str
     schema: Json
@@ -29,7 +31,9 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class Request:
-    # Bare, without the provider.
+    """One call to a model, in no provider's terms."""
+
+    # The model's name without its provider.
     model: str
     system: str
     messages: Sequence[Message]
@@ -54,6 +58,8 @@ class Tokens:
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's whole answer to one request."""
+
     message: Message
     tokens: Tokens = Tokens()
     # It stopped at the output limit.
@@ -63,6 +69,8 @@ class Reply:
 
 
 class Model(Protocol):
+    """One provider's model. It may keep what it learns from one request for the next."""
+
     provider: str
     name: str
     context_tokens: int
@@ -72,16 +80,19 @@ class Model(Protocol):
         ...
 
     async def warm_up(self) -> None:
-        """Connects, and does now what would slow the first request. It sends none."""
+        """Connects, and does ahead of time what would slow the first request. It sends none."""
         ...
 
     def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
-        """Yields pieces, perhaps empty, as signs of life, and last the whole Reply."""
+        """Yields text and thoughts as they arrive, and last the whole Reply.
+
+        An empty piece shows that the model is still working.
+        """
         ...
 
 
 class ModelError(Exception):
-    """Its text names the cause and the cure."""
+    """A model call failed. The text is for the user, and names the cause and the cure."""
 
     def __init__(self, message: str, *, tokens: Tokens | None = None) -> None:
         super().__init__(message)
@@ -89,7 +100,7 @@ class ModelError(Exception):
 
 
 class NotFoundError(ModelError):
-    pass
+    """The provider has no such model or route."""
 
 
 class PromptRefusedError(ModelError):
@@ -97,17 +108,19 @@ class PromptRefusedError(ModelError):
 
 
 class TooLongError(PromptRefusedError):
+    """The request does not fit the context window, whose size is `window` if it is known."""
+
     def __init__(self, message: str, *, window: int | None = None) -> None:
         super().__init__(message)
         self.window = window
 
 
 class ImageRefusedError(PromptRefusedError):
-    pass
+    """The model does not take images, or not one of these."""
 
 
 class TransientError(ModelError):
-    """Another try may work: after `delay` seconds, if the provider named a time."""
+    """A failure after which another try may work, in `delay` seconds if that is given."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The providers that a user has, and from a name such as `ollama/qwen3` to a back end."""
+"""Lists the providers that a user has, and opens a model by a name such as `ollama/qwen3`."""
 
 import asyncio
 import contextlib
@@ -34,7 +34,7 @@ class _BuiltIn:
     address_variable: str
     address: str
     key_variables: tuple[str, ...] = ()
-    usual_model: str | None = None
+    default_model: str | None = None
 
 
 _BUILT_IN = {
@@ -60,11 +60,11 @@ _BUILT_IN = {
     "ollama": _BuiltIn("Ollama", Ollama, "OLLAMA_HOST", ""),
 }
 PROVIDERS = (*_BUILT_IN, "script")
-KEY_VARIABLES = tuple(name for kind in _BUILT_IN.values() for name in kind.key_variables)
+KEY_VARIABLES = tuple(name for built_in in _BUILT_IN.values() for name in built_in.key_variables)
 
 
 class NamedProvider(Protocol):
-    """One from the settings. It speaks Chat Completions."""
+    """A provider that the settings define. It speaks Chat Completions."""
 
     @property
     def base_url(self) -> str: ...
@@ -74,6 +74,7 @@ class NamedProvider(Protocol):
 
 
 def check_name(model: str) -> str:
+    """Returns the name if it has the form PROVIDER/NAME, and else raises ValueError."""
     if not re.fullmatch(r"[\w-]+/.+", model):
         raise ValueError(
             f'"{model}" is not a model. Write PROVIDER/NAME, such as gemini/gemini-4-hydrogen, '
@@ -83,6 +84,7 @@ def check_name(model: str) -> str:
 
 
 def unknown_provider(model: str, named: Mapping[str, object]) -> str | None:
+    """Returns a message if the model's provider is neither built in nor among `named`."""
     provider, known = model.partition("/")[0], [*PROVIDERS, *named]
     if provider in known:
         return None
@@ -92,6 +94,8 @@ def unknown_provider(model: str, named: Mapping[str, object]) -> str | None:
 
 @dataclass(frozen=True)
 class Catalog:
+    """The providers under one set of settings and variables. It is cheap, and keeps no state."""
+
     root: Path
     environ: Mapping[str, str]
     named: Mapping[str, NamedProvider]
@@ -105,12 +109,13 @@ class Catalog:
         return [self.endpoint(provider) for provider in (*_BUILT_IN, *self.named)]
 
     def open(self, model: str) -> Model:
+        """Returns a new back end for PROVIDER/NAME, not yet connected. Raises ModelError."""
         provider, _, name = model.partition("/")
         if problem := unknown_provider(model, self.named):
             raise ModelError(problem)
         if provider == "script":
             return ScriptedModel(name, self.root)
-        return self._remote(provider, name)
+        return self._open_remote(provider, name)
 
     def endpoint(self, provider: str) -> Endpoint:
         if named := self.named.get(provider):
@@ -119,16 +124,16 @@ class Catalog:
             return Endpoint(
                 provider, provider, named.base_url.rstrip("/"), source, key, named.key_variable
             )
-        kind = _BUILT_IN[provider]
-        address = self.environ.get(kind.address_variable, "").strip() or kind.address
-        keys = (self.environ.get(variable, "").strip() for variable in kind.key_variables)
+        built_in = _BUILT_IN[provider]
+        address = self.environ.get(built_in.address_variable, "").strip() or built_in.address
+        keys = (self.environ.get(variable, "").strip() for variable in built_in.key_variables)
         return Endpoint(
             provider,
-            kind.label,
+            built_in.label,
             address_of(address) if provider == "ollama" else address.rstrip("/"),
-            kind.address_variable,
+            built_in.address_variable,
             key=next(filter(None, keys), ""),
-            key_variable=next(iter(kind.key_variables), None),
+            key_variable=next(iter(built_in.key_variables), None),
         )
 
     def lacks_key(self, provider: str) -> bool:
@@ -140,21 +145,24 @@ class Catalog:
         return bool(endpoint.key_variable) and not (endpoint.key or is_optional)
 
     async def list_models(self, provider: str) -> list[str]:
-        """Raises ModelError."""
-        return [f"{provider}/{name}" for name in await self._remote(provider, "").list_names()]
+        """Asks a provider for its models, and returns them as PROVIDER/NAME. Raises ModelError."""
+        return [f"{provider}/{name}" for name in await self._open_remote(provider, "").list_names()]
 
     async def candidates(self, chosen: str | None) -> list[str]:
-        """The chosen model, or else the usual one of each provider that is ready for use."""
+        """Returns the chosen model, or else the default of each provider that is ready."""
         if chosen:
             return [chosen]
         ready = [e for e in self.endpoints if not self.lacks_key(e.provider)]
-        return [model for model in await asyncio.gather(*map(self._usual, ready)) if model]
+        return [model for model in await asyncio.gather(*map(self._default_model, ready)) if model]
 
-    async def _usual(self, endpoint: Endpoint) -> str | None:
-        provider, kind = endpoint.provider, _BUILT_IN.get(endpoint.provider)
-        usual = f"{provider}/{kind.usual_model}" if kind and kind.usual_model else None
-        if usual and (provider != "openai" or endpoint.base_url == OPENAI_URL):
-            return usual
+    async def _default_model(self, endpoint: Endpoint) -> str | None:
+        """Returns a provider's default model. A local or custom server is asked what it has."""
+        provider, built_in = endpoint.provider, _BUILT_IN.get(endpoint.provider)
+        default = (
+            f"{provider}/{built_in.default_model}" if built_in and built_in.default_model else None
+        )
+        if default and (provider != "openai" or endpoint.base_url == OPENAI_URL):
+            return default
         listed = []
         with contextlib.suppress(ModelError, TimeoutError):
             async with asyncio.timeout(_PROBE_SECONDS):
@@ -162,9 +170,9 @@ class Catalog:
         # Ollama lists the newest first. From a router's hundreds, we do not pick.
         if len(listed) == 1 or (listed and provider == "ollama"):
             return listed[0]
-        return usual if endpoint.key else None
+        return default if endpoint.key else None
 
-    def _remote(self, provider: str, name: str) -> RemoteModel:
+    def _open_remote(self, provider: str, name: str) -> RemoteModel:
         endpoint = self.endpoint(provider)
         if self.lacks_key(provider):
             raise ModelError(f"There is no {endpoint.label} API key. {endpoint.how_to_set_key}")

@@ -16,7 +16,7 @@ class Endpoint:
     key_variable: str | None = None
 
     def without_key(self, text: str) -> str:
-        """Some servers quote the key in their errors."""
+        """Returns the text with the key hidden, since some servers quote it in their errors."""
         return text.replace(self.key, "[key]") if len(self.key) >= 8 else text
 
     @property

@@ -1,4 +1,4 @@
-"""What an error from any provider means for the user."""
+"""Turns any provider's error response into a ModelError that tells the user what to do."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _DELAY = re.compile(
     r'(?:"retryDelay": "|(?:retry|again) in )(?:(\d+)h)?(?:(\d+)m)?(\d+(?:\.\d+)?)s'
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key|authentication_error")
-_SPENT = re.compile(r"PerDay|per.day|limit: 0\b|insufficient_quota|credit balance is too low")
+_NO_QUOTA = re.compile(r"PerDay|per.day|limit: 0\b|insufficient_quota|credit balance is too low")
 _TOO_LONG = re.compile(
     r"exceeds the maximum number of tokens|maximum context length|exceed_context_size_error"
     r"|prompt is too long|context_length_exceeded|exceed context limit|request_too_large"
@@ -33,46 +33,47 @@ _WINDOW = re.compile(
 def from_api(
     endpoint: Endpoint, model: str, code: int, body: Any, retry_after: str | None = None
 ) -> ModelError:
-    """`body` is the whole reply: its JSON, or else its text."""
-    who, everything = endpoint.label, json.dumps(body, default=str)
-    said = one_line(endpoint.without_key(_message(body)), 400).rstrip(".")
-    if code == 401 or _BAD_KEY.search(everything):
+    """Returns the error for an HTTP status and its body, which is parsed JSON or else text."""
+    label, body_text = endpoint.label, json.dumps(body, default=str)
+    reason = one_line(endpoint.without_key(_message(body)), 400).rstrip(".")
+    if code == 401 or _BAD_KEY.search(body_text):
         what = "refused the API key" if endpoint.key else "wants an API key"
-        return ModelError(f"{who} {what}: {said}. {endpoint.how_to_set_key}")
+        return ModelError(f"{label} {what}: {reason}. {endpoint.how_to_set_key}")
     # Tested before the delay, because a spent daily quota can still carry a short one.
-    if code == 402 or (code in (400, 429) and _SPENT.search(everything)):
+    if code == 402 or (code in (400, 429) and _NO_QUOTA.search(body_text)):
         return ModelError(
-            f"This key has no quota or credit left for {model}: {said}. "
+            f"This key has no quota or credit left for {model}: {reason}. "
             "Choose another model, see to the billing, or go on tomorrow."
         )
-    if code == 413 or _TOO_LONG.search(everything):
-        window = _WINDOW.search(everything)
+    if code == 413 or _TOO_LONG.search(body_text):
+        window = _WINDOW.search(body_text)
         return TooLongError(
-            f"The request is too long for {model}: {said}.", window=window and int(window[1])
+            f"The request is too long for {model}: {reason}.", window=window and int(window[1])
         )
     # llama.cpp answers this with 500, and OpenRouter with 404.
     if code in (400, 404, 415, 422, 500) and re.search(
-        r"(?i)\bimage|multimodal", said.replace(model, "")
+        r"(?i)\bimage|multimodal", reason.replace(model, "")
     ):
-        return ImageRefusedError(f"{who} refused an image: {said}")
+        return ImageRefusedError(f"{label} refused an image: {reason}")
     if code == 404:
         cure = (
             f"Run `ollama pull {model}`, or correct" if endpoint.provider == "ollama" else "Correct"
         )
         return NotFoundError(
-            f'{who} has no model "{model}": {said}. '
+            f'{label} has no model "{model}": {reason}. '
             f'{cure} the "model" setting or {endpoint.address_source}.'
         )
     if code in _TRANSIENT_CODES:
         return TransientError(
-            f"{who} answered {code}: {said}", delay=_delay(everything, retry_after)
+            f"{label} answered {code}: {reason}", delay=_delay(body_text, retry_after)
         )
     return ModelError(
-        f"{who} refused the request ({code}): {said}. Mend that, or choose another model."
+        f"{label} refused the request ({code}): {reason}. Mend that, or choose another model."
     )
 
 
 def _message(body: Any) -> str:
+    """Returns the provider's own words, from any of the usual shapes of an error."""
     match body:
         case (
             str(text)
@@ -85,6 +86,7 @@ def _message(body: Any) -> str:
 
 
 def _delay(text: str, retry_after: str | None) -> float | None:
+    """Returns the longest wait, in seconds, that the body or the Retry-After header asks for."""
     delays = [int(h or 0) * 3600 + int(m or 0) * 60 + float(s) for h, m, s in _DELAY.findall(text)]
     if retry_after and re.fullmatch(r"\d+(\.\d+)?", retry_after):
         delays.append(float(retry_after))

@@ -1,4 +1,4 @@
-"""HTTP to a provider. Whatever goes wrong comes out as a ModelError."""
+"""Sends requests to a provider, and turns whatever goes wrong into a ModelError."""
 
 import asyncio
 import contextlib
@@ -21,7 +21,7 @@ LOOKUP_SECONDS = 5
 _CONNECT_SECONDS = 20
 _MAX_EVENT_BYTES = 50_000_000
 
-# For a library that leaves a response open when its stream is abandoned.
+# Collects the current task's responses, which google-genai leaves open if a stream is abandoned.
 opened: "contextvars.ContextVar[list[httpx2.Response]]" = contextvars.ContextVar("opened")
 
 
@@ -30,14 +30,14 @@ def client() -> "http.Client":
     """Returns the client of all providers. The first call is slow, so make it in a thread."""
     import httpx2
 
-    async def remember(response: httpx2.Response) -> None:
+    async def track(response: httpx2.Response) -> None:
         opened.get([]).append(response)
 
     try:
         return http.new_client(
             # The caller has the idle timer.
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            event_hooks={"response": [remember]},
+            event_hooks={"response": [track]},
         )
     except http.SetupError as error:
         raise ModelError(f"{error}.") from None
@@ -45,9 +45,10 @@ def client() -> "http.Client":
 
 @contextlib.contextmanager
 def explained(endpoint: Endpoint) -> Iterator[None]:
+    """Turns a failure to connect, or to read a reply, into a ModelError that gives the cure."""
     import httpx2
 
-    who, source = endpoint.label, endpoint.address_source
+    label, source = endpoint.label, endpoint.address_source
     try:
         yield
     except http.SetupError as error:
@@ -55,16 +56,16 @@ def explained(endpoint: Endpoint) -> Iterator[None]:
     except (httpx2.UnsupportedProtocol, httpx2.InvalidURL) as error:
         raise ModelError(f"{source} is not an address: {error}") from None
     except httpx2.SSEError:
-        raise ModelError(f"{who} did not answer with a stream. Check {source}.") from None
+        raise ModelError(f"{label} did not answer with a stream. Check {source}.") from None
     except httpx2.HTTPError as error:
         cause = endpoint.without_key(str(error)).rstrip(".") or type(error).__name__
         if "CERTIFICATE_VERIFY_FAILED" in cause:
-            raise ModelError(f"{who}'s certificate is not trusted. {http.SETUP_CURE}.") from None
+            raise ModelError(f"{label}'s certificate is not trusted. {http.SETUP_CURE}.") from None
         cure = f"Check that it is up, and check {source} and the proxy variables"
-        raise TransientError(f"The connection to {who} failed ({cause})", cure=cure) from None
+        raise TransientError(f"The connection to {label} failed ({cause})", cure=cure) from None
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
         # Half an event, or one in a shape that this API does not have.
-        raise TransientError(f"{who}'s reply could not be read") from None
+        raise TransientError(f"{label}'s reply could not be read") from None
 
 
 async def fetch(
@@ -76,6 +77,7 @@ async def fetch(
     model: str = "",
     seconds: float = LOOKUP_SECONDS,
 ) -> Json:
+    """Returns the JSON object from a GET, or from a POST of `body`. Raises ModelError."""
     sender = await asyncio.to_thread(client)
     try:
         with explained(endpoint):
@@ -85,7 +87,7 @@ async def fetch(
     except TimeoutError:
         raise TransientError(f"{endpoint.label} did not answer in {seconds:g} s") from None
     if not response.is_success:
-        raise _refusal(endpoint, model, response)
+        raise _error_of(endpoint, model, response)
     if not isinstance(answer := _body(response), dict):
         raise ModelError(
             f"{endpoint.label} did not answer in JSON. Check {endpoint.address_source}."
@@ -96,7 +98,7 @@ async def fetch(
 async def events(
     endpoint: Endpoint, url: str, headers: Mapping[str, str], body: Json
 ) -> AsyncGenerator[Json]:
-    """Iterate it within `explained`."""
+    """Posts `body`, and yields each server-sent event's JSON. Iterate it within `explained`."""
     import httpx2
 
     content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
@@ -104,23 +106,24 @@ async def events(
     async with client().stream("POST", url, headers=headers, content=content) as response:
         if not response.is_success:
             await response.aread()
-            raise _refusal(endpoint, body["model"], response)
+            raise _error_of(endpoint, body["model"], response)
         async for event in httpx2.EventSource(response, _MAX_EVENT_BYTES):
             if event.data and event.data != "[DONE]":
                 yield json.loads(event.data)
 
 
 def records(answer: Json, key: str) -> list[Json]:
+    """Returns the objects in the list under `key`, and skips anything of another shape."""
     listed = answer.get(key)
     return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
 
 
 def count(*values: Any) -> int | None:
-    """The first that is a number of tokens."""
+    """Returns the first value that is a positive integer, such as a number of tokens."""
     return next((value for value in values if type(value) is int and value > 0), None)
 
 
-def _refusal(endpoint: Endpoint, model: str, response: "httpx2.Response") -> ModelError:
+def _error_of(endpoint: Endpoint, model: str, response: "httpx2.Response") -> ModelError:
     retry_after = response.headers.get("retry-after")
     return from_api(endpoint, model, response.status_code, _body(response), retry_after)
 

@@ -1,4 +1,4 @@
-"""What the back ends that talk to a server share."""
+"""The base class of the back ends that talk to a server."""
 
 import asyncio
 import contextlib
@@ -24,11 +24,17 @@ from agent_ls.util.jsonc import Json
 _NO_IMAGE = "[An image was left out, because the model refused it.]"
 
 # What each server has said of each model. It is asked once in a process.
-_described: dict[tuple[Endpoint, str], Json] = {}
+_descriptions: dict[tuple[Endpoint, str], Json] = {}
 
 
 class RemoteModel(ABC):
-    # Until the server tells better.
+    """A model behind an HTTP API. A subclass supplies that API's formats.
+
+    An instance keeps what the server has told it, such as the window's size and the images that it
+    refused.
+    """
+
+    # A default, until the server gives the real size.
     context_tokens: int
 
     def __init__(self, endpoint: Endpoint, name: str) -> None:
@@ -46,13 +52,14 @@ class RemoteModel(ABC):
             )
         await asyncio.to_thread(self.load)
         key = (self.endpoint, self.name)
-        if key not in _described:
+        if key not in _descriptions:
             try:
-                _described[key] = await self.describe()
+                _descriptions[key] = await self.describe()
             except ModelError as error:
                 # The request itself will say what is wrong, if anything is.
-                _described.update({} if isinstance(error, TransientError) else {key: {}})
-        self.adopt(_described.get(key, {}))
+                if not isinstance(error, TransientError):
+                    _descriptions[key] = {}
+        self.adopt(_descriptions.get(key, {}))
         self._is_connected = True
 
     async def warm_up(self) -> None:
@@ -60,7 +67,9 @@ class RemoteModel(ABC):
 
     async def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
         if refused := self._refused_images:
-            request = replace(request, messages=[_without(refused, m) for m in request.messages])
+            request = replace(
+                request, messages=[_without_images(refused, m) for m in request.messages]
+            )
         try:
             with http.explained(self.endpoint):
                 async with contextlib.aclosing(self.pieces(request)) as pieces:
@@ -78,25 +87,28 @@ class RemoteModel(ABC):
             raise BadReplyError(f"{error}. The images so far are left out") from None
 
     def load(self) -> None:
-        """The slow imports. It runs on a thread."""
+        """Does the slow imports and builds the HTTP client. It runs in a thread."""
         http.client()
 
     @abstractmethod
     async def list_names(self) -> list[str]:
-        """The provider's models."""
+        """Returns the names of the provider's models."""
 
     @abstractmethod
     async def describe(self) -> Json:
-        """What the provider says of this model."""
+        """Returns what the provider says of this model."""
 
     @abstractmethod
-    def adopt(self, description: Json) -> None: ...
+    def adopt(self, description: Json) -> None:
+        """Takes the model's limits and abilities from what `describe` returned."""
 
     @abstractmethod
-    def translate(self, messages: Sequence[Message]) -> list[Json]: ...
+    def translate(self, messages: Sequence[Message]) -> list[Json]:
+        """Returns the messages in the API's format."""
 
     @abstractmethod
-    def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]: ...
+    def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
+        """Sends the request, and yields as `Model.stream` does."""
 
 
 def _images_in(message: Message) -> list[Image]:
@@ -106,10 +118,12 @@ def _images_in(message: Message) -> list[Image]:
     ]
 
 
-def _without(refused: set[Image], message: Message) -> Message:
-    def blind(part: Part) -> Part:
+def _without_images(refused: set[Image], message: Message) -> Message:
+    """Returns the message with a note in place of each refused image."""
+
+    def without_image(part: Part) -> Part:
         if isinstance(part, ToolResult) and refused.intersection(part.images):
             return part.model_copy(update={"images": (), "output": f"{part.output}\n{_NO_IMAGE}"})
         return Text(text=_NO_IMAGE) if isinstance(part, Image) and part in refused else part
 
-    return message.with_parts(map(blind, message.parts))
+    return message.with_parts(map(without_image, message.parts))

@@ -17,16 +17,20 @@ MAX_DELAY_SECONDS = 300
 async def stream_once(
     model: Model, request: Request, show: Callable[[Text | Thought], None], idle_seconds: float
 ) -> Reply:
+    """Makes one try at a request, passes each piece to `show`, and returns the reply.
+
+    Raises TransientError if the model sends nothing for `idle_seconds`.
+    """
     loop = asyncio.get_running_loop()
     try:
         async with (
             contextlib.aclosing(model.stream(request)) as stream,
-            asyncio.timeout(idle_seconds) as silence,
+            asyncio.timeout(idle_seconds) as idle_timer,
         ):
             async for piece in stream:
                 if isinstance(piece, Reply):
                     return piece
-                silence.reschedule(loop.time() + idle_seconds)
+                idle_timer.reschedule(loop.time() + idle_seconds)
                 if piece.text:
                     show(piece)
     except TimeoutError:
@@ -36,7 +40,7 @@ async def stream_once(
 
 
 def delay_before_retry(error: TransientError, tries: int) -> float:
-    """Raises ModelError when it is time to give up."""
+    """Returns the seconds to wait, or raises ModelError when it is time to give up."""
     is_bad_reply = isinstance(error, BadReplyError)
     if tries >= (MAX_BAD_REPLY_TRIES if is_bad_reply else MAX_TRIES):
         raise ModelError(f"{error}. Gave up after {tries} tries. {error.cure}.")

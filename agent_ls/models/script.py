@@ -36,6 +36,8 @@ class _File(_Strict):
 
 
 class ScriptedModel:
+    """Gives a file's replies in order, each of them once."""
+
     provider = "script"
     context_tokens = 1_048_576
 
@@ -58,11 +60,13 @@ class ScriptedModel:
                 "or choose a real model."
             )
         reply = self._replies.pop(0)
-        said = [part for part in (Thought(text=reply.thought), Text(text=reply.text)) if part.text]
-        for part in said:
+        pieces = [
+            part for part in (Thought(text=reply.thought), Text(text=reply.text)) if part.text
+        ]
+        for part in pieces:
             yield part
         calls = [ToolCall(id=new_call_id(), name=c.name, args=c.args) for c in reply.calls]
-        yield Reply(Message(role="model", parts=(*said, *calls), provider=self.provider))
+        yield Reply(Message(role="model", parts=(*pieces, *calls), provider=self.provider))
 
     def _load(self) -> list[_Reply]:
         try:

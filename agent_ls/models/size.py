@@ -1,4 +1,4 @@
-"""An estimate of tokens, for where no provider has counted them yet."""
+"""Estimates tokens, for text that no provider has counted yet."""
 
 from collections.abc import Iterable
 
@@ -11,26 +11,32 @@ _IMAGE_TOKENS = 1500
 
 def tokens_of_request(request: Request) -> int:
     tools = sum(len(t.name) + len(t.description) + len(t.schema_text) for t in request.tools)
-    return tokens_of(request.messages) + (_weight(request.system_text) + tools) // CHARS_PER_TOKEN
+    return (
+        tokens_of(request.messages)
+        + (_size_of_text(request.system_text) + tools) // CHARS_PER_TOKEN
+    )
 
 
 def tokens_of(messages: Iterable[Message]) -> int:
-    return sum(_chars(part) for message in messages for part in message.parts) // CHARS_PER_TOKEN
+    return (
+        sum(_size_of_part(part) for message in messages for part in message.parts)
+        // CHARS_PER_TOKEN
+    )
 
 
-def _chars(part: Part) -> int:
+def _size_of_part(part: Part) -> int:
     match part:
         case Text():
-            return _weight(part.text)
+            return _size_of_text(part.text)
         case ToolResult():
-            return _weight(part.output) + sum(map(_chars, part.images))
+            return _size_of_text(part.output) + sum(map(_size_of_part, part.images))
         case ToolCall():
-            return sum(_weight(str(value)) for value in part.args.values())
+            return sum(_size_of_text(str(value)) for value in part.args.values())
         case Image():
             return _IMAGE_TOKENS * CHARS_PER_TOKEN
     return 0
 
 
-def _weight(text: str) -> int:
-    """Other scripts take more tokens a character, roughly as they take more bytes."""
+def _size_of_text(text: str) -> int:
+    """Returns the length in UTF-8, since scripts that take more bytes also take more tokens."""
     return len(text) if text.isascii() else len(text.encode(errors="replace"))

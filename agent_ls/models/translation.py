@@ -1,4 +1,4 @@
-"""A history in a provider's shapes. Each step translates only what the last one added."""
+"""Caches a history in a provider's format, so that each step translates only what is new."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,24 +7,34 @@ from agent_ls.util.jsonc import Json
 
 
 class Translation:
+    """The translated start of one history. It lives as long as its back end."""
+
     def __init__(self, translate: Callable[[Sequence[Message]], list[Json]]) -> None:
         self._translate = translate
         self._messages: list[Message] = []
         self._wire: list[Json] = []
 
     def of(self, messages: Sequence[Message]) -> list[Json]:
-        """A new list. Its last item is new too, and the only one that the caller may change."""
-        done = len(self._messages)
-        if list(messages[:done]) != self._messages or not _is_seam(messages, done):
-            self._messages, self._wire, done = [], [], 0
-        seam = next((i for i in range(len(messages) - 1, done, -1) if _is_seam(messages, i)), done)
-        self._wire += self._translate(messages[done:seam])
-        self._messages += messages[done:seam]
-        return [*self._wire, *self._translate(messages[seam:])]
+        """Returns the messages in the provider's format, as a new list.
+
+        The caller may change the list and its last item. The other items may be cached.
+        """
+        cached = len(self._messages)
+        if list(messages[:cached]) != self._messages or not _can_split_at(messages, cached):
+            self._messages, self._wire, cached = [], [], 0
+        split = next(
+            (i for i in range(len(messages) - 1, cached, -1) if _can_split_at(messages, i)), cached
+        )
+        self._wire += self._translate(messages[cached:split])
+        self._messages += messages[cached:split]
+        return [*self._wire, *self._translate(messages[split:])]
 
 
-def _is_seam(messages: Sequence[Message], index: int) -> bool:
-    """Between a result and the next call, no provider joins messages or refers back."""
+def _can_split_at(messages: Sequence[Message], index: int) -> bool:
+    """Returns whether the messages before and from `index` can be translated separately.
+
+    That holds between a result and the next call, where no provider joins messages or refers back.
+    """
     return 0 < index < len(messages) and bool(
         messages[index - 1].only(ToolResult) and messages[index].only(ToolCall)
     )

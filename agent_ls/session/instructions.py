@@ -1,4 +1,4 @@
-"""AGENTS.md and its kin: the user's and the project's up front, a subfolder's once entered."""
+"""Reads instruction files such as AGENTS.md, for the system prompt and for tool results."""
 
 import asyncio
 import contextlib
@@ -21,6 +21,7 @@ MAX_BYTES = 200_000
 
 
 def users_files(paths: Paths) -> list[Path]:
+    """Returns where the user's own instructions may be. The first that exists is used."""
     ours = (paths.home / name for name in NAMES)
     return [*ours, paths.claude_home / "CLAUDE.md", paths.gemini_home / "GEMINI.md"]
 
@@ -37,11 +38,14 @@ def encoding_warnings(paths: Paths) -> list[str]:
 
 @dataclass(frozen=True)
 class Instructions:
+    """Gives one agent the instructions that the rules let it read, for one turn."""
+
     workspace: Workspace
     policy: Callable[[], Policy]
     warn: Callable[[str], None]
 
     async def up_front(self, users: list[Path]) -> list[str]:
+        """Returns the texts for the system prompt: the user's, then each workspace folder's."""
         choices = [
             users,
             *([folder / name for name in NAMES] for folder in self.workspace.to_search(None)),
@@ -49,7 +53,7 @@ class Instructions:
         return await self._read(choices, trusted=users)
 
     async def readable(self, templates: Sequence[Template]) -> list[Template]:
-        """The commands and skills that no rule keeps from the model."""
+        """Returns the commands and skills that no rule keeps from the model."""
         policy = self.policy()
         if not (templates and (policy.deny or policy.ask)):
             return list(templates)
@@ -61,18 +65,23 @@ class Instructions:
         return [template for template in templates if template not in hidden]
 
     async def on_touching(self, access: Access) -> str:
-        """It goes with a tool's result, so that the start of the request stays the same."""
+        """Returns the instructions of the subfolders that this access is the first to enter.
+
+        They go with the tool's result, so that the start of the request stays cached.
+        """
         if not isinstance(access, Reads | Edits):
             return ""
-        tops, entered = self.workspace.to_search(None), self.workspace.seen.folders
-        around = (*reversed(access.path.parents), access.path)
-        new = [f for f in around if f not in entered and any(top in f.parents for top in tops)]
+        roots, entered = self.workspace.to_search(None), self.workspace.seen.folders
+        on_the_way = (*reversed(access.path.parents), access.path)
+        new = [
+            f for f in on_the_way if f not in entered and any(root in f.parents for root in roots)
+        ]
         entered.update(new)
         texts = await self._read([[folder / name for name in NAMES] for folder in new], trusted=())
         return "".join(f"\n\n{text}" for text in texts)
 
     async def _read(self, choices: list[list[Path]], trusted: Iterable[Path]) -> list[str]:
-        """Of each list, the first file that exists."""
+        """Returns the text of the first file that exists in each list, and warns of problems."""
         texts = []
         for path in _first_of_each(choices):
             try:
@@ -90,7 +99,9 @@ class Instructions:
         real = Path(os.path.realpath(path))
         if self.policy().hides(path, "Read"):
             raise OSError(0, "A rule keeps that file from the model")
-        if not is_users and not any(is_within(real, top) for top in self.workspace.to_search(None)):
+        if not is_users and not any(
+            is_within(real, root) for root in self.workspace.to_search(None)
+        ):
             raise OSError(0, "It is a link that leads out of the project")
         return decode_text(files.read_bytes(path, MAX_BYTES))
 

@@ -66,6 +66,8 @@ class _FrontMatter(Section):
 
 @dataclass
 class AgentFolder:
+    """The sub-agents of one scope, the user's or the project's."""
+
     agents: list[AgentDefinition] = field(default_factory=list)
     # Each file's front matter: what trust covers. The instructions are only text.
     powers: dict[Path, str] = field(default_factory=dict)
@@ -73,16 +75,20 @@ class AgentFolder:
 
 
 def read_agents(folders: Iterable[Path], ours: Path, watch: Watch) -> AgentFolder:
-    found = AgentFolder()
+    """Reads the sub-agents under these folders. A bad file becomes a warning.
+
+    Files under `ours` are in our own format, and the others in another agent's.
+    """
+    loaded = AgentFolder()
     for folder in folders:
         for path in front_matter.files_under(folder / "agents", watch):
             try:
                 if path.suffix.lower() == ".md":
-                    _add(path, watch.read_text(path) or "", found, is_ours=folder == ours)
+                    _add_agent(path, watch.read_text(path) or "", loaded, is_ours=folder == ours)
             except (OSError, ValueError) as error:
-                found.warnings.append(f"The agent in {path} is not loaded: {_cause(error)}.")
-            found.warnings += watch.encoding_warnings(path)
-    return found
+                loaded.warnings.append(f"The agent in {path} is not loaded: {_cause(error)}.")
+            loaded.warnings += watch.encoding_warnings(path)
+    return loaded
 
 
 def _cause(error: OSError | ValueError) -> str:
@@ -91,29 +97,32 @@ def _cause(error: OSError | ValueError) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-def _add(path: Path, text: str, found: AgentFolder, *, is_ours: bool) -> None:
+def _add_agent(path: Path, text: str, loaded: AgentFolder, *, is_ours: bool) -> None:
     head, instructions = front_matter.split(text)
     if head is None and is_ours:
         raise ValueError("it must start with YAML front matter between two --- lines")
     if head is None:  # Such as a README.
         return
     if is_ours:
-        found.agents.append(_definition(path.stem, front_matter.parse(head), instructions))
+        loaded.agents.append(_definition(path.stem, front_matter.parse(head), instructions))
     else:
-        found.agents.append(
-            _imported(path, front_matter.parse_leniently(head), instructions, found)
+        loaded.agents.append(
+            _imported(path, front_matter.parse_leniently(head), instructions, loaded)
         )
-    found.powers[path] = head
+    loaded.powers[path] = head
 
 
-def _imported(path: Path, fields: Json, instructions: str, found: AgentFolder) -> AgentDefinition:
-    """Its model is that agent's alias or name, and so means the session's."""
+def _imported(path: Path, fields: Json, instructions: str, loaded: AgentFolder) -> AgentDefinition:
+    """Returns the definition in another agent's file.
+
+    Its model is ignored, since it is a name that only that agent knows.
+    """
     if fields.get("kind") == "remote":
         raise ValueError("agent-ls runs no remote agents")
-    found.warnings.extend(front_matter.hook_warnings(path, fields))
+    loaded.warnings.extend(front_matter.hook_warnings(path, fields))
     name = re.sub(r"[^\w-]+", "-", str(fields.get("name") or path.stem), flags=re.ASCII)
     agent = _definition(name, {"description": fields.get("description")}, instructions)
-    listed = None if fields.get("tools") is None else _words(fields["tools"])
+    listed = None if fields.get("tools") is None else _tool_entries(fields["tools"])
     tools = None if listed is None else _our_names(listed)
     if fields.get("permissionMode") == "plan":
         tools = tuple(
@@ -123,18 +132,19 @@ def _imported(path: Path, fields: Json, instructions: str, found: AgentFolder) -
     return replace(
         agent,
         tools=tools,
-        denied_tools=_our_names(_words(fields.get("disallowedTools") or "")),
+        denied_tools=_our_names(_tool_entries(fields.get("disallowedTools") or "")),
         only=tuple(rule for rule in narrowed if rule.subject and rule.tool not in (listed or ())),
     )
 
 
-def _words(listed: Any) -> list[str]:
+def _tool_entries(listed: Any) -> list[str]:
+    """Splits a list of tools into its entries, keeping one such as `Bash(git *)` whole."""
     text = " ".join(map(str, listed)) if isinstance(listed, list) else str(listed)
     return re.findall(r"[^,\s(]+(?:\([^)]*\))?", text)
 
 
 def _our_names(words: list[str]) -> tuple[str, ...]:
-    """Without those of tools that only the other agent has."""
+    """Returns our names for these tools, without the tools that only the other agent has."""
     names = (our_tool_name(word.partition("(")[0]) for word in words)
     names = (ANY_AGENT if name in ("Agent", "Task") else name for name in names)
     return tuple(

@@ -15,6 +15,8 @@ Place = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Fix:
+    """A change that an editor can offer for a finding."""
+
     title: str
     # It replaces the text that the finding points at. With `key`, it is that new key's value.
     value: str | float | bool = ""
@@ -25,13 +27,15 @@ class Fix:
 
 @dataclass(frozen=True)
 class Finding:
+    """One problem in a settings file, with where it is."""
+
     severity: Literal["error", "warning", "hint"]
     message: str
     place: Place = ()
     is_on_key: bool = False
     # The part of a string that it is about.
     within: str = ""
-    # Of a syntax error, from 1.
+    # Where a syntax error or an invalid byte is. Both count from 1.
     line_and_column: tuple[int, int] | None = None
     fix: Fix | None = None
     # Whether a turn must ask before going on: because a guard may be hidden, or because a value
@@ -40,17 +44,19 @@ class Finding:
 
 
 def change_to(word: str | None) -> Fix | None:
+    """Returns the fix that puts this word in, if there is a word."""
     return Fix(f'Change to "{word}"', word) if word else None
 
 
 def unknown_key(place: Place, known: Collection[str], what: str) -> Finding:
+    """Returns a warning with the message `what`, which suggests the closest known key."""
     key = str(place[-1])
     fix = change_to(closest(key, known))
     return Finding("warning", what + did_you_mean(key, known), place, is_on_key=True, fix=fix)
 
 
 def invalid(error: ValidationError, under: Place) -> Iterator[tuple[Place, str, Fix | None]]:
-    """Each problem's place and text."""
+    """Yields the place, message and fix of each problem in a value that is at `under`."""
     for problem in error.errors():
         place = (*under, *problem["loc"])
         choices = str(problem.get("ctx", {}).get("expected", "")).split("'")[1::2]
@@ -59,5 +65,6 @@ def invalid(error: ValidationError, under: Place) -> Iterator[tuple[Place, str, 
 
 
 def written(place: Place) -> str:
+    """Returns a place as people write it, such as `hooks.Stop[0]`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
     return "".join(steps).removeprefix(".")

@@ -1,4 +1,4 @@
-"""Markdown files that start with YAML, as sub-agents, commands and skills do."""
+"""Parses Markdown files that start with YAML, as sub-agents, commands and skills do."""
 
 import json
 import re
@@ -18,14 +18,14 @@ _MAX_FOLDER_DEPTH = 4
 
 
 def split(text: str) -> tuple[str | None, str]:
-    """The front matter, if there is any, and the rest."""
+    """Returns the front matter, or None if there is none, and the rest of the text."""
     text = text.replace("\r\n", "\n")
     parts = _FILE.fullmatch(text)
     return (parts[1], parts[2].strip()) if parts else (None, text.strip())
 
 
 def parse(front_matter: str) -> Any:
-    """Raises ValueError."""
+    """Returns the value of strict YAML. Raises ValueError."""
     import yaml
 
     try:
@@ -42,7 +42,11 @@ def parse(front_matter: str) -> Any:
 
 
 def parse_leniently(front_matter: str) -> Json:
-    """Unlike YAML, other agents take `description: Use when: x` and `argument-hint: [a] [b]`."""
+    """Returns the fields as other agents would read them. Raises ValueError.
+
+    Unlike YAML, they take `description: Use when: x` and `argument-hint: [a] [b]`. A guard in the
+    front matter is an error, since we would not run it.
+    """
 
     def quoted(line: str) -> str:
         plain = _PLAIN_LINE.fullmatch(line)
@@ -67,6 +71,7 @@ def parse_leniently(front_matter: str) -> Json:
 
 
 def hook_warnings(path: Path, fields: Json) -> list[str]:
+    """Returns a warning if the front matter has hooks, which we do not run."""
     warning = f"{path}: the hooks in its front matter do not run. Move them to the settings."
     return [warning] if fields.get("hooks") else []
 
@@ -76,6 +81,7 @@ def _in_quotes(description: re.Match[str]) -> str:
 
 
 def files_under(folder: Path, watch: Watch, depth: int = _MAX_FOLDER_DEPTH) -> Iterator[Path]:
+    """Yields the files in a folder and its subfolders, except hidden folders and packages."""
     for path in watch.list_folder(folder):
         if not path.is_dir():
             yield path

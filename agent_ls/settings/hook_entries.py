@@ -27,13 +27,21 @@ from agent_ls.util.text import closest, one_line
 _KINDS = ("command", "http", "prompt")
 
 
-class _Fault(Exception):
+class _EntryError(Exception):
+    """Says why an entry cannot run, and where."""
+
     def __init__(self, place: Place, problem: str, fix: Fix | None = None) -> None:
         self.place, self.problem, self.fix = place, problem, fix
 
 
 @dataclass
 class HookReader:
+    """Reads the hooks of one file, and adds what is wrong with them to `findings`.
+
+    Each hook starts as a `base` that has only its event, and gains its group's and its entry's
+    values.
+    """
+
     file: File
     # None in our own files, where each event's spelling decides.
     dialect: Dialect | None
@@ -43,19 +51,20 @@ class HookReader:
     def read(self, events: Json) -> list[Hook]:
         hooks = []
         for event, groups in events.items():
-            blank = self._blank(event, _place_of(event, groups))
-            if blank and not isinstance(groups, list):
-                fault = _Fault(blank.place, f"{written(blank.place)} should be a list of groups")
-                hooks.append(self._bad(blank, groups, fault))
-            elif blank:
+            base = self._base_hook(event, _place_of(event, groups))
+            if base and not isinstance(groups, list):
+                fault = _EntryError(base.place, f"{written(base.place)} should be a list of groups")
+                hooks.append(self._failing_hook(base, groups, fault))
+            elif base:
                 for index, group in enumerate(groups):
-                    at = replace(blank, position=(index, 0), place=(*blank.place, index))
-                    hooks += self._group(at, group)
+                    placed = replace(base, position=(index, 0), place=(*base.place, index))
+                    hooks += self._read_group(placed, group)
         return hooks
 
-    def _blank(self, event: str, written_at: Place) -> Hook | None:
+    def _base_hook(self, event: str, written_at: Place) -> Hook | None:
+        """Returns what an event's hooks share, or None if the event is unknown and is skipped."""
         known, place, file = events_of(self.dialect), ("hooks", event), self.file
-        meant, problem = event if event in known else _meant(event, known), None
+        meant, problem = event if event in known else _intended_event(event, known), None
         if event not in known:
             hint = f' Did you mean "{meant}"?' if meant else ""
             problem = f'there is no event "{event}".{hint}'
@@ -86,53 +95,53 @@ class HookReader:
             problem=problem,
         )
 
-    def _group(self, blank: Hook, raw: Any) -> Iterator[Hook]:
+    def _read_group(self, base: Hook, raw: Any) -> Iterator[Hook]:
         try:
             group = HookGroup.model_validate(raw)
         except ValidationError as error:
             matcher = raw.get("matcher") if isinstance(raw, dict) else None
-            blank = replace(blank, matcher=matcher) if isinstance(matcher, str) else blank
+            base = replace(base, matcher=matcher) if isinstance(matcher, str) else base
             entries = raw.get("hooks") if isinstance(raw, dict) else None
-            place, problem, fix = next(invalid(error, blank.place))
+            place, problem, fix = next(invalid(error, base.place))
             if entries is None and isinstance(raw, dict):
                 problem = 'a group looks like {"matcher": "…", "hooks": [{"command": "…"}]}'
             for entry in entries if isinstance(entries, list) else [raw]:
-                yield self._bad(
-                    blank, entry, _Fault(place, f"{written(blank.place)}: {problem}", fix)
+                yield self._failing_hook(
+                    base, entry, _EntryError(place, f"{written(base.place)}: {problem}", fix)
                 )
             return
-        blank = replace(blank, matcher=group.matcher or "", is_sequential=group.sequential)
-        if blank.kind.subject == "tool":
+        base = replace(base, matcher=group.matcher or "", is_sequential=group.sequential)
+        if base.kind.subject == "tool":
             self.findings += check_matcher(
-                blank.matcher, blank.event, blank.dialect, (*blank.place, "matcher")
+                base.matcher, base.event, base.dialect, (*base.place, "matcher")
             )
-        elif blank.kind.event_type is SessionStart:
-            self.findings += check_source(blank.matcher, (*blank.place, "matcher"))
+        elif base.kind.event_type is SessionStart:
+            self.findings += check_source(base.matcher, (*base.place, "matcher"))
         for index, entry in enumerate(group.hooks):
             moved = entry.get(PLACE) if isinstance(entry, dict) else None
-            place = moved if isinstance(moved, tuple) else (*blank.place, "hooks", index)
-            at = replace(blank, position=(blank.position[0], index), place=place)
+            place = moved if isinstance(moved, tuple) else (*base.place, "hooks", index)
+            placed = replace(base, position=(base.position[0], index), place=place)
             try:
-                yield self._entry(at, entry, blank.place)
-            except _Fault as fault:
+                yield self._read_entry(placed, entry, base.place)
+            except _EntryError as fault:
                 fault.problem = f"{written(place)}: {fault.problem}"
-                yield self._bad(at, entry, fault)
+                yield self._failing_hook(placed, entry, fault)
 
-    def _entry(self, blank: Hook, raw: Any, group: Place) -> Hook:
-        if blank.problem:
-            raise _Fault(blank.place, blank.problem)
-        if problem := blank.kind.subject and regex_problem(blank.matcher):
-            raise _Fault((*group, "matcher"), problem, _as_regex(blank.matcher))
-        entry = _validated(raw, blank.place)
+    def _read_entry(self, base: Hook, raw: Any, group: Place) -> Hook:
+        if base.problem:
+            raise _EntryError(base.place, base.problem)
+        if problem := base.kind.subject and regex_problem(base.matcher):
+            raise _EntryError((*group, "matcher"), problem, _as_regex(base.matcher))
+        entry = _validated(raw, base.place)
         try:
             condition = entry.condition and parse_rule(entry.condition, any_tool=bool(self.dialect))
         except ValueError as error:
-            raise _Fault((*blank.place, "if"), str(error)) from None
+            raise _EntryError((*base.place, "if"), str(error)) from None
         return replace(
-            self._identified(blank, raw, _action(entry, blank.place)),
+            self._with_identity(base, raw, _action(entry, base.place)),
             condition=condition or None,
             cwd=entry.cwd or "",
-            own_env=(*blank.own_env, *entry.env.items()),
+            own_env=(*base.own_env, *entry.env.items()),
             timeout=entry.timeout,
             sees_tool_text=entry.tool_text,
             sees_editor=entry.editor,
@@ -140,80 +149,84 @@ class HookReader:
             status_message=entry.status_message,
         )
 
-    def _bad(self, blank: Hook, raw: Any, fault: _Fault) -> Hook:
+    def _failing_hook(self, base: Hook, raw: Any, fault: _EntryError) -> Hook:
+        """Reports a bad entry, and returns a hook that fails whenever it would have run."""
         command = raw.get("command") if isinstance(raw, dict) else None
-        hook = self._identified(blank, raw, Command(command if isinstance(command, str) else ""))
-        if not blank.problem:  # That one is reported at the event.
+        hook = self._with_identity(base, raw, Command(command if isinstance(command, str) else ""))
+        if not base.problem:  # That one is reported at the event.
             message = f"The hook {hook.name} cannot run: {fault.problem}"
             self.findings.append(Finding("error", message, fault.place, fix=fault.fix))
         return replace(hook, problem=f"its entry cannot run: {fault.problem}")
 
-    def _identified(self, blank: Hook, raw: Any, action: Action) -> Hook:
-        """With all that even a bad entry may have."""
+    def _with_identity(self, base: Hook, raw: Any, action: Action) -> Hook:
+        """Returns the hook with what even a bad entry has: an id, a name and `onFailure`."""
         given = raw if isinstance(raw, dict) else {}
         name = one_line(given["name"], 80) if isinstance(given.get("name"), str) else ""
         choice = given.get("onFailure")
         on_failure = "allow" if choice in ("allow", "continue") else "ask"
         return replace(
-            blank,
-            id=self._new_id(blank, action),
+            base,
+            id=self._new_id(base, action),
             name=name or _name_of(action),
             is_named=bool(name),
             action=action,
             on_failure="block" if choice == "block" else on_failure,
         )
 
-    def _new_id(self, blank: Hook, action: Action) -> str:
-        """The same on every machine, and for every version of a plugin."""
+    def _new_id(self, base: Hook, action: Action) -> str:
+        """Returns an id that is the same on every machine, and for every version of a plugin."""
         origin = [
             self.dialect and self.dialect.name,
             self.file.scope,
             self.file.plugin,
             self.file.path.name,
         ]
-        key = json.dumps([*origin, blank.event, blank.matcher, str(action)])
+        key = json.dumps([*origin, base.event, base.matcher, str(action)])
         hook_id = digest = hashlib.sha256(key.encode()).hexdigest()[:12]
-        twins = 1
+        copies = 1
         while hook_id in self._ids:
-            twins += 1
-            hook_id = f"{digest}-{twins}"
+            copies += 1
+            hook_id = f"{digest}-{copies}"
         self._ids.add(hook_id)
         return hook_id
 
 
 def events_of(dialect: Dialect | None) -> dict[str, Dialect]:
-    """The events that a file can hold, each with the dialect that it means there."""
+    """Returns the events that a file can hold, each with the dialect that it means there."""
     return {name: d for d in reversed([dialect] if dialect else DIALECTS) for name in d.events}
 
 
 def _place_of(event: str, groups: Any) -> Place:
+    """Returns where the event's name is written, which in some imported files is in an entry."""
     match groups:
         case [{"hooks": [dict(entry), *_]}] if isinstance(entry.get(PLACE), tuple):
             return (*entry[PLACE], "event")
     return ("hooks", event)
 
 
-def _meant(event: str, known: dict[str, Dialect]) -> str | None:
-    """Another agent's name for the same moment, or else the nearest spelling."""
-    moments = [other.events[event].event_type for other in DIALECTS if event in other.events]
-    same = (name for name, dialect in known.items() if dialect.events[name].event_type in moments)
+def _intended_event(event: str, known: dict[str, Dialect]) -> str | None:
+    """Returns the known name for another agent's event, or else the nearest spelling."""
+    event_types = [other.events[event].event_type for other in DIALECTS if event in other.events]
+    same = (
+        name for name, dialect in known.items() if dialect.events[name].event_type in event_types
+    )
     return next(same, None) or closest(event, known)
 
 
 def _validated(raw: Any, place: Place) -> HookEntry:
     if isinstance(raw, dict) and (kind := raw.get("type", "command")) not in _KINDS:
         problem = f'agent-ls runs command, http and prompt hooks, and not "{kind}"'
-        raise _Fault((*place, "type"), problem, change_to(closest(str(kind), _KINDS)))
+        raise _EntryError((*place, "type"), problem, change_to(closest(str(kind), _KINDS)))
     try:
         return HookEntry.model_validate(raw)
     except ValidationError as error:
-        raise _Fault(*next(invalid(error, place))) from None
+        raise _EntryError(*next(invalid(error, place))) from None
 
 
 def _as_regex(matcher: str) -> Fix | None:
-    """For one that was written as a glob."""
-    mended = re.sub(r"(?<![.\\])\*", ".*", matcher)
-    return None if regex_problem(mended) else change_to(mended)
+    """Returns the fix for a matcher that was written as a glob."""
+    regex = re.sub(r"(?<![.\\])\*", ".*", matcher)
+    return None if regex_problem(regex) else change_to(regex)
 
 
 def _action(entry: HookEntry, place: Place) -> Action:
@@ -225,11 +238,11 @@ def _action(entry: HookEntry, place: Place) -> Action:
         return (
             Command(entry.command) if entry.args is None else Program((entry.command, *entry.args))
         )
-    raise _Fault(place, f'it has no "{"url" if entry.type == "http" else entry.type}"')
+    raise _EntryError(place, f'it has no "{"url" if entry.type == "http" else entry.type}"')
 
 
 def _name_of(action: Action) -> str:
-    """The base name of the command's first word."""
+    """Returns a hook's default name: the base name of its command's first word."""
     first = action.argv[0] if isinstance(action, Program) else ""
     if isinstance(action, Command):
         lexer = shlex.shlex(action.line, posix=True, punctuation_chars=True)

@@ -1,4 +1,4 @@
-"""What the user is told about other agents' settings."""
+"""Words the notices about what was taken from other agents' settings."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ from agent_ls.util.text import counted
 
 
 def imported(layers: Sequence[Layer], hooks: Sequence[Hook]) -> dict[str, str]:
-    """A line for each file that we took something from, by its path."""
+    """Returns a line for each file that we took something from, by the file's path."""
     lines = {}
     for layer in layers:
         counts = {
@@ -27,6 +27,7 @@ def imported(layers: Sequence[Layer], hooks: Sequence[Hook]) -> dict[str, str]:
 
 
 def overlap(layers: Sequence[Layer]) -> str | None:
+    """Returns a notice if the project has hooks for several agents, since all of them run."""
     projects = (layer for layer in layers if layer.hooks and needs_trust(layer.file.scope))
     agents = list(
         dict.fromkeys(layer.importer.dialect.name for layer in projects if layer.importer)
@@ -40,6 +41,7 @@ def overlap(layers: Sequence[Layer]) -> str | None:
 
 
 def never_run(hooks: Sequence[Hook]) -> Iterator[str]:
+    """Yields a notice for each hook whose event agent-ls never fires."""
     for hook in hooks:
         if hook.kind.event_type is Unsupported:
             which = f"the hook {hook.name} in {hook.source}"

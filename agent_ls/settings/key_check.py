@@ -1,4 +1,4 @@
-"""Keys that nothing reads. In another agent's file, only those that look like a slip."""
+"""Finds keys that nothing reads. In another agent's file, it reports only likely typos."""
 
 from collections.abc import Collection, Iterator
 
@@ -16,9 +16,9 @@ from agent_ls.settings.schema import (
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import closest
 
-_SLIP_LIKENESS = 0.8
-# Theirs, and near enough to one of ours to pass for a slip.
-_THEIRS = ("timeout_ms", "timeoutSec", "headersHelper")
+_TYPO_LIKENESS = 0.8
+# These are valid elsewhere, and near enough to one of ours to pass for a typo.
+_OTHER_AGENTS_KEYS = ("timeout_ms", "timeoutSec", "headersHelper")
 
 
 def check_keys(raw: Json, *, is_ours: bool) -> Iterator[Finding]:
@@ -31,11 +31,12 @@ def check_keys(raw: Json, *, is_ours: bool) -> Iterator[Finding]:
                 )
             elif is_ours and len(place) < 2:
                 yield unknown_key(at, known, f'"{written(at)}" is not a setting.')
-            elif is_ours or (key not in _THEIRS and closest(key, known, _SLIP_LIKENESS)):
+            elif is_ours or (key not in _OTHER_AGENTS_KEYS and closest(key, known, _TYPO_LIKENESS)):
                 yield unknown_key(at, known, f'"{written(at)}" is ignored.')
 
 
 def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[Place, Json, Collection[str]]]:
+    """Yields each object to check, with its place and the keys that it may have."""
     yield (), raw, [*SettingsFile.key_names(), "$schema"] if is_ours else ["hooks", "permissions"]
     yield ("permissions",), section(raw, "permissions"), Permissions.key_names()
     if is_ours:

@@ -1,4 +1,4 @@
-"""One settings file, ours or another agent's, parsed. A bad value costs only itself."""
+"""Parses one settings file, ours or another agent's. A bad value is left out on its own."""
 
 import copy
 import json
@@ -28,6 +28,8 @@ from agent_ls.util.text import closest, invisible_character
 
 @dataclass
 class Layer:
+    """What one file sets, and what is wrong with it. It lasts until the settings are read again."""
+
     file: File
     # None for our own files.
     importer: Importer | None = None
@@ -47,21 +49,21 @@ class Layer:
 
     @property
     def errors(self) -> list[str]:
-        """What could not be read, and may hide a guard or a restriction."""
-        return self._said("always")
+        """The messages about what could not be read, and may hide a guard or a restriction."""
+        return self._messages("always")
 
     @property
     def power_errors(self) -> list[str]:
-        """Bad values that matter only if the file's powers are in force."""
-        return self._said("if in force")
+        """The messages about bad values that matter only if the file is trusted."""
+        return self._messages("if in force")
 
     @property
     def warnings(self) -> list[str]:
-        return self._said(None)
+        return self._messages(None)
 
     @property
     def powers(self) -> Json:
-        """All in the file that does more than restrict, and so needs trust in a project."""
+        """Everything in the file that does more than restrict, and so needs trust in a project."""
         powers = self.values.model_dump(by_alias=True, exclude_unset=True)
         powers["permissions"] = (
             {"allow": [rule.text for rule in self.allow]} if self.allow else None
@@ -70,7 +72,7 @@ class Layer:
         powers["env"] = self.env
         return {key: value for key, value in powers.items() if value}
 
-    def _said(self, stops: str | None) -> list[str]:
+    def _messages(self, stops: str | None) -> list[str]:
         shown = (f for f in self.findings if f.stops == stops and f.severity != "hint")
         return [f"{self.file.path}: {finding.message}" for finding in shown]
 
@@ -78,7 +80,10 @@ class Layer:
 def read_object(
     path: Path, watch: Watch, findings: list[Finding], *, may_hide_guards: bool = True
 ) -> Json:
-    """Empty if the file is missing, or if it cannot be read, which is a finding."""
+    """Returns a JSON or TOML file's content, and adds any problem to `findings`.
+
+    The result is empty if the file is missing or cannot be read.
+    """
     text = ""
     try:
         text = watch.read_text(path) or ""
@@ -112,13 +117,15 @@ def _unreadable(cause: str, text: str) -> Finding:
 
 
 def read_own(file: File, watch: Watch) -> Layer:
+    """Reads one of our own settings files."""
     layer = Layer(file)
     raw = read_object(file.path, watch, layer.findings)
     layer.findings += check_keys(raw, is_ours=True)
-    return _filled(layer, raw)
+    return _fill(layer, raw)
 
 
 def read_imported(file: File, importer: Importer, root: Path, watch: Watch) -> Layer:
+    """Reads another agent's settings file, and keeps its hooks, rules, servers and variables."""
     layer = Layer(file, importer)
     raw = read_object(file.path, watch, layer.findings)
     layer.findings += check_keys(raw, is_ours=False)
@@ -134,10 +141,11 @@ def read_imported(file: File, importer: Importer, root: Path, watch: Watch) -> L
         "permissions": imported.permissions,
         "mcpServers": imported.mcp_servers,
     }
-    return _filled(layer, {key: value for key, value in taken.items() if value})
+    return _fill(layer, {key: value for key, value in taken.items() if value})
 
 
 def read_mcp_file(file: File, key: str, watch: Watch) -> Layer:
+    """Reads a file that has only MCP servers, under `key`."""
     layer = Layer(file, is_mcp_file=True)
     entries = section(read_object(file.path, watch, layer.findings, may_hide_guards=False), key)
     layer.values = SettingsFile.model_validate({"mcpServers": entries})
@@ -145,7 +153,8 @@ def read_mcp_file(file: File, key: str, watch: Watch) -> Layer:
     return layer
 
 
-def _filled(layer: Layer, raw: Json) -> Layer:
+def _fill(layer: Layer, raw: Json) -> Layer:
+    """Fills the layer with the values, servers, hooks and rules in `raw`, and returns it."""
     values = layer.values = _valid_part(raw, layer)
     layer.servers = list(
         read_servers(
@@ -166,6 +175,7 @@ def _filled(layer: Layer, raw: Json) -> Layer:
 
 
 def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
+    """Returns the settings without their invalid values, each of which becomes a finding."""
     try:
         return SettingsFile.model_validate(raw)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""Whether a tool matcher fits anything. A typo there turns a guard off without a word."""
+"""Checks that a hook's matcher fits something, since a typo silently turns a guard off."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,22 +12,23 @@ _SOURCES = ("startup", "resume", "compact", "clear")
 
 
 def check_matcher(matcher: str, event: str, dialect: Dialect, place: Place) -> Iterator[Finding]:
+    """Yields a warning for each part of a tool matcher that fits no tool."""
     if matches_all(matcher) or regex_problem(matcher):
         return
     is_list = re.fullmatch(r"\^?\(?[\w\s,|-]+\)?\$?", matcher)
     words = re.findall(r"[\w-]+", matcher) if is_list else [matcher]
-    is_dead = not (_fits(dialect, matcher) or "mcp" in matcher)
-    if is_dead and is_list and all(word in dialect.tools for word in words):
+    fits_nothing = not (_fits(dialect, matcher) or "mcp" in matcher)
+    if fits_nothing and is_list and all(word in dialect.tools for word in words):
         message = (
             f'the matcher "{matcher}" fits no tool. In {dialect.name}, only | separates names.'
         )
         yield Finding("warning", message, place, fix=change_to("|".join(words)))
         return
     for word in words:
-        meant, why = _mend(word, event, dialect)
+        meant, why = _diagnose(word, event, dialect)
         # Beside others, a name may be there for another agent, or for a tool that we do not know.
         is_missed = meant and not dialect.fits_tool(matcher, meant)
-        if why and (is_dead or is_missed):
+        if why and (fits_nothing or is_missed):
             hint = f' Did you mean "{meant}"?' if meant else ""
             message = (
                 f'the matcher "{word}" fits no tool, so its hooks never run for one. {why}{hint}'
@@ -36,9 +37,9 @@ def check_matcher(matcher: str, event: str, dialect: Dialect, place: Place) -> I
 
 
 def check_source(matcher: str, place: Place) -> Iterator[Finding]:
-    """The matcher of a session's start."""
+    """Yields a warning for each misspelled source in a SessionStart matcher."""
     for word in matcher.split("|") if re.fullmatch(r"[\w|]+", matcher) else ():
-        if word not in _SOURCES and (meant := _misspelled(word, _SOURCES)):
+        if word not in _SOURCES and (meant := _correct_spelling(word, _SOURCES)):
             message = f'no session starts by "{word}". Did you mean "{meant}"?'
             yield Finding("warning", message, place, within=word, fix=change_to(meant))
 
@@ -47,37 +48,39 @@ def _fits(dialect: Dialect, matcher: str) -> bool:
     return any(dialect.fits_tool(matcher, name) for name in dialect.tools)
 
 
-def _mend(word: str, event: str, dialect: Dialect) -> tuple[str | None, str | None]:
-    """What was probably meant, and why this does not work. Neither, if it does."""
+def _diagnose(word: str, event: str, dialect: Dialect) -> tuple[str | None, str | None]:
+    """Returns what was probably meant, and why the word fits no tool. Both are None if it fits."""
     if "mcp" in word:
-        return _mend_mcp(word, dialect)
+        return _diagnose_mcp(word, dialect)
     if _fits(dialect, word):
         return None, None
     if rule := re.fullmatch(r"(\w+)\(.*\)", word):
         return rule[1] if rule[1] in dialect.tools else None, 'A rule goes in a hook\'s "if".'
     why = f"{event} uses {dialect.name}'s tool names, in their exact case."
-    ours = {
+    our_tools = {
         tool
         for other in DIALECTS
         for name, tool in other.tools.items()
         if name.lower() == word.lower()
     }
-    translated = (name for name, tool in dialect.tools.items() if tool and tool in ours)
-    return next(translated, None) or _misspelled(word, dialect.tools), why
+    translated = (name for name, tool in dialect.tools.items() if tool and tool in our_tools)
+    return next(translated, None) or _correct_spelling(word, dialect.tools), why
 
 
-def _misspelled(word: str, names: Iterable[str]) -> str | None:
-    """Only a slip of the hand: `edit_file` must not become `read_file`."""
+def _correct_spelling(word: str, names: Iterable[str]) -> str | None:
+    """Returns the name that is a typo or two away. `edit_file` must not become `read_file`."""
     from rapidfuzz.distance import OSA
 
-    slips = 1 if len(word) <= 5 else 2
-    return next((name for name in names if OSA.distance(word.lower(), name.lower()) <= slips), None)
+    max_typos = 1 if len(word) <= 5 else 2
+    return next(
+        (name for name in names if OSA.distance(word.lower(), name.lower()) <= max_typos), None
+    )
 
 
-def _mend_mcp(word: str, dialect: Dialect) -> tuple[str | None, str | None]:
-    gap = dialect.mcp_separator
-    why = f"{dialect.name} calls an MCP tool mcp{gap}SERVER{gap}TOOL."
-    if gap == "_":
+def _diagnose_mcp(word: str, dialect: Dialect) -> tuple[str | None, str | None]:
+    separator = dialect.mcp_separator
+    why = f"{dialect.name} calls an MCP tool mcp{separator}SERVER{separator}TOOL."
+    if separator == "_":
         return (word.replace("__", "_"), why) if word.startswith("mcp__") else (None, None)
     if re.match(r"mcp_[^_.*+?]", word):
         return word.replace("_", "__", 2), why

@@ -1,4 +1,4 @@
-"""Turns the `mcpServers` value of a file into servers. A bad entry costs only itself."""
+"""Turns the `mcpServers` value of a file into servers. A bad entry is left out on its own."""
 
 import json
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ from agent_ls.util.text import explain
 def read_servers(
     entries: Json, path: Path, key: str, findings: list[Finding], *, is_ours: bool = False
 ) -> Iterator[McpServer]:
+    """Yields the servers among the entries under `key`, and adds any problem to `findings`."""
     for name, raw in entries.items():
         try:
             yield _server(name, McpEntry.model_validate(raw), path, is_ours)
@@ -33,7 +34,7 @@ def read_servers(
 
 
 def _seconds(timeout: float, is_ours: bool) -> float:
-    """Other tools differ on the unit, and nobody means hours."""
+    """Returns a timeout in seconds. In another agent's file, a large one is in milliseconds."""
     return timeout / 1000 if timeout > 3600 and not is_ours else timeout
 
 

@@ -1,4 +1,4 @@
-"""Where our own settings live."""
+"""Says where a project's and a user's settings are."""
 
 import hashlib
 import os
@@ -15,6 +15,8 @@ PROJECT_FOLDER = ".agent-ls"
 
 @dataclass(frozen=True)
 class Paths:
+    """The folders and files of one project. `root` is the project's, and `home` is ours."""
+
     root: Path
     home: Path
     # Other agents' variables say where their files are.
@@ -35,7 +37,7 @@ class Paths:
 
     @property
     def project_key(self) -> str:
-        """Names what we store about this project."""
+        """The name under which we store this project's data."""
         name = comparable(self.root).encode(errors="backslashreplace")
         return hashlib.sha256(name).hexdigest()[:32]
 
@@ -53,7 +55,7 @@ class Paths:
 
     @property
     def agent_folders(self) -> list[tuple[Scope, Path]]:
-        """Those that may hold commands, skills and agents. Later ones win."""
+        """The folders that may hold commands, skills and sub-agents. Later ones win."""
         users = [
             Path(os.path.expanduser("~/.agents")),
             self.gemini_home,
@@ -69,7 +71,7 @@ class Paths:
 
     @property
     def settings_files(self) -> list[File]:
-        """Later files win."""
+        """Our own settings files, whether or not they exist. Later ones win."""
         return [
             File("user", self.user_settings),
             File("project", self.own_folder / "settings.json"),
@@ -83,6 +85,6 @@ def needs_trust(scope: Scope) -> bool:
 
 
 def without_the_users_own(files: list[File]) -> list[File]:
-    """In the home folder, the project's files are the user's."""
+    """Returns the files without a project's that are also the user's, as in the home folder."""
     users = {os.path.realpath(file.path) for file in files if file.scope == "user"}
     return [f for f in files if not (needs_trust(f.scope) and os.path.realpath(f.path) in users)]

@@ -1,4 +1,4 @@
-"""Changes one value in a settings file, and leaves the rest of it as it is."""
+"""Changes one value in a settings file, and leaves the rest as it is. Failures are OSErrors."""
 
 import errno
 import functools
@@ -12,32 +12,32 @@ from agent_ls.util.jsonc import Json
 
 
 def save_allow_rules(paths: Paths, rules: list[str]) -> None:
-    """Raises OSError, as the others do."""
+    """Adds allow rules to the project's local settings, and keeps a new such file out of Git."""
 
     def add(text: str, rule: str) -> str:
         return jsonc.with_item(text, ("permissions", "allow"), rule)
 
     path = paths.local_settings
     is_new = not path.exists()
-    _change(path, lambda text: functools.reduce(add, reversed(rules), text))
+    _edit_file(path, lambda text: functools.reduce(add, reversed(rules), text))
     ignore = path.with_name(".gitignore")
     if is_new and not ignore.exists():
         files.write_bytes(ignore, f"{path.name}\n".encode())
 
 
 def save_model(paths: Paths, model: str) -> None:
-    _change(paths.user_settings, lambda text: jsonc.with_value(text, ("model",), model))
+    _edit_file(paths.user_settings, lambda text: jsonc.with_value(text, ("model",), model))
 
 
 def save_disabled_hooks(paths: Paths, names: list[str]) -> None:
-    _change(paths.user_settings, lambda text: jsonc.with_value(text, ("disabledHooks",), names))
+    _edit_file(paths.user_settings, lambda text: jsonc.with_value(text, ("disabledHooks",), names))
 
 
 def save_hook(path: Path, event: str, group: Json) -> None:
-    _change(path, lambda text: jsonc.with_item(text, ("hooks", event), group))
+    _edit_file(path, lambda text: jsonc.with_item(text, ("hooks", event), group))
 
 
-def _change(path: Path, change: Callable[[str], str]) -> None:
+def _edit_file(path: Path, change: Callable[[str], str]) -> None:
     """Rewrites the file, which may be new, in the encoding that it has."""
     saved = files.read_bytes(path, jsonc.MAX_FILE_BYTES) if path.exists() else b""
     try:

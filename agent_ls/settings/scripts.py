@@ -1,4 +1,4 @@
-"""The scripts that a hook runs: what trust covers, and what the file tools may not edit unasked."""
+"""Finds the scripts that hooks run. Trust covers them, and editing one needs the user's yes."""
 
 import contextlib
 import hashlib
@@ -46,20 +46,21 @@ class Scripts:
 
 
 def scripts_of(hooks: Iterable[Hook], root: Path, watch: Watch) -> Scripts:
+    """Returns the scripts that these hooks' commands name, and their hook folders."""
     scripts = Scripts()
     for hook in hooks:
-        for path, is_relative in _Finder(root / hook.cwd, root, dict(hook.own_env), watch).of(
-            hook.action
-        ):
+        finder = _ScriptFinder(root / hook.cwd, root, dict(hook.own_env), watch)
+        for path, is_relative in finder.scripts(hook.action):
             scripts.named.add(path)
-            scripts.by_relative_path.update([path] if is_relative else [])
+            if is_relative:
+                scripts.by_relative_path.add(path)
             inside = [p for p in path.parents if p != root and p not in root.parents]
             scripts.folders.update([p for p in inside if _HOOK_FOLDER.fullmatch(p.name)][:1])
     return scripts
 
 
 def digests_of(paths: Iterable[Path]) -> dict[Path, str]:
-    """Of those that exist. Only the head counts, since one may be a large program."""
+    """Returns a digest of each file that exists. Only its head counts, since it may be large."""
     digests = {}
     for path in filter(os.path.isfile, paths):
         with contextlib.suppress(OSError), path.open("rb") as file:
@@ -68,7 +69,10 @@ def digests_of(paths: Iterable[Path]) -> dict[Path, str]:
 
 
 def scripts_in(folder: Path, watch: Watch) -> Iterator[Path]:
-    """Logs and state that hooks keep beside themselves are left out: they change at every run."""
+    """Yields the scripts under a folder.
+
+    Logs and state that hooks keep there are left out, since they change at every run.
+    """
     for path in watch.list_folder(folder):
         if not path.is_dir():
             if _is_script(path):
@@ -78,21 +82,23 @@ def scripts_in(folder: Path, watch: Watch) -> Iterator[Path]:
 
 
 @dataclass(frozen=True)
-class _Finder:
+class _ScriptFinder:
+    """Finds the scripts in one hook's command line, without running it."""
+
     cwd: Path
     root: Path
     variables: Mapping[str, str]
     watch: Watch
 
-    def of(self, action: Action, depth: int = 0) -> Iterator[tuple[Path, bool]]:
-        """Each script, and whether it is found from the project's root."""
+    def scripts(self, action: Action, depth: int = 0) -> Iterator[tuple[Path, bool]]:
+        """Yields each script, and whether its path depends on the project's root."""
         if not isinstance(action, Command | Program) or depth > 3:
             return
         script = parse(GIT_TOP.sub("$PWD", str(action)))
         commands = [tuple(Word(self._expanded(w.text)) for w in words) for words in script.commands]
         folders = dict.fromkeys([self.cwd, *working_folders(CommandLine(commands), self.cwd)])
         for written, command in zip(script.commands, commands, strict=True):
-            for word in _run_words(command):
+            for word in _executed_words(command):
                 is_relative = not os.path.isabs(word) or any(
                     w.text != word
                     and ROOT_VARIABLE.search(w.text)
@@ -104,26 +110,28 @@ class _Finder:
                     if "\0" not in word and not os.path.isdir(path):
                         yield path, is_relative
             if code := inline_code(written):
-                yield from self.of(Command(code.text), depth + 1)
+                yield from self.scripts(Command(code.text), depth + 1)
 
     def _expanded(self, word: str) -> str:
         return expand_variables(word, self.root, {**os.environ, **self.variables})
 
 
 def expand_variables(word: str, root: Path, variables: Mapping[str, str]) -> str:
-    """One that has no value stays as it is."""
+    """Returns the word with `~` and variables filled in. One that has no value stays as it is."""
 
-    def value(use: re.Match[str]) -> str:
-        name = use[1] or use[3]
+    def value(match: re.Match[str]) -> str:
+        name = match[1] or match[3]
         return (
-            str(root) if ROOT_VARIABLE.fullmatch(name) else variables.get(name) or use[2] or use[0]
+            str(root)
+            if ROOT_VARIABLE.fullmatch(name)
+            else variables.get(name) or match[2] or match[0]
         )
 
     return os.path.expanduser(_VARIABLE.sub(value, word))
 
 
 def script_in(words: list[str]) -> int | None:
-    """The index of the script that an interpreter is given, where there is no doubt of it."""
+    """Returns the index of the script that an interpreter is given, if there is no doubt."""
     name = Path(words[0]).name
     if not (_INTERPRETER.fullmatch(name) or name in _LAUNCHERS):
         return None
@@ -138,15 +146,15 @@ def script_in(words: list[str]) -> int | None:
     return None
 
 
-def _run_words(command: Words) -> Iterator[str]:
-    """The words that name what runs. The files that it works on are not among them."""
+def _executed_words(command: Words) -> Iterator[str]:
+    """Yields the words that name what a command runs, and not the files that it works on."""
     name, words = program(command), [word.text for word in command[1:]]
     if _INTERPRETER.fullmatch(name) or name.startswith("$"):
-        yield from _interpreted(words)
+        yield from _script_arguments(words)
     elif name in _LAUNCHERS:
-        if start := _launched(command):
+        if start := _launched_index(command):
             yield command[start].text
-            yield from _run_words(command[start:])
+            yield from _executed_words(command[start:])
     elif "/" in command[0].text:
         yield command[0].text
     elif name in ("jq", "awk") and "-f" in words[:-1]:
@@ -157,8 +165,8 @@ def _run_words(command: Words) -> Iterator[str]:
     )
 
 
-def _launched(command: Words) -> int | None:
-    """The index of the word that a launcher runs."""
+def _launched_index(command: Words) -> int | None:
+    """Returns the index of the word that a launcher such as `uv run` runs."""
     for index, word in enumerate(w.text for w in command):
         is_script = Path(word).suffix in _SCRIPT_SUFFIXES or _INTERPRETER.fullmatch(Path(word).name)
         is_setting = re.fullmatch(r"-.*|\w+=.*|[\d.]+[smh]?|run|exec|dlx|tool", word)
@@ -168,7 +176,8 @@ def _launched(command: Words) -> int | None:
     return None
 
 
-def _interpreted(words: list[str]) -> Iterator[str]:
+def _script_arguments(words: list[str]) -> Iterator[str]:
+    """Yields those of an interpreter's arguments that may be its script."""
     for index, word in enumerate(words):
         if word == "-m" and words[index + 1 :]:
             module = words[index + 1].replace(".", "/")

@@ -31,25 +31,34 @@ def take(
     scripts: Scripts,
     watch: Watch,
 ) -> Snapshot:
-    """`hooks` are those that need trust. The layers' other hooks count as switched off."""
+    """Returns the snapshot of a project's settings, scripts and sub-agents.
+
+    `hooks` are those that need trust. The layers' other hooks count as switched off.
+    """
     texts: dict[Path, str | None] = {}
-    on = {hook.id for hook in hooks}
+    enabled_ids = {hook.id for hook in hooks}
     for layer in layers:
-        powers, off = layer.powers, [hook.id for hook in layer.hooks if hook.id not in on]
-        if len(off) == len(layer.hooks):
+        powers, disabled_ids = (
+            layer.powers,
+            [hook.id for hook in layer.hooks if hook.id not in enabled_ids],
+        )
+        if len(disabled_ids) == len(layer.hooks):
             powers.pop("hooks", None)
-        elif off:
-            powers["switchedOff"] = off
+        elif disabled_ids:
+            powers["switchedOff"] = disabled_ids
         if powers:
             texts[layer.file.path] = json.dumps(powers, indent=2, ensure_ascii=False) + "\n"
-    beside = [path for folder in scripts.folders for path in scripts_in(folder, watch)]
-    for path in sorted({*scripts.named, *beside}):
+    in_hook_folders = [path for folder in scripts.folders for path in scripts_in(folder, watch)]
+    for path in sorted({*scripts.named, *in_hook_folders}):
         texts.setdefault(path, _content(path, watch))
     return {show(root, path): text for path, text in (texts | dict(agents)).items()}
 
 
 def changed_names(reviewed: Snapshot, now: Snapshot) -> list[str]:
-    """A named script that has gone is no change to review: its hook fails, visibly."""
+    """Returns the names of the files that need a new review.
+
+    A named script that has gone needs none: its hook fails, visibly.
+    """
     names = {*now, *(name for name, text in reviewed.items() if text is not None)}
     gone = {name for name, text in now.items() if text is None}
     return sorted(name for name in names - gone if reviewed.get(name) != now.get(name))
@@ -63,7 +72,7 @@ def diff(reviewed: Snapshot, now: Snapshot) -> str:
 
 
 def with_current_decoding(reviewed: Snapshot, now: Snapshot, root: Path, watch: Watch) -> Snapshot:
-    """Returns a stored snapshot with its entries as they would be written today.
+    """Returns a stored snapshot with its misread entries corrected.
 
     Version 0.1.0 read all of a file as Latin-1 if one byte was invalid, and stored "Ã¤" for "ä".
     That trust stays valid while the file has an invalid byte and nothing else differs.

@@ -17,6 +17,8 @@ from agent_ls.util.jsonc import Json
 
 @dataclass
 class Sources:
+    """Collects the layers in one reading of the settings. Importers reach the disk through it."""
+
     paths: Paths
     watch: Watch
     layers: list[Layer] = field(default_factory=list)
@@ -26,29 +28,31 @@ class Sources:
     warnings: list[str] = field(default_factory=list)
 
     def read(self) -> None:
+        """Fills `layers`, `indexes`, `errors` and `warnings` from the disk."""
         own = [
             read_own(file, self.watch) for file in without_the_users_own(self.paths.settings_files)
         ]
-        where = SearchScope(self.paths.root, self.paths.environ, self)
+        search = SearchScope(self.paths.root, self.paths.environ, self)
         self.layers = [*own, *(layer for file in own for layer in self._named_plugins(file))]
         chosen = chosen_sources(layer for layer in own if not needs_trust(layer.file.scope))
         for importer in IMPORTERS:
-            files = without_the_users_own(importer.files(where))
+            files = without_the_users_own(importer.files(search))
             # An organisation's guard does not vanish because of a user's setting.
             layers = self._read(
                 importer, (f for f in files if importer.id in chosen or f.scope == "system")
             )
             plugins = _enabled_plugins(layers)
             if plugins or importer.id in chosen:
-                layers += self._read(importer, importer.plugin_files(where, plugins))
+                layers += self._read(importer, importer.plugin_files(search, plugins))
             self.layers += layers
         self.layers += [
             read_mcp_file(File("project", self.paths.root / name), key, self.watch)
             for name, key in ((".vscode/mcp.json", "servers"), (".mcp.json", "mcpServers"))
         ]
-        self._warn_if_below_the_project()
+        self._warn_of_settings_above()
 
-    def _warn_if_below_the_project(self) -> None:
+    def _warn_of_settings_above(self) -> None:
+        """Warns of settings at the repository's top that are unused, since the root is below it."""
         root = self.paths.root
         top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
         loaded = {layer.file.path for layer in self.layers}
@@ -65,6 +69,7 @@ class Sources:
         self.warnings.append(message)
 
     def read_index(self, path: Path) -> Json:
+        """Returns the content of a file that says where plugins are."""
         self.indexes.append(path)
         findings: list[Finding] = []
         index = read_object(path, self.watch, findings)
@@ -73,15 +78,19 @@ class Sources:
         return index
 
     def plugin_in(self, folder: Path, scope: Scope) -> list[Layer]:
-        where = SearchScope(self.paths.root, self.paths.environ, self)
-        found = ((i, i.files_in_plugin(folder, scope, where)) for i in IMPORTERS)
+        """Returns the layers of the plugin in a folder, whichever agent it was written for."""
+        search = SearchScope(self.paths.root, self.paths.environ, self)
+        files_by_importer = ((i, i.files_in_plugin(folder, scope, search)) for i in IMPORTERS)
         # A folder that suits two agents has one hooks.json, so the first to claim it decides.
-        return next((self._read(importer, files) for importer, files in found if files), [])
+        return next(
+            (self._read(importer, files) for importer, files in files_by_importer if files), []
+        )
 
     def _read(self, importer: Importer, files: Iterable[File]) -> list[Layer]:
         return [read_imported(file, importer, self.paths.root, self.watch) for file in files]
 
     def _named_plugins(self, layer: Layer) -> Iterator[Layer]:
+        """Yields the layers of the plugins that one of our own files lists."""
         scope = layer.file.scope
         base = self.paths.root if needs_trust(scope) else layer.file.path.parent
         for index, name in enumerate(layer.values.plugins):
@@ -101,6 +110,7 @@ class Sources:
 
 
 def chosen_sources(layers: Iterable[Layer]) -> list[str]:
+    """Returns the ids of the agents whose files to load: the last `hookSources`, or all."""
     choices = [
         layer.values.hook_sources for layer in layers if layer.values.hook_sources is not None
     ]
@@ -108,7 +118,10 @@ def chosen_sources(layers: Iterable[Layer]) -> list[str]:
 
 
 def _enabled_plugins(layers: Iterable[Layer]) -> dict[str, Scope]:
-    """Later files win, but a project does not turn off, or take over, a plugin of the user's."""
+    """Returns each enabled plugin, with the scope that enables it.
+
+    Later files win, but a project does not turn off, or take over, a plugin of the user's.
+    """
     enabled: dict[str, Scope] = {}
     for layer in layers:
         scope = layer.file.scope

@@ -1,4 +1,7 @@
-"""Off switches. A project's reach only the project's hooks, and none reaches an administrator's."""
+"""Decides which hooks are switched off.
+
+A project's switches reach only the project's hooks, and none reaches an administrator's.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,31 +12,31 @@ from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.sources import chosen_sources
 
 
-def is_off(hook: Hook, home: Layer, layers: Sequence[Layer]) -> bool:
-    """`home` is the hook's own file, and `layers` are those whose switches count."""
+def is_off(hook: Hook, own_layer: Layer, layers: Sequence[Layer]) -> bool:
+    """Returns whether a switch in `layers` turns the hook off. `own_layer` is the hook's file."""
     if hook.scope == "system":
         return False
-    heard = [
+    applicable = [
         layer for layer in layers if needs_trust(hook.scope) or not needs_trust(layer.file.scope)
     ]
     # Not a name such as "node", which many hooks get from their command.
     own_names = {hook.id, hook.name} if hook.is_named else {hook.id}
-    if any(own_names & {*layer.values.disabled_hooks} for layer in heard):
+    if any(own_names & {*layer.values.disabled_hooks} for layer in applicable):
         return True
-    if home.importer is None or home.is_named_by_us:
+    if own_layer.importer is None or own_layer.is_named_by_us:
         return False
-    theirs = [layer.imported for layer in heard if layer.importer is home.importer]
-    states = [file.hooks_enabled for file in theirs if file.hooks_enabled is not None]
-    names = set(home.importer.switch_names(hook))
+    same_agents = [layer.imported for layer in applicable if layer.importer is own_layer.importer]
+    states = [file.hooks_enabled for file in same_agents if file.hooks_enabled is not None]
+    names = set(own_layer.importer.switch_names(hook))
     return (
-        home.importer.id not in chosen_sources(heard)
+        own_layer.importer.id not in chosen_sources(applicable)
         or states[-1:] == [False]
-        or any(names & {*file.disabled} for file in theirs)
+        or any(names & {*file.disabled} for file in same_agents)
     )
 
 
 def without_own_switches(layers: Sequence[Layer]) -> list[Layer]:
-    """As if the user had turned off no single hook, so that doing so never changes trust."""
+    """Returns the layers without the user's `disabledHooks`, so that those never change trust."""
     return [
         layer
         if needs_trust(layer.file.scope)

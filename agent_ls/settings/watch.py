@@ -19,8 +19,10 @@ _Stamp = tuple[int, int, int, int, int] | None
 
 
 class Watch:
+    """Reads files for one loading of the settings, and later tells whether any has changed."""
+
     def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
-        """`unsaved` stands in for the disk, to check a file as it is being typed."""
+        """Takes texts to use in place of the disk's, to check a file as it is being typed."""
         self._unsaved = unsaved or {}
         self._stamps: dict[str, _Stamp] = {}
         self._is_too_fresh = False
@@ -28,7 +30,7 @@ class Watch:
         self.invalid_bytes: dict[Path, InvalidBytes] = {}
 
     def note(self, path: Path) -> None:
-        """Call it before reading, so that a change in between is seen."""
+        """Starts to watch a path. Call it before reading, so that a change in between is seen."""
         if "\0" in str(path):  # No file has such a name.
             return
         stamp = self._stamps.setdefault(str(path), _stamp(str(path)))
@@ -57,6 +59,7 @@ class Watch:
         return [invalid.warning(path)] if invalid else []
 
     def list_folder(self, folder: Path) -> list[Path]:
+        """Returns a folder's entries, sorted, or none if it cannot be read."""
         self.note(folder)
         try:
             return sorted(folder.iterdir())
@@ -64,6 +67,7 @@ class Watch:
             return []
 
     def may_have_changed(self) -> bool:
+        """Returns whether any watched path has changed, or was too new to tell."""
         # Most of the files do not exist, and `access` says so without raising.
         return self._is_too_fresh or any(
             _stamp(path) != stamp if stamp else os.access(path, os.F_OK)

@@ -1,4 +1,4 @@
-"""Reading and writing files without changing what they are."""
+"""Reads and writes files safely, keeping their encoding, links, mode and owner."""
 
 import errno
 import os
@@ -13,6 +13,8 @@ from agent_ls.util.system import UNTRANSLATED, copy_owner
 
 @dataclass(frozen=True)
 class Encoding:
+    """How a file's text is saved: its codec, and the byte-order mark before it."""
+
     name: str = "utf-8"
     mark: bytes = b""
 
@@ -34,7 +36,11 @@ def decode(data: bytes) -> tuple[str, Encoding]:
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    """Refuses a file that is too large, and a pipe or device, which could block for ever."""
+    """Returns a regular file's content.
+
+    Raises OSError if it has more than `limit` bytes, or is a pipe or device, which could block for
+    ever.
+    """
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
         raise IsADirectoryError(errno.EISDIR, "It is a folder", str(path))
@@ -46,7 +52,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def write_bytes(path: Path, data: bytes, new_mode: int = 0o666) -> None:
-    """Replaces the content in one step. Links, mode and owner stay."""
+    """Replaces a file's content in one step, and keeps its links, mode and owner."""
     path = Path(os.path.realpath(path))
     original = path.stat() if path.exists() else None
     if original and not os.access(path, os.W_OK):
@@ -56,22 +62,23 @@ def write_bytes(path: Path, data: bytes, new_mode: int = 0o666) -> None:
         path.write_bytes(data)
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".agent-ls-{uuid4().hex[:8]}.tmp")
+    temporary = path.with_name(f".agent-ls-{uuid4().hex[:8]}.tmp")
     mode = 0o600 if original else new_mode
     try:
-        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         if original:
-            copy_owner(original, scratch)
-            scratch.chmod(stat.S_IMODE(original.st_mode))
-        scratch.replace(path)
+            copy_owner(original, temporary)
+            temporary.chmod(stat.S_IMODE(original.st_mode))
+        temporary.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def append_private(path: Path, data: bytes) -> None:
+    """Appends to a file. If it is new, only its owner can read it."""
     # Not `open`, which costs several times as much, and this runs for every event.
     file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | UNTRANSLATED, 0o600)
     try:
@@ -82,6 +89,7 @@ def append_private(path: Path, data: bytes) -> None:
 
 
 def make_private_folder(path: Path) -> None:
+    """Creates a folder and any missing parents, so that only their owner can enter them."""
     if not path.is_dir():
         make_private_folder(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)

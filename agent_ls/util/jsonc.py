@@ -1,4 +1,4 @@
-"""JSON as people save it: any Unicode encoding, comments, trailing commas."""
+"""Parses and edits JSON with comments and trailing commas."""
 
 import json
 import re
@@ -23,19 +23,20 @@ _BRACKETS = re.compile(rf"{_STRING}|([\[{{])|([\]}}])")
 
 
 class JsonError(ValueError):
-    """Says what is wrong, and where."""
+    """The text is not valid JSON, or not of the shape needed. The message says where."""
 
 
 def read(path: Path) -> Any:
+    """Returns the parsed content of a file. Raises OSError or JsonError."""
     return parse(decode_text(read_bytes(path, MAX_FILE_BYTES)).whole_text())
 
 
 def parse(text: str) -> Any:
-    """Text with nothing but space and comments is an empty object."""
-    bare = _bare(text)
-    _check_depth(bare)
+    """Returns the value, or raises JsonError. Only space and comments make an empty object."""
+    strict = _to_strict(text)
+    _check_depth(strict)
     try:
-        return json.loads(bare, object_pairs_hook=_join_repeated_keys) if bare.strip() else {}
+        return json.loads(strict, object_pairs_hook=_join_repeated_keys) if strict.strip() else {}
     except json.JSONDecodeError as error:
         raise JsonError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
     except ValueError:
@@ -43,51 +44,57 @@ def parse(text: str) -> Any:
 
 
 def with_item(text: str, keys: Sequence[str], item: Any) -> str:
-    """Puts an item first in the list under these keys, and keeps every comment and space."""
-    text, opening, depth, holder = _follow(text, keys)
+    """Returns the text with `item` first in the list under `keys`. Comments and spaces stay."""
+    text, opening, depth, holder = _follow_keys(text, keys)
     if depth < len(keys):
         return with_value(text, keys, [item])
     if not isinstance(holder, list):
         raise JsonError(f"{'.'.join(keys)} should be a list")
-    return _put_first(text, opening, depth, textwrap.indent(json.dumps(item, indent=2), "  "))
+    return _insert_first(text, opening, depth, textwrap.indent(json.dumps(item, indent=2), "  "))
 
 
 def with_value(text: str, keys: Sequence[str], value: Any) -> str:
-    text, opening, depth, holder = _follow(text, keys)
+    """Returns the text with `value` under `keys`. Comments and spaces stay."""
+    text, opening, depth, holder = _follow_keys(text, keys)
     if depth == len(keys):
-        end = json.JSONDecoder().raw_decode(_bare(text), opening)[1]
+        end = json.JSONDecoder().raw_decode(_to_strict(text), opening)[1]
         return text[:opening] + json.dumps(value) + text[end:]
     if not isinstance(holder, dict):
         raise JsonError(f"{'.'.join(keys[:depth]) or 'the file'} should be an object")
     for key in reversed(keys[depth:]):
         value = {key: value}
-    return _put_first(text, opening, depth, json.dumps(value, indent=2)[2:-2])
+    return _insert_first(text, opening, depth, json.dumps(value, indent=2)[2:-2])
 
 
-def _follow(text: str, keys: Sequence[str]) -> tuple[str, int, int, Any]:
-    """As far as the keys exist: the text, where that value starts, its depth, and the value."""
-    if not _bare(text).strip():
+def _follow_keys(text: str, keys: Sequence[str]) -> tuple[str, int, int, Any]:
+    """Follows the keys as far as they exist.
+
+    Returns the text, with an object added if it had none, and then the offset, depth and value that
+    were reached.
+    """
+    if not _to_strict(text).strip():
         text += "\n{\n}\n" if text.strip() else "{\n}\n"
-    holder, bare = parse(text), _bare(text)
-    opening, depth = len(bare) - len(bare.lstrip()), 0
+    holder, strict = parse(text), _to_strict(text)
+    opening, depth = len(strict) - len(strict.lstrip()), 0
     while depth < len(keys) and isinstance(holder, dict) and keys[depth] in holder:
-        opening, holder = _value_at(bare, opening, keys[depth]), holder[keys[depth]]
+        opening, holder = _offset_of_value(strict, opening, keys[depth]), holder[keys[depth]]
         depth += 1
     return text, opening, depth, holder
 
 
-def _put_first(text: str, opening: int, depth: int, written: str) -> str:
-    comma = "" if _bare(text)[opening + 1 :].lstrip()[0] in "]}" else ","
+def _insert_first(text: str, opening: int, depth: int, entry: str) -> str:
+    """Returns the text with an entry inserted just after the bracket at offset `opening`."""
+    comma = "" if _to_strict(text)[opening + 1 :].lstrip()[0] in "]}" else ","
     newline = ("\r\n" if "\r\n" in text else "\n") + "  " * depth
-    return text[: opening + 1] + f"\n{written}{comma}".replace("\n", newline) + text[opening + 1 :]
+    return text[: opening + 1] + f"\n{entry}{comma}".replace("\n", newline) + text[opening + 1 :]
 
 
-def _value_at(bare: str, opening: int, key: str) -> int:
-    """Where the value of a key starts, in the object that starts at `opening`."""
+def _offset_of_value(strict: str, opening: int, key: str) -> int:
+    """Returns the offset of a key's value, in the object that starts at `opening`."""
     depth = 0
-    for token in _BRACKETS.finditer(bare, opening):
+    for token in _BRACKETS.finditer(strict, opening):
         depth += bool(token[1]) - bool(token[2])
-        colon = _COLON.match(bare, token.end())
+        colon = _COLON.match(strict, token.end())
         if depth == 1 and colon and json.loads(token[0]) == key:
             return colon.end()
         if depth == 0:
@@ -95,14 +102,15 @@ def _value_at(bare: str, opening: int, key: str) -> int:
     raise JsonError(f'"{key}" is under a key that appears twice')
 
 
-def _bare(text: str) -> str:
+def _to_strict(text: str) -> str:
+    """Returns strict JSON, with spaces for comments and trailing commas, so offsets stay true."""
     # An editor may pass a BOM on as text.
     text = f" {text[1:]}" if text.startswith("\ufeff") else text
     return _TRAILING_COMMAS.sub(_blank, _COMMENTS.sub(_blank, text))
 
 
 def _blank(match: re.Match[str]) -> str:
-    """Spaces in place of a comment or comma, so that an error's position stays true."""
+    """Returns spaces for a matched comment or comma, and a matched string unchanged."""
     skipped = match[1]
     # A comment that is never closed stays, so that it is an error and hides nothing after it.
     if not skipped or (skipped.startswith("/*") and not skipped.endswith("*/")):
@@ -119,7 +127,10 @@ def _check_depth(text: str) -> None:
 
 
 def _join_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A second "PreToolUse", pasted from some page, must not silently replace the first."""
+    """Builds an object in which the lists or objects under a repeated key are merged.
+
+    A second "PreToolUse", pasted from some page, must not silently replace the first.
+    """
     joined: dict[str, Any] = {}
     for key, value in pairs:
         earlier = joined.get(key)

@@ -27,14 +27,14 @@ _TERMINATE_SECONDS = 0.3
 # Children inherit this variable, which is how one that has left its process group is found.
 _MARKER = f"AGENT_LS_CHILD_{os.urandom(6).hex().upper()}"
 _serials = itertools.count(1)
-_still_open: set[asyncio.SubprocessTransport] = set()
+_open_transports: set[asyncio.SubprocessTransport] = set()
 
 T = TypeVar("T")
 
 
 @dataclass
 class Capture:
-    """The head and the tail of a stream, `limit` bytes in all."""
+    """Keeps the head and the tail of a stream, `limit` bytes in all."""
 
     limit: int
     total: int = 0
@@ -61,7 +61,9 @@ class Capture:
 
 @dataclass(frozen=True)
 class Finished:
-    # How it ended: its exit code, or why we ended it.
+    """How a process ended, and what it wrote."""
+
+    # Its exit code, or why we ended it.
     exit: int | Literal["timeout", "flood", "cancelled"]
     stdout: Capture
     stderr: Capture
@@ -76,7 +78,9 @@ class Interrupted(asyncio.CancelledError):
         self.finished = finished
 
 
-class _Listener(asyncio.SubprocessProtocol):
+class _OutputCollector(asyncio.SubprocessProtocol):
+    """Collects one process's output, and signals when it exits or writes too much."""
+
     def __init__(
         self, limit: int, flood_bytes: int, on_output: Callable[[bytes], None] | None
     ) -> None:
@@ -87,7 +91,7 @@ class _Listener(asyncio.SubprocessProtocol):
 
     def connection_made(self, transport: Any) -> None:
         self.transport: asyncio.SubprocessTransport = transport
-        _still_open.add(transport)
+        _open_transports.add(transport)
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         (self.stdout if fd == 1 else self.stderr).add(data)
@@ -104,7 +108,7 @@ class _Listener(asyncio.SubprocessProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.transport.close()
-        _still_open.discard(self.transport)
+        _open_transports.discard(self.transport)
         self.pipes_closed.set()
 
 
@@ -120,32 +124,33 @@ async def run(
     linger: float = LINGER_SECONDS,
     on_output: Callable[[bytes], None] | None = None,
 ) -> Finished:
-    """Returns when the process exits. Raises OSError if it cannot start.
+    """Runs a process until it exits. Raises OSError if it cannot start.
 
-    A timeout, a flood or a cancellation ends its whole tree.
+    A timeout, more than `flood_bytes` of output, or a cancellation ends its whole tree. Of each
+    stream, `keep_bytes` are kept.
     """
     env, serial = marked(env)
-    listener = _Listener(keep_bytes, flood_bytes, on_output)
+    collector = _OutputCollector(keep_bytes, flood_bytes, on_output)
     ending: Literal["timeout", "flood", "cancelled"] | None = None
-    transport = await uninterrupted(_start(listener, argv, cwd, env, stdin))
+    transport = await uninterrupted(_start(collector, argv, cwd, env, stdin))
     try:
         async with asyncio.timeout(timeout):
-            await listener.is_over.wait()
+            await collector.is_over.wait()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(linger):
-                await listener.pipes_closed.wait()
-        ending = "flood" if listener.is_flooded else None
+                await collector.pipes_closed.wait()
+        ending = "flood" if collector.is_flooded else None
     except TimeoutError:
         ending = "timeout"
     except asyncio.CancelledError:
         ending = "cancelled"
     if ending:
-        await uninterrupted(_end_tree(listener, serial))
+        await uninterrupted(_end_tree(collector, serial))
     finished = Finished(
         ending or transport.get_returncode() or 0,
-        listener.stdout,
-        listener.stderr,
-        not listener.pipes_closed.is_set(),
+        collector.stdout,
+        collector.stderr,
+        not collector.pipes_closed.is_set(),
     )
     if ending == "cancelled":
         raise Interrupted(finished)
@@ -153,14 +158,17 @@ async def run(
 
 
 def marked(env: Mapping[str, str]) -> tuple[dict[str, str], str]:
-    """An environment for a child that must not outlive us, and the mark that it got."""
-    _watchdog()
+    """Returns the environment with a marker variable added, and that variable's value.
+
+    The marker is how a child and its descendants are found, so that none outlives us.
+    """
+    _ensure_watchdog()
     serial = str(next(_serials))
     return {**env, _MARKER: serial}, serial
 
 
 async def uninterrupted(work: Coroutine[Any, Any, T]) -> T:
-    """Lets the work finish. A cancellation in the meantime lands at the caller's next await."""
+    """Awaits the work to its end, and defers any cancellation to the caller's next await."""
     task = asyncio.ensure_future(work)
     was_cancelled = False
     while not task.done():
@@ -177,24 +185,29 @@ async def end_all() -> None:
     """Ends whatever our children left running."""
     if next(_serials) > 1:
         await asyncio.to_thread(_end_marked, None, None)
-        _watchdog()()
-    for transport in list(_still_open):
+        stop_watchdog = _ensure_watchdog()
+        stop_watchdog()
+    for transport in list(_open_transports):
         transport.close()
 
 
 @functools.cache
-def _watchdog() -> Callable[[], None]:
-    """Runs before the first child starts."""
+def _ensure_watchdog() -> Callable[[], None]:
+    """Starts, once, what ends our children if we are killed. Returns the way to stop it."""
     watch_children_cheaply()
     return run_if_we_are_killed([sys.executable, "-I", "-m", "agent_ls.util.process_tree", _MARKER])
 
 
 async def _start(
-    listener: _Listener, argv: Sequence[str], cwd: Path, env: dict[str, str], stdin: bytes | None
+    collector: _OutputCollector,
+    argv: Sequence[str],
+    cwd: Path,
+    env: dict[str, str],
+    stdin: bytes | None,
 ) -> asyncio.SubprocessTransport:
     try:
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
-            lambda: listener,
+            lambda: collector,
             *argv,
             cwd=cwd,
             env=env,
@@ -210,14 +223,14 @@ async def _start(
     return transport
 
 
-async def _end_tree(listener: _Listener, serial: str) -> None:
-    transport = listener.transport
+async def _end_tree(collector: _OutputCollector, serial: str) -> None:
+    transport = collector.transport
     is_running = transport.get_returncode() is None
     await asyncio.to_thread(_end_marked, serial, transport.get_pid() if is_running else None)
     kill_group(transport.get_pid())
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_TERMINATE_SECONDS):
-            await listener.pipes_closed.wait()
+            await collector.pipes_closed.wait()
     transport.close()
 
 

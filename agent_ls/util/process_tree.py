@@ -10,34 +10,35 @@ _GRACE_SECONDS = 0.3
 
 
 def end(marker: str, value: str | None, root: int | None) -> None:
-    """Ends `root`, the processes whose variable `marker` is `value` (or is set), and theirs.
+    """Ends `root`, each process whose variable `marker` is `value`, and their descendants.
 
-    They get a moment to remove their lock files.
+    If `value` is None, any value counts. They are asked to end first, so that they can remove their
+    lock files.
     """
-    doomed = _find(marker, value, root)
-    if not doomed:
+    targets = _find(marker, value, root)
+    if not targets:
         return
-    for process in doomed:
+    for process in targets:
         with contextlib.suppress(psutil.Error):
             process.terminate()
     # Not psutil.wait_procs, which would reap a child that asyncio is waiting for.
     deadline = time.monotonic() + _GRACE_SECONDS
-    while any(map(_is_alive, doomed)) and time.monotonic() < deadline:
+    while any(map(_is_alive, targets)) and time.monotonic() < deadline:
         time.sleep(0.005)
-    for process in doomed | _find(marker, value, None):
+    for process in targets | _find(marker, value, None):
         with contextlib.suppress(psutil.Error):
             process.kill()
 
 
 def _find(marker: str, value: str | None, root: int | None) -> set[psutil.Process]:
-    found: set[psutil.Process] = set()
+    matches: set[psutil.Process] = set()
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if process not in found and (pid == root or _is_marked(process, marker, value)):
-                found.add(process)
-                found.update(process.children(recursive=True))
-    return found
+            if process not in matches and (pid == root or _is_marked(process, marker, value)):
+                matches.add(process)
+                matches.update(process.children(recursive=True))
+    return matches
 
 
 def _is_marked(process: psutil.Process, marker: str, value: str | None) -> bool:

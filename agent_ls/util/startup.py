@@ -7,7 +7,10 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def loading() -> Iterator[None]:
-    """What is imported stays for good, so the collector need not look at it, now or later."""
+    """Pauses the garbage collector during an import, and exempts all that then exists.
+
+    What is imported stays for good, so scanning it would only cost time.
+    """
     gc.disable()
     try:
         yield

@@ -23,7 +23,7 @@ UNTRANSLATED: int = getattr(os, "O_BINARY", 0)
 PYTHON_COMMAND = "python" if IS_WINDOWS else "python3"
 OS_NAME = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
 
-_ADMINISTERED = {
+_SYSTEM_FOLDER_NAMES = {
     "darwin": {"claude-code": "ClaudeCode", "gemini-cli": "GeminiCli", "codex": "/etc/codex"},
     "win32": {"claude-code": "C:/Program Files/ClaudeCode", "codex": "OpenAI/Codex"},
 }
@@ -41,12 +41,13 @@ else:
 
 
 def folder_named_by(variable: str, environ: Mapping[str, str], default: str) -> Path:
+    """Returns the folder that an environment variable names, or else the default."""
     return Path(os.path.expanduser(environ.get(variable) or default))
 
 
 def administered_folder(program: str) -> Path:
-    """Where a program keeps its system-wide settings. It is named as under /etc on Linux."""
-    return SYSTEM_SETTINGS_ROOT / _ADMINISTERED.get(sys.platform, {}).get(program, program)
+    """Returns the folder of a program's system-wide settings, given its name under /etc."""
+    return SYSTEM_SETTINGS_ROOT / _SYSTEM_FOLDER_NAMES.get(sys.platform, {}).get(program, program)
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Shell:
 
 @functools.cache
 def shell() -> Shell:
-    """The shell for commands and hooks: bash, which also runs what was written for sh."""
+    """Returns the shell for commands and hooks. It prefers bash, which also runs sh's scripts."""
     if not IS_WINDOWS:
         bash = shutil.which("bash")
         return Shell("bash", (bash, "-c")) if bash else Shell("sh", ("/bin/sh", "-c"))
@@ -78,7 +79,7 @@ def shell() -> Shell:
 
 
 def watch_children_cheaply() -> None:
-    """Python 3.11 starts a thread to wait for each child. Later ones do this by themselves."""
+    """Stops Python 3.11 from starting a thread for each child. Later versions need no help."""
     if sys.version_info < (3, 12) and sys.platform == "linux":
         with contextlib.suppress(AttributeError, OSError):  # An old kernel, or a sandbox.
             os.close(os.pidfd_open(os.getpid()))
@@ -94,21 +95,24 @@ def kill_group(leader: int) -> None:
 
 
 def run_if_we_are_killed(argv: list[str]) -> Callable[[], None]:
-    """Leaves a sleeping shell to do that. Returns the way to send it home. Not on Windows."""
+    """Starts a shell that runs `argv` if this process dies. Returns the way to call that off.
+
+    It does nothing on Windows.
+    """
     if sys.platform == "win32":
         return lambda: None
-    its_end, our_end = os.pipe()
+    read_end, write_end = os.pipe()
     # The pipe closes with no line in it only if we die. The subshell is no child of ours.
     script = 'exec 3<&0; (read -r line <&3 || exec "$@") &'
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **OWN_PROCESS_GROUP}
-    subprocess.run(["/bin/sh", "-c", script, "sh", *argv], stdin=its_end, cwd="/", **quiet)
-    os.close(its_end)
+    subprocess.run(["/bin/sh", "-c", script, "sh", *argv], stdin=read_end, cwd="/", **quiet)
+    os.close(read_end)
 
-    def dismiss() -> None:
+    def call_off() -> None:
         with contextlib.suppress(OSError):
-            os.write(our_end, b"\n")
+            os.write(write_end, b"\n")
 
-    return dismiss
+    return call_off
 
 
 def on_exit_signal(callback: Callable[[], object]) -> None:
@@ -123,6 +127,7 @@ def on_exit_signal(callback: Callable[[], object]) -> None:
 
 
 def discard_typed_input() -> None:
+    """Drops what was typed ahead, so that it cannot answer a question that was not yet shown."""
     if sys.platform == "win32":
         import msvcrt
 
@@ -135,7 +140,7 @@ def discard_typed_input() -> None:
 
 
 def has_piped_input() -> bool:
-    """Without reading or waiting. On Windows, always false."""
+    """Returns whether stdin has data waiting, without reading it. On Windows it is false."""
     if sys.platform != "win32":
         import fcntl
         import termios
@@ -146,7 +151,7 @@ def has_piped_input() -> bool:
 
 
 def try_lock(path: Path) -> BinaryIO | None:
-    """The open file, which holds the lock until it is closed. None if another holds it."""
+    """Locks a file, and returns it open. Closing it unlocks. Returns None if it is locked."""
     file = path.open("r+b")
     try:
         if sys.platform == "win32":
@@ -170,16 +175,17 @@ def copy_owner(original: os.stat_result, path: Path) -> None:
 
 
 def comparable(path: Path) -> str:
-    """The path in a form in which two spellings of it are equal."""
+    """Returns the path as text, in lower case where the file system ignores case."""
     return path.as_posix().lower() if PATHS_IGNORE_CASE else path.as_posix()
 
 
 def is_same_file(one: Path, other: Path) -> bool:
-    """By name, so that it also holds for one that is not saved yet."""
+    """Returns whether two paths lead to one file, even if that file does not exist yet."""
     return len({comparable(Path(os.path.realpath(path))) for path in (one, other)}) == 1
 
 
 def is_within(path: Path, folder: Path) -> bool:
+    """Returns whether the path is the folder or inside it. Links are not followed."""
     return f"{comparable(path)}/".startswith(f"{comparable(folder).rstrip('/')}/")
 
 

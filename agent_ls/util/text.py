@@ -16,7 +16,7 @@ _INVISIBLE = re.compile(r"[\xa0\xad\u2007\u200b\u202f\u2060\ufeff]")
 
 
 def clip(text: str, limit: int) -> str:
-    """Keeps the head and the tail, and says how much is missing between them."""
+    """Returns the head and the tail of a long text, with a note of how much is left out."""
     if len(text) <= limit:
         return text
     half = limit // 2
@@ -24,26 +24,29 @@ def clip(text: str, limit: int) -> str:
 
 
 def one_line(text: str, limit: int = 120) -> str:
+    """Returns the text on one line of at most `limit` characters."""
     line = " ".join(text[: limit * 4].split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    """Returns a count with its noun, such as "1 hook" or "2 hooks"."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their endings. Unlike str.splitlines, a form feed or U+2028 ends no line."""
+    """Returns the lines with their endings. Only LF ends one, unlike in `str.splitlines`."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def shared_start(one: list[str], other: list[str]) -> int:
+    """Returns how many items the two lists have in common at their start."""
     differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differing, min(len(one), len(other)))
 
 
 def unified_diff(name: str, old: str | None, new: str | None) -> str:
-    """None stands for a file that is not there."""
+    """Returns the diff between two versions of a file. None stands for no file."""
     lines = difflib.unified_diff(
         split_lines(old or ""),
         split_lines(new or ""),
@@ -55,17 +58,19 @@ def unified_diff(name: str, old: str | None, new: str | None) -> str:
 
 
 def timestamp(time: datetime | None = None) -> str:
+    """Returns a UTC time, by default the present, in ISO 8601 with milliseconds."""
     return (time or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def closest(word: str, known: Iterable[str], likeness: float = 0.7) -> str | None:
+    """Returns the known name that is most like the word, if its likeness is high enough."""
     by_lower = {name.lower(): name for name in known}
     close = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=likeness)
     return by_lower[close[0]] if close else None
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence to append, or nothing."""
+    """Returns a sentence that suggests the closest name, to append to a message, or ""."""
     return f' Did you mean "{meant}"?' if (meant := closest(word, known)) else ""
 
 
@@ -76,13 +81,13 @@ def invisible_character(text: str) -> str | None:
 
 
 def explain(error: "ValidationError") -> str:
-    """What is wrong, field by field, without pydantic's links or the input itself."""
+    """Returns what is wrong, field by field, without pydantic's links or the input itself."""
     return "; ".join(map(explain_problem, error.errors()[:5]))
 
 
 def explain_problem(problem: "ErrorDetails") -> str:
-    place = ".".join(map(str, problem["loc"]))
+    location = ".".join(map(str, problem["loc"]))
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "model_type":
         message = "Input should be an object"
-    return one_line(f"{place}: {message}" if place else message, 300)
+    return one_line(f"{location}: {message}" if location else message, 300)

@@ -18,10 +18,12 @@ from agent_ls.util.jsonc import Json
 _API_VERSION = "2026-10-21"
 # More would only shrink the room for input, and count against the rate limit.
 _MAX_OUTPUT_TOKENS = 32_000
-_CODES = {"overloaded_error": 529, "rate_limit_error": 429, "invalid_request_error": 400}
+_STATUS_OF_ERROR = {"overloaded_error": 529, "rate_limit_error": 429, "invalid_request_error": 400}
 
 
 class Anthropic(RemoteModel):
+    """A model on Anthropic's Messages API."""
+
     context_tokens = 200_000
     _output_tokens = 8192
     _can_think = False
@@ -37,8 +39,8 @@ class Anthropic(RemoteModel):
 
     def adopt(self, description: Json) -> None:
         self.context_tokens = http.count(description.get("max_input_tokens")) or self.context_tokens
-        most = http.count(description.get("max_tokens")) or self._output_tokens
-        self._output_tokens = min(most, _MAX_OUTPUT_TOKENS)
+        model_limit = http.count(description.get("max_tokens")) or self._output_tokens
+        self._output_tokens = min(model_limit, _MAX_OUTPUT_TOKENS)
         match description:
             case {"capabilities": {"thinking": {"types": {"adaptive": {"supported": True}}}}}:
                 self._can_think = True
@@ -55,7 +57,7 @@ class Anthropic(RemoteModel):
             async with contextlib.aclosing(events):
                 async for event in events:
                     if event.get("type") == "error":
-                        code = _CODES.get(event["error"].get("type"), 500)
+                        code = _STATUS_OF_ERROR.get(event["error"].get("type"), 500)
                         raise from_api(self.endpoint, request.model, code, event)
                     yield builder.add(event)
         except ModelError as error:

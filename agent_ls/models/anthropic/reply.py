@@ -16,8 +16,8 @@ from agent_ls.models.calls import arguments_of
 from agent_ls.models.messages import Message, Part, Text, Thought, ToolCall
 from agent_ls.util.jsonc import Json
 
-_WHOLE = ("end_turn", "tool_use", "stop_sequence")
-_CUT = ("max_tokens", "model_context_window_exceeded", "pause_turn")
+_COMPLETE_REASONS = ("end_turn", "tool_use", "stop_sequence")
+_CUT_REASONS = ("max_tokens", "model_context_window_exceeded", "pause_turn")
 
 
 @dataclass
@@ -28,13 +28,15 @@ class _Block:
 
 
 class ReplyBuilder:
+    """Collects the events of one stream."""
+
     def __init__(self) -> None:
         self._stop_reason: str | None = None
         self._usage: Json = {}
         self._blocks: dict[int, _Block] = {}
 
     def add(self, event: Json) -> Text | Thought:
-        """Returns the new text to show, which may be empty."""
+        """Takes in one event, and returns the new text to show, which may be empty."""
         usage = event.get("usage") or event.get("message", {}).get("usage") or {}
         self._usage |= {key: value for key, value in usage.items() if value}
         match event:
@@ -51,18 +53,19 @@ class ReplyBuilder:
         return Text(text="")
 
     def finish(self) -> Reply:
+        """Returns the whole reply, or raises ModelError if it did not end properly."""
         reason, tokens = self._stop_reason, self._tokens()
         if reason is None:
             raise TransientError("Anthropic's reply broke off", tokens=tokens)
         if reason == "schema_enforcement_failed":
             raise BadReplyError(f"Anthropic's reply was malformed ({reason})", tokens=tokens)
-        if reason not in (*_WHOLE, *_CUT):
+        if reason not in (*_COMPLETE_REASONS, *_CUT_REASONS):
             raise ModelError(
                 f"Anthropic stopped its reply ({reason}). Try asking in other words.", tokens=tokens
             )
-        parts = tuple(self._parts(with_calls=reason in _WHOLE))
+        parts = tuple(self._parts(with_calls=reason in _COMPLETE_REASONS))
         message = Message(role="model", parts=parts, provider="anthropic")
-        return Reply(message, tokens, is_cut=reason in _CUT)
+        return Reply(message, tokens, is_cut=reason in _CUT_REASONS)
 
     def _parts(self, *, with_calls: bool) -> Iterator[Part]:
         for block in self._blocks.values():

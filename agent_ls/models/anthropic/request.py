@@ -1,4 +1,4 @@
-"""Our request in the shapes of the Messages API."""
+"""Translates our request into the format of the Messages API."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,12 +20,13 @@ _OPTIONS = {
 
 
 def body(request: Request, messages: list[Json], max_tokens: int, *, can_think: bool) -> Json:
+    """Returns the request's JSON. It changes `messages`, which are already translated."""
     # Only a hook's edit leaves the model first or last, which the API refuses.
     if not messages or messages[0]["role"] == "assistant":
         messages.insert(0, {"role": "user", "content": [_text(CONTINUE)]})
     if messages[-1]["role"] == "assistant":
         messages.append({"role": "user", "content": [_text(CONTINUE)]})
-    # Two marks: the tools and system prompt outlive a compaction, and the chat does not.
+    # The system prompt has its own cache mark, since it outlives a compaction of the chat.
     messages[-1]["content"][-1] |= _CACHED
     wire: Json = {
         "model": request.model,
@@ -40,23 +41,23 @@ def body(request: Request, messages: list[Json], max_tokens: int, *, can_think: 
             {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
             for tool in request.tools
         ]
-        wire |= {"tool_choice": {"type": "any"}} if request.demands_a_call else {}
-    # Thinking goes with none of these.
+        if request.demands_a_call:
+            wire["tool_choice"] = {"type": "any"}
+    # The API refuses thinking together with any of these.
     if can_think and not wire.keys() & {"tool_choice", "temperature", "top_p", "top_k"}:
         wire["thinking"] = {"type": "adaptive", "display": "summarized"}
     return wire
 
 
 def translate(messages: Sequence[Message]) -> list[Json]:
+    """Returns the messages in the API's format, with neighbours of one role joined."""
     wire: list[Json] = []
     ids: dict[str, str] = {}
     for message in messages:
-        role, is_theirs = (
-            "assistant" if message.role == "model" else "user",
-            message.provider == "anthropic",
-        )
-        ids |= {call.id: wire_id(call, is_theirs) for call in message.only(ToolCall)}
-        blocks = list(_blocks(message, ids, is_theirs))
+        role = "assistant" if message.role == "model" else "user"
+        is_same_provider = message.provider == "anthropic"
+        ids |= {call.id: wire_id(call, is_same_provider) for call in message.only(ToolCall)}
+        blocks = list(_blocks(message, ids, is_same_provider))
         if wire and wire[-1]["role"] == role:
             wire[-1]["content"] += blocks
         elif blocks:
@@ -64,14 +65,16 @@ def translate(messages: Sequence[Message]) -> list[Json]:
     return wire
 
 
-def _blocks(message: Message, ids: dict[str, str], is_theirs: bool) -> Iterator[Json]:
+def _blocks(message: Message, ids: dict[str, str], is_same_provider: bool) -> Iterator[Json]:
     for part in message.parts:
         match part:
             case Text() if part.text.strip():
                 yield _text(part.text)
-            case Thought(signature=str(signature)) if is_theirs and signature.startswith(REDACTED):
+            case Thought(signature=str(signature)) if is_same_provider and signature.startswith(
+                REDACTED
+            ):
                 yield {"type": "redacted_thinking", "data": signature.removeprefix(REDACTED)}
-            case Thought(signature=str(signature)) if is_theirs:
+            case Thought(signature=str(signature)) if is_same_provider:
                 yield {"type": "thinking", "thinking": part.text, "signature": signature}
             case Image():
                 yield _image(part)

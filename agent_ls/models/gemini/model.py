@@ -31,6 +31,8 @@ _READ_TIMEOUT_MS = 3_600_000
 
 
 class Gemini(RemoteModel):
+    """A model on Google's Gemini API."""
+
     context_tokens = 1_048_576
     _signs_all_steps = False
 
@@ -84,11 +86,12 @@ class Gemini(RemoteModel):
         yield builder.finish()
 
     def _sign_all_steps(self) -> None:
+        """Puts a placeholder signature on each unsigned step from here on, as Gemini demanded."""
         self._signs_all_steps = True
         self.translation = Translation(self.translate)
 
     async def _get(self, route: str) -> Json:
-        """Without the SDK, which takes a second to load."""
+        """Fetches a route without the SDK, which takes a second to load."""
         url = f"{self.endpoint.base_url}/{_API_VERSION}/{route}"
         return await http.fetch(self.endpoint, url, {"x-goog-api-key": self.endpoint.key})
 
@@ -108,7 +111,7 @@ async def _send(client: "genai.Client", model: str, wire: Json) -> Any:
 
 @functools.cache
 def _build_sdk_types(endpoint: Endpoint) -> None:
-    """The SDK builds each on first use, so it is given an exchange that stays in memory."""
+    """Runs one exchange in memory, since the SDK builds its types slowly on first use."""
     reply = 'data: {"candidates": [{"content": {"parts": [{"text": ""}]}}]}\n\n'
 
     async def exchange() -> None:

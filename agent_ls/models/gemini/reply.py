@@ -23,16 +23,18 @@ _MALFORMED = {
 
 
 class ReplyBuilder:
+    """Collects the chunks of one stream."""
+
     def __init__(self) -> None:
         self.finish_reason: str | None = None
         self._finish_message = ""
         self._prompt_block: str | None = None
         self._usage: Json = {}
         # Lists of pieces, so that a stream of many tiny chunks is joined once.
-        self._runs: list[list[Text | Thought] | ToolCall] = []
+        self._groups: list[list[Text | Thought] | ToolCall] = []
 
     def add(self, chunk: Json) -> list[Text | Thought]:
-        """Returns the new text to show."""
+        """Takes in one chunk, and returns the new text to show."""
         # Usage is a running total, and a finish reason can come before the last chunk.
         self._usage = chunk.get("usageMetadata", self._usage)
         self._prompt_block = chunk.get("promptFeedback", {}).get("blockReason", self._prompt_block)
@@ -42,16 +44,17 @@ class ReplyBuilder:
         pieces = []
         for part in candidate.get("content", {}).get("parts", ()):
             if "functionCall" in part:
-                self._runs.append(_call(part))
+                self._groups.append(_call(part))
             elif part.get("text") or "thoughtSignature" in part:
                 kind = Thought if part.get("thought") else Text
                 pieces.append(
                     kind(text=part.get("text", ""), signature=part.get("thoughtSignature"))
                 )
-                self._keep(pieces[-1])
+                self._add_piece(pieces[-1])
         return pieces
 
     def finish(self) -> Reply:
+        """Returns the whole reply, or raises ModelError if it did not end properly."""
         reason, tokens = self.finish_reason, self._tokens()
         if self._prompt_block:
             raise PromptRefusedError(
@@ -66,18 +69,25 @@ class ReplyBuilder:
             raise ModelError(
                 f"Gemini stopped its reply ({why}). Try asking in other words.", tokens=tokens
             )
-        parts = tuple(run if isinstance(run, ToolCall) else _joined(run) for run in self._runs)
+        parts = tuple(
+            group if isinstance(group, ToolCall) else _joined(group) for group in self._groups
+        )
         message = Message(role="model", parts=parts, provider="gemini")
         return Reply(message, tokens, is_cut=reason == "MAX_TOKENS")
 
-    def _keep(self, piece: Text | Thought) -> None:
-        """Unsigned neighbours of one kind are joined. A signed part goes back as it came."""
-        run = self._runs[-1] if self._runs else None
-        is_open = isinstance(run, list) and type(run[0]) is type(piece) and not run[0].signature
-        if isinstance(run, list) and is_open and not piece.signature:
-            run.append(piece)
+    def _add_piece(self, piece: Text | Thought) -> None:
+        """Adds a piece to the last group if both are unsigned and of one kind, or starts one.
+
+        A signed part must go back to Gemini exactly as it came.
+        """
+        group = self._groups[-1] if self._groups else None
+        can_extend = (
+            isinstance(group, list) and type(group[0]) is type(piece) and not group[0].signature
+        )
+        if isinstance(group, list) and can_extend and not piece.signature:
+            group.append(piece)
         else:
-            self._runs.append([piece])
+            self._groups.append([piece])
 
     def _tokens(self) -> Tokens:
         def count(name: str) -> int:
@@ -101,5 +111,5 @@ def _call(part: Json) -> ToolCall:
     )
 
 
-def _joined(run: list[Text | Thought]) -> Text | Thought:
-    return run[0].model_copy(update={"text": "".join(piece.text for piece in run)})
+def _joined(group: list[Text | Thought]) -> Text | Thought:
+    return group[0].model_copy(update={"text": "".join(piece.text for piece in group)})

@@ -1,4 +1,4 @@
-"""Our request in the shapes of Gemini's REST API."""
+"""Translates our request into the format of Gemini's REST API."""
 
 import functools
 import json
@@ -9,11 +9,12 @@ from agent_ls.models.base import CONTINUE, Request, ToolSpec
 from agent_ls.models.messages import Image, Message, Text, Thought, ToolCall, ToolResult
 from agent_ls.util.jsonc import Json
 
-# The documented stand-in, in base64, for calls that Gemini did not sign.
+# The documented placeholder, in base64, for calls that Gemini did not sign.
 FOREIGN_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
 
 
 def body(request: Request, contents: list[Json]) -> Json:
+    """Returns the request's JSON, around `contents` that are already translated."""
     # Only a hook's edit leaves the model first or last, which the API refuses.
     filler = {"role": "user", "parts": [{"text": CONTINUE}]}
     if not contents or contents[0]["role"] == "model":
@@ -31,10 +32,15 @@ def body(request: Request, contents: list[Json]) -> Json:
 
 
 def translate(messages: Sequence[Message], *, sign_all_steps: bool = False) -> list[Json]:
+    """Returns the messages as Gemini's contents.
+
+    The first call in another provider's message gets a placeholder signature. With
+    `sign_all_steps`, so does an unsigned one of Gemini's.
+    """
     contents: list[Json] = []
     calls: dict[str, Json] = {}
     for message in messages:
-        calls.update((call.id, _named(call, message)) for call in message.only(ToolCall))
+        calls.update((call.id, _call_identity(call, message)) for call in message.only(ToolCall))
         for part in _parts(message, calls, sign_all_steps):
             last = contents[-1] if contents else None
             # Results get a content of their own: text beside them makes answers worse.
@@ -46,16 +52,17 @@ def translate(messages: Sequence[Message], *, sign_all_steps: bool = False) -> l
 
 
 def _declaration(tool: ToolSpec) -> Json:
-    schema = _plain_schema(tool.schema_text)
+    schema = _supported_schema(tool.schema_text)
     return {"name": tool.name, "description": tool.description, "parametersJsonSchema": schema}
 
 
 @functools.lru_cache(maxsize=512)
-def _plain_schema(text: str) -> Json:
-    return _plain(json.loads(text))
+def _supported_schema(text: str) -> Json:
+    return _supported(json.loads(text))
 
 
-def _named(call: ToolCall, message: Message) -> Json:
+def _call_identity(call: ToolCall, message: Message) -> Json:
+    """Returns the name, and perhaps the id, that a call and its result must share."""
     has_id = call.provider_id and message.provider == "gemini"
     return {"name": call.name} | ({"id": call.provider_id} if has_id else {})
 
@@ -65,17 +72,17 @@ def _same_kind(one: Json, other: Json) -> bool:
 
 
 def _parts(message: Message, calls: dict[str, Json], sign_all_steps: bool) -> Iterator[Json]:
-    is_ours = message.provider == "gemini"
-    needs_stand_in = sign_all_steps or not is_ours
+    is_same_provider = message.provider == "gemini"
+    needs_placeholder = sign_all_steps or not is_same_provider
 
     def signed(wire: Json, signature: str | None) -> Json:
-        return wire | {"thoughtSignature": signature} if signature and is_ours else wire
+        return wire | {"thoughtSignature": signature} if signature and is_same_provider else wire
 
     for part in message.parts:
         match part:
-            case Text() if part.text or (part.signature and is_ours):
+            case Text() if part.text or (part.signature and is_same_provider):
                 yield signed({"text": part.text}, part.signature)
-            case Thought() if part.signature and is_ours:
+            case Thought() if part.signature and is_same_provider:
                 yield signed({"text": part.text, "thought": True}, part.signature)
             case Image():
                 yield _inline(part)
@@ -83,9 +90,9 @@ def _parts(message: Message, calls: dict[str, Json], sign_all_steps: bool) -> It
                 wire = signed(
                     {"functionCall": calls[part.id] | {"args": part.args}}, part.signature
                 )
-                if needs_stand_in:
+                if needs_placeholder:
                     wire.setdefault("thoughtSignature", FOREIGN_SIGNATURE)
-                    needs_stand_in = False
+                    needs_placeholder = False
                 yield wire
             case ToolResult():
                 # Always a string: a "$ref" key in an object would be read as a media reference.
@@ -98,18 +105,21 @@ def _inline(image: Image) -> Json:
     return {"inlineData": {"mimeType": image.mime_type, "data": image.data}}
 
 
-def _plain(schema: Any) -> Any:
-    """Without the two common keywords that Gemini refuses. We validate arguments ourselves."""
+def _supported(schema: Any) -> Any:
+    """Returns the schema without `const` and `$schema`, which Gemini refuses.
+
+    Nothing is lost, since we validate the arguments ourselves.
+    """
     if isinstance(schema, list):
-        return list(map(_plain, schema))
+        return list(map(_supported, schema))
     if not isinstance(schema, dict):
         return schema
-    plain = {}
+    supported = {}
     for key, value in schema.items():
         if key == "const":
-            plain["enum"] = [value]
+            supported["enum"] = [value]
         elif key in ("properties", "$defs") and isinstance(value, dict):
-            plain[key] = {name: _plain(inner) for name, inner in value.items()}
+            supported[key] = {name: _supported(inner) for name, inner in value.items()}
         elif key != "$schema":
-            plain[key] = value if key in ("enum", "default") else _plain(value)
-    return plain
+            supported[key] = value if key in ("enum", "default") else _supported(value)
+    return supported

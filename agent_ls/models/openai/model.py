@@ -19,6 +19,8 @@ _MAX_OPENAI_TOOLS = 128
 
 
 class ChatCompletions(RemoteModel):
+    """A model on any server that speaks OpenAI's Chat Completions."""
+
     context_tokens = 128_000
 
     async def list_names(self) -> list[str]:
@@ -57,14 +59,14 @@ class ChatCompletions(RemoteModel):
         async with contextlib.aclosing(chunks):
             async for chunk in chunks:
                 pieces = builder.add(chunk)
-                if fault := chunk.get("error"):
-                    code = fault.get("code") if isinstance(fault, dict) else None
+                if failure := chunk.get("error"):
+                    code = failure.get("code") if isinstance(failure, dict) else None
                     error = from_api(endpoint, request.model, http.count(code) or 500, chunk)
                     error.tokens = builder.tokens if builder.tokens.input else None
                     raise error
                 for piece in pieces or [Text(text="")]:
                     yield piece
-        yield _checked(builder.finish(), request, endpoint.label)
+        yield _warn_if_input_dropped(builder.finish(), request, endpoint.label)
 
     @property
     def _chat_url(self) -> str:
@@ -81,13 +83,14 @@ class ChatCompletions(RemoteModel):
         return await http.fetch(self.endpoint, url, self._headers)
 
 
-def _checked(reply: Reply, request: Request, who: str) -> Reply:
+def _warn_if_input_dropped(reply: Reply, request: Request, label: str) -> Reply:
+    """Returns the reply, with a warning if the server seems to have dropped part of the input."""
     # Without the tools, which some chat templates leave out or shorten.
     sent, counted = tokens_of_request(replace(request, tools=())), reply.tokens.input
     if not 0 < counted < sent / 3:
         return reply
     warning = (
-        f"{who} counted far fewer tokens than were sent, so it may be dropping part of the chat. "
+        f"{label} counted far fewer tokens than were sent, so it may be dropping part of the chat. "
         'Give the server a larger context window, or set "limits.contextTokens" to the real one.'
     )
     return replace(reply, warning=warning)

@@ -1,4 +1,4 @@
-"""Ollama, which silently drops what does not fit its window."""
+"""The back end for Ollama, which would silently drop what does not fit its window."""
 
 import contextlib
 import re
@@ -20,10 +20,12 @@ _SAMPLING = {"temperature": "temperature", "top_p": "topP"}
 
 
 class Ollama(ChatCompletions):
+    """A model on Ollama. A request that is too long for its window is refused before it is sent."""
+
     _sampling: Json
 
     async def connect(self) -> None:
-        """Asks each time: the cure for a small window is to restart Ollama with a larger one."""
+        """Asks for the window each time, since Ollama may have been restarted with a larger one."""
         try:
             self.adopt(await self.describe())
         except TransientError as error:
@@ -32,7 +34,7 @@ class Ollama(ChatCompletions):
             ) from None
 
     async def warm_up(self) -> None:
-        """Connecting loads the model, which only a prompt is worth."""
+        """Does nothing: connecting loads the model, which is too costly without a prompt."""
 
     async def list_names(self) -> list[str]:
         names = (
@@ -41,20 +43,22 @@ class Ollama(ChatCompletions):
         return [name.removesuffix(":latest") for name in names if "embed" not in name]
 
     async def describe(self) -> Json:
-        shown = await self._api("show", {"model": self.name})
-        if shown.get("remote_host"):  # A cloud model, which reports an overflow itself.
-            return shown | {"context_length": ChatCompletions.context_tokens}
+        details = await self._api("show", {"model": self.name})
+        if details.get("remote_host"):  # A cloud model, which reports an overflow itself.
+            return details | {"context_length": ChatCompletions.context_tokens}
         # Only a loaded model has a window. A request with no prompt loads it.
         if not (running := await self._running()):
             await self._api("generate", {"model": self.name, "stream": False}, _LOAD_SECONDS)
-        return shown | (running or await self._running())
+        return details | (running or await self._running())
 
     def adopt(self, description: Json) -> None:
         self.context_tokens = http.count(description.get("context_length")) or _DEFAULT_WINDOW
         # Its /v1 would otherwise use 1.0 for these, whatever the Modelfile says.
-        written = re.findall(r"(?m)^(\w+)\s+(\d+(?:\.\d+)?)$", str(description.get("parameters")))
+        parameters = re.findall(
+            r"(?m)^(\w+)\s+(\d+(?:\.\d+)?)$", str(description.get("parameters"))
+        )
         self._sampling = {
-            _SAMPLING[key]: float(value) for key, value in written if key in _SAMPLING
+            _SAMPLING[key]: float(value) for key, value in parameters if key in _SAMPLING
         }
 
     async def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
@@ -76,6 +80,7 @@ class Ollama(ChatCompletions):
         return f"{self.endpoint.base_url}/v1/chat/completions"
 
     async def _running(self) -> Json:
+        """Returns Ollama's entry for this model if it is loaded, and else an empty one."""
         names = (self.name.lower(), f"{self.name.lower()}:latest")
         running = http.records(await self._api("ps"), "models")
         return next((entry for entry in running if str(entry.get("name")).lower() in names), {})
@@ -88,7 +93,10 @@ class Ollama(ChatCompletions):
 
 
 def address_of(host: str) -> str:
-    """OLLAMA_HOST is also what the server listens on, so it comes as `0.0.0.0` or `:11434` too."""
+    """Returns the base URL for a value of OLLAMA_HOST.
+
+    The variable also says what the server listens on, so it may be `0.0.0.0` or `:11434`.
+    """
     scheme, _, rest = host.strip().strip("\"'").rpartition("://")
     authority, slash, path = rest.partition("/")
     authority = re.sub(r"^(0\.0\.0\.0|\[::\]|)(?=:|$)", "127.0.0.1", authority)

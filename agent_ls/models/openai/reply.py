@@ -21,6 +21,8 @@ class _Call:
 
 
 class ReplyBuilder:
+    """Collects the chunks of one stream."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._finish_reason: str | None = None
@@ -28,12 +30,12 @@ class ReplyBuilder:
         self._pieces: list[Text | Thought] = []
         self._tags = ThinkTags()
         self._calls: list[_Call] = []
-        self._call_at: dict[int | None, _Call] = {}
+        self._call_by_index: dict[int | None, _Call] = {}
         # What the server wants back of its thinking, by key. None stands for the text itself.
         self._thinking: Json = {}
 
     def add(self, chunk: Json) -> list[Text | Thought]:
-        """Returns the new text to show."""
+        """Takes in one chunk, and returns the new text to show."""
         self._usage = chunk.get("usage") or self._usage
         choice = (chunk.get("choices") or [{}])[0]
         self._finish_reason = choice.get("finish_reason") or self._finish_reason
@@ -44,7 +46,8 @@ class ReplyBuilder:
             self._add_detail(detail)
         pieces: list[Text | Thought] = []
         if thought := delta.get("reasoning_content") or delta.get("reasoning"):
-            self._thinking |= {"reasoning_content": None} if delta.get("reasoning_content") else {}
+            if delta.get("reasoning_content"):
+                self._thinking["reasoning_content"] = None
             pieces.append(Thought(text=thought))
         text = delta.get("content") or delta.get("refusal") or ""
         pieces += self._tags.split(text, is_last=bool(self._finish_reason))
@@ -58,12 +61,13 @@ class ReplyBuilder:
         return Tokens(*(int(count or 0) for count in counts))
 
     def finish(self) -> Reply:
-        who, reason, tokens = self._endpoint.label, self._finish_reason, self.tokens
+        """Returns the whole reply, or raises ModelError if it did not end properly."""
+        label, reason, tokens = self._endpoint.label, self._finish_reason, self.tokens
         if reason in (None, "error"):
-            raise TransientError(f"{who}'s reply broke off", tokens=tokens)
+            raise TransientError(f"{label}'s reply broke off", tokens=tokens)
         if reason == "content_filter":
             raise ModelError(
-                f"{who} stopped its reply ({reason}). Try asking in other words.", tokens=tokens
+                f"{label} stopped its reply ({reason}). Try asking in other words.", tokens=tokens
             )
         thought, text = (
             "".join(piece.text for piece in self._pieces if isinstance(piece, kind))
@@ -71,17 +75,19 @@ class ReplyBuilder:
         )
         parts: list[Part] = []
         if thought or self._thinking:
-            parts.append(Thought(text=thought, signature=_packed(self._thinking)))
-        parts += [Text(text=text)] if text else []
-        parts += [] if reason == "length" else [self._finished(call) for call in self._calls]
+            parts.append(Thought(text=thought, signature=_as_signature(self._thinking)))
+        if text:
+            parts.append(Text(text=text))
+        if reason != "length":
+            parts += map(self._build_call, self._calls)
         message = Message(role="model", parts=tuple(parts), provider=self._endpoint.provider)
         return Reply(message, tokens, is_cut=reason == "length")
 
     def _add_to_call(self, piece: Json) -> None:
-        call, call_id = self._call_at.get(piece.get("index")), piece.get("id")
+        call, call_id = self._call_by_index.get(piece.get("index")), piece.get("id")
         # Some proxies give every call the index 0.
         if call is None or (call_id and call.id and call_id != call.id):
-            call = self._call_at[piece.get("index")] = _Call(call_id)
+            call = self._call_by_index[piece.get("index")] = _Call(call_id)
             self._calls.append(call)
         function = piece.get("function") or {}
         call.name = call.name or function.get("name") or ""
@@ -91,6 +97,7 @@ class ReplyBuilder:
         call.extras |= {key: value for key, value in piece.items() if key not in known and value}
 
     def _add_detail(self, detail: Json) -> None:
+        """Adds a piece of `reasoning_details`, joined to the last one if it continues that."""
         details = self._thinking.setdefault("reasoning_details", [])
         last = details[-1] if details else {}
         if "data" in detail or any(last.get(k) != detail.get(k) for k in ("type", "index")):
@@ -100,15 +107,16 @@ class ReplyBuilder:
             if value:
                 last[key] = (last.get(key) or "") + value if key in ("text", "summary") else value
 
-    def _finished(self, call: _Call) -> ToolCall:
+    def _build_call(self, call: _Call) -> ToolCall:
         return ToolCall(
             id=new_call_id(),
             name=call.name,
             args=arguments_of("".join(call.arguments), self.tokens),
             provider_id=call.id,
-            signature=_packed(call.extras),
+            signature=_as_signature(call.extras),
         )
 
 
-def _packed(keys: Json) -> str | None:
+def _as_signature(keys: Json) -> str | None:
+    """Returns the keys that the server wants back, as a signature to store with the part."""
     return json.dumps(keys) if keys else None

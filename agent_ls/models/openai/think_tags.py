@@ -1,4 +1,4 @@
-"""A server with no reasoning parser leaves a leading <think> block in the text."""
+"""Separates the leading <think> block that a server with no reasoning parser leaves in text."""
 
 from typing import Literal
 
@@ -8,24 +8,27 @@ _OPENING, _CLOSING = "<think>", "</think>"
 
 
 class ThinkTags:
+    """Follows one reply's text, in which a tag may be split between chunks."""
+
     def __init__(self) -> None:
-        self._place: Literal["before", "inside", "after"] = "before"
+        self._state: Literal["before", "inside", "after"] = "before"
         # Text that may turn out to be the start of a tag.
         self._held = ""
 
     def split(self, delta: str, *, is_last: bool) -> list[Text | Thought]:
+        """Returns a chunk's thought and text, and holds back what may be the start of a tag."""
         text, self._held, thought = self._held + delta, "", ""
-        if self._place == "before":
+        if self._state == "before":
             if text.lstrip().startswith(_OPENING):
-                self._place, text = "inside", text.lstrip().removeprefix(_OPENING)
+                self._state, text = "inside", text.lstrip().removeprefix(_OPENING)
             elif _OPENING.startswith(text.lstrip()) and not is_last:
                 self._held, text = text, ""
             else:
-                self._place = "after"
-        if self._place == "inside":
+                self._state = "after"
+        if self._state == "inside":
             thought, closing, text = text.partition(_CLOSING)
             if closing:
-                self._place = "after"
+                self._state = "after"
             elif not is_last and "<" in thought:
                 start = thought.rindex("<")
                 if _CLOSING.startswith(thought[start:]):

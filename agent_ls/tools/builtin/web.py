@@ -27,6 +27,8 @@ _NOT_CONTENT = ("script", "style", "noscript", "template", "svg", "nav", "iframe
 
 @dataclass(frozen=True)
 class Page:
+    """A response's body, with the type and charset that its server gave."""
+
     body: bytes
     media_type: str
     charset: str | None

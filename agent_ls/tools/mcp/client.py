@@ -1,4 +1,4 @@
-"""All that touches the `mcp` package, which is slow to import."""
+"""Wraps the `mcp` package. It is slow to import, so this module is loaded in a thread."""
 
 import contextlib
 import logging
@@ -29,15 +29,15 @@ for name in ("mcp", "client"):
     logging.getLogger(name).setLevel(logging.CRITICAL)
 
 
-async def _mend_listing(message: Any, call_next: Any) -> Json:
-    """The package would refuse all of a server's tools for one with a malformed schema."""
+async def _repair_schemas(message: Any, call_next: Any) -> Json:
+    """Repairs malformed schemas in a list of tools, or the package would refuse all of them."""
     result = await call_next(message)
     for tool in result.get("tools", ()) if message.method == "tools/list" else ():
         schema = tool.get("inputSchema") or {}
         fields = schema.get("properties") or {}
-        is_sound = schema.get("type") == "object" and isinstance(schema.get("required", []), list)
+        is_valid = schema.get("type") == "object" and isinstance(schema.get("required", []), list)
         if not (
-            is_sound
+            is_valid
             and isinstance(fields, dict)
             and all(isinstance(f, dict) for f in fields.values())
         ):
@@ -47,8 +47,10 @@ async def _mend_listing(message: Any, call_next: Any) -> Json:
 
 
 class McpClient:
+    """Speaks MCP to one server, for as long as its McpConnection lives."""
+
     def __init__(self, on_change: Callable[[], None]) -> None:
-        """`on_change` is called, on any thread, when the tools should be listed again."""
+        """Takes a function to call, on any thread, when the tools should be listed again."""
         self.stderr = process.Capture(1000)
         self.is_noisy = False
         self._on_change = on_change
@@ -56,7 +58,9 @@ class McpClient:
 
     @contextlib.asynccontextmanager
     async def open(self, server: McpServer, env: Mapping[str, str]) -> AsyncIterator[None]:
-        async def hear(message: Any) -> None:
+        """Starts or reaches the server, and stays connected for the length of the block."""
+
+        async def on_message(message: Any) -> None:
             self.is_noisy |= isinstance(message, ValueError)
             if isinstance(message, ToolListChangedNotification):
                 self._on_change()
@@ -65,10 +69,10 @@ class McpClient:
             self._transport(server, env) as streams,
             Client(
                 contextlib.nullcontext(streams),
-                message_handler=hear,
+                message_handler=on_message,
                 client_info=Implementation(name="agent-ls", version=__version__),
                 cache=None,
-                middleware=[_mend_listing],
+                middleware=[_repair_schemas],
                 # A result that misses its own schema is still of use to the model.
                 validate_tool_results=False,
             ) as self._client,
@@ -76,7 +80,7 @@ class McpClient:
             yield
 
     async def listen(self) -> None:
-        """Newer servers tell of changes only those who ask."""
+        """Subscribes to changes of the tools, which newer servers report only when asked."""
         with contextlib.suppress(ListenNotSupportedError, SubscriptionLost, MCPError):
             async with self._client.listen(tools_list_changed=True) as changes:
                 async for _ in changes:
@@ -101,6 +105,7 @@ class McpClient:
         return result.model_dump(mode="json", by_alias=True, exclude_none=True)
 
     def explain(self, error: BaseException) -> str:
+        """Returns the cause of a failure, in words for the user."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         if self._last_status in (401, 403):
@@ -146,15 +151,15 @@ class McpClient:
 
     @contextlib.contextmanager
     def _stderr_pipe(self) -> Iterator[TextIO]:
-        """Always drained, so that a talkative server cannot block on it."""
-        ours, theirs = os.pipe()
+        """Yields a pipe for the server's stderr. A thread drains it, so the server never blocks."""
+        read_end, write_end = os.pipe()
 
         def drain() -> None:
-            while data := os.read(ours, 65_536):
+            while data := os.read(read_end, 65_536):
                 self.stderr.add(data)
-            os.close(ours)
+            os.close(read_end)
             self._on_change()  # It has most likely died, which the listing will show.
 
         threading.Thread(target=drain, daemon=True).start()
-        with open(theirs, "w") as pipe:
+        with open(write_end, "w") as pipe:
             yield pipe

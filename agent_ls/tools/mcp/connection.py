@@ -21,6 +21,8 @@ _RELIST_SECONDS = 2
 
 
 class McpConnection:
+    """Keeps one server connected and its tools listed, until it fails or `task` is cancelled."""
+
     def __init__(self, server: McpServer, env: Mapping[str, str]) -> None:
         self.server = server
         # Unset while the `mcp` package loads, which is not the server's time.
@@ -31,7 +33,7 @@ class McpConnection:
         self.has_settled = asyncio.Event()
         self._failure: str | None = None
         self._client: McpClient | None = None
-        self._changed, self._is_fresh = asyncio.Event(), asyncio.Event()
+        self._tools_changed, self._tools_are_current = asyncio.Event(), asyncio.Event()
         self._deadline = asyncio.timeout(START_SECONDS)
         self.task = asyncio.create_task(self._keep_open(env))
 
@@ -41,21 +43,26 @@ class McpConnection:
 
     @property
     def problem(self) -> str | None:
-        which = f"The MCP server {self.server.name}"
+        """The warning to show the user about this server, if there is one."""
+        subject = f"The MCP server {self.server.name}"
         if self._failure:
-            said = self._client and self._client.stderr.text.strip()
+            stderr = self._client and self._client.stderr.text.strip()
+            quote = f" It said: {stderr}" if stderr else ""
             return (
-                f"{which} is not available: {self._failure}. It is set in {self.server.source}, "
-                f"and is tried again at the next prompt.{said and f' It said: {said}'}"
+                f"{subject} is not available: {self._failure}. It is set in {self.server.source}, "
+                f"and is tried again at the next prompt.{quote}"
             )
         if not self.has_settled.is_set():
-            return f"{which} is slow to start. Its tools are added when it is ready."
+            return f"{subject} is slow to start. Its tools are added when it is ready."
         if self._client and self._client.is_noisy:
-            return f"{which} prints text on stdout that is not MCP. It should log to stderr."
+            return f"{subject} prints text on stdout that is not MCP. It should log to stderr."
         return None
 
     async def until_ready(self, seconds: float) -> None:
-        """Counted from its start, so that a slow one holds up only the first prompt."""
+        """Waits for the tools, until `seconds` after the server's start.
+
+        Counting from the start means that a slow server holds up only the first prompt.
+        """
         await asyncio.wait([self._started, self.task], return_when=asyncio.FIRST_COMPLETED)
         if self._started.done():
             with contextlib.suppress(TimeoutError):
@@ -63,37 +70,38 @@ class McpConnection:
                     await self.has_settled.wait()
 
     async def call(self, tool: str, args: Json) -> Json:
-        which, seconds = f"The MCP server {self.server.name}", self.server.call_seconds
+        """Calls one of the server's tools, and returns its result. Raises ToolError."""
+        subject, seconds = f"The MCP server {self.server.name}", self.server.call_seconds
         if not self._client or self.task.done():
-            raise ToolError(f"{which} is no longer running.")
+            raise ToolError(f"{subject} is no longer running.")
         try:
             async with asyncio.timeout(seconds):
                 return await self._client.call(tool, args)
         except TimeoutError:
             raise ToolError(
-                f"{which} did not answer in {seconds:g} s. The call may still have taken effect."
+                f"{subject} did not answer in {seconds:g} s. The call may still have taken effect."
             ) from None
         except Exception as error:
             raise ToolError(
-                f"{which} failed: {one_line(self._client.explain(error), 2000)}"
+                f"{subject} failed: {one_line(self._client.explain(error), 2000)}"
             ) from None
         finally:
-            await self._catch_up()
+            await self._wait_for_new_tools()
 
-    async def _catch_up(self) -> None:
-        """A call may have changed the tools, and the next step should have the new ones."""
+    async def _wait_for_new_tools(self) -> None:
+        """Waits briefly for a new list of tools, if the call changed them, for the next step."""
         if not ((task := asyncio.current_task()) and task.cancelling()):
             await asyncio.sleep(0.001)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._is_fresh.wait(), _RELIST_SECONDS)
+                await asyncio.wait_for(self._tools_are_current.wait(), _RELIST_SECONDS)
 
     async def _keep_open(self, env: Mapping[str, str]) -> None:
         loop = asyncio.get_running_loop()
 
         def on_change() -> None:
             with contextlib.suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(self._is_fresh.clear)
-                loop.call_soon_threadsafe(self._changed.set)
+                loop.call_soon_threadsafe(self._tools_are_current.clear)
+                loop.call_soon_threadsafe(self._tools_changed.set)
 
         module = await asyncio.to_thread(importlib.import_module, "agent_ls.tools.mcp.client")
         self._started.set_result(time.monotonic())
@@ -109,13 +117,14 @@ class McpConnection:
         finally:
             self.tools = []
             self.has_settled.set()
-            self._is_fresh.set()
+            self._tools_are_current.set()
 
     async def _follow_tools(self, client: "McpClient") -> None:
+        """Lists the tools, and lists them again after each change."""
         while True:
-            self._changed.clear()
+            self._tools_changed.clear()
             self.tools = [t for t in await client.list_tools() if self.server.offers(t["name"])]
             self._deadline.reschedule(None)
             self.has_settled.set()
-            self._is_fresh.set()
-            await self._changed.wait()
+            self._tools_are_current.set()
+            await self._tools_changed.wait()

@@ -14,6 +14,8 @@ Pairs = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True)
 class McpServer:
+    """One server's entry in the settings: a program to start, or a URL."""
+
     name: str
     # Where it is set, for an error to point at.
     source: str = field(compare=False)
@@ -24,16 +26,17 @@ class McpServer:
     headers: Pairs = ()
     is_sse: bool = False
     call_seconds: float = DEFAULT_CALL_SECONDS
-    # None: all of them.
+    # The only tools to offer. None stands for all of them.
     included: tuple[str, ...] | None = None
     excluded: tuple[str, ...] = ()
     is_off: bool = False
 
     def offers(self, tool: str) -> bool:
+        """Returns whether the settings let the model have this tool."""
         return tool not in self.excluded and (self.included is None or tool in self.included)
 
     def expanded(self, root: Path, environ: Mapping[str, str]) -> "McpServer":
-        """With `${NAME}` filled in. Raises KeyError with a name that has no value."""
+        """Returns a copy with each `${NAME}` filled in. Raises KeyError if one has no value."""
         known = {
             **environ,
             **dict.fromkeys(("workspaceFolder", "CLAUDE_PROJECT_DIR"), str(root)),
@@ -42,8 +45,8 @@ class McpServer:
             "userHome": os.path.expanduser("~"),
         }
 
-        def value(use: re.Match[str]) -> str:
-            return known[use[1]] if use[2] is None else known.get(use[1]) or use[2]
+        def value(match: re.Match[str]) -> str:
+            return known[match[1]] if match[2] is None else known.get(match[1]) or match[2]
 
         def fill(text: str) -> str:
             return _VARIABLE.sub(value, text)
