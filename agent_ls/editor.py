@@ -1,37 +1,40 @@
 """What the core may ask of a front end."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, TypeGuard
+from typing import Protocol
 
-from agent_ls.protocol.base import Severity
-from agent_ls.protocol.events import Envelope, Event, Notice, QuestionAnswered, QuestionAsked
+from agent_ls.protocol.events import Envelope, Event
 from agent_ls.protocol.private import ActiveFile, Problem
 from agent_ls.protocol.questions import Answer, Question
 
 
 class EditRefused(Exception):
-    """The editor did not apply an edit, as when the user has typed since."""
+    """The editor did not apply an edit, for example because the user has typed since."""
 
 
 class Buffers(Protocol):
+    """The files that are open in the editor."""
+
     def unsaved_text(self, path: Path) -> str | None:
-        """None unless the file is open with unsaved changes. It may be called on any thread."""
+        """Returns a file's text if it has unsaved changes. Reads the disk, so use a thread."""
         ...
 
-    def unsaved_paths(self) -> list[Path]: ...
+    def unsaved_paths(self) -> list[Path]:
+        """Returns the files that have unsaved changes. Reads the disk, so use a thread."""
+        ...
 
     def save_count(self, path: Path) -> int:
-        """How often the editor has saved the file."""
+        """Returns how often the editor has saved the file."""
         ...
 
     async def edit(self, path: Path, old: str, new: str) -> bool:
-        """Changes an unsaved buffer. Returns whether the editor has also saved it."""
+        """Changes an unsaved buffer, and returns whether the editor has also saved it."""
         ...
 
 
 class NoBuffers:
+    """The buffers of a front end that has no open files."""
+
     def unsaved_text(self, path: Path) -> str | None:
         return None
 
@@ -53,13 +56,15 @@ class View(Protocol):
     async def diagnostics(
         self, path: Path | None, *, is_after_edit: bool = False
     ) -> list[Problem] | None:
-        """Of one file, or all. None if the editor does not tell."""
+        """Returns the problems of one file or of all, or None if the editor does not answer."""
         ...
 
     async def active_file(self) -> ActiveFile: ...
 
 
 class NoView:
+    """The view of a front end that cannot tell what the user sees."""
+
     has_diagnostics = False
 
     async def diagnostics(self, path: Path | None, *, is_after_edit: bool = False) -> None:
@@ -70,7 +75,7 @@ class NoView:
 
 
 class Editor(Protocol):
-    """A front end. It draws events and answers questions, and decides nothing."""
+    """A front end, for the life of its connection. It draws events and answers questions."""
 
     # False if nobody is there to answer.
     is_attended: bool
@@ -80,44 +85,20 @@ class Editor(Protocol):
     def emit(self, envelope: Envelope, event: Event) -> None: ...
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
-        """None if the question was dismissed, or nobody is there. Cancelling withdraws it."""
+        """Asks the user. Returns None if nobody answered. Cancelling withdraws the question."""
         ...
 
 
-@dataclass(frozen=True)
-class Channel:
-    """The core's line to the user, within one turn."""
+class NoEditor:
+    """The front end of a command that runs no turn, such as `agent-ls doctor`."""
 
-    editor: Editor
-    # Takes an event, the turn's id and the parent call's id. Returns the event as stored.
-    record: Callable[[Event, str, str | None], tuple[Envelope, Event]]
-    session_id: str
-    turn_id: str
-    parent_call_id: str | None = None
+    def __init__(self) -> None:
+        self.is_attended = False
+        self.buffers: Buffers = NoBuffers()
+        self.view: View = NoView()
 
-    def emit(self, event: Event) -> None:
-        self.editor.emit(*self.record(event, self.turn_id, self.parent_call_id))
+    def emit(self, envelope: Envelope, event: Event) -> None:
+        pass
 
-    def notice(self, severity: Severity, message: str) -> None:
-        self.emit(Notice(severity=severity, message=message))
-
-    async def ask(self, question: Question) -> Answer | None:
-        """One of the question's options, or None for no answer, which is a refusal too."""
-        self.emit(QuestionAsked(**dict(question.model_copy(update={"change": None}))))
-        closed = QuestionAnswered.withdrawn(question.question_id)
-        try:
-            given = await self.editor.approve(self.session_id, question)
-            is_offered = given and any(option.id == given.option_id for option in question.options)
-            answer = given if is_offered else None
-            shown = answer or Answer(option_id="deny")
-            closed = QuestionAnswered(question_id=question.question_id, **dict(shown))
-        finally:
-            self.emit(closed)
-        return answer
-
-    def under(self, call_id: str) -> "Channel":
-        return replace(self, parent_call_id=call_id)
-
-
-def is_yes(answer: Answer | None) -> TypeGuard[Answer]:
-    return answer is not None and answer.option_id != "deny"
+    async def approve(self, session_id: str, question: Question) -> None:
+        return None

@@ -31,7 +31,7 @@ async def read_attachment(block: Attachment, tools: ToolPipeline) -> list[Text |
 async def read_file_for_prompt(args: Json, tools: ToolPipeline) -> list[Text | Image]:
     path, result = Path(args["file_path"]), await call_for_prompt("read_file", args, tools)
     if result.is_error:
-        tools.hooks.channel.notice("warning", f"{path.name} was not attached. {result.output}")
+        tools.channel.notice("warning", f"{path.name} was not attached. {result.output}")
         return [Text(text=f"\n\nThe user attached {path}, but it was withheld: {result.output}")]
     text = f'\n\n<attached_file path="{path}">\n{result.output}\n</attached_file>'
     return [Text(text=text), *result.images]
@@ -39,5 +39,5 @@ async def read_file_for_prompt(args: Json, tools: ToolPipeline) -> list[Text | I
 
 async def call_for_prompt(name: str, args: Json, tools: ToolPipeline) -> ToolResult:
     results: list[ToolResult] = []
-    await tools.answer([ToolCall(id=new_call_id(), name=name, args=args)], results.append)
+    await tools.run_calls([ToolCall(id=new_call_id(), name=name, args=args)], results.append)
     return results[0]

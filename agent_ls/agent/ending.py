@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 
-from agent_ls.protocol.events import EndReason
+from agent_ls.protocol.events import EndReason, TurnEnded
 
 
 class TurnStopped(Exception):
-    """Raised at any depth, in a sub-agent too. The session turns it into the one `turnEnded`."""
+    """Ends the turn from any depth, a sub-agent included, and becomes its one `turnEnded`."""
 
     def __init__(self, reason: EndReason, message: str, *, is_repeat: bool = False) -> None:
         """`is_repeat` says that an earlier event has already shown the message."""
         super().__init__(message)
         self.is_repeat = is_repeat
         self.reason: EndReason = reason
+
+    def as_event(self) -> TurnEnded:
+        return TurnEnded(reason=self.reason, message=str(self), is_repeat=self.is_repeat or None)
 
 
 class RequestBlocked(TurnStopped):
@@ -21,9 +24,9 @@ class RequestBlocked(TurnStopped):
 
 @dataclass
 class StepBudget:
-    """The model calls of one turn, shared with its sub-agents."""
+    """Counts the model calls of one turn, its sub-agents' included."""
 
-    limit: int
+    limit: int = 0
     spent: int = 0
 
     def spend(self) -> None:

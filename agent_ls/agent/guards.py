@@ -1,7 +1,7 @@
 """Acts on the verdict of guards that stand before a prompt or a model call."""
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.editor import is_yes
+from agent_ls.channel import Channel, is_yes
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.failures import Subject
 from agent_ls.hooks.verdict import HookResult, Verdict, names
@@ -12,15 +12,18 @@ ALLOW = Option(id="allow", label="Allow")
 
 
 def end_if_blocked(hooks: HookEngine, blockers: list[HookResult]) -> None:
+    """Shows the blocks and ends the turn, if there are any."""
     if blockers:
         hooks.show_blocks(blockers)
         raise TurnStopped("blocked", Verdict(tuple(blockers)).block_reason, is_repeat=True)
 
 
-async def enforce_verdict(hooks: HookEngine, verdict: Verdict, action: str) -> None:
-    """Returns if the guards, or the user in their place, say yes."""
+async def enforce_verdict(
+    hooks: HookEngine, channel: Channel, verdict: Verdict, action: str
+) -> None:
+    """Ends the turn unless the guards, or the user when a guard asks or fails, allow the action."""
     end_if_blocked(hooks, verdict.blockers)
-    if refusal := await hooks.failures.refusal(hooks.channel, verdict.results, Subject(action)):
+    if refusal := await hooks.ask_about_failures(verdict.results, Subject(action)):
         raise TurnStopped("blocked", refusal)
     if askers := names(verdict.askers):
         choices = verdict.choices
@@ -35,7 +38,7 @@ async def enforce_verdict(hooks: HookEngine, verdict: Verdict, action: str) -> N
             ],
             hooks=verdict.says,
         )
-        answer = await hooks.channel.ask(question)
+        answer = await channel.ask(question)
         if not is_yes(answer) or (
             answer.option_id in choices and not choices[answer.option_id][1].allows
         ):

@@ -1,15 +1,17 @@
-"""An agent takes steps until it has an answer. The main agent and sub-agents are the same."""
+"""The agent loop: ask the model, run its tool calls, and repeat until it answers."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from agent_ls.agent.guards import end_if_blocked
 from agent_ls.agent.history import History
+from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.completer import Completer
 from agent_ls.agent.model_call.reply_stream import ReplyStream
 from agent_ls.agent.prompts import TurnPrompts
 from agent_ls.agent.repeats import RepeatDetector
 from agent_ls.agent.tool_call.pipeline import Attempt, ToolPipeline
+from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterBatch
 from agent_ls.models.messages import Text, model_message
@@ -18,28 +20,33 @@ from agent_ls.tools.builtin.activate_skill import Template
 
 @dataclass(frozen=True)
 class Agent:
+    """The main agent or a sub-agent, for one turn. Both take the same steps."""
+
+    channel: Channel
     history: History
-    task: TurnPrompts
-    asker: Completer
-    # Asked at each step, since an MCP server's tools can change.
-    equip: Callable[[], ToolPipeline]
+    prompts: TurnPrompts
+    completer: Completer
+    compactor: Compactor
+    # Called at each step, because an MCP server's tools can change.
+    tool_pipeline: Callable[[], ToolPipeline]
     hooks: HookEngine
-    commands: Mapping[str, Template]
+    slash_commands: Mapping[str, Template]
     # Called between steps, to add what the user has said in the meantime.
     take_steering: Callable[["Agent"], Awaitable[None]] | None = None
     _repeats: RepeatDetector = field(default_factory=RepeatDetector)
 
-    async def answer(self) -> str:
+    async def run(self) -> str:
+        """Takes steps until the model answers without calling a tool, and returns that answer."""
         while True:
-            tools = self.equip()
-            reply = await self.asker.ask(tools.specs)
+            tools = self.tool_pipeline()
+            reply = await self.completer.complete(tools.specs)
             if not reply.calls:
                 return reply.text
             tools = tools.limited_to(reply.offered)
-            attempts = await tools.answer(reply.calls, self.history.add_result)
+            attempts = await tools.run_calls(reply.calls, self.history.add_result)
             await self._fire_batch_hooks(attempts)
             if len(attempts) == 1 and attempts[0].output.is_answer:
-                return self._say(attempts[0].output.text)
+                return self._answer_with(attempts[0].output.text)
             self.history.add_context(self._repeats.note(attempts))
             if self.take_steering:
                 await self.take_steering(self)
@@ -50,8 +57,10 @@ class Agent:
             end_if_blocked(self.hooks, verdict.blockers)
             self.history.add_context(self.hooks.take_context(verdict))
 
-    def _say(self, text: str) -> str:
+    def _answer_with(self, text: str) -> str:
+        """Shows and stores a tool's result as the agent's own answer."""
         if text:
-            ReplyStream(self.hooks.channel.emit).show(Text(text=text))
+            ReplyStream(self.channel.emit).show(Text(text=text))
+            self.channel.end_reply()
         self.history.add_reply(model_message(text))
         return text

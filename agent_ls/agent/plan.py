@@ -1,6 +1,6 @@
 """Plan mode ends with an offer to carry the plan out."""
 
-from agent_ls.editor import Channel, is_yes
+from agent_ls.channel import Channel, is_yes
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import Option, Question
 
@@ -9,7 +9,7 @@ GO_AHEAD = "Plan mode is over. Carry out your plan."
 
 async def offer_to_carry_out(channel: Channel) -> Mode | None:
     """The mode to go on in, if the user says yes."""
-    if not channel.editor.is_attended:
+    if not channel.is_attended:
         channel.notice(
             "info", "Nothing was changed. To carry the plan out, resume with --mode edit."
         )

@@ -1,4 +1,4 @@
-"""One turn, from the prompt to the stop hooks."""
+"""A prompt's way: through its hooks, into the history, and on to the agent's answer."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,50 +7,43 @@ from functools import partial
 from agent_ls.agent import slash
 from agent_ls.agent.attachments import read_attachment
 from agent_ls.agent.ending import RequestBlocked, TurnStopped
-from agent_ls.agent.guards import end_if_blocked, enforce_verdict
+from agent_ls.agent.guards import enforce_verdict
 from agent_ls.agent.loop import Agent
 from agent_ls.agent.stop_hooks import run_with_stop_hooks
-from agent_ls.hooks.events import Prompt, SessionStart, Stop
+from agent_ls.hooks.events import Prompt, Stop
+from agent_ls.hooks.verdict import Verdict
 from agent_ls.models.base import PromptRefusedError
 from agent_ls.models.messages import Message, Text
 from agent_ls.protocol.content import Block, TextBlock, text_of
 
 
-async def greet(agent: Agent, start: SessionStart, greeted: set[str]) -> None:
-    """Runs the start hooks that have not run yet, such as those of a project trusted just now."""
-    hooks = agent.hooks
-    new = [hook for hook in await hooks.matching(start) if hook.id not in greeted]
-    verdict = await hooks.run(new, start)
-    greeted.update(hook.id for hook in new)
-    hooks.show_message(verdict)
-    agent.history.add_context(hooks.take_context(verdict))
-    end_if_blocked(hooks, verdict.enders)
+async def run_prompt(agent: Agent, content: Sequence[Block], stop_limit: int) -> None:
+    """Takes what the user sent through the prompt hooks, and has the agent answer it."""
+    agent.history.add_context(agent.hooks.take_async_context())
+    await answer_message(agent, await prepare_prompt(agent, content), text_of(content), stop_limit)
 
 
-async def take_turn(agent: Agent, content: Sequence[Block], stop_limit: int) -> None:
-    agent.history.add_context(agent.hooks.take_context(agent.hooks.background.take()))
-    await work_on(agent, await judged_prompt(agent, content), text_of(content), stop_limit)
+async def prepare_prompt(agent: Agent, content: Sequence[Block]) -> Message:
+    """Runs the prompt hooks, expands a slash command, and reads the attachments.
 
-
-async def judged_prompt(agent: Agent, content: Sequence[Block]) -> Message:
-    """Only what this returns enters the history, so a blocked prompt never reaches a model."""
-    hooks, text = agent.hooks, text_of(content)
+    Only the message that this returns enters the history, so a blocked prompt reaches no model.
+    """
     attachments = [block for block in content if not isinstance(block, TextBlock)]
-    verdict = await hooks.fire(Prompt(text, attachments))
-    await enforce_verdict(hooks, verdict, "Send the prompt")
+    verdict = await _pass_prompt_hooks(agent, Prompt(text_of(content), attachments))
 
-    tools = agent.equip()
-    parts = await slash.expand(content, agent.commands, tools)
+    tools = agent.tool_pipeline()
+    parts = await slash.expand(content, agent.slash_commands, tools)
     for attachment in attachments:
         parts += await read_attachment(attachment, tools)
-    if context := hooks.take_context(verdict):
+    if context := agent.hooks.take_context(verdict):
         parts.append(Text(text=context))
     return Message(role="user", parts=tuple(parts))
 
 
-async def work_on(agent: Agent, prompt: Message, typed: str, stop_limit: int) -> None:
+async def answer_message(agent: Agent, prompt: Message, typed: str, stop_limit: int) -> None:
+    """Adds a prepared prompt to the history, and runs the agent. The stop hooks get `typed`."""
     history = agent.history
-    agent.task.take_up(prompt)
+    agent.prompts.add(prompt)
     try:
         await run_with_stop_hooks(agent, partial(Stop, typed), stop_limit)
     except asyncio.CancelledError:
@@ -60,18 +53,22 @@ async def work_on(agent: Agent, prompt: Message, typed: str, stop_limit: int) ->
     except (PromptRefusedError, RequestBlocked) as error:
         reason = "blocked" if isinstance(error, RequestBlocked) else "error"
         # Left in, a prompt would be sent with the next one, or get that one refused too.
-        if agent.task.take_back():
+        if agent.prompts.remove_unanswered():
             raise TurnStopped(reason, f"{error}\nThe prompt was taken back.") from None
         cure = "If it happens again, send /compact or start a new chat."
         raise TurnStopped(reason, f"{error}\n{cure}") from None
 
 
-async def compact_on_request(agent: Agent, wishes: str) -> None:
-    if wishes:  # They go to the model, as any prompt does.
-        await enforce_verdict(
-            agent.hooks, await agent.hooks.fire(Prompt(wishes, ())), "Send the prompt"
-        )
-    compactor = agent.asker.compactor
-    await compactor.compact("manual", wishes)
-    if compactor.has_given_up:
+async def compact_on_request(agent: Agent, instructions: str) -> None:
+    """Carries out /compact. Its instructions go to the model, so the prompt hooks judge them."""
+    if instructions:
+        await _pass_prompt_hooks(agent, Prompt(instructions, ()))
+    await agent.compactor.compact("manual", instructions)
+    if agent.compactor.has_given_up:
         raise TurnStopped("error", "The chat was not compacted.")
+
+
+async def _pass_prompt_hooks(agent: Agent, prompt: Prompt) -> Verdict:
+    verdict = await agent.hooks.fire(prompt)
+    await enforce_verdict(agent.hooks, agent.channel, verdict, "Send the prompt")
+    return verdict

@@ -94,7 +94,7 @@ class _Filler:
         return [Text(text="".join(pieces)), *files]
 
     async def _read(self, name: str, tools: ToolPipeline) -> list[Text | Image]:
-        path = resolve(tools.hooks.runner.context.root, name)
+        path = resolve(tools.root, name)
         if os.path.isdir(path):
             listing = await call_for_prompt("list_directory", {"dir_path": str(path)}, tools)
             return [Text(text=f"\n\nIn {path}:\n{listing.output}")]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.guards import end_if_blocked
 from agent_ls.agent.loop import Agent
-from agent_ls.hooks.engine import HookEngine
+from agent_ls.channel import Channel
 from agent_ls.hooks.events import HookEvent
 from agent_ls.hooks.verdict import HookResult, names
 from agent_ls.models.messages import user_message
@@ -19,7 +19,7 @@ async def run_with_stop_hooks(
     hooks, count = agent.hooks, 0
     have_continued: set[str] = set()
     while True:
-        answer = await agent.answer()
+        answer = await agent.run()
         verdict = await hooks.fire(stop(answer, count > 0))
         for result in verdict.where(lambda outcome: outcome.clears_history):
             hooks.show_rewrite(result, "cleared the model's memory of this chat")
@@ -27,7 +27,7 @@ async def run_with_stop_hooks(
         end_if_blocked(hooks, verdict.enders)
         if not verdict.blockers:
             return answer
-        senders = _still_entitled(verdict.blockers, have_continued, hooks)
+        senders = _still_entitled(verdict.blockers, have_continued, agent.channel)
         if count >= limit:
             raise TurnStopped(
                 "stopLimit",
@@ -37,7 +37,7 @@ async def run_with_stop_hooks(
         count += 1
         for sender in senders:
             have_continued.add(sender.hook.id)
-            hooks.channel.emit(
+            agent.channel.emit(
                 StopContinued(**sender.identity, reason=sender.reason, count=count, limit=limit)
             )
         reasons = "\n\n".join(sender.reason for sender in senders)
@@ -47,7 +47,7 @@ async def run_with_stop_hooks(
 
 
 def _still_entitled(
-    blockers: list[HookResult], have_continued: set[str], hooks: HookEngine
+    blockers: list[HookResult], have_continued: set[str], channel: Channel
 ) -> list[HookResult]:
     spent = [r for r in blockers if r.outcome.continues_once and r.hook.id in have_continued]
     if spent:
@@ -56,7 +56,7 @@ def _still_entitled(
             f"continues a turn only once: {spent[0].reason}"
         )
         if len(spent) == len(blockers):
-            hooks.channel.notice("warning", f"A second continuation by {names(spent)} was dropped.")
+            channel.notice("warning", f"A second continuation by {names(spent)} was dropped.")
             raise TurnStopped("stopLimit", news)
-        hooks.channel.notice("warning", news)
+        channel.notice("warning", news)
     return [result for result in blockers if result not in spent]

@@ -4,8 +4,9 @@ import contextlib
 import json
 from collections.abc import Iterator, Sequence
 
-from agent_ls.frontends.markdown import escaped, fenced
+from agent_ls.frontends.wording import summarize
 from agent_ls.util.jsonc import Json
+from agent_ls.util.markdown import escaped, fenced
 from agent_ls.util.text import clip, counted
 from agent_ls.workbench.trial import Trial
 
@@ -19,7 +20,7 @@ def as_json(trial: Trial) -> Json:
         "passed": not trial.failures,
         "verdict": trial.verdict,
         "failures": trial.failures,
-        "effects": trial.effects,
+        "effects": effects_of(trial),
         "runs": [
             {
                 "hook": run.hook,
@@ -34,6 +35,17 @@ def as_json(trial: Trial) -> Json:
             for result, run in trial.runs
         ],
     }
+
+
+def effects_of(trial: Trial) -> list[str]:
+    """Returns what the agent would do, in sentences."""
+    sentences = []
+    for effect in trial.effects:
+        if isinstance(effect, str):
+            sentences.append(effect)
+        elif summary := summarize(effect):
+            sentences.append(summary.text)
+    return sentences
 
 
 def tally(trials: Sequence[Trial]) -> str:

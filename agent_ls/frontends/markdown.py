@@ -1,11 +1,13 @@
 """A chat as Markdown: for export, and for editors that have no chat view."""
 
+import asyncio
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from agent_ls.frontends.wording import summarize
 from agent_ls.protocol.content import FileBlock, TextBlock
 from agent_ls.protocol.events import (
+    Envelope,
     Event,
     QuestionAnswered,
     QuestionAsked,
@@ -13,7 +15,10 @@ from agent_ls.protocol.events import (
     ToolCalled,
     ToolFinished,
     TurnStarted,
+    events_from_wire,
 )
+from agent_ls.util.jsonc import Json
+from agent_ls.util.markdown import escaped, fenced
 from agent_ls.util.system import path_of_uri
 from agent_ls.util.text import clip
 
@@ -21,29 +26,26 @@ _MAX_OUTPUT_CHARS = 2000
 _CODE = re.compile(r"(?s)(```.*?(?:```|\Z)|`[^`\n]*`)")
 
 
-def to_markdown(title: str, events: Iterable[tuple[Event, bool]]) -> str:
-    """Each event comes with whether it is a sub-agent's. A message's deltas must be joined."""
+async def to_markdown(title: str, joined: Sequence[Json]) -> str:
+    """Returns a chat as one document, from events whose deltas `join_deltas` has joined."""
+    return await asyncio.to_thread(_document, title, events_from_wire(joined))
+
+
+def _document(title: str, events: Iterable[tuple[Envelope, Event]]) -> str:
     blocks, labels = [f"# {escaped(title)}"], {}
-    for event, is_nested in events:
+    for envelope, event in events:
         if isinstance(event, QuestionAsked):
             labels = {option.id: option.label for option in event.options}
         for block in filter(None, _blocks(event, labels)):
-            blocks.append(re.sub(r"(?m)^", "> ", block) if is_nested else block)
+            blocks.append(re.sub(r"(?m)^", "> ", block) if envelope.parent_call_id else block)
     return "\n\n".join(blocks) + "\n"
 
 
-def escaped(text: str) -> str:
-    return re.sub(r"[\\`*[\]<]|(?<![^\W_])_", r"\\\g<0>", " ".join(text.split()))
-
-
-def fenced(text: str, language: str = "text") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
-
-
 def summary_block(summary: str) -> str:
+    """Returns an event's summary as a quote, with any further lines in a code block."""
     first, _, rest = summary.partition("\n")
-    return f"> {escaped(first)}" + f"\n\n{fenced(rest)}" * bool(rest)
+    quote = f"> {escaped(first)}"
+    return f"{quote}\n\n{fenced(rest)}" if rest else quote
 
 
 def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:

@@ -1,4 +1,4 @@
-"""Fires the hooks of a moment, and shows the user all that they did."""
+"""Fires the hooks of an event, and shows the user all that they did."""
 
 import asyncio
 import time
@@ -6,17 +6,18 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_ls.editor import Channel
+from agent_ls.channel import Channel
 from agent_ls.hooks.async_hooks import AsyncHooks
 from agent_ls.hooks.events import (
     AfterModel,
     BeforeModel,
+    HookContext,
     HookEvent,
     PermissionRequest,
     call_id_of,
     tool_use_of,
 )
-from agent_ls.hooks.failures import FailurePolicy
+from agent_ls.hooks.failures import FailurePolicy, Subject
 from agent_ls.hooks.hook import Hook, Outcome
 from agent_ls.hooks.matching import matching
 from agent_ls.hooks.runner import HookRunner
@@ -34,41 +35,68 @@ from agent_ls.protocol.events import (
 from agent_ls.rules.access import Decision, Edits, Reads
 from agent_ls.util.paths import resolve
 
+# Returns the hooks in force. It may ask the user about changed settings, and end the turn.
+LoadHooks = Callable[[], Awaitable[Sequence[Hook]]]
+
 
 @dataclass(frozen=True)
+class HookSet:
+    """The hooks that were in force when they were last loaded."""
+
+    hooks: Sequence[Hook]
+    context: HookContext
+
+    def matching(self, event: HookEvent) -> list[Hook]:
+        return matching(self.hooks, event, self.context)
+
+    def waits_for(self, event_type: type[HookEvent]) -> bool:
+        """Returns whether any hook might hold back what happens at an event of this type."""
+        return any(hook.kind.event_type is event_type and not hook.is_async for hook in self.hooks)
+
+
 class HookEngine:
-    # The hooks in force. Asked before each run, since that is when trust is checked.
-    current: Callable[[], Awaitable[Sequence[Hook]]]
-    runner: HookRunner
-    channel: Channel
-    failures: FailurePolicy
-    background: AsyncHooks
-    # Told of each run.
-    observe: Callable[[HookResult, HookRun], None]
+    """Runs one agent's hooks during one turn, and reports each run and effect on its channel."""
 
-    async def matching(self, event: HookEvent) -> list[Hook]:
-        return matching(await self.current(), event, self.runner.context)
+    def __init__(
+        self,
+        *,
+        load: LoadHooks,
+        context: Callable[[], HookContext],
+        runner: HookRunner,
+        channel: Channel,
+        failures: FailurePolicy,
+        async_hooks: AsyncHooks,
+        on_run: Callable[[HookResult, HookRun], None],
+    ) -> None:
+        """`context` is called for each run, because the session's mode can change."""
+        self._load, self._context, self._runner = load, context, runner
+        self._channel, self._failures = channel, failures
+        self._async_hooks, self._on_run = async_hooks, on_run
 
-    async def watch(self, kind: type[HookEvent]) -> bool:
-        """Whether any hook might hold back what happens at such a moment."""
-        return any(
-            hook.kind.event_type is kind and not hook.is_async for hook in await self.current()
-        )
+    async def reload(self) -> HookSet:
+        """Loads the hooks that are in force.
+
+        If the settings have changed, this asks the user to review them, and can end the turn.
+        Every event starts with it, so that no hook runs untrusted and no guard drops out unnoticed.
+        """
+        return HookSet(await self._load(), self._context())
 
     async def fire(self, event: HookEvent) -> Verdict:
-        verdict = await self.run(await self.matching(event), event)
+        """Reloads the hooks, runs those that match, and shows their messages."""
+        verdict = await self.run((await self.reload()).matching(event), event)
         self.show_message(verdict)
         return verdict
 
     async def notify(self, event: HookEvent) -> None:
-        """Fires without waiting."""
-        for hook in await self.matching(event):
-            self.background.start(self._report_later(self._run_one(hook, event)))
+        """Reloads the hooks, and starts those that match without waiting for them."""
+        for hook in (await self.reload()).matching(event):
+            self._async_hooks.start(self._report_later(self._run_one(hook, event)))
 
     async def run(self, hooks: Sequence[Hook], event: HookEvent) -> Verdict:
+        """Runs these hooks: in a chain if each must see the last one's rewrite, else at once."""
         for hook in hooks:
             if hook.is_async:
-                self.background.start(self._report_later(self._run_one(hook, event)))
+                self._async_hooks.start(self._report_later(self._run_one(hook, event)))
         hooks = [hook for hook in hooks if not hook.is_async]
         if not is_chain(hooks, event):
             return await self.run_side_by_side(hooks, event)
@@ -85,35 +113,45 @@ class HookEngine:
             runs = [group.create_task(self._wait_for(hook, event)) for hook in hooks]
         return Verdict(tuple(run.result() for run in runs))
 
+    async def ask_about_failures(
+        self, results: Sequence[HookResult], subject: Subject
+    ) -> str | None:
+        """Asks whether to go on without each failed guard. Returns why not, if the answer is no."""
+        return await self._failures.refusal(self._channel, results, subject)
+
     def show_message(self, verdict: Verdict) -> None:
-        if speakers := verdict.where(lambda outcome: outcome.message):
-            self.channel.emit(
+        if senders := verdict.where(lambda outcome: outcome.message):
+            self._channel.emit(
                 HookMessage(
-                    event=speakers[0].hook.event,
+                    event=senders[0].hook.event,
                     message=verdict.message,
                     severity=verdict.severity,
                     hooks=verdict.says,
-                    call_id=call_id_of(speakers[0].saw),
+                    call_id=call_id_of(senders[0].saw),
                 )
             )
 
     def show_blocks(self, results: Sequence[HookResult]) -> None:
         for result in results:
-            self.channel.emit(HookBlocked(**result.identity, reason=result.reason))
+            self._channel.emit(HookBlocked(**result.identity, reason=result.reason))
 
     def show_rewrite(self, result: HookResult, summary: str | None = None) -> None:
-        self.channel.emit(
+        self._channel.emit(
             HookRewrote(**result.identity, summary=summary or result.outcome.rewrite_summary)
         )
 
     def take_context(self, verdict: Verdict) -> str:
-        """The text for the model. Taking it shows it, so that none is injected unseen."""
+        """Returns the hooks' text for the model, and shows it, so that none is injected unseen."""
         for result in verdict.where(lambda outcome: outcome.context):
-            self.channel.emit(ContextInjected(**result.identity, text=result.outcome.context))
+            self._channel.emit(ContextInjected(**result.identity, text=result.outcome.context))
         return verdict.context
 
+    def take_async_context(self) -> str:
+        """Does what `take_context` does, for the async hooks that have finished since last time."""
+        return self.take_context(self._async_hooks.take())
+
     async def _wait_for(self, hook: Hook, event: HookEvent) -> HookResult:
-        """Unless it says that it goes on in the background, which a guard may not."""
+        """Runs a hook until it ends, or says that it goes on in the background. A guard may not."""
         if hook.can_withhold:
             return await self._run_one(hook, event)
         is_over = asyncio.Event()
@@ -127,49 +165,51 @@ class HookEngine:
             raise
         if run.done():
             return run.result()
-        self.background.start(self._report_later(run))
+        self._async_hooks.start(self._report_later(run))
         return HookResult(hook, event, Outcome())
 
     async def _report_later(self, run: Awaitable[HookResult]) -> None:
+        """Shows an async hook's result once it has one, and keeps its context for the model."""
         result = await run
         if result.outcome.decision is Decision.DENY:
             # Too late to block, so the objection is passed on.
-            news = f"It objected, but does not run in time to block: {result.reason}"
+            objection = f"It objected, but does not run in time to block: {result.reason}"
             result = replace(
-                result, outcome=Outcome(message=news, severity="warning", context=news)
+                result, outcome=Outcome(message=objection, severity="warning", context=objection)
             )
         self.show_message(Verdict((result,)))
-        self.background.keep(result)
+        self._async_hooks.keep(result)
 
     async def _run_one(
         self, hook: Hook, event: HookEvent, on_detach: Callable[[], None] | None = None
     ) -> HookResult:
         if hook.status_message:
             identity = HookResult(hook, event, Outcome()).identity
-            self.channel.emit(HookStarted(**identity, message=hook.status_message))
-        started = time.monotonic()
+            self._channel.emit(HookStarted(**identity, message=hook.status_message))
+        started, context = time.monotonic(), self._context()
         outcome = Outcome(failure="it was cancelled")
         try:
-            outcome = self.failures.apply(hook, await self.runner.run(hook, event, on_detach))
+            given = await self._runner.run(hook, event, context, on_detach)
+            outcome = self._failures.apply(hook, given)
         finally:
             result = HookResult(hook, event, outcome)
-            run = _as_event(result, self.runner.context.root, time.monotonic() - started)
-            self.channel.emit(run)
-            self.observe(result, run)
+            run = _as_event(result, context.root, time.monotonic() - started)
+            self._channel.emit(run)
+            self._on_run(result, run)
         if outcome.failure:
-            self.channel.notice("warning", self.failures.describe(result))
+            self._channel.notice("warning", self._failures.describe(result))
         if outcome.decision is Decision.ASK and not (
             hook.is_guard or isinstance(event, PermissionRequest)
         ):
             too_late = f"asked, but on {hook.event} there is nothing to approve: {result.reason}"
-            self.channel.notice("warning", f"The hook {hook.name} {too_late}")
+            self._channel.notice("warning", f"The hook {hook.name} {too_late}")
         if outcome.warning:
-            self.channel.notice("warning", f"The hook {hook.name} {outcome.warning}")
+            self._channel.notice("warning", f"The hook {hook.name} {outcome.warning}")
         return result
 
 
 def is_chain(hooks: Sequence[Hook], event: HookEvent) -> bool:
-    """Whether each hook sees what the one before left, as it must for two redactions to hold."""
+    """Returns whether each hook must see what the one before left, as two redactions must."""
     return isinstance(event, BeforeModel | AfterModel) or any(hook.is_sequential for hook in hooks)
 
 

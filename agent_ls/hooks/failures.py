@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from agent_ls.editor import Channel, is_yes
+from agent_ls.channel import Channel, is_yes
 from agent_ls.hooks.actions import Command, Program
 from agent_ls.hooks.events import AfterTool
 from agent_ls.hooks.hook import Hook, OnFailure, Outcome
@@ -25,6 +25,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class FailurePolicy:
+    """Decides what a hook's failure means, and asks the user where that is the policy."""
+
     # Whether the user chose to be only warned about the hook with this id.
     is_excused: Callable[[str], bool]
     # Takes the hook's id, and whether that choice is for good.
@@ -33,6 +35,7 @@ class FailurePolicy:
     withheld: Sequence[str]
 
     def policy(self, hook: Hook) -> OnFailure:
+        """Returns what happens if this hook fails."""
         if hook.on_failure == "block":
             return "block" if hook.can_withhold else "allow"
         if not hook.is_guard or (hook.scope != "system" and self.is_excused(hook.id)):
@@ -50,6 +53,7 @@ class FailurePolicy:
         return replace(outcome, decision=Decision.DENY, reason=reason, hides_result=True)
 
     def describe(self, result: HookResult) -> str:
+        """Returns the failure, where the hook is set, and a likely cure, for the user."""
         hook = result.hook
         lines = [
             f"The hook {hook.name} failed: {result.outcome.failure}",

@@ -24,7 +24,7 @@ async def judge_call(hooks: HookEngine, event: BeforeTool) -> list[Version]:
 
     There are several only if hooks rewrote the call in different ways.
     """
-    matching = await hooks.matching(event)
+    matching = (await hooks.reload()).matching(event)
     first = await hooks.run(matching, event)
     rewriters = first.where(lambda outcome: outcome.rewrite)
     if first.decision is Decision.DENY or not rewriters:
@@ -61,7 +61,7 @@ async def _rerun_guards(hooks: HookEngine, first: Verdict, authors: list[HookRes
     earlier = {result.hook.id: result for result in first.results}
     settled = {key: r for key, r in earlier.items() if r.left == event or not r.hook.is_guard}
     # Matched again, since a hook may be for certain arguments only.
-    matching = await hooks.matching(event)
+    matching = (await hooks.reload()).matching(event)
     to_rerun = [hook for hook in matching if hook.is_guard and hook.id not in settled]
     for result in (await hooks.run_side_by_side(to_rerun, event)).results:
         settled[result.hook.id] = _without_rewrite(result, earlier.get(result.hook.id))
@@ -104,7 +104,8 @@ async def judge_result(hooks: HookEngine, event: AfterTool) -> tuple[Verdict, Ou
     both redactions hold.
     """
     results, latest = [], event
-    for result in (await hooks.run(await hooks.matching(event), event)).results:
+    matching = (await hooks.reload()).matching(event)
+    for result in (await hooks.run(matching, event)).results:
         if result.outcome.rewrite and result.saw != latest:
             (result,) = (await hooks.run_side_by_side([result.hook], latest)).results
         if isinstance(result.outcome.rewrite, AfterTool):

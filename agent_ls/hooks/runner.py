@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from agent_ls.editor import Editor
 from agent_ls.hooks.actions import AskModel, Command, HookFailed, Post, Program
 from agent_ls.hooks.ask_model import Consult, ask_model
 from agent_ls.hooks.editor_state import editor_state
@@ -20,6 +19,7 @@ from agent_ls.util import process
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import shell
 from agent_ls.util.text import clip
+from agent_ls.workspace.workspace import Workspace
 
 MAX_OUTPUT_BYTES = 4_000_000
 MAX_SHOWN_CHARS = 10_000
@@ -32,26 +32,38 @@ _SCRIPT_IS_MISSING = re.compile(r"\S+: (\d+: )?(can't open file|cannot open) .*N
 
 @dataclass(frozen=True)
 class HookRunner:
-    context: HookContext
+    """Gives a hook its payload, runs its command, request or prompt, and reads its answer."""
+
+    workspace: Workspace
     env: Mapping[str, str]
-    consult: Consult
-    editor: Editor
-    # A recorded payload, to be given in place of the moment's.
+    # The model that judges `prompt` hooks. None where no such hook runs.
+    consult: Consult | None
+    # A recorded payload, to be given in place of the event's.
     payload: Json | None = None
 
     async def run(
-        self, hook: Hook, event: HookEvent, on_detach: Callable[[], None] | None
+        self,
+        hook: Hook,
+        event: HookEvent,
+        context: HookContext,
+        on_detach: Callable[[], None] | None,
     ) -> Outcome:
+        """Runs the hook. `on_detach` is called if it says that it need not be waited for."""
         trace = Trace()
-        return replace(await self._outcome(hook, event, on_detach, trace), trace=trace)
+        return replace(await self._outcome(hook, event, context, on_detach, trace), trace=trace)
 
     async def _outcome(
-        self, hook: Hook, event: HookEvent, on_detach: Callable[[], None] | None, trace: Trace
+        self,
+        hook: Hook,
+        event: HookEvent,
+        context: HookContext,
+        on_detach: Callable[[], None] | None,
+        trace: Trace,
     ) -> Outcome:
         if hook.problem:
             return Outcome(failure=hook.problem)
         try:
-            outcome = await self._run(hook, event, on_detach, trace)
+            outcome = await self._run(hook, event, context, on_detach, trace)
         except HookFailed as failure:
             return Outcome(failure=str(failure))
         except TimeoutError:
@@ -69,10 +81,15 @@ class HookRunner:
         )
 
     async def _run(
-        self, hook: Hook, event: HookEvent, on_detach: Callable[[], None] | None, trace: Trace
+        self,
+        hook: Hook,
+        event: HookEvent,
+        context: HookContext,
+        on_detach: Callable[[], None] | None,
+        trace: Trace,
     ) -> Outcome:
-        given = hook.dialect.input(hook, event, self.context)
-        extras = {"editor": await editor_state(self.editor)} if hook.sees_editor else {}
+        given = hook.dialect.input(hook, event, context)
+        extras = {"editor": await editor_state(self.workspace)} if hook.sees_editor else {}
         payload = trace.stdin = json.dumps(
             self.payload or given.payload | extras, ensure_ascii=False, separators=(",", ":")
         )
@@ -86,14 +103,15 @@ class HookRunner:
 
         def read(exited: Exited) -> Outcome:
             trace.stdout, trace.stderr = exited.stdout, exited.stderr
-            return hook.dialect.outcome(hook, event, self.context, exited)
+            return hook.dialect.outcome(hook, event, context, exited)
 
-        def hear(data: bytes) -> None:
+        def watch_for_detach(data: bytes) -> None:
             if on_detach and given.detaches_with and re.match(given.detaches_with, data):
                 on_detach()
 
         match hook.action:
             case AskModel() as action:
+                assert self.consult, "a prompt hook's own request runs no prompt hook"
                 async with asyncio.timeout(hook.time_limit):
                     return await ask_model(action, payload, event, self.consult)
             case Post() as action:
@@ -102,12 +120,12 @@ class HookRunner:
             case Command() | Program() as action:
                 finished = await process.run(
                     _argv(action, variables),
-                    cwd=self.context.root / hook.cwd,
+                    cwd=context.root / hook.cwd,
                     env=env,
                     timeout=hook.time_limit,
                     keep_bytes=max_bytes,
                     stdin=stdin,
-                    on_output=hear,
+                    on_output=watch_for_detach,
                     # As in `exec > >(tee log)`, a verdict can come just after the exit.
                     linger=_VERDICT_LINGER_SECONDS if hook.can_withhold else process.LINGER_SECONDS,
                 )

@@ -101,10 +101,6 @@ class Catalog:
     named: Mapping[str, NamedProvider]
 
     @property
-    def key_variables(self) -> list[str]:
-        return [*KEY_VARIABLES, *filter(None, (p.key_variable for p in self.named.values()))]
-
-    @property
     def endpoints(self) -> list[Endpoint]:
         return [self.endpoint(provider) for provider in (*_BUILT_IN, *self.named)]
 

@@ -3,18 +3,17 @@
 import asyncio
 import os
 import shutil
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator
 
 from agent_ls.models.base import ModelError, NotFoundError
 from agent_ls.models.catalog import NO_MODEL, Catalog
+from agent_ls.project.project import Project
 from agent_ls.protocol.private import Check
-from agent_ls.settings.keys import Keys
-from agent_ls.settings.load import LoadedSettings, Settings, load_settings
+from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.templates import read_templates
 from agent_ls.settings.watch import Watch
-from agent_ls.tools.mcp.pool import McpPool
-from agent_ls.trust.project_trust import HOW_TO_TRUST, ProjectTrust
+from agent_ls.trust.questions import HOW_TO_TRUST
 from agent_ls.util.text import closest, counted
 from agent_ls.workbench.checks import hook_files, problems_in
 
@@ -23,13 +22,13 @@ _MCP_SECONDS = 30
 _SMALL_WINDOW = 16_000
 
 
-async def examine(paths: Paths, environ: Mapping[str, str], pool: McpPool) -> AsyncIterator[Check]:
-    loaded = await asyncio.to_thread(load_settings, paths)
-    is_trusted = ProjectTrust(paths, None).known(loaded)
+async def examine(project: Project) -> AsyncIterator[Check]:
+    """Yields each finding as soon as it is known. The model and the MCP servers take longest."""
+    paths, keys = project.paths, project.keys
+    loaded, is_trusted = await project.load_with_trust()
     settings = loaded.settings(is_trusted=is_trusted is True)
-    catalog = Catalog(paths.root, environ, settings.providers)
-    keys = Keys(environ, catalog.key_variables)
-    servers = pool.start_early(settings.mcp_servers, keys.env_for_children(settings.pass_env))
+    catalog = project.catalog(settings)
+    servers = project.mcp_pool.start_early(settings.mcp_servers, keys.env_for_children(settings))
 
     for check in await asyncio.to_thread(list, _local_checks(paths, loaded, settings, is_trusted)):
         yield check
@@ -39,7 +38,7 @@ async def examine(paths: Paths, environ: Mapping[str, str], pool: McpPool) -> As
         yield Check(topic="model", status="error", message=str(error))
     await servers.until_ready(_MCP_SECONDS)
     for problem in servers.problems:
-        yield Check(topic="MCP", status="error", message=keys.hidden_in(problem))
+        yield Check(topic="MCP", status="error", message=keys.redact(problem))
     for ready in (c for c in servers.connections if not c.problem):
         message = f"{ready.server.name} has {counted(len(ready.tools), 'tool')}."
         yield Check(topic="MCP", status="ok", message=message)

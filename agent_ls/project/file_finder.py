@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from agent_ls.protocol.private import FindFilesResult, FoundFile
@@ -12,6 +12,7 @@ from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.builtin import search
 from agent_ls.util.paths import show
+from agent_ls.workspace.commands import CommandRunner
 
 MAX_FOUND = 30
 # One listing serves all the keys of a word.
@@ -19,26 +20,27 @@ _FRESH_SECONDS = 5
 
 
 class FileFinder:
-    def __init__(self, environ: Mapping[str, str]) -> None:
-        self._environ = environ
+    """Matches what is typed against a recent list of the project's files."""
+
+    def __init__(self) -> None:
         self._labels: list[str] = []
         self._listed_at = -float(_FRESH_SECONDS)
         self._lock = asyncio.Lock()
 
-    async def find(self, query: str, policy: Policy) -> FindFilesResult:
+    async def find(self, query: str, policy: Policy, commands: CommandRunner) -> FindFilesResult:
         async with self._lock:
             if time.monotonic() - self._listed_at >= _FRESH_SECONDS:
-                self._labels = await self._list(policy.root, policy.other_folders)
+                self._labels = await self._list(commands, policy.root, policy.other_folders)
                 self._listed_at = time.monotonic()
         return FindFilesResult(files=await asyncio.to_thread(_best, query, self._labels, policy))
 
-    async def _list(self, root: Path, others: Sequence[Path]) -> list[str]:
-        """A folder's label ends in a slash."""
+    async def _list(self, commands: CommandRunner, root: Path, others: Sequence[Path]) -> list[str]:
+        """Returns a label for each file and folder. A folder's ends in a slash."""
         files = []
         for top in (root, *others):
             prefix = "" if top == root else f"{Path(show(root, top)).as_posix()}/"
             try:
-                files += [prefix + name for name in await search.files_in(top, self._environ)]
+                files += [prefix + name for name in await search.files_in(commands, top)]
             except ToolError:  # Too large to list. A path can still be typed.
                 continue
         parents = {name.rpartition("/")[0] + "/" for name in files if "/" in name}

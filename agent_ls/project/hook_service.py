@@ -11,7 +11,6 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from agent_ls.dialects.registry import IMPORTERS
-from agent_ls.editor import Buffers, View
 from agent_ls.hooks.actions import AskModel
 from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import Hook
@@ -25,7 +24,8 @@ from agent_ls.settings.save import save_disabled_hooks
 from agent_ls.settings.switches import is_off
 from agent_ls.settings.watch import Watch
 from agent_ls.store.replay import SessionError
-from agent_ls.trust.project_trust import HOW_TO_TRUST, TRUST_NAMES, ProjectTrust
+from agent_ls.trust.project_trust import TRUST_NAMES
+from agent_ls.trust.questions import HOW_TO_TRUST
 from agent_ls.util import files, jsonc
 from agent_ls.util.system import is_within
 from agent_ls.util.text import did_you_mean, explain
@@ -42,20 +42,21 @@ class Untrusted(SessionError):
 
 
 class HookService:
-    def __init__(self, project: Project, buffers: Buffers, view: View) -> None:
-        self._project, self._paths, self._records = project, project.paths, project.records
-        self._buffers, self._view = buffers, view
+    """Carries out the requests about hooks. It keeps no state, and raises SessionError."""
 
-    async def list_hooks(self, of_chat: ProjectTrust | None = None) -> ListHooksResult:
+    def __init__(self, project: Project) -> None:
+        self._project, self._paths, self._records = project, project.paths, project.hook_records
+
+    async def list_hooks(self, session_id: str | None = None) -> ListHooksResult:
         await self._records.flush()
-        loaded, is_trusted = await self._project.loaded(of_chat)
+        loaded, is_trusted = await self._project.load_with_trust(session_id)
         return ListHooksResult(
             hooks=await asyncio.to_thread(list, self._summaries(loaded, is_trusted))
         )
 
     async def switch(self, hook_id: str, *, is_on: bool) -> None:
-        """Raises SessionError, as the others do."""
-        loaded, _ = await self._project.loaded()
+        """Turns a hook on or off in the user's settings."""
+        loaded = await self._project.settings.load()
         hook = _named(loaded, hook_id)
         if hook.scope == "system":
             raise SessionError(f"{hook.name} is an administrator's hook, and stays on.")
@@ -63,14 +64,16 @@ class HookService:
             layer for layer in loaded.layers if layer.file.path == self._paths.user_settings
         )
         others = [name for name in users.values.disabled_hooks if name not in (hook.id, hook.name)]
-        await asyncio.to_thread(save_disabled_hooks, self._paths, others + [hook.id] * (not is_on))
+        await asyncio.to_thread(
+            save_disabled_hooks, self._paths, others if is_on else [*others, hook.id]
+        )
         if is_on and any(
             h.hook_id == hook.id and h.state == "off" for h in (await self.list_hooks()).hooks
         ):
             raise SessionError(f"Another setting turns {hook.name} off. Look in {hook.source}.")
 
     async def sample(self, name: str) -> Case:
-        hook = _named((await self._project.loaded())[0], name)
+        hook = _named(await self._project.settings.load(), name)
         if hook.kind.event_type is Unsupported:
             raise SessionError(f"agent-ls never fires {hook.event}.")
         context = sample_context(
@@ -80,7 +83,7 @@ class HookService:
 
     async def sample_file(self, name: str) -> Path:
         """A file of one case for this hook, which stays as the user edits it."""
-        hook, case = _named((await self._project.loaded())[0], name), await self.sample(name)
+        hook, case = _named(await self._project.settings.load(), name), await self.sample(name)
         label = re.sub(r"[^\w-]+", "-", hook.name)
         path = self._records.folder / f"{label}-{hook.id}.{cases.SUFFIX}"
         if not path.exists():
@@ -91,7 +94,7 @@ class HookService:
 
     async def read_cases(self, path: Path) -> list[Case]:
         try:
-            unsaved = self._buffers.unsaved_text(path)
+            unsaved = await asyncio.to_thread(self._project.workspace.buffers.unsaved_text, path)
             raw = (
                 await asyncio.to_thread(jsonc.read, path)
                 if unsaved is None
@@ -107,25 +110,25 @@ class HookService:
             raise SessionError(f"{path} cannot be read: {str(cause).rstrip('.')}.") from None
 
     async def test(self, tried: list[Case], source: Path | None = None) -> list[Trial]:
-        bench = await self._bench(tried)
+        tester = await self._tester(tried)
         # A teammate's own guard must not make up for a broken one of the project's.
-        own = [hook for hook in bench.hooks if needs_trust(hook.scope)]
+        own = [hook for hook in tester.hooks if needs_trust(hook.scope)]
         is_teams = own and source and is_within(Path(os.path.realpath(source)), self._paths.root)
-        teams = replace(bench, hooks=own) if is_teams else bench
-        return [await (bench if case.hook else teams).run(case) for case in tried]
+        teams = replace(tester, hooks=own) if is_teams else tester
+        return [await (tester if case.hook else teams).run(case) for case in tried]
 
     async def replay(self, name: str) -> list[Trial]:
         await self._records.flush()
-        hook = _named((await self._project.loaded())[0], name)
+        hook = _named(await self._project.settings.load(), name)
         record = self._records.read(hook.id)
         if not record.case:
             why = "Its last event was not kept" if record.run_count else "It has not run yet"
             raise SessionError(f"There is nothing to replay for {hook.name}. {why}.")
         case = Case.model_validate(record.case)
-        return [await (await self._bench([case])).run(case, record.payload)]
+        return [await (await self._tester([case])).run(case, record.payload)]
 
-    async def _bench(self, tried: list[Case]) -> HookTester:
-        loaded, is_trusted = await self._project.loaded()
+    async def _tester(self, tried: list[Case]) -> HookTester:
+        loaded, is_trusted = await self._project.load_with_trust()
         settings, wanted = (
             loaded.settings(is_trusted=bool(is_trusted)),
             {case.hook for case in tried},
@@ -137,24 +140,24 @@ class HookService:
             )
         if settings.errors:
             raise SessionError("\n".join(settings.errors))
-        catalog, keys = self._project.catalog(settings), self._project.keys(settings)
+        catalog, keys = self._project.catalog(settings), self._project.keys
         asks_model = any(isinstance(hook.action, AskModel) for hook in settings.hooks)
         names = await catalog.candidates(settings.model) if settings.model or asks_model else []
 
-        def open_model() -> Model:
+        async def connect_model() -> Model:
             if len(names) != 1:
                 raise ModelError('Set "model" in the settings.' if names else NO_MODEL)
-            return catalog.open(names[0])
+            model = catalog.open(names[0])
+            await model.connect()
+            return model
 
         return HookTester(
             settings.hooks,
-            self._paths.root,
-            keys.env_for_children(settings.pass_env),
-            keys.withheld(settings.pass_env),
+            self._project.workspace,
+            keys.env_for_children(settings),
+            keys.withheld(settings),
             names[0].partition("/")[2] if names else "model",
-            open_model,
-            self._buffers,
-            self._view,
+            connect_model,
         )
 
     def _summaries(self, loaded: LoadedSettings, is_trusted: bool | None) -> Iterator[HookSummary]:

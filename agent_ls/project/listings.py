@@ -1,24 +1,46 @@
-"""What an editor can offer for a new session: its models and its commands."""
+"""What a front end shows beside the chat: the status, and the models, commands and files."""
 
 import asyncio
 
 from agent_ls.agent.slash import BUILT_IN
 from agent_ls.models.base import ModelError
-from agent_ls.models.catalog import Catalog
+from agent_ls.project.project import Project
 from agent_ls.protocol.methods import (
     CommandSummary,
     ListCommandsResult,
     ListModelsResult,
     ModelSummary,
 )
-from agent_ls.settings.templates import Templates
+from agent_ls.protocol.private import FindFilesResult, Status
+from agent_ls.rules.policy import Policy
+from agent_ls.trust.project_trust import TRUST_NAMES
 from agent_ls.util.text import one_line
+from agent_ls.workspace.commands import CommandRunner
 
 
-async def list_models(catalog: Catalog, usual: str | None) -> ListModelsResult:
+async def status(project: Project, session_id: str | None) -> Status:
+    """Returns the model, mode and trust that the next prompt would get, if it names none."""
+    settings = await project.likely_settings()
+    # Finding a model sends requests, so only to the providers that are trusted already.
+    usual = await project.catalog(await project.trusted_settings()).candidates(settings.model)
+    provider = usual[0].partition("/")[0] if len(usual) == 1 else ""
+    _, is_trusted = await project.load_with_trust(session_id)
+    return Status(
+        model=usual[0] if provider else None,
+        is_scripted=provider == "script",
+        needs_key=not usual or project.catalog(settings).lacks_key(provider),
+        mode=settings.mode,
+        trust=TRUST_NAMES[is_trusted],
+    )
+
+
+async def list_models(project: Project) -> ListModelsResult:
+    """Asks each provider that has a key for its models."""
+    settings = await project.trusted_settings()
+    catalog, usual = project.catalog(settings), settings.model
     problems: list[str] = []
 
-    async def of(provider: str) -> list[str]:
+    async def models_of(provider: str) -> list[str]:
         try:
             return await catalog.list_models(provider)
         except ModelError as error:
@@ -28,12 +50,14 @@ async def list_models(catalog: Catalog, usual: str | None) -> ListModelsResult:
             return []
 
     ready = [e.provider for e in catalog.endpoints if not catalog.lacks_key(e.provider)]
-    listed = [model for models in await asyncio.gather(*map(of, ready)) for model in models]
+    listed = [model for models in await asyncio.gather(*map(models_of, ready)) for model in models]
     models = dict.fromkeys(filter(None, (usual, *listed)))
     return ListModelsResult(models=[ModelSummary(id=model) for model in models], problems=problems)
 
 
-def list_commands(templates: Templates) -> ListCommandsResult:
+async def list_commands(project: Project) -> ListCommandsResult:
+    """Returns the slash commands: the built-in ones, then the user's commands and skills."""
+    templates = await project.settings.load_templates()
     built_in = [CommandSummary(name=n, description=d, kind="builtIn") for n, d in BUILT_IN.items()]
     written = [
         CommandSummary(
@@ -46,3 +70,13 @@ def list_commands(templates: Templates) -> ListCommandsResult:
         if template.is_for_user and name not in BUILT_IN
     ]
     return ListCommandsResult(commands=built_in + written)
+
+
+async def find_files(project: Project, query: str) -> FindFilesResult:
+    """Returns the files and folders that complete `@query`, without those that a rule hides."""
+    settings, workspace = await project.trusted_settings(), project.workspace
+    commands = CommandRunner(workspace.root, project.keys.env_for_children(settings))
+    policy = Policy(
+        workspace.root, "ask", deny=settings.deny, other_folders=workspace.other_folders
+    )
+    return await project.file_finder.find(query, policy, commands)

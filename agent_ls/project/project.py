@@ -1,91 +1,139 @@
-"""What a front end may ask about a project, outside any session."""
+"""One project: all the state that outlives a chat. A front end starts here."""
 
 import asyncio
-import contextlib
 import os
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 from agent_ls.editor import Editor
-from agent_ls.models.base import ModelError
 from agent_ls.models.catalog import PROVIDERS, Catalog, check_name, unknown_provider
-from agent_ls.project import listings
-from agent_ls.project.doctor import examine
+from agent_ls.project import warm_up
 from agent_ls.project.file_finder import FileFinder
-from agent_ls.project.warm_up import build_shapes
-from agent_ls.protocol.methods import ListCommandsResult, ListModelsResult
-from agent_ls.protocol.private import DoctorResult, FindFilesResult, Status
-from agent_ls.rules.policy import Policy
-from agent_ls.settings.cache import SettingsReader
-from agent_ls.settings.keys import Keys
+from agent_ls.project.sessions import SessionManager
+from agent_ls.protocol.methods import PromptParams, PromptResult
+from agent_ls.session.session import Session
+from agent_ls.settings.cache import SettingsCache
+from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.paths import Paths
-from agent_ls.settings.templates import read_templates
 from agent_ls.store.replay import SessionError
 from agent_ls.tools.mcp.pool import McpPool
-from agent_ls.trust.project_trust import TRUST_NAMES, ProjectTrust
+from agent_ls.trust.project_trust import ProjectTrust
+from agent_ls.util import process
 from agent_ls.util.system import is_within
 from agent_ls.workbench.records import HookRecords
+from agent_ls.workspace.workspace import Workspace
 
 
 class Project:
-    def __init__(self, root: Path, environ: Mapping[str, str], trust: bool | None) -> None:
-        """`trust` is a decision for this run."""
-        self.paths = Paths.of(root, environ)
-        self.given_trust = trust
-        # These two change in place, so that sessions see it.
-        self.environ = dict(environ)
-        self.other_folders: list[Path] = []
-        self.pool = McpPool(self.paths.root)
-        self.records = HookRecords(
-            self.paths.home / "hook-runs" / self.paths.project_key, self.paths.root
+    """Owns the settings files, trust, keys, MCP servers, hook records and sessions of one folder.
+
+    It lives as long as the front end's connection. A session gets the parts that it needs, and
+    never the project itself.
+    """
+
+    def __init__(
+        self, root: Path, environ: Mapping[str, str], editor: Editor, trust: bool | None = None
+    ) -> None:
+        """`trust` is --trust or --no-trust."""
+        paths = self.paths = Paths.of(root, environ)
+        self._editor = editor
+        self.workspace = Workspace(paths.root, editor.buffers, editor.view)
+        self.keys = ProviderKeys(environ)
+        self.settings = SettingsCache(paths, self.keys)
+        self.trust = ProjectTrust(paths, trust)
+        self.mcp_pool = McpPool(paths.root)
+        self.hook_records = HookRecords(
+            paths.home / "hook-runs" / paths.project_key, paths.root, self.keys.redact
         )
-        self._finder = FileFinder(self.environ)
-        self.reader = SettingsReader(self.paths)
+        self.file_finder = FileFinder()
+        new_session = partial(
+            Session,
+            editor=editor,
+            workspace=self.workspace,
+            settings_cache=self.settings,
+            project_trust=self.trust,
+            keys=self.keys,
+            mcp_pool=self.mcp_pool,
+            hook_records=self.hook_records,
+        )
+        self.sessions = SessionManager(paths, self.settings, self.keys, new_session)
+        self._warming: set[asyncio.Task[None]] = set()
+
+    async def prompt(self, params: PromptParams) -> PromptResult:
+        """Queues a prompt in its session, or in a new one. Raises SessionError."""
+        if params.model:
+            await self._check_model(params.model)
+        session_id = params.session_id
+        session = self.sessions.create() if session_id is None else self.sessions.get(session_id)
+        return PromptResult(session_id=session.id, turn_id=await session.submit(params))
 
     def set_folders(self, folders: Iterable[Path]) -> None:
+        """Takes the editor's workspace folders. The agent may work in all of them."""
         real = dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders)
-        self.other_folders[:] = [f for f in real if not is_within(f, self.paths.root)]
+        self.workspace.other_folders = [f for f in real if not is_within(f, self.paths.root)]
 
-    def set_key(self, variable: str, key: str | None) -> None:
-        self.environ.pop(variable, None)
-        if key := key or self.paths.environ.get(variable):
-            self.environ[variable] = key
-
-    async def loaded(
-        self, of_chat: ProjectTrust | None = None
+    async def load_with_trust(
+        self, session_id: str | None = None
     ) -> tuple[LoadedSettings, bool | None]:
-        """What is on disk, and whether it is trusted. None if that is undecided."""
-        loaded = await self.reader.read()
-        if of_chat and of_chat.was_given_in_chat(loaded):
+        """Returns the settings on disk, and whether they are trusted, or None if that is undecided.
+
+        With a session's id, trust that was given for that chat alone counts too.
+        """
+        loaded, session = await self.settings.load(), self.sessions.find_open(session_id)
+        if session and session.trust.was_given_in_chat(loaded):
             return loaded, True
-        return loaded, ProjectTrust(self.paths, self.given_trust).known(loaded)
+        return loaded, await self.trust.decision(loaded)
 
     async def likely_settings(self) -> Settings:
-        """Those of a new session, if the user trusts the project when asked."""
-        loaded, is_trusted = await self.loaded()
+        """Returns a new session's settings, if the user trusts the project when asked."""
+        loaded, is_trusted = await self.load_with_trust()
         return loaded.settings(is_trusted=is_trusted is not False)
 
-    async def safe_settings(self) -> Settings:
-        """With the project's only if it is trusted already, for what runs or sends something."""
-        loaded, is_trusted = await self.loaded()
+    async def trusted_settings(self) -> Settings:
+        """Returns the settings that may be used without asking, to run or send something."""
+        loaded, is_trusted = await self.load_with_trust()
         return loaded.settings(is_trusted=is_trusted is True)
 
-    async def status(self, of_chat: ProjectTrust | None) -> Status:
-        settings = await self.likely_settings()
-        catalog = self.catalog(await self.safe_settings())
-        usual = await catalog.candidates(settings.model)
-        provider = usual[0].partition("/")[0] if len(usual) == 1 else ""
-        return Status(
-            model=usual[0] if provider else None,
-            is_scripted=provider == "script",
-            needs_key=not usual or self.catalog(settings).lacks_key(provider),
-            mode=settings.mode,
-            trust=TRUST_NAMES[(await self.loaded(of_chat))[1]],
-        )
+    def catalog(self, settings: Settings) -> Catalog:
+        return Catalog(self.paths.root, self.keys.environ, settings.providers)
 
-    async def check_model(self, model: str) -> None:
-        """Raises SessionError."""
+    async def review_trust(self) -> bool:
+        """Asks for trust again, for all sessions. Returns False if nothing needs trust."""
+        loaded = await self.settings.load()
+        if loaded.snapshot:
+            await self.trust.review(loaded, self._editor)
+        for session in self.sessions.open:
+            session.trust.forget_answer()
+        return bool(loaded.snapshot)
+
+    def start_warm_up(self) -> None:
+        """Starts the MCP servers and loads the model's client, so that no prompt waits for them."""
+        task = asyncio.create_task(self._warm_up())
+        self._warming.add(task)
+        task.add_done_callback(self._warming.discard)
+
+    async def close(self) -> None:
+        """Closes the sessions, ends every child process, and deletes the expired sessions."""
+        for task in self._warming:
+            task.cancel()
+        await asyncio.gather(*(session.close() for session in self.sessions.open))
+        await asyncio.gather(self.end_processes(), self.hook_records.flush())
+        await self.sessions.delete_expired()
+
+    async def end_processes(self) -> None:
+        """Ends the MCP servers, and whatever hooks and commands have left running."""
+        await self.mcp_pool.close()
+        await process.end_all()
+
+    async def _warm_up(self) -> None:
+        settings = await self.trusted_settings()
+        self.mcp_pool.start_early(settings.mcp_servers, self.keys.env_for_children(settings))
+        await warm_up.load_models(self.catalog(settings), settings.model)
+        await warm_up.build_schemas()
+
+    async def _check_model(self, model: str) -> None:
         try:
             is_built_in = check_name(model).partition("/")[0] in PROVIDERS
         except ValueError as error:
@@ -93,41 +141,3 @@ class Project:
         named = {} if is_built_in else (await self.likely_settings()).providers
         if problem := unknown_provider(model, named):
             raise SessionError(problem)
-
-    async def list_models(self) -> ListModelsResult:
-        settings = await self.safe_settings()
-        return await listings.list_models(self.catalog(settings), settings.model)
-
-    async def list_commands(self) -> ListCommandsResult:
-        return listings.list_commands(await asyncio.to_thread(read_templates, self.paths))
-
-    async def find_files(self, query: str) -> FindFilesResult:
-        deny = (await self.safe_settings()).deny
-        policy = Policy(self.paths.root, "ask", deny=deny, other_folders=self.other_folders)
-        return await self._finder.find(query, policy)
-
-    async def doctor(self) -> DoctorResult:
-        return DoctorResult(checks=[c async for c in examine(self.paths, self.environ, self.pool)])
-
-    async def review_trust(self, editor: Editor) -> bool:
-        """False if nothing needs trust."""
-        loaded, _ = await self.loaded()
-        if loaded.snapshot:
-            await ProjectTrust(self.paths, None).review(loaded, editor)
-        return bool(loaded.snapshot)
-
-    async def warm_up(self) -> None:
-        """Starts the MCP servers and loads the model's client, so that no prompt waits for them."""
-        settings = await self.safe_settings()
-        catalog, keys = self.catalog(settings), self.keys(settings)
-        self.pool.start_early(settings.mcp_servers, keys.env_for_children(settings.pass_env))
-        for model in await catalog.candidates(settings.model):
-            with contextlib.suppress(ModelError):
-                await catalog.open(model).warm_up()
-        await build_shapes()
-
-    def keys(self, settings: Settings) -> Keys:
-        return Keys(self.environ, self.catalog(settings).key_variables)
-
-    def catalog(self, settings: Settings) -> Catalog:
-        return Catalog(self.paths.root, self.environ, settings.providers)

@@ -1,8 +1,11 @@
-"""Builds ahead of the first prompt what pydantic would build in the middle of it."""
+"""Does ahead of the first prompt the slow work that would otherwise be done during it."""
 
 import asyncio
+import contextlib
 from typing import get_args
 
+from agent_ls.models.base import ModelError
+from agent_ls.models.catalog import Catalog
 from agent_ls.models.messages import Message, Part
 from agent_ls.protocol.content import TextBlock
 from agent_ls.protocol.events import Envelope, Event
@@ -10,10 +13,20 @@ from agent_ls.protocol.methods import PromptParams, PromptResult
 from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
 
 
-async def build_shapes() -> None:
-    """One at a time, on the event loop: pydantic cannot build a model on two threads at once."""
+async def load_models(catalog: Catalog, chosen: str | None) -> None:
+    """Imports the client of each model that a first prompt might use."""
+    for name in await catalog.candidates(chosen):
+        with contextlib.suppress(ModelError):
+            await catalog.open(name).warm_up()
+
+
+async def build_schemas() -> None:
+    """Builds the pydantic models that a turn uses.
+
+    One at a time and on the event loop, because pydantic cannot build on two threads at once.
+    """
     events = get_args(get_args(Event)[0])
-    for shape in (
+    for model in (
         PromptParams,
         PromptResult,
         TextBlock,
@@ -22,7 +35,7 @@ async def build_shapes() -> None:
         *get_args(Part),
         *events,
     ):
-        shape.model_rebuild()
+        model.model_rebuild()
         await asyncio.sleep(0)
     for tool in BUILTIN_TOOLS:
         tool.fixed_spec()

@@ -289,10 +289,20 @@ Event = Annotated[
 
 
 def events_from_wire(stored: Iterable[dict[str, Any]]) -> Iterator[tuple[Envelope, Event]]:
-    """Parses stored events, and skips those that this version does not know."""
-    for wire in stored:
-        with contextlib.suppress(ValidationError):
-            yield Envelope.model_validate(wire), _adapter().validate_python(wire)
+    """Parses stored events, and skips those that this version does not know.
+
+    Call it on the event loop, because pydantic cannot build a model on two threads at once. The
+    parsing is lazy, so the result can be read on a thread.
+    """
+    Envelope.model_rebuild()
+    adapter = _adapter()
+
+    def parse() -> Iterator[tuple[Envelope, Event]]:
+        for wire in stored:
+            with contextlib.suppress(ValidationError):
+                yield Envelope.model_validate(wire), adapter.validate_python(wire)
+
+    return parse()
 
 
 @functools.cache

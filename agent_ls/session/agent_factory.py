@@ -1,208 +1,172 @@
-"""Puts together the agents of one turn, handing each piece the few things that it needs."""
+"""Puts agents together, and hands each piece the few things that it needs."""
 
-import fnmatch
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from agent_ls.agent.ending import StepBudget
 from agent_ls.agent.history import History
 from agent_ls.agent.loop import Agent
 from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.completer import Completer
 from agent_ls.agent.model_call.pipeline import ModelPipeline
-from agent_ls.agent.model_call.prompt_hooks import consult
 from agent_ls.agent.prompts import TurnPrompts
 from agent_ls.agent.stop_hooks import run_with_stop_hooks
-from agent_ls.agent.subagent import ANY_AGENT, MAX_DEPTH, AgentDefinition, AgentTool
+from agent_ls.agent.subagent import AgentDefinition, AgentTool
 from agent_ls.agent.system_prompt import system_prompt
 from agent_ls.agent.tool_call.pipeline import ToolPipeline
-from agent_ls.editor import Channel
-from agent_ls.hooks.async_hooks import AsyncHooks
-from agent_ls.hooks.engine import HookEngine
-from agent_ls.hooks.events import HookContext, Subagent, SubagentStart, SubagentStop
-from agent_ls.hooks.failures import FailurePolicy
-from agent_ls.hooks.hook import Hook
-from agent_ls.hooks.matching import for_a_hooks_own_request
-from agent_ls.hooks.runner import HookRunner
-from agent_ls.hooks.verdict import HookResult
-from agent_ls.models.base import Model, Request
+from agent_ls.hooks.events import Subagent, SubagentStart, SubagentStop
+from agent_ls.models.base import Request
 from agent_ls.models.messages import user_message
-from agent_ls.protocol.events import HookRun
-from agent_ls.rules.rule import Rule
-from agent_ls.session.instructions import Instructions
-from agent_ls.session.permissions import TurnPermissions
-from agent_ls.session.settings import LiveSettings
-from agent_ls.session.tools import Toolbox
-from agent_ls.store.log import Transcript
-from agent_ls.tools.base import CallContext, Tool
+from agent_ls.session.agent_spec import AgentSpec
+from agent_ls.session.grants import Grants
+from agent_ls.session.hooks import SessionHooks
+from agent_ls.session.instructions import Instructions, users_files
+from agent_ls.session.mode import SessionMode
+from agent_ls.session.models import SessionModels
+from agent_ls.session.permissions import AgentPermissions
+from agent_ls.session.settings import SessionSettings
+from agent_ls.session.tools import SessionTools, Toolset
+from agent_ls.settings.paths import Paths
+from agent_ls.store.log import SessionLog
+from agent_ls.tools.base import CallContext, output_chars_for
 from agent_ls.tools.builtin.activate_skill import Template
-from agent_ls.tools.mcp.pool import McpServers
+from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
-from agent_ls.workspace.workspace import Workspace, output_chars_for
+from agent_ls.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class AgentSpec:
-    """What sets one agent apart from the others of its turn."""
-
-    model: Model
-    channel: Channel
-    context: HookContext
-    workspace: Workspace
-    # Globs of tools' names.
-    tool_names: Sequence[str] = ("*",)
-    denied_tools: Sequence[str] = ()
-    only: Sequence[Rule] = ()
-    instructions: Sequence[str] = ()
-    depth: int = 0
-
-    def may_use(self, tool: Tool[Any]) -> bool:
-        def is_in(globs: Sequence[str]) -> bool:
-            names = (tool.name, ANY_AGENT) if isinstance(tool, AgentTool) else (tool.name,)
-            return any(fnmatch.fnmatchcase(name, glob) for name in names for glob in globs)
-
-        is_too_deep = isinstance(tool, AgentTool) and self.depth >= MAX_DEPTH
-        return is_in(self.tool_names) and not (is_in(self.denied_tools) or is_too_deep)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AgentFactory:
-    settings: LiveSettings
-    open_model: Callable[[str], Model]
-    hook_env: Mapping[str, str]
-    withheld_keys: Sequence[str]
-    background: AsyncHooks
-    steps: StepBudget
-    today: date
-    users_instructions: list[Path]
-    templates: Sequence[Template]
-    servers: McpServers
-    transcript: Transcript
-    observe: Callable[[HookResult, HookRun], None]
+    """Builds a session's agents, each for one turn, and runs the sub-agents that they call."""
 
-    def hooks(
-        self, role: AgentSpec, current: Callable[[], Awaitable[Sequence[Hook]]] | None = None
-    ) -> HookEngine:
-        async def checked() -> Sequence[Hook]:
-            return (await self.settings.current(role.channel)).hooks
+    paths: Paths
+    workspace: Workspace
+    log: SessionLog
+    settings: SessionSettings
+    mode: SessionMode
+    grants: Grants
+    models: SessionModels
+    hooks: SessionHooks
+    tools: SessionTools
+    masks: Masks
+    # Fixed for the session, so that the provider's cache still hits after midnight.
+    today: date = field(default_factory=date.today)
 
-        async def needing_no_model() -> Sequence[Hook]:
-            return for_a_hooks_own_request(await hooks.current())
-
-        async def ask_model(system: str, question: str) -> str:
-            idle_seconds = self.settings.last.limits.model_idle_seconds
-            path = ModelPipeline(
-                role.model,
-                replace(hooks, current=needing_no_model),
-                idle_seconds,
-                role.workspace.masks,
-            )
-            return await consult(path, system, question)
-
-        excuse = partial(self.settings.excuse, role.channel)
-        failures = FailurePolicy(self.settings.is_excused, excuse, self.withheld_keys)
-        runner = HookRunner(role.context, self.hook_env, ask_model, role.channel.editor)
-        hooks = HookEngine(
-            current or checked, runner, role.channel, failures, self.background, self.observe
-        )
-        return hooks
-
-    async def agent(
+    async def build(
         self,
-        role: AgentSpec,
+        spec: AgentSpec,
         history: History,
+        read_tracker: ReadTracker,
         take_steering: Callable[[Agent], Awaitable[None]] | None = None,
     ) -> Agent:
-        limits, context, is_subagent = self.settings.last.limits, role.context, role.depth > 0
-        hooks = self.hooks(role)
-        model = ModelPipeline(
-            role.model,
+        limits, channel = self.settings.in_force.limits, spec.channel
+        is_subagent = spec.subagent is not None
+        warn = partial(channel.notice_once, "warning")
+        hooks = self.hooks.engine(spec.turn, channel, spec.model, spec.subagent)
+        pipeline = ModelPipeline(
+            spec.model,
             hooks,
+            channel,
             limits.model_idle_seconds,
-            role.workspace.masks,
+            self.masks,
             limits.context_tokens,
-            is_subagent,
+            accepts_silence=is_subagent,
         )
-        workspace = replace(role.workspace, output_chars=output_chars_for(model.window))
-        skill_folders = [t.path.parent.resolve() for t in self.templates if t.is_skill]
-        permissions = TurnPermissions(
-            self.settings, workspace, context.mode, role.channel, skill_folders, role.only
-        )
-        warn = partial(self.settings.warn_once, role.channel)
-        instructions = Instructions(workspace, permissions.policy, warn)
-        templates = await instructions.readable(self.templates)
-        toolbox = Toolbox(
-            workspace,
-            [template for template in templates if template.is_for_model],
-            self.settings.last.agents,
-            partial(self._run_subagent, role),
-            self.servers,
-        )
+        permissions = self._permissions(spec)
+        instructions = Instructions(self.workspace, read_tracker, permissions.policy, warn)
+        templates = await instructions.readable(spec.templates)
+        toolset = self._toolset(spec, read_tracker, templates, output_chars_for(pipeline.window))
 
-        def equip() -> ToolPipeline:
-            for problem in self.servers.problems:
+        def tool_pipeline() -> ToolPipeline:
+            for problem in spec.mcp_servers.problems:
                 warn(problem)
-            every = toolbox.current()
-            offered = {name: tool for name, tool in every.items() if role.may_use(tool)}
-            withheld = [name for name in every if name not in offered]
+            every = toolset.by_name()
+            offered = {name: tool for name, tool in every.items() if spec.may_use(tool)}
             return ToolPipeline(
-                offered, withheld, hooks, permissions, workspace.masks, instructions.on_touching
+                tools=offered,
+                withheld=[name for name in every if name not in offered],
+                hooks=hooks,
+                channel=channel,
+                root=self.workspace.root,
+                permissions=permissions,
+                masks=self.masks,
+                instructions_for=instructions.on_touching,
             )
 
-        system = system_prompt(
-            context.root, workspace.other_folders, context.mode, self.today, is_subagent=is_subagent
-        )
-        written = [*await instructions.up_front(self.users_instructions), *role.instructions]
-        task = TurnPrompts(history)
-        asker = Completer(
-            brief=Request(role.model.name, system, messages=(), instructions=written),
+        prompts = TurnPrompts(history)
+        compactor = Compactor(history, pipeline, prompts, hooks, channel, is_subagent)
+        completer = Completer(
+            brief=await self._base_request(spec, instructions),
             history=history,
-            task=task,
-            model=model,
-            compactor=Compactor(history, model, task),
-            steps=self.steps,
+            prompts=prompts,
+            pipeline=pipeline,
+            channel=channel,
+            compactor=compactor,
+            steps=spec.turn.budget,
             max_continuations=limits.length_continuations,
         )
         return Agent(
+            channel=channel,
             history=history,
-            task=task,
-            asker=asker,
-            equip=equip,
+            prompts=prompts,
+            completer=completer,
+            compactor=compactor,
+            tool_pipeline=tool_pipeline,
             hooks=hooks,
-            commands={template.name: template for template in templates if template.is_for_user},
+            slash_commands={t.name: t for t in templates if t.is_for_user},
             take_steering=take_steering,
         )
 
+    def _permissions(self, spec: AgentSpec) -> AgentPermissions:
+        skill_folders = [t.path.parent.resolve() for t in spec.templates if t.is_skill]
+        return AgentPermissions(
+            turn=spec.turn,
+            settings=self.settings,
+            mode=self.mode,
+            grants=self.grants,
+            workspace=self.workspace,
+            readable=[self.log.output_folder, *skill_folders],
+            only=spec.only,
+        )
+
+    def _toolset(
+        self,
+        spec: AgentSpec,
+        read_tracker: ReadTracker,
+        templates: Sequence[Template],
+        output_chars: int,
+    ) -> Toolset:
+        skills = [template for template in templates if template.is_for_model]
+        built_in = self.tools.build(read_tracker, skills, output_chars)
+        run = partial(self._run_subagent, spec)
+        agents = [AgentTool(agent, run, output_chars) for agent in self.settings.in_force.agents]
+        return Toolset([*built_in, *agents], spec.mcp_servers, output_chars)
+
+    async def _base_request(self, spec: AgentSpec, instructions: Instructions) -> Request:
+        """Returns what every request of this agent has: its system prompt and instructions."""
+        system = system_prompt(
+            self.workspace.root,
+            self.workspace.other_folders,
+            self.mode.current,
+            self.today,
+            is_subagent=spec.subagent is not None,
+        )
+        written = [*await instructions.up_front(users_files(self.paths)), *spec.instructions]
+        return Request(spec.model.name, system, messages=(), instructions=written)
+
     async def _run_subagent(
-        self, parent: AgentSpec, definition: AgentDefinition, task: str, site: CallContext
+        self, parent: AgentSpec, definition: AgentDefinition, task: str, call: CallContext
     ) -> str:
-        model = self.open_model(definition.model) if definition.model else parent.model
-        if model is not parent.model:
-            await model.connect()
-        context = parent.context
-        path = context.transcript.with_name(f"agent-{site.call_id}.jsonl")
-        subagent = Subagent(site.call_id, definition.name, path)
-        role = AgentSpec(
-            model=model,
-            channel=parent.channel.under(site.call_id),
-            context=replace(context, model=model.name, subagent=subagent),
-            # What one agent has read, the other has not.
-            workspace=replace(parent.workspace, seen=ReadTracker()),
-            tool_names=parent.tool_names if definition.tools is None else definition.tools,
-            denied_tools=[*parent.denied_tools, *definition.denied_tools],
-            only=definition.only or parent.only,
-            instructions=definition.all_instructions,
-            depth=parent.depth + 1,
-        )
-        agent = await self.agent(
-            role, History(replace(self.transcript, path=path), role.workspace.seen.clear)
-        )
-        hooks = agent.hooks
-        context = hooks.take_context(await hooks.fire(SubagentStart()))
-        agent.task.take_up(user_message(task + context))
-        limit = self.settings.last.limits.stop_continuations
+        """Runs a sub-agent on its task, and returns its answer."""
+        model = await self.models.connect(definition.model) if definition.model else parent.model
+        path = self.log.folder / f"agent-{call.call_id}.jsonl"
+        spec = parent.for_subagent(definition, Subagent(call.call_id, definition.name, path), model)
+        # What one agent has read, another has not.
+        read_tracker = ReadTracker()
+        history = History(replace(self.log.transcript, path=path), read_tracker.clear)
+        agent = await self.build(spec, history, read_tracker)
+        context = agent.hooks.take_context(await agent.hooks.fire(SubagentStart()))
+        agent.prompts.add(user_message(task + context))
+        limit = self.settings.in_force.limits.stop_continuations
         return await run_with_stop_hooks(agent, SubagentStop, limit)

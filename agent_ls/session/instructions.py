@@ -14,6 +14,7 @@ from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.util import files
 from agent_ls.util.encoding import Decoded, decode_text
 from agent_ls.util.system import is_within
+from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
 NAMES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
@@ -41,6 +42,7 @@ class Instructions:
     """Gives one agent the instructions that the rules let it read, for one turn."""
 
     workspace: Workspace
+    read_tracker: ReadTracker
     policy: Callable[[], Policy]
     warn: Callable[[str], None]
 
@@ -48,7 +50,7 @@ class Instructions:
         """Returns the texts for the system prompt: the user's, then each workspace folder's."""
         choices = [
             users,
-            *([folder / name for name in NAMES] for folder in self.workspace.to_search(None)),
+            *([folder / name for name in NAMES] for folder in self.workspace.folders),
         ]
         return await self._read(choices, trusted=users)
 
@@ -71,7 +73,7 @@ class Instructions:
         """
         if not isinstance(access, Reads | Edits):
             return ""
-        roots, entered = self.workspace.to_search(None), self.workspace.seen.folders
+        roots, entered = self.workspace.folders, self.read_tracker.folders
         on_the_way = (*reversed(access.path.parents), access.path)
         new = [
             f for f in on_the_way if f not in entered and any(root in f.parents for root in roots)
@@ -100,7 +102,7 @@ class Instructions:
         if self.policy().hides(path, "Read"):
             raise OSError(0, "A rule keeps that file from the model")
         if not is_users and not any(
-            is_within(real, root) for root in self.workspace.to_search(None)
+            is_within(real, root) for root in self.workspace.folders
         ):
             raise OSError(0, "It is a link that leads out of the project")
         return decode_text(files.read_bytes(path, MAX_BYTES))

@@ -1,16 +1,64 @@
-"""Which model a session uses when no prompt or setting names one."""
+"""The models that a session uses."""
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.editor import Channel, is_yes
-from agent_ls.models.base import ModelError
+from agent_ls.channel import Channel, is_yes, save_choice
+from agent_ls.models.base import Model, ModelError
 from agent_ls.models.catalog import NO_MODEL, Catalog
 from agent_ls.protocol.questions import Option, Question
+from agent_ls.session.settings import SessionSettings
+from agent_ls.session.turn import Turn
+from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.save import save_model
-from agent_ls.trust.project_trust import remember
 
 
-async def choose_model(catalog: Catalog, channel: Channel, paths: Paths) -> str:
+class SessionModels:
+    """Chooses each turn's model, and keeps the open ones for the life of the session."""
+
+    def __init__(self, paths: Paths, keys: ProviderKeys, settings: SessionSettings) -> None:
+        # For the prompts that come from now on. None leaves it to the settings.
+        self.chosen: str | None = None
+        self._paths, self._keys, self._settings = paths, keys, settings
+        self._open: dict[object, Model] = {}
+        # For when neither a prompt nor a setting names one.
+        self._fallback: str | None = None
+        self._last_name: str | None = None
+
+    async def for_turn(self, turn: Turn) -> Model:
+        """Returns the turn's model, connected. It may ask the user to choose. Raises ModelError."""
+        name = turn.selection.model or self._settings.in_force.model or self._fallback
+        if not name:
+            name = self._fallback = await _choose_model(self._catalog(), turn.channel, self._paths)
+        model = self._get(name)
+        if model.provider == "script" and name != self._last_name:
+            turn.channel.notice(
+                "info", f"The model is scripted: its replies are read from {model.name}."
+            )
+        await model.connect()
+        self._last_name = name
+        return model
+
+    async def connect(self, name: str) -> Model:
+        """Returns the model of a name such as `ollama/qwen3`, connected. Raises ModelError."""
+        model = self._get(name)
+        await model.connect()
+        return model
+
+    def unload(self) -> None:
+        """Drops the models, each of which caches the history. A script stays, to keep its place."""
+        self._open = {key: model for key, model in self._open.items() if model.provider == "script"}
+
+    def _get(self, name: str) -> Model:
+        """Returns the same object as before, unless the model's key or address has changed."""
+        model = self._catalog().open(name)
+        return self._open.setdefault((name, getattr(model, "endpoint", None)), model)
+
+    def _catalog(self) -> Catalog:
+        return Catalog(self._paths.root, self._keys.environ, self._settings.in_force.providers)
+
+
+async def _choose_model(catalog: Catalog, channel: Channel, paths: Paths) -> str:
+    """Returns the usual model of the one provider that is set up, or asks which to use."""
     models = await catalog.candidates(None)
     if not models:
         raise ModelError(NO_MODEL)
@@ -27,8 +75,8 @@ async def choose_model(catalog: Catalog, channel: Channel, paths: Paths) -> str:
             *(Option(id=option_id, label=model) for option_id, model in by_id.items()),
         ],
     )
-    answer = await channel.ask(question) if channel.editor.is_attended else None
+    answer = await channel.ask(question) if channel.is_attended else None
     if not is_yes(answer):
         raise TurnStopped("error", f"Several providers are set up. {how}")
-    await remember(channel, lambda: save_model(paths, by_id[answer.option_id]))
+    await save_choice(channel, lambda: save_model(paths, by_id[answer.option_id]))
     return by_id[answer.option_id]

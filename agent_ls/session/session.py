@@ -1,255 +1,281 @@
-"""One chat: its turns, which run one after another, and the log that they are written to."""
+"""One chat: its state, and the requests that a front end can make of it."""
 
 import asyncio
 import contextlib
-import json
-import logging
-from collections.abc import AsyncIterator
-from dataclasses import asdict, dataclass
-from functools import partial
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from uuid import uuid4
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.loop import Agent
-from agent_ls.agent.prompt_flow import judged_prompt
-from agent_ls.agent.slash import built_in
-from agent_ls.editor import Channel, Editor
-from agent_ls.models.base import ModelError
+from agent_ls.editor import Editor
+from agent_ls.models.messages import Message
 from agent_ls.protocol.base import Mode
-from agent_ls.protocol.events import (
-    Envelope,
-    Event,
-    Notice,
-    TurnEnded,
-    TurnStarted,
-    Undone,
-    event_to_wire,
-)
+from agent_ls.protocol.content import Block, text_of
+from agent_ls.protocol.events import Notice, Undone
 from agent_ls.protocol.methods import PromptParams, UndoResult
+from agent_ls.session.agent_factory import AgentFactory
+from agent_ls.session.channel import TurnChannel
+from agent_ls.session.conversation import Conversation
+from agent_ls.session.events import EventStream
+from agent_ls.session.grants import Grants
+from agent_ls.session.hooks import SessionHooks
+from agent_ls.session.mode import SessionMode
+from agent_ls.session.models import SessionModels
+from agent_ls.session.questions import OpenQuestions
+from agent_ls.session.queue import TurnQueue
+from agent_ls.session.settings import SessionSettings
+from agent_ls.session.tools import SessionTools
+from agent_ls.session.turn import Turn
 from agent_ls.session.turn_runner import TurnRunner
+from agent_ls.settings.cache import SettingsCache
+from agent_ls.settings.keys import ProviderKeys
 from agent_ls.store.log import SessionLog
 from agent_ls.store.recovery import closing_events
 from agent_ls.store.replay import Selection, SessionError
 from agent_ls.store.undo import UndoJournal
-from agent_ls.util.text import timestamp
-
-
-@dataclass
-class _Turn:
-    prompt: PromptParams
-    choice: Selection
-    channel: Channel
-    has_started: bool = False
-    is_cancelled: bool = False
-    # Set if the running turn took this prompt over.
-    ending: TurnEnded | None = None
-
-    def start(self) -> None:
-        if not self.has_started:
-            self.has_started = True
-            self.channel.emit(TurnStarted(content=self.prompt.content))
+from agent_ls.tools.mcp.pool import McpPool
+from agent_ls.tools.mcp.server import McpServer
+from agent_ls.trust.project_trust import ProjectTrust
+from agent_ls.trust.session_trust import SessionTrust
+from agent_ls.workbench.records import HookRecords
+from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.workspace import Workspace
 
 
 class Session:
-    def __init__(self, log: SessionLog, player: TurnRunner, editor: Editor) -> None:
+    """Owns all that lasts from one turn of a chat to the next, until the process exits.
+
+    Its requests raise SessionError if they cannot be carried out.
+    """
+
+    def __init__(
+        self,
+        log: SessionLog,
+        *,
+        is_stored: bool,
+        editor: Editor,
+        workspace: Workspace,
+        settings_cache: SettingsCache,
+        project_trust: ProjectTrust,
+        keys: ProviderKeys,
+        mcp_pool: McpPool,
+        hook_records: HookRecords,
+    ) -> None:
+        """A session that is not stored yet makes its log at its first prompt."""
         self.id = log.session_id
-        self.player = player
-        self._log, self._journal, self._editor = log, UndoJournal(log), editor
-        self._seq, self._choice = 0, Selection()
-        self._turns: dict[asyncio.Task[None], _Turn] = {}
+        self._log, self._is_stored, self._saved_selection = log, is_stored, Selection()
+        self._workspace, self._settings_cache = workspace, settings_cache
+        # Requests are carried out in the order in which they came.
         self._one_request = asyncio.Lock()
 
+        self._events = EventStream(self.id, keys)
+        # The log comes first, so that the front end shows nothing that a crash could lose.
+        self._events.subscribe(log.add_event)
+        self._events.subscribe(editor.emit)
+        self._questions = OpenQuestions(self.id, editor)
+        self._noticed: set[str] = set()
+        self._queue = TurnQueue(on_turn_end=self._unlock_if_idle)
+        self._conversation = Conversation(log)
+        self._journal = UndoJournal(log)
+
+        paths, masks = project_trust.paths, Masks()
+        self.mode = SessionMode(save=self._save_selection)
+        self.trust = SessionTrust(project_trust)
+        grants = Grants(paths, self.trust)
+        settings = SessionSettings(settings_cache, project_trust, self.trust, grants, workspace)
+        self._models = SessionModels(paths, keys, settings)
+        self._hooks = SessionHooks(
+            workspace=workspace,
+            keys=keys,
+            records=hook_records,
+            settings=settings,
+            grants=grants,
+            mode=self.mode,
+            models=self._models,
+            log=log,
+            masks=masks,
+        )
+        self._tools = SessionTools(
+            workspace=workspace,
+            mcp_pool=mcp_pool,
+            keys=keys,
+            settings=settings,
+            log=log,
+            journal=self._journal,
+            masks=masks,
+        )
+        factory = AgentFactory(
+            paths=paths,
+            workspace=workspace,
+            log=log,
+            settings=settings,
+            mode=self.mode,
+            grants=grants,
+            models=self._models,
+            hooks=self._hooks,
+            tools=self._tools,
+            masks=masks,
+        )
+        self._runner = TurnRunner(
+            settings_cache=settings_cache,
+            settings=settings,
+            mode=self.mode,
+            models=self._models,
+            hooks=self._hooks,
+            tools=self._tools,
+            conversation=self._conversation,
+            queue=self._queue,
+            factory=factory,
+        )
+
     @property
-    def is_busy(self) -> bool:
-        return bool(self._turns)
+    def is_idle(self) -> bool:
+        return not (self._queue.turns or self._one_request.locked() or self._questions.is_waiting)
 
     async def submit(self, prompt: PromptParams) -> str:
-        """Stores and queues a turn, and returns its id."""
-        async with self.held():
-            turn_id = str(uuid4())
-            self._choose(prompt.model, prompt.mode)
-            content = [block.to_wire() for block in prompt.content]
-            self._log.append({"accepted": {"turnId": turn_id, "content": content}})
-            turn = _Turn(
-                prompt, self._choice, Channel(self._editor, self._record_live, self.id, turn_id)
-            )
-            task = asyncio.create_task(self._play(turn, after=list(self._turns)))
-            self._turns[task] = turn
-            # A callback, because a task that is cancelled before its first step runs no `finally`.
-            task.add_done_callback(self._end)
-            return turn_id
+        """Stores a prompt and queues its turn. Returns the turn's id."""
+        async with self._one_request:
+            # The settings name the variables that hold keys, and the prompt may quote a key.
+            await self._settings_cache.load()
+            if not self._is_stored:
+                self._log.create(text_of(prompt.content))
+                self._is_stored = True
+            async with self._log_locked():
+                self._models.chosen = prompt.model or self._models.chosen
+                self.mode.chosen = prompt.mode or self.mode.chosen
+                self._save_selection()
+                channel = TurnChannel(self._events, self._questions, self._noticed, str(uuid4()))
+                self._log.add_accepted(channel.turn_id, prompt.content)
+                self._queue.add(Turn(prompt, self._saved_selection, channel), self._runner.run)
+                return channel.turn_id
 
     async def cancel(self, turn_id: str | None = None) -> None:
-        # After any prompt that came before it, and is still waiting for the log to be read.
+        """Cancels that turn, or all, once any prompt that came before has been queued."""
         async with self._one_request:
             self.cancel_now(turn_id)
         self._unlock_if_idle()
 
     def cancel_now(self, turn_id: str | None = None) -> None:
-        for task, turn in self._turns.items():
-            # Only once: a second cancellation would interrupt the clean-up after the first.
-            if turn_id in (None, turn.channel.turn_id) and not turn.is_cancelled:
-                turn.is_cancelled = True
-                task.cancel()
+        self._queue.cancel(turn_id)
+
+    def modes_of_turns(self) -> dict[str, Mode | None]:
+        """Returns the mode of each running or queued turn. None: the settings will decide."""
+        return {turn.id: self.mode.of(turn) for turn in self._queue.turns}
+
+    def use_editors_servers(self, servers: Sequence[McpServer]) -> None:
+        """Adds the front end's own MCP servers, from the next turn on."""
+        self._tools.editors_servers = servers
+
+    async def recover(self) -> None:
+        """Closes what a crash left open in the log, unless the chat is running elsewhere."""
+        with contextlib.suppress(SessionError):
+            async with self._one_request, self._log_locked():
+                pass
 
     async def original(self, turn_id: str, path: Path) -> str | None:
-        """A file as it was before that turn. None if there was none."""
+        """Returns a file's text as it was before that turn, or None if there was no such file."""
         return await asyncio.to_thread(self._journal.text_before, turn_id, path)
 
     async def revert_file(self, turn_id: str, path: Path) -> UndoResult:
-        async with self._held_idle():
+        """Puts one file back as it was before that turn, and tells the model."""
+        async with self._between_turns():
             changes = await asyncio.to_thread(self._journal.changes_to, path, turn_id)
-            result = await asyncio.to_thread(self._journal.restore, changes, self._editor.buffers)
+            buffers = self._workspace.buffers
+            result = await asyncio.to_thread(self._journal.restore, changes, buffers)
             if result.restored:
-                self.player.tell(f"The user reverted your changes to {path}.")
+                note = f"[The user reverted your changes to {path}.]"
+                self._conversation.history.add_context(note)
             return result
 
     async def undo(self, turn_id: str) -> UndoResult:
-        async with self._held_idle():
-            mark, changes = await asyncio.to_thread(self._journal.since, turn_id)
-            if mark.is_within_another:
+        """Takes that turn and all later ones out of the chat, and puts their files back."""
+        async with self._between_turns():
+            checkpoint, changes = await asyncio.to_thread(self._journal.since, turn_id)
+            if checkpoint.is_within_another:
                 raise SessionError("That prompt came during another turn. Undo that turn instead.")
-            result = await asyncio.to_thread(self._journal.restore, changes, self._editor.buffers)
-            self._log.append({"undo": turn_id})
-            self.player.go_on_from(mark.messages[: mark.message_count])
+            buffers = self._workspace.buffers
+            result = await asyncio.to_thread(self._journal.restore, changes, buffers)
+            self._log.add_undo(turn_id)
+            self._go_on_from(checkpoint.messages[: checkpoint.message_count])
             kept = "".join(
                 f"\n{path} has changed since, and was left as it is." for path in result.conflicts
             )
-            news = f"Undone. What commands changed is not covered.{kept}"
-            for event in (
-                Undone(from_turn_id=turn_id),
-                Notice(severity="warning" if kept else "info", message=news),
-            ):
-                self._editor.emit(*self._record(event, None, None))
+            message = f"Undone. What commands changed is not covered.{kept}"
+            self._events.publish(Undone(from_turn_id=turn_id))
+            self._events.publish(Notice(severity="warning" if kept else "info", message=message))
             return result
 
-    @contextlib.asynccontextmanager
-    async def held(self) -> AsyncIterator[None]:
-        """Takes the log from other processes, and catches up with what they wrote or left open."""
-        async with self._one_request:
-            try:
-                self._log.lock()
-                if not self.is_busy and self._log.has_grown_elsewhere():
-                    await self._catch_up()
-                yield
-            except TurnStopped as error:
-                raise SessionError(str(error)) from None
-            finally:
-                if not self.is_busy:
-                    self._log.unlock()
+    def unload(self) -> None:
+        """Frees what an idle session can get back: its history, its models and its MCP servers.
+
+        The user's answers and the background commands stay, so the chat goes on as if untouched.
+        """
+        if self._is_stored and self.is_idle:
+            self._conversation.unload()
+            self._models.unload()
+            self._tools.release_servers()
 
     async def until_idle(self) -> None:
-        while self._turns:
-            await asyncio.wait(list(self._turns))
+        await self._queue.until_empty()
 
     async def close(self) -> None:
+        """Cancels the turns, fires the end hooks, and stops the background commands."""
         await self.cancel()
         await self.until_idle()
-        await self.player.close()
+        await self._hooks.close()
+        await self._tools.close()
 
     @contextlib.asynccontextmanager
-    async def _held_idle(self) -> AsyncIterator[None]:
-        async with self.held():
-            if self.is_busy:
+    async def _log_locked(self) -> AsyncIterator[None]:
+        """Keeps other processes from the log, with the state in memory brought up to date.
+
+        The lock stays while a turn is queued or running.
+        """
+        try:
+            self._log.lock()
+            if not self._queue.turns:
+                await self._catch_up()
+            yield
+        except TurnStopped as error:
+            raise SessionError(str(error)) from None
+        finally:
+            if not self._queue.turns:
+                self._log.unlock()
+
+    @contextlib.asynccontextmanager
+    async def _between_turns(self) -> AsyncIterator[None]:
+        async with self._one_request, self._log_locked():
+            if self._queue.turns:
                 raise SessionError("A turn is running. Stop it first.")
             yield
 
-    async def _catch_up(self) -> None:
-        stored = await asyncio.to_thread(self._log.read, to_go_on=True)
-        self._seq, self._choice = max(self._seq, stored.last_seq), stored.choice
-        self.player.go_on_from(stored.messages, stored.unsent)
-        # Only stored: a front end that is waiting for a turn's end must not take these for it.
-        for closing in closing_events(stored):
-            self._record(*closing)
-
-    async def _play(self, turn: _Turn, after: list[asyncio.Task[None]]) -> None:
-        # At least one pass of the loop, so that the reply to the prompt precedes its first event.
-        await (asyncio.wait(after) if after else asyncio.sleep(0))
-        turn.start()
-        await self.player.play(
-            turn.channel,
-            turn.prompt.content,
-            turn.choice,
-            partial(self._take_steering, turn),
-            lambda mode: self._choose(None, mode),
-        )
-
-    async def _take_steering(self, running: _Turn, agent: Agent) -> None:
-        """Between two steps, adds the prompts that asked to steer. Their own turns end there."""
-        for task, turn in list(self._turns.items()):
-            # Another mode or model, or a command, needs a turn of its own.
-            fits = turn.choice == running.choice and not built_in(turn.prompt.content)
-            if not (turn.prompt.steer and fits) or turn.has_started or turn.is_cancelled:
-                continue
-            turn.start()
-            try:
-                message = await judged_prompt(agent, turn.prompt.content)
-            except TurnStopped as stop:
-                turn.ending = TurnEnded(
-                    reason=stop.reason, message=str(stop), is_repeat=stop.is_repeat or None
-                )
-            else:
-                if not turn.is_cancelled:
-                    agent.task.take_up(message)
-                    turn.ending = TurnEnded(reason="done")
-            task.cancel()
-
     def _unlock_if_idle(self) -> None:
-        if not (self.is_busy or self._one_request.locked()):
+        if not (self._queue.turns or self._one_request.locked()):
             self._log.unlock()
 
-    def _end(self, task: asyncio.Task[None]) -> None:
-        turn = self._turns[task]
-        turn.start()
-        turn.channel.emit(turn.ending or _ending(task))
-        del self._turns[task]
-        self._unlock_if_idle()
+    async def _catch_up(self) -> None:
+        """Reads the log if another process has added to it, or if the history was unloaded."""
+        if not self._log.has_grown_elsewhere():
+            if not self._conversation.is_loaded:
+                self._conversation.load((await asyncio.to_thread(self._log.read)).messages)
+            return
+        stored = await asyncio.to_thread(self._log.read, to_go_on=True)
+        self._events.continue_after(stored.last_seq)
+        self._saved_selection = stored.selection
+        self._models.chosen, self.mode.chosen = stored.selection.model, stored.selection.mode
+        self._go_on_from(stored.messages, stored.unsent)
+        # Not published: a front end that is waiting for a turn's end must not take these for it.
+        for event, turn_id, parent_call_id in closing_events(stored):
+            self._log.add_event(self._events.next_envelope(turn_id, parent_call_id), event)
 
-    def _choose(self, model: str | None, mode: Mode | None) -> None:
-        choice = Selection(model or self._choice.model, mode or self._choice.mode)
-        if choice != self._choice:
-            self._log.append({"choice": asdict(choice)})
-            self._choice = choice
+    def _go_on_from(
+        self, messages: Sequence[Message], unsent: Sequence[Block] | None = None
+    ) -> None:
+        self._conversation.reset(messages, unsent)
+        self._hooks.reset(has_history=bool(messages))
 
-    def _record_live(
-        self, event: Event, turn_id: str, parent_call_id: str | None
-    ) -> tuple[Envelope, Event]:
-        """An async hook can outlast its turn, whose last event must stay `turnEnded`."""
-        if any(turn.channel.turn_id == turn_id for turn in self._turns.values()):
-            return self._record(event, turn_id, parent_call_id)
-        return self._record(event, None, None)
-
-    def _record(
-        self, event: Event, turn_id: str | None, parent_call_id: str | None
-    ) -> tuple[Envelope, Event]:
-        self._seq += 1
-        envelope = Envelope(
-            session_id=self.id,
-            turn_id=turn_id,
-            seq=self._seq,
-            time=timestamp(),
-            parent_call_id=parent_call_id,
-        )
-        wire = event_to_wire(envelope, event)
-        self._log.add_event(wire)
-        written = json.dumps(wire)
-        if (hidden := self._log.keys.hidden_in(written)) != written:
-            event = type(event).model_validate(json.loads(hidden))
-        return envelope, event
-
-
-def _ending(task: asyncio.Task[None]) -> TurnEnded:
-    if task.cancelled():
-        return TurnEnded(reason="cancelled")
-    match error := task.exception():
-        case None:
-            return TurnEnded(reason="done")
-        case TurnStopped():
-            return TurnEnded(
-                reason=error.reason, message=str(error), is_repeat=error.is_repeat or None
-            )
-        case ModelError():
-            return TurnEnded(reason="error", message=str(error))
-    logging.error("a turn failed", exc_info=error)
-    return TurnEnded(reason="error", message=f"A fault in agent-ls ended the turn: {error!r}")
+    def _save_selection(self) -> None:
+        selection = Selection(self._models.chosen, self.mode.chosen)
+        if selection != self._saved_selection:
+            self._log.add_selection(selection)
+            self._saved_selection = selection

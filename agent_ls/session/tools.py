@@ -1,37 +1,96 @@
-"""Every tool that an agent could have: ours, sub-agents, skills and MCP servers'."""
+"""The state that a session's tools keep between turns, and the tools of each agent."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agent_ls.agent.subagent import AgentDefinition, AgentTool
-from agent_ls.tools.base import CallContext, Tool
+from agent_ls.session.settings import SessionSettings
+from agent_ls.settings.keys import ProviderKeys
+from agent_ls.store.log import SessionLog
+from agent_ls.store.undo import UndoJournal
+from agent_ls.tools.base import Tool
 from agent_ls.tools.builtin.activate_skill import ActivateSkill, Template
 from agent_ls.tools.builtin.read_diagnostics import ReadDiagnostics
-from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
-from agent_ls.tools.mcp.pool import McpServers
+from agent_ls.tools.builtin.registry import builtin_tools
+from agent_ls.tools.mcp.pool import McpPool, McpServers
+from agent_ls.tools.mcp.server import McpServer
 from agent_ls.tools.mcp.tool import tools_of
 from agent_ls.util.jsonc import Json
+from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.jobs import Jobs
+from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
 
-class Toolbox:
+class SessionTools:
+    """Owns a session's background jobs and its use of MCP servers, and builds its agents' tools."""
+
     def __init__(
         self,
+        *,
         workspace: Workspace,
-        skills: Sequence[Template],
-        agents: Sequence[AgentDefinition],
-        run_agent: Callable[[AgentDefinition, str, CallContext], Awaitable[str]],
-        servers: McpServers,
+        mcp_pool: McpPool,
+        keys: ProviderKeys,
+        settings: SessionSettings,
+        log: SessionLog,
+        journal: UndoJournal,
+        masks: Masks,
     ) -> None:
-        self._connections, self._output_chars = servers.connections, workspace.output_chars
-        self._fixed: list[Tool[Any]] = [tool(workspace) for tool in BUILTIN_TOOLS]
-        self._fixed += [ReadDiagnostics(workspace)] if workspace.view.has_diagnostics else []
-        self._fixed += [ActivateSkill(workspace, skills)] if skills else []
-        self._fixed += [AgentTool(agent, run_agent, workspace.output_chars) for agent in agents]
+        self._workspace, self._pool, self._keys = workspace, mcp_pool, keys
+        self._settings, self._log, self._journal, self._masks = settings, log, journal, masks
+        self._jobs = Jobs()
+        # The MCP servers that the front end brings, beside those in the settings.
+        self.editors_servers: Sequence[McpServer] = ()
+
+    def start_servers(self) -> McpServers:
+        """Starts the session's MCP servers that are not running, without waiting for them."""
+        settings = self._settings.in_force
+        wanted = [*settings.mcp_servers, *self.editors_servers]
+        return self._pool.use(self, wanted, self._keys.env_for_children(settings))
+
+    def build(
+        self, read_tracker: ReadTracker, skills: Sequence[Template], output_chars: int
+    ) -> list[Tool[Any]]:
+        """Returns the built-in tools for one agent."""
+        workspace, settings = self._workspace, self._settings.in_force
+        env = {**self._keys.env_for_children(settings), **settings.env}
+        tools: list[Tool[Any]] = [
+            *builtin_tools(
+                workspace,
+                commands=CommandRunner(workspace.root, env, self._log.env_folder),
+                jobs=self._jobs,
+                masks=self._masks,
+                journal=self._journal,
+                read_tracker=read_tracker,
+                output_folder=self._log.output_folder,
+                output_chars=output_chars,
+            )
+        ]
+        if workspace.view.has_diagnostics:
+            tools.append(ReadDiagnostics(workspace, output_chars))
+        if skills:
+            tools.append(ActivateSkill(skills, output_chars))
+        return tools
+
+    def release_servers(self) -> None:
+        """Lets the pool stop the servers that only this session used."""
+        self._pool.leave(self)
+
+    async def close(self) -> None:
+        await self._jobs.stop_all()
+        self.release_servers()
+
+
+class Toolset:
+    """One agent's tools by name: the fixed ones, and those that MCP servers list right now."""
+
+    def __init__(self, fixed: Sequence[Tool[Any]], servers: McpServers, output_chars: int) -> None:
+        self._fixed, self._connections = fixed, servers.connections
+        self._output_chars = output_chars
         self._listings: list[list[Json]] | None = None
         self._tools: dict[str, Tool[Any]] = {}
 
-    def current(self) -> Mapping[str, Tool[Any]]:
+    def by_name(self) -> Mapping[str, Tool[Any]]:
         listings = [connection.tools for connection in self._connections]
         if listings != self._listings:
             every = (*self._fixed, *tools_of(self._connections, self._output_chars))

@@ -1,29 +1,72 @@
 """Provider keys: kept from child processes, and out of all that is stored or shown."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping
 
 from agent_ls.models.catalog import KEY_VARIABLES
+from agent_ls.settings.load import LoadedSettings, Settings
 
-# Local servers take stand-ins such as "ollama", which are ordinary words elsewhere.
+# Local servers take placeholders such as "ollama", which are ordinary words elsewhere.
 _MIN_KEY_CHARS = 16
 
 
-class Keys:
-    def __init__(
-        self, environ: Mapping[str, str], variables: Sequence[str] = KEY_VARIABLES
-    ) -> None:
-        self.variables = variables
-        self._environ = environ
+class ProviderKeys:
+    """A project's environment, and which of its variables hold keys. All sessions share it."""
 
-    def withheld(self, passed: Sequence[str]) -> list[str]:
-        return [name for name in self.variables if name in self._environ and name not in passed]
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self.environ = dict(environ)
+        self._inherited = environ
+        # A tuple, because threads read it while the settings are loaded again.
+        self._variables: tuple[str, ...] = KEY_VARIABLES
 
-    def env_for_children(self, passed: Sequence[str]) -> dict[str, str]:
-        withheld = self.withheld(passed)
-        return {k: v for k, v in self._environ.items() if k not in withheld} | {"AGENT_LS": "1"}
+    def set_key(self, variable: str, key: str | None) -> bool:
+        """Uses the editor's key, or with None the inherited one. Returns whether it changed."""
+        before = self.environ.pop(variable, None)
+        if key := key or self._inherited.get(variable):
+            self.environ[variable] = key
+        return self.environ.get(variable) != before
 
-    def hidden_in(self, text: str) -> str:
-        for name in self.variables:
-            if len(key := self._environ.get(name, "").strip()) >= _MIN_KEY_CHARS:
-                text = text.replace(key, f"[{name}]")
+    def learn_variables(self, loaded: LoadedSettings) -> None:
+        """Notes each `keyVariable` in the files, so that its value is redacted from now on.
+
+        Untrusted files count too, because a prompt is stored before the user is asked for trust.
+        """
+        providers = (entry for layer in loaded.layers for entry in layer.values.providers.values())
+        named = filter(None, (provider.key_variable for provider in providers))
+        self._variables = tuple(dict.fromkeys((*self._variables, *named)))
+
+    def withheld(self, settings: Settings) -> list[str]:
+        """Returns the key variables that are set, and that child processes do not get."""
+        named = filter(None, (provider.key_variable for provider in settings.providers.values()))
+        return [
+            name
+            for name in (*KEY_VARIABLES, *named)
+            if name in self.environ and name not in settings.pass_env
+        ]
+
+    def env_for_children(self, settings: Settings) -> dict[str, str]:
+        """Returns the environment of hooks, commands and MCP servers."""
+        withheld = self.withheld(settings)
+        return {k: v for k, v in self.environ.items() if k not in withheld} | {"AGENT_LS": "1"}
+
+    def redact(self, text: str) -> str:
+        """Replaces each key with its variable's name in brackets. The text may be JSON."""
+        for name, key in self._keys():
+            text = text.replace(key, f"[{name}]").replace(json.dumps(key)[1:-1], f"[{name}]")
         return text
+
+    def split_before_key(self, text: str) -> tuple[str, str]:
+        """Splits off the end of streamed text that the next piece could complete to a key."""
+        starts = (
+            start
+            for _, key in self._keys()
+            for start in range(max(0, len(text) - len(key) + 1), len(text))
+            if text[start] == key[0] and key.startswith(text[start:])
+        )
+        cut = min(starts, default=len(text))
+        return text[:cut], text[cut:]
+
+    def _keys(self) -> Iterator[tuple[str, str]]:
+        for name in self._variables:
+            if len(key := self.environ.get(name, "").strip()) >= _MIN_KEY_CHARS:
+                yield name, key

@@ -22,7 +22,6 @@ from agent_ls.settings.switches import is_off, without_own_switches
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.builtin.registry import BUILTIN_NAMES
 from agent_ls.tools.mcp.server import McpServer
-from agent_ls.trust import record
 from agent_ls.util.system import is_within
 from agent_ls.util.text import did_you_mean
 
@@ -63,7 +62,6 @@ class LoadedSettings:
     guard_scripts: Mapping[Path, str]
     # Empty if the project has nothing that needs trust.
     snapshot: snapshot.Snapshot
-    record: record.TrustRecord
     watch: Watch
     errors: Sequence[str]
     warnings: Sequence[str]
@@ -135,12 +133,6 @@ def load_settings(paths: Paths) -> LoadedSettings:
     other_hooks = hooks_on(of_user, of_user)
     other_scripts = scripts_of(other_hooks, root, watch)
     other_guards = [hook for hook in other_hooks if hook.is_guard]
-    current = snapshot.take(
-        root, of_project, project_hooks, project_agents.powers, project_scripts, watch
-    )
-    stored = record.read(paths, watch)
-    if review := stored.review:
-        review.snapshot = snapshot.with_current_decoding(review.snapshot, current, root, watch)
     return LoadedSettings(
         layers=layers,
         user_agents=read_agents(user_folders, paths.home, watch),
@@ -153,8 +145,9 @@ def load_settings(paths: Paths) -> LoadedSettings:
             *(p for s in (project_scripts, other_scripts) for p in (*s.named, *s.folders)),
         ],
         guard_scripts=digests_of(scripts_of(other_guards, root, watch).named),
-        snapshot=current,
-        record=stored,
+        snapshot=snapshot.take(
+            root, of_project, project_hooks, project_agents.powers, project_scripts, watch
+        ),
         watch=watch,
         errors=sources.errors,
         inherited_cap=paths.environ.get(_STOP_CAP, ""),

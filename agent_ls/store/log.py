@@ -4,60 +4,73 @@ import contextlib
 import json
 import logging
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.dialects.claude_code.transcript import transcript_line
 from agent_ls.models.messages import Message
-from agent_ls.settings.keys import Keys
-from agent_ls.store.replay import VERSION, SessionError, StoredSession, replay
+from agent_ls.protocol.content import Block
+from agent_ls.protocol.events import Envelope, Event, event_to_wire
+from agent_ls.store.replay import VERSION, Change, Selection, SessionError, StoredSession, replay
 from agent_ls.util import files
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import try_lock
-from agent_ls.util.text import timestamp
+from agent_ls.util.text import one_line, timestamp
 
 
 @dataclass(frozen=True)
 class Transcript:
-    """The conversation for hooks to read. It only grows: it tells what was said."""
+    """The conversation in a file that hooks read. It tells what was said, so it only grows."""
 
     path: Path
     session_id: str
     root: Path
-    keys: Keys
+    redact: Callable[[str], str]
 
     def add(self, message: Message) -> None:
         line = transcript_line(message, self.session_id, self.root).decode()
-        _store(self.path, self.keys.hidden_in(line).encode())
+        _store(self.path, self.redact(line).encode())
 
     def replace(self, messages: Sequence[Message]) -> None:
         pass
 
 
 class SessionLog:
-    def __init__(self, home: Path, session_id: str, root: Path, keys: Keys | None = None) -> None:
+    """Writes and reads one session's folder. docs/storage.md has the format.
+
+    A method that adds a record raises TurnStopped if it cannot, except for `add_event`.
+    """
+
+    def __init__(
+        self, home: Path, session_id: str, root: Path, redact: Callable[[str], str] = str
+    ) -> None:
+        """`redact` takes the providers' keys out of what is stored."""
         if not re.fullmatch(r"[\w-]{1,64}", session_id, re.ASCII):
             raise SessionError("That is not a session id.")
         self.session_id = session_id
         self.folder = home / "sessions" / session_id
         self.path = self.folder / "log.jsonl"
         self.env_folder = self.folder / "env"
-        self.keys = keys or Keys({})
-        self.transcript = Transcript(self.folder / "transcript.jsonl", session_id, root, self.keys)
-        self._root, self._title_path = root, self.folder / "title.txt"
+        self.output_folder = self.folder / "output"
+        self.transcript = Transcript(self.folder / "transcript.jsonl", session_id, root, redact)
+        self._root, self._redact, self._title_path = root, redact, self.folder / "title.txt"
         self._may_be_torn = False
         self._known_size = 0
         self._lock: BinaryIO | None = None
 
-    def create(self, title: str) -> None:
+    def create(self, first_prompt: str) -> None:
+        """Makes the session's files, and takes its title from the prompt. Raises SessionError."""
+        # Redacted first, because a key that was cut short would not be recognised.
+        title = one_line(self._redact(first_prompt), 80) or "Attachments"
         try:
             files.make_private_folder(self.env_folder)
             files.append_private(self.transcript.path, b"")
-            self.append({"version": VERSION, "project": str(self._root), "createdAt": timestamp()})
-            files.append_private(self._title_path, self._as_stored(title))
+            header = {"version": VERSION, "project": str(self._root), "createdAt": timestamp()}
+            self._append(header, is_redacted=False)
+            files.append_private(self._title_path, title.encode(errors="replace"))
         except (OSError, TurnStopped) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise SessionError(
@@ -72,13 +85,11 @@ class SessionLog:
         return "Untitled"
 
     def rename(self, title: str) -> None:
-        files.write_bytes(self._title_path, self._as_stored(title), new_mode=0o600)
-
-    def _as_stored(self, title: str) -> bytes:
-        return self.keys.hidden_in(title).encode(errors="replace")
+        data = one_line(self._redact(title)).encode(errors="replace")
+        files.write_bytes(self._title_path, data, new_mode=0o600)
 
     def is_of_this_project(self) -> bool:
-        """True also if its first line is damaged, since a damaged chat must still be listed."""
+        """Returns whether the header names this project, or is damaged and so cannot tell."""
         try:
             with self.path.open("rb") as file:
                 return json.loads(file.readline(100_000))["project"] == str(self._root)
@@ -88,7 +99,7 @@ class SessionLog:
             return True
 
     def lock(self) -> None:
-        """The system frees it if we die."""
+        """Keeps other processes from writing, until `unlock` or our exit. Raises SessionError."""
         if self._lock is None:
             if not self.path.exists():
                 raise SessionError(f"There is no session {self.session_id}.")
@@ -103,9 +114,11 @@ class SessionLog:
             self._lock = None
 
     def has_grown_elsewhere(self) -> bool:
+        """Returns whether the file holds anything that this object has not read or written."""
         return self.path.stat().st_size != self._known_size
 
     def read(self, *, to_go_on: bool = False) -> StoredSession:
+        """Replays the whole log, so call it on a thread. Pass `to_go_on` before appending to it."""
         try:
             data = self.path.read_bytes()
         except OSError:
@@ -116,27 +129,45 @@ class SessionLog:
         return stored
 
     def add(self, message: Message) -> None:
+        """Stores a message of the history."""
         # The log comes last: what it holds, the history in memory must hold too.
         self.transcript.add(message)
-        self.append({"message": message.model_dump(exclude_none=True)})
+        self._append({"message": message.model_dump(exclude_none=True)})
 
     def replace(self, messages: Sequence[Message]) -> None:
-        self.append({"replace": [message.model_dump(exclude_none=True) for message in messages]})
+        """Stores a history that takes the place of the one so far."""
+        self._append({"replace": [message.model_dump(exclude_none=True) for message in messages]})
 
-    def add_event(self, event: Json) -> None:
-        """The user must still see the event, even the one that says that the disk is full."""
+    def add_event(self, envelope: Envelope, event: Event) -> None:
+        """Stores an event if it can. The user must still see the one that says the disk is full."""
         try:
-            self.append({"event": event})
+            self._append({"event": event_to_wire(envelope, event)})
         except TurnStopped as error:
             logging.warning("%s", error)
 
-    def append(self, record: Json) -> None:
-        """Raises TurnStopped."""
-        line = (
-            b"\n" * self._may_be_torn
-            + self.keys.hidden_in(json.dumps(record, separators=(",", ":"))).encode()
-            + b"\n"
-        )
+    def add_accepted(self, turn_id: str, content: Sequence[Block]) -> None:
+        """Stores a prompt as it is queued, so that a crash cannot lose it."""
+        self._append({"accepted": {"turnId": turn_id, "content": [b.to_wire() for b in content]}})
+
+    def add_unsent(self, content: Sequence[Block]) -> None:
+        """Stores a prompt that never reached the history, for /retry."""
+        self._append({"unsent": [block.to_wire() for block in content]})
+
+    def add_selection(self, selection: Selection) -> None:
+        self._append({"choice": asdict(selection)})
+
+    def add_change(self, change: Change) -> None:
+        self._append({"change": asdict(change)}, is_redacted=False)
+
+    def add_undo(self, turn_id: str) -> None:
+        self._append({"undo": turn_id})
+
+    def _append(self, record: Json, *, is_redacted: bool = True) -> None:
+        """Appends one line. Paths that we rely on are not redacted, whatever a file calls a key."""
+        text = json.dumps(record, separators=(",", ":"))
+        # After a write that failed halfway, the next record must start on a line of its own.
+        lead = "\n" if self._may_be_torn else ""
+        line = f"{lead}{self._redact(text) if is_redacted else text}\n".encode()
         self._may_be_torn = True
         _store(self.path, line)
         self._may_be_torn = False

@@ -13,7 +13,7 @@ from agent_ls.store.replay import StoredSession
 def closing_events(stored: StoredSession) -> Iterator[tuple[Event, str, str | None]]:
     """Each with its turn's id and its parent call's id."""
     for turn_id, content in stored.open_turns.items():
-        if turn_id not in stored.marks:
+        if turn_id not in stored.checkpoints:
             yield _start(content), turn_id, None
         events = [event for event in stored.events if event.get("turnId") == turn_id]
         answered = {e["questionId"] for e in events if e["type"] == "questionAnswered"}
@@ -28,7 +28,9 @@ def closing_events(stored: StoredSession) -> Iterator[tuple[Event, str, str | No
                     turn_id,
                     parent,
                 )
-        what = "during this turn" if turn_id in stored.marks else "before this prompt was sent"
+        what = (
+            "during this turn" if turn_id in stored.checkpoints else "before this prompt was sent"
+        )
         yield TurnEnded(reason="error", message=f"agent-ls was stopped {what}."), turn_id, None
 
 

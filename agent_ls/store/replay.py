@@ -63,9 +63,9 @@ class StoredSession:
     messages: list[Message] = field(default_factory=list)
     events: list[Json] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
-    marks: dict[str, Checkpoint] = field(default_factory=dict)
+    checkpoints: dict[str, Checkpoint] = field(default_factory=dict)
     last_seq: int = 0
-    choice: Selection = field(default_factory=Selection)
+    selection: Selection = field(default_factory=Selection)
     # The content of each prompt that was accepted, and whose turn has not ended.
     open_turns: dict[str, Any] = field(default_factory=dict)
     # The last prompt, if its turn ended without it in the history.
@@ -105,7 +105,7 @@ def _apply(record: Any, stored: StoredSession) -> None:
         case {"accepted": {"turnId": str(turn_id), "content": content}}:
             stored.open_turns[turn_id] = content
         case {"choice": {"model": str() | None as model, "mode": mode}} if mode in (*MODES, None):
-            stored.choice = Selection(model, mode)
+            stored.selection = Selection(model, mode)
         case {"change": {"path": str(path), "before": str() | None as before, "after": str(after)}}:
             stored.changes.append(Change(path, before, after))
         case {"unsent": content}:
@@ -122,8 +122,8 @@ def _apply_event(event: Json, stored: StoredSession) -> None:
         raise TypeError("a field of an event is not text")
     if event["type"] == "turnStarted":
         stored.unsent = None
-        is_within = any(turn_id in stored.marks for turn_id in stored.open_turns)
-        stored.marks[event["turnId"]] = Checkpoint(
+        is_within = any(turn_id in stored.checkpoints for turn_id in stored.open_turns)
+        stored.checkpoints[event["turnId"]] = Checkpoint(
             stored.messages, len(stored.messages), len(stored.changes), is_within
         )
     elif event["type"] == "turnEnded":
@@ -132,10 +132,10 @@ def _apply_event(event: Json, stored: StoredSession) -> None:
 
 
 def _undo(turn_id: str, stored: StoredSession) -> None:
-    mark, order = stored.marks[turn_id], list(stored.marks)
-    undone = {later: stored.marks.pop(later) for later in order[order.index(turn_id) :]}
-    stored.messages = mark.messages[: mark.message_count]
-    del stored.changes[mark.change_count :]
+    checkpoint, order = stored.checkpoints[turn_id], list(stored.checkpoints)
+    undone = {later: stored.checkpoints.pop(later) for later in order[order.index(turn_id) :]}
+    stored.messages = checkpoint.messages[: checkpoint.message_count]
+    del stored.changes[checkpoint.change_count :]
     stored.events = [event for event in stored.events if event.get("turnId") not in undone]
 
 

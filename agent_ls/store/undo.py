@@ -6,7 +6,7 @@ import hashlib
 import itertools
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from agent_ls.editor import Buffers
@@ -25,7 +25,7 @@ class UndoJournal:
     async def before_write(self, path: Path, old: bytes | None, new: bytes) -> None:
         """Before, so that no crash can leave a change that cannot be undone."""
         before = None if old is None else await asyncio.to_thread(self._keep, old)
-        self.log.append({"change": asdict(Change(os.path.realpath(path), before, _digest(new)))})
+        self.log.add_change(Change(os.path.realpath(path), before, _digest(new)))
 
     async def after_hooks(self, path: Path, written: bytes) -> None:
         """What a formatter hook made of the edit is part of it, and not the user's change."""
@@ -34,9 +34,7 @@ class UndoJournal:
             if data != written:
                 # With a copy, in case another program wrote it at that very moment.
                 now = await asyncio.to_thread(self._keep, data)
-                self.log.append(
-                    {"change": asdict(Change(os.path.realpath(path), _digest(written), now))}
-                )
+                self.log.add_change(Change(os.path.realpath(path), _digest(written), now))
 
     def restore(self, changes: Sequence[Change], buffers: Buffers) -> UndoResult:
         """Blocks."""
@@ -58,9 +56,9 @@ class UndoJournal:
     def since(self, turn_id: str) -> tuple[Checkpoint, list[Change]]:
         """Blocks, as the next two do."""
         stored = self.log.read()
-        if not (mark := stored.marks.get(turn_id)):
+        if not (checkpoint := stored.checkpoints.get(turn_id)):
             raise SessionError(f"This session has no turn {turn_id}.")
-        return mark, stored.changes[mark.change_count :]
+        return checkpoint, stored.changes[checkpoint.change_count :]
 
     def changes_to(self, path: Path, turn_id: str) -> list[Change]:
         if not (own := [c for c in self.since(turn_id)[1] if is_same_file(Path(c.path), path)]):

@@ -1,4 +1,4 @@
-"""What a tool is. Only agent/tool_path.py may run one."""
+"""What a tool is. Only agent/tool_call/pipeline.py may run one."""
 
 import asyncio
 import functools
@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from agent_ls.editor import Channel
+from agent_ls.channel import Channel
 from agent_ls.models.base import ToolSpec
 from agent_ls.models.messages import Image
 from agent_ls.rules.access import Access
@@ -17,9 +17,15 @@ from agent_ls.rules.policy import Policy
 from agent_ls.tools.facts import Facts, FileChange
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain
-from agent_ls.workspace.workspace import Workspace
 
 A = TypeVar("A")
+
+_MAX_OUTPUT_CHARS = 60_000
+
+
+def output_chars_for(context_tokens: int) -> int:
+    """Returns how long a tool's result may be: about an eighth of the model's window."""
+    return max(2000, min(_MAX_OUTPUT_CHARS, context_tokens // 2))
 
 
 class ToolError(Exception):
@@ -120,9 +126,6 @@ M = TypeVar("M", bound=Arguments)
 class BuiltinTool(Tool[M]):
     description: str
     arguments: type[M]
-
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
 
     @property
     def spec(self) -> ToolSpec:

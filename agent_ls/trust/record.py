@@ -14,7 +14,7 @@ from agent_ls.util import files, jsonc
 
 
 class Review(BaseModel):
-    """A decision, and what it was made on."""
+    """The user's decision on trust, and the state of the project that it was made on."""
 
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, defer_build=True)
 
@@ -26,6 +26,8 @@ class Review(BaseModel):
 
 
 class TrustRecord(BaseModel):
+    """The stored file. docs/storage.md has its format."""
+
     model_config = Review.model_config
 
     version: Literal[1] = 1
@@ -38,7 +40,7 @@ class TrustRecord(BaseModel):
 
 
 def read(paths: Paths, watch: Watch) -> TrustRecord:
-    """A record that is missing or damaged holds no decision, so the user is asked again."""
+    """Returns the record. One that is missing or damaged is empty, so the user is asked again."""
     path = _path(paths)
     watch.note(path)
     try:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from agent_ls.frontends.markdown import fenced
 from agent_ls.hooks import events
 from agent_ls.hooks.hook import Dialect, Hook
 from agent_ls.settings import schema
@@ -15,6 +14,7 @@ from agent_ls.settings.hook_entries import events_of
 from agent_ls.settings.scripts import scripts_of
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
+from agent_ls.util.markdown import fenced
 from agent_ls.workbench.checks import HookFile
 from agent_ls.workbench.outline import Node, Span
 from agent_ls.workbench.samples import event_of, sample_context, sample_for

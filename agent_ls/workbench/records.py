@@ -52,17 +52,17 @@ class HookRecords:
     Runs are collected in memory and written in batches, on a thread.
     """
 
-    def __init__(self, folder: Path, root: Path) -> None:
+    def __init__(self, folder: Path, root: Path, redact: Callable[[str], str]) -> None:
+        """`redact` takes the providers' keys out of what is stored."""
         self.folder, self._root = folder, root
         self.on_change: Callable[[], None] = lambda: None
-        self._hide_keys: Callable[[str], str] = str
+        self._redact = redact
         self._unwritten: dict[str, _Unwritten] = {}
         self._flushing: asyncio.Task[None] | None = None
         self._lock = asyncio.Lock()
 
-    def note(self, hide_keys: Callable[[str], str], result: HookResult, run: HookRun) -> None:
-        """Counts a run and schedules a flush. `hide_keys` removes API keys from what is stored."""
-        self._hide_keys = hide_keys
+    def note(self, result: HookResult, run: HookRun) -> None:
+        """Counts a run and schedules a flush."""
         entry = self._unwritten.setdefault(run.hook_id, _Unwritten(result, run))
         entry.result, entry.run = result, run
         entry.run_count += 1
@@ -115,7 +115,7 @@ class HookRecords:
                     record.model_copy(update={"case": None, "payload": None}).to_wire()
                 )
             files.write_bytes(
-                self._path(hook_id), self._hide_keys(text).encode(errors="replace"), 0o600
+                self._path(hook_id), self._redact(text).encode(errors="replace"), 0o600
             )
         by_age = sorted(self.folder.glob("*.last.json"), key=lambda path: path.stat().st_mtime)
         for path in by_age[:-MAX_HOOKS]:

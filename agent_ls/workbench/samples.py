@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.dialects.claude_code import tools as claude
-from agent_ls.editor import NoBuffers, NoView
 from agent_ls.hooks import events
 from agent_ls.hooks.events import HookEvent, ToolUse
 from agent_ls.hooks.hook import Dialect, Hook
@@ -15,14 +14,18 @@ from agent_ls.models.base import Reply, Request
 from agent_ls.models.messages import Message, ToolCall, ToolResult, model_message, user_message
 from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import Calls, Delegates, OwnState, UsesSkill
-from agent_ls.tools.base import Output, ToolError
+from agent_ls.tools.base import BuiltinTool, Output, ToolError
 from agent_ls.tools.builtin.read_diagnostics import ReadDiagnostics
-from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
+from agent_ls.tools.builtin.registry import BUILTIN_TOOLS, builtin_tools
 from agent_ls.tools.facts import CommandRan, FileChange, FileRead
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import resolve, show
 from agent_ls.util.text import did_you_mean
 from agent_ls.workbench.cases import Case
+from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.jobs import Jobs
+from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
 CALL_ID = "call_sample"
@@ -153,13 +156,26 @@ def use_of(tool: str, given: Json, root: Path) -> tuple[ToolUse, Callable[[Json]
     return with_args(ours), with_args
 
 
-def _builtin(name: str, root: Path) -> Any:
-    kinds = {kind.name: kind for kind in (*BUILTIN_TOOLS, ReadDiagnostics)}
-    if name not in kinds:
-        raise ToolError(f'There is no tool "{name}".{did_you_mean(name, [*_INPUTS, *kinds])}')
-    # It only reads arguments here, and so needs no journal.
+def _builtin(name: str, root: Path) -> BuiltinTool[Any]:
+    tools = {tool.name: tool for tool in (*_tools(root), ReadDiagnostics(Workspace(root), 0))}
+    if name not in tools:
+        raise ToolError(f'There is no tool "{name}".{did_you_mean(name, [*_INPUTS, *tools])}')
+    return tools[name]
+
+
+def _tools(root: Path) -> list[BuiltinTool[Any]]:
+    """Returns the built-in tools, only to read arguments with. None of them is run."""
     no_journal: Any = None
-    return kinds[name](Workspace(root, NoBuffers(), NoView(), root, root, no_journal))
+    return builtin_tools(
+        Workspace(root),
+        commands=CommandRunner(root, {}),
+        jobs=Jobs(),
+        masks=Masks(),
+        journal=no_journal,
+        read_tracker=ReadTracker(),
+        output_folder=root,
+        output_chars=0,
+    )
 
 
 def _tool_event(kind: type, case: Case, root: Path) -> HookEvent:
@@ -199,7 +215,7 @@ def _request(case: Case, context: events.HookContext) -> Request:
             messages.append(Message(role="user", parts=(ToolResult(call_id=call.id, output=text),)))
         elif role != "system":
             messages.append(user_message(text) if role == "user" else model_message(text))
-    tools = [_builtin(kind.name, context.root).spec for kind in BUILTIN_TOOLS]
+    tools = [tool.fixed_spec() for tool in BUILTIN_TOOLS]
     return Request(
         context.model, "", messages, tools, [text for role, text in said if role == "system"]
     )

@@ -1,29 +1,27 @@
 """Runs hooks on a case, through the real engine. The tool itself never runs."""
 
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_ls.agent.model_call.pipeline import ModelPipeline
-from agent_ls.agent.model_call.prompt_hooks import consult
+from agent_ls.agent.model_call.prompt_hooks import PromptHookModel
+from agent_ls.channel import Channel
 from agent_ls.dialects.claude_code.transcript import transcript_line
-from agent_ls.editor import Buffers, Channel, View
-from agent_ls.frontends.wording import summarize
 from agent_ls.hooks import events
-from agent_ls.hooks.actions import HookFailed
+from agent_ls.hooks.ask_model import Consult
 from agent_ls.hooks.async_hooks import AsyncHooks
-from agent_ls.hooks.engine import HookEngine
-from agent_ls.hooks.events import HookEvent
+from agent_ls.hooks.engine import HookEngine, LoadHooks
+from agent_ls.hooks.events import HookContext, HookEvent
 from agent_ls.hooks.failures import FailurePolicy
 from agent_ls.hooks.hook import Hook
-from agent_ls.hooks.matching import for_a_hooks_own_request
 from agent_ls.hooks.rewrites import judge_call, judge_result
 from agent_ls.hooks.runner import HookRunner
 from agent_ls.hooks.verdict import Verdict
-from agent_ls.models.base import Model, ModelError
+from agent_ls.models.base import Model
 from agent_ls.models.messages import model_message, user_message
-from agent_ls.protocol.events import Envelope, Event
+from agent_ls.protocol.events import Event
+from agent_ls.protocol.questions import Question
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.tools.base import ToolError
 from agent_ls.util.jsonc import Json
@@ -31,109 +29,118 @@ from agent_ls.workbench.cases import Case
 from agent_ls.workbench.samples import event_of, sample_context
 from agent_ls.workbench.trial import Trial, conclude, misses
 from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.workspace import Workspace
 
 _MODEL_IDLE_SECONDS = 60
 
 
-class _Listener:
-    """The editor of a trial. Nobody is there to answer."""
+class _TrialChannel(Channel):
+    """Collects a trial's events as its effects. Nobody is there to answer a question."""
 
-    is_attended = False
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
 
-    def __init__(self, effects: list[str], buffers: Buffers, view: View) -> None:
-        self._effects, self.buffers, self.view = effects, buffers, view
+    @property
+    def is_attended(self) -> bool:
+        return False
 
-    def emit(self, envelope: Envelope, event: Event) -> None:
-        if summary := summarize(event):
-            self._effects.append(summary.text)
+    def emit(self, event: Event) -> None:
+        self._trial.effects.append(event)
 
-    async def approve(self, session_id: str, question: object) -> None:
+    def end_reply(self) -> None:
+        pass
+
+    async def ask(self, question: Question) -> None:
         return None
 
 
 @dataclass(frozen=True)
 class HookTester:
+    """Tries cases on a project's hooks, outside any session. It is built for one request."""
+
     # Only trusted ones.
     hooks: Sequence[Hook]
-    root: Path
+    workspace: Workspace
     env: Mapping[str, str]
     withheld_keys: Sequence[str]
     model_name: str
     # For `prompt` hooks. Raises ModelError.
-    open_model: Callable[[], Model]
-    buffers: Buffers
-    view: View
+    connect_model: Callable[[], Awaitable[Model]]
 
     async def run(self, case: Case, payload: Json | None = None) -> Trial:
-        """`payload` is a real one, to be given in place of the case's."""
-        trial = Trial(case)
-        chosen = [hook for hook in self.hooks if case.hook in (None, hook.id, hook.name)]
-        dialect = events_of(None)[case.event]
+        """Returns what the hooks make of a case. A recorded `payload` replaces the case's own."""
+        trial, root, async_hooks = Trial(case), self.workspace.root, AsyncHooks()
+        failures = FailurePolicy(lambda _: False, _never_excuse, self.withheld_keys)
         with tempfile.TemporaryDirectory(prefix="agent-ls-") as folder:
-            hooks = self._engine(trial, chosen, Path(folder), payload)
+            context = self._context(case, Path(folder))
+            hooks = self._engine(trial, context, failures, async_hooks, payload)
             try:
-                event = event_of(case, dialect, hooks.runner.context)
+                event = event_of(case, events_of(None)[case.event], context)
                 verdict, left = await _judge(hooks, event)
-                await hooks.background.finish(None)
-                conclude(trial, hooks, verdict, event, left)
-                trial.failures += misses(trial, verdict, event, left, self.root)
+                await async_hooks.finish(None)
+                hooks.take_context(verdict)
+                hooks.show_blocks(verdict.blockers)
+                conclude(trial, failures, verdict, event, left, root)
+                trial.failures += misses(trial, verdict, event, left, root)
             except ToolError as error:
                 trial.failures.append(f"The case is not valid. {error}")
         return trial
 
-    def _engine(
-        self, trial: Trial, chosen: Sequence[Hook], folder: Path, payload: Json | None
-    ) -> HookEngine:
-        case = trial.case
+    def _context(self, case: Case, folder: Path) -> HookContext:
+        """Returns a made-up session's context, with a short transcript in that folder."""
+        root = self.workspace.root
         context = sample_context(
-            folder, self.root, self.model_name, has_subagent=case.event.startswith("Subagent")
+            folder, root, self.model_name, has_subagent=case.event.startswith("Subagent")
         )
         said = (user_message(case.prompt or "Say hello."), model_message(case.answer or "Hello."))
         context.transcript.write_bytes(
-            b"".join(transcript_line(m, context.session_id, self.root) for m in said)
+            b"".join(transcript_line(message, context.session_id, root) for message in said)
         )
+        return context
 
-        async def current() -> Sequence[Hook]:
-            return chosen
+    def _engine(
+        self,
+        trial: Trial,
+        context: HookContext,
+        failures: FailurePolicy,
+        async_hooks: AsyncHooks,
+        payload: Json | None,
+    ) -> HookEngine:
+        channel = _TrialChannel(trial)
 
-        async def maskers() -> Sequence[Hook]:
-            return for_a_hooks_own_request(self.hooks)
-
-        async def ask_model(system: str, question: str) -> str:
-            try:
-                await (model := self.open_model()).connect()
-            except ModelError as error:
-                raise HookFailed(f"its model call failed: {error}") from None
-            quiet = replace(
-                hooks,
-                current=maskers,
-                runner=replace(hooks.runner, payload=None),
-                observe=lambda *_: None,
+        def new_engine(load: LoadHooks, consult: Consult | None) -> HookEngine:
+            # The hooks around a `prompt` hook's own request are not the ones under test.
+            is_tested = consult is not None
+            return HookEngine(
+                load=load,
+                context=lambda: context,
+                runner=HookRunner(
+                    self.workspace, self.env, consult, payload if is_tested else None
+                ),
+                channel=channel,
+                failures=failures,
+                async_hooks=async_hooks,
+                on_run=trial.add_run if is_tested else lambda *_: None,
             )
-            return await consult(
-                ModelPipeline(model, quiet, _MODEL_IDLE_SECONDS, Masks()), system, question
-            )
 
-        async def never(*_: object) -> None:
-            pass
+        async def load_all() -> Sequence[Hook]:
+            return self.hooks
 
-        listener = _Listener(trial.effects, self.buffers, self.view)
-        envelope = Envelope(session_id=context.session_id, seq=0, time="")
-        hooks = HookEngine(
-            current,
-            HookRunner(context, self.env, ask_model, listener, payload),
-            Channel(
-                listener, lambda event, *_: (envelope, event), context.session_id, context.turn_id
-            ),
-            FailurePolicy(lambda _: False, never, self.withheld_keys),
-            AsyncHooks(),
-            observe=lambda result, run: trial.runs.append((result, run)),
+        async def load_tested() -> Sequence[Hook]:
+            return [hook for hook in self.hooks if trial.case.hook in (None, hook.id, hook.name)]
+
+        model = PromptHookModel(
+            self.connect_model, load_all, new_engine, channel, _MODEL_IDLE_SECONDS, Masks()
         )
-        return hooks
+        return new_engine(load_tested, model.consult)
+
+
+async def _never_excuse(hook_id: str, for_good: bool) -> None:
+    pass
 
 
 async def _judge(hooks: HookEngine, event: HookEvent) -> tuple[Verdict, list[HookEvent]]:
-    """And the moment as the hooks left it: several, if rewrites differ."""
+    """Returns the verdict, and the event as the hooks left it: several, if rewrites differ."""
     if isinstance(event, events.BeforeTool):
         versions = await judge_call(hooks, event)
         mildest = min((version.verdict for version in versions), key=lambda v: v.decision)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from agent_ls.dialects.claude_code import tools as claude
 from agent_ls.hooks import events
-from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import HookEvent
+from agent_ls.hooks.failures import FailurePolicy
 from agent_ls.hooks.text_view import view
 from agent_ls.hooks.verdict import HookResult, Verdict
-from agent_ls.protocol.events import HookRun
+from agent_ls.protocol.events import Event, HookRun
 from agent_ls.rules.access import Decision
 from agent_ls.workbench import cases
 from agent_ls.workbench.cases import Case
@@ -23,20 +23,29 @@ _SYNTAX_ERROR = re.compile(r"(?i): (line )?\d+: (syntax error|unexpected EOF)")
 
 @dataclass
 class Trial:
+    """The result of trying one case."""
+
     case: Case
     runs: list[tuple[HookResult, HookRun]] = field(default_factory=list)
     verdict: cases.Verdict = "allow"
-    # What the agent would do, in plain words.
-    effects: list[str] = field(default_factory=list)
+    # What the agent would do: the events that it would show, and sentences for the rest.
+    effects: list[Event | str] = field(default_factory=list)
     # Why the case fails.
     failures: list[str] = field(default_factory=list)
 
+    def add_run(self, result: HookResult, run: HookRun) -> None:
+        self.runs.append((result, run))
+
 
 def conclude(
-    trial: Trial, hooks: HookEngine, verdict: Verdict, event: HookEvent, left: list[HookEvent]
+    trial: Trial,
+    failures: FailurePolicy,
+    verdict: Verdict,
+    event: HookEvent,
+    left: list[HookEvent],
+    root: Path,
 ) -> None:
-    hooks.take_context(verdict)
-    hooks.show_blocks(verdict.blockers)
+    """Sets the trial's verdict, and adds to its effects what the agent would do next."""
     trial.effects += [f"{r.hook.name} asks: {r.reason}" for r in verdict.askers]
     trial.effects += [
         f"{r.hook.name} offers: {c.label}" for r in verdict.askers for c in r.outcome.choices
@@ -44,9 +53,7 @@ def conclude(
     if use := events.tool_use_of(event):
         uses = filter(None, map(events.tool_use_of, left))
         shown = (
-            json.dumps(claude.tool_input(u, hooks.runner.context.root), ensure_ascii=False)
-            for u in uses
-            if u != use
+            json.dumps(claude.tool_input(u, root), ensure_ascii=False) for u in uses if u != use
         )
         trial.effects += [f"The arguments would be rewritten to {text}" for text in shown]
     failed = [result for result, _ in trial.runs if result.outcome.failure]
@@ -59,7 +66,7 @@ def conclude(
     is_broken = any(
         _SYNTAX_ERROR.search(result.outcome.trace.stderr) for result in verdict.blockers
     )
-    if decision < Decision.ASK and any(hooks.failures.policy(r.hook) == "ask" for r in failed):
+    if decision < Decision.ASK and any(failures.policy(r.hook) == "ask" for r in failed):
         trial.effects.append("The agent would ask you whether to go on without that guard.")
     elif trial.runs:
         trial.effects.append(f"The agent would {_consequence(decision, verdict, event)}.")

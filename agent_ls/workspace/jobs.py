@@ -1,69 +1,43 @@
-"""A running command's output: live for the chat, whole in a file, and new since last read."""
+"""The commands that run in the background."""
 
 import asyncio
-import codecs
-import contextlib
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from typing import Any
 
-from agent_ls.util import files, process
-
-MAX_STORED_BYTES = 20_000_000
-MAX_STREAMED_CHARS = 200_000
-_BATCH_SECONDS = 0.1
+from agent_ls.util import process
+from agent_ls.workspace.command_output import CommandOutput
 
 
+@dataclass(frozen=True)
 class Job:
+    """One background command, running or finished."""
+
+    id: str
     task: asyncio.Task[process.Finished]
+    output: CommandOutput
 
-    def __init__(self, file: Path, kept_bytes: int, show: Callable[[str], None] | None) -> None:
-        self.file, self.kept_bytes = file, kept_bytes
-        self._show = show
-        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        self._unshown: list[str] = []
-        self._streamed = 0
-        self._unread = process.Capture(self.kept_bytes)
-        self._unstored = bytearray()
-        self._total = 0
 
-    def hear(self, data: bytes) -> None:
-        self._unread.add(data)
-        self._store(data)
-        if self._show and self._streamed < MAX_STREAMED_CHARS:
-            if not self._unshown:
-                asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._flush)
-            self._unshown.append(self._decoder.decode(data[: MAX_STREAMED_CHARS - self._streamed]))
-            self._streamed += len(self._unshown[-1])
+class Jobs:
+    """A session's background commands. They outlive turns, and end with the session."""
 
-    def stop_showing(self) -> None:
-        """The result is about to be shown, and nothing may follow it."""
-        self._flush()
-        self._show = None
-
-    def take_unread(self) -> process.Capture:
-        unread, self._unread = self._unread, process.Capture(self.kept_bytes)
-        return unread
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job] = {}
 
     @property
-    def where_is_the_rest(self) -> str:
-        how_much = (
-            "All"
-            if self._total <= MAX_STORED_BYTES
-            else f"The first {MAX_STORED_BYTES // 10**6} MB"
-        )
-        return f"[{how_much} of the output is in {self.file}]" if self.file.exists() else ""
+    def running_count(self) -> int:
+        return sum(not job.task.done() for job in self._jobs.values())
 
-    def _flush(self) -> None:
-        text, self._unshown = "".join(self._unshown), []
-        if self._show and text:
-            self._show(text)
+    def get(self, job_id: str) -> Job | None:
+        return self._jobs.get(job_id)
 
-    def _store(self, data: bytes) -> None:
-        """Short output, which is most, never touches the disk."""
-        self._unstored += data[: max(0, MAX_STORED_BYTES - self._total)]
-        self._total += len(data)
-        if self._unstored and self._total > self.kept_bytes:
-            with contextlib.suppress(OSError):  # On a full disk, the head and tail must do.
-                files.make_private_folder(self.file.parent)
-                files.append_private(self.file, bytes(self._unstored))
-            self._unstored.clear()
+    def start(self, command: Coroutine[Any, Any, process.Finished], output: CommandOutput) -> Job:
+        job = Job(str(len(self._jobs) + 1), asyncio.create_task(command), output)
+        self._jobs[job.id] = job
+        return job
+
+    async def stop_all(self) -> None:
+        tasks = [job.task for job in self._jobs.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

@@ -6,11 +6,13 @@ import codecs
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_ls.editor import NoBuffers, NoView
 from agent_ls.store.log import SessionLog
 from agent_ls.store.undo import UndoJournal
+from agent_ls.tools.builtin.file_writer import FileWriter
 from agent_ls.tools.builtin.replace import Replace
 from agent_ls.tools.builtin.text_edit import replace_text
+from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
 
@@ -32,7 +34,9 @@ def test_an_edit_leaves_every_other_byte_alone(tmp_path_factory, before, after, 
     (folder / "a").write_bytes(mark + f"{before}OLD{after}".encode(encoding))
     log = SessionLog(folder, "id", folder)
     log.create("Edit")
-    tool = Replace(Workspace(folder, NoBuffers(), NoView(), folder, folder, UndoJournal(log)))
+    workspace, read_tracker = Workspace(folder), ReadTracker()
+    writer = FileWriter(workspace, read_tracker, UndoJournal(log))
+    tool = Replace(workspace, writer, read_tracker, Masks())
 
     async def run():
         args = tool.validate({"file_path": "a", "old_string": "OLD", "new_string": new})

@@ -8,6 +8,8 @@ from agent_ls.agent.history import History, paired
 from agent_ls.agent.model_call.pipeline import ModelPipeline
 from agent_ls.agent.model_call.reply_stream import ReplyStream
 from agent_ls.agent.prompts import TurnPrompts
+from agent_ls.channel import Channel
+from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterCompaction, BeforeCompaction, SessionStart, Trigger
 from agent_ls.models.base import ModelError, PromptRefusedError, Request
 from agent_ls.models.messages import Message, Thought, ToolCall, ToolResult, user_message
@@ -31,9 +33,12 @@ _ASK = (
 @dataclass
 class Compactor:
     history: History
-    model: ModelPipeline
-    # Its prompts stay word for word.
-    task: TurnPrompts
+    pipeline: ModelPipeline
+    # They stay word for word.
+    prompts: TurnPrompts
+    hooks: HookEngine
+    channel: Channel
+    is_subagent: bool
     has_given_up: bool = False
 
     async def compact_if_full(self, brief: Request) -> None:
@@ -41,53 +46,62 @@ class Compactor:
         messages, (counted, covered) = self.history.messages, self.history.counted
         size = counted + tokens_of(messages[covered:]) if counted else 0
         size = max(size, tokens_of_request(brief) + self.history.sendable().tokens)
-        if size > self.model.window * FULL_SHARE and not self.has_given_up:
+        if size > self.pipeline.window * FULL_SHARE and not self.has_given_up:
             await self.compact("auto")
 
-    async def compact(self, trigger: Trigger, wishes: str = "", *, is_urgent: bool = False) -> bool:
+    async def compact(
+        self, trigger: Trigger, instructions: str = "", *, is_urgent: bool = False
+    ) -> bool:
         """Whether the history has changed. `is_urgent` if the provider has refused it."""
         is_routine = trigger == "auto" and not is_urgent
-        hooks, messages = self.model.hooks, list(paired(self.history.messages))
-        cut = _cut(messages, self.model.window * KEPT_SHARE if is_routine else 0)
+        hooks, messages = self.hooks, list(paired(self.history.messages))
+        cut = _cut(messages, self.pipeline.window * KEPT_SHARE if is_routine else 0)
         older, recent = messages[:cut], messages[cut:]
-        task = [m for m in older if any(m is prompt for prompt in self.task.prompts)]
+        prompts = [m for m in older if any(m is prompt for prompt in self.prompts.messages)]
         if not any(message.role == "model" for message in older):
             if trigger == "manual":
-                hooks.channel.notice("info", "There is nothing to compact yet.")
+                self.channel.notice("info", "There is nothing to compact yet.")
             return False
         # Else a long prompt, which stays, would have every step compact again.
-        if is_routine and tokens_of(older) - tokens_of(task) < self.model.window * MIN_GAIN_SHARE:
+        if (
+            is_routine
+            and tokens_of(older) - tokens_of(prompts) < self.pipeline.window * MIN_GAIN_SHARE
+        ):
             return False
-        verdict = await hooks.fire(BeforeCompaction(trigger, wishes))
+        verdict = await hooks.fire(BeforeCompaction(trigger, instructions))
         hooks.show_blocks(verdict.blockers)
-        summary = None if verdict.blockers else await self._summary(older, wishes)
+        summary = None if verdict.blockers else await self._summary(older, instructions)
         if not summary:
             self.has_given_up = True
             return False
         lead = user_message(f"The conversation so far, in summary:\n\n{summary}\n\n")
-        self.history.replace([lead, *_todos(older), *task, *recent])
-        hooks.channel.notice("info", f"Compacted: {len(older)} earlier messages are now a summary.")
+        self.history.replace([lead, *_todos(older), *prompts, *recent])
+        self.channel.notice("info", f"Compacted: {len(older)} earlier messages are now a summary.")
         await hooks.fire(AfterCompaction(trigger, summary))
-        if not hooks.runner.context.subagent:
+        if not self.is_subagent:
             self.history.add_context(hooks.take_context(await hooks.fire(SessionStart("compact"))))
         return True
 
-    async def _summary(self, older: list[Message], wishes: str) -> str | None:
+    async def _summary(self, older: list[Message], instructions: str) -> str | None:
         spoken = [m.with_parts(p for p in m.parts if not isinstance(p, Thought)) for m in older]
-        ask = user_message(f"{_ASK} {wishes}".strip())
+        ask = user_message(f"{_ASK} {instructions}".strip())
         try:
             try:
-                return await self._ask([*_fitted(spoken, self.model.window * MAX_SENT_SHARE), ask])
+                return await self._ask(
+                    [*_fitted(spoken, self.pipeline.window * MAX_SENT_SHARE), ask]
+                )
             except PromptRefusedError:  # Our count of tokens is only an estimate.
                 return await self._ask([*_fitted(spoken, 0), ask])
         except (ModelError, RequestBlocked) as error:
             news = f"Compaction failed, so the chat stays whole. {error}"
-            self.model.hooks.channel.notice("warning", news)
+            self.channel.notice("warning", news)
             return None
 
     async def _ask(self, messages: list[Message]) -> str:
         stream = ReplyStream(emit=lambda _: None)
-        _, reply = await self.model.ask(Request(self.model.model.name, _SYSTEM, messages), stream)
+        _, reply = await self.pipeline.send(
+            Request(self.pipeline.model_name, _SYSTEM, messages), stream
+        )
         if reply.message.provider is None:
             raise ModelError("A hook answered in place of the model.")
         if reply.is_cut or not stream.pending_text.strip():

@@ -10,6 +10,7 @@ from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.pipeline import ModelPipeline
 from agent_ls.agent.model_call.reply_stream import ReplyStream
 from agent_ls.agent.prompts import TurnPrompts
+from agent_ls.channel import Channel
 from agent_ls.models.base import Reply, Request, TooLongError, ToolSpec
 from agent_ls.models.messages import Text, ToolCall, model_message, user_message
 from agent_ls.protocol.events import LengthContinued
@@ -34,22 +35,27 @@ class Completer:
     # The request of every step, but for its messages and tools.
     brief: Request
     history: History
-    task: TurnPrompts
-    model: ModelPipeline
+    prompts: TurnPrompts
+    pipeline: ModelPipeline
+    channel: Channel
     compactor: Compactor
     steps: StepBudget
     max_continuations: int
     _continuations: int = 0
 
-    async def ask(self, tools: Sequence[ToolSpec]) -> WholeReply:
-        brief, stream = replace(self.brief, tools=tools), ReplyStream(self.model.hooks.channel.emit)
+    async def complete(self, tools: Sequence[ToolSpec]) -> WholeReply:
+        """Streams the model's next reply to the user, adds it to the history, and returns it."""
+        brief, stream = replace(self.brief, tools=tools), ReplyStream(self.channel.emit)
         await self.compactor.compact_if_full(brief)
-        sent, reply = await self._step(brief, stream)
-        while reply.is_cut:
-            # A call in a cut reply may be incomplete, so none of them is kept.
-            self.history.add_reply(reply.message.with_parts(reply.message.only(Text)))
-            self._ask_to_go_on(stream)
+        try:
             sent, reply = await self._step(brief, stream)
+            while reply.is_cut:
+                # A call in a cut reply may be incomplete, so none of them is kept.
+                self.history.add_reply(reply.message.with_parts(reply.message.only(Text)))
+                self._ask_to_go_on(stream)
+                sent, reply = await self._step(brief, stream)
+        finally:
+            self.channel.end_reply()
         self.history.add_reply(reply.message)
         self.history.counted = reply.tokens.input + reply.tokens.output, len(self.history.messages)
         return WholeReply(stream.text, reply.message.only(ToolCall), [t.name for t in sent.tools])
@@ -63,7 +69,7 @@ class Completer:
             self.history.add_reply(model_message(stream.pending_text))
             raise
         stream.settle()
-        self.task.note_answer()
+        self.prompts.mark_answered()
         return exchange
 
     async def _send_with_room(self, brief: Request, stream: ReplyStream) -> tuple[Request, Reply]:
@@ -77,7 +83,7 @@ class Completer:
 
     async def _send(self, brief: Request, stream: ReplyStream) -> tuple[Request, Reply]:
         request = replace(brief, messages=self.history.sendable().messages)
-        return await self.model.ask(request, stream)
+        return await self.pipeline.send(request, stream)
 
     def _ask_to_go_on(self, stream: ReplyStream) -> None:
         if self._continuations >= self.max_continuations:
@@ -88,6 +94,6 @@ class Completer:
                 'or raise "limits.lengthContinuations" in the settings.',
             )
         self._continuations += 1
-        self.model.hooks.channel.emit(LengthContinued(count=self._continuations))
+        self.channel.emit(LengthContinued(count=self._continuations))
         self.history.add(user_message(_GO_ON))
         stream.is_continuation = True

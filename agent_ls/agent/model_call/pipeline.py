@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from agent_ls.agent.ending import RequestBlocked, TurnStopped
 from agent_ls.agent.guards import enforce_verdict
 from agent_ls.agent.model_call.reply_stream import ReplyStream
+from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterModel, BeforeModel, ToolSelection
 from agent_ls.hooks.text_view import view
@@ -31,6 +32,7 @@ from agent_ls.workspace.masks import Masks
 class ModelPipeline:
     model: Model
     hooks: HookEngine
+    channel: Channel
     idle_seconds: float
     masks: Masks
     # The setting that overrides the model's own window.
@@ -41,10 +43,14 @@ class ModelPipeline:
     _shown_warnings: set[str] = field(default_factory=set)
 
     @property
+    def model_name(self) -> str:
+        return self.model.name
+
+    @property
     def window(self) -> int:
         return self.context_tokens or self.model.context_tokens
 
-    async def ask(self, request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
+    async def send(self, request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
         """The request as the hooks let it go, and the reply as the model gave it."""
         verdict = await self.hooks.fire(BeforeModel(request))
         if verdict.blockers and all(
@@ -55,7 +61,7 @@ class ModelPipeline:
             request = await self._select_tools(await self._edited(request, verdict))
         except TurnStopped as stop:
             raise RequestBlocked(stop.reason, str(stop)) from None
-        if not await self.hooks.watch(AfterModel):
+        if not (await self.hooks.reload()).waits_for(AfterModel):
             return request, await self._call(request, stream, stream.show)
         reply = await self._call(request, stream, show=lambda _: None)
         await self._release(AfterModel(request, reply), stream)
@@ -68,7 +74,7 @@ class ModelPipeline:
         return Reply(model_message(hook.outcome.substitute_reply or ""))
 
     async def _edited(self, request: Request, verdict: Verdict) -> Request:
-        await enforce_verdict(self.hooks, verdict, "Call the model")
+        await enforce_verdict(self.hooks, self.channel, verdict, "Call the model")
         edited = request
         for result in verdict.where(lambda outcome: outcome.rewrite):
             assert isinstance(result.left, BeforeModel)
@@ -84,7 +90,7 @@ class ModelPipeline:
     async def _select_tools(self, request: Request) -> Request:
         """A ban on calls wins. Else the tools that any hook names stay."""
         verdict = await self.hooks.fire(ToolSelection(request))
-        await enforce_verdict(self.hooks, verdict, "Call the model")
+        await enforce_verdict(self.hooks, self.channel, verdict, "Call the model")
         choosers = verdict.where(lambda outcome: outcome.tool_choice)
         choices = [result.outcome.tool_choice for result in choosers if result.outcome.tool_choice]
         named = {name for choice in choices for name in choice.names or ()}
@@ -102,7 +108,7 @@ class ModelPipeline:
     async def _release(self, event: AfterModel, stream: ReplyStream) -> None:
         """Shows a reply that was held back, as the hooks left it."""
         verdict = await self.hooks.fire(event)
-        await enforce_verdict(self.hooks, verdict, "Use the model's reply")
+        await enforce_verdict(self.hooks, self.channel, verdict, "Use the model's reply")
         parts = event.reply.message.parts
         for result in verdict.where(lambda outcome: outcome.rewrite):
             assert isinstance(result.left, AfterModel)
@@ -129,7 +135,7 @@ class ModelPipeline:
                 stream.withdraw()
                 delay = retry.delay_before_retry(error, tries)
                 wait = f" in {delay:.0f} s" if delay >= 0.5 else ""
-                self.hooks.channel.notice("info", f"{error}. Trying again{wait} (try {tries + 1}).")
+                self.channel.notice("info", f"{error}. Trying again{wait} (try {tries + 1}).")
                 await asyncio.sleep(delay)
         raise AssertionError("count() has no end")
 
@@ -145,14 +151,14 @@ class ModelPipeline:
         self._show_usage(reply.tokens, stream, self.window if request.tools else None)
         if reply.warning and reply.warning not in self._shown_warnings:
             self._shown_warnings.add(reply.warning)
-            self.hooks.channel.notice("warning", reply.warning)
+            self.channel.notice("warning", reply.warning)
         has_content = reply.message.text.strip() or reply.message.only(ToolCall)
         if not (has_content or reply.is_cut or stream.text or self.accepts_silence):
             raise BadReplyError("The model's reply was empty")
         return reply
 
     def _show_usage(self, tokens: Tokens, stream: ReplyStream, window: int | None = None) -> None:
-        self.hooks.channel.emit(
+        self.channel.emit(
             Usage(
                 input_tokens=tokens.input,
                 output_tokens=tokens.output,

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from agent_ls.agent.tool_call import questions
 from agent_ls.agent.tool_call.questions import Candidate, Offer
-from agent_ls.editor import is_yes
+from agent_ls.channel import is_yes
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import BeforeTool, PermissionRequest, QuestionShown, ToolUse
 from agent_ls.hooks.rewrites import Version, judge_call, judge_choice
@@ -51,29 +51,29 @@ class PermissionSource(Protocol):
 class Approval:
     tool: Tool[Any]
     hooks: HookEngine
-    site: CallContext
+    call: CallContext
     permissions: PermissionSource
     # The user made this call, by attaching a file. The mode then has nothing to ask.
     is_from_user: bool
     # The name that the model gave, if the tool was found by repairing it.
     misspelling: str | None = None
     # What the hooks want the model to know, whether or not the call runs.
-    context: str = ""
+    added_text: str = ""
 
     def use(self, raw: Json) -> ToolUse:
         args = self.tool.validate(raw)
         return ToolUse(
-            self.site.call_id, self.tool.name, self.tool.as_json(args), self.tool.access(args)
+            self.call.call_id, self.tool.name, self.tool.as_json(args), self.tool.access(args)
         )
 
-    async def clear(self, use: ToolUse, rewritten_by: Sequence[HookResult] = ()) -> Candidate:
+    async def authorize(self, use: ToolUse, rewritten_by: Sequence[HookResult] = ()) -> Candidate:
         """Raises Refused."""
         versions = await judge_call(self.hooks, BeforeTool(use, self.use))
         versions = [replace(v, authors=[*rewritten_by, *v.authors]) for v in versions]
         for version in versions:
             for author in version.authors:
                 self.hooks.show_rewrite(author, f"rewrote the call: {self._title(version.use)}")
-        self.context += self.hooks.take_context(versions[0].verdict)
+        self.added_text += self.hooks.take_context(versions[0].verdict)
         candidates = await self._not_denied(versions)
         await self._settle_failures(candidates)
         if len(versions) > 1:
@@ -103,26 +103,26 @@ class Approval:
     async def _candidate(self, version: Version) -> Candidate:
         self._refuse_if_blocked(version.verdict)
         access = version.use.access
-        ruling = await asyncio.to_thread(self.site.policy.decide, access)
+        ruling = await asyncio.to_thread(self.call.policy.decide, access)
         if ruling.decision is Decision.DENY:
             raise Refused(ruling.reason)
         if self._is_a_guess(access):
             guess = f'The model called "{one_line(self.misspelling or "")}", which is no tool.'
             ruling = Ruling(Decision.ASK, f"{guess} This is the nearest. {ruling.reason}".strip())
         try:
-            prepared = await self.tool.prepare(self.tool.validate(version.use.args), self.site)
+            prepared = await self.tool.prepare(self.tool.validate(version.use.args), self.call)
         except ToolError as error:
             prepared = _doomed(error)
             if isinstance(access, Edits):
                 # It will change nothing, but its error may quote the file.
-                ruling = await asyncio.to_thread(self.site.policy.decide, Reads(access.path))
+                ruling = await asyncio.to_thread(self.call.policy.decide, Reads(access.path))
         return Candidate(version, self._title(version.use), ruling, prepared)
 
     async def _settle_failures(self, candidates: list[Candidate]) -> None:
         results = [result for c in candidates for result in c.version.verdict.results]
         if any(result.outcome.failure for result in results):
             subject = await asyncio.to_thread(questions.subject_of, candidates[0])
-            if refusal := await self.hooks.failures.refusal(self.site.channel, results, subject):
+            if refusal := await self.hooks.ask_about_failures(results, subject):
                 raise Refused(refusal)
 
     def _must_ask(self, candidate: Candidate, hooks_say: Decision) -> bool:
@@ -137,14 +137,15 @@ class Approval:
         event = PermissionRequest(candidate.version.use, self.use)
         # The hook that wrote these very arguments has had its say.
         settled = {result.hook.id: result for result in rewritten_by if result.left == event}
-        others = [hook for hook in await self.hooks.matching(event) if hook.id not in settled]
+        matching = (await self.hooks.reload()).matching(event)
+        others = [hook for hook in matching if hook.id not in settled]
         verdict = await self.hooks.run(others, event)
         self.hooks.show_message(verdict)
         self._refuse_if_blocked(verdict)
         writers = verdict.where(lambda outcome: outcome.rewrite)
         if writers and not rewritten_by:
             assert isinstance(writers[-1].left, PermissionRequest)
-            return await self.clear(writers[-1].left.use, rewritten_by=writers[-1:])
+            return await self.authorize(writers[-1].left.use, rewritten_by=writers[-1:])
         decisions = [candidate.version.verdict.decision]
         if not writers and not verdict.where(lambda outcome: outcome.failure):
             decisions += [
@@ -158,7 +159,7 @@ class Approval:
         use, rules, offers = candidate.version.use, [], dict(self._offers(candidate.version))
         # No rule would spare the user a hook's question.
         if not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
-            rules = await asyncio.to_thread(rules_for, use.access, self.site.policy)
+            rules = await asyncio.to_thread(rules_for, use.access, self.call.policy)
         question = await asyncio.to_thread(
             questions.approval, candidate, rules, self.permissions.can_save(), offers
         )
@@ -180,7 +181,7 @@ class Approval:
                 )
             except ToolError as error:
                 news = f'The choice "{choice.label}" of {asker.hook.name} is left out. {error}'
-                self.site.channel.notice("warning", news)
+                self.call.channel.notice("warning", news)
                 continue
             shown = use and (
                 use.access.command if isinstance(use.access, Runs) else self._title(use)
@@ -214,12 +215,12 @@ class Approval:
 
     async def _ask(self, question: Question, use: ToolUse) -> int:
         """The index of the option that the user chose."""
-        if self.site.channel.editor.is_attended:
+        if self.call.channel.is_attended:
             await self.hooks.notify(QuestionShown(use, question))
-        answer = await self.site.channel.ask(question)
+        answer = await self.call.channel.ask(question)
         if not is_yes(answer):
             raise Refused(questions.refusal(question, answer))
-        self.site.user_said_yes = True
+        self.call.user_said_yes = True
         return [option.id for option in question.options].index(answer.option_id)
 
     def _is_a_guess(self, access: Access) -> bool:

@@ -17,6 +17,7 @@ from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.tool_call.approval import Approval, PermissionSource, Refused
 from agent_ls.agent.tool_call.names import repair
 from agent_ls.agent.tool_call.result_review import review
+from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterTool, ToolStarting, ToolUse
 from agent_ls.models.base import ToolSpec, new_call_id
@@ -44,7 +45,8 @@ class Attempt:
     meanings: list[str]
     status: ToolStatus = "cancelled"
     output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
-    context: str = ""
+    # What hooks and instruction files add to the result, for the model.
+    added_text: str = ""
     # None unless it ran.
     use: ToolUse | None = None
     rewritten_title: str | None = None
@@ -54,7 +56,7 @@ class Attempt:
     # An earlier event has already shown the output.
     is_repeat: bool = False
 
-    def stands(self, status: ToolStatus, text: str) -> None:
+    def set_result(self, status: ToolStatus, text: str) -> None:
         self.status, self.output = status, Output(text)
 
 
@@ -64,6 +66,8 @@ class ToolPipeline:
     # Real tools that may not be used here.
     withheld: Collection[str]
     hooks: HookEngine
+    channel: Channel
+    root: Path
     permissions: PermissionSource
     masks: Masks
     # The instructions of a folder that this access is the first to enter.
@@ -80,7 +84,7 @@ class ToolPipeline:
         tools = {name: tool for name, tool in self.tools.items() if name in names}
         return replace(self, tools=tools, withheld=[*self.withheld, *self.tools.keys() - tools])
 
-    async def answer(
+    async def run_calls(
         self, calls: Sequence[ToolCall], keep: Callable[[ToolResult], None]
     ) -> list[Attempt]:
         waiting, attempts = list(calls), []
@@ -129,7 +133,7 @@ class ToolPipeline:
         if name in self.tools:
             with contextlib.suppress(ToolError):
                 title = self.tools[name].title(self.tools[name].validate(call.args))
-        self.hooks.channel.emit(
+        self.channel.emit(
             ToolCalled(
                 call_id=call.id,
                 name=name,
@@ -142,12 +146,12 @@ class ToolPipeline:
 
     async def _attempt(self, attempt: Attempt) -> None:
         try:
-            use, prepared, was_approved = await self._clear(attempt)
+            use, prepared, was_approved = await self._authorize(attempt)
         except ToolError as error:
-            attempt.stands("error", str(error))
+            attempt.set_result("error", str(error))
             return
         except Refused as refusal:
-            attempt.stands("denied", str(refusal))
+            attempt.set_result("denied", str(refusal))
             attempt.is_repeat = refusal.is_repeat
             if refusal.ends_turn:
                 raise TurnStopped("blocked", str(refusal), is_repeat=refusal.is_repeat) from None
@@ -157,7 +161,7 @@ class ToolPipeline:
             raise
         started = time.monotonic()
         output = await self._run(attempt, use, prepared)
-        attempt.stands("cancelled", "It ran, but the turn ended before hooks saw its result.")
+        attempt.set_result("cancelled", "It ran, but the turn ended before hooks saw its result.")
         attempt.use = use
         if isinstance(change := output.facts, FileChange):
             attempt.changed = change.path
@@ -168,22 +172,22 @@ class ToolPipeline:
         duration_ms = round((time.monotonic() - started) * 1000)
         await self._review(attempt, AfterTool(use, output, duration_ms))
 
-    async def _clear(self, attempt: Attempt) -> tuple[ToolUse, Prepared, bool]:
-        site = CallContext(attempt.call.id, self.hooks.channel, self.permissions.policy)
+    async def _authorize(self, attempt: Attempt) -> tuple[ToolUse, Prepared, bool]:
+        call_context = CallContext(attempt.call.id, self.channel, self.permissions.policy)
         tool, name = self._tool(attempt), attempt.call.name
         misspelling = None if name == tool.name else name
         approval = Approval(
-            tool, self.hooks, site, self.permissions, self.is_from_user, misspelling
+            tool, self.hooks, call_context, self.permissions, self.is_from_user, misspelling
         )
         try:
-            chosen = await approval.clear(approval.use(attempt.call.args))
+            chosen = await approval.authorize(approval.use(attempt.call.args))
         finally:
-            attempt.context = approval.context
+            attempt.added_text = approval.added_text
         if chosen.version.authors:
             attempt.rewritten_title = chosen.title
-            attempt.context += f"\n\n[A hook changed this call's arguments: {chosen.title}]"
+            attempt.added_text += f"\n\n[A hook changed this call's arguments: {chosen.title}]"
         await self.hooks.fire(ToolStarting(chosen.version.use, chosen.prepared.change))
-        return chosen.version.use, chosen.prepared, site.user_said_yes
+        return chosen.version.use, chosen.prepared, call_context.user_said_yes
 
     def _tool(self, attempt: Attempt) -> Tool[Any]:
         name, meanings = attempt.call.name, attempt.meanings
@@ -197,8 +201,8 @@ class ToolPipeline:
 
     async def _run(self, attempt: Attempt, use: ToolUse, prepared: Prepared) -> Output:
         # Output that an after-tool hook has had no chance to withhold must not reach the model.
-        is_watched = await self.hooks.watch(AfterTool)
-        attempt.stands("cancelled", "The turn ended while this call was running.")
+        is_watched = (await self.hooks.reload()).waits_for(AfterTool)
+        attempt.set_result("cancelled", "The turn ended while this call was running.")
         try:
             return await prepared.run()
         except ToolError as error:
@@ -206,7 +210,7 @@ class ToolPipeline:
         except CancelledMidway as cancelled:
             if cancelled.output_so_far and not is_watched:
                 so_far = f"{attempt.output.text} Its output so far:\n{cancelled.output_so_far}"
-                attempt.stands("cancelled", so_far)
+                attempt.set_result("cancelled", so_far)
             raise asyncio.CancelledError from None
         except TurnStopped as stop:
             attempt.status = "denied" if stop.reason == "blocked" else "error"
@@ -217,14 +221,14 @@ class ToolPipeline:
 
     async def _review(self, attempt: Attempt, event: AfterTool) -> None:
         if event.output.notice:
-            self.hooks.channel.notice("info", event.output.notice)
+            self.channel.notice("info", event.output.notice)
         reviewed = await review(self.hooks, event)
         verdict = reviewed.verdict
         if event.output.after_hooks and verdict.results:
             await event.output.after_hooks()
         if reviewed.status == "ok":
-            attempt.context += await self.instructions_for(event.use.access)
-        attempt.context += self.hooks.take_context(verdict)
+            attempt.added_text += await self.instructions_for(event.use.access)
+        attempt.added_text += self.hooks.take_context(verdict)
         if verdict.where(lambda outcome: outcome.rewrite):
             self.masks.note([event.output.text], [reviewed.output.text])
         if reviewed.follow_up:
@@ -237,18 +241,20 @@ class ToolPipeline:
     async def _follow_up(self, attempt: Attempt, name: str, args: Json) -> None:
         """A redirect, or a hook's own call, takes this path too. Its result stands in."""
         if not self.follow_ups_left:
-            attempt.stands("error", f"It led on to further calls more than {MAX_FOLLOW_UPS} times.")
+            attempt.set_result(
+                "error", f"It led on to further calls more than {MAX_FOLLOW_UPS} times."
+            )
             return
-        path = replace(self, is_from_user=False, follow_ups_left=self.follow_ups_left - 1)
-        (last,) = await path.answer(
+        pipeline = replace(self, is_from_user=False, follow_ups_left=self.follow_ups_left - 1)
+        (last,) = await pipeline.run_calls(
             [ToolCall(id=new_call_id(), name=name, args=args)], lambda _: None
         )
         attempt.status, attempt.output = last.status, last.output
-        attempt.context += last.context
+        attempt.added_text += last.added_text
 
     def _finish(self, attempt: Attempt, keep: Callable[[ToolResult], None]) -> None:
         call_id, output = attempt.call.id, attempt.output
-        self.hooks.channel.emit(
+        self.channel.emit(
             ToolFinished(
                 call_id=call_id,
                 status=attempt.status,
@@ -262,7 +268,7 @@ class ToolPipeline:
         keep(
             ToolResult(
                 call_id=call_id,
-                output=output.text + attempt.context,
+                output=output.text + attempt.added_text,
                 is_error=attempt.status != "ok",
                 images=output.images,
             )

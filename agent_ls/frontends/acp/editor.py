@@ -3,17 +3,15 @@
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 from acp import Client, RequestError, schema
 
 from agent_ls.editor import Buffers, NoBuffers, NoView, View
 from agent_ls.frontends.acp.updates import Updates, verbatim
-from agent_ls.frontends.markdown import escaped
-from agent_ls.protocol.base import Mode
-from agent_ls.protocol.events import Envelope, Event, ModeChanged, Notice, TurnEnded
+from agent_ls.protocol.events import Envelope, Event, Notice, TurnEnded
 from agent_ls.protocol.questions import Answer, Question
+from agent_ls.util.markdown import escaped
 from agent_ls.util.system import path_of_uri
 
 _OPTION_KINDS: dict[str, Any] = {
@@ -26,10 +24,10 @@ _OPTION_KINDS: dict[str, Any] = {
 class AcpEditor:
     is_attended = True
 
-    def __init__(self, client: Client, on_mode: Callable[[Envelope, Mode], None]) -> None:
+    def __init__(self, client: Client) -> None:
         self.buffers: Buffers = NoBuffers()
         self.view: View = NoView()
-        self._client, self._on_mode = client, on_mode
+        self._client = client
         self._updates: dict[str, Updates] = defaultdict(Updates)
         self._endings: dict[str, asyncio.Future[TurnEnded]] = defaultdict(asyncio.Future)
         # Emitting cannot wait, and sending must keep the order.
@@ -41,8 +39,6 @@ class AcpEditor:
             event, is_nested=bool(envelope.parent_call_id)
         ):
             self.send(envelope.session_id, update)
-        if isinstance(event, ModeChanged):
-            self._on_mode(envelope, event.mode)
         if isinstance(event, TurnEnded) and envelope.turn_id:
             self._endings[envelope.turn_id].set_result(event)
 

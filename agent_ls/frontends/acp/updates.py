@@ -5,10 +5,11 @@ from typing import Any
 
 from acp import schema
 
-from agent_ls.frontends.markdown import escaped, fenced, summary_block
+from agent_ls.frontends.markdown import summary_block
 from agent_ls.frontends.wording import summarize
 from agent_ls.protocol import events
 from agent_ls.protocol.content import FileBlock, TextBlock
+from agent_ls.util.markdown import escaped, fenced
 from agent_ls.util.system import path_of_uri
 from agent_ls.util.text import clip
 

@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from agent_ls.editor import NoBuffers, NoView
+from agent_ls.editor import NoEditor
 from agent_ls.frontends import hook_report
 from agent_ls.frontends.cli import console
 from agent_ls.project.hook_service import HookService, Untrusted
@@ -18,7 +18,6 @@ from agent_ls.protocol.private import HookSummary
 from agent_ls.settings import imports
 from agent_ls.settings.watch import Watch
 from agent_ls.store.replay import SessionError
-from agent_ls.util import process
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import counted, one_line
 from agent_ls.workbench import cases
@@ -42,21 +41,22 @@ _LISTED = {
 
 
 def hooks(options: argparse.Namespace) -> int:
-    project = Project(Path.cwd(), os.environ, trust=getattr(options, "trust", None))
+    project = Project(Path.cwd(), os.environ, NoEditor(), trust=getattr(options, "trust", None))
     action = {"list": _list, "check": _check, "test": _test}[options.action]
     try:
         return asyncio.run(action(project, options))
     except SessionError as error:
         is_untrusted = isinstance(error, Untrusted)
-        console.tell(f"agent-ls: {error}{' Or pass --trust.' * is_untrusted}", "red")
+        hint = " Or pass --trust." if is_untrusted else ""
+        console.tell(f"agent-ls: {error}{hint}", "red")
         return 3 if is_untrusted else 2
 
 
 async def _list(project: Project, options: argparse.Namespace) -> int:
-    listed = (await HookService(project, NoBuffers(), NoView()).list_hooks()).hooks
+    listed = (await HookService(project).list_hooks()).hooks
     rows = [hook.model_dump(by_alias=True, include=_LISTED) for hook in listed]
     _print(options, {"hooks": rows}, _listing(listed) if listed else ["No hooks."])
-    loaded, _ = await project.loaded()
+    loaded = await project.settings.load()
     settings = loaded.settings(is_trusted=True)
     for problem in filter(
         None, (*settings.errors, *settings.warnings, imports.overlap(loaded.layers))
@@ -72,8 +72,8 @@ async def _check(project: Project, options: argparse.Namespace) -> int:
         sum(p["severity"] == kind for p in problems) for kind in ("error", "warning")
     )
     lines = ["{file}:{line}:{column}: {severity}: {message}".format(**p) for p in problems]
-    loaded = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
-    tally = f"{loaded} in {counted(len(files), 'file')}."
+    counts = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
+    tally = f"{counts} in {counted(len(files), 'file')}."
     _print(options, {"problems": problems}, [*lines, tally])
     if not files:
         console.tell(f"No settings file applies to {project.paths.root}. Is that the project?")
@@ -81,21 +81,21 @@ async def _check(project: Project, options: argparse.Namespace) -> int:
 
 
 async def _test(project: Project, options: argparse.Namespace) -> int:
-    desk, one = HookService(project, NoBuffers(), NoView()), options.hook or options.replay
+    service, one = HookService(project), options.hook or options.replay
     try:
         if options.replay:
-            trials = await desk.replay(options.replay)
+            trials = await service.replay(options.replay)
         elif options.hook:
-            trials = await desk.test([await desk.sample(options.hook)])
+            trials = await service.test([await service.sample(options.hook)])
         else:
             path = Path(options.file or project.paths.own_folder / cases.SUFFIX)
             if not (options.file or path.exists()):
                 raise SessionError(
                     f"There is no {path}. Name a file of cases, or try one hook with --hook NAME."
                 )
-            trials = await desk.test(await desk.read_cases(path), path)
+            trials = await service.test(await service.read_cases(path), path)
     finally:
-        await process.end_all()
+        await project.end_processes()
     lines = [
         line for trial in trials for line in _trial(trial, in_full=bool(one or trial.failures))
     ]
@@ -136,5 +136,5 @@ def _trial(trial: Trial, *, in_full: bool) -> Iterator[str]:
             for name, text in hook_report.streams(run)
         )
     yield from (
-        textwrap.indent(line, "  ") for line in (*trial.effects, *trial.failures) if in_full
+        textwrap.indent(line, "  ") for line in (*shown["effects"], *trial.failures) if in_full
     )

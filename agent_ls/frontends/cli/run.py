@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from agent_ls.frontends.cli import console
 from agent_ls.frontends.cli.terminal import Terminal
-from agent_ls.project.sessions import Host
+from agent_ls.project.project import Project
 from agent_ls.protocol.content import MAX_PROMPT_CHARS, Block, FileBlock, TextBlock
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.store.replay import SessionError
@@ -61,13 +61,13 @@ def _prompt(options: argparse.Namespace) -> PromptParams:
 
 async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
     terminal = Terminal(as_json=options.json)
-    host = Host(Path.cwd(), os.environ, terminal, trust=options.trust)
-    if errors := (await host.project.likely_settings()).errors:
+    project = Project(Path.cwd(), os.environ, terminal, trust=options.trust)
+    if errors := (await project.likely_settings()).errors:
         raise _UsageError("\n".join([*errors, "Mend that first: it may hide a guard."]))
-    accepted = await host.prompt(prompt)
-    on_exit_signal(host.cancel_all)
-    await host.until_idle()
-    await host.close()
+    accepted = await project.prompt(prompt)
+    on_exit_signal(project.sessions.cancel_all)
+    await project.sessions.get(accepted.session_id).until_idle()
+    await project.close()
 
     assert terminal.ending
     if options.json and terminal.ending.message:

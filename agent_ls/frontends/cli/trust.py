@@ -1,18 +1,21 @@
 """`agent-ls trust`: review what the current folder would run."""
 
+import asyncio
 import os
 import sys
 from pathlib import Path
 
+from agent_ls.editor import NoEditor
 from agent_ls.frontends.cli import console
-from agent_ls.settings.load import load_settings
-from agent_ls.settings.paths import Paths
-from agent_ls.trust import summary
+from agent_ls.project.project import Project
+from agent_ls.settings.load import LoadedSettings
+from agent_ls.trust import questions
 from agent_ls.trust.record import Review, forget, record_review
 
 
 def trust(*, yes: bool, revoke: bool) -> int:
-    paths = Paths.of(Path.cwd(), os.environ)
+    project = Project(Path.cwd(), os.environ, NoEditor())
+    paths = project.paths
     if revoke:
         forget(paths)
         _say(f"Forgot all decisions on {paths.root}. Its next prompt will ask again.")
@@ -20,7 +23,7 @@ def trust(*, yes: bool, revoke: bool) -> int:
     if yes and os.environ.get("AGENT_LS"):
         console.tell("Only the user can give trust, not a command or hook that agent-ls runs.")
         return 3
-    loaded = load_settings(paths)
+    loaded, earlier = asyncio.run(_load(project))
     if errors := [
         e for layer in loaded.project_layers for e in (*layer.errors, *layer.power_errors)
     ]:
@@ -32,18 +35,22 @@ def trust(*, yes: bool, revoke: bool) -> int:
         _say(f"Nothing in {paths.root} needs trust.")
         return 0
 
-    earlier = loaded.record.review
-    _say(summary.summary(loaded, earlier))
+    _say(questions.summary(loaded, earlier))
     if earlier and earlier.is_trusted and earlier.covers(loaded.snapshot):
         _say(f"\n{paths.root} is trusted. To undo that: agent-ls trust --revoke")
         return 0
-    _say("\n" + (summary.changes(loaded, earlier) or summary.changes(loaded, None)))
+    _say("\n" + (questions.changes(loaded, earlier) or questions.changes(loaded, None)))
     if not (yes or _agrees()):
         console.tell("Nothing was recorded. To trust without being asked: agent-ls trust --yes")
         return 3
     record_review(paths, Review(is_trusted=True, snapshot=loaded.snapshot))
     _say(f"Trusted {paths.root}, until any of this changes.")
     return 0
+
+
+async def _load(project: Project) -> tuple[LoadedSettings, Review | None]:
+    loaded = await project.settings.load()
+    return loaded, (await project.trust.read_record(loaded)).review
 
 
 def _agrees() -> bool:

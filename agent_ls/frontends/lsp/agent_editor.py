@@ -1,5 +1,6 @@
 """The Editor for a client that speaks our protocol."""
 
+import asyncio
 from collections.abc import Container
 
 from pydantic import ValidationError
@@ -18,7 +19,7 @@ from agent_ls.protocol.events import (
     events_from_wire,
 )
 from agent_ls.protocol.methods import APPROVE, EVENT, ApproveParams
-from agent_ls.protocol.private import PrivateEventFields
+from agent_ls.protocol.private import Summary
 from agent_ls.protocol.questions import Answer, Question
 from agent_ls.util.jsonc import Json
 
@@ -37,6 +38,8 @@ class AgentEditor:
         self._rpc = rpc
         self._diagnostics = diagnostics
         self._wants_summaries = "summaries" in features
+        # Built now, so that `with_summaries` does not build it on a thread.
+        Summary.model_rebuild()
 
     def emit(self, envelope: Envelope, event: Event) -> None:
         if isinstance(event, HookRun):
@@ -44,14 +47,17 @@ class AgentEditor:
         wire = event_to_wire(envelope, event) | self._summary_field(event)
         self._rpc.protocol.notify(EVENT.name, wire)
 
-    def with_summaries(self, stored: list[Json]) -> list[Json]:
-        """Returns stored events as `emit` would send them. Slow for a long chat."""
+    async def with_summaries(self, stored: list[Json]) -> list[Json]:
+        """Returns stored events as `emit` would send them."""
         if not self._wants_summaries:
             return stored
-        return [
-            wire | next((self._summary_field(event) for _, event in events_from_wire([wire])), {})
-            for wire in stored
-        ]
+        events = events_from_wire(stored)
+
+        def add_summaries() -> list[Json]:
+            by_seq = {envelope.seq: self._summary_field(event) for envelope, event in events}
+            return [wire | by_seq.get(wire["seq"], {}) for wire in stored]
+
+        return await asyncio.to_thread(add_summaries)
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
         params = ApproveParams(session_id=session_id, **dict(question)).to_wire()
@@ -64,4 +70,4 @@ class AgentEditor:
 
     def _summary_field(self, event: Event) -> Json:
         summary = summarize(event) if self._wants_summaries else None
-        return PrivateEventFields.model_validate({"summary": summary}).to_wire() if summary else {}
+        return {"_summary": summary.to_wire()} if summary else {}

@@ -5,6 +5,7 @@ import contextlib
 import os
 import re
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,39 +25,57 @@ _MAX_COMPARED_BYTES = 2_000_000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Buffer:
+    """A file's text as the editor last reported it."""
+
     uri: str
     version: int
     text: str
+    _key: str | None = None
+    _is_unsaved: bool | None = None
+
+    def is_for(self, key: str) -> bool:
+        self._key = self._key or _key_of(path_of_uri(self.uri))
+        return self._key == key
+
+    def is_unsaved(self) -> bool:
+        """Returns whether the text differs from the file's. The first call reads the disk.
+
+        An editor also reports a clean file that it has reloaded, and no didSave follows that.
+        """
+        if self._is_unsaved is None:
+            self._is_unsaved = not _is_on_disk(path_of_uri(self.uri), self.text)
+        return self._is_unsaved
 
 
 class LspBuffers:
+    """Follows the changes to the editor's open files, for the life of the connection."""
+
     def __init__(self, rpc: Rpc) -> None:
         self.can_save = False
         self._rpc = rpc
         self._saves: Counter[str] = Counter()
-        self._unsaved: dict[str, _Buffer] = {}
-        rpc.on(types.TEXT_DOCUMENT_DID_CHANGE, lambda params: self._changed(params.text_document))
-        rpc.on(
-            types.TEXT_DOCUMENT_DID_SAVE, lambda p: self._saved(path_of_uri(p.text_document.uri))
-        )
-        rpc.on(
-            types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(path_of_uri(p.text_document.uri))
-        )
+        # By URI, the latest change last. Threads read it, so they take a copy first.
+        self._changed: dict[str, _Buffer] = {}
+        # A thread of its own, so that typing in a file on a slow disk holds up no other work.
+        self._comparer = ThreadPoolExecutor(max_workers=1)
+        rpc.on(types.TEXT_DOCUMENT_DID_CHANGE, lambda p: self._on_change(p.text_document))
+        rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda p: self._on_save(p.text_document.uri))
+        rpc.on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(p.text_document.uri))
 
     def save_count(self, path: Path) -> int:
-        return self._saves[_key(path)]
+        return self._saves[_key_of(path)]
 
     def unsaved_paths(self) -> list[Path]:
-        return [path_of_uri(buffer.uri) for buffer in self._unsaved.values()]
+        return [path_of_uri(b.uri) for b in list(self._changed.values()) if b.is_unsaved()]
 
     def unsaved_text(self, path: Path) -> str | None:
-        buffer = self._unsaved.get(_key(path)) if self._unsaved else None
-        return buffer and buffer.text
+        buffer = self._buffer_of(path)
+        return buffer.text if buffer and buffer.is_unsaved() else None
 
     async def edit(self, path: Path, old: str, new: str) -> bool:
-        buffer = self._unsaved.get(_key(path))
+        buffer = self._buffer_of(path)
         if not buffer or buffer.text != old:
             raise EditRefused
         try:
@@ -68,8 +87,8 @@ class LspBuffers:
             raise EditRefused
         is_saved = self.can_save and await self._save(buffer.uri)
         # The editor reports our edit some time after it answers. Until then, the disk is right.
-        if self._unsaved.get(_key(path)) in (buffer, None) or self.unsaved_text(path) == new:
-            self._forget(path)
+        if (latest := self._buffer_of(path)) and (latest is buffer or latest.text == new):
+            self._forget(latest.uri)
         return is_saved
 
     async def _save(self, uri: str) -> bool:
@@ -81,34 +100,30 @@ class LspBuffers:
                 return True
         return False
 
-    def _changed(self, document: types.VersionedTextDocumentIdentifier) -> None:
-        if not document.uri.startswith("file:"):
-            return
-        path, text = (
-            path_of_uri(document.uri),
-            self._rpc.workspace.get_text_document(document.uri).source,
-        )
-        self._unsaved[_key(path)] = _Buffer(document.uri, document.version, text)
-        # An editor also reports a clean file that it has reloaded, and no didSave follows that.
-        with contextlib.suppress(OSError):
-            data = files.read_bytes(path, _MAX_COMPARED_BYTES)
-            # It may have evened out the line endings, or read other bytes as UTF-8.
-            readings = (
-                files.decode(data)[0],
-                data.decode(errors="replace"),
-                data.decode("cp1252", "replace"),
-            )
-            if text.replace("\r\n", "\n") in (
-                reading.replace("\r\n", "\n") for reading in readings
-            ):
-                self._forget(path)
+    def _buffer_of(self, path: Path) -> _Buffer | None:
+        if not self._changed:
+            return None
+        key = _key_of(path)
+        return next((b for b in reversed(list(self._changed.values())) if b.is_for(key)), None)
 
-    def _saved(self, path: Path) -> None:
-        self._saves[_key(path)] += 1
-        self._forget(path)
+    def _on_change(self, document: types.VersionedTextDocumentIdentifier) -> None:
+        uri, text = document.uri, self._rpc.text_of(document.uri)
+        if uri.startswith("file:") and text is not None:
+            self._forget(uri)
+            self._changed[uri] = _Buffer(uri, document.version, text)
+            # Compared soon and not when asked, because the file may have changed by then.
+            self._comparer.submit(self._compare, uri)
 
-    def _forget(self, path: Path) -> None:
-        self._unsaved.pop(_key(path), None)
+    def _compare(self, uri: str) -> None:
+        if buffer := self._changed.get(uri):
+            buffer.is_unsaved()
+
+    def _on_save(self, uri: str) -> None:
+        self._saves[_key_of(path_of_uri(uri))] += 1
+        self._forget(uri)
+
+    def _forget(self, uri: str) -> None:
+        self._changed.pop(uri, None)
 
     def _edit_params(self, buffer: _Buffer, new_text: str) -> types.ApplyWorkspaceEditParams:
         """Only the lines that differ, so that the cursor and the undo history stay useful."""
@@ -135,5 +150,21 @@ class LspBuffers:
         return types.ApplyWorkspaceEditParams(change, label="agent-ls")
 
 
-def _key(path: Path) -> str:
+def _key_of(path: Path) -> str:
+    """Returns the same string for every spelling of one file's path."""
     return comparable(Path(os.path.realpath(path)))
+
+
+def _is_on_disk(path: Path, text: str) -> bool:
+    """Returns whether an editor could have read this text from the file."""
+    try:
+        data = files.read_bytes(path, _MAX_COMPARED_BYTES)
+    except OSError:
+        return False
+    # It may have evened out the line endings, or decoded the bytes in another way than we do.
+    readings = (
+        files.decode(data)[0],
+        data.decode(errors="replace"),
+        data.decode("cp1252", "replace"),
+    )
+    return text.replace("\r\n", "\n") in (reading.replace("\r\n", "\n") for reading in readings)

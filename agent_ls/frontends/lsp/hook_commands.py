@@ -12,7 +12,7 @@ from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import Hook
 from agent_ls.project.hook_service import HookService, Untrusted
-from agent_ls.project.sessions import Host
+from agent_ls.project.project import Project
 from agent_ls.protocol import private
 from agent_ls.protocol.private import AddHookParams, AddHookResult, ListRecipesResult, RecipeSummary
 from agent_ls.store.replay import SessionError
@@ -27,16 +27,14 @@ _TEST, _REPLAY, _RUN_CASES = "agent-ls._testHook", "agent-ls._replayHook", "agen
 
 
 class HookCommands:
-    def __init__(self, rpc: Rpc, host: Callable[[], Host], hook_files: HookFiles) -> None:
-        self._rpc, self._host, self._files = rpc, host, hook_files
+    def __init__(self, rpc: Rpc, project: Callable[[], Project], hook_files: HookFiles) -> None:
+        self._rpc, self._project, self._files = rpc, project, hook_files
         rpc.answer(types.TEXT_DOCUMENT_CODE_LENS, self._lenses)
         rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self.announce_change())
         rpc.offer_command(_TEST, self._test)
         rpc.offer_command(_REPLAY, self._replay)
         rpc.offer_command(_RUN_CASES, self._run_cases)
-        rpc.handle(
-            private.LIST_HOOKS, lambda p: self._desk.list_hooks(self._host().trust_in(p.session_id))
-        )
+        rpc.handle(private.LIST_HOOKS, lambda p: self._service.list_hooks(p.session_id))
         rpc.handle(private.SWITCH_HOOK, self._switch)
         rpc.handle(private.LIST_RECIPES, _list_recipes)
         rpc.handle(private.ADD_HOOK, self._add)
@@ -49,9 +47,8 @@ class HookCommands:
             self._rpc.protocol.notify(private.HOOKS_CHANGED.name, {})
 
     @property
-    def _desk(self) -> HookService:
-        host = self._host()
-        return HookService(host.project, host.editor.buffers, host.editor.view)
+    def _service(self) -> HookService:
+        return HookService(self._project())
 
     async def _lenses(self, params: types.CodeLensParams) -> list[types.CodeLens] | None:
         uri = params.text_document.uri
@@ -60,10 +57,10 @@ class HookCommands:
             return [
                 types.CodeLens(top, types.Command("Run these cases", _RUN_CASES, arguments=[uri]))
             ]
-        opened, project = await self._files.open(uri), self._host().project
+        opened, project = await self._files.open(uri), self._project()
         if not opened or opened.file.paths.root != project.paths.root:
             return None
-        await project.records.flush()
+        await project.hook_records.flush()
         return [
             types.CodeLens(opened.positions.range((start, start)), command)
             for hook in opened.file.hooks
@@ -73,7 +70,7 @@ class HookCommands:
         ]
 
     def _commands(self, hook: Hook) -> list[types.Command]:
-        record = self._host().project.records.read(hook.id)
+        record = self._project().hook_records.read(hook.id)
         runs = counted(record.run_count, "run")
         last = f"Last: {record.last_outcome}, {record.last_duration_ms} ms ({runs})"
         return [
@@ -83,36 +80,34 @@ class HookCommands:
         ]
 
     async def _test(self, hook_id: Any = "") -> None:
-        path = await self._desk.sample_file(str(hook_id))
+        path = await self._service.sample_file(str(hook_id))
         await self._run_cases(path.as_uri())
         await self._rpc.show_document(path)
 
     async def _run_cases(self, uri: Any = "") -> None:
-        tried = await self._desk.read_cases(path := path_of_uri(str(uri)))
-        await self._show("Hook test", lambda: self._desk.test(tried, path))
+        tried = await self._service.read_cases(path := path_of_uri(str(uri)))
+        await self._show("Hook test", lambda: self._service.test(tried, path))
 
     async def _replay(self, hook_id: Any = "") -> None:
-        await self._show("Hook replay", lambda: self._desk.replay(str(hook_id)))
+        await self._show("Hook replay", lambda: self._service.replay(str(hook_id)))
 
     async def _show(self, title: str, run: Callable[[], Awaitable[list[Trial]]]) -> None:
         try:
             trials = await run()
         except Untrusted:  # As it is after each edit of a hook's script.
-            await self._host().review_trust()
+            await self._project().review_trust()
             self.announce_change()
             trials = await run()
-        project = self._host().project
-        text = project.keys(await project.safe_settings()).hidden_in(
-            hook_report.as_markdown(title, trials)
-        )
-        path = project.records.folder / "hook-result.md"
+        project = self._project()
+        text = project.keys.redact(hook_report.as_markdown(title, trials))
+        path = project.hook_records.folder / "hook-result.md"
         files.make_private_folder(path.parent)
         await asyncio.to_thread(files.write_bytes, path, text.encode(errors="replace"), 0o600)
         await self._rpc.show_document(path)
 
     async def _switch(self, params: private.SwitchHookParams) -> None:
         try:
-            await self._desk.switch(params.hook_id, is_on=params.is_on)
+            await self._service.switch(params.hook_id, is_on=params.is_on)
         finally:
             self.announce_change()
 
@@ -120,7 +115,7 @@ class HookCommands:
         recipe = next((recipe for recipe in RECIPES if recipe.id == params.recipe_id), None)
         if not recipe:
             raise SessionError(f"There is no recipe {params.recipe_id}.")
-        paths = self._host().project.paths
+        paths = self._project().paths
         script = await asyncio.to_thread(
             add_hook, recipe, paths, is_for_user=params.scope == "user"
         )

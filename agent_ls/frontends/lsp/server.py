@@ -10,7 +10,6 @@ from typing import Any, BinaryIO
 from lsprotocol import types
 from pygls.exceptions import JsonRpcServerNotInitialized
 
-from agent_ls.editor import Editor
 from agent_ls.frontends.lsp import stdio
 from agent_ls.frontends.lsp.agent_editor import AgentEditor
 from agent_ls.frontends.lsp.buffers import LspBuffers
@@ -20,116 +19,147 @@ from agent_ls.frontends.lsp.hook_files import HookFiles
 from agent_ls.frontends.lsp.plain.commands import PlainCommands
 from agent_ls.frontends.lsp.plain.editor import PlainEditor
 from agent_ls.frontends.lsp.rpc import Rpc
-from agent_ls.project.sessions import Host
+from agent_ls.frontends.markdown import to_markdown
+from agent_ls.project import listings
+from agent_ls.project.doctor import examine
+from agent_ls.project.project import Project
 from agent_ls.protocol import methods, private
-from agent_ls.protocol.private import Document, SetKeyParams
+from agent_ls.protocol.private import DoctorResult, Document, SetKeyParams
+from agent_ls.session.session import Session
 from agent_ls.util.system import on_exit_signal, path_of_uri
 
 
 class Server:
+    """The language server for one connection. It routes each method to the project or a session."""
+
     def __init__(self) -> None:
         self.rpc = Rpc()
         self._buffers = LspBuffers(self.rpc)
-        self._host: Host | None = None
+        self._project: Project | None = None
+        self._editor: AgentEditor | PlainEditor | None = None
         self.rpc.feature(types.INITIALIZE)(lambda params: self._initialize(params))
-        self.rpc.feature(types.INITIALIZED)(lambda _: self.host.warm_up())
-        self.rpc.feature(types.SHUTDOWN)(lambda _: self._host and self._host.cancel_all())
+        self.rpc.feature(types.INITIALIZED)(lambda _: self.project.start_warm_up())
+        self.rpc.feature(types.SHUTDOWN)(lambda _: self._cancel_turns())
         self.rpc.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(
-            lambda _: self._tell_folders()
+            lambda _: self._update_folders()
         )
+        self.rpc.on(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._cancel_by_progress)
         self._diagnostics = Diagnostics(self.rpc)
-        self._hook_files = HookFiles(self.rpc, lambda: self.host.project.paths, self._diagnostics)
-        self._hook_tools = HookCommands(self.rpc, lambda: self.host, self._hook_files)
-        self._plain = PlainCommands(self.rpc, lambda: self.host)
+        self._hook_files = HookFiles(self.rpc, lambda: self.project.paths, self._diagnostics)
+        self._hook_commands = HookCommands(self.rpc, lambda: self.project, self._hook_files)
+        self._plain_commands = PlainCommands(self.rpc, lambda: self.project)
         self.rpc.answer(types.TEXT_DOCUMENT_CODE_ACTION, self._code_actions)
-        self._handle_sessions()
-        self._handle_project()
+        self._route_sessions()
+        self._route_project()
 
-    def _handle_sessions(self) -> None:
+    @property
+    def project(self) -> Project:
+        if not self._project:
+            raise JsonRpcServerNotInitialized("Send initialize first.")
+        return self._project
+
+    async def close(self) -> None:
+        if self._project:
+            await self._project.close()
+
+    def _route_sessions(self) -> None:
+        def session(session_id: str) -> Session:
+            return self.project.sessions.get(session_id)
+
         handle = self.rpc.handle
-        handle(methods.PROMPT, lambda params: self.host.prompt(params))
-        handle(methods.CANCEL, lambda p: self.host.session(p.session_id).cancel(p.turn_id))
-        handle(methods.LIST_SESSIONS, lambda params: self.host.list_sessions(params.cursor))
+        handle(methods.PROMPT, lambda p: self.project.prompt(p))
+        handle(methods.CANCEL, lambda p: session(p.session_id).cancel(p.turn_id))
+        handle(methods.LIST_SESSIONS, lambda p: self.project.sessions.list_stored(p.cursor))
         handle(methods.LOAD_SESSION, self._load_session)
-        handle(methods.UNDO, lambda p: self.host.session(p.session_id).undo(p.turn_id))
-        handle(private.RENAME_SESSION, lambda p: self.host.rename(p.session_id, p.title))
-        handle(private.DELETE_SESSION, lambda params: self.host.delete(params.session_id))
+        handle(methods.UNDO, lambda p: session(p.session_id).undo(p.turn_id))
         handle(
-            private.EXPORT_SESSION, lambda params: _document(self.host.export(params.session_id))
+            private.RENAME_SESSION, lambda p: self.project.sessions.rename(p.session_id, p.title)
         )
+        handle(private.DELETE_SESSION, lambda p: self.project.sessions.delete(p.session_id))
+        handle(private.EXPORT_SESSION, self._export_session)
         handle(
             private.ORIGINAL,
-            lambda p: _document(
-                self.host.session(p.session_id).original(p.turn_id, path_of_uri(p.uri))
-            ),
+            lambda p: _document(session(p.session_id).original(p.turn_id, path_of_uri(p.uri))),
         )
         handle(
             private.REVERT_FILE,
-            lambda p: self.host.session(p.session_id).revert_file(p.turn_id, path_of_uri(p.uri)),
+            lambda p: session(p.session_id).revert_file(p.turn_id, path_of_uri(p.uri)),
         )
 
-    def _handle_project(self) -> None:
+    def _route_project(self) -> None:
         handle = self.rpc.handle
-        handle(methods.LIST_MODELS, lambda _: self.host.project.list_models())
-        handle(methods.LIST_COMMANDS, lambda _: self.host.project.list_commands())
-        handle(private.FIND_FILES, lambda params: self.host.project.find_files(params.query))
-        handle(private.DOCTOR, lambda _: self.host.project.doctor())
-        handle(private.STATUS, lambda p: self.host.project.status(self.host.trust_in(p.session_id)))
+        handle(methods.LIST_MODELS, lambda _: listings.list_models(self.project))
+        handle(methods.LIST_COMMANDS, lambda _: listings.list_commands(self.project))
+        handle(private.FIND_FILES, lambda p: listings.find_files(self.project, p.query))
+        handle(private.STATUS, lambda p: listings.status(self.project, p.session_id))
+        handle(private.DOCTOR, self._doctor)
         handle(private.SET_KEY, self._set_key)
         handle(private.REVIEW_TRUST, self._review_trust)
 
-    @property
-    def host(self) -> Host:
-        if not self._host:
-            raise JsonRpcServerNotInitialized("Send initialize first.")
-        return self._host
-
-    async def close(self) -> None:
-        if self._host:
-            await self._host.close()
-
     def _initialize(self, params: types.InitializeParams) -> None:
         self.rpc.client_name = params.client_info.name.lower() if params.client_info else ""
-        editor: Editor = PlainEditor(
-            self.rpc, self._buffers, self._diagnostics, lambda id_: self.host.folder_of(id_)
-        )
-        if self.rpc.speaks_ours:
-            ours = (params.capabilities.experimental or {})["agentLs"]
-            features = ours if isinstance(ours, dict) else {}
-            self._buffers.can_save = "save" in features
-            editor = AgentEditor(self.rpc, self._buffers, self._diagnostics, features)
-        self._host = self._host or Host(_project(params), os.environ, editor)
-        self._host.project.records.on_change = self._hook_tools.announce_change
-        self._tell_folders()
+        if not self._project:
+            self._editor = self._new_editor(params)
+            self._project = Project(_root_of(params), os.environ, self._editor)
+            self._project.hook_records.on_change = self._hook_commands.announce_change
+        self._update_folders()
 
-    def _tell_folders(self) -> None:
+    def _new_editor(self, params: types.InitializeParams) -> AgentEditor | PlainEditor:
+        if not self.rpc.speaks_ours:
+            return PlainEditor(
+                self.rpc,
+                self._buffers,
+                self._diagnostics,
+                lambda session_id: self.project.sessions.folder_of(session_id),
+            )
+        announced = (params.capabilities.experimental or {})["agentLs"]
+        features = announced if isinstance(announced, dict) else {}
+        self._buffers.can_save = "save" in features
+        return AgentEditor(self.rpc, self._buffers, self._diagnostics, features)
+
+    def _update_folders(self) -> None:
         uris = [uri for uri in self.rpc.workspace.folders if uri.startswith("file:")]
-        self.host.project.set_folders(map(path_of_uri, uris))
+        self.project.set_folders(map(path_of_uri, uris))
+
+    def _cancel_turns(self) -> None:
+        if self._project:
+            self._project.sessions.cancel_all()
+
+    def _cancel_by_progress(self, params: types.WorkDoneProgressCancelParams) -> None:
+        """Stops the turn whose progress bar the user cancelled. Its token is the turn's id."""
+        turn_id = str(params.token)
+        if isinstance(self._editor, PlainEditor) and turn_id in self._editor.running:
+            self.project.sessions.get(self._editor.running[turn_id]).cancel_now(turn_id)
 
     async def _code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
-        actions, only = (
-            [*await self._hook_files.fixes(params), *self._plain.actions(params)],
-            params.context.only,
-        )
+        actions = [*await self._hook_files.fixes(params), *self._plain_commands.actions(params)]
+        only = params.context.only
         return [a for a in actions if not only or (a.kind or "").startswith(tuple(only))]
 
     async def _load_session(self, params: methods.SessionParams) -> methods.LoadSessionResult:
-        loaded, editor = await self.host.load(params.session_id), self.host.editor
-        if not isinstance(editor, AgentEditor):
+        loaded = await self.project.sessions.load(params.session_id)
+        if not isinstance(self._editor, AgentEditor):
             return loaded
-        events = await asyncio.to_thread(editor.with_summaries, loaded.events)
-        return loaded.model_copy(update={"events": events})
+        return loaded.model_copy(
+            update={"events": await self._editor.with_summaries(loaded.events)}
+        )
+
+    async def _export_session(self, params: methods.SessionParams) -> Document:
+        sessions = self.project.sessions
+        events = (await sessions.load(params.session_id)).events
+        return Document(text=await to_markdown(sessions.title_of(params.session_id), events))
+
+    async def _doctor(self, _: object) -> DoctorResult:
+        return DoctorResult(checks=[check async for check in examine(self.project)])
 
     async def _set_key(self, params: SetKeyParams) -> None:
-        variable, before = f"{params.provider.upper()}_API_KEY", dict(self.host.project.environ)
-        self.host.project.set_key(variable, params.key)
-        if self.host.project.environ != before:
-            self.host.warm_up()
+        if self.project.keys.set_key(f"{params.provider.upper()}_API_KEY", params.key):
+            self.project.start_warm_up()
 
     async def _review_trust(self, _: object) -> None:
-        if await self.host.review_trust():
-            self.host.warm_up()
-            self._hook_tools.announce_change()
+        if await self.project.review_trust():
+            self.project.start_warm_up()
+            self._hook_commands.announce_change()
         else:
             self.rpc.tell("info", "Nothing in this project needs trust.")
 
@@ -138,7 +168,7 @@ async def _document(text: Awaitable[str | None]) -> Document:
     return Document(text=await text)
 
 
-def _project(params: types.InitializeParams) -> Path:
+def _root_of(params: types.InitializeParams) -> Path:
     uri = params.root_uri or next((folder.uri for folder in params.workspace_folders or ()), None)
     return path_of_uri(uri) if uri else Path(params.root_path or Path.cwd())
 

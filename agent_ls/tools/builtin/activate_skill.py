@@ -8,7 +8,6 @@ from agent_ls.models.base import ToolSpec
 from agent_ls.rules.access import Access, UsesSkill
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, ToolError
 from agent_ls.util.text import clip, did_you_mean, one_line
-from agent_ls.workspace.workspace import Workspace
 
 _MAX_DESCRIPTION_CHARS = 1024
 
@@ -45,16 +44,14 @@ class ActivateSkill(BuiltinTool[SkillArguments]):
     )
     arguments = SkillArguments
 
-    def __init__(self, workspace: Workspace, skills: Sequence[Template]) -> None:
-        super().__init__(workspace)
+    def __init__(self, skills: Sequence[Template], output_chars: int) -> None:
+        self._output_chars = output_chars
         self._skills = {skill.name: skill for skill in skills}
 
     @property
     def spec(self) -> ToolSpec:
         # The list has the room of one result. In a small window, each line is then short.
-        room = min(
-            _MAX_DESCRIPTION_CHARS, max(40, self.workspace.output_chars // len(self._skills))
-        )
+        room = min(_MAX_DESCRIPTION_CHARS, max(40, self._output_chars // len(self._skills)))
         lines = (f"- {s.name}: {one_line(s.description, room)}" for s in self._skills.values())
         description = "\n".join([self.description, *lines])
         return replace(super().spec, description=description, is_from_file=True)
@@ -72,6 +69,6 @@ class ActivateSkill(BuiltinTool[SkillArguments]):
             )
 
         async def run() -> Output:
-            return Output(clip(skill.full_text, self.workspace.output_chars * 2))
+            return Output(clip(skill.full_text, self._output_chars * 2))
 
         return Prepared(run)

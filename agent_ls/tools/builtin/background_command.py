@@ -1,13 +1,14 @@
 """Reads and stops the commands that run in the background."""
 
 import asyncio
+from dataclasses import dataclass
 
 from pydantic import ConfigDict, Field
 
 from agent_ls.rules.access import Access, OwnState
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, ToolError
 from agent_ls.tools.facts import CommandRan
-from agent_ls.workspace.jobs import Job
+from agent_ls.workspace.jobs import Job, Jobs
 
 
 class JobArguments(Arguments):
@@ -17,10 +18,13 @@ class JobArguments(Arguments):
     stop: bool = Field(default=False, description="End the command and all its children.")
 
 
+@dataclass
 class BackgroundCommand(BuiltinTool[JobArguments]):
     name = "background_command"
     description = "Returns a background command's output since you last looked, and can stop it."
     arguments = JobArguments
+
+    jobs: Jobs
 
     def title(self, args: JobArguments) -> str:
         return f"{'Stop' if args.stop else 'Check'} background command {args.id}"
@@ -30,7 +34,7 @@ class BackgroundCommand(BuiltinTool[JobArguments]):
 
     async def prepare(self, args: JobArguments, context: CallContext) -> Prepared:
         async def run() -> Output:
-            job = self.workspace.jobs.get(args.id)
+            job = self.jobs.get(args.id)
             if not job:
                 raise ToolError(
                     f"There is no background command {args.id}. None outlives a restart."
@@ -38,12 +42,13 @@ class BackgroundCommand(BuiltinTool[JobArguments]):
             if args.stop:
                 job.task.cancel()
                 await asyncio.wait([job.task])
-            return job_report(args.id, job)
+            return job_report(job)
 
         return Prepared(run)
 
 
-def job_report(job_id: str, job: Job) -> Output:
+def job_report(job: Job) -> Output:
+    """Returns the job's state and its unread output."""
     code = None
     if not job.task.done():
         state = "is running. Read or stop it with background_command"
@@ -55,9 +60,9 @@ def job_report(job_id: str, job: Job) -> Output:
         ending = job.task.result().exit
         code = ending if isinstance(ending, int) else None
         state = f"was ended ({ending})" if code is None else f"has exited with code {code}"
-    unread = job.take_unread()
-    rest = job.where_is_the_rest if unread.left_out else ""
+    unread = job.output.take_unread()
+    rest = job.output.file_note if unread.left_out else ""
     text = "\n".join(
-        filter(None, (unread.text.rstrip("\n"), rest, f"[Background command {job_id} {state}.]"))
+        filter(None, (unread.text.rstrip("\n"), rest, f"[Background command {job.id} {state}.]"))
     )
     return Output(text, CommandRan(code or 0, text, ""), is_error=bool(code))

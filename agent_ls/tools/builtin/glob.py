@@ -2,6 +2,7 @@ import asyncio
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Pre
 from agent_ls.tools.builtin import search
 from agent_ls.tools.builtin.listing import listing, name_filter
 from agent_ls.util.text import one_line
+from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.workspace import Workspace
 
 
 class GlobArguments(Arguments):
@@ -23,10 +26,15 @@ class GlobArguments(Arguments):
     )
 
 
+@dataclass
 class Glob(BuiltinTool[GlobArguments]):
     name = "glob"
     description = "Finds files by name. Skips ignored files."
     arguments = GlobArguments
+
+    workspace: Workspace
+    commands: CommandRunner
+    output_chars: int
 
     def title(self, args: GlobArguments) -> str:
         return f"Find {one_line(args.pattern)} in {args.dir_path or 'the project'}"
@@ -51,7 +59,7 @@ class Glob(BuiltinTool[GlobArguments]):
             # Not every folder of the workspace need have the pattern's leading folders.
             starts = [start for start in dict.fromkeys(starts) if os.path.isdir(start[0])] or starts
             lists = [
-                (folder, await search.list_files(self.workspace, folder), glob)
+                (folder, await search.list_files(self.workspace, self.commands, folder), glob)
                 for folder, glob in starts
             ]
             results = (result for listed in lists for result in self._results(*listed))
@@ -60,7 +68,7 @@ class Glob(BuiltinTool[GlobArguments]):
                 results,
                 partial(context.policy.hides, tool="Glob"),
                 "No file matches.",
-                self.workspace.output_chars,
+                self.output_chars,
             )
 
         return Prepared(run)

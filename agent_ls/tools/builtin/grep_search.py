@@ -1,6 +1,7 @@
 import asyncio
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Pre
 from agent_ls.tools.builtin import search
 from agent_ls.tools.builtin.listing import listing, name_filter
 from agent_ls.util.text import one_line
+from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.workspace import Workspace
 
 
 class GrepArguments(Arguments):
@@ -24,10 +27,15 @@ class GrepArguments(Arguments):
     ignore_case: bool = False
 
 
+@dataclass
 class GrepSearch(BuiltinTool[GrepArguments]):
     name = "grep_search"
     description = "Searches the text of files, and returns FILE:LINE:TEXT. Skips ignored files."
     arguments = GrepArguments
+
+    workspace: Workspace
+    commands: CommandRunner
+    output_chars: int
 
     def title(self, args: GrepArguments) -> str:
         return f"Search for {one_line(args.pattern)} in {args.dir_path or 'the project'}"
@@ -40,6 +48,7 @@ class GrepSearch(BuiltinTool[GrepArguments]):
             searches = [
                 await search.find_lines(
                     self.workspace,
+                    self.commands,
                     target,
                     args.pattern,
                     args.ignore_case,
@@ -53,7 +62,7 @@ class GrepSearch(BuiltinTool[GrepArguments]):
                 results,
                 partial(context.policy.hides, tool="Grep"),
                 "No line matches.",
-                self.workspace.output_chars,
+                self.output_chars,
             )
 
         return Prepared(run)

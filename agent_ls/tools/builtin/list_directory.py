@@ -1,5 +1,6 @@
 import asyncio
 import os
+from dataclasses import dataclass
 from functools import partial
 
 from pydantic import Field
@@ -15,16 +16,21 @@ from agent_ls.tools.base import (
     ToolError,
 )
 from agent_ls.tools.builtin.listing import listing
+from agent_ls.workspace.workspace import Workspace
 
 
 class ListArguments(Arguments):
     dir_path: SystemText = Field(description="Absolute, or relative to the project.")
 
 
+@dataclass
 class ListDirectory(BuiltinTool[ListArguments]):
     name = "list_directory"
     description = "Lists what is directly in a folder. Folders end in a slash."
     arguments = ListArguments
+
+    workspace: Workspace
+    output_chars: int
 
     def title(self, args: ListArguments) -> str:
         return f"List {self.workspace.name_of(args.dir_path)}"
@@ -44,7 +50,7 @@ class ListDirectory(BuiltinTool[ListArguments]):
                 results,
                 partial(context.policy.hides, tool="LS"),
                 "The folder is empty.",
-                self.workspace.output_chars,
+                self.output_chars,
             )
 
         return Prepared(lambda: asyncio.to_thread(run))

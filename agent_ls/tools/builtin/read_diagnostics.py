@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -26,10 +26,14 @@ class DiagnosticArguments(Arguments):
     )
 
 
+@dataclass
 class ReadDiagnostics(BuiltinTool[DiagnosticArguments]):
     name = "read_diagnostics"
     description = "Returns the errors and warnings that the user's editor shows."
     arguments = DiagnosticArguments
+
+    workspace: Workspace
+    output_chars: int
 
     def title(self, args: DiagnosticArguments) -> str:
         return f"Check the problems in {args.file_path or 'the project'}"
@@ -52,7 +56,7 @@ class ReadDiagnostics(BuiltinTool[DiagnosticArguments]):
                 if problems is None
                 else "The editor reports no problems."
             )
-            return await asyncio.to_thread(listing, results, hides, nothing, workspace.output_chars)
+            return await asyncio.to_thread(listing, results, hides, nothing, self.output_chars)
 
         return Prepared(run)
 

@@ -1,6 +1,7 @@
 import asyncio
 import base64
 import re
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from agent_ls.tools.base import (
 from agent_ls.tools.builtin import text_file
 from agent_ls.tools.facts import FileRead
 from agent_ls.util.text import clip, split_lines
+from agent_ls.workspace.read_tracker import ReadTracker
+from agent_ls.workspace.workspace import Workspace
 
 PAGE_LINES = 2000
 _IMAGE_STARTS = {
@@ -38,6 +41,7 @@ class ReadArguments(Arguments):
     end_line: int | None = Field(default=None, ge=1, description="The last line to read.")
 
 
+@dataclass
 class ReadFile(BuiltinTool[ReadArguments]):
     name = "read_file"
     description = (
@@ -45,6 +49,10 @@ class ReadFile(BuiltinTool[ReadArguments]):
         "The text is returned as it is, without line numbers."
     )
     arguments = ReadArguments
+
+    workspace: Workspace
+    read_tracker: ReadTracker
+    output_chars: int
 
     def title(self, args: ReadArguments) -> str:
         return f"Read {self.workspace.name_of(args.file_path)}"
@@ -65,10 +73,10 @@ class ReadFile(BuiltinTool[ReadArguments]):
         if file is None:
             raise ToolError(f"There is no file {args.file_path}. Find it with glob.")
         lines, first = split_lines(text_file.with_newline(file.text, "\n")), args.start_line or 1
-        page = _page(lines, first, args.end_line, self.workspace.output_chars)
+        page = _page(lines, first, args.end_line, self.output_chars)
         is_whole = page == lines[first - 1 : first - 1 + len(page)]
         shown = range(first - 1, first - 1 + len(page) * is_whole)
-        mark_read = partial(self.workspace.seen.mark_read, path, file.text, shown, len(lines))
+        mark_read = partial(self.read_tracker.mark_read, path, file.text, shown, len(lines))
         text, last = "".join(page), first + len(page) - 1
         notes = (
             not lines and "[The file is empty.]",

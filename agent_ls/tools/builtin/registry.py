@@ -1,10 +1,12 @@
-"""The tools that every session has."""
+"""The list of the built-in tools."""
 
+from pathlib import Path
 from typing import Any
 
 from agent_ls.tools.base import BuiltinTool
 from agent_ls.tools.builtin.activate_skill import ActivateSkill
 from agent_ls.tools.builtin.background_command import BackgroundCommand
+from agent_ls.tools.builtin.file_writer import FileWriter, Journal
 from agent_ls.tools.builtin.glob import Glob
 from agent_ls.tools.builtin.grep_search import GrepSearch
 from agent_ls.tools.builtin.list_directory import ListDirectory
@@ -15,7 +17,13 @@ from agent_ls.tools.builtin.run_shell_command import RunShellCommand
 from agent_ls.tools.builtin.web_fetch import WebFetch
 from agent_ls.tools.builtin.write_file import WriteFile
 from agent_ls.tools.builtin.write_todos import WriteTodos
+from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.jobs import Jobs
+from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.read_tracker import ReadTracker
+from agent_ls.workspace.workspace import Workspace
 
+# Every session has these. The other two need an editor or a skill.
 BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
     ReadFile,
     WriteFile,
@@ -29,3 +37,30 @@ BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
     WriteTodos,
 )
 BUILTIN_NAMES = (*(tool.name for tool in BUILTIN_TOOLS), ActivateSkill.name, ReadDiagnostics.name)
+
+
+def builtin_tools(
+    workspace: Workspace,
+    *,
+    commands: CommandRunner,
+    jobs: Jobs,
+    masks: Masks,
+    journal: Journal,
+    read_tracker: ReadTracker,
+    output_folder: Path,
+    output_chars: int,
+) -> list[BuiltinTool[Any]]:
+    """Builds the tools of `BUILTIN_TOOLS` for one agent, each with only what it uses."""
+    writer = FileWriter(workspace, read_tracker, journal)
+    return [
+        ReadFile(workspace, read_tracker, output_chars),
+        WriteFile(workspace, writer, read_tracker, masks),
+        Replace(workspace, writer, read_tracker, masks),
+        RunShellCommand(commands, jobs, masks, output_folder, output_chars),
+        GrepSearch(workspace, commands, output_chars),
+        Glob(workspace, commands, output_chars),
+        ListDirectory(workspace, output_chars),
+        BackgroundCommand(jobs),
+        WebFetch(output_chars),
+        WriteTodos(),
+    ]

@@ -1,11 +1,16 @@
 import asyncio
+from dataclasses import dataclass
 
 from pydantic import Field
 
 from agent_ls.rules.access import Access, Edits
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Prepared, SystemText, ToolError
 from agent_ls.tools.builtin import text_file
+from agent_ls.tools.builtin.file_writer import FileWriter
 from agent_ls.tools.builtin.text_edit import replace_text
+from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.read_tracker import ReadTracker
+from agent_ls.workspace.workspace import Workspace
 
 
 class ReplaceArguments(Arguments):
@@ -21,10 +26,16 @@ class ReplaceArguments(Arguments):
     )
 
 
+@dataclass
 class Replace(BuiltinTool[ReplaceArguments]):
     name = "replace"
     description = "Changes a piece of text in a file, and leaves every other byte as it is."
     arguments = ReplaceArguments
+
+    workspace: Workspace
+    writer: FileWriter
+    read_tracker: ReadTracker
+    masks: Masks
 
     def title(self, args: ReplaceArguments) -> str:
         return f"Edit {self.workspace.name_of(args.file_path)}"
@@ -41,7 +52,7 @@ class Replace(BuiltinTool[ReplaceArguments]):
         old = text_file.load(self.workspace, path)
         if old is None:
             raise ToolError(f"There is no file {name}. Create it with write_file.")
-        masks, is_known = self.workspace.masks, self.workspace.seen.knows(path, old.text)
+        masks, is_known = self.masks, self.read_tracker.knows(path, old.text)
 
         def is_masked(line: str) -> bool:
             # Of a file that it has not read, we cannot tell what the hooks would have masked.
@@ -55,4 +66,4 @@ class Replace(BuiltinTool[ReplaceArguments]):
             is_masked,
         )
         report = f"Edited {name}" + (f" in {count} places." if count > 1 else ".")
-        return text_file.prepare_change(self.workspace, path, old, text, report)
+        return self.writer.prepare(path, old, text, report)

@@ -1,9 +1,9 @@
 import asyncio
 import contextlib
 import os
-import shlex
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import Field
 
@@ -26,24 +26,18 @@ from agent_ls.tools.builtin.background_command import job_report
 from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES
 from agent_ls.tools.facts import CommandRan
 from agent_ls.util import files, process
-from agent_ls.util.system import MAX_VARIABLE_BYTES, shell
+from agent_ls.util.system import MAX_VARIABLE_BYTES
 from agent_ls.util.text import one_line
-from agent_ls.workspace.jobs import Job
+from agent_ls.workspace.command_output import CommandOutput
+from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.jobs import Jobs
+from agent_ls.workspace.masks import Masks
 
 DEFAULT_TIMEOUT_SECONDS = 120
 MAX_BACKGROUND_JOBS = 16
 _BACKGROUND_SECONDS = 24 * 3600
 # Long enough for a server to fail at once, or to print its address.
 _FIRST_LOOK_SECONDS = 1
-_UNATTENDED = {
-    "PAGER": "cat",
-    "GIT_PAGER": "cat",
-    "GIT_EDITOR": "true",
-    "GIT_TERMINAL_PROMPT": "0",
-    "TERM": "dumb",
-    "NO_COLOR": "1",
-    "PYTHONUNBUFFERED": "1",
-}
 
 
 class CommandArguments(Arguments):
@@ -61,6 +55,7 @@ class CommandArguments(Arguments):
     )
 
 
+@dataclass
 class RunShellCommand(BuiltinTool[CommandArguments]):
     name = "run_shell_command"
     description = (
@@ -69,8 +64,16 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
     )
     arguments = CommandArguments
 
+    commands: CommandRunner
+    jobs: Jobs
+    masks: Masks
+    # Output that is too long for a result goes here.
+    output_folder: Path
+    output_chars: int
+
     def title(self, args: CommandArguments) -> str:
-        return f"Run {one_line(args.command)}" + " in the background" * args.is_background
+        title = f"Run {one_line(args.command)}"
+        return f"{title} in the background" if args.is_background else title
 
     def access(self, args: CommandArguments) -> Access:
         return Runs(args.command)
@@ -80,7 +83,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
             raise ToolError(
                 f"A command may hold {MAX_VARIABLE_BYTES // 1000} KB. Use write_file for more."
             )
-        if self.workspace.masks.are_in_use:
+        if self.masks.are_in_use:
             await asyncio.to_thread(self._refuse_to_overwrite_masks, args.command)
         run = self._run_in_background if args.is_background else self._run
         return Prepared(lambda: run(args, context), command=args.command)
@@ -88,12 +91,10 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
     def _refuse_to_overwrite_masks(self, command: str) -> None:
         script = parse(command)
         overwritten = [word for word in unwrap(script).writes if word not in script.appends]
-        for path in filter(
-            os.path.isfile, operands.paths(overwritten, script, self.workspace.root)
-        ):
+        for path in filter(os.path.isfile, operands.paths(overwritten, script, self.commands.root)):
             with contextlib.suppress(OSError):
                 text = files.decode(files.read_bytes(path, MAX_FILE_BYTES))[0]
-                if line := self.workspace.masks.first_lost(text, ""):
+                if line := self.masks.first_lost(text, ""):
                     raise ToolError(
                         f"A hook masked line {line} of {path.name} from you, and this would "
                         "overwrite its real value. Use replace, on text that is not masked."
@@ -101,18 +102,18 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
 
     async def _run(self, args: CommandArguments, context: CallContext) -> Output:
         timeout = args.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
-        job = self._job(
+        output = self._new_output(
             context,
             show=lambda text: context.channel.emit(ToolOutput(call_id=context.call_id, text=text)),
         )
         try:
-            finished = await self._process(args.command, timeout, job)
+            finished = await self._execute(args.command, timeout, output)
         except OSError as error:
             raise ToolError(f"The command could not start: {error}") from None
         except process.Interrupted as interrupted:
             raise CancelledMidway(_streams(interrupted.finished)) from None
         finally:
-            job.stop_showing()
+            output.stop_showing()
         ending = {
             0: "",
             "timeout": f"The command timed out after {timeout:g} s and was ended.",
@@ -120,7 +121,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         }.get(finished.exit, f"Exit code: {finished.exit}")
         code = finished.exit if isinstance(finished.exit, int) else None
         is_cut = finished.stdout.left_out or finished.stderr.left_out
-        lines = (_streams(finished), job.where_is_the_rest if is_cut else "", ending)
+        lines = (_streams(finished), output.file_note if is_cut else "", ending)
         return Output(
             "\n".join(filter(None, lines)) or "[No output.]",
             CommandRan(code, finished.stdout.text, finished.stderr.text),
@@ -128,38 +129,31 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         )
 
     async def _run_in_background(self, args: CommandArguments, context: CallContext) -> Output:
-        jobs = self.workspace.jobs
-        if sum(not job.task.done() for job in jobs.values()) >= MAX_BACKGROUND_JOBS:
+        if self.jobs.running_count >= MAX_BACKGROUND_JOBS:
             raise ToolError(
                 f"{MAX_BACKGROUND_JOBS} background commands are running. Stop one first."
             )
-        job_id = str(len(jobs) + 1)
-        job = jobs[job_id] = self._job(context, show=None)
-        job.task = asyncio.create_task(self._process(args.command, _BACKGROUND_SECONDS, job))
+        output = self._new_output(context, show=None)
+        job = self.jobs.start(self._execute(args.command, _BACKGROUND_SECONDS, output), output)
         try:
             await asyncio.wait([job.task], timeout=_FIRST_LOOK_SECONDS)
         except asyncio.CancelledError:
             job.task.cancel()  # The model will never learn its id.
             raise
-        return job_report(job_id, job)
+        return job_report(job)
 
-    def _job(self, context: CallContext, show: Callable[[str], None] | None) -> Job:
+    def _new_output(
+        self, context: CallContext, show: Callable[[str], None] | None
+    ) -> CommandOutput:
         # Half for each of its two streams.
-        kept_bytes = self.workspace.output_chars // 2
-        return Job(self.workspace.output_folder / f"{context.call_id}.txt", kept_bytes, show)
+        kept_bytes = self.output_chars // 2
+        return CommandOutput(self.output_folder / f"{context.call_id}.txt", kept_bytes, show)
 
-    def _process(
-        self, command: str, timeout: float, job: Job
-    ) -> Coroutine[Any, Any, process.Finished]:
-        scripts = sorted(self.workspace.env_folder.glob("*.sh")) if shell().is_posix else []
-        prelude = "".join(f". {shlex.quote(script.as_posix())}; " for script in scripts)
-        return process.run(
-            shell().argv(prelude + command),
-            cwd=self.workspace.root,
-            env={**self.workspace.env, **_UNATTENDED},
-            timeout=timeout,
-            keep_bytes=job.kept_bytes,
-            on_output=job.hear,
+    async def _execute(
+        self, command: str, timeout: float, output: CommandOutput
+    ) -> process.Finished:
+        return await self.commands.run_shell(
+            command, timeout=timeout, keep_bytes=output.kept_bytes, on_output=output.add
         )
 
 

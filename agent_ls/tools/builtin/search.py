@@ -4,13 +4,11 @@ A child can be cancelled, and a slow regex in it cannot hold up the server.
 """
 
 import os
-import shutil
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 from agent_ls.tools.base import ToolError
-from agent_ls.util import process
+from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.workspace import Workspace
 
 TIMEOUT_SECONDS = 60
@@ -27,20 +25,26 @@ _MATCH_OPTIONS = (
 )
 
 
-async def list_files(workspace: Workspace, folder: Path) -> list[str]:
+async def list_files(workspace: Workspace, commands: CommandRunner, folder: Path) -> list[str]:
     """The files that no ignore file excludes, relative to the folder."""
     if not os.path.isdir(folder):
         raise ToolError(f"There is no folder {workspace.show(folder)}.")
-    return await files_in(folder, workspace.env)
+    return await files_in(commands, folder)
 
 
-async def files_in(folder: Path, env: Mapping[str, str]) -> list[str]:
-    output = await _run(env, folder, ["--files", "."])
+async def files_in(commands: CommandRunner, folder: Path) -> list[str]:
+    output = await _run(commands, folder, ["--files", "."])
     return [name.removeprefix("./") for name in output.split("\0") if name]
 
 
 async def find_lines(
-    workspace: Workspace, target: Path, pattern: str, ignore_case: bool, *, needs_all: bool
+    workspace: Workspace,
+    commands: CommandRunner,
+    target: Path,
+    pattern: str,
+    ignore_case: bool,
+    *,
+    needs_all: bool,
 ) -> tuple[Path, str]:
     """The folder that names are relative to, and lines of the form NAME, NUL, NUMBER:TEXT."""
     if not (os.path.isdir(target) or os.path.isfile(target)):
@@ -49,20 +53,19 @@ async def find_lines(
     folder, name = (target, ".") if is_folder else (target.parent, f"./{target.name}")
     flags = [*_MATCH_OPTIONS, *(["--ignore-case"] if ignore_case else []), f"--regexp={pattern}"]
     return folder, await _run(
-        workspace.env, folder, [*flags, name], None if needs_all else _ENOUGH_BYTES
+        commands, folder, [*flags, name], None if needs_all else _ENOUGH_BYTES
     )
 
 
 async def _run(
-    env: Mapping[str, str], folder: Path, arguments: list[str], enough: int | None = None
+    commands: CommandRunner, folder: Path, arguments: list[str], enough: int | None = None
 ) -> str:
-    ripgrep = shutil.which("rg", path=env.get("PATH"))
+    ripgrep = commands.find_program("rg")
     fallback = [sys.executable, "-I", "-m", "agent_ls.workspace.plain_search"]
     try:
-        finished = await process.run(
+        finished = await commands.run_program(
             [*([ripgrep, *_RIPGREP_OPTIONS] if ripgrep else fallback), *arguments],
             cwd=folder,
-            env=env,
             timeout=TIMEOUT_SECONDS,
             keep_bytes=_KEPT_BYTES,
             flood_bytes=enough or _KEPT_BYTES,

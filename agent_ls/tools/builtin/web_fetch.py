@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -25,10 +26,13 @@ class FetchArguments(Arguments):
     )
 
 
+@dataclass
 class WebFetch(BuiltinTool[FetchArguments]):
     name = "web_fetch"
     description = "Fetches a web page, and returns it as Markdown or plain text."
     arguments = FetchArguments
+
+    output_chars: int
 
     def title(self, args: FetchArguments) -> str:
         return f"Fetch {one_line(args.url)}"
@@ -47,7 +51,7 @@ class WebFetch(BuiltinTool[FetchArguments]):
             if isinstance(page, str):
                 return Output(f"It redirects to {page}", follow_up=(self.name, {"url": page}))
             text = await asyncio.to_thread(web.readable, page)
-            end = args.offset + self.workspace.output_chars
+            end = args.offset + self.output_chars
             more = f"\n[Characters {args.offset} to {end} of {len(text)}. Set offset to read on.]"
             shown = text[args.offset : end] + (more if end < len(text) else "")
             return Output(shown or "[No text.]", Fetched(args.url, len(page.body)))

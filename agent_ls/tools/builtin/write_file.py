@@ -1,11 +1,16 @@
 import asyncio
+from dataclasses import dataclass
 
 from pydantic import Field
 
 from agent_ls.rules.access import Access, Edits
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Prepared, SystemText, ToolError
 from agent_ls.tools.builtin import text_file
+from agent_ls.tools.builtin.file_writer import FileWriter
 from agent_ls.tools.builtin.text_edit import rewritten
+from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.read_tracker import ReadTracker
+from agent_ls.workspace.workspace import Workspace
 
 
 class WriteArguments(Arguments):
@@ -13,6 +18,7 @@ class WriteArguments(Arguments):
     content: str = Field(description="The whole file.")
 
 
+@dataclass
 class WriteFile(BuiltinTool[WriteArguments]):
     name = "write_file"
     description = (
@@ -20,6 +26,11 @@ class WriteFile(BuiltinTool[WriteArguments]):
         "To change part of a file, use replace."
     )
     arguments = WriteArguments
+
+    workspace: Workspace
+    writer: FileWriter
+    read_tracker: ReadTracker
+    masks: Masks
 
     def title(self, args: WriteArguments) -> str:
         return f"Write {self.workspace.name_of(args.file_path)}"
@@ -36,11 +47,11 @@ class WriteFile(BuiltinTool[WriteArguments]):
         path = self.workspace.resolve(args.file_path)
         name = self.workspace.show(path)
         old = text_file.load(self.workspace, path)
-        if old and old.text and not self.workspace.seen.knows(path, old.text):
+        if old and old.text and not self.read_tracker.knows(path, old.text):
             raise ToolError(
                 f"{name} has text that you have not seen. Nothing was written. Read all of it."
             )
-        if old and (line := self.workspace.masks.first_lost(old.text, args.content)):
+        if old and (line := self.masks.first_lost(old.text, args.content)):
             raise ToolError(
                 f"A hook masked line {line} of {name} from you, and this would overwrite "
                 "its real value. Nothing was written. Use replace, on text that is not masked."
@@ -53,4 +64,4 @@ class WriteFile(BuiltinTool[WriteArguments]):
             report = (
                 f"{name} is unchanged: it keeps its own line endings. A command can convert them."
             )
-        return text_file.prepare_change(self.workspace, path, old, text, report)
+        return self.writer.prepare(path, old, text, report)

@@ -1,12 +1,12 @@
 """Damage to a real session's log costs only the damaged lines."""
 
+import asyncio
 import json
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_ls.frontends.markdown import to_markdown
-from agent_ls.protocol.events import events_from_wire
 from agent_ls.store.recovery import closing_events
 from agent_ls.store.replay import SessionError, join_deltas, replay
 from tests.support import replies
@@ -31,8 +31,7 @@ def test_logs(project):
             assert kept[0] != good[0], "only a damaged header may cost the whole session"
             return
         list(closing_events(stored))
-        events = events_from_wire(join_deltas(stored.events))
-        markdown = to_markdown("Title", ((event, False) for _, event in events))
+        markdown = asyncio.run(to_markdown("Title", join_deltas(stored.events)))
 
         whole = [record["event"] for record in kept if record in good and "event" in record]
         assert [event for event in stored.events if event in whole] == whole

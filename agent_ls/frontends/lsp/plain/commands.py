@@ -8,9 +8,8 @@ from typing import Any
 from lsprotocol import types
 from pydantic import ValidationError
 
-from agent_ls.frontends.lsp.plain.editor import PlainEditor
 from agent_ls.frontends.lsp.rpc import PLAIN_COMMANDS, Rpc
-from agent_ls.project.sessions import Host
+from agent_ls.project.project import Project
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.store.replay import SessionError
 from agent_ls.util.system import path_of_uri
@@ -21,15 +20,12 @@ _COMMENT = re.compile(r"(?:^|\s)(?:#|//|--|;+|%|/\*|<!--|\(\*)+\s+\w+\W+\w")
 
 
 class PlainCommands:
-    def __init__(self, rpc: Rpc, host: Callable[[], Host]) -> None:
-        self._rpc, self._host = rpc, host
+    def __init__(self, rpc: Rpc, project: Callable[[], Project]) -> None:
+        self._rpc, self._project = rpc, project
         self._session_id: str | None = None
         rpc.offer_command(_PROMPT, self._prompt)
         rpc.offer_command(_CANCEL, self._cancel)
         rpc.offer_command(_NEW_CHAT, self._new_chat)
-        rpc.on(
-            types.WINDOW_WORK_DONE_PROGRESS_CANCEL, lambda params: self._cancel_turn(params.token)
-        )
 
     def actions(self, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
         """Code goes as an attachment and never as text, so that the guards judge its reading."""
@@ -78,19 +74,14 @@ class PlainCommands:
             raise SessionError(
                 f"{_PROMPT} takes the prompt as its first argument: {explain(error)}."
             ) from None
-        accepted = await self._host().prompt(params)
+        accepted = await self._project().prompt(params)
         self._session_id = accepted.session_id
         return accepted.to_wire()
 
     async def _cancel(self) -> None:
         if self._session_id:
-            await self._host().session(self._session_id).cancel()
+            await self._project().sessions.get(self._session_id).cancel()
 
     async def _new_chat(self) -> None:
         await self._cancel()
         self._session_id = None
-
-    def _cancel_turn(self, token: Any) -> None:
-        editor = self._host().editor
-        if isinstance(editor, PlainEditor) and token in editor.running:
-            self._host().session(editor.running[token]).cancel_now(token)

@@ -10,14 +10,17 @@ from pygls.exceptions import JsonRpcException
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.frontends.markdown import to_markdown
 from agent_ls.protocol.events import (
+    Envelope,
     Event,
     HookRun,
-    TextDelta,
     ThoughtDelta,
     ToolOutput,
     TurnStarted,
+    event_to_wire,
 )
+from agent_ls.store.replay import join_deltas
 from agent_ls.util import files
+from agent_ls.util.jsonc import Json
 from agent_ls.util.text import shared_start, split_lines
 
 _PAUSE_SECONDS = 0.15
@@ -27,31 +30,22 @@ _NEED_EDITS = ("neovim", "helix")
 
 
 class ChatDocument:
+    """Keeps one session's Markdown file, and the editor's view of it, up with its events."""
+
     def __init__(self, rpc: Rpc, path: Path) -> None:
         self._rpc, self._path = rpc, path
-        self._events: list[tuple[Event, bool]] = []
-        self._messages: dict[str, int] = {}
+        self._events: list[Json] = []
         # What the editor has. None until it has opened the file.
         self._shown: str | None = None
         self._is_stale = self._should_show = False
         self._updating: asyncio.Task[None] | None = None
 
-    def add(self, event: Event, *, is_nested: bool) -> None:
+    def add(self, envelope: Envelope, event: Event) -> None:
         if isinstance(event, ThoughtDelta | ToolOutput) or (
             isinstance(event, HookRun) and not event.diagnostics
         ):
             return
-        if (
-            isinstance(event, TextDelta)
-            and (index := self._messages.get(event.message_id)) is not None
-        ):
-            earlier = "" if event.replace else getattr(self._events[index][0], "text", "")
-            self._events[index] = event.model_copy(update={"text": earlier + event.text}), is_nested
-        else:
-            self._messages |= (
-                {event.message_id: len(self._events)} if isinstance(event, TextDelta) else {}
-            )
-            self._events.append((event, is_nested))
+        self._events.append(event_to_wire(envelope, event))
         self._is_stale = True
         self._should_show |= isinstance(event, TurnStarted)
         if not self._updating or self._updating.done():
@@ -66,7 +60,7 @@ class ChatDocument:
             self._is_stale = False
             with contextlib.suppress(OSError):  # The turn itself reports a full disk.
                 should_show, self._should_show = self._should_show, False
-                text = await asyncio.to_thread(self._write, list(self._events))
+                text = await self._write()
                 if self._shown is not None and self._rpc.client_name in _NEED_EDITS:
                     await self._edit(self._shown, text)
                 if should_show:
@@ -79,10 +73,14 @@ class ChatDocument:
         take_focus = self._rpc.client_name != "neovim"
         return await self._rpc.show_document(self._path, line, take_focus=take_focus)
 
-    def _write(self, events: list[tuple[Event, bool]]) -> str:
-        text = to_markdown("agent-ls", events).encode(errors="replace").decode().replace("\r", "")
-        files.write_bytes(self._path, text.encode(), 0o600)
-        return text
+    async def _write(self) -> str:
+        """Writes the file from the events so far, and returns its text."""
+        count = len(self._events)
+        joined = await asyncio.to_thread(join_deltas, self._events[:count])
+        self._events[:count] = joined
+        data = (await to_markdown("agent-ls", joined)).replace("\r", "").encode(errors="replace")
+        await asyncio.to_thread(files.write_bytes, self._path, data, 0o600)
+        return data.decode()
 
     async def _edit(self, old: str, new: str) -> None:
         lines = split_lines(new)

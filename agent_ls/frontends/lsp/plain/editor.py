@@ -22,11 +22,13 @@ from agent_ls.protocol.events import (
     TurnStarted,
 )
 from agent_ls.protocol.questions import Answer, Option, Question
-from agent_ls.util.text import clip
+from agent_ls.util.text import clip, timestamp
 
 # For a client that has not said that it can ask, and may never answer.
 SILENCE_SECONDS = 30
 _MAX_MESSAGE_CHARS = 2000
+# The commands only ever add to the newest chat, so older ones need not stay in memory.
+_MAX_DOCUMENTS = 5
 
 
 class PlainEditor:
@@ -42,7 +44,7 @@ class PlainEditor:
         self.running: dict[str, str] = {}
 
     def emit(self, envelope: Envelope, event: Event) -> None:
-        self._document(envelope.session_id).add(event, is_nested=bool(envelope.parent_call_id))
+        self._document(envelope.session_id).add(envelope, event)
         if isinstance(event, TurnStarted):
             self.is_attended = True
         if isinstance(event, HookRun):
@@ -72,9 +74,9 @@ class PlainEditor:
         )
         self._rpc.tell("warning", message)
         if session_id:
-            self._document(session_id).add(
-                Notice(severity="warning", message=message), is_nested=False
-            )
+            # It belongs in the document alone, so it has no place in the session's numbering.
+            envelope = Envelope(session_id=session_id, seq=0, time=timestamp())
+            self._document(session_id).add(envelope, Notice(severity="warning", message=message))
         return None
 
     async def _confirm(self, question: Question, lasting: Option) -> bool:
@@ -95,11 +97,13 @@ class PlainEditor:
         return next((option for option in options if chosen and option.label == chosen.title), None)
 
     def _document(self, session_id: str) -> ChatDocument:
-        if session_id not in self._documents:
-            self._documents[session_id] = ChatDocument(
-                self._rpc, self._folder_of(session_id) / "agent-chat.md"
-            )
-        return self._documents[session_id]
+        document = self._documents.pop(session_id, None) or ChatDocument(
+            self._rpc, self._folder_of(session_id) / "agent-chat.md"
+        )
+        self._documents[session_id] = document
+        for older in list(self._documents)[:-_MAX_DOCUMENTS]:
+            del self._documents[older]
+        return document
 
     def _show_progress(self, turn_id: str, session_id: str, event: Event) -> None:
         window, progress = self._rpc.client_capabilities.window, self._rpc.work_done_progress

@@ -1,15 +1,32 @@
-"""What the user is shown before trusting a project, in the editor and in the terminal."""
+"""What the user is shown and asked before trusting a project."""
 
 import json
 import shlex
 from collections.abc import Iterator
 
+from agent_ls.protocol.questions import Option, Question
 from agent_ls.settings import snapshot
 from agent_ls.settings.load import LoadedSettings, hooks_to_trust
 from agent_ls.trust.record import Review
 
+HOW_TO_TRUST = 'Run `agent-ls trust`, or in VS Code "agent-ls: Review Project Trust".'
+
+
+def trust_question(
+    loaded: LoadedSettings, earlier: Review | None, options: list[Option]
+) -> Question:
+    changed = "This project's hooks or settings changed. Trust them?"
+    return Question(
+        kind="trust",
+        title=changed if earlier else "Trust this project's hooks and settings?",
+        message=summary(loaded, earlier),
+        diff=changes(loaded, earlier),
+        options=options,
+    )
+
 
 def summary(loaded: LoadedSettings, earlier: Review | None) -> str:
+    """Returns what trust would put in force, a line for each hook, server, setting and agent."""
     if earlier and (changed := snapshot.changed_names(earlier.snapshot, loaded.snapshot)):
         lead = f"Changed since your last review: {', '.join(changed)}"
     else:
@@ -18,7 +35,7 @@ def summary(loaded: LoadedSettings, earlier: Review | None) -> str:
 
 
 def changes(loaded: LoadedSettings, earlier: Review | None) -> str:
-    """Since the earlier review, as a diff. With none, all is new."""
+    """Returns a diff of what has changed since the earlier review. With none, all is new."""
     return snapshot.diff(earlier.snapshot if earlier else {}, loaded.snapshot)
 
 

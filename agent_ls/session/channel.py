@@ -1,0 +1,45 @@
+"""The channel from a turn to its session's events and questions."""
+
+from dataclasses import dataclass, replace
+
+from agent_ls.channel import Channel
+from agent_ls.protocol.base import Severity
+from agent_ls.protocol.events import Event
+from agent_ls.protocol.questions import Answer, Question
+from agent_ls.session.events import EventStream
+from agent_ls.session.questions import OpenQuestions
+
+
+@dataclass(frozen=True)
+class TurnChannel(Channel):
+    """Marks each event and question with its turn, and with the sub-agent that it comes from."""
+
+    _events: EventStream
+    _questions: OpenQuestions
+    # The session's, so that a standing problem is not reported again in every turn.
+    _noticed: set[str]
+    turn_id: str
+    parent_call_id: str | None = None
+
+    @property
+    def is_attended(self) -> bool:
+        return self._questions.is_attended
+
+    def emit(self, event: Event) -> None:
+        self._events.publish(event, self.turn_id, self.parent_call_id)
+
+    def end_reply(self) -> None:
+        self._events.end_reply(self.turn_id, self.parent_call_id)
+
+    async def ask(self, question: Question) -> Answer | None:
+        return await self._questions.ask(question, self.emit)
+
+    def notice_once(self, severity: Severity, message: str) -> None:
+        """Reports a standing problem, such as a bad setting, once in the session."""
+        if message not in self._noticed:
+            self._noticed.add(message)
+            self.notice(severity, message)
+
+    def under(self, call_id: str) -> "TurnChannel":
+        """Returns the channel of the sub-agent that this call starts."""
+        return replace(self, parent_call_id=call_id)

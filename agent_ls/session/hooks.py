@@ -1,0 +1,145 @@
+"""The state that a session's hooks keep between turns, and the hook engine of each agent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from agent_ls.agent.guards import end_if_blocked
+from agent_ls.agent.loop import Agent
+from agent_ls.agent.model_call.prompt_hooks import PromptHookModel
+from agent_ls.hooks.ask_model import Consult
+from agent_ls.hooks.async_hooks import AsyncHooks
+from agent_ls.hooks.engine import HookEngine, LoadHooks
+from agent_ls.hooks.events import HookContext, SessionEnd, SessionStart, Subagent
+from agent_ls.hooks.failures import FailurePolicy
+from agent_ls.hooks.hook import Hook
+from agent_ls.hooks.runner import HookRunner
+from agent_ls.models.base import Model
+from agent_ls.session.channel import TurnChannel
+from agent_ls.session.grants import Grants
+from agent_ls.session.mode import SessionMode
+from agent_ls.session.models import SessionModels
+from agent_ls.session.settings import SessionSettings
+from agent_ls.session.turn import Turn
+from agent_ls.settings.keys import ProviderKeys
+from agent_ls.store.log import SessionLog
+from agent_ls.workbench.records import HookRecords
+from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.workspace import Workspace
+
+# How long a session's end hooks and async hooks may hold up the exit.
+CLOSING_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class _Caller:
+    """The agent that hooks run for. It names its model, so as not to keep that in memory."""
+
+    channel: TurnChannel
+    provider: str
+    model: str
+    context_tokens: int
+    subagent: Subagent | None
+
+
+class SessionHooks:
+    """Runs a session's start and end hooks, owns its async hooks, and builds its hook engines."""
+
+    def __init__(
+        self,
+        *,
+        workspace: Workspace,
+        keys: ProviderKeys,
+        records: HookRecords,
+        settings: SessionSettings,
+        grants: Grants,
+        mode: SessionMode,
+        models: SessionModels,
+        log: SessionLog,
+        masks: Masks,
+    ) -> None:
+        self._workspace, self._keys, self._records = workspace, keys, records
+        self._settings, self._grants, self._mode = settings, grants, mode
+        self._models, self._log, self._masks = models, log, masks
+        self._async_hooks = AsyncHooks()
+        self._start = SessionStart("startup")
+        self._started_ids: set[str] = set()
+        # The end hooks are told about the last turn.
+        self._last_main_agent: _Caller | None = None
+
+    def engine(
+        self, turn: Turn, channel: TurnChannel, model: Model, subagent: Subagent | None
+    ) -> HookEngine:
+        """Returns the engine for one agent of this turn."""
+
+        async def load() -> Sequence[Hook]:
+            return (await self._settings.review_changes(turn)).hooks
+
+        window = self._settings.in_force.limits.context_tokens or model.context_tokens
+        caller = _Caller(channel, model.provider, model.name, window, subagent)
+        if not subagent:
+            self._last_main_agent = caller
+        return self._engine_with_model(caller, load)
+
+    def reset(self, *, has_history: bool) -> None:
+        """Notes that the history was replaced. If it is empty, the start hooks run again."""
+        self._start = SessionStart("resume" if has_history else "startup")
+        if not has_history:
+            self._started_ids.clear()
+
+    async def run_start_hooks(self, agent: Agent) -> None:
+        """Runs the start hooks that have not run yet, such as those of a project just trusted."""
+        hooks = agent.hooks
+        matching = (await hooks.reload()).matching(self._start)
+        new = [hook for hook in matching if hook.id not in self._started_ids]
+        verdict = await hooks.run(new, self._start)
+        self._started_ids.update(hook.id for hook in new)
+        hooks.show_message(verdict)
+        agent.history.add_context(hooks.take_context(verdict))
+        end_if_blocked(hooks, verdict.enders)
+
+    async def close(self) -> None:
+        """Fires the end hooks if a turn has run, and waits a little for all that still run."""
+
+        async def load() -> Sequence[Hook]:
+            return (await self._settings.load_without_asking()).hooks
+
+        if self._last_main_agent:
+            await self._engine_with_model(self._last_main_agent, load).notify(SessionEnd())
+        await self._async_hooks.finish(CLOSING_SECONDS)
+
+    def _engine_with_model(self, caller: _Caller, load: LoadHooks) -> HookEngine:
+        model = PromptHookModel(
+            connect=partial(self._models.connect, f"{caller.provider}/{caller.model}"),
+            load_hooks=load,
+            new_engine=partial(self._new_engine, caller),
+            channel=caller.channel,
+            idle_seconds=self._settings.in_force.limits.model_idle_seconds,
+            masks=self._masks,
+        )
+        return self._new_engine(caller, load, model.consult)
+
+    def _new_engine(self, caller: _Caller, load: LoadHooks, consult: Consult | None) -> HookEngine:
+        settings, excuse = self._settings.in_force, partial(self._grants.excuse, caller.channel)
+        return HookEngine(
+            load=load,
+            context=partial(self._context, caller),
+            runner=HookRunner(self._workspace, self._keys.env_for_children(settings), consult),
+            channel=caller.channel,
+            failures=FailurePolicy(self._grants.is_excused, excuse, self._keys.withheld(settings)),
+            async_hooks=self._async_hooks,
+            on_run=self._records.note,
+        )
+
+    def _context(self, caller: _Caller) -> HookContext:
+        return HookContext(
+            session_id=self._log.session_id,
+            turn_id=caller.channel.turn_id,
+            transcript=self._log.transcript.path,
+            root=self._workspace.root,
+            model=caller.model,
+            context_tokens=caller.context_tokens,
+            mode=self._mode.current,
+            env_folder=self._log.env_folder,
+            subagent=caller.subagent,
+        )

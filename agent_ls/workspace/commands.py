@@ -1,0 +1,75 @@
+"""The one place that starts the agent's commands."""
+
+import shlex
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.util import process
+from agent_ls.util.system import shell
+
+# These keep a program from waiting for a person, and from drawing for a terminal.
+_UNATTENDED = {
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GIT_EDITOR": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "PYTHONUNBUFFERED": "1",
+}
+
+
+@dataclass(frozen=True)
+class CommandRunner:
+    """Starts the shell commands and search programs that tools need. Each turn has its own.
+
+    Hooks and MCP servers are the user's programs and not the agent's, so they do not start here.
+    """
+
+    root: Path
+    env: Mapping[str, str]
+    # The scripts that start hooks have left here run before each shell command.
+    env_folder: Path | None = None
+
+    def find_program(self, name: str) -> str | None:
+        """Returns the path of a program, if it is on the commands' PATH."""
+        return shutil.which(name, path=self.env.get("PATH"))
+
+    async def run_shell(
+        self, command: str, *, timeout: float, keep_bytes: int, on_output: Callable[[bytes], None]
+    ) -> process.Finished:
+        """Runs a command line in a new shell in the root. Raises OSError if it cannot start."""
+        scripts = (
+            sorted(self.env_folder.glob("*.sh")) if self.env_folder and shell().is_posix else []
+        )
+        prelude = "".join(f". {shlex.quote(script.as_posix())}; " for script in scripts)
+        return await self.run_program(
+            shell().argv(prelude + command),
+            cwd=self.root,
+            timeout=timeout,
+            keep_bytes=keep_bytes,
+            on_output=on_output,
+        )
+
+    async def run_program(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        timeout: float,
+        keep_bytes: int,
+        flood_bytes: int = process.FLOOD_BYTES,
+        on_output: Callable[[bytes], None] | None = None,
+    ) -> process.Finished:
+        """Runs a program with no input and no terminal. Raises OSError if it cannot start."""
+        return await process.run(
+            argv,
+            cwd=cwd,
+            env={**self.env, **_UNATTENDED},
+            timeout=timeout,
+            keep_bytes=keep_bytes,
+            flood_bytes=flood_bytes,
+            on_output=on_output,
+        )
