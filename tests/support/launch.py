@@ -1,7 +1,9 @@
 """agent-ls as users run it, but with a scratch folder for /etc and short waits between retries."""
 
+import functools
 import os
 import sys
+import time
 from pathlib import Path
 
 
@@ -16,7 +18,17 @@ def launch():
         from agent_ls.frontends.lsp.plain import editor
 
         editor.SILENCE_SECONDS = int(seconds)
+    if path := os.environ.get("TEST_SLOW_FILE"):
+        sys.addaudithook(functools.partial(_wait_before_opening, path))
     main()
+
+
+def _wait_before_opening(path, event, arguments):
+    """Stands for a slow disk: opening the file makes PATH.waiting, and waits for PATH.go."""
+    if event == "open" and str(arguments[0]) == path:
+        Path(f"{path}.waiting").touch()
+        while not os.path.exists(f"{path}.go"):
+            time.sleep(0.01)
 
 
 def launch_forked(arguments, cwd, env, stdin, stdout, stderr_path):

@@ -5,6 +5,7 @@ import contextlib
 
 import pytest
 from acp import PROTOCOL_VERSION, RequestError, schema, spawn_agent_process
+from acp.connection import StreamDirection
 
 from tests.support.client import TIMEOUT_SECONDS
 from tests.support.mcp_server import server
@@ -32,11 +33,11 @@ class Editor:
 
 
 @contextlib.asynccontextmanager
-async def connected(project):
+async def connected(project, **options):
     editor = Editor()
     async with (
         asyncio.timeout(3 * TIMEOUT_SECONDS),
-        spawn_agent_process(editor, *AGENT_LS, "acp", env=project.env) as (agent, _),
+        spawn_agent_process(editor, *AGENT_LS, "acp", env=project.env, **options) as (agent, _),
     ):
         await agent.initialize(protocol_version=PROTOCOL_VERSION)
         yield editor, agent
@@ -169,3 +170,25 @@ async def test_going_back_to_plan_mode_stops_a_plan_that_is_being_carried_out(pr
         await agent.set_session_mode(session_id=session_id, mode_id="plan")
 
         assert (await running).stop_reason == "cancelled"
+
+
+async def test_a_sessions_commands_directly_follow_the_answer_that_opens_it(project):
+    project.run(say("Ok."))
+    (stored,) = (folder.name for folder in (project.home / "sessions").iterdir())
+    where, order = {"cwd": str(project.root), "mcp_servers": []}, []
+
+    def observe(event):
+        message = event.message
+        update = message.get("params", {}).get("update", {}).get("sessionUpdate")
+        if event.direction is StreamDirection.INCOMING and "result" in message:
+            order.append("answer")
+        elif update == "available_commands_update":
+            order.append(message["params"]["sessionId"])
+
+    async with connected(project, observers=[observe]) as (_, agent):
+        order.clear()
+        new = (await agent.new_session(**where)).session_id
+        await agent.load_session(session_id=stored, **where)
+        await agent.list_sessions()
+
+    assert order == ["answer", new, "answer", stored, "answer"]

@@ -5,6 +5,7 @@ import codecs
 import pytest
 
 from tests.support.client import SPEAKS_OURS
+from tests.support.project import eventually
 from tests.support.replies import call, say, shell
 
 READ = call("read_file", file_path="app.py")
@@ -44,6 +45,19 @@ def test_the_disk_wins_over_a_clean_buffer_even_one_that_was_reloaded(project):
 
 
 @pytest.mark.quick
+def test_typing_in_a_file_on_a_slow_disk_holds_up_nothing_else(project):
+    project.env["TEST_SLOW_FILE"] = str(project.root / "app.py")
+    type_into(project, "saved", "typed")
+    eventually(lambda: project.has("app.py.waiting"))
+    for version in range(3, 50):
+        tell(project, "didChange", f"typed {version}", version)
+
+    assert project.turn(say("Still here.")).text == "Still here."
+
+    project.write("app.py.go", "")
+    assert project.turn(READ, say("Ok.")).outputs == ["typed 49"]
+
+
 def test_an_edit_goes_through_the_editor_and_is_on_disk_for_the_hooks(project):
     project.start_server(SPEAKS_OURS | {"workspace": {"workspaceEdit": {"documentChanges": True}}})
     type_into(project, codecs.BOM_UTF8 + b"x = 1\r\n", "typed\f\r\nx = 1 # 😀")

@@ -1,0 +1,81 @@
+"""A session that has not been used for a while is unloaded, and nobody can tell."""
+
+from agent_ls.project.sessions import MAX_LOADED
+from tests.support.client import WAIT
+from tests.support.project import is_gone
+from tests.support.replies import call, say, shell
+
+
+def use_other_sessions(project, count):
+    session_id = project.session_id
+    for _ in range(count):
+        project.turn(say("Ok."), new=True)
+    project.session_id = session_id
+
+
+def test_only_the_most_recently_used_sessions_keep_their_history_in_memory(project):
+    project.turn(say("Ok."), prompt="From memory.")
+    # The same length, so that the log does not seem to have grown in another window.
+    log = project.home / "sessions" / project.session_id / "log.jsonl"
+    log.write_bytes(log.read_bytes().replace(b"From memory.", b"From my log."))
+
+    use_other_sessions(project, MAX_LOADED - 1)
+    project.turn(say("Ok."))
+    assert "From memory." in project.model.requests[-1].text
+
+    use_other_sessions(project, MAX_LOADED)
+    project.turn(say("Ok."))
+    assert "From my log." in project.model.requests[-1].text
+
+
+def test_an_unloaded_session_goes_on_as_it_was(project):
+    project.write("a.txt", "old")
+    project.add_hook("SessionStart", project.recorder("starts"), scope="project")
+    server = shell("echo $$ > pid; exec sleep 600", is_background=True)
+    project.turn(
+        call("read_file", file_path="a.txt"),
+        shell("touch b"),
+        server,
+        say("Done."),
+        answers=["allow", "allowSession", "allow"],
+        mode="edit",
+    )
+    session_id, history = project.session_id, project.model.requests[-1].body["contents"]
+    for _ in range(MAX_LOADED):
+        project.turn(say("Ok."), new=True, answers=["allow"])
+    project.session_id = session_id
+
+    turn = project.turn(
+        call("write_file", file_path="a.txt", content="new"),
+        shell("touch b"),
+        call("background_command", id="1"),
+        say("Done."),
+    )
+
+    assert (turn.statuses, turn.questions) == (["ok", "ok", "ok"], [])
+    assert "is running" in turn.outputs[2]
+    assert not is_gone(project.process_in("pid"))
+    assert project.model.requests[-1].body["contents"][: len(history)] == history
+    assert [start["session_id"] for start in project.payloads("starts")].count(session_id) == 1
+
+
+def test_a_session_that_waits_for_an_answer_is_not_unloaded(project):
+    turn_id = project.begin(shell("touch ran"), prompt="The first prompt.", answers=[WAIT])
+    question = project.client.wait_for(lambda message: message.get("method") == "agent/approve")
+    use_other_sessions(project, MAX_LOADED)
+    queued = project.begin(say("Done."), say("Done again."), prompt="And then?")
+
+    project.client.send({"id": question["id"], "result": {"optionId": "allow"}})
+
+    assert (project.finish(turn_id).statuses, project.finish(queued).reason) == (["ok"], "done")
+    assert "The first prompt." in project.model.requests[-1].text
+
+
+def test_an_unloaded_session_still_fires_its_end_hooks(project):
+    project.add_hook("SessionEnd", project.recorder())
+    project.turn(say("Ok."), mode="edit")
+    use_other_sessions(project, MAX_LOADED)
+
+    project.client.close()
+
+    assert project.session_id in [payload["session_id"] for payload in project.payloads()]
