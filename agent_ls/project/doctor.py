@@ -9,6 +9,7 @@ from agent_ls.models.base import ModelError, NotFoundError
 from agent_ls.models.catalog import NO_MODEL, Catalog
 from agent_ls.project.project import Project
 from agent_ls.protocol.private import Check
+from agent_ls.session.instructions import encoding_warnings
 from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.templates import read_templates
@@ -47,6 +48,7 @@ async def examine(project: Project) -> AsyncIterator[Check]:
 def _local_checks(
     paths: Paths, loaded: LoadedSettings, settings: Settings, is_trusted: bool | None
 ) -> Iterator[Check]:
+    """Yields the checks that need only the disk. They are slow, so iterate on a thread."""
     whole = loaded.settings(is_trusted=True)
     yield from (Check(topic="settings", status="error", message=m) for m in loaded.errors)
     of_files = {warning for layer in loaded.layers for warning in layer.warnings}
@@ -54,6 +56,9 @@ def _local_checks(
         Check(topic="settings", status="warning", message=m)
         for m in whole.warnings
         if m not in of_files
+    )
+    yield from (
+        Check(topic="settings", status="warning", message=m) for m in encoding_warnings(paths)
     )
     files = [str(layer.file.path) for layer in loaded.layers if os.path.isfile(layer.file.path)]
     if not whole.errors:
@@ -97,7 +102,7 @@ def _machine(paths: Paths) -> Iterator[Check]:
 
 
 async def _model(catalog: Catalog, settings: Settings, paths: Paths) -> Check:
-    """It spends no tokens."""
+    """Checks that the model can be reached and is on offer, without spending tokens."""
     usual = await catalog.candidates(settings.model)
     if not usual:
         raise ModelError(NO_MODEL)

@@ -101,9 +101,7 @@ class Instructions:
         real = Path(os.path.realpath(path))
         if self.policy().hides(path, "Read"):
             raise OSError(0, "A rule keeps that file from the model")
-        if not is_users and not any(
-            is_within(real, root) for root in self.workspace.folders
-        ):
+        if not is_users and not any(is_within(real, root) for root in self.workspace.folders):
             raise OSError(0, "It is a link that leads out of the project")
         return decode_text(files.read_bytes(path, MAX_BYTES))
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from agent_ls.util.files import decode, read_bytes
+from agent_ls.util.encoding import decode_text
+from agent_ls.util.files import read_bytes
 
 _IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore")
 _MAX_FILE_BYTES = 100_000_000
@@ -23,7 +24,7 @@ def _with_ignores_of(folder: str, outer: Ignores) -> Ignores:
     lines: list[str] = []
     for name in _IGNORE_FILES:
         with contextlib.suppress(OSError):
-            lines += decode(read_bytes(Path(folder, name), _MAX_FILE_BYTES))[0].splitlines()
+            lines += decode_text(read_bytes(Path(folder, name), _MAX_FILE_BYTES)).text.splitlines()
     spec = GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
     return [(len(os.path.join(folder, "")), spec), *outer] if spec.patterns else outer
 
@@ -64,7 +65,7 @@ def walk(top: Path) -> Iterator[str]:
 
 def matches(name: str, pattern: re.Pattern[str], max_columns: int) -> Iterator[str]:
     try:
-        text = decode(read_bytes(Path(name), _MAX_FILE_BYTES))[0].replace("\r\n", "\n")
+        text = decode_text(read_bytes(Path(name), _MAX_FILE_BYTES)).text.replace("\r\n", "\n")
     except OSError:
         return
     if "\0" not in text and pattern.search(text):

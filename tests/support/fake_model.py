@@ -11,7 +11,7 @@ from tests.support.replies import http_error
 
 
 class FakeModel(ThreadingHTTPServer):
-    key = "test-key-0123456789"
+    key = "AIza-test-key-0123456789"
     window = 1_048_576
     request_queue_size = 64
 

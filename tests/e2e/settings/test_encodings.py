@@ -94,6 +94,7 @@ def test_invalid_bytes_on_stdin_are_only_a_warning(project, piped, prompt, warni
 def test_doctor_and_the_editor_point_at_the_byte(project):
     path = project.write(".agent-ls/settings.json", mixed(DENY))
     agent = project.write(project.home / "agents/checker.md", mixed(AGENT))
+    instructions = project.write("AGENTS.md", b"Be brief.\nNo caf\xe9.\n")
 
     report = project.cli("doctor")
     document = project.open(path, mixed(DENY).decode(errors="replace"))
@@ -102,6 +103,7 @@ def test_doctor_and_the_editor_point_at_the_byte(project):
     assert report.returncode == 0
     assert f".agent-ls/settings.json:2: {WARNING}" in report.stdout
     assert f"{agent}: {WARNING}" in report.stdout
+    assert f"{instructions}: line 2 is not valid UTF-8" in report.stdout
     (diagnostic,) = published["params"]["diagnostics"]
     assert (diagnostic["severity"], diagnostic["range"]["start"]) == (
         2,
