@@ -3,7 +3,7 @@
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.channel import Channel, is_yes
 from agent_ls.hooks.engine import HookEngine
-from agent_ls.hooks.failures import Subject
+from agent_ls.hooks.failures import QuestionSubject
 from agent_ls.hooks.verdict import HookResult, Verdict, names
 from agent_ls.protocol.questions import Option, Question
 
@@ -23,7 +23,7 @@ async def enforce_verdict(
 ) -> None:
     """Ends the turn unless the guards, or the user when a guard asks or fails, allow the action."""
     end_if_blocked(hooks, verdict.blockers)
-    if refusal := await hooks.ask_about_failures(verdict.results, Subject(action)):
+    if refusal := await hooks.ask_about_failures(verdict.results, QuestionSubject(action)):
         raise TurnStopped("blocked", refusal)
     if askers := names(verdict.askers):
         choices = verdict.choices

@@ -10,10 +10,10 @@ from agent_ls.util.jsonc import Json
 from agent_ls.util.system import folder_named_by
 
 # A key in a translated entry: where it was in its file, if that is not where ours would be.
-PLACE = "placeInFile"
+KEY_PATH = "placeInFile"
 
 
-class Disk(Protocol):
+class FileReader(Protocol):
     """An importer's access to the file system, so that the loader knows what to watch."""
 
     def list_folder(self, folder: Path) -> list[Path]: ...
@@ -34,7 +34,7 @@ class SearchScope:
 
     root: Path
     environ: Mapping[str, str]
-    disk: Disk
+    disk: FileReader
 
     def home(self, variable: str, default: str) -> Path:
         """Returns the folder that the environment variable names, or else the default."""
@@ -42,7 +42,7 @@ class SearchScope:
 
 
 @dataclass(frozen=True)
-class File:
+class SourceFile:
     """A settings file to read. It need not exist."""
 
     scope: Scope
@@ -53,7 +53,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedSettings:
     """The settings that we take from one of another agent's files.
 
     A value of the wrong shape passes through, so that the loader can report it.
@@ -88,27 +88,27 @@ class Importer(Protocol):
     # The key of a hook's timeout, if that is in milliseconds.
     timeout_key_in_ms: str | None
 
-    def files(self, search: SearchScope) -> list[File]:
+    def files(self, search: SearchScope) -> list[SourceFile]:
         """Returns the agent's settings files, in an order in which later files win."""
         ...
 
-    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[SourceFile]:
         """Returns the hook files of the plugins that are installed and enabled in that agent."""
         ...
 
-    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[SourceFile]:
         """Returns the hook files in a plugin folder that our own settings name.
 
         The list is empty if the folder is not this agent's kind of plugin.
         """
         ...
 
-    def translate(self, raw: Json, file: File, root: Path) -> Imported:
+    def translate(self, raw: Json, file: SourceFile, root: Path) -> ImportedSettings:
         """Translates the parsed content of one file."""
         ...
 
     def switch_names(self, hook: Hook) -> tuple[str, ...]:
-        """Returns the names by which `Imported.disabled` can refer to this hook."""
+        """Returns the names by which `ImportedSettings.disabled` can refer to this hook."""
         ...
 
 

@@ -24,7 +24,7 @@ from agent_ls.hooks.events import (
     ToolUse,
     Unsupported,
 )
-from agent_ls.hooks.hook import EventKind, Exited, Hook, Outcome
+from agent_ls.hooks.hook import EventKind, Hook, Outcome, RawOutput
 from agent_ls.rules.access import Decision
 from agent_ls.tools.base import Output, ToolError
 from agent_ls.util.jsonc import Json
@@ -172,18 +172,20 @@ def lifecycle_fields(event: HookEvent, context: HookContext) -> Json:
     return fields
 
 
-def by_exit_code(parsed: output.ParsedOutput, event: HookEvent, exited: Exited) -> Outcome:
+def by_exit_code(parsed: output.ParsedOutput, event: HookEvent, raw_output: RawOutput) -> Outcome:
     """Returns the outcome by the exit code: 0 uses the output, 2 blocks, and any other fails.
 
     On an event that cannot block, 2 fails too.
     """
     can_block = not isinstance(event, CannotBlock)
-    if exited.code == 2 and can_block:
-        return output.blocked_by_exit(parsed, exited.stderr)
-    if exited.code != 0:
-        return output.failed_by_exit(parsed if can_block else output.ParsedOutput(), exited.code)
+    if raw_output.code == 2 and can_block:
+        return output.blocked_by_exit(parsed, raw_output.stderr)
+    if raw_output.code != 0:
+        return output.failed_by_exit(
+            parsed if can_block else output.ParsedOutput(), raw_output.code
+        )
     # Claude Code and Codex read JSON that follows a log line as plain text.
-    text = exited.stdout.removeprefix("\ufeff").strip()
+    text = raw_output.stdout.removeprefix("\ufeff").strip()
     is_text = parsed.text or not text.startswith("{")
     takes_text = isinstance(event, SessionStart | Prompt) and is_text
     outcome = replace(parsed.outcome, context=text if takes_text else parsed.context)

@@ -17,7 +17,7 @@ from agent_ls.hooks.events import (
     call_id_of,
     tool_use_of,
 )
-from agent_ls.hooks.failures import FailurePolicy, Subject
+from agent_ls.hooks.failures import FailurePolicy, QuestionSubject
 from agent_ls.hooks.hook import Hook, Outcome
 from agent_ls.hooks.matching import matching
 from agent_ls.hooks.runner import HookRunner
@@ -103,7 +103,7 @@ class HookEngine:
         results = []
         for hook in hooks:
             results.append(await self._wait_for(hook, event))
-            event = results[-1].left
+            event = results[-1].event_after
         return Verdict(tuple(results))
 
     async def run_side_by_side(self, hooks: Sequence[Hook], event: HookEvent) -> Verdict:
@@ -114,7 +114,7 @@ class HookEngine:
         return Verdict(tuple(run.result() for run in runs))
 
     async def ask_about_failures(
-        self, results: Sequence[HookResult], subject: Subject
+        self, results: Sequence[HookResult], subject: QuestionSubject
     ) -> str | None:
         """Asks whether to go on without each failed guard. Returns why not, if the answer is no."""
         return await self._failures.refusal(self._channel, results, subject)
@@ -127,7 +127,7 @@ class HookEngine:
                     message=verdict.message,
                     severity=verdict.severity,
                     hooks=verdict.says,
-                    call_id=call_id_of(senders[0].saw),
+                    call_id=call_id_of(senders[0].event),
                 )
             )
 
@@ -214,7 +214,7 @@ def is_chain(hooks: Sequence[Hook], event: HookEvent) -> bool:
 
 
 def _as_event(result: HookResult, root: Path, seconds: float) -> HookRun:
-    access = (use := tool_use_of(result.saw)) and use.access
+    access = (use := tool_use_of(result.event)) and use.access
     diagnostics = [
         HookDiagnostic(
             uri=resolve(root, r.file).as_uri(), line=r.line, message=r.message, severity=r.severity

@@ -177,7 +177,7 @@ class BeforeCompaction:
 
     trigger: Trigger
     # The user's instructions for the summary.
-    wishes: str
+    instructions: str
 
 
 @dataclass(frozen=True)

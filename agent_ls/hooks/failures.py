@@ -13,7 +13,7 @@ from agent_ls.rules.access import Decision
 
 
 @dataclass(frozen=True)
-class Subject:
+class QuestionSubject:
     """What a question is about."""
 
     # Such as "Run ls" or "Send the prompt".
@@ -65,7 +65,7 @@ class FailurePolicy:
         return "\n".join(lines)
 
     async def refusal(
-        self, channel: Channel, results: Sequence[HookResult], subject: Subject
+        self, channel: Channel, results: Sequence[HookResult], subject: QuestionSubject
     ) -> str | None:
         """Asks about each guard that failed. Returns why not to go on, if the user says so."""
         failed = {result.hook.id: result for result in results if result.outcome.failure}
@@ -83,7 +83,7 @@ class FailurePolicy:
                 await self.excuse(result.hook.id, answer.option_id == "allowAlways")
         return None
 
-    def _question(self, result: HookResult, subject: Subject) -> Question:
+    def _question(self, result: HookResult, subject: QuestionSubject) -> Question:
         name = result.hook.name
         options = [Option(id="deny", label="Deny"), Option(id="allow", label="Go on, this once")]
         if result.hook.scope != "system":

@@ -27,7 +27,7 @@ class EventKind:
     # Its hooks can block a prompt, a tool or a model call.
     is_guard: bool = False
     # What its matcher is a pattern for. With None, the matcher is ignored or compared literally.
-    subject: Literal["tool", "other"] | None = None
+    matcher_target: Literal["tool", "other"] | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Hook:
     # Where it is in its file: the index of its group, and its index there.
     position: tuple[int, int] = (0, 0)
     # The keys and indexes that lead to its entry.
-    place: tuple[str | int, ...] = ()
+    key_path: tuple[str | int, ...] = ()
     # Why this entry cannot run. It then fails whenever it matches.
     problem: str | None = None
 
@@ -91,7 +91,7 @@ class Hook:
 
 
 @dataclass(frozen=True)
-class Input:
+class HookInput:
     """What a dialect gives a hook for one run."""
 
     payload: Json
@@ -101,11 +101,11 @@ class Input:
     # A pattern for the output by which the hook says that it goes on in the background.
     detaches_with: bytes | None = None
     # What the hook needed and could not be given. Unless it refuses, it then counts as failed.
-    gap: str | None = None
+    missing_input: str | None = None
 
 
 @dataclass(frozen=True)
-class Exited:
+class RawOutput:
     """A hook's raw answer, before its dialect reads it."""
 
     code: int
@@ -226,12 +226,12 @@ class Dialect(Protocol):
         """Describes what a hook can answer on this event, as lines of Markdown."""
         ...
 
-    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> HookInput:
         """Builds the payload and the environment that the hook gets for this event."""
         ...
 
     def outcome(
-        self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
+        self, hook: Hook, event: HookEvent, context: HookContext, raw_output: RawOutput
     ) -> Outcome:
         """Reads the hook's exit code and output."""
         ...

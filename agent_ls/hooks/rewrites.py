@@ -10,7 +10,7 @@ from agent_ls.tools.base import Output
 
 
 @dataclass(frozen=True)
-class Version:
+class CallVersion:
     """One candidate for a call's arguments, with the verdict of all the hooks on it."""
 
     use: ToolUse
@@ -19,7 +19,7 @@ class Version:
     authors: list[HookResult]
 
 
-async def judge_call(hooks: HookEngine, event: BeforeTool) -> list[Version]:
+async def judge_call(hooks: HookEngine, event: BeforeTool) -> list[CallVersion]:
     """Runs the hooks before a call, and returns the versions of the call that could run.
 
     There are several only if hooks rewrote the call in different ways.
@@ -28,7 +28,7 @@ async def judge_call(hooks: HookEngine, event: BeforeTool) -> list[Version]:
     first = await hooks.run(matching, event)
     rewriters = first.where(lambda outcome: outcome.rewrite)
     if first.decision is Decision.DENY or not rewriters:
-        versions = [Version(event.use, first, [])]
+        versions = [CallVersion(event.use, first, [])]
     else:
         groups = [rewriters] if is_chain(matching, event) else _group_by_rewrite(rewriters)
         versions = [await _rerun_guards(hooks, first, authors) for authors in groups]
@@ -37,15 +37,15 @@ async def judge_call(hooks: HookEngine, event: BeforeTool) -> list[Version]:
 
 
 async def judge_choice(
-    hooks: HookEngine, version: Version, asking: HookResult, use: ToolUse
-) -> Version:
+    hooks: HookEngine, version: CallVersion, asking: HookResult, use: ToolUse
+) -> CallVersion:
     """Returns the version that results when the user picks a rewrite that a hook offered.
 
     The pick answers the hook that asked and no other, so the other guards judge the new arguments.
     """
-    assert isinstance(asking.saw, BeforeTool)
+    assert isinstance(asking.event, BeforeTool)
     outcome = replace(
-        asking.outcome, decision=Decision.NONE, choices=(), rewrite=replace(asking.saw, use=use)
+        asking.outcome, decision=Decision.NONE, choices=(), rewrite=replace(asking.event, use=use)
     )
     author = replace(asking, outcome=outcome)
     earlier = Verdict(
@@ -54,12 +54,16 @@ async def judge_choice(
     return await _rerun_guards(hooks, earlier, [author])
 
 
-async def _rerun_guards(hooks: HookEngine, first: Verdict, authors: list[HookResult]) -> Version:
+async def _rerun_guards(
+    hooks: HookEngine, first: Verdict, authors: list[HookResult]
+) -> CallVersion:
     """Runs the guards that have not seen the rewritten arguments, and returns that version."""
-    event = authors[-1].left
+    event = authors[-1].event_after
     assert isinstance(event, BeforeTool)
     earlier = {result.hook.id: result for result in first.results}
-    settled = {key: r for key, r in earlier.items() if r.left == event or not r.hook.is_guard}
+    settled = {
+        key: r for key, r in earlier.items() if r.event_after == event or not r.hook.is_guard
+    }
     # Matched again, since a hook may be for certain arguments only.
     matching = (await hooks.reload()).matching(event)
     to_rerun = [hook for hook in matching if hook.is_guard and hook.id not in settled]
@@ -67,7 +71,7 @@ async def _rerun_guards(hooks: HookEngine, first: Verdict, authors: list[HookRes
         settled[result.hook.id] = _without_rewrite(result, earlier.get(result.hook.id))
     order = dict.fromkeys([*earlier, *(hook.id for hook in matching)])
     verdict = Verdict(tuple(settled[hook_id] for hook_id in order if hook_id in settled))
-    return Version(event.use, verdict, authors)
+    return CallVersion(event.use, verdict, authors)
 
 
 def _without_rewrite(result: HookResult, earlier: HookResult | None) -> HookResult:
@@ -90,10 +94,11 @@ def _without_rewrite(result: HookResult, earlier: HookResult | None) -> HookResu
 
 def _group_by_rewrite(rewriters: list[HookResult]) -> list[list[HookResult]]:
     """Groups the hooks that made the same rewrite."""
-    rewrites = [rewriter.left for rewriter in rewriters]
+    rewrites = [rewriter.event_after for rewriter in rewriters]
     distinct = [rewrite for i, rewrite in enumerate(rewrites) if rewrites.index(rewrite) == i]
     return [
-        [rewriter for rewriter in rewriters if rewriter.left == rewrite] for rewrite in distinct
+        [rewriter for rewriter in rewriters if rewriter.event_after == rewrite]
+        for rewrite in distinct
     ]
 
 
@@ -106,7 +111,7 @@ async def judge_result(hooks: HookEngine, event: AfterTool) -> tuple[Verdict, Ou
     results, latest = [], event
     matching = (await hooks.reload()).matching(event)
     for result in (await hooks.run(matching, event)).results:
-        if result.outcome.rewrite and result.saw != latest:
+        if result.outcome.rewrite and result.event != latest:
             (result,) = (await hooks.run_side_by_side([result.hook], latest)).results
         if isinstance(result.outcome.rewrite, AfterTool):
             hooks.show_rewrite(result)

@@ -12,7 +12,7 @@ from agent_ls.hooks.actions import AskModel, Command, HookFailed, Post, Program
 from agent_ls.hooks.ask_model import Consult, ask_model
 from agent_ls.hooks.editor_state import editor_state
 from agent_ls.hooks.events import HookContext, HookEvent
-from agent_ls.hooks.hook import Exited, Hook, Outcome, Trace
+from agent_ls.hooks.hook import Hook, Outcome, RawOutput, Trace
 from agent_ls.hooks.post import post
 from agent_ls.hooks.quoting import quote_variables
 from agent_ls.util import process
@@ -101,9 +101,9 @@ class HookRunner:
         # A hook that edits may send all of its input back, with every character escaped.
         max_bytes = MAX_OUTPUT_BYTES + 12 * len(stdin)
 
-        def read(exited: Exited) -> Outcome:
-            trace.stdout, trace.stderr = exited.stdout, exited.stderr
-            return hook.dialect.outcome(hook, event, context, exited)
+        def read(raw_output: RawOutput) -> Outcome:
+            trace.stdout, trace.stderr = raw_output.stdout, raw_output.stderr
+            return hook.dialect.outcome(hook, event, context, raw_output)
 
         def watch_for_detach(data: bytes) -> None:
             if on_detach and given.detaches_with and re.match(given.detaches_with, data):
@@ -116,7 +116,7 @@ class HookRunner:
                     return await ask_model(action, payload, event, self.consult)
             case Post() as action:
                 async with asyncio.timeout(hook.time_limit):
-                    return read(Exited(0, await post(action, stdin, env, max_bytes), ""))
+                    return read(RawOutput(0, await post(action, stdin, env, max_bytes), ""))
             case Command() | Program() as action:
                 finished = await process.run(
                     _argv(action, variables),
@@ -130,7 +130,7 @@ class HookRunner:
                     linger=_VERDICT_LINGER_SECONDS if hook.can_withhold else process.LINGER_SECONDS,
                 )
                 trace.exit_code = finished.exit if isinstance(finished.exit, int) else None
-                return _outcome_of_process(hook, finished, read, given.gap)
+                return _outcome_of_process(hook, finished, read, given.missing_input)
 
 
 def _argv(action: Command | Program, variables: Mapping[str, str]) -> list[str]:
@@ -149,18 +149,21 @@ def _timed_out(hook: Hook) -> str:
 
 
 def _outcome_of_process(
-    hook: Hook, finished: process.Finished, read: Callable[[Exited], Outcome], gap: str | None
+    hook: Hook,
+    finished: process.Finished,
+    read: Callable[[RawOutput], Outcome],
+    missing_input: str | None,
 ) -> Outcome:
     stderr = finished.stderr.text
     code = finished.exit if isinstance(finished.exit, int) else 0
-    outcome = read(Exited(code, finished.stdout.text, stderr))
+    outcome = read(RawOutput(code, finished.stdout.text, stderr))
     if finished.exit == "timeout":
         failure = _timed_out(hook)
     elif finished.exit == "flood" or finished.stdout.left_out:
         failure = "it printed too much"
     elif code == 2 and _SCRIPT_IS_MISSING.fullmatch(stderr):
         failure = "its script is missing"
-    elif failure := outcome.failure or (None if outcome.refuses else gap):
+    elif failure := outcome.failure or (None if outcome.refuses else missing_input):
         return replace(outcome, failure=_with_stderr(failure, stderr))
     elif finished.is_still_open and hook.can_withhold and not (finished.stdout.total or code):
         warning = "left a process holding its output. What that prints from now on is not read."

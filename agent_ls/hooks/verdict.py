@@ -19,13 +19,13 @@ class HookResult:
     """The outcome of one run of a hook, with the event that the hook was given."""
 
     hook: Hook
-    saw: HookEvent
+    event: HookEvent
     outcome: Outcome
 
     @property
-    def left(self) -> HookEvent:
+    def event_after(self) -> HookEvent:
         """The event after this hook: its rewrite, or else the event that it was given."""
-        return self.outcome.rewrite or self.saw
+        return self.outcome.rewrite or self.event
 
     @property
     def reason(self) -> str:
@@ -35,7 +35,7 @@ class HookResult:
     @property
     def identity(self) -> dict[str, Any]:
         """The fields that identify the hook in a protocol event."""
-        hook, call_id = self.hook, call_id_of(self.saw)
+        hook, call_id = self.hook, call_id_of(self.event)
         return {"hook": hook.name, "hook_id": hook.id, "event": hook.event, "call_id": call_id}
 
 

@@ -172,7 +172,7 @@ class HookService:
                 own = (
                     e.message
                     for e in errors.get(hook.source, ())
-                    if e.place[: len(hook.place)] == hook.place
+                    if e.key_path[: len(hook.key_path)] == hook.key_path
                 )
                 problem = hook.problem or next(own, None)
                 state = (

@@ -28,7 +28,7 @@ from agent_ls.rules.restriction import (
     restricting,
     spellings,
 )
-from agent_ls.rules.rule import Rule, Subject
+from agent_ls.rules.rule import AccessKind, Rule
 from agent_ls.rules.shell import CommandLine, SimpleCommand, Word, parse
 from agent_ls.rules.wrappers import unwrap
 from agent_ls.util.system import is_within, shell
@@ -181,7 +181,7 @@ class Policy:
         # Most arguments that name no file are patterns or options, and reading one shows nothing.
         return not os.path.lexists(path) or self._is_allowed(Reads(path))
 
-    def _allows_path(self, subject: Subject, path: Path) -> bool:
+    def _allows_path(self, subject: AccessKind, path: Path) -> bool:
         real = Path(os.path.realpath(path))
         return any(rule.matches_path(real, self.root) for rule in about(self.allow, subject))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agent_ls.rules import operands
 from agent_ls.rules.access import Access, Calls, Delegates, Edits, Fetches, Reads, Runs, UsesSkill
-from agent_ls.rules.rule import Rule, Subject
+from agent_ls.rules.rule import AccessKind, Rule
 from agent_ls.rules.shell import CommandLine, parse
 from agent_ls.rules.wrappers import unwrap
 from agent_ls.util.system import shell
@@ -94,7 +94,7 @@ def may_hide_a_command(access: Access) -> bool:
     return not (shell().is_posix and unwrap(parse(access.command)).is_parsed)
 
 
-def about(rules: Iterable[Rule], *subjects: Subject) -> list[Rule]:
+def about(rules: Iterable[Rule], *subjects: AccessKind) -> list[Rule]:
     """Returns the rules that have one of these subjects."""
     return [rule for rule in rules if rule.subject in subjects]
 

@@ -12,9 +12,9 @@ from agent_ls.rules.shell import SimpleCommand, parse
 from agent_ls.util.system import PATHS_IGNORE_CASE, comparable, is_within
 from agent_ls.util.text import did_you_mean
 
-Subject = Literal["read", "search", "edit", "command", "agent", "fetch", "skill", "mcp"]
+AccessKind = Literal["read", "search", "edit", "command", "agent", "fetch", "skill", "mcp"]
 
-RULE_TOOLS: dict[str, Subject] = {
+RULE_TOOLS: dict[str, AccessKind] = {
     "Bash": "command",
     "Read": "read",
     "Grep": "search",
@@ -41,7 +41,7 @@ class Rule:
     pattern: str | None
 
     @property
-    def subject(self) -> Subject | None:
+    def subject(self) -> AccessKind | None:
         """The kind of access that the rule is for.
 
         It is None for a tool that only another agent has, and such a rule matches nothing.

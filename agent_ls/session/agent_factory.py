@@ -97,7 +97,7 @@ class AgentFactory:
         prompts = TurnPrompts(history)
         compactor = Compactor(history, pipeline, prompts, hooks, channel, is_subagent)
         completer = Completer(
-            brief=await self._base_request(spec, instructions),
+            base_request=await self._base_request(spec, instructions),
             history=history,
             prompts=prompts,
             pipeline=pipeline,

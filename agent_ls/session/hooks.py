@@ -128,7 +128,7 @@ class SessionHooks:
             channel=caller.channel,
             failures=FailurePolicy(self._grants.is_excused, excuse, self._keys.withheld(settings)),
             async_hooks=self._async_hooks,
-            on_run=self._records.note,
+            on_run=self._records.record,
         )
 
     def _context(self, caller: _Caller) -> HookContext:

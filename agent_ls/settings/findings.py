@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from agent_ls.util.text import closest, did_you_mean, explain_problem
 
 # Keys and indexes, from the top of the file.
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Finding:
 
     severity: Literal["error", "warning", "hint"]
     message: str
-    place: Place = ()
+    key_path: KeyPath = ()
     is_on_key: bool = False
     # The part of a string that it is about.
     within: str = ""
@@ -48,23 +48,23 @@ def change_to(word: str | None) -> Fix | None:
     return Fix(f'Change to "{word}"', word) if word else None
 
 
-def unknown_key(place: Place, known: Collection[str], what: str) -> Finding:
+def unknown_key(key_path: KeyPath, known: Collection[str], what: str) -> Finding:
     """Returns a warning with the message `what`, which suggests the closest known key."""
-    key = str(place[-1])
+    key = str(key_path[-1])
     fix = change_to(closest(key, known))
-    return Finding("warning", what + did_you_mean(key, known), place, is_on_key=True, fix=fix)
+    return Finding("warning", what + did_you_mean(key, known), key_path, is_on_key=True, fix=fix)
 
 
-def invalid(error: ValidationError, under: Place) -> Iterator[tuple[Place, str, Fix | None]]:
-    """Yields the place, message and fix of each problem in a value that is at `under`."""
+def invalid(error: ValidationError, under: KeyPath) -> Iterator[tuple[KeyPath, str, Fix | None]]:
+    """Yields the key path, message and fix of each problem in a value that is at `under`."""
     for problem in error.errors():
-        place = (*under, *problem["loc"])
+        key_path = (*under, *problem["loc"])
         choices = str(problem.get("ctx", {}).get("expected", "")).split("'")[1::2]
         fix = change_to(closest(str(problem["input"]), choices, 0.6)) if choices else None
-        yield place, explain_problem(problem), fix
+        yield key_path, explain_problem(problem), fix
 
 
-def written(place: Place) -> str:
-    """Returns a place as people write it, such as `hooks.Stop[0]`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+def written(key_path: KeyPath) -> str:
+    """Returns a key path as people write it, such as `hooks.Stop[0]`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in key_path)
     return "".join(steps).removeprefix(".")

@@ -11,14 +11,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agent_ls.dialects.files import PLACE, File
+from agent_ls.dialects.files import KEY_PATH, SourceFile
 from agent_ls.dialects.matchers import regex_problem
 from agent_ls.dialects.registry import DIALECTS
 from agent_ls.hooks.actions import Action, AskModel, Command, Post, Program
 from agent_ls.hooks.events import SessionStart
 from agent_ls.hooks.hook import Dialect, Hook
 from agent_ls.rules.rule import parse_rule
-from agent_ls.settings.findings import Finding, Fix, Place, change_to, invalid, written
+from agent_ls.settings.findings import Finding, Fix, KeyPath, change_to, invalid, written
 from agent_ls.settings.matcher_check import check_matcher, check_source
 from agent_ls.settings.schema import HookEntry, HookGroup
 from agent_ls.util.jsonc import Json
@@ -30,8 +30,8 @@ _KINDS = ("command", "http", "prompt")
 class _EntryError(Exception):
     """Says why an entry cannot run, and where."""
 
-    def __init__(self, place: Place, problem: str, fix: Fix | None = None) -> None:
-        self.place, self.problem, self.fix = place, problem, fix
+    def __init__(self, key_path: KeyPath, problem: str, fix: Fix | None = None) -> None:
+        self.key_path, self.problem, self.fix = key_path, problem, fix
 
 
 @dataclass
@@ -42,7 +42,7 @@ class HookReader:
     values.
     """
 
-    file: File
+    file: SourceFile
     # None in our own files, where each event's spelling decides.
     dialect: Dialect | None
     findings: list[Finding]
@@ -51,19 +51,21 @@ class HookReader:
     def read(self, events: Json) -> list[Hook]:
         hooks = []
         for event, groups in events.items():
-            base = self._base_hook(event, _place_of(event, groups))
+            base = self._base_hook(event, _key_path_of(event, groups))
             if base and not isinstance(groups, list):
-                fault = _EntryError(base.place, f"{written(base.place)} should be a list of groups")
+                fault = _EntryError(
+                    base.key_path, f"{written(base.key_path)} should be a list of groups"
+                )
                 hooks.append(self._failing_hook(base, groups, fault))
             elif base:
                 for index, group in enumerate(groups):
-                    placed = replace(base, position=(index, 0), place=(*base.place, index))
+                    placed = replace(base, position=(index, 0), key_path=(*base.key_path, index))
                     hooks += self._read_group(placed, group)
         return hooks
 
-    def _base_hook(self, event: str, written_at: Place) -> Hook | None:
+    def _base_hook(self, event: str, written_at: KeyPath) -> Hook | None:
         """Returns what an event's hooks share, or None if the event is unknown and is skipped."""
-        known, place, file = events_of(self.dialect), ("hooks", event), self.file
+        known, key_path, file = events_of(self.dialect), ("hooks", event), self.file
         meant, problem = event if event in known else _intended_event(event, known), None
         if event not in known:
             hint = f' Did you mean "{meant}"?' if meant else ""
@@ -74,7 +76,7 @@ class HookReader:
                     "error",
                     message,
                     written_at,
-                    is_on_key=written_at == place,
+                    is_on_key=written_at == key_path,
                     fix=change_to(meant),
                 )
             )
@@ -91,7 +93,7 @@ class HookReader:
             file.path,
             file.scope,
             own_env=own_env,
-            place=place,
+            key_path=key_path,
             problem=problem,
         )
 
@@ -102,43 +104,43 @@ class HookReader:
             matcher = raw.get("matcher") if isinstance(raw, dict) else None
             base = replace(base, matcher=matcher) if isinstance(matcher, str) else base
             entries = raw.get("hooks") if isinstance(raw, dict) else None
-            place, problem, fix = next(invalid(error, base.place))
+            key_path, problem, fix = next(invalid(error, base.key_path))
             if entries is None and isinstance(raw, dict):
                 problem = 'a group looks like {"matcher": "…", "hooks": [{"command": "…"}]}'
             for entry in entries if isinstance(entries, list) else [raw]:
                 yield self._failing_hook(
-                    base, entry, _EntryError(place, f"{written(base.place)}: {problem}", fix)
+                    base, entry, _EntryError(key_path, f"{written(base.key_path)}: {problem}", fix)
                 )
             return
         base = replace(base, matcher=group.matcher or "", is_sequential=group.sequential)
-        if base.kind.subject == "tool":
+        if base.kind.matcher_target == "tool":
             self.findings += check_matcher(
-                base.matcher, base.event, base.dialect, (*base.place, "matcher")
+                base.matcher, base.event, base.dialect, (*base.key_path, "matcher")
             )
         elif base.kind.event_type is SessionStart:
-            self.findings += check_source(base.matcher, (*base.place, "matcher"))
+            self.findings += check_source(base.matcher, (*base.key_path, "matcher"))
         for index, entry in enumerate(group.hooks):
-            moved = entry.get(PLACE) if isinstance(entry, dict) else None
-            place = moved if isinstance(moved, tuple) else (*base.place, "hooks", index)
-            placed = replace(base, position=(base.position[0], index), place=place)
+            moved = entry.get(KEY_PATH) if isinstance(entry, dict) else None
+            key_path = moved if isinstance(moved, tuple) else (*base.key_path, "hooks", index)
+            placed = replace(base, position=(base.position[0], index), key_path=key_path)
             try:
-                yield self._read_entry(placed, entry, base.place)
+                yield self._read_entry(placed, entry, base.key_path)
             except _EntryError as fault:
-                fault.problem = f"{written(place)}: {fault.problem}"
+                fault.problem = f"{written(key_path)}: {fault.problem}"
                 yield self._failing_hook(placed, entry, fault)
 
-    def _read_entry(self, base: Hook, raw: Any, group: Place) -> Hook:
+    def _read_entry(self, base: Hook, raw: Any, group: KeyPath) -> Hook:
         if base.problem:
-            raise _EntryError(base.place, base.problem)
-        if problem := base.kind.subject and regex_problem(base.matcher):
+            raise _EntryError(base.key_path, base.problem)
+        if problem := base.kind.matcher_target and regex_problem(base.matcher):
             raise _EntryError((*group, "matcher"), problem, _as_regex(base.matcher))
-        entry = _validated(raw, base.place)
+        entry = _validated(raw, base.key_path)
         try:
             condition = entry.condition and parse_rule(entry.condition, any_tool=bool(self.dialect))
         except ValueError as error:
-            raise _EntryError((*base.place, "if"), str(error)) from None
+            raise _EntryError((*base.key_path, "if"), str(error)) from None
         return replace(
-            self._with_identity(base, raw, _action(entry, base.place)),
+            self._with_identity(base, raw, _action(entry, base.key_path)),
             condition=condition or None,
             cwd=entry.cwd or "",
             own_env=(*base.own_env, *entry.env.items()),
@@ -155,7 +157,7 @@ class HookReader:
         hook = self._with_identity(base, raw, Command(command if isinstance(command, str) else ""))
         if not base.problem:  # That one is reported at the event.
             message = f"The hook {hook.name} cannot run: {fault.problem}"
-            self.findings.append(Finding("error", message, fault.place, fix=fault.fix))
+            self.findings.append(Finding("error", message, fault.key_path, fix=fault.fix))
         return replace(hook, problem=f"its entry cannot run: {fault.problem}")
 
     def _with_identity(self, base: Hook, raw: Any, action: Action) -> Hook:
@@ -196,11 +198,11 @@ def events_of(dialect: Dialect | None) -> dict[str, Dialect]:
     return {name: d for d in reversed([dialect] if dialect else DIALECTS) for name in d.events}
 
 
-def _place_of(event: str, groups: Any) -> Place:
+def _key_path_of(event: str, groups: Any) -> KeyPath:
     """Returns where the event's name is written, which in some imported files is in an entry."""
     match groups:
-        case [{"hooks": [dict(entry), *_]}] if isinstance(entry.get(PLACE), tuple):
-            return (*entry[PLACE], "event")
+        case [{"hooks": [dict(entry), *_]}] if isinstance(entry.get(KEY_PATH), tuple):
+            return (*entry[KEY_PATH], "event")
     return ("hooks", event)
 
 
@@ -213,14 +215,14 @@ def _intended_event(event: str, known: dict[str, Dialect]) -> str | None:
     return next(same, None) or closest(event, known)
 
 
-def _validated(raw: Any, place: Place) -> HookEntry:
+def _validated(raw: Any, key_path: KeyPath) -> HookEntry:
     if isinstance(raw, dict) and (kind := raw.get("type", "command")) not in _KINDS:
         problem = f'agent-ls runs command, http and prompt hooks, and not "{kind}"'
-        raise _EntryError((*place, "type"), problem, change_to(closest(str(kind), _KINDS)))
+        raise _EntryError((*key_path, "type"), problem, change_to(closest(str(kind), _KINDS)))
     try:
         return HookEntry.model_validate(raw)
     except ValidationError as error:
-        raise _EntryError(*next(invalid(error, place))) from None
+        raise _EntryError(*next(invalid(error, key_path))) from None
 
 
 def _as_regex(matcher: str) -> Fix | None:
@@ -229,7 +231,7 @@ def _as_regex(matcher: str) -> Fix | None:
     return None if regex_problem(regex) else change_to(regex)
 
 
-def _action(entry: HookEntry, place: Place) -> Action:
+def _action(entry: HookEntry, key_path: KeyPath) -> Action:
     if entry.type == "http" and entry.url:
         return Post(entry.url, tuple(entry.headers.items()), tuple(entry.allowed_env_vars))
     if entry.type == "prompt" and entry.prompt:
@@ -238,7 +240,7 @@ def _action(entry: HookEntry, place: Place) -> Action:
         return (
             Command(entry.command) if entry.args is None else Program((entry.command, *entry.args))
         )
-    raise _EntryError(place, f'it has no "{"url" if entry.type == "http" else entry.type}"')
+    raise _EntryError(key_path, f'it has no "{"url" if entry.type == "http" else entry.type}"')
 
 
 def _name_of(action: Action) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from agent_ls.dialects.files import section
-from agent_ls.settings.findings import Finding, Place, unknown_key, written
+from agent_ls.settings.findings import Finding, KeyPath, unknown_key, written
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.settings.schema import (
     HookEntry,
@@ -22,21 +22,21 @@ _OTHER_AGENTS_KEYS = ("timeout_ms", "timeoutSec", "headersHelper")
 
 
 def check_keys(raw: Json, *, is_ours: bool) -> Iterator[Finding]:
-    for place, holder, known in _objects(raw, is_ours):
+    for key_path, holder, known in _objects(raw, is_ours):
         for key in (key for key, value in holder.items() if key not in known and value is not None):
-            at = (*place, key)
-            if not place and key in events_of(None):
+            at = (*key_path, key)
+            if not key_path and key in events_of(None):
                 yield Finding(
                     "error", f'"{key}" must be inside "hooks", so these never run.', at, True
                 )
-            elif is_ours and len(place) < 2:
+            elif is_ours and len(key_path) < 2:
                 yield unknown_key(at, known, f'"{written(at)}" is not a setting.')
             elif is_ours or (key not in _OTHER_AGENTS_KEYS and closest(key, known, _TYPO_LIKENESS)):
                 yield unknown_key(at, known, f'"{written(at)}" is ignored.')
 
 
-def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[Place, Json, Collection[str]]]:
-    """Yields each object to check, with its place and the keys that it may have."""
+def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[KeyPath, Json, Collection[str]]]:
+    """Yields each object to check, with its key path and the keys that it may have."""
     yield (), raw, [*SettingsFile.key_names(), "$schema"] if is_ours else ["hooks", "permissions"]
     yield ("permissions",), section(raw, "permissions"), Permissions.key_names()
     if is_ours:

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agent_ls.dialects.files import File, Imported, Importer, section
+from agent_ls.dialects.files import ImportedSettings, Importer, SourceFile, section
 from agent_ls.hooks.hook import Hook
 from agent_ls.models.catalog import KEY_VARIABLES
 from agent_ls.rules.rule import RULE_TOOLS, Rule, parse_rule
@@ -30,14 +30,14 @@ from agent_ls.util.text import closest, invisible_character
 class Layer:
     """What one file sets, and what is wrong with it. It lasts until the settings are read again."""
 
-    file: File
+    file: SourceFile
     # None for our own files.
     importer: Importer | None = None
     # A plugin that our own settings name. Its agent's off switches do not reach it.
     is_named_by_us: bool = False
     # It holds nothing but MCP servers.
     is_mcp_file: bool = False
-    imported: Imported = field(default_factory=Imported)
+    imported: ImportedSettings = field(default_factory=ImportedSettings)
     values: SettingsFile = field(default_factory=SettingsFile)
     hooks: list[Hook] = field(default_factory=list)
     allow: list[Rule] = field(default_factory=list)
@@ -116,7 +116,7 @@ def _unreadable(cause: str, text: str) -> Finding:
     return Finding("error", message, line_and_column=(line, column))
 
 
-def read_own(file: File, watch: Watch) -> Layer:
+def read_own(file: SourceFile, watch: Watch) -> Layer:
     """Reads one of our own settings files."""
     layer = Layer(file)
     raw = read_object(file.path, watch, layer.findings)
@@ -124,7 +124,7 @@ def read_own(file: File, watch: Watch) -> Layer:
     return _fill(layer, raw)
 
 
-def read_imported(file: File, importer: Importer, root: Path, watch: Watch) -> Layer:
+def read_imported(file: SourceFile, importer: Importer, root: Path, watch: Watch) -> Layer:
     """Reads another agent's settings file, and keeps its hooks, rules, servers and variables."""
     layer = Layer(file, importer)
     raw = read_object(file.path, watch, layer.findings)
@@ -144,7 +144,7 @@ def read_imported(file: File, importer: Importer, root: Path, watch: Watch) -> L
     return _fill(layer, {key: value for key, value in taken.items() if value})
 
 
-def read_mcp_file(file: File, key: str, watch: Watch) -> Layer:
+def read_mcp_file(file: SourceFile, key: str, watch: Watch) -> Layer:
     """Reads a file that has only MCP servers, under `key`."""
     layer = Layer(file, is_mcp_file=True)
     entries = section(read_object(file.path, watch, layer.findings, may_hide_guards=False), key)
@@ -180,13 +180,16 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
         return SettingsFile.model_validate(raw)
     except ValidationError as error:
         problems = list(invalid(error, ()))
-    for place, problem, fix in problems:
-        restricts = place[0] in ("hooks", "permissions") and "allow" not in place
+    for key_path, problem, fix in problems:
+        restricts = key_path[0] in ("hooks", "permissions") and "allow" not in key_path
         stops = "always" if restricts else "if in force"
-        layer.findings.append(Finding("error", f"{problem}.", place, fix=fix, stops=stops))
+        layer.findings.append(Finding("error", f"{problem}.", key_path, fix=fix, stops=stops))
     rest = copy.deepcopy(raw)
     # From the end, so that removing an item of a list does not move the next one to remove.
-    paths = (place[:2] if place[0] == "providers" else place for place, *_ in reversed(problems))
+    paths = (
+        key_path[:2] if key_path[0] == "providers" else key_path
+        for key_path, *_ in reversed(problems)
+    )
     for *parents, last in dict.fromkeys(paths):
         holder: Any = rest
         for key in parents:
@@ -206,16 +209,16 @@ def _rules(permissions: Json, kind: str, layer: Layer) -> list[Rule]:
             continue
         if character := isinstance(text, str) and invisible_character(text):
             message = f"the rule {text} has an invisible {character}, so it may not match."
-            place = ("permissions", kind, index)
-            layer.findings.append(Finding("warning", f"{message} Retype it.", place))
+            key_path = ("permissions", kind, index)
+            layer.findings.append(Finding("warning", f"{message} Retype it.", key_path))
     return [rule for rule in rules if rule.subject]
 
 
 def _bad_rule(text: str, error: ValueError, kind: str, index: int, *, is_ours: bool) -> Finding:
     tool = text.partition("(")[0].strip()
     fix = None if tool in RULE_TOOLS else change_to(closest(tool, RULE_TOOLS))
-    message, place = f"the rule {text} is not valid: {error}", ("permissions", kind, index)
-    finding = Finding("warning", message, place, within=tool if fix else "", fix=fix)
+    message, key_path = f"the rule {text} is not valid: {error}", ("permissions", kind, index)
+    finding = Finding("warning", message, key_path, within=tool if fix else "", fix=fix)
     if kind == "allow":
         return finding if is_ours else replace(finding, severity="hint")
     # Another agent skips a bad rule with a warning, and its users' files must keep working.

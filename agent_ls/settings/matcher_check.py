@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from agent_ls.dialects.matchers import matches_all, regex_problem
 from agent_ls.dialects.registry import DIALECTS
 from agent_ls.hooks.hook import Dialect
-from agent_ls.settings.findings import Finding, Place, change_to
+from agent_ls.settings.findings import Finding, KeyPath, change_to
 
 _SOURCES = ("startup", "resume", "compact", "clear")
 
 
-def check_matcher(matcher: str, event: str, dialect: Dialect, place: Place) -> Iterator[Finding]:
+def check_matcher(
+    matcher: str, event: str, dialect: Dialect, key_path: KeyPath
+) -> Iterator[Finding]:
     """Yields a warning for each part of a tool matcher that fits no tool."""
     if matches_all(matcher) or regex_problem(matcher):
         return
@@ -22,7 +24,7 @@ def check_matcher(matcher: str, event: str, dialect: Dialect, place: Place) -> I
         message = (
             f'the matcher "{matcher}" fits no tool. In {dialect.name}, only | separates names.'
         )
-        yield Finding("warning", message, place, fix=change_to("|".join(words)))
+        yield Finding("warning", message, key_path, fix=change_to("|".join(words)))
         return
     for word in words:
         meant, why = _diagnose(word, event, dialect)
@@ -33,15 +35,15 @@ def check_matcher(matcher: str, event: str, dialect: Dialect, place: Place) -> I
             message = (
                 f'the matcher "{word}" fits no tool, so its hooks never run for one. {why}{hint}'
             )
-            yield Finding("warning", message, place, within=word, fix=change_to(meant))
+            yield Finding("warning", message, key_path, within=word, fix=change_to(meant))
 
 
-def check_source(matcher: str, place: Place) -> Iterator[Finding]:
+def check_source(matcher: str, key_path: KeyPath) -> Iterator[Finding]:
     """Yields a warning for each misspelled source in a SessionStart matcher."""
     for word in matcher.split("|") if re.fullmatch(r"[\w|]+", matcher) else ():
         if word not in _SOURCES and (meant := _correct_spelling(word, _SOURCES)):
             message = f'no session starts by "{word}". Did you mean "{meant}"?'
-            yield Finding("warning", message, place, within=word, fix=change_to(meant))
+            yield Finding("warning", message, key_path, within=word, fix=change_to(meant))
 
 
 def _fits(dialect: Dialect, matcher: str) -> bool:

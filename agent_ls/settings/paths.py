@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_ls.dialects.files import File
+from agent_ls.dialects.files import SourceFile
 from agent_ls.hooks.hook import Scope
 from agent_ls.util.system import administered_folder, comparable, folder_named_by
 
@@ -70,13 +70,13 @@ class Paths:
         ]
 
     @property
-    def settings_files(self) -> list[File]:
+    def settings_files(self) -> list[SourceFile]:
         """Our own settings files, whether or not they exist. Later ones win."""
         return [
-            File("user", self.user_settings),
-            File("project", self.own_folder / "settings.json"),
-            File("local", self.local_settings),
-            File("system", administered_folder("agent-ls") / "settings.json"),
+            SourceFile("user", self.user_settings),
+            SourceFile("project", self.own_folder / "settings.json"),
+            SourceFile("local", self.local_settings),
+            SourceFile("system", administered_folder("agent-ls") / "settings.json"),
         ]
 
 
@@ -84,7 +84,7 @@ def needs_trust(scope: Scope) -> bool:
     return scope in ("project", "local")
 
 
-def without_the_users_own(files: list[File]) -> list[File]:
+def without_the_users_own(files: list[SourceFile]) -> list[SourceFile]:
     """Returns the files without a project's that are also the user's, as in the home folder."""
     users = {os.path.realpath(file.path) for file in files if file.scope == "user"}
     return [f for f in files if not (needs_trust(f.scope) and os.path.realpath(f.path) in users)]

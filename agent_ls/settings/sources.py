@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agent_ls.dialects.files import File, Importer, SearchScope
+from agent_ls.dialects.files import Importer, SearchScope, SourceFile
 from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.hooks.hook import Scope
 from agent_ls.settings.findings import Finding
@@ -46,7 +46,7 @@ class Sources:
                 layers += self._read(importer, importer.plugin_files(search, plugins))
             self.layers += layers
         self.layers += [
-            read_mcp_file(File("project", self.paths.root / name), key, self.watch)
+            read_mcp_file(SourceFile("project", self.paths.root / name), key, self.watch)
             for name, key in ((".vscode/mcp.json", "servers"), (".mcp.json", "mcpServers"))
         ]
         self._warn_of_settings_above()
@@ -86,7 +86,7 @@ class Sources:
             (self._read(importer, files) for importer, files in files_by_importer if files), []
         )
 
-    def _read(self, importer: Importer, files: Iterable[File]) -> list[Layer]:
+    def _read(self, importer: Importer, files: Iterable[SourceFile]) -> list[Layer]:
         return [read_imported(file, importer, self.paths.root, self.watch) for file in files]
 
     def _named_plugins(self, layer: Layer) -> Iterator[Layer]:

@@ -11,7 +11,7 @@ from agent_ls.util.text import did_you_mean
 
 SUFFIX = "hook-tests.json"
 
-Verdict = Literal["allow", "ask", "deny", "failed"]
+ExpectedVerdict = Literal["allow", "ask", "deny", "failed"]
 
 
 class _Strict(Section):
@@ -22,7 +22,7 @@ class _Strict(Section):
 class Expect(_Strict):
     """What must come of a case. Each field that is set is checked."""
 
-    verdict: Verdict | None = None
+    verdict: ExpectedVerdict | None = None
     # A text that the reason of some blocking or asking hook must contain.
     reason: str | None = None
     # Arguments that the call must have after all rewrites.

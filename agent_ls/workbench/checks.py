@@ -28,7 +28,7 @@ _SHORTEST_LIKELY_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
-class Located:
+class LocatedFinding:
     """A finding with its span in the file's text."""
 
     finding: Finding
@@ -52,7 +52,7 @@ class HookFile:
     def hooks(self) -> list[Hook]:
         return [hook for layer in self.layers for hook in layer.hooks]
 
-    def check(self) -> list[Located]:
+    def check(self) -> list[LocatedFinding]:
         """Returns the file's problems, in the order of its text.
 
         It reads the disk, and may block.
@@ -63,7 +63,7 @@ class HookFile:
 
     def start_of(self, hook: Hook) -> int:
         """Returns the offset at which the hook's entry starts."""
-        node = self.outline.nearest(hook.place)
+        node = self.outline.nearest(hook.key_path)
         return (node.value or node.key or (0, 0))[0]
 
     def _findings(self, layer: Layer) -> Iterator[Finding]:
@@ -71,34 +71,36 @@ class HookFile:
         yield from unknown_providers(layer, self.every_layer)
         for hook in hooks_on([layer], self.every_layer):
             if hook.kind.event_type is Unsupported:
-                yield Finding("hint", f"agent-ls never fires {hook.event}.", hook.place[:2], True)
+                yield Finding(
+                    "hint", f"agent-ls never fires {hook.event}.", hook.key_path[:2], True
+                )
             elif not hook.problem:
                 yield from check_runnable(hook, self.paths.root, self.paths.environ)
                 yield from _check_options(
                     hook, layer.importer.timeout_key_in_ms if layer.importer else None
                 )
 
-    def _locate(self, finding: Finding) -> Located:
+    def _locate(self, finding: Finding) -> LocatedFinding:
         """Returns the finding with the span to underline, and with the edit of its fix."""
-        text, node, fix = self.outline.text, self.outline.nearest(finding.place), finding.fix
+        text, node, fix = self.outline.text, self.outline.nearest(finding.key_path), finding.fix
         if finding.line_and_column:
             line, column = finding.line_and_column
             start = min(
                 len(text), sum(len(row) + 1 for row in text.split("\n")[: line - 1]) + column - 1
             )
-            return Located(finding, (start, min(len(text), start + 1)), None)
+            return LocatedFinding(finding, (start, min(len(text), start + 1)), None)
         preferred = node.key if finding.is_on_key else node.value
         start, end = preferred or node.value or node.key or (0, 0)
         end = min(end, len(text))
         if node.is_container and node.key and not finding.is_on_key and "\n" in text[start:end]:
             start, end = node.key
-        if node.place != finding.place or not (fix or finding.within):
-            return Located(finding, (start, end), None)
+        if node.key_path != finding.key_path or not (fix or finding.within):
+            return LocatedFinding(finding, (start, end), None)
         if fix and fix.key:
-            return Located(finding, (start, end), self._insertion(start, fix))
+            return LocatedFinding(finding, (start, end), self._insertion(start, fix))
         return self._locate_in_value(finding, start, end)
 
-    def _locate_in_value(self, finding: Finding, start: int, end: int) -> Located:
+    def _locate_in_value(self, finding: Finding, start: int, end: int) -> LocatedFinding:
         """Locates a finding in a value: the part that it is about, and what its fix replaces."""
         text, fix = self.outline.text, finding.fix
         is_quoted = text[start : start + 1] in ('"', "'")
@@ -114,10 +116,10 @@ class HookFile:
             quote = '"' if finding.within.startswith("$") and fix else ""
             pattern = rf"(?<![\w{quote}]){re.escape(escaped(finding.within))}(?!\w)"
             if not (part := re.compile(pattern).search(text, *span)):
-                return Located(finding, (start, end), None)
+                return LocatedFinding(finding, (start, end), None)
             span = part.span()
         edit = (span, escaped(fix.value)) if fix and not fix.script else None
-        return Located(finding, span if finding.within else (start, end), edit)
+        return LocatedFinding(finding, span if finding.within else (start, end), edit)
 
     def _insertion(self, start: int, fix: Fix) -> tuple[Span, str] | None:
         """Returns the edit that adds the fix's key to the object at `start`, if one is there."""
@@ -204,20 +206,20 @@ def _read_hook_file(
 
 def _check_options(hook: Hook, key_in_ms: str | None) -> Iterator[Finding]:
     """Yields the likely mistakes in a hook's options: its timeout, its `if` and its `toolText`."""
-    seconds, place = hook.timeout, (*hook.place, key_in_ms or "timeout")
+    seconds, key_path = hook.timeout, (*hook.key_path, key_in_ms or "timeout")
     if seconds and key_in_ms and seconds <= _SHORTEST_LIKELY_SECONDS:
         written = round(seconds * 1000)
         message = f"Here a timeout is in milliseconds, so this hook gets {seconds:g} s."
         yield Finding(
-            "warning", message, place, fix=Fix(f"Change to {written * 1000}", written * 1000)
+            "warning", message, key_path, fix=Fix(f"Change to {written * 1000}", written * 1000)
         )
     elif seconds and not key_in_ms and (seconds % 500 == 0 or seconds > 7200) and seconds >= 1000:
         intended = round(seconds / 1000) if seconds % 1000 == 0 else seconds / 1000
         message = (
             f"Here a timeout is in seconds, so this hook may take {seconds / 60:,.0f} minutes."
         )
-        yield Finding("warning", message, place, fix=Fix(f"Change to {intended}", intended))
-    if (rule := hook.condition) and hook.kind.subject == "tool":
+        yield Finding("warning", message, key_path, fix=Fix(f"Change to {intended}", intended))
+    if (rule := hook.condition) and hook.kind.matcher_target == "tool":
         subjects = {
             RULE_TOOLS.get(name)
             for name in hook.dialect.tools
@@ -225,10 +227,10 @@ def _check_options(hook: Hook, key_in_ms: str | None) -> Iterator[Finding]:
         }
         if rule.subject == "command" and "command" not in subjects and "Bash" in hook.dialect.tools:
             yield Finding(
-                "warning", "Its matcher fits no command, so it never runs.", (*hook.place, "if")
+                "warning", "Its matcher fits no command, so it never runs.", (*hook.key_path, "if")
             )
     if hook.kind.event_type is BeforeModel and not hook.sees_tool_text:
         message = f"{hook.name} does not see tool results or instruction files."
         yield Finding(
-            "hint", message, hook.place, fix=Fix('Add "toolText": true', True, "toolText")
+            "hint", message, hook.key_path, fix=Fix('Add "toolText": true', True, "toolText")
         )

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 from agent_ls.hooks import events
 from agent_ls.hooks.hook import Dialect, Hook
 from agent_ls.settings import schema
-from agent_ls.settings.findings import Place
+from agent_ls.settings.findings import KeyPath
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.settings.scripts import scripts_of
 from agent_ls.settings.watch import Watch
@@ -35,7 +35,7 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
-class Help:
+class HookFileHelp:
     """Answers one request for completion, hover or definition in a hook file."""
 
     file: HookFile
@@ -48,14 +48,16 @@ class Help:
             return list(self._values(node, offset)) if node.value and not is_key else []
         before = outline.text[:offset].rstrip()
         if node.is_container and not is_key and before.endswith(":"):
-            keys = [n for n in outline.children(node.place) if n.key and n.key[1] < offset]
+            keys = [n for n in outline.children(node.key_path) if n.key and n.key[1] < offset]
             return list(self._values(keys[-1], offset)) if keys else []
         if not (is_key or node.is_container):
             return list(self._values(node, offset))
         parent, span = (
-            (node.place[:-1], node.key) if is_key and node.key else (node.place, (offset, offset))
+            (node.key_path[:-1], node.key)
+            if is_key and node.key
+            else (node.key_path, (offset, offset))
         )
-        taken = {child.place[-1] for child in outline.children(parent) if child is not node}
+        taken = {child.key_path[-1] for child in outline.children(parent) if child is not node}
         colon = "" if outline.text[span[1] :].lstrip().startswith(":") else ": "
         return [
             Suggestion(
@@ -72,21 +74,23 @@ class Help:
     def hover(self, offset: int) -> tuple[str, Span] | None:
         """Returns Markdown about what is at the offset, and the span that it is about."""
         node, is_key = self.file.outline.at(offset)
-        dialect = self._dialect_at(node.place)
-        if not is_key and node.place[-1:] == ("matcher",) and dialect:
+        dialect = self._dialect_at(node.key_path)
+        if not is_key and node.key_path[-1:] == ("matcher",) and dialect:
             start, end = self._word_at(offset)
             if (name := self.file.outline.text[start:end]) in dialect.tools:
-                return self._describe_tool(name, dialect, str(node.place[1])), (start, end)
+                return self._describe_tool(name, dialect, str(node.key_path[1])), (start, end)
         if node.is_container and not is_key:
             return None
         span = node.key if is_key else node.value
-        text = self._describe(node.place) if span else ""
+        text = self._describe(node.key_path) if span else ""
         return (text, span) if text and span else None
 
     def scripts_at(self, offset: int) -> list[Path]:
         """Returns the existing scripts that the hook at the offset runs."""
-        place = self.file.outline.at(offset)[0].place
-        hooks = [hook for hook in self.file.hooks if place[: len(hook.place)] == hook.place]
+        key_path = self.file.outline.at(offset)[0].key_path
+        hooks = [
+            hook for hook in self.file.hooks if key_path[: len(hook.key_path)] == hook.key_path
+        ]
         return sorted(
             p for p in scripts_of(hooks, self.file.paths.root, Watch()).named if p.is_file()
         )
@@ -97,11 +101,15 @@ class Help:
         importer = self.file.layers[0].importer
         return events_of(importer.dialect if importer else None)
 
-    def _dialect_at(self, place: Place) -> Dialect | None:
-        return self._events.get(str(place[1])) if place[:1] == ("hooks",) and place[1:] else None
+    def _dialect_at(self, key_path: KeyPath) -> Dialect | None:
+        return (
+            self._events.get(str(key_path[1]))
+            if key_path[:1] == ("hooks",) and key_path[1:]
+            else None
+        )
 
-    def _model_at(self, parent: Place) -> type[schema.Section] | None:
-        """Returns the settings model of the object at this place, if we know one."""
+    def _model_at(self, parent: KeyPath) -> type[schema.Section] | None:
+        """Returns the settings model of the object at this key path, if we know one."""
         layer = self.file.layers[0]
         match parent:
             case ("hooks", _, int(), "hooks", int()):
@@ -121,16 +129,16 @@ class Help:
         }
         return top_models.get(parent)
 
-    def _field_at(self, place: Place) -> Any:
-        """Returns the pydantic field of the key at this place, or None."""
-        model = self._model_at(place[:-1]) if place else None
+    def _field_at(self, key_path: KeyPath) -> Any:
+        """Returns the pydantic field at this key path, or None."""
+        model = self._model_at(key_path[:-1]) if key_path else None
         if not model:
             return None
         fields = dict(zip(model.key_names(), model.model_fields.values(), strict=True))
-        return fields.get(str(place[-1]))
+        return fields.get(str(key_path[-1]))
 
-    def _keys(self, parent: Place) -> list[str]:
-        """Returns the keys that the object at this place may have."""
+    def _keys(self, parent: KeyPath) -> list[str]:
+        """Returns the keys that the object at this key path may have."""
         if parent == ("hooks",):
             return [
                 name
@@ -147,15 +155,22 @@ class Help:
 
     def _values(self, node: Node, offset: int) -> Iterator[Suggestion]:
         """Yields the node's possible values: tool names for a matcher, or a field's choices."""
-        dialect, event = self._dialect_at(node.place), str(node.place[1]) if node.place[1:] else ""
-        if node.place[-1:] == ("matcher",) and dialect and dialect.events[event].subject == "tool":
+        dialect, event = (
+            self._dialect_at(node.key_path),
+            str(node.key_path[1]) if node.key_path[1:] else "",
+        )
+        if (
+            node.key_path[-1:] == ("matcher",)
+            and dialect
+            and dialect.events[event].matcher_target == "tool"
+        ):
             quote = "" if node.value else '"'
             for name in (name for name, ours in dialect.tools.items() if ours):
                 documentation = self._describe_tool(name, dialect, event)
                 yield Suggestion(
                     name, "value", documentation, self._word_at(offset), f"{quote}{name}{quote}"
                 )
-        elif field := self._field_at(node.place):
+        elif field := self._field_at(node.key_path):
             for value in _choices(field.annotation):
                 written = json.dumps(value)
                 yield Suggestion(
@@ -172,15 +187,15 @@ class Help:
             text[offset:].lstrip(_WORD_CHARS)
         )
 
-    def _describe(self, place: Place) -> str:
-        """Returns Markdown about the event or key at this place, or "" if there is none."""
-        if len(place) == 2 and (dialect := self._dialect_at(place)):
-            return self._describe_event(str(place[1]), dialect)
-        importer, field = self.file.layers[0].importer, self._field_at(place)
+    def _describe(self, key_path: KeyPath) -> str:
+        """Returns Markdown about the event or key at this key path, or "" if there is none."""
+        if len(key_path) == 2 and (dialect := self._dialect_at(key_path)):
+            return self._describe_event(str(key_path[1]), dialect)
+        importer, field = self.file.layers[0].importer, self._field_at(key_path)
         if (
             field
-            and place[0] == "hooks"
-            and place[-1] == "timeout"
+            and key_path[0] == "hooks"
+            and key_path[-1] == "timeout"
             and importer
             and importer.timeout_key_in_ms
         ):

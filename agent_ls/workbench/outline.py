@@ -7,7 +7,7 @@ import tomllib
 from collections import Counter
 from dataclasses import dataclass, field
 
-from agent_ls.settings.findings import Place
+from agent_ls.settings.findings import KeyPath
 
 # The offsets at which a part of the text starts and ends.
 Span = tuple[int, int]
@@ -30,7 +30,7 @@ _TOML_LINE = re.compile(
 class Node:
     """One value in the text, with its key if it has one."""
 
-    place: Place
+    key_path: KeyPath
     key: Span | None = None
     # None for a key that has no value yet.
     value: Span | None = None
@@ -54,11 +54,13 @@ class Outline:
         return cls(text, is_toml, _toml_nodes(text) if is_toml else _JsonScanner(text).scan())
 
     def __post_init__(self) -> None:
-        self._by_place = {node.place: node for node in self.nodes}
+        self._by_key_path = {node.key_path: node for node in self.nodes}
 
-    def nearest(self, place: Place) -> Node:
-        """Returns the node at this place, or else its nearest ancestor that exists."""
-        candidates = (self._by_place.get(place[:length]) for length in range(len(place), -1, -1))
+    def nearest(self, key_path: KeyPath) -> Node:
+        """Returns the node at this key path, or else its nearest ancestor that exists."""
+        candidates = (
+            self._by_key_path.get(key_path[:length]) for length in range(len(key_path), -1, -1)
+        )
         return next(filter(None, candidates), Node((), value=(0, 0)))
 
     def at(self, offset: int) -> tuple[Node, bool]:
@@ -72,8 +74,8 @@ class Outline:
                 return node, False
         return Node(()), False
 
-    def children(self, place: Place) -> list[Node]:
-        return [node for node in self.nodes if node.place and node.place[:-1] == place]
+    def children(self, key_path: KeyPath) -> list[Node]:
+        return [node for node in self.nodes if node.key_path and node.key_path[:-1] == key_path]
 
     def string(self, span: Span | None) -> str:
         """Returns the text of a span, decoded if it is a quoted string."""
@@ -90,8 +92,8 @@ class _JsonScanner:
         self._open: list[Node] = []
         # The key whose value comes next.
         self._key: Node | None = None
-        # Each list's length so far. By place, since the loader joins the lists of a repeated key.
-        self._lengths: Counter[Place] = Counter()
+        # Each list's length so far. By key path, as the loader joins the lists of a repeated key.
+        self._lengths: Counter[KeyPath] = Counter()
 
     def scan(self) -> list[Node]:
         previous = ""
@@ -109,14 +111,14 @@ class _JsonScanner:
         parent = self._open[-1] if self._open else None
         if parent and parent.value and self._text[parent.value[0]] == "{":
             if not (self._key and (is_after_colon or token[0] in "{[")):
-                self._key = Node((*parent.place, _json_string(token[0])), key=token.span())
+                self._key = Node((*parent.key_path, _json_string(token[0])), key=token.span())
                 self._nodes.append(self._key)
                 return
             node, self._key = self._key, None
         else:
-            node = Node((*parent.place, self._lengths[parent.place]) if parent else ())
+            node = Node((*parent.key_path, self._lengths[parent.key_path]) if parent else ())
             if parent:
-                self._lengths[parent.place] += 1
+                self._lengths[parent.key_path] += 1
             self._nodes.append(node)
         node.is_container = token[0] in "{["
         node.value = (token.start(), len(self._text) + 1 if node.is_container else token.end())
@@ -139,25 +141,25 @@ def _toml_string(raw: str) -> str:
 def _toml_nodes(text: str) -> list[Node]:
     """Returns the nodes of the tables and their keys.
 
-    An inline table or a list is one node, so what is inside it has its key's place.
+    An inline table or a list is one node, so what is inside it has the path of its key.
     """
     nodes: list[Node] = []
-    lengths: Counter[Place] = Counter()
-    table: Place = ()
+    lengths: Counter[KeyPath] = Counter()
+    table: KeyPath = ()
     for line in _TOML_LINE.finditer(text):
-        group, place = (2, ()) if line[1] else (3, table)
+        group, key_path = (2, ()) if line[1] else (3, table)
         keys = list(re.compile(_TOML_KEY).finditer(text, *line.span(group)))
         for key in keys:
-            place = (*place, _toml_string(key[0]) if key[0][0] in "\"'" else key[0])
+            key_path = (*key_path, _toml_string(key[0]) if key[0][0] in "\"'" else key[0])
             if key is keys[-1] and line[1] == "[[":
-                lengths[place] += 1
-            if lengths[place] <= 1:
-                nodes.append(Node(place, key=key.span()))
-            place = (*place, lengths[place] - 1) if lengths[place] else place
+                lengths[key_path] += 1
+            if lengths[key_path] <= 1:
+                nodes.append(Node(key_path, key=key.span()))
+            key_path = (*key_path, lengths[key_path] - 1) if lengths[key_path] else key_path
         if line[1]:
-            table = place
+            table = key_path
             if line[1] == "[[":
-                nodes.append(Node(place, value=line.span(2), is_container=True))
+                nodes.append(Node(key_path, value=line.span(2), is_container=True))
         else:
             nodes[-1].value = line.span(4)
     return nodes

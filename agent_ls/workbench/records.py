@@ -61,7 +61,7 @@ class HookRecords:
         self._flushing: asyncio.Task[None] | None = None
         self._lock = asyncio.Lock()
 
-    def note(self, result: HookResult, run: HookRun) -> None:
+    def record(self, result: HookResult, run: HookRun) -> None:
         """Counts a run and schedules a flush."""
         entry = self._unwritten.setdefault(run.hook_id, _Unwritten(result, run))
         entry.result, entry.run = result, run
@@ -104,7 +104,9 @@ class HookRecords:
                 failure_count=earlier.failure_count + entry.failure_count,
                 last_outcome=entry.run.outcome,
                 last_duration_ms=entry.run.duration_ms,
-                case=case_of(result.hook, result.saw, self._root).model_dump(exclude_defaults=True)
+                case=case_of(result.hook, result.event, self._root).model_dump(
+                    exclude_defaults=True
+                )
                 if is_kept
                 else None,
                 payload=json.loads(stdin) if is_kept else None,

@@ -49,7 +49,7 @@ def check_runnable(hook: Hook, root: Path, environ: Mapping[str, str]) -> Iterat
     variables = {**environ, **hook.shared_env, **dict(hook.own_env)}
     checker = _Checker(hook, root, variables)
     if not checker.cwd.is_dir():
-        yield Finding("error", f"There is no folder {checker.cwd}.", (*hook.place, "cwd"))
+        yield Finding("error", f"There is no folder {checker.cwd}.", (*hook.key_path, "cwd"))
     elif isinstance(hook.action, Program):
         yield from checker.check_argv(list(hook.action.argv))
     elif isinstance(hook.action, Command):
@@ -57,7 +57,7 @@ def check_runnable(hook: Hook, root: Path, environ: Mapping[str, str]) -> Iterat
         yield from checker.check_line(hook.action.line)
 
 
-def mend_script(path: Path) -> None:
+def repair_script(path: Path) -> None:
     """Makes a script executable, and removes a BOM and CRLFs if it has a `#!` line or is `.sh`.
 
     Raises OSError.
@@ -129,7 +129,7 @@ class _Checker:
             yield Finding(
                 "warning" if re.search(r"\s", value) else "hint",
                 f"Put {use} in quotes. Without them, a shell splits a path that has a space.",
-                (*self.hook.place, "command"),
+                (*self.hook.key_path, "command"),
                 within=use,
                 fix=Fix(f"Put {use} in quotes", f'"{use}"'),
             )
@@ -185,7 +185,7 @@ class _Checker:
 
     def _error(self, problem: str, within: str, fix: Fix | None = None) -> Finding:
         message = f"The hook {self.hook.name} cannot run. {problem}"
-        return Finding("error", message, (*self.hook.place, "command"), within=within, fix=fix)
+        return Finding("error", message, (*self.hook.key_path, "command"), within=within, fix=fix)
 
 
 def _unwrapped(words: list[str]) -> list[str]:

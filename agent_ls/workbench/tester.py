@@ -152,4 +152,4 @@ async def _judge(hooks: HookEngine, event: HookEvent) -> tuple[Verdict, list[Hoo
     writers = verdict.where(lambda outcome: outcome.rewrite)
     for writer in writers:
         hooks.show_rewrite(writer)
-    return verdict, [writers[-1].left if writers else event]
+    return verdict, [writers[-1].event_after if writers else event]

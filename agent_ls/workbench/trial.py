@@ -27,7 +27,7 @@ class Trial:
 
     case: Case
     runs: list[tuple[HookResult, HookRun]] = field(default_factory=list)
-    verdict: cases.Verdict = "allow"
+    verdict: cases.ExpectedVerdict = "allow"
     # What the agent would do: the events that it would show, and sentences for the rest.
     effects: list[Event | str] = field(default_factory=list)
     # Why the case fails.
@@ -70,7 +70,7 @@ def conclude(
         trial.effects.append("The agent would ask you whether to go on without that guard.")
     elif trial.runs:
         trial.effects.append(f"The agent would {_consequence(decision, verdict, event)}.")
-    names: dict[Decision, cases.Verdict] = {Decision.DENY: "deny", Decision.ASK: "ask"}
+    names: dict[Decision, cases.ExpectedVerdict] = {Decision.DENY: "deny", Decision.ASK: "ask"}
     trial.verdict = "failed" if failed or is_broken else names.get(decision, "allow")
 
 

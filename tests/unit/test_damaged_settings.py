@@ -12,7 +12,7 @@ from agent_ls.settings.templates import read_templates
 from agent_ls.settings.watch import Watch
 from agent_ls.util import jsonc
 from agent_ls.workbench.checks import hook_files, problems_in
-from agent_ls.workbench.help import Help
+from agent_ls.workbench.help import HookFileHelp
 from tests.support.fuzz import damaged, spliced
 
 ENTRY = {
@@ -80,8 +80,8 @@ def test_settings(tmp_path_factory, file, caret):
         loaded, files = load_settings(paths).settings(is_trusted=True), hook_files(paths, Watch())
         said = [*loaded.errors, *loaded.warnings, *read_templates(paths).warnings]
         for opened in files:
-            Help(opened).complete(min(caret, len(file[1])))
-            Help(opened).hover(min(caret, len(file[1])))
+            HookFileHelp(opened).complete(min(caret, len(file[1])))
+            HookFileHelp(opened).hover(min(caret, len(file[1])))
 
         assert all(problem["line"] >= 1 for problem in problems_in(files))
     assert all(isinstance(message, str) and "pydantic" not in message for message in said)

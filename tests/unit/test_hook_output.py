@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from agent_ls.dialects.output import read
 from agent_ls.dialects.registry import DIALECTS
 from agent_ls.hooks.events import Unsupported
-from agent_ls.hooks.hook import Exited, Hook
+from agent_ls.hooks.hook import Hook, RawOutput
 from agent_ls.rules.access import Decision
 from agent_ls.workbench.samples import event_of, sample_context, sample_for
 from tests.support.fuzz import damaged
@@ -49,7 +49,7 @@ def test_hook_output(hook, output, code):
     context = sample_context(Path("/session"), Path("/project"), "model")
     event = event_of(sample_for(hook, context), hook.dialect, context)
 
-    outcome = hook.dialect.outcome(hook, event, context, Exited(code, json.dumps(output), ""))
+    outcome = hook.dialect.outcome(hook, event, context, RawOutput(code, json.dumps(output), ""))
 
     if hook.is_guard and isinstance(output, dict) and output.get("decision") == "deny":
         assert outcome.refuses

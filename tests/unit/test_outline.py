@@ -15,11 +15,11 @@ _JSON = st.recursive(
 )
 
 
-def places_in(value, place=()):
-    yield place
+def key_paths_in(value, key_path=()):
+    yield key_path
     if isinstance(value, dict | list):
         for step in value if isinstance(value, dict) else range(len(value)):
-            yield from places_in(value[step], (*place, step))
+            yield from key_paths_in(value[step], (*key_path, step))
 
 
 @given(_JSON, st.integers(0, 200))
@@ -28,14 +28,14 @@ def test_the_outline_finds_every_value_and_survives_half_a_text(value, cut):
 
     nodes = Outline.of(text, is_toml=False).nodes
 
-    assert [node.place for node in nodes] == list(places_in(value))
+    assert [node.key_path for node in nodes] == list(key_paths_in(value))
     for node in nodes:
         inner = value
-        for step in node.place:
+        for step in node.key_path:
             inner = inner[step]
         assert json.loads(text[slice(*node.value)].replace(" // ]\r\n", "")) == inner
     for is_toml in (False, True):
         half = text[:cut]
         node, is_key = Outline.of(half, is_toml=is_toml).at(len(half))
         span = node.key if is_key else node.value
-        assert span[0] <= len(half) <= span[1] if span else node.place == ()
+        assert span[0] <= len(half) <= span[1] if span else node.key_path == ()

@@ -41,11 +41,11 @@ class Compactor:
     is_subagent: bool
     has_given_up: bool = False
 
-    async def compact_if_full(self, brief: Request) -> None:
-        """`brief` is all of the request but its messages."""
+    async def compact_if_full(self, base_request: Request) -> None:
+        """`base_request` is all of the request but its messages."""
         messages, (counted, covered) = self.history.messages, self.history.counted
         size = counted + tokens_of(messages[covered:]) if counted else 0
-        size = max(size, tokens_of_request(brief) + self.history.sendable().tokens)
+        size = max(size, tokens_of_request(base_request) + self.history.sendable().tokens)
         if size > self.pipeline.window * FULL_SHARE and not self.has_given_up:
             await self.compact("auto")
 

@@ -33,7 +33,7 @@ class WholeReply:
 @dataclass
 class Completer:
     # The request of every step, but for its messages and tools.
-    brief: Request
+    base_request: Request
     history: History
     prompts: TurnPrompts
     pipeline: ModelPipeline
@@ -45,25 +45,28 @@ class Completer:
 
     async def complete(self, tools: Sequence[ToolSpec]) -> WholeReply:
         """Streams the model's next reply to the user, adds it to the history, and returns it."""
-        brief, stream = replace(self.brief, tools=tools), ReplyStream(self.channel.emit)
-        await self.compactor.compact_if_full(brief)
+        base_request, stream = (
+            replace(self.base_request, tools=tools),
+            ReplyStream(self.channel.emit),
+        )
+        await self.compactor.compact_if_full(base_request)
         try:
-            sent, reply = await self._step(brief, stream)
+            sent, reply = await self._step(base_request, stream)
             while reply.is_cut:
                 # A call in a cut reply may be incomplete, so none of them is kept.
                 self.history.add_reply(reply.message.with_parts(reply.message.only(Text)))
                 self._ask_to_go_on(stream)
-                sent, reply = await self._step(brief, stream)
+                sent, reply = await self._step(base_request, stream)
         finally:
             self.channel.end_reply()
         self.history.add_reply(reply.message)
         self.history.counted = reply.tokens.input + reply.tokens.output, len(self.history.messages)
         return WholeReply(stream.text, reply.message.only(ToolCall), [t.name for t in sent.tools])
 
-    async def _step(self, brief: Request, stream: ReplyStream) -> tuple[Request, Reply]:
+    async def _step(self, base_request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
         self.steps.spend()
         try:
-            exchange = await self._send_with_room(brief, stream)
+            exchange = await self._send_with_room(base_request, stream)
         except asyncio.CancelledError:
             # The user has read this much, and may well refer to it.
             self.history.add_reply(model_message(stream.pending_text))
@@ -72,17 +75,19 @@ class Completer:
         self.prompts.mark_answered()
         return exchange
 
-    async def _send_with_room(self, brief: Request, stream: ReplyStream) -> tuple[Request, Reply]:
+    async def _send_with_room(
+        self, base_request: Request, stream: ReplyStream
+    ) -> tuple[Request, Reply]:
         try:
-            return await self._send(brief, stream)
+            return await self._send(base_request, stream)
         except TooLongError:
             stream.withdraw()
             if not await self.compactor.compact("auto", is_urgent=True):
                 raise
-        return await self._send(brief, stream)
+        return await self._send(base_request, stream)
 
-    async def _send(self, brief: Request, stream: ReplyStream) -> tuple[Request, Reply]:
-        request = replace(brief, messages=self.history.sendable().messages)
+    async def _send(self, base_request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
+        request = replace(base_request, messages=self.history.sendable().messages)
         return await self.pipeline.send(request, stream)
 
     def _ask_to_go_on(self, stream: ReplyStream) -> None:

@@ -77,8 +77,8 @@ class ModelPipeline:
         await enforce_verdict(self.hooks, self.channel, verdict, "Call the model")
         edited = request
         for result in verdict.where(lambda outcome: outcome.rewrite):
-            assert isinstance(result.left, BeforeModel)
-            edited = result.left.request
+            assert isinstance(result.event_after, BeforeModel)
+            edited = result.event_after.request
             self._show_once(result, result.outcome.rewrite_summary)
         if edited is not request:
             real, shown = (
@@ -111,9 +111,9 @@ class ModelPipeline:
         await enforce_verdict(self.hooks, self.channel, verdict, "Use the model's reply")
         parts = event.reply.message.parts
         for result in verdict.where(lambda outcome: outcome.rewrite):
-            assert isinstance(result.left, AfterModel)
+            assert isinstance(result.event_after, AfterModel)
             # No thoughts, which may hold what the hook took out.
-            parts = result.left.reply.message.only(Text)
+            parts = result.event_after.reply.message.only(Text)
             self.hooks.show_rewrite(result)
         for part in parts:
             if isinstance(part, Text | Thought) and part.text:

@@ -11,7 +11,7 @@ from agent_ls.agent.tool_call.questions import Candidate, Offer
 from agent_ls.channel import is_yes
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import BeforeTool, PermissionRequest, QuestionShown, ToolUse
-from agent_ls.hooks.rewrites import Version, judge_call, judge_choice
+from agent_ls.hooks.rewrites import CallVersion, judge_call, judge_choice
 from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import Access, Calls, Decision, Edits, Reads, Runs
@@ -84,7 +84,7 @@ class Approval:
             return candidate
         return await self._request_permission(candidate, rewritten_by)
 
-    async def _not_denied(self, versions: list[Version]) -> list[Candidate]:
+    async def _not_denied(self, versions: list[CallVersion]) -> list[Candidate]:
         candidates, refusals = [], []
         for version in versions:
             try:
@@ -100,7 +100,7 @@ class Approval:
             )
         return candidates
 
-    async def _candidate(self, version: Version) -> Candidate:
+    async def _candidate(self, version: CallVersion) -> Candidate:
         self._refuse_if_blocked(version.verdict)
         access = version.use.access
         ruling = await asyncio.to_thread(self.call.policy.decide, access)
@@ -136,7 +136,7 @@ class Approval:
         """Hooks may answer for the user, but say yes only to the mode's own question."""
         event = PermissionRequest(candidate.version.use, self.use)
         # The hook that wrote these very arguments has had its say.
-        settled = {result.hook.id: result for result in rewritten_by if result.left == event}
+        settled = {result.hook.id: result for result in rewritten_by if result.event_after == event}
         matching = (await self.hooks.reload()).matching(event)
         others = [hook for hook in matching if hook.id not in settled]
         verdict = await self.hooks.run(others, event)
@@ -144,8 +144,8 @@ class Approval:
         self._refuse_if_blocked(verdict)
         writers = verdict.where(lambda outcome: outcome.rewrite)
         if writers and not rewritten_by:
-            assert isinstance(writers[-1].left, PermissionRequest)
-            return await self.authorize(writers[-1].left.use, rewritten_by=writers[-1:])
+            assert isinstance(writers[-1].event_after, PermissionRequest)
+            return await self.authorize(writers[-1].event_after.use, rewritten_by=writers[-1:])
         decisions = [candidate.version.verdict.decision]
         if not writers and not verdict.where(lambda outcome: outcome.failure):
             decisions += [
@@ -170,7 +170,7 @@ class Approval:
             await self.permissions.grant(rules, for_good=chosen == "allowAlways")
         return candidate
 
-    def _offers(self, version: Version) -> Iterator[tuple[str, Offer]]:
+    def _offers(self, version: CallVersion) -> Iterator[tuple[str, Offer]]:
         for option_id, (asker, choice) in version.verdict.choices.items():
             try:
                 is_rewrite = choice.allows and choice.input is not None

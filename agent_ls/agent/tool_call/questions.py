@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from agent_ls.agent.guards import ALLOW, DENY
 from agent_ls.hooks.events import ToolUse
-from agent_ls.hooks.failures import Subject
+from agent_ls.hooks.failures import QuestionSubject
 from agent_ls.hooks.hook import HookChoice
-from agent_ls.hooks.rewrites import Version
+from agent_ls.hooks.rewrites import CallVersion
 from agent_ls.hooks.verdict import HookResult, names
 from agent_ls.protocol.questions import Answer, Option, ProposedChange, Question
 from agent_ls.rules.policy import Ruling
@@ -22,17 +22,17 @@ _LABEL_CHARS = 45
 class Candidate:
     """A version of the call that nothing has denied."""
 
-    version: Version
+    version: CallVersion
     title: str
     ruling: Ruling
     prepared: Prepared
 
 
-def subject_of(candidate: Candidate) -> Subject:
+def subject_of(candidate: Candidate) -> QuestionSubject:
     """Slow for a large change, so call it on a thread."""
     change, call_id = candidate.prepared.change, candidate.version.use.call_id
     diff = change and unified_diff(change.name, change.old, change.new)
-    return Subject(candidate.title, call_id, candidate.prepared.command, diff)
+    return QuestionSubject(candidate.title, call_id, candidate.prepared.command, diff)
 
 
 @dataclass(frozen=True)

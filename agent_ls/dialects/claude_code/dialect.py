@@ -24,7 +24,7 @@ from agent_ls.hooks.events import (
     ToolUse,
     tool_use_of,
 )
-from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
+from agent_ls.hooks.hook import EventKind, Hook, HookInput, Outcome, RawOutput
 from agent_ls.rules.access import Calls, Decision
 from agent_ls.util.jsonc import Json
 
@@ -40,20 +40,20 @@ class ClaudeCode:
     mcp_separator = "__"
     quotes_its_paths = False
     events: Mapping[str, EventKind] = {
-        "SessionStart": EventKind(SessionStart, 600, subject="other"),
+        "SessionStart": EventKind(SessionStart, 600, matcher_target="other"),
         "UserPromptSubmit": EventKind(Prompt, 30, is_guard=True),
-        "PreToolUse": EventKind(BeforeTool, 600, is_guard=True, subject="tool"),
-        "PermissionRequest": EventKind(PermissionRequest, 600, subject="tool"),
-        "Notification": EventKind(QuestionShown, 600, subject="other"),
-        "PostToolUse": EventKind(AfterTool, 600, subject="tool"),
-        "PostToolUseFailure": EventKind(AfterTool, 600, subject="tool"),
+        "PreToolUse": EventKind(BeforeTool, 600, is_guard=True, matcher_target="tool"),
+        "PermissionRequest": EventKind(PermissionRequest, 600, matcher_target="tool"),
+        "Notification": EventKind(QuestionShown, 600, matcher_target="other"),
+        "PostToolUse": EventKind(AfterTool, 600, matcher_target="tool"),
+        "PostToolUseFailure": EventKind(AfterTool, 600, matcher_target="tool"),
         "PostToolBatch": EventKind(AfterBatch, 600),
         "Stop": EventKind(Stop, 600),
-        "SubagentStart": EventKind(SubagentStart, 600, subject="other"),
-        "SubagentStop": EventKind(SubagentStop, 600, subject="other"),
-        "SessionEnd": EventKind(SessionEnd, 1.5, subject="other"),
-        "PreCompact": EventKind(BeforeCompaction, 600, subject="other"),
-        "PostCompact": EventKind(AfterCompaction, 600, subject="other"),
+        "SubagentStart": EventKind(SubagentStart, 600, matcher_target="other"),
+        "SubagentStop": EventKind(SubagentStop, 600, matcher_target="other"),
+        "SessionEnd": EventKind(SessionEnd, 1.5, matcher_target="other"),
+        "PreCompact": EventKind(BeforeCompaction, 600, matcher_target="other"),
+        "PostCompact": EventKind(AfterCompaction, 600, matcher_target="other"),
         **shared.never_fired(
             *("StopFailure", "Interrupt", "Setup", "PermissionDenied"),
             *("UserPromptExpansion", "InstructionsLoaded", "ConfigChange", "CwdChanged"),
@@ -84,7 +84,7 @@ class ClaudeCode:
             lines.append("`hookSpecificOutput.updatedToolOutput` replaces the result.")
         return lines
 
-    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> HookInput:
         payload = shared.base_payload(hook, event, context) | shared.lifecycle_fields(
             event, context
         )
@@ -103,14 +103,14 @@ class ClaudeCode:
                 "permission_mode": shared.permission_mode(context),
                 "context_window": {"context_window_size": context.context_tokens},
             }
-        return Input(payload | _fields(event, context), env, folders, _DETACHES)
+        return HookInput(payload | _fields(event, context), env, folders, _DETACHES)
 
     def outcome(
-        self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
+        self, hook: Hook, event: HookEvent, context: HookContext, raw_output: RawOutput
     ) -> Outcome:
-        parsed = output.read(exited.stdout)
-        outcome = shared.by_exit_code(parsed, event, exited)
-        if exited.code != 0:
+        parsed = output.read(raw_output.stdout)
+        outcome = shared.by_exit_code(parsed, event, raw_output)
+        if raw_output.code != 0:
             # Claude Code reads the JSON whatever the exit code. We do too, but never to allow.
             if not isinstance(event, Stop | SubagentStop):
                 outcome = replace(outcome, context=parsed.context)

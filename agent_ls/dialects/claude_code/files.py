@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.dialects.claude_code.dialect import ClaudeCode
-from agent_ls.dialects.files import File, Imported, SearchScope, each_entry, section, strings
+from agent_ls.dialects.files import (
+    ImportedSettings,
+    SearchScope,
+    SourceFile,
+    each_entry,
+    section,
+    strings,
+)
 from agent_ls.hooks.hook import Dialect, Hook, Scope
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import administered_folder
@@ -23,18 +30,18 @@ class ClaudeCodeFiles:
     entry_keys: tuple[str, ...] | None = None
     timeout_key_in_ms: str | None = None
 
-    def files(self, search: SearchScope) -> list[File]:
+    def files(self, search: SearchScope) -> list[SourceFile]:
         managed = administered_folder(self.id)
         drop_ins = search.disk.list_folder(managed / "managed-settings.d")
         return [
-            File("user", _home(search) / "settings.json"),
-            File("project", search.root / ".claude/settings.json"),
-            File("local", search.root / ".claude/settings.local.json"),
-            File("system", managed / "managed-settings.json"),
-            *(File("system", path) for path in drop_ins if path.suffix == ".json"),
+            SourceFile("user", _home(search) / "settings.json"),
+            SourceFile("project", search.root / ".claude/settings.json"),
+            SourceFile("local", search.root / ".claude/settings.local.json"),
+            SourceFile("system", managed / "managed-settings.json"),
+            *(SourceFile("system", path) for path in drop_ins if path.suffix == ".json"),
         ]
 
-    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[SourceFile]:
         index = _home(search) / "plugins/installed_plugins.json"
         installed = section(search.disk.read_index(index), "plugins") if enabled else {}
         files = []
@@ -46,7 +53,7 @@ class ClaudeCodeFiles:
                 search.disk.warn(f"The Claude Code plugin {name} is enabled but not installed.")
         return files
 
-    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[SourceFile]:
         # The manifest is optional, so any folder counts unless it has only Gemini CLI's manifest.
         if not search.disk.read_index(folder / _MANIFEST) and search.disk.read_index(
             folder / "gemini-extension.json"
@@ -54,18 +61,18 @@ class ClaudeCodeFiles:
             return []
         return _plugin_files(folder, folder.name, scope, search)
 
-    def translate(self, raw: Json, file: File, root: Path) -> Imported:
+    def translate(self, raw: Json, file: SourceFile, root: Path) -> ImportedSettings:
         # A manifest's "hooks" holds hooks only if it is an object. Otherwise it names files.
         if file.path.name == "plugin.json":
             raw = section(raw, "hooks")
             raw = raw if "hooks" in raw else {"hooks": raw}
         hooks = each_entry(raw.get("hooks"), _translate_entry)
         if file.plugin:
-            return Imported(hooks)
+            return ImportedSettings(hooks)
         is_off = raw.get("disableAllHooks")
         if file.scope == "system" and raw.get("allowManagedHooksOnly") is True:
             is_off = True
-        return Imported(
+        return ImportedSettings(
             hooks,
             permissions=raw.get("permissions"),
             env=raw.get("env"),
@@ -78,7 +85,7 @@ class ClaudeCodeFiles:
         return ()
 
 
-def _plugin_files(folder: Path, name: str, scope: Scope, search: SearchScope) -> list[File]:
+def _plugin_files(folder: Path, name: str, scope: Scope, search: SearchScope) -> list[SourceFile]:
     """Returns the files in which a plugin may have hooks, with those that its manifest names."""
     data = _home(search) / "plugins/data" / re.sub(r"[^\w-]", "-", name)
     variables = {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_PLUGIN_DATA": str(data)}
@@ -87,7 +94,7 @@ def _plugin_files(folder: Path, name: str, scope: Scope, search: SearchScope) ->
     declared = search.disk.read_index(folder / _MANIFEST).get("hooks")
     names = ["hooks/hooks.json", _MANIFEST, *strings([declared]), *strings(declared)]
     paths = dict.fromkeys(Path(os.path.normpath(folder / relative)) for relative in names)
-    return [File(scope, path, name, variables) for path in paths]
+    return [SourceFile(scope, path, name, variables) for path in paths]
 
 
 def _home(search: SearchScope) -> Path:

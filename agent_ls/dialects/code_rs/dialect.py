@@ -18,7 +18,7 @@ from agent_ls.hooks.events import (
     ToolUse,
     tool_use_of,
 )
-from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
+from agent_ls.hooks.hook import EventKind, Hook, HookInput, Outcome, RawOutput
 from agent_ls.rules.access import Decision, Edits, Runs
 from agent_ls.tools.builtin.run_shell_command import DEFAULT_TIMEOUT_SECONDS
 from agent_ls.tools.facts import CommandRan, FileChange
@@ -73,7 +73,7 @@ class CodeRs:
             "The payload is also in `CODE_HOOK_PAYLOAD`.",
         ]
 
-    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> HookInput:
         payload = (
             {"event": hook.event} | base_payload(hook, event, context) | _fields(event, context)
         )
@@ -91,27 +91,27 @@ class CodeRs:
             env["CODE_HOOK_NAME"] = hook.name
         if "call_id" in payload:
             env["CODE_HOOK_SOURCE_CALL_ID"] = payload["call_id"]
-        gap = "the prompt is too long for CODE_HOOK_PAYLOAD, so it may not have seen it"
-        return Input(payload, env, gap=gap if "prompt" in omitted else None)
+        missing_input = "the prompt is too long for CODE_HOOK_PAYLOAD, so it may not have seen it"
+        return HookInput(payload, env, missing_input=missing_input if "prompt" in omitted else None)
 
     def outcome(
-        self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
+        self, hook: Hook, event: HookEvent, context: HookContext, raw_output: RawOutput
     ) -> Outcome:
         # code-rs reads no JSON, but a guard's deny or ask counts in any dialect's spelling.
-        parsed = output.read(exited.stdout)
+        parsed = output.read(raw_output.stdout)
         has_objection = hook.is_guard and (
             parsed.refuses or parsed.outcome.decision is Decision.ASK
         )
         outcome = (
             parsed.outcome if has_objection else Outcome(diagnostics=parsed.outcome.diagnostics)
         )
-        if exited.code == 2 and (
-            hook.is_guard or (isinstance(event, Stop) and exited.stderr.strip())
+        if raw_output.code == 2 and (
+            hook.is_guard or (isinstance(event, Stop) and raw_output.stderr.strip())
         ):
-            outcome = output.blocked_by_exit(output.ParsedOutput(outcome), exited.stderr)
-        elif exited.code != 0:
-            outcome = output.failed_by_exit(output.ParsedOutput(outcome), exited.code)
-        injected = exited.stdout if isinstance(event, Prompt) and not has_objection else ""
+            outcome = output.blocked_by_exit(output.ParsedOutput(outcome), raw_output.stderr)
+        elif raw_output.code != 0:
+            outcome = output.failed_by_exit(output.ParsedOutput(outcome), raw_output.code)
+        injected = raw_output.stdout if isinstance(event, Prompt) and not has_objection else ""
         return replace(outcome, context=injected, continues_once=True)
 
 

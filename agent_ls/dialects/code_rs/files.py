@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.dialects.code_rs.dialect import CodeRs
-from agent_ls.dialects.files import PLACE, File, Imported, SearchScope, in_seconds, section
+from agent_ls.dialects.files import (
+    KEY_PATH,
+    ImportedSettings,
+    SearchScope,
+    SourceFile,
+    in_seconds,
+    section,
+)
 from agent_ls.hooks.hook import Dialect, Hook, Scope
 from agent_ls.util.jsonc import Json
 
@@ -23,17 +30,17 @@ class CodeRsFiles:
     entry_keys: tuple[str, ...] | None = ()
     timeout_key_in_ms: str | None = "timeout_ms"
 
-    def files(self, search: SearchScope) -> list[File]:
+    def files(self, search: SearchScope) -> list[SourceFile]:
         homes = (search.home("CODE_HOME", "~/.code"), search.home("CODEX_HOME", "~/.codex"))
-        return [File("user", home / "config.toml") for home in homes]
+        return [SourceFile("user", home / "config.toml") for home in homes]
 
-    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[SourceFile]:
         return []
 
-    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[SourceFile]:
         return []
 
-    def translate(self, raw: Json, file: File, root: Path) -> Imported:
+    def translate(self, raw: Json, file: SourceFile, root: Path) -> ImportedSettings:
         events: dict[str, Any] = {}
         for path in section(raw, "projects"):
             if Path(os.path.normpath(path)) != root and Path(os.path.realpath(path)) != root:
@@ -46,9 +53,9 @@ class CodeRsFiles:
                 event = _ALIASES.get(event, event)
                 (group,) = events.setdefault(event, [{"sequential": True, "hooks": []}])
                 group["hooks"].append(
-                    _translate_entry(entry) | {PLACE: ("projects", path, "hooks", index)}
+                    _translate_entry(entry) | {KEY_PATH: ("projects", path, "hooks", index)}
                 )
-        return Imported(events)
+        return ImportedSettings(events)
 
     def switch_names(self, hook: Hook) -> tuple[str, ...]:
         return ()

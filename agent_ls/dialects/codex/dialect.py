@@ -22,7 +22,7 @@ from agent_ls.hooks.events import (
     ToolUse,
     tool_use_of,
 )
-from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
+from agent_ls.hooks.hook import EventKind, Hook, HookInput, Outcome, RawOutput
 from agent_ls.rules.access import Decision
 from agent_ls.util.jsonc import Json
 
@@ -42,17 +42,17 @@ class Codex:
     mcp_separator = "__"
     quotes_its_paths = False
     events: Mapping[str, EventKind] = {
-        "SessionStart": EventKind(SessionStart, 600, subject="other"),
+        "SessionStart": EventKind(SessionStart, 600, matcher_target="other"),
         "UserPromptSubmit": EventKind(Prompt, 600, is_guard=True),
-        "PreToolUse": EventKind(BeforeTool, 600, is_guard=True, subject="tool"),
-        "PermissionRequest": EventKind(PermissionRequest, 600, subject="tool"),
-        "PostToolUse": EventKind(AfterTool, 600, subject="tool"),
+        "PreToolUse": EventKind(BeforeTool, 600, is_guard=True, matcher_target="tool"),
+        "PermissionRequest": EventKind(PermissionRequest, 600, matcher_target="tool"),
+        "PostToolUse": EventKind(AfterTool, 600, matcher_target="tool"),
         "Stop": EventKind(Stop, 600),
-        "SubagentStart": EventKind(SubagentStart, 600, subject="other"),
-        "SubagentStop": EventKind(SubagentStop, 600, subject="other"),
-        "SessionEnd": EventKind(SessionEnd, 1, subject="other"),
-        "PreCompact": EventKind(BeforeCompaction, 600, subject="other"),
-        "PostCompact": EventKind(AfterCompaction, 600, subject="other"),
+        "SubagentStart": EventKind(SubagentStart, 600, matcher_target="other"),
+        "SubagentStop": EventKind(SubagentStop, 600, matcher_target="other"),
+        "SessionEnd": EventKind(SessionEnd, 1, matcher_target="other"),
+        "PreCompact": EventKind(BeforeCompaction, 600, matcher_target="other"),
+        "PostCompact": EventKind(AfterCompaction, 600, matcher_target="other"),
         **shared.never_fired("Interrupt"),
     }
 
@@ -78,23 +78,23 @@ class Codex:
         }
         return [*shared.outputs(self.events[event]), *by_event.get(event, ())]
 
-    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> HookInput:
         payload = shared.base_payload(hook, event, context) | shared.lifecycle_fields(
             event, context
         )
         payload["permission_mode"] = shared.permission_mode(context)
-        return Input(payload | _tool_fields(event, context))
+        return HookInput(payload | _tool_fields(event, context))
 
     def outcome(
-        self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
+        self, hook: Hook, event: HookEvent, context: HookContext, raw_output: RawOutput
     ) -> Outcome:
-        parsed = output.read(exited.stdout)
-        outcome = _without_rejected_context(shared.by_exit_code(parsed, event, exited), parsed)
+        parsed = output.read(raw_output.stdout)
+        outcome = _without_rejected_context(shared.by_exit_code(parsed, event, raw_output), parsed)
         if isinstance(event, AfterTool):
             # In Codex, `continue: false` after a tool only replaces the result, as a block does.
             decision = Decision.DENY if outcome.ends_turn else outcome.decision
             return replace(outcome, decision=decision, ends_turn=False, hides_result=True)
-        if exited.code != 0:
+        if raw_output.code != 0:
             return outcome
         match event:
             case SessionStart():

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from agent_ls.dialects.codex.dialect import Codex
-from agent_ls.dialects.files import File, Imported, SearchScope, each_entry, section
+from agent_ls.dialects.files import ImportedSettings, SearchScope, SourceFile, each_entry, section
 from agent_ls.hooks.hook import Dialect, Hook, Scope
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import IS_WINDOWS, administered_folder
@@ -26,7 +26,7 @@ class CodexFiles:
     entry_keys: tuple[str, ...] | None = _ENTRY_KEYS
     timeout_key_in_ms: str | None = None
 
-    def files(self, search: SearchScope) -> list[File]:
+    def files(self, search: SearchScope) -> list[SourceFile]:
         system = administered_folder(self.id)
         folders: list[tuple[Scope, Path]] = [
             ("user", search.home("CODEX_HOME", "~/.codex")),
@@ -35,29 +35,29 @@ class CodexFiles:
         ]
         return [
             *(
-                File(scope, folder / name)
+                SourceFile(scope, folder / name)
                 for scope, folder in folders
                 for name in ("hooks.json", "config.toml")
             ),
             *(
-                File("system", system / name)
+                SourceFile("system", system / name)
                 for name in ("managed_config.toml", "requirements.toml")
             ),
         ]
 
-    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[SourceFile]:
         return []
 
-    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[SourceFile]:
         return []
 
-    def translate(self, raw: Json, file: File, root: Path) -> Imported:
+    def translate(self, raw: Json, file: SourceFile, root: Path) -> ImportedSettings:
         features = section(raw, "features")
         is_on = features.get("hooks", features.get("codex_hooks"))
         if file.scope == "system" and raw.get("allow_managed_hooks_only") is True:
             is_on = False
         states = section(raw, "hooks", "state")
-        return Imported(
+        return ImportedSettings(
             each_entry(raw.get("hooks"), _translate_entry, skip=_NOT_EVENTS),
             hooks_enabled=is_on if isinstance(is_on, bool) else None,
             disabled=tuple(key for key in states if section(states, key).get("enabled") is False),

@@ -21,7 +21,7 @@ from agent_ls.hooks.events import (
     ToolSelection,
     ToolUse,
 )
-from agent_ls.hooks.hook import EventKind, Exited, Hook, Input, Outcome
+from agent_ls.hooks.hook import EventKind, Hook, HookInput, Outcome, RawOutput
 from agent_ls.rules.access import Decision
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import timestamp
@@ -77,9 +77,9 @@ class GeminiCli:
         "BeforeModel": EventKind(BeforeModel, _TIMEOUT_SECONDS, is_guard=True),
         "BeforeToolSelection": EventKind(ToolSelection, _TIMEOUT_SECONDS, is_guard=True),
         "AfterModel": EventKind(AfterModel, _TIMEOUT_SECONDS, is_guard=True),
-        "BeforeTool": EventKind(BeforeTool, _TIMEOUT_SECONDS, is_guard=True, subject="tool"),
+        "BeforeTool": EventKind(BeforeTool, _TIMEOUT_SECONDS, is_guard=True, matcher_target="tool"),
         "Notification": EventKind(QuestionShown, _TIMEOUT_SECONDS),
-        "AfterTool": EventKind(AfterTool, _TIMEOUT_SECONDS, subject="tool"),
+        "AfterTool": EventKind(AfterTool, _TIMEOUT_SECONDS, matcher_target="tool"),
         "AfterAgent": EventKind(Stop, _TIMEOUT_SECONDS),
         "SessionEnd": EventKind(SessionEnd, _TIMEOUT_SECONDS),
         "PreCompress": EventKind(BeforeCompaction, _TIMEOUT_SECONDS),
@@ -112,23 +112,23 @@ class GeminiCli:
         lines = [*block_lines, *key_lines] if block else key_lines
         return [*lines, "`systemMessage`, or plain text, is a message for the user."]
 
-    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> Input:
+    def input(self, hook: Hook, event: HookEvent, context: HookContext) -> HookInput:
         payload = shared.base_payload(hook, event, context) | {"timestamp": timestamp()}
         folders = ("GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR")
         env = dict.fromkeys(folders, str(context.root)) | {
             "GEMINI_SESSION_ID": context.session_id,
             "GEMINI_PLANS_DIR": str(context.transcript.with_name("plans")),
         }
-        return Input(payload | _fields(hook, event, context), env)
+        return HookInput(payload | _fields(hook, event, context), env)
 
     def outcome(
-        self, hook: Hook, event: HookEvent, context: HookContext, exited: Exited
+        self, hook: Hook, event: HookEvent, context: HookContext, raw_output: RawOutput
     ) -> Outcome:
-        parsed = output.read(exited.stdout.strip() or exited.stderr)
-        if isinstance(event, shared.CannotBlock | BeforeCompaction) and exited.code != 0:
-            outcome = output.failed_by_exit(output.ParsedOutput(), exited.code)
+        parsed = output.read(raw_output.stdout.strip() or raw_output.stderr)
+        if isinstance(event, shared.CannotBlock | BeforeCompaction) and raw_output.code != 0:
+            outcome = output.failed_by_exit(output.ParsedOutput(), raw_output.code)
         else:
-            outcome = _by_exit_code(parsed, hook, exited)
+            outcome = _by_exit_code(parsed, hook, raw_output)
         if isinstance(event, AfterTool):
             outcome = replace(outcome, hides_result=outcome.decision is Decision.DENY)
         if isinstance(event, shared.CannotBlock | BeforeCompaction):
@@ -137,7 +137,7 @@ class GeminiCli:
             outcome = replace(
                 outcome, context=parsed.context.replace("<", "&lt;").replace(">", "&gt;")
             )
-        if exited.code != 0:
+        if raw_output.code != 0:
             return outcome
         outcome = _with_specific(outcome, parsed.specific, hook, event, context)
         if hook.event in _EDIT_KEYS:
@@ -167,17 +167,19 @@ def _with_specific(
     return outcome
 
 
-def _by_exit_code(parsed: output.ParsedOutput, hook: Hook, exited: Exited) -> Outcome:
+def _by_exit_code(parsed: output.ParsedOutput, hook: Hook, raw_output: RawOutput) -> Outcome:
     """Returns the outcome by the exit code. After a 0, plain text is a message for the user."""
-    if exited.code == 0:
+    if raw_output.code == 0:
         is_suppressed = (parsed.json or {}).get("suppressOutput")
         return replace(
             parsed.outcome, message="" if is_suppressed else parsed.outcome.message or parsed.text
         )
     # In Gemini CLI, any code from 2 up blocks if it comes with text.
-    if (exited.code >= 2 and parsed.text) or (exited.code == 2 and hook.can_withhold):
-        return output.blocked_by_exit(parsed, parsed.text or parsed.outcome.reason or exited.stderr)
-    return output.failed_by_exit(parsed, exited.code)
+    if (raw_output.code >= 2 and parsed.text) or (raw_output.code == 2 and hook.can_withhold):
+        return output.blocked_by_exit(
+            parsed, parsed.text or parsed.outcome.reason or raw_output.stderr
+        )
+    return output.failed_by_exit(parsed, raw_output.code)
 
 
 def _fields(hook: Hook, event: HookEvent, context: HookContext) -> Json:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.dialects.files import (
-    File,
-    Imported,
+    ImportedSettings,
     SearchScope,
+    SourceFile,
     each_entry,
     in_seconds,
     section,
@@ -37,19 +37,19 @@ class GeminiCliFiles:
     entry_keys: tuple[str, ...] | None = (*_ENTRY_KEYS, "timeout")
     timeout_key_in_ms: str | None = "timeout"
 
-    def files(self, search: SearchScope) -> list[File]:
+    def files(self, search: SearchScope) -> list[SourceFile]:
         system = administered_folder(self.id)
         # This file is read as well, so that a user's variable cannot hide the administrator's.
         from_variable = search.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
         return [
-            File("system", system / "system-defaults.json"),
-            File("user", _home(search) / "settings.json"),
-            File("project", search.root / ".gemini/settings.json"),
-            *([File("system", Path(from_variable))] if from_variable else []),
-            File("system", system / "settings.json"),
+            SourceFile("system", system / "system-defaults.json"),
+            SourceFile("user", _home(search) / "settings.json"),
+            SourceFile("project", search.root / ".gemini/settings.json"),
+            *([SourceFile("system", Path(from_variable))] if from_variable else []),
+            SourceFile("system", system / "settings.json"),
         ]
 
-    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[File]:
+    def plugin_files(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[SourceFile]:
         extensions, files = _home(search) / "extensions", []
         for folder in filter(os.path.isdir, search.disk.list_folder(extensions)):
             install = search.disk.read_index(folder / ".gemini-extension-install.json")
@@ -63,14 +63,14 @@ class GeminiCliFiles:
                 files += self.files_in_plugin(folder, "user", search)
         return files
 
-    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[File]:
+    def files_in_plugin(self, folder: Path, scope: Scope, search: SearchScope) -> list[SourceFile]:
         variables = {"extensionPath": str(folder), "workspacePath": str(search.root)}
-        return [File(scope, folder / "hooks/hooks.json", folder.name, variables)]
+        return [SourceFile(scope, folder / "hooks/hooks.json", folder.name, variables)]
 
-    def translate(self, raw: Json, file: File, root: Path) -> Imported:
+    def translate(self, raw: Json, file: SourceFile, root: Path) -> ImportedSettings:
         switches = section(raw, "hooks") | section(raw, "hooksConfig")
         is_on = switches.get("enabled")
-        return Imported(
+        return ImportedSettings(
             each_entry(raw.get("hooks"), _translate_entry, skip=_SWITCHES),
             mcp_servers={
                 name: _translate_server(entry) for name, entry in section(raw, "mcpServers").items()

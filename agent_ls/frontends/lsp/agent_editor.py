@@ -43,7 +43,7 @@ class AgentEditor:
 
     def emit(self, envelope: Envelope, event: Event) -> None:
         if isinstance(event, HookRun):
-            self._diagnostics.take_from(event)
+            self._diagnostics.publish_run(event)
         wire = event_to_wire(envelope, event) | self._summary_field(event)
         self._rpc.protocol.notify(EVENT.name, wire)
 

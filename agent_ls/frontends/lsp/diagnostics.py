@@ -43,7 +43,7 @@ class Diagnostics:
         params = types.PublishDiagnosticsParams(self._uris.setdefault(key, uri), combined)
         self._rpc.text_document_publish_diagnostics(params)
 
-    def take_from(self, run: HookRun) -> None:
+    def publish_run(self, run: HookRun) -> None:
         """Publishes the diagnostics of a hook's run, in place of that hook's earlier ones.
 
         A run for a call on a file clears the earlier ones of that file, and any other run clears

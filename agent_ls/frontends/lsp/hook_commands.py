@@ -29,21 +29,21 @@ _TEST, _REPLAY, _RUN_CASES = "agent-ls._testHook", "agent-ls._replayHook", "agen
 class HookCommands:
     def __init__(self, rpc: Rpc, project: Callable[[], Project], hook_files: HookFiles) -> None:
         self._rpc, self._project, self._files = rpc, project, hook_files
-        rpc.answer(types.TEXT_DOCUMENT_CODE_LENS, self._lenses)
+        rpc.on_request(types.TEXT_DOCUMENT_CODE_LENS, self._lenses)
         rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self.announce_change())
         rpc.offer_command(_TEST, self._test)
         rpc.offer_command(_REPLAY, self._replay)
         rpc.offer_command(_RUN_CASES, self._run_cases)
-        rpc.handle(private.LIST_HOOKS, lambda p: self._service.list_hooks(p.session_id))
-        rpc.handle(private.SWITCH_HOOK, self._switch)
-        rpc.handle(private.LIST_RECIPES, _list_recipes)
-        rpc.handle(private.ADD_HOOK, self._add)
+        rpc.on_method(private.LIST_HOOKS, lambda p: self._service.list_hooks(p.session_id))
+        rpc.on_method(private.SWITCH_HOOK, self._switch)
+        rpc.on_method(private.LIST_RECIPES, _list_recipes)
+        rpc.on_method(private.ADD_HOOK, self._add)
 
     def announce_change(self) -> None:
         workspace = self._rpc.client_capabilities.workspace
         if workspace and workspace.code_lens and workspace.code_lens.refresh_support:
             self._rpc.workspace_code_lens_refresh(None)
-        if self._rpc.speaks_ours:
+        if self._rpc.is_agent_client:
             self._rpc.protocol.notify(private.HOOKS_CHANGED.name, {})
 
     @property

@@ -12,11 +12,11 @@ from agent_ls.frontends.lsp.positions import Positions
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.settings.paths import Paths
 from agent_ls.util.system import path_of_uri
-from agent_ls.workbench.checks import HookFile, Located, may_be_hook_file, open_hook_file
-from agent_ls.workbench.help import Help
-from agent_ls.workbench.runnable import mend_script
+from agent_ls.workbench.checks import HookFile, LocatedFinding, may_be_hook_file, open_hook_file
+from agent_ls.workbench.help import HookFileHelp
+from agent_ls.workbench.runnable import repair_script
 
-_MEND_SCRIPT = "agent-ls._mendScript"
+_REPAIR_SCRIPT = "agent-ls._mendScript"
 _PAUSE_SECONDS = 0.1
 _KINDS = {
     "event": types.CompletionItemKind.Event,
@@ -40,12 +40,12 @@ class HookFiles:
         # A saved script may be the one that was missing.
         rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self._check_all())
         rpc.on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._closed(p.text_document.uri))
-        rpc.answer(
+        rpc.on_request(
             types.TEXT_DOCUMENT_COMPLETION, self._complete, types.CompletionOptions(['"', "|"])
         )
-        rpc.answer(types.TEXT_DOCUMENT_HOVER, self._hover)
-        rpc.answer(types.TEXT_DOCUMENT_DEFINITION, self._definition)
-        rpc.offer_command(_MEND_SCRIPT, self._mend_script)
+        rpc.on_request(types.TEXT_DOCUMENT_HOVER, self._hover)
+        rpc.on_request(types.TEXT_DOCUMENT_DEFINITION, self._definition)
+        rpc.offer_command(_REPAIR_SCRIPT, self._repair_script)
 
     async def open(self, uri: str) -> Opened | None:
         text = self._rpc.text_of(uri) if _may_be_one(uri) else None
@@ -97,7 +97,7 @@ class HookFiles:
         if not (opened := await self.open(params.text_document.uri)):
             return None
         found = await asyncio.to_thread(
-            Help(opened.file).complete, opened.positions.offset(params.position)
+            HookFileHelp(opened.file).complete, opened.positions.offset(params.position)
         )
         return [
             types.CompletionItem(
@@ -115,7 +115,8 @@ class HookFiles:
     async def _hover(self, params: types.HoverParams) -> types.Hover | None:
         opened = await self.open(params.text_document.uri)
         if not (
-            opened and (found := Help(opened.file).hover(opened.positions.offset(params.position)))
+            opened
+            and (found := HookFileHelp(opened.file).hover(opened.positions.offset(params.position)))
         ):
             return None
         return types.Hover(
@@ -127,13 +128,13 @@ class HookFiles:
         if not (opened := await self.open(params.text_document.uri)):
             return None
         scripts = await asyncio.to_thread(
-            Help(opened.file).scripts_at, opened.positions.offset(params.position)
+            HookFileHelp(opened.file).scripts_at, opened.positions.offset(params.position)
         )
         return [
             types.Location(script.as_uri(), opened.positions.range((0, 0))) for script in scripts
         ]
 
-    async def _mend_script(self, uri: Any = "", script: Any = "") -> None:
+    async def _repair_script(self, uri: Any = "", script: Any = "") -> None:
         opened = await self.open(str(uri))
         fixes = (
             c.finding.fix for c in (await asyncio.to_thread(opened.file.check) if opened else ())
@@ -141,7 +142,7 @@ class HookFiles:
         for path in {
             fix.script for fix in fixes if fix and fix.script and str(fix.script) == script
         }:
-            await asyncio.to_thread(mend_script, path)
+            await asyncio.to_thread(repair_script, path)
         self._check_all()
 
 
@@ -149,7 +150,7 @@ def _may_be_one(uri: str) -> bool:
     return uri.startswith("file:") and may_be_hook_file(path_of_uri(uri))
 
 
-def _diagnostic(located: Located, positions: Positions) -> types.Diagnostic:
+def _diagnostic(located: LocatedFinding, positions: Positions) -> types.Diagnostic:
     finding = located.finding
     message = (
         finding.message[0].upper() + finding.message[1:]
@@ -161,7 +162,7 @@ def _diagnostic(located: Located, positions: Positions) -> types.Diagnostic:
     )
 
 
-def _fix(uri: str, located: Located, positions: Positions) -> types.CodeAction | None:
+def _fix(uri: str, located: LocatedFinding, positions: Positions) -> types.CodeAction | None:
     fix = located.finding.fix
     if not (fix and (located.edit or fix.script)):
         return None
@@ -175,5 +176,5 @@ def _fix(uri: str, located: Located, positions: Positions) -> types.CodeAction |
         edit = types.TextEdit(positions.range(located.edit[0]), located.edit[1])
         action.edit = types.WorkspaceEdit(changes={uri: [edit]})
     else:
-        action.command = types.Command(fix.title, _MEND_SCRIPT, arguments=[uri, str(fix.script)])
+        action.command = types.Command(fix.title, _REPAIR_SCRIPT, arguments=[uri, str(fix.script)])
     return action

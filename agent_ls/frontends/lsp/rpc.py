@@ -61,7 +61,7 @@ class _Protocol(LanguageServerProtocol):
         }
         result.capabilities.experimental = {"agentLs": {"version": VERSION, "features": features}}
         offered = result.capabilities.execute_command_provider
-        if offered and isinstance(self._server, Rpc) and self._server.speaks_ours:
+        if offered and isinstance(self._server, Rpc) and self._server.is_agent_client:
             # VS Code makes a command of each, and such a client has its own by these names.
             offered.commands = [name for name in offered.commands if name not in PLAIN_COMMANDS]
         return result
@@ -91,7 +91,7 @@ class Rpc(LanguageServer):
         logging.debug("%s: %s", source, error)
 
     @property
-    def speaks_ours(self) -> bool:
+    def is_agent_client(self) -> bool:
         """Whether the client announced `agentLs`, and so understands the `agent/` methods."""
         experimental = self.client_capabilities.experimental
         return isinstance(experimental, dict) and bool(experimental.get("agentLs"))
@@ -116,7 +116,7 @@ class Rpc(LanguageServer):
             self.feature(notification)(lambda params: [each(params) for each in listeners])
         self._listeners[notification].append(listener)
 
-    def answer(
+    def on_request(
         self, request: str, handler: Callable[[Any], Awaitable[Any]], options: Any = None
     ) -> None:
         """Registers the handler of a request. Its expected failures become JSON-RPC errors."""
@@ -151,7 +151,7 @@ class Rpc(LanguageServer):
                 return None  # Not our turn's cancellation: the client cancelled our request.
             raise
 
-    def tell(self, severity: Severity, message: str) -> None:
+    def show_message(self, severity: Severity, message: str) -> None:
         """Shows the user a message, by `window/showMessage`."""
         self.window_show_message(
             types.ShowMessageParams(types.MessageType[severity.title()], message)
@@ -177,10 +177,12 @@ class Rpc(LanguageServer):
                 async with asyncio.timeout(_SHOW_SECONDS):
                     if (await self.window_show_document_async(params)).success:
                         return True
-        self.tell("info", f"Open {path}")
+        self.show_message("info", f"Open {path}")
         return False
 
-    def handle(self, method: Method, handler: Callable[[Any], Awaitable[WireModel | None]]) -> None:
+    def on_method(
+        self, method: Method, handler: Callable[[Any], Awaitable[WireModel | None]]
+    ) -> None:
         """Registers the handler of one of our own methods, which gets its params validated."""
 
         async def checked(params: Any) -> dict[str, Any]:
@@ -191,7 +193,7 @@ class Rpc(LanguageServer):
             result = await handler(valid)
             return result.to_wire() if result else {}
 
-        self.answer(method.name, checked)
+        self.on_request(method.name, checked)
 
     async def serve(self, inbox: "asyncio.Queue[Any]") -> None:
         """Dispatches the inbox's messages until `exit`, or until None ends the input."""

@@ -48,7 +48,7 @@ class Server:
         self._hook_files = HookFiles(self.rpc, lambda: self.project.paths, self._diagnostics)
         self._hook_commands = HookCommands(self.rpc, lambda: self.project, self._hook_files)
         self._plain_commands = PlainCommands(self.rpc, lambda: self.project)
-        self.rpc.answer(types.TEXT_DOCUMENT_CODE_ACTION, self._code_actions)
+        self.rpc.on_request(types.TEXT_DOCUMENT_CODE_ACTION, self._code_actions)
         self._route_sessions()
         self._route_project()
 
@@ -66,35 +66,35 @@ class Server:
         def session(session_id: str) -> Session:
             return self.project.sessions.get(session_id)
 
-        handle = self.rpc.handle
-        handle(methods.PROMPT, lambda p: self.project.prompt(p))
-        handle(methods.CANCEL, lambda p: session(p.session_id).cancel(p.turn_id))
-        handle(methods.LIST_SESSIONS, lambda p: self.project.sessions.list_stored(p.cursor))
-        handle(methods.LOAD_SESSION, self._load_session)
-        handle(methods.UNDO, lambda p: session(p.session_id).undo(p.turn_id))
-        handle(
+        on_method = self.rpc.on_method
+        on_method(methods.PROMPT, lambda p: self.project.prompt(p))
+        on_method(methods.CANCEL, lambda p: session(p.session_id).cancel(p.turn_id))
+        on_method(methods.LIST_SESSIONS, lambda p: self.project.sessions.list_stored(p.cursor))
+        on_method(methods.LOAD_SESSION, self._load_session)
+        on_method(methods.UNDO, lambda p: session(p.session_id).undo(p.turn_id))
+        on_method(
             private.RENAME_SESSION, lambda p: self.project.sessions.rename(p.session_id, p.title)
         )
-        handle(private.DELETE_SESSION, lambda p: self.project.sessions.delete(p.session_id))
-        handle(private.EXPORT_SESSION, self._export_session)
-        handle(
+        on_method(private.DELETE_SESSION, lambda p: self.project.sessions.delete(p.session_id))
+        on_method(private.EXPORT_SESSION, self._export_session)
+        on_method(
             private.ORIGINAL,
             lambda p: _document(session(p.session_id).original(p.turn_id, path_of_uri(p.uri))),
         )
-        handle(
+        on_method(
             private.REVERT_FILE,
             lambda p: session(p.session_id).revert_file(p.turn_id, path_of_uri(p.uri)),
         )
 
     def _route_project(self) -> None:
-        handle = self.rpc.handle
-        handle(methods.LIST_MODELS, lambda _: listings.list_models(self.project))
-        handle(methods.LIST_COMMANDS, lambda _: listings.list_commands(self.project))
-        handle(private.FIND_FILES, lambda p: listings.find_files(self.project, p.query))
-        handle(private.STATUS, lambda p: listings.status(self.project, p.session_id))
-        handle(private.DOCTOR, self._doctor)
-        handle(private.SET_KEY, self._set_key)
-        handle(private.REVIEW_TRUST, self._review_trust)
+        on_method = self.rpc.on_method
+        on_method(methods.LIST_MODELS, lambda _: listings.list_models(self.project))
+        on_method(methods.LIST_COMMANDS, lambda _: listings.list_commands(self.project))
+        on_method(private.FIND_FILES, lambda p: listings.find_files(self.project, p.query))
+        on_method(private.STATUS, lambda p: listings.status(self.project, p.session_id))
+        on_method(private.DOCTOR, self._doctor)
+        on_method(private.SET_KEY, self._set_key)
+        on_method(private.REVIEW_TRUST, self._review_trust)
 
     def _initialize(self, params: types.InitializeParams) -> None:
         self.rpc.client_name = params.client_info.name.lower() if params.client_info else ""
@@ -105,7 +105,7 @@ class Server:
         self._update_folders()
 
     def _new_editor(self, params: types.InitializeParams) -> AgentEditor | PlainEditor:
-        if not self.rpc.speaks_ours:
+        if not self.rpc.is_agent_client:
             return PlainEditor(
                 self.rpc,
                 self._buffers,
@@ -161,7 +161,7 @@ class Server:
             self.project.start_warm_up()
             self._hook_commands.announce_change()
         else:
-            self.rpc.tell("info", "Nothing in this project needs trust.")
+            self.rpc.show_message("info", "Nothing in this project needs trust.")
 
 
 async def _document(text: Awaitable[str | None]) -> Document:

@@ -31,7 +31,7 @@ class PlainCommands:
         """Code goes as an attachment and never as text, so that the guards judge its reading."""
         uri, start, end = params.text_document.uri, params.range.start, params.range.end
         lines = re.split(r"\r\n|\r|\n", self._rpc.text_of(uri) or "")
-        if self._rpc.speaks_ours or not uri.startswith("file:") or start.line >= len(lines):
+        if self._rpc.is_agent_client or not uri.startswith("file:") or start.line >= len(lines):
             return
 
         def action(

@@ -48,9 +48,9 @@ class PlainEditor:
         if isinstance(event, TurnStarted):
             self.is_attended = True
         if isinstance(event, HookRun):
-            self._diagnostics.take_from(event)
+            self._diagnostics.publish_run(event)
         elif summary := summarize(event):
-            self._rpc.tell(summary.severity, clip(summary.text, _MAX_MESSAGE_CHARS))
+            self._rpc.show_message(summary.severity, clip(summary.text, _MAX_MESSAGE_CHARS))
         if envelope.turn_id:
             self._show_progress(envelope.turn_id, envelope.session_id, event)
 
@@ -72,7 +72,7 @@ class PlainEditor:
             f"This editor cannot answer a question, so the answer is no: {question.title} "
             "Use an allow rule or another mode for what should run unasked."
         )
-        self._rpc.tell("warning", message)
+        self._rpc.show_message("warning", message)
         if session_id:
             # It belongs in the document alone, so it has no place in the session's numbering.
             envelope = Envelope(session_id=session_id, seq=0, time=timestamp())
