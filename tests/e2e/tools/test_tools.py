@@ -171,6 +171,13 @@ def test_reads_are_paged_and_refuse_what_is_not_text(project):
     assert "limit of 20 MB" in turn.outputs[2]
 
 
+def test_one_invalid_byte_hides_no_other_word_from_the_search_without_ripgrep(project):
+    project.env["PATH"] = str(project.scratch)
+    project.write("notes.txt", b"caf\xe9\n" + "Gehälter\n".encode())
+
+    assert use(project, call("grep_search", pattern="Gehälter")).outputs == ["notes.txt:2:Gehälter"]
+
+
 @pytest.mark.parametrize("has_ripgrep", [True, False])
 def test_search_honours_ignore_files(project, has_ripgrep):
     if not has_ripgrep:
