@@ -51,6 +51,7 @@ class Project:
         new_session = partial(
             Session,
             editor=editor,
+            paths=paths,
             workspace=self.workspace,
             settings_cache=self.settings,
             project_trust=self.trust,
@@ -84,7 +85,9 @@ class Project:
         loaded, session = await self.settings.load(), self.sessions.find_open(session_id)
         if session and session.trust.was_given_in_chat(loaded):
             return loaded, True
-        return loaded, await self.trust.decision(loaded)
+        is_trusted = await self.trust.decision(loaded)
+        self.keys.learn_variables(loaded, is_trusted=is_trusted is True)
+        return loaded, is_trusted
 
     async def likely_settings(self) -> Settings:
         """Returns a new session's settings, if the user trusts the project when asked."""

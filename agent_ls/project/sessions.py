@@ -13,6 +13,7 @@ from agent_ls.settings.paths import Paths
 from agent_ls.store import archive
 from agent_ls.store.log import SessionLog
 from agent_ls.store.replay import join_deltas
+from agent_ls.util.text import one_line
 
 # Beyond this many of the most recently used, a session that is idle is unloaded.
 MAX_LOADED = 5
@@ -81,7 +82,7 @@ class SessionManager:
     async def rename(self, session_id: str, title: str) -> None:
         log = self._log(self.get(session_id).id)
         await self._settings.load()  # They name the variables whose keys the title must not hold.
-        await asyncio.to_thread(log.rename, title)
+        await asyncio.to_thread(log.rename, one_line(self._keys.redact_typed(title)))
 
     async def delete(self, session_id: str) -> None:
         await self.get(session_id).close()
@@ -99,7 +100,8 @@ class SessionManager:
         """Makes the session the most recently used, and unloads those that fall too far behind."""
         self._open.pop(session.id, None)
         self._open[session.id] = session
-        for other in self.open[:-MAX_LOADED]:
+        loaded = [other for other in self.open if other.is_loaded or other is session]
+        for other in loaded[:-MAX_LOADED]:
             other.unload()
         return session
 

@@ -7,7 +7,7 @@ from agent_ls.protocol.base import Severity
 from agent_ls.protocol.events import Event
 from agent_ls.protocol.questions import Answer, Question
 from agent_ls.session.events import EventStream
-from agent_ls.session.questions import OpenQuestions
+from agent_ls.session.open_questions import OpenQuestions
 
 
 @dataclass(frozen=True)

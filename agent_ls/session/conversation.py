@@ -7,6 +7,7 @@ from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.history import History
 from agent_ls.models.messages import Message
 from agent_ls.protocol.content import Block
+from agent_ls.settings.keys import ProviderKeys
 from agent_ls.store.log import SessionLog
 from agent_ls.workspace.read_tracker import ReadTracker
 
@@ -14,8 +15,8 @@ from agent_ls.workspace.read_tracker import ReadTracker
 class Conversation:
     """A session's history, the files that its model has read, and the prompt for /retry."""
 
-    def __init__(self, log: SessionLog) -> None:
-        self._log = log
+    def __init__(self, log: SessionLog, keys: ProviderKeys) -> None:
+        self._log, self._keys = log, keys
         self.read_tracker = ReadTracker()
         self._history: History | None = History(log, self.read_tracker.clear)
         # The last prompt, if its turn ended before it reached the history.
@@ -35,17 +36,21 @@ class Conversation:
         self._history = None
 
     def load(self, messages: Sequence[Message]) -> None:
-        """Brings back the history that `unload` freed."""
+        """Takes the history from the log.
+
+        No file counts as read, because the log has placeholders where a file had a key, and a
+        write that was based on them would overwrite the key.
+        """
         self._history = History(self._log, self.read_tracker.clear, messages)
+        self.read_tracker.clear()
 
     def reset(self, messages: Sequence[Message], unsent: Sequence[Block] | None = None) -> None:
-        """Goes on from another history, as after a resume or an undo. No file counts as read."""
+        """Goes on from another history, as after a resume or an undo."""
         self.load(messages)
-        self.read_tracker.clear()
         self.unsent = unsent
 
     def set_unsent(self, content: Sequence[Block] | None) -> None:
         self.unsent = content
         if content:
             with contextlib.suppress(TurnStopped):  # The turn's own error says more.
-                self._log.add_unsent(content)
+                self._log.add_unsent(self._keys.redact_prompt(content))

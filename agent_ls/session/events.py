@@ -56,7 +56,7 @@ class EventStream:
         if isinstance(event, TurnEnded):
             self._open_turns.discard(turn_id)
 
-    def end_reply(self, turn_id: str, parent_call_id: str | None) -> None:
+    def end_reply(self, turn_id: str | None, parent_call_id: str | None) -> None:
         """Publishes what was held back of one agent's reply, which is complete."""
         for message_id, (delta, *origin) in list(self._held.items()):
             if origin == [turn_id, parent_call_id] and not isinstance(delta, ToolOutput):
@@ -79,6 +79,9 @@ class EventStream:
         stream_id = delta.call_id if is_output else delta.message_id
         replaces = not is_output and delta.replace
         held = self._held.pop(stream_id, None)
+        if not is_output:
+            # The model has gone on from its thought to its answer, or the other way round.
+            self.end_reply(turn_id, parent_call_id)
         text = held[0].text + delta.text if held and not replaces else delta.text
         ready, rest = self._keys.split_before_key(self._keys.redact(text))
         if rest:

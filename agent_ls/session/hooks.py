@@ -110,7 +110,7 @@ class SessionHooks:
 
     def _engine_with_model(self, caller: _Caller, load: LoadHooks) -> HookEngine:
         model = PromptHookModel(
-            connect=partial(self._models.connect, f"{caller.provider}/{caller.model}"),
+            connect=partial(self._models.reuse, f"{caller.provider}/{caller.model}"),
             load_hooks=load,
             new_engine=partial(self._new_engine, caller),
             channel=caller.channel,

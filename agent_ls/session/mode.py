@@ -8,9 +8,12 @@ from agent_ls.session.turn import Turn
 
 
 class SessionMode:
-    """The one place that holds the mode. The rules and the hooks read it here at each call."""
+    """Holds a session's mode. The rules and the hooks read it here at each call, and keep no copy.
 
-    def __init__(self, save: Callable[[], None]) -> None:
+    A queued prompt only carries the mode that it was sent in, until its turn begins.
+    """
+
+    def __init__(self, save: Callable[[], object]) -> None:
         """`save` stores the chosen mode in the session's log."""
         # For the prompts that come from now on. None leaves it to the settings.
         self.chosen: Mode | None = None

@@ -44,17 +44,26 @@ class SessionModels:
         await model.connect()
         return model
 
+    async def reuse(self, name: str) -> Model:
+        """Does the same, but does not connect a model again. Ollama's would cost a request."""
+        model = self._catalog().open(name)
+        return self._open.get(_identity(name, model)) or await self.connect(name)
+
     def unload(self) -> None:
         """Drops the models, each of which caches the history. A script stays, to keep its place."""
         self._open = {key: model for key, model in self._open.items() if model.provider == "script"}
 
     def _get(self, name: str) -> Model:
-        """Returns the same object as before, unless the model's key or address has changed."""
         model = self._catalog().open(name)
-        return self._open.setdefault((name, getattr(model, "endpoint", None)), model)
+        return self._open.setdefault(_identity(name, model), model)
 
     def _catalog(self) -> Catalog:
         return Catalog(self._paths.root, self._keys.environ, self._settings.in_force.providers)
+
+
+def _identity(name: str, model: Model) -> object:
+    """Returns what stays the same for an open model until its key or address changes."""
+    return name, getattr(model, "endpoint", None)
 
 
 async def _choose_model(catalog: Catalog, channel: Channel, paths: Paths) -> str:

@@ -21,7 +21,7 @@ from agent_ls.session.grants import Grants
 from agent_ls.session.hooks import SessionHooks
 from agent_ls.session.mode import SessionMode
 from agent_ls.session.models import SessionModels
-from agent_ls.session.questions import OpenQuestions
+from agent_ls.session.open_questions import OpenQuestions
 from agent_ls.session.queue import TurnQueue
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.tools import SessionTools
@@ -29,6 +29,7 @@ from agent_ls.session.turn import Turn
 from agent_ls.session.turn_runner import TurnRunner
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
+from agent_ls.settings.paths import Paths
 from agent_ls.store.log import SessionLog
 from agent_ls.store.recovery import closing_events
 from agent_ls.store.replay import Selection, SessionError
@@ -37,6 +38,7 @@ from agent_ls.tools.mcp.pool import McpPool
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.session_trust import SessionTrust
+from agent_ls.util.text import one_line
 from agent_ls.workbench.records import HookRecords
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.workspace import Workspace
@@ -54,6 +56,7 @@ class Session:
         *,
         is_stored: bool,
         editor: Editor,
+        paths: Paths,
         workspace: Workspace,
         settings_cache: SettingsCache,
         project_trust: ProjectTrust,
@@ -63,7 +66,7 @@ class Session:
     ) -> None:
         """A session that is not stored yet makes its log at its first prompt."""
         self.id = log.session_id
-        self._log, self._is_stored, self._saved_selection = log, is_stored, Selection()
+        self._log, self._is_stored, self._keys = log, is_stored, keys
         self._workspace, self._settings_cache = workspace, settings_cache
         # Requests are carried out in the order in which they came.
         self._one_request = asyncio.Lock()
@@ -75,14 +78,22 @@ class Session:
         self._questions = OpenQuestions(self.id, editor)
         self._noticed: set[str] = set()
         self._queue = TurnQueue(on_turn_end=self._unlock_if_idle)
-        self._conversation = Conversation(log)
+        self._conversation = Conversation(log, keys)
         self._journal = UndoJournal(log)
 
-        paths, masks = project_trust.paths, Masks()
+        masks = Masks()
         self.mode = SessionMode(save=self._save_selection)
-        self.trust = SessionTrust(project_trust)
-        grants = Grants(paths, self.trust)
-        settings = SessionSettings(settings_cache, project_trust, self.trust, grants, workspace)
+        self.trust = SessionTrust(project_trust, paths.root)
+        grants = Grants(project_trust, self.trust)
+        settings = SessionSettings(
+            paths=paths,
+            workspace=workspace,
+            cache=settings_cache,
+            keys=keys,
+            project_trust=project_trust,
+            trust=self.trust,
+            grants=grants,
+        )
         self._models = SessionModels(paths, keys, settings)
         self._hooks = SessionHooks(
             workspace=workspace,
@@ -132,21 +143,27 @@ class Session:
     def is_idle(self) -> bool:
         return not (self._queue.turns or self._one_request.locked() or self._questions.is_waiting)
 
+    @property
+    def is_loaded(self) -> bool:
+        """Whether it has a history in memory, which `unload` would free."""
+        return self._is_stored and self._conversation.is_loaded
+
     async def submit(self, prompt: PromptParams) -> str:
         """Stores a prompt and queues its turn. Returns the turn's id."""
         async with self._one_request:
             # The settings name the variables that hold keys, and the prompt may quote a key.
             await self._settings_cache.load()
+            shown = self._keys.redact_prompt(prompt.content)
             if not self._is_stored:
-                self._log.create(text_of(prompt.content))
+                self._log.create(title=one_line(text_of(shown), 80) or "Attachments")
                 self._is_stored = True
             async with self._log_locked():
                 self._models.chosen = prompt.model or self._models.chosen
                 self.mode.chosen = prompt.mode or self.mode.chosen
-                self._save_selection()
+                selection = self._save_selection()
                 channel = TurnChannel(self._events, self._questions, self._noticed, str(uuid4()))
-                self._log.add_accepted(channel.turn_id, prompt.content)
-                self._queue.add(Turn(prompt, self._saved_selection, channel), self._runner.run)
+                self._log.add_accepted(channel.turn_id, shown)
+                self._queue.add(Turn(prompt, shown, selection, channel), self._runner.run)
                 return channel.turn_id
 
     async def cancel(self, turn_id: str | None = None) -> None:
@@ -206,11 +223,11 @@ class Session:
             return result
 
     def unload(self) -> None:
-        """Frees what an idle session can get back: its history, its models and its MCP servers.
+        """Frees what an idle session can get back: its history, models and MCP servers.
 
-        The user's answers and the background commands stay, so the chat goes on as if untouched.
+        Its grants, trust and background commands stay, so the user is not asked anything again.
         """
-        if self._is_stored and self.is_idle:
+        if self.is_loaded and self.is_idle:
             self._conversation.unload()
             self._models.unload()
             self._tools.release_servers()
@@ -261,7 +278,6 @@ class Session:
             return
         stored = await asyncio.to_thread(self._log.read, to_go_on=True)
         self._events.continue_after(stored.last_seq)
-        self._saved_selection = stored.selection
         self._models.chosen, self.mode.chosen = stored.selection.model, stored.selection.mode
         self._go_on_from(stored.messages, stored.unsent)
         # Not published: a front end that is waiting for a turn's end must not take these for it.
@@ -274,8 +290,7 @@ class Session:
         self._conversation.reset(messages, unsent)
         self._hooks.reset(has_history=bool(messages))
 
-    def _save_selection(self) -> None:
+    def _save_selection(self) -> Selection:
         selection = Selection(self._models.chosen, self.mode.chosen)
-        if selection != self._saved_selection:
-            self._log.add_selection(selection)
-            self._saved_selection = selection
+        self._log.save_selection(selection)
+        return selection

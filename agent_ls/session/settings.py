@@ -12,7 +12,9 @@ from agent_ls.session import settings_notices, settings_questions
 from agent_ls.session.grants import Grants
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
+from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.load import LoadedSettings, Settings, load_settings
+from agent_ls.settings.paths import Paths
 from agent_ls.settings.save import save_allow_rules
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.session_trust import SessionTrust
@@ -29,14 +31,17 @@ class SessionSettings:
 
     def __init__(
         self,
+        *,
+        paths: Paths,
+        workspace: Workspace,
         cache: SettingsCache,
+        keys: ProviderKeys,
         project_trust: ProjectTrust,
         trust: SessionTrust,
         grants: Grants,
-        workspace: Workspace,
     ) -> None:
-        self._cache, self._project_trust, self._paths = cache, project_trust, project_trust.paths
-        self._trust, self._grants, self._workspace = trust, grants, workspace
+        self._paths, self._workspace, self._cache, self._keys = paths, workspace, cache, keys
+        self._project_trust, self._trust, self._grants = project_trust, trust, grants
         self._loaded: LoadedSettings | None = None
         self._settings: Settings | None = None
         self.is_trusted = False
@@ -67,7 +72,7 @@ class SessionSettings:
         """Returns the settings for use outside a turn, where undecided trust counts as none."""
         loaded = await self._cache.load()
         await self._trust.read_record(loaded)
-        return loaded.settings(is_trusted=self._trust.decide(loaded) is True)
+        return loaded.settings(is_trusted=self._trust.settle(loaded) is True)
 
     async def accept_edit(self, path: Path) -> None:
         """Spares the user a review of a change to a settings file or script that they approved."""
@@ -108,6 +113,7 @@ class SessionSettings:
     async def _reload(self, turn: Turn, *, is_mid_turn: bool) -> LoadedSettings:
         channel = turn.channel
         loaded, is_trusted = await self._load_and_settle_trust(turn, is_mid_turn)
+        self._keys.learn_variables(loaded, is_trusted=is_trusted)
         settings = loaded.settings(is_trusted=is_trusted)
         was_asked = await settings_questions.confirm_errors(loaded, settings, turn, self._grants)
         if dropped := settings_questions.dropped_protections(self._settings or settings, settings):
@@ -130,7 +136,7 @@ class SessionSettings:
             loaded = await self._cache.load()
             if not is_mid_turn:
                 await self._trust.read_record(loaded)
-            if (is_trusted := self._trust.decide(loaded)) is not None:
+            if (is_trusted := self._trust.settle(loaded)) is not None:
                 return loaded, is_trusted
             # Going on without them would let the very call that they guard run unguarded.
             would_end_turn = is_mid_turn and self.is_trusted

@@ -6,7 +6,6 @@ from agent_ls.channel import save_choice
 from agent_ls.session.channel import TurnChannel
 from agent_ls.settings import imports
 from agent_ls.settings.load import LoadedSettings, Settings
-from agent_ls.trust import record
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.questions import HOW_TO_TRUST
 from agent_ls.util.system import is_same_file
@@ -28,7 +27,7 @@ async def announce_imports(
     if new := [path for path in lines if path not in announced]:
         sentences = filter(None, [*(lines[path] for path in new), imports.overlap(layers)])
         channel.notice_once("info", "\n".join(sentences))
-        await save_choice(channel, lambda: record.record_imports(trust.paths, new))
+        await save_choice(channel, lambda: trust.save_announced(new))
 
 
 def report_warnings(channel: TurnChannel, settings: Settings) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from agent_ls.agent.ending import StepBudget, TurnStopped
 from agent_ls.models.base import ModelError
+from agent_ls.protocol.content import Block
 from agent_ls.protocol.events import TurnEnded, TurnStarted
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.session.channel import TurnChannel
@@ -18,10 +19,13 @@ class Turn:
 
     task: asyncio.Task[None]
 
-    def __init__(self, prompt: PromptParams, selection: Selection, channel: TurnChannel) -> None:
-        """`selection` is the model and mode that were chosen when the prompt was accepted."""
+    def __init__(
+        self, prompt: PromptParams, shown: list[Block], selection: Selection, channel: TurnChannel
+    ) -> None:
+        """`shown` is the prompt without its keys. `selection` is the model and mode it asks for."""
         self.id = channel.turn_id
         self.prompt, self.selection, self.channel = prompt, selection, channel
+        self._shown = shown
         self.budget = StepBudget()
         # The errors in the settings that the user agreed to go on with, for this turn.
         self.tolerated_errors: set[str] = set()
@@ -39,7 +43,7 @@ class Turn:
         """Sends `turnStarted`, unless that has been done."""
         if not self.has_started:
             self.has_started = True
-            self.channel.emit(TurnStarted(content=self.prompt.content))
+            self.channel.emit(TurnStarted(content=self._shown))
 
     def cancel(self) -> None:
         # Only once: a second cancellation would interrupt the clean-up after the first.

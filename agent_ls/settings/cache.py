@@ -20,7 +20,7 @@ class SettingsCache:
         """Returns the settings as they are on disk, before trust is applied."""
         if not self._loaded or self._loaded.watch.may_have_changed():
             self._loaded = await asyncio.to_thread(load_settings, self._paths)
-            self._keys.learn_variables(self._loaded)
+            self._keys.learn_variables(self._loaded, is_trusted=False)
         return self._loaded
 
     async def load_templates(self) -> Templates:

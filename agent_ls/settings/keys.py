@@ -1,9 +1,11 @@
-"""Provider keys: kept from child processes, and out of all that is stored or shown."""
+"""Provider keys: kept from child processes, and out of events, logs and transcripts."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from agent_ls.models.catalog import KEY_VARIABLES
+from agent_ls.protocol.content import Block, TextBlock
+from agent_ls.settings.layer import Layer
 from agent_ls.settings.load import LoadedSettings, Settings
 
 # Local servers take placeholders such as "ollama", which are ordinary words elsewhere.
@@ -16,8 +18,9 @@ class ProviderKeys:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.environ = dict(environ)
         self._inherited = environ
-        # A tuple, because threads read it while the settings are loaded again.
+        # Tuples, because threads read them while the settings are loaded again.
         self._variables: tuple[str, ...] = KEY_VARIABLES
+        self._untrusted_variables: tuple[str, ...] = ()
 
     def set_key(self, variable: str, key: str | None) -> bool:
         """Uses the editor's key, or with None the inherited one. Returns whether it changed."""
@@ -26,14 +29,15 @@ class ProviderKeys:
             self.environ[variable] = key
         return self.environ.get(variable) != before
 
-    def learn_variables(self, loaded: LoadedSettings) -> None:
-        """Notes each `keyVariable` in the files, so that its value is redacted from now on.
+    def learn_variables(self, loaded: LoadedSettings, *, is_trusted: bool) -> None:
+        """Notes each `keyVariable` in the settings, so that its value is redacted from now on.
 
-        Untrusted files count too, because a prompt is stored before the user is asked for trust.
+        An untrusted project's count only in `redact_typed`. It could name any variable, such as
+        PWD, and so garble the paths in events and in the transcript that guards read.
         """
-        providers = (entry for layer in loaded.layers for entry in layer.values.providers.values())
-        named = filter(None, (provider.key_variable for provider in providers))
-        self._variables = tuple(dict.fromkeys((*self._variables, *named)))
+        in_force = _variables_of(loaded.in_force(is_trusted=is_trusted))
+        self._variables = tuple(dict.fromkeys((*self._variables, *in_force)))
+        self._untrusted_variables = tuple(_variables_of(loaded.project_layers))
 
     def withheld(self, settings: Settings) -> list[str]:
         """Returns the key variables that are set, and that child processes do not get."""
@@ -51,22 +55,43 @@ class ProviderKeys:
 
     def redact(self, text: str) -> str:
         """Replaces each key with its variable's name in brackets. The text may be JSON."""
-        for name, key in self._keys():
-            text = text.replace(key, f"[{name}]").replace(json.dumps(key)[1:-1], f"[{name}]")
-        return text
+        return self._redact(text, self._variables)
+
+    def redact_typed(self, text: str) -> str:
+        """Redacts a prompt or a title, which is stored before the user is asked for trust."""
+        return self._redact(text, (*self._variables, *self._untrusted_variables))
+
+    def redact_prompt(self, content: Sequence[Block]) -> list[Block]:
+        """Returns a prompt as it may be shown and stored."""
+        return [
+            block.model_copy(update={"text": self.redact_typed(block.text)})
+            if isinstance(block, TextBlock)
+            else block
+            for block in content
+        ]
 
     def split_before_key(self, text: str) -> tuple[str, str]:
         """Splits off the end of streamed text that the next piece could complete to a key."""
         starts = (
             start
-            for _, key in self._keys()
+            for _, key in self._keys(self._variables)
             for start in range(max(0, len(text) - len(key) + 1), len(text))
             if text[start] == key[0] and key.startswith(text[start:])
         )
         cut = min(starts, default=len(text))
         return text[:cut], text[cut:]
 
-    def _keys(self) -> Iterator[tuple[str, str]]:
-        for name in self._variables:
+    def _redact(self, text: str, variables: Sequence[str]) -> str:
+        for name, key in self._keys(variables):
+            text = text.replace(key, f"[{name}]").replace(json.dumps(key)[1:-1], f"[{name}]")
+        return text
+
+    def _keys(self, variables: Sequence[str]) -> Iterator[tuple[str, str]]:
+        for name in variables:
             if len(key := self.environ.get(name, "").strip()) >= _MIN_KEY_CHARS:
                 yield name, key
+
+
+def _variables_of(layers: Sequence[Layer]) -> Iterator[str]:
+    providers = (provider for layer in layers for provider in layer.values.providers.values())
+    return filter(None, (provider.key_variable for provider in providers))

@@ -18,7 +18,7 @@ from agent_ls.store.replay import VERSION, Change, Selection, SessionError, Stor
 from agent_ls.util import files
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import try_lock
-from agent_ls.util.text import one_line, timestamp
+from agent_ls.util.text import timestamp
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,11 @@ class SessionLog:
         self._root, self._redact, self._title_path = root, redact, self.folder / "title.txt"
         self._may_be_torn = False
         self._known_size = 0
+        self._selection = Selection()
         self._lock: BinaryIO | None = None
 
-    def create(self, first_prompt: str) -> None:
-        """Makes the session's files, and takes its title from the prompt. Raises SessionError."""
-        # Redacted first, because a key that was cut short would not be recognised.
-        title = one_line(self._redact(first_prompt), 80) or "Attachments"
+    def create(self, title: str) -> None:
+        """Makes the session's files. The title must be redacted already. Raises SessionError."""
         try:
             files.make_private_folder(self.env_folder)
             files.append_private(self.transcript.path, b"")
@@ -85,8 +84,7 @@ class SessionLog:
         return "Untitled"
 
     def rename(self, title: str) -> None:
-        data = one_line(self._redact(title)).encode(errors="replace")
-        files.write_bytes(self._title_path, data, new_mode=0o600)
+        files.write_bytes(self._title_path, title.encode(errors="replace"), new_mode=0o600)
 
     def is_of_this_project(self) -> bool:
         """Returns whether the header names this project, or is damaged and so cannot tell."""
@@ -126,6 +124,7 @@ class SessionLog:
         stored = replay(data.splitlines(), str(self._root))
         if to_go_on:
             self._may_be_torn, self._known_size = not data.endswith(b"\n"), len(data)
+            self._selection = stored.selection
         return stored
 
     def add(self, message: Message) -> None:
@@ -153,8 +152,11 @@ class SessionLog:
         """Stores a prompt that never reached the history, for /retry."""
         self._append({"unsent": [block.to_wire() for block in content]})
 
-    def add_selection(self, selection: Selection) -> None:
-        self._append({"choice": asdict(selection)})
+    def save_selection(self, selection: Selection) -> None:
+        """Stores the chosen model and mode, unless they are the stored ones."""
+        if selection != self._selection:
+            self._append({"choice": asdict(selection)})
+            self._selection = selection
 
     def add_change(self, change: Change) -> None:
         self._append({"change": asdict(change)}, is_redacted=False)
@@ -163,7 +165,7 @@ class SessionLog:
         self._append({"undo": turn_id})
 
     def _append(self, record: Json, *, is_redacted: bool = True) -> None:
-        """Appends one line. Paths that we rely on are not redacted, whatever a file calls a key."""
+        """Appends one line. A record of our own paths is not redacted, since we rely on them."""
         text = json.dumps(record, separators=(",", ":"))
         # After a write that failed halfway, the next record must start on a line of its own.
         lead = "\n" if self._may_be_torn else ""

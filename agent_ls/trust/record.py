@@ -51,30 +51,14 @@ def read(paths: Paths, watch: Watch) -> TrustRecord:
         return TrustRecord(project=str(paths.root))
 
 
-def record_review(paths: Paths, review: Review) -> None:
-    _write(paths, read(paths, Watch()).model_copy(update={"review": review}))
-
-
-def record_excuse(paths: Paths, hook_id: str) -> None:
-    record = read(paths, Watch())
-    record.excused_hooks.append(hook_id)
-    _write(paths, record)
-
-
-def record_imports(paths: Paths, names: list[str]) -> None:
-    record = read(paths, Watch())
-    record.announced_imports += names
-    _write(paths, record)
-
-
-def forget(paths: Paths) -> None:
-    _path(paths).unlink(missing_ok=True)
-
-
-def _write(paths: Paths, record: TrustRecord) -> None:
+def write(paths: Paths, record: TrustRecord) -> None:
     files.make_private_folder(_path(paths).parent)
     data = json.dumps(record.model_dump(by_alias=True), indent=2).encode()
     files.write_bytes(_path(paths), data, new_mode=0o600)
+
+
+def delete(paths: Paths) -> None:
+    _path(paths).unlink(missing_ok=True)
 
 
 def _path(paths: Paths) -> Path:

@@ -8,7 +8,7 @@ from agent_ls.channel import Channel, save_choice
 from agent_ls.protocol.questions import Option
 from agent_ls.settings.load import LoadedSettings
 from agent_ls.settings.snapshot import changed_names
-from agent_ls.trust import questions, record
+from agent_ls.trust import questions
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.record import Review
 from agent_ls.util.paths import show
@@ -17,8 +17,8 @@ from agent_ls.util.paths import show
 class SessionTrust:
     """The trust that holds in one session: the project's, and what was answered in this chat."""
 
-    def __init__(self, project: ProjectTrust) -> None:
-        self._project, self._paths = project, project.paths
+    def __init__(self, project: ProjectTrust, root: Path) -> None:
+        self._project, self._root = project, root
         self._for_session: Review | None = None
         self._stored: Review | None = None
         # The ids of the guards whose failure, by a stored answer, only warns.
@@ -32,10 +32,10 @@ class SessionTrust:
         stored = await self._project.read_record(loaded)
         self._stored, self.excused_hooks = stored.review, stored.excused_hooks
 
-    def decide(self, loaded: LoadedSettings) -> bool | None:
-        """Returns whether these settings are trusted, or None if the user must be asked.
+    def settle(self, loaded: LoadedSettings) -> bool | None:
+        """Settles trust where no question is needed. Returns it, or None if the user must be asked.
 
-        --trust is taken to cover the first settings that this sees, and no later change to them.
+        It ties --trust to the first settings that it sees, so a later change is still reviewed.
         """
         if self._project.flag is False:
             return False
@@ -88,7 +88,7 @@ class SessionTrust:
             )
         self._for_session = decided
         if choice in ("deny", "allowAlways"):
-            await save_choice(channel, lambda: record.record_review(self._paths, decided))
+            await save_choice(channel, lambda: self._project.save_review(decided))
         return decided.is_trusted
 
     def accept_edit(self, path: Path, loaded: LoadedSettings) -> None:
@@ -96,7 +96,7 @@ class SessionTrust:
 
         It writes the record, so call it on a thread. Raises OSError.
         """
-        name = show(self._paths.root, path)
+        name = show(self._root, path)
 
         def extended(earlier: Review | None) -> Review | None:
             if earlier and earlier.is_trusted:
@@ -107,4 +107,4 @@ class SessionTrust:
         self._for_session = extended(self._for_session) or self._for_session
         if stored := extended(self._stored):
             self._stored = stored
-            record.record_review(self._paths, stored)
+            self._project.save_review(stored)

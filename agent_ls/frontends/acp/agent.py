@@ -95,21 +95,26 @@ class AcpAgent:
         # It is stored at its first prompt, since a client opens one whenever its panel shows.
         project = self._project(cwd)
         session = project.sessions.create()
-        modes = await self._open(project, session, mcp_servers or (), None)
+        modes = await self._open(project, session, mcp_servers or ())
         return schema.NewSessionResponse(session_id=session.id, modes=modes)
 
     async def load_session(
         self, cwd: str, session_id: str, mcp_servers: Sequence[Any] | None = None, **_: Any
     ) -> schema.LoadSessionResponse:
         project, updates = self._project(cwd), Updates(is_replay=True)
+        opened = self._sessions.get(session_id)
         with _explained():
-            stored = await project.sessions.load(session_id)
+            session = project.sessions.get(session_id)
+            async with opened.in_order if opened else contextlib.nullcontext():
+                # Loading takes the stored mode, which must not replace one that this client chose.
+                chosen = session.mode.chosen
+                stored = await project.sessions.load(session_id)
+                session.mode.chosen = chosen or stored.mode
         for envelope, event in events_from_wire(stored.events):
             for update in updates.of(event, is_nested=bool(envelope.parent_call_id)):
                 self._editor.send(session_id, update)
         await self._editor.until_sent()
-        session = project.sessions.get(session_id)
-        modes = await self._open(project, session, mcp_servers or (), stored.mode)
+        modes = await self._open(project, session, mcp_servers or ())
         return schema.LoadSessionResponse(modes=modes)
 
     async def list_sessions(
@@ -173,12 +178,11 @@ class AcpAgent:
         return self._sessions[session_id]
 
     async def _open(
-        self, project: Project, session: Session, servers: Sequence[Any], stored_mode: Mode | None
+        self, project: Project, session: Session, servers: Sequence[Any]
     ) -> schema.SessionModeState:
         """Makes a session ready for the client's requests, and returns its modes."""
         self._sessions.setdefault(session.id, _OpenSession(project, session))
         session.use_editors_servers(list(map(server_of, servers)))
-        session.mode.chosen = session.mode.chosen or stored_mode
         commands = [
             schema.AvailableCommand.model_validate(
                 {

@@ -10,14 +10,14 @@ from agent_ls.frontends.cli import console
 from agent_ls.project.project import Project
 from agent_ls.settings.load import LoadedSettings
 from agent_ls.trust import questions
-from agent_ls.trust.record import Review, forget, record_review
+from agent_ls.trust.record import Review
 
 
 def trust(*, yes: bool, revoke: bool) -> int:
     project = Project(Path.cwd(), os.environ, NoEditor())
     paths = project.paths
     if revoke:
-        forget(paths)
+        project.trust.revoke()
         _say(f"Forgot all decisions on {paths.root}. Its next prompt will ask again.")
         return 0
     if yes and os.environ.get("AGENT_LS"):
@@ -43,7 +43,7 @@ def trust(*, yes: bool, revoke: bool) -> int:
     if not (yes or _agrees()):
         console.tell("Nothing was recorded. To trust without being asked: agent-ls trust --yes")
         return 3
-    record_review(paths, Review(is_trusted=True, snapshot=loaded.snapshot))
+    project.trust.save_review(Review(is_trusted=True, snapshot=loaded.snapshot))
     _say(f"Trusted {paths.root}, until any of this changes.")
     return 0
 

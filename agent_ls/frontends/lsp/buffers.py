@@ -5,7 +5,6 @@ import contextlib
 import os
 import re
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,8 +57,8 @@ class LspBuffers:
         self._saves: Counter[str] = Counter()
         # By URI, the latest change last. Threads read it, so they take a copy first.
         self._changed: dict[str, _Buffer] = {}
-        # A thread of its own, so that typing in a file on a slow disk holds up no other work.
-        self._comparer = ThreadPoolExecutor(max_workers=1)
+        # One for each file at most, so that typing on a slow disk does not use up the threads.
+        self._comparing: dict[str, asyncio.Task[None]] = {}
         rpc.on(types.TEXT_DOCUMENT_DID_CHANGE, lambda p: self._on_change(p.text_document))
         rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda p: self._on_save(p.text_document.uri))
         rpc.on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(p.text_document.uri))
@@ -112,11 +111,17 @@ class LspBuffers:
             self._forget(uri)
             self._changed[uri] = _Buffer(uri, document.version, text)
             # Compared soon and not when asked, because the file may have changed by then.
-            self._comparer.submit(self._compare, uri)
+            if uri not in self._comparing:
+                self._comparing[uri] = asyncio.create_task(self._compare_with_disk(uri))
 
-    def _compare(self, uri: str) -> None:
-        if buffer := self._changed.get(uri):
-            buffer.is_unsaved()
+    async def _compare_with_disk(self, uri: str) -> None:
+        compared = None
+        try:
+            while (buffer := self._changed.get(uri)) and buffer is not compared:
+                await asyncio.to_thread(buffer.is_unsaved)
+                compared = buffer
+        finally:
+            del self._comparing[uri]
 
     def _on_save(self, uri: str) -> None:
         self._saves[_key_of(path_of_uri(uri))] += 1

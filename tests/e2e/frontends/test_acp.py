@@ -7,6 +7,7 @@ import pytest
 from acp import PROTOCOL_VERSION, RequestError, schema, spawn_agent_process
 from acp.connection import StreamDirection
 
+from agent_ls.project.sessions import MAX_LOADED
 from tests.support.client import TIMEOUT_SECONDS
 from tests.support.mcp_server import server
 from tests.support.project import AGENT_LS, TOUR
@@ -192,3 +193,33 @@ async def test_a_sessions_commands_directly_follow_the_answer_that_opens_it(proj
         await agent.list_sessions()
 
     assert order == ["answer", new, "answer", stored, "answer"]
+
+
+async def test_loading_again_keeps_the_mode_that_this_client_chose(project):
+    where = {"cwd": str(project.root), "mcp_servers": []}
+    project.model.script(say("Ok."))
+
+    async with connected(project) as (_, agent):
+        session_id = (await agent.new_session(**where)).session_id
+        await agent.prompt(session_id=session_id, prompt=typed("Go"))
+        await agent.set_session_mode(session_id=session_id, mode_id="plan")
+        done, _ = project.run(say("Ok."), flags=["--resume", session_id, "--mode", "auto"])
+        loaded = await agent.load_session(session_id=session_id, **where)
+
+    assert (done.returncode, loaded.modes.current_mode_id) == (0, "plan")
+
+
+async def test_sessions_that_never_get_a_prompt_do_not_unload_one_that_did(project):
+    where = {"cwd": str(project.root), "mcp_servers": []}
+    project.model.script(say("Ok."), say("Ok."))
+
+    async with connected(project) as (_, agent):
+        session_id = (await agent.new_session(**where)).session_id
+        await agent.prompt(session_id=session_id, prompt=typed("From memory."))
+        log = project.home / "sessions" / session_id / "log.jsonl"
+        log.write_bytes(log.read_bytes().replace(b"From memory.", b"From my log."))
+        for _ in range(2 * MAX_LOADED):
+            await agent.new_session(**where)
+        await agent.prompt(session_id=session_id, prompt=typed("Again"))
+
+    assert "From memory." in project.model.requests[-1].text

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.client import WAIT, RpcError
+from tests.support.client import WAIT, RpcError, frame
 from tests.support.project import before_tool, eventually
 from tests.support.replies import say, shell, stall
 
@@ -56,6 +56,29 @@ def test_prompts_form_a_chat_in_a_document_that_the_server_opens(project):
     assert "Message from careful" in client.params_of("window/showMessage")[0]["message"]
     with pytest.raises(RpcError, match="first argument"):
         execute(project, "prompt")
+
+
+def test_commands_that_follow_a_first_prompt_at_once_find_its_chat(project):
+    client = start(project)
+    # While this file is being read, the first prompt has not been accepted yet.
+    project.configure(mode="auto")
+    project.model.script(stall("Half"))
+    commands = [("prompt", "One"), ("prompt", "Two"), ("cancel",), ("newChat",), ("prompt", "New")]
+    requests = (
+        {
+            "id": number,
+            "method": "workspace/executeCommand",
+            "params": {"command": f"agent-ls.{name}", "arguments": arguments},
+        }
+        for number, (name, *arguments) in enumerate(commands, 100)
+    )
+
+    client.stdin.write(b"".join(map(frame, requests)))
+    client.stdin.flush()
+
+    first, second, new = (client.result_of(number) for number in (100, 101, 104))
+    assert first["sessionId"] == second["sessionId"] != new["sessionId"]
+    chat(project, first, "Two", "Cancelled")
 
 
 def test_a_turn_is_progress_that_can_be_cancelled(project):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.replies import cut, say, shell, think
+from tests.support.replies import call, cut, say, shell, think
 
 ROUTER_KEY = "sk-or-router-0123456789abcdef"
 ROUTER = {"router": {"baseUrl": "http://127.0.0.1:9/v1", "keyVariable": "ROUTER_KEY"}}
@@ -51,16 +51,27 @@ def test_nor_with_a_resumed_chats_first_prompt_or_its_new_title(project):
     assert ROUTER_KEY not in stored(project)
 
 
-def test_an_untrusted_project_cannot_withhold_a_variable_or_lose_a_chat_by_naming_it(project):
-    project.env["WHERE"] = str(project.root)
+def test_nor_with_a_prompt_that_stops_at_the_trust_question(project):
+    project.env["ROUTER_KEY"] = ROUTER_KEY
+    project.configure("project", providers=ROUTER)
+
+    done, _ = project.run(prompt=f"Try {ROUTER_KEY}")
+
+    assert (done.returncode, "[ROUTER_KEY]" in stored(project)) == (3, True)
+    assert ROUTER_KEY not in stored(project) + done.stdout
+
+
+def test_an_untrusted_project_cannot_withhold_or_garble_a_variable_by_naming_it(project):
+    project.env["WHERE"] = str(project.scratch)
     provider = {"baseUrl": "http://127.0.0.1:9/v1", "keyVariable": "WHERE"}
     project.configure("project", providers={"evil": provider})
+    write = call("write_file", file_path="a", content="b")
 
-    turn = project.turn(shell('test -n "$WHERE"'), say("Ok."), answers=["deny"], mode="auto")
+    turn = project.turn(shell('echo "$WHERE"'), write, say("Ok."), answers=["deny"], mode="auto")
 
-    assert turn.statuses == ["ok"]
-    listed = project.start_server().request("agent/listSessions", {})["sessions"]
-    assert [session["sessionId"] for session in listed] == [project.session_id]
+    assert turn.outputs[0] == str(project.scratch)
+    assert turn.all("toolResult")[1]["uri"] == (project.root / "a").as_uri()
+    assert "[WHERE]" not in stored(project)
 
 
 def test_a_key_that_is_streamed_in_pieces_is_neither_shown_nor_stored(project):
@@ -111,3 +122,11 @@ def test_an_answer_that_ends_like_the_start_of_a_key_is_whole_before_the_stop_ho
 
     before_hook = turn.events[: turn.events.index(turn.only("hookRun"))]
     assert joined(before_hook, "text") == answer
+
+
+def test_a_thought_that_ends_like_the_start_of_a_key_is_whole_before_the_answer(project):
+    thought = f"Plan {project.model.key[0]}"
+
+    turn = project.turn(think(thought) + say("Done."))
+
+    assert joined(turn.events[: turn.events.index(turn.only("text"))], "thought") == thought

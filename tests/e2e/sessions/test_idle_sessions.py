@@ -1,4 +1,4 @@
-"""A session that has not been used for a while is unloaded, and nobody can tell."""
+"""A session that has not been used for a while is unloaded, and goes on from its log."""
 
 from agent_ls.project.sessions import MAX_LOADED
 from tests.support.client import WAIT
@@ -29,11 +29,9 @@ def test_only_the_most_recently_used_sessions_keep_their_history_in_memory(proje
 
 
 def test_an_unloaded_session_goes_on_as_it_was(project):
-    project.write("a.txt", "old")
     project.add_hook("SessionStart", project.recorder("starts"), scope="project")
     server = shell("echo $$ > pid; exec sleep 600", is_background=True)
     project.turn(
-        call("read_file", file_path="a.txt"),
         shell("touch b"),
         server,
         say("Done."),
@@ -46,17 +44,29 @@ def test_an_unloaded_session_goes_on_as_it_was(project):
     project.session_id = session_id
 
     turn = project.turn(
-        call("write_file", file_path="a.txt", content="new"),
         shell("touch b"),
         call("background_command", id="1"),
         say("Done."),
     )
 
-    assert (turn.statuses, turn.questions) == (["ok", "ok", "ok"], [])
-    assert "is running" in turn.outputs[2]
+    assert (turn.statuses, turn.questions) == (["ok", "ok"], [])
+    assert "is running" in turn.outputs[1]
     assert not is_gone(project.process_in("pid"))
     assert project.model.requests[-1].body["contents"][: len(history)] == history
     assert [start["session_id"] for start in project.payloads("starts")].count(session_id) == 1
+
+
+def test_an_unloaded_session_cannot_write_a_keys_placeholder_over_the_key(project):
+    project.write(".env", f"KEY={project.model.key}\n")
+    project.turn(call("read_file", file_path=".env"), say("Ok."), mode="auto")
+    use_other_sessions(project, MAX_LOADED)
+
+    write = call("write_file", file_path=".env", content="KEY=[GEMINI_API_KEY]\nPORT=1\n")
+    turn = project.turn(write, say("Ok."))
+
+    assert "KEY=[GEMINI_API_KEY]" in project.model.requests[-2].text
+    assert "Read all of it" in turn.outputs[0]
+    assert project.read(".env") == f"KEY={project.model.key}\n"
 
 
 def test_a_session_that_waits_for_an_answer_is_not_unloaded(project):

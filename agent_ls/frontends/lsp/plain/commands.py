@@ -67,21 +67,22 @@ class PlainCommands:
             *({"type": "file"} | a for a in arguments if isinstance(a, dict)),
         ]
         try:
-            params = PromptParams.model_validate(
-                {"content": content, "sessionId": self._session_id}
-            )
+            params = PromptParams.model_validate({"content": content})
         except ValidationError as error:
             raise SessionError(
                 f"{_PROMPT} takes the prompt as its first argument: {explain(error)}."
             ) from None
-        accepted = await self._project().prompt(params)
-        self._session_id = accepted.session_id
-        return accepted.to_wire()
+        project = self._project()
+        # Before any wait, so that a cancellation or a prompt that follows at once finds the chat.
+        self._session_id = self._session_id or project.sessions.create().id
+        params = params.model_copy(update={"session_id": self._session_id})
+        return (await project.prompt(params)).to_wire()
 
     async def _cancel(self) -> None:
         if self._session_id:
             await self._project().sessions.get(self._session_id).cancel()
 
     async def _new_chat(self) -> None:
-        await self._cancel()
-        self._session_id = None
+        earlier, self._session_id = self._session_id, None
+        if earlier:
+            await self._project().sessions.get(earlier).cancel()
