@@ -1,1 +1,1 @@
-"""The turn loop, and the one path to a tool and to a model."""
+"""The agent loop, and the one pipeline to a tool and the one to a model."""

@@ -1,4 +1,4 @@
-"""What a prompt brings along. A file takes the tool path, so that hooks and rules judge it."""
+"""Reads a prompt's attachments through the tool pipeline, so that hooks and rules judge them."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from agent_ls.util.system import path_of_uri
 
 
 async def read_attachment(block: Attachment, tools: ToolPipeline) -> list[Text | Image]:
+    """Returns the message parts for one attached image, file, folder or list of problems."""
     if isinstance(block, ImageBlock):
         return [Image(mime_type=block.mime_type, data=block.data)]
     tools = replace(tools, is_from_user=True)
@@ -29,6 +30,7 @@ async def read_attachment(block: Attachment, tools: ToolPipeline) -> list[Text |
 
 
 async def read_file_for_prompt(args: Json, tools: ToolPipeline) -> list[Text | Image]:
+    """Returns a file as message parts. If it cannot be read, the user and the model are told."""
     path, result = Path(args["file_path"]), await call_for_prompt("read_file", args, tools)
     if result.is_error:
         tools.channel.notice("warning", f"{path.name} was not attached. {result.output}")
@@ -38,6 +40,7 @@ async def read_file_for_prompt(args: Json, tools: ToolPipeline) -> list[Text | I
 
 
 async def call_for_prompt(name: str, args: Json, tools: ToolPipeline) -> ToolResult:
+    """Makes one tool call on a prompt's behalf, and returns its result without storing it."""
     results: list[ToolResult] = []
     await tools.run_calls([ToolCall(id=new_call_id(), name=name, args=args)], results.append)
     return results[0]

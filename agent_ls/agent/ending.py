@@ -19,7 +19,7 @@ class TurnStopped(Exception):
 
 
 class RequestBlocked(TurnStopped):
-    """The hooks before a model call stopped it."""
+    """Raised when the hooks before a model call stop it."""
 
 
 @dataclass
@@ -30,6 +30,7 @@ class StepBudget:
     spent: int = 0
 
     def spend(self) -> None:
+        """Counts one model call. Raises TurnStopped if the limit is already reached."""
         if self.spent >= self.limit:
             raise TurnStopped(
                 "stepLimit",

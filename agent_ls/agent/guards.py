@@ -25,11 +25,11 @@ async def enforce_verdict(
     end_if_blocked(hooks, verdict.blockers)
     if refusal := await hooks.ask_about_failures(verdict.results, QuestionSubject(action)):
         raise TurnStopped("blocked", refusal)
-    if askers := names(verdict.askers):
+    if asking_names := names(verdict.askers):
         choices = verdict.choices
         question = Question(
             kind="hook",
-            title=f"{askers} asks: {action}?",
+            title=f"{asking_names} asks: {action}?",
             message=verdict.ask_message,
             options=[
                 DENY,
@@ -42,4 +42,4 @@ async def enforce_verdict(
         if not is_yes(answer) or (
             answer.option_id in choices and not choices[answer.option_id][1].allows
         ):
-            raise TurnStopped("blocked", f"The hook {askers} asked, and the answer was no.")
+            raise TurnStopped("blocked", f"The hook {asking_names} asked, and the answer was no.")

@@ -14,6 +14,8 @@ LOST_RESULT = (
 
 
 class Store(Protocol):
+    """Where a history is written: the session's log, or a sub-agent's transcript."""
+
     def add(self, message: Message) -> None: ...
 
     def replace(self, messages: Sequence[Message]) -> None: ...
@@ -21,22 +23,28 @@ class Store(Protocol):
 
 @dataclass(frozen=True)
 class Sendable:
-    """The history as a provider takes it, kept so that a step need not go through it again."""
+    """The history in the form that providers accept, cached so that each step only extends it."""
 
     messages: tuple[Message, ...] = ()
     tokens: int = 0
+    # How many of the history's messages it was built from.
     covered: int = 0
 
 
 class History:
+    """One agent's messages. Each change is stored before it is made in memory.
+
+    The main agent's lasts across the turns of its session, and a sub-agent's for one task.
+    """
+
     def __init__(
         self, store: Store, on_forgetting: Callable[[], None], messages: Sequence[Message] = ()
     ) -> None:
-        """`on_forgetting` is told when the model may no longer know the files that it had read."""
+        """`on_forgetting` is called when the model may no longer know the files that it read."""
         self._on_forgetting = on_forgetting
         self._store = store
         self._messages = list(messages)
-        # What the provider last counted, and how many of the messages that covered.
+        # The provider's last count of tokens, and how many messages that count covered.
         self.counted = (0, 0)
         self._sendable = Sendable()
 
@@ -45,7 +53,10 @@ class History:
         return tuple(self._messages)
 
     def sendable(self) -> Sendable:
-        """Ask between steps only: a call that has no result by then counts as lost."""
+        """Returns the messages with each call followed by its result.
+
+        Call it only between steps, because a call that has no result by then counts as lost.
+        """
         known = self._sendable
         new = tuple(paired(self._messages[known.covered :]))
         self._sendable = Sendable(
@@ -59,12 +70,12 @@ class History:
             self._messages.append(message)
 
     def add_reply(self, message: Message) -> None:
-        """Unless it is empty, which providers refuse."""
+        """Adds a model's reply, unless it is empty, which providers refuse."""
         if message.text or message.only(ToolCall):
             self.add(message)
 
     def add_context(self, text: str) -> None:
-        """A hook's text, as a message of its own."""
+        """Adds text from a hook or from agent-ls, if there is any, as a user message of its own."""
         if text:
             self.add(user_message(f"{text.lstrip()}\n\n"))
 
@@ -72,13 +83,17 @@ class History:
         self.add(Message(role="user", parts=(result,)))
 
     def replace(self, messages: Sequence[Message]) -> None:
+        """Replaces all the messages, and drops what was counted or cached about the old ones."""
         self._store.replace(messages)
         self._messages, self.counted, self._sendable = list(messages), (0, 0), Sendable()
         self._on_forgetting()
 
 
 def paired(messages: Sequence[Message]) -> Iterator[Message]:
-    """With exactly one result after each call, whatever a crash or a damaged log has left."""
+    """Yields the messages with exactly one result after each call.
+
+    Providers require that, and a crash or a damaged log can leave a call without its result.
+    """
     results = {
         message.parts[0].call_id: message
         for message in messages

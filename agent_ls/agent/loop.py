@@ -47,7 +47,7 @@ class Agent:
             await self._fire_batch_hooks(attempts)
             if len(attempts) == 1 and attempts[0].output.is_answer:
                 return self._answer_with(attempts[0].output.text)
-            self.history.add_context(self._repeats.note(attempts))
+            self.history.add_context(self._repeats.check(attempts))
             if self.take_steering:
                 await self.take_steering(self)
 

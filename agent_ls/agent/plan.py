@@ -1,4 +1,4 @@
-"""Plan mode ends with an offer to carry the plan out."""
+"""The question that ends a turn in plan mode: whether to carry the plan out."""
 
 from agent_ls.channel import Channel, is_yes
 from agent_ls.protocol.base import Mode
@@ -8,7 +8,7 @@ GO_AHEAD = "Plan mode is over. Carry out your plan."
 
 
 async def offer_to_carry_out(channel: Channel) -> Mode | None:
-    """The mode to go on in, if the user says yes."""
+    """Asks whether to carry out the plan. Returns the mode to do that in, or None for no."""
     if not channel.is_attended:
         channel.notice(
             "info", "Nothing was changed. To carry the plan out, resume with --mode edit."

@@ -1,4 +1,4 @@
-"""A prompt's way: through its hooks, into the history, and on to the agent's answer."""
+"""Takes a prompt through its hooks, into the history, and on to the agent's answer."""
 
 import asyncio
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ async def answer_message(agent: Agent, prompt: Message, typed: str, stop_limit: 
     try:
         await run_with_stop_hooks(agent, partial(Stop, typed), stop_limit)
     except asyncio.CancelledError:
-        # Else a prompt that was stopped early reads as the first half of the next one.
+        # Without this, a prompt that was stopped early reads as the first half of the next one.
         history.add_context("[The user stopped that turn. Do not take it up again unless asked.]")
         raise
     except (PromptRefusedError, RequestBlocked) as error:
@@ -55,8 +55,8 @@ async def answer_message(agent: Agent, prompt: Message, typed: str, stop_limit: 
         # Left in, a prompt would be sent with the next one, or get that one refused too.
         if agent.prompts.remove_unanswered():
             raise TurnStopped(reason, f"{error}\nThe prompt was taken back.") from None
-        cure = "If it happens again, send /compact or start a new chat."
-        raise TurnStopped(reason, f"{error}\n{cure}") from None
+        advice = "If it happens again, send /compact or start a new chat."
+        raise TurnStopped(reason, f"{error}\n{advice}") from None
 
 
 async def compact_on_request(agent: Agent, instructions: str) -> None:

@@ -19,6 +19,7 @@ class TurnPrompts:
         self._unanswered.append(prompt)
 
     def mark_answered(self) -> None:
+        """Records that the model has replied to every prompt so far."""
         self._unanswered.clear()
 
     def remove_unanswered(self) -> bool:

@@ -12,11 +12,16 @@ STOP_AT = 5
 
 
 class RepeatDetector:
+    """Counts one agent's identical failing calls, for one turn."""
+
     def __init__(self) -> None:
         self._failures: Counter[str] = Counter()
 
-    def note(self, attempts: Sequence[Attempt]) -> str:
-        """Returns a warning for the model, or nothing. Any success starts the count again."""
+    def check(self, attempts: Sequence[Attempt]) -> str:
+        """Counts a reply's calls, and returns a warning for the model or "".
+
+        Any success starts the count again. Raises TurnStopped after `STOP_AT` failures.
+        """
         if any(attempt.status == "ok" for attempt in attempts):
             self._failures.clear()
             return ""
@@ -30,6 +35,6 @@ class RepeatDetector:
                 f"The model made the same failing {name} call {count} times, so it was stopped. "
                 "Tell it what to do instead.",
             )
-        return f"[This {name} call has failed {count} times. Do something else.]" * (
-            count == WARN_AT
-        )
+        if count == WARN_AT:
+            return f"[This {name} call has failed {count} times. Do something else.]"
+        return ""

@@ -1,4 +1,4 @@
-"""Slash commands. What one runs or reads takes the tool path, as the model's own calls do."""
+"""Expands slash commands. What one runs or reads goes through the tool pipeline."""
 
 import os
 import re
@@ -25,17 +25,18 @@ _MARKDOWN_INSERT = (
     r"(?<!\S)!`(?P<run>[^`]+)`|```!\n(?P<block>(?s:.*?))\n```|(?<!\S)@(?P<read>\S*[^\s.,;:)?])"
 )
 _TOML_INSERT = rf"!\{{(?P<run>{_BRACED})\}}|@\{{(?P<read>{_BRACED})\}}"
-_MARKDOWN_PLACE = r"\$ARGUMENTS\[(?P<index>\d{1,2})\]|\$ARGUMENTS|\$(?P<number>\d)(?!\d)"
-_TOML_PLACE = r"\{\{args\}\}"
+_MARKDOWN_PLACEHOLDER = r"\$ARGUMENTS\[(?P<index>\d{1,2})\]|\$ARGUMENTS|\$(?P<number>\d)(?!\d)"
+_TOML_PLACEHOLDER = r"\{\{args\}\}"
 
 
 def typed_command(content: Sequence[Block]) -> tuple[str, str] | None:
-    """The name and what follows it."""
+    """Returns the command's name and the text after it, or None if the prompt is no command."""
     typed = re.fullmatch(r"(?s)\s*/([\w:.-]+)(?:\s+(.*?))?\s*", text_of(content))
-    return typed and (typed[1], typed[2] or "")
+    return (typed[1], typed[2] or "") if typed else None
 
 
 def built_in(content: Sequence[Block]) -> tuple[str, str] | None:
+    """Returns the name and arguments if the prompt is one of the `BUILT_IN` commands."""
     typed = typed_command(content)
     return typed if typed and typed[0] in BUILT_IN else None
 
@@ -43,22 +44,24 @@ def built_in(content: Sequence[Block]) -> tuple[str, str] | None:
 async def expand(
     content: Sequence[Block], commands: Mapping[str, Template], tools: ToolPipeline
 ) -> list[Part]:
-    """The prompt's text, or what its command stands for."""
+    """Returns the prompt's text, or its command's expansion. An unknown command ends the turn."""
     name, arguments = typed_command(content) or ("", "")
     # Claude Code calls commands/git/commit.md plain /commit.
-    meant = [name] if name in commands else [c for c in commands if c.endswith(f":{name}")]
-    if len(meant) == 1:
-        return await _Filler(commands[meant[0]], arguments).parts(tools)
-    near = meant[0] if meant else closest(name, [*commands, *BUILT_IN], likeness=0.8)
+    matching = [name] if name in commands else [c for c in commands if c.endswith(f":{name}")]
+    if len(matching) == 1:
+        return await _Expansion(commands[matching[0]], arguments).parts(tools)
+    nearest = matching[0] if matching else closest(name, [*commands, *BUILT_IN], likeness=0.8)
     # Anything else is a prompt that starts with a path, such as "/api is slow".
-    if name and (near or not arguments):
-        hint = f" Did you mean /{near}?" if near else ""
+    if name and (nearest or not arguments):
+        hint = f" Did you mean /{nearest}?" if nearest else ""
         raise TurnStopped("error", f"There is no command /{name}.{hint}")
     return [Text(text=text_of(content))] if text_of(content) else []
 
 
 @dataclass
-class _Filler:
+class _Expansion:
+    """Fills one command's template with arguments, command output and files."""
+
     template: Template
     arguments: str
     _has_used_arguments: bool = False
@@ -68,11 +71,14 @@ class _Filler:
         return self.template.path.suffix.lower() == ".toml"
 
     @property
-    def _place(self) -> str:
-        return _TOML_PLACE if self._is_toml else _MARKDOWN_PLACE
+    def _placeholder_pattern(self) -> str:
+        return _TOML_PLACEHOLDER if self._is_toml else _MARKDOWN_PLACEHOLDER
 
     async def parts(self, tools: ToolPipeline) -> list[Part]:
-        """Only the template is searched for inserts: arguments and output stay text."""
+        """Returns the filled template, followed by the files that it names.
+
+        Only the template is searched for inserts, so arguments and output cannot run anything.
+        """
         text, position = self.template.full_text, 0
         pieces: list[str] = []
         files: list[Part] = []
@@ -104,41 +110,44 @@ class _Filler:
         return []
 
     def _filled(self, text: str, *, is_command: bool = False) -> str:
-        def fill(place: re.Match[str]) -> str:
-            values = self._values(place)
-            before = text[: place.start()]
+        """Returns the text with its placeholders replaced. In a command, the values are quoted."""
+
+        def fill(placeholder: re.Match[str]) -> str:
+            values = self._values(placeholder)
+            before = text[: placeholder.start()]
             is_in_code = _open_quote(before) == "'" if is_command else before.count("```") % 2
-            if values is None or (place.lastgroup == "number" and is_in_code):
-                return place[0]
+            if values is None or (placeholder.lastgroup == "number" and is_in_code):
+                return placeholder[0]
             self._has_used_arguments = True
             if is_command:
                 return _as_words(values, _open_quote(before))
-            return " ".join(values) if place.lastgroup else self.arguments
+            return " ".join(values) if placeholder.lastgroup else self.arguments
 
-        return re.sub(self._place, fill, text)
+        return re.sub(self._placeholder_pattern, fill, text)
 
-    def _values(self, place: re.Match[str]) -> list[str] | None:
-        """None where the text is no placeholder after all, as in `it costs $5`."""
+    def _values(self, placeholder: re.Match[str]) -> list[str] | None:
+        """Returns a placeholder's values, or None if it is plain text, as in `it costs $5`."""
         if self._is_toml:
             return [self.arguments]
         words = [
             word.strip("\"'") for word in re.findall(r""""[^"]*"|'[^']*'|\S+""", self.arguments)
         ]
-        if not place.lastgroup:
+        if not placeholder.lastgroup:
             return words
         # Claude Code once counted from $1, and now counts from $0.
-        is_from_one = place["number"] and not re.search(r"\$0(?![\d.])", self.template.text)
-        index = int(place[place.lastgroup]) - bool(is_from_one)
+        is_from_one = placeholder["number"] and not re.search(r"\$0(?![\d.])", self.template.text)
+        index = int(placeholder[placeholder.lastgroup]) - (1 if is_from_one else 0)
         return [words[index]] if 0 <= index < len(words) else None
 
 
 def _open_quote(before: str) -> str:
-    """The quote that a command has opened and not yet closed, or nothing."""
+    """Returns the quote that the start of a command has opened and not closed, or ""."""
     rest = re.sub(r"""(?s)^(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^\\'"])*+""", "", before)
     return rest[:1].strip("\\")
 
 
 def _as_words(values: list[str], quote: str) -> str:
+    """Returns the values quoted for the shell, for a position inside the open `quote`."""
     if not shell().is_posix:
         words = ("'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", value) + "'" for value in values)
         if quote:

@@ -1,4 +1,4 @@
-"""Keeps an agent at work until its stop hooks let it go."""
+"""Runs an agent again for as long as its stop hooks ask for more."""
 
 from collections.abc import Callable
 
@@ -15,7 +15,11 @@ from agent_ls.protocol.events import StopContinued
 async def run_with_stop_hooks(
     agent: Agent, stop: Callable[[str, bool], HookEvent], limit: int
 ) -> str:
-    """`stop` makes the moment from the answer, and from whether a hook has continued before."""
+    """Runs the agent until no stop hook blocks, and returns its last answer.
+
+    `stop` builds the hook event from the answer, and from whether a hook has already continued the
+    turn. More than `limit` continuations raise TurnStopped.
+    """
     hooks, count = agent.hooks, 0
     have_continued: set[str] = set()
     while True:
@@ -27,36 +31,39 @@ async def run_with_stop_hooks(
         end_if_blocked(hooks, verdict.enders)
         if not verdict.blockers:
             return answer
-        senders = _still_entitled(verdict.blockers, have_continued, agent.channel)
+        continuers = _allowed_to_continue(verdict.blockers, have_continued, agent.channel)
         if count >= limit:
             raise TurnStopped(
                 "stopLimit",
-                f"The stop hook {names(senders)} wants more after {limit} continuations: "
-                f'{senders[0].reason}\nTo allow more, raise "limits.stopContinuations".',
+                f"The stop hook {names(continuers)} wants more after {limit} continuations: "
+                f'{continuers[0].reason}\nTo allow more, raise "limits.stopContinuations".',
             )
         count += 1
-        for sender in senders:
-            have_continued.add(sender.hook.id)
+        for continuer in continuers:
+            have_continued.add(continuer.hook.id)
             agent.channel.emit(
-                StopContinued(**sender.identity, reason=sender.reason, count=count, limit=limit)
+                StopContinued(
+                    **continuer.identity, reason=continuer.reason, count=count, limit=limit
+                )
             )
-        reasons = "\n\n".join(sender.reason for sender in senders)
+        reasons = "\n\n".join(continuer.reason for continuer in continuers)
         agent.history.add(
             user_message(f"Stop hook feedback:\n{reasons}{hooks.take_context(verdict)}")
         )
 
 
-def _still_entitled(
+def _allowed_to_continue(
     blockers: list[HookResult], have_continued: set[str], channel: Channel
 ) -> list[HookResult]:
+    """Returns the blockers, without those that may continue a turn only once and have done so."""
     spent = [r for r in blockers if r.outcome.continues_once and r.hook.id in have_continued]
     if spent:
-        news = (
+        warning = (
             f"The stop hook {names(spent)} wants more, but a {spent[0].hook.dialect.name} hook "
             f"continues a turn only once: {spent[0].reason}"
         )
         if len(spent) == len(blockers):
             channel.notice("warning", f"A second continuation by {names(spent)} was dropped.")
-            raise TurnStopped("stopLimit", news)
-        channel.notice("warning", news)
+            raise TurnStopped("stopLimit", warning)
+        channel.notice("warning", warning)
     return [result for result in blockers if result not in spent]

@@ -34,10 +34,12 @@ _TAKES_A_REQUEST = {
 
 @dataclass(frozen=True)
 class AgentDefinition:
+    """A sub-agent's instructions, tools and schemas, from its file or built in."""
+
     name: str
     description: str
     instructions: str
-    # Globs. None: the parent's.
+    # Globs of tool names. With None, it has its parent's tools.
     tools: tuple[str, ...] | None = None
     denied_tools: tuple[str, ...] = ()
     # Of the kinds of call that these rules are about, it may make only those that they cover.
@@ -49,6 +51,7 @@ class AgentDefinition:
 
     @property
     def all_instructions(self) -> tuple[str, ...]:
+        """Its instructions, and the demand for JSON if it has an output schema."""
         if self.output_schema is None:
             return (self.instructions,)
         shape = json.dumps(self.output_schema)
@@ -70,6 +73,8 @@ EXPLORER = AgentDefinition(
 
 
 class AgentTool(Tool[Json]):
+    """The tool that runs one sub-agent on a task. It is built for each calling agent and turn."""
+
     def __init__(
         self,
         definition: AgentDefinition,
@@ -121,6 +126,7 @@ class AgentTool(Tool[Json]):
         return json.dumps(args, ensure_ascii=False) if is_structured else args["request"]
 
     def _checked(self, answer: str) -> str:
+        """Returns the answer, as bare JSON if there is an output schema. Raises ToolError."""
         if self._definition.output_schema is None:
             return answer
         fenced = re.fullmatch(r"\s*```(?:json)?\s*\n(.*)```\s*", answer, re.DOTALL)

@@ -1,4 +1,4 @@
-"""What the model is told before anything else."""
+"""The system prompts of the main agent and of sub-agents."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -63,7 +63,7 @@ then answer with a concrete plan."""
 def system_prompt(
     root: Path, other_folders: Sequence[Path], mode: Mode, today: date, *, is_subagent: bool
 ) -> str:
-    """The same for the same arguments, byte for byte, so that providers' caches hit."""
+    """Returns the system prompt. Equal arguments give equal bytes, so providers' caches hit."""
     others = "".join(f"Also in the workspace: {folder}\n" for folder in other_folders)
     surroundings = (
         f"# Surroundings\nProject: {root}\n{others}System: {OS_NAME}\n"

@@ -1,4 +1,4 @@
-"""What a trial showed: as JSON, and as Markdown."""
+"""Reports the trials of hooks, as JSON and as Markdown."""
 
 import contextlib
 import json
@@ -14,6 +14,7 @@ _MAX_SHOWN_CHARS = 20_000
 
 
 def as_json(trial: Trial) -> Json:
+    """Returns a trial as `hooks test --json` prints it. The other reports are built from this."""
     case = trial.case
     return {
         "name": case.name or " ".join(filter(None, (case.event, case.tool))),
@@ -49,11 +50,13 @@ def effects_of(trial: Trial) -> list[str]:
 
 
 def tally(trials: Sequence[Trial]) -> str:
+    """Returns a sentence that counts the passed and failed cases."""
     failed = sum(bool(trial.failures) for trial in trials)
     return f"{counted(len(trials), 'case')}: {len(trials) - failed} passed, {failed} failed."
 
 
 def streams(run: Json) -> Iterator[tuple[str, str]]:
+    """Yields the name and display text of a run's stdin, stdout and stderr."""
     for name in ("stdin", "stdout", "stderr"):
         text = run[name]
         with contextlib.suppress(ValueError, RecursionError):
@@ -71,6 +74,7 @@ def heading_of(run: Json) -> str:
 
 
 def as_markdown(title: str, trials: Sequence[Trial]) -> str:
+    """Returns the report that an editor opens after a test or a replay."""
     blocks = [f"# {escaped(title)}", f"{tally(trials)} No tool was run."]
     for shown in map(as_json, trials):
         blocks.append(

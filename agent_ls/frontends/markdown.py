@@ -49,6 +49,7 @@ def summary_block(summary: str) -> str:
 
 
 def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
+    """Yields an event's Markdown blocks. `labels` has the open question's options, by id."""
     match event:
         case TurnStarted():
             yield "## You"
@@ -70,7 +71,7 @@ def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
         case QuestionAsked():
             yield f"**Question:** {escaped(event.title)}"
             yield from (fenced(text) for text in (event.message, event.command) if text)
-            yield event.diff and fenced(event.diff, "diff")
+            yield fenced(event.diff, "diff") if event.diff else None
         case QuestionAnswered(is_withdrawn=True):
             yield "**Not answered.**"
         case QuestionAnswered():
@@ -80,10 +81,11 @@ def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
 
 
 def _inert(markdown: str) -> str:
-    """It stays Markdown, but for HTML and images, which a preview would fetch."""
+    """Escapes HTML and images, which a preview would fetch, and leaves other Markdown alone."""
     pieces = _CODE.split(markdown.strip())
     pieces[::2] = (
-        re.sub(r"\\.|(<|(?<=!)\[)", lambda m: "\\" * bool(m[1]) + m[0], p) for p in pieces[::2]
+        re.sub(r"\\.|(<|(?<=!)\[)", lambda m: f"\\{m[0]}" if m[1] else m[0], p) for p in pieces[::2]
     )
     # A reply that was cut inside a block of code must not swallow what follows.
-    return "".join(pieces) + "\n```" * (markdown.count("```") % 2)
+    closing_fence = "\n```" if markdown.count("```") % 2 else ""
+    return "".join(pieces) + closing_fence

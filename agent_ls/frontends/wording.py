@@ -23,7 +23,7 @@ _MAX_FINDINGS = 10
 def summarize(event: Event) -> Summary | None:
     """Returns the event as a sentence, or None for one that each front end draws its own way."""
     worded = _word_turn_event(event) or _word_hook_event(event)
-    return worded and Summary(severity=worded[0], text=worded[1])
+    return Summary(severity=worded[0], text=worded[1]) if worded else None
 
 
 def _word_turn_event(event: Event) -> tuple[Severity, str] | None:

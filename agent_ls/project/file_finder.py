@@ -1,4 +1,4 @@
-"""Completes `@` in a prompt."""
+"""Finds files by a fuzzy name, to complete `@` in a prompt."""
 
 import asyncio
 import heapq
@@ -14,13 +14,13 @@ from agent_ls.tools.builtin import search
 from agent_ls.util.paths import show
 from agent_ls.workspace.commands import CommandRunner
 
-MAX_FOUND = 30
-# One listing serves all the keys of a word.
+MAX_MATCHES = 30
+# Long enough for one listing to serve every keystroke of a word.
 _FRESH_SECONDS = 5
 
 
 class FileFinder:
-    """Matches what is typed against a recent list of the project's files."""
+    """Matches what is typed against a cached list of files. It lives as long as the project."""
 
     def __init__(self) -> None:
         self._labels: list[str] = []
@@ -28,6 +28,7 @@ class FileFinder:
         self._lock = asyncio.Lock()
 
     async def find(self, query: str, policy: Policy, commands: CommandRunner) -> FindFilesResult:
+        """Returns the files and folders that best match the query, except those that rules hide."""
         async with self._lock:
             if time.monotonic() - self._listed_at >= _FRESH_SECONDS:
                 self._labels = await self._list(commands, policy.root, policy.other_folders)
@@ -37,10 +38,10 @@ class FileFinder:
     async def _list(self, commands: CommandRunner, root: Path, others: Sequence[Path]) -> list[str]:
         """Returns a label for each file and folder. A folder's ends in a slash."""
         files = []
-        for top in (root, *others):
-            prefix = "" if top == root else f"{Path(show(root, top)).as_posix()}/"
+        for start in (root, *others):
+            prefix = "" if start == root else f"{Path(show(root, start)).as_posix()}/"
             try:
-                files += [prefix + name for name in await search.files_in(commands, top)]
+                files += [prefix + name for name in await search.files_in(commands, start)]
             except ToolError:  # Too large to list. A path can still be typed.
                 continue
         parents = {name.rpartition("/")[0] + "/" for name in files if "/" in name}
@@ -52,6 +53,7 @@ class FileFinder:
 
 
 def _best(query: str, labels: list[str], policy: Policy) -> list[FoundFile]:
+    """Returns the labels that have the query's characters in order, best match first."""
     query = query.lower().replace("\\", "/")
     in_order = re.compile("".join(f"[^{re.escape(c)}]*+{re.escape(c)}" for c in query)).match
 
@@ -63,10 +65,11 @@ def _best(query: str, labels: list[str], policy: Policy) -> list[FoundFile]:
 
     matching = (label for label in labels if in_order(label.lower()))
     best = (
-        (policy.root / label, label) for label in heapq.nsmallest(MAX_FOUND * 2, matching, key=rank)
+        (policy.root / label, label)
+        for label in heapq.nsmallest(MAX_MATCHES * 2, matching, key=rank)
     )
     return [
         FoundFile(uri=path.as_uri(), label=label.rstrip("/"), is_folder=label.endswith("/"))
         for path, label in best
         if not policy.hides(path, "Read")
-    ][:MAX_FOUND]
+    ][:MAX_MATCHES]

@@ -38,7 +38,7 @@ from agent_ls.workbench.trial import Trial
 
 
 class Untrusted(SessionError):
-    pass
+    """Raised when a test needs the project's hooks, and the project is not trusted."""
 
 
 class HookService:
@@ -48,6 +48,7 @@ class HookService:
         self._project, self._paths, self._records = project, project.paths, project.hook_records
 
     async def list_hooks(self, session_id: str | None = None) -> ListHooksResult:
+        """Returns every hook in the settings, on or off, with its state and its last run."""
         await self._records.flush()
         loaded, is_trusted = await self._project.load_with_trust(session_id)
         return ListHooksResult(
@@ -60,10 +61,12 @@ class HookService:
         hook = _named(loaded, hook_id)
         if hook.scope == "system":
             raise SessionError(f"{hook.name} is an administrator's hook, and stays on.")
-        users = next(
+        user_layer = next(
             layer for layer in loaded.layers if layer.file.path == self._paths.user_settings
         )
-        others = [name for name in users.values.disabled_hooks if name not in (hook.id, hook.name)]
+        others = [
+            name for name in user_layer.values.disabled_hooks if name not in (hook.id, hook.name)
+        ]
         await asyncio.to_thread(
             save_disabled_hooks, self._paths, others if is_on else [*others, hook.id]
         )
@@ -73,6 +76,7 @@ class HookService:
             raise SessionError(f"Another setting turns {hook.name} off. Look in {hook.source}.")
 
     async def sample(self, name: str) -> Case:
+        """Returns a sample case for the hook with this name or id."""
         hook = _named(await self._project.settings.load(), name)
         if hook.kind.event_type is Unsupported:
             raise SessionError(f"agent-ls never fires {hook.event}.")
@@ -82,7 +86,10 @@ class HookService:
         return sample_for(hook, context)
 
     async def sample_file(self, name: str) -> Path:
-        """A file of one case for this hook, which stays as the user edits it."""
+        """Returns the path of this hook's own case file.
+
+        It is written with a sample only if it is missing, so the user's edits stay.
+        """
         hook, case = _named(await self._project.settings.load(), name), await self.sample(name)
         label = re.sub(r"[^\w-]+", "-", hook.name)
         path = self._records.folder / f"{label}-{hook.id}.{cases.SUFFIX}"
@@ -93,6 +100,7 @@ class HookService:
         return path
 
     async def read_cases(self, path: Path) -> list[Case]:
+        """Returns the cases in a file, or in its unsaved buffer."""
         try:
             unsaved = await asyncio.to_thread(self._project.workspace.buffers.unsaved_text, path)
             raw = (
@@ -109,15 +117,23 @@ class HookService:
             )
             raise SessionError(f"{path} cannot be read: {str(cause).rstrip('.')}.") from None
 
-    async def test(self, tried: list[Case], source: Path | None = None) -> list[Trial]:
-        tester = await self._tester(tried)
+    async def test(self, test_cases: list[Case], source: Path | None = None) -> list[Trial]:
+        """Runs the cases. `source` is the file that they came from.
+
+        A case in the project's own file that names no hook runs only the project's hooks, if it has
+        any.
+        """
+        tester = await self._tester(test_cases)
         # A teammate's own guard must not make up for a broken one of the project's.
-        own = [hook for hook in tester.hooks if needs_trust(hook.scope)]
-        is_teams = own and source and is_within(Path(os.path.realpath(source)), self._paths.root)
-        teams = replace(tester, hooks=own) if is_teams else tester
-        return [await (tester if case.hook else teams).run(case) for case in tried]
+        project_hooks = [hook for hook in tester.hooks if needs_trust(hook.scope)]
+        is_project_file = (
+            project_hooks and source and is_within(Path(os.path.realpath(source)), self._paths.root)
+        )
+        default_tester = replace(tester, hooks=project_hooks) if is_project_file else tester
+        return [await (tester if case.hook else default_tester).run(case) for case in test_cases]
 
     async def replay(self, name: str) -> list[Trial]:
+        """Runs a hook again on the last real event that was recorded for it."""
         await self._records.flush()
         hook = _named(await self._project.settings.load(), name)
         record = self._records.read(hook.id)
@@ -127,12 +143,11 @@ class HookService:
         case = Case.model_validate(record.case)
         return [await (await self._tester([case])).run(case, record.payload)]
 
-    async def _tester(self, tried: list[Case]) -> HookTester:
+    async def _tester(self, test_cases: list[Case]) -> HookTester:
+        """Builds a tester with the trusted hooks. Raises Untrusted if the cases need others."""
         loaded, is_trusted = await self._project.load_with_trust()
-        settings, wanted = (
-            loaded.settings(is_trusted=bool(is_trusted)),
-            {case.hook for case in tried},
-        )
+        settings = loaded.settings(is_trusted=bool(is_trusted))
+        wanted = {case.hook for case in test_cases}
         of_project = (hook for layer in loaded.project_layers for hook in layer.hooks)
         if not is_trusted and any(wanted & {None, hook.id, hook.name} for hook in of_project):
             raise Untrusted(
@@ -169,12 +184,12 @@ class HookService:
         for layer in loaded.layers:
             for hook in layer.hooks:
                 file, record = by_path.get(hook.source), self._records.read(hook.id)
-                own = (
+                own_errors = (
                     e.message
                     for e in errors.get(hook.source, ())
                     if e.key_path[: len(hook.key_path)] == hook.key_path
                 )
-                problem = hook.problem or next(own, None)
+                problem = hook.problem or next(own_errors, None)
                 state = (
                     "invalid"
                     if problem
@@ -200,6 +215,7 @@ class HookService:
 
 
 def _named(loaded: LoadedSettings, name: str) -> Hook:
+    """Returns the one hook with this name or id. Raises SessionError."""
     hooks = [hook for layer in loaded.layers for hook in layer.hooks]
     matching = [hook for hook in hooks if name in (hook.id, hook.name)]
     if len(matching) > 1:

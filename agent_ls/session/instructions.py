@@ -46,13 +46,13 @@ class Instructions:
     policy: Callable[[], Policy]
     warn: Callable[[str], None]
 
-    async def up_front(self, users: list[Path]) -> list[str]:
+    async def up_front(self, user_files: list[Path]) -> list[str]:
         """Returns the texts for the system prompt: the user's, then each workspace folder's."""
         choices = [
-            users,
+            user_files,
             *([folder / name for name in NAMES] for folder in self.workspace.folders),
         ]
-        return await self._read(choices, trusted=users)
+        return await self._read(choices, trusted=user_files)
 
     async def readable(self, templates: Sequence[Template]) -> list[Template]:
         """Returns the commands and skills that no rule keeps from the model."""

@@ -30,13 +30,15 @@ _STOP_CAP = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
 
 @dataclass(frozen=True)
 class Settings:
+    """The merged settings in force, after trust is applied. A reload makes a new one."""
+
     model: str | None
     providers: Mapping[str, Provider]
     mode: Mode
     limits: Limits
     keep_sessions_days: int | None
     pass_env: Sequence[str]
-    # For commands.
+    # Variables for the agent's commands.
     env: Mapping[str, str]
     hooks: Sequence[Hook]
     allow: Sequence[Rule]
@@ -53,7 +55,10 @@ class Settings:
 
 @dataclass(frozen=True)
 class LoadedSettings:
-    """What is on disk, before trust is applied."""
+    """One reading of all the settings files, before trust is applied.
+
+    `watch` tells when it is out of date.
+    """
 
     layers: Sequence[Layer]
     user_agents: AgentFolder
@@ -65,16 +70,20 @@ class LoadedSettings:
     watch: Watch
     errors: Sequence[str]
     warnings: Sequence[str]
+    # Claude Code's limit on stop continuations, as our own environment sets it.
     inherited_cap: str
 
     @property
     def project_layers(self) -> list[Layer]:
+        """The layers that need trust."""
         return [layer for layer in self.layers if needs_trust(layer.file.scope)]
 
     def in_force(self, *, is_trusted: bool) -> list[Layer]:
+        """Returns the layers that apply: the project's only if it is trusted."""
         return [layer for layer in self.layers if is_trusted or not needs_trust(layer.file.scope)]
 
     def settings(self, *, is_trusted: bool) -> Settings:
+        """Merges the layers in force. `ask` and `deny` rules hold even from an untrusted layer."""
         every, in_force = self.layers, self.in_force(is_trusted=is_trusted)
         values = [layer.values for layer in in_force]
         folders = [self.user_agents, self.project_agents] if is_trusted else [self.user_agents]
@@ -117,6 +126,7 @@ class LoadedSettings:
 
 
 def load_settings(paths: Paths) -> LoadedSettings:
+    """Reads every settings file, agent definition and hook script. Call it in a thread."""
     watch = Watch()
     sources = Sources(paths, watch)
     sources.read()
@@ -161,14 +171,16 @@ def load_settings(paths: Paths) -> LoadedSettings:
 
 
 def hooks_on(layers: Sequence[Layer], in_force: Sequence[Layer]) -> list[Hook]:
-    """Those that no switch turns off, each with its own agent's `env`."""
+    """Returns the hooks that no switch turns off, each with the `env` of its own agent's files."""
 
     def env_of(hook: Hook, layer: Layer) -> dict[str, str]:
         # A PATH from a file with less authority could turn a guard into another program.
         setters = (other for other in in_force if other.importer is layer.importer)
-        is_wary = hook.can_withhold or hook.scope == "system"
+        is_protected = hook.can_withhold or hook.scope == "system"
         return _env(
-            s for s in setters if not is_wary or AUTHORITY[s.file.scope] >= AUTHORITY[hook.scope]
+            s
+            for s in setters
+            if not is_protected or AUTHORITY[s.file.scope] >= AUTHORITY[hook.scope]
         )
 
     return [
@@ -180,12 +192,18 @@ def hooks_on(layers: Sequence[Layer], in_force: Sequence[Layer]) -> list[Hook]:
 
 
 def hooks_to_trust(of_project: Sequence[Layer], every: Sequence[Layer]) -> list[Hook]:
-    """Those that the user can turn on unasked. Turning on any other changes the snapshot."""
+    """Returns the project's hooks that trust must cover.
+
+    Those are all that the user can turn on unasked. Turning on any other changes the snapshot.
+    """
     return hooks_on(of_project, without_own_switches(every))
 
 
 def _servers(in_force: Sequence[Layer], every: Sequence[Layer]) -> list[McpServer]:
-    """Of two with one name, the later scope wins, and within it our own file, which is first."""
+    """Returns the MCP servers that are on.
+
+    Of two with one name, the later scope wins. Within a scope our own file wins, which is first.
+    """
     ranked = (
         layer
         for scope in get_args(Scope)
@@ -203,6 +221,7 @@ def _servers(in_force: Sequence[Layer], every: Sequence[Layer]) -> list[McpServe
 
 
 def unknown_providers(layer: Layer, layers: Sequence[Layer]) -> Iterator[Finding]:
+    """Yields an error if the layer's model names a provider that is not known."""
     named = {name: entry for other in layers for name, entry in other.values.providers.items()}
     if layer.values.model and (problem := unknown_provider(layer.values.model, named)):
         yield Finding("error", f"model: {problem}", ("model",))
@@ -213,6 +232,7 @@ def _env(layers: Iterable[Layer]) -> dict[str, str]:
 
 
 def _limits(layers: Sequence[Layer], inherited_cap: str) -> Limits:
+    """Merges the limits. Claude Code's variable sets `stopContinuations` unless a file does."""
     cap = _env(layers).get(_STOP_CAP, inherited_cap)
     limits = (
         {"stopContinuations": int(cap)} if cap.isdecimal() and len(cap) < 10 and int(cap) else {}
@@ -223,6 +243,7 @@ def _limits(layers: Sequence[Layer], inherited_cap: str) -> Limits:
 
 
 def _unknown_tools(agents: Sequence[AgentDefinition]) -> list[str]:
+    """Returns a warning for each tool that a sub-agent lists and that does not exist."""
     known = [*BUILTIN_NAMES, ANY_AGENT, *(agent.name for agent in agents)]
     return [
         f'The agent {agent.name} lists "{name}", which is no tool.{did_you_mean(name, known)}'

@@ -18,29 +18,33 @@ from agent_ls.util.text import one_line
 
 @dataclass
 class Templates:
+    """One reading of the commands and skills. `watch` tells when it is out of date."""
+
     by_name: dict[str, Template] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     watch: Watch = field(default_factory=Watch)
 
 
 def read_templates(paths: Paths) -> Templates:
-    found = Templates()
+    """Reads every command and skill. Of two with one name, the later folder's wins."""
+    templates = Templates()
     for scope, folder in paths.agent_folders:
-        for name, path in _files(folder, found.watch):
+        for name, path in _files(folder, templates.watch):
             try:
                 if needs_trust(scope) and not is_within(Path(os.path.realpath(path)), paths.root):
                     raise ValueError("it is a link that leads out of the project")
-                if (text := found.watch.read_text(path)) is not None:
-                    template = _template(name, path, text, found.warnings)
-                    found.by_name[template.name] = template
+                if (text := templates.watch.read_text(path)) is not None:
+                    template = _template(name, path, text, templates.warnings)
+                    templates.by_name[template.name] = template
             except (OSError, ValueError, RecursionError) as error:
                 cause = error.strerror if isinstance(error, OSError) else error
-                found.warnings.append(f"{path} is not loaded: {cause}.")
-            found.warnings += found.watch.encoding_warnings(path)
-    return found
+                templates.warnings.append(f"{path} is not loaded: {cause}.")
+            templates.warnings += templates.watch.encoding_warnings(path)
+    return templates
 
 
 def _files(folder: Path, watch: Watch) -> Iterator[tuple[str, Path]]:
+    """Yields the name and path of each command and skill in an agent's folder."""
     for path in front_matter.files_under(folder / "commands", watch):
         if path.suffix.lower() in (".md", ".toml"):
             yield ":".join(path.relative_to(folder / "commands").with_suffix("").parts), path
@@ -51,6 +55,7 @@ def _files(folder: Path, watch: Watch) -> Iterator[tuple[str, Path]]:
 
 
 def _template(name: str, path: Path, text: str, warnings: list[str]) -> Template:
+    """Parses a command or a skill, and adds to `warnings`. Raises ValueError."""
     fields, body = _parts(path, text)
     if not body:
         raise ValueError("it has no prompt")
@@ -77,6 +82,7 @@ def _template(name: str, path: Path, text: str, warnings: list[str]) -> Template
 
 
 def _parts(path: Path, text: str) -> tuple[Json, str]:
+    """Returns a file's fields and its prompt, from TOML or from Markdown with front matter."""
     if path.suffix.lower() == ".toml":
         fields = tomllib.loads(text)
         prompt = fields.get("prompt")

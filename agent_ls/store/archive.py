@@ -1,4 +1,4 @@
-"""The stored sessions as a whole: listing them, and deleting them. All of it blocks."""
+"""Lists and deletes stored sessions. These functions block, so call them in a thread."""
 
 import contextlib
 import shutil
@@ -16,7 +16,10 @@ PAGE_SIZE = 100
 
 
 def list_sessions(paths: Paths, cursor: str | None) -> ListSessionsResult:
-    """Newest first. A cursor is the last one's place in that order, so pages do not shift."""
+    """Returns one page of this project's sessions, newest first.
+
+    A cursor is the sort key of the previous page's last session, so pages do not shift.
+    """
     ordered = sorted(
         ((f"{ns:020d}-{log.session_id}", ns, log) for ns, log in _logs(paths)), reverse=True
     )
@@ -35,6 +38,7 @@ def list_sessions(paths: Paths, cursor: str | None) -> ListSessionsResult:
 
 
 def delete(log: SessionLog) -> None:
+    """Deletes a session's folder. Raises SessionError if another process is using the session."""
     log.lock()
     try:
         log.path.unlink()
@@ -44,6 +48,7 @@ def delete(log: SessionLog) -> None:
 
 
 def delete_older_than(paths: Paths, days: int, spare: set[str]) -> None:
+    """Deletes any project's sessions that have been idle that long, except those in `spare`."""
     for changed, log in _logs(paths):
         if time.time() - changed / 1e9 > days * 86_400 and log.session_id not in spare:
             with contextlib.suppress(SessionError, OSError):  # In use, or gone already.
@@ -51,6 +56,7 @@ def delete_older_than(paths: Paths, days: int, spare: set[str]) -> None:
 
 
 def _logs(paths: Paths) -> Iterator[tuple[int, SessionLog]]:
+    """Yields every stored session's log, with its modification time in nanoseconds."""
     for path in paths.home.glob("sessions/*/log.jsonl"):
         with contextlib.suppress(SessionError, OSError):
             yield path.stat().st_mtime_ns, SessionLog(paths.home, path.parent.name, paths.root)

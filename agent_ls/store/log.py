@@ -35,7 +35,7 @@ class Transcript:
         _store(self.path, self.redact(line).encode())
 
     def replace(self, messages: Sequence[Message]) -> None:
-        pass
+        """Does nothing, because the transcript keeps what compaction removes."""
 
 
 class SessionLog:
@@ -116,7 +116,7 @@ class SessionLog:
         return self.path.stat().st_size != self._known_size
 
     def read(self, *, to_go_on: bool = False) -> StoredSession:
-        """Replays the whole log, so call it on a thread. Pass `to_go_on` before appending to it."""
+        """Replays the whole log, so call it in a thread. Pass `to_go_on` before appending to it."""
         try:
             data = self.path.read_bytes()
         except OSError:

@@ -11,7 +11,10 @@ from agent_ls.store.replay import StoredSession
 
 
 def closing_events(stored: StoredSession) -> Iterator[tuple[Event, str, str | None]]:
-    """Each with its turn's id and its parent call's id."""
+    """Yields the events that close each open question, call and turn.
+
+    Each comes with its turn's id and its parent call's id.
+    """
     for turn_id, content in stored.open_turns.items():
         if turn_id not in stored.checkpoints:
             yield _start(content), turn_id, None

@@ -1,4 +1,4 @@
-"""What a session's log adds up to. docs/storage.md has the format."""
+"""Rebuilds a session's state from its log. docs/storage.md has the format."""
 
 import json
 import logging
@@ -32,7 +32,7 @@ class SessionError(ValueError):
 
 @dataclass(frozen=True)
 class Selection:
-    """What the prompts so far have chosen. With None, the settings decide."""
+    """The model and mode that the prompts so far have chosen. With None, the settings decide."""
 
     model: str | None = None
     mode: Mode | None = None
@@ -40,15 +40,17 @@ class Selection:
 
 @dataclass(frozen=True)
 class Change:
+    """One write to a file, as undo needs it."""
+
     path: str
-    # SHA-256 of the content. None: there was no file.
+    # The SHA-256 of the content. `before` is None if there was no file.
     before: str | None
     after: str
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """How things stood as a turn started."""
+    """The state of the history and the changes as a turn started, which undo returns to."""
 
     # A list of messages only grows: what shortens it makes a new one.
     messages: list[Message]
@@ -60,6 +62,8 @@ class Checkpoint:
 
 @dataclass
 class StoredSession:
+    """A session's state, as a replay of its log gives it."""
+
     messages: list[Message] = field(default_factory=list)
     events: list[Json] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
@@ -73,6 +77,10 @@ class StoredSession:
 
 
 def replay(lines: Iterable[bytes], project: str) -> StoredSession:
+    """Returns the state that the log's lines add up to. Damaged lines are skipped.
+
+    Raises SessionError if the log is another project's, or a newer version's.
+    """
     stored = StoredSession()
     for number, line in enumerate(lines, 1):
         try:
@@ -132,6 +140,7 @@ def _apply_event(event: Json, stored: StoredSession) -> None:
 
 
 def _undo(turn_id: str, stored: StoredSession) -> None:
+    """Drops the messages, changes and events of that turn and all later ones."""
     checkpoint, order = stored.checkpoints[turn_id], list(stored.checkpoints)
     undone = {later: stored.checkpoints.pop(later) for later in order[order.index(turn_id) :]}
     stored.messages = checkpoint.messages[: checkpoint.message_count]
@@ -140,18 +149,21 @@ def _undo(turn_id: str, stored: StoredSession) -> None:
 
 
 def join_deltas(events: Iterable[Json]) -> list[Json]:
-    """The same chat in fewer events: each message is one, and live output is gone."""
+    """Returns the same chat in fewer events: one for each message, and no live tool output."""
     joined: list[Json] = []
     pieces: dict[str, tuple[Json, list[str]]] = {}
     for event in events:
         if event["type"] not in ("text", "thought"):
-            joined += [event] if event["type"] != "toolOutput" else []
+            if event["type"] != "toolOutput":
+                joined.append(event)
             continue
         if event["messageId"] not in pieces:
             joined.append({key: value for key, value in event.items() if key != "replace"})
             pieces[event["messageId"]] = joined[-1], []
         texts = pieces[event["messageId"]][1]
-        texts[0 if event.get("replace") else len(texts) :] = [event["text"]]
+        if event.get("replace"):
+            texts.clear()
+        texts.append(event["text"])
     for first, texts in pieces.values():
         first["text"] = "".join(texts)
     return joined

@@ -29,16 +29,20 @@ def output_chars_for(context_tokens: int) -> int:
 
 
 class ToolError(Exception):
-    """Goes to the model as the result, so it says what to do instead."""
+    """Raised when a call cannot work. The model gets the text, so it says what to do instead."""
 
 
 class CancelledMidway(asyncio.CancelledError):
+    """The cancellation of a running tool, with the output that it had produced."""
+
     def __init__(self, output_so_far: str) -> None:
         self.output_so_far = output_so_far
 
 
 @dataclass(frozen=True)
 class Output:
+    """The result of running a tool."""
+
     text: str
     facts: Facts | None = None
     is_error: bool = False
@@ -49,6 +53,7 @@ class Output:
     follow_up: tuple[str, Json] | None = None
     # For the user alone.
     notice: str | None = None
+    # Called after the after-tool hooks, if any ran, since they may have changed the file.
     after_hooks: Callable[[], Awaitable[None]] | None = None
     # Called once the model is going to see this.
     on_delivery: Callable[[], None] | None = None
@@ -56,7 +61,7 @@ class Output:
 
 @dataclass(frozen=True)
 class Prepared:
-    """A call that is ready. What it shows the user is exactly what `run` does."""
+    """A call that is ready to run. What it shows the user is exactly what `run` does."""
 
     run: Callable[[], Awaitable[Output]]
     command: str | None = None
@@ -65,7 +70,7 @@ class Prepared:
 
 @dataclass
 class CallContext:
-    """What a tool may need to know of the call's surroundings."""
+    """What a tool may need to know about the one call that it is serving."""
 
     call_id: str
     channel: Channel
@@ -79,30 +84,39 @@ class CallContext:
 
 
 class Tool(ABC, Generic[A]):
+    """Something that the model can call. `A` is the type of its validated arguments."""
+
     name: str
 
     @property
     @abstractmethod
-    def spec(self) -> ToolSpec: ...
+    def spec(self) -> ToolSpec:
+        """The name, description and schema that the model is given."""
+        ...
 
     @abstractmethod
     def validate(self, raw: Json) -> A:
-        """Raises ToolError."""
+        """Returns the model's arguments in validated form. Raises ToolError."""
 
     @abstractmethod
     def as_json(self, args: A) -> Json:
-        """The arguments as they were understood, which is how hooks must see them."""
+        """Returns the arguments as they were understood, which is how hooks must see them."""
 
     @abstractmethod
     def title(self, args: A) -> str:
-        """A short imperative phrase, such as "Read app.py"."""
+        """Returns a short imperative phrase for the call, such as "Read app.py"."""
 
     @abstractmethod
-    def access(self, args: A) -> Access: ...
+    def access(self, args: A) -> Access:
+        """Returns what the call would read, change or run, for the rules to judge."""
+        ...
 
     @abstractmethod
     async def prepare(self, args: A, context: CallContext) -> Prepared:
-        """Changes nothing. Raises ToolError if the call cannot work."""
+        """Returns the call ready to run, and changes nothing.
+
+        Raises ToolError if it cannot work.
+        """
 
 
 def _is_usable(text: str) -> str:
@@ -124,6 +138,8 @@ M = TypeVar("M", bound=Arguments)
 
 
 class BuiltinTool(Tool[M]):
+    """One of our own tools, whose arguments are a pydantic model."""
+
     description: str
     arguments: type[M]
 
@@ -134,23 +150,25 @@ class BuiltinTool(Tool[M]):
     @classmethod
     @functools.cache
     def fixed_spec(cls) -> ToolSpec:
+        """Returns the spec that the class alone defines, so that no instance is needed."""
         return ToolSpec(cls.name, cls.description, _schema(cls.arguments))
 
     def validate(self, raw: Json) -> M:
         try:
             return self.arguments.model_validate({k: v for k, v in raw.items() if v is not None})
         except ValidationError as error:
-            takes = ", ".join(self.arguments.model_fields)
-            raise ToolError(f"Invalid arguments: {explain(error)}. It takes: {takes}.") from None
+            accepted = ", ".join(self.arguments.model_fields)
+            raise ToolError(f"Invalid arguments: {explain(error)}. It takes: {accepted}.") from None
 
     def as_json(self, args: M) -> Json:
         return args.model_dump(exclude_defaults=True)
 
 
 def _schema(arguments: type[Arguments]) -> Json:
+    """Returns the arguments' JSON Schema with references inlined, and only its basic keywords."""
     schema = arguments.model_json_schema()
 
-    def lean(part: dict[str, Any]) -> Json:
+    def simplify(part: dict[str, Any]) -> Json:
         if "$ref" in part:
             part = schema["$defs"][part["$ref"].rpartition("/")[2]]
         whole = part | part.get("anyOf", [{}])[0]
@@ -158,7 +176,9 @@ def _schema(arguments: type[Arguments]) -> Json:
             key: whole[key] for key in ("type", "description", "enum", "required") if key in whole
         }
         if "properties" in whole:
-            kept["properties"] = {name: lean(field) for name, field in whole["properties"].items()}
-        return kept | ({"items": lean(whole["items"])} if "items" in whole else {})
+            kept["properties"] = {
+                name: simplify(field) for name, field in whole["properties"].items()
+            }
+        return kept | ({"items": simplify(whole["items"])} if "items" in whole else {})
 
-    return lean(schema)
+    return simplify(schema)

@@ -21,8 +21,9 @@ class Review(BaseModel):
     is_trusted: bool
     snapshot: Snapshot
 
-    def covers(self, now: Snapshot) -> bool:
-        return not changed_names(self.snapshot, now)
+    def covers(self, current: Snapshot) -> bool:
+        """Returns whether the project is still in the state that this decision was made on."""
+        return not changed_names(self.snapshot, current)
 
 
 class TrustRecord(BaseModel):

@@ -1,4 +1,4 @@
-"""Between a case and the moment that hooks get: a sample for a hook, and a real one to keep."""
+"""Converts between test cases and hook events, and makes up a sample case for a hook."""
 
 import re
 from collections.abc import Callable
@@ -54,11 +54,9 @@ _MODEL_EVENTS = (events.BeforeModel, events.ToolSelection, events.AfterModel)
 
 
 def sample_for(hook: Hook, context: events.HookContext) -> Case:
-    """One that the hook's matcher fits, if any of ours does."""
-    base, kind = (
-        {"event": hook.event, "hook": hook.name if hook.is_named else hook.id or hook.event},
-        hook.kind.event_type,
-    )
+    """Returns a sample case for the hook: one that its matcher fits, if any of ours does."""
+    base = {"event": hook.event, "hook": hook.name if hook.is_named else hook.id or hook.event}
+    kind = hook.kind.event_type
     options: list[Json] = [{}]
     if kind in _TOOL_EVENTS:
         result = {"result": "Hello\n"} if kind in (events.AfterTool, events.AfterBatch) else {}
@@ -85,10 +83,12 @@ def sample_for(hook: Hook, context: events.HookContext) -> Case:
 
 
 def case_of(hook: Hook, event: HookEvent, root: Path) -> Case:
+    """Returns a real event as a case, so that it can be stored and replayed."""
     fields: Json = {"event": hook.event, "hook": hook.id}
-    if use := events.tool_use_of(event) or (
-        isinstance(event, events.AfterBatch) and event.calls[0][0]
-    ):
+    use = events.tool_use_of(event)
+    if not use and isinstance(event, events.AfterBatch):
+        use = event.calls[0][0]
+    if use:
         fields |= {"tool": claude.tool_name(use), "input": claude.tool_input(use, root)}
     match event:
         case events.AfterTool():
@@ -104,14 +104,13 @@ def case_of(hook: Hook, event: HookEvent, root: Path) -> Case:
         case events.BeforeModel() | events.ToolSelection() | events.AfterModel():
             entries = view(event.request, tool_text=hook.sees_tool_text)
             fields["messages"] = [{"role": e.role, "content": e.content} for e in entries]
-            fields |= (
-                {"answer": event.reply.message.text} if isinstance(event, events.AfterModel) else {}
-            )
+            if isinstance(event, events.AfterModel):
+                fields["answer"] = event.reply.message.text
     return Case.model_validate(fields)
 
 
 def event_of(case: Case, dialect: Dialect, context: events.HookContext) -> HookEvent:
-    """Raises ToolError if the case's tool or input is not valid."""
+    """Returns the hook event that a case describes. Raises ToolError for a bad tool or input."""
     kind, answer = dialect.events[case.event].event_type, case.answer or ""
     if kind in _TOOL_EVENTS:
         return _tool_event(kind, case, context.root)
@@ -132,7 +131,10 @@ def event_of(case: Case, dialect: Dialect, context: events.HookContext) -> HookE
 
 
 def use_of(tool: str, given: Json, root: Path) -> tuple[ToolUse, Callable[[Json], ToolUse]]:
-    """The call, and the way to give it other arguments. The name decides the shape of `given`."""
+    """Returns a case's tool call, and a function that makes the same call with other arguments.
+
+    `tool` may be Claude Code's name or ours, and that decides the shape of `given`.
+    """
     if mcp := re.fullmatch(r"mcp__(.+?)__(.+)|mcp_([^_]+)_(.+)", tool):
         call = Calls(mcp[1] or mcp[3], mcp[2] or mcp[4])
         name = f"mcp_{call.server}_{call.tool}"
@@ -205,10 +207,12 @@ def _tool_event(kind: type, case: Case, root: Path) -> HookEvent:
 
 
 def _request(case: Case, context: events.HookContext) -> Request:
-    said = [(entry.role, entry.content) for entry in case.messages or ()]
-    said += [(role, text) for role, text in (("user", case.prompt), ("tool", case.result)) if text]
+    entries = [(entry.role, entry.content) for entry in case.messages or ()]
+    entries += [
+        (role, text) for role, text in (("user", case.prompt), ("tool", case.result)) if text
+    ]
     messages: list[Message] = []
-    for role, text in said:
+    for role, text in entries:
         if role == "tool":
             call = ToolCall(id=f"{CALL_ID}{len(messages)}", name="read_file", args={})
             messages.append(Message(role="model", parts=(call,)))
@@ -217,14 +221,14 @@ def _request(case: Case, context: events.HookContext) -> Request:
             messages.append(user_message(text) if role == "user" else model_message(text))
     tools = [tool.fixed_spec() for tool in BUILTIN_TOOLS]
     return Request(
-        context.model, "", messages, tools, [text for role, text in said if role == "system"]
+        context.model, "", messages, tools, [text for role, text in entries if role == "system"]
     )
 
 
 def sample_context(
     folder: Path, root: Path, model: str, *, has_subagent: bool = False
 ) -> events.HookContext:
-    """`folder` stands in for a session's."""
+    """Returns the context of a made-up session. `folder` stands in for the session's folder."""
     transcript = folder / "transcript.jsonl"
     subagent = events.Subagent(CALL_ID, "explorer", transcript) if has_subagent else None
     return events.HookContext(

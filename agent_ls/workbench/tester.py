@@ -27,7 +27,7 @@ from agent_ls.tools.base import ToolError
 from agent_ls.util.jsonc import Json
 from agent_ls.workbench.cases import Case
 from agent_ls.workbench.samples import event_of, sample_context
-from agent_ls.workbench.trial import Trial, conclude, misses
+from agent_ls.workbench.trial import Trial, conclude, unmet_expectations
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.workspace import Workspace
 
@@ -76,12 +76,12 @@ class HookTester:
             hooks = self._engine(trial, context, failures, async_hooks, payload)
             try:
                 event = event_of(case, events_of(None)[case.event], context)
-                verdict, left = await _judge(hooks, event)
+                verdict, events_after = await _judge(hooks, event)
                 await async_hooks.finish(None)
                 hooks.take_context(verdict)
                 hooks.show_blocks(verdict.blockers)
-                conclude(trial, failures, verdict, event, left, root)
-                trial.failures += misses(trial, verdict, event, left, root)
+                conclude(trial, failures, verdict, event, events_after, root)
+                trial.failures += unmet_expectations(trial, verdict, event, events_after, root)
             except ToolError as error:
                 trial.failures.append(f"The case is not valid. {error}")
         return trial
@@ -92,9 +92,12 @@ class HookTester:
         context = sample_context(
             folder, root, self.model_name, has_subagent=case.event.startswith("Subagent")
         )
-        said = (user_message(case.prompt or "Say hello."), model_message(case.answer or "Hello."))
+        messages = (
+            user_message(case.prompt or "Say hello."),
+            model_message(case.answer or "Hello."),
+        )
         context.transcript.write_bytes(
-            b"".join(transcript_line(message, context.session_id, root) for message in said)
+            b"".join(transcript_line(message, context.session_id, root) for message in messages)
         )
         return context
 
@@ -106,6 +109,7 @@ class HookTester:
         async_hooks: AsyncHooks,
         payload: Json | None,
     ) -> HookEngine:
+        """Builds an engine that runs only the case's hooks, and reports their runs to the trial."""
         channel = _TrialChannel(trial)
 
         def new_engine(load: LoadHooks, consult: Consult | None) -> HookEngine:

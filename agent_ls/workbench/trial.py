@@ -42,7 +42,7 @@ def conclude(
     failures: FailurePolicy,
     verdict: Verdict,
     event: HookEvent,
-    left: list[HookEvent],
+    events_after: list[HookEvent],
     root: Path,
 ) -> None:
     """Sets the trial's verdict, and adds to its effects what the agent would do next."""
@@ -51,13 +51,13 @@ def conclude(
         f"{r.hook.name} offers: {c.label}" for r in verdict.askers for c in r.outcome.choices
     ]
     if use := events.tool_use_of(event):
-        uses = filter(None, map(events.tool_use_of, left))
+        uses = filter(None, map(events.tool_use_of, events_after))
         shown = (
             json.dumps(claude.tool_input(u, root), ensure_ascii=False) for u in uses if u != use
         )
         trial.effects += [f"The arguments would be rewritten to {text}" for text in shown]
     failed = [result for result, _ in trial.runs if result.outcome.failure]
-    decision = max(verdict.decision, Decision.ASK if len(left) > 1 else Decision.NONE)
+    decision = max(verdict.decision, Decision.ASK if len(events_after) > 1 else Decision.NONE)
     if decision is Decision.ASK and not (
         isinstance(event, events.PermissionRequest) or any(r.hook.is_guard for r in verdict.results)
     ):
@@ -75,6 +75,7 @@ def conclude(
 
 
 def _consequence(decision: Decision, verdict: Verdict, event: HookEvent) -> str:
+    """Returns the words that complete "The agent would ..."."""
     is_call = isinstance(event, events.BeforeTool | events.PermissionRequest)
     if verdict.enders:
         return "end the turn"
@@ -83,7 +84,9 @@ def _consequence(decision: Decision, verdict: Verdict, event: HookEvent) -> str:
     if decision is not Decision.DENY:
         unasked = "run the call without asking, unless a rule denies it or asks"
         by_rules = "leave the call to the mode and the rules"
-        return "go on" if not is_call else unasked if decision is Decision.ALLOW else by_rules
+        if not is_call:
+            return "go on"
+        return unasked if decision is Decision.ALLOW else by_rules
     match event:
         case events.Stop() | events.SubagentStop():
             return "send the model back to work"
@@ -99,9 +102,10 @@ def _consequence(decision: Decision, verdict: Verdict, event: HookEvent) -> str:
     return "refuse the call, and tell the model why" if is_call else "end the turn"
 
 
-def misses(
-    trial: Trial, verdict: Verdict, event: HookEvent, left: list[HookEvent], root: Path
+def unmet_expectations(
+    trial: Trial, verdict: Verdict, event: HookEvent, events_after: list[HookEvent], root: Path
 ) -> Iterator[str]:
+    """Yields a sentence for each way in which the trial differs from what its case expects."""
     case, expect = trial.case, trial.case.expect
     if not trial.runs:
         which = f" called {case.hook}" if case.hook else ""
@@ -111,32 +115,34 @@ def misses(
         yield f"The verdict is {trial.verdict}, and should be {expect.verdict}."
     elif trial.verdict == "failed" and not expect.verdict:
         yield "A hook failed."
-    yield from _input_misses(case, left, root)
+    yield from _unmet_input(case, events_after, root)
     reasons = "\n".join(result.reason for result in (*verdict.blockers, *verdict.askers))
     if expect.reason is not None and expect.reason not in reasons:
         yield f'No hook gave a reason with "{expect.reason}".'
     for text in expect.absent:
-        if text not in _sent(Verdict(), event):
+        if text not in _text_for_model(Verdict(), event):
             yield f'"{text}" would not be sent even with no hook, so this tests nothing.'
-        elif text in _sent(verdict, left[0]):
+        elif text in _text_for_model(verdict, events_after[0]):
             yield f'"{text}" would be sent to the model.'
 
 
-def _input_misses(case: Case, left: list[HookEvent], root: Path) -> Iterator[str]:
+def _unmet_input(case: Case, events_after: list[HookEvent], root: Path) -> Iterator[str]:
     if case.expect.input is None:
         return
     expected, _ = use_of(case.tool or "", case.input | case.expect.input, root)
     wanted = claude.tool_input(expected, root)
-    got = [claude.tool_input(use, root) for use in filter(None, map(events.tool_use_of, left))]
+    actual = [
+        claude.tool_input(use, root) for use in filter(None, map(events.tool_use_of, events_after))
+    ]
     if unknown := case.expect.input.keys() - wanted.keys() - expected.args.keys():
         yield f'{case.tool} has no argument "{min(unknown)}".'
-    elif got != [wanted]:
-        shown = " or ".join(map(json.dumps, got))
+    elif actual != [wanted]:
+        shown = " or ".join(map(json.dumps, actual))
         yield f"The input is {shown}, and should be {json.dumps(wanted)}."
 
 
-def _sent(verdict: Verdict, event: HookEvent) -> str:
-    """What the model would get of it."""
+def _text_for_model(verdict: Verdict, event: HookEvent) -> str:
+    """Returns the text that the model would get from this event, given the verdict."""
     blocks = [blocker.outcome for blocker in verdict.blockers]
     match event:
         case events.AfterTool():

@@ -1,4 +1,4 @@
-"""A running command's output: live for the chat, whole in a file, and new since last read."""
+"""Streams a command's output to the chat, stores it in a file, and tracks what is unread."""
 
 import asyncio
 import codecs
@@ -27,6 +27,7 @@ class CommandOutput:
         self._total = 0
 
     def add(self, data: bytes) -> None:
+        """Takes the next piece of output. The chat gets it in batches, and only up to a limit."""
         self._unread.add(data)
         self._store(data)
         if self._show and self._streamed < MAX_STREAMED_CHARS:

@@ -32,6 +32,7 @@ class Jobs:
         return self._jobs.get(job_id)
 
     def start(self, command: Coroutine[Any, Any, process.Finished], output: CommandOutput) -> Job:
+        """Runs the command as a new job, whose id is its number in the session."""
         job = Job(str(len(self._jobs) + 1), asyncio.create_task(command), output)
         self._jobs[job.id] = job
         return job

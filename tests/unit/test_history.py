@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_ls.agent.history import paired
-from agent_ls.agent.model_call.compaction import _cut
+from agent_ls.agent.model_call.compaction import _start_of_recent
 from agent_ls.models.anthropic import request as anthropic
 from agent_ls.models.base import Request
 from agent_ls.models.gemini import request as gemini
@@ -34,7 +34,7 @@ def histories(draw):
 @given(histories(), st.sets(st.integers(0, 30)), st.integers(0, 10))
 def test_any_lost_lines_and_any_cut_leave_a_valid_request(messages, lost, budget):
     damaged = list(paired([m for index, m in enumerate(messages) if index not in lost]))
-    at = _cut(damaged, budget)
+    at = _start_of_recent(damaged, budget)
 
     assert list(paired(messages)) == messages
     for sent in (

@@ -16,6 +16,7 @@ from agent_ls.models.messages import Message, Thought, ToolCall, ToolResult, use
 from agent_ls.models.size import tokens_of, tokens_of_request
 from agent_ls.tools.builtin.write_todos import WriteTodos
 
+# Shares of the model's context window.
 FULL_SHARE = 0.8
 KEPT_SHARE = 0.2
 MIN_GAIN_SHARE = 0.1
@@ -32,17 +33,20 @@ _ASK = (
 
 @dataclass
 class Compactor:
+    """Keeps one agent's history within the model's context window, for one turn."""
+
     history: History
     pipeline: ModelPipeline
-    # They stay word for word.
+    # The turn's prompts stay word for word.
     prompts: TurnPrompts
     hooks: HookEngine
     channel: Channel
     is_subagent: bool
+    # A compaction failed or was blocked, so this turn tries again only when it must.
     has_given_up: bool = False
 
     async def compact_if_full(self, base_request: Request) -> None:
-        """`base_request` is all of the request but its messages."""
+        """Compacts if the history and `base_request` together nearly fill the window."""
         messages, (counted, covered) = self.history.messages, self.history.counted
         size = counted + tokens_of(messages[covered:]) if counted else 0
         size = max(size, tokens_of_request(base_request) + self.history.sendable().tokens)
@@ -52,17 +56,21 @@ class Compactor:
     async def compact(
         self, trigger: Trigger, instructions: str = "", *, is_urgent: bool = False
     ) -> bool:
-        """Whether the history has changed. `is_urgent` if the provider has refused it."""
+        """Replaces older messages with a summary, and returns whether the history changed.
+
+        `is_urgent` means that the provider refused the history as too long. Only a routine
+        compaction, which is automatic and not urgent, keeps the recent messages.
+        """
         is_routine = trigger == "auto" and not is_urgent
         hooks, messages = self.hooks, list(paired(self.history.messages))
-        cut = _cut(messages, self.pipeline.window * KEPT_SHARE if is_routine else 0)
+        cut = _start_of_recent(messages, self.pipeline.window * KEPT_SHARE if is_routine else 0)
         older, recent = messages[:cut], messages[cut:]
         prompts = [m for m in older if any(m is prompt for prompt in self.prompts.messages)]
         if not any(message.role == "model" for message in older):
             if trigger == "manual":
                 self.channel.notice("info", "There is nothing to compact yet.")
             return False
-        # Else a long prompt, which stays, would have every step compact again.
+        # Without this check, a long prompt, which stays, would cause a compaction at every step.
         if (
             is_routine
             and tokens_of(older) - tokens_of(prompts) < self.pipeline.window * MIN_GAIN_SHARE
@@ -74,8 +82,8 @@ class Compactor:
         if not summary:
             self.has_given_up = True
             return False
-        lead = user_message(f"The conversation so far, in summary:\n\n{summary}\n\n")
-        self.history.replace([lead, *_todos(older), *prompts, *recent])
+        summary_message = user_message(f"The conversation so far, in summary:\n\n{summary}\n\n")
+        self.history.replace([summary_message, *_latest_todos(older), *prompts, *recent])
         self.channel.notice("info", f"Compacted: {len(older)} earlier messages are now a summary.")
         await hooks.fire(AfterCompaction(trigger, summary))
         if not self.is_subagent:
@@ -83,18 +91,21 @@ class Compactor:
         return True
 
     async def _summary(self, older: list[Message], instructions: str) -> str | None:
-        spoken = [m.with_parts(p for p in m.parts if not isinstance(p, Thought)) for m in older]
+        """Returns the model's summary of the messages, or warns the user and returns None."""
+        without_thoughts = [
+            m.with_parts(p for p in m.parts if not isinstance(p, Thought)) for m in older
+        ]
         ask = user_message(f"{_ASK} {instructions}".strip())
         try:
             try:
                 return await self._ask(
-                    [*_fitted(spoken, self.pipeline.window * MAX_SENT_SHARE), ask]
+                    [*_fitted(without_thoughts, self.pipeline.window * MAX_SENT_SHARE), ask]
                 )
             except PromptRefusedError:  # Our count of tokens is only an estimate.
-                return await self._ask([*_fitted(spoken, 0), ask])
+                return await self._ask([*_fitted(without_thoughts, 0), ask])
         except (ModelError, RequestBlocked) as error:
-            news = f"Compaction failed, so the chat stays whole. {error}"
-            self.channel.notice("warning", news)
+            warning = f"Compaction failed, so the chat stays whole. {error}"
+            self.channel.notice("warning", warning)
             return None
 
     async def _ask(self, messages: list[Message]) -> str:
@@ -110,7 +121,10 @@ class Compactor:
 
 
 def _fitted(messages: list[Message], budget: float) -> list[Message]:
-    """Leaves out the largest results, whole: a cut could split a secret and so defeat a mask."""
+    """Returns the messages with their largest results left out, until they fit the budget.
+
+    A result goes whole, because a cut could split a secret and so defeat a mask.
+    """
     fitted, excess = list(messages), tokens_of(messages) - budget
     for index in sorted(range(len(messages)), key=lambda i: -tokens_of([messages[i]])):
         if excess > 0 and (results := messages[index].only(ToolResult)):
@@ -120,8 +134,8 @@ def _fitted(messages: list[Message], budget: float) -> list[Message]:
     return fitted
 
 
-def _cut(messages: Sequence[Message], budget: float) -> int:
-    """Where the part that stays begins: never between a call and its result."""
+def _start_of_recent(messages: Sequence[Message], budget: float) -> int:
+    """Returns the index where the kept messages begin, never between a call and its result."""
     cut = len(messages)
     for index in reversed(range(len(messages))):
         budget -= tokens_of(messages[index : index + 1])
@@ -132,8 +146,8 @@ def _cut(messages: Sequence[Message], budget: float) -> int:
     return cut
 
 
-def _todos(messages: Sequence[Message]) -> list[Message]:
-    """The latest list, from its call or from an earlier compaction."""
+def _latest_todos(messages: Sequence[Message]) -> list[Message]:
+    """Returns the latest to-do list, if any, from its call or from an earlier compaction."""
     ids = {c.id for m in messages for c in m.only(ToolCall) if c.name == WriteTodos.name}
     lists = []
     for message in messages:

@@ -1,4 +1,4 @@
-"""Gets one whole reply into the history: it makes room first, and continues one that is cut."""
+"""Gets one whole reply from the model, compacting first and continuing a reply that is cut."""
 
 import asyncio
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from agent_ls.models.base import Reply, Request, TooLongError, ToolSpec
 from agent_ls.models.messages import Text, ToolCall, model_message, user_message
 from agent_ls.protocol.events import LengthContinued
 
-_GO_ON = (
+_CONTINUE = (
     "Your reply was cut off at the output limit. Continue exactly where it stopped, without "
     "repeating anything and without a preamble. A tool call in it did not run: if you were making "
     "one, make it again, in smaller parts."
@@ -24,15 +24,19 @@ _GO_ON = (
 
 @dataclass(frozen=True)
 class WholeReply:
+    """A model's reply, with its continuations joined."""
+
     text: str
     calls: list[ToolCall]
-    # The tools that the model was offered, once the hooks had had their say.
+    # The tools that the model was offered, after the hooks had narrowed them.
     offered: list[str]
 
 
 @dataclass
 class Completer:
-    # The request of every step, but for its messages and tools.
+    """Asks the model for one agent's replies, within the turn's limits. It lasts one turn."""
+
+    # What every step's request has in common: all but its messages and tools.
     base_request: Request
     history: History
     prompts: TurnPrompts
@@ -45,17 +49,15 @@ class Completer:
 
     async def complete(self, tools: Sequence[ToolSpec]) -> WholeReply:
         """Streams the model's next reply to the user, adds it to the history, and returns it."""
-        base_request, stream = (
-            replace(self.base_request, tools=tools),
-            ReplyStream(self.channel.emit),
-        )
+        base_request = replace(self.base_request, tools=tools)
+        stream = ReplyStream(self.channel.emit)
         await self.compactor.compact_if_full(base_request)
         try:
             sent, reply = await self._step(base_request, stream)
             while reply.is_cut:
                 # A call in a cut reply may be incomplete, so none of them is kept.
                 self.history.add_reply(reply.message.with_parts(reply.message.only(Text)))
-                self._ask_to_go_on(stream)
+                self._ask_to_continue(stream)
                 sent, reply = await self._step(base_request, stream)
         finally:
             self.channel.end_reply()
@@ -64,9 +66,10 @@ class Completer:
         return WholeReply(stream.text, reply.message.only(ToolCall), [t.name for t in sent.tools])
 
     async def _step(self, base_request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
+        """Spends one step of the budget on a model call. Returns the request sent and the reply."""
         self.steps.spend()
         try:
-            exchange = await self._send_with_room(base_request, stream)
+            exchange = await self._send_or_compact(base_request, stream)
         except asyncio.CancelledError:
             # The user has read this much, and may well refer to it.
             self.history.add_reply(model_message(stream.pending_text))
@@ -75,9 +78,10 @@ class Completer:
         self.prompts.mark_answered()
         return exchange
 
-    async def _send_with_room(
+    async def _send_or_compact(
         self, base_request: Request, stream: ReplyStream
     ) -> tuple[Request, Reply]:
+        """Sends the request. If the provider finds it too long, compacts and sends it once more."""
         try:
             return await self._send(base_request, stream)
         except TooLongError:
@@ -90,7 +94,7 @@ class Completer:
         request = replace(base_request, messages=self.history.sendable().messages)
         return await self.pipeline.send(request, stream)
 
-    def _ask_to_go_on(self, stream: ReplyStream) -> None:
+    def _ask_to_continue(self, stream: ReplyStream) -> None:
         if self._continuations >= self.max_continuations:
             raise TurnStopped(
                 "lengthLimit",
@@ -100,5 +104,5 @@ class Completer:
             )
         self._continuations += 1
         self.channel.emit(LengthContinued(count=self._continuations))
-        self.history.add(user_message(_GO_ON))
+        self.history.add(user_message(_CONTINUE))
         stream.is_continuation = True

@@ -1,4 +1,4 @@
-"""The one path to a model: its hooks, the call with visible retries, and its hooks again."""
+"""The one pipeline to a model: the hooks before, the call with its retries, the hooks after."""
 
 import asyncio
 import itertools
@@ -30,6 +30,8 @@ from agent_ls.workspace.masks import Masks
 
 @dataclass
 class ModelPipeline:
+    """Makes model calls, with the hooks around each. Each agent has its own, for one turn."""
+
     model: Model
     hooks: HookEngine
     channel: Channel
@@ -48,23 +50,28 @@ class ModelPipeline:
 
     @property
     def window(self) -> int:
+        """The size of the context window, in tokens."""
         return self.context_tokens or self.model.context_tokens
 
     async def send(self, request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
-        """The request as the hooks let it go, and the reply as the model gave it."""
+        """Returns the request as the hooks edited it, and the reply as the model gave it.
+
+        `stream` gets the reply as the hooks edited it. Raises ModelError, or TurnStopped if a hook
+        blocks.
+        """
         verdict = await self.hooks.fire(BeforeModel(request))
         if verdict.blockers and all(
             blocker.outcome.substitute_reply for blocker in verdict.blockers
         ):
             return request, self._substitute_reply(verdict.blockers[0], stream)
         try:
-            request = await self._select_tools(await self._edited(request, verdict))
+            request = await self._select_tools(await self._apply_request_edits(request, verdict))
         except TurnStopped as stop:
             raise RequestBlocked(stop.reason, str(stop)) from None
         if not (await self.hooks.reload()).waits_for(AfterModel):
-            return request, await self._call(request, stream, stream.show)
-        reply = await self._call(request, stream, show=lambda _: None)
-        await self._release(AfterModel(request, reply), stream)
+            return request, await self._call_with_retries(request, stream, stream.show)
+        reply = await self._call_with_retries(request, stream, show=lambda _: None)
+        await self._show_held_reply(AfterModel(request, reply), stream)
         return request, reply
 
     def _substitute_reply(self, hook: HookResult, stream: ReplyStream) -> Reply:
@@ -73,7 +80,8 @@ class ModelPipeline:
         stream.show(Text(text=hook.outcome.substitute_reply or ""))
         return Reply(model_message(hook.outcome.substitute_reply or ""))
 
-    async def _edited(self, request: Request, verdict: Verdict) -> Request:
+    async def _apply_request_edits(self, request: Request, verdict: Verdict) -> Request:
+        """Enforces the verdict, and returns the edited request. Records the lines that it masks."""
         await enforce_verdict(self.hooks, self.channel, verdict, "Call the model")
         edited = request
         for result in verdict.where(lambda outcome: outcome.rewrite):
@@ -84,11 +92,14 @@ class ModelPipeline:
             real, shown = (
                 [entry.content for entry in view(r, tool_text=True)] for r in (request, edited)
             )
-            self.masks.note(real, shown)
+            self.masks.record(real, shown)
         return edited
 
     async def _select_tools(self, request: Request) -> Request:
-        """A ban on calls wins. Else the tools that any hook names stay."""
+        """Returns the request with the tools that the hooks allow.
+
+        A ban on calls wins. Otherwise, if any hook names tools, only the named ones stay.
+        """
         verdict = await self.hooks.fire(ToolSelection(request))
         await enforce_verdict(self.hooks, self.channel, verdict, "Call the model")
         choosers = verdict.where(lambda outcome: outcome.tool_choice)
@@ -98,15 +109,15 @@ class ModelPipeline:
         if any(choice.forbids_calls for choice in choices):
             tools = []
         demands = any(choice.demands_a_call for choice in choices)
-        for result in choosers if demands or len(tools) < len(request.tools) else ():
+        if demands or len(tools) < len(request.tools):
             offered = ", ".join(tool.name for tool in tools) or "none"
-            self._show_once(
-                result, f"{'demands a call to' if demands else 'left only'} these tools: {offered}"
-            )
+            verb = "demands a call to" if demands else "left only"
+            for result in choosers:
+                self._show_once(result, f"{verb} these tools: {offered}")
         return replace(request, tools=tools, demands_a_call=demands)
 
-    async def _release(self, event: AfterModel, stream: ReplyStream) -> None:
-        """Shows a reply that was held back, as the hooks left it."""
+    async def _show_held_reply(self, event: AfterModel, stream: ReplyStream) -> None:
+        """Runs the hooks on a reply that was held back, and shows it as they edited it."""
         verdict = await self.hooks.fire(event)
         await enforce_verdict(self.hooks, self.channel, verdict, "Use the model's reply")
         parts = event.reply.message.parts
@@ -120,17 +131,17 @@ class ModelPipeline:
                 stream.show(part)
 
     def _show_once(self, result: HookResult, summary: str) -> None:
-        """A hook makes the same edit again at every step, and once is enough to show it."""
+        """Shows a hook's edit the first time only, since the hook repeats it at every step."""
         if (result.hook.id, summary) not in self._shown_rewrites:
             self._shown_rewrites.add((result.hook.id, summary))
             self.hooks.show_rewrite(result, summary)
 
-    async def _call(
+    async def _call_with_retries(
         self, request: Request, stream: ReplyStream, show: Callable[[Text | Thought], None]
     ) -> Reply:
         for tries in itertools.count(1):
             try:
-                return await self._try(request, stream, show)
+                return await self._call_once(request, stream, show)
             except TransientError as error:
                 stream.withdraw()
                 delay = retry.delay_before_retry(error, tries)
@@ -139,7 +150,7 @@ class ModelPipeline:
                 await asyncio.sleep(delay)
         raise AssertionError("count() has no end")
 
-    async def _try(
+    async def _call_once(
         self, request: Request, stream: ReplyStream, show: Callable[[Text | Thought], None]
     ) -> Reply:
         try:

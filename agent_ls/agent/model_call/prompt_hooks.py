@@ -19,7 +19,7 @@ from agent_ls.workspace.masks import Masks
 
 @dataclass(frozen=True)
 class PromptHookModel:
-    """Answers `prompt` hooks. Each call takes the model pipeline, and offers no tools.
+    """Answers `prompt` hooks. Each call goes through the model pipeline, and offers no tools.
 
     The pipeline runs hooks, and a hook here calls the pipeline. To end that circle, the call gets
     an engine of its own, which has no model and only the hooks that need none.

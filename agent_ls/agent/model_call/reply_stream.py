@@ -8,14 +8,19 @@ from agent_ls.protocol.events import Event, TextDelta, ThoughtDelta
 
 
 class _Message:
+    """The text or the thought of one answer, under the id that the front end knows it by."""
+
     def __init__(self, event: type[TextDelta | ThoughtDelta]) -> None:
         self.event = event
         self.id = f"msg_{uuid4().hex[:16]}"
+        # `settled` is from calls that have ended. `pending` can still be withdrawn.
         self.settled = ""
         self.pending: list[str] = []
 
 
 class ReplyStream:
+    """Emits one answer's text and thoughts as deltas, and can withdraw a failed try's."""
+
     def __init__(self, emit: Callable[[Event], None]) -> None:
         self._send = emit
         self._text, self._thought = _Message(TextDelta), _Message(ThoughtDelta)
@@ -28,6 +33,7 @@ class ReplyStream:
 
     @property
     def text(self) -> str:
+        """The text of the model calls that have ended."""
         return self._text.settled
 
     def show(self, piece: Text | Thought) -> None:
@@ -43,6 +49,7 @@ class ReplyStream:
                 self._emit(message, message.settled, replace=True)
 
     def settle(self) -> None:
+        """Makes what was shown so far final, so that `withdraw` leaves it."""
         for message in (self._thought, self._text):
             message.settled += "".join(message.pending)
             message.pending.clear()

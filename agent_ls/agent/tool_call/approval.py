@@ -24,7 +24,7 @@ from agent_ls.util.text import one_line
 
 
 class Refused(Exception):
-    """A rule, a hook, a failed guard or the user said no. The text is for the model."""
+    """Raised when a rule, a hook, a failed guard or the user says no. The model gets the text."""
 
     def __init__(self, message: str, *, ends_turn: bool = False, is_repeat: bool = False) -> None:
         """`is_repeat` says that an earlier event has already shown the message."""
@@ -38,17 +38,23 @@ class PermissionSource(Protocol):
 
     def policy(self) -> Policy: ...
 
-    def can_save(self) -> bool: ...
+    def can_save(self) -> bool:
+        """Returns whether the user may be offered to save a rule for good."""
+        ...
 
-    async def grant(self, rules: list[Rule], *, for_good: bool) -> None: ...
+    async def grant(self, rules: list[Rule], *, for_good: bool) -> None:
+        """Adds allow rules for the session, or with `for_good` to the settings."""
+        ...
 
     async def accept_edit(self, path: Path) -> None:
-        """The file was changed just as the user approved."""
+        """Records that the file was changed exactly as the user approved."""
         ...
 
 
 @dataclass
 class Approval:
+    """Decides whether one tool call may run, and with which arguments. It lasts for that call."""
+
     tool: Tool[Any]
     hooks: HookEngine
     call: CallContext
@@ -61,13 +67,18 @@ class Approval:
     added_text: str = ""
 
     def use(self, raw: Json) -> ToolUse:
+        """Validates arguments, and returns the call as hooks and rules see it. Raises ToolError."""
         args = self.tool.validate(raw)
         return ToolUse(
             self.call.call_id, self.tool.name, self.tool.as_json(args), self.tool.access(args)
         )
 
     async def authorize(self, use: ToolUse, rewritten_by: Sequence[HookResult] = ()) -> Candidate:
-        """Raises Refused."""
+        """Returns the version of the call that may run, asking the user if needed.
+
+        `rewritten_by` has the PermissionRequest hook that wrote these arguments, if one did. Raises
+        Refused.
+        """
         versions = await judge_call(self.hooks, BeforeTool(use, self.use))
         versions = [replace(v, authors=[*rewritten_by, *v.authors]) for v in versions]
         for version in versions:
@@ -75,7 +86,7 @@ class Approval:
                 self.hooks.show_rewrite(author, f"rewrote the call: {self._title(version.use)}")
         self.added_text += self.hooks.take_context(versions[0].verdict)
         candidates = await self._not_denied(versions)
-        await self._settle_failures(candidates)
+        await self._ask_about_failed_guards(candidates)
         if len(versions) > 1:
             question = await asyncio.to_thread(questions.choice, candidates)
             return await self._unless_vetoed(candidates[await self._ask(question, use) - 1])
@@ -85,6 +96,7 @@ class Approval:
         return await self._request_permission(candidate, rewritten_by)
 
     async def _not_denied(self, versions: list[CallVersion]) -> list[Candidate]:
+        """Returns the versions that no hook or rule denies. Raises Refused if there is none."""
         candidates, refusals = [], []
         for version in versions:
             try:
@@ -101,6 +113,7 @@ class Approval:
         return candidates
 
     async def _candidate(self, version: CallVersion) -> Candidate:
+        """Checks one version against its verdict and the rules, and prepares it. Raises Refused."""
         self._refuse_if_blocked(version.verdict)
         access = version.use.access
         ruling = await asyncio.to_thread(self.call.policy.decide, access)
@@ -112,30 +125,38 @@ class Approval:
         try:
             prepared = await self.tool.prepare(self.tool.validate(version.use.args), self.call)
         except ToolError as error:
-            prepared = _doomed(error)
+            prepared = _failing_call(error)
             if isinstance(access, Edits):
                 # It will change nothing, but its error may quote the file.
                 ruling = await asyncio.to_thread(self.call.policy.decide, Reads(access.path))
         return Candidate(version, self._title(version.use), ruling, prepared)
 
-    async def _settle_failures(self, candidates: list[Candidate]) -> None:
+    async def _ask_about_failed_guards(self, candidates: list[Candidate]) -> None:
         results = [result for c in candidates for result in c.version.verdict.results]
         if any(result.outcome.failure for result in results):
             subject = await asyncio.to_thread(questions.subject_of, candidates[0])
             if refusal := await self.hooks.ask_about_failures(results, subject):
                 raise Refused(refusal)
 
-    def _must_ask(self, candidate: Candidate, hooks_say: Decision) -> bool:
+    def _must_ask(self, candidate: Candidate, hook_decision: Decision) -> bool:
+        """Returns whether to ask the user. A hook's allow skips only the mode's own question."""
         ruling = candidate.ruling
-        is_vouched_for = ruling.is_by_mode and (hooks_say is Decision.ALLOW or self.is_from_user)
-        return hooks_say is Decision.ASK or (ruling.decision is Decision.ASK and not is_vouched_for)
+        is_preapproved = ruling.is_by_mode and (
+            hook_decision is Decision.ALLOW or self.is_from_user
+        )
+        return hook_decision is Decision.ASK or (
+            ruling.decision is Decision.ASK and not is_preapproved
+        )
 
     async def _request_permission(
         self, candidate: Candidate, rewritten_by: Sequence[HookResult]
     ) -> Candidate:
-        """Hooks may answer for the user, but say yes only to the mode's own question."""
+        """Lets the PermissionRequest hooks answer, and asks the user if that is still needed.
+
+        A hook can say yes only to the mode's own question, and not to a rule's or another hook's.
+        """
         event = PermissionRequest(candidate.version.use, self.use)
-        # The hook that wrote these very arguments has had its say.
+        # The hook that wrote these very arguments has already judged them.
         settled = {result.hook.id: result for result in rewritten_by if result.event_after == event}
         matching = (await self.hooks.reload()).matching(event)
         others = [hook for hook in matching if hook.id not in settled]
@@ -156,6 +177,7 @@ class Approval:
         return candidate
 
     async def _ask_approval(self, candidate: Candidate) -> Candidate:
+        """Asks the user about the call, and grants any rule that the chosen option adds."""
         use, rules, offers = candidate.version.use, [], dict(self._offers(candidate.version))
         # No rule would spare the user a hook's question.
         if not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
@@ -165,56 +187,66 @@ class Approval:
         )
         chosen = question.options[await self._ask(question, use)].id
         if chosen in offers:
-            return await self._take(offers[chosen], candidate)
+            return await self._apply_offer(offers[chosen], candidate)
         if chosen != "allow":
             await self.permissions.grant(rules, for_good=chosen == "allowAlways")
         return candidate
 
     def _offers(self, version: CallVersion) -> Iterator[tuple[str, Offer]]:
-        for option_id, (asker, choice) in version.verdict.choices.items():
+        """Yields the choices that hooks add to the question, each with its option's id."""
+        for option_id, (asking_hook, choice) in version.verdict.choices.items():
             try:
                 is_rewrite = choice.allows and choice.input is not None
                 use = (
-                    self.use(asker.hook.dialect.tool_args(version.use, choice.input or {}))
+                    self.use(asking_hook.hook.dialect.tool_args(version.use, choice.input or {}))
                     if is_rewrite
                     else None
                 )
             except ToolError as error:
-                news = f'The choice "{choice.label}" of {asker.hook.name} is left out. {error}'
-                self.call.channel.notice("warning", news)
+                warning = (
+                    f'The choice "{choice.label}" of {asking_hook.hook.name} is left out. {error}'
+                )
+                self.call.channel.notice("warning", warning)
                 continue
-            shown = use and (
-                use.access.command if isinstance(use.access, Runs) else self._title(use)
-            )
-            yield option_id, Offer(asker, choice, None if use == version.use else use, shown or "")
+            shown = ""
+            if use:
+                shown = use.access.command if isinstance(use.access, Runs) else self._title(use)
+            yield option_id, Offer(asking_hook, choice, None if use == version.use else use, shown)
 
-    async def _take(self, offer: Offer, candidate: Candidate) -> Candidate:
+    async def _apply_offer(self, offer: Offer, candidate: Candidate) -> Candidate:
+        """Carries out the hook's choice that the user picked. A rewritten call is judged again."""
         if not offer.choice.allows:
             raise Refused(f'The user chose "{offer.choice.label}", so the call did not run.')
         if offer.use is None:
             return candidate
         self.hooks.show_rewrite(
-            offer.asker, f"rewrote the call, as you chose: {self._title(offer.use)}"
+            offer.asking_hook, f"rewrote the call, as you chose: {self._title(offer.use)}"
         )
         chosen = await self._candidate(
-            await judge_choice(self.hooks, candidate.version, offer.asker, offer.use)
+            await judge_choice(self.hooks, candidate.version, offer.asking_hook, offer.use)
         )
-        await self._settle_failures([await self._unless_vetoed(chosen)])
+        await self._ask_about_failed_guards([await self._unless_vetoed(chosen)])
         # The user has seen a command in full, but of any other call only its title.
-        vouched = Decision.ALLOW if isinstance(offer.use.access, Runs) else Decision.NONE
-        if self._must_ask(chosen, max(vouched, chosen.version.verdict.decision)):
+        user_decision = Decision.ALLOW if isinstance(offer.use.access, Runs) else Decision.NONE
+        if self._must_ask(chosen, max(user_decision, chosen.version.verdict.decision)):
             return await self._ask_approval(chosen)
         return chosen
 
     async def _unless_vetoed(self, chosen: Candidate) -> Candidate:
-        """The user has picked it from a list, which no PermissionRequest hook has seen."""
+        """Returns the candidate, unless a PermissionRequest hook blocks it.
+
+        The user picked it from a list, so those hooks have not seen it yet.
+        """
         self._refuse_if_blocked(
             await self.hooks.fire(PermissionRequest(chosen.version.use, self.use))
         )
         return chosen
 
     async def _ask(self, question: Question, use: ToolUse) -> int:
-        """The index of the option that the user chose."""
+        """Returns the index of the option that the user chose.
+
+        Raises Refused unless it is a yes.
+        """
         if self.call.channel.is_attended:
             await self.hooks.notify(QuestionShown(use, question))
         answer = await self.call.channel.ask(question)
@@ -224,7 +256,10 @@ class Approval:
         return [option.id for option in question.options].index(answer.option_id)
 
     def _is_a_guess(self, access: Access) -> bool:
-        """Among a server's tools, two letters can part a read from a deletion."""
+        """Returns whether this is an MCP tool that was reached by repairing its name.
+
+        Such a call always asks, because two letters can separate a read from a deletion.
+        """
         return self.misspelling is not None and isinstance(access, Calls)
 
     def _refuse_if_blocked(self, verdict: Verdict) -> None:
@@ -236,7 +271,9 @@ class Approval:
         return self.tool.title(self.tool.validate(use.args))
 
 
-def _doomed(error: ToolError) -> Prepared:
+def _failing_call(error: ToolError) -> Prepared:
+    """Returns a call that raises the error when it runs."""
+
     async def fail() -> Output:
         raise error
 

@@ -7,7 +7,7 @@ MAX_DISTANCE = 2
 
 
 def repair(name: str, offered: Collection[str], withheld: Collection[str]) -> list[str]:
-    """The tools that the name may mean: none, one, or a tie.
+    """Returns the tools that the name may mean: none, one, or several that are equally near.
 
     Withheld tools compete too, so that a call to one is never repaired into another tool.
     """

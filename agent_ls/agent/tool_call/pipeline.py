@@ -1,4 +1,4 @@
-"""The one path to a tool. Every call gets one `toolCall` and one truthful result.
+"""The one pipeline to a tool. Every call gets one `toolCall` and one truthful result.
 
 repair name -> validate -> hooks -> permissions -> approval -> run -> hooks -> result
 """
@@ -32,17 +32,20 @@ from agent_ls.util.text import one_line, unified_diff
 from agent_ls.workspace.masks import Masks
 
 MAX_FOLLOW_UPS = 5
-MAX_SIDE_BY_SIDE = 8
+MAX_CONCURRENT_CALLS = 8
 MAX_DIFF_CHARS = 20_000
 
 
 @dataclass
 class Attempt:
-    """A call on its way. It always holds what would be true if it were cut short right now."""
+    """One call's state as it goes through the pipeline.
+
+    It always holds the result that would be true if the turn ended at this point.
+    """
 
     call: ToolCall
     # The tools that its name may mean.
-    meanings: list[str]
+    possible_tools: list[str]
     status: ToolStatus = "cancelled"
     output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
     # What hooks and instruction files add to the result, for the model.
@@ -50,7 +53,7 @@ class Attempt:
     # None unless it ran.
     use: ToolUse | None = None
     rewritten_title: str | None = None
-    # For the user, even if a hook withholds the result from the model.
+    # The changed file and its diff, which the user sees even if a hook withholds the result.
     changed: Path | None = None
     diff: str | None = None
     # An earlier event has already shown the output.
@@ -62,6 +65,8 @@ class Attempt:
 
 @dataclass(frozen=True)
 class ToolPipeline:
+    """Runs one agent's tool calls. It is built for each step, since the tools can change."""
+
     tools: Mapping[str, Tool[Any]]
     # Real tools that may not be used here.
     withheld: Collection[str]
@@ -70,7 +75,7 @@ class ToolPipeline:
     root: Path
     permissions: PermissionSource
     masks: Masks
-    # The instructions of a folder that this access is the first to enter.
+    # Returns the instructions of a folder that this access is the first to enter.
     instructions_for: Callable[[Access], Awaitable[str]]
     # The calls are the user's attachments.
     is_from_user: bool = False
@@ -81,29 +86,34 @@ class ToolPipeline:
         return [tool.spec for tool in self.tools.values()]
 
     def limited_to(self, names: Collection[str]) -> "ToolPipeline":
+        """Returns a pipeline that withholds every tool except the named ones."""
         tools = {name: tool for name, tool in self.tools.items() if name in names}
         return replace(self, tools=tools, withheld=[*self.withheld, *self.tools.keys() - tools])
 
     async def run_calls(
-        self, calls: Sequence[ToolCall], keep: Callable[[ToolResult], None]
+        self, calls: Sequence[ToolCall], store_result: Callable[[ToolResult], None]
     ) -> list[Attempt]:
+        """Runs the calls in order, and consecutive read-only ones concurrently.
+
+        `store_result` gets exactly one result for each call, even if the turn ends midway.
+        """
         waiting, attempts = list(calls), []
         try:
             while waiting:
                 reads = sum(
-                    1 for _ in itertools.takewhile(self._only_reads, waiting[:MAX_SIDE_BY_SIDE])
+                    1 for _ in itertools.takewhile(self._only_reads, waiting[:MAX_CONCURRENT_CALLS])
                 )
                 group = [self._announce(waiting.pop(0)) for _ in range(reads or 1)]
                 attempts += group
                 try:
-                    await self._attempt_side_by_side(group)
+                    await self._attempt_concurrently(group)
                 finally:
                     for attempt in group:
-                        self._finish(attempt, keep)
+                        self._finish(attempt, store_result)
         finally:
             for call in waiting:
-                self._finish(self._announce(call), keep)
-            # Only now: a write in this same reply was made without having seen these results.
+                self._finish(self._announce(call), store_result)
+            # Not earlier, because a write in this same reply was made without seeing these results.
             for attempt in attempts:
                 if attempt.output.on_delivery:
                     attempt.output.on_delivery()
@@ -116,7 +126,7 @@ class ToolPipeline:
             return isinstance(access, Reads | Runs | Fetches) and changes_nothing(access)
         return False
 
-    async def _attempt_side_by_side(self, group: list[Attempt]) -> None:
+    async def _attempt_concurrently(self, group: list[Attempt]) -> None:
         if len(group) == 1:
             await self._attempt(group[0])
             return
@@ -128,8 +138,9 @@ class ToolPipeline:
             raise errors.exceptions[0] from None
 
     def _announce(self, call: ToolCall) -> Attempt:
-        meanings = repair(call.name, self.tools, self.withheld)
-        name = title = meanings[0] if len(meanings) == 1 else call.name
+        """Repairs the call's name, emits its `toolCall`, and returns its attempt."""
+        possible_tools = repair(call.name, self.tools, self.withheld)
+        name = title = possible_tools[0] if len(possible_tools) == 1 else call.name
         if name in self.tools:
             with contextlib.suppress(ToolError):
                 title = self.tools[name].title(self.tools[name].validate(call.args))
@@ -142,9 +153,10 @@ class ToolPipeline:
                 title=one_line(title, 200),
             )
         )
-        return Attempt(call, meanings)
+        return Attempt(call, possible_tools)
 
     async def _attempt(self, attempt: Attempt) -> None:
+        """Authorizes, runs and reviews one call, and keeps `attempt` up to date on the way."""
         try:
             use, prepared, was_approved = await self._authorize(attempt)
         except ToolError as error:
@@ -173,6 +185,7 @@ class ToolPipeline:
         await self._review(attempt, AfterTool(use, output, duration_ms))
 
     async def _authorize(self, attempt: Attempt) -> tuple[ToolUse, Prepared, bool]:
+        """Returns the call that may run, prepared, and whether the user said yes to it."""
         call_context = CallContext(attempt.call.id, self.channel, self.permissions.policy)
         tool, name = self._tool(attempt), attempt.call.name
         misspelling = None if name == tool.name else name
@@ -190,13 +203,14 @@ class ToolPipeline:
         return chosen.version.use, chosen.prepared, call_context.user_said_yes
 
     def _tool(self, attempt: Attempt) -> Tool[Any]:
-        name, meanings = attempt.call.name, attempt.meanings
-        if len(meanings) == 1 and meanings[0] in self.tools:
-            return self.tools[meanings[0]]
-        if meanings and not any(meaning in self.tools for meaning in meanings):
-            yours = ", ".join(self.tools) or "none"
-            raise Refused(f"You may not use {meanings[0]} now. Your tools: {yours}.")
-        choices = ", ".join([tool for tool in meanings if tool in self.tools] or self.tools)
+        """Returns the tool that was called. Raises Refused if withheld, or ToolError if unknown."""
+        name, possible_tools = attempt.call.name, attempt.possible_tools
+        if len(possible_tools) == 1 and possible_tools[0] in self.tools:
+            return self.tools[possible_tools[0]]
+        if possible_tools and not any(tool in self.tools for tool in possible_tools):
+            offered = ", ".join(self.tools) or "none"
+            raise Refused(f"You may not use {possible_tools[0]} now. Your tools: {offered}.")
+        choices = ", ".join([tool for tool in possible_tools if tool in self.tools] or self.tools)
         raise ToolError(f'There is no tool "{one_line(name)}". Call one of these: {choices}.')
 
     async def _run(self, attempt: Attempt, use: ToolUse, prepared: Prepared) -> Output:
@@ -220,6 +234,7 @@ class ToolPipeline:
             return Output(f"The tool failed inside agent-ls: {error!r}", is_error=True)
 
     async def _review(self, attempt: Attempt, event: AfterTool) -> None:
+        """Runs the after-tool hooks, and sets the attempt's final result."""
         if event.output.notice:
             self.channel.notice("info", event.output.notice)
         reviewed = await review(self.hooks, event)
@@ -230,7 +245,7 @@ class ToolPipeline:
             attempt.added_text += await self.instructions_for(event.use.access)
         attempt.added_text += self.hooks.take_context(verdict)
         if verdict.where(lambda outcome: outcome.rewrite):
-            self.masks.note([event.output.text], [reviewed.output.text])
+            self.masks.record([event.output.text], [reviewed.output.text])
         if reviewed.follow_up:
             await self._follow_up(attempt, *reviewed.follow_up)
             return
@@ -239,7 +254,7 @@ class ToolPipeline:
             raise TurnStopped("blocked", verdict.block_reason, is_repeat=True)
 
     async def _follow_up(self, attempt: Attempt, name: str, args: Json) -> None:
-        """A redirect, or a hook's own call, takes this path too. Its result stands in."""
+        """Runs a redirect or a hook's own call through this pipeline, and uses its result."""
         if not self.follow_ups_left:
             attempt.set_result(
                 "error", f"It led on to further calls more than {MAX_FOLLOW_UPS} times."
@@ -252,7 +267,8 @@ class ToolPipeline:
         attempt.status, attempt.output = last.status, last.output
         attempt.added_text += last.added_text
 
-    def _finish(self, attempt: Attempt, keep: Callable[[ToolResult], None]) -> None:
+    def _finish(self, attempt: Attempt, store_result: Callable[[ToolResult], None]) -> None:
+        """Emits the call's `toolResult`, and hands over the result for the model."""
         call_id, output = attempt.call.id, attempt.output
         self.channel.emit(
             ToolFinished(
@@ -260,12 +276,12 @@ class ToolPipeline:
                 status=attempt.status,
                 output=output.text,
                 title=attempt.rewritten_title,
-                uri=attempt.changed and attempt.changed.as_uri(),
+                uri=attempt.changed.as_uri() if attempt.changed else None,
                 diff=attempt.diff,
                 is_repeat=attempt.is_repeat or None,
             )
         )
-        keep(
+        store_result(
             ToolResult(
                 call_id=call_id,
                 output=output.text + attempt.added_text,

@@ -29,28 +29,32 @@ class Candidate:
 
 
 def subject_of(candidate: Candidate) -> QuestionSubject:
-    """Slow for a large change, so call it on a thread."""
+    """Returns what a question shows of the call. A large diff is slow, so call it in a thread."""
     change, call_id = candidate.prepared.change, candidate.version.use.call_id
-    diff = change and unified_diff(change.name, change.old, change.new)
+    diff = unified_diff(change.name, change.old, change.new) if change else None
     return QuestionSubject(candidate.title, call_id, candidate.prepared.command, diff)
 
 
 @dataclass(frozen=True)
 class Offer:
-    """A hook's own choice, and the call that it stands for. None: the call as it is."""
+    """A choice that a hook adds to its question, and the call that it stands for."""
 
-    asker: HookResult
+    asking_hook: HookResult
     choice: HookChoice
+    # None if the call stays as it is.
     use: ToolUse | None
+    # That call's command or title.
     shown: str
 
 
 def approval(
     candidate: Candidate, rules: list[Rule], can_save: bool, offers: Mapping[str, Offer]
 ) -> Question:
+    """Builds the question whether one call may run. `rules` are those that the user may add."""
     verdict, subject = candidate.version.verdict, subject_of(candidate)
-    askers, authors = names(verdict.askers), names(candidate.version.authors)
-    lines = [verdict.ask_message, authors and f"Rewritten by {authors}.", candidate.ruling.reason]
+    asking_names, authors = names(verdict.askers), names(candidate.version.authors)
+    rewritten = f"Rewritten by {authors}." if authors else ""
+    lines = [verdict.ask_message, rewritten, candidate.ruling.reason]
     options, change = [DENY, ALLOW], candidate.prepared.change
     for option_id, offer in offers.items():
         options.append(Option(id=option_id, label=offer.choice.label))
@@ -58,24 +62,28 @@ def approval(
     if added := ", ".join(rule.text for rule in rules):
         options.append(Option(id="allowSession", label=f"Allow in this chat: {added}"))
         options += [Option(id="allowAlways", label=f"Always allow: {added}")] if can_save else []
-        # A long label is clipped.
+        # A long label is clipped, so the message then spells the rules out.
         lines += [f"The rule would be: {rule.text}" for rule in rules if len(added) > _LABEL_CHARS]
+    proposed = None
+    if change:
+        proposed = ProposedChange(
+            uri=change.path.as_uri(), old_text=change.old, new_text=change.new
+        )
     return Question(
-        kind="hook" if askers else "tool",
-        title=f"{askers} asks: {subject.action}?" if askers else f"{subject.action}?",
+        kind="hook" if asking_names else "tool",
+        title=f"{asking_names} asks: {subject.action}?" if asking_names else f"{subject.action}?",
         message="\n".join(filter(None, lines)),
         options=options,
         call_id=subject.call_id,
         command=subject.command,
         diff=subject.diff,
-        change=change
-        and ProposedChange(uri=change.path.as_uri(), old_text=change.old, new_text=change.new),
+        change=proposed,
         hooks=verdict.says or None,
     )
 
 
 def choice(candidates: list[Candidate]) -> Question:
-    """After `deny`, its options are the candidates, in order."""
+    """Builds the question which rewrite should run. Its options are `deny`, then the candidates."""
     lines, options = [], [DENY]
     for index, candidate in enumerate(candidates):
         subject, authors = subject_of(candidate), names(candidate.version.authors)
@@ -94,7 +102,10 @@ def choice(candidates: list[Candidate]) -> Question:
 
 
 def refusal(question: Question, answer: Answer | None) -> str:
-    """For the model. Of the question it gets only the hooks' reasons: the rest is the user's."""
+    """Returns what the model is told about a call that was not approved.
+
+    Of the question, the model gets only the hooks' reasons. The rest is for the user.
+    """
     what = "The user denied it" if answer else "Nobody gave it"
     note = f" They say: {answer.note}" if answer and answer.note else ""
     reasons = "".join(

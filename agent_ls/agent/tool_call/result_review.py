@@ -13,6 +13,8 @@ from agent_ls.util.jsonc import Json
 
 @dataclass(frozen=True)
 class Reviewed:
+    """A call's result after the hooks, and any further call whose result replaces it."""
+
     status: ToolStatus
     output: Output
     verdict: Verdict
@@ -20,6 +22,7 @@ class Reviewed:
 
 
 async def review(hooks: HookEngine, event: AfterTool) -> Reviewed:
+    """Runs the after-tool hooks, and applies their rewrites and blocks to the result."""
     verdict, output = await judge_result(hooks, event)
     hooks.show_blocks(verdict.blockers)
     if any(blocker.outcome.hides_result for blocker in verdict.blockers):

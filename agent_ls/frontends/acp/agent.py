@@ -103,7 +103,7 @@ class AcpAgent:
     ) -> schema.LoadSessionResponse:
         project, updates = self._project(cwd), Updates(is_replay=True)
         opened = self._sessions.get(session_id)
-        with _explained():
+        with _as_request_errors():
             session = project.sessions.get(session_id)
             async with opened.in_order if opened else contextlib.nullcontext():
                 # Loading takes the stored mode, which must not replace one that this client chose.
@@ -133,14 +133,15 @@ class AcpAgent:
         opened = self._opened(session_id)
         async with opened.in_order:
             opened.session.mode.chosen = mode_id
-            await self._stop_freer_turns(opened, mode_id)
+            await self._stop_more_permissive_turns(opened, mode_id)
         return schema.SetSessionModeResponse()
 
     async def prompt(
         self, session_id: str, prompt: Sequence[Any], **_: Any
     ) -> schema.PromptResponse:
+        """Runs one turn, and answers only when it has ended, as ACP requires."""
         opened = self._opened(session_id)
-        with _explained():
+        with _as_request_errors():
             content = [block for given in prompt for block in blocks_of(given)]
             async with opened.in_order:
                 # Named, so that the mode the client shows wins over one that another window stored.
@@ -165,6 +166,7 @@ class AcpAgent:
         await asyncio.gather(*(project.close() for project in self._projects.values()))
 
     def _project(self, cwd: str) -> Project:
+        """Returns the folder's project, which is created on first use."""
         if not os.path.isdir(cwd):
             raise RequestError(-32602, f"There is no folder {cwd}.")
         if (root := os.path.realpath(cwd)) not in self._projects:
@@ -202,23 +204,27 @@ class AcpAgent:
         self._after_answer[session.id] = schema.AvailableCommandsUpdate(available_commands=commands)
         return modes
 
-    async def _stop_freer_turns(self, opened: _OpenSession, new: Mode) -> None:
+    async def _stop_more_permissive_turns(self, opened: _OpenSession, new: Mode) -> None:
         """Ends the turns that may do more than the client now shows. A turn keeps its mode."""
         project, session = opened.project, opened.session
         # Which of these a turn gets depends on the answer to the trust question.
         possible = (await project.likely_settings()).mode, (await project.trusted_settings()).mode
-        by_settings = max(possible, key=_freedom)
+        by_settings = max(possible, key=_permissiveness)
         modes = {turn: mode or by_settings for turn, mode in session.modes_of_turns().items()}
-        if freer := [turn for turn, mode in modes.items() if _freedom(mode) > _freedom(new)]:
-            self._editor.tell(session.id, f"Stopped, because a turn cannot change to {new} mode.")
-            for turn_id in freer:
+        if too_permissive := [
+            turn for turn, mode in modes.items() if _permissiveness(mode) > _permissiveness(new)
+        ]:
+            self._editor.show_notice(
+                session.id, f"Stopped, because a turn cannot change to {new} mode."
+            )
+            for turn_id in too_permissive:
                 session.cancel_now(turn_id)
         elif any(mode != new for mode in modes.values()):
-            self._editor.tell(session.id, f"The mode is {new} from the next prompt on.")
+            self._editor.show_notice(session.id, f"The mode is {new} from the next prompt on.")
 
 
 @contextlib.contextmanager
-def _explained() -> Iterator[None]:
+def _as_request_errors() -> Iterator[None]:
     """Turns a bad request's error into ACP's, with its message."""
     try:
         yield
@@ -228,7 +234,8 @@ def _explained() -> Iterator[None]:
         ) from None
 
 
-def _freedom(mode: str) -> int:
+def _permissiveness(mode: str) -> int:
+    """Returns a mode's rank. A higher one lets more run without asking."""
     return [*map(str, MODES)].index(mode)
 
 
@@ -243,4 +250,5 @@ async def _serve() -> None:
 
 
 def serve() -> None:
+    """Serves ACP on stdio until the client leaves or a signal arrives."""
     asyncio.run(_serve())

@@ -1,4 +1,4 @@
-"""An ACP client as an Editor."""
+"""The Editor for an ACP client."""
 
 import asyncio
 import contextlib
@@ -22,6 +22,8 @@ _OPTION_KINDS: dict[str, Any] = {
 
 
 class AcpEditor:
+    """Sends events as session updates and questions as permission requests, for one connection."""
+
     is_attended = True
 
     def __init__(self, client: Client) -> None:
@@ -42,18 +44,21 @@ class AcpEditor:
         if isinstance(event, TurnEnded) and envelope.turn_id:
             self._endings[envelope.turn_id].set_result(event)
 
-    def tell(self, session_id: str, summary: str) -> None:
-        notice = Notice(severity="info", message=summary)
+    def show_notice(self, session_id: str, message: str) -> None:
+        """Shows a message in the session's chat, without storing it."""
+        notice = Notice(severity="info", message=message)
         for update in self._updates[session_id].of(notice, is_nested=False):
             self.send(session_id, update)
 
     def send(self, session_id: str, update: Any) -> None:
+        """Queues an update. Updates are sent in the order of these calls."""
         self._outbox.put_nowait((session_id, update))
 
     async def until_sent(self) -> None:
         await self._outbox.join()
 
     async def ending_of(self, turn_id: str) -> TurnEnded:
+        """Waits until the turn has ended and its updates are sent, and returns its last event."""
         ending = await asyncio.shield(self._endings[turn_id])
         del self._endings[turn_id]
         await self.until_sent()
@@ -89,7 +94,7 @@ class AcpEditor:
         while True:
             session_id, update = await self._outbox.get()
             try:
-                # Its end of stdin will say that the client has gone.
+                # If the client has gone, the end of stdin will stop the server.
                 with contextlib.suppress(OSError, ValueError):
                     await self._client.session_update(session_id=session_id, update=update)
             finally:
@@ -97,6 +102,7 @@ class AcpEditor:
 
 
 def _details(question: Question) -> list[Any]:
+    """Returns a question's message, command and change as a tool call's content."""
     details = [verbatim(text) for text in (question.message, question.command) if text]
     if change := question.change:
         path = str(path_of_uri(change.uri))

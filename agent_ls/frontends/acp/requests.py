@@ -23,10 +23,12 @@ def blocks_of(given: Any) -> Iterator[Block]:
         yield ImageBlock(mime_type=given.mime_type, data=given.data)
     elif (uri := getattr(source, "uri", "")).startswith("file:"):
         lines = re.search(r"#L(\d+)(?:[:-]L?(\d+))?$", uri)
-        bounds = lines and (max(0, int(lines[1]) - 1), int(lines[2] or lines[1]))
-        selection = bounds and {
-            k: {"line": n, "character": 0} for k, n in zip(("start", "end"), bounds, strict=True)
-        }
+        selection = None
+        if lines:
+            selection = {
+                "start": {"line": max(0, int(lines[1]) - 1), "character": 0},
+                "end": {"line": int(lines[2] or lines[1]), "character": 0},
+            }
         yield FileBlock.model_validate({"uri": uri.partition("#")[0], "range": selection})
     elif uri:
         yield TextBlock(text=f"{uri}\n{getattr(source, 'text', '')}".strip())
@@ -35,6 +37,8 @@ def blocks_of(given: Any) -> Iterator[Block]:
 
 
 def server_of(given: Any) -> McpServer:
+    """Returns our form of an MCP server that the client has configured."""
+
     def pairs(key: str) -> tuple[tuple[str, str], ...]:
         return tuple((entry.name, entry.value) for entry in getattr(given, key, ()))
 

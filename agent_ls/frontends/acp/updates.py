@@ -1,4 +1,4 @@
-"""Our events as ACP's session updates."""
+"""Translates our events into ACP's session updates."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +25,7 @@ _MAX_LIVE_CHARS = 4000
 
 
 class Updates:
-    """Of one session."""
+    """Translates one session's events, live or in a replay. It remembers the calls in progress."""
 
     def __init__(self, *, is_replay: bool = False) -> None:
         self._is_replay = is_replay
@@ -33,9 +33,10 @@ class Updates:
         self._output: dict[str, str] = {}
 
     def of(self, event: events.Event, *, is_nested: bool) -> Iterator[Any]:
+        """Yields the updates for one event. `is_nested` means that it is a sub-agent's."""
         match event:
             case events.TurnStarted() if self._is_replay:
-                yield from map(_said_by_user, event.content)
+                yield from map(_user_chunk, event.content)
             case events.TextDelta() | events.ThoughtDelta() if not (is_nested or event.replace):
                 kind = (
                     schema.AgentMessageChunk if event.type == "text" else schema.AgentThoughtChunk
@@ -92,6 +93,7 @@ class Updates:
 
 
 def verbatim(text: str, language: str = "text") -> Any:
+    """Returns text as a tool call's content, fenced so that it is not drawn as Markdown."""
     return schema.ContentToolCallContent(content=_text(fenced(text, language)))
 
 
@@ -99,7 +101,7 @@ def _text(text: str) -> schema.TextContentBlock:
     return schema.TextContentBlock(text=text)
 
 
-def _said_by_user(block: Any) -> schema.UserMessageChunk:
+def _user_chunk(block: Any) -> schema.UserMessageChunk:
     if isinstance(block, FileBlock):
         link = schema.ResourceContentBlock(name=path_of_uri(block.uri).name, uri=block.uri)
         return schema.UserMessageChunk(content=link)
@@ -109,7 +111,7 @@ def _said_by_user(block: Any) -> schema.UserMessageChunk:
 
 
 def _diffs(event: events.ToolFinished) -> Iterator[schema.FileEditToolCallContent]:
-    """One for each hunk."""
+    """Yields the call's diff as ACP's old and new text, one pair for each hunk."""
     diff = event.diff or ""
     for hunk in diff.split("\n@@ ")[1:] if event.uri else ():
         lines = hunk.split("\n")[1:]

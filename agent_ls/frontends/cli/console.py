@@ -1,4 +1,4 @@
-"""Writes to the terminal. Text from a model, tool or hook stays text."""
+"""Writes to the terminal, so that text from a model, tool or hook cannot control it."""
 
 import functools
 import os
@@ -15,10 +15,12 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def printable(text: str) -> str:
+    """Returns the text with its control characters written as visible escapes."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def write(stream: TextIO, text: str) -> None:
+    """Writes and flushes the text as it is. After a closed pipe, output is discarded."""
     try:
         stream.write(text)
         stream.flush()
@@ -27,7 +29,7 @@ def write(stream: TextIO, text: str) -> None:
 
 
 def tell(text: str, style: str = "") -> None:
-    """A line on stderr."""
+    """Prints a line on stderr, with the style only if that is a terminal."""
     if sys.stderr.isatty():
         _console().print(printable(text), style=style)
     else:
@@ -35,11 +37,13 @@ def tell(text: str, style: str = "") -> None:
 
 
 def tell_diff(diff: str) -> None:
+    """Prints a unified diff on stderr, in colour on a terminal."""
     for line in diff.replace("\r\n", "\n").rstrip("\n").split("\n"):
         tell(line, _DIFF_STYLES.get(line[:1], ""))
 
 
 def is_attended() -> bool:
+    """Returns whether somebody at a terminal can see a question and answer it."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 

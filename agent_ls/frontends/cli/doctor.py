@@ -1,4 +1,4 @@
-"""`agent-ls doctor`."""
+"""`agent-ls doctor`: prints the checks of the current folder's setup."""
 
 import asyncio
 import os
@@ -13,6 +13,7 @@ from agent_ls.project.project import Project
 
 
 def doctor() -> int:
+    """Prints each check as it finishes, and returns the exit code: 1 if any is an error."""
     return asyncio.run(_print_checks(Project(Path.cwd(), os.environ, NoEditor())))
 
 

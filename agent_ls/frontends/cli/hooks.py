@@ -25,7 +25,7 @@ from agent_ls.workbench.checks import hook_files, problems_in
 from agent_ls.workbench.trial import Trial
 
 _STATES = {"off": "turned off", "neverFired": "never fired by agent-ls", "invalid": "cannot run"}
-_LISTED = {
+_JSON_FIELDS = {
     "hook_id",
     "name",
     "event",
@@ -41,6 +41,7 @@ _LISTED = {
 
 
 def hooks(options: argparse.Namespace) -> int:
+    """Runs `hooks list`, `hooks check` or `hooks test`, and returns the exit code."""
     project = Project(Path.cwd(), os.environ, NoEditor(), trust=getattr(options, "trust", None))
     action = {"list": _list, "check": _check, "test": _test}[options.action]
     try:
@@ -54,8 +55,8 @@ def hooks(options: argparse.Namespace) -> int:
 
 async def _list(project: Project, options: argparse.Namespace) -> int:
     listed = (await HookService(project).list_hooks()).hooks
-    rows = [hook.model_dump(by_alias=True, include=_LISTED) for hook in listed]
-    _print(options, {"hooks": rows}, _listing(listed) if listed else ["No hooks."])
+    rows = [hook.model_dump(by_alias=True, include=_JSON_FIELDS) for hook in listed]
+    _print(options, {"hooks": rows}, _hook_lines(listed) if listed else ["No hooks."])
     loaded = await project.settings.load()
     settings = loaded.settings(is_trusted=True)
     for problem in filter(
@@ -81,7 +82,7 @@ async def _check(project: Project, options: argparse.Namespace) -> int:
 
 
 async def _test(project: Project, options: argparse.Namespace) -> int:
-    service, one = HookService(project), options.hook or options.replay
+    service, is_single = HookService(project), bool(options.hook or options.replay)
     try:
         if options.replay:
             trials = await service.replay(options.replay)
@@ -97,7 +98,9 @@ async def _test(project: Project, options: argparse.Namespace) -> int:
     finally:
         await project.end_processes()
     lines = [
-        line for trial in trials for line in _trial(trial, in_full=bool(one or trial.failures))
+        line
+        for trial in trials
+        for line in _trial_lines(trial, in_full=is_single or bool(trial.failures))
     ]
     _print(
         options,
@@ -112,11 +115,13 @@ def _print(options: argparse.Namespace, as_json: Json, lines: Iterable[str]) -> 
     console.write(sys.stdout, f"{text}\n")
 
 
-def _listing(listed: list[HookSummary]) -> Iterator[str]:
+def _hook_lines(listed: list[HookSummary]) -> Iterator[str]:
+    """Yields the lines of `hooks list`, with a heading for each file."""
     source = None
     for hook in listed:
         if hook.source != source:
-            yield from [""] if source else []
+            if source:
+                yield ""
             yield f"{hook.source} ({hook.scope}, {hook.trust})"
             source = hook.source
         state = f", {_STATES[hook.state]}" if hook.state in _STATES else ""
@@ -125,10 +130,11 @@ def _listing(listed: list[HookSummary]) -> Iterator[str]:
         yield f"      {one_line(hook.action, 200)}"
 
 
-def _trial(trial: Trial, *, in_full: bool) -> Iterator[str]:
+def _trial_lines(trial: Trial, *, in_full: bool) -> Iterator[str]:
+    """Yields a trial's result in one line. `in_full` adds its runs, effects and failures."""
     shown = hook_report.as_json(trial)
-    who = ", ".join(f"{run.hook}: {run.outcome}" for _, run in trial.runs) or "no hook"
-    yield f"{'ok' if shown['passed'] else 'FAILED':<7}{shown['name']}: {trial.verdict} ({who})"
+    outcomes = ", ".join(f"{run.hook}: {run.outcome}" for _, run in trial.runs) or "no hook"
+    yield f"{'ok' if shown['passed'] else 'FAILED':<7}{shown['name']}: {trial.verdict} ({outcomes})"
     for run in shown["runs"] if in_full else ():
         yield f"  {hook_report.heading_of(run)}"
         yield from (

@@ -82,6 +82,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _load(options: argparse.Namespace) -> Callable[[], int | None]:
+    """Imports the chosen command, and returns a function that runs it and gives its exit code."""
     match options.command:
         case "serve":
             from agent_ls.frontends.lsp.server import serve
@@ -109,6 +110,7 @@ def _load(options: argparse.Namespace) -> Callable[[], int | None]:
 
 
 def main() -> None:
+    """Runs the command that the arguments name, and exits with its code."""
     parser = _parser()
     options, extra = parser.parse_known_args()
     if extra:

@@ -23,10 +23,11 @@ _USAGE = 2
 
 
 class _UsageError(Exception):
-    pass
+    """Raised for a mistake in the arguments or the settings, which exits with code 2."""
 
 
 def run(options: argparse.Namespace) -> int:
+    """Takes one turn, and returns the exit code for how it ended."""
     try:
         return asyncio.run(_take_turn(_prompt(options), options))
     except (_UsageError, SessionError) as error:
@@ -35,6 +36,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _prompt(options: argparse.Namespace) -> PromptParams:
+    """Builds the prompt from the arguments and stdin. Raises _UsageError."""
     # Four bytes a character at most, so this much is enough to see that it is over the limit.
     is_piped = options.prompt == "-"
     piped = decode_text(sys.stdin.buffer.read(MAX_PROMPT_CHARS * 4 + 8) if is_piped else b"")

@@ -1,4 +1,4 @@
-"""The terminal as an Editor. The answer goes to stdout, and all else to stderr."""
+"""The Editor for a terminal. The answer goes to stdout, and all else to stderr."""
 
 import asyncio
 import contextlib
@@ -32,14 +32,20 @@ _STYLES = {"info": "cyan", "warning": "yellow", "error": "red"}
 
 
 class Terminal:
+    """Draws the events of one `agent-ls run`, and asks its questions one at a time.
+
+    It also keeps what the command reports at the end: how the turn ended, and what was denied.
+    """
+
     def __init__(self, *, as_json: bool) -> None:
         self.is_attended = console.is_attended()
         self.buffers: Buffers = NoBuffers()
         self.view: View = NoView()
-        self._one_question = asyncio.Lock()
+        self._question_lock = asyncio.Lock()
         self._is_mid_output = False
         self.ending: TurnEnded | None = None
         self.denied: list[str] = []
+        # A model has replied, so the chat is worth resuming.
         self.has_progress = False
         self._as_json = as_json
         self._titles: dict[str, str] = {}
@@ -63,7 +69,7 @@ class Terminal:
             self._draw(event, depth)
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
-        async with self._one_question:
+        async with self._question_lock:
             return await self._ask(question)
 
     async def _ask(self, question: Question) -> Answer | None:
@@ -74,8 +80,10 @@ class Terminal:
             console.tell(f"  {question.title} No: there is no terminal to ask on.{why}")
             return None
         console.tell(f"\n{question.title}", "bold yellow")
-        for text in filter(None, (question.message, question.command and f"$ {question.command}")):
-            console.tell(text)
+        if question.message:
+            console.tell(question.message)
+        if question.command:
+            console.tell(f"$ {question.command}")
         if question.diff:
             console.tell_diff(question.diff)
         for number, option in enumerate(question.options, 1):
@@ -104,7 +112,7 @@ class Terminal:
             case ToolFinished(is_repeat=True) | TurnEnded(is_repeat=True):
                 self._end_line()
             case ToolFinished() if event.status != "ok":
-                self._tell(f"{event.status}: {_gist(event.output)}", "red", depth + 1)
+                self._tell(f"{event.status}: {_last_lines(event.output)}", "red", depth + 1)
             case ToolOutput() if self.is_attended:
                 console.write(sys.stderr, console.printable(event.text))
                 self._is_mid_output = not event.text.endswith("\n")
@@ -129,6 +137,7 @@ class Terminal:
         console.tell(textwrap.indent(console.printable(text), "  " * depth), style)
 
     def _end_line(self) -> None:
+        """Ends any line that streamed output or a streamed answer has left open."""
         if self._is_mid_output:
             self._is_mid_output = False
             console.write(sys.stderr, "\n")
@@ -137,14 +146,17 @@ class Terminal:
             console.write(sys.stdout, "\n")
 
 
-def _gist(output: str) -> str:
-    """A long failure, such as a test run's, says what matters at its end."""
+def _last_lines(output: str) -> str:
+    """Returns the end of a failure's output, where a test run, for one, says what matters."""
     lines = [line for line in output.split("\n") if line.strip()]
     return clip("\n".join(lines if len(lines) <= 4 else ["…", *lines[-3:]]), 600)
 
 
 async def _read_line() -> str:
-    """On a daemon thread, which unlike an executor's does not hold up the exit after Ctrl+C."""
+    """Reads a line from stdin without blocking the event loop.
+
+    It uses a daemon thread, which unlike an executor's does not hold up the exit after Ctrl+C.
+    """
     loop = asyncio.get_running_loop()
     lines: asyncio.Queue[bytes] = asyncio.Queue()
 

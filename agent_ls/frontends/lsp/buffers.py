@@ -64,6 +64,7 @@ class LspBuffers:
         rpc.on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(p.text_document.uri))
 
     def save_count(self, path: Path) -> int:
+        """Returns how often the editor has reported saving this file."""
         return self._saves[_key_of(path)]
 
     def unsaved_paths(self) -> list[Path]:
@@ -74,6 +75,10 @@ class LspBuffers:
         return buffer.text if buffer and buffer.is_unsaved() else None
 
     async def edit(self, path: Path, old: str, new: str) -> bool:
+        """Edits an unsaved buffer, and returns whether the editor also saved it.
+
+        Raises EditRefused if the buffer's text is not `old`, or the editor does not apply the edit.
+        """
         buffer = self._buffer_of(path)
         if not buffer or buffer.text != old:
             raise EditRefused
@@ -131,7 +136,7 @@ class LspBuffers:
         self._changed.pop(uri, None)
 
     def _edit_params(self, buffer: _Buffer, new_text: str) -> types.ApplyWorkspaceEditParams:
-        """Only the lines that differ, so that the cursor and the undo history stay useful."""
+        """Builds an edit of only the lines that differ, so the cursor and undo stay useful."""
         old, new = _LINE.findall(buffer.text), _LINE.findall(new_text)
         first = shared_start(old, new)
         kept = shared_start(old[first:][::-1], new[first:][::-1])

@@ -27,6 +27,8 @@ _TEST, _REPLAY, _RUN_CASES = "agent-ls._testHook", "agent-ls._replayHook", "agen
 
 
 class HookCommands:
+    """Serves the code lenses, commands and requests about hooks, for one connection."""
+
     def __init__(self, rpc: Rpc, project: Callable[[], Project], hook_files: HookFiles) -> None:
         self._rpc, self._project, self._files = rpc, project, hook_files
         rpc.on_request(types.TEXT_DOCUMENT_CODE_LENS, self._lenses)
@@ -40,6 +42,7 @@ class HookCommands:
         rpc.on_method(private.ADD_HOOK, self._add)
 
     def announce_change(self) -> None:
+        """Tells the client to refresh its code lenses and its list of hooks."""
         workspace = self._rpc.client_capabilities.workspace
         if workspace and workspace.code_lens and workspace.code_lens.refresh_support:
             self._rpc.workspace_code_lens_refresh(None)
@@ -70,14 +73,17 @@ class HookCommands:
         ]
 
     def _commands(self, hook: Hook) -> list[types.Command]:
+        """Returns the lenses above one hook: its last run, Test, and Replay if that is possible."""
         record = self._project().hook_records.read(hook.id)
         runs = counted(record.run_count, "run")
         last = f"Last: {record.last_outcome}, {record.last_duration_ms} ms ({runs})"
-        return [
+        commands = [
             types.Command(last if record.run_count else "Not run yet", ""),
             types.Command("Test", _TEST, arguments=[hook.id]),
-            *[types.Command("Replay", _REPLAY, arguments=[hook.id])] * bool(record.case),
         ]
+        if record.case:
+            commands.append(types.Command("Replay", _REPLAY, arguments=[hook.id]))
+        return commands
 
     async def _test(self, hook_id: Any = "") -> None:
         path = await self._service.sample_file(str(hook_id))
@@ -85,13 +91,14 @@ class HookCommands:
         await self._rpc.show_document(path)
 
     async def _run_cases(self, uri: Any = "") -> None:
-        tried = await self._service.read_cases(path := path_of_uri(str(uri)))
-        await self._show("Hook test", lambda: self._service.test(tried, path))
+        test_cases = await self._service.read_cases(path := path_of_uri(str(uri)))
+        await self._run_and_report("Hook test", lambda: self._service.test(test_cases, path))
 
     async def _replay(self, hook_id: Any = "") -> None:
-        await self._show("Hook replay", lambda: self._service.replay(str(hook_id)))
+        await self._run_and_report("Hook replay", lambda: self._service.replay(str(hook_id)))
 
-    async def _show(self, title: str, run: Callable[[], Awaitable[list[Trial]]]) -> None:
+    async def _run_and_report(self, title: str, run: Callable[[], Awaitable[list[Trial]]]) -> None:
+        """Runs trials, asking for trust if they need it, and opens their report in the editor."""
         try:
             trials = await run()
         except Untrusted:  # As it is after each edit of a hook's script.

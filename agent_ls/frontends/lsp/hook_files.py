@@ -26,12 +26,16 @@ _KINDS = {
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenedHookFile:
+    """A parsed hook file, with the mapping between its offsets and LSP's positions."""
+
     file: HookFile
     positions: Positions
 
 
 class HookFiles:
+    """Checks the hook files that are open and answers requests about them, for one connection."""
+
     def __init__(self, rpc: Rpc, paths: Callable[[], Paths], diagnostics: Diagnostics) -> None:
         self._rpc, self._paths, self._diagnostics = rpc, paths, diagnostics
         self._checking: dict[str, asyncio.Task[None]] = {}
@@ -47,26 +51,26 @@ class HookFiles:
         rpc.on_request(types.TEXT_DOCUMENT_DEFINITION, self._definition)
         rpc.offer_command(_REPAIR_SCRIPT, self._repair_script)
 
-    async def open(self, uri: str) -> Opened | None:
-        text = self._rpc.text_of(uri) if _may_be_one(uri) else None
-        file = text is not None and await asyncio.to_thread(
-            open_hook_file, path_of_uri(uri), text, self._paths()
-        )
-        return (
-            Opened(file, Positions(text or "", self._rpc.workspace.position_codec))
-            if file
-            else None
-        )
+    async def open(self, uri: str) -> OpenedHookFile | None:
+        """Parses the editor's text of a document. Returns None unless it is an open hook file."""
+        text = self._rpc.text_of(uri) if _may_be_hook_uri(uri) else None
+        if text is None:
+            return None
+        file = await asyncio.to_thread(open_hook_file, path_of_uri(uri), text, self._paths())
+        if not file:
+            return None
+        return OpenedHookFile(file, Positions(text, self._rpc.workspace.position_codec))
 
     async def fixes(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        """Returns the quick fixes for the findings that touch the range."""
         uri = params.text_document.uri
         if not (opened := await self.open(uri)):
             return []
         start, end = map(opened.positions.offset, (params.range.start, params.range.end))
         near = [
-            c
-            for c in await asyncio.to_thread(opened.file.check)
-            if c.span[0] <= end and start <= c.span[1]
+            located
+            for located in await asyncio.to_thread(opened.file.check)
+            if located.span[0] <= end and start <= located.span[1]
         ]
         return [action for located in near if (action := _fix(uri, located, opened.positions))]
 
@@ -75,7 +79,8 @@ class HookFiles:
             self._check_soon(uri)
 
     def _check_soon(self, uri: str) -> None:
-        if _may_be_one(uri):
+        """Checks a document once the typing pauses."""
+        if _may_be_hook_uri(uri):
             if earlier := self._checking.get(uri):
                 earlier.cancel()
             self._checking[uri] = asyncio.create_task(self._check(uri))
@@ -88,15 +93,15 @@ class HookFiles:
     async def _check(self, uri: str) -> None:
         await asyncio.sleep(_PAUSE_SECONDS)
         if opened := await self.open(uri):
-            found = await asyncio.to_thread(opened.file.check)
+            findings = await asyncio.to_thread(opened.file.check)
             self._diagnostics.replace(
-                uri, "settings", [_diagnostic(c, opened.positions) for c in found]
+                uri, "settings", [_diagnostic(located, opened.positions) for located in findings]
             )
 
     async def _complete(self, params: types.CompletionParams) -> list[types.CompletionItem] | None:
         if not (opened := await self.open(params.text_document.uri)):
             return None
-        found = await asyncio.to_thread(
+        suggestions = await asyncio.to_thread(
             HookFileHelp(opened.file).complete, opened.positions.offset(params.position)
         )
         return [
@@ -109,19 +114,18 @@ class HookFiles:
                 filter_text=suggestion.text,
                 text_edit=types.TextEdit(opened.positions.range(suggestion.span), suggestion.text),
             )
-            for suggestion in found
+            for suggestion in suggestions
         ]
 
     async def _hover(self, params: types.HoverParams) -> types.Hover | None:
-        opened = await self.open(params.text_document.uri)
-        if not (
-            opened
-            and (found := HookFileHelp(opened.file).hover(opened.positions.offset(params.position)))
-        ):
+        if not (opened := await self.open(params.text_document.uri)):
             return None
+        hover = HookFileHelp(opened.file).hover(opened.positions.offset(params.position))
+        if not hover:
+            return None
+        text, span = hover
         return types.Hover(
-            types.MarkupContent(types.MarkupKind.Markdown, found[0]),
-            opened.positions.range(found[1]),
+            types.MarkupContent(types.MarkupKind.Markdown, text), opened.positions.range(span)
         )
 
     async def _definition(self, params: types.DefinitionParams) -> list[types.Location] | None:
@@ -135,9 +139,11 @@ class HookFiles:
         ]
 
     async def _repair_script(self, uri: Any = "", script: Any = "") -> None:
+        """Repairs a script, but only one that a current finding in that file offers to repair."""
         opened = await self.open(str(uri))
         fixes = (
-            c.finding.fix for c in (await asyncio.to_thread(opened.file.check) if opened else ())
+            located.finding.fix
+            for located in (await asyncio.to_thread(opened.file.check) if opened else ())
         )
         for path in {
             fix.script for fix in fixes if fix and fix.script and str(fix.script) == script
@@ -146,7 +152,7 @@ class HookFiles:
         self._check_all()
 
 
-def _may_be_one(uri: str) -> bool:
+def _may_be_hook_uri(uri: str) -> bool:
     return uri.startswith("file:") and may_be_hook_file(path_of_uri(uri))
 
 

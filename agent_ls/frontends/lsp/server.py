@@ -187,6 +187,7 @@ async def _serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
 
 
 def serve() -> None:
+    """Serves LSP on stdio until the client leaves or a signal arrives."""
     # pygls logs a traceback for every request that it refuses.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     asyncio.run(_serve(*stdio.claim()))

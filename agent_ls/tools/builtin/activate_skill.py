@@ -27,6 +27,7 @@ class Template:
 
     @property
     def full_text(self) -> str:
+        """The text for the model. A skill's also says where the skill's files are."""
         if not self.is_skill:
             return self.text
         text = self.text.replace("${CLAUDE_SKILL_DIR}", str(self.path.parent))
@@ -50,9 +51,9 @@ class ActivateSkill(BuiltinTool[SkillArguments]):
 
     @property
     def spec(self) -> ToolSpec:
-        # The list has the room of one result. In a small window, each line is then short.
-        room = min(_MAX_DESCRIPTION_CHARS, max(40, self._output_chars // len(self._skills)))
-        lines = (f"- {s.name}: {one_line(s.description, room)}" for s in self._skills.values())
+        # The whole list may be as long as one result, so a small window gets short lines.
+        max_chars = min(_MAX_DESCRIPTION_CHARS, max(40, self._output_chars // len(self._skills)))
+        lines = (f"- {s.name}: {one_line(s.description, max_chars)}" for s in self._skills.values())
         description = "\n".join([self.description, *lines])
         return replace(super().spec, description=description, is_from_file=True)
 

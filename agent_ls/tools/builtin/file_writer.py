@@ -19,7 +19,7 @@ from agent_ls.workspace.workspace import Workspace
 
 
 class Journal(Protocol):
-    """Keeps what undo needs."""
+    """Keeps what undo needs. `UndoJournal` implements it."""
 
     async def before_write(self, path: Path, old: bytes | None, new: bytes) -> None: ...
 
@@ -46,13 +46,17 @@ class FileWriter:
         return Prepared(lambda: with_new_errors(self.workspace, path, write), change=change)
 
     async def _write(self, change: FileChange, data: bytes, report: str) -> Output:
+        """Writes the change, unless the file differs from what the call was prepared on."""
         path, buffers = change.path, self.workspace.buffers
-        now = await asyncio.to_thread(load, self.workspace, path)
-        if (now and now.text) != change.old:
+        current = await asyncio.to_thread(load, self.workspace, path)
+        if (current.text if current else None) != change.old:
             raise _stale(change)
         try:
-            await self.journal.before_write(path, now and now.encoding.encode(now.text), data)
-            is_saved = now and now.is_unsaved and await buffers.edit(path, now.text, change.new)
+            old_data = current.encoding.encode(current.text) if current else None
+            await self.journal.before_write(path, old_data, data)
+            is_saved = False
+            if current and current.is_unsaved:
+                is_saved = await buffers.edit(path, current.text, change.new)
             if not is_saved:
                 await asyncio.to_thread(files.write_bytes, path, data)
         except (EditRefused, UnicodeEncodeError):
@@ -71,6 +75,7 @@ class FileWriter:
 
 
 def _encoded(change: FileChange, old: TextFile | None) -> bytes:
+    """Returns the new text in the file's own encoding. Raises ToolError if it does not fit."""
     if old and old.is_garbled and _non_ascii(change.new) - _non_ascii(old.text):
         raise ToolError(f"{change.name} mixes encodings, so only ASCII can be added to it.")
     encoding = old.encoding if old else files.Encoding()

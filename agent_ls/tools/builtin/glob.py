@@ -1,3 +1,5 @@
+"""Finds files whose names match a glob."""
+
 import asyncio
 import os
 import re
@@ -74,7 +76,10 @@ class Glob(BuiltinTool[GlobArguments]):
         return Prepared(run)
 
     def _split(self, folder: Path, pattern: str) -> tuple[Path, str]:
-        """A pattern's leading folders, which may be absolute, say where the search starts."""
+        """Returns the folder where the search starts, and the rest of the pattern.
+
+        A pattern's leading folders, which may be absolute, move the start.
+        """
         if lead := re.fullmatch(r"([^*?[{]*/)(.+)", pattern):
             return self.workspace.resolve(str(folder / lead[1])), f"/{lead[2]}"
         return folder, pattern

@@ -1,3 +1,5 @@
+"""Searches the text of files with a regular expression."""
+
 import asyncio
 import re
 from collections.abc import Iterator
@@ -56,7 +58,11 @@ class GrepSearch(BuiltinTool[GrepArguments]):
                 )
                 for target in self.workspace.to_search(args.dir_path)
             ]
-            results = (r for found in searches for r in self._results(*found, args.include_pattern))
+            results = (
+                result
+                for folder, output in searches
+                for result in self._results(folder, output, args.include_pattern)
+            )
             return await asyncio.to_thread(
                 listing,
                 results,
@@ -68,10 +74,10 @@ class GrepSearch(BuiltinTool[GrepArguments]):
         return Prepared(run)
 
     def _results(
-        self, folder: Path, found: str, include: str | None
+        self, folder: Path, output: str, include: str | None
     ) -> Iterator[tuple[Path, str, str]]:
         is_included = name_filter(include or "*")
-        lines = re.findall(r"(?m)^(?:\./)?([^\0\n]+)\0(\d+:[^\n]*)", found)
+        lines = re.findall(r"(?m)^(?:\./)?([^\0\n]+)\0(\d+:[^\n]*)", output)
         for name, line in sorted(lines, key=lambda match: match[0]):
             shown = self.workspace.show(folder / name)
             if is_included(name) or is_included(shown):

@@ -1,3 +1,5 @@
+"""Lists the entries of one folder."""
+
 import asyncio
 import os
 from dataclasses import dataclass
@@ -42,7 +44,10 @@ class ListDirectory(BuiltinTool[ListArguments]):
         def run() -> Output:
             folder = self.workspace.resolve(args.dir_path)
             try:
-                names = sorted(e.name + "/" * os.path.isdir(e) for e in os.scandir(folder))
+                names = sorted(
+                    f"{entry.name}/" if os.path.isdir(entry) else entry.name
+                    for entry in os.scandir(folder)
+                )
             except OSError as error:
                 raise ToolError(f"Cannot list {args.dir_path}: {error.strerror}.") from None
             results = ((folder / name, name, name) for name in names)

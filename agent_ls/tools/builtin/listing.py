@@ -14,7 +14,7 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def name_filter(glob: str) -> Callable[[str], object]:
-    """As in a shell, but a glob without a slash matches at any depth."""
+    """Returns a test of paths against a shell glob. One without a slash matches at any depth."""
     anchored = re.sub(r"^\.?/", "", glob) if "/" in glob else f"**/{glob}"
     try:
         return re.compile(_regex(anchored)).fullmatch
@@ -28,7 +28,7 @@ def _regex(glob: str) -> str:
         if text[0] == "{" and len(text) > 1:
             return f"(?:{'|'.join(map(_regex, text[1:-1].split(',')))})"
         if text[0] == "[" and len(text) > 1:
-            # Or the brackets themselves, as in app/[id]/page.tsx.
+            # The brackets may also stand for themselves, as in app/[id]/page.tsx.
             one_of = re.sub(r"^!", "^", re.sub(r"[\\[]|(?<=\w\w)-(?=\w\w)", r"\\\g<0>", text[1:-1]))
             return f"(?:{re.escape(text)}|[{one_of}])"
         return _WILDCARDS.get(text) or re.escape(text)
@@ -39,10 +39,13 @@ def _regex(glob: str) -> str:
 def listing(
     results: Iterable[tuple[Path, str, str]],
     hides: Callable[[Path], bool],
-    nothing: str,
+    empty_text: str,
     max_chars: int,
 ) -> Output:
-    """Each result is a file, its name as shown, and the line to show for it."""
+    """Returns the results as a tool's output, cut to size and without the files that rules hide.
+
+    Each result is a file, its name as shown, and the line to show for it.
+    """
     hidden: dict[Path, bool] = {}
 
     def is_visible(result: tuple[Path, str, str]) -> bool:
@@ -54,7 +57,7 @@ def listing(
     sizes = itertools.accumulate(len(line) + 1 for _, _, line in visible[:MAX_RESULTS])
     shown = visible[: max(1, sum(size <= max_chars for size in sizes))]
     is_truncated = len(shown) < len(visible)
-    lines = [line for _, _, line in shown] or [nothing]
+    lines = [line for _, _, line in shown] or [empty_text]
     if is_truncated:
         lines.append(f"[Only the first {len(shown)} are shown. Narrow the search.]")
     names = tuple(dict.fromkeys(name for _, name, _ in shown))

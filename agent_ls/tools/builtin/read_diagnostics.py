@@ -43,20 +43,20 @@ class ReadDiagnostics(BuiltinTool[DiagnosticArguments]):
 
     async def prepare(self, args: DiagnosticArguments, context: CallContext) -> Prepared:
         async def run() -> Output:
-            workspace, tops = self.workspace, self.workspace.to_search(args.file_path)
-            problems = await workspace.view.diagnostics(tops[0] if tops[0].is_file() else None)
+            workspace, starts = self.workspace, self.workspace.to_search(args.file_path)
+            problems = await workspace.view.diagnostics(starts[0] if starts[0].is_file() else None)
             results = (
                 r
                 for r in _results(workspace, problems or ())
-                if any(is_within(r[0], top) for top in tops)
+                if any(is_within(r[0], start) for start in starts)
             )
             hides = partial(context.policy.hides, tool="Read")
-            nothing = (
+            empty_text = (
                 "The editor did not answer."
                 if problems is None
                 else "The editor reports no problems."
             )
-            return await asyncio.to_thread(listing, results, hides, nothing, self.output_chars)
+            return await asyncio.to_thread(listing, results, hides, empty_text, self.output_chars)
 
         return Prepared(run)
 
@@ -64,6 +64,7 @@ class ReadDiagnostics(BuiltinTool[DiagnosticArguments]):
 async def with_new_errors(
     workspace: Workspace, path: Path, write: Callable[[], Awaitable[Output]]
 ) -> Output:
+    """Runs a write, and adds to its output the errors that the editor reports only afterwards."""
     view = workspace.view
     before = await view.diagnostics(path) if view.has_diagnostics and path.exists() else []
     output = await write()
@@ -75,11 +76,12 @@ async def with_new_errors(
         if task := asyncio.current_task():
             task.cancel()
         return output
-    # By message, since the edit moves the lines of the old ones.
+    # Compared by message, since the edit moves the lines of the old ones.
     old, new = Counter(problem.message for problem in before), []
     for problem in (problem for problem in after if problem.severity == "error"):
         old[problem.message] -= 1
-        new += [problem] * (old[problem.message] < 0)
+        if old[problem.message] < 0:
+            new.append(problem)
     lines = [line for _, _, line in _results(workspace, new[:_MAX_NEW_ERRORS])]
     if not lines:
         return output

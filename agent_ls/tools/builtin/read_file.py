@@ -1,3 +1,5 @@
+"""Reads a page of a text file, or an image."""
+
 import asyncio
 import base64
 import re
@@ -75,15 +77,19 @@ class ReadFile(BuiltinTool[ReadArguments]):
         lines, first = split_lines(text_file.with_newline(file.text, "\n")), args.start_line or 1
         page = _page(lines, first, args.end_line, self.output_chars)
         is_whole = page == lines[first - 1 : first - 1 + len(page)]
-        shown = range(first - 1, first - 1 + len(page) * is_whole)
+        # A line that was clipped does not count as read.
+        shown = range(first - 1, first - 1 + len(page)) if is_whole else range(0)
         mark_read = partial(self.read_tracker.mark_read, path, file.text, shown, len(lines))
         text, last = "".join(page), first + len(page) - 1
-        notes = (
-            not lines and "[The file is empty.]",
-            len(page) < len(lines)
-            and f"[Lines {first} to {last} of {len(lines)}. Set start_line to read others.]",
-            file.is_garbled and "[The file is not valid UTF-8, so it is shown as Latin-1.]",
-        )
+        notes = []
+        if not lines:
+            notes.append("[The file is empty.]")
+        if len(page) < len(lines):
+            notes.append(
+                f"[Lines {first} to {last} of {len(lines)}. Set start_line to read others.]"
+            )
+        if file.is_garbled:
+            notes.append("[The file is not valid UTF-8, so it is shown as Latin-1.]")
         facts = FileRead(path, text, first, len(page), len(lines))
         return Output(
             "\n".join(part for part in (text, *notes) if part), facts, on_delivery=mark_read
@@ -98,6 +104,7 @@ def _image(path: Path, mime_type: str, data: bytes) -> Output:
 
 
 def _page(lines: list[str], first: int, last: int | None, limit: int) -> list[str]:
+    """Returns the wanted lines that fit in `limit` characters. A longer first line is clipped."""
     wanted = lines[first - 1 : last][:PAGE_LINES]
     if lines and not wanted:
         raise ToolError(f"That range holds no line. The file has {len(lines)} lines.")

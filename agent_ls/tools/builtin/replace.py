@@ -1,3 +1,5 @@
+"""Replaces a piece of text in a file."""
+
 import asyncio
 from dataclasses import dataclass
 

@@ -1,3 +1,5 @@
+"""Runs a shell command, to its end or in the background."""
+
 import asyncio
 import contextlib
 import os
@@ -37,7 +39,7 @@ DEFAULT_TIMEOUT_SECONDS = 120
 MAX_BACKGROUND_JOBS = 16
 _BACKGROUND_SECONDS = 24 * 3600
 # Long enough for a server to fail at once, or to print its address.
-_FIRST_LOOK_SECONDS = 1
+_STARTUP_WAIT_SECONDS = 1
 
 
 class CommandArguments(Arguments):
@@ -89,6 +91,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         return Prepared(lambda: run(args, context), command=args.command)
 
     def _refuse_to_overwrite_masks(self, command: str) -> None:
+        """Raises ToolError if the command would overwrite a file that has a masked line."""
         script = parse(command)
         overwritten = [word for word in unwrap(script).writes if word not in script.appends]
         for path in filter(os.path.isfile, operands.paths(overwritten, script, self.commands.root)):
@@ -136,7 +139,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         output = self._new_output(context, show=None)
         job = self.jobs.start(self._execute(args.command, _BACKGROUND_SECONDS, output), output)
         try:
-            await asyncio.wait([job.task], timeout=_FIRST_LOOK_SECONDS)
+            await asyncio.wait([job.task], timeout=_STARTUP_WAIT_SECONDS)
         except asyncio.CancelledError:
             job.task.cancel()  # The model will never learn its id.
             raise

@@ -26,13 +26,14 @@ _MATCH_OPTIONS = (
 
 
 async def list_files(workspace: Workspace, commands: CommandRunner, folder: Path) -> list[str]:
-    """The files that no ignore file excludes, relative to the folder."""
+    """Returns what `files_in` does, or raises ToolError if there is no such folder."""
     if not os.path.isdir(folder):
         raise ToolError(f"There is no folder {workspace.show(folder)}.")
     return await files_in(commands, folder)
 
 
 async def files_in(commands: CommandRunner, folder: Path) -> list[str]:
+    """Returns the files that no ignore file excludes, relative to the folder."""
     output = await _run(commands, folder, ["--files", "."])
     return [name.removeprefix("./") for name in output.split("\0") if name]
 
@@ -46,7 +47,10 @@ async def find_lines(
     *,
     needs_all: bool,
 ) -> tuple[Path, str]:
-    """The folder that names are relative to, and lines of the form NAME, NUL, NUMBER:TEXT."""
+    """Returns the folder that names are relative to, and lines of the form NAME NUL NUMBER:TEXT.
+
+    Unless `needs_all`, the search stops once it has far more than a result can show.
+    """
     if not (os.path.isdir(target) or os.path.isfile(target)):
         raise ToolError(f"There is no file or folder {workspace.show(target)}.")
     is_folder = os.path.isdir(target)

@@ -17,7 +17,10 @@ _MIN_LIKENESS = 60
 def replace_text(
     text: str, old: str, new: str, everywhere: bool, is_masked: Callable[[str], bool]
 ) -> tuple[str, int]:
-    """The new text, and how many places changed."""
+    """Returns the new text, and how many occurrences changed. Raises ToolError.
+
+    Line endings need not match. Nor need trailing spaces, if there is no exact match.
+    """
     old = with_newline(old, "\n")
     if old == with_newline(new, "\n"):
         raise ToolError("old_string and new_string are the same, so there is nothing to change.")
@@ -33,21 +36,24 @@ def replace_text(
         if pattern.match(text, first.start() + 1) and second.end() == first.end():
             second = pattern.search(text, first.end())  # The same place, less some space.
         if second:
-            places = " and ".join(str(_line_at(text, m.start())) for m in (first, second))
+            numbers = " and ".join(str(_line_at(text, m.start())) for m in (first, second))
             raise ToolError(
-                f"old_string occurs more than once, first at lines {places}. Nothing was changed. "
+                f"old_string occurs more than once, first at lines {numbers}. Nothing was changed. "
                 "Add the lines around it, or set allow_multiple."
             )
     usual = newline_of(text)
     return pattern.subn(lambda match: rewritten(match[0], old, new, usual), text)
 
 
-def rewritten(found: str, old: str, new: str, usual_newline: str | None) -> str:
-    """`found` is `old` as the file has it. Lines that the edit does not change keep their bytes."""
-    newline = newline_of(found) or usual_newline
-    if found == with_newline(old, newline):
+def rewritten(matched: str, old: str, new: str, usual_newline: str | None) -> str:
+    """Returns the text that replaces `matched`, which is `old` as the file has it.
+
+    Lines that the edit does not change keep their bytes.
+    """
+    newline = newline_of(matched) or usual_newline
+    if matched == with_newline(old, newline):
         return with_newline(new, newline)
-    own, before, after = (split_lines(t) for t in (found, old, with_newline(new, "\n")))
+    own, before, after = (split_lines(t) for t in (matched, old, with_newline(new, "\n")))
     pieces = []
     for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
         written = with_newline(
@@ -58,15 +64,16 @@ def rewritten(found: str, old: str, new: str, usual_newline: str | None) -> str:
 
 
 def _nearest(text: str, wanted: str, is_masked: Callable[[str], bool]) -> str:
+    """Returns a hint that quotes the passage most like `wanted`, unless it may be masked."""
     from rapidfuzz import fuzz
 
-    found = fuzz.partial_ratio_alignment(
+    alignment = fuzz.partial_ratio_alignment(
         wanted[:_MAX_FUZZY_CHARS], text, score_cutoff=_MIN_LIKENESS
     )
-    if not found:
+    if not alignment:
         return "Read the file again."
-    start = text.rfind("\n", 0, found.dest_start + 1) + 1
-    end = text.find("\n", max(found.dest_end - 1, start))
+    start = text.rfind("\n", 0, alignment.dest_start + 1) + 1
+    end = text.find("\n", max(alignment.dest_end - 1, start))
     passage = with_newline(text[start:end] if end >= 0 else text[start:], "\n").rstrip("\r")
     if any(map(is_masked, passage.split("\n"))):
         return (

@@ -13,6 +13,8 @@ MAX_FILE_BYTES = 20_000_000
 
 @dataclass(frozen=True)
 class TextFile:
+    """A file's current text, and what is needed to write it back in the same form."""
+
     # With its own line endings.
     text: str
     encoding: files.Encoding
@@ -23,7 +25,7 @@ class TextFile:
 
 
 def read_data(path: Path) -> bytes | None:
-    """None if there is no such file."""
+    """Returns a file's bytes, or None if there is no such file. Raises ToolError."""
     try:
         return files.read_bytes(path, MAX_FILE_BYTES)
     except FileNotFoundError:
@@ -33,7 +35,10 @@ def read_data(path: Path) -> bytes | None:
 
 
 def as_text(workspace: Workspace, path: Path, data: bytes | None) -> TextFile | None:
-    """An unsaved buffer wins over the disk, and the disk over a clean buffer."""
+    """Returns the file's text, or None if it does not exist. Raises ToolError if it is binary.
+
+    An unsaved buffer wins over the disk's `data`, and the disk over a clean buffer.
+    """
     text, encoding = files.decode(data or b"")
     is_garbled = encoding.name == "latin-1" and not (data or b"").decode(errors="ignore").isascii()
     file = TextFile(text, encoding, is_garbled)
@@ -47,15 +52,17 @@ def as_text(workspace: Workspace, path: Path, data: bytes | None) -> TextFile | 
 
 
 def load(workspace: Workspace, path: Path) -> TextFile | None:
+    """Reads a file as `as_text` sees it. It blocks, so call it in a thread."""
     return as_text(workspace, path, read_data(path))
 
 
 def newline_of(text: str) -> str | None:
-    """The line ending that most lines have, if there is one."""
+    """Returns the line ending that most lines have, or None if the text has none."""
     if "\n" not in text:
         return None
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
 def with_newline(text: str, newline: str | None) -> str:
+    """Returns the text with this line ending throughout, or unchanged for None."""
     return re.sub(r"\r?\n", newline, text) if newline else text

@@ -1,3 +1,5 @@
+"""Fetches a web page as text. A redirect becomes a call of its own, which is judged again."""
+
 import asyncio
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,7 +14,7 @@ from agent_ls.util.text import one_line
 
 
 def _canonical(url: str) -> str:
-    """One spelling, so that hooks, rules, the user and the client all mean the same host."""
+    """Normalizes a URL, so that hooks, rules, the user and the client all mean the same host."""
     try:
         return str(AnyHttpUrl(url))
     except ValueError:

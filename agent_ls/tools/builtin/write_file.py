@@ -1,3 +1,5 @@
+"""Creates a file, or replaces all of one that the model has read."""
+
 import asyncio
 from dataclasses import dataclass
 

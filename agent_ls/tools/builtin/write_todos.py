@@ -1,3 +1,5 @@
+"""Shows the model's to-do list. The list is kept only in the history, as this call's result."""
+
 from typing import Literal
 
 from pydantic import Field

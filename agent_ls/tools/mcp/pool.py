@@ -14,7 +14,7 @@ _CLOSING_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class McpServers:
-    """Those that one session uses."""
+    """The MCP servers that one session uses."""
 
     connections: Sequence[McpConnection] = ()
     # Why others were not started.
@@ -22,15 +22,19 @@ class McpServers:
 
     @property
     def problems(self) -> list[str]:
+        """Why servers were not started or do not work, in sentences for the user."""
         return [*self.refusals, *filter(None, (c.problem for c in self.connections))]
 
     async def until_ready(self, seconds: float = PATIENCE_SECONDS) -> None:
+        """Waits for each server that is still starting, within a time limit."""
         for connection in self.connections:
             if not connection.has_settled.is_set():
                 await connection.until_ready(seconds)
 
 
 class McpPool:
+    """Owns a project's MCP connections, one for each distinct server, until the project closes."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._connections: dict[McpServer, McpConnection] = {}
@@ -40,7 +44,10 @@ class McpPool:
     def use(
         self, user: Hashable, servers: Iterable[McpServer], env: Mapping[str, str]
     ) -> McpServers:
-        """Starts what is not running, and stops what nobody uses any more."""
+        """Sets the servers that `user`, such as a session, needs, and returns their connections.
+
+        It starts those that are not running, and stops those that nobody needs any more.
+        """
         wanted, refusals = [], []
         for server in servers:
             try:
@@ -61,16 +68,20 @@ class McpPool:
         return McpServers([self._connections[server] for server in wanted], refusals)
 
     def start_early(self, servers: Iterable[McpServer], env: Mapping[str, str]) -> McpServers:
-        """For no session. They run until the next `use` that does not want them."""
+        """Starts servers for no session. They run until a `use` that does not want them."""
         started = self.use(None, servers, env)
         self.leave(None)
         return started
 
     def leave(self, user: Hashable) -> None:
+        """Forgets what `user` needs. Its servers run on until the next `use`."""
         self._wanted.pop(user, None)
 
     async def close(self) -> None:
-        """One that does not end when its input does is left to `process.end_all`."""
+        """Closes every connection, and waits a short time for the servers to end.
+
+        A server that does not end when its input does is left to `process.end_all`.
+        """
         while self._connections:
             self._stop(self._connections.popitem()[1])
         if self._ending:

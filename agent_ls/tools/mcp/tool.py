@@ -24,6 +24,7 @@ _IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp")
 
 
 def tools_of(connections: Iterable[McpConnection], output_chars: int) -> Iterator["McpTool"]:
+    """Yields the servers' tools. A name that is too long or not unique gets a hash at its end."""
     listed = {(c.server.name, tool["name"]): (c, tool) for c in connections for tool in c.tools}
     names = {
         key: re.sub(r"[^\w-]", "_", "mcp_{}_{}".format(*key), flags=re.ASCII) for key in listed
@@ -37,6 +38,8 @@ def tools_of(connections: Iterable[McpConnection], output_chars: int) -> Iterato
 
 
 class McpTool(Tool[Json]):
+    """One tool of a connected MCP server. `listed` is its entry in the server's `tools/list`."""
+
     def __init__(
         self, name: str, connection: McpConnection, listed: Json, output_chars: int
     ) -> None:
@@ -54,12 +57,14 @@ class McpTool(Tool[Json]):
         return self._spec
 
     def validate(self, raw: Json) -> Json:
-        real = {
+        # The model knows the arguments by their portable names, and the server by its own.
+        original_keys = {
             json_schema.portable_key(key): key
             for key in self._listed["inputSchema"].get("properties") or ()
         }
         raw = {
-            key if key in real.values() else real.get(key, key): value for key, value in raw.items()
+            key if key in original_keys.values() else original_keys.get(key, key): value
+            for key, value in raw.items()
         }
         try:
             problems = json_schema.mismatches(raw, self._listed["inputSchema"])
@@ -107,6 +112,7 @@ class McpTool(Tool[Json]):
 
 
 def _part(block: Json) -> str | Image:
+    """Converts one block of an MCP result to text or an image."""
     match block:
         case {"text": str(text)} | {"resource": {"text": str(text)}}:
             return text
@@ -120,6 +126,7 @@ def _part(block: Json) -> str | Image:
 
 
 def _strings(value: Any) -> Iterator[str]:
+    """Yields every string value in some JSON, at any depth."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):

@@ -20,6 +20,8 @@ _COMMENT = re.compile(r"(?:^|\s)(?:#|//|--|;+|%|/\*|<!--|\(\*)+\s+\w+\W+\w")
 
 
 class PlainCommands:
+    """Serves the prompt, cancel and new-chat commands for one connection, one chat at a time."""
+
     def __init__(self, rpc: Rpc, project: Callable[[], Project]) -> None:
         self._rpc, self._project = rpc, project
         self._session_id: str | None = None
@@ -28,7 +30,10 @@ class PlainCommands:
         rpc.offer_command(_NEW_CHAT, self._new_chat)
 
     def actions(self, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
-        """Code goes as an attachment and never as text, so that the guards judge its reading."""
+        """Yields the code actions that send a prompt about this range.
+
+        Code goes as an attachment and never as text, so that the guards judge its reading.
+        """
         uri, start, end = params.text_document.uri, params.range.start, params.range.end
         lines = re.split(r"\r\n|\r|\n", self._rpc.text_of(uri) or "")
         if self._rpc.is_agent_client or not uri.startswith("file:") or start.line >= len(lines):

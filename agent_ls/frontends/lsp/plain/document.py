@@ -30,7 +30,7 @@ _NEED_EDITS = ("neovim", "helix")
 
 
 class ChatDocument:
-    """Keeps one session's Markdown file, and the editor's view of it, up with its events."""
+    """Keeps one session's Markdown file, and the editor's view of it, up to date."""
 
     def __init__(self, rpc: Rpc, path: Path) -> None:
         self._rpc, self._path = rpc, path
@@ -41,6 +41,7 @@ class ChatDocument:
         self._updating: asyncio.Task[None] | None = None
 
     def add(self, envelope: Envelope, event: Event) -> None:
+        """Adds an event, and schedules an update. Events that the document omits are dropped."""
         if isinstance(event, ThoughtDelta | ToolOutput) or (
             isinstance(event, HookRun) and not event.diagnostics
         ):
@@ -52,6 +53,7 @@ class ChatDocument:
             self._updating = asyncio.create_task(self._update())
 
     async def until_current(self) -> None:
+        """Waits until the file has every event that was added."""
         if self._updating:
             await asyncio.shield(self._updating)
 
@@ -68,6 +70,7 @@ class ChatDocument:
             await asyncio.sleep(_PAUSE_SECONDS)
 
     async def _show(self, text: str) -> bool:
+        """Opens the file at the latest prompt, and returns whether the editor did so."""
         line = text.count("\n", 0, text.rfind("\n## You\n") + 1)
         # With the focus, Neovim puts it in place of the code. Without, it makes a split.
         take_focus = self._rpc.client_name != "neovim"
@@ -83,6 +86,7 @@ class ChatDocument:
         return data.decode()
 
     async def _edit(self, old: str, new: str) -> None:
+        """Updates the editor's buffer from the first line that differs."""
         lines = split_lines(new)
         same = shared_start(split_lines(old), lines)
         # To the end of the document, however long the user has made it.

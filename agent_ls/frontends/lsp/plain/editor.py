@@ -1,4 +1,4 @@
-"""A client that knows only standard LSP, as an Editor."""
+"""The Editor for a client that knows only standard LSP."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -24,7 +24,7 @@ from agent_ls.protocol.events import (
 from agent_ls.protocol.questions import Answer, Option, Question
 from agent_ls.util.text import clip, timestamp
 
-# For a client that has not said that it can ask, and may never answer.
+# How long to wait for a client that has not said that it can ask, and may never answer.
 SILENCE_SECONDS = 30
 _MAX_MESSAGE_CHARS = 2000
 # The commands only ever add to the newest chat, so older ones need not stay in memory.
@@ -32,6 +32,8 @@ _MAX_DOCUMENTS = 5
 
 
 class PlainEditor:
+    """Shows chats as Markdown files and asks by `window/showMessageRequest`, for one connection."""
+
     def __init__(
         self, rpc: Rpc, buffers: Buffers, diagnostics: Diagnostics, folder_of: Callable[[str], Path]
     ) -> None:
@@ -55,7 +57,7 @@ class PlainEditor:
             self._show_progress(envelope.turn_id, envelope.session_id, event)
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
-        if session_id:  # It has all of what a prompt may cut short.
+        if session_id:  # The document has in full what the editor's prompt may cut short.
             await self._document(session_id).until_current()
         lines = (question.title, question.message, question.command, question.diff)
         text = "\n".join(filter(None, lines))
@@ -63,7 +65,7 @@ class PlainEditor:
             chosen = await self._ask(text, question.options, question.question_id)
             if chosen and chosen.id == "allowAlways" and not await self._confirm(question, chosen):
                 return None
-            return chosen and Answer(option_id=chosen.id)
+            return Answer(option_id=chosen.id) if chosen else None
         except (JsonRpcException, TimeoutError):
             if self._rpc.can_ask:  # Neovim answers CTRL-C with an error.
                 return None
@@ -80,7 +82,10 @@ class PlainEditor:
         return None
 
     async def _confirm(self, question: Question, lasting: Option) -> bool:
-        """The editor's prompt may have taken keys that were meant for a file."""
+        """Asks again before an answer that lasts beyond the chat.
+
+        The editor's prompt may have taken keys that were meant for a file.
+        """
         no, yes = Option(id="deny", label="No"), Option(id="allow", label="Yes")
         text = f"This answer lasts beyond this chat. Do you mean it?\n{lasting.label}"
         return await self._ask(text, [no, yes], f"{question.question_id}-again") is yes
@@ -91,12 +96,16 @@ class PlainEditor:
             clip(text, _MAX_MESSAGE_CHARS),
             [types.MessageActionItem(option.label) for option in options],
         )
-        patience = None if self._rpc.can_ask else SILENCE_SECONDS * self.is_attended
-        async with asyncio.timeout(patience):
+        timeout = None
+        if not self._rpc.can_ask:
+            # After one unanswered question, the rest of the turn does not wait.
+            timeout = SILENCE_SECONDS if self.is_attended else 0
+        async with asyncio.timeout(timeout):
             chosen = await self._rpc.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params, request_id)
         return next((option for option in options if chosen and option.label == chosen.title), None)
 
     def _document(self, session_id: str) -> ChatDocument:
+        """Returns the session's document, and drops those that were used longest ago."""
         document = self._documents.pop(session_id, None) or ChatDocument(
             self._rpc, self._folder_of(session_id) / "agent-chat.md"
         )
