@@ -8,9 +8,9 @@ from agent_ls.agent.history import History
 from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.completer import Completer
 from agent_ls.agent.model_call.reply_stream import ReplyStream
-from agent_ls.agent.prompts import TurnPrompts
 from agent_ls.agent.repeats import RepeatDetector
 from agent_ls.agent.tool_call.pipeline import Attempt, ToolPipeline
+from agent_ls.agent.turn_prompts import TurnPrompts
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterBatch

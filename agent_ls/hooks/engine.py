@@ -73,7 +73,7 @@ class HookEngine:
         self._channel, self._failures = channel, failures
         self._async_hooks, self._on_run = async_hooks, on_run
 
-    async def reload(self) -> HookSet:
+    async def review_and_load(self) -> HookSet:
         """Loads the hooks that are in force.
 
         If the settings have changed, this asks the user to review them, and can end the turn.
@@ -83,13 +83,13 @@ class HookEngine:
 
     async def fire(self, event: HookEvent) -> Verdict:
         """Reloads the hooks, runs those that match, and shows their messages."""
-        verdict = await self.run((await self.reload()).matching(event), event)
+        verdict = await self.run((await self.review_and_load()).matching(event), event)
         self.show_message(verdict)
         return verdict
 
     async def notify(self, event: HookEvent) -> None:
         """Reloads the hooks, and starts those that match without waiting for them."""
-        for hook in (await self.reload()).matching(event):
+        for hook in (await self.review_and_load()).matching(event):
             self._async_hooks.start(self._report_later(self._run_one(hook, event)))
 
     async def run(self, hooks: Sequence[Hook], event: HookEvent) -> Verdict:

@@ -24,7 +24,7 @@ async def judge_call(hooks: HookEngine, event: BeforeTool) -> list[CallVersion]:
 
     There are several only if hooks rewrote the call in different ways.
     """
-    matching = (await hooks.reload()).matching(event)
+    matching = (await hooks.review_and_load()).matching(event)
     first = await hooks.run(matching, event)
     rewriters = first.where(lambda outcome: outcome.rewrite)
     if first.decision is Decision.DENY or not rewriters:
@@ -65,7 +65,7 @@ async def _rerun_guards(
         key: r for key, r in earlier.items() if r.event_after == event or not r.hook.is_guard
     }
     # Matched again, since a hook may be for certain arguments only.
-    matching = (await hooks.reload()).matching(event)
+    matching = (await hooks.review_and_load()).matching(event)
     to_rerun = [hook for hook in matching if hook.is_guard and hook.id not in settled]
     for result in (await hooks.run_side_by_side(to_rerun, event)).results:
         settled[result.hook.id] = _without_rewrite(result, earlier.get(result.hook.id))
@@ -109,7 +109,7 @@ async def judge_result(hooks: HookEngine, event: AfterTool) -> tuple[Verdict, Ou
     both redactions hold.
     """
     results, latest = [], event
-    matching = (await hooks.reload()).matching(event)
+    matching = (await hooks.review_and_load()).matching(event)
     for result in (await hooks.run(matching, event)).results:
         if result.outcome.rewrite and result.event != latest:
             (result,) = (await hooks.run_side_by_side([result.hook], latest)).results

@@ -10,11 +10,11 @@ from agent_ls.agent.loop import Agent
 from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.completer import Completer
 from agent_ls.agent.model_call.pipeline import ModelPipeline
-from agent_ls.agent.prompts import TurnPrompts
 from agent_ls.agent.stop_hooks import run_with_stop_hooks
 from agent_ls.agent.subagent import AgentDefinition, AgentTool
 from agent_ls.agent.system_prompt import system_prompt
 from agent_ls.agent.tool_call.pipeline import ToolPipeline
+from agent_ls.agent.turn_prompts import TurnPrompts
 from agent_ls.hooks.events import Subagent, SubagentStart, SubagentStop
 from agent_ls.models.base import Request
 from agent_ls.models.messages import user_message

@@ -90,7 +90,7 @@ class SessionHooks:
     async def run_start_hooks(self, agent: Agent) -> None:
         """Runs the start hooks that have not run yet, such as those of a project just trusted."""
         hooks = agent.hooks
-        matching = (await hooks.reload()).matching(self._start)
+        matching = (await hooks.review_and_load()).matching(self._start)
         new = [hook for hook in matching if hook.id not in self._started_ids]
         verdict = await hooks.run(new, self._start)
         self._started_ids.update(hook.id for hook in new)

@@ -23,7 +23,7 @@ _UNATTENDED = {
 
 @dataclass(frozen=True)
 class CommandRunner:
-    """Starts the shell commands and search programs that tools need. Each turn has its own.
+    """Starts the shell commands and search programs that tools need. Each agent has its own.
 
     Hooks and MCP servers are the user's programs and not the agent's, so they do not start here.
     """

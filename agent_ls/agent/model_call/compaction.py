@@ -7,7 +7,7 @@ from agent_ls.agent.ending import RequestBlocked
 from agent_ls.agent.history import History, paired
 from agent_ls.agent.model_call.pipeline import ModelPipeline
 from agent_ls.agent.model_call.reply_stream import ReplyStream
-from agent_ls.agent.prompts import TurnPrompts
+from agent_ls.agent.turn_prompts import TurnPrompts
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterCompaction, BeforeCompaction, SessionStart, Trigger

@@ -9,7 +9,7 @@ from agent_ls.agent.history import History
 from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.pipeline import ModelPipeline
 from agent_ls.agent.model_call.reply_stream import ReplyStream
-from agent_ls.agent.prompts import TurnPrompts
+from agent_ls.agent.turn_prompts import TurnPrompts
 from agent_ls.channel import Channel
 from agent_ls.models.base import Reply, Request, TooLongError, ToolSpec
 from agent_ls.models.messages import Text, ToolCall, model_message, user_message

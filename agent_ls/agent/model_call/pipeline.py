@@ -68,7 +68,7 @@ class ModelPipeline:
             request = await self._select_tools(await self._apply_request_edits(request, verdict))
         except TurnStopped as stop:
             raise RequestBlocked(stop.reason, str(stop)) from None
-        if not (await self.hooks.reload()).waits_for(AfterModel):
+        if not (await self.hooks.review_and_load()).waits_for(AfterModel):
             return request, await self._call_with_retries(request, stream, stream.show)
         reply = await self._call_with_retries(request, stream, show=lambda _: None)
         await self._show_held_reply(AfterModel(request, reply), stream)

@@ -158,7 +158,7 @@ class Approval:
         event = PermissionRequest(candidate.version.use, self.use)
         # The hook that wrote these very arguments has already judged them.
         settled = {result.hook.id: result for result in rewritten_by if result.event_after == event}
-        matching = (await self.hooks.reload()).matching(event)
+        matching = (await self.hooks.review_and_load()).matching(event)
         others = [hook for hook in matching if hook.id not in settled]
         verdict = await self.hooks.run(others, event)
         self.hooks.show_message(verdict)

@@ -215,7 +215,7 @@ class ToolPipeline:
 
     async def _run(self, attempt: Attempt, use: ToolUse, prepared: Prepared) -> Output:
         # Output that an after-tool hook has had no chance to withhold must not reach the model.
-        is_watched = (await self.hooks.reload()).waits_for(AfterTool)
+        is_watched = (await self.hooks.review_and_load()).waits_for(AfterTool)
         attempt.set_result("cancelled", "The turn ended while this call was running.")
         try:
             return await prepared.run()
