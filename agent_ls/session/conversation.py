@@ -36,17 +36,19 @@ class Conversation:
         self._history = None
 
     def load(self, messages: Sequence[Message]) -> None:
-        """Takes the history from the log.
+        """Takes the history back from the log.
 
-        No file counts as read, because the log has placeholders where a file had a key, and a
-        write that was based on them would overwrite the key.
+        If the log has a placeholder for a key, no file counts as read any more, because a write
+        that was based on the placeholder would overwrite the key.
         """
         self._history = History(self._log, self.read_tracker.clear, messages)
-        self.read_tracker.clear()
+        if self._log.has_redacted:
+            self.read_tracker.clear()
 
     def reset(self, messages: Sequence[Message], unsent: Sequence[Block] | None = None) -> None:
         """Goes on from another history, as after a resume or an undo."""
         self.load(messages)
+        self.read_tracker.clear()
         self.unsent = unsent
 
     def set_unsent(self, content: Sequence[Block] | None) -> None:

@@ -57,6 +57,8 @@ class SessionLog:
         self.output_folder = self.folder / "output"
         self.transcript = Transcript(self.folder / "transcript.jsonl", session_id, root, redact)
         self._root, self._redact, self._title_path = root, redact, self.folder / "title.txt"
+        # Whether a key was taken out of a record, so that the log differs from what the model saw.
+        self.has_redacted = False
         self._may_be_torn = False
         self._known_size = 0
         self._selection = Selection()
@@ -167,9 +169,11 @@ class SessionLog:
     def _append(self, record: Json, *, is_redacted: bool = True) -> None:
         """Appends one line. A record of our own paths is not redacted, since we rely on them."""
         text = json.dumps(record, separators=(",", ":"))
+        stored = self._redact(text) if is_redacted else text
+        self.has_redacted = self.has_redacted or stored != text
         # After a write that failed halfway, the next record must start on a line of its own.
         lead = "\n" if self._may_be_torn else ""
-        line = f"{lead}{self._redact(text) if is_redacted else text}\n".encode()
+        line = f"{lead}{stored}\n".encode()
         self._may_be_torn = True
         _store(self.path, line)
         self._may_be_torn = False

@@ -56,6 +56,21 @@ def test_an_unloaded_session_goes_on_as_it_was(project):
     assert [start["session_id"] for start in project.payloads("starts")].count(session_id) == 1
 
 
+def test_an_unloaded_session_remembers_the_files_and_instructions_that_it_read(project):
+    project.write("sub/AGENTS.md", "Use tabs here.\n")
+    project.write("sub/notes.txt", "one\n")
+    read = call("read_file", file_path="sub/notes.txt")
+    project.turn(read, say("Ok."), mode="auto")
+    use_other_sessions(project, MAX_LOADED)
+
+    write = call("write_file", file_path="sub/notes.txt", content="two\n")
+    turn = project.turn(write, read, say("Ok."))
+
+    assert turn.statuses == ["ok", "ok"]
+    assert project.read("sub/notes.txt") == "two\n"
+    assert project.model.requests[-1].text.count("Use tabs here.") == 1
+
+
 def test_an_unloaded_session_cannot_write_a_keys_placeholder_over_the_key(project):
     project.write(".env", f"KEY={project.model.key}\n")
     project.turn(call("read_file", file_path=".env"), say("Ok."), mode="auto")
