@@ -15,8 +15,10 @@ from agent_ls.store.log import SessionLog
 from agent_ls.store.replay import join_deltas
 from agent_ls.util.text import one_line
 
-# Beyond this many of the most recently used, a session that is idle is unloaded.
-MAX_LOADED = 5
+# This many of the most recently used sessions stay loaded, however long they are idle.
+KEPT_LOADED = 5
+# Any other waits this long, or a user who goes round many chats would replay a log at each prompt.
+_UNLOAD_AFTER_SECONDS = 600
 
 
 class NewSession(Protocol):
@@ -97,12 +99,13 @@ class SessionManager:
             await asyncio.to_thread(archive.delete_older_than, self._paths, days, {*self._open})
 
     def _use(self, session: Session) -> Session:
-        """Makes the session the most recently used, and unloads those that fall too far behind."""
+        """Makes the session the most recently used, and unloads others that have long been idle."""
         self._open.pop(session.id, None)
         self._open[session.id] = session
         loaded = [other for other in self.open if other.is_loaded or other is session]
-        for other in loaded[:-MAX_LOADED]:
-            other.unload()
+        for other in loaded[:-KEPT_LOADED]:
+            if self._log(other.id).seconds_since_written() > _UNLOAD_AFTER_SECONDS:
+                other.unload()
         return session
 
     def _log(self, session_id: str) -> SessionLog:

@@ -3,7 +3,9 @@
 import contextlib
 import json
 import logging
+import math
 import re
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -116,6 +118,12 @@ class SessionLog:
     def has_grown_elsewhere(self) -> bool:
         """Returns whether the file holds anything that this object has not read or written."""
         return self.path.stat().st_size != self._known_size
+
+    def seconds_since_written(self) -> float:
+        """Returns the age of the last record, or infinity if the file is gone."""
+        with contextlib.suppress(OSError):
+            return time.time() - self.path.stat().st_mtime
+        return math.inf
 
     def read(self, *, to_go_on: bool = False) -> StoredSession:
         """Replays the whole log, so call it in a thread. Pass `to_go_on` before appending to it."""

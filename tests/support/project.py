@@ -166,6 +166,11 @@ class Project:
             path, json.dumps((json.loads(self.read(path)) if self.has(path) else {}) | values)
         )
 
+    def age_chats(self, minutes):
+        """Makes it seem that nothing has happened in any stored chat for that long."""
+        for log in self.home.glob("sessions/*/log.jsonl"):
+            os.utime(log, (time.time() - minutes * 60,) * 2)
+
     def python(self, code):
         """A hook's command. The code has `event`, the payload, and `reply(**output)`."""
         path = self.scratch / f"hook{len(list(self.scratch.glob('hook*.py')))}.py"

@@ -7,7 +7,7 @@ import pytest
 from acp import PROTOCOL_VERSION, RequestError, schema, spawn_agent_process
 from acp.connection import StreamDirection
 
-from agent_ls.project.sessions import MAX_LOADED
+from agent_ls.project.sessions import KEPT_LOADED
 from tests.support.client import TIMEOUT_SECONDS
 from tests.support.mcp_server import server
 from tests.support.project import AGENT_LS, TOUR
@@ -218,7 +218,8 @@ async def test_sessions_that_never_get_a_prompt_do_not_unload_one_that_did(proje
         await agent.prompt(session_id=session_id, prompt=typed("From memory."))
         log = project.home / "sessions" / session_id / "log.jsonl"
         log.write_bytes(log.read_bytes().replace(b"From memory.", b"From my log."))
-        for _ in range(2 * MAX_LOADED):
+        project.age_chats(minutes=11)
+        for _ in range(2 * KEPT_LOADED):
             await agent.new_session(**where)
         await agent.prompt(session_id=session_id, prompt=typed("Again"))
 
