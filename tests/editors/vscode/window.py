@@ -7,12 +7,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Locator, Page, ViewportSize, expect, sync_playwright
+from playwright.sync_api import TimeoutError as WaitTimeout
 
 from tests.editors.vscode.code_server import EXTENSION, ROOT
 
 # On a busy machine, the first start takes over a minute.
 FIRST_START_MS = 180_000
 STEP_MS = 30_000
+# VS Code takes 50 ms to pass the focus from a webview's outer frame to its page.
+PASS_FOCUS_MS = 3_000
+PASS_FOCUS = """(inner) => {
+    if (document.hasFocus() && document.activeElement !== inner) inner.contentWindow.focus();
+}"""
 # VS Code gives its sidebar a quarter of this, which is the 280 pixels that the chat must fit.
 VIEWPORT: ViewportSize = {"width": 1120, "height": 800}
 # VS Code follows the system's colour scheme and forced colours. It stays with the last one.
@@ -36,7 +42,8 @@ class Window:
     def __init__(self, page: Page) -> None:
         self.page = page
         frame = page.frame_locator('iframe.webview.ready[src*="extensionId=agent-ls.agent-ls"]')
-        self.chat = frame.frame_locator("#active-frame")
+        self._inner_frame = frame.locator("#active-frame")
+        self.chat = self._inner_frame.content_frame
         self.pick = page.locator(".quick-input-widget")
         self.box = self.chat.get_by_role("textbox", name="Prompt")
         self.card = self.chat.locator(".card.question")
@@ -85,9 +92,20 @@ class Window:
         self.box.evaluate(HAND_OVER_IMAGE, [how, image])
 
     def expect_focus(self, element: Locator) -> None:
-        """Waits until the element has the keyboard, which a frame's active element may not."""
-        expect(element.and_(self.chat.locator(":focus"))).to_be_visible()
-        expect(self.page.locator("iframe.webview.ready")).to_be_focused()
+        """Waits until the element has the keyboard, which a frame's active element may not.
+
+        VS Code polls a webview's focus every 250 ms. If the focus returns just as a poll reports
+        that it left, VS Code leaves it in the outer frame. Only then does this pass it on.
+        """
+        webview = self.page.locator("iframe.webview.ready")
+        focused = element.and_(self.chat.locator(":focus"))
+        expect(webview).to_be_focused()
+        try:
+            focused.wait_for(timeout=PASS_FOCUS_MS)
+        except WaitTimeout:
+            self._inner_frame.evaluate(PASS_FOCUS)
+        expect(focused).to_be_visible()
+        expect(webview).to_be_focused()
 
     def button(self, name: str) -> Locator:
         return self.chat.get_by_role("button", name=name, exact=True)
