@@ -33,7 +33,9 @@ def editor(shared_editor, request):
     shared_editor.set_hooks()
     yield shared_editor
     window.page.screenshot(path=window.screenshots / f"last/{request.node.name}.png")
-    window.page.keyboard.press("Escape")
+    # A webview forwards its keys late, so an Escape sent there could close the palette below.
+    if not window.page.evaluate("() => document.activeElement.matches('iframe.webview')"):
+        window.page.keyboard.press("Escape")
     if window.page.locator(".notification-list-item").count():
         window.run_command("Notifications: Clear All Notifications")
     while tabs := window.page.locator(".tab").count():
