@@ -17,7 +17,7 @@ from agent_ls.util.text import one_line
 
 # This many of the most recently used sessions stay loaded, however long they are idle.
 KEPT_LOADED = 5
-# Any other waits this long, or a user who goes round many chats would replay a log at each prompt.
+# Without this wait, switching between more chats than that would replay a log at each prompt.
 _UNLOAD_AFTER_SECONDS = 600
 
 
@@ -104,8 +104,7 @@ class SessionManager:
         self._open[session.id] = session
         loaded = [other for other in self.open if other.is_loaded or other is session]
         for other in loaded[:-KEPT_LOADED]:
-            if self._log(other.id).seconds_since_written() > _UNLOAD_AFTER_SECONDS:
-                other.unload()
+            other.unload_if_idle_for(_UNLOAD_AFTER_SECONDS)
         return session
 
     def _log(self, session_id: str) -> SessionLog:

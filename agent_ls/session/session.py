@@ -145,7 +145,7 @@ class Session:
 
     @property
     def is_loaded(self) -> bool:
-        """Whether it has a history in memory, which `unload` would free."""
+        """Whether it has a history in memory, which unloading would free."""
         return self._is_stored and self._conversation.is_loaded
 
     async def submit(self, prompt: PromptParams) -> str:
@@ -222,12 +222,12 @@ class Session:
             self._events.publish(Notice(severity="warning" if kept else "info", message=message))
             return result
 
-    def unload(self) -> None:
+    def unload_if_idle_for(self, seconds: float) -> None:
         """Frees what an idle session can get back: its history, models and MCP servers.
 
         Its grants, trust and background commands stay, so the user is not asked anything again.
         """
-        if self.is_loaded and self.is_idle:
+        if self.is_loaded and self.is_idle and self._log.seconds_since_written() > seconds:
             self._conversation.unload()
             self._models.unload()
             self._tools.release_servers()

@@ -1,1 +1,1 @@
-"""Finds, parses and merges settings files, and keeps the record of trust."""
+"""Finds, parses and merges settings files."""

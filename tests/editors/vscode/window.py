@@ -14,7 +14,7 @@ from tests.editors.vscode.code_server import EXTENSION, ROOT
 # On a busy machine, the first start takes over a minute.
 FIRST_START_MS = 180_000
 STEP_MS = 30_000
-# VS Code takes 50 ms to pass the focus from a webview's outer frame to its page.
+# Far longer than the 50 ms that VS Code takes to pass the focus from a webview's frame to its page.
 PASS_FOCUS_MS = 3_000
 PASS_FOCUS = """(inner) => {
     if (document.hasFocus() && document.activeElement !== inner) inner.contentWindow.focus();
