@@ -45,7 +45,7 @@ server answers under the same key with its `version` and `features`. Any other c
 [plain LSP](editors.md#plain-lsp).
 
 - `features` has an object for each of `prompt`, `cancel`, `approve`, `sessions`, `undo`, `steer`,
-  `models` and `commands`.
+  `models`, `commands` and `setMode`.
 - Both sides ignore fields and event types that they do not know. Each enum can grow, and its row
   says how to read an unknown value. A field with no value is left out, never null.
 - Bad params, an unknown prompt block and an unknown `sessionId` get the JSON-RPC error -32602.

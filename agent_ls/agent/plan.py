@@ -1,14 +1,45 @@
 """The question that ends a turn in plan mode: whether to carry the plan out."""
 
-from agent_ls.channel import Channel, is_yes
+import re
+from dataclasses import dataclass
+
+from agent_ls.channel import Channel
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import Option, Question
 
 GO_AHEAD = "Plan mode is over. Carry out your plan."
 
+# The system prompt asks for such a heading. Without one, the prompt and the answer's end decide.
+_PLAN_HEADING = re.compile(
+    r"^(#+ |\*\*)[^\n]{0,30}\bplan\b|\bplan:\s", re.IGNORECASE | re.MULTILINE
+)
+_ASKS_ABOUT = re.compile(
+    r"(what|why|where|when|which|who|how|is|are|does|explain|describe|show|tell|summari[sz]e)\b",
+    re.IGNORECASE,
+)
+_QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
+_MODE_BY_OPTION: dict[str, Mode] = {"deny": "plan", "allow": "ask", "edit": "edit"}
 
-async def offer_to_carry_out(channel: Channel) -> Mode | None:
-    """Asks whether to carry out the plan. Returns the mode to do that in, or None for no."""
+
+@dataclass(frozen=True)
+class PlanDecision:
+    """The user's answer to a plan. If the mode is still `plan`, the note asks for a better one."""
+
+    mode: Mode
+    note: str
+
+
+def is_plan(prompt: str, answer: str) -> bool:
+    """Returns whether the answer is a plan, and not the answer to a question or a question back."""
+    if _PLAN_HEADING.search(answer):
+        return True
+    prompt, answer = prompt.strip(), answer.strip()
+    is_asked = bool(_ASKS_ABOUT.match(prompt)) or prompt.endswith(_QUESTION_MARKS)
+    return bool(answer) and not is_asked and not answer.endswith(_QUESTION_MARKS)
+
+
+async def offer_to_carry_out(channel: Channel) -> PlanDecision | None:
+    """Asks whether to carry out the plan. Returns None if there is nothing more to do."""
     if not channel.is_attended:
         channel.notice(
             "info", "Nothing was changed. To carry the plan out, resume with --mode edit."
@@ -17,14 +48,14 @@ async def offer_to_carry_out(channel: Channel) -> Mode | None:
     question = Question(
         kind="plan",
         title="Carry out this plan?",
-        message="Nothing has been changed so far.",
+        message="Plan mode changes nothing until you agree.",
         options=[
             Option(id="deny", label="No, stay in plan mode"),
             Option(id="allow", label="Yes, and ask before each change"),
             Option(id="edit", label="Yes, and edit files without asking"),
         ],
     )
-    answer = await channel.ask(question)
-    if not is_yes(answer):
+    if not (answer := await channel.ask(question)):
         return None
-    return "edit" if answer.option_id == "edit" else "ask"
+    decision = PlanDecision(_MODE_BY_OPTION[answer.option_id], (answer.note or "").strip())
+    return decision if decision.mode != "plan" or decision.note else None

@@ -17,10 +17,11 @@ from agent_ls.models.messages import Message, Text
 from agent_ls.protocol.content import Block, TextBlock, text_of
 
 
-async def run_prompt(agent: Agent, content: Sequence[Block], stop_limit: int) -> None:
-    """Takes what the user sent through the prompt hooks, and has the agent answer it."""
+async def run_prompt(agent: Agent, content: Sequence[Block], stop_limit: int) -> str:
+    """Takes what the user sent through the prompt hooks, and returns the agent's answer to it."""
     agent.history.add_context(agent.hooks.take_async_context())
-    await answer_message(agent, await prepare_prompt(agent, content), text_of(content), stop_limit)
+    prompt = await prepare_prompt(agent, content)
+    return await answer_message(agent, prompt, text_of(content), stop_limit)
 
 
 async def prepare_prompt(agent: Agent, content: Sequence[Block]) -> Message:
@@ -40,12 +41,12 @@ async def prepare_prompt(agent: Agent, content: Sequence[Block]) -> Message:
     return Message(role="user", parts=tuple(parts))
 
 
-async def answer_message(agent: Agent, prompt: Message, typed: str, stop_limit: int) -> None:
-    """Adds a prepared prompt to the history, and runs the agent. The stop hooks get `typed`."""
+async def answer_message(agent: Agent, prompt: Message, typed: str, stop_limit: int) -> str:
+    """Adds a prepared prompt to the history, and returns the answer. The stop hooks get `typed`."""
     history = agent.history
     agent.prompts.add(prompt)
     try:
-        await run_with_stop_hooks(agent, partial(Stop, typed), stop_limit)
+        return await run_with_stop_hooks(agent, partial(Stop, typed), stop_limit)
     except asyncio.CancelledError:
         # Without this, a prompt that was stopped early reads as the first half of the next one.
         history.add_context("[The user stopped that turn. Do not take it up again unless asked.]")

@@ -57,7 +57,8 @@ the developer.
 _PLAN_MODE = """\
 # Plan mode
 Nothing may be changed: edits, and commands that are not read-only, are refused. Investigate, \
-then answer with a concrete plan."""
+then answer with a concrete plan under the heading "## Plan". If you were only asked a question, \
+just answer it."""
 
 
 def system_prompt(

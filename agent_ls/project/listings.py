@@ -19,17 +19,18 @@ from agent_ls.workspace.commands import CommandRunner
 
 
 async def status(project: Project, session_id: str | None) -> Status:
-    """Returns the model, mode and trust that the next prompt would get, if it names none."""
+    """Returns the mode in force, and the model and trust that the next prompt would get."""
     settings = await project.likely_settings()
     # Finding a model sends requests, so only to the providers that are trusted already.
     usual = await project.catalog(await project.trusted_settings()).candidates(settings.model)
     provider = usual[0].partition("/")[0] if len(usual) == 1 else ""
     _, is_trusted = await project.load_with_trust(session_id)
+    session = project.sessions.find_open(session_id)
     return Status(
         model=usual[0] if provider else None,
         is_scripted=provider == "script",
         needs_key=not usual or project.catalog(settings).lacks_key(provider),
-        mode=settings.mode,
+        mode=(session.mode.shown if session else None) or settings.mode,
         trust=TRUST_NAMES[is_trusted],
     )
 

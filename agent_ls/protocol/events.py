@@ -208,15 +208,17 @@ class QuestionAnswered(Answer):
     type: Literal["questionAnswered"] = "questionAnswered"
     question_id: str
     is_withdrawn: bool | None = None
-    """True if the turn ended while it was open, so that the `deny` is nobody's choice."""
+    """True if nobody answered, so that the `deny` is nobody's choice. Show it as not answered."""
 
     @classmethod
-    def withdrawn(cls, question_id: str) -> "QuestionAnswered":
+    def of(cls, question_id: str, answer: Answer | None) -> "QuestionAnswered":
+        if answer:
+            return cls(question_id=question_id, **dict(answer))
         return cls(question_id=question_id, option_id="deny", is_withdrawn=True)
 
 
 class ModeChanged(WireModel):
-    """The user agreed to carry out a plan, so the session is now in this mode."""
+    """The session is now in this mode, by `agent/setMode` or by an answer to a question."""
 
     type: Literal["modeChanged"] = "modeChanged"
     mode: Mode

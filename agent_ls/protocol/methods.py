@@ -58,6 +58,14 @@ class CancelParams(WireModel):
     """Without it, the running turn and all queued ones end."""
 
 
+class SetModeParams(WireModel):
+    """Changes a session's mode, and sends `modeChanged`. It holds from the next tool call, also in
+    a running turn and for queued prompts. A call that is waiting for an answer still waits."""
+
+    session_id: str
+    mode: Mode
+
+
 class ListSessionsParams(WireModel):
     """Lists this project's sessions, the last used first."""
 
@@ -95,7 +103,7 @@ class LoadSessionResult(WireModel):
     model: str | None = None
     """The session's model, if a prompt has chosen one."""
     mode: Mode | None = None
-    """The session's mode, if a prompt or a plan has chosen one."""
+    """The session's mode, if one has been chosen."""
 
 
 class UndoParams(WireModel):
@@ -167,6 +175,7 @@ class Method:
 
 PROMPT = Method("agent/prompt", "request", PromptParams, PromptResult)
 CANCEL = Method("agent/cancel", "request", CancelParams, Empty)
+SET_MODE = Method("agent/setMode", "request", SetModeParams, Empty)
 LIST_SESSIONS = Method("agent/listSessions", "request", ListSessionsParams, ListSessionsResult)
 LOAD_SESSION = Method("agent/loadSession", "request", SessionParams, LoadSessionResult)
 UNDO = Method("agent/undo", "request", UndoParams, UndoResult)

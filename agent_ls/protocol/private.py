@@ -72,6 +72,7 @@ class Status(WireModel):
     needs_key: bool
     """True if a prompt would fail for want of a key or a running Ollama."""
     mode: Mode
+    """That of the named session's running turn, or else of its next one."""
     trust: Trust
     """`trusted` also if the project has nothing that needs it, or the chat on screen trusts it."""
 

@@ -12,7 +12,10 @@ class Option(WireModel):
     """One possible answer."""
 
     id: str
-    """`deny`, `allow` (this once), `allowSession`, `allowAlways`, or an id of this question's."""
+    """`deny`, `allow` (this once), or a wider yes. `allowSession` and `allowAlways` add a rule for
+    this exact call, for the chat or for good. `allowSimilar` and `allowSimilarAlways` add one for
+    the start of the command. `allowEdits` changes the mode to `edit`. Other ids belong to one
+    question."""
     label: str
 
 
@@ -67,4 +70,4 @@ class Answer(WireModel):
 
     option_id: str
     note: str | None = None
-    """With `deny`: the user's explanation, which goes to the model."""
+    """The user's words for the model: with `deny` for a call, and with any option for a plan."""

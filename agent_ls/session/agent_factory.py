@@ -94,10 +94,11 @@ class AgentFactory:
                 instructions_for=instructions.on_touching,
             )
 
+        written = [*await instructions.up_front(users_files(self.paths)), *spec.instructions]
         prompts = TurnPrompts(history)
         compactor = Compactor(history, pipeline, prompts, hooks, channel, is_subagent)
         completer = Completer(
-            base_request=await self._base_request(spec, instructions),
+            base_request=partial(self._base_request, spec, written),
             history=history,
             prompts=prompts,
             pipeline=pipeline,
@@ -143,7 +144,7 @@ class AgentFactory:
         agents = [AgentTool(agent, run, output_chars) for agent in self.settings.in_force.agents]
         return Toolset([*built_in, *agents], spec.mcp_servers, output_chars)
 
-    async def _base_request(self, spec: AgentSpec, instructions: Instructions) -> Request:
+    def _base_request(self, spec: AgentSpec, instructions: Sequence[str]) -> Request:
         """Returns what every request of this agent has: its system prompt and instructions."""
         system = system_prompt(
             self.workspace.root,
@@ -152,8 +153,7 @@ class AgentFactory:
             self.today,
             is_subagent=spec.subagent is not None,
         )
-        written = [*await instructions.up_front(users_files(self.paths)), *spec.instructions]
-        return Request(spec.model.name, system, messages=(), instructions=written)
+        return Request(spec.model.name, system, messages=(), instructions=instructions)
 
     async def _run_subagent(
         self, parent: AgentSpec, definition: AgentDefinition, task: str, call: CallContext

@@ -1,9 +1,12 @@
 """A session's mode: what runs without a question."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from agent_ls.protocol.base import Mode
+from agent_ls.protocol.base import MODES, Mode
 from agent_ls.protocol.events import ModeChanged
+from agent_ls.session.events import EventStream
+from agent_ls.session.queue import TurnQueue
 from agent_ls.session.turn import Turn
 
 
@@ -13,25 +16,41 @@ class SessionMode:
     A queued prompt only carries the mode that it was sent in, until its turn begins.
     """
 
-    def __init__(self, save: Callable[[], object]) -> None:
+    def __init__(self, queue: TurnQueue, events: EventStream, save: Callable[[], object]) -> None:
         """`save` stores the chosen mode in the session's log."""
         # For the prompts that come from now on. None leaves it to the settings.
         self.chosen: Mode | None = None
         # Of the running turn, or else of the last one.
         self.current: Mode = "ask"
-        self._current_turn_id: str | None = None
-        self._save = save
+        self._current_turn: Turn | None = None
+        self._queue, self._events, self._save = queue, events, save
+
+    @property
+    def shown(self) -> Mode | None:
+        """The mode of the running turn, or else of the next one. None: the settings will decide."""
+        if not (turns := self._queue.turns):
+            return self.chosen
+        return self.current if turns[0] is self._current_turn else turns[0].selection.mode
 
     def begin_turn(self, turn: Turn, default: Mode) -> None:
         """Takes the mode that the turn's prompt was sent in."""
-        self.current, self._current_turn_id = turn.selection.mode or default, turn.id
+        self.current, self._current_turn = turn.selection.mode or default, turn
 
-    def switch(self, turn: Turn, mode: Mode) -> None:
-        """Changes the mode for the rest of the running turn, and for later prompts."""
+    def switch(self, mode: Mode) -> None:
+        """Changes the mode from the next tool call on, for queued and later prompts too.
+
+        A queued prompt keeps a stricter mode, if it was sent to have another than the running turn.
+        """
+        before, turns = self.shown, self._queue.turns
+        for turn in turns:
+            own = turn.selection.mode
+            if turn is turns[0] or own in (None, before) or not _is_stricter(own, mode):
+                turn.selection = replace(turn.selection, mode=mode)
         self.current = self.chosen = mode
         self._save()
-        turn.channel.emit(ModeChanged(mode=mode))
+        self._events.publish(ModeChanged(mode=mode), turns[0].id if turns else None)
 
-    def of(self, turn: Turn) -> Mode | None:
-        """Returns a running or queued turn's mode, or None if the settings are yet to decide."""
-        return self.current if turn.id == self._current_turn_id else turn.selection.mode
+
+def _is_stricter(mode: Mode | None, other: Mode) -> bool:
+    order = list(MODES)
+    return mode in order[: order.index(other)]

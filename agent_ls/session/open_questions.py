@@ -1,5 +1,6 @@
 """The questions that a session has put to the user."""
 
+import asyncio
 from collections.abc import Callable
 
 from agent_ls.editor import Editor
@@ -12,7 +13,7 @@ class OpenQuestions:
 
     def __init__(self, session_id: str, editor: Editor) -> None:
         self._session_id, self._editor = session_id, editor
-        self._open: dict[str, Question] = {}
+        self._open: dict[asyncio.Task[Answer | None], Question] = {}
 
     @property
     def is_attended(self) -> bool:
@@ -28,15 +29,23 @@ class OpenQuestions:
         However it ends, `emit` gets one `questionAsked` and one `questionAnswered`.
         """
         emit(QuestionAsked(**dict(question.model_copy(update={"change": None}))))
-        self._open[question.question_id] = question
-        closed = QuestionAnswered.withdrawn(question.question_id)
+        asking = asyncio.create_task(self._editor.approve(self._session_id, question))
+        self._open[asking] = question
+        answer = None
         try:
-            given = await self._editor.approve(self._session_id, question)
-            is_offered = given and any(option.id == given.option_id for option in question.options)
-            answer = given if is_offered else None
-            shown = answer or Answer(option_id="deny")
-            closed = QuestionAnswered(question_id=question.question_id, **dict(shown))
+            given = await asking
+            if given and any(option.id == given.option_id for option in question.options):
+                answer = given
+        except asyncio.CancelledError:
+            if (turn := asyncio.current_task()) and turn.cancelling():
+                raise
         finally:
-            del self._open[question.question_id]
-            emit(closed)
+            del self._open[asking]
+            emit(QuestionAnswered.of(question.question_id, answer))
         return answer
+
+    def withdraw_plan_offer(self) -> None:
+        """Closes the offer to carry out a plan, if one is open. Its turn then ends as done."""
+        for asking, question in self._open.items():
+            if question.kind == "plan":
+                asking.cancel()

@@ -55,9 +55,12 @@ class AgentPermissions:
         return self.settings.is_trusted
 
     async def grant(self, rules: list[Rule], *, for_good: bool) -> None:
-        self.grants.rules.extend(rules)
+        self.grants.allow(rules)
         if for_good:
             await self.settings.save_allow_rules(self.turn, rules)
+
+    def allow_edits(self) -> None:
+        self.mode.switch("edit")
 
     async def accept_edit(self, path: Path) -> None:
         await self.settings.accept_edit(path)

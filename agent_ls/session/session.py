@@ -82,9 +82,9 @@ class Session:
         self._journal = UndoJournal(log)
 
         masks = Masks()
-        self.mode = SessionMode(save=self._save_selection)
+        self.mode = SessionMode(self._queue, self._events, save=self._save_selection)
         self.trust = SessionTrust(project_trust, paths.root)
-        grants = Grants(project_trust, self.trust)
+        grants = self._grants = Grants(log, project_trust, self.trust)
         settings = SessionSettings(
             paths=paths,
             workspace=workspace,
@@ -164,6 +164,7 @@ class Session:
                 channel = TurnChannel(self._events, self._questions, self._noticed, str(uuid4()))
                 self._log.add_accepted(channel.turn_id, shown)
                 self._queue.add(Turn(prompt, shown, selection, channel), self._runner.run)
+                self._questions.withdraw_plan_offer()
                 return channel.turn_id
 
     async def cancel(self, turn_id: str | None = None) -> None:
@@ -175,9 +176,16 @@ class Session:
     def cancel_now(self, turn_id: str | None = None) -> None:
         self._queue.cancel(turn_id)
 
-    def modes_of_turns(self) -> dict[str, Mode | None]:
-        """Returns the mode of each running or queued turn. None: the settings will decide."""
-        return {turn.id: self.mode.of(turn) for turn in self._queue.turns}
+    async def set_mode(self, mode: Mode) -> None:
+        """Changes the mode from the next tool call on, also in a running turn."""
+        async with self._one_request:
+            if not self._is_stored:
+                self.mode.chosen = mode
+                return
+            async with self._log_locked():
+                self.mode.switch(mode)
+                if mode != "plan":
+                    self._questions.withdraw_plan_offer()
 
     def use_editors_servers(self, servers: Sequence[McpServer]) -> None:
         """Adds the front end's own MCP servers, from the next turn on."""
@@ -279,6 +287,7 @@ class Session:
         stored = await asyncio.to_thread(self._log.read, to_go_on=True)
         self._events.continue_after(stored.last_seq)
         self._models.chosen, self.mode.chosen = stored.selection.model, stored.selection.mode
+        self._grants.restore(stored.grants)
         self._go_on_from(stored.messages, stored.unsent)
         # Not published: a front end that is waiting for a turn's end must not take these for it.
         for event, turn_id, parent_call_id in closing_events(stored):

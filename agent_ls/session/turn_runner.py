@@ -5,7 +5,7 @@ from functools import partial
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.loop import Agent
-from agent_ls.agent.plan import GO_AHEAD, offer_to_carry_out
+from agent_ls.agent.plan import GO_AHEAD, is_plan, offer_to_carry_out
 from agent_ls.agent.prompt_flow import (
     answer_message,
     compact_on_request,
@@ -14,7 +14,7 @@ from agent_ls.agent.prompt_flow import (
 )
 from agent_ls.agent.slash import built_in
 from agent_ls.models.base import CONTINUE
-from agent_ls.models.messages import user_message
+from agent_ls.models.messages import Message, Text
 from agent_ls.protocol.content import TextBlock, text_of
 from agent_ls.protocol.events import TurnEnded
 from agent_ls.session.agent_factory import AgentFactory
@@ -59,15 +59,34 @@ class TurnRunner:
                 await compact_on_request(agent, arguments)
                 return
             stop_limit = self.settings.in_force.limits.stop_continuations
-            await run_prompt(agent, content, stop_limit)
+            answer = await run_prompt(agent, content, stop_limit)
         finally:
             if command != "compact":
                 self.conversation.set_unsent(None if agent and agent.prompts.messages else content)
-        if self.mode.current == "plan" and (mode := await offer_to_carry_out(turn.channel)):
-            self.mode.switch(turn, mode)
-            # A new agent, because the system prompt depends on the mode.
-            agent = await self._main_agent(spec)
-            await answer_message(agent, user_message(GO_AHEAD), text_of(content), stop_limit)
+        if is_plan(text_of(content), answer):
+            await self._follow_up_on_plan(spec, text_of(content), stop_limit)
+
+    async def _follow_up_on_plan(self, spec: AgentSpec, typed: str, stop_limit: int) -> None:
+        """Offers to carry the plan out, and has it revised for as long as the user asks for that.
+
+        A prompt that is waiting already says what the user wants next, so there is no offer then.
+        """
+        while self.mode.current == "plan" and not self._is_prompt_waiting(spec.turn):
+            if not (decision := await offer_to_carry_out(spec.channel)):
+                return
+            agent, parts = await self._main_agent(spec), ()
+            if decision.note:
+                parts = (await prepare_prompt(agent, [TextBlock(text=decision.note)])).parts
+            if decision.mode != "plan":
+                self.mode.switch(decision.mode)
+                parts = (Text(text=GO_AHEAD), *parts)
+            message = Message(role="user", parts=parts)
+            answer = await answer_message(agent, message, typed, stop_limit)
+            if not is_plan(decision.note, answer):
+                return
+
+    def _is_prompt_waiting(self, running: Turn) -> bool:
+        return any(turn is not running and not turn.task.done() for turn in self.queue.turns)
 
     async def _prepare(self, turn: Turn) -> AgentSpec:
         """Settles the turn's settings, mode, model and servers. Returns the main agent's spec."""

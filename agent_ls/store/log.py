@@ -16,7 +16,15 @@ from agent_ls.dialects.claude_code.transcript import transcript_line
 from agent_ls.models.messages import Message
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.events import Envelope, Event, event_to_wire
-from agent_ls.store.replay import VERSION, Change, Selection, SessionError, StoredSession, replay
+from agent_ls.store.replay import (
+    VERSION,
+    Change,
+    Grant,
+    Selection,
+    SessionError,
+    StoredSession,
+    replay,
+)
 from agent_ls.util import files
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import try_lock
@@ -167,6 +175,9 @@ class SessionLog:
         if selection != self._selection:
             self._append({"choice": asdict(selection)})
             self._selection = selection
+
+    def add_grant(self, grant: Grant) -> None:
+        self._append({"grant": asdict(grant)})
 
     def add_change(self, change: Change) -> None:
         self._append({"change": asdict(change)}, is_redacted=False)

@@ -39,6 +39,14 @@ class Selection:
 
 
 @dataclass(frozen=True)
+class Grant:
+    """Something that an answer allowed for the rest of a chat. docs/storage.md has the kinds."""
+
+    kind: str
+    value: str
+
+
+@dataclass(frozen=True)
 class Change:
     """One write to a file, as undo needs it."""
 
@@ -67,6 +75,7 @@ class StoredSession:
     messages: list[Message] = field(default_factory=list)
     events: list[Json] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+    grants: list[Grant] = field(default_factory=list)
     checkpoints: dict[str, Checkpoint] = field(default_factory=dict)
     last_seq: int = 0
     selection: Selection = field(default_factory=Selection)
@@ -116,6 +125,8 @@ def _apply(record: Any, stored: StoredSession) -> None:
             stored.selection = Selection(model, mode)
         case {"change": {"path": str(path), "before": str() | None as before, "after": str(after)}}:
             stored.changes.append(Change(path, before, after))
+        case {"grant": {"kind": str(kind), "value": str(value)}}:
+            stored.grants.append(Grant(kind, value))
         case {"unsent": content}:
             stored.unsent = PromptParams.model_validate({"content": content}).content
         case {"undo": str(turn_id)}:

@@ -1,7 +1,7 @@
 """Gets one whole reply from the model, compacting first and continuing a reply that is cut."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from agent_ls.agent.ending import StepBudget, TurnStopped
@@ -36,8 +36,8 @@ class WholeReply:
 class Completer:
     """Asks the model for one agent's replies, within the turn's limits. It lasts one turn."""
 
-    # What every step's request has in common: all but its messages and tools.
-    base_request: Request
+    # Returns all of a request but its messages and tools. That depends on the mode at each step.
+    base_request: Callable[[], Request]
     history: History
     prompts: TurnPrompts
     pipeline: ModelPipeline
@@ -49,7 +49,7 @@ class Completer:
 
     async def complete(self, tools: Sequence[ToolSpec]) -> WholeReply:
         """Streams the model's next reply to the user, adds it to the history, and returns it."""
-        base_request = replace(self.base_request, tools=tools)
+        base_request = replace(self.base_request(), tools=tools)
         stream = ReplyStream(self.channel.emit)
         await self.compactor.compact_if_full(base_request)
         try:

@@ -46,6 +46,10 @@ class PermissionSource(Protocol):
         """Adds allow rules for the session, or with `for_good` to the settings."""
         ...
 
+    def allow_edits(self) -> None:
+        """Changes the session's mode to `edit`."""
+        ...
+
     async def accept_edit(self, path: Path) -> None:
         """Records that the file was changed exactly as the user approved."""
         ...
@@ -94,6 +98,12 @@ class Approval:
         if not self._must_ask(candidate, candidate.version.verdict.decision):
             return candidate
         return await self._request_permission(candidate, rewritten_by)
+
+    async def refuse_if_denied_since(self, chosen: Candidate) -> None:
+        """Raises Refused if the call may no longer run, as after a change to plan mode."""
+        ruling = await asyncio.to_thread(self.call.policy.decide, chosen.version.use.access)
+        if ruling.decision is Decision.DENY:
+            raise Refused(ruling.reason)
 
     async def _not_denied(self, versions: list[CallVersion]) -> list[Candidate]:
         """Returns the versions that no hook or rule denies. Raises Refused if there is none."""

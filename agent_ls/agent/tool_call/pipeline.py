@@ -196,6 +196,8 @@ class ToolPipeline:
             chosen = await approval.authorize(approval.use(attempt.call.args))
         finally:
             attempt.added_text = approval.added_text
+        if call_context.user_said_yes:
+            await approval.refuse_if_denied_since(chosen)
         if chosen.version.authors:
             attempt.rewritten_title = chosen.title
             attempt.added_text += f"\n\n[A hook changed this call's arguments: {chosen.title}]"

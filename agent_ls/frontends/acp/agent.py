@@ -18,7 +18,7 @@ from agent_ls.frontends.acp.requests import blocks_of, server_of
 from agent_ls.frontends.acp.updates import Updates
 from agent_ls.project import listings
 from agent_ls.project.project import Project
-from agent_ls.protocol.base import MODES, Mode
+from agent_ls.protocol.base import MODES
 from agent_ls.protocol.events import events_from_wire
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.session.session import Session
@@ -131,9 +131,9 @@ class AcpAgent:
         if mode_id not in MODES:
             raise RequestError(-32602, f'There is no mode "{mode_id}".')
         opened = self._opened(session_id)
-        async with opened.in_order:
-            opened.session.mode.chosen = mode_id
-            await self._stop_more_permissive_turns(opened, mode_id)
+        with _as_request_errors():
+            async with opened.in_order:
+                await opened.session.set_mode(mode_id)
         return schema.SetSessionModeResponse()
 
     async def prompt(
@@ -204,24 +204,6 @@ class AcpAgent:
         self._after_answer[session.id] = schema.AvailableCommandsUpdate(available_commands=commands)
         return modes
 
-    async def _stop_more_permissive_turns(self, opened: _OpenSession, new: Mode) -> None:
-        """Ends the turns that may do more than the client now shows. A turn keeps its mode."""
-        project, session = opened.project, opened.session
-        # Which of these a turn gets depends on the answer to the trust question.
-        possible = (await project.likely_settings()).mode, (await project.trusted_settings()).mode
-        by_settings = max(possible, key=_permissiveness)
-        modes = {turn: mode or by_settings for turn, mode in session.modes_of_turns().items()}
-        if too_permissive := [
-            turn for turn, mode in modes.items() if _permissiveness(mode) > _permissiveness(new)
-        ]:
-            self._editor.show_notice(
-                session.id, f"Stopped, because a turn cannot change to {new} mode."
-            )
-            for turn_id in too_permissive:
-                session.cancel_now(turn_id)
-        elif any(mode != new for mode in modes.values()):
-            self._editor.show_notice(session.id, f"The mode is {new} from the next prompt on.")
-
 
 @contextlib.contextmanager
 def _as_request_errors() -> Iterator[None]:
@@ -232,11 +214,6 @@ def _as_request_errors() -> Iterator[None]:
         raise RequestError(
             -32602, explain(error) if isinstance(error, ValidationError) else str(error)
         ) from None
-
-
-def _permissiveness(mode: str) -> int:
-    """Returns a mode's rank. A higher one lets more run without asking."""
-    return [*map(str, MODES)].index(mode)
 
 
 async def _serve() -> None:

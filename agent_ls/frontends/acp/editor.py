@@ -9,15 +9,15 @@ from acp import Client, RequestError, schema
 
 from agent_ls.editor import Buffers, NoBuffers, NoView, View
 from agent_ls.frontends.acp.updates import Updates, verbatim
-from agent_ls.protocol.events import Envelope, Event, Notice, TurnEnded
+from agent_ls.protocol.events import Envelope, Event, TurnEnded
 from agent_ls.protocol.questions import Answer, Question
 from agent_ls.util.markdown import escaped
 from agent_ls.util.system import path_of_uri
 
+_WIDER_OPTIONS = ("allowSession", "allowAlways", "allowSimilar", "allowSimilarAlways", "allowEdits")
 _OPTION_KINDS: dict[str, Any] = {
     "deny": "reject_once",
-    "allowSession": "allow_always",
-    "allowAlways": "allow_always",
+    **dict.fromkeys(_WIDER_OPTIONS, "allow_always"),
 }
 
 
@@ -43,12 +43,6 @@ class AcpEditor:
             self.send(envelope.session_id, update)
         if isinstance(event, TurnEnded) and envelope.turn_id:
             self._endings[envelope.turn_id].set_result(event)
-
-    def show_notice(self, session_id: str, message: str) -> None:
-        """Shows a message in the session's chat, without storing it."""
-        notice = Notice(severity="info", message=message)
-        for update in self._updates[session_id].of(notice, is_nested=False):
-            self.send(session_id, update)
 
     def send(self, session_id: str, update: Any) -> None:
         """Queues an update. Updates are sent in the order of these calls."""

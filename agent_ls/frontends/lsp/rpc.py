@@ -57,6 +57,7 @@ class _Protocol(LanguageServerProtocol):
                 "steer",
                 "models",
                 "commands",
+                "setMode",
             )
         }
         result.capabilities.experimental = {"agentLs": {"version": VERSION, "features": features}}

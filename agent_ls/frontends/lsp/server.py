@@ -69,6 +69,7 @@ class Server:
         on_method = self.rpc.on_method
         on_method(methods.PROMPT, lambda p: self.project.prompt(p))
         on_method(methods.CANCEL, lambda p: session(p.session_id).cancel(p.turn_id))
+        on_method(methods.SET_MODE, lambda p: session(p.session_id).set_mode(p.mode))
         on_method(methods.LIST_SESSIONS, lambda p: self.project.sessions.list_stored(p.cursor))
         on_method(methods.LOAD_SESSION, self._load_session)
         on_method(methods.UNDO, lambda p: session(p.session_id).undo(p.turn_id))

@@ -6,6 +6,7 @@ export type Message =
   | PromptResult
   | CancelParams
   | Empty
+  | SetModeParams
   | ListSessionsParams
   | ListSessionsResult
   | SessionParams
@@ -489,7 +490,10 @@ export interface QuestionAsked {
  */
 export interface Option {
   /**
-   * `deny`, `allow` (this once), `allowSession`, `allowAlways`, or an id of this question's.
+   * `deny`, `allow` (this once), or a wider yes. `allowSession` and `allowAlways` add a rule for
+   * this exact call, for the chat or for good. `allowSimilar` and `allowSimilarAlways` add one for
+   * the start of the command. `allowEdits` changes the mode to `edit`. Other ids belong to one
+   * question.
    */
   id: string;
   label: string;
@@ -511,18 +515,18 @@ export interface ProposedChange {
 export interface QuestionAnswered {
   optionId: string;
   /**
-   * With `deny`: the user's explanation, which goes to the model.
+   * The user's words for the model: with `deny` for a call, and with any option for a plan.
    */
   note?: string;
   type: "questionAnswered";
   questionId: string;
   /**
-   * True if the turn ended while it was open, so that the `deny` is nobody's choice.
+   * True if nobody answered, so that the `deny` is nobody's choice. Show it as not answered.
    */
   isWithdrawn?: boolean;
 }
 /**
- * The user agreed to carry out a plan, so the session is now in this mode.
+ * The session is now in this mode, by `agent/setMode` or by an answer to a question.
  */
 export interface ModeChanged {
   type: "modeChanged";
@@ -622,6 +626,14 @@ export interface CancelParams {
  */
 export interface Empty {}
 /**
+ * Changes a session's mode, and sends `modeChanged`. It holds from the next tool call, also in
+ * a running turn and for queued prompts. A call that is waiting for an answer still waits.
+ */
+export interface SetModeParams {
+  sessionId: string;
+  mode: "plan" | "ask" | "edit" | "auto";
+}
+/**
  * Lists this project's sessions, the last used first.
  */
 export interface ListSessionsParams {
@@ -669,7 +681,7 @@ export interface LoadSessionResult {
    */
   model?: string;
   /**
-   * The session's mode, if a prompt or a plan has chosen one.
+   * The session's mode, if one has been chosen.
    */
   mode?: "plan" | "ask" | "edit" | "auto";
 }
@@ -786,7 +798,7 @@ export interface ProposedChange1 {
 export interface Answer {
   optionId: string;
   /**
-   * With `deny`: the user's explanation, which goes to the model.
+   * The user's words for the model: with `deny` for a call, and with any option for a plan.
    */
   note?: string;
 }
@@ -819,6 +831,9 @@ export interface Status {
    * True if a prompt would fail for want of a key or a running Ollama.
    */
   needsKey: boolean;
+  /**
+   * That of the named session's running turn, or else of its next one.
+   */
   mode: "plan" | "ask" | "edit" | "auto";
   /**
    * `trusted` also if the project has nothing that needs it, or the chat on screen trusts it.

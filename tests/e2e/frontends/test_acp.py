@@ -132,13 +132,13 @@ async def test_modes_attachments_the_editors_servers_errors_and_cancel(project):
 
 
 @pytest.mark.parametrize(
-    ("chosen", "new", "is_stopped"),
-    [("auto", "plan", True), (None, "ask", True), ("ask", "edit", False)],
+    ("chosen", "new", "questions", "has_run"),
+    [("auto", "plan", 0, False), (None, "ask", 1, True), ("ask", "auto", 1, True)],
 )
-async def test_a_stricter_mode_stops_the_running_turn(project, chosen, new, is_stopped):
+async def test_a_new_mode_holds_in_the_running_turn(project, chosen, new, questions, has_run):
     project.configure(mode="auto")
     waits = shell("touch began; until [ -e go ]; do sleep 0.05; done")
-    project.model.script(waits, shell("touch ran"), say("Done."))
+    project.model.script(waits, shell("touch ran"), say("Shall I go on?"))
 
     async with connected(project) as (editor, agent):
         session_id = (await agent.new_session(cwd=str(project.root), mcp_servers=[])).session_id
@@ -154,23 +154,9 @@ async def test_a_stricter_mode_stops_the_running_turn(project, chosen, new, is_s
             cwd=str(project.root), session_id=session_id, mcp_servers=[]
         )
 
-    assert (ending.stop_reason == "cancelled", project.has("ran")) == (is_stopped, not is_stopped)
-    assert ("Stopped, because" if is_stopped else "from the next prompt on") in editor.text
+    assert (ending.stop_reason, project.has("ran")) == ("end_turn", has_run)
+    assert len(editor.questions) == questions
     assert loaded.modes.current_mode_id == new
-
-
-async def test_going_back_to_plan_mode_stops_a_plan_that_is_being_carried_out(project):
-    project.configure(mode="plan")
-    project.model.script(say("A plan."), stall("Half"))
-
-    async with connected(project) as (editor, agent):
-        session_id = (await agent.new_session(cwd=str(project.root), mcp_servers=[])).session_id
-        running = asyncio.create_task(agent.prompt(session_id=session_id, prompt=typed("Go")))
-        while "Half" not in editor.text:
-            await asyncio.sleep(0.02)
-        await agent.set_session_mode(session_id=session_id, mode_id="plan")
-
-        assert (await running).stop_reason == "cancelled"
 
 
 async def test_a_sessions_commands_directly_follow_the_answer_that_opens_it(project):

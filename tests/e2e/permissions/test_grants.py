@@ -1,4 +1,4 @@
-"""Answers that last: for this chat, for good, and the yes to a plan."""
+"""Answers that last: for this chat, and for good."""
 
 import json
 
@@ -66,21 +66,23 @@ def test_nothing_lasting_is_offered_where_no_rule_would_hold(project):
     assert list(options(protected)) == list(options(asked)) == ["deny", "allow"]
 
 
-@pytest.mark.parametrize(("answers", "mode"), [(["allow", "allow"], "ask"), (["edit"], "edit")])
-def test_a_yes_to_a_plan_carries_it_out_in_the_chosen_mode(project, answers, mode):
-    write = call("write_file", file_path="a", content="")
+def test_what_a_chat_was_granted_survives_a_reload_and_a_resume(project):
+    project.add_hook("PreToolUse", "exit 1")
+    first = project.turn(TOUCH, say("Ok."), answers=["allowSession", "allowSession"])
+    assert [question["kind"] for question in first.questions] == ["hookFailure", "tool"]
 
-    turn = project.turn(write, say("The plan."), write, say("Done."), mode="plan", answers=answers)
+    project.start_server()
+    reloaded = project.turn(TOUCH, say("Ok."))
+    _, resumed = project.run(TOUCH, say("Ok."), flags=["--resume", project.session_id])
 
-    assert (turn.statuses, turn.only("modeChanged")["mode"]) == (["denied", "ok"], mode)
-    assert len(turn.questions) == len(answers)
-    assert ["# Plan mode" in r.system for r in project.model.requests] == [True, True, False, False]
-    assert project.turn(say("Hi.")).questions == []
+    assert [(turn.statuses, turn.questions) for turn in (reloaded, resumed)] == [(["ok"], [])] * 2
+    assert project.turn(TOUCH, say("Ok."), new=True).statuses == ["denied"]
 
 
-def test_a_no_to_a_plan_stays_in_plan_mode_and_run_says_how_to_go_on(project):
-    assert project.turn(say("The plan."), mode="plan", answers=["deny"]).reason == "done"
-    assert project.turn(TOUCH, say("The plan.")).statuses == ["denied"]
+@pytest.mark.parametrize("reply", [None, "no such option"])
+def test_no_answer_is_not_shown_as_the_users_denial(project, reply):
+    unanswered = project.turn(TOUCH, say("Ok."), answers=[reply]).only("questionAnswered")
+    denied = project.turn(TOUCH, say("Ok."), answers=["deny"]).only("questionAnswered")
 
-    done, turn = project.run(say("The plan."), flags=["--mode", "plan"])
-    assert (done.returncode, "--mode edit" in turn.notices) == (0, True)
+    assert (unanswered["optionId"], unanswered["isWithdrawn"]) == ("deny", True)
+    assert (denied["optionId"], "isWithdrawn" in denied) == ("deny", False)

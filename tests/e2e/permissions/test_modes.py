@@ -1,0 +1,141 @@
+"""Changing the mode, and the offer to carry out a plan."""
+
+import pytest
+
+from tests.support.client import WAIT, RpcError
+from tests.support.project import eventually
+from tests.support.replies import call, say, shell
+
+WRITE = call("write_file", file_path="a", content="")
+WAITS = shell("touch began; until [ -e go ]; do sleep 0.05; done")
+
+
+def set_mode(project, mode):
+    project.client.request("agent/setMode", {"sessionId": project.session_id, "mode": mode})
+
+
+def shown_mode(project):
+    return project.client.request("agent/_status", {"sessionId": project.session_id})["mode"]
+
+
+def test_a_new_mode_holds_from_the_next_call_and_for_queued_prompts(project):
+    project.configure(mode="auto")
+    running = project.begin(WAITS, WRITE, say("A plan."), WRITE, say("Why not?"))
+    eventually(lambda: project.has("began"))
+    queued = project.begin(mode="auto")
+    project.configure(mode="edit")
+    assert shown_mode(project) == "auto"
+
+    set_mode(project, "plan")
+    project.write("go", "")
+
+    first, second = project.finish(running), project.finish(queued)
+    assert (first.statuses, second.statuses) == (["ok", "denied"], ["denied"])
+    assert (first.only("modeChanged")["mode"], shown_mode(project)) == ("plan", "plan")
+    assert ["# Plan mode" in r.system for r in project.model.requests] == [False] + [True] * 4
+    assert (project.has("a"), first.questions) == (False, [])
+
+
+def test_a_prompt_queued_in_a_stricter_mode_is_not_freed(project):
+    running = project.begin(WAITS, say("Ok."), WRITE, say("Why not?"), mode="auto")
+    eventually(lambda: project.has("began"))
+    queued = project.begin(mode="plan")
+
+    set_mode(project, "edit")
+    project.write("go", "")
+
+    assert (project.finish(running).reason, project.finish(queued).statuses) == ("done", ["denied"])
+
+
+def test_a_mode_set_between_turns_is_stored(project):
+    project.turn(say("Hi."))
+    set_mode(project, "edit")
+    assert "turnId" not in project.client.wait_for_event(type="modeChanged", mode="edit")
+
+    project.start_server()
+
+    assert project.turn(WRITE, say("Ok.")).statuses == ["ok"]
+    with pytest.raises(RpcError, match="mode"):
+        set_mode(project, "yolo")
+
+
+@pytest.mark.parametrize(("mode", "status"), [("plan", "denied"), ("auto", "ok")])
+def test_a_new_mode_answers_no_question_and_plan_mode_outranks_a_later_yes(project, mode, status):
+    turn_id = project.begin(WRITE, say("What now?"), answers=[WAIT])
+    question = project.client.wait_for(lambda m: m.get("method") == "agent/approve")
+
+    set_mode(project, mode)
+    assert shown_mode(project) == mode and not project.has("a")
+    project.client.send({"id": question["id"], "result": {"optionId": "allow"}})
+
+    turn = project.finish(turn_id)
+    assert (turn.only("questionAnswered")["optionId"], turn.statuses) == ("allow", [status])
+
+
+@pytest.mark.parametrize(("answers", "mode"), [(["allow", "allow"], "ask"), (["edit"], "edit")])
+def test_a_yes_to_a_plan_carries_it_out_in_the_chosen_mode(project, answers, mode):
+    turn = project.turn(WRITE, say("The plan."), WRITE, say("Done."), mode="plan", answers=answers)
+
+    assert (turn.statuses, turn.only("modeChanged")["mode"]) == (["denied", "ok"], mode)
+    assert len(turn.questions) == len(answers)
+    assert ["# Plan mode" in r.system for r in project.model.requests] == [True, True, False, False]
+    assert project.turn(say("Hi.")).questions == []
+
+
+def test_a_no_to_a_plan_stays_in_plan_mode_and_run_says_how_to_go_on(project):
+    assert project.turn(say("The plan."), mode="plan", answers=["deny"]).reason == "done"
+    assert project.turn(shell("touch a"), say("The plan.")).statuses == ["denied"]
+
+    done, turn = project.run(say("The plan."), flags=["--mode", "plan"])
+    assert (done.returncode, "--mode edit" in turn.notices) == (0, True)
+
+
+def test_a_note_revises_the_plan_or_goes_with_the_yes(project):
+    answers = [{"optionId": "deny", "note": "No SQL."}, {"optionId": "edit", "note": "Test it."}]
+
+    turn = project.turn(say("One."), say("Two."), WRITE, say("Done."), mode="plan", answers=answers)
+
+    _, revise, go_ahead, _ = project.model.requests
+    assert ("No SQL." in revise.text, "# Plan mode" in revise.system) == (True, True)
+    assert "Carry out your plan" in go_ahead.text and "Test it." in go_ahead.text
+    assert (len(turn.questions), turn.statuses) == (2, ["ok"])
+
+
+def test_prompt_hooks_judge_a_plans_note(project):
+    project.add_hook("UserPromptSubmit", "! grep -q hunter2 || exit 2")
+    answers = [{"optionId": "edit", "note": "Use hunter2."}]
+
+    turn = project.turn(say("The plan."), mode="plan", answers=answers)
+
+    assert (turn.reason, len(project.model.requests), shown_mode(project)) == ("blocked", 1, "plan")
+
+
+@pytest.mark.parametrize("by", ["prompt", "mode"])
+def test_the_offer_is_withdrawn_by_a_new_prompt_or_another_mode(project, by):
+    planning = project.begin(say("The plan."), say("It is short."), mode="plan", answers=[WAIT])
+    offer = project.client.wait_for(lambda m: m.get("method") == "agent/approve")
+
+    if by == "prompt":
+        assert project.turn(prompt="Why that way?").text == "It is short."
+    else:
+        set_mode(project, "ask")
+
+    turn = project.finish(planning)
+    assert (turn.reason, turn.only("questionAnswered")["isWithdrawn"]) == ("done", True)
+    assert project.client.params_of("$/cancelRequest") == [{"id": offer["id"]}]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "answer", "is_offered"),
+    [
+        ("Where is the cart's total computed?", "In cart.py:12.", False),
+        ("explain the cache", "It keeps:\n1. pages\n2. users", False),
+        ("Add a discount", "Should it apply before tax?", False),
+        ("Add a discount", "1. Edit cart.py\n2. Test it", True),
+        ("How would you add a discount?", "## Plan\n1. Edit cart.py\n\nShall I?", True),
+    ],
+)
+def test_only_a_plan_is_offered(project, prompt, answer, is_offered):
+    turn = project.turn(say(answer), prompt=prompt, mode="plan")
+
+    assert [question["kind"] for question in turn.questions] == ["plan"] * is_offered
