@@ -29,6 +29,8 @@ from agent_ls.util.system import discard_typed_input
 from agent_ls.util.text import clip, one_line
 
 _STYLES = {"info": "cyan", "warning": "yellow", "error": "red"}
+# More than a terminal lets one line have, so a line is always read whole.
+_MAX_LINE_BYTES = 65536
 
 
 class Terminal:
@@ -79,29 +81,17 @@ class Terminal:
             why = f"\n{textwrap.indent(question.message, '    ')}" if is_new else ""
             console.tell(f"  {question.title} No: there is no terminal to ask on.{why}")
             return None
-        console.tell(f"\n{question.title}", "bold yellow")
-        if question.message:
-            console.tell(question.message)
-        if question.command:
-            console.tell(f"$ {question.command}")
-        if question.diff:
-            console.tell_diff(question.diff)
-        for number, option in enumerate(question.options, 1):
-            console.tell(f"  {number}. {option.label}", "bold")
-        # Keys that were pressed before the question appeared are no answer to it.
-        discard_typed_input()
-        console.write(
-            sys.stderr,
-            "Your choice, or words for the model with a no [1]: "
-            if question.call_id
-            else "Your choice [1]: ",
-        )
-        typed = (await _read_line()).strip()
-        ids = {str(number): option.id for number, option in enumerate(question.options, 1)}
-        ids |= {"y": "allow", "yes": "allow", "n": "deny", "no": "deny"}
-        if typed.lower() in ids:
-            return Answer(option_id=ids[typed.lower()])
-        return Answer(option_id="deny", note=typed) if typed and question.call_id else None
+        _show(question)
+        while (typed := await _read_choice(question)) is not None:
+            if _has_details(question) and typed.lower() == "d":
+                console.tell_diff(question.diff or "")
+                _show(question)
+            elif answer := _answer_of(question, typed):
+                return answer
+            else:
+                console.tell(f"Type a number from 1 to {len(question.options)}.")
+        console.tell("\nNot answered.")
+        return None
 
     def _draw(self, event: Event, depth: int) -> None:
         match event:
@@ -146,6 +136,51 @@ class Terminal:
             console.write(sys.stdout, "\n")
 
 
+def _has_details(question: Question) -> bool:
+    """Returns whether the diff is printed only on request. One about trust can be very long."""
+    return question.kind == "trust" and bool(question.diff)
+
+
+def _show(question: Question) -> None:
+    console.tell(f"\n{question.title}", "bold yellow")
+    if question.message:
+        console.tell(question.message)
+    if question.command:
+        console.tell(f"$ {question.command}")
+    if question.diff and not _has_details(question):
+        console.tell_diff(question.diff)
+    for number, option in enumerate(question.options, 1):
+        console.tell(f"  {number}. {option.label}", "bold")
+
+
+async def _read_choice(question: Question) -> str | None:
+    """Prompts for a line and returns it, or None at the end of input."""
+    other = ""
+    if _has_details(question):
+        other = ", or d for the details"
+    elif question.kind == "plan":
+        other = ", or what to change in the plan"
+    elif question.call_id:
+        other = ", or words for the model with a no"
+    # Keys that were pressed before the prompt appeared are no answer to it.
+    discard_typed_input()
+    console.write(sys.stderr, f"Your choice{other} [1]: ")
+    line = await _read_line()
+    # Ctrl+D hands over what was typed so far, with no line feed.
+    return line.strip() if line.endswith("\n") else None
+
+
+def _answer_of(question: Question, typed: str) -> Answer | None:
+    """Returns the answer that a typed line stands for, or None if it stands for none."""
+    ids = {str(number): option.id for number, option in enumerate(question.options, 1)}
+    ids |= {"": ids["1"], "y": "allow", "yes": "allow", "n": "deny", "no": "deny"}
+    if typed.lower() in ids:
+        return Answer(option_id=ids[typed.lower()])
+    takes_note = question.call_id or question.kind == "plan"
+    # A number that is not on the list is a slip, and no note.
+    return Answer(option_id="deny", note=typed) if takes_note and not typed.isdigit() else None
+
+
 def _last_lines(output: str) -> str:
     """Returns the end of a failure's output, where a test run, for one, says what matters."""
     lines = [line for line in output.split("\n") if line.strip()]
@@ -163,7 +198,7 @@ async def _read_line() -> str:
     def read() -> None:
         line = b""
         with contextlib.suppress(OSError):
-            line = os.read(sys.stdin.fileno(), 1024)
+            line = os.read(sys.stdin.fileno(), _MAX_LINE_BYTES)
         with contextlib.suppress(RuntimeError):  # The loop has closed.
             loop.call_soon_threadsafe(lines.put_nowait, line)
 

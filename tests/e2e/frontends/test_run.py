@@ -126,25 +126,76 @@ def test_ctrl_c_ends_the_turn_and_its_processes(project):
     assert ends(child.pid)
 
 
+def run_on_terminal(project, *lines, flags=(), typed_before=b""):
+    """Types each line at the next prompt. Returns the exit code, and the screen at each prompt."""
+    ours, theirs = pty.openpty()
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    command, screens = [*AGENT_LS, "run", *flags, "Go"], []
+
+    with subprocess.Popen(command, cwd=project.root, env=project.env, **streams) as run:
+        try:
+            os.write(ours, typed_before)
+            for keys in lines:
+                screen = b""
+                while b"[1]: " not in screen:
+                    assert select.select([ours], [], [], TIMEOUT_SECONDS)[0], screen
+                    screen += os.read(ours, 4096)
+                screens.append(screen.decode())
+                os.write(ours, keys)
+            return run.wait(TIMEOUT_SECONDS), screens
+        finally:
+            run.kill()
+            os.close(ours)
+            os.close(theirs)
+
+
 @pytest.mark.quick
 def test_on_a_terminal_it_asks_and_ignores_what_was_typed_before(project):
     project.add_hook("PreToolUse", before_tool("ask", "Sure?"), name="careful")
     project.model.script(shell("touch first"), shell("touch second"), say("Done."))
-    ours, theirs = pty.openpty()
-    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
-    screen = b""
 
-    with subprocess.Popen(
-        [*AGENT_LS, "run", "Go"], cwd=project.root, env=project.env, **streams
-    ) as run:
-        os.write(ours, b"2\n")
-        for count, keys in enumerate([b"\n", b"2\n"], 1):
-            while screen.count(b"Your choice") < count:
-                assert select.select([ours], [], [], TIMEOUT_SECONDS)[0], screen
-                screen += os.read(ours, 4096)
-            os.write(ours, keys)
-    os.close(ours)
-    os.close(theirs)
+    code, screens = run_on_terminal(project, b"\n", b"2\n", typed_before=b"2\n")
 
-    assert (run.returncode, project.has("first"), project.has("second")) == (0, False, True)
-    assert b"careful asks: Run touch first?" in screen
+    assert (code, project.has("first"), project.has("second")) == (0, False, True)
+    assert "careful asks: Run touch first?" in screens[0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "told"),
+    [(b"\n", "The user denied it"), (b"\x04", "Nobody gave it"), (b"2\x04", "Nobody gave it")],
+    ids=["enter", "end of input", "end of input after a number"],
+)
+def test_enter_is_the_first_option_and_the_end_of_input_is_no_answer(project, keys, told):
+    project.model.script(shell("touch ran"), say("Done."))
+
+    run_on_terminal(project, keys)
+
+    assert (told in project.model.requests[1].text, project.has("ran")) == (True, False)
+
+
+def test_a_number_that_is_not_on_the_list_is_asked_for_again(project):
+    project.model.script(shell("touch ran"), say("Done."))
+
+    _, screens = run_on_terminal(project, b"22\n", b"2\n")
+
+    assert ("Type a number" in screens[1], project.has("ran")) == (True, True)
+
+
+def test_words_at_the_plan_offer_have_the_plan_revised(project):
+    project.model.script(say("## Plan\n\nRename x."), say("## Plan\n\nRename x and y."))
+
+    run_on_terminal(project, b"2 names must change\n", b"\n", flags=["--mode", "plan"])
+
+    revision = project.model.requests[1].text
+    assert ("2 names must change" in revision, "Plan mode is over" in revision) == (True, False)
+
+
+def test_the_details_of_trust_are_printed_only_on_request(project):
+    project.write("check.sh", "#!/bin/sh\n# A detail\ntouch ran\n")
+    project.add_hook("UserPromptSubmit", "./check.sh", scope="project")
+    project.model.script(say("Done."))
+
+    _, screens = run_on_terminal(project, b"what?\n", b"d\n", b"y\n")
+
+    assert ["A detail" in screen for screen in screens] == [False, False, True]
+    assert project.has("ran")
