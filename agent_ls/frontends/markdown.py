@@ -71,11 +71,13 @@ def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
         case QuestionAsked():
             yield f"**Question:** {escaped(event.title)}"
             yield from (fenced(text) for text in (event.message, event.command) if text)
-            yield fenced(event.diff, "diff") if event.diff else None
+            # A diff about trust can have thousands of lines, which would bury the chat.
+            yield fenced(event.diff, "diff") if event.diff and event.kind != "trust" else None
         case QuestionAnswered(is_withdrawn=True):
             yield "**Not answered.**"
         case QuestionAnswered():
             yield f"**Answer:** {escaped(labels.get(event.option_id, event.option_id))}"
+            yield fenced(event.note) if event.note else None
         case _ if summary := summarize(event):
             yield summary_block(summary.text)
 

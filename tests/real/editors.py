@@ -44,6 +44,10 @@ class Screen:
         subprocess.run([*self._tmux, "kill-server"], check=True)
 
 
+def agent_answer(screen):
+    screen.type("M-x", "agent-answer", "Enter")
+
+
 def emacs(project):
     init = project.write("../init.el", snippet("editors.md", "Emacs"))
     with contextlib.closing(Screen(project, "emacs", "-nw", "-Q", "-l", init, "cart.py")) as screen:
@@ -51,8 +55,15 @@ def emacs(project):
         screen.type("M-x", "eglot", "Enter")
         screen.wait_for("Connected")
         screen.type("M-x", "agent", "Enter", "Make the tests pass.", "Enter")
-        screen.wait_for("Choose an option: No")
+        screen.wait_for("To answer, run the code action")
+        # A dismissed question can be opened again.
+        for leave in (["C-g"], []):
+            agent_answer(screen)
+            screen.wait_for("Choose an option: No")
+            screen.type(*leave)
         screen.type("C-a", "C-k", "Trust", "Space", "in", "Tab", "Enter")
+        screen.wait_for("Answer by code action: command-guard")
+        agent_answer(screen)
         screen.wait_for("Choose an option: Deny")
         screen.type("C-a", "C-k", "Allow", "Enter")
         eventually(lambda: screen.type("M->") or TOUR[-1] in screen.text)

@@ -13,6 +13,7 @@ local function completing(name)
 end
 
 command("Agent", "prompt", { nargs = "*", range = true, complete = completing("commands"), desc = "Prompt the agent" })
+command("AgentAnswer", "answer", { desc = "Open the question that is waiting" })
 command("AgentCancel", "cancel", { desc = "Stop the running turn" })
 command("AgentNew", "new", { desc = "Start another chat" })
 command("AgentResume", "resume", { desc = "Go on with an earlier chat" })

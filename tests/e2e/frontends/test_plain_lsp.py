@@ -121,19 +121,120 @@ def test_an_editor_that_cannot_ask_gets_a_denial_and_skips_no_guard(project, is_
     assert len(project.model.requests) == 2
 
 
-def test_an_error_from_an_editor_that_can_ask_only_dismisses_that_question(project):
+def fail(client):
+    client.send({"id": client.received[-1]["id"], "error": {"code": -32603, "message": "^C"}})
+    return WAIT
+
+
+def pickers(client):
+    return client.params_of("window/showMessageRequest")
+
+
+def offered_actions(project):
+    start = {"line": 0, "character": 0}
+    params = {
+        "textDocument": project.open("app.py", "x = 1"),
+        "range": {"start": start, "end": start},
+        "context": {"diagnostics": []},
+    }
+    return {
+        a["title"]: a["command"] for a in project.client.request("textDocument/codeAction", params)
+    }
+
+
+@pytest.mark.parametrize("name", ["Neovim", "Eglot", "helix"])
+def test_a_picker_that_takes_the_keyboard_opens_only_on_request(project, name):
+    # Eglot can ask, but does not announce that.
+    client = start(project, {} if name == "Eglot" else CAPABLE, name)
+    client.handlers["workspace/applyEdit"] = {"applied": True}
+    client.handlers["window/showMessageRequest"] = lambda params: params["actions"][1]
+    project.model.script(shell("touch ran"), say("Done."))
+    assert "Agent: answer" not in offered_actions(project)
+
+    accepted = execute(project, "prompt", "Go")
+    chat(project, accepted, "**Question:**", "Agent: answer")
+
+    assert (pickers(client), project.has("ran")) == ([], False)
+    assert "Run touch ran?" in client.params_of("window/showMessage")[-1]["message"]
+    client.request("workspace/executeCommand", offered_actions(project)["Agent: answer"])
+    chat(project, accepted, "**Answer:** Allow", "Done.")
+    assert project.has("ran")
+
+
+def test_the_user_is_reminded_of_a_question_that_waits(project):
+    project.env["TEST_SILENCE_SECONDS"] = "1"
+    client = start(project, name="Eglot")
+    project.model.script(shell("touch ran"))
+
+    execute(project, "prompt", "Go")
+
+    eventually(lambda: str(client.params_of("window/showMessage")).count("Run touch ran?") > 1)
+    assert pickers(client) == []
+
+
+def test_a_dismissed_picker_leaves_the_question_waiting(project):
+    client = start(project, name="Eglot")
+    project.model.script(shell("touch ran"), say("Done."))
+    accepted = execute(project, "prompt", "Go")
+    chat(project, accepted, "Agent: answer")
+    assert "Run touch ran?" in client.params_of("$/progress")[-1]["value"]["message"]
+
+    client.answers = [None, lambda _: fail(client), {"title": "No such option"}, WAIT]
+    for count in (1, 2, 3):
+        execute(project, "answer")
+        eventually(lambda count=count: str(client.received).count("still waiting") == count)
+    execute(project, "answer")
+    eventually(lambda: len(pickers(client)) == 4)
+    client.answers = [{"title": "Allow"}]
+    execute(project, "answer")
+
+    assert chat(project, accepted, "Done.").read_text().count("**Answer:**") == 1
+    assert project.has("ran")
+
+
+def test_a_choice_in_a_picker_that_outlasted_its_question_answers_no_other(project):
+    client = start(project, name="Eglot")
+    client.answers = [WAIT, {"title": "Deny"}]
+    project.model.script(shell("touch first"), shell("touch second"), say("Done."))
+    chat(project, execute(project, "prompt", "One"), "Agent: answer")
+    execute(project, "answer")
+    stale = client.wait_for(lambda m: m.get("method") == "window/showMessageRequest")
+    execute(project, "cancel")
+    accepted = execute(project, "prompt", "Two")
+    path = chat(project, accepted, "Not answered")
+    eventually(lambda: path.read_text().count("Agent: answer") == 2)
+
+    client.send({"id": stale["id"], "result": {"title": "Allow"}})
+    execute(project, "answer")
+
+    chat(project, accepted, "**Answer:** Deny", "Done.")
+    assert (project.has("first"), project.has("second")) == (False, False)
+
+
+def test_the_details_of_trust_are_in_a_file_that_the_chat_names(project):
     client = start(project)
+    project.write("check.sh", "#!/bin/sh\n" + "# A detail\n" * 7000)
+    project.add_hook("UserPromptSubmit", "./check.sh", scope="project")
+    project.model.script(say("Done."))
+    client.answers = [lambda params: params["actions"][1]]
 
-    def interrupt(_):
-        client.send({"id": client.received[-1]["id"], "error": {"code": -32603, "message": "^C"}})
-        return WAIT
+    path = chat(project, execute(project, "prompt", "Go"), "Done.")
 
-    client.answers = [interrupt, {"title": "Allow"}]
+    details = path.with_name("trust.diff")
+    assert (str(details) in path.read_text(), "A detail" in details.read_text()) == (True, True)
+    assert "A detail" not in path.read_text() + pickers(client)[0]["message"]
+
+
+@pytest.mark.parametrize("is_error", [False, True])
+def test_any_other_client_that_dismisses_a_question_has_not_denied_it(project, is_error):
+    client = start(project)
+    client.answers = [lambda _: fail(client) if is_error else None, {"title": "Allow"}]
     project.model.script(shell("touch first"), shell("touch second"), say("Done."))
 
     path = chat(project, execute(project, "prompt", "Go"), "Done.")
 
     assert (project.has("first"), project.has("second")) == (False, True)
+    assert ("Not answered" in path.read_text(), "Deny" in path.read_text()) == (True, False)
     assert "cannot answer" not in path.read_text()
 
 
@@ -151,18 +252,6 @@ def test_a_lasting_answer_is_asked_about_twice(project, is_trust, is_meant):
     first, second = client.params_of("window/showMessageRequest")
     assert first["actions"][-1]["title"] in second["message"]
     assert (second["actions"][0], project.has("ran")) == ({"title": "No"}, is_meant)
-
-
-def test_eglot_is_waited_for_although_it_does_not_announce_that_it_asks(project):
-    # Any other such editor would be given up on before it could answer.
-    project.env["TEST_SILENCE_SECONDS"] = "0"
-    client = start(project, {}, name="Eglot")
-    client.answers = [{"title": "Allow"}]
-    project.model.script(shell("touch ran"), say("Done."))
-
-    chat(project, execute(project, "prompt", "Go"), "Done.")
-
-    assert project.has("ran")
 
 
 @pytest.mark.parametrize(("name", "method"), [("helix", "showDocument"), ("Any", "showMessage")])

@@ -8,6 +8,7 @@ from typing import Any
 from lsprotocol import types
 from pydantic import ValidationError
 
+from agent_ls.frontends.lsp.plain.waiting import ANSWER_ACTION, takes_keyboard
 from agent_ls.frontends.lsp.rpc import PLAIN_COMMANDS, Rpc
 from agent_ls.project.project import Project
 from agent_ls.protocol.methods import PromptParams
@@ -30,13 +31,22 @@ class PlainCommands:
         rpc.offer_command(_NEW_CHAT, self._new_chat)
 
     def actions(self, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
+        """Yields this range's code actions, and during a turn the one that opens a question."""
+        if self._rpc.is_agent_client:
+            return
+        yield from self._prompt_actions(params)
+        chat = self._project().sessions.find_open(self._session_id)
+        if chat and not chat.is_idle and takes_keyboard(self._rpc):
+            yield ANSWER_ACTION
+
+    def _prompt_actions(self, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
         """Yields the code actions that send a prompt about this range.
 
         Code goes as an attachment and never as text, so that the guards judge its reading.
         """
         uri, start, end = params.text_document.uri, params.range.start, params.range.end
         lines = re.split(r"\r\n|\r|\n", self._rpc.text_of(uri) or "")
-        if self._rpc.is_agent_client or not uri.startswith("file:") or start.line >= len(lines):
+        if not uri.startswith("file:") or start.line >= len(lines):
             return
 
         def action(

@@ -1,15 +1,22 @@
 """The Editor for a client that knows only standard LSP."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable
 from pathlib import Path
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 
 from agent_ls.editor import Buffers, NoView, View
 from agent_ls.frontends.lsp.diagnostics import Diagnostics
 from agent_ls.frontends.lsp.plain.document import ChatDocument
+from agent_ls.frontends.lsp.plain.picker import MAX_MESSAGE_CHARS, CannotAsk, ask_at_once
+from agent_ls.frontends.lsp.plain.waiting import (
+    ACTION_TITLE,
+    WaitingQuestion,
+    announcement,
+    takes_keyboard,
+)
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.frontends.wording import summarize
 from agent_ls.protocol.events import (
@@ -17,16 +24,17 @@ from agent_ls.protocol.events import (
     Event,
     HookRun,
     Notice,
+    QuestionAnswered,
     ToolCalled,
     TurnEnded,
     TurnStarted,
 )
-from agent_ls.protocol.questions import Answer, Option, Question
+from agent_ls.protocol.questions import Answer, Question
+from agent_ls.util import files
 from agent_ls.util.text import clip, timestamp
 
-# How long to wait for a client that has not said that it can ask, and may never answer.
+# After this long with no answer, the user is reminded, or a client counts as unable to ask.
 SILENCE_SECONDS = 30
-_MAX_MESSAGE_CHARS = 2000
 # The commands only ever add to the newest chat, so older ones need not stay in memory.
 _MAX_DOCUMENTS = 5
 
@@ -44,6 +52,8 @@ class PlainEditor:
         self._documents: dict[str, ChatDocument] = {}
         # The session of each turn that has a progress bar, whose token is the turn's id.
         self.running: dict[str, str] = {}
+        self._waiting = WaitingQuestion(rpc)
+        self._question_lock = asyncio.Lock()
 
     def emit(self, envelope: Envelope, event: Event) -> None:
         self._document(envelope.session_id).add(envelope, event)
@@ -52,57 +62,53 @@ class PlainEditor:
         if isinstance(event, HookRun):
             self._diagnostics.publish_run(event)
         elif summary := summarize(event):
-            self._rpc.show_message(summary.severity, clip(summary.text, _MAX_MESSAGE_CHARS))
+            self._rpc.show_message(summary.severity, clip(summary.text, MAX_MESSAGE_CHARS))
         if envelope.turn_id:
             self._show_progress(envelope.turn_id, envelope.session_id, event)
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
+        if question.kind == "trust" and question.diff and session_id:
+            await self._write_details(session_id, question.diff)
+        if takes_keyboard(self._rpc):
+            async with self._question_lock:
+                self._show_waiting(session_id, question)
+                return await self._waiting.until_answered(question, SILENCE_SECONDS)
         if session_id:  # The document has in full what the editor's prompt may cut short.
             await self._document(session_id).until_current()
-        lines = (question.title, question.message, question.command, question.diff)
-        text = "\n".join(filter(None, lines))
+        # After one unanswered question, the rest of the turn does not wait.
+        silence = SILENCE_SECONDS if self.is_attended else 0
         try:
-            chosen = await self._ask(text, question.options, question.question_id)
-            if chosen and chosen.id == "allowAlways" and not await self._confirm(question, chosen):
-                return None
-            return Answer(option_id=chosen.id) if chosen else None
-        except (JsonRpcException, TimeoutError):
-            if self._rpc.can_ask:  # Neovim answers CTRL-C with an error.
-                return None
-        self.is_attended = False
+            return await ask_at_once(self._rpc, question, silence)
+        except CannotAsk:
+            self.is_attended = False
         message = (
-            f"This editor cannot answer a question, so the answer is no: {question.title} "
+            f"This editor cannot answer a question, so nothing was approved: {question.title} "
             "Use an allow rule or another mode for what should run unasked."
         )
         self._rpc.show_message("warning", message)
+        self._add_notice(session_id, message)
+        return None
+
+    def _show_waiting(self, session_id: str, question: Question) -> None:
+        """Says that a question waits, in the chat and in the turn's progress."""
+        self._add_notice(session_id, f'To answer, run the code action "{ACTION_TITLE}".')
+        for turn_id, session in self.running.items():
+            if session == session_id:
+                self._report(turn_id, announcement(question))
+
+    async def _write_details(self, session_id: str, diff: str) -> None:
+        """Puts a diff that is too long for the chat in a file, which the chat names."""
+        path = self._folder_of(session_id) / "trust.diff"
+        with contextlib.suppress(OSError):  # The turn itself reports a full disk.
+            await asyncio.to_thread(files.write_bytes, path, diff.encode(errors="replace"), 0o600)
+            # A notice's second line is shown as code, so the editor can open the path as it is.
+            self._add_notice(session_id, f"The details are in this file:\n{path}")
+
+    def _add_notice(self, session_id: str, message: str) -> None:
         if session_id:
             # It belongs in the document alone, so it has no place in the session's numbering.
             envelope = Envelope(session_id=session_id, seq=0, time=timestamp())
             self._document(session_id).add(envelope, Notice(severity="warning", message=message))
-        return None
-
-    async def _confirm(self, question: Question, lasting: Option) -> bool:
-        """Asks again before an answer that lasts beyond the chat.
-
-        The editor's prompt may have taken keys that were meant for a file.
-        """
-        no, yes = Option(id="deny", label="No"), Option(id="allow", label="Yes")
-        text = f"This answer lasts beyond this chat. Do you mean it?\n{lasting.label}"
-        return await self._ask(text, [no, yes], f"{question.question_id}-again") is yes
-
-    async def _ask(self, text: str, options: Sequence[Option], request_id: str) -> Option | None:
-        params = types.ShowMessageRequestParams(
-            types.MessageType.Warning,
-            clip(text, _MAX_MESSAGE_CHARS),
-            [types.MessageActionItem(option.label) for option in options],
-        )
-        timeout = None
-        if not self._rpc.can_ask:
-            # After one unanswered question, the rest of the turn does not wait.
-            timeout = SILENCE_SECONDS if self.is_attended else 0
-        async with asyncio.timeout(timeout):
-            chosen = await self._rpc.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params, request_id)
-        return next((option for option in options if chosen and option.label == chosen.title), None)
 
     def _document(self, session_id: str) -> ChatDocument:
         """Returns the session's document, and drops those that were used longest ago."""
@@ -123,9 +129,14 @@ class PlainEditor:
             )
             progress.begin(turn_id, types.WorkDoneProgressBegin("agent-ls", cancellable=True))
         elif isinstance(event, ToolCalled) and turn_id in self.running:
-            progress.report(
-                turn_id, types.WorkDoneProgressReport(cancellable=True, message=event.title)
-            )
+            self._report(turn_id, event.title)
+        elif isinstance(event, QuestionAnswered) and turn_id in self.running:
+            self._report(turn_id, "Working")
         elif isinstance(event, TurnEnded) and self.running.pop(turn_id, None):
             progress.end(turn_id, types.WorkDoneProgressEnd(message=event.reason))
             progress.tokens.pop(turn_id, None)
+
+    def _report(self, turn_id: str, message: str) -> None:
+        self._rpc.work_done_progress.report(
+            turn_id, types.WorkDoneProgressReport(cancellable=True, message=message)
+        )

@@ -13,8 +13,6 @@ local open_message
 local option_labels = {}
 -- The text outlives its buffer, as the chat does.
 local kept_lines = {}
--- `queued` has the prompts that are accepted and have not started.
-local is_working, queued = false, {}
 
 local function get_buffer()
   if not (buffer and vim.api.nvim_buf_is_loaded(buffer)) then
@@ -64,18 +62,6 @@ local function prefixed(prefix, text)
   return prefix .. vim.trim(text):gsub("\n", "\n" .. prefix)
 end
 
-local function show_status()
-  local text = is_working and "working…" or ""
-  if is_working and queued[1] then
-    local first = vim.fn.strcharpart(printable(queued[1].text), 0, 80):gsub("%%", "%%%%")
-    -- A bar that is too long loses what follows the "%<".
-    text = ("%s  %d queued: %%<%s"):format(text, #queued, first)
-  end
-  for _, window in ipairs(vim.fn.win_findbuf(get_buffer())) do
-    vim.wo[window][0].winbar = "agent-ls  " .. text
-  end
-end
-
 local DRAW = {}
 
 function DRAW.turnStarted(event)
@@ -84,11 +70,6 @@ function DRAW.turnStarted(event)
     add(block.text or ("Attached: " .. (block.uri and vim.fs.basename(vim.uri_to_fname(block.uri)) or block.type)))
   end
   add("## Agent")
-  is_working = true
-  queued = vim.tbl_filter(function(prompt)
-    return prompt.turn_id ~= event.turnId
-  end, queued)
-  show_status()
 end
 
 function DRAW.text(event)
@@ -131,17 +112,19 @@ function DRAW.questionAsked(event)
 end
 
 function DRAW.questionAnswered(event)
-  for _, option in ipairs(option_labels[event.questionId] or {}) do
+  local options = option_labels[event.questionId] or {}
+  option_labels[event.questionId] = nil
+  if event.isWithdrawn then
+    return add("**Not answered.**")
+  end
+  for _, option in ipairs(options) do
     if option.id == event.optionId then
-      add(event.isWithdrawn and "**Not answered.**" or ("**Answer:** " .. option.label))
+      add("**Answer:** " .. option.label)
     end
   end
-  option_labels[event.questionId] = nil
-end
-
-function DRAW.turnEnded()
-  is_working = false
-  show_status()
+  if event.note then
+    add(prefixed("    ", event.note))
+  end
 end
 
 ---Adds an event to the chat.
@@ -155,21 +138,9 @@ function M.draw(event)
   end
 end
 
----Shows an accepted prompt in the window bar until its turn starts.
-function M.queue(turn_id, text)
-  table.insert(queued, { turn_id = turn_id, text = text })
-  show_status()
-end
-
-function M.forget_turns()
-  is_working, queued = false, {}
-  show_status()
-end
-
 function M.clear()
   open_message = nil
   write(0, "")
-  M.forget_turns()
 end
 
 ---Opens the chat's split, without moving the cursor to it.
@@ -180,8 +151,9 @@ function M.open()
     options.wrap, options.linebreak, options.number, options.relativenumber = true, true, false, false
     -- Concealing would hide characters of a command that is up for approval.
     options.conceallevel = 0
+    -- The "%<" makes a bar that is too long lose its end.
+    options.winbar = "%{v:lua.require'agent-ls.status'.bar()}%<"
     vim.api.nvim_win_set_cursor(window, { row_count(), 0 })
-    show_status()
   end
 end
 

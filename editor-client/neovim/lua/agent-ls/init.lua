@@ -1,20 +1,31 @@
 -- The commands, and the one chat that they act on.
 
+local answer = require("agent-ls.answer")
 local chat = require("agent-ls.chat")
+local diff = require("agent-ls.diff")
 local notifications = require("agent-ls.notifications")
-local pick = require("agent-ls.questions").pick
+local pick = require("agent-ls.picker").pick
+local questions = require("agent-ls.questions")
 local server = require("agent-ls.server")
+local status = require("agent-ls.status")
 
 local M = {}
 
 local MODES = { "plan", "ask", "edit", "auto" }
+local MODEL_EVENTS = { thought = true, text = true, toolCall = true }
 -- `chosen` goes with the next prompt. `turns` are those that can be undone.
 -- `waiting` has the prompts that are not accepted yet. Its first has been sent.
-local state = { session = nil, chosen = {}, turns = {}, waiting = {}, commands = {} }
+-- `turn_with_mode` is the last turn whose mode was asked for.
+local state = { session = nil, turn_with_mode = nil, chosen = {}, turns = {}, waiting = {}, commands = {} }
 
 local function show_event(event)
   if event.type == "turnStarted" then
     table.insert(state.turns, event.turnId)
+    status.start_turn(event.turnId)
+  elseif event.type == "turnEnded" then
+    status.end_turn()
+  elseif event.type == "modeChanged" then
+    status.set_mode(event.mode)
   end
   chat.draw(event)
 end
@@ -22,9 +33,37 @@ end
 local function redraw(session, events)
   state.session, state.turns = session, {}
   chat.clear()
+  status.reset()
   for _, event in ipairs(events) do
     show_event(event)
   end
+end
+
+---Changes the mode at once. Before the chat has a session, the mode goes with its first prompt.
+local function set_mode(mode)
+  local function confirm()
+    vim.notify(("agent-ls: the mode is now %s."):format(mode))
+  end
+  if state.session then
+    state.chosen.mode = nil
+    server.request("agent/setMode", { sessionId = state.session, mode = mode }, confirm)
+  else
+    state.chosen.mode = mode
+    confirm()
+  end
+end
+
+---Asks for a turn's mode when its model first replies. Until then, a trust question can change it.
+local function fetch_mode(event)
+  if event.turnId == state.turn_with_mode or not MODEL_EVENTS[event.type] then
+    return
+  end
+  state.turn_with_mode = event.turnId
+  server.request("agent/_status", { sessionId = event.sessionId }, function(current)
+    if event.turnId == state.turns[#state.turns] then
+      status.set_mode(current.mode)
+    end
+  end)
 end
 
 local function load(session)
@@ -57,7 +96,11 @@ local function send_next()
       state.session = accepted.sessionId
       clear_choice("mode")
       clear_choice("model")
-      chat.queue(accepted.turnId, prompt.content[1].text)
+      if state.chosen.mode then
+        -- It was chosen while this prompt was on its way.
+        set_mode(state.chosen.mode)
+      end
+      status.queue(accepted.turnId, prompt.content[1].text)
       advance_queue()
     end
   end, function(is_refused)
@@ -77,11 +120,9 @@ local function leave_chat()
   state.waiting = {}
 end
 
-local function choose(key, value)
-  if value then
-    state.chosen[key] = value
-    vim.notify(("agent-ls: the %s is %s from the next prompt on."):format(key, value))
-  end
+local function choose_model(model)
+  state.chosen.model = model
+  vim.notify(("agent-ls: the model is %s from the next prompt on."):format(model))
 end
 
 local function starting_with(lead, words)
@@ -95,6 +136,7 @@ server.on_event = function(event)
     return
   end
   show_event(event)
+  fetch_mode(event)
   notifications.notify(event)
   if event.type == "toolResult" or event.type == "undone" then
     -- Reloads the unmodified buffers whose files have changed.
@@ -110,10 +152,22 @@ end
 
 server.on_exit = function()
   state.waiting = {}
-  chat.forget_turns()
+  status.reset()
   local summary = { severity = "error", text = "The server stopped. Your next prompt restarts it." }
   chat.draw({ type = "turnEnded", reason = "error", _summary = summary })
 end
+
+questions.on_change = function(question)
+  diff.close()
+  status.redraw()
+  if question then
+    -- Its window bar outlasts the notification. No window can open beside the command-line window.
+    pcall(chat.open)
+    notifications.announce(question)
+  end
+end
+
+M.answer, M.status = answer.open, status.line
 
 ---@param options? { cmd?: string[] }
 function M.setup(options)
@@ -170,10 +224,8 @@ function M.resume()
       return ("%s  %s"):format(session.updatedAt:sub(1, 10), session.title)
     end
     pick(listed.sessions, { prompt = "Chat", format_item = label }, function(session)
-      if session then
-        leave_chat()
-        load(session.sessionId)
-      end
+      leave_chat()
+      load(session.sessionId)
     end)
   end)
 end
@@ -190,19 +242,17 @@ end
 
 function M.mode(name)
   if name == "" then
-    return pick(MODES, { prompt = "Mode" }, function(mode)
-      choose("mode", mode)
-    end)
+    return pick(MODES, { prompt = "Mode" }, set_mode)
   end
   if not vim.list_contains(MODES, name) then
     return vim.notify("agent-ls: the modes are " .. table.concat(MODES, ", "), vim.log.levels.ERROR)
   end
-  choose("mode", name)
+  set_mode(name)
 end
 
 function M.model(name)
   if name:match("^[%w_-]+/.") then
-    return choose("model", name)
+    return choose_model(name)
   elseif name ~= "" then
     return vim.notify("agent-ls: write a model as PROVIDER/NAME, or give none to pick one.", vim.log.levels.ERROR)
   end
@@ -213,9 +263,7 @@ function M.model(name)
     local ids = vim.tbl_map(function(model)
       return model.id
     end, listed.models)
-    pick(ids, { prompt = "Model" }, function(id)
-      choose("model", id)
-    end)
+    pick(ids, { prompt = "Model" }, choose_model)
   end)
 end
 

@@ -1,4 +1,4 @@
--- Raises notifications for events, in the server's words.
+-- Raises notifications for events and questions, in the server's words.
 
 local printable = require("agent-ls.text").printable
 
@@ -15,13 +15,28 @@ local function is_notified(event)
   return NOTIFIED_HOOK_EVENTS[event.type] or event._summary.severity ~= "info"
 end
 
----Shows the first line of the event's summary, if the event is worth a notification.
+---Shows as much of the text's first line as fits, since more stops Neovim at a hit-enter prompt.
+local function show(text, level)
+  local room = math.max(40, vim.v.echospace)
+  local line = vim.fn.strcharpart(printable(text:match("[^\r\n]*")), 0, room)
+  while vim.fn.strdisplaywidth(line) > room do
+    line = vim.fn.slice(line, 0, -1)
+  end
+  -- So does a message that follows another with no redraw between them.
+  vim.cmd.redraw()
+  vim.notify(line, level, { title = "agent-ls" })
+end
+
+---Shows the event's summary, if the event is worth a notification. The chat has all of it.
 function M.notify(event)
   if is_notified(event) then
-    -- A longer message stops Neovim at a hit-enter prompt. The chat has all of it.
-    local line = vim.fn.strcharpart(printable(event._summary.text:match("[^\r\n]*")), 0, math.max(40, vim.v.echospace))
-    vim.notify(line, LEVELS[event._summary.severity] or LEVELS.info, { title = "agent-ls" })
+    show(event._summary.text, LEVELS[event._summary.severity] or LEVELS.info)
   end
+end
+
+---Says that a question waits, and how to answer it.
+function M.announce(question)
+  show("Question (:AgentAnswer): " .. question.title, LEVELS.warning)
 end
 
 return M

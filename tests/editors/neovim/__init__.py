@@ -1,0 +1,1 @@
+"""Real Neovim, set up by the snippets in the docs."""
