@@ -20,10 +20,12 @@ import { offerUvInstall } from "./install/setup";
 import { startTour } from "./install/tour";
 import { withErrorToast } from "./notifications/toast";
 import type { QuestionQueue } from "./questions/questionQueue";
+import type { TypingTracker } from "./questions/typingTracker";
+import { activeDiff } from "./review/proposedEdit";
 import { askForKey } from "./server/apiKeys";
 import { runDoctor } from "./server/doctor";
 import type { Server } from "./server/server";
-import type { Action, Content, ModelAndMode } from "./shared/messages";
+import type { Action, Content } from "./shared/messages";
 
 type Command = (...args: never[]) => unknown;
 
@@ -32,6 +34,7 @@ interface Dependencies {
   chats: ChatManager;
   view: ChatView;
   questions: QuestionQueue;
+  typing: TypingTracker;
   log: vscode.OutputChannel;
   secrets: vscode.SecretStorage;
   bundledTour: string;
@@ -46,7 +49,8 @@ export function registerCommands(deps: Dependencies): vscode.Disposable[] {
   );
 }
 
-function commandsOf({ server, chats, view, questions, log, secrets, bundledTour }: Dependencies) {
+function commandsOf(deps: Dependencies) {
+  const { server, chats, view, questions, typing, log, secrets, bundledTour } = deps;
   const { request } = server;
   const status = () => (server.state.phase === "running" ? server.state.status : undefined);
   const inUse = () => ({
@@ -63,15 +67,40 @@ function commandsOf({ server, chats, view, questions, log, secrets, bundledTour 
     await Promise.all([view.reveal(), chats.send(content)]);
   }
 
-  async function choose(pick: () => Promise<ModelAndMode>): Promise<void> {
+  async function choose<Choice>(
+    pick: () => Promise<Choice | undefined>,
+    apply: (choice: Choice) => unknown,
+  ): Promise<void> {
     const isFromChat = view.hasFocus;
     const choice = await pick();
-    chats.current.choose(choice);
-    // With no choice, another quick pick may have taken this one's place, and needs the focus.
-    if (isFromChat && (choice.mode ?? choice.model)) await view.focus();
+    // Another quick pick may have taken this one's place, and needs the focus.
+    if (choice === undefined) return;
+    await Promise.all([apply(choice), isFromChat && view.focus()]);
+  }
+
+  /** The title bar passes its diff. A key passes none, and works only in the active one. */
+  async function answerEdit(optionId: string, diff = activeDiff()): Promise<void> {
+    const question = questions.withDiff(diff);
+    if (!question) throw new Error("This edit no longer waits for an answer.");
+    await question.answerInDiff(optionId);
+  }
+
+  async function reviewTrust(): Promise<void> {
+    const asked = questions.waiting.find(({ sessionId }) => !sessionId);
+    if (asked) return view.focusOn(asked.questionId);
+    await view.focusOn();
+    // The question then waits for a pause, by when the focus has arrived in the chat.
+    typing.recordInput();
+    await request("agent/_reviewTrust", {});
+    await server.refresh();
   }
 
   return {
+    answerQuestion: () => questions.showFirst(),
+    // The keys have a command of their own, or the title bar would draw them under its buttons.
+    answerEdit,
+    allowEdit: (diff?: vscode.Uri) => answerEdit("allow", diff),
+    denyEdit: (diff?: vscode.Uri) => answerEdit("deny", diff),
     focusChat: () => view.focusOn(questions.waiting[0]?.questionId),
     newChat() {
       chats.startNew();
@@ -83,10 +112,18 @@ function commandsOf({ server, chats, view, questions, log, secrets, bundledTour 
       await server.refresh();
     },
     stop: () => chats.current.stop(),
-    chooseModel: () => choose(() => pickModel(request, inUse().model)),
-    chooseMode: () => choose(() => pickMode(inUse().mode)),
+    chooseModel: () =>
+      choose(
+        () => pickModel(request, inUse().model),
+        (model) => chats.current.chooseModel(model),
+      ),
+    chooseMode: () =>
+      choose(
+        () => pickMode(inUse().mode),
+        (mode) => chats.current.chooseMode(mode),
+      ),
     setKey: () => askForKey(secrets),
-    reviewTrust: () => request("agent/_reviewTrust", {}).then(() => server.refresh()),
+    reviewTrust,
     doctor: () => runDoctor(request),
     startTour: () => startTour(bundledTour, server.state),
     newHook: () => newHook(request),

@@ -18,6 +18,7 @@ import { QuestionQueue } from "./questions/questionQueue";
 import { TypingTracker } from "./questions/typingTracker";
 import { storedKeys } from "./server/apiKeys";
 import { Server } from "./server/server";
+import { StatusWatcher } from "./server/statusWatcher";
 import { setting } from "./settings";
 import type { ToWebview } from "./shared/messages";
 import { StatusBar } from "./statusBar";
@@ -30,8 +31,9 @@ let stopServer: (() => Promise<void>) | undefined;
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const { secrets, workspaceState } = context;
   const log = vscode.window.createOutputChannel("agent-ls", { log: true });
-  const statusBar = new StatusBar(`${CHAT_VIEW}.focus`);
+  const statusBar = new StatusBar();
   const notifier = new Notifier(() => setting("notifications"), showToast);
+  const statusWatcher = new StatusWatcher(() => void server.refresh());
   const typing = new TypingTracker();
   const draftImages = new DraftImages(context.storageUri?.fsPath);
   let selectionMoves = 0;
@@ -40,7 +42,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     typing,
     chat: () => view,
     changed() {
-      view.showBadge(questions.waiting.length);
+      view.showBadge(questions.waiting);
+      const hasQuestion = questions.waiting.length > 0;
+      void vscode.commands.executeCommand("setContext", "agent-ls.hasQuestion", hasQuestion);
       redraw();
     },
   });
@@ -67,8 +71,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       chats.current.receive(event);
       notifier.onEvent(event);
       showHookStatus(event);
-      // Settings are read again for each turn, so the model may have changed.
-      if (event.type === "turnEnded") void server.refresh();
+      statusWatcher.onEvent(event);
     },
   });
   stopServer = () => server.stop();
@@ -103,7 +106,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   function redraw(): void {
     view.update();
     const { isBusy } = chats.current;
-    statusBar.show({ server: server.state, isBusy, questions: questions.waiting.length });
+    statusBar.show({ server: server.state, isBusy, question: questions.waiting[0] });
   }
 
   /** Starts the server for a file of hook settings, which it checks and completes. */
@@ -118,17 +121,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     statusBar,
     hooksView,
     registerVirtualDocuments(),
-    ...registerCommands({ server, chats, view, questions, log, secrets, bundledTour }),
+    ...registerCommands({ server, chats, view, questions, typing, log, secrets, bundledTour }),
     vscode.languages.registerCodeActionsProvider({ scheme: "file" }, codeActionProvider),
     vscode.window.registerWebviewViewProvider(CHAT_VIEW, view, {
       webviewOptions: { retainContextWhenHidden: true },
     }),
     vscode.window.onDidChangeActiveTextEditor(startForHookSettings),
     vscode.window.onDidChangeActiveTextEditor(redraw),
-    vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
-      // Backspace, undo and an accepted suggestion have no kind.
-      const isEdit = kind === undefined && textEditor.document.isDirty;
-      if (isEdit || kind === vscode.TextEditorSelectionChangeKind.Keyboard) typing.recordKey();
+    vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
       if (kind !== undefined) selectionMoves++;
       redraw();
     }),

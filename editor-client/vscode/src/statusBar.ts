@@ -1,10 +1,16 @@
 import * as vscode from "vscode";
+import { CHAT_VIEW } from "./chats/chatView";
 import type { ServerState } from "./shared/messages";
+import { asLabel } from "./shared/plainText";
+import { askingHooks, type Question } from "./shared/questionParts";
+
+const MAX_NAME_CHARS = 30;
 
 interface State {
   server: ServerState;
   isBusy: boolean;
-  questions: number;
+  /** The first question that waits. */
+  question?: Question;
 }
 
 interface Appearance {
@@ -13,23 +19,25 @@ interface Appearance {
   severity?: "warning" | "error";
 }
 
-/** Shows the server's state in the status bar, for the life of the window. */
+/** Shows the server's state, or who asks, in the status bar, for the life of the window. */
 export class StatusBar {
   private readonly item = vscode.window.createStatusBarItem(
     "agent-ls.state",
     vscode.StatusBarAlignment.Right,
   );
 
-  constructor(command: string) {
+  constructor() {
     this.item.name = "agent-ls";
-    this.item.tooltip = "Open the agent-ls chat";
-    this.item.command = command;
   }
 
   show(state: State): void {
+    const { question } = state;
     const { icon, label, severity } = appearanceOf(state);
     const text = `$(${icon}) agent-ls: ${label}`;
-    if (text === this.item.text) return;
+    const tooltip = question ? asLabel(question.title) : "Open the agent-ls chat";
+    if (text === this.item.text && tooltip === this.item.tooltip) return;
+    this.item.tooltip = tooltip;
+    this.item.command = question ? "agent-ls.answerQuestion" : `${CHAT_VIEW}.focus`;
     this.item.text = text;
     this.item.accessibilityInformation = { label: `agent-ls: ${label}` };
     this.item.backgroundColor =
@@ -42,13 +50,21 @@ export class StatusBar {
   }
 }
 
-function appearanceOf({ server, isBusy, questions }: State): Appearance {
+function appearanceOf({ server, isBusy, question }: State): Appearance {
   if (server.phase === "stopped") return { icon: "circle-large-outline", label: "not started" };
   if (server.phase === "starting") return { icon: "loading~spin", label: "starting" };
   if (server.phase === "failed") return { icon: "error", label: "cannot start", severity: "error" };
-  if (questions) return { icon: "question", label: "waits for you", severity: "warning" };
+  if (question) return { icon: "question", label: whoAsks(question), severity: "warning" };
   if (isBusy) return { icon: "loading~spin", label: "working" };
   if (server.status.needsKey) return { icon: "key", label: "needs a key" };
   if (server.status.trust === "trusted") return { icon: "check", label: "ready" };
   return { icon: "shield", label: "project not trusted" };
+}
+
+function whoAsks(question: Question): string {
+  const names = askingHooks(question);
+  if (names.length === 0) return "waits for you";
+  const all = names.join(", ");
+  const short = all.length > MAX_NAME_CHARS ? `${all.slice(0, MAX_NAME_CHARS)}…` : all;
+  return `${asLabel(short)} ${names.length === 1 ? "asks" : "ask"}`;
 }

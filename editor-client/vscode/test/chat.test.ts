@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Chat } from "../src/chats/chat";
 import type { Connection } from "../src/server/connection";
 import type { Content } from "../src/shared/messages";
@@ -9,9 +9,11 @@ const words = (text: string): Content => [{ type: "text", text }];
 function setUp(starts: () => Promise<void> = () => Promise.resolve(), events: object[] = []) {
   const sent: { method: string; params: object }[] = [];
   const returned: Content[] = [];
+  const onRequest = vi.fn();
   const server: Connection = {
     request(method, params) {
       sent.push({ method, params });
+      onRequest();
       return Promise.resolve({ sessionId: "s1", turnId: `t${sent.length}`, events });
     },
     close: () => Promise.resolve(),
@@ -22,7 +24,7 @@ function setUp(starts: () => Promise<void> = () => Promise.resolve(), events: ob
     save() {},
     returnPrompt: (content) => returned.push(content),
   });
-  return { sent, returned, chat };
+  return { sent, returned, chat, onRequest };
 }
 
 test("two quick prompts share one session", async () => {
@@ -36,12 +38,43 @@ test("two quick prompts share one session", async () => {
 
 test("a chosen mode is sent once, so that it cannot undo an agreed plan", async () => {
   const { chat, sent } = setUp();
-  chat.choose({ mode: "plan" });
+  await chat.chooseMode("plan");
   await chat.send(words("Plan it"));
   chat.receive({ ...envelope, type: "modeChanged", mode: "edit" });
   await chat.send(words("More"));
   expect(sent.map(({ params }) => "mode" in params)).toEqual([true, false]);
   expect(chat.choice.mode).toBe("edit");
+});
+
+test("a mode that is chosen while the first prompt is on its way follows it", async () => {
+  const { chat, sent, onRequest } = setUp();
+  onRequest.mockImplementationOnce(() => void chat.chooseMode("plan"));
+  await chat.send(words("One"));
+  await chat.send(words("Two"));
+  expect(sent.map(({ method }) => method)).toEqual([
+    "agent/prompt",
+    "agent/setMode",
+    "agent/prompt",
+  ]);
+  expect(sent.map(({ params }) => "mode" in params)).toEqual([false, true, false]);
+  expect(chat.choice.mode).toBe("plan");
+});
+
+test("a mode that the server has not taken is not shown", async () => {
+  const starts = vi.fn(() => Promise.resolve());
+  const { chat } = setUp(starts);
+  await chat.chooseMode("auto");
+  await chat.send(words("One"));
+  starts.mockRejectedValue(new Error("It cannot start."));
+
+  const choosing = chat.chooseMode("plan");
+  expect(chat.choice.mode).toBe("auto");
+  await choosing;
+
+  expect(chat.choice.mode).toBe("auto");
+  expect(chat.events.at(-1)).toMatchObject({
+    message: "The mode was not changed: It cannot start.",
+  });
 });
 
 test("a prompt that is stopped while the server starts is given back unsent", async () => {

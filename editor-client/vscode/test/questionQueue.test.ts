@@ -4,50 +4,58 @@ import { QuestionQueue } from "../src/questions/questionQueue";
 import type { Picked } from "../src/questions/quickPick";
 import { TypingTracker } from "../src/questions/typingTracker";
 
-const picks = vi.hoisted(
-  () => [] as { title: string; closed: AbortSignal; end(picked: Picked): void }[],
-);
-vi.mock("vscode", () => ({ workspace: { getConfiguration: () => ({ get: () => true }) } }));
+const { picks, notices } = vi.hoisted(() => ({
+  picks: [] as { title: string; end(picked: Picked): void }[],
+  notices: [] as { title: string; done: AbortSignal }[],
+}));
+vi.mock("vscode", () => ({}));
 vi.mock("../src/questions/quickPick", () => ({
   pickAnswer: ({ title }: ApproveParams, closed: AbortSignal) =>
     new Promise<Picked>((end) => {
-      picks.push({ title, closed, end });
-      closed.addEventListener("abort", () => end({ answer: null, isAccepted: false }));
+      picks.push({ title, end });
+      closed.addEventListener("abort", () => end({ type: "closed" }));
     }),
 }));
-beforeEach(() => void picks.splice(0));
+vi.mock("../src/questions/notification", () => ({
+  notifyOfQuestion: ({ title }: ApproveParams, done: AbortSignal) => notices.push({ title, done }),
+}));
+beforeEach(() => {
+  vi.useFakeTimers();
+  picks.length = notices.length = 0;
+});
 
-const untilPicks = (...titles: string[]) =>
-  vi.waitFor(() => expect(picks.map(({ title }) => title)).toEqual(titles), 10_000);
+const ALLOWED: Picked = { type: "answer", answer: { optionId: "allow" } };
+const titlesOf = (shown: { title: string }[]) => shown.map(({ title }) => title);
+const afterPause = () => vi.advanceTimersByTimeAsync(2000);
 
-function setUp(hasFocus = false) {
-  const chat = { hasFocus, reveal: vi.fn(), focus: vi.fn(), focusOn: vi.fn() };
-  const questions = new QuestionQueue({
-    typing: new TypingTracker(),
-    chat: () => chat,
-    changed() {},
-  });
-  const ask = (id: string, withdrawn = new AbortController().signal) =>
+function setUp({ hasFocus = true, isInEmptyBox = hasFocus }: Record<string, boolean> = {}) {
+  const calls = { reveal: vi.fn(), focus: vi.fn(), focusOn: vi.fn(), post: vi.fn() };
+  const chat = { hasFocus, isInEmptyBox, ...calls };
+  const typing = new TypingTracker();
+  const questions = new QuestionQueue({ typing, chat: () => chat, changed() {} });
+  const ask = (id: string, withdrawn = new AbortController().signal, sessionId = "s") =>
     questions.ask(
-      { sessionId: "s", questionId: id, title: id, kind: "tool", message: "", options: [] },
+      { sessionId, questionId: id, title: id, kind: "tool", message: "", options: [] },
       withdrawn,
     );
-  return { chat, questions, ask };
+  return { chat, typing, questions, ask };
 }
 
 test("questions take the quick pick in turn, and one that is settled meanwhile skips it", async () => {
   const { questions, ask } = setUp();
   const withdrawal = new AbortController();
   const answers = [ask("a"), ask("b"), ask("c", withdrawal.signal), ask("d")];
-  await untilPicks("a");
-  expect(questions.waiting).toHaveLength(4);
+  await afterPause();
+  expect(titlesOf(picks)).toEqual(["a"]);
 
-  questions.answer("b", { optionId: "deny" });
+  questions.withId("b")!.settle({ optionId: "deny" });
   withdrawal.abort();
-  questions.answer("a", { optionId: "allow" });
+  picks[0]!.end(ALLOWED);
+  await vi.advanceTimersByTimeAsync(500);
+  expect(titlesOf(picks)).toEqual(["a"]);
+  await afterPause();
 
-  await untilPicks("a", "d");
-  expect(picks.map(({ closed }) => closed.aborted)).toEqual([true, false]);
+  expect(titlesOf(picks)).toEqual(["a", "d"]);
   expect(await Promise.all(answers.slice(0, 3))).toEqual([
     { optionId: "allow" },
     { optionId: "deny" },
@@ -55,29 +63,66 @@ test("questions take the quick pick in turn, and one that is settled meanwhile s
   ]);
 });
 
-test("a question that is reviewed in the chat stays open, and holds back the next", async () => {
-  const { chat, questions, ask } = setUp();
-  const [answer] = [ask("a"), ask("b")];
-  await untilPicks("a");
+test.each<Picked>([{ type: "closed" }, { type: "review" }, { type: "text", text: "al" }])(
+  "a question waits after %o, and opens again only on request",
+  async (picked) => {
+    const { questions, ask } = setUp();
+    const [answer] = [ask("a"), ask("b")];
+    await afterPause();
 
-  picks[0]!.end("review");
+    picks[0]!.end(picked);
+    await afterPause();
+    expect(titlesOf(picks)).toEqual(["a"]);
+    void questions.showFirst();
+    picks[1]!.end(ALLOWED);
 
-  await vi.waitFor(() => expect(chat.focusOn).toHaveBeenCalledWith("a"));
-  expect(questions.waiting).toHaveLength(2);
-  questions.answer("a", { optionId: "allow" });
-  expect(await answer).toEqual({ optionId: "allow" });
-  await untilPicks("a", "b");
+    expect(await answer).toEqual({ optionId: "allow" });
+  },
+);
+
+test.each([{ hasFocus: false }, { hasFocus: true, isInEmptyBox: false }])(
+  "with %o there is only a notification, until the question is closed",
+  async (focus) => {
+    const { chat, questions, ask } = setUp(focus as Record<string, boolean>);
+    void ask("a");
+    await afterPause();
+    expect([titlesOf(picks), titlesOf(notices)]).toEqual([[], ["a"]]);
+    expect(chat.reveal).not.toHaveBeenCalled();
+
+    questions.withId("a")!.settle({ optionId: "deny" });
+
+    expect(notices[0]!.done.aborted).toBe(true);
+  },
+);
+
+test("a key that takes the user out of the chat keeps the quick pick shut", async () => {
+  const { chat, typing, ask } = setUp();
+  typing.recordInput();
+  void ask("a");
+  await vi.advanceTimersByTimeAsync(500);
+  chat.hasFocus = chat.isInEmptyBox = false;
+  await afterPause();
+  expect([titlesOf(picks), titlesOf(notices)]).toEqual([[], ["a"]]);
 });
 
-test.each([
-  { hadFocus: true, isAccepted: true, times: 1 },
-  { hadFocus: true, isAccepted: false, times: 0 },
-  { hadFocus: false, isAccepted: true, times: 0 },
+test("a review of trust that is left open does not hide a turn's question", async () => {
+  const { questions, ask } = setUp({ hasFocus: false });
+  void ask("trust", undefined, "");
+  void ask("a");
+  await afterPause();
+  expect(titlesOf(questions.waiting)).toEqual(["a", "trust"]);
+  expect(titlesOf(notices)).toContain("a");
+});
+
+test.each<{ hasFocus: boolean; picked: Picked; times: number }>([
+  { hasFocus: true, picked: ALLOWED, times: 1 },
+  { hasFocus: true, picked: { type: "closed" }, times: 0 },
+  { hasFocus: false, picked: ALLOWED, times: 0 },
 ])("the chat gets back only a focus that is its own and free: %o", async (given) => {
-  const { chat, ask } = setUp(given.hadFocus);
-  const answer = ask("a");
-  await untilPicks("a");
-  picks[0]!.end({ answer: null, isAccepted: given.isAccepted });
-  await answer;
+  const { chat, questions, ask } = setUp({ hasFocus: given.hasFocus });
+  void ask("a");
+  const shown = questions.showFirst();
+  picks[0]!.end(given.picked);
+  await shown;
   expect(chat.focus).toHaveBeenCalledTimes(given.times);
 });

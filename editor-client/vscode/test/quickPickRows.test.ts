@@ -11,9 +11,7 @@ const rowsFor = (fields: Partial<ApproveParams>) =>
     ...{ options: [DENY, ALLOW], ...fields },
   });
 const linesFor = (fields: Partial<ApproveParams>) =>
-  rowsFor(fields).flatMap((row) =>
-    row.optionId || row.isHeading || row.isReview ? [] : row.label,
-  );
+  rowsFor(fields).flatMap((row) => (row.optionId || row.isHeading || row.action ? [] : row.label));
 
 test("Deny is first, whatever the server sent", () => {
   for (const options of [[ALLOW, DENY], [ALLOW]]) {
@@ -43,11 +41,14 @@ test("a long command is wrapped, and loses nothing", () => {
 });
 
 test("of a change, only the changed lines take up rows", () => {
-  expect(linesFor({ diff: "@@ -1,2 +1,2 @@\n same\n-old\n+new\n" })).toEqual(["-old", "+new"]);
+  expect(linesFor({ diff: "@@ -1,2 +1,2 @@\n same\n-old\n+new\n", callId: "c" })).toEqual([
+    "-old",
+    "+new",
+  ]);
 });
 
 test("a change that does not fit says how much is left out", () => {
-  expect(linesFor({ diff: "+line\n".repeat(50) }).at(-1)).toContain("42 more lines");
+  expect(linesFor({ diff: "+line\n".repeat(50), callId: "c" }).at(-1)).toContain("42 more lines");
 });
 
 test("a substitution is not drawn as an icon", () => {
@@ -60,28 +61,27 @@ test("characters that would disguise a command are spelled out", () => {
   expect(linesFor({ command: "echo a\rb\u202ec" })).toEqual(["echo a\\u{d}b\\u{202e}c"]);
 });
 
-test("each reason carries its hook's name", () => {
+test("a lone hook's message gets its name, as the server gives it to several", () => {
   const says = (name: string) =>
-    ({ hookId: name, name, decision: "ask", message: "", reason: "Costs $&" }) as const;
-  expect(linesFor({ message: "a asks: Costs $&", hooks: [says("a")] })).toEqual([
-    "a asks: Costs $&",
-  ]);
-  const message = "a asks: Costs $&\nb asks: Costs $&";
-  expect(linesFor({ message, hooks: [says("a"), says("b")] })).toEqual([
-    "a asks: Costs $&",
-    "b asks: Costs $&",
-  ]);
+    ({ hookId: name, name, decision: "none", message: "Costs $&", reason: "" }) as const;
+  expect(linesFor({ message: "Costs $&", hooks: [says("a")] })).toEqual(["[a] Costs $&"]);
+  const lines = ["[a] Costs $&", "[b] Costs $&"];
+  expect(linesFor({ message: lines.join("\n"), hooks: [says("a"), says("b")] })).toEqual(lines);
 });
 
-test("a diff's headers give way to names, which a call's title has already", () => {
-  const added = "--- /dev/null\n+++ new.sh\n@@ -0,0 +1 @@\n+one\n";
-  const changed = "--- old.sql\n+++ old.sql\n@@ -1 +1 @@\n--- two\n+++ three\n";
-  expect(linesFor({ diff: changed + added })).toEqual([
-    "old.sql",
-    "--- two",
-    "+++ three",
-    "new.sh",
-    "+one",
+test("a call's diff has no header, since the title names the file", () => {
+  const diff = "--- old.sql\n+++ old.sql\n@@ -1 +1 @@\n--- two\n+++ three\n";
+  expect(linesFor({ diff, callId: "c" })).toEqual(["--- two", "+++ three"]);
+});
+
+test("the diff of a trust question is one step away", () => {
+  const rows = rowsFor({ kind: "trust", message: "One hook", diff: "+line\n".repeat(8000) });
+  expect(rows.map(({ label }) => label)).toEqual([
+    "Deny",
+    "Allow",
+    "Show details",
+    "Review in the chat",
+    "why",
+    "One hook",
   ]);
-  expect(linesFor({ diff: added, callId: "c" })).toEqual(["+one"]);
 });

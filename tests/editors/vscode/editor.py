@@ -36,14 +36,14 @@ class Editor:
     agent_home: Path
     pid: int
 
-    def set_hooks(self, **commands_by_event: dict[str, str]) -> None:
+    def set_hooks(self, mode: str = "auto", **commands_by_event: dict[str, str]) -> None:
         """Writes the user's settings. Each event maps its hooks' names to their commands."""
         hooks = {
             event: [{"hooks": [_hook(*named) for named in commands.items()]}]
             for event, commands in commands_by_event.items()
         }
         (self.agent_home / "settings.json").write_text(
-            json.dumps({"mode": "auto", "hooks": hooks}, indent=1)
+            json.dumps({"mode": mode, "hooks": hooks}, indent=1)
         )
 
     def line_of_hook(self, name: str) -> int:

@@ -1,16 +1,13 @@
 """The quick pick and the card."""
 
 import re
-import sys
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.editors.vscode.hook_commands import asks, prints
-from tests.support.project import eventually
 from tests.support.replies import call, say, shell
 
-FOCUS_CHAT = "Control+Meta+h" if sys.platform == "darwin" else "Control+Alt+h"
 ALLOW_THE_SECOND_AT_ONCE = """(body) => {
     const watcher = new MutationObserver(() => {
         const allow = body.querySelector('.question[aria-label*="second"] .primary');
@@ -28,11 +25,7 @@ def click(label):
 
 
 def press(*keys):
-    def answer(window):
-        for key in keys:
-            window.page.keyboard.press(key)
-
-    return answer
+    return lambda window: window.press(*keys)
 
 
 @pytest.mark.parametrize(
@@ -41,9 +34,7 @@ def press(*keys):
         pytest.param(lambda window: window.button("Allow").click(), True, id="allow-by-card"),
         pytest.param(press("ArrowDown", "Enter"), True, id="allow-by-keyboard"),
         pytest.param(click("Deny"), False, id="deny"),
-        pytest.param(press("Escape"), False, id="escape"),
-        pytest.param(press("Enter"), False, id="stray-enter"),
-        pytest.param(press("a", "l", "Enter"), False, id="stray-typing"),
+        pytest.param(press("Enter"), False, id="deny-by-keyboard"),
     ],
 )
 def test_only_a_deliberate_allow_runs_what_a_hook_asked_about(editor, answer, runs):
@@ -79,30 +70,29 @@ def test_a_question_is_read_and_answered_in_the_chat_by_keyboard(editor):
     window.wait_for_question("care\\u{202e}ful")
     expect(window.chat.locator(".hook-runs")).to_contain_text("care\\u{202e}ful")
 
-    press("ArrowDown", "ArrowDown", "ArrowDown")(window)
+    window.press("ArrowDown", "ArrowDown", "ArrowDown")
     expect(window.pick.locator(".monaco-list-row.focused")).to_contain_text("Review in the")
     keyboard.press("Enter")
     window.expect_focus(window.card)
     expect(window.pick).to_be_hidden()
     keyboard.press("Enter")
     window.screenshot("review-in-chat")
-    window.status.focus()
-    keyboard.press(FOCUS_CHAT)
+    window.run_command("agent-ls: Focus Chat")
     window.expect_focus(window.card)
     expect(window.button("Allow")).to_be_enabled()
     keyboard.press("Tab")
     window.expect_focus(window.button("Deny"))
-    press("Tab", "Enter")(window)
+    window.press("Tab", "Enter")
     window.wait_until_idle()
 
     assert (editor.project / "reviewed").exists()
     window.expect_focus(window.box)
     window.status.focus()
-    keyboard.press(FOCUS_CHAT)
+    keyboard.press(window.CHAT_KEY)
     window.expect_focus(window.box)
 
 
-def test_a_double_click_answers_one_question_and_f1_keeps_its_palette(editor):
+def test_a_double_click_answers_one_question(editor):
     window = editor.window
     editor.set_hooks(PreToolUse={"careful": asks("Sure?")})
     editor.model.script(shell("touch first") + shell("touch second"), say("Over."))
@@ -115,37 +105,37 @@ def test_a_double_click_answers_one_question_and_f1_keeps_its_palette(editor):
     expect(window.chat.locator("body")).to_have_attribute("data-clicked", "yes")
     expect(window.button("Allow")).to_be_enabled()
     window.button("Allow").dispatch_event("click", {"detail": 2})
-    window.page.keyboard.press("F1")
+    window.pick_row("Deny").click()
     window.wait_until_idle()
 
     expect(window.chat.locator(".tool .answer")).to_have_text(["Answer: Allow", "Answer: Deny"])
     assert not (editor.project / "second").exists()
-    expect(window.pick.locator("input")).to_be_focused()
-    expect(window.pick.locator("input")).to_have_value(">")
 
 
-def test_a_question_that_comes_amid_typing_is_not_approved_by_it(editor):
-    window, keyboard = editor.window, editor.window.page.keyboard
-    editor.set_hooks(
-        PreToolUse={"careful": f"until [ -e typing ]; do sleep 0.1; done; {asks('Sure?')}"}
-    )
-    editor.model.script(shell("touch approved"), say("Over."))
-    window.open_file(editor.write("letter.txt", "Dear"))
-    window.button("Remove letter.txt").click()
+def test_away_from_the_chat_a_notification_says_who_asks_and_opens_the_pick(editor):
+    window = editor.window
+    waits = f"until [ -e away ]; do sleep 0.1; done; {asks('Sure?', systemMessage='Mind it.')}"
+    editor.set_hooks(PreToolUse={"careful": waits})
+    editor.model.script(shell("touch told # [x](command:agent-ls.stop)"), say("Over."))
     window.send("Run it")
-
+    window.open_file(editor.write("notes.txt", "Notes"))
     window.lines.click()
-    keyboard.type(" all")
-    editor.write("typing", "")
-    # If the typing stalls for long enough, the quick pick comes and takes it for a no.
-    asked = window.chat.locator(".question, .answer")
-    eventually(lambda: keyboard.type("al\n", delay=50) or asked.count())
-    keyboard.type("al\n", delay=50)
-    eventually(lambda: keyboard.press("Escape") or window.chat.locator(".answer").count())
+    editor.write("away", "")
+
+    expect(window.question_toast).to_contain_text("careful asks: Run touch told")
+    expect(window.question_toast.get_by_role("link")).to_have_text(["Answer"])
+    expect(window.status).to_contain_text("agent-ls: careful asks")
+    expect(window.card).to_contain_text("[careful] Mind it.")
+    expect(window.card).to_contain_text("careful asks: Sure?")
+    window.screenshot("notification")
+    window.question_toast.get_by_role("link").click()
+    window.wait_for_question("careful")
+    window.press("ArrowDown", "Enter")
     window.wait_until_idle()
 
-    assert not (editor.project / "approved").exists()
-    expect(window.chat.locator(".tool")).to_have_attribute("data-status", "denied")
+    assert (editor.project / "told").exists()
+    expect(window.question_toast).to_be_hidden()
+    expect(window.page.locator(".editor-instance .monaco-editor.focused")).to_be_visible()
 
 
 def test_a_question_shows_every_hooks_message_and_stop_withdraws_it(editor):
@@ -166,41 +156,41 @@ def test_a_question_shows_every_hooks_message_and_stop_withdraws_it(editor):
     expect(window.pick_row("[careful] Read it to the end.")).to_be_visible()
     expect(window.pick_row("It is a long command.")).to_be_visible()
     expect(window.chat.locator(".question .command")).to_have_text(command)
-    expect(window.page.locator(".activitybar .badge-content", has_text="1")).to_be_visible()
-    expect(window.status).to_contain_text("agent-ls: waits for you")
+    expect(window.badge).to_have_text("1")
+    expect(window.status).to_contain_text("agent-ls: careful asks")
     window.screenshot("two-hooks")
     window.button("Stop").click()
     expect(window.pick).to_be_hidden()
     expect(window.event_row("turnEnded")).to_contain_text("Stopped")
     expect(window.chat.locator(".tool .answer")).to_have_text("Not answered")
-    expect(window.page.locator(".activitybar .badge-content", has_text="1")).to_be_hidden()
+    expect(window.badge).to_be_hidden()
 
 
-def test_a_plan_is_carried_out_with_live_output_a_note_and_a_rule(editor):
-    window, page = editor.window, editor.window.page
-    editor.set_hooks()
-    waits = "echo building; until test -e built; do sleep 0.1; done"
-    commands = [call("run_shell_command", command=line) for line in ("touch no", waits)]
-    editor.model.script(say("The plan."), *commands, say("Built."))
+def test_a_denial_takes_a_note_and_the_wider_answers_are_in_one_menu(editor):
+    window = editor.window
+    editor.set_hooks(mode="ask")
+    commands = ("touch no", "python3 -m this", "python3 -m this")
+    editor.model.script(*map(shell, commands), say("Over."))
+    window.send("Run them")
 
-    def choose(text):
-        page.locator(".quick-input-widget .monaco-list-row", has_text=text).click()
-
-    window.choose_mode("Plan")
-    window.send("Plan it")
-    choose("ask before each change")
-    expect(page.locator(".quick-input-widget")).to_contain_text("Always allow: Bash(touch no)")
+    window.wait_for_question("touch no")
+    expect(window.pick_row("Always allow: Bash(touch no)")).to_be_visible()
+    expect(window.status).to_contain_text("agent-ls: waits for you")
     window.screenshot("rule")
-    choose("tell the agent why")
+    window.pick_row("tell the agent why").click()
     window.wait_for_pick("instead")
-    page.keyboard.type("Build first")
-    page.keyboard.press("Enter")
-    window.wait_for_question("echo building")
-    page.locator(".quick-input-widget .monaco-list-row").nth(1).click()
-    expect(window.chat.locator(".live")).to_have_text("building")
-    window.screenshot("live-output")
-    (editor.project / "built").touch()
+    window.page.keyboard.type("Read the poem\n")
+    window.wait_for_question("python3")
+    expect(window.card.get_by_role("button")).to_have_text(["Deny", "Allow", ""])
+    window.button("More ways to allow").click()
+    expect(window.pick).to_be_hidden()
+    window.screenshot("menu")
+    with window.narrow_sidebar():
+        window.screenshot("menu-narrow")
+        assert window.chat.locator(".log").evaluate("log => log.scrollWidth <= log.clientWidth")
+    window.button("Allow in this chat: Bash(python3 -m this)").click()
     window.wait_until_idle()
 
-    assert "Build first" in editor.model.requests[-1].text
-    expect(window.button("Mode: Ask")).to_be_visible()
+    assert "Read the poem" in editor.model.requests[1].text
+    expect(window.chat.locator(".tool[data-status=ok]")).to_have_count(2)
+    expect(window.chat.locator(".tool .answer")).to_have_count(2)

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,7 @@ PASS_FOCUS = """(inner) => {
 }"""
 # VS Code gives its sidebar a quarter of this, which is the 280 pixels that the chat must fit.
 VIEWPORT: ViewportSize = {"width": 1120, "height": 800}
+NARROWER_PX = 100
 # VS Code follows the system's colour scheme and forced colours. It stays with the last one.
 THEMES = (("light", "light", "none"), ("high-contrast", "dark", "active"), ("dark", "dark", "none"))
 BROWSER_FLAGS = [
@@ -37,6 +39,8 @@ HAND_OVER_IMAGE = """(box, [how, data]) => {
 
 
 class Window:
+    MODIFIERS = "Control+Meta" if sys.platform == "darwin" else "Control+Alt"
+    CHAT_KEY = f"{MODIFIERS}+h"
     screenshots = ROOT / "test-output/vscode"
 
     def __init__(self, page: Page) -> None:
@@ -49,6 +53,12 @@ class Window:
         self.card = self.chat.locator(".card.question")
         self.lines = page.locator(".editor-instance .view-lines")
         self.status = page.locator(".statusbar")
+        self.badge = (
+            page.locator(".activitybar")
+            .get_by_role("tab", name="agent-ls")
+            .locator(".badge-content")
+        )
+        self.question_toast = page.locator(".notification-toast", has_text="Answer")
 
     def open_chat(self) -> None:
         tab = self.page.locator(".activitybar").get_by_role("tab", name="agent-ls")
@@ -86,6 +96,10 @@ class Window:
         self.box.press("Enter")
         expect(self.chat.locator(".turn .prompt", has_text=text)).to_be_visible()
 
+    def press(self, *keys: str) -> None:
+        for key in keys:
+            self.page.keyboard.press(key)
+
     def hand_over_image(self, how: str) -> None:
         """Gives the prompt box an image, by "paste" or by "drop"."""
         image = base64.b64encode((EXTENSION / "media/icon.png").read_bytes()).decode()
@@ -112,6 +126,7 @@ class Window:
 
     def choose_mode(self, name: str) -> None:
         self.chat.get_by_role("button", name="Mode: ").click()
+        self.wait_for_pick("Mode")
         self.pick.locator(".label-name", has_text=name).click()
         expect(self.button(f"Mode: {name}")).to_be_visible()
         self.expect_focus(self.box)
@@ -161,6 +176,24 @@ class Window:
         """Returns the messages in the notification centre, since toasts are few and brief."""
         self.run_command("Notifications: Show Notifications")
         return self.page.locator(".notifications-center .notification-list-item-message")
+
+    @contextmanager
+    def narrow_sidebar(self) -> Iterator[None]:
+        """Drags the sidebar's edge in to 180 pixels, and then back."""
+        self._drag_sidebar_edge(-NARROWER_PX)
+        yield
+        self._drag_sidebar_edge(NARROWER_PX)
+
+    def _drag_sidebar_edge(self, pixels: int) -> None:
+        sidebar, mouse = self.page.locator(".part.sidebar").bounding_box(), self.page.mouse
+        assert sidebar
+        edge, middle = sidebar["x"] + sidebar["width"], sidebar["height"] / 2
+        width = self.chat.locator("body").evaluate("body => body.clientWidth")
+        mouse.move(edge, middle)
+        mouse.down()
+        mouse.move(edge + pixels, middle)
+        mouse.up()
+        expect(self.chat.locator("body")).not_to_have_js_property("clientWidth", width)
 
     def screenshot(self, name: str) -> None:
         """Saves one in each theme, but only on request, since changing themes is slow."""

@@ -4,6 +4,7 @@ import type {
   ChatEvent,
   Content,
   FileReviewed,
+  Mode,
   ModelAndMode,
   ServerEvent,
 } from "../shared/messages";
@@ -37,7 +38,7 @@ export class Chat {
   isLoading = false;
   sessionId?: string;
   private sessionChoice: ModelAndMode = {};
-  // Sent only once, so that a later prompt cannot undo the mode that agreeing to a plan has set.
+  // Goes with the next prompt, and only once, so that a later one cannot undo a change of mode.
   private pendingChoice: ModelAndMode = {};
   private readonly openTurns = new Set<string>();
   private readonly unanswered = new Map<string, Content>();
@@ -46,7 +47,7 @@ export class Chat {
 
   constructor(private readonly deps: Dependencies) {}
 
-  /** The model and mode that the next prompt will use, where they differ from the settings. */
+  /** The mode in force and the next prompt's model, where they differ from the settings. */
   get choice(): ModelAndMode {
     return { ...this.sessionChoice, ...this.pendingChoice };
   }
@@ -55,9 +56,15 @@ export class Chat {
     return this.openTurns.size > 0 || this.unsent.length > 0;
   }
 
-  choose(choice: ModelAndMode): void {
-    this.pendingChoice = { ...this.pendingChoice, ...choice };
+  chooseModel(model: string): void {
+    this.pendingChoice.model = model;
     this.deps.changed();
+  }
+
+  /** Changes the mode, also in a running turn. With a session, `choice` has it once the server does. */
+  chooseMode(mode: Mode): Promise<void> {
+    if (!this.sessionId) this.pendingChoice.mode = mode;
+    return this.enqueue(() => this.sendMode(mode));
   }
 
   /** Loads a stored session into this chat. */
@@ -119,12 +126,12 @@ export class Chat {
       const server = await this.deps.connection();
       const withMentions = await attachMentions(content, server.request);
       if (!this.unsent.includes(content)) return this.deps.returnPrompt(content);
-      const { pendingChoice } = this;
-      const params = { content: withMentions, steer, sessionId: this.sessionId, ...pendingChoice };
+      const sent = { ...this.pendingChoice };
+      const params = { content: withMentions, steer, sessionId: this.sessionId, ...sent };
       const { sessionId, turnId } = await server.request("agent/prompt", params);
       this.sessionId = sessionId;
-      this.sessionChoice = { ...this.sessionChoice, ...pendingChoice };
-      if (this.pendingChoice === pendingChoice) this.pendingChoice = {};
+      this.sessionChoice = { ...this.sessionChoice, ...sent };
+      this.dropPending(sent);
       this.openTurns.add(turnId);
       this.unanswered.set(turnId, content);
       this.record({ type: "turnQueued", turnId, content: withMentions, steer });
@@ -135,6 +142,25 @@ export class Chat {
     } finally {
       this.unsent = this.unsent.filter((other) => other !== content);
     }
+  }
+
+  private async sendMode(mode: Mode): Promise<void> {
+    // The first prompt will carry it.
+    if (!this.sessionId) return;
+    try {
+      const server = await this.deps.connection();
+      await server.request("agent/setMode", { sessionId: this.sessionId, mode });
+      this.sessionChoice.mode = mode;
+    } catch (error) {
+      this.recordError("The mode was not changed", error);
+    }
+    this.dropPending({ mode });
+  }
+
+  /** Forgets what has been sent, but not a choice that was made meanwhile. */
+  private dropPending({ model, mode }: ModelAndMode): void {
+    if (this.pendingChoice.model === model) delete this.pendingChoice.model;
+    if (this.pendingChoice.mode === mode) delete this.pendingChoice.mode;
   }
 
   private async cancel(turnId?: string): Promise<void> {

@@ -1,6 +1,8 @@
 import * as vscode from "vscode";
 import { joinAdjacentDeltas } from "../shared/deltas";
 import type { ChatEvent, FromWebview, ToWebview, ViewState } from "../shared/messages";
+import { asLabel } from "../shared/plainText";
+import type { Question } from "../shared/questionParts";
 import { webviewHtml } from "./webviewHtml";
 
 export const CHAT_VIEW = "agent-ls.chat";
@@ -20,6 +22,8 @@ interface Dependencies {
  */
 export class ChatView implements vscode.WebviewViewProvider {
   hasFocus = false;
+  /** True while the prompt box has the focus, and nothing in it. */
+  isInEmptyBox = false;
   private view?: vscode.WebviewView;
   private isReady = false;
   private sent?: { list: ChatEvent[]; count: number };
@@ -44,6 +48,7 @@ export class ChatView implements vscode.WebviewViewProvider {
         this.onDrawn();
       } else if (message.type === "focusChanged") {
         this.hasFocus = message.hasFocus;
+        this.isInEmptyBox = message.isInEmptyBox;
       } else if (message.type === "ready") {
         this.isReady = true;
         this.sent = undefined;
@@ -55,7 +60,7 @@ export class ChatView implements vscode.WebviewViewProvider {
     view.onDidDispose(() => {
       if (this.view !== view) return;
       this.view = undefined;
-      this.isReady = this.hasFocus = false;
+      this.isReady = this.hasFocus = this.isInEmptyBox = false;
     });
   }
 
@@ -92,10 +97,10 @@ export class ChatView implements vscode.WebviewViewProvider {
     this.post({ type: "focus", questionId });
   }
 
-  showBadge(questions: number): void {
-    const tooltip = questions === 1 ? "A question waits" : `${questions} questions wait`;
+  showBadge(questions: Question[]): void {
+    const tooltip = questions.map(({ title }) => asLabel(title)).join(" · ");
     // Setting `undefined` leaves the last badge in place.
-    if (this.view) this.view.badge = { value: questions, tooltip: questions ? tooltip : "" };
+    if (this.view) this.view.badge = { value: questions.length, tooltip };
   }
 
   /** Sends a message to the webview, as soon as it is ready. */

@@ -3,24 +3,24 @@
 import * as vscode from "vscode";
 import { showToast } from "../notifications/toast";
 import type { Request } from "../server/requests";
-import type { Mode, ModelAndMode } from "../shared/messages";
+import type { Mode } from "../shared/messages";
 import { MODES } from "../shared/modes";
 import { asLabel } from "../shared/plainText";
 
 const mark = (isCurrent: boolean) => new vscode.ThemeIcon(isCurrent ? "check" : "blank");
 
-export async function pickMode(current?: Mode): Promise<ModelAndMode> {
+export async function pickMode(current?: Mode): Promise<Mode | undefined> {
   const items = (Object.keys(MODES) as Mode[]).map((mode) => ({
     label: MODES[mode].name,
     description: MODES[mode].meaning,
     iconPath: mark(mode === current),
-    choice: { mode },
+    mode,
   }));
-  const title = "Mode, from the Next Prompt On";
-  return (await vscode.window.showQuickPick(items, { title }))?.choice ?? {};
+  const title = "Mode, from the Next Tool Call On";
+  return (await vscode.window.showQuickPick(items, { title }))?.mode;
 }
 
-export async function pickModel(request: Request, current?: string): Promise<ModelAndMode> {
+export async function pickModel(request: Request, current?: string): Promise<string | undefined> {
   const items = request("agent/listModels", {}).then(({ models, problems }) => {
     if (problems.length) showToast({ severity: "warning", message: problems.join(" ") });
     return [
@@ -31,5 +31,5 @@ export async function pickModel(request: Request, current?: string): Promise<Mod
   const title = "Model, from the Next Prompt On";
   const picked = await vscode.window.showQuickPick(items, { title });
   if (picked && !picked.id) await vscode.commands.executeCommand("agent-ls.setKey");
-  return picked?.id ? { model: picked.id } : {};
+  return picked?.id;
 }

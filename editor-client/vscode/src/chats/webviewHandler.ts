@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { insertAtCursor, openAttachment, openReference } from "../editor/navigation";
 import { openHook } from "../hooks/openHook";
+import { showDetails } from "../questions/details";
 import type { QuestionQueue } from "../questions/questionQueue";
 import type { TypingTracker } from "../questions/typingTracker";
 import { compare, revert, undo } from "../review/turnChanges";
@@ -32,10 +33,9 @@ export async function handleWebviewMessage(
       return server.ensureStarted();
     case "draftImages":
       return draftImages.write(message.images);
-    case "typing":
-      return typing.recordKey();
+    case "input":
+      return typing.recordInput();
     case "prompt":
-      typing.reset();
       return chats.send(message.content, message.steer);
     case "action":
       return vscode.commands.executeCommand(`agent-ls.${message.action}`);
@@ -46,9 +46,11 @@ export async function handleWebviewMessage(
       return reply({ type: "completions", word, items });
     }
     case "answer":
-      return questions.answer(message.questionId, message.answer);
+      return questions.withId(message.questionId)?.settle(message.answer);
     case "showProposedEdit":
-      return questions.showProposedEdit(message.questionId);
+      return questions.withId(message.questionId)?.showDiff({ preserveFocus: false });
+    case "showDetails":
+      return showDetails(message.diff);
     case "cancel":
       return chats.current.stop(message.turnId);
     case "undo": {

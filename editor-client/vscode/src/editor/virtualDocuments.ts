@@ -4,22 +4,27 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 
 const SCHEME = "agent-ls";
+/** For the new text of a proposed edit. By it, package.json gives that diff Allow and Deny. */
+export const PROPOSED_SCHEME = "agent-ls-proposed";
+const SCHEMES = [SCHEME, PROPOSED_SCHEME];
 const texts = new Map<string, string>();
 
 export function registerVirtualDocuments(): vscode.Disposable {
   return vscode.Disposable.from(
-    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-      provideTextDocumentContent: ({ query }) => texts.get(query),
-    }),
+    ...SCHEMES.map((scheme) =>
+      vscode.workspace.registerTextDocumentContentProvider(scheme, {
+        provideTextDocumentContent: ({ query }) => texts.get(query),
+      }),
+    ),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => {
-      if (uri.scheme === SCHEME) texts.delete(uri.query);
+      if (SCHEMES.includes(uri.scheme)) texts.delete(uri.query);
     }),
   );
 }
 
 /** Returns the URI of a new document with that text. The path decides its name and language. */
-export function createVirtualDocument(path: string, text = ""): vscode.Uri {
+export function createVirtualDocument(path: string, text = "", scheme = SCHEME): vscode.Uri {
   const query = randomUUID();
   texts.set(query, text);
-  return vscode.Uri.from({ scheme: SCHEME, path, query });
+  return vscode.Uri.from({ scheme, path, query });
 }

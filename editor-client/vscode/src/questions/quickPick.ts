@@ -1,82 +1,100 @@
-/** Asks one question in a quick pick. Only a deliberate choice approves. */
+/** Asks one question in a quick pick. Only a deliberate choice answers it. */
 
 import * as vscode from "vscode";
-import type { Answer, ApproveParams } from "../protocol";
+import type { Answer, ApproveParams, TextBlock } from "../protocol";
 import { revealHidden } from "../shared/plainText";
+import { noteGoesWith } from "../shared/questionParts";
 import { questionRows, type Row } from "./quickPickRows";
+import { UpKeyTracker } from "./upKeyTracker";
 
 type Item = vscode.QuickPickItem & Row;
 
-/**
- * How a quick pick ended. `isAccepted` is false if it just closed, as when another took its place.
- */
-export type Picked = "review" | { answer: Answer | null; isAccepted: boolean };
+/** How a quick pick ended. `text`: the user typed into it, and pressed Enter. */
+export type Picked =
+  | { type: "answer"; answer: Answer }
+  | { type: "review" }
+  | { type: "details" }
+  | { type: "closed" }
+  | TextBlock;
 
-/** Shows the question until the user chooses, or `closed` aborts. */
+const ACTION_ICONS = { note: "comment", details: "file", review: "eye" };
+
+/** Shows the question until the user chooses or closes it, or `closed` aborts. */
 export async function pickAnswer(
   question: ApproveParams,
   closed: AbortSignal,
   isFromChat: boolean,
 ): Promise<Picked> {
-  /**
-   * Switches the keybinding by which Escape returns to the chat. The API cannot tell Escape from
-   * F1, whose palette needs the focus.
-   */
   letEscapeReturnToChat(isFromChat);
   try {
-    const { row, isAccepted } = await pickRow(question, closed);
-    if (row?.isReview) return "review";
-    if (row?.asksForNote) return await denyWithNote(closed);
-    return { answer: row?.optionId === undefined ? null : { optionId: row.optionId }, isAccepted };
+    return await pickWithNote(question, closed);
   } finally {
     letEscapeReturnToChat(false);
   }
 }
 
-/** By a keybinding, since the API cannot tell Escape from F1, whose palette needs the focus. */
+/** Switches a keybinding, since the API cannot tell Escape from F1, whose palette needs the focus. */
 function letEscapeReturnToChat(isOn: boolean): void {
   void vscode.commands.executeCommand("setContext", "agent-ls.isAskingFromChat", isOn);
 }
 
-function pickRow(question: ApproveParams, closed: AbortSignal) {
+async function pickWithNote(question: ApproveParams, closed: AbortSignal): Promise<Picked> {
+  const isForDenial = noteGoesWith(question) === "deny";
+  const title = isForDenial ? "What should the agent do instead?" : "A note to go with your answer";
+  let note: string | undefined;
+  while (!closed.aborted) {
+    const picked = await pickRow(question, note, closed);
+    if (picked.type !== "note") return picked;
+    note = await askForNote(title, note, closed);
+    if (note === undefined) break;
+    if (note && isForDenial) return { type: "answer", answer: { optionId: "deny", note } };
+  }
+  return { type: "closed" };
+}
+
+function pickRow(question: ApproveParams, note: string | undefined, closed: AbortSignal) {
   const picker = vscode.window.createQuickPick<Item>();
   picker.title = revealHidden(question.title);
-  picker.placeholder = "Choose with the mouse or the arrow keys. Escape denies.";
-  picker.items = questionRows(question).map(itemOf);
-  // The user may go to the chat or to a file to judge the question.
-  picker.ignoreFocusOut = true;
+  picker.placeholder = "Choose with the mouse or the arrow keys. Escape leaves it for later.";
+  picker.items = questionRows(question, note).map(itemOf);
 
-  const result: { row?: Row; isAccepted: boolean } = { isAccepted: false };
+  const rows = picker.items.filter(({ isHeading }) => !isHeading);
+  const upKey = new UpKeyTracker(rows.length);
+  picker.onDidChangeActive(([row]) => row && upKey.moveTo(rows.indexOf(row)));
+
+  let result: Picked | { type: "note" } | undefined;
   picker.onDidAccept(() => {
+    const { optionId, action = "review" } = picker.selectedItems[0] ?? {};
     // Typed text filters Deny away, so Enter after words meant for elsewhere would approve.
-    const row = picker.value ? undefined : picker.selectedItems[0];
-    if (!picker.value && row?.optionId === undefined && !row?.isReview) return;
-    Object.assign(result, { row, isAccepted: true });
+    if (picker.value) result ??= { type: "text", text: picker.value };
+    else if (optionId === undefined || upKey.isReachedByUp) result ??= { type: action };
+    else result ??= { type: "answer", answer: { optionId, note: note || undefined } };
     picker.hide();
   });
-  closed.addEventListener("abort", () => picker.hide());
-  return new Promise<typeof result>((resolve) => {
+  const hide = () => picker.hide();
+  closed.addEventListener("abort", hide);
+  return new Promise<NonNullable<typeof result>>((resolve) => {
     picker.onDidHide(() => {
+      closed.removeEventListener("abort", hide);
       picker.dispose();
-      resolve(result);
+      resolve(result ?? { type: "closed" });
     });
     picker.show();
   });
 }
 
-async function denyWithNote(closed: AbortSignal): Promise<Picked> {
+/** Returns the note, or undefined if its box was closed. */
+async function askForNote(title: string, value: string | undefined, closed: AbortSignal) {
   const closer = new vscode.CancellationTokenSource();
   closed.addEventListener("abort", () => closer.cancel());
-  const options = { title: "What should the agent do instead?", ignoreFocusOut: true };
-  const note = await vscode.window.showInputBox(options, closer.token);
-  return { answer: { optionId: "deny", note: note || undefined }, isAccepted: note !== undefined };
+  const options = { title, value, ignoreFocusOut: true };
+  return (await vscode.window.showInputBox(options, closer.token))?.trim();
 }
 
 function itemOf(row: Row): Item {
   if (row.isHeading) return { ...row, kind: vscode.QuickPickItemKind.Separator };
-  if (row.isReview) return { ...row, iconPath: new vscode.ThemeIcon("eye") };
-  if (row.optionId === undefined) return row;
-  return { ...row, iconPath: new vscode.ThemeIcon(iconOf(row.optionId)) };
+  const icon = row.action ? ACTION_ICONS[row.action] : row.optionId && iconOf(row.optionId);
+  return icon ? { ...row, iconPath: new vscode.ThemeIcon(icon) } : row;
 }
 
 function iconOf(optionId: string): string {

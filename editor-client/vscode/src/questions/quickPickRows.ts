@@ -2,7 +2,7 @@
 
 import type { ApproveParams } from "../protocol";
 import { escapeMarkup, revealHidden } from "../shared/plainText";
-import { proposedDiffLines, takesNote } from "../shared/questionParts";
+import { detailsOf, noteGoesWith, proposedDiffLines, reasonsOf } from "../shared/questionParts";
 
 const ROW = /.{1,60}$|.{1,60}\s|.{1,60}/gu;
 const PREVIEW_ROWS = 8;
@@ -11,21 +11,24 @@ export interface Row {
   label: string;
   /** Only on a row that is an answer. */
   optionId?: string;
+  /** What a row that is no answer does. A row of text has none, and leads to the card. */
+  action?: "note" | "details" | "review";
   isHeading?: boolean;
-  asksForNote?: boolean;
-  isReview?: boolean;
 }
 
-const DENY_WITH_NOTE: Row = {
-  label: "Deny, and tell the agent why…",
-  optionId: "deny",
-  asksForNote: true,
+const NOTE_ROWS: Record<"any" | "deny", Row> = {
+  any: { label: "Add a note to your answer…", action: "note" },
+  deny: { label: "Deny, and tell the agent why…", action: "note" },
 };
+const DETAILS: Row = { label: "Show details", action: "details" };
+const REVIEW: Row = { label: "Review in the chat", action: "review" };
 
-const REVIEW: Row = { label: "Review in the chat", isReview: true };
-
-/** Returns the answers, with Deny first, and then the reasons, the command and the change. */
-export function questionRows(question: ApproveParams): Row[] {
+/**
+ * Returns the answers, with Deny first, and then the user's note, the reasons, the command and the
+ * change. The last row, to which Up wraps, is never an answer.
+ */
+export function questionRows(question: ApproveParams, note?: string): Row[] {
+  const noteFor = noteGoesWith(question);
   const { options, command } = question;
   // The first row is preselected, so it is what a stray Enter chooses.
   const denyFirst = [
@@ -37,9 +40,11 @@ export function questionRows(question: ApproveParams): Row[] {
       label: escapeMarkup(revealHidden(label)),
       optionId: id,
     })),
-    ...(takesNote(question) ? [DENY_WITH_NOTE] : []),
+    ...(noteFor ? [NOTE_ROWS[noteFor]] : []),
+    ...(detailsOf(question) ? [DETAILS] : []),
     REVIEW,
-    ...section("why", wrap(question.message)),
+    ...section("your note", wrap(note)),
+    ...section("why", wrap(reasonsOf(question))),
     ...section("command", preview(wrap(command))),
     ...section("change", preview(wrap(withoutContext(question)))),
   ];

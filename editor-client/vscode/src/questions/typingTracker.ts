@@ -1,23 +1,19 @@
-const PAUSE_MS = 1500;
+const PAUSE_MS = 1000;
 
 /**
- * Knows whether the user is typing, for the life of the window. A quick pick takes the keyboard, so
- * one that opened amid typing would get the next keys.
+ * Knows when the user last pressed a key or clicked in the chat, or answered a question. It lives as
+ * long as the window. Whatever opened right after that would get the next key or click.
  */
 export class TypingTracker {
-  private lastKey = -Infinity;
+  private lastInput = -Infinity;
 
-  recordKey(): void {
-    this.lastKey = Date.now();
+  recordInput(): void {
+    this.lastInput = Date.now();
   }
 
-  reset(): void {
-    this.lastKey = -Infinity;
-  }
-
-  /** Resolves once no key has come for a while, or `signal` aborts. */
+  /** Resolves once no key or click has come for a while, or `signal` aborts. */
   async untilPause(signal: AbortSignal): Promise<void> {
-    while (!signal.aborted && Date.now() - this.lastKey < PAUSE_MS) {
+    while (!signal.aborted && Date.now() - this.lastInput < PAUSE_MS) {
       await new Promise((resolve) => setTimeout(resolve, 100));
     }
   }

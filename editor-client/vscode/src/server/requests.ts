@@ -5,6 +5,7 @@ import type { ModelAndMode, ServerEvent } from "../shared/messages";
 interface Requests {
   "agent/prompt": [wire.PromptParams, wire.PromptResult];
   "agent/cancel": [wire.CancelParams, wire.Empty];
+  "agent/setMode": [wire.SetModeParams, wire.Empty];
   "agent/listSessions": [wire.ListSessionsParams, wire.ListSessionsResult];
   "agent/loadSession": [wire.SessionParams, ModelAndMode & { events: ServerEvent[] }];
   "agent/undo": [wire.UndoParams, wire.UndoResult];

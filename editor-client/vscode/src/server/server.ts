@@ -27,6 +27,8 @@ export class Server {
   state: ServerState = { phase: "stopped" };
   private starting?: Promise<Connection>;
   private running?: Connection;
+  private refreshes = 0;
+  private lastApplied = 0;
   private crashTimes: number[] = [];
 
   constructor(private readonly deps: Dependencies) {}
@@ -52,10 +54,14 @@ export class Server {
 
   /** Brings the keys, the status and the hooks up to date, if the server runs. */
   async refresh(): Promise<void> {
+    const number = ++this.refreshes;
     try {
       const state = this.running && (await this.sendKeysAndFetchState(this.running));
-      // It may have died meanwhile.
-      if (state && this.running) this.setState(state);
+      // It may have died meanwhile, or a later refresh may have overtaken this one.
+      if (state && this.running && number > this.lastApplied) {
+ this.lastApplied = number;
+ this.setState(state);
+}
     } catch (error) {
       this.deps.log.warn(messageOf(error));
     }

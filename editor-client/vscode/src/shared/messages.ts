@@ -94,14 +94,17 @@ export type ToWebview =
   | { type: "focus"; questionId?: string };
 
 export type FromWebview =
-  | { type: "ready" | "drawn" | "typing" }
-  | { type: "focusChanged"; hasFocus: boolean }
+  | { type: "ready" | "drawn" }
+  /** The user pressed a key or clicked, anywhere in the chat. */
+  | { type: "input" }
+  | { type: "focusChanged"; hasFocus: boolean; isInEmptyBox: boolean }
   | { type: "draftImages"; images: wire.ImageBlock[] }
   | { type: "prompt"; content: Content; steer?: boolean }
   | { type: "action"; action: Action }
   | { type: "complete"; word: string }
-  | { type: "answer"; questionId: string; answer: wire.Answer }
+  | { type: "answer"; questionId: string; answer: wire.Answer | null }
   | { type: "showProposedEdit"; questionId: string }
+  | { type: "showDetails"; diff: string }
   | { type: "cancel" | "undo"; turnId: string }
   | { type: "compare" | "keep" | "revert"; turnId: string; uri: string }
   | { type: "openFile"; path: string; line?: number }

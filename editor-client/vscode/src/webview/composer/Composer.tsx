@@ -49,7 +49,7 @@ export function Composer({ chatNumber, turns, state }: Props) {
   const completions = useCompletions(word, complete);
 
   useHostMessage("compose", ({ content }) => add(content));
-  useFocus(box);
+  useFocus(box, !text && !canSend);
   useLayoutEffect(() => {
     const { style } = box.current!;
     style.height = "auto";
@@ -148,10 +148,7 @@ export function Composer({ chatNumber, turns, state }: Props) {
           aria-activedescendant={isListOpen ? `completion-${completions.active}` : undefined}
           placeholder={isBusy ? "Queue a prompt, or steer" : "Ask anything. @ files, / commands"}
           value={text}
-          onInput={() => {
-            readBox();
-            postToHost({ type: "typing" });
-          }}
+          onInput={readBox}
           onClick={readBox}
           onKeyUp={({ key }) => /^(ArrowLeft|ArrowRight|Home|End)$/.test(key) && readBox()}
           onKeyDown={(event) => handleKey(event) && event.preventDefault()}

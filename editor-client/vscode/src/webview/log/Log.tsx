@@ -62,7 +62,7 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
           <Prompt key={index} content={content} label="Sending" />
         ))}
         {projectQuestions.map((question) => (
-          <QuestionCard key={question.questionId} question={question} />
+          <QuestionCard key={question.questionId} question={question} canClose />
         ))}
         {isEmpty && projectQuestions.length === 0 ? (
           <Welcome server={server} choice={state.choice} />

@@ -1,37 +1,43 @@
 /** The whole of a question, of which the quick pick may have room for only a part. */
 
-import { useEffect, useState } from "preact/hooks";
 import { revealHidden } from "../../shared/plainText";
-import { proposedDiffLines, type Question, takesNote } from "../../shared/questionParts";
+import { detailsOf, proposedDiffLines, type Question, reasonsOf } from "../../shared/questionParts";
 import { Diff } from "../components/Diff";
-import { Icon } from "../components/Icon";
+import { Icon, IconButton } from "../components/Icon";
 import { postToHost } from "../host";
 import type { QuestionItem } from "../state/reducer";
-
-// A card may appear under a pointer that is about to click on something else.
-const IGNORE_CLICKS_MS = 500;
+import { Answers } from "./Answers";
 
 interface Props {
   question: Question;
   answer?: QuestionItem["answer"];
+  /** The user asked for this question, and no turn waits for it. */
+  canClose?: boolean;
 }
 
-export function QuestionCard({ question, answer }: Props) {
+export function QuestionCard({ question, answer, canClose }: Props) {
+  const { questionId, diff, callId } = question;
   const title = revealHidden(question.title);
   if (!answer) {
     return (
-      <div
-        class="card question"
-        role="group"
-        aria-label={title}
-        tabIndex={-1}
-        id={question.questionId}
-      >
+      <div class="card question" role="group" aria-label={title} tabIndex={-1} id={questionId}>
         <div class="heading">
           <Icon name="question" />
           <b>{title}</b>
+          {canClose && (
+            <IconButton
+              icon="close"
+              label="Close without answering"
+              onClick={() => postToHost({ type: "answer", questionId, answer: null })}
+            />
+          )}
         </div>
         <QuestionBody question={question} />
+        {diff && callId && (
+          <button class="link" onClick={() => postToHost({ type: "showProposedEdit", questionId })}>
+            Open the diff
+          </button>
+        )}
         <Answers question={question} />
       </div>
     );
@@ -68,56 +74,17 @@ export function QuestionRecord({ question }: Props) {
 }
 
 function QuestionBody({ question }: Props) {
-  const { message, command, diff } = question;
+  const { message, command, diff = "" } = question;
+  const lines = proposedDiffLines({ ...question, diff: revealHidden(diff) });
   return (
     <>
-      {message && <p>{revealHidden(message)}</p>}
+      {message && <p>{revealHidden(reasonsOf(question))}</p>}
       {command && <pre class="command">{revealHidden(command)}</pre>}
-      {diff && <Diff lines={proposedDiffLines({ ...question, diff: revealHidden(diff) })} />}
-    </>
-  );
-}
-
-/** The card's buttons. None takes the focus by itself, so no key meant for elsewhere can answer. */
-function Answers({ question }: { question: Question }) {
-  const { questionId, options, diff, callId } = question;
-  const [note, setNote] = useState("");
-  const [ignoresClicks, setIgnoresClicks] = useState(true);
-  useEffect(() => {
-    const timer = setTimeout(() => setIgnoresClicks(false), IGNORE_CLICKS_MS);
-    return () => clearTimeout(timer);
-  }, []);
-  const choose = (optionId: string) => {
-    const answer = { optionId, note: (optionId === "deny" && note.trim()) || undefined };
-    postToHost({ type: "answer", questionId, answer });
-  };
-  return (
-    <>
-      {diff && callId && (
-        <button class="link" onClick={() => postToHost({ type: "showProposedEdit", questionId })}>
-          Open in the diff editor
+      {lines.length > 0 && <Diff lines={lines} />}
+      {detailsOf(question) && (
+        <button class="link" onClick={() => postToHost({ type: "showDetails", diff })}>
+          Show details
         </button>
-      )}
-      <div class="answers">
-        {options.map(({ id, label }) => (
-          <button
-            key={id}
-            class={id === "allow" ? "primary" : "secondary"}
-            aria-disabled={ignoresClicks}
-            onClick={({ detail: clicks }) => !ignoresClicks && clicks <= 1 && choose(id)}
-          >
-            {revealHidden(label)}
-          </button>
-        ))}
-      </div>
-      {takesNote(question) && (
-        <input
-          aria-label="Deny, and tell the agent why"
-          placeholder="Or deny, and say why"
-          value={note}
-          onInput={(event) => setNote(event.currentTarget.value)}
-          onKeyDown={({ key, isComposing }) => key === "Enter" && !isComposing && choose("deny")}
-        />
       )}
     </>
   );

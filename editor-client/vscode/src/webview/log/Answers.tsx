@@ -1,0 +1,112 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Option } from "../../protocol";
+import { revealHidden } from "../../shared/plainText";
+import { isWiderAnswer, noteGoesWith, type Question } from "../../shared/questionParts";
+import { Icon } from "../components/Icon";
+import { postToHost } from "../host";
+
+// A card may appear under a pointer that is about to click on something else.
+const IGNORE_CLICKS_MS = 500;
+
+/** A card's buttons. None takes the focus by itself, so no key meant for elsewhere can answer. */
+export function Answers({ question }: { question: Question }) {
+  const { questionId, options } = question;
+  const wider = options.filter((option) => isWiderAnswer(question, option));
+  const noteFor = noteGoesWith(question);
+  const [note, setNote] = useState("");
+  const [isMenuOpen, setMenuOpen] = useState(false);
+  const [ignoresClicks, setIgnoresClicks] = useState(true);
+  const menu = useRef<HTMLDivElement>(null);
+  const menuButton = useRef<HTMLButtonElement>(null);
+
+  useEffect(() => {
+    const timer = setTimeout(() => setIgnoresClicks(false), IGNORE_CLICKS_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  useLayoutEffect(() => {
+    menu.current?.scrollIntoView({ block: "nearest" });
+  }, [isMenuOpen]);
+
+  function choose(optionId: string) {
+    const hasNote = noteFor === "any" || noteFor === optionId;
+    const answer = { optionId, note: (hasNote && note.trim()) || undefined };
+    postToHost({ type: "answer", questionId, answer });
+  }
+
+  function closeMenuOnEscape({ key }: KeyboardEvent) {
+    if (key !== "Escape") return;
+    setMenuOpen(false);
+    menuButton.current?.focus();
+  }
+
+  const button = ({ id, label }: Option, style?: string) => (
+    <button
+      key={id}
+      class={style}
+      aria-disabled={ignoresClicks}
+      onClick={({ detail: clicks }) => !ignoresClicks && clicks <= 1 && choose(id)}
+    >
+      {revealHidden(label)}
+    </button>
+  );
+  const allowWithMenu = (allow: Option) => (
+    <span key={allow.id} class="split">
+      {button(allow, "primary")}
+      {wider.length > 0 && (
+        <button
+          ref={menuButton}
+          class="primary"
+          aria-label="More ways to allow"
+          title="More ways to allow"
+          aria-expanded={isMenuOpen}
+          onClick={() => setMenuOpen(!isMenuOpen)}
+          onKeyDown={closeMenuOnEscape}
+        >
+          <Icon name={isMenuOpen ? "chevron-up" : "chevron-down"} />
+        </button>
+      )}
+    </span>
+  );
+
+  return (
+    <>
+      {noteFor === "any" && (
+        <input
+          aria-label="A note to go with your answer"
+          placeholder="A note to go with your answer"
+          value={note}
+          onInput={(event) => setNote(event.currentTarget.value)}
+        />
+      )}
+      <div class="answers">
+        {options
+          .filter((option) => !wider.includes(option))
+          .map((option) =>
+            option.id === "allow" ? allowWithMenu(option) : button(option, "secondary"),
+          )}
+      </div>
+      {isMenuOpen && (
+        <div
+          ref={menu}
+          class="menu"
+          role="group"
+          aria-label="More ways to allow"
+          onKeyDown={closeMenuOnEscape}
+        >
+          {wider.map((option) => button(option))}
+        </div>
+      )}
+      {noteFor === "deny" && (
+        <input
+          aria-label="Deny, and tell the agent why"
+          placeholder="Or deny, and say why"
+          value={note}
+          onInput={(event) => setNote(event.currentTarget.value)}
+          onKeyDown={({ key, isComposing }) =>
+            key === "Enter" && !isComposing && note.trim() && choose("deny")
+          }
+        />
+      )}
+    </>
+  );
+}
