@@ -1,5 +1,7 @@
 """What the core may ask of a front end."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -10,6 +12,16 @@ from agent_ls.protocol.questions import Answer, Question
 
 class EditRefused(Exception):
     """The editor did not apply an edit, for example because the user has typed since."""
+
+
+@dataclass(frozen=True)
+class OwnEdit:
+    """A change to a file that the user made, by typing or with a command such as New Hook."""
+
+    path: Path
+    # Empty for a new file.
+    before: bytes
+    after: bytes
 
 
 class Buffers(Protocol):
@@ -31,6 +43,17 @@ class Buffers(Protocol):
         """Changes an unsaved buffer, and returns whether the editor has also saved it."""
         ...
 
+    async def look_for_saves(self, paths: Iterable[Path]) -> None:
+        """Waits until `take_own_edits` has these files' saves, also any not reported yet."""
+        ...
+
+    def take_own_edits(self) -> list[OwnEdit]:
+        """Returns what the user has typed and saved since the last call, oldest first.
+
+        A save is left out if any of its change may have come from elsewhere.
+        """
+        ...
+
 
 class NoBuffers:
     """The buffers of a front end that has no open files."""
@@ -46,6 +69,12 @@ class NoBuffers:
 
     async def edit(self, path: Path, old: str, new: str) -> bool:
         raise EditRefused
+
+    async def look_for_saves(self, paths: Iterable[Path]) -> None:
+        pass
+
+    def take_own_edits(self) -> list[OwnEdit]:
+        return []
 
 
 class View(Protocol):

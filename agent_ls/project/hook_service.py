@@ -32,6 +32,7 @@ from agent_ls.util.text import did_you_mean, explain
 from agent_ls.workbench import cases
 from agent_ls.workbench.cases import Case, CaseFile
 from agent_ls.workbench.checks import hook_files
+from agent_ls.workbench.recipes import Recipe, add_hook
 from agent_ls.workbench.samples import sample_context, sample_for
 from agent_ls.workbench.tester import HookTester
 from agent_ls.workbench.trial import Trial
@@ -74,6 +75,13 @@ class HookService:
             h.hook_id == hook.id and h.state == "off" for h in (await self.list_hooks()).hooks
         ):
             raise SessionError(f"Another setting turns {hook.name} off. Look in {hook.source}.")
+
+    async def add(self, recipe: Recipe, *, is_for_user: bool) -> Path:
+        """Adds a hook from a recipe, and returns its script. Raises OSError."""
+        script, _ = await self._project.trust.make_own_edits(
+            lambda: add_hook(recipe, self._paths, is_for_user=is_for_user)
+        )
+        return script.path
 
     async def sample(self, name: str) -> Case:
         """Returns a sample case for the hook with this name or id."""

@@ -42,7 +42,7 @@ class Project:
         self.workspace = Workspace(paths.root, editor.buffers, editor.view)
         self.keys = ProviderKeys(environ)
         self.settings = SettingsCache(paths, self.keys)
-        self.trust = ProjectTrust(paths, trust)
+        self.trust = ProjectTrust(paths, trust, self.settings, editor.buffers)
         self.mcp_pool = McpPool(paths.root)
         self.hook_records = HookRecords(
             paths.home / "hook-runs" / paths.project_key, paths.root, self.keys.redact
@@ -105,10 +105,11 @@ class Project:
     async def review_trust(self) -> bool:
         """Asks for trust again, for all sessions. Returns False if nothing needs trust."""
         loaded = await self.settings.load()
-        if loaded.snapshot:
-            await self.trust.review(loaded, self._editor)
-        for session in self.sessions.open:
-            session.trust.forget_answer()
+        sessions = self.sessions.open
+        in_force = [phrase for session in sessions for phrase in session.guards.in_force]
+        if loaded.snapshot and await self.trust.review(loaded, self._editor, in_force):
+            for session in self.sessions.open:
+                session.trust.forget_answer()
         return bool(loaded.snapshot)
 
     def start_warm_up(self) -> None:
@@ -123,6 +124,7 @@ class Project:
             task.cancel()
         await asyncio.gather(*(session.close() for session in self.sessions.open))
         await asyncio.gather(self.end_processes(), self.hook_records.flush())
+        await self.trust.follow_own_edits()
         await self.sessions.delete_expired()
 
     async def end_processes(self) -> None:

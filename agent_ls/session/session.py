@@ -24,6 +24,7 @@ from agent_ls.session.models import SessionModels
 from agent_ls.session.open_questions import OpenQuestions
 from agent_ls.session.queue import TurnQueue
 from agent_ls.session.settings import SessionSettings
+from agent_ls.session.settings_guards import ChatGuards
 from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Turn
 from agent_ls.session.turn_runner import TurnRunner
@@ -84,6 +85,7 @@ class Session:
         masks = Masks()
         self.mode = SessionMode(self._queue, self._events, save=self._save_selection)
         self.trust = SessionTrust(project_trust, paths.root)
+        self.guards = ChatGuards(log)
         grants = self._grants = Grants(log, project_trust, self.trust)
         settings = SessionSettings(
             paths=paths,
@@ -92,6 +94,7 @@ class Session:
             keys=keys,
             project_trust=project_trust,
             trust=self.trust,
+            guards=self.guards,
             grants=grants,
         )
         self._models = SessionModels(paths, keys, settings)

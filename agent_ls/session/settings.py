@@ -5,16 +5,17 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
-from agent_ls.agent.ending import TurnStopped
 from agent_ls.channel import save_choice
 from agent_ls.rules.rule import Rule
 from agent_ls.session import settings_notices, settings_questions
 from agent_ls.session.grants import Grants
+from agent_ls.session.settings_guards import ChatGuards
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.load import LoadedSettings, Settings, load_settings
 from agent_ls.settings.paths import Paths
+from agent_ls.settings.protections import project_protections
 from agent_ls.settings.save import save_allow_rules
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.session_trust import SessionTrust
@@ -38,10 +39,12 @@ class SessionSettings:
         keys: ProviderKeys,
         project_trust: ProjectTrust,
         trust: SessionTrust,
+        guards: ChatGuards,
         grants: Grants,
     ) -> None:
         self._paths, self._workspace, self._cache, self._keys = paths, workspace, cache, keys
         self._project_trust, self._trust, self._grants = project_trust, trust, grants
+        self._guards = guards
         self._loaded: LoadedSettings | None = None
         self._settings: Settings | None = None
         self.is_trusted = False
@@ -72,7 +75,7 @@ class SessionSettings:
         """Returns the settings for use outside a turn, where undecided trust counts as none."""
         loaded = await self._cache.load()
         await self._trust.read_record(loaded)
-        return loaded.settings(is_trusted=self._trust.settle(loaded) is True)
+        return loaded.settings(is_trusted=await self._trust.settle(loaded) is True)
 
     async def accept_edit(self, path: Path) -> None:
         """Spares the user a review of a change to a settings file or script that they approved."""
@@ -112,15 +115,27 @@ class SessionSettings:
 
     async def _reload(self, turn: Turn, *, is_mid_turn: bool) -> LoadedSettings:
         channel = turn.channel
-        loaded, is_trusted = await self._load_and_settle_trust(turn, is_mid_turn)
+        loaded, is_trusted, given_up = await self._load_and_settle_trust(turn, is_mid_turn)
         self._keys.learn_variables(loaded, is_trusted=is_trusted)
         settings = loaded.settings(is_trusted=is_trusted)
-        was_asked = await settings_questions.confirm_errors(loaded, settings, turn, self._grants)
-        if dropped := settings_questions.dropped_protections(self._settings or settings, settings):
-            if is_mid_turn and not was_asked:
-                await settings_questions.confirm_dropped(dropped, channel)
-            else:
-                channel.notice("warning", settings_questions.describe_dropped(dropped))
+        protections = project_protections(loaded) if is_trusted else []
+        before = self._settings or settings
+        lost = [phrase for phrase in self._guards.in_force if phrase not in protections]
+        changed = settings_questions.dropped_protections(before, settings, channel)
+        dropped = [phrase for phrase in dict.fromkeys([*changed, *lost]) if phrase not in given_up]
+        was_asked = await settings_questions.confirm_errors(
+            loaded, settings, turn, self._grants, dropped
+        )
+        # With nothing left to trust, no question about trust has shown the loss.
+        has_vanished = bool(lost) and not loaded.snapshot and not self._trust.was_emptied_by_user
+        must_ask = (is_mid_turn and changed) or (has_vanished and channel.is_attended)
+        if dropped and must_ask and not was_asked:
+            await settings_questions.confirm_dropped(dropped, channel)
+        elif dropped:
+            channel.notice("warning", settings_questions.describe_dropped(dropped))
+        # Going without trust and without a question, as --no-trust does, gives up nothing for good.
+        if is_trusted or given_up:
+            await self._guards.save(protections, channel)
         await settings_notices.announce_imports(
             channel, loaded, settings, self._project_trust, is_trusted=is_trusted
         )
@@ -130,18 +145,27 @@ class SessionSettings:
 
     async def _load_and_settle_trust(
         self, turn: Turn, is_mid_turn: bool
-    ) -> tuple[LoadedSettings, bool]:
+    ) -> tuple[LoadedSettings, bool, list[str]]:
+        """Returns the settings, their trust, and the protections that the user just gave up."""
+        given_up: list[str] = []
+        # A no that was given elsewhere must not take away this chat's guards unasked.
+        can_object = turn.channel.is_attended and self._project_trust.flag is None
         # A loop, because a script can change again while the question is open.
         while True:
-            loaded = await self._cache.load()
+            loaded, is_trusted = await self._load_with_trust(is_mid_turn)
+            if is_trusted is None:  # An editor may have saved once more while we compared.
+                loaded, is_trusted = await self._load_with_trust(is_mid_turn)
             if not is_mid_turn:
-                await self._trust.read_record(loaded)
-            if (is_trusted := self._trust.settle(loaded)) is not None:
-                return loaded, is_trusted
-            # Going on without them would let the very call that they guard run unguarded.
-            would_end_turn = is_mid_turn and self.is_trusted
-            is_given = await self._trust.ask(loaded, turn.channel, would_end_turn=would_end_turn)
-            if would_end_turn and not is_given:
-                raise TurnStopped(
-                    "blocked", "The project's hooks or settings changed, and were not trusted."
-                )
+                await self._guards.read(loaded, is_trusted=is_trusted is True)
+            in_force = [phrase for phrase in self._guards.in_force if phrase not in given_up]
+            if is_trusted or (is_trusted is False and not (in_force and can_object)):
+                return loaded, is_trusted, given_up
+            given_up += await self._trust.ask(
+                loaded, turn.channel, in_force, is_in_use=is_mid_turn and self.is_trusted
+            )
+
+    async def _load_with_trust(self, is_mid_turn: bool) -> tuple[LoadedSettings, bool | None]:
+        loaded = await self._cache.load()
+        if not is_mid_turn:
+            await self._trust.read_record(loaded)
+        return loaded, await self._trust.settle(loaded)

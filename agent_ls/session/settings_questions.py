@@ -7,16 +7,18 @@ from agent_ls.protocol.questions import Option, Question
 from agent_ls.session.grants import Grants
 from agent_ls.session.turn import Turn
 from agent_ls.settings.load import LoadedSettings, Settings
+from agent_ls.settings.protections import guard_phrase
+from agent_ls.trust.questions import lost_details, lost_names
 
 _STOP = Option(id="deny", label="Stop")
 
 
 async def confirm_errors(
-    loaded: LoadedSettings, settings: Settings, turn: Turn, grants: Grants
+    loaded: LoadedSettings, settings: Settings, turn: Turn, grants: Grants, dropped: list[str]
 ) -> bool:
     """Asks whether to go on without settings that cannot be read. Returns whether it asked.
 
-    Anything but a yes ends the turn.
+    `dropped` are the protections that going on would lose. Anything but a yes ends the turn.
     """
     tolerated = grants.tolerated_errors | turn.tolerated_errors
     errors = [error for error in settings.errors if error not in tolerated]
@@ -28,7 +30,8 @@ async def confirm_errors(
     question = Question(
         kind="hookFailure",
         title="Some settings cannot be read, and may hide guards. Go on without them?",
-        message=message,
+        message=f"{message}\n{describe_dropped(dropped)}" if dropped else message,
+        diff=lost_details(dropped) or None,
         options=[
             _STOP,
             Option(id="allow", label="Go on, for this prompt"),
@@ -42,15 +45,19 @@ async def confirm_errors(
     return True
 
 
-def dropped_protections(before: Settings, after: Settings) -> list[str]:
-    """Returns a phrase for each guard, guard's script and restricting rule that changed or left."""
+def dropped_protections(before: Settings, after: Settings, channel: Channel) -> list[str]:
+    """Returns a phrase for each guard, guard's script and restricting rule that changed or left.
+
+    A hook after a tool counts only if somebody can answer, so that it never ends a script's run.
+    """
+    guards = (h for h in before.hooks if (h.can_withhold if channel.is_attended else h.is_guard))
 
     def strength(hook: Hook) -> object:
-        return hook.id, hook.is_guard, hook.condition, hook.sees_tool_text, hook.on_failure
+        return hook.id, hook.can_withhold, hook.condition, hook.sees_tool_text, hook.on_failure
 
     kept = set(map(strength, after.hooks))
     return [
-        *(f"the guard {h.name}" for h in before.hooks if h.is_guard and strength(h) not in kept),
+        *(guard_phrase(hook) for hook in guards if strength(hook) not in kept),
         *(
             f"the script {path}"
             for path, digest in before.guard_scripts.items()
@@ -66,7 +73,7 @@ def dropped_protections(before: Settings, after: Settings) -> list[str]:
 
 
 def describe_dropped(dropped: list[str]) -> str:
-    return f"Changed or gone in the settings: {', '.join(dropped)}."
+    return f"Changed, or no longer in force: {lost_names(dropped)}."
 
 
 async def confirm_dropped(dropped: list[str], channel: Channel) -> None:
@@ -74,9 +81,13 @@ async def confirm_dropped(dropped: list[str], channel: Channel) -> None:
     message = describe_dropped(dropped)
     question = Question(
         kind="trust",
-        title="A guard or rule was changed or removed during this turn. Go on?",
+        title="A guard or rule of this chat was changed or removed. Go on?",
         message=message,
-        options=[_STOP, Option(id="allow", label="Go on")],
+        diff=lost_details(dropped) or None,
+        options=[
+            _STOP,
+            Option(id="allow", label=f"Go on, despite the change to {lost_names(dropped)}"),
+        ],
     )
     if not is_yes(await channel.ask(question)):
-        raise TurnStopped("blocked", f"The settings changed during the turn. {message}")
+        raise TurnStopped("blocked", f"The settings changed. {message}")

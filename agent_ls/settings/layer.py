@@ -153,6 +153,15 @@ def read_mcp_file(file: SourceFile, key: str, watch: Watch) -> Layer:
     return layer
 
 
+def read_powers(file: SourceFile, importer: Importer | None, powers: Json) -> Layer:
+    """Turns a snapshot's entry for a settings file into a layer, with the hooks that were on."""
+    # The entry says which hooks were off, so today's switches of another agent must not apply.
+    layer = _fill(Layer(file, importer, is_named_by_us=True), powers)
+    layer.env = section(powers, "env")
+    layer.hooks = [hook for hook in layer.hooks if hook.id not in powers.get("switchedOff", ())]
+    return layer
+
+
 def _fill(layer: Layer, raw: Json) -> Layer:
     """Fills the layer with the values, servers, hooks and rules in `raw`, and returns it."""
     values = layer.values = _valid_part(raw, layer)

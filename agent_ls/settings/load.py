@@ -67,6 +67,8 @@ class LoadedSettings:
     guard_scripts: Mapping[Path, str]
     # Empty if the project has nothing that needs trust.
     snapshot: snapshot.Snapshot
+    # The folders of which the snapshot has every script.
+    hook_folders: Sequence[Path]
     watch: Watch
     errors: Sequence[str]
     warnings: Sequence[str]
@@ -125,9 +127,12 @@ class LoadedSettings:
             )
 
 
-def load_settings(paths: Paths) -> LoadedSettings:
-    """Reads every settings file, agent definition and hook script. Call it in a thread."""
-    watch = Watch()
+def load_settings(paths: Paths, texts: Mapping[Path, str] | None = None) -> LoadedSettings:
+    """Reads every settings file, agent definition and hook script. Call it in a thread.
+
+    `texts` take the place of what these settings files or agent definitions hold on disk.
+    """
+    watch = Watch(texts)
     sources = Sources(paths, watch)
     sources.read()
     layers, root = sources.layers, paths.root
@@ -158,6 +163,7 @@ def load_settings(paths: Paths) -> LoadedSettings:
         snapshot=snapshot.take(
             root, of_project, project_hooks, project_agents.powers, project_scripts, watch
         ),
+        hook_folders=sorted(project_scripts.folders),
         watch=watch,
         errors=sources.errors,
         inherited_cap=paths.environ.get(_STOP_CAP, ""),

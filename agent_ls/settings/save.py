@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
+from agent_ls.editor import OwnEdit
 from agent_ls.settings.paths import Paths
 from agent_ls.util import files, jsonc
 from agent_ls.util.encoding import edit_text
@@ -33,11 +34,11 @@ def save_disabled_hooks(paths: Paths, names: list[str]) -> None:
     _edit_file(paths.user_settings, lambda text: jsonc.with_value(text, ("disabledHooks",), names))
 
 
-def save_hook(path: Path, event: str, group: Json) -> None:
-    _edit_file(path, lambda text: jsonc.with_item(text, ("hooks", event), group))
+def save_hook(path: Path, event: str, group: Json) -> OwnEdit:
+    return _edit_file(path, lambda text: jsonc.with_item(text, ("hooks", event), group))
 
 
-def _edit_file(path: Path, change: Callable[[str], str]) -> None:
+def _edit_file(path: Path, change: Callable[[str], str]) -> OwnEdit:
     """Rewrites the file, which may be new, in the encoding that it has."""
     saved = files.read_bytes(path, jsonc.MAX_FILE_BYTES) if path.exists() else b""
     try:
@@ -46,3 +47,4 @@ def _edit_file(path: Path, change: Callable[[str], str]) -> None:
         cause = getattr(error, "strerror", error)
         raise OSError(errno.EINVAL, f"{path} cannot be read: {cause}") from None
     files.write_bytes(path, changed)
+    return OwnEdit(path, saved, changed)

@@ -59,6 +59,12 @@ def scripts_of(hooks: Iterable[Hook], root: Path, watch: Watch) -> Scripts:
     return scripts
 
 
+def short_name(hook: Hook) -> str:
+    """Returns the hook's given name, or else its script's, which says more than "python3"."""
+    words = [] if hook.is_named else re.findall(r"[\w.-]+", str(hook.action))
+    return next((word for word in words if Path(word).suffix in _SCRIPT_SUFFIXES), hook.name)[:80]
+
+
 def digests_of(paths: Iterable[Path]) -> dict[Path, str]:
     """Returns a digest of each file that exists. Only its head counts, since it may be large."""
     digests = {}

@@ -18,8 +18,10 @@ from agent_ls.util.text import unified_diff
 # From a file's name to its text. None is a script that a hook names, and that is not there.
 Snapshot = Mapping[str, str | None]
 
+SETTINGS_SUFFIXES = (".json", ".toml")
+
 _MAX_KEPT_BYTES = 200_000
-# How each label that `_content` puts before a script's text begins.
+# How each label that an entry has before a script's text begins.
 _LABELS = ("[latin-1]", "[utf-", "[SHA-256 ", "[Cannot be read: ", "[plain]")
 
 
@@ -90,23 +92,34 @@ def _decode_again(misread: re.Match[str]) -> str:
     return decode_text(b" " + misread[0].encode("latin-1")).text[1:]
 
 
-def _content(path: Path, watch: Watch) -> str | None:
+def script_entry(data: bytes) -> str:
     """Returns a script's text or digest, in a form that no other bytes have.
 
     Stored trust holds these forms, so they cannot change.
     """
+    if len(data) <= _MAX_KEPT_BYTES:
+        text, encoding = files.decode(data)
+        if "\0" not in text:
+            return _labelled(text, encoding)
+    return _digest_entry(hashlib.sha256(data).hexdigest())
+
+
+def _content(path: Path, watch: Watch) -> str | None:
+    """Returns the entry of a script on disk. A large one is not held in memory."""
     watch.note(path)
     try:
         if not path.is_file():
             return None
         if path.stat().st_size <= _MAX_KEPT_BYTES:
-            text, encoding = files.decode(path.read_bytes())
-            if "\0" not in text:
-                return _labelled(text, encoding)
+            return script_entry(path.read_bytes())
         with path.open("rb") as file:
-            return f"[SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()}]\n"
+            return _digest_entry(hashlib.file_digest(file, "sha256").hexdigest())
     except OSError as error:
         return f"[Cannot be read: {error.strerror}]\n"
+
+
+def _digest_entry(digest: str) -> str:
+    return f"[SHA-256 {digest}]\n"
 
 
 def _labelled(text: str, encoding: files.Encoding) -> str:

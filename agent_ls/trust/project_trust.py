@@ -3,18 +3,22 @@
 import asyncio
 import contextlib
 import threading
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
-from agent_ls.editor import Editor
+from agent_ls.editor import Buffers, Editor, OwnEdit
 from agent_ls.protocol.private import Trust
-from agent_ls.protocol.questions import Option
+from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.load import LoadedSettings
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.snapshot import with_current_decoding
 from agent_ls.settings.watch import Watch
-from agent_ls.trust import record
-from agent_ls.trust.questions import trust_question
+from agent_ls.trust import questions, record
 from agent_ls.trust.record import Review, TrustRecord
+from agent_ls.trust.reviewed import reviewed_protections
+from agent_ls.trust.tracked_review import TrackedReview
+from agent_ls.util.process import uninterrupted
 
 TRUST_NAMES: dict[bool | None, Trust] = {True: "trusted", False: "declined", None: "undecided"}
 
@@ -26,11 +30,23 @@ class ProjectTrust:
     save write to the disk and raise OSError, so call them on a thread.
     """
 
-    def __init__(self, paths: Paths, flag: bool | None) -> None:
+    def __init__(
+        self, paths: Paths, flag: bool | None, settings: SettingsCache, buffers: Buffers
+    ) -> None:
         """`flag` is --trust or --no-trust: a decision for this run, which is not stored."""
-        self._paths, self.flag = paths, flag
+        self._paths, self.flag, self._settings, self._buffers = paths, flag, settings, buffers
         self._writing = threading.Lock()
         self._last_read: tuple[LoadedSettings, Watch, TrustRecord] | None = None
+        # The reviews that are still held, here or by a session. The user's own edits extend all.
+        self._tracked: weakref.WeakSet[TrackedReview] = weakref.WeakSet()
+        self._stored = self.track(None)
+        self._extending = asyncio.Lock()
+
+    def track(self, review: Review | None) -> TrackedReview:
+        """Returns the review in a form that follows the user's own edits from now on."""
+        tracked = TrackedReview(review, self._paths)
+        self._tracked.add(tracked)
+        return tracked
 
     async def read_record(self, loaded: LoadedSettings) -> TrustRecord:
         """Returns the stored record, in a form that can be compared with these settings."""
@@ -42,31 +58,56 @@ class ProjectTrust:
         self._last_read = loaded, watch, stored
         return stored
 
+    async def stored_review(self, loaded: LoadedSettings) -> TrackedReview:
+        """Returns the review that the record holds now."""
+        async with self._extending:
+            return await self._refresh_stored(loaded)
+
     async def decision(self, loaded: LoadedSettings) -> bool | None:
         """Returns whether these settings are trusted, or None if the user has not decided."""
         if self.flag is not None:
             return self.flag
         if not loaded.snapshot:
             return True
-        review = (await self.read_record(loaded)).review
-        return review.is_trusted if review and review.covers(loaded.snapshot) else None
+        stored = await self.stored_review(loaded)
+        if stored.decision(loaded) is None:
+            await self.follow_own_edits()
+        return stored.decision(loaded)
 
-    async def review(self, loaded: LoadedSettings, editor: Editor) -> None:
-        """Asks outside any chat, whatever was decided before, and stores the answer.
+    async def follow_own_edits(self, *just_saved: Path) -> None:
+        """Extends trust to what the user has typed and saved, if nothing else has changed."""
+        loaded = await self._settings.load()
+        covered = [*map(Path, loaded.snapshot), *(each.file.path for each in loaded.project_layers)]
+        await self._buffers.look_for_saves([*just_saved, *covered])
+        async with self._extending:
+            await self._extend(self._buffers.take_own_edits())
 
-        Raises OSError.
+    async def make_own_edits(self, write: Callable[[], list[OwnEdit]]) -> list[OwnEdit]:
+        """Runs a command of the user's that writes files, and extends trust to what it wrote."""
+        await self.follow_own_edits()
+        # Under the lock, so that a running turn does not ask about the files in the meantime.
+        async with self._extending:
+            written = await asyncio.to_thread(write)
+            await self._extend(written)
+        return written
+
+    async def review(self, loaded: LoadedSettings, editor: Editor, in_force: Sequence[str]) -> bool:
+        """Asks outside any chat, whatever was decided before. Returns whether it stored an answer.
+
+        `in_force` are the project's protections that open chats rely on. Raises OSError.
         """
-        earlier = (await self.read_record(loaded)).review
-        is_changed = earlier and earlier.snapshot and not earlier.covers(loaded.snapshot)
-        options = [
-            Option(id="deny", label="Do not trust"),
-            Option(id="allow", label="Trust until they change"),
-        ]
-        question = trust_question(loaded, earlier if is_changed else None, options)
+        await self.follow_own_edits()
+        earlier, root = (await self.stored_review(loaded)).review, self._paths.root
+        lost = await asyncio.to_thread(reviewed_protections, loaded, earlier, root)
+        lost = list(dict.fromkeys([*lost, *in_force]))
+        question = await asyncio.to_thread(questions.review_question, loaded, earlier, root, lost)
         answer = await editor.approve("", question)
-        if answer and answer.option_id in ("deny", "allow"):
-            decided = Review(is_trusted=answer.option_id == "allow", snapshot=loaded.snapshot)
-            await asyncio.to_thread(self.save_review, decided)
+        refusal = questions.GO_ON_WITHOUT if lost else "deny"
+        if not answer or answer.option_id not in ("allow", refusal):
+            return False
+        decided = Review(is_trusted=answer.option_id == "allow", snapshot=loaded.snapshot)
+        await asyncio.to_thread(self.save_review, decided)
+        return True
 
     def save_review(self, review: Review) -> None:
         with self._editing() as stored:
@@ -86,6 +127,28 @@ class ProjectTrust:
         """Forgets every stored decision on this project."""
         with self._writing:
             record.delete(self._paths)
+
+    async def _refresh_stored(self, loaded: LoadedSettings) -> TrackedReview:
+        review = (await self.read_record(loaded)).review
+        # A new object, so that a running turn keeps the one that it began with.
+        if review != self._stored.review:
+            self._stored = self.track(review)
+        return self._stored
+
+    async def _extend(self, edits: list[OwnEdit]) -> None:
+        if not (edits or any(tracked.has_edits for tracked in self._tracked)):
+            return
+        loaded = await self._settings.load()
+        stored, every = await self._refresh_stored(loaded), list(self._tracked)
+
+        def extend() -> None:
+            extended = [tracked for tracked in every if tracked.extend(edits, loaded)]
+            if stored in extended and stored.review:
+                with contextlib.suppress(OSError):  # If it is not stored, it is asked about again.
+                    self.save_review(stored.review)
+
+        # Cancelling a turn must not free the lock while the thread still changes the reviews.
+        await uninterrupted(asyncio.to_thread(extend))
 
     @contextlib.contextmanager
     def _editing(self) -> Iterator[TrustRecord]:

@@ -1,57 +1,98 @@
-"""What the user is shown and asked before trusting a project."""
+"""What the user is shown and asked before trusting a project.
 
-import json
-import shlex
-from collections.abc import Iterator
+Building a question compares texts and reads the disk, so do it on a thread.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
 
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.settings import snapshot
-from agent_ls.settings.load import LoadedSettings, hooks_to_trust
+from agent_ls.settings.load import LoadedSettings
 from agent_ls.trust.record import Review
+from agent_ls.trust.summary import listed, summary
+from agent_ls.util.text import unified_diff
 
 HOW_TO_TRUST = 'Run `agent-ls trust`, or in VS Code "agent-ls: Review Project Trust".'
+# The id of the option that gives up protections. It is last, so that no stray key picks it.
+GO_ON_WITHOUT = "goOnWithout"
+
+_MAX_NAMES_CHARS = 400
 
 
-def trust_question(
-    loaded: LoadedSettings, earlier: Review | None, options: list[Option]
+def turn_question(
+    loaded: LoadedSettings,
+    earlier: Review | None,
+    root: Path,
+    lost: Sequence[str],
+    *,
+    no_stops: bool,
 ) -> Question:
+    """Returns the question in a turn. `lost` are the protections that go if trust does."""
+    options = [
+        Option(id="deny", label="No, stop" if no_stops else "No, go on without them"),
+        Option(id="allow", label="Trust in this chat"),
+        Option(id="allowAlways", label="Trust until they change"),
+    ]
+    if lost:
+        options.append(Option(id=GO_ON_WITHOUT, label=f"Go on without {lost_names(lost)}"))
+    return _question(loaded, earlier, root, lost, options)
+
+
+def review_question(
+    loaded: LoadedSettings, earlier: Review | None, root: Path, lost: Sequence[str]
+) -> Question:
+    """Returns the question of Review Project Trust, which belongs to no chat."""
+    options = [
+        Option(id="deny", label="Change nothing" if lost else "Do not trust"),
+        Option(id="allow", label="Trust until they change"),
+    ]
+    if lost:
+        label = f"Do not trust, and go without {lost_names(lost)}"
+        options.append(Option(id=GO_ON_WITHOUT, label=label))
+    return _question(loaded, earlier, root, lost, options)
+
+
+def trusted_before(loaded: LoadedSettings, earlier: Review | None) -> snapshot.Snapshot | None:
+    """Returns the snapshot to show the changes since, or None if everything must be shown.
+
+    What the user declined was never accepted, so a change to it shows all of it again.
+    """
+    if earlier and earlier.is_trusted and earlier.snapshot and not earlier.covers(loaded.snapshot):
+        return earlier.snapshot
+    return None
+
+
+def details(loaded: LoadedSettings, since: snapshot.Snapshot | None) -> str:
+    """Returns a diff of what has changed since that snapshot. With none, all is new."""
+    return snapshot.diff(since or {}, loaded.snapshot)
+
+
+def lost_names(lost: Sequence[str]) -> str:
+    """Returns the protections as one phrase. If they are very many, it counts the last ones."""
+    return listed(lost, _MAX_NAMES_CHARS)
+
+
+def lost_details(lost: Sequence[str]) -> str:
+    """Returns all of the protections as a diff if `lost_names` leaves some out, and else ""."""
+    if len(", ".join(lost)) <= _MAX_NAMES_CHARS:
+        return ""
+    return unified_diff("Protections at stake", "".join(f"{phrase}\n" for phrase in lost), None)
+
+
+def _question(
+    loaded: LoadedSettings,
+    earlier: Review | None,
+    root: Path,
+    lost: Sequence[str],
+    options: list[Option],
+) -> Question:
+    since = trusted_before(loaded, earlier)
     changed = "This project's hooks or settings changed. Trust them?"
     return Question(
         kind="trust",
-        title=changed if earlier else "Trust this project's hooks and settings?",
-        message=summary(loaded, earlier),
-        diff=changes(loaded, earlier),
+        title=changed if since else "Trust this project's hooks and settings?",
+        message=summary(loaded, since, root),
+        diff=details(loaded, since) + lost_details(lost),
         options=options,
     )
-
-
-def summary(loaded: LoadedSettings, earlier: Review | None) -> str:
-    """Returns what trust would put in force, a line for each hook, server, setting and agent."""
-    if earlier and (changed := snapshot.changed_names(earlier.snapshot, loaded.snapshot)):
-        lead = f"Changed since your last review: {', '.join(changed)}"
-    else:
-        lead = "Hooks and MCP servers run on your machine with your rights, outside any sandbox."
-    return "\n".join([lead, *_powers(loaded)])
-
-
-def changes(loaded: LoadedSettings, earlier: Review | None) -> str:
-    """Returns a diff of what has changed since the earlier review. With none, all is new."""
-    return snapshot.diff(earlier.snapshot if earlier else {}, loaded.snapshot)
-
-
-def _powers(loaded: LoadedSettings) -> Iterator[str]:
-    for layer in loaded.project_layers:
-        for hook in hooks_to_trust([layer], loaded.layers):
-            when = f"{hook.event} ({hook.matcher})" if hook.matcher else hook.event
-            yield f"Hook {hook.name}, on {when}: {hook.problem or hook.action}"
-        for key, value in layer.powers.items():
-            if key == "mcpServers":
-                yield from (
-                    f"MCP server {s.name}: {s.url or shlex.join(s.argv)}"
-                    for s in layer.servers
-                    if not s.is_off
-                )
-            elif key != "hooks":
-                yield f"Setting {key}: {json.dumps(value, ensure_ascii=False)}"
-    for agent in loaded.project_agents.agents:
-        yield f"Agent {agent.name}" + (f", on the model {agent.model}" if agent.model else "")

@@ -51,6 +51,9 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     trust = command("trust", "show what this folder's settings would run, and record trust")
+    trust.add_argument(
+        "--details", action="store_true", help="also print every setting and script in full"
+    )
     choice = trust.add_mutually_exclusive_group()
     choice.add_argument("--yes", action="store_true", help="trust without asking")
     choice.add_argument("--revoke", action="store_true", help="forget all decisions on this folder")
@@ -95,7 +98,7 @@ def _load(options: argparse.Namespace) -> Callable[[], int | None]:
         case "trust":
             from agent_ls.frontends.cli.trust import trust
 
-            return lambda: trust(yes=options.yes, revoke=options.revoke)
+            return lambda: trust(yes=options.yes, revoke=options.revoke, details=options.details)
         case "doctor":
             from agent_ls.frontends.cli.doctor import doctor
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from agent_ls.editor import NoEditor
@@ -11,9 +12,14 @@ from agent_ls.project.project import Project
 from agent_ls.settings.load import LoadedSettings
 from agent_ls.trust import questions
 from agent_ls.trust.record import Review
+from agent_ls.trust.summary import summary
+from agent_ls.util.system import discard_typed_input
+from agent_ls.util.text import counted
+
+_MAX_WARNINGS = 5
 
 
-def trust(*, yes: bool, revoke: bool) -> int:
+def trust(*, yes: bool, revoke: bool, details: bool) -> int:
     """Shows what needs trust and records the decision, or revokes it. Returns the exit code."""
     project = Project(Path.cwd(), os.environ, NoEditor())
     paths = project.paths
@@ -30,18 +36,20 @@ def trust(*, yes: bool, revoke: bool) -> int:
     ]:
         console.tell("\n".join([*errors, "Mend that first: it may hide what would run."]), "red")
         return 2
-    for warning in loaded.settings(is_trusted=True).warnings:
-        console.tell(warning, "yellow")
+    _warn(loaded.settings(is_trusted=True).warnings, details=details)
     if not loaded.snapshot:
         _print(f"Nothing in {paths.root} needs trust.")
         return 0
 
-    _print(questions.summary(loaded, earlier))
+    since = questions.trusted_before(loaded, earlier)
+    _print(summary(loaded, since, paths.root))
+    diff = questions.details(loaded, since)
+    length = counted(diff.count("\n"), "line")
+    _print(f"\n{diff}" if details else f"To see the details ({length}): agent-ls trust --details")
     if earlier and earlier.is_trusted and earlier.covers(loaded.snapshot):
         _print(f"\n{paths.root} is trusted. To undo that: agent-ls trust --revoke")
         return 0
-    _print("\n" + (questions.changes(loaded, earlier) or questions.changes(loaded, None)))
-    if not (yes or _ask_to_trust()):
+    if not (yes or _ask_to_trust(diff)):
         console.tell("Nothing was recorded. To trust without being asked: agent-ls trust --yes")
         return 3
     project.trust.save_review(Review(is_trusted=True, snapshot=loaded.snapshot))
@@ -54,11 +62,24 @@ async def _load(project: Project) -> tuple[LoadedSettings, Review | None]:
     return loaded, (await project.trust.read_record(loaded)).review
 
 
-def _ask_to_trust() -> bool:
-    if not console.is_attended():
-        return False
-    console.write(sys.stderr, "Trust this? [y/N] ")
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+def _warn(warnings: Sequence[str], *, details: bool) -> None:
+    shown = warnings if details else warnings[:_MAX_WARNINGS]
+    for warning in shown:
+        console.tell(warning, "yellow")
+    if more := len(warnings) - len(shown):
+        console.tell(f"--details shows {counted(more, 'more warning')}.", "yellow")
+
+
+def _ask_to_trust(diff: str) -> bool:
+    while console.is_attended():
+        # Keys that were pressed before the question appeared are no answer to it.
+        discard_typed_input()
+        console.write(sys.stderr, "Trust this? [y/N, or d for the details] ")
+        typed = sys.stdin.readline().strip().lower()
+        if typed not in ("d", "details"):
+            return typed in ("y", "yes")
+        console.tell_diff(diff)
+    return False
 
 
 def _print(text: str) -> None:

@@ -5,13 +5,15 @@ import contextlib
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from agent_ls.editor import EditRefused
+from agent_ls.editor import EditRefused, OwnEdit
+from agent_ls.frontends.lsp.own_edits import OwnEdits, is_reading_of
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol.private import SAVE, SaveParams
 from agent_ls.util import files
@@ -54,6 +56,7 @@ class LspBuffers:
     def __init__(self, rpc: Rpc) -> None:
         self.can_save = False
         self._rpc = rpc
+        self._own_edits = OwnEdits(rpc)
         self._saves: Counter[str] = Counter()
         # By URI, the latest change last. Threads read it, so they take a copy first.
         self._changed: dict[str, _Buffer] = {}
@@ -74,6 +77,12 @@ class LspBuffers:
         buffer = self._buffer_of(path)
         return buffer.text if buffer and buffer.is_unsaved() else None
 
+    async def look_for_saves(self, paths: Iterable[Path]) -> None:
+        await self._own_edits.look_for_saves(paths)
+
+    def take_own_edits(self) -> list[OwnEdit]:
+        return self._own_edits.take()
+
     async def edit(self, path: Path, old: str, new: str) -> bool:
         """Edits an unsaved buffer, and returns whether the editor also saved it.
 
@@ -82,6 +91,7 @@ class LspBuffers:
         buffer = self._buffer_of(path)
         if not buffer or buffer.text != old:
             raise EditRefused
+        self._own_edits.expect_agents_text(buffer.uri, new)
         try:
             async with asyncio.timeout(_ANSWER_SECONDS):
                 result = await self._rpc.workspace_apply_edit_async(self._edit_params(buffer, new))
@@ -168,13 +178,6 @@ def _key_of(path: Path) -> str:
 def _is_on_disk(path: Path, text: str) -> bool:
     """Returns whether an editor could have read this text from the file."""
     try:
-        data = files.read_bytes(path, _MAX_COMPARED_BYTES)
+        return is_reading_of(files.read_bytes(path, _MAX_COMPARED_BYTES), text)
     except OSError:
         return False
-    # It may have evened out the line endings, or decoded the bytes in another way than we do.
-    readings = (
-        files.decode(data)[0],
-        data.decode(errors="replace"),
-        data.decode("cp1252", "replace"),
-    )
-    return text.replace("\r\n", "\n") in (reading.replace("\r\n", "\n") for reading in readings)

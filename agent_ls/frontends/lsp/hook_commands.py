@@ -20,7 +20,7 @@ from agent_ls.util import files
 from agent_ls.util.system import path_of_uri
 from agent_ls.util.text import counted
 from agent_ls.workbench import cases
-from agent_ls.workbench.recipes import RECIPES, add_hook
+from agent_ls.workbench.recipes import RECIPES
 from agent_ls.workbench.trial import Trial
 
 _TEST, _REPLAY, _RUN_CASES = "agent-ls._testHook", "agent-ls._replayHook", "agent-ls._runCases"
@@ -31,8 +31,9 @@ class HookCommands:
 
     def __init__(self, rpc: Rpc, project: Callable[[], Project], hook_files: HookFiles) -> None:
         self._rpc, self._project, self._files = rpc, project, hook_files
+        self._following: set[asyncio.Task[None]] = set()
         rpc.on_request(types.TEXT_DOCUMENT_CODE_LENS, self._lenses)
-        rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self.announce_change())
+        rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda p: self._on_save(p.text_document.uri))
         rpc.offer_command(_TEST, self._test)
         rpc.offer_command(_REPLAY, self._replay)
         rpc.offer_command(_RUN_CASES, self._run_cases)
@@ -48,6 +49,16 @@ class HookCommands:
             self._rpc.workspace_code_lens_refresh(None)
         if self._rpc.is_agent_client:
             self._rpc.protocol.notify(private.HOOKS_CHANGED.name, {})
+
+    def _on_save(self, uri: str) -> None:
+        task = asyncio.create_task(self._follow_save(uri))
+        self._following.add(task)
+        task.add_done_callback(self._following.discard)
+
+    async def _follow_save(self, uri: str) -> None:
+        """Stores the trust in what the user typed at once, so that a terminal has it too."""
+        await self._project().trust.follow_own_edits(path_of_uri(uri))
+        self.announce_change()
 
     @property
     def _service(self) -> HookService:
@@ -101,7 +112,7 @@ class HookCommands:
         """Runs trials, asking for trust if they need it, and opens their report in the editor."""
         try:
             trials = await run()
-        except Untrusted:  # As it is after each edit of a hook's script.
+        except Untrusted:
             await self._project().review_trust()
             self.announce_change()
             trials = await run()
@@ -122,10 +133,7 @@ class HookCommands:
         recipe = next((recipe for recipe in RECIPES if recipe.id == params.recipe_id), None)
         if not recipe:
             raise SessionError(f"There is no recipe {params.recipe_id}.")
-        paths = self._project().paths
-        script = await asyncio.to_thread(
-            add_hook, recipe, paths, is_for_user=params.scope == "user"
-        )
+        script = await self._service.add(recipe, is_for_user=params.scope == "user")
         self.announce_change()
         return AddHookResult(uri=script.as_uri())
 

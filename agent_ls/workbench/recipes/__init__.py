@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent_ls.editor import OwnEdit
 from agent_ls.settings.paths import PROJECT_FOLDER, Paths
 from agent_ls.settings.save import save_hook
 from agent_ls.util import files
@@ -39,10 +40,10 @@ RECIPES = (
 )
 
 
-def add_hook(recipe: Recipe, paths: Paths, *, is_for_user: bool) -> Path:
+def add_hook(recipe: Recipe, paths: Paths, *, is_for_user: bool) -> list[OwnEdit]:
     """Writes the recipe's script under a free name, and adds its entry to the settings.
 
-    Returns the new script's path. Raises OSError.
+    Returns the two edits, the script's first. Raises OSError.
     """
     folder = paths.home if is_for_user else paths.own_folder
     names = (f"{recipe.id}{suffix}" for suffix in ("", *range(2, 1000)))
@@ -56,10 +57,11 @@ def add_hook(recipe: Recipe, paths: Paths, *, is_for_user: bool) -> Path:
         **recipe.options,
     }
     group = {"matcher": recipe.matcher} if recipe.matcher else {}
-    files.write_bytes(script, recipe.script.encode())
+    created = OwnEdit(script, b"", recipe.script.encode())
+    files.write_bytes(script, created.after)
     try:
-        save_hook(folder / "settings.json", recipe.event, group | {"hooks": [entry]})
+        added = save_hook(folder / "settings.json", recipe.event, group | {"hooks": [entry]})
     except OSError:
         script.unlink()
         raise
-    return script
+    return [created, added]

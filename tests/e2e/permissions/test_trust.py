@@ -117,7 +117,7 @@ def test_run_exits_3_until_trust_is_decided(guarded):
 
 
 def test_the_trust_command_shows_records_and_revokes(guarded):
-    unattended = guarded.cli("trust")
+    unattended = guarded.cli("trust", "--details")
     assert unattended.returncode == 3
     assert "if grep -q forbidden" in unattended.stdout
 
@@ -138,7 +138,7 @@ def test_a_changed_script_asks_again_and_shows_the_change(trusted, name):
     assert attempt(trusted).questions == []
     trusted.write(name, GUARD + "touch tampered\n")
 
-    turn = attempt(trusted, answers=["deny"])
+    turn = attempt(trusted, answers=["goOnWithout"])
 
     (question,) = turn.questions
     assert name in question["message"]

@@ -1,0 +1,162 @@
+"""Extends a review to the changes that the user made or approved, and to no others."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.editor import OwnEdit
+from agent_ls.settings.findings import Finding
+from agent_ls.settings.load import LoadedSettings, load_settings
+from agent_ls.settings.paths import Paths
+from agent_ls.settings.snapshot import SETTINGS_SUFFIXES, Snapshot, changed_names, script_entry
+from agent_ls.trust.record import Review
+from agent_ls.util.encoding import decode_text
+from agent_ls.util.paths import show
+from agent_ls.util.system import comparable, is_within
+
+_NOT_SCRIPTS = (*SETTINGS_SUFFIXES, ".md")
+
+
+@dataclass(frozen=True)
+class _Change:
+    """A run of the user's own edits to one file, each starting where the last one ended."""
+
+    start: bytes
+    end: bytes
+    # Trust has been extended to `start` already, so all of that text is the user's or reviewed.
+    is_start_accepted: bool = False
+
+
+class TrackedReview:
+    """One decision on trust, with the user's own edits since. A new decision gets a new one.
+
+    The methods that extend it read the disk, so call them on a thread.
+    """
+
+    def __init__(self, review: Review | None, paths: Paths) -> None:
+        self.review, self._paths = review, paths
+        # The user's last change left nothing that needs trust.
+        self.was_emptied = False
+        self._changes: dict[str, _Change] = {}
+        # Trusted scripts that no hook names any more. Auto-save drops some while the user types.
+        self._unused: dict[str, str] = {}
+
+    @property
+    def has_edits(self) -> bool:
+        return bool(self._changes)
+
+    def decision(self, loaded: LoadedSettings) -> bool | None:
+        """Returns whether these settings are trusted, or None if the review is not about them."""
+        review = self.review
+        return review.is_trusted if review and review.covers(loaded.snapshot) else None
+
+    def accept_approved(self, path: Path, loaded: LoadedSettings) -> bool:
+        """Extends trust to an approved edit, if it is the only change. Returns whether it did."""
+        review, name = self.review, show(self._paths.root, path)
+        if not (review and review.is_trusted):
+            return False
+        is_only_change = changed_names(review.snapshot, loaded.snapshot) == [name]
+        if is_only_change:
+            self._accept(review.snapshot, loaded)
+        return is_only_change
+
+    def extend(self, edits: Iterable[OwnEdit], loaded: LoadedSettings) -> bool:
+        """Notes the edits, and extends trust if every change is the user's. Returns whether it did.
+
+        Edits are kept until then, since files that are saved together are reported one by one.
+        """
+        for edit in edits:
+            run = self._changes.get(key := _key(edit.path))
+            if not (run and run.end == edit.before):
+                run = _Change(edit.before, edit.before)
+            self._changes[key] = _Change(run.start, edit.after, run.is_start_accepted)
+        if not self._changes or self.decision(loaded) is not None:
+            return False
+        # Whatever was decided before, what the user wrote from nothing needs no review.
+        trusted = [self.review.snapshot] if self.review and self.review.is_trusted else []
+        for reviewed in (*trusted, {}):
+            if edited := self._edited_files(reviewed, loaded):
+                for key in edited:
+                    end = self._changes[key].end
+                    self._changes[key] = _Change(end, end, is_start_accepted=True)
+                self._accept(reviewed, loaded)
+                return True
+        return False
+
+    def _accept(self, reviewed: Snapshot, loaded: LoadedSettings) -> None:
+        self._unused = {
+            name: text
+            for name, text in {**self._unused, **reviewed}.items()
+            if text and loaded.snapshot.get(name) is None and not name.endswith(_NOT_SCRIPTS)
+        }
+        self.review = Review(is_trusted=True, snapshot=loaded.snapshot)
+        self.was_emptied = not loaded.snapshot
+
+    def _edited_files(self, reviewed: Snapshot, loaded: LoadedSettings) -> list[str]:
+        """Returns the keys of the files that the user changed, or none if anything else changed."""
+        edited = []
+        for name in changed_names(reviewed, loaded.snapshot):
+            path, now = self._paths.root / name, loaded.snapshot.get(name)
+            before = self._unused.get(name) if reviewed.get(name) is None else reviewed[name]
+            if now == before or (now is None and _is_unused_script(path, loaded)):
+                continue
+            change = self._changes.get(key := _key(path))
+            if not (change and self._leads(change, name, before, loaded)):
+                return []
+            edited.append(key)
+        return edited
+
+    def _leads(
+        self, change: _Change, name: str, before: str | None, loaded: LoadedSettings
+    ) -> bool:
+        """Returns whether the change leads from the reviewed entry to the file's present one."""
+        path, now = self._paths.root / name, loaded.snapshot.get(name)
+        is_new = before is None and not change.start.strip()
+        is_settings = any(layer.file.path == path for layer in loaded.project_layers)
+        if not (is_settings or path in loaded.project_agents.powers or now is None):
+            is_from_reviewed = is_new or script_entry(change.start) == before
+            return is_from_reviewed and script_entry(change.end) == now
+        # Both are read beside today's other files, so a switch in one of those cannot slip in.
+        start, end = (
+            load_settings(self._paths, {path: decode_text(data).text})
+            for data in (change.start, change.end)
+        )
+        return (
+            start.snapshot.get(name) == before
+            and end.snapshot.get(name) == now
+            and (is_new or change.is_start_accepted or _shows_everything(start, path, before))
+        )
+
+
+def _key(path: Path) -> str:
+    return comparable(Path(os.path.realpath(path)))
+
+
+def _is_unused_script(path: Path, loaded: LoadedSettings) -> bool:
+    """Returns whether a file left the snapshot only because no hook leads to it any more."""
+    is_covered = any(is_within(path, folder) for folder in loaded.hook_folders)
+    return not (is_covered or path.name.endswith(_NOT_SCRIPTS))
+
+
+def _shows_everything(loaded: LoadedSettings, path: Path, entry: str | None) -> bool:
+    """Returns whether the file's entry in the snapshot has all that the file could put in force.
+
+    A review never showed what a syntax error, a misspelled key or an off switch hides. Mending that
+    one character must not vouch for all of it.
+    """
+    layers = [layer for layer in loaded.project_layers if layer.file.path == path]
+    if not layers:  # A sub-agent's file has an entry only if it could be read.
+        return entry is not None
+    has_hooks = "hooks" in json.loads(entry or "{}")
+    return all(
+        (has_hooks or not layer.values.hooks) and not any(map(_hides_a_value, layer.findings))
+        for layer in layers
+    )
+
+
+def _hides_a_value(finding: Finding) -> bool:
+    # An entry has these two as they are written, mistakes included.
+    is_kept = len(finding.key_path) > 1 and finding.key_path[0] in ("hooks", "mcpServers")
+    return bool(finding.stops or finding.is_on_key) and not is_kept
