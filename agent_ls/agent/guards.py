@@ -42,4 +42,5 @@ async def enforce_verdict(
         if not is_yes(answer) or (
             answer.option_id in choices and not choices[answer.option_id][1].allows
         ):
-            raise TurnStopped("blocked", f"The hook {asking_names} asked, and the answer was no.")
+            outcome = "the answer was no" if answer else "nobody answered"
+            raise TurnStopped("blocked", f"The hook {asking_names} asked, and {outcome}.")

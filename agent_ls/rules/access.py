@@ -1,4 +1,4 @@
-"""What a tool call wants to do, in the terms that rules judge."""
+"""What a tool call wants to do, in the terms that rules judge, and what they decide."""
 
 import re
 from dataclasses import dataclass
@@ -13,6 +13,16 @@ class Decision(IntEnum):
     ALLOW = 1
     ASK = 2
     DENY = 3
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """The policy's decision on one access, with the reason to show."""
+
+    decision: Decision
+    reason: str = ""
+    # True if only the mode makes it ask, so that a hook's allow may answer for the user.
+    is_by_mode: bool = False
 
 
 @dataclass(frozen=True)

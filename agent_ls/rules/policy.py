@@ -1,12 +1,13 @@
 """Decides whether a call runs, asks or is refused."""
 
+import functools
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.protocol.base import Mode
-from agent_ls.rules import operands
 from agent_ls.rules.access import (
     Access,
     Calls,
@@ -16,32 +17,26 @@ from agent_ls.rules.access import (
     Fetches,
     OwnState,
     Reads,
+    Ruling,
     Runs,
 )
+from agent_ls.rules.call_files import possible_files
+from agent_ls.rules.command_limits import CommandLimits, by_rule, files_of, is_of_the_process
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
-from agent_ls.rules.read_only import is_read_only, shows_unnamed_files
-from agent_ls.rules.restriction import (
-    about,
-    files_named,
-    may_hide_a_command,
-    of_its_kind,
-    restricting,
-    spellings,
-)
+from agent_ls.rules.programs.effect import UnknownFiles
+from agent_ls.rules.restriction import about, of_its_kind, restricting, spellings
 from agent_ls.rules.rule import AccessKind, Rule
-from agent_ls.rules.shell import CommandLine, SimpleCommand, Word, parse
-from agent_ls.rules.wrappers import unwrap
-from agent_ls.util.system import is_within, shell
+from agent_ls.rules.shell_state import Environment
+from agent_ls.rules.trace import Invocation, Redirection, Trace
+from agent_ls.rules.tracer import trace
+from agent_ls.rules.wrappers import without_timers
+from agent_ls.util.system import is_within
 
-
-@dataclass(frozen=True)
-class Ruling:
-    """The policy's decision on one access, with the reason to show."""
-
-    decision: Decision
-    reason: str = ""
-    # True if only the mode makes it ask, so that a hook's allow may answer for the user.
-    is_by_mode: bool = False
+# Any other variable of the environment may hold a secret, so printing it asks.
+_PUBLIC_VARIABLES = {
+    *("HOME", "PWD", "OLDPWD", "PATH", "USER", "SHELL", "LANG", "TMPDIR", "TERM", "CI"),
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "NODE_ENV", "GOPATH", "JAVA_HOME"),
+}
 
 
 @dataclass(frozen=True)
@@ -64,39 +59,55 @@ class Policy:
     other_folders: Sequence[Path] = ()
     # Outside the workspace, and free to read: the long output of commands, and skills.
     readable: Sequence[Path] = ()
+    # Returns the variables that a command starts with. It may read the disk.
+    environment: Callable[[], Environment] = dict
 
     def decide(self, access: Access) -> Ruling:
         """Returns whether the access is allowed, asks first or is denied.
 
         The first check that applies decides. It may block on the disk or on a DNS look-up.
         """
-        if rule := restricting(self.deny, access, self.root):
-            return Ruling(Decision.DENY, f"The rule {rule.text} denies this.")
-        if not self._passes_only_rules(access):
+        subject = self.trace(access.command) if isinstance(access, Runs) else access
+        restriction = self._restriction(access, subject)
+        if restriction and restriction.decision is Decision.DENY:
+            return restriction
+        if not self._passes_only_rules(access, subject):
             return Ruling(
                 Decision.DENY, f"This agent may use only {', '.join(r.text for r in self.only)}."
             )
-        if self.mode == "plan" and not changes_nothing(access):
+        if self.mode == "plan" and not _changes_nothing(subject):
             return Ruling(Decision.DENY, "Plan mode is read-only.")
-        if rule := restricting(self.ask, access, self.root):
-            return Ruling(Decision.ASK, f"The rule {rule.text} asks first.")
-        if any(map(self.is_protected, self._changed_by(access))):
+        if restriction:
+            return restriction
+        if any(map(self.is_protected, self._changed_by(subject))):
             return Ruling(
                 Decision.ASK, "This file is protected: it steers the agent, a hook or Git."
             )
-        if about(self.deny, "command") and may_hide_a_command(access):
-            return Ruling(Decision.ASK, "Deny rules apply, and this command cannot be checked.")
         if (
             isinstance(access, Fetches)
             and not self.allows_host(access.host)
             and self._is_private(access)
         ):
             return Ruling(Decision.ASK, "This is a private address.")
-        if self.mode == "auto" or self._is_allowed(access):
+        if self.mode == "auto" or self._is_allowed(subject):
             return Ruling(Decision.ALLOW)
         is_outside = isinstance(access, Reads | Edits) and not self._is_in_workspace(access.path)
         reason = "This is outside the project." if is_outside else ""
         return Ruling(Decision.ASK, reason, is_by_mode=True)
+
+    def trace(self, line: str) -> Trace:
+        """Returns what a command line may do. It reads the disk."""
+        return trace(line, self.root, self.environment())
+
+    def changes_nothing(self, access: Access) -> bool:
+        """Returns whether the access is read-only, as plan mode requires. It reads the disk."""
+        return _changes_nothing(self.trace(access.command) if isinstance(access, Runs) else access)
+
+    def needing_a_rule(self, trace: Trace) -> Iterator[Invocation]:
+        """Yields the line's commands that neither a rule nor the mode lets run unasked."""
+        for invocation in (i for i in trace.invocations if not i.is_nested):
+            if not (self._has_rule(invocation) or self._only_reads_what_it_may(invocation)):
+                yield invocation
 
     def allows_host(self, host: str) -> bool:
         """Returns whether an allow rule matches the host."""
@@ -112,28 +123,48 @@ class Policy:
             ".git" in map(str.lower, spelling.parts)
             # With a HEAD, any folder can be a repository, whose config `git status` would obey.
             or spelling.name.lower() == "head"
-            or any(is_within(spelling, other) for p in self.protected for other in spellings(p))
+            or any(is_within(spelling, other) for other in self._protected_spellings)
             for spelling in spellings(path)
         )
 
-    def _passes_only_rules(self, access: Access) -> bool:
+    @functools.cached_property
+    def _protected_spellings(self) -> set[Path]:
+        return {spelling for path in self.protected for spelling in spellings(path)}
+
+    def _restriction(self, access: Access, subject: Access | Trace) -> Ruling | None:
+        """Returns what the deny rules say, or else the ask rules."""
+        if isinstance(access, Runs) and isinstance(subject, Trace):
+            return CommandLimits(
+                access.command,
+                subject,
+                self.root,
+                self.deny,
+                self.ask,
+                self.environment(),
+                may_list_in=self._is_in_workspace,
+            ).ruling()
+        for decision, rules in ((Decision.DENY, self.deny), (Decision.ASK, self.ask)):
+            if rule := restricting(rules, access, self.root):
+                return by_rule(decision, rule)
+        return None
+
+    def _passes_only_rules(self, access: Access, subject: Access | Trace) -> bool:
         """Returns whether the access keeps to a sub-agent's `only` rules."""
         if not (rules := of_its_kind(self.only, access)):
             return True
-        if isinstance(access, Runs):
-            return replace(self, allow=rules)._is_allowed(access)
+        if isinstance(subject, Trace):
+            return replace(self, allow=rules)._is_allowed(subject)
         return restricting(rules, access, self.root) is not None
 
-    def _changed_by(self, access: Access) -> Iterable[Path]:
-        """Returns the files that the access is known or likely to write."""
-        if isinstance(access, Calls) and not access.is_read_only:
-            return files_named(access, self.root)
-        if isinstance(access, Runs):
-            script = unwrap(parse(access.command))
-            return self._paths(script.writes, script)
-        return [access.path] if isinstance(access, Edits) else []
+    def _changed_by(self, subject: Access | Trace) -> Iterable[Path]:
+        """Returns the files that a call is known or likely to write."""
+        if isinstance(subject, Calls) and not subject.is_read_only:
+            return possible_files(subject, self.root)
+        if isinstance(subject, Trace):
+            return [write.path for write in subject.writes]
+        return [subject.path] if isinstance(subject, Edits) else []
 
-    def _is_allowed(self, access: Access) -> bool:
+    def _is_allowed(self, access: Access | Trace) -> bool:
         """Returns whether an allow rule or the mode lets the access run unasked."""
         match access:
             case Reads(path):
@@ -149,37 +180,65 @@ class Policy:
             case Delegates() | OwnState():
                 return True
             case Runs(line):
-                return self._allows_script(parse(line))
+                return self._allows_line(self.trace(line))
+            case Trace():
+                return self._allows_line(access)
 
-    def _allows_script(self, script: CommandLine) -> bool:
-        """Returns whether all of a script's commands, and its reads and writes, are allowed."""
-        rules = about(self.allow, "command")
-        if not (shell().is_posix and script.is_parsed):
-            return False
-        if any(rule.pattern is None for rule in rules):
-            return True
-        if operands.moves(script):
-            # In another folder, `rm -r src` is another command.
-            rules = [rule for rule in rules if "*" in (rule.pattern or "")]
-        unmatched = [c for c in script.commands if not any(r.matches_command(c) for r in rules)]
-        read = operands.arguments(CommandLine(unmatched, script.reads))
-        written = self._paths(script.writes, script)
+    def _allows_line(self, trace: Trace) -> bool:
+        """Returns whether all of a line's commands, and its reads and writes, are allowed."""
+        if any(rule.pattern is None for rule in about(self.allow, "command")):
+            return trace.is_complete
+        ruled = " ".join(w.text for i in trace.invocations if self._has_rule(i) for w in i.written)
+        shown = trace.variables - _PUBLIC_VARIABLES - set(re.findall(r"\$\{?(\w+)", ruled))
         return (
-            _is_analysable(script)
-            and all(map(self._is_harmless, unmatched))
-            and not any(word.is_dynamic for word in (*script.reads, *script.writes))
-            and all(self._may_read(path) for path in self._paths(read, script))
-            and all(self._is_allowed(Edits(p)) and not self.is_protected(p) for p in written)
+            trace.is_complete
+            and not (trace.alters_shell or shown)
+            and all(map(self._allows_redirection, trace.redirections))
+            and not any(self.needing_a_rule(trace))
         )
 
-    def _is_harmless(self, command: SimpleCommand) -> bool:
-        """Returns whether the command only reads, and cannot print a file that a rule hides."""
-        hides_files = about((*self.deny, *self.ask), "read")
-        return is_read_only(command) and not (hides_files and shows_unnamed_files(command))
+    def _has_rule(self, invocation: Invocation) -> bool:
+        if not (invocation.folder and self._may_read(invocation.folder)):
+            return False
+        return any(
+            rule.matches_command(command)
+            for rule in about(self.allow, "command")
+            # In another folder, `rm -r src` is another command.
+            if invocation.folder == self.root or "*" in (rule.pattern or "*")
+            for command in (invocation.written, without_timers(invocation.written))
+        )
+
+    def _only_reads_what_it_may(self, invocation: Invocation) -> bool:
+        effect = invocation.effect
+        paths = [*effect.looks_at, *effect.reads]
+        if not effect.is_read_only or (paths and not invocation.folder):
+            return False
+        try:
+            return all(map(self._may_read, paths)) and all(
+                # Most are plainly inside, and resolving each would be slow.
+                is_within(Path(found), self.root) or self._may_read(Path(found))
+                for search in effect.searches
+                if search.follows_links
+                for found in files_of(search, invocation, self.environment())
+            )
+        except UnknownFiles:
+            return False
+
+    def _allows_redirection(self, redirection: Redirection) -> bool:
+        path = redirection.path
+        # Bash takes /dev/tcp/HOST/PORT for a connection.
+        if not redirection.is_known or re.match(r"/dev/(tcp|udp)/", path.as_posix()):
+            return False
+        if not redirection.is_write:
+            return self._may_read(path)
+        # A later glob would give a file such as `-o` to a program as an option.
+        is_like_option = path.name.startswith("-")
+        return self._is_allowed(Edits(path)) and not (self.is_protected(path) or is_like_option)
 
     def _may_read(self, path: Path) -> bool:
         # Most arguments that name no file are patterns or options, and reading one shows nothing.
-        return not os.path.lexists(path) or self._is_allowed(Reads(path))
+        exists = any(map(os.path.lexists, spellings(path)))
+        return not is_of_the_process(path) and (not exists or self._is_allowed(Reads(path)))
 
     def _allows_path(self, subject: AccessKind, path: Path) -> bool:
         real = Path(os.path.realpath(path))
@@ -199,20 +258,8 @@ class Policy:
             return True
         return self.mode == "auto" and any(map(is_private_address, addresses_of(fetch.host)))
 
-    def _paths(self, words: Iterable[Word], script: CommandLine) -> Iterable[Path]:
-        return operands.paths(words, script, self.root)
 
-
-def changes_nothing(access: Access) -> bool:
-    """Returns whether the access is read-only, as plan mode requires."""
-    if isinstance(access, Runs):
-        script = parse(access.command)
-        return (
-            _is_analysable(script) and not script.writes and all(map(is_read_only, script.commands))
-        )
-    return access.is_read_only if isinstance(access, Calls) else not isinstance(access, Edits)
-
-
-def _is_analysable(script: CommandLine) -> bool:
-    """Returns whether the script was fully parsed and sets no variable or function."""
-    return shell().is_posix and script.is_parsed and not script.is_stateful
+def _changes_nothing(subject: Access | Trace) -> bool:
+    if isinstance(subject, Trace | Calls):
+        return subject.is_read_only
+    return not isinstance(subject, Edits)

@@ -2,13 +2,17 @@
 
 import fnmatch
 import functools
+import itertools
 import os
 import re
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from agent_ls.rules.shell import SimpleCommand, parse
+from agent_ls.rules.syntax import syntax_tree
 from agent_ls.util.system import PATHS_IGNORE_CASE, comparable, is_within
 from agent_ls.util.text import did_you_mean
 
@@ -28,6 +32,9 @@ RULE_TOOLS: dict[str, AccessKind] = {
     "Task": "agent",
     "Skill": "skill",
 }
+_ASSIGNMENT = re.compile(r"\w+=")
+# pathspec passes on `[[]`, the glob for a bracket, and Python would warn of that on stderr.
+warnings.filterwarnings("ignore", "Possible nested set", FutureWarning, "pathspec")
 
 
 @dataclass(frozen=True)
@@ -55,9 +62,26 @@ class Rule:
         """
         if self.pattern is None:
             return True
+        # `rm '[ab]'` names one file, and `rm [ab]` others.
+        is_expanded = any(word.is_dynamic or word.is_glob for word in command)
+        if is_expanded and not loosely and _is_literal(self.pattern):
+            return False
         line = _joined(command, loosely)
         return any(
             fnmatch.fnmatchcase(line, glob) for glob in _command_globs(self.pattern, loosely)
+        )
+
+    def may_match(self, command: SimpleCommand) -> bool:
+        """Returns whether the command could match, given other values for its unknown words."""
+        known = tuple(itertools.takewhile(lambda word: not word.is_dynamic, command))
+        if not known or len(known) == len(command):
+            return False
+        start = _joined(known, loosely=True) + " "
+        globs = _command_globs(self.pattern or "*", loosely=True)
+        heads = [(re.split(r"[*[]", glob)[0], "*" in glob or "[" in glob) for glob in globs]
+        return any(
+            f"{head} ".startswith(start) or (is_open and start.startswith(head))
+            for head, is_open in heads
         )
 
     def matches_host(self, host: str) -> bool:
@@ -83,18 +107,11 @@ class Rule:
 
         With `anywhere`, a bare name such as `.env` also matches outside the project.
         """
-        if self.pattern is None:
-            return True
-        bases, glob = _split_pattern(self.pattern, root)
-        if anywhere and "/" not in glob.removeprefix("**/").rstrip("/"):
-            bases = (*bases, Path(path.anchor))
-        base = next((base for base in bases if is_within(path, base)), None)
-        if base is None:
-            return False
-        inside = comparable(path)[len(comparable(base)) :].lstrip("/")
-        if not inside:
-            return glob in ("/**", "**")
-        return _gitignore_spec(glob).match_file(inside)
+        return self.path_test(root, anywhere=anywhere)(str(path))
+
+    def path_test(self, root: Path, *, anywhere: bool = False) -> Callable[[str], bool]:
+        """Returns `matches_path` for paths as text, which is quick enough for a whole tree."""
+        return _path_test(self.pattern, root, anywhere) if self.pattern else lambda _: True
 
 
 def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
@@ -139,6 +156,32 @@ def _joined(command: SimpleCommand, loosely: bool) -> str:
 
 
 @functools.cache
+def _is_literal(pattern: str) -> bool:
+    """Returns whether a command pattern has no wildcard, and nothing that bash would expand."""
+    words = [word for command in parse(pattern).commands for word in command]
+    is_plain = bool(words) and not any(word.is_dynamic or word.is_glob for word in words)
+    return is_plain and "*" not in pattern and not _ASSIGNMENT.match(pattern)
+
+
+@functools.cache
+def _path_test(pattern: str, root: Path, anywhere: bool) -> Callable[[str], bool]:
+    bases, glob = _split_pattern(pattern, root)
+    starts = [comparable(base).rstrip("/") + "/" for base in bases]
+    is_anywhere = anywhere and "/" not in glob.removeprefix("**/").rstrip("/")
+    spec = _gitignore_spec(glob)
+
+    def test(path: str) -> bool:
+        text = comparable(path).rstrip("/") + "/"
+        start = next((start for start in starts if text.startswith(start)), None)
+        if start is None and not is_anywhere:
+            return False
+        inside = text[len(start or "") :].strip("/")
+        return spec.match_file(inside) if inside else glob in ("/**", "**")
+
+    return test
+
+
+@functools.cache
 def _command_globs(pattern: str, loosely: bool) -> tuple[str, ...]:
     """Returns the globs that a command pattern stands for.
 
@@ -147,7 +190,12 @@ def _command_globs(pattern: str, loosely: bool) -> tuple[str, ...]:
     prefix = re.fullmatch(r"(.*?)(?::| )\*", pattern, re.DOTALL)
     stem = prefix[1] if prefix else pattern
     script = parse(stem)
-    if script.is_parsed and len(script.commands) == 1 and not (script.writes or script.is_stateful):
+    is_one_command = script.is_parsed and len(script.commands) == 1
+    if (
+        is_one_command
+        and syntax_tree(stem).children[0].type == "command"
+        and not _ASSIGNMENT.match(stem)
+    ):
         # Commands are compared without their quotes and extra spaces, so the rule is too.
         stem = _joined(script.commands[0], loosely)
     stem = re.sub(r"[?[]", r"[\g<0>]", stem)

@@ -1,66 +1,105 @@
-"""Suggests the rules that "allow for this chat" and "always" add, which cover just one call."""
+"""Suggests the rules that the wider answers add: exact ones, and those for a command's start."""
 
 import os
 import re
 import shlex
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_ls.rules import operands
 from agent_ls.rules.access import Access, Calls, Decision, Edits, Fetches, Reads, Runs
 from agent_ls.rules.policy import Policy
+from agent_ls.rules.prefixes import prefix_of
 from agent_ls.rules.rule import Rule, parse_rule
-from agent_ls.rules.shell import parse
+from agent_ls.rules.trace import Invocation
 
 _MAX_RULES = 5
-_MAX_RULE_CHARS = 200
-# With one of these, a rule would also cover calls that the user was not shown.
-_WIDENING = re.compile(r"[*?[\]{}$`\\\n]")
+_MAX_COMMAND_CHARS = 200
 
 
-def rules_for(access: Access, policy: Policy) -> list[Rule]:
-    """Returns the exact rules that would let this call run unasked. It is empty if none would."""
-    texts = list(dict.fromkeys(_rule_texts(access, policy)))
-    if len(texts) > _MAX_RULES or any(
-        _WIDENING.search(t) or len(t) > _MAX_RULE_CHARS for t in texts
-    ):
+@dataclass(frozen=True)
+class Suggestions:
+    """The ways to spare the user this question in future. Each would let the call run unasked."""
+
+    # They cover this call and no other.
+    exact: Sequence[Rule] = ()
+    # They cover its commands with any arguments.
+    similar: Sequence[Rule] = ()
+    is_allowed_in_edit_mode: bool = False
+
+
+def suggest(access: Access, policy: Policy) -> Suggestions:
+    """Returns what the user may be offered besides a plain yes. It reads the disk."""
+
+    def exact(invocation: Invocation) -> str | None:
+        return _exact_command(invocation, policy.root)
+
+    def similar(invocation: Invocation) -> str | None:
+        prefix = prefix_of(invocation.written, invocation.folder, policy.root)
+        return f"{prefix}:*" if prefix else exact(invocation)
+
+    exact_rules, similar_rules = (_rules(access, policy, pattern) for pattern in (exact, similar))
+    in_edit_mode = policy.mode == "ask" and _allows(replace(policy, mode="edit"), access)
+    return Suggestions(
+        exact_rules, [] if similar_rules == exact_rules else similar_rules, in_edit_mode
+    )
+
+
+def _rules(
+    access: Access, policy: Policy, pattern: Callable[[Invocation], str | None]
+) -> list[Rule]:
+    texts = list(dict.fromkeys(_rule_texts(access, policy, pattern)))
+    if not texts or len(texts) > _MAX_RULES:
         return []
     rules = list(map(parse_rule, texts))
-    extended = replace(policy, allow=[*policy.allow, *rules])
-    return rules if extended.decide(access).decision is Decision.ALLOW else []
+    return rules if _allows(replace(policy, allow=[*policy.allow, *rules]), access) else []
 
 
-def _rule_texts(access: Access, policy: Policy) -> Iterator[str]:
-    """Yields the text of each rule that the access needs."""
+def _allows(policy: Policy, access: Access) -> bool:
+    return policy.decide(access).decision is Decision.ALLOW
+
+
+def _rule_texts(
+    access: Access, policy: Policy, pattern: Callable[[Invocation], str | None]
+) -> Iterator[str]:
+    """Yields the text of each rule that the access needs, and that can be written."""
     match access:
         # Not for a folder, whose rule would cover all that is under it.
         case Reads(path) if not os.path.isdir(path):
             yield f"Read({_path_pattern(path, policy.root)})"
         case Edits(path):
             yield f"Edit({_path_pattern(path, policy.root)})"
-        case Fetches(host):
+        case Fetches(host) if not re.search(r"[*?[\s/]", host):
             yield f"WebFetch(domain:{host})"
         case Calls():
             yield access.name
         case Runs(line):
-            script = parse(line)
-            # A command with redirected input depends on that input, which no rule can name.
-            for command in (c for c in script.commands if c not in script.fed):
-                exact = shlex.join(word.text for word in command)
-                if (
-                    _WIDENING.search(exact)
-                    or policy.decide(Runs(exact)).decision is not Decision.ALLOW
-                ):
-                    yield f"Bash({exact})"
-            for path in operands.paths(script.writes, script, policy.root):
-                if policy.decide(Edits(path)).decision is not Decision.ALLOW:
-                    yield from _rule_texts(Edits(path), policy)
+            trace = policy.trace(line)
+            for invocation in policy.needing_a_rule(trace):
+                if text := pattern(invocation):
+                    yield f"Bash({text})"
+            for write in trace.writes:
+                if not _allows(policy, Edits(write.path)):
+                    yield from _rule_texts(Edits(write.path), policy, pattern)
+
+
+def _exact_command(invocation: Invocation, root: Path) -> str | None:
+    """Returns the pattern for just this command, unless it depends on more than its words."""
+    words = invocation.written
+    if invocation.is_fed or any(word.is_dynamic or word.is_glob for word in words):
+        return None
+    text = shlex.join(word.text for word in words)
+    # In a rule, `*` is always a wildcard.
+    is_exact = not re.search(r"[*\n]", text) and len(text) <= _MAX_COMMAND_CHARS
+    return text if is_exact and invocation.folder == root else None
 
 
 def _path_pattern(path: Path, root: Path) -> str:
     """Returns the pattern for just this file: relative if it is in the root, or else absolute."""
     real = Path(os.path.realpath(path))
     if real.is_relative_to(root):
-        return f"./{real.relative_to(root).as_posix()}"
-    return f"//{real.as_posix().lstrip('/')}"
+        pattern = f"./{real.relative_to(root).as_posix()}"
+    else:
+        pattern = f"//{real.as_posix().lstrip('/')}"
+    # In brackets, and not after a backslash, which on Windows separates folders.
+    return re.sub(r"[*?[\\]|\s\Z", r"[\g<0>]", pattern)

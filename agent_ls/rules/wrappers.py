@@ -24,15 +24,13 @@ def unwrap(script: CommandLine, depth: int = 0) -> CommandLine:
 
     It errs toward too many commands, so it serves to deny and to ask, never to allow.
     """
-    unwrapped = CommandLine(
-        [], [*script.reads], [*script.writes], is_parsed=script.is_parsed and depth < _MAX_DEPTH
-    )
+    unwrapped = CommandLine(is_parsed=script.is_parsed and depth < _MAX_DEPTH)
     for outer in script.commands if depth < _MAX_DEPTH else ():
         if program(outer) in WRAPPERS:
             # `env $X` could run anything.
             is_known = program(outer) == "find" or not _first_operand(outer).is_dynamic
             unwrapped.is_parsed &= is_known and len(outer) <= _MAX_WRAPPED_WORDS
-        for command in _might_run(outer):
+        for command in might_run(outer):
             unwrapped.commands += [
                 command,
                 *(
@@ -47,10 +45,19 @@ def unwrap(script: CommandLine, depth: int = 0) -> CommandLine:
             if code:
                 inner = unwrap(parse(code.text), depth + 1)
                 unwrapped.commands += inner.commands
-                unwrapped.reads += inner.reads
-                unwrapped.writes += inner.writes
                 unwrapped.is_parsed &= inner.is_parsed
     return unwrapped
+
+
+def without_timers(command: SimpleCommand) -> SimpleCommand:
+    """Returns the command without a leading `time` or `timeout 60`."""
+    while timer := re.match(r"(time|timeout\0[\d.]+[smh]?)\0(?!-)", _spelled(command[:3])):
+        command = command[timer[0].count("\0") :]
+    return command
+
+
+def _spelled(command: SimpleCommand) -> str:
+    return "\0".join(word.text for word in command)
 
 
 def inline_code(command: SimpleCommand) -> Word | None:
@@ -67,7 +74,7 @@ def inline_code(command: SimpleCommand) -> Word | None:
     return None
 
 
-def _might_run(command: SimpleCommand) -> Iterator[SimpleCommand]:
+def might_run(command: SimpleCommand) -> Iterator[SimpleCommand]:
     """Yields the command and, for a wrapper, every tail of it.
 
     Each wrapper has options of its own, so any word after it may start the real command.

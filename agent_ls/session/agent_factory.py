@@ -127,6 +127,7 @@ class AgentFactory:
             mode=self.mode,
             grants=self.grants,
             workspace=self.workspace,
+            commands=self.tools.command_runner(),
             readable=[self.log.output_folder, *skill_folders],
             only=spec.only,
         )

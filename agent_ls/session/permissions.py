@@ -10,6 +10,7 @@ from agent_ls.session.grants import Grants
 from agent_ls.session.mode import SessionMode
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.turn import Turn
+from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.workspace import Workspace
 
 
@@ -22,6 +23,7 @@ class AgentPermissions:
     mode: SessionMode
     grants: Grants
     workspace: Workspace
+    commands: CommandRunner
     # Folders outside the workspace that may be read unasked: stored output and skills.
     readable: Sequence[Path]
     # A sub-agent's own restriction.
@@ -48,16 +50,17 @@ class AgentPermissions:
             protected=[*now.protected, *(folder / path for folder in others for path in inside)],
             other_folders=others,
             readable=self.readable,
+            environment=self.commands.variables,
         )
 
     def can_save(self) -> bool:
         """Returns whether a saved rule would hold, which in an untrusted project it would not."""
         return self.settings.is_trusted
 
-    async def grant(self, rules: list[Rule], *, for_good: bool) -> None:
+    async def grant(self, rules: Sequence[Rule], *, for_good: bool) -> None:
         self.grants.allow(rules)
         if for_good:
-            await self.settings.save_allow_rules(self.turn, rules)
+            await self.settings.save_allow_rules(self.turn, list(rules))
 
     def allow_edits(self) -> None:
         self.mode.switch("edit")

@@ -48,16 +48,20 @@ class SessionTools:
         wanted = [*settings.mcp_servers, *self.editors_servers]
         return self._pool.use(self, wanted, self._keys.env_for_children(settings))
 
+    def command_runner(self) -> CommandRunner:
+        settings = self._settings.in_force
+        env = {**self._keys.env_for_children(settings), **settings.env}
+        return CommandRunner(self._workspace.root, env, self._log.env_folder)
+
     def build(
         self, read_tracker: ReadTracker, skills: Sequence[Template], output_chars: int
     ) -> list[Tool[Any]]:
         """Returns the built-in tools for one agent."""
-        workspace, settings = self._workspace, self._settings.in_force
-        env = {**self._keys.env_for_children(settings), **settings.env}
+        workspace = self._workspace
         tools: list[Tool[Any]] = [
             *builtin_tools(
                 workspace,
-                commands=CommandRunner(workspace.root, env, self._log.env_folder),
+                commands=self.command_runner(),
                 jobs=self._jobs,
                 masks=self._masks,
                 journal=self._journal,

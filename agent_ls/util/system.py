@@ -174,9 +174,10 @@ def copy_owner(original: os.stat_result, path: Path) -> None:
             os.chown(path, original.st_uid, original.st_gid)
 
 
-def comparable(path: Path) -> str:
-    """Returns the path as text, in lower case where the file system ignores case."""
-    return path.as_posix().lower() if PATHS_IGNORE_CASE else path.as_posix()
+def comparable(path: Path | str) -> str:
+    """Returns the path with slashes, in lower case where the file system ignores case."""
+    text = str(path).replace(os.sep, "/")
+    return text.lower() if PATHS_IGNORE_CASE else text
 
 
 def is_same_file(one: Path, other: Path) -> bool:

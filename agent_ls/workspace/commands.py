@@ -1,5 +1,7 @@
 """The one place that starts the agent's commands."""
 
+import contextlib
+import re
 import shlex
 import shutil
 from collections.abc import Callable, Mapping, Sequence
@@ -37,14 +39,23 @@ class CommandRunner:
         """Returns the path of a program, if it is on the commands' PATH."""
         return shutil.which(name, path=self.env.get("PATH"))
 
+    def variables(self) -> dict[str, str | None]:
+        """Returns the variables that a shell command starts with. It reads the disk.
+
+        The value is None for one that a start hook's script sets.
+        """
+        variables: dict[str, str | None] = {**self.env, **_UNATTENDED}
+        for script in self._scripts():
+            with contextlib.suppress(OSError):
+                text = script.read_text("utf-8", "replace")
+                variables |= dict.fromkeys(re.findall(r"(\w+)\+?=", text))
+        return variables
+
     async def run_shell(
         self, command: str, *, timeout: float, keep_bytes: int, on_output: Callable[[bytes], None]
     ) -> process.Finished:
         """Runs a command line in a new shell in the root. Raises OSError if it cannot start."""
-        scripts = (
-            sorted(self.env_folder.glob("*.sh")) if self.env_folder and shell().is_posix else []
-        )
-        prelude = "".join(f". {shlex.quote(script.as_posix())}; " for script in scripts)
+        prelude = "".join(f". {shlex.quote(script.as_posix())}; " for script in self._scripts())
         return await self.run_program(
             shell().argv(prelude + command),
             cwd=self.root,
@@ -73,3 +84,6 @@ class CommandRunner:
             flood_bytes=flood_bytes,
             on_output=on_output,
         )
+
+    def _scripts(self) -> list[Path]:
+        return sorted(self.env_folder.glob("*.sh")) if self.env_folder and shell().is_posix else []

@@ -5,7 +5,8 @@ import re
 
 from jsonschema import Draft202012Validator
 
-from agent_ls.rules.read_only import UNSAFE_ARGUMENTS
+from agent_ls.rules.programs.git import READ_ONLY_ACTIONS
+from agent_ls.rules.programs.registry import READ_ONLY_PROGRAMS
 from agent_ls.settings.schema import HookEntry, Limits, SettingsFile
 from tests.support.project import REPOSITORY
 
@@ -32,7 +33,7 @@ def test_every_setting_and_read_only_command_is_documented():
             [*SettingsFile.key_names(), *(f"limits.{key}" for key in Limits.key_names())],
         ),
         ("hook-reference.md", set(HookEntry.key_names()) - {"description"}),
-        ("permissions.md", UNSAFE_ARGUMENTS),
+        ("shell-commands.md", [*READ_ONLY_PROGRAMS, *READ_ONLY_ACTIONS]),
     ):
         assert [word for word in words if f"`{word}" not in page(name)] == []
 

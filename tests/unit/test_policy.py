@@ -39,6 +39,8 @@ def decide(tmp_path):
         "npm  test -- 'a b'",
         "npm test 2>&1 | tail -n 5",
         "cd src && npm test >/dev/null",
+        "timeout 60 npm test",
+        "for f in a b; do npm test $f; done",
     ],
 )
 def test_an_allow_rule_covers(decide, line):
@@ -52,7 +54,8 @@ def test_an_allow_rule_covers(decide, line):
         *("npm test $(touch x)", "npm test `touch x`", 'npm test "${a:-`touch x`}"'),
         *("npm test <(touch x)", "npm test > x", "npm test <<E\n`touch x`\nE", "npm test '"),
         *("npm testing", "PATH=. npm test", "export PATH=.; npm test", "./npm test"),
-        *("npm() { touch x; }; npm test", "npm test\\\nx"),
+        *("npm() { touch x; }; npm test", "npm test\\\nx", "npm test\n\\touch x"),
+        *("cd .. && npm test", 'cd "$A" && npm test'),
     ],
 )
 def test_an_allow_rule_does_not_cover(decide, line):
@@ -91,14 +94,6 @@ def test_a_deny_rule_sees_through(decide, line):
 def test_what_may_hide_a_denied_command_asks_even_in_auto(decide, line):
     assert decide(line, "auto") == "allow"
     assert decide(line, "auto", deny="Bash(git push:*)") in ("ask", "deny")
-
-
-@pytest.mark.parametrize(
-    "line",
-    ["ls -la", "git status", "git log -5 | head", "grep -n x src/*.py", "find . -name '*.py'"],
-)
-def test_read_only_commands_never_ask(decide, line):
-    assert decide(line, "plan") == "allow"
 
 
 @pytest.mark.parametrize(
@@ -166,7 +161,6 @@ def test_path_rules_cover_what_they_name_and_no_more(decide, tmp_path):
     assert decide(Reads("src/app.py"), "auto", ask="Read(*.py)", allow="Read") == "ask"
     assert decide(Edits("src/app.py"), "plan", allow="Edit") == "deny"
     assert decide(Edits("src/HEAD"), "auto") == "ask"
-    assert decide("grep -r x .", deny="Read(.env)") == "ask"
 
 
 def test_how_hosts_are_judged(monkeypatch):

@@ -14,10 +14,10 @@ from agent_ls.hooks.events import BeforeTool, PermissionRequest, QuestionShown, 
 from agent_ls.hooks.rewrites import CallVersion, judge_call, judge_choice
 from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.protocol.questions import Question
-from agent_ls.rules.access import Access, Calls, Decision, Edits, Reads, Runs
-from agent_ls.rules.policy import Policy, Ruling
+from agent_ls.rules.access import Access, Calls, Decision, Edits, Fetches, Reads, Ruling, Runs
+from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import Rule
-from agent_ls.rules.suggest import rules_for
+from agent_ls.rules.suggest import Suggestions, suggest
 from agent_ls.tools.base import CallContext, Output, Prepared, Tool, ToolError
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line
@@ -42,7 +42,7 @@ class PermissionSource(Protocol):
         """Returns whether the user may be offered to save a rule for good."""
         ...
 
-    async def grant(self, rules: list[Rule], *, for_good: bool) -> None:
+    async def grant(self, rules: Sequence[Rule], *, for_good: bool) -> None:
         """Adds allow rules for the session, or with `for_good` to the settings."""
         ...
 
@@ -188,18 +188,23 @@ class Approval:
 
     async def _ask_approval(self, candidate: Candidate) -> Candidate:
         """Asks the user about the call, and grants any rule that the chosen option adds."""
-        use, rules, offers = candidate.version.use, [], dict(self._offers(candidate.version))
-        # No rule would spare the user a hook's question.
-        if not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
-            rules = await asyncio.to_thread(rules_for, use.access, self.call.policy)
+        use, offers = candidate.version.use, dict(self._offers(candidate.version))
+        wider = Suggestions()
+        # No rule would spare the user a hook's question, or another rule's.
+        is_by_mode = candidate.ruling.is_by_mode or isinstance(use.access, Fetches)
+        if is_by_mode and not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
+            wider = await asyncio.to_thread(suggest, use.access, self.call.policy)
         question = await asyncio.to_thread(
-            questions.approval, candidate, rules, self.permissions.can_save(), offers
+            questions.approval, candidate, wider, self.permissions.can_save(), offers
         )
         chosen = question.options[await self._ask(question, use)].id
         if chosen in offers:
             return await self._apply_offer(offers[chosen], candidate)
-        if chosen != "allow":
-            await self.permissions.grant(rules, for_good=chosen == "allowAlways")
+        if chosen == "allowEdits":
+            self.permissions.allow_edits()
+        elif chosen != "allow":
+            rules = wider.similar if chosen.startswith("allowSimilar") else wider.exact
+            await self.permissions.grant(rules, for_good=chosen.endswith("Always"))
         return candidate
 
     def _offers(self, version: CallVersion) -> Iterator[tuple[str, Offer]]:

@@ -24,7 +24,7 @@ from agent_ls.models.base import ToolSpec, new_call_id
 from agent_ls.models.messages import ToolCall, ToolResult
 from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
 from agent_ls.rules.access import Access, Fetches, Reads, Runs
-from agent_ls.rules.policy import changes_nothing
+from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import CallContext, CancelledMidway, Output, Prepared, Tool, ToolError
 from agent_ls.tools.facts import FileChange
 from agent_ls.util.jsonc import Json
@@ -100,9 +100,7 @@ class ToolPipeline:
         waiting, attempts = list(calls), []
         try:
             while waiting:
-                reads = sum(
-                    1 for _ in itertools.takewhile(self._only_reads, waiting[:MAX_CONCURRENT_CALLS])
-                )
+                reads = await self._leading_reads(waiting[:MAX_CONCURRENT_CALLS])
                 group = [self._announce(waiting.pop(0)) for _ in range(reads or 1)]
                 attempts += group
                 try:
@@ -119,12 +117,15 @@ class ToolPipeline:
                     attempt.output.on_delivery()
         return attempts
 
-    def _only_reads(self, call: ToolCall) -> bool:
+    async def _leading_reads(self, calls: Sequence[ToolCall]) -> int:
+        """Returns how many of the first calls only read, and so may run side by side."""
+        accesses = []
         with contextlib.suppress(KeyError, ToolError):
-            tool = self.tools[call.name]
-            access = tool.access(tool.validate(call.args))
-            return isinstance(access, Reads | Runs | Fetches) and changes_nothing(access)
-        return False
+            for call in calls if len(calls) > 1 else ():
+                tool = self.tools[call.name]
+                accesses.append(tool.access(tool.validate(call.args)))
+        policy = self.permissions.policy()
+        return await asyncio.to_thread(_count_reads, accesses, policy) if accesses else 0
 
     async def _attempt_concurrently(self, group: list[Attempt]) -> None:
         if len(group) == 1:
@@ -291,3 +292,10 @@ class ToolPipeline:
                 images=output.images,
             )
         )
+
+
+def _count_reads(accesses: Sequence[Access], policy: Policy) -> int:
+    def only_reads(access: Access) -> bool:
+        return isinstance(access, Reads | Runs | Fetches) and policy.changes_nothing(access)
+
+    return len(list(itertools.takewhile(only_reads, accesses)))

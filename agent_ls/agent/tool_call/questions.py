@@ -10,8 +10,8 @@ from agent_ls.hooks.hook import HookChoice
 from agent_ls.hooks.rewrites import CallVersion
 from agent_ls.hooks.verdict import HookResult, names
 from agent_ls.protocol.questions import Answer, Option, ProposedChange, Question
-from agent_ls.rules.policy import Ruling
-from agent_ls.rules.rule import Rule
+from agent_ls.rules.access import Ruling
+from agent_ls.rules.suggest import Suggestions
 from agent_ls.tools.base import Prepared
 from agent_ls.util.text import unified_diff
 
@@ -48,9 +48,9 @@ class Offer:
 
 
 def approval(
-    candidate: Candidate, rules: list[Rule], can_save: bool, offers: Mapping[str, Offer]
+    candidate: Candidate, wider: Suggestions, can_save: bool, offers: Mapping[str, Offer]
 ) -> Question:
-    """Builds the question whether one call may run. `rules` are those that the user may add."""
+    """Builds the question whether one call may run."""
     verdict, subject = candidate.version.verdict, subject_of(candidate)
     asking_names, authors = names(verdict.askers), names(candidate.version.authors)
     rewritten = f"Rewritten by {authors}." if authors else ""
@@ -59,11 +59,21 @@ def approval(
     for option_id, offer in offers.items():
         options.append(Option(id=option_id, label=offer.choice.label))
         lines += [f'"{offer.choice.label}" would be: {offer.shown}'] if offer.use else []
-    if added := ", ".join(rule.text for rule in rules):
-        options.append(Option(id="allowSession", label=f"Allow in this chat: {added}"))
-        options += [Option(id="allowAlways", label=f"Always allow: {added}")] if can_save else []
-        # A long label is clipped, so the message then spells the rules out.
-        lines += [f"The rule would be: {rule.text}" for rule in rules if len(added) > _LABEL_CHARS]
+    for rules, for_chat, for_good in (
+        (wider.exact, ("allowSession", "Allow in this chat"), ("allowAlways", "Always allow")),
+        (
+            wider.similar,
+            ("allowSimilar", "Allow similar in this chat"),
+            ("allowSimilarAlways", "Always allow similar"),
+        ),
+    ):
+        if added := ", ".join(rule.text for rule in rules):
+            offered = (for_chat, for_good) if can_save else (for_chat,)
+            options += [Option(id=name, label=f"{label}: {added}") for name, label in offered]
+            # A long label is clipped, so the message then spells the rules out.
+            lines += [f'"{for_chat[1]}" would add: {added}'] if len(added) > _LABEL_CHARS else []
+    if wider.is_allowed_in_edit_mode:
+        options.append(Option(id="allowEdits", label="Allow all edits in this chat"))
     proposed = None
     if change:
         proposed = ProposedChange(

@@ -10,10 +10,8 @@ from pathlib import Path
 from pydantic import Field
 
 from agent_ls.protocol.events import ToolOutput
-from agent_ls.rules import operands
 from agent_ls.rules.access import Access, Runs
-from agent_ls.rules.shell import parse
-from agent_ls.rules.wrappers import unwrap
+from agent_ls.rules.tracer import trace
 from agent_ls.tools.base import (
     Arguments,
     BuiltinTool,
@@ -92,9 +90,8 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
 
     def _refuse_to_overwrite_masks(self, command: str) -> None:
         """Raises ToolError if the command would overwrite a file that has a masked line."""
-        script = parse(command)
-        overwritten = [word for word in unwrap(script).writes if word not in script.appends]
-        for path in filter(os.path.isfile, operands.paths(overwritten, script, self.commands.root)):
+        writes = trace(command, self.commands.root, self.commands.variables()).writes
+        for path in filter(os.path.isfile, (write.path for write in writes if not write.is_append)):
             with contextlib.suppress(OSError):
                 text = files.decode(files.read_bytes(path, MAX_FILE_BYTES))[0]
                 if line := self.masks.first_lost(text, ""):

@@ -126,9 +126,12 @@ def _part(block: Json) -> str | Image:
 
 
 def _strings(value: Any) -> Iterator[str]:
-    """Yields every string value in some JSON, at any depth."""
+    """Yields every string in some JSON, at any depth. A map of files has their paths as keys."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from (key for key in value if "." in key or "/" in key)
+        yield from _strings(list(value.values()))
+    elif isinstance(value, list):
+        for inner in value:
             yield from _strings(inner)

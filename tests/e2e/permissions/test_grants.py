@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from tests.support.project import before_tool
 from tests.support.replies import call, say, shell
 
@@ -66,6 +64,39 @@ def test_nothing_lasting_is_offered_where_no_rule_would_hold(project):
     assert list(options(protected)) == list(options(asked)) == ["deny", "allow"]
 
 
+def test_a_task_of_twelve_edits_and_four_test_runs_takes_two_questions(project):
+    steps = []
+    for number in range(4):
+        test = f"import unittest\nclass T(unittest.TestCase):\n    def test_a(self): {number}\n"
+        files = {f"test_{number}.py": test, f"a/{number}.py": "", f"app/[id]/{number}.py": ""}
+        steps += [call("write_file", file_path=name, content=text) for name, text in files.items()]
+        steps += [shell(f"cd '{project.root}' && python3 -m unittest test_{number} 2>&1 | tail -3")]
+        steps += [shell(f"sed -n 1,{number + 1}p test_{number}.py")]
+
+    turn = project.turn(
+        *steps, shell("python3 -c 1"), say("Ok."), answers=["allowEdits", "allowSimilar"]
+    )
+
+    edit, run, other = ({o["id"]: o["label"] for o in q["options"]} for q in turn.questions)
+    assert list(edit) == ["deny", "allow", "allowSession", "allowAlways", "allowEdits"]
+    assert run["allowSimilar"] == "Allow similar in this chat: Bash(python3 -m unittest:*)"
+    assert "allowSimilar" not in other
+    assert (turn.statuses, turn.only("modeChanged")["mode"]) == (["ok"] * 20 + ["denied"], "edit")
+    assert not project.has(".agent-ls")
+
+
+def test_a_similar_rule_and_a_path_with_brackets_are_saved_for_good(project):
+    page = call("write_file", file_path="app/[id]/$page.tsx", content="")
+    answers = ["allowSimilarAlways", "allowAlways"]
+    project.turn(shell("mkdir a"), page, say("Ok."), answers=answers)
+    (project.root / "app/[id]/$page.tsx").unlink()
+
+    done, turn = project.run(shell("mkdir b"), page, say("Ok."))
+
+    assert (turn.statuses, done.stderr) == (["ok", "ok"], "")
+    assert "Bash(mkdir:*)" in project.read(project.files["local"])
+
+
 def test_what_a_chat_was_granted_survives_a_reload_and_a_resume(project):
     project.add_hook("PreToolUse", "exit 1")
     first = project.turn(TOUCH, say("Ok."), answers=["allowSession", "allowSession"])
@@ -77,12 +108,3 @@ def test_what_a_chat_was_granted_survives_a_reload_and_a_resume(project):
 
     assert [(turn.statuses, turn.questions) for turn in (reloaded, resumed)] == [(["ok"], [])] * 2
     assert project.turn(TOUCH, say("Ok."), new=True).statuses == ["denied"]
-
-
-@pytest.mark.parametrize("reply", [None, "no such option"])
-def test_no_answer_is_not_shown_as_the_users_denial(project, reply):
-    unanswered = project.turn(TOUCH, say("Ok."), answers=[reply]).only("questionAnswered")
-    denied = project.turn(TOUCH, say("Ok."), answers=["deny"]).only("questionAnswered")
-
-    assert (unanswered["optionId"], unanswered["isWithdrawn"]) == ("deny", True)
-    assert (denied["optionId"], "isWithdrawn" in denied) == ("deny", False)

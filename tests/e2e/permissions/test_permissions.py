@@ -45,6 +45,7 @@ def test_a_question_shows_the_command_and_a_denial_carries_its_note(project):
     question = turn.questions[0]
     assert (question["kind"], question["command"]) == ("tool", "touch a\ntouch b")
     assert [option["id"] for option in question["options"]][:2] == ["deny", "allow"]
+    assert "isWithdrawn" not in turn.all("questionAnswered")[0]
     assert "Use make instead." in project.model.requests[1].results[0]
     assert (project.has("a"), project.has("c")) == (False, True)
 
@@ -57,6 +58,26 @@ def test_a_read_rule_hides_a_file_from_searches(project):
     turn = project.turn(call("grep_search", pattern="TOKEN"), say("Done."), mode="auto")
 
     assert turn.outputs == ["app.py:1:TOKEN = None"]
+
+
+def test_commands_are_judged_with_the_variables_that_they_will_get(project):
+    project.write("a/.env", "TOKEN=hunter2")
+    project.configure(permissions={"deny": ["Read(a/.env)"]})
+    project.add_hook("SessionStart", 'echo "export LANG=a" > "$CLAUDE_ENV_FILE"')
+    settings = project.read(project.files["user"])
+
+    turn = project.turn(
+        shell("echo '{}' > $HOME/.agent-ls/settings.json"),
+        shell("cat $LANG/.env"),
+        shell("grep -r TOKEN ."),
+        shell("grep -r TOKEN . --exclude=.env || true"),
+        say("Done."),
+        mode="auto",
+    )
+
+    assert (turn.statuses, len(turn.questions)) == (["denied", "denied", "denied", "ok"], 2)
+    assert turn.outputs[2].startswith("This command would read a/.env. The rule Read(a/.env)")
+    assert project.read(project.files["user"]) == settings
 
 
 def test_a_project_that_is_the_home_folder_is_pointed_out(project):

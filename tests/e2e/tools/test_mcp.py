@@ -66,6 +66,28 @@ def test_a_call_asks_and_rules_and_plan_mode_apply(project):
     assert planned.statuses == ["ok", "denied"]
 
 
+def test_an_allowed_tool_cannot_create_a_protected_or_denied_file(project):
+    (project.root / "vault").mkdir()
+    denied = ["Edit(Makefile)", "Edit(gen/**)", "Read(vault/key)"]
+    project.configure(permissions={"allow": ["mcp__docs"], "deny": denied})
+    with_docs(project)
+    stopped = [
+        {"path": ".git/hooks/pre-commit"},
+        {"path": "Makefile"},
+        {"path": "gen/new folder/a"},
+        {"path": "new/../Makefile"},
+        {"uri": (project.root / "gen/a").as_uri().replace("gen", "%67en")},
+        {"files": {"gen/a.py": "x"}},
+        {"folder": "vault", "name": "key"},
+    ]
+    passed = [{"path": "src/new/a.py", "text": "Mend the Makefile"}, {"base": "HEAD"}]
+
+    turn = project.turn(*(call("mcp_docs_data", **args) for args in stopped + passed), say("Ok."))
+
+    assert turn.statuses == ["denied"] * len(stopped) + ["ok"] * len(passed)
+    assert ["protected" in question["message"] for question in turn.questions] == [True]
+
+
 def test_a_rule_holds_for_a_path_from_the_servers_own_folder(project):
     project.write("app/secrets/key", "")
     docs = server()

@@ -1,0 +1,137 @@
+"""Checks all that a command line may do against the deny and ask rules."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.rules.access import Decision, Ruling
+from agent_ls.rules.programs.effect import Search, UnknownFiles
+from agent_ls.rules.restriction import about, spellings
+from agent_ls.rules.rule import AccessKind, Rule
+from agent_ls.rules.shell import CommandLine, parse
+from agent_ls.rules.shell_state import Environment
+from agent_ls.rules.trace import Invocation, Trace
+from agent_ls.rules.wrappers import unwrap
+from agent_ls.util.paths import show
+
+# These lead to another place for the command's process than for ours.
+_OF_THE_PROCESS = re.compile(r"/+(proc/(self|thread-self|\d+)/(cwd|root|fd|task)|dev/fd)\b")
+
+
+@dataclass(frozen=True)
+class CommandLimits:
+    """The deny and ask rules, as they apply to one command line. Doubt about a rule asks."""
+
+    line: str
+    trace: Trace
+    root: Path
+    deny: Sequence[Rule]
+    ask: Sequence[Rule]
+    env: Environment
+    # Whether Git or rg may be started in a folder, to ask it which files it would read.
+    may_list_in: Callable[[Path], bool]
+
+    def ruling(self) -> Ruling | None:
+        """Returns the first denial, or else the first reason to ask. It may walk whole folders."""
+        first_ask = None
+        for found in self._rulings():
+            if found.decision is Decision.DENY:
+                return found
+            first_ask = first_ask or found
+        return first_ask
+
+    def _rulings(self) -> Iterator[Ruling]:
+        yield from self._on_commands()
+        for redirection in self.trace.redirections:
+            kinds = ("edit", "read") if redirection.is_write else ("read",)
+            yield from self._on_paths([redirection.path], *kinds)
+            if not redirection.is_known or is_of_the_process(redirection.path):
+                yield from self._doubt(kinds[0])
+        if self._rules("read"):
+            for invocation in self.trace.invocations:
+                yield from self._on_reads(invocation)
+        if not self.trace.is_complete:
+            for kind in ("command", "read", "edit"):
+                yield from self._doubt(kind)
+
+    def _on_commands(self) -> Iterator[Ruling]:
+        if not (rules := self._rules("command")):
+            return
+        invocations = self.trace.invocations
+        # A rule such as `Bash(rm -rf ~)` is about the words as they are written.
+        written = [*unwrap(parse(self.line)).commands, *(i.written for i in invocations)]
+        run = unwrap(CommandLine([invocation.expanded for invocation in invocations]))
+        for decision, rule in rules:
+            commands = (*written, *run.commands)
+            if rule.pattern is None or any(rule.matches_command(c, loosely=True) for c in commands):
+                yield by_rule(decision, rule)
+        if not run.is_parsed or any(r.may_match(c) for _, r in rules for c in run.commands):
+            yield from self._doubt("command")
+
+    def _on_reads(self, invocation: Invocation) -> Iterator[Ruling]:
+        effect = invocation.effect
+        named = [*effect.reads, *effect.is_given]
+        # Most arguments that name no file are patterns or options.
+        will_exist = effect.reads if invocation.is_after_change else ()
+        yield from self._on_paths([*will_exist, *filter(_names_a_file, named)], "read")
+        is_lost = invocation.folder is None and bool(named or effect.searches)
+        if effect.may_read_more or is_lost or any(map(is_of_the_process, named)):
+            yield from self._doubt("read")
+        for search in effect.searches if invocation.folder else ():
+            try:
+                yield from self._on_search(search, invocation)
+            except UnknownFiles:
+                yield from self._doubt("read")
+
+    def _on_search(self, search: Search, invocation: Invocation) -> Iterator[Ruling]:
+        if search.runs_in and not self.may_list_in(search.runs_in):
+            raise UnknownFiles
+        tests = [(d, r, r.path_test(self.root, anywhere=True)) for d, r in self._rules("read")]
+        for path in files_of(search, invocation, self.env):
+            for decision, rule, matches in tests:
+                if matches(path):
+                    found = f"This command would read {show(self.root, Path(path))}."
+                    advice = " Leave that file out." if decision is Decision.DENY else ""
+                    yield Ruling(decision, f"{found} {by_rule(decision, rule).reason}{advice}")
+
+    def _on_paths(self, paths: Iterable[Path], *kinds: AccessKind) -> Iterator[Ruling]:
+        if rules := self._rules(*kinds):
+            for spelling in (s for path in paths for s in spellings(path)):
+                for decision, rule in rules:
+                    if rule.matches_path(spelling, self.root, anywhere=True):
+                        yield by_rule(decision, rule)
+
+    def _doubt(self, kind: AccessKind) -> Iterator[Ruling]:
+        what = {"command": "what it runs", "read": "what it reads", "edit": "what it writes"}[kind]
+        for _, rule in self._rules(kind)[:1]:
+            reason = f"Rules such as {rule.text} apply, and {what} cannot be checked."
+            yield Ruling(Decision.ASK, reason)
+
+    def _rules(self, *kinds: AccessKind) -> list[tuple[Decision, Rule]]:
+        lists = ((Decision.DENY, self.deny), (Decision.ASK, self.ask))
+        return [(decision, rule) for decision, rules in lists for rule in about(rules, *kinds)]
+
+
+def by_rule(decision: Decision, rule: Rule) -> Ruling:
+    verb = "denies this" if decision is Decision.DENY else "asks first"
+    return Ruling(decision, f"The rule {rule.text} {verb}.")
+
+
+def files_of(search: Search, invocation: Invocation, env: Environment) -> Iterator[str]:
+    """Yields the files that one search of a command reads. Raises UnknownFiles."""
+    # A start hook's script may change PATH, but will hardly bring another Git.
+    known = {name: os.environ.get(name, "") if v is None else v for name, v in env.items()}
+    return search.files(known, may_have_changed=invocation.is_after_change)
+
+
+def is_of_the_process(path: Path) -> bool:
+    return any(_OF_THE_PROCESS.match(text) for text in (str(path), os.path.normpath(path)))
+
+
+def _names_a_file(path: Path) -> bool:
+    # `new/../.env` names nothing yet, but names `.env` once the command has made `new`.
+    return os.path.lexists(path) or (
+        ".." in path.parts and any(map(os.path.lexists, spellings(path)))
+    )
