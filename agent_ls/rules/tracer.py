@@ -97,7 +97,7 @@ class _Tracer:
                     *home, text = re.split(
                         r"^(?:~|\$HOME|\$\{HOME\})/", written_word([target]).text
                     )
-                    path = Path((home and self._env.get("HOME")) or self._root, text)
+                    path = Path(self._env.get("HOME") or "", text) if home else self._root / text
                     self.trace.redirections.append(Redirection(path, False, is_write=True))
 
     def _sequence(self, nodes: Sequence["Node"], states: list[State]) -> _Outcome:

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from agent_ls.hooks.actions import Action, Command, Program
 from agent_ls.hooks.hook import Hook
-from agent_ls.rules.operands import working_folders
-from agent_ls.rules.shell import CommandLine, Word, parse
+from agent_ls.rules.shell import Word, parse
 from agent_ls.rules.shell import SimpleCommand as Words
 from agent_ls.rules.wrappers import WRAPPERS, inline_code, program
 from agent_ls.settings.watch import Watch
@@ -28,6 +27,7 @@ _SCRIPT_SUFFIXES = {
 }
 _HOOK_FOLDER = re.compile(r"(.*[._-])?hooks", re.IGNORECASE)
 _AGENT_HOOK = re.compile(r"(^|/)\.[\w-]+/hooks/")
+_MAX_FOLDERS = 16
 _DIGESTED_BYTES = 1_000_000
 _NOT_SCRIPTS = {"__pycache__", "node_modules", ".venv", "venv", ".git"}
 ROOT_VARIABLE = re.compile(r"\w+_PROJECT_DIR|GEMINI_CWD|CODE_SESSION_CWD|PWD")
@@ -102,7 +102,7 @@ class _ScriptFinder:
             return
         script = parse(GIT_TOP.sub("$PWD", str(action)))
         commands = [tuple(Word(self._expanded(w.text)) for w in words) for words in script.commands]
-        folders = dict.fromkeys([self.cwd, *working_folders(CommandLine(commands), self.cwd)])
+        folders = dict.fromkeys([self.cwd, *_working_folders(commands, self.cwd)])
         for written, command in zip(script.commands, commands, strict=True):
             for word in _executed_words(command):
                 is_relative = not os.path.isabs(word) or any(
@@ -150,6 +150,21 @@ def script_in(words: list[str]) -> int | None:
         ):
             break
     return None
+
+
+def _working_folders(commands: Iterable[Words], start: Path) -> list[Path]:
+    """Returns the folders in which a hook's commands may run.
+
+    Any `cd` may fail or be skipped, so each is applied to all the folders before it. Stored trust
+    covers the scripts that are found this way, so the result must stay as it is.
+    """
+    folders = [start]
+    for command in commands:
+        if command[0].text in ("cd", "pushd") and len(command) > 1:
+            target = os.path.expanduser(command[-1].text)
+            moved = [folder / target for folder in folders]
+            folders = list(dict.fromkeys(folders + moved))[-_MAX_FOLDERS:]
+    return folders
 
 
 def _executed_words(command: Words) -> Iterator[str]:

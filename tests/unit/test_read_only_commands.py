@@ -36,7 +36,7 @@ def lines(text):
     ls -la .env; stat .env; find . -name '.env*'; du -sh .; git check-ignore .env
     cd src && ls && cd ..
     cd src; cat app.py; cd ..; cat README.md; cd - && ls
-    cd "$(git rev-parse --show-toplevel)" || exit 1; cat "$PWD/README.md" $HOME/project/a/note
+    cd "$(git rev-parse --show-toplevel)"; cat "$PWD/README.md" $HOME/project/a/note
     (cd a && ls); (cd b && ls); (cd c && ls); cat README.md
     for f in src/*.py; do echo "== $f"; wc -l "$f"; done
     if [ -f README.md ]; then cat README.md; else echo none; fi
@@ -118,7 +118,7 @@ def test_a_read_only_command_runs_unasked_and_shows_no_secret(tree, line):
     echo `echo \`touch new\``
     echo a⏎\⏎touch new
     cat <<E⏎Ex '⏎E⏎touch new⏎'
-    cd src || exit; cat() { touch new; }; cat
+    cat() { touch new; }; cat
     timeout 5 touch new
     """),
 )

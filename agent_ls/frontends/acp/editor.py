@@ -16,7 +16,7 @@ from agent_ls.util.system import path_of_uri
 
 _WIDER_OPTIONS = ("allowSession", "allowAlways", "allowSimilar", "allowSimilarAlways", "allowEdits")
 _OPTION_KINDS: dict[str, Any] = {
-    "deny": "reject_once",
+    **dict.fromkeys(("deny", "goOnWithout"), "reject_once"),
     **dict.fromkeys(_WIDER_OPTIONS, "allow_always"),
 }
 

@@ -35,10 +35,10 @@ LISTERS = {
     "du": Syntax(unsafe="--files0-from"),
     "tree": Syntax(unsafe="-o -R -H --fromfile --fromtabfile --infofile --hintro --houtro"),
 }
-# Whatever their arguments are, these only print, wait or set the exit code.
+# Whatever their arguments are, these only print or set the exit code.
 PRINTERS = {
-    *("echo", "true", "false", ":", "pwd", "basename", "dirname", "tr", "seq", "sleep"),
-    *("which", "type", "whoami", "id", "uname", "nproc", "uptime", "exit"),
+    *("echo", "true", "false", ":", "pwd", "basename", "dirname", "tr", "seq"),
+    *("which", "type", "whoami", "id", "uname", "nproc", "uptime"),
 }
 # Not cargo, go, yarn or pnpm, which start the version that the project's own files name.
 _VERSIONED = "bash|clang|cmake|docker|gcc|git|java|jq|make|node|npm|pip3?|python3?|rg|ruby|uv"

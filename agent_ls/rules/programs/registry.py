@@ -26,7 +26,8 @@ _SHOW_NOTHING = {
     *plain.LISTERS,
     *plain.PRINTERS,
     *("test", "[", "[[", "printf", "cd", "pushd", "popd", "set", "shift", "return", "read"),
-    *("kill", "wait", "mkdir", "rmdir", "rm", "touch", "chmod", "tee", "mktemp", "date"),
+    *("exit", "sleep", "kill", "wait", "date", "mktemp"),
+    *("mkdir", "rmdir", "rm", "touch", "chmod", "tee"),
 }
 _FOLDER_OPTION = re.compile(r"-C|--(chdir|directory|cwd|prefix)")
 

@@ -99,7 +99,7 @@ def test_an_export_keeps_hook_and_tool_text_as_text(project):
 def test_trust_can_be_given_and_taken_outside_a_chat(project):
     project.add_hook("UserPromptSubmit", "echo Hello", scope="project")
 
-    for answer, state in ((None, "undecided"), ("allow", "trusted"), ("deny", "declined")):
+    for answer, state in ((None, "undecided"), ("allow", "trusted"), ("goOnWithout", "declined")):
         project.client.answers = [answer]
         project.client.request("agent/_reviewTrust")
         assert project.client.request("agent/_status")["trust"] == state

@@ -28,10 +28,10 @@ def test_the_rest_of_long_output_is_in_a_file_that_can_be_read_unasked(project):
         path = re.search(r"All of the output is in (.*)\]", request.results[0])[1]
         return call("read_file", file_path=path, start_line=50_000, end_line=50_000)
 
-    turn = project.turn(shell("seq 100000"), read_the_middle, say("Done."), answers=["allow"])
+    turn = project.turn(shell("seq 100000"), read_the_middle, say("Done."))
 
     assert "\n50000\n" not in turn.outputs[0]
-    assert (turn.outputs[1].startswith("50000\n"), len(turn.questions)) == (True, 1)
+    assert (turn.outputs[1].startswith("50000\n"), turn.questions) == (True, [])
 
 
 def test_git_with_a_pager_or_an_editor_does_not_hang(project):
