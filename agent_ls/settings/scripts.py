@@ -10,8 +10,8 @@ from pathlib import Path
 
 from agent_ls.hooks.actions import Action, Command, Program
 from agent_ls.hooks.hook import Hook
-from agent_ls.rules.shell import Word, parse
 from agent_ls.rules.shell import SimpleCommand as Words
+from agent_ls.rules.shell import Word, parse
 from agent_ls.rules.wrappers import WRAPPERS, inline_code, program
 from agent_ls.settings.watch import Watch
 
