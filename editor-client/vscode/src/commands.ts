@@ -97,6 +97,11 @@ function commandsOf(deps: Dependencies) {
 
   return {
     answerQuestion: () => questions.showFirst(),
+    async answerFromNotification() {
+      // The click has put the focus in the notifications, where it would return after the answer.
+      await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
+      await questions.showFirst();
+    },
     // The keys have a command of their own, or the title bar would draw them under its buttons.
     answerEdit,
     allowEdit: (diff?: vscode.Uri) => answerEdit("allow", diff),

@@ -45,6 +45,27 @@ def test_the_agent_reads_and_fixes_a_file(editor):
     window.screenshot("fixed")
 
 
+def test_edits_are_answered_one_by_one_in_the_title_bar_or_all_at_once_on_the_card(editor):
+    window = editor.window
+    editor.set_hooks(mode="ask")
+    names = [f"part{number}.txt" for number in range(3)]
+    writes = (call("write_file", file_path=name, content="text\n") for name in names)
+    editor.model.script(*writes, say("Written."))
+    window.send("Write them")
+
+    expect(window.tab("part0.txt (Proposed)")).to_be_visible()
+    window.page.locator(".editor-actions").get_by_role("button", name="Deny").click()
+    window.expect_focus(window.box)
+    expect(window.card).to_contain_text("part1.txt")
+    window.button("More ways to allow").click()
+    window.button("Allow all edits in this chat").click()
+    window.wait_until_idle()
+
+    assert [(editor.project / name).exists() for name in names] == [False, True, True]
+    expect(window.button("Mode: Edit")).to_be_visible()
+    expect(window.page.locator(".tab")).to_have_count(0)
+
+
 def test_an_edit_to_an_unsaved_buffer_keeps_the_typing_and_is_saved(editor):
     window, page, path = editor.window, editor.window.page, editor.project / "draft.txt"
     path.write_text("old\n")

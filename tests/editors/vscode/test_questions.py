@@ -169,7 +169,7 @@ def test_a_question_shows_every_hooks_message_and_stop_withdraws_it(editor):
 def test_a_denial_takes_a_note_and_the_wider_answers_are_in_one_menu(editor):
     window = editor.window
     editor.set_hooks(mode="ask")
-    commands = ("touch no", "python3 -m this", "python3 -m this")
+    commands = ("touch no", "python3 -m unittest --help", "python3 -m unittest -h")
     editor.model.script(*map(shell, commands), say("Over."))
     window.send("Run them")
 
@@ -179,7 +179,7 @@ def test_a_denial_takes_a_note_and_the_wider_answers_are_in_one_menu(editor):
     window.screenshot("rule")
     window.pick_row("tell the agent why").click()
     window.wait_for_pick("instead")
-    window.page.keyboard.type("Read the poem\n")
+    window.page.keyboard.type("Run the tests\n")
     window.wait_for_question("python3")
     expect(window.card.get_by_role("button")).to_have_text(["Deny", "Allow", ""])
     window.button("More ways to allow").click()
@@ -188,9 +188,9 @@ def test_a_denial_takes_a_note_and_the_wider_answers_are_in_one_menu(editor):
     with window.narrow_sidebar():
         window.screenshot("menu-narrow")
         assert window.chat.locator(".log").evaluate("log => log.scrollWidth <= log.clientWidth")
-    window.button("Allow in this chat: Bash(python3 -m this)").click()
+    window.button("Allow similar in this chat: Bash(python3 -m unittest:*)").click()
     window.wait_until_idle()
 
-    assert "Read the poem" in editor.model.requests[1].text
+    assert "Run the tests" in editor.model.requests[1].text
     expect(window.chat.locator(".tool[data-status=ok]")).to_have_count(2)
     expect(window.chat.locator(".tool .answer")).to_have_count(2)

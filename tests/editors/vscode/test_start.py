@@ -151,6 +151,7 @@ def test_without_a_key_the_tour_plays_its_script_in_a_new_window(editor):
         tour.box.press("Enter")
         tour.button("Trust in this chat").click()
         tour.wait_for_question("command-guard")
+        expect(tour.button("Allow")).to_be_in_viewport()
         tour.screenshot("tour")
         tour.button("Allow").click()
         expect(tour.chat.locator(".markdown").last).to_contain_text("That is the tour.")

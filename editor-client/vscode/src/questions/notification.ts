@@ -9,7 +9,7 @@ import type { Question } from "../shared/questionParts";
  */
 export function notifyOfQuestion({ title }: Question, done: AbortSignal): void {
   // The link comes first, because the line is clipped.
-  const text = `[Answer](command:agent-ls.answerQuestion) · ${asLabel(title)}`;
+  const text = `[Answer](command:agent-ls.answerFromNotification) · ${asLabel(title)}`;
   const options = { location: vscode.ProgressLocation.Notification, title: text };
   void vscode.window.withProgress(options, (progress) => {
     // A bar that moves would say that the agent is at work.

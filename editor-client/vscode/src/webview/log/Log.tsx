@@ -2,7 +2,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import type { ViewState } from "../../shared/messages";
 import { IconButton } from "../components/Icon";
 import { pageBefore } from "../state/pages";
-import type { Turn } from "../state/reducer";
+import { awaitsAnswer, type Turn } from "../state/reducer";
 import { endingOf } from "../state/selectors";
 import { Prompt } from "./Prompt";
 import { QuestionCard } from "./QuestionCard";
@@ -19,12 +19,17 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
   const isEmpty = turns.length === 0 && unsent.length === 0 && !isLoading;
   const isIdle = turns.every((turn) => turn.phase === "ended") && unsent.length === 0;
   const last = turns.findLast((turn) => turn.turnId);
+  const isAsking = turns.some(({ phase, items }) => phase === "running" && awaitsAnswer(items));
 
   // An undo may have removed the turn at which the drawing starts.
   useLayoutEffect(() => {
     if (start.turn + start.row > 0 && start.turn >= turns.length) setStart(pageBefore(turns));
   });
   useLayoutEffect(follow, [last?.turnId, projectQuestions[0]?.questionId]);
+  // The user may have scrolled up to judge a question, and must not miss the next one.
+  useLayoutEffect(() => {
+    if (!isAsking) follow();
+  }, [isAsking]);
 
   function showEarlier() {
     keepPosition();
