@@ -1,5 +1,6 @@
 """Git's read-only commands, and the files whose content they show."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -205,12 +206,12 @@ class _GitSearch:
             every = ["ls-files", "-z", "--full-name", "-co", "--exclude-standard", ":/"]
             names += self._list(every, env)
         real = Path(os.path.realpath(self.runs_in))
+        # With `diff.relative`, a name starts at the folder, and not at the repository's root.
+        bases = {str(top_level(real) or real), str(real)}
         for name in names if self.is_shown else ():
-            # git grep puts the revision first, and `diff.relative` makes a name relative.
-            for text in dict.fromkeys((name, name.partition(":")[2] or name)):
-                yield from {
-                    os.path.normpath(base / text) for base in (top_level(real) or real, real)
-                }
+            # git grep puts a revision before the name.
+            for base, text in itertools.product(bases, {name, name.partition(":")[2] or name}):
+                yield os.path.normpath(os.path.join(base, text))
 
     def _list(self, arguments: Sequence[str], env: Mapping[str, str]) -> list[str]:
         done = run_listing(["git", *arguments], self.runs_in, env)

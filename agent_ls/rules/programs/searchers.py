@@ -111,13 +111,14 @@ class _RgSearch:
         done = run_listing(["rg", "--files", "--null", *self.arguments], self.runs_in, env)
         if done and done.returncode < 0:
             raise UnknownFiles
+        # Resolving each file is slow, and without -L only an operand can lead through a link.
+        is_real = os.path.realpath(self.runs_in) == str(self.runs_in)
+        may_be_link = self.follows_links or not is_real or self.arguments[-1] not in ("--", ".")
         for name in names_in(done.stdout) if done else ():
-            yield (path := os.path.normpath(self.runs_in / name))
-            yield os.path.realpath(self.runs_in / name) if self._may_be_link(name) else path
-
-    def _may_be_link(self, name: str) -> bool:
-        """Spares most files a slow look-up: without -L, only an operand can lead through a link."""
-        return self.follows_links or self.arguments[-1] not in ("--", ".")
+            path = os.path.join(self.runs_in, name)
+            yield os.path.normpath(path)
+            if may_be_link:
+                yield os.path.realpath(path)
 
 
 def _file_operands(parsed: Arguments) -> list[str]:
