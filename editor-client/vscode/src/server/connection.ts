@@ -2,7 +2,13 @@
 
 import { spawn } from "node:child_process";
 import * as vscode from "vscode";
-import { CloseAction, ErrorAction, LanguageClient, RevealOutputChannelOn, type StaticFeature } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  RevealOutputChannelOn,
+  type StaticFeature,
+} from "vscode-languageclient/node";
 import { activeFile } from "../editor/activeFile";
 import { diagnostics } from "../editor/diagnostics";
 import type * as wire from "../protocol";

@@ -9,5 +9,7 @@ export async function runDoctor(request: Request): Promise<void> {
   const lines = checks.map(({ status, topic, message }) =>
     `${status.padEnd(8)} ${topic}: ${message}`.replaceAll("\n", `\n${" ".repeat(9)}`),
   );
-  await vscode.window.showTextDocument(createVirtualDocument("/agent-ls doctor.txt", `${lines.join("\n")}\n`));
+  await vscode.window.showTextDocument(
+    createVirtualDocument("/agent-ls doctor.txt", `${lines.join("\n")}\n`),
+  );
 }

@@ -31,4 +31,3 @@ export type Request = <M extends keyof Requests>(
   method: M,
   params: Requests[M][0],
 ) => Promise<Requests[M][1]>;
-

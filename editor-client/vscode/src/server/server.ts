@@ -59,9 +59,9 @@ export class Server {
       const state = this.running && (await this.sendKeysAndFetchState(this.running));
       // It may have died meanwhile, or a later refresh may have overtaken this one.
       if (state && this.running && number > this.lastApplied) {
- this.lastApplied = number;
- this.setState(state);
-}
+        this.lastApplied = number;
+        this.setState(state);
+      }
     } catch (error) {
       this.deps.log.warn(messageOf(error));
     }
