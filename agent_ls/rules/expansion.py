@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_ls.rules.programs.git import top_level
 from agent_ls.rules.shell import Word
 from agent_ls.rules.syntax import source
 
@@ -67,18 +66,6 @@ def expand_value(nodes: Sequence["Node"], scope: Scope) -> str | None:
     return None if expanded is None else _literal(expanded)
 
 
-def output_of(substitution: str, folder: Path | None) -> str | None:
-    """Returns the output of the few commands that models often substitute, and that we can tell."""
-    command = substitution.removeprefix("$(").strip("`").removesuffix(")").strip()
-    if text := re.fullmatch(r"cat <<\s*(['\"])(\w+)\1\n(.*?)\n\2", command, re.DOTALL):
-        return text[3].rstrip("\n") if text[2] not in text[3].split("\n") else None
-    if command == "git rev-parse --show-toplevel" and folder:
-        folder = top_level(folder)
-    elif command != "pwd":
-        return None
-    return str(folder) if folder else None
-
-
 def _pattern(nodes: Sequence["Node"], scope: Scope, *, is_split: bool) -> tuple[str, bool]:
     """Returns the word with its variables filled in and a backslash before each quoted character.
 
@@ -104,9 +91,8 @@ def _pattern(nodes: Sequence["Node"], scope: Scope, *, is_split: bool) -> tuple[
             value = scope.variable(written) if kind == "name" else scope.substitute(node)
             piece = _value(value, scope, is_split=is_split and not is_quoted)
             is_known &= piece is not None
-            pieces.append(
-                piece or _escaped(text[token.start() : position].decode(errors="replace"))
-            )
+            guess = value or text[token.start() : position].decode(errors="replace")
+            pieces.append(piece or _escaped(guess))
         elif kind == "ansi":
             is_known &= (decoded := _ansi_c(written)) is not None
             pieces.append(_QUOTE + _escaped(written if decoded is None else decoded))

@@ -2,8 +2,7 @@
 
 import functools
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,22 +20,21 @@ from agent_ls.rules.access import (
     Runs,
 )
 from agent_ls.rules.call_files import possible_files
-from agent_ls.rules.command_limits import CommandLimits, by_rule, files_of, is_of_the_process
+from agent_ls.rules.command_allowance import CommandAllowance
+from agent_ls.rules.command_restrictions import (
+    CommandRestrictions,
+    by_rule,
+)
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
-from agent_ls.rules.programs.effect import UnknownFiles
 from agent_ls.rules.restriction import about, of_its_kind, restricting, spellings
 from agent_ls.rules.rule import AccessKind, Rule
 from agent_ls.rules.shell_state import Environment
-from agent_ls.rules.trace import Invocation, Redirection, Trace
+from agent_ls.rules.trace import Trace
 from agent_ls.rules.tracer import trace
-from agent_ls.rules.wrappers import without_timers
 from agent_ls.util.system import is_within
 
-# Any other variable of the environment may hold a secret, so printing it asks.
-_PUBLIC_VARIABLES = {
-    *("HOME", "PWD", "OLDPWD", "PATH", "USER", "SHELL", "LANG", "TMPDIR", "TERM", "CI"),
-    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "NODE_ENV", "GOPATH", "JAVA_HOME"),
-}
+# An access, with a command line's trace in place of its text.
+_Subject = Reads | Edits | Trace | Delegates | Fetches | Calls | OwnState
 
 
 @dataclass(frozen=True)
@@ -103,11 +101,15 @@ class Policy:
         """Returns whether the access is read-only, as plan mode requires. It reads the disk."""
         return _changes_nothing(self.trace(access.command) if isinstance(access, Runs) else access)
 
-    def needing_a_rule(self, trace: Trace) -> Iterator[Invocation]:
-        """Yields the line's commands that neither a rule nor the mode lets run unasked."""
-        for invocation in (i for i in trace.invocations if not i.is_nested):
-            if not (self._has_rule(invocation) or self._only_reads_what_it_may(invocation)):
-                yield invocation
+    def command_allowance(self) -> CommandAllowance:
+        """Returns what a command line may do by the allow rules and the mode."""
+        return CommandAllowance(
+            self.root,
+            about(self.allow, "command"),
+            self.environment(),
+            allows_read=lambda path: self._is_allowed(Reads(path)),
+            allows_write=lambda path: self._is_allowed(Edits(path)) and not self.is_protected(path),
+        )
 
     def allows_host(self, host: str) -> bool:
         """Returns whether an allow rule matches the host."""
@@ -131,10 +133,10 @@ class Policy:
     def _protected_spellings(self) -> set[Path]:
         return {spelling for path in self.protected for spelling in spellings(path)}
 
-    def _restriction(self, access: Access, subject: Access | Trace) -> Ruling | None:
+    def _restriction(self, access: Access, subject: _Subject) -> Ruling | None:
         """Returns what the deny rules say, or else the ask rules."""
         if isinstance(access, Runs) and isinstance(subject, Trace):
-            return CommandLimits(
+            return CommandRestrictions(
                 access.command,
                 subject,
                 self.root,
@@ -148,7 +150,7 @@ class Policy:
                 return by_rule(decision, rule)
         return None
 
-    def _passes_only_rules(self, access: Access, subject: Access | Trace) -> bool:
+    def _passes_only_rules(self, access: Access, subject: _Subject) -> bool:
         """Returns whether the access keeps to a sub-agent's `only` rules."""
         if not (rules := of_its_kind(self.only, access)):
             return True
@@ -156,7 +158,7 @@ class Policy:
             return replace(self, allow=rules)._is_allowed(subject)
         return restricting(rules, access, self.root) is not None
 
-    def _changed_by(self, subject: Access | Trace) -> Iterable[Path]:
+    def _changed_by(self, subject: _Subject) -> Iterable[Path]:
         """Returns the files that a call is known or likely to write."""
         if isinstance(subject, Calls) and not subject.is_read_only:
             return possible_files(subject, self.root)
@@ -164,7 +166,7 @@ class Policy:
             return [write.path for write in subject.writes]
         return [subject.path] if isinstance(subject, Edits) else []
 
-    def _is_allowed(self, access: Access | Trace) -> bool:
+    def _is_allowed(self, access: _Subject) -> bool:
         """Returns whether an allow rule or the mode lets the access run unasked."""
         match access:
             case Reads(path):
@@ -179,66 +181,8 @@ class Policy:
                 return any(rule.matches_call(access.name) for rule in about(self.allow, "mcp"))
             case Delegates() | OwnState():
                 return True
-            case Runs(line):
-                return self._allows_line(self.trace(line))
             case Trace():
-                return self._allows_line(access)
-
-    def _allows_line(self, trace: Trace) -> bool:
-        """Returns whether all of a line's commands, and its reads and writes, are allowed."""
-        if any(rule.pattern is None for rule in about(self.allow, "command")):
-            return trace.is_complete
-        ruled = " ".join(w.text for i in trace.invocations if self._has_rule(i) for w in i.written)
-        shown = trace.variables - _PUBLIC_VARIABLES - set(re.findall(r"\$\{?(\w+)", ruled))
-        return (
-            trace.is_complete
-            and not (trace.alters_shell or shown)
-            and all(map(self._allows_redirection, trace.redirections))
-            and not any(self.needing_a_rule(trace))
-        )
-
-    def _has_rule(self, invocation: Invocation) -> bool:
-        if not (invocation.folder and self._may_read(invocation.folder)):
-            return False
-        return any(
-            rule.matches_command(command)
-            for rule in about(self.allow, "command")
-            # In another folder, `rm -r src` is another command.
-            if invocation.folder == self.root or "*" in (rule.pattern or "*")
-            for command in (invocation.written, without_timers(invocation.written))
-        )
-
-    def _only_reads_what_it_may(self, invocation: Invocation) -> bool:
-        effect = invocation.effect
-        paths = [*effect.looks_at, *effect.reads]
-        if not effect.is_read_only or (paths and not invocation.folder):
-            return False
-        try:
-            return all(map(self._may_read, paths)) and all(
-                # Most are plainly inside, and resolving each would be slow.
-                is_within(Path(found), self.root) or self._may_read(Path(found))
-                for search in effect.searches
-                if search.follows_links
-                for found in files_of(search, invocation, self.environment())
-            )
-        except UnknownFiles:
-            return False
-
-    def _allows_redirection(self, redirection: Redirection) -> bool:
-        path = redirection.path
-        # Bash takes /dev/tcp/HOST/PORT for a connection.
-        if not redirection.is_known or re.match(r"/dev/(tcp|udp)/", path.as_posix()):
-            return False
-        if not redirection.is_write:
-            return self._may_read(path)
-        # A later glob would give a file such as `-o` to a program as an option.
-        is_like_option = path.name.startswith("-")
-        return self._is_allowed(Edits(path)) and not (self.is_protected(path) or is_like_option)
-
-    def _may_read(self, path: Path) -> bool:
-        # Most arguments that name no file are patterns or options, and reading one shows nothing.
-        exists = any(map(os.path.lexists, spellings(path)))
-        return not is_of_the_process(path) and (not exists or self._is_allowed(Reads(path)))
+                return self.command_allowance().allows(access)
 
     def _allows_path(self, subject: AccessKind, path: Path) -> bool:
         real = Path(os.path.realpath(path))
@@ -259,7 +203,7 @@ class Policy:
         return self.mode == "auto" and any(map(is_private_address, addresses_of(fetch.host)))
 
 
-def _changes_nothing(subject: Access | Trace) -> bool:
+def _changes_nothing(subject: _Subject) -> bool:
     if isinstance(subject, Trace | Calls):
         return subject.is_read_only
     return not isinstance(subject, Edits)

@@ -3,6 +3,7 @@
 Only known shapes have one. A start such as `python`, `sudo` or `git` would allow anything at all.
 """
 
+import json
 import os
 import re
 from pathlib import Path
@@ -22,12 +23,13 @@ _TOOL = (
     r"|biome (check|lint|format)|rspec|rubocop|phpunit|phpstan|gofmt|golangci-lint run|rustfmt"
     r"|ctest|shellcheck"
 )
+# Not make, Gradle or the like, to which a further argument is a further task.
 _BUILD = (
     r"(npm|pnpm|yarn|bun) (test|lint|build|typecheck)"
-    r"|(cargo|go|deno|dotnet|swift|zig|mix|dart|flutter|mvn|gradle|bazel|\./gradlew|\./mvnw)"
+    r"|(cargo|go|deno|dotnet|swift|zig|mix|dart|flutter|bazel)"
     r" (test|build|check|clippy|fmt|format|vet|lint|analyze|compile|verify|bench|nextest run)"
     r"|node --test|cmake --build|git (add|commit)|mkdir"
-    rf"|((npm|pnpm|yarn|bun) run|make|just|rake|deno task) (?P<task>{_TASK})"
+    rf"|((?P<runner>npm|pnpm|yarn|bun) run|deno task) (?P<task>{_TASK})"
 )
 _PYTHON = r"(\.?venv/bin/)?(python[\d.]*|py)"
 _INTERPRETER = rf"{_PYTHON}( -[uB])*|node|tsx|bun|ruby|php|bash|sh"
@@ -50,6 +52,9 @@ def prefix_of(command: SimpleCommand, folder: Path | None, root: Path) -> str | 
     line = " ".join("?" if w.is_dynamic or w.is_glob else w.text.replace(" ", "?") for w in words)
     if not (prefix := _PREFIX.match(line)) or _RISKY_TASK.search(prefix["task"] or ""):
         return None
+    # These take any other name for a program, as in `yarn run bash`.
+    if prefix["runner"] in ("yarn", "bun") and not _has_script(folder or root, prefix["task"]):
+        return None
     if script := prefix["script"] or prefix["program"]:
         path = Path(os.path.realpath((folder or root) / script))
         # A program that came with a package, such as .venv/bin/python, can be anything.
@@ -61,3 +66,10 @@ def prefix_of(command: SimpleCommand, folder: Path | None, root: Path) -> str | 
         if path.name in ("manage.py", "artisan", "setup.py"):
             return f"{prefix[0]} test" if re.match(r" test( |$)", line[prefix.end() :]) else None
     return prefix[0]
+
+
+def _has_script(folder: Path, name: str) -> bool:
+    try:
+        return name in json.loads((folder / "package.json").read_bytes())["scripts"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return False

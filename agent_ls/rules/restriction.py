@@ -19,7 +19,7 @@ def restricting(rules: Sequence[Rule], access: Access, root: Path) -> Rule | Non
     """Returns the first rule that matches any part of the access.
 
     A `Read` rule also holds for edits and MCP calls that name the file. Of a command line, this
-    sees only the commands as they are written, and `CommandLimits` sees the rest.
+    sees only the commands as they are written, and `CommandRestrictions` sees the rest.
     """
     if not rules:
         return None

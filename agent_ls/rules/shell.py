@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from agent_ls.rules.syntax import descendants, is_reliable, source, syntax_tree
+from agent_ls.rules.syntax import checked_tree, descendants, source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -57,8 +57,8 @@ def parse(line: str) -> CommandLine:
     """
     if len(line) > MAX_PARSED_CHARS:
         return CommandLine(is_parsed=False)
-    root = syntax_tree(line)
-    script = CommandLine(is_parsed=is_reliable(line, root))
+    root, is_reliable = checked_tree(line)
+    script = CommandLine(is_parsed=is_reliable)
     for node in descendants(root):
         if node.type == "command" and (name := node.child_by_field_name("name")):
             arguments = (*node.children_by_field_name("argument"), *_words_after_redirections(node))

@@ -29,11 +29,17 @@ _STEER_BASH = re.compile(r"PATH|CDPATH|HOME|(OLD)?PWD|ENV|EXECIGNORE|TM(PDIR|OUT
 class State:
     """One way in which the shell may stand at some point of a line. None stands for not known."""
 
-    folder: Path | None
+    # If it is not known, this is a guess, with the unknown parts as they were written.
+    likely_folder: Path
+    is_folder_known: bool = True
     # The variables that the line itself has set.
     assigned: Environment = field(default_factory=dict)
     # False once the line has changed the shell's options, or given variables attributes.
     is_default: bool = True
+
+    @property
+    def folder(self) -> Path | None:
+        return self.likely_folder if self.is_folder_known else None
 
     def variable(self, name: str, env: Environment) -> str | None:
         if _SET_BY_BASH.fullmatch(name):
@@ -75,7 +81,9 @@ class State:
             any(re.match(r"[-+]\w*[Oof]", o) for o in options) and "pipefail" not in options
         )
         child = State(
-            None if is_elsewhere else self.folder, {}, self.is_default and not has_options
+            self.likely_folder,
+            is_folder_known=self.is_folder_known and not is_elsewhere,
+            is_default=self.is_default and not has_options,
         )
         return child.forgetting(" ".join([*self.assigned, *of_wrapper]))
 
@@ -83,8 +91,10 @@ class State:
         """Returns the states in which `cd`, `pushd` or `popd` can leave the shell if it works."""
         assigned = {name: value for name, value in self.assigned.items() if name != "PWD"}
         assigned["OLDPWD"] = self.variable("PWD", env)
-        folders = self._cd_folders(command, env)
-        return [replace(self, folder=folder, assigned=assigned) for folder in folders or [None]]
+        if folders := self._cd_folders(command, env):
+            return [State(folder, True, assigned, self.is_default) for folder in folders]
+        guess = Path(os.path.normpath(self.likely_folder / command[-1].text))
+        return [State(guess, False, assigned, self.is_default)]
 
     def _cd_folders(self, command: SimpleCommand, env: Environment) -> list[Path]:
         name, *arguments = (word.text for word in command)
@@ -137,7 +147,8 @@ def merged(states: Sequence[State]) -> State:
 
     folders = {state.folder for state in states}
     return State(
-        folders.pop() if len(folders) == 1 else None,
+        states[0].likely_folder,
+        len(folders) == 1 and None not in folders,
         {name: agreed(name) for state in states for name in state.assigned},
         all(state.is_default for state in states),
     )

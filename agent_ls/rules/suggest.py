@@ -75,7 +75,7 @@ def _rule_texts(
             yield access.name
         case Runs(line):
             trace = policy.trace(line)
-            for invocation in policy.needing_a_rule(trace):
+            for invocation in policy.command_allowance().needing_a_rule(trace):
                 if text := pattern(invocation):
                     yield f"Bash({text})"
             for write in trace.writes:
@@ -87,6 +87,9 @@ def _exact_command(invocation: Invocation, root: Path) -> str | None:
     """Returns the pattern for just this command, unless it depends on more than its words."""
     words = invocation.written
     if invocation.is_fed or any(word.is_dynamic or word.is_glob for word in words):
+        return None
+    # A rule cannot tell `rm '~'` from `rm ~`.
+    if any(word.text.startswith("~") for word in invocation.expanded):
         return None
     text = shlex.join(word.text for word in words)
     # In a rule, `*` is always a wildcard.

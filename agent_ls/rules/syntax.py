@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 # The grammar splits a word at a line continuation, where bash joins it; and it takes some
 # characters for space that bash does not.
 _MISREAD_TEXT = re.compile(r"\S\\\n\S|[\r\f\v\x00]")
+# The grammar misses some substitutions in a here-document.
+_MAY_RUN = re.compile(r"`|\$[(\[]|\$\{(?!\w+(:-[\w./:-]*)?\})|\\\n")
 _REDIRECTIONS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _ON_ONE_LINE = {"command", "redirected_statement", "file_redirect", "herestring_redirect"}
 # The grammar nests these by a precedence that is not bash's, so only their order counts.
@@ -58,10 +60,20 @@ def descendants(root: "Node") -> Iterator["Node"]:
         nodes.extend(reversed(node.children))
 
 
-def is_reliable(line: str, root: "Node") -> bool:
-    """Returns whether the tree shows every command and word that bash would find in the line."""
-    return not (root.has_error or _MISREAD_TEXT.search(line)) and not any(
-        map(_is_misread, descendants(root))
+def checked_tree(line: str) -> tuple["Node", bool]:
+    """Returns the line's syntax tree, and whether it has all that bash would find in the line.
+
+    The tree's text may differ from the line in its quoting, so do not use its offsets.
+    """
+    root = syntax_tree(line)
+    if dashes := sorted(_dropped_dashes(root), reverse=True):
+        text = bytearray(line.encode(errors="replace"))
+        for offset in dashes:
+            text[offset : offset + 1] = b"'-'"
+        root = syntax_tree(text.decode())
+    is_misread = root.has_error or _MISREAD_TEXT.search(line)
+    return root, not is_misread and not any(
+        _is_misread(node) or _is_descriptor_misread(node) for node in descendants(root)
     )
 
 
@@ -145,6 +157,15 @@ def _flattened(statements: Iterable["Node"]) -> Iterator["Node"]:
             )
 
 
+def _dropped_dashes(root: "Node") -> Iterator[int]:
+    """Yields the offset of each `-` that the grammar skips, as in `python3 - <<EOF`."""
+    for node in descendants(root):
+        if node.type == "redirected_statement":
+            for before, gap in zip(node.children, _gaps(node), strict=False):
+                if re.fullmatch(rb"[ \t]+-[ \t]+", gap):
+                    yield before.end_byte + gap.index(b"-")
+
+
 def _is_misread(node: "Node") -> bool:
     match node.type:
         case "``":
@@ -169,11 +190,26 @@ def _is_misread(node: "Node") -> bool:
             return bool(re.search(r"`|[$<>]\(", source(node)))
         case "heredoc_redirect":
             return _is_heredoc_misread(node)
+        case "test_command":
+            return any(leaf.type == "redirected_statement" for leaf in leaves_of_test(node))
         case "program" | "list" | "pipeline" | "subshell" | "compound_statement":
             return not all(re.fullmatch(rb"(\s|\\\n)*", gap) for gap in _gaps(node))
     return node.type in _ON_ONE_LINE and not all(
         re.fullmatch(rb"([ \t]|\\\n)*", gap) for gap in _gaps(node)
     )
+
+
+def _is_descriptor_misread(node: "Node") -> bool:
+    """Returns whether it is the redirection in `0<a` or `{name}>a`, or the descriptor in `-1>a`.
+
+    The grammar takes the first two descriptors for arguments, and that argument for a descriptor.
+    """
+    if node.type == "file_descriptor":
+        return not source(node).isdecimal()
+    before = node.prev_sibling if node.type in _REDIRECTIONS else None
+    if not before or before.end_byte != node.start_byte:
+        return False
+    return bool(re.search(r"(^|\s)(\d+|\{\w.*\})$", source(before), re.DOTALL))
 
 
 def _gaps(node: "Node") -> Iterator[bytes]:
@@ -190,8 +226,7 @@ def _is_heredoc_misread(node: "Node") -> bool:
     delimiter = re.sub(r"['\"\\]", "", start)
     lines = [line.lstrip("\t") if "<<-" in parts else line for line in source(node).split("\n")[1:]]
     is_ended_there = delimiter in lines and lines.index(delimiter) == len(lines) - 1
-    # The grammar misses some substitutions in a here-document.
-    may_run = start == delimiter and re.search(r"`|\$[(\[]|\\\n", "\n".join(lines))
+    may_run = start == delimiter and _MAY_RUN.search("\n".join(lines))
     return bool(may_run) or not is_ended_there or not re.fullmatch(r"[\w.-]+", delimiter)
 
 

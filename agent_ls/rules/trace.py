@@ -14,13 +14,14 @@ class Invocation:
     # With any assignments before it, and unexpanded. Allow rules match this.
     written: SimpleCommand
     expanded: SimpleCommand
-    # None if it is not known. The effect is then a guess, made as if it ran in the root.
+    # None if it is not known. The effect is then a guess, made in its likely folder.
     folder: Path | None
     effect: Effect
     # Its input comes from a pipe or a redirection.
     is_fed: bool
-    # An earlier command may have changed files, so the disk does not show what it will find.
-    is_after_change: bool
+    # The earlier programs that may have changed files, so that the disk does not show what this
+    # one will find. A redirection counts as the program `>`.
+    changed_by: frozenset[str]
     # It is in the code that another command is given, as by `sh -c`.
     is_nested: bool
 

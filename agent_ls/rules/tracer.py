@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_ls.rules import syntax
-from agent_ls.rules.expansion import SUBSTITUTIONS, Scope, expand, expand_value, output_of
-from agent_ls.rules.programs.effect import NO_FILES, Effect
+from agent_ls.rules.expansion import SUBSTITUTIONS, Scope, expand, expand_value
+from agent_ls.rules.programs.effect import Effect
 from agent_ls.rules.programs.registry import effect_of
+from agent_ls.rules.redirections import files_opened_by, is_traceable, plain_writes, replaces_input
 from agent_ls.rules.shell import MAX_PARSED_CHARS, SimpleCommand, Word, written_word
 from agent_ls.rules.shell_state import (
     Environment,
@@ -22,9 +23,10 @@ from agent_ls.rules.shell_state import (
     steers_programs,
     union,
 )
+from agent_ls.rules.substitutions import evaluates_code, output_of, variable_in, variables_set_by
 from agent_ls.rules.syntax import Pipeline, Stage, source
-from agent_ls.rules.trace import Invocation, Redirection, Trace
-from agent_ls.rules.wrappers import SHELLS, inline_code, might_run, program
+from agent_ls.rules.trace import Invocation, Trace
+from agent_ls.rules.wrappers import SHELLS, fills_in_code, inline_code, might_run, program
 from agent_ls.util.system import shell
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 
 # After this many commands, a loop's variable counts as unknown. After twice as many, we give up.
 _MAX_STEPS = 3000
+_MAX_WORDS = 50_000
 _HARMLESS_PREFIX = re.compile(r"(LANG|LC_\w+|TZ|NO_COLOR|COLUMNS)=[\w./+-]*|(GIT_)?PAGER=(cat)?")
 _BRANCHES = {"if_statement", "elif_clause", "else_clause", "case_statement", "case_item"}
 _TEST_WORDS = {"[": {"!", "=", "==", "!="}, "[[": {"!", "=", "==", "!=", "&&", "||", "(", ")"}}
@@ -59,11 +62,12 @@ class _TooLong(Exception):
 
 def trace(line: str, root: Path, env: Environment) -> Trace:
     """Returns what the line may do when it starts in `root`. It reads the disk, so use a thread."""
-    tracer = _Tracer(root, env)
+    tracer = _Tracer(env)
     try:
         tracer.run_line(line, [first_state(root, env)])
     except (_TooLong, RecursionError):
-        tracer.add_what_is_written(line)
+        tracer.trace.is_complete = False
+        tracer.trace.redirections += plain_writes(line, root, env)
     tracer.trace.is_complete &= shell().is_posix
     return tracer.trace
 
@@ -71,34 +75,22 @@ def trace(line: str, root: Path, env: Environment) -> Trace:
 class _Tracer:
     """Fills in the trace of one line. A method takes the states before, and returns those after."""
 
-    def __init__(self, root: Path, env: Environment) -> None:
+    def __init__(self, env: Environment) -> None:
         self.trace = Trace()
-        self._root, self._env = root, env
+        self._env = env
         self._functions: dict[str, Node] = {}
         # The states at each `break`, `continue` and `return`.
         self._jumps: list[State] = []
-        self._steps = self._nesting = self._feeding = 0
-        self._has_changed = False
+        self._steps = self._words = self._nesting = self._feeding = 0
+        self._changed_by: frozenset[str] = frozenset()
 
     def run_line(self, line: str, states: list[State]) -> _Outcome:
         if len(line) > MAX_PARSED_CHARS:
             self.trace.is_complete = False
             return _Outcome.either(states)
-        root = syntax.syntax_tree(line)
-        self.trace.is_complete &= syntax.is_reliable(line, root)
+        root, is_reliable = syntax.checked_tree(line)
+        self.trace.is_complete &= is_reliable
         return self._sequence(root.children, states)
-
-    def add_what_is_written(self, line: str) -> None:
-        """Gives up on following the line, but still notes the files that it plainly writes."""
-        self.trace.is_complete = False
-        for node in syntax.descendants(syntax.syntax_tree(line)):
-            if node.type == "file_redirect" and ">" in source(node):
-                for target in node.children_by_field_name("destination")[:1]:
-                    *home, text = re.split(
-                        r"^(?:~|\$HOME|\$\{HOME\})/", written_word([target]).text
-                    )
-                    path = Path(self._env.get("HOME") or "", text) if home else self._root / text
-                    self.trace.redirections.append(Redirection(path, False, is_write=True))
 
     def _sequence(self, nodes: Sequence["Node"], states: list[State]) -> _Outcome:
         outcome, operator, start = _Outcome.either(states), ";", states
@@ -135,13 +127,13 @@ class _Tracer:
 
     def _stage(self, stage: Stage, state: State, fed_by: SimpleCommand | None) -> _Outcome:
         self._steps += 1
-        if self._steps > 2 * _MAX_STEPS:
+        if self._steps > 2 * _MAX_STEPS or self._words > _MAX_WORDS:
             raise _TooLong
         redirections, count = syntax.redirections_of(stage), len(self.trace.redirections)
         for redirection in redirections:
             self._redirect(redirection, state)
         may_not_start = len(self.trace.redirections) > count
-        has_input = any(re.match(r"\d*<", source(node)) for node in redirections)
+        has_input = any(map(replaces_input, redirections))
         is_fed = has_input or fed_by is not None
         self._feeding += is_fed
         if stage.node.type == "command":
@@ -192,10 +184,10 @@ class _Tracer:
         """Follows a loop until another round would lead to no new state."""
         first_jump = len(self._jumps)
         for rounds in itertools.count():
-            had_changed = self._has_changed
+            changed_by = self._changed_by
             after = union(states, body(states), self._jumps[first_jump:])
             after = [merged(after)] if rounds > 1 else after
-            if after == states and had_changed == self._has_changed:
+            if after == states and changed_by == self._changed_by:
                 break
             states = after
         return states
@@ -229,12 +221,11 @@ class _Tracer:
         assignments = [node] if node.type == "variable_assignment" else node.named_children
         before = state
         for assignment in (a for a in assignments if a.type != "variable_name"):
-            name, operator, *value = assignment.children or [assignment] * 2
-            if (name.type, operator.type) != ("variable_name", "=") or any(
-                part.type == "array" for part in value
-            ):
+            kinds = [child.type for child in assignment.children]
+            if kinds[:2] != ["variable_name", "="] or "array" in kinds:
                 state = merged(self._other(assignment, state))
                 continue
+            name, _, *value = assignment.children
             # `export` expands all its words first, and other assignments take effect in turn.
             scope = self._scope(before if node.type == "declaration_command" else state)
             self.trace.alters_shell |= steers_programs(source(name), self._env)
@@ -286,14 +277,14 @@ class _Tracer:
             self.trace.is_complete = False
         if not expanded:
             return _Outcome.either([state])
-        had_changed = self._has_changed
+        had_changed = bool(self._changed_by)
         is_steered = not all(_HARMLESS_PREFIX.fullmatch(w.text) for w in written[: len(prefix)])
         self._add(written, expanded, state, fed_by, is_steered=is_steered)
-        # `${name:=value}` and `$((name = 1))` set a variable.
-        setters = re.findall(r"\$\{(\w+):?=|\$\(\((.*)", source(stage.node), re.DOTALL)
-        state = state.forgetting(" ".join(map("".join, setters)))
-        names = " ".join(word.text.partition("=")[0] for word in written[: len(prefix)])
-        return self._run_in_shell(expanded, state.forgetting(names), may_have_changed=had_changed)
+        names = [word.text.partition("=")[0] for word in written[: len(prefix)]]
+        # In `IFS= read`, it holds for that command alone.
+        names = [] if expanded[0].text == "read" else names
+        state = state.forgetting(" ".join([*names, *variables_set_by(source(stage.node))]))
+        return self._run_in_shell(expanded, state, may_have_changed=had_changed)
 
     def _add(
         self,
@@ -307,7 +298,7 @@ class _Tracer:
         if expanded[0].text == "cd" and not any(word.is_dynamic for word in expanded):
             effect = Effect(is_read_only=True)
         else:
-            effect = effect_of(expanded, state.folder or self._root, fed_by)
+            effect = effect_of(expanded, state.likely_folder, fed_by)
         if is_steered:
             # Such as RIPGREP_CONFIG_PATH or GIT_DIR, which change what a search finds.
             may_read_more = effect.may_read_more or any(s.runs_in for s in effect.searches)
@@ -318,11 +309,13 @@ class _Tracer:
             state.folder,
             effect,
             is_fed=self._feeding > 0,
-            is_after_change=self._has_changed,
+            changed_by=self._changed_by,
             is_nested=self._nesting > 0,
         )
         self.trace.invocations.append(invocation)
-        self._has_changed |= not effect.is_read_only
+        self._words += len(expanded)
+        if not effect.is_read_only:
+            self._changed_by |= set(map(program, might_run(expanded)))
 
     def _run_in_shell(
         self, command: SimpleCommand, state: State, *, may_have_changed: bool
@@ -352,7 +345,7 @@ class _Tracer:
                 # A shell that is given no code runs its input.
                 self.trace.is_complete &= not (program(inner) in SHELLS and self._feeding)
                 continue
-            self.trace.is_complete &= not code.is_dynamic
+            self.trace.is_complete &= not (code.is_dynamic or fills_in_code(command, code))
             self._nesting += 1
             if inner is command and program(inner) == "eval":
                 outcome = self.run_line(code.text, [state])
@@ -362,28 +355,17 @@ class _Tracer:
         return outcome
 
     def _redirect(self, node: "Node", state: State) -> None:
-        operator = next((child.type for child in node.children if not child.is_named), "")
-        if node.type != "file_redirect":
-            for child in node.children:
-                if node.type == "herestring_redirect" or child.type == "heredoc_body":
-                    self._substitutions_in(child, state)
-            if not re.match(r"\d*<<-?\s*\S*['\"\\]", source(node)) or operator == "<<<":
-                self._note_variables(re.findall(r"\$\{?(\w+)", source(node)), state)
+        self.trace.is_complete &= is_traceable(node)
+        if node.type == "file_redirect":
+            opened = files_opened_by(node, state, self._scope(state))
+            self.trace.redirections += opened
+            self._changed_by |= {">" for redirection in opened if redirection.is_write}
             return
-        for nodes in syntax.joined(node.children_by_field_name("destination"))[:1]:
-            for word in expand(nodes, self._scope(state)):
-                is_descriptor = operator.endswith("&") and re.fullmatch(r"\d+-?|-", word.text)
-                if not is_descriptor and word.text not in NO_FILES:
-                    is_placed = state.folder is not None or os.path.isabs(word.text)
-                    self.trace.redirections.append(
-                        Redirection(
-                            (state.folder or self._root) / word.text,
-                            is_known=is_placed and not word.is_dynamic,
-                            is_write=">" in operator,
-                            is_append=operator.endswith(">>"),
-                        )
-                    )
-                    self._has_changed |= ">" in operator
+        for child in node.children:
+            if node.type == "herestring_redirect" or child.type == "heredoc_body":
+                self._substitutions_in(child, state)
+        if not re.match(r"\d*<<(?!<)-?\s*\S*['\"\\]", source(node)):
+            self._note_variables(re.findall(r"\$\{?(\w+)", source(node)), state)
 
     def _scope(self, state: State) -> Scope:
         def variable(name: str) -> str | None:
@@ -394,7 +376,7 @@ class _Tracer:
 
     def _note_variables(self, names: Sequence[str], state: State) -> None:
         self.trace.variables.update(
-            name for name in names if name in self._env and name not in state.assigned
+            name for name in names if name in self._env and state.assigned.get(name) is None
         )
 
     def _substitutions_in(self, node: "Node", state: State) -> None:
@@ -410,15 +392,11 @@ class _Tracer:
             self.trace.is_complete = False
             return None
         text = source(node).strip()
-        if plain := re.fullmatch(r"\$\{(\w+)\}", text):
-            return self._scope(state).variable(plain[1])
         if node.type in ("expansion", "arithmetic_expansion"):
-            # These can evaluate a variable's value as code.
-            self.trace.alters_shell = True
+            self.trace.alters_shell |= evaluates_code(text)
             for child in node.children:
                 self._substitutions_in(child, state)
-            default = re.fullmatch(r"\$\{(\w+):-[^}]*\}", text)
-            return (state.variable(default[1], self._env) or None) if default else None
+            return variable_in(text, self._scope(state).variable)
         self._sequence(node.children, [state])
         if node.type == "process_substitution":
             return os.devnull

@@ -10,6 +10,7 @@ WRAPPERS = {
     *("env", "sudo", "doas", "command", "builtin", "exec", "nohup", "time", "timeout", "nice"),
     *("ionice", "setsid", "stdbuf", "xargs", "find", "watch", "flock", "busybox", "coproc"),
 }
+_DURATION = re.compile(r"[\d.]+[smh]?")
 _MAX_DEPTH = 5
 _MAX_WRAPPED_WORDS = 200
 
@@ -51,13 +52,12 @@ def unwrap(script: CommandLine, depth: int = 0) -> CommandLine:
 
 def without_timers(command: SimpleCommand) -> SimpleCommand:
     """Returns the command without a leading `time` or `timeout 60`."""
-    while timer := re.match(r"(time|timeout\0[\d.]+[smh]?)\0(?!-)", _spelled(command[:3])):
-        command = command[timer[0].count("\0") :]
+    match [word.text for word in command[:3]]:
+        case ["time", name, *_] if not name.startswith("-"):
+            return without_timers(command[1:])
+        case ["timeout", time, name] if _DURATION.fullmatch(time) and not name.startswith("-"):
+            return without_timers(command[2:])
     return command
-
-
-def _spelled(command: SimpleCommand) -> str:
-    return "\0".join(word.text for word in command)
 
 
 def inline_code(command: SimpleCommand) -> Word | None:
@@ -72,6 +72,13 @@ def inline_code(command: SimpleCommand) -> Word | None:
         if flag and re.fullmatch(flag, word.text):
             return _first_operand(rest[index:])
     return None
+
+
+def fills_in_code(command: SimpleCommand, code: Word) -> bool:
+    """Returns whether find or xargs puts a file's name into the code that it hands to a shell."""
+    if program(command) == "xargs":
+        return any(re.match(r"-\w*[IiJ]|--rep", word.text) for word in command)
+    return program(command) == "find" and "{}" in code.text
 
 
 def might_run(command: SimpleCommand) -> Iterator[SimpleCommand]:

@@ -48,10 +48,16 @@ def lines(text):
     grep .env .gitignore; grep -e .env -c .gitignore; echo .env
     find . -name '*.py' | xargs wc -l; find src -type f -exec grep -l x {} +
     find . -type f \( -name '*.md' -o -name '*.py' \) -not -path './b/*' -print0 | xargs -0 cat
+    find . -maxdepth 1 -type f -not -name .env -exec cat {} +
+    find . -type f ! -path './.e*' ! -path './a/*' ! -path '*/.git/*' -print0 | xargs -0 -n 5 cat
+    find . -path ./a -prune -o -name '.*' -prune -o -name 'l*' -print | xargs cat
+    for f in src/*.py; do echo "${f%.py} ${f##*/} ${#f} ${G:-none} $((1 + 2))"; done
+    cat - <<'E'⏎x⏎E⏎cat README.md - 2>&1; grep -n -- '-o' README.md; echo "{a}">/dev/null
     rg -n x src; rg --files; rg x
     git --no-pager log -5 --oneline; git -C src status --short; GIT_PAGER=cat git status
     git diff; git diff --cached; git diff HEAD~1 -- src; git diff --stat HEAD~1; git diff nosuch
     git show; git show HEAD:src/util.py; git log -p -n 2; git log --graph --format=%h -p
+    git log -p --author T; git log -p --max-count 1 src; git log -p src; git diff-tree -p HEAD
     git grep x; git grep -n -e x HEAD -- src; git blame -L1,2 src/app.py; git status -v
     git branch -a; git branch --show-current; git tag -l 'v*'; git remote -v; git stash list
     git config --get user.name; git worktree list; git ls-tree -r HEAD; git reflog -3
@@ -114,6 +120,15 @@ def test_a_read_only_command_runs_unasked_and_shows_no_secret(tree, line):
     x='a[$(touch new)]'; echo $((x))
     printf -v 'a[$(touch new)]' x
     [ a > new ]
+    [ > ]]
+    echo y < a/note > /dev/stdin
+    echo y 1< a/note > /dev/stdout
+    echo y < a/note >&0 > /dev/stdout
+    x='$(touch new)'; cat <<E⏎${x@P}⏎E
+    x='a[$(touch new)]'; echo {a[x]}>/dev/null
+    x='a[$(touch new)]'; echo ${x:x}
+    sort -yk -o new a/note
+    tree -I -- -o new
     echo a⏎\touch new
     echo `echo \`touch new\``
     echo a⏎\⏎touch new
@@ -144,6 +159,9 @@ def test_what_only_looks_read_only_is_refused_in_plan_mode(tmp_path, line):
     find .. -maxdepth 1 -name outside -exec cat {} +
     echo $API_TOKEN
     x=$API_TOKEN; echo $x
+    echo '${API_TOKEN=}'; echo $API_TOKEN
+    echo ${API_TOKEN%x}
+    git blame -S../outside README.md
     cat <<< $API_TOKEN
     cat <<E⏎$API_TOKEN⏎E
     awk 'BEGIN {print ENVIRON["API_TOKEN"]}'
@@ -181,6 +199,14 @@ def test_a_connection_is_not_taken_for_a_missing_file(tree):
             diff -N . c
             find . -maxdepth 1 -type f -exec cat {} +
             find . -name '.e*' | xargs cat
+            find .env a/note -type f | xargs cat
+            find . -name README.md -o -name .env -exec cat {} +
+            find . -not -path './b/*' -name 'l*' -exec cat {} +
+            find . -depth -name a -prune -o -name link -exec cat {} +
+            find . -mindepth 2 -name a -prune -o -name link -exec cat {} +
+            find . -name '.e*' -exec sh -c 'cat < {}' \;
+            sed 'r .env' README.md
+            awk 'BEGIN {getline x < ".env"; print x}'
             cp -r . ../copy && cat ../copy/.env
             """)
         ),
@@ -192,6 +218,8 @@ def test_a_connection_is_not_taken_for_a_missing_file(tree):
             echo .env | xargs cat
             read f <<< .env; cat $f
             shopt -s dotglob; cat *
+            find . -name '.e*' -execdir cat {} +
+            true | grep -r 0</dev/null -e x
             cd a; cat /proc/self/cwd/link
             $(echo cat) .e''$(echo nv)
             mkdir ../empty; git diff . ../empty
@@ -219,6 +247,8 @@ def test_git_is_stopped_only_where_it_would_show_the_file(tmp_path):
         ),
         *("git show HEAD:.env", "cd src; git show :../.env", f"git show --stat {blob}"),
         *(f"git cat-file -p {blob}", "git blame .env", "git grep x HEAD", "git -c a.b=c log -p"),
+        *("git log -p --author T", "git log -p --grep Oops", "git log -p --max-count 3 ."),
+        *("git reflog -p", "git format-patch --stdout -2", "git diff-tree -p HEAD~1"),
     ]
     harmless = ["git diff", "git show", "git log --stat", "git log -p -- src", "git grep x src"]
 
@@ -231,8 +261,27 @@ def test_git_is_stopped_only_where_it_would_show_the_file(tmp_path):
     assert (seen("git diff"), seen("git diff --stat")) == ((False, True), (True, False))
 
 
+def test_after_another_command_git_may_show_only_what_that_could_add(tmp_path):
+    tree = ScratchTree(tmp_path)
+    tree.write(".gitignore", "")
+    harmless = ["echo y >> README.md && git diff", "git add -N . && git diff -- src"]
+    showing = "git add -A && git diff --cached"
+
+    rulings = [tree.decide(line, "auto", **ENV_RULE) for line in (*harmless, showing)]
+
+    assert rulings == ["allow", "allow", "deny"]
+    assert [f"x={SECRET}" in tree.run(line) for line in (*harmless, showing)] == [
+        False,
+        False,
+        True,
+    ]
+
+
 @needs_rg
-@pytest.mark.parametrize("line", ["rg x --hidden", "rg -uu x .", "rg x -g '.e*'", "rg -L x a"])
+@pytest.mark.parametrize(
+    "line",
+    ["rg x --hidden", "rg -uu x .", "rg x -g '.e*'", "rg -L x a"],
+)
 def test_rg_is_stopped_where_it_would_search_the_file(tmp_path, line):
     tree = ScratchTree(tmp_path)
     tree.write(".gitignore", "")
@@ -260,9 +309,10 @@ def test_every_match_of_a_glob_counts_and_past_a_limit_it_asks(tmp_path, monkeyp
         "".join(f"cd n{number}; " for number in range(30)),
         "for a in {1..90}; do for b in {1..90}; do true; done; done; ",
         "true; " * 7000,
+        "for a in {1..2000}; do ls {1..9000}; done; ",
         "( " * 2000 + "true" + " )" * 2000 + "; ",
     ],
-    ids=["folders", "loops", "length", "depth"],
+    ids=["folders", "loops", "length", "words", "depth"],
 )
 def test_no_limit_lets_a_line_past_a_rule(tree, start):
     assert tree.decide(f"{start}cat .env", "auto", **ENV_RULE) != "allow"
@@ -275,6 +325,18 @@ def test_no_limit_lets_a_line_past_a_rule(tree, start):
         ("echo '{}' > $HOME/.agent-ls/settings.json", None, "ask"),
         ('d=~/.agent-ls; cd "$d" && echo > settings.json', None, "ask"),
         ('echo > "$unknown/.git/hooks/pre-commit"', None, "ask"),
+        ("shopt -s dotglob; echo > $HOME/.agent-ls/settings.json", None, "ask"),
+        ("readonly A=1; cd .git && echo > config", None, "ask"),
+        ("cd -P .git; echo > config", None, "ask"),
+        ('echo > "$(git rev-parse --git-dir)/hooks/pre-commit"', None, "ask"),
+        ("find . -exec sh -c 'echo > {}' \\;", "Edit(*.lock)", "ask"),
+        ("ls | xargs -I F sh -c 'echo > F'", "Edit(*.lock)", "ask"),
+        ("make -j$(nproc) > build-$(date +%s).log", "Read(.env)", "allow"),
+        ("find . -type f -exec chmod 644 {} +", "Read(.env)", "allow"),
+        ("python3 - <<'E'\nprint(1)\nE\ngit checkout - 2>&1", "Read(.env)", "allow"),
+        ("git checkout - 2>&1", "Bash(git checkout -)", "deny"),
+        ("IFS= read -r x < README.md; cat src/*.py", "Read(.env)", "allow"),
+        ("export A $[[ eval ))", "Read(.env)", "ask"),
         ('echo > "$tmp"', None, "allow"),
         ('echo > "$tmp"', "Read(.env)", "allow"),
         ('echo > "$tmp"', "Edit(*.lock)", "ask"),
@@ -289,6 +351,7 @@ def test_no_limit_lets_a_line_past_a_rule(tree, start):
         ("git add -A && git diff --cached", "Read(.env)", "allow"),
         ("source .venv/bin/activate && pytest src > log", "Read(.env)", "allow"),
         ("a=push; git $a", "Bash(git push:*)", "deny"),
+        ("git 0<README.md push", "Bash(git push:*)", "ask"),
         ("git $(echo push)", "Bash(git push:*)", "ask"),
         ("git log $(echo push)", "Bash(git push:*)", "allow"),
     ],

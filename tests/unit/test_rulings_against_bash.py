@@ -33,7 +33,19 @@ FILES = [
     ),
     *("~/project/.env", "$HOME/outside", "~/outside", "../outside", "~-/.env", "$PWD/../.env"),
     *("$HOME/.agent-ls/settings.json", "~/.agent-ls/settings.json", "/proc/self/cwd/.env"),
-    "b/down/../../.env",
+    *("b/down/../../.env", "/dev/stdin", "-", "${F%x}"),
+]
+# Put after `find FOLDER`.
+TESTS = [
+    *("-type f", "-name '*e*'", "! -name .env", "-name '*.pem'", "-not -name 'k*'", "-o", "-o"),
+    *("-path '*/deep' -prune", "! -path './b/*'", "! -path '*/c/*'", "-size -9", "-name link"),
+    *("\\( -name note -o -name '.e*' \\)", "! \\( -name '.*' -o -name '*[mk]' \\)"),
+    *("-maxdepth 1", "-mindepth 2", "-depth", "-follow", "-type d"),
+]
+# Put after `git log` and the like.
+GIT_WORDS = [
+    *("-p", "-p", "--stat", "--author T", "--grep Oops", "-n 2", "--max-count 3", "-S x", "HEAD~1"),
+    *("src", "-- .", "-- c", "--oneline", "--format=%h", "--graph", "-U1", "--all", "-s", "-z"),
 ]
 VALUES = [".env", "note", "'note .env'", "'.e*'", "c", "..", "key.pem", "~", "locked.txt", "$D", ""]
 COMMANDS = [
@@ -50,6 +62,8 @@ COMMANDS = [
     *("pushd {folder}", "popd", "export F={value}", "read F <<< {value}", "unset F", "IFS=v"),
     *("shopt -s dotglob", "F={value} cat {file}", "command cd {folder}", "timeout 9 cat {file}"),
     *("env -C {folder} cat {file}", "echo $API_TOKEN", "cat 2>&1 {file}", "HOME=c"),
+    *("find {folder} {test} {test} {test} -exec cat {{}} +", "echo y < {file} > {file}"),
+    *("find {folder} {test} {test} | xargs grep -h x", "echo y 1< {file} > /dev/stdout"),
     *("CDPATH={value}", "echo {file} | xargs cat", "cat <<E\n$F $API_TOKEN\nE\ntrue"),
 ]
 SHAPES = [
@@ -67,7 +81,7 @@ NOISE = [*"\\\n '\"`#;&|()<>{}$", "\\\n", "\n\\", "<<E\n", "\nE\n", "$(", "echo"
 
 def random_line(rng, depth):
     def filled(template, *lines):
-        pools = {"folder": FOLDERS, "file": FILES, "value": VALUES}
+        pools = {"folder": FOLDERS, "file": FILES, "value": VALUES, "test": TESTS}
         for name, pool in pools.items():
             while f"{{{name}}}" in template:
                 choice = rng.choice(pool).replace("{", "{{").replace("}", "}}")
@@ -100,7 +114,7 @@ def test_what_is_allowed_keeps_to_the_rules_when_bash_runs_it(tmp_path, seed):
 
     for _ in range(LINES_PER_SEED):
         line = random_line(rng, rng.randint(1, 2))
-        is_noisy = seed % 2 and ">" not in line and rng.random() < 0.5
+        is_noisy = seed % 2 and ">" not in line and "while" not in line and rng.random() < 0.5
         line = with_noise(rng, line) if is_noisy else line
         read_only = tree.decide(line, "plan") == "allow"
         hides = tree.decide(line, "auto", deny=SECRETS) == "allow"
@@ -116,3 +130,21 @@ def test_what_is_allowed_keeps_to_the_rules_when_bash_runs_it(tmp_path, seed):
         tree.restore(before)
 
     assert allowed > LINES_PER_SEED / 5
+
+
+def test_a_search_that_is_allowed_shows_no_secret_of_the_tree_or_its_history(tmp_path):
+    tree, rng, allowed = ScratchTree(tmp_path), random.Random(0), 0
+    tree.run("git add -f .env c && git commit -qm Oops && git commit -qam Later")
+
+    for _ in range(LINES_PER_SEED):
+        action = rng.choice(("log", "show", "diff", "diff-tree HEAD~1"))
+        ending = rng.choice(("-exec cat {} +", "| xargs cat", "-print0 | xargs -0 grep -v y"))
+        for line in (
+            f"git {action} {' '.join(rng.choices(GIT_WORDS, k=rng.randint(0, 3)))}",
+            f"find {rng.choice('.abc')} {' '.join(rng.choices(TESTS, k=4))} {ending}",
+        ):
+            if tree.decide(line, "auto", deny=SECRETS) == "allow":
+                allowed += 1
+                assert SECRET not in tree.run(line), line
+
+    assert allowed > LINES_PER_SEED / 2

@@ -16,6 +16,7 @@ def root(tmp_path):
     for name in ("check.py", "manage.py", "scripts/test", "scripts/deploy", ".venv/bin/python"):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).touch()
+    (root / "package.json").write_text('{"scripts": {"check": "tsc"}}')
     return root
 
 
@@ -39,7 +40,7 @@ def texts(rules):
             (Runs(line), [], None)
             for line in (
                 *("rm *.o", "rm $A", "rm '*'", "echo x | sh", "python3 - <<E\nx\nE", "sh < x"),
-                "cd sub && rm -r src",
+                *("cd sub && rm -r src", "rm -r '~'"),
             )
         ),
         (Reads(".."), [], None),
@@ -84,7 +85,7 @@ def test_any_path_can_be_granted_and_no_other_with_it(tmp_path_factory, name, ot
         ("PYTHONPATH=src uv run pytest tests/*.py", ["PYTHONPATH=src uv run pytest"]),
         ("npm run build && npx tsc --noEmit", ["npm run build", "npx tsc"]),
         (".venv/bin/python -m pytest", [".venv/bin/python -m pytest"]),
-        ("cargo test cart; make lint V=1", ["cargo test", "make lint"]),
+        ("cargo test cart; yarn run check -q", ["cargo test", "yarn run check"]),
         ("python check.py --all; ./scripts/test a", ["python check.py", "./scripts/test"]),
         ("python manage.py test shop", ["python manage.py test"]),
         ("git add a && git commit -m 'A b'", ["git add", "git commit"]),
@@ -110,6 +111,7 @@ def test_a_part_with_no_prefix_gets_its_exact_rule(root):
         *("git push", "git -c a=b commit", "git checkout .", "npm install x", "npm exec x"),
         *("npx some-package", "uv run python -c x", "uv run sh", "node -e x", "make", "make -f x"),
         *("npm run deploy", "./scripts/deploy", ".venv/bin/python -c x", "/bin/sh -c x"),
+        *("make lint", "just test", "mvn test", "./gradlew build", "yarn run bash", "bun run sh"),
         *("PATH=. pytest", "python manage.py shell", "docker run x", "curl x", "sed -i s/a/b/ c"),
     ],
 )

@@ -1,6 +1,6 @@
 """What one command does to files, as far as its arguments tell."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -25,10 +25,10 @@ class Search(Protocol):
         """The folder in which `files` starts a program, which may obey that folder's settings."""
         ...
 
-    def files(self, env: Mapping[str, str], *, may_have_changed: bool) -> Iterator[str]:
+    def files(self, env: Mapping[str, str], changed_by: Collection[str]) -> Iterator[str]:
         """Yields the files' absolute paths. Raises UnknownFiles.
 
-        `may_have_changed` says that an earlier command of the line may change files first.
+        `changed_by` has the programs that the line runs first, and that may change files.
         """
         ...
 
@@ -42,10 +42,22 @@ class Effect:
     # The files whose content it reads.
     reads: Sequence[Path] = ()
     # For a program that we do not know: whatever its arguments may name.
-    is_given: Sequence[Path] = ()
+    mentions: Sequence[Path] = ()
     searches: Sequence[Search] = ()
     # It may show files that are none of these.
     may_read_more: bool = False
+
+
+def combined(effects: Sequence[Effect]) -> Effect:
+    """Returns the effect of doing all of these."""
+    return Effect(
+        all(effect.is_read_only for effect in effects),
+        [path for effect in effects for path in effect.looks_at],
+        [path for effect in effects for path in effect.reads],
+        [path for effect in effects for path in effect.mentions],
+        [search for effect in effects for search in effect.searches],
+        any(effect.may_read_more for effect in effects),
+    )
 
 
 def paths_in(folder: Path, names: Iterable[str]) -> list[Path]:

@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -38,11 +38,13 @@ SHOW_NOTHING = {
     *("add", "branch", "checkout", "fetch", "merge", "pull", "push", "rebase", "reset"),
     *("restore", "switch"),
 }
+_SHOW_CONTENT = {
+    *("diff", "show", "diff-tree", "grep", "cat-file", "blame", "annotate", "archive"),
+    *("format-patch", "range-diff", "fast-export"),
+}
+_MAY_SHOW_PATCHES = {"log", "reflog", "whatchanged", "diff-index", "diff-files"}
 
-_GLOBAL_OPTION = re.compile(
-    r"(--no-pager|-P|--no-optional-locks|--literal-pathspecs|-C\0(?P<folder>[^\0]*)"
-    r"|-c\0(color\.[\w.]+=\w+|core\.quote[pP]ath=\w+|core\.pager=cat))\0"
-)
+_HARMLESS_SETTING = re.compile(r"color\.[\w.]+=\w+|core\.quote[pP]ath=\w+|core\.pager=cat")
 _UNSAFE = re.compile(r"--(ou|ext-|no-ind|help|parseopt).*", re.DOTALL)
 _PATCH = re.compile(
     r"-(?![SGOIn-])\w*[puUcLW].*|--(patch|unified|cc|dd|diff-merges|remerge|word-diff|color-words"
@@ -71,10 +73,7 @@ _GREP = Syntax(
 
 def git(arguments: Sequence[str], folder: Path) -> Effect | None:
     """Returns the effect of a Git command, or None unless it is read-only."""
-    line = "".join(f"{word}\0" for word in arguments)
-    while option := _GLOBAL_OPTION.match(line):
-        folder, line = folder / (option["folder"] or ""), line[option.end() :]
-    action, *rest = line.split("\0")[:-1] or [""]
+    folder, (action, *rest) = _after_global_options(arguments, folder)
     if any(map(_UNSAFE.fullmatch, rest)):
         return None
     operands = [word for word in rest if not word.startswith("-")]
@@ -92,9 +91,9 @@ def git(arguments: Sequence[str], folder: Path) -> Effect | None:
         return _changes(action, rest, folder, names)
     if action == "grep":
         return _grep(rest, folder)
-    values = [word.partition("=")[2] for word in rest]
-    if action == "blame":
-        return replace(names, reads=paths_in(folder, operands + values), may_read_more=_has_c(rest))
+    if action == "blame" and not _has_flag("S", rest):
+        reads = paths_in(folder, [*operands, *(word.partition("=")[2] for word in rest)])
+        return replace(names, reads=reads, may_read_more=_has_flag("C", rest))
     if action == "cat-file" and len(rest) == 2 and rest[0] in ("-p", "-t", "-s", "-e"):
         stored = _stored_files(operands, folder)
         is_shown = rest[0] == "-p"
@@ -111,8 +110,8 @@ def shows_content(arguments: Sequence[str]) -> bool:
         if word in ("-C", "-c", "--git-dir", "--work-tree"):
             next(rest, None)
         elif not word.startswith("-"):
-            is_patch = word == "log" and any(map(_PATCH.fullmatch, rest))
-            return is_patch or word in ("diff", "show", "diff-tree", "grep", "cat-file", "blame")
+            is_patch = word in _MAY_SHOW_PATCHES and any(map(_PATCH.fullmatch, rest))
+            return is_patch or word in _SHOW_CONTENT
     return False
 
 
@@ -122,8 +121,23 @@ def top_level(folder: Path) -> Path | None:
     return next((path for path in (real, *real.parents) if os.path.lexists(path / ".git")), None)
 
 
-def _has_c(arguments: Sequence[str]) -> bool:
-    return any(re.fullmatch(r"-[a-zA-Z]*C.*", word) for word in arguments)
+def _after_global_options(arguments: Sequence[str], folder: Path) -> tuple[Path, list[str]]:
+    """Returns the folder that `-C` leads to, and the words after the harmless global options."""
+    rest = list(arguments)
+    while True:
+        match rest:
+            case ["--no-pager" | "-P" | "--no-optional-locks" | "--literal-pathspecs", *rest]:
+                pass
+            case ["-C", name, *rest]:
+                folder /= name
+            case ["-c", setting, *_] if _HARMLESS_SETTING.fullmatch(setting):
+                rest = rest[2:]
+            case _:
+                return folder, rest or [""]
+
+
+def _has_flag(letter: str, arguments: Sequence[str]) -> bool:
+    return any(re.match(rf"-[a-zA-Z]*{letter}", word) for word in arguments)
 
 
 def _changes(action: str, arguments: list[str], folder: Path, names: Effect) -> Effect:
@@ -161,12 +175,19 @@ def _changed_files(
 ) -> "_GitSearch":
     kept = [word for word in arguments if not _NOT_FOR_THE_LIST.fullmatch(word)]
     options = kept[: kept.index("--")] if "--" in kept else kept
-    # Ours must come after the command's own options, and before its paths.
+    ours = [
+        "--name-only",
+        "-z",
+        "--no-renames",
+        "--format=",
+    ]
+    ours += ["-r"] if action == "diff-tree" else []
+    # Ours must come after the command's own options, and before its paths. Only Git can tell
+    # whether the word after the last option is that option's value.
     end = max((i + 1 for i, word in enumerate(options) if word.startswith("-")), default=0)
-    if end < len(options) and (action == "stash" or re.fullmatch(r"-[nSG]", kept[end - 1])):
-        end += 1
-    ours = ["--name-only", "-z", "--no-renames", "--format="]
-    return _GitSearch(folder, (action, *kept[:end], *ours, *kept[end:]), is_shown)
+    places = (end + 1, end) if end < len(options) and (end or action == "stash") else (end,)
+    forms = [(action, *kept[:place], *ours, *kept[place:]) for place in places]
+    return _GitSearch(folder, forms, kept[len(options) + 1 :], is_shown)
 
 
 def _grep(arguments: Sequence[str], folder: Path) -> Effect | None:
@@ -179,7 +200,8 @@ def _grep(arguments: Sequence[str], folder: Path) -> Effect | None:
     where = [*operands[: len(operands) - len(paths)], *(["--", *paths] if paths else [])]
     cached = ["--cached"] if parsed.has("--cached") else []
     # Every file with a line matches the empty pattern.
-    search = _GitSearch(folder, ("grep", "-l", "-z", "--full-name", *cached, "-e", "", *where))
+    listing = ("grep", "-l", "-z", "--full-name", *cached, "-e", "", *where)
+    search = _GitSearch(folder, [listing], paths)
     return Effect(
         True,
         looks_at=[folder, *paths_in(folder, operands)],
@@ -194,17 +216,20 @@ class _GitSearch:
     """The files that a Git command shows, from the same command with only names as its output."""
 
     runs_in: Path
-    arguments: Sequence[str]
+    # The arguments that list the files. If Git refuses one form, the next is tried.
+    forms: Sequence[Sequence[str]]
+    pathspecs: Sequence[str]
     # If not, the list is fetched only to see that the command prints no file in its place.
     is_shown: bool = True
     follows_links: bool = False
 
-    def files(self, env: Mapping[str, str], *, may_have_changed: bool) -> Iterator[str]:
-        names = self._list(self.arguments, env)
-        if may_have_changed:
-            # An earlier command may change, add or commit any file that is not ignored.
-            every = ["ls-files", "-z", "--full-name", "-co", "--exclude-standard", ":/"]
-            names += self._list(every, env)
+    def files(self, env: Mapping[str, str], changed_by: Collection[str]) -> Iterator[str]:
+        names = self._list(self.forms, env)
+        if changed_by:
+            # An earlier command may change any tracked file, and Git may add any other.
+            others = ["--others", "--exclude-standard"] if "git" in changed_by else []
+            every = ["ls-files", "-z", "--full-name", "--cached", *others, "--"]
+            names += self._list([[*every, *(self.pathspecs or [":/"])]], env)
         real = Path(os.path.realpath(self.runs_in))
         # With `diff.relative`, a name starts at the folder, and not at the repository's root.
         bases = {str(top_level(real) or real), str(real)}
@@ -213,11 +238,14 @@ class _GitSearch:
             for base, text in itertools.product(bases, {name, name.partition(":")[2] or name}):
                 yield os.path.normpath(os.path.join(base, text))
 
-    def _list(self, arguments: Sequence[str], env: Mapping[str, str]) -> list[str]:
-        done = run_listing(["git", *arguments], self.runs_in, env)
-        if not done or (done.returncode and not done.stdout and _NO_SUCH.search(done.stderr)):
-            return []
-        # With a path outside the repository, git diff compares any two files, and exits with 1.
-        if done.returncode and not (arguments[0] == "grep" and done.returncode == 1):
-            raise UnknownFiles
-        return names_in(done.stdout)
+    def _list(self, forms: Sequence[Sequence[str]], env: Mapping[str, str]) -> list[str]:
+        for index, arguments in enumerate(forms):
+            if not (done := run_listing(["git", *arguments], self.runs_in, env)):
+                return []
+            # With a path outside the repository, git diff compares any two files, and exits with 1.
+            if done.returncode == 0 or (arguments[0] == "grep" and done.returncode == 1):
+                return names_in(done.stdout)
+            # A later form may take an option's value for a revision.
+            if index == 0 and not done.stdout and _NO_SUCH.search(done.stderr):
+                return []
+        raise UnknownFiles

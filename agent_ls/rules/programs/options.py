@@ -1,5 +1,6 @@
 """Splits a program's arguments into options and operands, as getopt does."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -39,6 +40,12 @@ class Syntax:
         """Returns None if an option is unsafe, or is an abbreviation of one that matters."""
         takes_value, unsafe = {*self.valued.split(), *self.files.split()}, self.unsafe.split()
         known = {*takes_value, *unsafe, *self.flags.split()}
+        # Also in a value or after `--`, since an option that we take for a flag may shift those.
+        for word in filter(re.compile(r"--?\w").match, words):
+            for name, _ in _options_in(word, takes_value):
+                is_short_for = name not in known and any(k.startswith(name) for k in unsafe)
+                if name in unsafe or is_short_for:
+                    return None
         parsed, rest = Arguments(), iter(words)
         for word in rest:
             if word == "--":
@@ -47,8 +54,7 @@ class Syntax:
                 parsed.operands.append(word)
             else:
                 for name, value in _options_in(word, takes_value):
-                    is_short_for = name not in known and any(k.startswith(name) for k in known)
-                    if name in unsafe or is_short_for:
+                    if name not in known and any(k.startswith(name) for k in known):
                         return None
                     if value is None and name in takes_value:
                         value = next(rest, "")

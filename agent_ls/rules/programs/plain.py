@@ -40,6 +40,14 @@ PRINTERS = {
     *("echo", "true", "false", ":", "pwd", "basename", "dirname", "tr", "seq"),
     *("which", "type", "whoami", "id", "uname", "nproc", "uptime"),
 }
+# Whatever their arguments are, these show no file's content.
+SHOW_NOTHING = {
+    *LISTERS,
+    *PRINTERS,
+    *("test", "[", "[[", "printf", "cd", "pushd", "popd", "set", "shift", "return", "read"),
+    *("exit", "sleep", "kill", "wait", "date", "mktemp"),
+    *("mkdir", "rmdir", "rm", "touch", "chmod", "tee"),
+}
 # Not cargo, go, yarn or pnpm, which start the version that the project's own files name.
 _VERSIONED = "bash|clang|cmake|docker|gcc|git|java|jq|make|node|npm|pip3?|python3?|rg|ruby|uv"
 # Whole command lines, for programs that are read-only in a few forms. None of them opens a file.
@@ -55,7 +63,7 @@ _FORMS = re.compile(
 _XXD = re.compile(r"xxd( -[clsg] ?\d+| -(p|ps|u))*( (?P<file>[^- ][^ ]*))?")
 
 
-def effect_of(name: str, arguments: Sequence[str], folder: Path) -> Effect | None:
+def plain_effect(name: str, arguments: Sequence[str], folder: Path) -> Effect | None:
     """Returns the effect of one of these programs, or None unless the command is read-only."""
     line = " ".join(word.replace(" ", "\0") for word in (name, *arguments))
     if name in PRINTERS or _FORMS.fullmatch(line):

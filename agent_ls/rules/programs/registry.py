@@ -21,14 +21,6 @@ _JUDGES: dict[str, Callable[[Sequence[str], Path], Effect | None]] = {
     "git": git.git,
 }
 READ_ONLY_PROGRAMS = (*plain.READERS, *plain.LISTERS, *plain.PRINTERS, *_JUDGES, "rg", "find")
-# Whatever their arguments are, these show no file's content.
-_SHOW_NOTHING = {
-    *plain.LISTERS,
-    *plain.PRINTERS,
-    *("test", "[", "[[", "printf", "cd", "pushd", "popd", "set", "shift", "return", "read"),
-    *("exit", "sleep", "kill", "wait", "date", "mktemp"),
-    *("mkdir", "rmdir", "rm", "touch", "chmod", "tee"),
-}
 _FOLDER_OPTION = re.compile(r"-C|--(chdir|directory|cwd|prefix)")
 
 
@@ -45,10 +37,10 @@ def effect_of(command: SimpleCommand, folder: Path, fed_by: SimpleCommand | None
     inner = [(Word(program(tail)), *tail[1:]) for tail in might_run(command)]
     effects = [e for tail in inner if (e := _known_effect(tail, folder, None))]
     is_unknown = any(word.is_dynamic for word in command) or name == "xargs"
-    is_unjudged = not effects and any(map(_searches, inner))
+    is_unjudged = any(_searches(tail) and not _known_effect(tail, folder, None) for tail in inner)
     return Effect(
         reads=[path for effect in effects for path in effect.reads],
-        is_given=list(_given_paths(command, folder)) if name not in plain.PRINTERS else [],
+        mentions=list(_mentioned_paths(command, folder)) if name not in plain.PRINTERS else [],
         searches=[search for effect in effects for search in effect.searches],
         may_read_more=is_unjudged
         or any(effect.may_read_more for effect in effects)
@@ -63,7 +55,7 @@ def _known_effect(
     if any(word.is_dynamic for word in command):
         # An unknown word could be any option, but to these it is only text.
         is_text = name in plain.PRINTERS or (name == "printf" and not command[1].is_dynamic)
-        return plain.effect_of(name, arguments, folder) if is_text else None
+        return plain.plain_effect(name, arguments, folder) if is_text else None
 
     def judge(words: Sequence[str]) -> Effect:
         return effect_of(tuple(map(Word, words)), folder)
@@ -77,7 +69,7 @@ def _known_effect(
     if name == "rg" and "--version" not in arguments:
         effect = searchers.rg(arguments, folder, is_fed=fed_by is not None)
     else:
-        effect = plain.effect_of(name, arguments, folder)
+        effect = plain.plain_effect(name, arguments, folder)
         effect = effect or (_JUDGES[name](arguments, folder) if name in _JUDGES else None)
     matched = [word.text for word in command if word.is_glob]
     if effect and matched and name in ("grep", "egrep", "fgrep", "rg", "sed", "awk", "jq"):
@@ -97,6 +89,7 @@ def _searches(command: SimpleCommand) -> bool:
     return (
         name in ("rg", "diff")
         or (name in ("grep", "egrep", "fgrep") and is_recursive)
+        or (name == "find" and any(word.startswith(("-exec", "-ok")) for word in arguments))
         or (name == "git" and git.shows_content(arguments))
         or any(word.startswith("--files0") for word in arguments)
     )
@@ -108,12 +101,12 @@ def _shows_nothing(command: SimpleCommand) -> bool:
         name, *arguments = [word for word in arguments if not word.startswith("-")] or ["echo"]
     if name == "git":
         return arguments[:1] != [] and arguments[0] in git.SHOW_NOTHING
-    return name in _SHOW_NOTHING or (
+    return name in plain.SHOW_NOTHING or (
         name == "find" and not any(word.startswith(("-exec", "-ok")) for word in arguments)
     )
 
 
-def _given_paths(command: SimpleCommand, folder: Path) -> Iterator[Path]:
+def _mentioned_paths(command: SimpleCommand, folder: Path) -> Iterator[Path]:
     """Yields every path that an unknown program's arguments may name."""
     names = []
     for word in command[1:]:
@@ -121,6 +114,8 @@ def _given_paths(command: SimpleCommand, folder: Path) -> Iterator[Path]:
         # As in --file=.env, -f.env, @.env and HEAD:.env.
         if inner := re.fullmatch(r"(?:[^=:]*[=:]@?|-\w*?f|-\w|@)(.+)", word.text):
             names.append(os.path.expanduser(inner[1]))
+    if program(command) in ("sed", "awk"):
+        names += [name for word in command for name in scripted.files_in_script(word.text)]
     # As in `make -C src`, after which a path starts there.
     starts = [
         folder / value

@@ -41,6 +41,11 @@ _AWK_UNSAFE = re.compile(
 _JQ_UNSAFE = re.compile(r"(?<![.\w])(env|ENV|import|include|modulemeta)\b")
 
 
+def files_in_script(script: str) -> list[str]:
+    """Returns the names after what may be sed's `r` command, or the `<` of awk's `getline`."""
+    return [*re.findall(r"(?m)(?=[rR] *(\S+)$)", script), *re.findall(r'<\s*"([^"]+)"', script)]
+
+
 def sed(arguments: Sequence[str], folder: Path) -> Effect | None:
     if not (parsed := _SED.parse(arguments)):
         return None

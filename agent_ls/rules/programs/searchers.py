@@ -1,7 +1,7 @@
 """grep, rg and diff, which can read all the files under a folder."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,7 +34,8 @@ _RG_FILTERS = (
 )
 _RG_WIDENERS = ("-u", "--unrestricted", "-.", "--hidden", "-L", "--follow", "--no-config")
 _DIFF = Syntax(
-    valued="-C -U -W -F -I -L -x --exclude --label",
+    valued="-C -D -F -I -L -S -U -W -x --exclude --label --ifdef --show-function-line "
+    "--ignore-matching-lines --starting-file",
     files="-X --exclude-from --from-file --to-file",
     unsafe="-l --paginate",
     flags="--recursive",
@@ -107,7 +108,7 @@ class _RgSearch:
     arguments: Sequence[str]
     follows_links: bool
 
-    def files(self, env: Mapping[str, str], *, may_have_changed: bool) -> Iterator[str]:
+    def files(self, env: Mapping[str, str], changed_by: Collection[str]) -> Iterator[str]:
         done = run_listing(["rg", "--files", "--null", *self.arguments], self.runs_in, env)
         if done and done.returncode < 0:
             raise UnknownFiles

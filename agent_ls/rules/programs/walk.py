@@ -2,9 +2,10 @@
 
 import collections
 import contextlib
+import functools
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from agent_ls.rules.programs.effect import UnknownFiles
 MAX_WALKED_ENTRIES = 200_000
 
 
-def _any_name(name: str) -> bool:
+def _any_path(path: str) -> bool:
     return True
 
 
@@ -23,44 +24,47 @@ class Walk:
 
     top: Path
     follows_links: bool
-    keeps_file: Callable[[str], bool] = _any_name
-    enters_folder: Callable[[str], bool] = _any_name
+    # Both get the path below the top, with slashes.
+    keeps_file: Callable[[str], bool] = _any_path
+    enters_folder: Callable[[str], bool] = _any_path
+    # If not, only a link to a file is followed.
+    follows_folder_links: bool = True
     # The names go through xargs, which takes one with a space for two.
     is_split: bool = False
     runs_in: None = None
 
-    def files(self, env: Mapping[str, str], *, may_have_changed: bool) -> Iterator[str]:
+    def files(self, env: Mapping[str, str], changed_by: Collection[str]) -> Iterator[str]:
         """Yields each file, the nearest first. A link's target follows the link."""
         tops = dict.fromkeys((os.path.normpath(self.top), os.path.realpath(self.top)))
-        folders, seen, count = collections.deque(tops), set(tops), 0
+        folders, seen, count = collections.deque((top, "") for top in tops), set(tops), 0
         while folders:
-            for entry in _entries(folders.popleft()):
+            folder, start = folders.popleft()
+            for entry in _entries(folder):
                 if (count := count + 1) > MAX_WALKED_ENTRIES:
                     raise UnknownFiles
-                is_link = entry.is_symlink()
+                is_link, below = entry.is_symlink(), start + entry.name
                 if is_link and not self.follows_links:
                     continue
                 target = os.path.realpath(entry.path) if is_link else entry.path
-                if not (os.path.isdir(target) if is_link else entry.is_dir()):
-                    if self.keeps_file(entry.name):
-                        self._check_split(entry.path)
-                        yield from dict.fromkeys((entry.path, target))
-                elif self.enters_folder(entry.name) and target not in seen:
-                    seen.add(target)
-                    folders.append(target)
-
-    def _check_split(self, path: str) -> None:
-        below_top = os.path.relpath(path, self.top) if self.is_split else ""
-        if re.search(r"[\s'\"\\]", below_top.replace(os.sep, "/")):
-            raise UnknownFiles
+                is_followed = is_link and self.follows_folder_links
+                if os.path.isdir(target) if is_followed else entry.is_dir(follow_symlinks=False):
+                    if self.enters_folder(below) and target not in seen:
+                        seen.add(target)
+                        folders.append((target, f"{below}/"))
+                elif self.keeps_file(below):
+                    if self.is_split and re.search(r"[\s'\"\\]", below):
+                        raise UnknownFiles
+                    yield from dict.fromkeys((entry.path, target))
 
 
+@functools.lru_cache(maxsize=256)
 def name_test(glob: str, *, ignores_case: bool = False) -> Callable[[str], bool]:
-    """Returns a test of a file's name against a glob, as grep and find match it."""
+    """Returns a test of a path's last name against a glob, as grep and find match it."""
     from wcmatch import fnmatch
 
     case = fnmatch.IGNORECASE if ignores_case else fnmatch.CASE
-    return fnmatch.compile(glob, flags=fnmatch.DOTMATCH | case).match
+    pattern = fnmatch.compile(glob, flags=fnmatch.DOTMATCH | case)
+    return lambda path: pattern.match(path.rpartition("/")[2])
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

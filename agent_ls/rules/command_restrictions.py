@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +17,13 @@ from agent_ls.rules.trace import Invocation, Trace
 from agent_ls.rules.wrappers import unwrap
 from agent_ls.util.paths import show
 
+MAX_CHECK_SECONDS = 20
 # These lead to another place for the command's process than for ours.
 _OF_THE_PROCESS = re.compile(r"/+(proc/(self|thread-self|\d+)/(cwd|root|fd|task)|dev/fd)\b")
 
 
 @dataclass(frozen=True)
-class CommandLimits:
+class CommandRestrictions:
     """The deny and ask rules, as they apply to one command line. Doubt about a rule asks."""
 
     line: str
@@ -50,7 +52,11 @@ class CommandLimits:
             if not redirection.is_known or is_of_the_process(redirection.path):
                 yield from self._doubt(kinds[0])
         if self._rules("read"):
+            deadline = time.monotonic() + MAX_CHECK_SECONDS
             for invocation in self.trace.invocations:
+                if time.monotonic() > deadline:
+                    yield from self._doubt("read")
+                    break
                 yield from self._on_reads(invocation)
         if not self.trace.is_complete:
             for kind in ("command", "read", "edit"):
@@ -72,9 +78,9 @@ class CommandLimits:
 
     def _on_reads(self, invocation: Invocation) -> Iterator[Ruling]:
         effect = invocation.effect
-        named = [*effect.reads, *effect.is_given]
+        named = [*effect.reads, *effect.mentions]
         # Most arguments that name no file are patterns or options.
-        will_exist = effect.reads if invocation.is_after_change else ()
+        will_exist = effect.reads if invocation.changed_by else ()
         yield from self._on_paths([*will_exist, *filter(_names_a_file, named)], "read")
         is_lost = invocation.folder is None and bool(named or effect.searches)
         if effect.may_read_more or is_lost or any(map(is_of_the_process, named)):
@@ -92,7 +98,7 @@ class CommandLimits:
         for path in files_of(search, invocation, self.env):
             for decision, rule, matches in tests:
                 if matches(path):
-                    found = f"This command would read {show(self.root, Path(path))}."
+                    found = f"This command could read {show(self.root, Path(path))}."
                     advice = " Leave that file out." if decision is Decision.DENY else ""
                     yield Ruling(decision, f"{found} {by_rule(decision, rule).reason}{advice}")
 
@@ -123,7 +129,7 @@ def files_of(search: Search, invocation: Invocation, env: Environment) -> Iterat
     """Yields the files that one search of a command reads. Raises UnknownFiles."""
     # A start hook's script may change PATH, but will hardly bring another Git.
     known = {name: os.environ.get(name, "") if v is None else v for name, v in env.items()}
-    return search.files(known, may_have_changed=invocation.is_after_change)
+    return search.files(known, invocation.changed_by)
 
 
 def is_of_the_process(path: Path) -> bool:
