@@ -22,6 +22,9 @@ class OwnEdit:
     # Empty for a new file.
     before: bytes
     after: bytes
+    # The `hash` of the saved bytes that `after` was typed from, which after Undo are older than
+    # `before`. None stands for `before`.
+    origin: int | None = None
 
 
 class Buffers(Protocol):

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.editor import OwnEdit
@@ -17,6 +17,8 @@ from agent_ls.util.paths import show
 from agent_ls.util.system import comparable, is_within
 
 _NOT_SCRIPTS = (*SETTINGS_SUFFIXES, ".md")
+# Any saved file may become a hook's script, so the edits of the last few files are kept.
+_MAX_EDITED_FILES = 50
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class _Change:
 
     start: bytes
     end: bytes
+    # The hashes of the file's bytes at each point of the run. Undo may go back to any of them.
+    versions: frozenset[int]
     # Trust has been extended to `start` already, so all of that text is the user's or reviewed.
     is_start_accepted: bool = False
 
@@ -68,10 +72,7 @@ class TrackedReview:
         Edits are kept until then, since files that are saved together are reported one by one.
         """
         for edit in edits:
-            run = self._changes.get(key := _key(edit.path))
-            if not (run and run.end == edit.before):
-                run = _Change(edit.before, edit.before)
-            self._changes[key] = _Change(run.start, edit.after, run.is_start_accepted)
+            self._note(edit)
         if not self._changes or self.decision(loaded) is not None:
             return False
         # Whatever was decided before, what the user wrote from nothing needs no review.
@@ -79,11 +80,22 @@ class TrackedReview:
         for reviewed in (*trusted, {}):
             if edited := self._edited_files(reviewed, loaded):
                 for key in edited:
-                    end = self._changes[key].end
-                    self._changes[key] = _Change(end, end, is_start_accepted=True)
+                    run = self._changes[key]
+                    self._changes[key] = replace(run, start=run.end, is_start_accepted=True)
                 self._accept(reviewed, loaded)
                 return True
         return False
+
+    def _note(self, edit: OwnEdit) -> None:
+        """Adds the edit to its file's run. If Undo went back to before that run, it ends it."""
+        run = self._changes.pop(key := _key(edit.path), None)
+        if not (run and run.end == edit.before):
+            run = _Change(edit.before, edit.before, frozenset([hash(edit.before)]))
+        if edit.origin is None or edit.origin in run.versions:
+            versions = run.versions | {hash(edit.after)}
+            self._changes[key] = replace(run, end=edit.after, versions=versions)
+        if len(self._changes) > _MAX_EDITED_FILES:
+            del self._changes[next(iter(self._changes))]
 
     def _accept(self, reviewed: Snapshot, loaded: LoadedSettings) -> None:
         self._unused = {

@@ -5,6 +5,7 @@ the buffer first, while the file is still untouched, and reloaded text is in the
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from lsprotocol import types
 
 from agent_ls.editor import OwnEdit
 from agent_ls.frontends.lsp.rpc import Rpc
+from agent_ls.frontends.lsp.text_history import TextHistory, text_hash
+from agent_ls.settings.watch import Watch
 from agent_ls.util import files
 from agent_ls.util.system import path_of_uri
 
@@ -46,52 +49,60 @@ class _OnDisk:
 class _Document:
     """Follows one open buffer, from the last moment at which it was the same as its file."""
 
-    def __init__(self, path: Path, text: str) -> None:
-        self.path, self._text = path, text
+    def __init__(self, path: Path, text: str, history: TextHistory) -> None:
+        self.path, self._history = path, history
+        self._text = text
+        # The hashes of the texts that the buffer has held since the last comparison.
+        self._uncompared = [text_hash(text)]
         self._has_foreign_text = False
         # None while the buffer has text of unknown origin.
         self._saved: _OnDisk | None = None
         # The last text that was in the buffer while the file was still `_saved`.
         self._typed = ""
         self.has_unsaved_typing = False
-        # Hashes of the text that was last loaded, and of all others that the user did not type.
-        self._loaded: int | None = None
-        self._foreign: set[int] = set()
+        self._last_read: tuple[Watch, _OnDisk | None] | None = None
 
     def set_text(self, text: str) -> None:
         self._text = text
-        # The agent's edit has arrived, or Undo has brought back an earlier reload.
-        self._has_foreign_text |= bool(self._foreign) and _hash(text) in self._foreign
+        self._uncompared.append(text_hash(text))
 
     def expect_foreign(self, text: str) -> None:
-        self._foreign.add(_hash(text))
+        self._history.add_foreign([text_hash(text)])
         self._has_foreign_text = True
 
     async def compare_with_disk(self) -> OwnEdit | None:
         """Brings the state up to date. Returns the edit if the user's typing has been saved."""
-        text, is_foreign, self._has_foreign_text = self._text, self._has_foreign_text, False
-        return await asyncio.to_thread(self._compare, text, is_foreign)
+        texts, self._uncompared = self._uncompared, []
+        is_foreign, self._has_foreign_text = self._has_foreign_text, False
+        return await asyncio.to_thread(self._compare, self._text, texts, is_foreign)
 
-    def _compare(self, text: str, is_foreign: bool) -> OwnEdit | None:
-        saved, disk, edit = self._saved, _read(self.path), None
+    def _compare(self, text: str, texts: list[int], is_foreign: bool) -> OwnEdit | None:
+        saved, disk, edit = self._saved, self._read_if_changed(), None
+        typed = text_hash(self._typed)
         if saved and disk and disk.data != saved.data and disk.holds(self._typed):
-            edit, saved = OwnEdit(self.path, saved.data, disk.data), disk
+            if (origin := self._history.origin_of(typed)) is not None:
+                edit = OwnEdit(self.path, saved.data, disk.data, origin)
+            self._history.add_saved(typed, disk.data)
+            saved = disk
         if saved and disk and disk.is_untouched_since(saved) and not is_foreign:
-            self._saved, self._typed = disk, text
-        elif disk and disk.holds(text):
-            if not (saved and saved.data == disk.data):
-                self._note_load(text)
+            self._history.add_typed(typed, texts)
             self._saved, self._typed = disk, text
         else:
+            self._history.add_foreign(texts)
             self._saved = None
+            if disk and disk.holds(text):
+                self._history.add_saved(text_hash(text), disk.data)
+                self._saved, self._typed = disk, text
         self.has_unsaved_typing = bool(self._saved and not self._saved.holds(text))
         return edit
 
-    def _note_load(self, text: str) -> None:
-        if self._loaded is not None:
-            self._foreign.add(self._loaded)
-        self._loaded = _hash(text)
-        self._foreign.discard(self._loaded)
+    def _read_if_changed(self) -> _OnDisk | None:
+        """Returns the file as it is now. While it stays the same, a key costs one `stat`."""
+        if not self._last_read or self._last_read[0].may_have_changed():
+            watch = Watch()
+            watch.note(self.path)
+            self._last_read = watch, _read(self.path)
+        return self._last_read[1]
 
 
 class OwnEdits:
@@ -100,6 +111,8 @@ class OwnEdits:
     def __init__(self, rpc: Rpc) -> None:
         self._rpc = rpc
         self._documents: dict[str, _Document] = {}
+        # Kept when a file is closed, because an editor may keep its undo history too.
+        self._histories: defaultdict[str, TextHistory] = defaultdict(TextHistory)
         self._edits: list[OwnEdit] = []
         # One task for each document at most, so that typing on a slow disk uses one thread.
         self._comparing: dict[_Document, asyncio.Task[None]] = {}
@@ -132,7 +145,7 @@ class OwnEdits:
 
     def _on_open(self, opened: types.TextDocumentItem) -> None:
         if opened.uri.startswith("file:"):
-            document = _Document(path_of_uri(opened.uri), opened.text)
+            document = _Document(path_of_uri(opened.uri), opened.text, self._histories[opened.uri])
             self._documents[opened.uri] = document
             self._compare_soon(document)
 
@@ -187,7 +200,3 @@ def _read(path: Path) -> _OnDisk | None:
     except (OSError, ValueError):
         return None
     return _OnDisk(data, (status.st_mtime_ns, status.st_ino), status.st_ctime_ns, status.st_mode)
-
-
-def _hash(text: str) -> int:
-    return hash(text.replace("\r\n", "\n").rstrip("\n"))

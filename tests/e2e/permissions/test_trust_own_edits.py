@@ -142,6 +142,28 @@ def test_undo_chmod_and_keys_that_overtake_the_report_of_a_save_are_still_typing
     assert said_unasked(trusted) == ["typed"]
 
 
+def test_typing_and_undo_after_a_reviewed_reload_need_no_question(trusted):
+    buffer = Buffer(trusted, SCRIPT).reload(FOREIGN)
+    trusted.turn(say("Ok."), answers=["allowAlways"])
+    said_unasked(trusted)
+
+    buffer.change(FOREIGN + TYPED).change(TYPED).save()
+    assert said_unasked(trusted) == ["typed"]
+    buffer.change(FOREIGN + TYPED).save()
+
+    assert said_unasked(trusted) == ["foreign\ntyped"]
+
+
+def test_saving_many_other_files_does_not_get_in_the_way_of_typing(trusted):
+    buffer = Buffer(trusted, SCRIPT).change("echo one\n").save()
+    for number in range(60):
+        Buffer(trusted, f"notes/{number}.txt").change("A note.").save()
+
+    buffer.change(TYPED).save()
+
+    assert said_unasked(trusted) == ["typed"]
+
+
 def test_files_that_are_saved_together_need_no_question(trusted):
     buffers = [Buffer(trusted, name).change(TYPED) for name in (SCRIPT, HELPER)]
     for buffer in buffers:
@@ -224,6 +246,33 @@ def undo_after_typing_the_trusted_text(project):
     Buffer(project, SCRIPT).reload(FOREIGN).change(TRUSTED).save().change(FOREIGN).save()
 
 
+def undo_back_to_typing_in_a_reload(project):
+    buffer = Buffer(project, SCRIPT).reload(FOREIGN).change(FOREIGN + TYPED).reload(TRUSTED)
+    buffer.change(FOREIGN + TYPED).save()
+
+
+def undo_back_to_restored_text(project):
+    Buffer(project, SCRIPT, FOREIGN).change(TRUSTED).change(FOREIGN).save()
+
+
+def undo_back_to_a_reload_that_was_reported_late(project):
+    buffer = Buffer(project, SCRIPT)
+    project.write(SCRIPT, FOREIGN)
+    project.write(SCRIPT, TRUSTED)
+    buffer.change(FOREIGN).change(TRUSTED).change(FOREIGN).change(FOREIGN + TYPED).save()
+
+
+def undo_after_opening_the_file_again(project):
+    Buffer(project, SCRIPT).reload(FOREIGN).reload(TRUSTED).notify("didClose")
+    Buffer(project, SCRIPT).change(FOREIGN).save()
+
+
+def undo_to_before_a_review(project):
+    buffer = Buffer(project, SCRIPT).reload(FOREIGN).change(FOREIGN + TYPED).change(TYPED).save()
+    project.turn(say("Ok."), answers=["allowAlways"])
+    buffer.change(FOREIGN + TYPED).save()
+
+
 def open_a_changed_file(project):
     project.write(SCRIPT, FOREIGN)
     Buffer(project, SCRIPT).change(FOREIGN + TYPED).save()
@@ -276,6 +325,8 @@ def type_into_changed_settings(project):
     [
         *(reload_and_save, reload_and_type, reload_of_a_text_that_has_left_the_disk),
         *(undo_back_to_a_reload, undo_after_typing_the_trusted_text),
+        *(undo_back_to_typing_in_a_reload, undo_back_to_restored_text, undo_to_before_a_review),
+        *(undo_back_to_a_reload_that_was_reported_late, undo_after_opening_the_file_again),
         *(open_a_changed_file, open_with_restored_text),
         *(change_after_the_save, change_before_the_save_is_reported),
         *(change_another_file, delete_another_file, type_into_changed_settings),
