@@ -106,7 +106,7 @@ class Project:
         """Asks for trust again, for all sessions. Returns False if nothing needs trust."""
         loaded = await self.settings.load()
         sessions = self.sessions.open
-        in_force = [phrase for session in sessions for phrase in session.guards.in_force]
+        in_force = [each for session in sessions for each in session.guards.in_force]
         if loaded.snapshot and await self.trust.review(loaded, self._editor, in_force):
             for session in self.sessions.open:
                 session.trust.forget_answer()

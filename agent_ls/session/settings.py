@@ -15,7 +15,7 @@ from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.load import LoadedSettings, Settings, load_settings
 from agent_ls.settings.paths import Paths
-from agent_ls.settings.protections import project_protections
+from agent_ls.settings.protections import Protection, project_protections, without
 from agent_ls.settings.save import save_allow_rules
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.session_trust import SessionTrust
@@ -120,15 +120,14 @@ class SessionSettings:
         settings = loaded.settings(is_trusted=is_trusted)
         protections = project_protections(loaded) if is_trusted else []
         before = self._settings or settings
-        lost = [phrase for phrase in self._guards.in_force if phrase not in protections]
+        lost = without(self._guards.in_force, protections)
         changed = settings_questions.dropped_protections(before, settings, channel)
-        dropped = [phrase for phrase in dict.fromkeys([*changed, *lost]) if phrase not in given_up]
+        dropped = without([*changed, *lost], given_up)
         was_asked = await settings_questions.confirm_errors(
             loaded, settings, turn, self._grants, dropped
         )
-        # With nothing left to trust, no question about trust has shown the loss.
-        has_vanished = bool(lost) and not loaded.snapshot and not self._trust.was_emptied_by_user
-        must_ask = (is_mid_turn and changed) or (has_vanished and channel.is_attended)
+        unnoticed = is_trusted and await self._trust.lost_unknowingly(lost, loaded)
+        must_ask = (is_mid_turn and changed) or (unnoticed and channel.is_attended)
         if dropped and must_ask and not was_asked:
             await settings_questions.confirm_dropped(dropped, channel)
         elif dropped:
@@ -136,6 +135,8 @@ class SessionSettings:
         # Going without trust and without a question, as --no-trust does, gives up nothing for good.
         if is_trusted or given_up:
             await self._guards.save(protections, channel)
+        if is_trusted:
+            self._trust.note_known(loaded, protections)
         await settings_notices.announce_imports(
             channel, loaded, settings, self._project_trust, is_trusted=is_trusted
         )
@@ -145,9 +146,9 @@ class SessionSettings:
 
     async def _load_and_settle_trust(
         self, turn: Turn, is_mid_turn: bool
-    ) -> tuple[LoadedSettings, bool, list[str]]:
+    ) -> tuple[LoadedSettings, bool, list[Protection]]:
         """Returns the settings, their trust, and the protections that the user just gave up."""
-        given_up: list[str] = []
+        given_up: list[Protection] = []
         # A no that was given elsewhere must not take away this chat's guards unasked.
         can_object = turn.channel.is_attended and self._project_trust.flag is None
         # A loop, because a script can change again while the question is open.
@@ -157,7 +158,7 @@ class SessionSettings:
                 loaded, is_trusted = await self._load_with_trust(is_mid_turn)
             if not is_mid_turn:
                 await self._guards.read(loaded, is_trusted=is_trusted is True)
-            in_force = [phrase for phrase in self._guards.in_force if phrase not in given_up]
+            in_force = without(self._guards.in_force, given_up)
             if is_trusted or (is_trusted is False and not (in_force and can_object)):
                 return loaded, is_trusted, given_up
             given_up += await self._trust.ask(

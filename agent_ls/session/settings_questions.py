@@ -2,19 +2,22 @@
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.channel import Channel, is_yes
-from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.session.grants import Grants
 from agent_ls.session.turn import Turn
 from agent_ls.settings.load import LoadedSettings, Settings
-from agent_ls.settings.protections import guard_phrase
+from agent_ls.settings.protections import Protection, guard_protection, without
 from agent_ls.trust.questions import lost_details, lost_names
 
 _STOP = Option(id="deny", label="Stop")
 
 
 async def confirm_errors(
-    loaded: LoadedSettings, settings: Settings, turn: Turn, grants: Grants, dropped: list[str]
+    loaded: LoadedSettings,
+    settings: Settings,
+    turn: Turn,
+    grants: Grants,
+    dropped: list[Protection],
 ) -> bool:
     """Asks whether to go on without settings that cannot be read. Returns whether it asked.
 
@@ -45,38 +48,38 @@ async def confirm_errors(
     return True
 
 
-def dropped_protections(before: Settings, after: Settings, channel: Channel) -> list[str]:
-    """Returns a phrase for each guard, guard's script and restricting rule that changed or left.
+def dropped_protections(before: Settings, after: Settings, channel: Channel) -> list[Protection]:
+    """Returns each guard, guard's script and restricting rule that changed or left.
 
     A hook after a tool counts only if somebody can answer, so that it never ends a script's run.
     """
     guards = (h for h in before.hooks if (h.can_withhold if channel.is_attended else h.is_guard))
-
-    def strength(hook: Hook) -> object:
-        return hook.id, hook.can_withhold, hook.condition, hook.sees_tool_text, hook.on_failure
-
-    kept = set(map(strength, after.hooks))
+    kept = (hook for hook in after.hooks if hook.can_withhold)
     return [
-        *(guard_phrase(hook) for hook in guards if strength(hook) not in kept),
+        *without(map(guard_protection, guards), map(guard_protection, kept)),
         *(
-            f"the script {path}"
+            Protection(f"script:{path}", f"the script {path}")
             for path, digest in before.guard_scripts.items()
             if after.guard_scripts.get(path, digest) != digest
         ),
-        *(f"the deny rule {rule.text}" for rule in before.deny if rule not in after.deny),
         *(
-            f"the ask rule {rule.text}"
+            Protection(f"deny:{rule.text}", f"the deny rule {rule.text}")
+            for rule in before.deny
+            if rule not in after.deny
+        ),
+        *(
+            Protection(f"ask:{rule.text}", f"the ask rule {rule.text}")
             for rule in before.ask
             if rule not in (*after.ask, *after.deny)
         ),
     ]
 
 
-def describe_dropped(dropped: list[str]) -> str:
+def describe_dropped(dropped: list[Protection]) -> str:
     return f"Changed, or no longer in force: {lost_names(dropped)}."
 
 
-async def confirm_dropped(dropped: list[str], channel: Channel) -> None:
+async def confirm_dropped(dropped: list[Protection], channel: Channel) -> None:
     """Asks whether the turn may go on without these protections, and ends it if not."""
     message = describe_dropped(dropped)
     question = Question(

@@ -1,6 +1,8 @@
 """Names the guards and restricting settings that are in force only while a project is trusted."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.base import MODES
@@ -9,8 +11,18 @@ from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.scripts import short_name
 
 
-def project_protections(loaded: LoadedSettings) -> list[str]:
-    """Returns a phrase for each protection that is lost without trust, such as "the mode plan".
+@dataclass(frozen=True)
+class Protection:
+    """A guard, rule or setting that restricts the agent. Two are equal if their keys are."""
+
+    # Chats store it, so it must be the same in every process and version.
+    key: str
+    # How the user is told of it, such as "the mode plan". Two protections may share a label.
+    label: str = field(compare=False)
+
+
+def project_protections(loaded: LoadedSettings) -> list[Protection]:
+    """Returns the protections that are lost without trust.
 
     Deny and ask rules are not among them, since those hold in an untrusted project too.
     """
@@ -18,29 +30,35 @@ def project_protections(loaded: LoadedSettings) -> list[str]:
         return []
     trusted, untrusted = loaded.settings(is_trusted=True), loaded.settings(is_trusted=False)
     guards = (hook for hook in trusted.hooks if hook.can_withhold and needs_trust(hook.scope))
-    return list(dict.fromkeys([*map(guard_phrase, guards), *_restrictions(trusted, untrusted)]))
+    return list(dict.fromkeys([*map(guard_protection, guards), *_restrictions(trusted, untrusted)]))
 
 
-def guard_phrase(hook: Hook) -> str:
-    return f"the guard {short_name(hook)}"
+def guard_protection(hook: Hook) -> Protection:
+    """Returns a guard as a protection. Its key changes with anything that could weaken it."""
+    options = [hook.condition and hook.condition.text, hook.sees_tool_text, hook.on_failure]
+    return Protection(f"guard:{hook.id}:{json.dumps(options)}", f"the guard {short_name(hook)}")
 
 
-def _restrictions(trusted: Settings, untrusted: Settings) -> Iterator[str]:
+def without(protections: Iterable[Protection], others: Iterable[Protection]) -> list[Protection]:
+    """Returns the protections that are not among the others, in order and each once."""
+    excluded = set(others)
+    return [each for each in dict.fromkeys(protections) if each not in excluded]
+
+
+def _restrictions(trusted: Settings, untrusted: Settings) -> Iterator[Protection]:
     """Yields the project's settings that narrow, or take the place of, the user's own."""
-    modes = list(MODES)
+    modes, steps = list(MODES), trusted.limits.steps
     if modes.index(trusted.mode) < modes.index(untrusted.mode):
-        yield f"the mode {trusted.mode}"
+        yield Protection(f"mode:{trusted.mode}", f"the mode {trusted.mode}")
     # Without these, the chat would go to another server than the one that the project chose.
     if trusted.model != untrusted.model:
-        yield f"the model {trusted.model}"
+        yield Protection(f"model:{trusted.model}", f"the model {trusted.model}")
     for name, provider in untrusted.providers.items():
         if trusted.providers[name] != provider:
-            yield f"the project's address for {name}"
-    if trusted.limits.steps < untrusted.limits.steps:
-        yield f"the limit of {trusted.limits.steps} steps"
-    for server in untrusted.mcp_servers:
-        if server not in trusted.mcp_servers:
-            yield f"the project's entry for the MCP server {server.name}"
-    for agent in untrusted.agents:
-        if agent not in trusted.agents:
-            yield f"the project's version of the agent {agent.name}"
+            yield Protection(f"provider:{name}", f"the project's address for {name}")
+    if steps < untrusted.limits.steps:
+        yield Protection(f"steps:{steps}", f"the limit of {steps} steps")
+    for name in (each.name for each in untrusted.mcp_servers if each not in trusted.mcp_servers):
+        yield Protection(f"mcpServer:{name}", f"the project's entry for the MCP server {name}")
+    for name in (each.name for each in untrusted.agents if each not in trusted.agents):
+        yield Protection(f"agent:{name}", f"the project's version of the agent {name}")

@@ -12,6 +12,7 @@ from agent_ls.protocol.private import Trust
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.load import LoadedSettings
 from agent_ls.settings.paths import Paths
+from agent_ls.settings.protections import Protection
 from agent_ls.settings.snapshot import with_current_decoding
 from agent_ls.settings.watch import Watch
 from agent_ls.trust import questions, record
@@ -42,9 +43,9 @@ class ProjectTrust:
         self._stored = self.track(None)
         self._extending = asyncio.Lock()
 
-    def track(self, review: Review | None) -> TrackedReview:
+    def track(self, review: Review | None, *, may_start_empty: bool = True) -> TrackedReview:
         """Returns the review in a form that follows the user's own edits from now on."""
-        tracked = TrackedReview(review, self._paths)
+        tracked = TrackedReview(review, self._paths, may_start_empty=may_start_empty)
         self._tracked.add(tracked)
         return tracked
 
@@ -91,7 +92,9 @@ class ProjectTrust:
             await self._extend(written)
         return written
 
-    async def review(self, loaded: LoadedSettings, editor: Editor, in_force: Sequence[str]) -> bool:
+    async def review(
+        self, loaded: LoadedSettings, editor: Editor, in_force: Sequence[Protection]
+    ) -> bool:
         """Asks outside any chat, whatever was decided before. Returns whether it stored an answer.
 
         `in_force` are the project's protections that open chats rely on. Raises OSError.

@@ -9,6 +9,7 @@ from pathlib import Path
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.settings import snapshot
 from agent_ls.settings.load import LoadedSettings
+from agent_ls.settings.protections import Protection
 from agent_ls.trust.record import Review
 from agent_ls.trust.summary import listed, summary
 from agent_ls.util.text import unified_diff
@@ -24,7 +25,7 @@ def turn_question(
     loaded: LoadedSettings,
     earlier: Review | None,
     root: Path,
-    lost: Sequence[str],
+    lost: Sequence[Protection],
     *,
     no_stops: bool,
 ) -> Question:
@@ -40,7 +41,7 @@ def turn_question(
 
 
 def review_question(
-    loaded: LoadedSettings, earlier: Review | None, root: Path, lost: Sequence[str]
+    loaded: LoadedSettings, earlier: Review | None, root: Path, lost: Sequence[Protection]
 ) -> Question:
     """Returns the question of Review Project Trust, which belongs to no chat."""
     options = [
@@ -68,23 +69,28 @@ def details(loaded: LoadedSettings, since: snapshot.Snapshot | None) -> str:
     return snapshot.diff(since or {}, loaded.snapshot)
 
 
-def lost_names(lost: Sequence[str]) -> str:
+def lost_names(lost: Sequence[Protection]) -> str:
     """Returns the protections as one phrase. If they are very many, it counts the last ones."""
-    return listed(lost, _MAX_NAMES_CHARS)
+    return listed(_labels(lost), _MAX_NAMES_CHARS)
 
 
-def lost_details(lost: Sequence[str]) -> str:
+def lost_details(lost: Sequence[Protection]) -> str:
     """Returns all of the protections as a diff if `lost_names` leaves some out, and else ""."""
-    if len(", ".join(lost)) <= _MAX_NAMES_CHARS:
+    labels = _labels(lost)
+    if len(", ".join(labels)) <= _MAX_NAMES_CHARS:
         return ""
-    return unified_diff("Protections at stake", "".join(f"{phrase}\n" for phrase in lost), None)
+    return unified_diff("Protections at stake", "".join(f"{label}\n" for label in labels), None)
+
+
+def _labels(protections: Sequence[Protection]) -> list[str]:
+    return list(dict.fromkeys(protection.label for protection in protections))
 
 
 def _question(
     loaded: LoadedSettings,
     earlier: Review | None,
     root: Path,
-    lost: Sequence[str],
+    lost: Sequence[Protection],
     options: list[Option],
 ) -> Question:
     since = trusted_before(loaded, earlier)

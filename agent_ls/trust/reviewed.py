@@ -9,7 +9,7 @@ from agent_ls.dialects.files import SourceFile
 from agent_ls.settings.layer import Layer, read_powers
 from agent_ls.settings.load import LoadedSettings
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.protections import project_protections
+from agent_ls.settings.protections import Protection, project_protections
 from agent_ls.settings.snapshot import SETTINGS_SUFFIXES, Snapshot
 from agent_ls.trust.record import Review
 
@@ -29,7 +29,9 @@ def as_reviewed(loaded: LoadedSettings, snapshot: Snapshot, root: Path) -> Loade
     return replace(loaded, layers=layers, snapshot=snapshot)
 
 
-def reviewed_protections(loaded: LoadedSettings, review: Review | None, root: Path) -> list[str]:
+def reviewed_protections(
+    loaded: LoadedSettings, review: Review | None, root: Path
+) -> list[Protection]:
     """Returns the protections that a review put in force, whatever the files say now."""
     if not (review and review.is_trusted):
         return []

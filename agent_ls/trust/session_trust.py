@@ -7,6 +7,7 @@ from pathlib import Path
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.channel import Channel, save_choice
 from agent_ls.settings.load import LoadedSettings
+from agent_ls.settings.protections import Protection, without
 from agent_ls.trust import questions
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.record import Review
@@ -21,11 +22,10 @@ class SessionTrust:
         self._for_session, self._stored = project.track(None), project.track(None)
         # The ids of the guards whose failure, by a stored answer, only warns.
         self.excused_hooks: Sequence[str] = ()
-
-    @property
-    def was_emptied_by_user(self) -> bool:
-        """Whether it was the user's own edit that left the project with nothing to trust."""
-        return self._for_session.was_emptied or self._stored.was_emptied
+        # The project as the user last knew it in this chat, and the protections that it had before
+        # the user's own changes.
+        self._known = project.track(None, may_start_empty=False)
+        self._known_protections: Sequence[Protection] = ()
 
     async def read_record(self, loaded: LoadedSettings) -> None:
         """Takes over the stored decisions.
@@ -62,9 +62,32 @@ class SessionTrust:
         """Drops what was answered in this chat, so that the project's decision holds."""
         self._for_session = self._project.track(None)
 
+    def note_known(self, loaded: LoadedSettings, protections: Sequence[Protection]) -> None:
+        """Notes that the user knows these settings, and what became of these protections."""
+        if not self._known.decision(loaded):
+            review = Review(is_trusted=True, snapshot=loaded.snapshot)
+            self._known = self._project.track(review, may_start_empty=False)
+        self._known_protections = protections
+
+    async def lost_unknowingly(
+        self, lost: Sequence[Protection], loaded: LoadedSettings
+    ) -> Sequence[Protection]:
+        """Returns the lost protections whose removal the user neither made nor saw in this chat.
+
+        That the settings are trusted does not tell: that trust may be older, or from elsewhere.
+        """
+        if lost and not self._known.decision(loaded):
+            await self._project.follow_own_edits()
+        return without(lost, self._known_protections) if self._known.decision(loaded) else lost
+
     async def ask(
-        self, loaded: LoadedSettings, channel: Channel, in_force: Sequence[str], *, is_in_use: bool
-    ) -> list[str]:
+        self,
+        loaded: LoadedSettings,
+        channel: Channel,
+        in_force: Sequence[Protection],
+        *,
+        is_in_use: bool,
+    ) -> list[Protection]:
         """Asks for trust, and returns the protections that the user chose to go on without.
 
         `in_force` are those that this chat has relied on, and `is_in_use` says that the running
@@ -72,8 +95,8 @@ class SessionTrust:
         """
         reviews = (self._for_session.review, self._stored.review)
         earlier = next((r for r in reviews if r and r.is_trusted and r.snapshot), None)
-        lost = await asyncio.to_thread(reviewed_protections, loaded, earlier, self._root)
-        lost = list(dict.fromkeys([*in_force, *lost]))
+        reviewed = await asyncio.to_thread(reviewed_protections, loaded, earlier, self._root)
+        lost = list(dict.fromkeys([*in_force, *reviewed]))
         no_stops = bool(lost) or is_in_use
         question = await asyncio.to_thread(
             questions.turn_question, loaded, earlier, self._root, lost, no_stops=no_stops
@@ -96,6 +119,8 @@ class SessionTrust:
             )
         decided = Review(is_trusted=choice in ("allow", "allowAlways"), snapshot=loaded.snapshot)
         self._for_session = self._project.track(decided)
+        if decided.is_trusted:  # The question has shown which of these the change removes.
+            self.note_known(loaded, reviewed)
         if choice in ("deny", "allowAlways"):
             await save_choice(channel, lambda: self._project.save_review(decided))
         return lost if choice == questions.GO_ON_WITHOUT else []
@@ -106,6 +131,7 @@ class SessionTrust:
         It writes the record, so call it on a thread. Raises OSError.
         """
         self._for_session.accept_approved(path, loaded)
+        self._known.accept_approved(path, loaded)
         if self._stored.accept_approved(path, loaded) and self._stored.review:
             self._project.save_review(self._stored.review)
 

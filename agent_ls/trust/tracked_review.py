@@ -39,10 +39,9 @@ class TrackedReview:
     The methods that extend it read the disk, so call them on a thread.
     """
 
-    def __init__(self, review: Review | None, paths: Paths) -> None:
-        self.review, self._paths = review, paths
-        # The user's last change left nothing that needs trust.
-        self.was_emptied = False
+    def __init__(self, review: Review | None, paths: Paths, *, may_start_empty: bool) -> None:
+        """With `may_start_empty`, it also accepts a project that the user wrote from nothing."""
+        self.review, self._paths, self._may_start_empty = review, paths, may_start_empty
         self._changes: dict[str, _Change] = {}
         # Trusted scripts that no hook names any more. Auto-save drops some while the user types.
         self._unused: dict[str, str] = {}
@@ -75,9 +74,10 @@ class TrackedReview:
             self._note(edit)
         if not self._changes or self.decision(loaded) is not None:
             return False
-        # Whatever was decided before, what the user wrote from nothing needs no review.
-        trusted = [self.review.snapshot] if self.review and self.review.is_trusted else []
-        for reviewed in (*trusted, {}):
+        starts = [self.review.snapshot] if self.review and self.review.is_trusted else []
+        if self._may_start_empty:  # Whatever was decided before, that needs no review.
+            starts.append({})
+        for reviewed in starts:
             if edited := self._edited_files(reviewed, loaded):
                 for key in edited:
                     run = self._changes[key]
@@ -104,7 +104,6 @@ class TrackedReview:
             if text and loaded.snapshot.get(name) is None and not name.endswith(_NOT_SCRIPTS)
         }
         self.review = Review(is_trusted=True, snapshot=loaded.snapshot)
-        self.was_emptied = not loaded.snapshot
 
     def _edited_files(self, reviewed: Snapshot, loaded: LoadedSettings) -> list[str]:
         """Returns the keys of the files that the user changed, or none if anything else changed."""

@@ -182,6 +182,69 @@ def test_guards_that_vanish_between_turns_ask(redacting, is_restarted):
     assert redacting.turn(say("Ok.")).questions == []
 
 
+def trust_without_the_guard(project):
+    """Stores trust in settings that lack the redacting hook, and returns their text."""
+    whole = project.read(project.files["project"])
+    project.configure("project", hooks={"Stop": json.loads(whole)["hooks"]["Stop"]})
+    earlier = project.read(project.files["project"])
+    project.cli("trust", "--yes")
+    project.write(project.files["project"], whole)
+    return earlier
+
+
+@pytest.mark.parametrize("is_restarted", [False, True])
+def test_going_back_to_trusted_settings_that_lack_a_guard_asks(redacting, is_restarted):
+    earlier = trust_without_the_guard(redacting)
+    confide(redacting, "allow")
+    redacting.write(redacting.files["project"], earlier)
+    if is_restarted:
+        redacting.start_server()
+
+    turn = redacting.turn(say("Ok."), answers=["deny"])
+
+    assert (turn.reason, has_leaked(redacting)) == ("blocked", False)
+    assert "the guard redact.py" in labels(turn.questions[0])["allow"]
+    assert redacting.turn(answers=["allow"]).reason == "done"
+    assert redacting.turn(say("Ok.")).questions == []
+
+
+def test_trusting_a_change_that_does_not_show_the_lost_guard_asks_about_it(redacting):
+    earlier = trust_without_the_guard(redacting)
+    confide(redacting, "allow")
+    redacting.write(redacting.files["project"], earlier)
+    redacting.write(NOTE, "true\n# A comment.\n")
+    redacting.start_server()
+
+    turn = redacting.turn(say("Ok."), answers=["allow", "deny"])
+
+    assert (turn.reason, has_leaked(redacting)) == ("blocked", False)
+
+
+def test_trusting_a_change_that_shows_the_lost_guard_takes_one_question(redacting):
+    earlier = trust_without_the_guard(redacting)
+    confide(redacting, "allowAlways")
+    redacting.write(redacting.files["project"], earlier)
+
+    turn = redacting.turn(say("Ok."), answers=["allow"])
+
+    (question,) = turn.questions
+    assert "Removed hook redact.py" in question["message"]
+    assert (turn.reason, "the guard redact.py" in turn.notices) == ("done", True)
+
+
+def test_trust_from_elsewhere_does_not_drop_a_guard_that_shares_its_name(project):
+    for event in ("PreToolUse", "UserPromptSubmit"):
+        project.add_hook(event, "true", scope="project", name="check")
+    project.turn(say("Ok."), answers=["allowAlways"])
+    project.configure("project", hooks={})
+    project.add_hook("PreToolUse", "true", scope="project", name="check")
+    project.cli("trust", "--yes")
+
+    turn = project.turn(say("Ok."), answers=["deny"])
+
+    assert (turn.reason, "the guard check" in turn.questions[0]["message"]) == ("blocked", True)
+
+
 def test_a_settings_file_that_breaks_names_the_guards_that_it_hides(redacting):
     confide(redacting, "allowAlways")
     redacting.write(redacting.files["project"], "{")

@@ -208,6 +208,38 @@ def test_removing_the_last_guard_by_typing_only_warns(trusted):
     assert (turn.questions, "the guard note.sh" in turn.notices) == ([], True)
 
 
+def test_having_removed_a_guard_once_does_not_excuse_its_next_loss(trusted):
+    original = trusted.read(SETTINGS)
+    said_unasked(trusted)
+    Buffer(trusted, SETTINGS).change("{}").save()
+    said_unasked(trusted)
+    trusted.write(SETTINGS, original)
+    trusted.turn(say("Ok."), answers=["allow"])
+
+    trusted.files["project"].unlink()
+
+    assert is_asked(trusted)
+
+
+def test_a_first_hook_does_not_excuse_the_guards_that_vanished_before_it(trusted):
+    said_unasked(trusted)
+    trusted.files["project"].unlink()
+
+    Buffer(trusted, SETTINGS).change(settings("echo typed")).save()
+
+    (question,) = trusted.turn(say("Ok."), answers=["deny"]).questions
+    assert "the guard note.sh" in question["message"]
+
+
+def test_replacing_a_guard_by_typing_only_warns(trusted):
+    said_unasked(trusted)
+
+    Buffer(trusted, SETTINGS).change(settings("echo typed")).save()
+
+    turn = trusted.turn(say("Ok."))
+    assert (turn.questions, "the guard note.sh" in turn.notices) == ([], True)
+
+
 @pytest.mark.parametrize("is_reported", [False, True])
 def test_a_save_during_a_turn_needs_no_question(trusted, is_reported):
     buffer = Buffer(trusted, SCRIPT).change(TYPED)
