@@ -119,22 +119,23 @@ class SessionSettings:
         self._keys.learn_variables(loaded, is_trusted=is_trusted)
         settings = loaded.settings(is_trusted=is_trusted)
         protections = project_protections(loaded) if is_trusted else []
-        before = self._settings or settings
         lost = without(self._guards.in_force, protections)
+        deleted = self._guards.deleted_scripts(settings)
+        before = self._settings or settings
         changed = settings_questions.dropped_protections(before, settings, channel)
-        dropped = without([*changed, *lost], given_up)
+        dropped = without([*changed, *lost, *deleted], given_up)
         was_asked = await settings_questions.confirm_errors(
             loaded, settings, turn, self._grants, dropped
         )
-        unnoticed = is_trusted and await self._trust.lost_unknowingly(lost, loaded)
+        unnoticed = deleted or (is_trusted and await self._trust.lost_unknowingly(lost, loaded))
         must_ask = (is_mid_turn and changed) or (unnoticed and channel.is_attended)
         if dropped and must_ask and not was_asked:
             await settings_questions.confirm_dropped(dropped, channel)
         elif dropped:
             channel.notice("warning", settings_questions.describe_dropped(dropped))
         # Going without trust and without a question, as --no-trust does, gives up nothing for good.
-        if is_trusted or given_up:
-            await self._guards.save(protections, channel)
+        relied_on = protections if is_trusted or given_up else self._guards.in_force
+        await self._guards.save(relied_on, settings, channel)
         if is_trusted:
             self._trust.note_known(loaded, protections)
         await settings_notices.announce_imports(

@@ -1,11 +1,13 @@
-"""Remembers which of the project's protections a chat has relied on."""
+"""Remembers the protections and the guards' scripts that a chat has relied on."""
 
 import asyncio
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 from agent_ls.channel import Channel, save_choice
-from agent_ls.settings.load import LoadedSettings
+from agent_ls.settings.guard_scripts import deleted_scripts, existing_scripts
+from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.protections import Protection, guard_protection
 from agent_ls.store.log import SessionLog
 from agent_ls.util import files, jsonc
@@ -20,31 +22,46 @@ class ChatGuards:
     def __init__(self, log: SessionLog) -> None:
         self._log, self._path = log, log.folder / "guards.json"
         self.in_force: Sequence[Protection] = []
+        # The scripts that its last turn's guards had, the user's own guards included.
+        self._scripts: set[Path] = set()
         self._has_searched_log = False
 
     async def read(self, loaded: LoadedSettings, *, is_trusted: bool) -> None:
         """Takes over what is stored, since the chat may have gone on in another process."""
         stored = await asyncio.to_thread(self._read_file)
         if stored is not None:
-            self.in_force = stored
+            self.in_force, self._scripts = stored
         elif not (is_trusted or self.in_force or self._has_searched_log):
             self.in_force = await asyncio.to_thread(self._guards_that_ran, loaded)
             self._has_searched_log = True
 
-    async def save(self, protections: Sequence[Protection], channel: Channel) -> None:
-        if protections != self.in_force:
-            self.in_force = protections
-            data = json.dumps({"protections": {p.key: p.label for p in protections}}).encode()
+    def deleted_scripts(self, settings: Settings) -> list[Protection]:
+        """Returns the scripts that a guard still names, and that are gone since the last save."""
+        guards = (hook for hook in settings.hooks if hook.can_withhold)
+        return deleted_scripts(guards, settings, self._scripts)
+
+    async def save(
+        self, protections: Sequence[Protection], settings: Settings, channel: Channel
+    ) -> None:
+        """Stores the protections, and the scripts that the guards in these settings have."""
+        scripts = existing_scripts(settings)
+        if (protections, scripts) != (self.in_force, self._scripts):
+            self.in_force, self._scripts = protections, scripts
+            labels = {protection.key: protection.label for protection in protections}
+            data = json.dumps(
+                {"protections": labels, "scripts": sorted(map(str, scripts))}
+            ).encode()
             await save_choice(channel, lambda: files.write_bytes(self._path, data, 0o600))
 
-    def _read_file(self) -> list[Protection] | None:
+    def _read_file(self) -> tuple[list[Protection], set[Path]] | None:
         try:
             stored = jsonc.read(self._path)
         except (OSError, ValueError):
             return None
         match stored:
-            case {"protections": dict(labels)}:
-                return [Protection(key, str(label)) for key, label in labels.items()]
+            case {"protections": dict(labels), "scripts": list(scripts)}:
+                protections = [Protection(key, str(label)) for key, label in labels.items()]
+                return protections, {Path(str(script)) for script in scripts}
         return None
 
     def _guards_that_ran(self, loaded: LoadedSettings) -> list[Protection]:

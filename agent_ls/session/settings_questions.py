@@ -5,8 +5,9 @@ from agent_ls.channel import Channel, is_yes
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.session.grants import Grants
 from agent_ls.session.turn import Turn
+from agent_ls.settings.guard_scripts import deleted_scripts, existing_scripts
 from agent_ls.settings.load import LoadedSettings, Settings
-from agent_ls.settings.protections import Protection, guard_protection, without
+from agent_ls.settings.protections import Protection, guard_protection, script_protection, without
 from agent_ls.trust.questions import lost_details, lost_names
 
 _STOP = Option(id="deny", label="Stop")
@@ -52,13 +53,16 @@ def dropped_protections(before: Settings, after: Settings, channel: Channel) -> 
     """Returns each guard, guard's script and restricting rule that changed or left.
 
     A hook after a tool counts only if somebody can answer, so that it never ends a script's run.
+    The same holds for the deleted script of a guard whose failure is allowed.
     """
     guards = (h for h in before.hooks if (h.can_withhold if channel.is_attended else h.is_guard))
-    kept = (hook for hook in after.hooks if hook.can_withhold)
+    kept = [hook for hook in after.hooks if hook.can_withhold]
+    required = (h for h in kept if channel.is_attended or (h.is_guard and h.on_failure != "allow"))
     return [
         *without(map(guard_protection, guards), map(guard_protection, kept)),
+        *deleted_scripts(required, after, existing_scripts(before)),
         *(
-            Protection(f"script:{path}", f"the script {path}")
+            script_protection(path)
             for path, digest in before.guard_scripts.items()
             if after.guard_scripts.get(path, digest) != digest
         ),

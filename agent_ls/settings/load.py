@@ -49,6 +49,8 @@ class Settings:
     protected: Sequence[Path]
     # The digest of each script that a guard outside the project runs. Trust covers the project's.
     guard_scripts: Mapping[Path, str]
+    # By a hook's id, the scripts that it names, and whether each exists.
+    hook_scripts: Mapping[str, Mapping[Path, bool]]
     errors: Sequence[str]
     warnings: Sequence[str]
 
@@ -65,6 +67,7 @@ class LoadedSettings:
     project_agents: AgentFolder
     protected: Sequence[Path]
     guard_scripts: Mapping[Path, str]
+    hook_scripts: Mapping[str, Mapping[Path, bool]]
     # Empty if the project has nothing that needs trust.
     snapshot: snapshot.Snapshot
     # The folders of which the snapshot has every script.
@@ -110,6 +113,7 @@ class LoadedSettings:
             mcp_servers=_servers(in_force, every),
             protected=self.protected,
             guard_scripts=self.guard_scripts,
+            hook_scripts=self.hook_scripts,
             errors=list(dict.fromkeys(self._errors(in_force))),
             warnings=[
                 *(warning for source in (self, *in_force, *folders) for warning in source.warnings),
@@ -160,6 +164,7 @@ def load_settings(paths: Paths, texts: Mapping[Path, str] | None = None) -> Load
             *(p for s in (project_scripts, other_scripts) for p in (*s.named, *s.folders)),
         ],
         guard_scripts=digests_of(scripts_of(other_guards, root, watch).named),
+        hook_scripts=project_scripts.by_hook | other_scripts.by_hook,
         snapshot=snapshot.take(
             root, of_project, project_hooks, project_agents.powers, project_scripts, watch
         ),

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.base import MODES
@@ -37,6 +38,10 @@ def guard_protection(hook: Hook) -> Protection:
     """Returns a guard as a protection. Its key changes with anything that could weaken it."""
     options = [hook.condition and hook.condition.text, hook.sees_tool_text, hook.on_failure]
     return Protection(f"guard:{hook.id}:{json.dumps(options)}", f"the guard {short_name(hook)}")
+
+
+def script_protection(path: Path) -> Protection:
+    return Protection(f"script:{path}", f"the script {path}")
 
 
 def without(protections: Iterable[Protection], others: Iterable[Protection]) -> list[Protection]:

@@ -41,6 +41,8 @@ class Scripts:
     named: set[Path] = field(default_factory=set)
     # Those of them that are found from the project's root, and so differ from project to project.
     by_relative_path: set[Path] = field(default_factory=set)
+    # By a hook's id, the scripts that it names, and whether each exists.
+    by_hook: dict[str, dict[Path, bool]] = field(default_factory=dict)
     # Folders that are dedicated to hooks.
     folders: set[Path] = field(default_factory=set)
 
@@ -52,6 +54,7 @@ def scripts_of(hooks: Iterable[Hook], root: Path, watch: Watch) -> Scripts:
         finder = _ScriptFinder(root / hook.cwd, root, dict(hook.own_env), watch)
         for path, is_relative in finder.scripts(hook.action):
             scripts.named.add(path)
+            scripts.by_hook.setdefault(hook.id, {})[path] = os.path.isfile(path)
             if is_relative:
                 scripts.by_relative_path.add(path)
             inside = [p for p in path.parents if p != root and p not in root.parents]
@@ -63,6 +66,11 @@ def short_name(hook: Hook) -> str:
     """Returns the hook's given name, or else its script's, which says more than "python3"."""
     words = [] if hook.is_named else re.findall(r"[\w.-]+", str(hook.action))
     return next((word for word in words if Path(word).suffix in _SCRIPT_SUFFIXES), hook.name)[:80]
+
+
+def looks_like_script(path: Path) -> bool:
+    """Returns whether the path alone says that this is a script, and no program or package."""
+    return path.suffix in _SCRIPT_SUFFIXES or bool(_HOOK_FOLDER.fullmatch(path.parent.name))
 
 
 def digests_of(paths: Iterable[Path]) -> dict[Path, str]:

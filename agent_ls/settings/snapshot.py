@@ -59,7 +59,7 @@ def take(
 def changed_names(reviewed: Snapshot, now: Snapshot) -> list[str]:
     """Returns the names of the files that need a new review.
 
-    A named script that has gone needs none: its hook fails, visibly.
+    A named script that has gone needs none, since nothing new would run. `guard_scripts` finds it.
     """
     names = {*now, *(name for name, text in reviewed.items() if text is not None)}
     gone = {name for name, text in now.items() if text is None}

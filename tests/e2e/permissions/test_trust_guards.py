@@ -245,6 +245,68 @@ def test_trust_from_elsewhere_does_not_drop_a_guard_that_shares_its_name(project
     assert (turn.reason, "the guard check" in turn.questions[0]["message"]) == ("blocked", True)
 
 
+@pytest.fixture(params=["project", "user"])
+def lenient_script(project, request):
+    """The script of a guard whose command succeeds without it."""
+    deny = prints(decision="block", reason="No.")
+    name = "guard.sh" if request.param == "project" else "../guard.sh"
+    script = project.write(name, f"grep -q forbidden && {deny}\n").resolve()
+    project.add_hook("PreToolUse", f"sh '{script}' || true", scope=request.param)
+    project.cli("trust", "--yes")
+    return script
+
+
+@pytest.mark.parametrize("is_restarted", [False, True])
+def test_deleting_a_guards_script_asks_once(project, lenient_script, is_restarted):
+    assert project.turn(say("Ok.")).notices == ""
+    lenient_script.unlink()
+    if is_restarted:
+        project.start_server()
+
+    turn = project.turn(say("Ok."), answers=["deny"])
+
+    assert (turn.reason, "guard.sh" in turn.questions[0]["message"]) == ("blocked", True)
+    assert project.turn(answers=["allow"]).reason == "done"
+    assert project.turn(say("Ok.")).questions == []
+
+
+def test_deleting_a_guards_script_in_mid_turn_ends_an_unattended_run(project, lenient_script):
+    remove = shell(f"python3 -c \"import os; os.remove('{lenient_script}')\"")
+    replies = (remove, shell("touch forbidden"), say("Done."))
+
+    done, _ = project.run(*replies, flags=["--mode", "auto"])
+
+    assert (lenient_script.exists(), project.has("forbidden"), done.returncode) == (False, False, 3)
+
+
+def test_a_new_chat_is_told_that_a_guards_script_is_missing(project, lenient_script):
+    lenient_script.unlink()
+
+    done, turn = project.run(say("Ok."))
+
+    assert (done.returncode, "guard.sh" in turn.notices) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "command", ["cd tools && sh guard.sh", "python3 -m json.tool", 'sh "$UNSET/guard.sh" || true']
+)
+def test_a_script_whose_place_is_a_guess_is_not_called_missing(project, command):
+    project.write("tools/guard.sh", "true\n")
+    project.add_hook("PreToolUse", command)
+
+    assert "no script" not in project.turn(say("Ok.")).notices
+
+
+def test_a_guard_that_may_fail_does_not_end_an_unattended_run_by_losing_its_script(project):
+    project.write("guard.sh", "true\n")
+    project.add_hook("PreToolUse", "sh guard.sh || true", scope="project", onFailure="allow")
+    remove = shell("python3 -c \"import os; os.remove('guard.sh')\"")
+
+    done, turn = project.run(remove, say("Done."), flags=["--mode", "auto", "--trust"])
+
+    assert (done.returncode, "no longer in force: the script" in turn.notices) == (0, True)
+
+
 def test_a_settings_file_that_breaks_names_the_guards_that_it_hides(redacting):
     confide(redacting, "allowAlways")
     redacting.write(redacting.files["project"], "{")
