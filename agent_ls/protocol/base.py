@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 VERSION = 1
 
 Mode = Literal["plan", "ask", "edit", "auto"]
+# The strictest comes first.
 MODES: dict[Mode, str] = {
     "plan": "Only reads",
     "ask": "Asks before edits and commands",
@@ -18,6 +19,12 @@ MODES: dict[Mode, str] = {
 Severity = Literal["info", "warning", "error"]
 # A private field, which the public schema leaves out. See `PrivateEventFields`.
 IsRepeat = Annotated[SkipJsonSchema[bool | None], Field(alias="_isRepeat")]
+
+
+def is_stricter(mode: Mode, other: Mode) -> bool:
+    """Returns whether `mode` lets less run without a question than `other` does."""
+    order = list(MODES)
+    return order.index(mode) < order.index(other)
 
 
 class WireModel(BaseModel):

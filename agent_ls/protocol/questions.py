@@ -1,11 +1,30 @@
 """What the user is asked, and the answer."""
 
+from dataclasses import dataclass
 from typing import Literal
 from uuid import uuid4
 
 from pydantic import Field
 
 from agent_ls.protocol.base import IsRepeat, WireModel
+
+
+@dataclass(frozen=True)
+class WiderOption:
+    """What a yes allows beyond the one call that was asked about, and for how long."""
+
+    covers: Literal["exact", "similar", "edits"]
+    outlasts_chat: bool
+
+
+# By the option's id.
+WIDER_OPTIONS = {
+    "allowSession": WiderOption("exact", outlasts_chat=False),
+    "allowAlways": WiderOption("exact", outlasts_chat=True),
+    "allowSimilar": WiderOption("similar", outlasts_chat=False),
+    "allowSimilarAlways": WiderOption("similar", outlasts_chat=True),
+    "allowEdits": WiderOption("edits", outlasts_chat=False),
+}
 
 
 class Option(WireModel):

@@ -21,8 +21,8 @@ class Grants:
         self._given: set[Grant] = set()
         self._log, self._project_trust, self._trust = log, project_trust, trust
 
-    def restore(self, stored: Iterable[Grant]) -> None:
-        """Takes over the grants that the log holds."""
+    def put_in_force(self, stored: Iterable[Grant]) -> None:
+        """Adds grants that are already in the log to those in force."""
         for grant in stored:
             if grant.kind == "rule" and grant not in self._given:
                 with contextlib.suppress(ValueError):  # The log is damaged there.
@@ -44,4 +44,4 @@ class Grants:
 
     def _add(self, grant: Grant) -> None:
         self._log.add_grant(grant)
-        self.restore([grant])
+        self.put_in_force([grant])

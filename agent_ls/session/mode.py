@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from agent_ls.protocol.base import MODES, Mode
+from agent_ls.protocol.base import Mode, is_stricter
 from agent_ls.protocol.events import ModeChanged
 from agent_ls.session.events import EventStream
 from agent_ls.session.queue import TurnQueue
@@ -44,13 +44,8 @@ class SessionMode:
         before, turns = self.shown, self._queue.turns
         for turn in turns:
             own = turn.selection.mode
-            if turn is turns[0] or own in (None, before) or not _is_stricter(own, mode):
+            if turn is turns[0] or own is None or own == before or not is_stricter(own, mode):
                 turn.selection = replace(turn.selection, mode=mode)
         self.current = self.chosen = mode
         self._save()
         self._events.publish(ModeChanged(mode=mode), turns[0].id if turns else None)
-
-
-def _is_stricter(mode: Mode | None, other: Mode) -> bool:
-    order = list(MODES)
-    return mode in order[: order.index(other)]

@@ -290,7 +290,7 @@ class Session:
         stored = await asyncio.to_thread(self._log.read, to_go_on=True)
         self._events.continue_after(stored.last_seq)
         self._models.chosen, self.mode.chosen = stored.selection.model, stored.selection.mode
-        self._grants.restore(stored.grants)
+        self._grants.put_in_force(stored.grants)
         self._go_on_from(stored.messages, stored.unsent)
         # Not published: a front end that is waiting for a turn's end must not take these for it.
         for event, turn_id, parent_call_id in closing_events(stored):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
-from agent_ls.protocol.base import MODES
+from agent_ls.protocol.base import is_stricter
 from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.scripts import short_name
@@ -52,8 +52,8 @@ def without(protections: Iterable[Protection], others: Iterable[Protection]) -> 
 
 def _restrictions(trusted: Settings, untrusted: Settings) -> Iterator[Protection]:
     """Yields the project's settings that narrow, or take the place of, the user's own."""
-    modes, steps = list(MODES), trusted.limits.steps
-    if modes.index(trusted.mode) < modes.index(untrusted.mode):
+    steps = trusted.limits.steps
+    if is_stricter(trusted.mode, untrusted.mode):
         yield Protection(f"mode:{trusted.mode}", f"the mode {trusted.mode}")
     # Without these, the chat would go to another server than the one that the project chose.
     if trusted.model != untrusted.model:

@@ -13,7 +13,7 @@ from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import BeforeTool, PermissionRequest, QuestionShown, ToolUse
 from agent_ls.hooks.rewrites import CallVersion, judge_call, judge_choice
 from agent_ls.hooks.verdict import HookResult, Verdict
-from agent_ls.protocol.questions import Question
+from agent_ls.protocol.questions import WIDER_OPTIONS, Question
 from agent_ls.rules.access import Access, Calls, Decision, Edits, Fetches, Reads, Ruling, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import Rule
@@ -200,11 +200,12 @@ class Approval:
         chosen = question.options[await self._ask(question, use)].id
         if chosen in offers:
             return await self._apply_offer(offers[chosen], candidate)
-        if chosen == "allowEdits":
+        option = WIDER_OPTIONS.get(chosen)
+        if option and option.covers == "edits":
             self.permissions.allow_edits()
-        elif chosen != "allow":
-            rules = wider.similar if chosen.startswith("allowSimilar") else wider.exact
-            await self.permissions.grant(rules, for_good=chosen.endswith("Always"))
+        elif option:
+            rules = wider.similar if option.covers == "similar" else wider.exact
+            await self.permissions.grant(rules, for_good=option.outlasts_chat)
         return candidate
 
     def _offers(self, version: CallVersion) -> Iterator[tuple[str, Offer]]:

@@ -10,14 +10,13 @@ from acp import Client, RequestError, schema
 from agent_ls.editor import Buffers, NoBuffers, NoView, View
 from agent_ls.frontends.acp.updates import Updates, verbatim
 from agent_ls.protocol.events import Envelope, Event, TurnEnded
-from agent_ls.protocol.questions import Answer, Question
+from agent_ls.protocol.questions import WIDER_OPTIONS, Answer, Question
 from agent_ls.util.markdown import escaped
 from agent_ls.util.system import path_of_uri
 
-_WIDER_OPTIONS = ("allowSession", "allowAlways", "allowSimilar", "allowSimilarAlways", "allowEdits")
 _OPTION_KINDS: dict[str, Any] = {
     **dict.fromkeys(("deny", "goOnWithout"), "reject_once"),
-    **dict.fromkeys(_WIDER_OPTIONS, "allow_always"),
+    **dict.fromkeys(WIDER_OPTIONS, "allow_always"),
 }
 
 

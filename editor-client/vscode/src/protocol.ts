@@ -627,7 +627,8 @@ export interface CancelParams {
 export interface Empty {}
 /**
  * Changes a session's mode, and sends `modeChanged`. It holds from the next tool call, also in
- * a running turn and for queued prompts. A call that is waiting for an answer still waits.
+ * a running turn and for queued prompts. A queued prompt keeps a stricter mode if it was sent with
+ * another mode than the running turn's. A call that is waiting for an answer still waits.
  */
 export interface SetModeParams {
   sessionId: string;

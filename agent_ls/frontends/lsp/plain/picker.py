@@ -8,11 +8,11 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from agent_ls.frontends.lsp.rpc import Rpc
-from agent_ls.protocol.questions import Answer, Option, Question
+from agent_ls.protocol.questions import WIDER_OPTIONS, Answer, Option, Question
 from agent_ls.util.text import clip
 
 MAX_MESSAGE_CHARS = 2000
-_LASTING_OPTIONS = ("allowAlways", "allowSimilarAlways")
+_LASTING_OPTIONS = {name for name, option in WIDER_OPTIONS.items() if option.outlasts_chat}
 
 
 class CannotAsk(Exception):
