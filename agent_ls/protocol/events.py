@@ -218,7 +218,9 @@ class QuestionAnswered(Answer):
 
 
 class ModeChanged(WireModel):
-    """The session is now in this mode, by `agent/setMode` or by an answer to a question."""
+    """The session is now in this mode, by `agent/setMode` or by an answer to a question. It is also
+    sent when a turn begins in another mode than the client last chose or was told, as after
+    another process or the settings changed it."""
 
     type: Literal["modeChanged"] = "modeChanged"
     mode: Mode

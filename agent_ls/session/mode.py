@@ -22,6 +22,8 @@ class SessionMode:
         self.chosen: Mode | None = None
         # Of the running turn, or else of the last one.
         self.current: Mode = "ask"
+        # The last that the front end was told, or named itself. None: it shows the settings' mode.
+        self.announced: Mode | None = None
         self._current_turn: Turn | None = None
         self._queue, self._events, self._save = queue, events, save
 
@@ -32,9 +34,18 @@ class SessionMode:
             return self.chosen
         return self.current if turns[0] is self._current_turn else turns[0].selection.mode
 
+    def choose(self, mode: Mode) -> None:
+        """Takes the mode that the front end named for the prompts that come from now on."""
+        self.chosen = self.announced = mode
+
     def begin_turn(self, turn: Turn, default: Mode) -> None:
-        """Takes the mode that the turn's prompt was sent in."""
+        """Takes the mode that the turn's prompt was sent in, and announces it if that is news.
+
+        Another process or the settings may have changed the mode since the front end heard of it.
+        """
         self.current, self._current_turn = turn.selection.mode or default, turn
+        if self.current != (self.announced or default):
+            self._announce()
 
     def switch(self, mode: Mode) -> None:
         """Changes the mode from the next tool call on, for queued and later prompts too.
@@ -48,4 +59,8 @@ class SessionMode:
                 turn.selection = replace(turn.selection, mode=mode)
         self.current = self.chosen = mode
         self._save()
-        self._events.publish(ModeChanged(mode=mode), turns[0].id if turns else None)
+        self._announce()
+
+    def _announce(self) -> None:
+        self.announced, turns = self.current, self._queue.turns
+        self._events.publish(ModeChanged(mode=self.current), turns[0].id if turns else None)

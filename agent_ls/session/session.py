@@ -162,7 +162,8 @@ class Session:
                 self._is_stored = True
             async with self._log_locked():
                 self._models.chosen = prompt.model or self._models.chosen
-                self.mode.chosen = prompt.mode or self.mode.chosen
+                if prompt.mode:
+                    self.mode.choose(prompt.mode)
                 selection = self._save_selection()
                 channel = TurnChannel(self._events, self._questions, self._noticed, str(uuid4()))
                 self._log.add_accepted(channel.turn_id, shown)
@@ -183,7 +184,7 @@ class Session:
         """Changes the mode from the next tool call on, also in a running turn."""
         async with self._one_request:
             if not self._is_stored:
-                self.mode.chosen = mode
+                self.mode.choose(mode)
                 return
             async with self._log_locked():
                 self.mode.switch(mode)

@@ -145,7 +145,8 @@ class AcpAgent:
             content = [block for given in prompt for block in blocks_of(given)]
             async with opened.in_order:
                 # Named, so that the mode the client shows wins over one that another window stored.
-                mode = opened.session.mode.chosen
+                chosen = opened.session.mode.chosen
+                mode = chosen if chosen == opened.session.mode.announced else None
                 params = PromptParams(content=content, session_id=session_id, mode=mode)
                 turn_id = (await opened.project.prompt(params)).turn_id
         try:
@@ -195,8 +196,10 @@ class AcpAgent:
             )
             for c in (await listings.list_commands(project)).commands
         ]
+        default = (await project.likely_settings()).mode
+        mode = session.mode.announced = session.mode.shown or default
         modes = schema.SessionModeState(
-            current_mode_id=session.mode.chosen or (await project.likely_settings()).mode,
+            current_mode_id=mode,
             available_modes=[
                 schema.SessionMode(id=m, name=m.title(), description=d) for m, d in MODES.items()
             ],

@@ -526,7 +526,9 @@ export interface QuestionAnswered {
   isWithdrawn?: boolean;
 }
 /**
- * The session is now in this mode, by `agent/setMode` or by an answer to a question.
+ * The session is now in this mode, by `agent/setMode` or by an answer to a question. It is also
+ * sent when a turn begins in another mode than the client last chose or was told, as after
+ * another process or the settings changed it.
  */
 export interface ModeChanged {
   type: "modeChanged";

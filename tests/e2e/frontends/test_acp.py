@@ -17,13 +17,15 @@ from tests.support.replies import call, http_error, say, shell, stall, think
 class Editor:
     def __init__(self):
         self.updates, self.questions = [], []
+        self.option_id = "allow"
 
     async def session_update(self, session_id, update, **_):
         self.updates.append(update)
 
     async def request_permission(self, tool_call, options, **_):
         self.questions.append((tool_call, options))
-        return schema.RequestPermissionResponse(outcome=schema.AllowedOutcome(option_id="allow"))
+        outcome = schema.AllowedOutcome(option_id=self.option_id)
+        return schema.RequestPermissionResponse(outcome=outcome)
 
     def of(self, kind):
         return [update for update in self.updates if update.session_update == kind]
@@ -193,6 +195,39 @@ async def test_loading_again_keeps_the_mode_that_this_client_chose(project):
         loaded = await agent.load_session(session_id=session_id, **where)
 
     assert (done.returncode, loaded.modes.current_mode_id) == (0, "plan")
+
+
+async def test_a_mode_that_the_settings_changed_is_announced(project):
+    project.model.script(say("Ok."), say("Ok."), say("Ok."))
+
+    async with connected(project) as (editor, agent):
+        session = await agent.new_session(cwd=str(project.root), mcp_servers=[])
+        for mode in ("auto", "auto", "ask"):
+            project.configure(mode=mode)
+            await agent.prompt(session_id=session.session_id, prompt=typed("Go"))
+
+    announced = [update.current_mode_id for update in editor.of("current_mode_update")]
+    assert (session.modes.current_mode_id, announced) == ("ask", ["auto", "ask"])
+
+
+async def test_a_mode_stored_elsewhere_is_announced_after_a_turn_that_stopped_early(project):
+    project.model.script(say("Ok."))
+
+    async with connected(project) as (editor, agent):
+        session_id = (await agent.new_session(cwd=str(project.root), mcp_servers=[])).session_id
+        await agent.prompt(session_id=session_id, prompt=typed("Go"))
+        project.run(say("Ok."), flags=["--resume", session_id, "--mode", "auto"])
+        # The editor does not agree to go on with broken settings.
+        editor.option_id = "deny"
+        project.write(project.files["user"], "{")
+        with contextlib.suppress(RequestError):
+            await agent.prompt(session_id=session_id, prompt=typed("Stopped"))
+        project.write(project.files["user"], "{}")
+        project.model.script(say("Ok."))
+        await agent.prompt(session_id=session_id, prompt=typed("Again"))
+
+    assert len(editor.questions) == 1
+    assert [update.current_mode_id for update in editor.of("current_mode_update")] == ["auto"]
 
 
 async def test_sessions_that_never_get_a_prompt_do_not_unload_one_that_did(project):

@@ -44,7 +44,9 @@ def test_a_prompt_queued_in_a_stricter_mode_is_not_freed(project):
     set_mode(project, "edit")
     project.write("go", "")
 
-    assert (project.finish(running).reason, project.finish(queued).statuses) == ("done", ["denied"])
+    first, second = project.finish(running), project.finish(queued)
+    assert (first.reason, second.statuses) == ("done", ["denied"])
+    assert second.only("modeChanged")["mode"] == "plan"
 
 
 def test_a_mode_set_between_turns_is_stored(project):
@@ -57,6 +59,30 @@ def test_a_mode_set_between_turns_is_stored(project):
     assert project.turn(WRITE, say("Ok.")).statuses == ["ok"]
     with pytest.raises(RpcError, match="mode"):
         set_mode(project, "yolo")
+
+
+@pytest.mark.parametrize("first_mode", [{}, {"mode": "plan"}])
+def test_a_mode_that_another_process_stored_is_announced_once(project, first_mode):
+    assert project.turn(say("Why?"), **first_mode).all("modeChanged") == []
+    project.run(say("Ok."), flags=["--resume", project.session_id, "--mode", "auto"])
+    project.client.request("agent/_exportSession", {"sessionId": project.session_id})
+
+    turn = project.turn(WRITE, say("Ok."))
+
+    assert turn.only("modeChanged")["mode"] == "auto"
+    assert turn.only("modeChanged")["seq"] < turn.only("toolCall")["seq"]
+    assert project.turn(say("Ok.")).all("modeChanged") == []
+
+
+def test_a_mode_that_the_client_knows_is_not_announced_again(project):
+    project.turn(say("Hi."))
+    set_mode(project, "edit")
+    assert project.turn(say("Ok.")).all("modeChanged") == []
+
+    project.run(say("Ok."), flags=["--resume", project.session_id, "--mode", "auto"])
+    loaded = project.client.request("agent/loadSession", {"sessionId": project.session_id})
+
+    assert (loaded["mode"], project.turn(say("Ok.")).all("modeChanged")) == ("auto", [])
 
 
 @pytest.mark.parametrize(("mode", "status"), [("plan", "denied"), ("auto", "ok")])
