@@ -100,8 +100,14 @@ class Approval:
         return await self._request_permission(candidate, rewritten_by)
 
     async def refuse_if_denied_since(self, chosen: Candidate) -> None:
-        """Raises Refused if the call may no longer run, as after a change to plan mode."""
-        ruling = await asyncio.to_thread(self.call.policy.decide, chosen.version.use.access)
+        """Raises Refused if the call may no longer run, as after a change to plan mode.
+
+        A ruling can be slow, so it is repeated only after a question or a change of mode.
+        """
+        policy = self.call.policy
+        if policy.mode == chosen.mode and not self.call.user_said_yes:
+            return
+        ruling = await asyncio.to_thread(policy.decide, chosen.version.use.access)
         if ruling.decision is Decision.DENY:
             raise Refused(ruling.reason)
 
@@ -125,8 +131,8 @@ class Approval:
     async def _candidate(self, version: CallVersion) -> Candidate:
         """Checks one version against its verdict and the rules, and prepares it. Raises Refused."""
         self._refuse_if_blocked(version.verdict)
-        access = version.use.access
-        ruling = await asyncio.to_thread(self.call.policy.decide, access)
+        access, policy = version.use.access, self.call.policy
+        ruling = await asyncio.to_thread(policy.decide, access)
         if ruling.decision is Decision.DENY:
             raise Refused(ruling.reason)
         if self._is_a_guess(access):
@@ -139,7 +145,7 @@ class Approval:
             if isinstance(access, Edits):
                 # It will change nothing, but its error may quote the file.
                 ruling = await asyncio.to_thread(self.call.policy.decide, Reads(access.path))
-        return Candidate(version, self._title(version.use), ruling, prepared)
+        return Candidate(version, self._title(version.use), ruling, policy.mode, prepared)
 
     async def _ask_about_failed_guards(self, candidates: list[Candidate]) -> None:
         results = [result for c in candidates for result in c.version.verdict.results]

@@ -197,12 +197,13 @@ class ToolPipeline:
             chosen = await approval.authorize(approval.use(attempt.call.args))
         finally:
             attempt.added_text = approval.added_text
-        if call_context.user_said_yes:
-            await approval.refuse_if_denied_since(chosen)
+        await approval.refuse_if_denied_since(chosen)
         if chosen.version.authors:
             attempt.rewritten_title = chosen.title
             attempt.added_text += f"\n\n[A hook changed this call's arguments: {chosen.title}]"
         await self.hooks.fire(ToolStarting(chosen.version.use, chosen.prepared.change))
+        # Again, since the mode can also change while those hooks run.
+        await approval.refuse_if_denied_since(chosen)
         return chosen.version.use, chosen.prepared, call_context.user_said_yes
 
     def _tool(self, attempt: Attempt) -> Tool[Any]:

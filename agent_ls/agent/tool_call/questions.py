@@ -9,6 +9,7 @@ from agent_ls.hooks.failures import QuestionSubject
 from agent_ls.hooks.hook import HookChoice
 from agent_ls.hooks.rewrites import CallVersion
 from agent_ls.hooks.verdict import HookResult, names
+from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import Answer, Option, ProposedChange, Question
 from agent_ls.rules.access import Ruling
 from agent_ls.rules.suggest import Suggestions
@@ -25,6 +26,8 @@ class Candidate:
     version: CallVersion
     title: str
     ruling: Ruling
+    # The mode in which the ruling was made.
+    mode: Mode
     prepared: Prepared
 
 

@@ -3,11 +3,12 @@
 import pytest
 
 from tests.support.client import WAIT, RpcError
-from tests.support.project import eventually
+from tests.support.project import eventually, prints
 from tests.support.replies import call, say, shell
 
 WRITE = call("write_file", file_path="a", content="")
-WAITS = shell("touch began; until [ -e go ]; do sleep 0.05; done")
+UNTIL_GO = "touch began; until [ -e go ]; do sleep 0.05; done"
+WAITS = shell(UNTIL_GO)
 
 
 def set_mode(project, mode):
@@ -96,6 +97,23 @@ def test_a_new_mode_answers_no_question_and_plan_mode_outranks_a_later_yes(proje
 
     turn = project.finish(turn_id)
     assert (turn.only("questionAnswered")["optionId"], turn.statuses) == ("allow", [status])
+
+
+@pytest.mark.parametrize(
+    ("event", "mode"), [("PermissionRequest", "ask"), ("file.before_write", "auto")]
+)
+def test_plan_mode_refuses_a_call_whose_hook_was_still_running(project, event, mode):
+    allows = prints(hookSpecificOutput={"hookEventName": event, "decision": {"behavior": "allow"}})
+    project.add_hook(event, f"{UNTIL_GO}; {allows}")
+    turn_id = project.begin(WRITE, say("What now?"), mode=mode)
+    eventually(lambda: project.has("began"))
+
+    set_mode(project, "plan")
+    project.write("go", "")
+
+    turn = project.finish(turn_id)
+    assert (turn.outputs, turn.questions) == (["Plan mode is read-only."], [])
+    assert not project.has("a")
 
 
 @pytest.mark.parametrize(("answers", "mode"), [(["allow", "allow"], "ask"), (["edit"], "edit")])
