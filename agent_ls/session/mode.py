@@ -61,6 +61,22 @@ class SessionMode:
         self._save()
         self._announce()
 
+    def switch_from(self, asked_in: Mode, mode: Mode) -> None:
+        """Changes the mode by the answer to a question, wherever it is still `asked_in`.
+
+        So an answer never undoes a mode that the user has chosen since the question was asked.
+        """
+        if self.current != asked_in:
+            return
+        for turn in self._queue.turns:
+            if turn.selection.mode in (None, asked_in):
+                turn.selection = replace(turn.selection, mode=mode)
+        if self.chosen in (None, asked_in):
+            self.chosen = mode
+        self.current = mode
+        self._save()
+        self._announce()
+
     def _announce(self) -> None:
         self.announced, turns = self.current, self._queue.turns
         self._events.publish(ModeChanged(mode=self.current), turns[0].id if turns else None)

@@ -63,7 +63,7 @@ class AgentPermissions:
             await self.settings.save_allow_rules(self.turn, list(rules))
 
     def allow_edits(self) -> None:
-        self.mode.switch("edit")
+        self.mode.switch_from("ask", "edit")
 
     async def accept_edit(self, path: Path) -> None:
         await self.settings.accept_edit(path)

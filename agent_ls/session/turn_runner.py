@@ -78,7 +78,7 @@ class TurnRunner:
             if decision.note:
                 parts = (await prepare_prompt(agent, [TextBlock(text=decision.note)])).parts
             if decision.mode != "plan":
-                self.mode.switch(decision.mode)
+                self.mode.switch_from("plan", decision.mode)
                 parts = (Text(text=GO_AHEAD), *parts)
             message = Message(role="user", parts=parts)
             answer = await answer_message(agent, message, typed, stop_limit)

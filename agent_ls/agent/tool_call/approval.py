@@ -47,7 +47,7 @@ class PermissionSource(Protocol):
         ...
 
     def allow_edits(self) -> None:
-        """Changes the session's mode to `edit`."""
+        """Changes the session's mode to `edit`, if it is still `ask`."""
         ...
 
     async def accept_edit(self, path: Path) -> None:

@@ -492,8 +492,9 @@ export interface Option {
   /**
    * `deny`, `allow` (this once), or a wider yes. `allowSession` and `allowAlways` add a rule for
    * this exact call, for the chat or for good. `allowSimilar` and `allowSimilarAlways` add one for
-   * the start of the command. `allowEdits` changes the mode to `edit`. Other ids belong to one
-   * question, such as `goOnWithout`, which declines trust although guards are lost.
+   * the start of the command. `allowEdits` changes the mode to `edit`, if it is still `ask`. Other
+   * ids belong to one question, such as `goOnWithout`, which declines trust although guards are
+   * lost.
    */
   id: string;
   label: string;

@@ -99,6 +99,42 @@ def test_a_new_mode_answers_no_question_and_plan_mode_outranks_a_later_yes(proje
     assert (turn.only("questionAnswered")["optionId"], turn.statuses) == ("allow", [status])
 
 
+@pytest.mark.parametrize(("mode", "status"), [("plan", "denied"), ("auto", "ok")])
+def test_allowing_all_edits_keeps_a_mode_that_was_set_since_the_question(project, mode, status):
+    turn_id = project.begin(WRITE, say("What now?"), answers=[WAIT])
+    question = project.client.wait_for(lambda m: m.get("method") == "agent/approve")
+
+    set_mode(project, mode)
+    project.client.send({"id": question["id"], "result": {"optionId": "allowEdits"}})
+
+    turn = project.finish(turn_id)
+    assert (turn.statuses, turn.only("modeChanged")["mode"]) == ([status], mode)
+    assert shown_mode(project) == mode
+
+
+def test_allowing_all_edits_keeps_the_mode_of_a_prompt_queued_since_the_question(project):
+    running = project.begin(WRITE, say("Ok."), shell("touch ran"), say("Ok."), answers=[WAIT])
+    question = project.client.wait_for(lambda m: m.get("method") == "agent/approve")
+    queued = project.begin(mode="auto")
+
+    project.client.send({"id": question["id"], "result": {"optionId": "allowEdits"}})
+
+    assert project.finish(running).only("modeChanged")["mode"] == "edit"
+    assert (project.finish(queued).statuses, shown_mode(project)) == (["ok"], "auto")
+
+
+def test_a_yes_to_a_plan_keeps_a_mode_that_was_set_while_hooks_judged_its_note(project):
+    project.add_hook("UserPromptSubmit", f"if grep -q Quickly; then {UNTIL_GO}; fi")
+    answers = [{"optionId": "allow", "note": "Quickly."}]
+    turn_id = project.begin(say("The plan."), WRITE, say("Done."), mode="plan", answers=answers)
+    eventually(lambda: project.has("began"))
+
+    set_mode(project, "auto")
+    project.write("go", "")
+
+    assert (project.finish(turn_id).statuses, shown_mode(project)) == (["ok"], "auto")
+
+
 @pytest.mark.parametrize(
     ("event", "mode"), [("PermissionRequest", "ask"), ("file.before_write", "auto")]
 )
