@@ -29,6 +29,8 @@ from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
 
+_SAME_NOTE = "The plan has already been revised with that note. To go on, send a new prompt."
+
 
 @dataclass(frozen=True, kw_only=True)
 class TurnRunner:
@@ -71,9 +73,15 @@ class TurnRunner:
 
         A prompt that is waiting already says what the user wants next, so there is no offer then.
         """
+        notes: set[str] = set()
         while self.mode.current == "plan" and not self._is_prompt_waiting(spec.turn):
             if not (decision := await offer_to_carry_out(spec.channel)):
                 return
+            # A program may give every question the same answer, and would never stop.
+            if decision.mode == "plan" and decision.note in notes:
+                spec.channel.notice("info", _SAME_NOTE)
+                return
+            notes.add(decision.note)
             agent, parts = await self._main_agent(spec), ()
             if decision.note:
                 parts = (await prepare_prompt(agent, [TextBlock(text=decision.note)])).parts

@@ -181,6 +181,24 @@ def test_a_note_revises_the_plan_or_goes_with_the_yes(project):
     assert (len(turn.questions), turn.statuses) == (2, ["ok"])
 
 
+@pytest.mark.parametrize("notes", [["No.", "No."], ["No.", "Never.", "No."]])
+def test_a_no_whose_note_repeats_ends_the_turn(project, notes):
+    answers = [{"optionId": "deny", "note": note} for note in notes]
+
+    turn = project.turn(*[say("The plan.")] * 4, mode="plan", answers=answers)
+
+    assert (turn.reason, len(project.model.requests)) == ("done", len(notes))
+    assert "already been revised" in turn.notices
+
+
+def test_a_yes_may_repeat_the_note_of_a_no(project):
+    answers = [{"optionId": option, "note": "No SQL."} for option in ("deny", "edit")]
+
+    turn = project.turn(say("One."), say("Two."), WRITE, say("Done."), mode="plan", answers=answers)
+
+    assert turn.statuses == ["ok"]
+
+
 def test_prompt_hooks_judge_a_plans_note(project):
     project.add_hook("UserPromptSubmit", "! grep -q hunter2 || exit 2")
     answers = [{"optionId": "edit", "note": "Use hunter2."}]
