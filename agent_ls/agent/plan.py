@@ -10,12 +10,23 @@ from agent_ls.protocol.questions import Option, Question
 GO_AHEAD = "Plan mode is over. Carry out your plan."
 
 # The system prompt asks for such a heading. Without one, the prompt and the answer's end decide.
+_PLAN_TITLE = r"(?i:((the|my|proposed|revised|updated|implementation)\ )*plan)"
 _PLAN_HEADING = re.compile(
-    r"^(#+ |\*\*)[^\n]{0,30}\bplan\b|\bplan:\s", re.IGNORECASE | re.MULTILINE
+    rf"""
+    ^(\#+\ (\*\*)?|\*\*){_PLAN_TITLE}(\*\*)?(:|\s*$)  # "## Plan", "**My plan:** ..."
+    | ^Plan:
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
 _ASKS_ABOUT = re.compile(
-    r"(what|why|where|when|which|who|how|is|are|does|explain|describe|show|tell|summari[sz]e)\b",
-    re.IGNORECASE,
+    r"""
+    ((can|could|would)\ you\ )?(please,?\ )?
+    ( what|why|where|when|which|who|how
+    | is|are|was|were|do|does|did|has|(can|could|should)\ (i|we)
+    | explain|describe|show|tell|summari[sz]e|(list|find)(?!\ and\b)
+    )\b
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 _QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
 _MODE_BY_OPTION: dict[str, Mode] = {"deny": "plan", "allow": "ask", "edit": "edit"}

@@ -228,6 +228,9 @@ def test_the_offer_is_withdrawn_by_a_new_prompt_or_another_mode(project, by):
     [
         ("Where is the cart's total computed?", "In cart.py:12.", False),
         ("explain the cache", "It keeps:\n1. pages\n2. users", False),
+        ("Can you tell me where the total is computed", "In cart.py:12.", False),
+        ("Please list the routes", "1. /cart\n2. /pay", False),
+        ("What does it cost?", "## The billing plan table\nThe free plan: nothing.", False),
         ("Add a discount", "Should it apply before tax?", False),
         ("Add a discount", "1. Edit cart.py\n2. Test it", True),
         ("How would you add a discount?", "## Plan\n1. Edit cart.py\n\nShall I?", True),
