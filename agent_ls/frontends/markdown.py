@@ -73,7 +73,7 @@ def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
             yield from (fenced(text) for text in (event.message, event.command) if text)
             # A diff about trust can have thousands of lines, which would bury the chat.
             yield fenced(event.diff, "diff") if event.diff and event.kind != "trust" else None
-        case QuestionAnswered(is_withdrawn=True):
+        case QuestionAnswered(is_unanswered=True) | QuestionAnswered(is_withdrawn=True):
             yield "**Not answered.**"
         case QuestionAnswered():
             yield f"**Answer:** {escaped(labels.get(event.option_id, event.option_id))}"

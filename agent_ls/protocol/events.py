@@ -207,14 +207,22 @@ class QuestionAnswered(Answer):
 
     type: Literal["questionAnswered"] = "questionAnswered"
     question_id: str
+    is_unanswered: bool | None = None
+    """True if nobody chose an option, so that the `deny` is nobody's choice. Show it as not
+    answered."""
     is_withdrawn: bool | None = None
-    """True if nobody answered, so that the `deny` is nobody's choice. Show it as not answered."""
+    """True if the turn ended while it was open. Show it as not answered too, since a chat that
+    version 0.1.0 stored has no `isUnanswered`."""
 
     @classmethod
     def of(cls, question_id: str, answer: Answer | None) -> "QuestionAnswered":
         if answer:
             return cls(question_id=question_id, **dict(answer))
-        return cls(question_id=question_id, option_id="deny", is_withdrawn=True)
+        return cls(question_id=question_id, option_id="deny", is_unanswered=True)
+
+    @classmethod
+    def withdrawn(cls, question_id: str) -> "QuestionAnswered":
+        return cls(question_id=question_id, option_id="deny", is_unanswered=True, is_withdrawn=True)
 
 
 class ModeChanged(WireModel):

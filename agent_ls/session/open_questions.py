@@ -31,17 +31,18 @@ class OpenQuestions:
         emit(QuestionAsked(**dict(question.model_copy(update={"change": None}))))
         asking = asyncio.create_task(self._editor.approve(self._session_id, question))
         self._open[asking] = question
-        answer = None
+        answer, closed = None, QuestionAnswered.withdrawn(question.question_id)
         try:
             given = await asking
             if given and any(option.id == given.option_id for option in question.options):
                 answer = given
+            closed = QuestionAnswered.of(question.question_id, answer)
         except asyncio.CancelledError:
             if (turn := asyncio.current_task()) and turn.cancelling():
                 raise
         finally:
             del self._open[asking]
-            emit(QuestionAnswered.of(question.question_id, answer))
+            emit(closed)
         return answer
 
     def withdraw_plan_offer(self) -> None:

@@ -24,7 +24,7 @@ def closing_events(stored: StoredSession) -> Iterator[tuple[Event, str, str | No
         for event in reversed(events):
             parent = event.get("parentCallId")
             if event["type"] == "questionAsked" and event["questionId"] not in answered:
-                yield QuestionAnswered.of(event["questionId"], None), turn_id, parent
+                yield QuestionAnswered.withdrawn(event["questionId"]), turn_id, parent
             elif event["type"] == "toolCall" and event["callId"] not in finished:
                 yield (
                     ToolFinished(call_id=event["callId"], status="cancelled", output=LOST_RESULT),

@@ -522,7 +522,13 @@ export interface QuestionAnswered {
   type: "questionAnswered";
   questionId: string;
   /**
-   * True if nobody answered, so that the `deny` is nobody's choice. Show it as not answered.
+   * True if nobody chose an option, so that the `deny` is nobody's choice. Show it as not
+   * answered.
+   */
+  isUnanswered?: boolean;
+  /**
+   * True if the turn ended while it was open. Show it as not answered too, since a chat that
+   * version 0.1.0 stored has no `isUnanswered`.
    */
   isWithdrawn?: boolean;
 }

@@ -110,11 +110,12 @@ test("the end of a turn closes the calls and questions that were left open", () 
 });
 
 test("a closed question moves into its call's row, answered or withdrawn", () => {
-  const after = (isWithdrawn: boolean) =>
-    itemsOf(call("a"), call("b", "a"), asked("a", "b"), { ...denied, isWithdrawn });
+  const after = (flags: { isUnanswered?: boolean; isWithdrawn?: boolean }) =>
+    itemsOf(call("a"), call("b", "a"), asked("a", "b"), { ...denied, ...flags });
   const holding = (answer: unknown) => [{ children: [{ questions: [{ answer }] }] }];
-  expect(after(false)).toMatchObject(holding({ optionId: "deny" }));
-  expect(after(true)).toMatchObject(holding("withdrawn"));
+  expect(after({})).toMatchObject(holding({ optionId: "deny" }));
+  expect(after({ isUnanswered: true })).toMatchObject(holding("withdrawn"));
+  expect(after({ isWithdrawn: true })).toMatchObject(holding("withdrawn"));
 });
 
 test("a screen reader hears a question, a denial and each turn's end once", () => {

@@ -215,8 +215,9 @@ def test_anything_but_a_clear_yes_is_a_no(project, answer):
 
     assert not project.has("ran")
     assert turn.statuses == ["denied"]
-    assert turn.only("questionAnswered")["optionId"] == "deny"
-    assert turn.only("questionAnswered")["isWithdrawn"]
+    closed = turn.only("questionAnswered")
+    assert (closed["optionId"], "isWithdrawn" in closed) == ("deny", False)
+    assert closed["isUnanswered"]
 
 
 def test_sessions_run_side_by_side_and_keep_their_own_mode_and_model(project):

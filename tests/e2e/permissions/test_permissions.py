@@ -45,7 +45,7 @@ def test_a_question_shows_the_command_and_a_denial_carries_its_note(project):
     question = turn.questions[0]
     assert (question["kind"], question["command"]) == ("tool", "touch a\ntouch b")
     assert [option["id"] for option in question["options"]][:2] == ["deny", "allow"]
-    assert "isWithdrawn" not in turn.all("questionAnswered")[0]
+    assert not {"isUnanswered", "isWithdrawn"} & turn.all("questionAnswered")[0].keys()
     assert "Use make instead." in project.model.requests[1].results[0]
     assert (project.has("a"), project.has("c")) == (False, True)
 

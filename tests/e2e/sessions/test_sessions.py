@@ -129,7 +129,7 @@ def test_after_a_kill_every_accepted_prompt_is_there(project):
         "Queued",
     ]
     assert [e["type"] for e in events[-5:-2]] == ["questionAnswered", "toolResult", "turnEnded"]
-    assert events[-5]["isWithdrawn"]
+    assert events[-5]["isWithdrawn"] and events[-5]["isUnanswered"]
 
 
 def test_two_windows_take_turns_and_each_sees_what_the_other_did(project):

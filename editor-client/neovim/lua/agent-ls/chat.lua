@@ -114,7 +114,7 @@ end
 function DRAW.questionAnswered(event)
   local options = option_labels[event.questionId] or {}
   option_labels[event.questionId] = nil
-  if event.isWithdrawn then
+  if event.isUnanswered or event.isWithdrawn then
     return add("**Not answered.**")
   end
   for _, option in ipairs(options) do

@@ -160,7 +160,8 @@ function closeQuestion(items: Item[], answer: wire.QuestionAnswered): Item[] | u
       return children ? { ...item, children } : undefined;
     });
   }
-  const closed: QuestionItem = { ...open, answer: answer.isWithdrawn ? "withdrawn" : answer };
+  const isUnanswered = answer.isUnanswered || answer.isWithdrawn;
+  const closed: QuestionItem = { ...open, answer: isUnanswered ? "withdrawn" : answer };
   const index = items.lastIndexOf(open);
   const fold = (tool: ToolItem) => ({ questions: [...tool.questions, closed] });
   return (
