@@ -107,16 +107,16 @@ class Server:
 
     def _new_editor(self, params: types.InitializeParams) -> AgentEditor | PlainEditor:
         if not self.rpc.is_agent_client:
-            return PlainEditor(
-                self.rpc,
-                self._buffers,
-                self._diagnostics,
-                lambda session_id: self.project.sessions.folder_of(session_id),
-            )
+            return PlainEditor(self.rpc, self._buffers, self._diagnostics, self._folder_of)
         announced = (params.capabilities.experimental or {})["agentLs"]
         features = announced if isinstance(announced, dict) else {}
         self._buffers.can_save = "save" in features
         return AgentEditor(self.rpc, self._buffers, self._diagnostics, features)
+
+    def _folder_of(self, session_id: str) -> Path:
+        """Returns where a chat's files go. Outside a chat, they go beside the hooks' results."""
+        project = self.project
+        return project.sessions.folder_of(session_id) if session_id else project.hook_records.folder
 
     def _update_folders(self) -> None:
         uris = [uri for uri in self.rpc.workspace.folders if uri.startswith("file:")]

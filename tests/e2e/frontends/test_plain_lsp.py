@@ -225,6 +225,21 @@ def test_the_details_of_trust_are_in_a_file_that_the_chat_names(project):
     assert "A detail" not in path.read_text() + pickers(client)[0]["message"]
 
 
+@pytest.mark.parametrize("name", ["Neovim", "Eglot", "helix", "Any"])
+def test_a_question_outside_a_chat_is_asked_at_once_and_names_its_details(project, name):
+    client = start(project, name=name)
+    project.write("check.sh", "#!/bin/sh\n# A detail\n")
+    project.add_hook("UserPromptSubmit", "./check.sh", scope="project", name="check")
+    client.answers = [{"title": "Trust until they change"}]
+
+    execute(project, "_testHook", "check")
+
+    (result,) = project.home.glob("hook-runs/*/hook-result.md")
+    details = result.with_name("trust.diff")
+    assert ("1 passed" in result.read_text(), "A detail" in details.read_text()) == (True, True)
+    assert [str(details) in picker["message"] for picker in pickers(client)] == [True]
+
+
 @pytest.mark.parametrize("is_error", [False, True])
 def test_any_other_client_that_dismisses_a_question_has_not_denied_it(project, is_error):
     client = start(project)

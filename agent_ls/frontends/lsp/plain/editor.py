@@ -1,7 +1,6 @@
 """The Editor for a client that knows only standard LSP."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -67,9 +66,10 @@ class PlainEditor:
             self._show_progress(envelope.turn_id, envelope.session_id, event)
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
-        if question.kind == "trust" and question.diff and session_id:
-            await self._write_details(session_id, question.diff)
-        if takes_keyboard(self._rpc):
+        if question.kind == "trust" and question.diff:
+            question = await self._with_details(session_id, question, question.diff)
+        # Outside a chat no code action opens a question, and the user's own command led to it.
+        if session_id and takes_keyboard(self._rpc):
             async with self._question_lock:
                 self._show_waiting(session_id, question)
                 return await self._waiting.until_answered(question, SILENCE_SECONDS)
@@ -96,13 +96,23 @@ class PlainEditor:
             if session == session_id:
                 self._report(turn_id, announcement(question))
 
-    async def _write_details(self, session_id: str, diff: str) -> None:
-        """Puts a diff that is too long for the chat in a file, which the chat names."""
+    async def _with_details(self, session_id: str, question: Question, diff: str) -> Question:
+        """Puts a long diff in a file, and returns the question to ask.
+
+        The chat names the file. If there is no chat, the question does.
+        """
         path = self._folder_of(session_id) / "trust.diff"
-        with contextlib.suppress(OSError):  # The turn itself reports a full disk.
+        try:
+            await asyncio.to_thread(files.make_private_folder, path.parent)
             await asyncio.to_thread(files.write_bytes, path, diff.encode(errors="replace"), 0o600)
-            # A notice's second line is shown as code, so the editor can open the path as it is.
-            self._add_notice(session_id, f"The details are in this file:\n{path}")
+        except OSError:  # What follows the answer reports a full disk.
+            return question
+        # A notice's second line is shown as code, so the editor can open the path as it is.
+        where = f"The details are in this file:\n{path}"
+        if session_id:
+            self._add_notice(session_id, where)
+            return question
+        return question.model_copy(update={"message": f"{question.message}\n{where}"})
 
     def _add_notice(self, session_id: str, message: str) -> None:
         if session_id:
