@@ -76,7 +76,7 @@ def test_commands_are_judged_with_the_variables_that_they_will_get(project):
     )
 
     assert (turn.statuses, len(turn.questions)) == (["denied", "denied", "denied", "ok"], 2)
-    assert turn.outputs[2].startswith("This command would read a/.env. The rule Read(a/.env)")
+    assert turn.outputs[2].startswith("This command could read a/.env. The rule Read(a/.env)")
     assert project.read(project.files["user"]) == settings
 
 
