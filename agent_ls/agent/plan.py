@@ -14,6 +14,7 @@ _PLAN_TITLE = r"(?i:((the|my|proposed|revised|updated|implementation)\ )*plan)"
 _PLAN_HEADING = re.compile(
     rf"""
     ^(\#+\ (\*\*)?|\*\*){_PLAN_TITLE}(\*\*)?(:|\s*$)  # "## Plan", "**My plan:** ..."
+    | ^\#+\ {_PLAN_TITLE}\ (for|to|[-\u2013\u2014])\s
     | ^Plan:
     """,
     re.MULTILINE | re.VERBOSE,
@@ -22,8 +23,8 @@ _ASKS_ABOUT = re.compile(
     r"""
     ((can|could|would)\ you\ )?(please,?\ )?
     ( what|why|where|when|which|who|how
-    | is|are|was|were|do|does|did|has|(can|could|should)\ (i|we)
-    | explain|describe|show|tell|summari[sz]e|(list|find)(?!\ and\b)
+    | is|are|was|were|does|did|has|(can|could|should|do)\ (i|we)|do\ (you|they)
+    | explain|describe|show|tell|summari[sz]e|(list|find)(?!.*\ (and|then)\b)
     )\b
     """,
     re.IGNORECASE | re.VERBOSE,

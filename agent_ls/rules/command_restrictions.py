@@ -59,8 +59,10 @@ class CommandRestrictions:
                     break
                 yield from self._on_reads(invocation)
         if not self.trace.is_complete:
-            for kind in ("command", "read", "edit"):
-                yield from self._doubt(kind)
+            yield from self._doubt("command")
+        if self.trace.opens_unknown_files or not self.trace.is_complete:
+            yield from self._doubt("read")
+            yield from self._doubt("edit")
 
     def _on_commands(self) -> Iterator[Ruling]:
         if not (rules := self._rules("command")):
@@ -80,7 +82,7 @@ class CommandRestrictions:
         effect = invocation.effect
         named = [*effect.reads, *effect.mentions]
         # Most arguments that name no file are patterns or options.
-        will_exist = effect.reads if invocation.changed_by else ()
+        will_exist = effect.reads if invocation.earlier_changes else ()
         yield from self._on_paths([*will_exist, *filter(_names_a_file, named)], "read")
         is_lost = invocation.folder is None and bool(named or effect.searches)
         if effect.may_read_more or is_lost or any(map(is_of_the_process, named)):
@@ -129,7 +131,7 @@ def files_of(search: Search, invocation: Invocation, env: Environment) -> Iterat
     """Yields the files that one search of a command reads. Raises UnknownFiles."""
     # A start hook's script may change PATH, but will hardly bring another Git.
     known = {name: os.environ.get(name, "") if v is None else v for name, v in env.items()}
-    return search.files(known, invocation.changed_by)
+    return search.files(known, invocation.earlier_changes)
 
 
 def is_of_the_process(path: Path) -> bool:

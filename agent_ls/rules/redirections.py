@@ -17,35 +17,34 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-def files_opened_by(node: "Node", state: State, scope: Scope) -> list[Redirection]:
-    """Returns the files that one redirection may open."""
+def files_opened_by(
+    node: "Node", state: State, scope: Scope, root: Path, *, is_after_read: bool
+) -> list[Redirection]:
+    """Returns the files that one redirection may open.
+
+    `is_after_read` says that an earlier one has opened a file to read. A device such as
+    /dev/stdout may then stand for that file, and write to it.
+    """
     operator = next((child.type for child in node.children if not child.is_named), "")
+    is_write, is_append = ">" in operator, operator.endswith(">>")
     targets = syntax.joined(node.children_by_field_name("destination"))[:1]
     opened = []
     for word in (word for nodes in targets for word in expand(nodes, scope)):
-        is_descriptor = operator.endswith("&") and re.fullmatch(r"\d+-?|-", word.text)
-        # This writes to whatever file the input comes from.
-        writes_input = ">" in operator and word.text == "/dev/stdin"
-        if writes_input or not (is_descriptor or word.text in NO_FILES):
-            is_placed = state.is_folder_known or os.path.isabs(word.text)
-            opened.append(
-                Redirection(
-                    state.likely_folder / word.text,
-                    is_known=is_placed and not (word.is_dynamic or writes_input),
-                    is_write=">" in operator,
-                    is_append=operator.endswith(">>"),
-                )
-            )
+        if operator.endswith("&") and re.fullmatch(r"\d+-?|-", word.text):
+            continue
+        if word.text in NO_FILES:
+            if is_write and is_after_read and word.text != "/dev/null":
+                opened.append(Redirection(Path(word.text), is_known=False, is_write=True))
+            continue
+        is_placed = state.is_folder_known or os.path.isabs(word.text)
+        for folder in [state.likely_folder] if is_placed else [state.likely_folder, root]:
+            is_known = is_placed and not word.is_dynamic
+            opened.append(Redirection(folder / word.text, is_known, is_write, is_append))
     return opened
 
 
 def replaces_input(node: "Node") -> bool:
     return bool(re.match(r"\d*<", source(node)))
-
-
-def is_traceable(node: "Node") -> bool:
-    """Returns False if `> /dev/stdout` could afterwards write to a file that was only read."""
-    return not re.match(r"0*[1-9]\d*<|\d*>&\s*0", source(node))
 
 
 def plain_writes(line: str, root: Path, env: Environment) -> list[Redirection]:

@@ -29,7 +29,7 @@ _STEER_BASH = re.compile(r"PATH|CDPATH|HOME|(OLD)?PWD|ENV|EXECIGNORE|TM(PDIR|OUT
 class State:
     """One way in which the shell may stand at some point of a line. None stands for not known."""
 
-    # If it is not known, this is a guess, with the unknown parts as they were written.
+    # If it is not known, this is a guess, such as the last folder that was known.
     likely_folder: Path
     is_folder_known: bool = True
     # The variables that the line itself has set.
@@ -93,7 +93,8 @@ class State:
         assigned["OLDPWD"] = self.variable("PWD", env)
         if folders := self._cd_folders(command, env):
             return [State(folder, True, assigned, self.is_default) for folder in folders]
-        guess = Path(os.path.normpath(self.likely_folder / command[-1].text))
+        known = [word.text for word in command[1:] if not word.is_dynamic]
+        guess = Path(os.path.normpath(self.likely_folder.joinpath(*known[-1:])))
         return [State(guess, False, assigned, self.is_default)]
 
     def _cd_folders(self, command: SimpleCommand, env: Environment) -> list[Path]:

@@ -49,5 +49,6 @@ def output_of(substitution: str, folder: Path | None) -> str | None:
     if top and command == "git rev-parse --show-toplevel":
         return str(top)
     if top and command == "git rev-parse --git-dir" and os.path.isdir(top / ".git"):
-        return str(top / ".git")
+        is_at_top = os.path.realpath(folder or "") == str(top)
+        return ".git" if is_at_top else str(top / ".git")
     return None

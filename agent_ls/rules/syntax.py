@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # characters for space that bash does not.
 _MISREAD_TEXT = re.compile(r"\S\\\n\S|[\r\f\v\x00]")
 # The grammar misses some substitutions in a here-document.
-_MAY_RUN = re.compile(r"`|\$[(\[]|\$\{(?!\w+(:-[\w./:-]*)?\})|\\\n")
+_MAY_RUN = re.compile(r"`|\$[(\[]|\\\n")
 _REDIRECTIONS = {"file_redirect", "heredoc_redirect", "herestring_redirect"}
 _ON_ONE_LINE = {"command", "redirected_statement", "file_redirect", "herestring_redirect"}
 # The grammar nests these by a precedence that is not bash's, so only their order counts.
@@ -63,13 +63,13 @@ def descendants(root: "Node") -> Iterator["Node"]:
 def checked_tree(line: str) -> tuple["Node", bool]:
     """Returns the line's syntax tree, and whether it has all that bash would find in the line.
 
-    The tree's text may differ from the line in its quoting, so do not use its offsets.
+    The tree's text may differ from the line in its quotes and spaces, so do not use its offsets.
     """
     root = syntax_tree(line)
-    if dashes := sorted(_dropped_dashes(root), reverse=True):
+    if repairs := sorted(_repairs(root), reverse=True):
         text = bytearray(line.encode(errors="replace"))
-        for offset in dashes:
-            text[offset : offset + 1] = b"'-'"
+        for start, end, replacement in repairs:
+            text[start:end] = replacement
         root = syntax_tree(text.decode())
     is_misread = root.has_error or _MISREAD_TEXT.search(line)
     return root, not is_misread and not any(
@@ -157,13 +157,18 @@ def _flattened(statements: Iterable["Node"]) -> Iterator["Node"]:
             )
 
 
-def _dropped_dashes(root: "Node") -> Iterator[int]:
-    """Yields the offset of each `-` that the grammar skips, as in `python3 - <<EOF`."""
+def _repairs(root: "Node") -> Iterator[tuple[int, int, bytes]]:
+    """Yields replacements that mean the same to bash, and that the grammar reads correctly."""
     for node in descendants(root):
         if node.type == "redirected_statement":
+            # It skips the dash in `python3 - <<EOF`.
             for before, gap in zip(node.children, _gaps(node), strict=False):
                 if re.fullmatch(rb"[ \t]+-[ \t]+", gap):
-                    yield before.end_byte + gap.index(b"-")
+                    yield before.end_byte, before.end_byte + len(gap), b" '-' "
+        elif node.type == "file_descriptor" and re.fullmatch(r"-\d+", source(node)):
+            yield node.end_byte, node.end_byte, b" "
+        elif node.type == "file_redirect" and (_word_before(node), source(node)[:1]) == ("0", "<"):
+            yield node.start_byte - 1, node.start_byte, b""
 
 
 def _is_misread(node: "Node") -> bool:
@@ -200,16 +205,24 @@ def _is_misread(node: "Node") -> bool:
 
 
 def _is_descriptor_misread(node: "Node") -> bool:
-    """Returns whether it is the redirection in `0<a` or `{name}>a`, or the descriptor in `-1>a`.
+    """Returns whether it is the redirection in `0>a` or `{name}>a`, or the descriptor in `-1>a`.
 
     The grammar takes the first two descriptors for arguments, and that argument for a descriptor.
     """
     if node.type == "file_descriptor":
         return not source(node).isdecimal()
-    before = node.prev_sibling if node.type in _REDIRECTIONS else None
+    word = _word_before(node) if node.type in _REDIRECTIONS else ""
+    return bool(re.fullmatch(r"\d+|\{\w.*\}", word, re.DOTALL))
+
+
+def _word_before(node: "Node") -> str:
+    """Returns the word that ends where the node starts, or else an empty string."""
+    before = node.prev_sibling
     if not before or before.end_byte != node.start_byte:
-        return False
-    return bool(re.search(r"(^|\s)(\d+|\{\w.*\})$", source(before), re.DOTALL))
+        return ""
+    while before.type in ("command", *_CHAINS):
+        before = before.children[-1]
+    return source(before)
 
 
 def _gaps(node: "Node") -> Iterator[bytes]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent_ls.rules.programs.effect import Effect
+from agent_ls.rules.programs.effect import Changes, Effect
 from agent_ls.rules.shell import SimpleCommand
 
 
@@ -19,9 +19,8 @@ class Invocation:
     effect: Effect
     # Its input comes from a pipe or a redirection.
     is_fed: bool
-    # The earlier programs that may have changed files, so that the disk does not show what this
-    # one will find. A redirection counts as the program `>`.
-    changed_by: frozenset[str]
+    # What earlier commands may have changed, so that the disk does not show what it will find.
+    earlier_changes: Changes
     # It is in the code that another command is given, as by `sh -c`.
     is_nested: bool
 
@@ -47,6 +46,8 @@ class Trace:
     variables: set[str] = field(default_factory=set)
     # False if it may run something that is not in `invocations`.
     is_complete: bool = True
+    # Its code gets file names from elsewhere, as in `find -exec sh -c '> {}'`.
+    opens_unknown_files: bool = False
     # It may change what a later command means, as a function or a new PATH does.
     alters_shell: bool = False
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from agent_ls.rules import syntax
 from agent_ls.rules.expansion import SUBSTITUTIONS, Scope, expand, expand_value
-from agent_ls.rules.programs.effect import Effect
-from agent_ls.rules.programs.registry import effect_of
-from agent_ls.rules.redirections import files_opened_by, is_traceable, plain_writes, replaces_input
+from agent_ls.rules.programs.effect import Changes, Effect
+from agent_ls.rules.programs.registry import changes_of, effect_of
+from agent_ls.rules.redirections import files_opened_by, plain_writes, replaces_input
 from agent_ls.rules.shell import MAX_PARSED_CHARS, SimpleCommand, Word, written_word
 from agent_ls.rules.shell_state import (
     Environment,
@@ -62,7 +62,7 @@ class _TooLong(Exception):
 
 def trace(line: str, root: Path, env: Environment) -> Trace:
     """Returns what the line may do when it starts in `root`. It reads the disk, so use a thread."""
-    tracer = _Tracer(env)
+    tracer = _Tracer(root, env)
     try:
         tracer.run_line(line, [first_state(root, env)])
     except (_TooLong, RecursionError):
@@ -75,14 +75,14 @@ def trace(line: str, root: Path, env: Environment) -> Trace:
 class _Tracer:
     """Fills in the trace of one line. A method takes the states before, and returns those after."""
 
-    def __init__(self, env: Environment) -> None:
+    def __init__(self, root: Path, env: Environment) -> None:
         self.trace = Trace()
-        self._env = env
+        self._root, self._env = root, env
         self._functions: dict[str, Node] = {}
         # The states at each `break`, `continue` and `return`.
         self._jumps: list[State] = []
         self._steps = self._words = self._nesting = self._feeding = 0
-        self._changed_by: frozenset[str] = frozenset()
+        self._changes, self._has_read = Changes.NONE, False
 
     def run_line(self, line: str, states: list[State]) -> _Outcome:
         if len(line) > MAX_PARSED_CHARS:
@@ -184,10 +184,10 @@ class _Tracer:
         """Follows a loop until another round would lead to no new state."""
         first_jump = len(self._jumps)
         for rounds in itertools.count():
-            changed_by = self._changed_by
+            before = self._changes, self._has_read
             after = union(states, body(states), self._jumps[first_jump:])
             after = [merged(after)] if rounds > 1 else after
-            if after == states and changed_by == self._changed_by:
+            if after == states and before == (self._changes, self._has_read):
                 break
             states = after
         return states
@@ -277,7 +277,7 @@ class _Tracer:
             self.trace.is_complete = False
         if not expanded:
             return _Outcome.either([state])
-        had_changed = bool(self._changed_by)
+        had_changed = bool(self._changes)
         is_steered = not all(_HARMLESS_PREFIX.fullmatch(w.text) for w in written[: len(prefix)])
         self._add(written, expanded, state, fed_by, is_steered=is_steered)
         names = [word.text.partition("=")[0] for word in written[: len(prefix)]]
@@ -309,13 +309,12 @@ class _Tracer:
             state.folder,
             effect,
             is_fed=self._feeding > 0,
-            changed_by=self._changed_by,
+            earlier_changes=self._changes,
             is_nested=self._nesting > 0,
         )
         self.trace.invocations.append(invocation)
         self._words += len(expanded)
-        if not effect.is_read_only:
-            self._changed_by |= set(map(program, might_run(expanded)))
+        self._changes = max(self._changes, changes_of(expanded, effect))
 
     def _run_in_shell(
         self, command: SimpleCommand, state: State, *, may_have_changed: bool
@@ -345,7 +344,8 @@ class _Tracer:
                 # A shell that is given no code runs its input.
                 self.trace.is_complete &= not (program(inner) in SHELLS and self._feeding)
                 continue
-            self.trace.is_complete &= not (code.is_dynamic or fills_in_code(command, code))
+            self.trace.is_complete &= not code.is_dynamic
+            self.trace.opens_unknown_files |= fills_in_code(command, code)
             self._nesting += 1
             if inner is command and program(inner) == "eval":
                 outcome = self.run_line(code.text, [state])
@@ -355,17 +355,21 @@ class _Tracer:
         return outcome
 
     def _redirect(self, node: "Node", state: State) -> None:
-        self.trace.is_complete &= is_traceable(node)
         if node.type == "file_redirect":
-            opened = files_opened_by(node, state, self._scope(state))
+            scope = self._scope(state)
+            opened = files_opened_by(node, state, scope, self._root, is_after_read=self._has_read)
+            self._has_read |= not all(redirection.is_write for redirection in opened)
             self.trace.redirections += opened
-            self._changed_by |= {">" for redirection in opened if redirection.is_write}
+            if any(redirection.is_write for redirection in opened):
+                self._changes = max(self._changes, Changes.FILES)
             return
         for child in node.children:
             if node.type == "herestring_redirect" or child.type == "heredoc_body":
                 self._substitutions_in(child, state)
         if not re.match(r"\d*<<(?!<)-?\s*\S*['\"\\]", source(node)):
             self._note_variables(re.findall(r"\$\{?(\w+)", source(node)), state)
+            expansions = re.findall(r"\$\{[^}]*\}?", source(node))
+            self.trace.alters_shell |= any(map(evaluates_code, expansions))
 
     def _scope(self, state: State) -> Scope:
         def variable(name: str) -> str | None:

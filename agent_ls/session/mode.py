@@ -23,7 +23,7 @@ class SessionMode:
         # Of the running turn, or else of the last one.
         self.current: Mode = "ask"
         # The last that the front end was told, or named itself. None: it shows the settings' mode.
-        self.announced: Mode | None = None
+        self._announced: Mode | None = None
         self._current_turn: Turn | None = None
         self._queue, self._events, self._save = queue, events, save
 
@@ -34,9 +34,18 @@ class SessionMode:
             return self.chosen
         return self.current if turns[0] is self._current_turn else turns[0].selection.mode
 
+    @property
+    def known_choice(self) -> Mode | None:
+        """The chosen mode, unless the front end has not heard of it."""
+        return self.chosen if self.chosen == self._announced else None
+
+    def mark_announced(self, mode: Mode | None) -> None:
+        """Records the mode that the front end was given when it opened the session."""
+        self._announced = mode
+
     def choose(self, mode: Mode) -> None:
         """Takes the mode that the front end named for the prompts that come from now on."""
-        self.chosen = self.announced = mode
+        self.chosen = self._announced = mode
 
     def begin_turn(self, turn: Turn, default: Mode) -> None:
         """Takes the mode that the turn's prompt was sent in, and announces it if that is news.
@@ -44,7 +53,7 @@ class SessionMode:
         Another process or the settings may have changed the mode since the front end heard of it.
         """
         self.current, self._current_turn = turn.selection.mode or default, turn
-        if self.current != (self.announced or default):
+        if self.current != (self._announced or default):
             self._announce()
 
     def switch(self, mode: Mode) -> None:
@@ -78,5 +87,5 @@ class SessionMode:
         self._announce()
 
     def _announce(self) -> None:
-        self.announced, turns = self.current, self._queue.turns
+        self._announced, turns = self.current, self._queue.turns
         self._events.publish(ModeChanged(mode=self.current), turns[0].id if turns else None)

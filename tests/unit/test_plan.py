@@ -11,6 +11,8 @@ from agent_ls.agent.plan import is_plan
         "## Plan\n1. Edit cart.py",
         "I have looked.\r\n\r\n# Implementation plan\r\n1. Edit cart.py",
         "## Revised Plan: a discount\n1. Edit cart.py",
+        "## Plan for a discount\n1. Edit cart.py\nShall I proceed?",
+        "# Plan \N{EM DASH} a discount\n1. Edit cart.py",
         "### **Plan**\n1. Edit cart.py",
         "**The plan:**\n1. Edit cart.py",
         "**Plan:** edit cart.py",
@@ -48,6 +50,8 @@ def test_the_word_plan_elsewhere_makes_no_plan(answer):
         ("Can I call it twice", False),
         ("Can you add a discount", True),
         ("Find and fix the leak", True),
+        ("Find the leak and fix it", True),
+        ("Do the migration", True),
         ("Document the cache", True),
     ],
 )

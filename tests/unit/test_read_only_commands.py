@@ -53,6 +53,8 @@ def lines(text):
     find . -path ./a -prune -o -name '.*' -prune -o -name 'l*' -print | xargs cat
     for f in src/*.py; do echo "${f%.py} ${f##*/} ${#f} ${G:-none} $((1 + 2))"; done
     cat - <<'E'⏎x⏎E⏎cat README.md - 2>&1; grep -n -- '-o' README.md; echo "{a}">/dev/null
+    cat 0<README.md; head -1<README.md; rg -n -- -size src; git grep -e -DFOO -e -O2
+    find . -type f -name '*.rs' | xargs -r grep -rn x; cat <<E⏎${HOME##*/}⏎E
     rg -n x src; rg --files; rg x
     git --no-pager log -5 --oneline; git -C src status --short; GIT_PAGER=cat git status
     git diff; git diff --cached; git diff HEAD~1 -- src; git diff --stat HEAD~1; git diff nosuch
@@ -127,6 +129,7 @@ def test_a_read_only_command_runs_unasked_and_shows_no_secret(tree, line):
     x='$(touch new)'; cat <<E⏎${x@P}⏎E
     x='a[$(touch new)]'; echo {a[x]}>/dev/null
     x='a[$(touch new)]'; echo ${x:x}
+    x=0; echo y < a/note >&$x > /dev/stdout
     sort -yk -o new a/note
     tree -I -- -o new
     echo a⏎\touch new
@@ -205,6 +208,9 @@ def test_a_connection_is_not_taken_for_a_missing_file(tree):
             find . -depth -name a -prune -o -name link -exec cat {} +
             find . -mindepth 2 -name a -prune -o -name link -exec cat {} +
             find . -name '.e*' -exec sh -c 'cat < {}' \;
+            find . -type f -name '*.rs' | xargs grep -rn x
+            find README.md -type f -exec grep -r x \;
+            cat ./$(git rev-parse --git-dir)/../.env
             sed 'r .env' README.md
             awk 'BEGIN {getline x < ".env"; print x}'
             cp -r . ../copy && cat ../copy/.env
@@ -219,7 +225,7 @@ def test_a_connection_is_not_taken_for_a_missing_file(tree):
             read f <<< .env; cat $f
             shopt -s dotglob; cat *
             find . -name '.e*' -execdir cat {} +
-            true | grep -r 0</dev/null -e x
+            true | grep -r 0>/dev/null -e x
             cd a; cat /proc/self/cwd/link
             $(echo cat) .e''$(echo nv)
             mkdir ../empty; git diff . ../empty
@@ -264,7 +270,10 @@ def test_git_is_stopped_only_where_it_would_show_the_file(tmp_path):
 def test_after_another_command_git_may_show_only_what_that_could_add(tmp_path):
     tree = ScratchTree(tmp_path)
     tree.write(".gitignore", "")
-    harmless = ["echo y >> README.md && git diff", "git add -N . && git diff -- src"]
+    harmless = [
+        "git checkout -b x && echo y >> README.md && git diff",
+        "git add -N . && git diff -- src",
+    ]
     showing = "git add -A && git diff --cached"
 
     rulings = [tree.decide(line, "auto", **ENV_RULE) for line in (*harmless, showing)]
@@ -327,6 +336,11 @@ def test_no_limit_lets_a_line_past_a_rule(tree, start):
         ('echo > "$unknown/.git/hooks/pre-commit"', None, "ask"),
         ("shopt -s dotglob; echo > $HOME/.agent-ls/settings.json", None, "ask"),
         ("readonly A=1; cd .git && echo > config", None, "ask"),
+        ("pushd src && popd && echo > ../.agent-ls/settings.json", None, "ask"),
+        ('cd "$(dirname x)" && echo > ../.agent-ls/settings.json', None, "ask"),
+        ("find b ! -type d -exec grep -r x {} +", "Read(*.pem)", "ask"),
+        ("while read l <&3; do true; done 3<f; make 0</dev/null", "Bash(git push:*)", "allow"),
+        ("ls | xargs -I{} sh -c 'echo {}'; cat <<E\n${A:?}\nE", "Bash(git push:*)", "allow"),
         ("cd -P .git; echo > config", None, "ask"),
         ('echo > "$(git rev-parse --git-dir)/hooks/pre-commit"', None, "ask"),
         ("find . -exec sh -c 'echo > {}' \\;", "Edit(*.lock)", "ask"),
@@ -351,7 +365,7 @@ def test_no_limit_lets_a_line_past_a_rule(tree, start):
         ("git add -A && git diff --cached", "Read(.env)", "allow"),
         ("source .venv/bin/activate && pytest src > log", "Read(.env)", "allow"),
         ("a=push; git $a", "Bash(git push:*)", "deny"),
-        ("git 0<README.md push", "Bash(git push:*)", "ask"),
+        ("git 0<README.md push", "Bash(git push:*)", "deny"),
         ("git $(echo push)", "Bash(git push:*)", "ask"),
         ("git log $(echo push)", "Bash(git push:*)", "allow"),
     ],

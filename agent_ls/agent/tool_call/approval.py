@@ -13,6 +13,7 @@ from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import BeforeTool, PermissionRequest, QuestionShown, ToolUse
 from agent_ls.hooks.rewrites import CallVersion, judge_call, judge_choice
 from agent_ls.hooks.verdict import HookResult, Verdict
+from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import WIDER_OPTIONS, Question
 from agent_ls.rules.access import Access, Calls, Decision, Edits, Fetches, Reads, Ruling, Runs
 from agent_ls.rules.policy import Policy
@@ -69,6 +70,7 @@ class Approval:
     misspelling: str | None = None
     # What the hooks want the model to know, whether or not the call runs.
     added_text: str = ""
+    _rechecked_in: Mode | None = None
 
     def use(self, raw: Json) -> ToolUse:
         """Validates arguments, and returns the call as hooks and rules see it. Raises ToolError."""
@@ -105,8 +107,10 @@ class Approval:
         A ruling can be slow, so it is repeated only after a question or a change of mode.
         """
         policy = self.call.policy
-        if policy.mode == chosen.mode and not self.call.user_said_yes:
+        is_after_yes = self.call.user_said_yes and not self._rechecked_in
+        if policy.mode == (self._rechecked_in or chosen.mode) and not is_after_yes:
             return
+        self._rechecked_in = policy.mode
         ruling = await asyncio.to_thread(policy.decide, chosen.version.use.access)
         if ruling.decision is Decision.DENY:
             raise Refused(ruling.reason)

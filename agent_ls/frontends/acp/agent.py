@@ -145,8 +145,7 @@ class AcpAgent:
             content = [block for given in prompt for block in blocks_of(given)]
             async with opened.in_order:
                 # Named, so that the mode the client shows wins over one that another window stored.
-                chosen = opened.session.mode.chosen
-                mode = chosen if chosen == opened.session.mode.announced else None
+                mode = opened.session.mode.known_choice
                 params = PromptParams(content=content, session_id=session_id, mode=mode)
                 turn_id = (await opened.project.prompt(params)).turn_id
         try:
@@ -197,7 +196,8 @@ class AcpAgent:
             for c in (await listings.list_commands(project)).commands
         ]
         default = (await project.likely_settings()).mode
-        mode = session.mode.announced = session.mode.shown or default
+        mode = session.mode.shown or default
+        session.mode.mark_announced(mode)
         modes = schema.SessionModeState(
             current_mode_id=mode,
             available_modes=[

@@ -139,7 +139,7 @@ class Server:
 
     async def _load_session(self, params: methods.SessionParams) -> methods.LoadSessionResult:
         loaded = await self.project.sessions.load(params.session_id)
-        self.project.sessions.get(params.session_id).mode.announced = loaded.mode
+        self.project.sessions.get(params.session_id).mode.mark_announced(loaded.mode)
         if not isinstance(self._editor, AgentEditor):
             return loaded
         return loaded.model_copy(

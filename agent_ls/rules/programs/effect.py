@@ -1,11 +1,20 @@
 """What one command does to files, as far as its arguments tell."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 from typing import Protocol
 
 NO_FILES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
+
+
+class Changes(IntEnum):
+    """What a command may change. Each value includes those before it."""
+
+    NONE = 0
+    FILES = 1
+    TRACKED_FILES = 2  # Which files Git tracks.
 
 
 class UnknownFiles(Exception):
@@ -25,11 +34,8 @@ class Search(Protocol):
         """The folder in which `files` starts a program, which may obey that folder's settings."""
         ...
 
-    def files(self, env: Mapping[str, str], changed_by: Collection[str]) -> Iterator[str]:
-        """Yields the files' absolute paths. Raises UnknownFiles.
-
-        `changed_by` has the programs that the line runs first, and that may change files.
-        """
+    def files(self, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
+        """Yields the files' absolute paths. Raises UnknownFiles."""
         ...
 
 

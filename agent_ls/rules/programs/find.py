@@ -75,6 +75,8 @@ def find(arguments: Sequence[str], folder: Path, judge: Judge) -> Effect | None:
         for p in primaries
         if p.name == "-exec"
     ]
+    # As in `-exec grep -r x ;`, which is given no file.
+    handed += [judge(c) for c in parsed.values("-exec") if PLACEHOLDER not in c]
     return combined([own, *handed])
 
 
@@ -94,7 +96,11 @@ def xargs(
     if not names & {"-print", "-print0"}:
         terms = [(False, parsed.expression), (False, Primary("-print"))]
         parsed = replace(parsed, expression=Expression([terms]))
-    return _handed_files(command, parsed, _PRINTS, folder, judge, is_split=is_split)
+    handed = _handed_files(command, parsed, _PRINTS, folder, judge, is_split=is_split)
+    # If find prints nothing, GNU's xargs still runs the command, and `grep -r` searches the folder.
+    options = arguments[: len(arguments) - len(command)]
+    may_run_bare = not any(re.match(r"-0?r|--no-run|-I", option) for option in options)
+    return combined([handed, judge(command)]) if may_run_bare else handed
 
 
 def _parse(arguments: Sequence[str]) -> _Find | None:
@@ -141,7 +147,10 @@ def _handed_files(
     is_read = folder / PLACEHOLDER in (*inner.reads, *inner.mentions) or bool(inner.searches)
     # As in `{}.bak`, or in `sh -c 'cat {}'`.
     is_changed = any(PLACEHOLDER in word and word != PLACEHOLDER for word in command)
-    gets_folders = True in parsed.expression.reaches(actions, Found(None, None, is_folder=True))
+    gets_folders = any(
+        True in parsed.expression.reaches(actions, Found(None, None, True, is_link))
+        for is_link in (False, True)
+    )
     is_unknown = is_changed or (bool(inner.searches) and gets_folders)
     return replace(
         inner,

@@ -37,6 +37,8 @@ class Found:
     # As find would print it.
     path: str | None
     is_folder: bool
+    # It is a link to a folder, which find does not follow.
+    is_link: bool = False
 
 
 # The expression's value, and the primaries that were reached on the way to it.
@@ -128,5 +130,5 @@ def _values(primary: Primary, found: Found) -> tuple[bool, ...]:
         case Primary("-type", ("d",)) if not found.is_folder:
             return (False,)
         case Primary("-type", ("d" | "f" as kind,)) if found.is_folder:
-            return (kind == "d",)
+            return (kind == "d" and not found.is_link,)
     return (True,) if primary.name in _ALWAYS_TRUE else (True, False)

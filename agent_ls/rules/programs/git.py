@@ -3,11 +3,11 @@
 import itertools
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_ls.rules.programs.effect import Effect, UnknownFiles, paths_in
+from agent_ls.rules.programs.effect import Changes, Effect, UnknownFiles, paths_in
 from agent_ls.rules.programs.listing import names_in, run_listing
 from agent_ls.rules.programs.options import Syntax
 
@@ -68,6 +68,7 @@ _GREP = Syntax(
     files="-f",
     unsafe="-O --open-files-in-pager --no-index --untracked --recurse-submodules --textconv",
     flags="--cached --text",
+    lists_all_values=True,
 )
 
 
@@ -113,6 +114,11 @@ def shows_content(arguments: Sequence[str]) -> bool:
             is_patch = word in _MAY_SHOW_PATCHES and any(map(_PATCH.fullmatch, rest))
             return is_patch or word in _SHOW_CONTENT
     return False
+
+
+def may_add_files(arguments: Sequence[str]) -> bool:
+    """Returns whether a Git command may start to track a file of the working tree."""
+    return not {"add", "stage", "update-index"}.isdisjoint(arguments)
 
 
 def top_level(folder: Path) -> Path | None:
@@ -223,11 +229,12 @@ class _GitSearch:
     is_shown: bool = True
     follows_links: bool = False
 
-    def files(self, env: Mapping[str, str], changed_by: Collection[str]) -> Iterator[str]:
+    def files(self, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
         names = self._list(self.forms, env)
-        if changed_by:
+        if earlier_changes:
             # An earlier command may change any tracked file, and Git may add any other.
-            others = ["--others", "--exclude-standard"] if "git" in changed_by else []
+            may_have_added = earlier_changes is Changes.TRACKED_FILES
+            others = ["--others", "--exclude-standard"] if may_have_added else []
             every = ["ls-files", "-z", "--full-name", "--cached", *others, "--"]
             names += self._list([[*every, *(self.pathspecs or [":/"])]], env)
         real = Path(os.path.realpath(self.runs_in))

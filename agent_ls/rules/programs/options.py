@@ -35,17 +35,15 @@ class Syntax:
     unsafe: str = ""
     # Flags that we look for, or whose name is the start of another option's.
     flags: str = ""
+    # No other option takes a value. If one may, any word that looks unsafe counts as unsafe.
+    lists_all_values: bool = False
 
     def parse(self, words: Sequence[str]) -> Arguments | None:
         """Returns None if an option is unsafe, or is an abbreviation of one that matters."""
         takes_value, unsafe = {*self.valued.split(), *self.files.split()}, self.unsafe.split()
         known = {*takes_value, *unsafe, *self.flags.split()}
-        # Also in a value or after `--`, since an option that we take for a flag may shift those.
-        for word in filter(re.compile(r"--?\w").match, words):
-            for name, _ in _options_in(word, takes_value):
-                is_short_for = name not in known and any(k.startswith(name) for k in unsafe)
-                if name in unsafe or is_short_for:
-                    return None
+        if not self.lists_all_values and any(self._looks_unsafe(w, takes_value) for w in words):
+            return None
         parsed, rest = Arguments(), iter(words)
         for word in rest:
             if word == "--":
@@ -54,7 +52,8 @@ class Syntax:
                 parsed.operands.append(word)
             else:
                 for name, value in _options_in(word, takes_value):
-                    if name not in known and any(k.startswith(name) for k in known):
+                    is_short_for = name not in known and any(k.startswith(name) for k in known)
+                    if name in unsafe or is_short_for:
                         return None
                     if value is None and name in takes_value:
                         value = next(rest, "")
@@ -65,6 +64,11 @@ class Syntax:
     def files_read(self, parsed: Arguments) -> list[str]:
         """Returns the files that the options name."""
         return parsed.values(*self.files.split())
+
+    def _looks_unsafe(self, word: str, takes_value: set[str]) -> bool:
+        options = _options_in(word, takes_value) if re.match(r"--?\w", word) else ()
+        names = {name for name, _ in options} - takes_value - set(self.flags.split())
+        return any(unsafe.startswith(name) for name in names for unsafe in self.unsafe.split())
 
 
 def _options_in(word: str, takes_value: set[str]) -> Iterable[tuple[str, str | None]]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_ls.rules.programs import find, git, plain, scripted, searchers
-from agent_ls.rules.programs.effect import Effect, paths_in
+from agent_ls.rules.programs.effect import Changes, Effect, paths_in
 from agent_ls.rules.shell import SimpleCommand, Word
 from agent_ls.rules.wrappers import might_run, program, without_timers
 
@@ -46,6 +46,15 @@ def effect_of(command: SimpleCommand, folder: Path, fed_by: SimpleCommand | None
         or any(effect.may_read_more for effect in effects)
         or (is_unknown and not _shows_nothing(command)),
     )
+
+
+def changes_of(command: SimpleCommand, effect: Effect) -> Changes:
+    """Returns what a command with that effect may change."""
+    if effect.is_read_only:
+        return Changes.NONE
+    is_git = "git" in map(program, might_run(command))
+    may_add = is_git and git.may_add_files([word.text for word in command])
+    return Changes.TRACKED_FILES if may_add else Changes.FILES
 
 
 def _known_effect(

@@ -1,11 +1,11 @@
 """grep, rg and diff, which can read all the files under a folder."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_ls.rules.programs.effect import Effect, UnknownFiles, paths_in
+from agent_ls.rules.programs.effect import Changes, Effect, UnknownFiles, paths_in
 from agent_ls.rules.programs.listing import names_in, run_listing
 from agent_ls.rules.programs.options import Arguments, Syntax
 from agent_ls.rules.programs.walk import Walk, name_test
@@ -26,6 +26,7 @@ _RG = Syntax(
     files="-f --file --ignore-file",
     unsafe="--pre --hostname-bin -z --search-zip --path-separator",
     flags="--files --follow --ignore",
+    lists_all_values=True,
 )
 # These say which files rg searches.
 _RG_FILTERS = (
@@ -108,7 +109,7 @@ class _RgSearch:
     arguments: Sequence[str]
     follows_links: bool
 
-    def files(self, env: Mapping[str, str], changed_by: Collection[str]) -> Iterator[str]:
+    def files(self, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
         done = run_listing(["rg", "--files", "--null", *self.arguments], self.runs_in, env)
         if done and done.returncode < 0:
             raise UnknownFiles

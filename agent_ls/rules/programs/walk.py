@@ -5,11 +5,11 @@ import contextlib
 import functools
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_ls.rules.programs.effect import UnknownFiles
+from agent_ls.rules.programs.effect import Changes, UnknownFiles
 
 MAX_WALKED_ENTRIES = 200_000
 
@@ -33,7 +33,7 @@ class Walk:
     is_split: bool = False
     runs_in: None = None
 
-    def files(self, env: Mapping[str, str], changed_by: Collection[str]) -> Iterator[str]:
+    def files(self, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
         """Yields each file, the nearest first. A link's target follows the link."""
         tops = dict.fromkeys((os.path.normpath(self.top), os.path.realpath(self.top)))
         folders, seen, count = collections.deque((top, "") for top in tops), set(tops), 0
