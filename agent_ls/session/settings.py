@@ -123,7 +123,8 @@ class SessionSettings:
         deleted = self._guards.deleted_scripts(settings)
         before = self._settings or settings
         changed = settings_questions.dropped_protections(before, settings, channel)
-        dropped = without([*changed, *lost, *deleted], given_up)
+        rules = self._guards.removed_rules(settings)
+        dropped = without([*changed, *lost, *deleted, *rules], given_up)
         was_asked = await settings_questions.confirm_errors(
             loaded, settings, turn, self._grants, dropped
         )

@@ -1,4 +1,4 @@
-"""Remembers the protections and the guards' scripts that a chat has relied on."""
+"""Remembers the protections, rules and guards' scripts that a chat has relied on."""
 
 import asyncio
 import json
@@ -8,7 +8,12 @@ from pathlib import Path
 from agent_ls.channel import Channel, save_choice
 from agent_ls.settings.guard_scripts import deleted_scripts, existing_scripts
 from agent_ls.settings.load import LoadedSettings, Settings
-from agent_ls.settings.protections import Protection, guard_protection
+from agent_ls.settings.protections import (
+    Protection,
+    guard_protection,
+    removed_rules,
+    rule_protections,
+)
 from agent_ls.store.log import SessionLog
 from agent_ls.util import files, jsonc
 
@@ -24,13 +29,15 @@ class ChatGuards:
         self.in_force: Sequence[Protection] = []
         # The scripts that its last turn's guards had, the user's own guards included.
         self._scripts: set[Path] = set()
+        # The deny and ask rules of its last turn, from any settings file.
+        self._rules: Sequence[Protection] = []
         self._has_searched_log = False
 
     async def read(self, loaded: LoadedSettings, *, is_trusted: bool) -> None:
         """Takes over what is stored, since the chat may have gone on in another process."""
         stored = await asyncio.to_thread(self._read_file)
         if stored is not None:
-            self.in_force, self._scripts = stored
+            self.in_force, self._rules, self._scripts = stored
         elif not (is_trusted or self.in_force or self._has_searched_log):
             self.in_force = await asyncio.to_thread(self._guards_that_ran, loaded)
             self._has_searched_log = True
@@ -40,28 +47,33 @@ class ChatGuards:
         guards = (hook for hook in settings.hooks if hook.can_withhold)
         return deleted_scripts(guards, settings, self._scripts)
 
+    def removed_rules(self, settings: Settings) -> list[Protection]:
+        """Returns the deny and ask rules that are gone since the last save."""
+        return removed_rules(self._rules, settings)
+
     async def save(
         self, protections: Sequence[Protection], settings: Settings, channel: Channel
     ) -> None:
-        """Stores the protections, and the scripts that the guards in these settings have."""
-        scripts = existing_scripts(settings)
-        if (protections, scripts) != (self.in_force, self._scripts):
-            self.in_force, self._scripts = protections, scripts
-            labels = {protection.key: protection.label for protection in protections}
-            data = json.dumps(
-                {"protections": labels, "scripts": sorted(map(str, scripts))}
-            ).encode()
+        """Stores the protections, and the rules and the guards' scripts of these settings."""
+        rules, scripts = rule_protections(settings), existing_scripts(settings)
+        if (protections, rules, scripts) != (self.in_force, self._rules, self._scripts):
+            self.in_force, self._rules, self._scripts = protections, rules, scripts
+            stored = {
+                "protections": {each.key: each.label for each in protections},
+                "rules": {each.key: each.label for each in rules},
+                "scripts": sorted(map(str, scripts)),
+            }
+            data = json.dumps(stored).encode()
             await save_choice(channel, lambda: files.write_bytes(self._path, data, 0o600))
 
-    def _read_file(self) -> tuple[list[Protection], set[Path]] | None:
+    def _read_file(self) -> tuple[list[Protection], list[Protection], set[Path]] | None:
         try:
             stored = jsonc.read(self._path)
         except (OSError, ValueError):
             return None
         match stored:
-            case {"protections": dict(labels), "scripts": list(scripts)}:
-                protections = [Protection(key, str(label)) for key, label in labels.items()]
-                return protections, {Path(str(script)) for script in scripts}
+            case {"protections": dict(labels), "rules": dict(rules), "scripts": list(scripts)}:
+                return _labelled(labels), _labelled(rules), {Path(str(path)) for path in scripts}
         return None
 
     def _guards_that_ran(self, loaded: LoadedSettings) -> list[Protection]:
@@ -70,3 +82,7 @@ class ChatGuards:
         events = self._log.read().events if guards else []
         ran = {event.get("hookId") for event in events if event["type"] == "hookRun"}
         return list(dict.fromkeys(guard_protection(hook) for hook in guards if hook.id in ran))
+
+
+def _labelled(labels: dict[str, object]) -> list[Protection]:
+    return [Protection(key, str(label)) for key, label in labels.items()]

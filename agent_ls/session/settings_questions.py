@@ -7,7 +7,14 @@ from agent_ls.session.grants import Grants
 from agent_ls.session.turn import Turn
 from agent_ls.settings.guard_scripts import deleted_scripts, existing_scripts
 from agent_ls.settings.load import LoadedSettings, Settings
-from agent_ls.settings.protections import Protection, guard_protection, script_protection, without
+from agent_ls.settings.protections import (
+    Protection,
+    guard_protection,
+    removed_rules,
+    rule_protections,
+    script_protection,
+    without,
+)
 from agent_ls.trust.questions import lost_details, lost_names
 
 _STOP = Option(id="deny", label="Stop")
@@ -66,16 +73,7 @@ def dropped_protections(before: Settings, after: Settings, channel: Channel) -> 
             for path, digest in before.guard_scripts.items()
             if after.guard_scripts.get(path, digest) != digest
         ),
-        *(
-            Protection(f"deny:{rule.text}", f"the deny rule {rule.text}")
-            for rule in before.deny
-            if rule not in after.deny
-        ),
-        *(
-            Protection(f"ask:{rule.text}", f"the ask rule {rule.text}")
-            for rule in before.ask
-            if rule not in (*after.ask, *after.deny)
-        ),
+        *removed_rules(rule_protections(before), after),
     ]
 
 
@@ -97,4 +95,4 @@ async def confirm_dropped(dropped: list[Protection], channel: Channel) -> None:
         ],
     )
     if not is_yes(await channel.ask(question)):
-        raise TurnStopped("blocked", f"The settings changed. {message}")
+        raise TurnStopped("blocked", f"The settings changed, so the turn stopped. {message}")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.base import is_stricter
+from agent_ls.rules.rule import Rule
 from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.scripts import short_name
@@ -44,10 +45,26 @@ def script_protection(path: Path) -> Protection:
     return Protection(f"script:{path}", f"the script {path}")
 
 
+def rule_protections(settings: Settings) -> list[Protection]:
+    """Returns the deny and ask rules as protections."""
+    rules = [*(("deny", rule) for rule in settings.deny), *(("ask", r) for r in settings.ask)]
+    return list(dict.fromkeys(_rule_protection(kind, rule) for kind, rule in rules))
+
+
+def removed_rules(before: Iterable[Protection], settings: Settings) -> list[Protection]:
+    """Returns those of the rules that no longer hold. An ask rule may have become a deny rule."""
+    stricter = (_rule_protection("ask", rule) for rule in settings.deny)
+    return without(before, [*rule_protections(settings), *stricter])
+
+
 def without(protections: Iterable[Protection], others: Iterable[Protection]) -> list[Protection]:
     """Returns the protections that are not among the others, in order and each once."""
     excluded = set(others)
     return [each for each in dict.fromkeys(protections) if each not in excluded]
+
+
+def _rule_protection(kind: str, rule: Rule) -> Protection:
+    return Protection(f"{kind}:{rule.text}", f"the {kind} rule {rule.text}")
 
 
 def _restrictions(trusted: Settings, untrusted: Settings) -> Iterator[Protection]:

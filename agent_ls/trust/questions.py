@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.settings import snapshot
 from agent_ls.settings.load import LoadedSettings
-from agent_ls.settings.protections import Protection
+from agent_ls.settings.protections import Protection, project_protections, without
 from agent_ls.trust.record import Review
 from agent_ls.trust.summary import listed, summary
 from agent_ls.util.text import unified_diff
@@ -30,10 +30,11 @@ def turn_question(
     no_stops: bool,
 ) -> Question:
     """Returns the question in a turn. `lost` are the protections that go if trust does."""
+    despite = _despite(loaded, lost)
     options = [
         Option(id="deny", label="No, stop" if no_stops else "No, go on without them"),
-        Option(id="allow", label="Trust in this chat"),
-        Option(id="allowAlways", label="Trust until they change"),
+        Option(id="allow", label=f"Trust in this chat{despite}"),
+        Option(id="allowAlways", label=f"Trust until they change{despite}"),
     ]
     if lost:
         options.append(Option(id=GO_ON_WITHOUT, label=f"Go on without {lost_names(lost)}"))
@@ -46,7 +47,7 @@ def review_question(
     """Returns the question of Review Project Trust, which belongs to no chat."""
     options = [
         Option(id="deny", label="Change nothing" if lost else "Do not trust"),
-        Option(id="allow", label="Trust until they change"),
+        Option(id="allow", label=f"Trust until they change{_despite(loaded, lost)}"),
     ]
     if lost:
         label = f"Do not trust, and go without {lost_names(lost)}"
@@ -80,6 +81,12 @@ def lost_details(lost: Sequence[Protection]) -> str:
     if len(", ".join(labels)) <= _MAX_NAMES_CHARS:
         return ""
     return unified_diff("Protections at stake", "".join(f"{label}\n" for label in labels), None)
+
+
+def _despite(loaded: LoadedSettings, lost: Sequence[Protection]) -> str:
+    """Returns the end of a yes's label, which names the protections that even trust would lose."""
+    gone = without(lost, project_protections(loaded))
+    return f", despite the change to {lost_names(gone)}" if gone else ""
 
 
 def _labels(protections: Sequence[Protection]) -> list[str]:

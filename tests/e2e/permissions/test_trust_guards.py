@@ -66,6 +66,7 @@ def test_the_first_answer_stops_the_turn_and_stores_nothing(redacting, given, is
 
     options = labels(turn.questions[0])
     assert list(options) == ["deny", "allow", "allowAlways", "goOnWithout"]
+    assert options["allow"] == "Trust in this chat"
     assert options["goOnWithout"] == "Go on without the guard redact.py"
     assert redacting.turn(say("Ok."), answers=["allow"]).reason == "done"
     assert not has_leaked(redacting)
@@ -182,6 +183,28 @@ def test_guards_that_vanish_between_turns_ask(redacting, is_restarted):
     assert redacting.turn(say("Ok.")).questions == []
 
 
+def test_a_rule_that_is_gone_when_a_chat_is_resumed_is_named_once(project):
+    project.configure("project", permissions={"deny": ["Read(.env)"], "ask": ["Edit(a)"]})
+    project.turn(say("Ok."))
+    project.configure("project", permissions={"deny": ["Edit(a)"]})
+    project.start_server()
+
+    notices = [project.turn(say("Ok.")).notices for _ in range(2)]
+
+    assert notices == ["Changed, or no longer in force: the deny rule Read(.env).", ""]
+
+
+def test_the_question_about_vanished_guards_names_the_rules_that_went_with_them(redacting):
+    redacting.configure("project", permissions={"deny": ["Read(.env)"]})
+    confide(redacting, "allowAlways")
+    redacting.files["project"].unlink()
+    redacting.start_server()
+
+    (question,) = redacting.turn(answers=["deny"]).questions
+
+    assert labels(question)["allow"].endswith("the guard redact.py, the deny rule Read(.env)")
+
+
 def trust_without_the_guard(project):
     """Stores trust in settings that lack the redacting hook, and returns their text."""
     whole = project.read(project.files["project"])
@@ -229,6 +252,8 @@ def test_trusting_a_change_that_shows_the_lost_guard_takes_one_question(redactin
 
     (question,) = turn.questions
     assert "Removed hook redact.py" in question["message"]
+    for yes in ("allow", "allowAlways"):
+        assert labels(question)[yes].endswith(", despite the change to the guard redact.py")
     assert (turn.reason, "the guard redact.py" in turn.notices) == ("done", True)
 
 
