@@ -131,7 +131,7 @@ def test_a_misspelt_event_is_fixed_and_its_hook_is_replayed(editor):
     window.button("Remove settings.json").click()
     window.send("Deploy")
     window.wait_for_question("Trust")
-    window.button("Trust until they change").click()
+    window.trust_button().click()
     expect(window.event_row("hookBlocked")).to_contain_text("Frozen.")
     expect(window.status).to_contain_text("agent-ls: ready")
     page.locator(".codelens-decoration").get_by_text("Replay").click()

@@ -75,7 +75,7 @@ def test_a_question_is_read_and_answered_in_the_chat_by_keyboard(editor):
     keyboard.press("Enter")
     window.expect_focus(window.card)
     expect(window.pick).to_be_hidden()
-    keyboard.press("Enter")
+    window.press_in_chat("Enter")
     window.screenshot("review-in-chat")
     window.run_command("agent-ls: Focus Chat")
     window.expect_focus(window.card)

@@ -112,7 +112,7 @@ def test_an_empty_chat_lists_a_projects_hooks_and_mends_their_trust(editor):
     window.wait_for_question("Trust")
     window.button("Show details").click()
     expect(window.tab("details")).to_be_visible()
-    window.button("Trust until they change").click()
+    window.trust_button().click()
 
     expect(listed).to_contain_text("UserPromptSubmit")
     editor.model.script(say("One."))

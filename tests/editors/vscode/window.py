@@ -29,6 +29,11 @@ BROWSER_FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-quic"),
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+NOTE_NEXT_KEY = """() => {
+    delete document.body.dataset.key;
+    const note = (event) => { document.body.dataset.key = event.key; };
+    window.addEventListener("keydown", note, { capture: true, once: true });
+}"""
 HAND_OVER_IMAGE = """(box, [how, data]) => {
     const transfer = new DataTransfer();
     const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
@@ -100,6 +105,12 @@ class Window:
         for key in keys:
             self.page.keyboard.press(key)
 
+    def press_in_chat(self, key: str) -> None:
+        """Also waits until VS Code has the key. It comes late, and could act on the next pick."""
+        self.page.evaluate(NOTE_NEXT_KEY)
+        self.page.keyboard.press(key)
+        expect(self.page.locator("body")).to_have_attribute("data-key", key)
+
     def hand_over_image(self, how: str) -> None:
         """Gives the prompt box an image, by "paste" or by "drop"."""
         image = base64.b64encode((EXTENSION / "media/icon.png").read_bytes()).decode()
@@ -120,6 +131,10 @@ class Window:
             self._inner_frame.evaluate(PASS_FOCUS)
         expect(focused).to_be_visible()
         expect(webview).to_be_focused()
+
+    def trust_button(self) -> Locator:
+        """Its label may go on to name the guards that an earlier test trusted."""
+        return self.chat.get_by_role("button", name="Trust until they change")
 
     def button(self, name: str) -> Locator:
         return self.chat.get_by_role("button", name=name, exact=True)
