@@ -25,15 +25,23 @@ class FileFinder:
     def __init__(self) -> None:
         self._labels: list[str] = []
         self._listed_at = -float(_FRESH_SECONDS)
+        # A query that had no match when the list was new. Its next keystrokes need no newer one.
+        self._missed = ""
         self._lock = asyncio.Lock()
 
     async def find(self, query: str, policy: Policy, commands: CommandRunner) -> FindFilesResult:
         """Returns the files and folders that best match the query, except those that rules hide."""
         async with self._lock:
-            if time.monotonic() - self._listed_at >= _FRESH_SECONDS:
-                self._labels = await self._list(commands, policy.root, policy.other_folders)
-                self._listed_at = time.monotonic()
-        return FindFilesResult(files=await asyncio.to_thread(_best, query, self._labels, policy))
+            if time.monotonic() - self._listed_at < _FRESH_SECONDS:
+                files = await asyncio.to_thread(_best, query, self._labels, policy)
+                # With no match, the user may mean a file that is newer than the list.
+                if files or (self._missed and query.startswith(self._missed)):
+                    return FindFilesResult(files=files)
+            self._labels = await self._list(commands, policy.root, policy.other_folders)
+            self._listed_at = time.monotonic()
+            files = await asyncio.to_thread(_best, query, self._labels, policy)
+            self._missed = "" if files else query
+            return FindFilesResult(files=files)
 
     async def _list(self, commands: CommandRunner, root: Path, others: Sequence[Path]) -> list[str]:
         """Returns a label for each file and folder. A folder's ends in a slash."""

@@ -76,6 +76,8 @@ def test_files_and_folders_are_found_by_a_few_letters(project):
     assert find("UsrCtl") == ["src/user_controller.py"]
     assert find("dee")[0] == "src/deep/"
     assert find("[1]") == ["a[1].py"]
+    project.write("src/brand_new.py", "")
+    assert find("brandnew") == ["src/brand_new.py"]
     project.turn(say("Ok."), prompt=[{"type": "file", "uri": (project.root / "src").as_uri()}])
     assert "user_controller.py" in project.model.requests[0].text
 
