@@ -21,10 +21,7 @@ from agent_ls.rules.access import (
 )
 from agent_ls.rules.call_files import possible_files
 from agent_ls.rules.command_allowance import CommandAllowance
-from agent_ls.rules.command_restrictions import (
-    CommandRestrictions,
-    by_rule,
-)
+from agent_ls.rules.command_restrictions import CommandRestrictions, by_rule
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
 from agent_ls.rules.restriction import about, of_its_kind, restricting, spellings
 from agent_ls.rules.rule import AccessKind, Rule

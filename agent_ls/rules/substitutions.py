@@ -29,7 +29,7 @@ def variable_in(expansion: str, variable: Callable[[str], str | None]) -> str | 
 
 
 def variables_set_by(text: str) -> list[str]:
-    """Returns texts with the names of all that `${name:=value}` and `$((name = 1))` may set."""
+    """Returns the parts of the text that may name a variable which `${a:=b}` or `$((…))` sets."""
     return list(map("".join, re.findall(r"\$\{(\w+):?=|\$\(\((.*)", text, re.DOTALL)))
 
 

@@ -52,12 +52,14 @@ def unwrap(script: CommandLine, depth: int = 0) -> CommandLine:
 
 def without_timers(command: SimpleCommand) -> SimpleCommand:
     """Returns the command without a leading `time` or `timeout 60`."""
-    match [word.text for word in command[:3]]:
-        case ["time", name, *_] if not name.startswith("-"):
-            return without_timers(command[1:])
-        case ["timeout", time, name] if _DURATION.fullmatch(time) and not name.startswith("-"):
-            return without_timers(command[2:])
-    return command
+    while True:
+        match [word.text for word in command[:3]]:
+            case ["time", name, *_] if not name.startswith("-"):
+                command = command[1:]
+            case ["timeout", time, name] if _DURATION.fullmatch(time) and not name.startswith("-"):
+                command = command[2:]
+            case _:
+                return command
 
 
 def inline_code(command: SimpleCommand) -> Word | None:

@@ -1,4 +1,4 @@
-"""Names the guards and restricting settings that are in force only while a project is trusted."""
+"""Names the guards, rules and settings that restrict the agent, so that a loss can be told."""
 
 import json
 from collections.abc import Iterable, Iterator

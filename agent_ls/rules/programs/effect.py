@@ -14,7 +14,7 @@ class Changes(IntEnum):
 
     NONE = 0
     FILES = 1
-    TRACKED_FILES = 2  # Which files Git tracks.
+    GIT_INDEX = 2  # Git may start to track more files.
 
 
 class UnknownFiles(Exception):

@@ -10,13 +10,20 @@ from pathlib import Path
 from agent_ls.rules.programs.effect import Effect, combined, paths_in
 from agent_ls.rules.programs.find_expression import PLACEHOLDER, Expression, Found, Primary, parse
 from agent_ls.rules.programs.plain import SHOW_NOTHING
-from agent_ls.rules.programs.walk import Walk
+from agent_ls.rules.programs.walk import Walk, is_split_by_xargs
 
 # Judges another command, given its words.
 Judge = Callable[[Sequence[str]], Effect]
 
 _WRITING = {"-delete", "-fprint", "-fprint0", "-fls"}
 _PRINTS = frozenset({Primary("-print"), Primary("-print0")})
+_PRUNES = frozenset({Primary("-prune")})
+_XARGS_FLAGS = {
+    **dict.fromkeys(("-0", "--null"), frozenset({"-0"})),
+    **dict.fromkeys(("-r", "--no-run-if-empty"), frozenset({"-r"})),
+    **dict.fromkeys(("-0r", "-r0"), frozenset({"-0", "-r"})),
+    "-I{}": frozenset({"-I"}),
+}
 # To these, a file's name is only ever a file to read, however many of them there are.
 _TAKE_FILES = {
     *("cat", "head", "tail", "wc", "grep", "ls", "stat", "file", "du", "md5sum", "basename"),
@@ -39,7 +46,9 @@ class _Find:
     def walk(self, start: str, folder: Path, actions: frozenset[Primary]) -> Walk:
         """Returns the walk to the files under one start for which an action may be reached."""
         depths = [int(depth) for (depth,) in self.values("-maxdepth") if depth.isdecimal()]
-        prunes = frozenset([] if self.values("-depth") else [Primary("-prune")])
+        max_depth = max(depths, default=math.inf)
+        # -depth turns -prune off, and what -mindepth skips is not tested, and so not pruned.
+        may_prune = not (self.values("-depth") or self.values("-mindepth"))
         # Through links a file has several paths, and the finds disagree on a start's last slash.
         has_path = not (self.follows_links or start.endswith("/"))
 
@@ -51,12 +60,10 @@ class _Find:
             return True in self.expression.reaches(actions, found(below, is_folder=False))
 
         def enters_folder(below: str) -> bool:
-            is_too_deep = below.count("/") + 1 >= max(depths, default=math.inf)
-            # What -mindepth skips is not tested, and so not pruned.
-            return not is_too_deep and (
-                bool(self.values("-mindepth"))
-                or False in self.expression.reaches(prunes, found(below, is_folder=True))
-            )
+            if below.count("/") + 1 >= max_depth:
+                return False
+            entry = found(below, is_folder=True)
+            return not may_prune or False in self.expression.reaches(_PRUNES, entry)
 
         return Walk(folder / start, True, keeps_file, enters_folder, self.follows_links)
 
@@ -84,23 +91,27 @@ def xargs(
     arguments: Sequence[str], fed_by: Sequence[str], folder: Path, judge: Judge
 ) -> Effect | None:
     """Returns the effect of `find … | xargs …`, or None if the input is something else."""
-    command, is_split = _after_xargs_options(arguments)
+    options, command = _xargs_options(arguments)
+    is_split = "-0" not in options
     parsed = _parse(fed_by[1:]) if fed_by[:1] == ["find"] else None
     if not parsed or not command or command[0].startswith("-"):
         return None
     names = {primary.name for primary in parsed.expression.primaries()}
     if names & {"-exec", "-ls", "-printf", *_WRITING}:
         return None
-    if is_split and any(re.search(r"[\s'\"\\]", start) for start in parsed.starts):
+    if is_split and any(map(is_split_by_xargs, parsed.starts)):
         return None
     if not names & {"-print", "-print0"}:
         terms = [(False, parsed.expression), (False, Primary("-print"))]
         parsed = replace(parsed, expression=Expression([terms]))
     handed = _handed_files(command, parsed, _PRINTS, folder, judge, is_split=is_split)
     # If find prints nothing, GNU's xargs still runs the command, and `grep -r` searches the folder.
-    options = arguments[: len(arguments) - len(command)]
-    may_run_bare = not any(re.match(r"-0?r|--no-run|-I", option) for option in options)
-    return combined([handed, judge(command)]) if may_run_bare else handed
+    return handed if options & {"-r", "-I"} else combined([handed, judge(command)])
+
+
+def may_run_commands(arguments: Sequence[str]) -> bool:
+    """Returns whether a find command that we could not parse may start other programs."""
+    return any(word.startswith(("-exec", "-ok")) for word in arguments)
 
 
 def _parse(arguments: Sequence[str]) -> _Find | None:
@@ -112,21 +123,23 @@ def _parse(arguments: Sequence[str]) -> _Find | None:
     return expression and _Find(starts or ["."], expression, follows_links)
 
 
-def _after_xargs_options(arguments: Sequence[str]) -> tuple[list[str], bool]:
-    """Returns the words after the options that we know, and whether a space splits a name."""
-    rest, is_split = list(arguments), True
+def _xargs_options(arguments: Sequence[str]) -> tuple[set[str], list[str]]:
+    """Returns which of `-0`, `-r` and `-I` are set, and the words after the options we know."""
+    rest = list(arguments)
+    options: set[str] = set()
     while True:
         match rest:
-            case ["-0" | "--null" | "-r0" | "-0r", *rest]:
-                is_split = False
-            case ["-r" | "--no-run-if-empty" | "-I{}", *rest] | ["-I", "{}", *rest]:
-                pass
+            case [option, *_] if option in _XARGS_FLAGS:
+                options |= _XARGS_FLAGS[option]
+                rest = rest[1:]
+            case ["-I", "{}", *rest]:
+                options.add("-I")
             case ["-n" | "-P", _, *rest]:
                 pass
             case [option, *_] if re.fullmatch(r"-[nP]\d+", option):
                 rest = rest[1:]
             case _:
-                return rest, is_split
+                return options, rest
 
 
 def _handed_files(

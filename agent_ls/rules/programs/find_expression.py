@@ -41,8 +41,8 @@ class Found:
     is_link: bool = False
 
 
-# The expression's value, and the primaries that were reached on the way to it.
-_Outcome = tuple[bool, frozenset[Primary]]
+# The expression's value, and whether a wanted primary was reached on the way to it.
+_Outcome = tuple[bool, bool]
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,10 @@ class Expression:
 
     def reaches(self, wanted: frozenset[Primary], found: Found) -> set[bool]:
         """Returns whether one of these primaries is reached: both answers, if we cannot tell."""
-        return {bool(reached) for _, reached in self._outcomes(wanted, found)}
+        return {reached for _, reached in self._outcomes(wanted, found)}
 
     def _outcomes(self, wanted: frozenset[Primary], found: Found) -> set[_Outcome]:
-        outcomes: set[_Outcome] = {(False, frozenset())}
+        outcomes: set[_Outcome] = {(False, False)}
         for terms in self.alternatives:
             done = {outcome for outcome in outcomes if outcome[0]}
             outcomes = {(True, reached) for _, reached in outcomes - done}
@@ -68,11 +68,11 @@ class Expression:
                 if not (going_on := {outcome for outcome in outcomes if outcome[0]}):
                     break
                 if isinstance(term, Primary):
-                    own = {(value, wanted & {term}) for value in _values(term, found)}
+                    own = {(value, term in wanted) for value in _values(term, found)}
                 else:
                     own = term._outcomes(wanted, found)
                 outcomes = (outcomes - going_on) | {
-                    (value != is_negated, before | reached)
+                    (value != is_negated, before or reached)
                     for _, before in going_on
                     for value, reached in own
                 }

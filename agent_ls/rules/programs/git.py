@@ -181,12 +181,7 @@ def _changed_files(
 ) -> "_GitSearch":
     kept = [word for word in arguments if not _NOT_FOR_THE_LIST.fullmatch(word)]
     options = kept[: kept.index("--")] if "--" in kept else kept
-    ours = [
-        "--name-only",
-        "-z",
-        "--no-renames",
-        "--format=",
-    ]
+    ours = ["--name-only", "-z", "--no-renames", "--format="]
     ours += ["-r"] if action == "diff-tree" else []
     # Ours must come after the command's own options, and before its paths. Only Git can tell
     # whether the word after the last option is that option's value.
@@ -233,7 +228,7 @@ class _GitSearch:
         names = self._list(self.forms, env)
         if earlier_changes:
             # An earlier command may change any tracked file, and Git may add any other.
-            may_have_added = earlier_changes is Changes.TRACKED_FILES
+            may_have_added = earlier_changes is Changes.GIT_INDEX
             others = ["--others", "--exclude-standard"] if may_have_added else []
             every = ["ls-files", "-z", "--full-name", "--cached", *others, "--"]
             names += self._list([[*every, *(self.pathspecs or [":/"])]], env)

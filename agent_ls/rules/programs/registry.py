@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_ls.rules.programs import find, git, plain, scripted, searchers
-from agent_ls.rules.programs.effect import Changes, Effect, paths_in
+from agent_ls.rules.programs.effect import Changes, Effect, combined, paths_in
 from agent_ls.rules.shell import SimpleCommand, Word
 from agent_ls.rules.wrappers import might_run, program, without_timers
 
@@ -35,15 +35,16 @@ def effect_of(command: SimpleCommand, folder: Path, fed_by: SimpleCommand | None
     name = program(command)
     # Such as `sudo grep -r`, or `/bin/grep -r`, which may be any program but is likely grep.
     inner = [(Word(program(tail)), *tail[1:]) for tail in might_run(command)]
-    effects = [e for tail in inner if (e := _known_effect(tail, folder, None))]
+    judged = [(tail, _known_effect(tail, folder, None)) for tail in inner]
+    likely = combined([effect for _, effect in judged if effect])
     is_unknown = any(word.is_dynamic for word in command) or name == "xargs"
-    is_unjudged = any(_searches(tail) and not _known_effect(tail, folder, None) for tail in inner)
+    is_unjudged = any(_searches(tail) for tail, effect in judged if not effect)
     return Effect(
-        reads=[path for effect in effects for path in effect.reads],
+        reads=likely.reads,
         mentions=list(_mentioned_paths(command, folder)) if name not in plain.PRINTERS else [],
-        searches=[search for effect in effects for search in effect.searches],
+        searches=likely.searches,
         may_read_more=is_unjudged
-        or any(effect.may_read_more for effect in effects)
+        or likely.may_read_more
         or (is_unknown and not _shows_nothing(command)),
     )
 
@@ -54,7 +55,7 @@ def changes_of(command: SimpleCommand, effect: Effect) -> Changes:
         return Changes.NONE
     is_git = "git" in map(program, might_run(command))
     may_add = is_git and git.may_add_files([word.text for word in command])
-    return Changes.TRACKED_FILES if may_add else Changes.FILES
+    return Changes.GIT_INDEX if may_add else Changes.FILES
 
 
 def _known_effect(
@@ -98,7 +99,7 @@ def _searches(command: SimpleCommand) -> bool:
     return (
         name in ("rg", "diff")
         or (name in ("grep", "egrep", "fgrep") and is_recursive)
-        or (name == "find" and any(word.startswith(("-exec", "-ok")) for word in arguments))
+        or (name == "find" and find.may_run_commands(arguments))
         or (name == "git" and git.shows_content(arguments))
         or any(word.startswith("--files0") for word in arguments)
     )
@@ -110,9 +111,7 @@ def _shows_nothing(command: SimpleCommand) -> bool:
         name, *arguments = [word for word in arguments if not word.startswith("-")] or ["echo"]
     if name == "git":
         return arguments[:1] != [] and arguments[0] in git.SHOW_NOTHING
-    return name in plain.SHOW_NOTHING or (
-        name == "find" and not any(word.startswith(("-exec", "-ok")) for word in arguments)
-    )
+    return name in plain.SHOW_NOTHING or (name == "find" and not find.may_run_commands(arguments))
 
 
 def _mentioned_paths(command: SimpleCommand, folder: Path) -> Iterator[Path]:

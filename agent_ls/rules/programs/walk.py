@@ -52,9 +52,14 @@ class Walk:
                         seen.add(target)
                         folders.append((target, f"{below}/"))
                 elif self.keeps_file(below):
-                    if self.is_split and re.search(r"[\s'\"\\]", below):
+                    if self.is_split and is_split_by_xargs(below):
                         raise UnknownFiles
                     yield from dict.fromkeys((entry.path, target))
+
+
+def is_split_by_xargs(path: str) -> bool:
+    """Returns whether xargs, without `-0`, would take the path for other names."""
+    return bool(re.search(r"[\s'\"\\]", path))
 
 
 @functools.lru_cache(maxsize=256)
