@@ -16,6 +16,8 @@ EndReason = Literal[
 ]
 HookOutcome = Literal["ok", "allow", "ask", "deny", "failed"]
 ToolStatus = Literal["ok", "error", "denied", "cancelled"]
+ChangeKind = Literal["created", "modified", "deleted"]
+MAX_LISTED_FILES = 1000
 
 
 class Envelope(WireModel):
@@ -82,6 +84,22 @@ class ToolOutput(WireModel):
     text: str
 
 
+class ChangedFile(WireModel):
+    """A file that a call changed."""
+
+    uri: str
+    kind: ChangeKind
+    is_put_back: bool | None = None
+    """True if a rule or guard objected, and the file is again as it was before the call."""
+    is_by_hook: bool | None = None
+    """True if a hook that ran after the call made this change. Its file may be listed twice."""
+    diff: str | None = None
+    """A unified diff. A file tool's own edit has its diff in the result instead. All the diffs of
+    a call have about 40,000 characters at most."""
+    note: str | None = None
+    """A few words on what no diff shows, such as a new mode or that the file is binary."""
+
+
 class ToolFinished(WireModel):
     """How a call ended."""
 
@@ -94,9 +112,13 @@ class ToolFinished(WireModel):
     title: str | None = None
     """What the call did in the end, if a hook rewrote it."""
     uri: str | None = None
-    """The file that it changed."""
+    """The file that a file tool changed."""
     diff: str | None = None
     """That change as a unified diff, cut to about 20,000 characters."""
+    changes: list[ChangedFile] | None = None
+    """The first 1,000 files that the call changed, whichever tool it used."""
+    omitted_changes: int | None = None
+    """How many more it changed."""
     is_repeat: IsRepeat = None
 
 
@@ -243,11 +265,43 @@ class Notice(WireModel):
     message: str
 
 
+class NetChange(WireModel):
+    """How a whole turn changed one file."""
+
+    uri: str
+    kind: ChangeKind
+    added: int
+    """The number of lines. Both counts are 0 for a file that has no diff."""
+    removed: int
+
+
+class FilesChanged(WireModel):
+    """The net difference that a turn made, sent just before its `turnEnded` if it wrote a file. It
+    leaves out what was changed back, and what Git changed by moving between commits."""
+
+    type: Literal["filesChanged"] = "filesChanged"
+    files: list[NetChange]
+    """The first 1,000 files."""
+    omitted: int | None = None
+    """How many more there are."""
+
+
+class FilesReviewed(WireModel):
+    """The user kept or reverted a turn's changes to files. This event is sent outside a turn."""
+
+    type: Literal["filesReviewed"] = "filesReviewed"
+    of_turn_id: str
+    uris: list[str]
+    verdict: Literal["kept", "reverted"]
+
+
 class Undone(WireModel):
     """A turn and all later ones were removed from the chat. This event is sent outside a turn."""
 
     type: Literal["undone"] = "undone"
     from_turn_id: str
+    can_redo: bool | None = None
+    """True if the undo can be taken back. It is absent in a chat that version 0.1.0 stored."""
 
 
 class Usage(WireModel):
@@ -293,6 +347,8 @@ Event = Annotated[
     | QuestionAnswered
     | ModeChanged
     | Notice
+    | FilesChanged
+    | FilesReviewed
     | Undone
     | Usage
     | TurnEnded,

@@ -108,19 +108,20 @@ class LoadSessionResult(WireModel):
 
 
 class UndoParams(WireModel):
-    """Puts the chat, and what the file tools changed, back to before a turn."""
+    """Puts the chat, and the files that the agent changed, back to before a turn."""
 
     session_id: str
     turn_id: str
 
 
 class UndoResult(WireModel):
-    """The files that were put back, and those that were not. Changes by commands are not undone."""
+    """The files that were put back, and those that were not."""
 
     restored: list[str]
     """The absolute paths of the files that were put back."""
     conflicts: list[str]
-    """Files that someone else has changed since. They are left as they are."""
+    """The files that are left as they are, as when someone else has changed the same lines since. A
+    `notice` gives the reasons."""
 
 
 class ApproveParams(Question):

@@ -7,7 +7,7 @@ from pydantic import Field
 from agent_ls.protocol.base import Mode, Severity, WireModel
 from agent_ls.protocol.content import Range
 from agent_ls.protocol.events import HookOutcome
-from agent_ls.protocol.methods import Empty, Method, SessionParams, UndoParams, UndoResult
+from agent_ls.protocol.methods import Empty, Method, SessionParams, UndoParams
 
 Trust = Literal["trusted", "declined", "undecided"]
 
@@ -91,9 +91,33 @@ class Document(WireModel):
 
 
 class ChangedFileParams(UndoParams):
-    """Names a file that a turn's file tools changed."""
+    """Names a file that a turn changed."""
 
     uri: str
+
+
+class KeepFilesParams(UndoParams):
+    """Marks a turn's changes to these files as kept, and sends `filesReviewed`."""
+
+    uris: list[str]
+
+
+class SkippedFile(WireModel):
+    """A file that is left as it is."""
+
+    path: str
+    reason: str
+    """A phrase, such as "it has unsaved changes"."""
+
+
+class RestoreReport(WireModel):
+    """What an undo, redo or revert did to the files, or would do."""
+
+    restored: list[str]
+    """The absolute paths of the files that are rewritten, brought back or removed."""
+    skipped: list[SkippedFile]
+    notes: list[str]
+    """Sentences on anything else that stays, such as Git's commits."""
 
 
 class FindFilesParams(WireModel):
@@ -229,7 +253,15 @@ EXPORT_SESSION = Method("agent/_exportSession", "request", SessionParams, Docume
 FIND_FILES = Method("agent/_findFiles", "request", FindFilesParams, FindFilesResult)
 # The file as it was before that turn.
 ORIGINAL = Method("agent/_original", "request", ChangedFileParams, Document)
-REVERT_FILE = Method("agent/_revertFile", "request", ChangedFileParams, UndoResult)
+KEEP_FILES = Method("agent/_keepFiles", "request", KeepFilesParams, Empty)
+# It takes out only that turn's change. Unless the file is skipped, it sends `filesReviewed`.
+REVERT_FILE = Method("agent/_revertFile", "request", ChangedFileParams, RestoreReport)
+# The opposite of a revert. The file then counts as kept.
+REAPPLY_FILE = Method("agent/_reapplyFile", "request", ChangedFileParams, RestoreReport)
+PREVIEW_UNDO = Method("agent/_previewUndo", "request", UndoParams, RestoreReport)
+# It takes back the last undo: its files, and its turns too unless a prompt has been sent since.
+# The client then loads the session again, whose events no longer have that `undone`.
+REDO = Method("agent/_redo", "request", SessionParams, RestoreReport)
 LIST_HOOKS = Method("agent/_listHooks", "request", OnScreen, ListHooksResult)
 SWITCH_HOOK = Method("agent/_switchHook", "request", SwitchHookParams, Empty)
 LIST_RECIPES = Method("agent/_listRecipes", "request", Empty, ListRecipesResult)

@@ -35,7 +35,9 @@ class Option(WireModel):
     this exact call, for the chat or for good. `allowSimilar` and `allowSimilarAlways` add one for
     the start of the command. `allowEdits` changes the mode to `edit`, if it is still `ask`. Other
     ids belong to one question, such as `goOnWithout`, which declines trust although guards are
-    lost."""
+    lost. In a `changes` question, `allow` keeps the changes, `allowSession` and `allowAlways` also
+    keep this command's later ones, `putBack` reverts the files that were objected to, and
+    `putBackAll` also those that the guards did not get to. There, `deny` ends the turn."""
     label: str
 
 
@@ -64,21 +66,22 @@ class Question(WireModel):
 
     question_id: str = Field(default_factory=lambda: str(uuid4()))
     """Also the JSON-RPC id of the `agent/approve` request."""
-    kind: Literal["tool", "hook", "hookFailure", "trust", "plan", "model"]
+    kind: Literal["tool", "hook", "hookFailure", "trust", "plan", "model", "changes"]
     """Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review,
-    a finished plan, or the choice of a model.
+    a finished plan, the choice of a model, or objections to what a command has changed.
     Read an unknown value as `tool`."""
     title: str
     """One line. It names the hook, if a hook asks."""
     message: str
     """Plain text, perhaps of several lines: the merged hook messages and each reason to ask."""
     options: list[Option]
-    """The first is always `deny`, and `allow` is always there."""
+    """The first is always `deny`. `allow` is always there, except in a `changes` question about
+    files that the administrator's settings all deny."""
     call_id: str | None = None
     command: str | None = None
     """The exact command that would run, the address that would be fetched, or an MCP call."""
     diff: str | None = None
-    """The exact change, as a unified diff."""
+    """The exact change, as a unified diff. It can cover several files."""
     change: ProposedChange | None = None
     """The same as `diff`. Only in `agent/approve`: the event leaves it out."""
     hooks: list[HookSays] | None = None

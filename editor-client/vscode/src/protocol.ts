@@ -26,6 +26,8 @@ export type Message =
   | FindFilesParams
   | FindFilesResult
   | ChangedFileParams
+  | KeepFilesParams
+  | RestoreReport
   | ListHooksResult
   | SwitchHookParams
   | ListRecipesResult
@@ -56,6 +58,8 @@ export type Event =
   | QuestionAnswered
   | ModeChanged
   | Notice
+  | FilesChanged
+  | FilesReviewed
   | Undone
   | Usage
   | TurnEnded;
@@ -224,13 +228,45 @@ export interface ToolFinished {
    */
   title?: string;
   /**
-   * The file that it changed.
+   * The file that a file tool changed.
    */
   uri?: string;
   /**
    * That change as a unified diff, cut to about 20,000 characters.
    */
   diff?: string;
+  /**
+   * The first 1,000 files that the call changed, whichever tool it used.
+   */
+  changes?: ChangedFile[];
+  /**
+   * How many more it changed.
+   */
+  omittedChanges?: number;
+}
+/**
+ * A file that a call changed.
+ */
+export interface ChangedFile {
+  uri: string;
+  kind: "created" | "modified" | "deleted";
+  /**
+   * True if a rule or guard objected, and the file is again as it was before the call.
+   */
+  isPutBack?: boolean;
+  /**
+   * True if a hook that ran after the call made this change. Its file may be listed twice.
+   */
+  isByHook?: boolean;
+  /**
+   * A unified diff. A file tool's own edit has its diff in the result instead. All the diffs of
+   * a call have about 40,000 characters at most.
+   */
+  diff?: string;
+  /**
+   * A few words on what no diff shows, such as a new mode or that the file is binary.
+   */
+  note?: string;
 }
 /**
  * A hook that has a `statusMessage` has started. Show that until its `hookRun`.
@@ -456,10 +492,10 @@ export interface QuestionAsked {
   questionId: string;
   /**
    * Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review,
-   * a finished plan, or the choice of a model.
+   * a finished plan, the choice of a model, or objections to what a command has changed.
    * Read an unknown value as `tool`.
    */
-  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan" | "model";
+  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan" | "model" | "changes";
   /**
    * One line. It names the hook, if a hook asks.
    */
@@ -469,7 +505,8 @@ export interface QuestionAsked {
    */
   message: string;
   /**
-   * The first is always `deny`, and `allow` is always there.
+   * The first is always `deny`. `allow` is always there, except in a `changes` question about
+   * files that the administrator's settings all deny.
    */
   options: Option[];
   callId?: string;
@@ -478,7 +515,7 @@ export interface QuestionAsked {
    */
   command?: string;
   /**
-   * The exact change, as a unified diff.
+   * The exact change, as a unified diff. It can cover several files.
    */
   diff?: string;
   change?: ProposedChange;
@@ -494,7 +531,9 @@ export interface Option {
    * this exact call, for the chat or for good. `allowSimilar` and `allowSimilarAlways` add one for
    * the start of the command. `allowEdits` changes the mode to `edit`, if it is still `ask`. Other
    * ids belong to one question, such as `goOnWithout`, which declines trust although guards are
-   * lost.
+   * lost. In a `changes` question, `allow` keeps the changes, `allowSession` and `allowAlways` also
+   * keep this command's later ones, `putBack` reverts the files that were objected to, and
+   * `putBackAll` also those that the guards did not get to. There, `deny` ends the turn.
    */
   id: string;
   label: string;
@@ -553,11 +592,51 @@ export interface Notice {
   message: string;
 }
 /**
+ * The net difference that a turn made, sent just before its `turnEnded` if it wrote a file. It
+ * leaves out what was changed back, and what Git changed by moving between commits.
+ */
+export interface FilesChanged {
+  type: "filesChanged";
+  /**
+   * The first 1,000 files.
+   */
+  files: NetChange[];
+  /**
+   * How many more there are.
+   */
+  omitted?: number;
+}
+/**
+ * How a whole turn changed one file.
+ */
+export interface NetChange {
+  uri: string;
+  kind: "created" | "modified" | "deleted";
+  /**
+   * The number of lines. Both counts are 0 for a file that has no diff.
+   */
+  added: number;
+  removed: number;
+}
+/**
+ * The user kept or reverted a turn's changes to files. This event is sent outside a turn.
+ */
+export interface FilesReviewed {
+  type: "filesReviewed";
+  ofTurnId: string;
+  uris: string[];
+  verdict: "kept" | "reverted";
+}
+/**
  * A turn and all later ones were removed from the chat. This event is sent outside a turn.
  */
 export interface Undone {
   type: "undone";
   fromTurnId: string;
+  /**
+   * True if the undo can be taken back. It is absent in a chat that version 0.1.0 stored.
+   */
+  canRedo?: boolean;
 }
 /**
  * The tokens of one model call.
@@ -696,14 +775,14 @@ export interface LoadSessionResult {
   mode?: "plan" | "ask" | "edit" | "auto";
 }
 /**
- * Puts the chat, and what the file tools changed, back to before a turn.
+ * Puts the chat, and the files that the agent changed, back to before a turn.
  */
 export interface UndoParams {
   sessionId: string;
   turnId: string;
 }
 /**
- * The files that were put back, and those that were not. Changes by commands are not undone.
+ * The files that were put back, and those that were not.
  */
 export interface UndoResult {
   /**
@@ -711,7 +790,8 @@ export interface UndoResult {
    */
   restored: string[];
   /**
-   * Files that someone else has changed since. They are left as they are.
+   * The files that are left as they are, as when someone else has changed the same lines since. A
+   * `notice` gives the reasons.
    */
   conflicts: string[];
 }
@@ -762,10 +842,10 @@ export interface ApproveParams {
   questionId: string;
   /**
    * Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review,
-   * a finished plan, or the choice of a model.
+   * a finished plan, the choice of a model, or objections to what a command has changed.
    * Read an unknown value as `tool`.
    */
-  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan" | "model";
+  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan" | "model" | "changes";
   /**
    * One line. It names the hook, if a hook asks.
    */
@@ -775,7 +855,8 @@ export interface ApproveParams {
    */
   message: string;
   /**
-   * The first is always `deny`, and `allow` is always there.
+   * The first is always `deny`. `allow` is always there, except in a `changes` question about
+   * files that the administrator's settings all deny.
    */
   options: Option[];
   callId?: string;
@@ -784,7 +865,7 @@ export interface ApproveParams {
    */
   command?: string;
   /**
-   * The exact change, as a unified diff.
+   * The exact change, as a unified diff. It can cover several files.
    */
   diff?: string;
   change?: ProposedChange1;
@@ -904,12 +985,44 @@ export interface FoundFile {
   isFolder: boolean;
 }
 /**
- * Names a file that a turn's file tools changed.
+ * Names a file that a turn changed.
  */
 export interface ChangedFileParams {
   sessionId: string;
   turnId: string;
   uri: string;
+}
+/**
+ * Marks a turn's changes to these files as kept, and sends `filesReviewed`.
+ */
+export interface KeepFilesParams {
+  sessionId: string;
+  turnId: string;
+  uris: string[];
+}
+/**
+ * What an undo, redo or revert did to the files, or would do.
+ */
+export interface RestoreReport {
+  /**
+   * The absolute paths of the files that are rewritten, brought back or removed.
+   */
+  restored: string[];
+  skipped: SkippedFile[];
+  /**
+   * Sentences on anything else that stays, such as Git's commits.
+   */
+  notes: string[];
+}
+/**
+ * A file that is left as it is.
+ */
+export interface SkippedFile {
+  path: string;
+  /**
+   * A phrase, such as "it has unsaved changes".
+   */
+  reason: string;
 }
 /**
  * All hooks, in the order of the settings.
