@@ -1,6 +1,6 @@
 """What the core may ask of a front end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -27,6 +27,16 @@ class OwnEdit:
     origin: int | None = None
 
 
+@dataclass(frozen=True)
+class Save:
+    """The editor's report that it has saved a file."""
+
+    # When the report came, in nanoseconds.
+    time: int
+    # None if the editor has not told us the file's text.
+    text: str | None
+
+
 class Buffers(Protocol):
     """The files that are open in the editor."""
 
@@ -38,8 +48,8 @@ class Buffers(Protocol):
         """Returns the files that have unsaved changes. Reads the disk, so use a thread."""
         ...
 
-    def save_count(self, path: Path) -> int:
-        """Returns how often the editor has saved the file."""
+    def saves_after(self, moment: int) -> Mapping[Path, Save]:
+        """Returns the last save of each file since that time, by its real path. Use a thread."""
         ...
 
     async def edit(self, path: Path, old: str, new: str) -> bool:
@@ -67,8 +77,8 @@ class NoBuffers:
     def unsaved_paths(self) -> list[Path]:
         return []
 
-    def save_count(self, path: Path) -> int:
-        return 0
+    def saves_after(self, moment: int) -> Mapping[Path, Save]:
+        return {}
 
     async def edit(self, path: Path, old: str, new: str) -> bool:
         raise EditRefused

@@ -23,6 +23,7 @@ from agent_ls.hooks.events import (
     SubagentStop,
     ToolUse,
     Unsupported,
+    tool_use_of,
 )
 from agent_ls.hooks.hook import EventKind, Hook, Outcome, RawOutput
 from agent_ls.rules.access import Decision
@@ -46,13 +47,15 @@ def never_fired(*events: str) -> dict[str, EventKind]:
 
 def base_payload(hook: Hook, event: HookEvent, context: HookContext) -> Json:
     """Returns the fields that every dialect's payload has."""
-    payload = {
+    payload: Json = {
         "session_id": context.session_id,
         "transcript_path": str(context.transcript),
         "cwd": str(context.root),
         "model": context.model,
         "hook_event_name": hook.event,
     }
+    if (use := tool_use_of(event)) and (maker := use.changed_by):
+        payload["changed_by"] = {"tool_use_id": maker.call_id, "command": maker.command}
     is_outside_a_turn = isinstance(event, SessionStart | SessionEnd)
     return payload if is_outside_a_turn else payload | {"turn_id": context.turn_id}
 

@@ -1,7 +1,10 @@
 """The one wording of events as sentences. Every front end and our own clients use it."""
 
+from pathlib import Path
+
 from agent_ls.protocol.base import Severity
 from agent_ls.protocol.events import (
+    ChangedFile,
     ContextInjected,
     Event,
     HookBlocked,
@@ -12,18 +15,41 @@ from agent_ls.protocol.events import (
     ModeChanged,
     Notice,
     StopContinued,
+    ToolFinished,
     TurnEnded,
 )
 from agent_ls.protocol.private import Summary
 from agent_ls.util.system import path_of_uri
+from agent_ls.util.text import counted
+from agent_ls.workspace.changes.contents import name_of
 
 _MAX_FINDINGS = 10
+_MAX_FILES = 10
 
 
 def summarize(event: Event) -> Summary | None:
     """Returns the event as a sentence, or None for one that each front end draws its own way."""
     worded = _word_turn_event(event) or _word_hook_event(event)
     return Summary(severity=worded[0], text=worded[1]) if worded else None
+
+
+def changed_files(result: ToolFinished, root: Path | None = None) -> list[str]:
+    """Returns a line for each file that a call changed, other than by a file tool's own edit.
+
+    A file is named from the root, or with no root by its name alone.
+    """
+    lines = []
+    for file in other_changes(result):
+        path = path_of_uri(file.uri)
+        remarks = [file.note, file.is_by_hook and "by a hook", file.is_put_back and "put back"]
+        remark = f" ({', '.join(filter(None, remarks))})" if any(remarks) else ""
+        lines.append(f"{file.kind.capitalize()} {name_of(root or path.parent, str(path))}{remark}")
+    more = len(lines[_MAX_FILES:]) + (result.omitted_changes or 0)
+    return [*lines[:_MAX_FILES], *([f"And {counted(more, 'more file')}"] if more else [])]
+
+
+def other_changes(result: ToolFinished) -> list[ChangedFile]:
+    return [file for file in result.changes or () if file.is_by_hook or not result.uri]
 
 
 def _word_turn_event(event: Event) -> tuple[Severity, str] | None:

@@ -119,6 +119,10 @@ class HookEngine:
         """Asks whether to go on without each failed guard. Returns why not, if the answer is no."""
         return await self._failures.refusal(self._channel, results, subject)
 
+    def is_only_warned_of(self, hook: Hook) -> bool:
+        """Returns whether the user has chosen to go on when this hook fails."""
+        return self._failures.policy(hook) == "allow"
+
     def show_message(self, verdict: Verdict) -> None:
         if senders := verdict.where(lambda outcome: outcome.message):
             self._channel.emit(

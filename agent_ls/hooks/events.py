@@ -87,6 +87,15 @@ class AfterModel:
 
 
 @dataclass(frozen=True)
+class ChangedBy:
+    """The call that has already made an edit."""
+
+    call_id: str
+    # The command line, or an MCP tool's name.
+    command: str
+
+
+@dataclass(frozen=True)
 class ToolUse:
     """A tool call as hooks see it: valid arguments, and the access that they amount to."""
 
@@ -94,6 +103,8 @@ class ToolUse:
     name: str
     args: Json
     access: Access
+    # Set if this edit stands for what another call changed.
+    changed_by: ChangedBy | None = None
 
 
 @dataclass(frozen=True)
@@ -217,4 +228,6 @@ def tool_use_of(event: HookEvent) -> ToolUse | None:
 
 
 def call_id_of(event: HookEvent) -> str | None:
-    return event.use.call_id if isinstance(event, ToolEvent) else None
+    """Returns the id of the model's call that the event is about."""
+    use = tool_use_of(event)
+    return use and (use.changed_by or use).call_id

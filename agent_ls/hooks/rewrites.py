@@ -1,9 +1,11 @@
 """Runs the hooks that may rewrite a call or its result, so that every guard sees what would run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agent_ls.hooks.engine import HookEngine, is_chain
 from agent_ls.hooks.events import AfterTool, BeforeTool, ToolUse
+from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.rules.access import Decision
 from agent_ls.tools.base import Output
@@ -102,14 +104,15 @@ def _group_by_rewrite(rewriters: list[HookResult]) -> list[list[HookResult]]:
     ]
 
 
-async def judge_result(hooks: HookEngine, event: AfterTool) -> tuple[Verdict, Output]:
+async def judge_result(
+    hooks: HookEngine, matching: Sequence[Hook], event: AfterTool
+) -> tuple[Verdict, Output]:
     """Runs the hooks after a call, and returns their verdict and the output as they left it.
 
     If two hooks rewrite the output, the second is run again on the first one's rewrite, so that
     both redactions hold.
     """
     results, latest = [], event
-    matching = (await hooks.review_and_load()).matching(event)
     for result in (await hooks.run(matching, event)).results:
         if result.outcome.rewrite and result.event != latest:
             (result,) = (await hooks.run_side_by_side([result.hook], latest)).results

@@ -23,11 +23,12 @@ from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.util import process
 from agent_ls.util.system import is_within
 from agent_ls.workbench.records import HookRecords
+from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.workspace import Workspace
 
 
 class Project:
-    """Owns the settings files, trust, keys, MCP servers, hook records and sessions of one folder.
+    """Owns a folder's settings, trust, keys, MCP servers, tracker, hook records and sessions.
 
     It lives as long as the front end's connection. A session gets the parts that it needs, and
     never the project itself.
@@ -48,6 +49,7 @@ class Project:
             paths.home / "hook-runs" / paths.project_key, paths.root, self.keys.redact
         )
         self.file_finder = FileFinder()
+        tracker = ChangeTracker(paths.snapshot, environ, editor.buffers)
         new_session = partial(
             Session,
             editor=editor,
@@ -58,8 +60,9 @@ class Project:
             keys=self.keys,
             mcp_pool=self.mcp_pool,
             hook_records=self.hook_records,
+            tracker=tracker,
         )
-        self.sessions = SessionManager(paths, self.settings, self.keys, new_session)
+        self.sessions = SessionManager(paths, self.settings, self.keys, tracker, new_session)
         self._warming: set[asyncio.Task[None]] = set()
 
     async def prompt(self, params: PromptParams) -> PromptResult:

@@ -12,8 +12,10 @@ from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.paths import Paths
 from agent_ls.store import archive
 from agent_ls.store.log import SessionLog
+from agent_ls.store.relocation import follow_rename
 from agent_ls.store.replay import join_deltas
 from agent_ls.util.text import one_line
+from agent_ls.workspace.changes.tracker import ChangeTracker
 
 # This many of the most recently used sessions stay loaded, however long they are idle.
 KEPT_LOADED = 5
@@ -32,10 +34,15 @@ class SessionManager:
     """
 
     def __init__(
-        self, paths: Paths, settings: SettingsCache, keys: ProviderKeys, new_session: NewSession
+        self,
+        paths: Paths,
+        settings: SettingsCache,
+        keys: ProviderKeys,
+        tracker: ChangeTracker,
+        new_session: NewSession,
     ) -> None:
         self._paths, self._settings, self._keys = paths, settings, keys
-        self._new_session = new_session
+        self._tracker, self._new_session = tracker, new_session
         # The most recently used comes last.
         self._open: dict[str, Session] = {}
 
@@ -52,6 +59,7 @@ class SessionManager:
         if session := self._open.get(session_id):
             return self._use(session)
         log = self._log(session_id)
+        follow_rename(log, self._paths.root)
         if not log.is_of_this_project():
             log.read()  # For its error, which says why.
         return self._use(self._new_session(log, is_stored=True))
@@ -90,13 +98,16 @@ class SessionManager:
         await self.get(session_id).close()
         self._open.pop(session_id, None)
         await asyncio.to_thread(archive.delete, self._log(session_id))
+        if not (self._open or (await self.list_stored(None)).sessions):
+            await asyncio.to_thread(self._tracker.delete_store)
 
     async def delete_expired(self) -> None:
-        """Deletes the stored sessions that are older than `keepSessionsDays`, and not open."""
+        """Deletes the snapshots and closed sessions that are older than `keepSessionsDays`."""
         # Not a project's setting, which could otherwise delete all of the user's chats.
         settings = (await self._settings.load()).settings(is_trusted=False)
         if days := settings.keep_sessions_days:
             await asyncio.to_thread(archive.delete_older_than, self._paths, days, {*self._open})
+        await asyncio.to_thread(archive.delete_unused_snapshots, self._paths, days)
 
     def _use(self, session: Session) -> Session:
         """Makes the session the most recently used, and unloads others that have long been idle."""

@@ -93,4 +93,5 @@ class Answer(WireModel):
 
     option_id: str
     note: str | None = None
-    """The user's words for the model: with `deny` for a call, and with any option for a plan."""
+    """The user's words for the model: with `deny` for a call, and with any option for a plan or
+    for changes."""

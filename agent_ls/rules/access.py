@@ -23,6 +23,8 @@ class Ruling:
     reason: str = ""
     # True if only the mode makes it ask, so that a hook's allow may answer for the user.
     is_by_mode: bool = False
+    # The call only reads, so nothing need look for its changes.
+    changes_nothing: bool = False
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ from agent_ls.util.system import is_within
 
 # An access, with a command line's trace in place of its text.
 _Subject = Reads | Edits | Trace | Delegates | Fetches | Calls | OwnState
+_PROTECTED = Ruling(Decision.ASK, "This file is protected: it steers the agent, a hook or Git.")
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,10 @@ class Policy:
 
         The first check that applies decides. It may block on the disk or on a DNS look-up.
         """
-        subject = self.trace(access.command) if isinstance(access, Runs) else access
+        subject = self._subject(access)
+        return replace(self._decide(access, subject), changes_nothing=_changes_nothing(subject))
+
+    def _decide(self, access: Access, subject: _Subject) -> Ruling:
         restriction = self._restriction(access, subject)
         if restriction and restriction.decision is Decision.DENY:
             return restriction
@@ -75,9 +79,7 @@ class Policy:
         if restriction:
             return restriction
         if any(map(self.is_protected, self._changed_by(subject))):
-            return Ruling(
-                Decision.ASK, "This file is protected: it steers the agent, a hook or Git."
-            )
+            return _PROTECTED
         if (
             isinstance(access, Fetches)
             and not self.allows_host(access.host)
@@ -96,7 +98,16 @@ class Policy:
 
     def changes_nothing(self, access: Access) -> bool:
         """Returns whether the access is read-only, as plan mode requires. It reads the disk."""
-        return _changes_nothing(self.trace(access.command) if isinstance(access, Runs) else access)
+        return _changes_nothing(self._subject(access))
+
+    def named_files(self, access: Access) -> set[str]:
+        """Returns the real paths that the call's own words say it writes. It reads the disk."""
+        return set(map(os.path.realpath, self._changed_by(self._subject(access))))
+
+    def decide_on_change(self, path: Path) -> Ruling:
+        """Returns what the rules and the protected files say of a change that has been made."""
+        protected = _PROTECTED if self.is_protected(path) else Ruling(Decision.ALLOW)
+        return self._restriction(Edits(path), Edits(path)) or protected
 
     def command_allowance(self) -> CommandAllowance:
         """Returns what a command line may do by the allow rules and the mode."""
@@ -129,6 +140,9 @@ class Policy:
     @functools.cached_property
     def _protected_spellings(self) -> set[Path]:
         return {spelling for path in self.protected for spelling in spellings(path)}
+
+    def _subject(self, access: Access) -> _Subject:
+        return self.trace(access.command) if isinstance(access, Runs) else access
 
     def _restriction(self, access: Access, subject: _Subject) -> Ruling | None:
         """Returns what the deny rules say, or else the ask rules."""

@@ -113,6 +113,10 @@ class Rule:
         """Returns `matches_path` for paths as text, which is quick enough for a whole tree."""
         return _path_test(self.pattern, root, anywhere) if self.pattern else lambda _: True
 
+    def start_folders(self, root: Path) -> tuple[Path, ...]:
+        """Returns the folder before a path pattern's first wildcard, as written and as resolved."""
+        return _split_pattern(self.pattern or "**", root)[0]
+
 
 def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
     """Parses a rule, or raises ValueError with advice for the user.

@@ -19,6 +19,7 @@ from agent_ls.hooks.events import Subagent, SubagentStart, SubagentStop
 from agent_ls.models.base import Request
 from agent_ls.models.messages import user_message
 from agent_ls.session.agent_spec import AgentSpec
+from agent_ls.session.changes import SessionChanges
 from agent_ls.session.grants import Grants
 from agent_ls.session.hooks import SessionHooks
 from agent_ls.session.instructions import Instructions, users_files
@@ -27,6 +28,7 @@ from agent_ls.session.models import SessionModels
 from agent_ls.session.permissions import AgentPermissions
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.tools import SessionTools, Toolset
+from agent_ls.session.turn import Turn
 from agent_ls.settings.paths import Paths
 from agent_ls.store.log import SessionLog
 from agent_ls.tools.base import CallContext, output_chars_for
@@ -50,6 +52,7 @@ class AgentFactory:
     hooks: SessionHooks
     tools: SessionTools
     masks: Masks
+    changes: Callable[[Turn], SessionChanges]
     # Fixed for the session, so that the provider's cache still hits after midnight.
     today: date = field(default_factory=date.today)
 
@@ -91,6 +94,7 @@ class AgentFactory:
                 root=self.workspace.root,
                 permissions=permissions,
                 masks=self.masks,
+                changes=self.changes(spec.turn),
                 instructions_for=instructions.on_touching,
             )
 

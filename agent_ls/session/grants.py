@@ -16,6 +16,8 @@ class Grants:
 
     def __init__(self, log: SessionLog, project_trust: ProjectTrust, trust: SessionTrust) -> None:
         self.rules: list[Rule] = []
+        # The commands whose changes are kept without a question.
+        self.kept_commands: list[Rule] = []
         # The errors in the settings that the user agreed to go on with.
         self.tolerated_errors: set[str] = set()
         self._given: set[Grant] = set()
@@ -23,15 +25,20 @@ class Grants:
 
     def put_in_force(self, stored: Iterable[Grant]) -> None:
         """Adds grants that are already in the log to those in force."""
+        lists = {"rule": self.rules, "keptCommand": self.kept_commands}
         for grant in stored:
-            if grant.kind == "rule" and grant not in self._given:
+            if grant.kind in lists and grant not in self._given:
                 with contextlib.suppress(ValueError):  # The log is damaged there.
-                    self.rules.append(parse_rule(grant.value))
+                    lists[grant.kind].append(parse_rule(grant.value))
             self._given.add(grant)
 
     def allow(self, rules: Iterable[Rule]) -> None:
         for rule in rules:
             self._add(Grant("rule", rule.text))
+
+    def keep_changes_of(self, rules: Iterable[Rule]) -> None:
+        for rule in rules:
+            self._add(Grant("keptCommand", rule.text))
 
     def is_excused(self, hook_id: str) -> bool:
         """Returns whether the user chose to be only warned when this guard fails."""

@@ -31,24 +31,17 @@ class AgentPermissions:
 
     def policy(self) -> Policy:
         """Returns the policy as it is now. The settings, mode and grants can change in a turn."""
-        now, root, others = (
-            self.settings.in_force,
-            self.workspace.root,
-            self.workspace.other_folders,
-        )
-        # What steers an agent in this project would steer one in the other folders.
-        inside = [
-            path.relative_to(root) for path in now.protected if others and path.is_relative_to(root)
-        ]
+        now = self.settings.in_force
         return Policy(
-            root=root,
+            root=self.workspace.root,
             mode=self.mode.current,
             allow=[*now.allow, *self.grants.rules],
             ask=now.ask,
             deny=now.deny,
             only=self.only,
-            protected=[*now.protected, *(folder / path for folder in others for path in inside)],
-            other_folders=others,
+            # What steers an agent in this project would steer one in the other folders.
+            protected=self.workspace.in_every_folder(now.protected),
+            other_folders=self.workspace.other_folders,
             readable=self.readable,
             environment=self.commands.variables,
         )
@@ -60,7 +53,7 @@ class AgentPermissions:
     async def grant(self, rules: Sequence[Rule], *, for_good: bool) -> None:
         self.grants.allow(rules)
         if for_good:
-            await self.settings.save_allow_rules(self.turn, list(rules))
+            await self.settings.save_allow_rules(self.turn, "permissions", rules)
 
     def allow_edits(self) -> None:
         self.mode.switch_from("ask", "edit")

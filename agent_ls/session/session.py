@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -11,9 +12,10 @@ from agent_ls.editor import Editor
 from agent_ls.models.messages import Message
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.content import Block, text_of
-from agent_ls.protocol.events import Notice, Undone
 from agent_ls.protocol.methods import PromptParams, UndoResult
+from agent_ls.protocol.private import RestoreReport
 from agent_ls.session.agent_factory import AgentFactory
+from agent_ls.session.changes import SessionChanges
 from agent_ls.session.channel import TurnChannel
 from agent_ls.session.conversation import Conversation
 from agent_ls.session.events import EventStream
@@ -23,6 +25,8 @@ from agent_ls.session.mode import SessionMode
 from agent_ls.session.models import SessionModels
 from agent_ls.session.open_questions import OpenQuestions
 from agent_ls.session.queue import TurnQueue
+from agent_ls.session.restorer import Restorer
+from agent_ls.session.review import Review
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.settings_guards import ChatGuards
 from agent_ls.session.tools import SessionTools
@@ -41,6 +45,7 @@ from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.session_trust import SessionTrust
 from agent_ls.util.text import one_line
 from agent_ls.workbench.records import HookRecords
+from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.workspace import Workspace
 
@@ -64,11 +69,12 @@ class Session:
         keys: ProviderKeys,
         mcp_pool: McpPool,
         hook_records: HookRecords,
+        tracker: ChangeTracker,
     ) -> None:
         """A session that is not stored yet makes its log at its first prompt."""
         self.id = log.session_id
         self._log, self._is_stored, self._keys = log, is_stored, keys
-        self._workspace, self._settings_cache = workspace, settings_cache
+        self._settings_cache = settings_cache
         # Requests are carried out in the order in which they came.
         self._one_request = asyncio.Lock()
 
@@ -80,7 +86,17 @@ class Session:
         self._noticed: set[str] = set()
         self._queue = TurnQueue(on_turn_end=self._unlock_if_idle)
         self._conversation = Conversation(log, keys)
-        self._journal = UndoJournal(log)
+        journal = UndoJournal(log, tracker)
+        restorer = Restorer(workspace, tracker, journal.copies)
+        self._review = Review(
+            workspace=workspace,
+            log=log,
+            events=self._events,
+            journal=journal,
+            restorer=restorer,
+            conversation=self._conversation,
+            go_on_from=self._go_on_from,
+        )
 
         masks = Masks()
         self.mode = SessionMode(self._queue, self._events, save=self._save_selection)
@@ -115,7 +131,7 @@ class Session:
             keys=keys,
             settings=settings,
             log=log,
-            journal=self._journal,
+            journal=journal,
             masks=masks,
         )
         factory = AgentFactory(
@@ -129,6 +145,17 @@ class Session:
             hooks=self._hooks,
             tools=self._tools,
             masks=masks,
+            changes=partial(
+                SessionChanges,
+                paths=paths,
+                workspace=workspace,
+                folder=log.folder,
+                settings=settings,
+                grants=grants,
+                tracker=tracker,
+                journal=journal,
+                restorer=restorer,
+            ),
         )
         self._runner = TurnRunner(
             settings_cache=settings_cache,
@@ -140,6 +167,7 @@ class Session:
             conversation=self._conversation,
             queue=self._queue,
             factory=factory,
+            journal=journal,
         )
 
     @property
@@ -202,37 +230,28 @@ class Session:
                 pass
 
     async def original(self, turn_id: str, path: Path) -> str | None:
-        """Returns a file's text as it was before that turn, or None if there was no such file."""
-        return await asyncio.to_thread(self._journal.text_before, turn_id, path)
+        return await self._review.original(turn_id, path)
 
-    async def revert_file(self, turn_id: str, path: Path) -> UndoResult:
-        """Puts one file back as it was before that turn, and tells the model."""
+    async def keep_files(self, turn_id: str, uris: list[str]) -> None:
+        async with self._one_request, self._log_locked():
+            self._review.keep(turn_id, uris)
+
+    async def revert_file(self, turn_id: str, path: Path, *, is_reverted: bool) -> RestoreReport:
         async with self._between_turns():
-            changes = await asyncio.to_thread(self._journal.changes_to, path, turn_id)
-            buffers = self._workspace.buffers
-            result = await asyncio.to_thread(self._journal.restore, changes, buffers)
-            if result.restored:
-                note = f"[The user reverted your changes to {path}.]"
-                self._conversation.history.add_context(note)
-            return result
+            return await self._review.revert(turn_id, path, is_reverted=is_reverted)
+
+    async def preview_undo(self, turn_id: str) -> RestoreReport:
+        async with self._between_turns():
+            return await self._review.preview_undo(turn_id)
 
     async def undo(self, turn_id: str) -> UndoResult:
-        """Takes that turn and all later ones out of the chat, and puts their files back."""
         async with self._between_turns():
-            checkpoint, changes = await asyncio.to_thread(self._journal.since, turn_id)
-            if checkpoint.is_within_another:
-                raise SessionError("That prompt came during another turn. Undo that turn instead.")
-            buffers = self._workspace.buffers
-            result = await asyncio.to_thread(self._journal.restore, changes, buffers)
-            self._log.add_undo(turn_id)
-            self._go_on_from(checkpoint.messages[: checkpoint.message_count])
-            kept = "".join(
-                f"\n{path} has changed since, and was left as it is." for path in result.conflicts
-            )
-            message = f"Undone. What commands changed is not covered.{kept}"
-            self._events.publish(Undone(from_turn_id=turn_id))
-            self._events.publish(Notice(severity="warning" if kept else "info", message=message))
-            return result
+            report = await self._review.undo(turn_id)
+        return UndoResult(restored=report.restored, conflicts=[s.path for s in report.skipped])
+
+    async def redo(self) -> RestoreReport:
+        async with self._between_turns():
+            return await self._review.redo()
 
     def unload_if_idle_for(self, seconds: float) -> None:
         """Frees what an idle session can get back: its history, models and MCP servers.

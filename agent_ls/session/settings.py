@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from agent_ls.agent.ending import TurnStopped
 from agent_ls.channel import save_choice
 from agent_ls.rules.rule import Rule
 from agent_ls.session import settings_notices, settings_questions
@@ -58,6 +60,7 @@ class SessionSettings:
 
     async def begin_turn(self, turn: Turn) -> Settings:
         """Loads the settings, has the user review what needs it, and returns those in force."""
+        self._stop_if_root_is_gone()
         loaded = await self._reload(turn, is_mid_turn=False)
         if not self.is_trusted and loaded.snapshot:
             settings_notices.report_untrusted(turn.channel)
@@ -67,6 +70,7 @@ class SessionSettings:
     async def review_changes(self, turn: Turn) -> Settings:
         """Does the same during a turn, if a file has changed. Every hook event waits for it."""
         async with self._lock:
+            self._stop_if_root_is_gone()
             if self._may_have_changed():
                 await self._reload(turn, is_mid_turn=True)
         return self.in_force
@@ -91,17 +95,21 @@ class SessionSettings:
             self._settings = replace(self.in_force, guard_scripts=others)
             await asyncio.to_thread(accept)
 
-    async def save_allow_rules(self, turn: Turn, rules: list[Rule]) -> None:
-        """Adds rules to the project's local settings, and extends trust to that change."""
+    async def save_allow_rules(self, turn: Turn, holder: str, rules: Sequence[Rule]) -> None:
+        """Adds rules to `holder.allow` in the local settings, and extends trust to that change."""
 
         def save() -> None:
-            save_allow_rules(self._paths, [rule.text for rule in rules])
+            save_allow_rules(self._paths, holder, [rule.text for rule in rules])
             self._trust.accept_edit(self._paths.local_settings, load_settings(self._paths))
 
         # Any other change to the file must be reviewed first, or saving would vouch for it too.
         await self.review_changes(turn)
         async with self._lock:
             await save_choice(turn.channel, save)
+
+    def _stop_if_root_is_gone(self) -> None:
+        if problem := self._workspace.root_problem():
+            raise TurnStopped("error", problem)
 
     def _may_have_changed(self) -> bool:
         """Checks the files at most once in a pass of the event loop, since a step asks often."""

@@ -28,6 +28,8 @@ from agent_ls.session.settings import SessionSettings
 from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
+from agent_ls.store.undo import UndoJournal
+from agent_ls.util.process import uninterrupted
 
 _SAME_NOTE = "The plan has already been revised with that note. To go on, send a new prompt."
 
@@ -45,9 +47,17 @@ class TurnRunner:
     conversation: Conversation
     queue: TurnQueue
     factory: AgentFactory
+    journal: UndoJournal
 
     async def run(self, turn: Turn) -> None:
         """Runs the turn to its end. Raises TurnStopped or ModelError if that comes early."""
+        try:
+            await self._answer(turn)
+        finally:
+            if self.journal.has_turn_written:
+                turn.channel.emit(await uninterrupted(self.journal.end_turn()))
+
+    async def _answer(self, turn: Turn) -> None:
         content = turn.prompt.content
         command, arguments = built_in(content) or ("", "")
         if command == "retry":

@@ -6,6 +6,7 @@ from agent_ls.dialects.files import section
 from agent_ls.settings.findings import Finding, KeyPath, unknown_key, written
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.settings.schema import (
+    CommandChanges,
     HookEntry,
     HookGroup,
     Limits,
@@ -41,6 +42,7 @@ def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[KeyPath, Json, Collecti
     yield ("permissions",), section(raw, "permissions"), Permissions.key_names()
     if is_ours:
         yield ("limits",), section(raw, "limits"), Limits.key_names()
+        yield ("commandChanges",), section(raw, "commandChanges"), CommandChanges.key_names()
         for name in section(raw, "mcpServers"):
             yield ("mcpServers", name), section(raw, "mcpServers", name), McpEntry.key_names()
     for event, groups in section(raw, "hooks").items():

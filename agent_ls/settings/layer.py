@@ -14,7 +14,7 @@ from agent_ls.dialects.files import ImportedSettings, Importer, SourceFile, sect
 from agent_ls.hooks.hook import Hook
 from agent_ls.models.catalog import KEY_VARIABLES
 from agent_ls.rules.rule import RULE_TOOLS, Rule, parse_rule
-from agent_ls.settings.findings import Finding, change_to, invalid
+from agent_ls.settings.findings import Finding, KeyPath, change_to, invalid
 from agent_ls.settings.hook_entries import HookReader
 from agent_ls.settings.key_check import check_keys
 from agent_ls.settings.mcp_entries import read_servers
@@ -43,6 +43,8 @@ class Layer:
     allow: list[Rule] = field(default_factory=list)
     ask: list[Rule] = field(default_factory=list)
     deny: list[Rule] = field(default_factory=list)
+    # The rules in `commandChanges.allow`.
+    kept_commands: list[Rule] = field(default_factory=list)
     servers: list[McpServer] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
@@ -176,10 +178,10 @@ def _fill(layer: Layer, raw: Json) -> Layer:
     )
     dialect = layer.importer.dialect if layer.importer else None
     layer.hooks = HookReader(layer.file, dialect, layer.findings).read(values.hooks)
-    rules = section(raw, "permissions")
     layer.allow, layer.ask, layer.deny = (
-        _rules(rules, kind, layer) for kind in ("allow", "ask", "deny")
+        _rules(raw, "permissions", kind, layer) for kind in ("allow", "ask", "deny")
     )
+    layer.kept_commands = _rules(raw, "commandChanges", "allow", layer)
     return layer
 
 
@@ -192,6 +194,8 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
     for key_path, problem, fix in problems:
         restricts = key_path[0] in ("hooks", "permissions") and "allow" not in key_path
         stops = "always" if restricts else "if in force"
+        # Version 0.1.0 did not read this key, so it must not stop a run that worked then.
+        stops = None if key_path[0] == "commandChanges" else stops
         layer.findings.append(Finding("error", f"{problem}.", key_path, fix=fix, stops=stops))
     rest = copy.deepcopy(raw)
     # From the end, so that removing an item of a list does not move the next one to remove.
@@ -207,28 +211,32 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
     return SettingsFile.model_validate(rest)
 
 
-def _rules(permissions: Json, kind: str, layer: Layer) -> list[Rule]:
-    rules, texts = [], permissions.get(kind)
+def _rules(raw: Json, holder: str, kind: str, layer: Layer) -> list[Rule]:
+    rules, texts = [], section(raw, holder).get(kind)
     for index, text in enumerate(texts if isinstance(texts, list) else ()):
-        try:
-            if isinstance(text, str):
-                rules.append(parse_rule(text, any_tool=bool(layer.importer)))
-        except ValueError as error:
-            layer.findings.append(_bad_rule(text, error, kind, index, is_ours=not layer.importer))
+        if not isinstance(text, str):
             continue
-        if character := isinstance(text, str) and invisible_character(text):
+        key_path = (holder, kind, index)
+        try:
+            rules.append(parse_rule(text, any_tool=bool(layer.importer)))
+        except ValueError as error:
+            layer.findings.append(_bad_rule(text, error, key_path, is_ours=not layer.importer))
+            continue
+        if character := invisible_character(text):
             message = f"the rule {text} has an invisible {character}, so it may not match."
-            key_path = ("permissions", kind, index)
             layer.findings.append(Finding("warning", f"{message} Retype it.", key_path))
+        if holder == "commandChanges" and rules[-1].subject not in ("command", "mcp"):
+            message = f'the rule {text} names no command. Write it as "Bash(make proto)".'
+            layer.findings.append(Finding("warning", message, key_path))
     return [rule for rule in rules if rule.subject]
 
 
-def _bad_rule(text: str, error: ValueError, kind: str, index: int, *, is_ours: bool) -> Finding:
+def _bad_rule(text: str, error: ValueError, key_path: KeyPath, *, is_ours: bool) -> Finding:
     tool = text.partition("(")[0].strip()
     fix = None if tool in RULE_TOOLS else change_to(closest(tool, RULE_TOOLS))
-    message, key_path = f"the rule {text} is not valid: {error}", ("permissions", kind, index)
+    message = f"the rule {text} is not valid: {error}"
     finding = Finding("warning", message, key_path, within=tool if fix else "", fix=fix)
-    if kind == "allow":
+    if key_path[1] == "allow":
         return finding if is_ours else replace(finding, severity="hint")
     # Another agent skips a bad rule with a warning, and its users' files must keep working.
     return replace(finding, severity="error", stops="always") if is_ours else finding

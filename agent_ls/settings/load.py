@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import get_args
 
 from agent_ls.agent.subagent import ANY_AGENT, EXPLORER, AgentDefinition
+from agent_ls.hooks.events import BeforeTool
 from agent_ls.hooks.hook import AUTHORITY, Hook, Scope
 from agent_ls.models.catalog import unknown_provider
 from agent_ls.protocol.base import Mode
+from agent_ls.rules.change_rules import ChangePolicy, ChangeRules
+from agent_ls.rules.restriction import about
 from agent_ls.rules.rule import Rule
 from agent_ls.settings import snapshot
 from agent_ls.settings.agents import AgentFolder, read_agents
@@ -44,9 +47,12 @@ class Settings:
     allow: Sequence[Rule]
     ask: Sequence[Rule]
     deny: Sequence[Rule]
+    changes: ChangeRules
     agents: Sequence[AgentDefinition]
     mcp_servers: Sequence[McpServer]
     protected: Sequence[Path]
+    # Those of the protected files and folders that hold what hooks run.
+    hook_code: Sequence[Path]
     # The digest of each script that a guard outside the project runs. Trust covers the project's.
     guard_scripts: Mapping[Path, str]
     # By a hook's id, the scripts that it names, and whether each exists.
@@ -66,6 +72,7 @@ class LoadedSettings:
     user_agents: AgentFolder
     project_agents: AgentFolder
     protected: Sequence[Path]
+    hook_code: Sequence[Path]
     guard_scripts: Mapping[Path, str]
     hook_scripts: Mapping[str, Mapping[Path, bool]]
     # Empty if the project has nothing that needs trust.
@@ -109,9 +116,11 @@ class LoadedSettings:
             allow=[rule for layer in in_force for rule in layer.allow],
             ask=[rule for layer in every for rule in layer.ask],
             deny=[rule for layer in every for rule in layer.deny],
+            changes=_change_rules(in_force),
             agents=list(agents.values()),
             mcp_servers=_servers(in_force, every),
             protected=self.protected,
+            hook_code=self.hook_code,
             guard_scripts=self.guard_scripts,
             hook_scripts=self.hook_scripts,
             errors=list(dict.fromkeys(self._errors(in_force))),
@@ -152,6 +161,7 @@ def load_settings(paths: Paths, texts: Mapping[Path, str] | None = None) -> Load
     other_hooks = hooks_on(of_user, of_user)
     other_scripts = scripts_of(other_hooks, root, watch)
     other_guards = [hook for hook in other_hooks if hook.is_guard]
+    hook_code = [p for s in (project_scripts, other_scripts) for p in (*s.named, *s.folders)]
     return LoadedSettings(
         layers=layers,
         user_agents=read_agents(user_folders, paths.home, watch),
@@ -161,8 +171,9 @@ def load_settings(paths: Paths, texts: Mapping[Path, str] | None = None) -> Load
             paths.own_folder,
             *sources.indexes,
             *(layer.file.path for layer in layers),
-            *(p for s in (project_scripts, other_scripts) for p in (*s.named, *s.folders)),
+            *hook_code,
         ],
+        hook_code=hook_code,
         guard_scripts=digests_of(scripts_of(other_guards, root, watch).named),
         hook_scripts=project_scripts.by_hook | other_scripts.by_hook,
         snapshot=snapshot.take(
@@ -236,6 +247,31 @@ def unknown_providers(layer: Layer, layers: Sequence[Layer]) -> Iterator[Finding
     named = {name: entry for other in layers for name, entry in other.values.providers.items()}
     if layer.values.model and (problem := unknown_provider(layer.values.model, named)):
         yield Finding("error", f"model: {problem}", ("model",))
+
+
+def _change_rules(layers: Sequence[Layer]) -> ChangeRules:
+    """Merges `commandChanges`, and keeps what the administrator's files say apart too."""
+
+    def policy_of(some: Sequence[Layer]) -> ChangePolicy:
+        chosen = [
+            each.values.command_changes for each in some if each.values.command_changes.policy
+        ]
+        return (chosen[-1].policy if chosen else None) or "ask"
+
+    system = [layer for layer in layers if layer.file.scope == "system"]
+    deny = about((rule for layer in system for rule in layer.deny), "edit")
+    has_guard = any(
+        hook.is_guard and hook.kind.event_type is BeforeTool
+        for layer in system
+        for hook in layer.hooks
+    )
+    return ChangeRules(
+        policy=policy_of([*layers, *system]),
+        allow=[rule for layer in layers for rule in layer.kept_commands],
+        is_administered=bool(deny or has_guard) and policy_of(system) in ("ask", "enforce"),
+        admin_deny=deny,
+        admin_allow=[rule for layer in system for rule in layer.kept_commands],
+    )
 
 
 def _env(layers: Iterable[Layer]) -> dict[str, str]:

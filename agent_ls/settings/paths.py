@@ -42,6 +42,16 @@ class Paths:
         return hashlib.sha256(name).hexdigest()[:32]
 
     @property
+    def snapshot(self) -> Path:
+        """The database with a copy of this project's tracked files."""
+        return self.home / "snapshots" / f"{self.project_key}.sqlite"
+
+    @property
+    def data_folders(self) -> tuple[Path, ...]:
+        """Where we store things as we work, which no command is to be blamed for."""
+        return tuple(self.home / name for name in ("sessions", "snapshots", "hook-runs"))
+
+    @property
     def user_settings(self) -> Path:
         return self.home / "settings.json"
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.base import is_stricter
+from agent_ls.rules.change_rules import CHANGE_POLICIES
 from agent_ls.rules.rule import Rule
 from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.paths import needs_trust
@@ -72,6 +73,11 @@ def _restrictions(trusted: Settings, untrusted: Settings) -> Iterator[Protection
     steps = trusted.limits.steps
     if is_stricter(trusted.mode, untrusted.mode):
         yield Protection(f"mode:{trusted.mode}", f"the mode {trusted.mode}")
+    policies = trusted.changes.policy, untrusted.changes.policy
+    if CHANGE_POLICIES.index(policies[0]) > CHANGE_POLICIES.index(policies[1]):
+        yield Protection(
+            f"changes:{policies[0]}", f"the policy {policies[0]} for commands' changes"
+        )
     # Without these, the chat would go to another server than the one that the project chose.
     if trusted.model != untrusted.model:
         yield Protection(f"model:{trusted.model}", f"the model {trusted.model}")

@@ -12,11 +12,11 @@ from agent_ls.util.encoding import edit_text
 from agent_ls.util.jsonc import Json
 
 
-def save_allow_rules(paths: Paths, rules: list[str]) -> None:
-    """Adds allow rules to the project's local settings, and keeps a new such file out of Git."""
+def save_allow_rules(paths: Paths, holder: str, rules: list[str]) -> None:
+    """Adds rules to `holder.allow` in the local settings, and keeps a new such file out of Git."""
 
     def add(text: str, rule: str) -> str:
-        return jsonc.with_item(text, ("permissions", "allow"), rule)
+        return jsonc.with_item(text, (holder, "allow"), rule)
 
     path = paths.local_settings
     is_new = not path.exists()

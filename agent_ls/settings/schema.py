@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_camel
 from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.models.catalog import PROVIDERS, check_name
 from agent_ls.protocol.base import Mode
+from agent_ls.rules.change_rules import ChangePolicy
 
 
 def _is_a_source(name: str) -> str:
@@ -78,6 +79,20 @@ class Permissions(Section):
     )
 
 
+class CommandChanges(Section):
+    policy: ChangePolicy | None = Field(
+        default=None,
+        description="`ask`: an objection is a question, or a warning where nobody can answer. "
+        "`enforce`: the files are put back unless you keep them. `track`: only undo and review. "
+        "`off`: nothing.",
+    )
+    allow: list[str] = Field(
+        default=[],
+        description="Rules for commands whose changes raise no question, such as "
+        "`Bash(make proto)`.",
+    )
+
+
 class Provider(Section):
     base_url: str = Field(
         pattern=r"^https?://", description="The address that `/chat/completions` is added to."
@@ -131,6 +146,10 @@ class SettingsFile(Section):
     )
     permissions: Permissions = Field(
         default_factory=Permissions, description="Rules, in Claude Code's syntax."
+    )
+    command_changes: CommandChanges = Field(
+        default_factory=CommandChanges,
+        description="How rules and guards hold for the files that commands change.",
     )
     limits: Limits = Field(default_factory=Limits)
     keep_sessions_days: int | None = Field(

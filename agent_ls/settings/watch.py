@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,10 +9,6 @@ from agent_ls.util import files
 from agent_ls.util.encoding import InvalidBytes, decode_text
 from agent_ls.util.jsonc import MAX_FILE_BYTES
 from agent_ls.util.system import is_same_file
-
-# A change can keep a file's times if it comes within one tick of the file system's clock.
-_TICK_NS = 50_000_000
-_COARSE_TICK_NS = 2_000_000_000
 
 _Stamp = tuple[int, int, int, int, int] | None
 
@@ -35,9 +30,7 @@ class Watch:
             return
         stamp = self._stamps.setdefault(str(path), _stamp(str(path)))
         if stamp:
-            changed = max(stamp[:2])
-            tick = _TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS
-            self._is_too_fresh |= abs(time.time_ns() - changed) < tick
+            self._is_too_fresh |= files.is_too_fresh(max(stamp[:2]))
 
     def read_text(self, path: Path) -> str | None:
         """Returns the file's text, or None if there is no such file. Raises OSError."""

@@ -13,6 +13,7 @@ from agent_ls.store.replay import SessionError
 from agent_ls.util.text import timestamp
 
 PAGE_SIZE = 100
+_KEEP_SNAPSHOTS_DAYS = 14
 
 
 def list_sessions(paths: Paths, cursor: str | None) -> ListSessionsResult:
@@ -53,6 +54,15 @@ def delete_older_than(paths: Paths, days: int, spare: set[str]) -> None:
         if time.time() - changed / 1e9 > days * 86_400 and log.session_id not in spare:
             with contextlib.suppress(SessionError, OSError):  # In use, or gone already.
                 delete(log)
+
+
+def delete_unused_snapshots(paths: Paths, keep_sessions_days: int | None) -> None:
+    """Deletes any project's snapshot that has not been used for long. It can be taken again."""
+    days = min(keep_sessions_days or _KEEP_SNAPSHOTS_DAYS, _KEEP_SNAPSHOTS_DAYS)
+    for path in paths.snapshot.parent.glob("*"):
+        with contextlib.suppress(OSError):
+            if time.time() - path.stat().st_mtime > days * 86_400:
+                path.unlink()
 
 
 def _logs(paths: Paths) -> Iterator[tuple[int, SessionLog]]:

@@ -16,9 +16,9 @@ from agent_ls.dialects.claude_code.transcript import transcript_line
 from agent_ls.models.messages import Message
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.events import Envelope, Event, event_to_wire
+from agent_ls.store.change_records import record_of
 from agent_ls.store.replay import (
     VERSION,
-    Change,
     Grant,
     Selection,
     SessionError,
@@ -29,6 +29,7 @@ from agent_ls.util import files
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import try_lock
 from agent_ls.util.text import timestamp
+from agent_ls.workspace.changes.entry import Change
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class SessionLog:
         self.has_redacted = False
         self._may_be_torn = False
         self._known_size = 0
+        self._version = VERSION
         self._selection = Selection()
         self._lock: BinaryIO | None = None
 
@@ -98,15 +100,18 @@ class SessionLog:
     def rename(self, title: str) -> None:
         files.write_bytes(self._title_path, title.encode(errors="replace"), new_mode=0o600)
 
-    def is_of_this_project(self) -> bool:
-        """Returns whether the header names this project, or is damaged and so cannot tell."""
+    def project(self) -> str | None:
+        """Returns the folder that the header names, or ours if it is damaged. None is no log."""
         try:
             with self.path.open("rb") as file:
-                return json.loads(file.readline(100_000))["project"] == str(self._root)
+                return str(json.loads(file.readline(100_000))["project"])
         except OSError:
-            return False
+            return None
         except (ValueError, KeyError, TypeError):
-            return True
+            return str(self._root)
+
+    def is_of_this_project(self) -> bool:
+        return self.project() == str(self._root)
 
     def lock(self) -> None:
         """Keeps other processes from writing, until `unlock` or our exit. Raises SessionError."""
@@ -142,7 +147,7 @@ class SessionLog:
         stored = replay(data.splitlines(), str(self._root))
         if to_go_on:
             self._may_be_torn, self._known_size = not data.endswith(b"\n"), len(data)
-            self._selection = stored.selection
+            self._selection, self._version = stored.selection, stored.version
         return stored
 
     def add(self, message: Message) -> None:
@@ -179,28 +184,37 @@ class SessionLog:
     def add_grant(self, grant: Grant) -> None:
         self._append({"grant": asdict(grant)})
 
-    def add_change(self, change: Change) -> None:
-        self._append({"change": asdict(change)}, is_redacted=False)
+    def add_changes(self, changes: Sequence[Change]) -> None:
+        self._append_new(*({"change": record_of(change)} for change in changes))
 
-    def add_undo(self, turn_id: str) -> None:
-        self._append({"undo": turn_id})
+    def add_undo(self, turn_id: str, changes: Sequence[Change]) -> None:
+        """Stores an undo, with what it is about to do to the files."""
+        self._append_new({"undo": turn_id, "changes": list(map(record_of, changes))})
 
-    def _append(self, record: Json, *, is_redacted: bool = True) -> None:
-        """Appends one line. A record of our own paths is not redacted, since we rely on them."""
-        text = json.dumps(record, separators=(",", ":"))
+    def add_redo(self) -> None:
+        self._append_new({"redo": True})
+
+    def _append_new(self, *records: Json) -> None:
+        """Appends records that version 1 would misread, and so has it refuse the log."""
+        marks = [{"version": VERSION}] if self._version < VERSION else []
+        self._append(*marks, *records, is_redacted=False)
+        self._version = VERSION
+
+    def _append(self, *records: Json, is_redacted: bool = True) -> None:
+        """Appends a line for each record. Our own paths are not redacted, since we rely on them."""
+        text = "".join(f"{json.dumps(record, separators=(',', ':'))}\n" for record in records)
         stored = self._redact(text) if is_redacted else text
         self.has_redacted = self.has_redacted or stored != text
-        # After a write that failed halfway, the next record must start on a line of its own.
-        lead = "\n" if self._may_be_torn else ""
-        line = f"{lead}{stored}\n".encode()
-        self._may_be_torn = True
-        _store(self.path, line)
+        # After a crash in the middle of a line, the next record must start on a line of its own.
+        lines = (f"\n{stored}" if self._may_be_torn else stored).encode()
+        _store(self.path, lines)
         self._may_be_torn = False
-        self._known_size += len(line)
+        self._known_size += len(lines)
 
 
 def _store(path: Path, line: bytes) -> None:
     try:
         files.append_private(path, line)
     except OSError as error:
-        raise TurnStopped("error", f"Cannot store the chat in {path}: {error.strerror}") from None
+        cause = f"Cannot store the chat in {path}: {error.strerror}"
+        raise TurnStopped("error", f"{cause}. Make room there, and try again.") from None

@@ -3,16 +3,18 @@
 import json
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agent_ls.models.messages import Message
 from agent_ls.protocol.base import MODES, Mode
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.methods import PromptParams
+from agent_ls.store.change_records import change_of
 from agent_ls.util.jsonc import Json
+from agent_ls.workspace.changes.entry import Change
 
-VERSION = 1
+VERSION = 2
 
 # What reading a log relies on. The rest of an event is only handed on to a front end.
 _TEXT_FIELDS = {
@@ -47,16 +49,6 @@ class Grant:
 
 
 @dataclass(frozen=True)
-class Change:
-    """One write to a file, as undo needs it."""
-
-    path: str
-    # The SHA-256 of the content. `before` is None if there was no file.
-    before: str | None
-    after: str
-
-
-@dataclass(frozen=True)
 class Checkpoint:
     """The state of the history and the changes as a turn started, which undo returns to."""
 
@@ -66,6 +58,18 @@ class Checkpoint:
     change_count: int
     # It steered another turn, or was cancelled while it waited for one.
     is_within_another: bool
+
+
+@dataclass(frozen=True)
+class Undo:
+    """An undo that can be taken back."""
+
+    # What it did to the files.
+    changes: list[Change]
+    # The session before it, or None once a later turn has started.
+    earlier: "StoredSession | None"
+    # The number of the last event before it.
+    last_seq: int
 
 
 @dataclass
@@ -83,6 +87,17 @@ class StoredSession:
     open_turns: dict[str, Any] = field(default_factory=dict)
     # The last prompt, if its turn ended without it in the history.
     unsent: list[Block] | None = None
+    # The latest comes last.
+    undos: list[Undo] = field(default_factory=list)
+    version: int = 1
+
+    def changes_in(self, turn_id: str, *, and_later: bool = False) -> list[Change]:
+        """Returns the changes that a turn made. Raises SessionError if there is no such turn."""
+        if turn_id not in self.checkpoints:
+            raise SessionError(f"This session has no turn {turn_id}.")
+        own, *later = list(self.checkpoints.values())[list(self.checkpoints).index(turn_id) :]
+        ends = (c.change_count for c in later if not (c.is_within_another or and_later))
+        return self.changes[own.change_count : next(ends, None)]
 
 
 def replay(lines: Iterable[bytes], project: str) -> StoredSession:
@@ -123,14 +138,24 @@ def _apply(record: Any, stored: StoredSession) -> None:
             stored.open_turns[turn_id] = content
         case {"choice": {"model": str() | None as model, "mode": mode}} if mode in (*MODES, None):
             stored.selection = Selection(model, mode)
-        case {"change": {"path": str(path), "before": str() | None as before, "after": str(after)}}:
-            stored.changes.append(Change(path, before, after))
         case {"grant": {"kind": str(kind), "value": str(value)}}:
             stored.grants.append(Grant(kind, value))
         case {"unsent": content}:
             stored.unsent = PromptParams.model_validate({"content": content}).content
+        case _:
+            _apply_change(record, stored)
+
+
+def _apply_change(record: Any, stored: StoredSession) -> None:
+    match record:
+        case {"change": change}:
+            stored.changes.append(change_of(change))
         case {"undo": str(turn_id)}:
-            _undo(turn_id, stored)
+            _undo(turn_id, record.get("changes"), stored)
+        case {"redo": _} if stored.undos:
+            _redo(stored)
+        case {"version": int(version)}:
+            stored.version = version
 
 
 def _apply_event(event: Json, stored: StoredSession) -> None:
@@ -141,6 +166,7 @@ def _apply_event(event: Json, stored: StoredSession) -> None:
         raise TypeError("a field of an event is not text")
     if event["type"] == "turnStarted":
         stored.unsent = None
+        stored.undos = [replace(undo, earlier=None) for undo in stored.undos]
         is_within = any(turn_id in stored.checkpoints for turn_id in stored.open_turns)
         stored.checkpoints[event["turnId"]] = Checkpoint(
             stored.messages, len(stored.messages), len(stored.changes), is_within
@@ -150,13 +176,29 @@ def _apply_event(event: Json, stored: StoredSession) -> None:
     stored.events.append(event)
 
 
-def _undo(turn_id: str, stored: StoredSession) -> None:
+def _undo(turn_id: str, changes: Any, stored: StoredSession) -> None:
     """Drops the messages, changes and events of that turn and all later ones."""
     checkpoint, order = stored.checkpoints[turn_id], list(stored.checkpoints)
-    undone = {later: stored.checkpoints.pop(later) for later in order[order.index(turn_id) :]}
+    if changes is not None:
+        undo = Undo(list(map(change_of, changes)), replace(stored, undos=[]), stored.last_seq)
+        stored.undos.append(undo)
+    undone = set(order[order.index(turn_id) :])
+    stored.checkpoints = {key: stored.checkpoints[key] for key in order if key not in undone}
     stored.messages = checkpoint.messages[: checkpoint.message_count]
-    del stored.changes[checkpoint.change_count :]
-    stored.events = [event for event in stored.events if event.get("turnId") not in undone]
+    stored.changes = stored.changes[: checkpoint.change_count]
+    stored.events = [e for e in stored.events if e.get("turnId", e.get("ofTurnId")) not in undone]
+
+
+def _redo(stored: StoredSession) -> None:
+    """Brings back what the last undo dropped, or else only takes its `undone` event away."""
+    undo = stored.undos.pop()
+    if earlier := undo.earlier:
+        stored.checkpoints, stored.messages = earlier.checkpoints, earlier.messages
+        since = [e for e in stored.events if e["seq"] > undo.last_seq and "ofTurnId" in e]
+        stored.changes, stored.events = earlier.changes, [*earlier.events, *since]
+    else:
+        events = stored.events
+        stored.events = [e for e in events if e["type"] != "undone" or e["seq"] <= undo.last_seq]
 
 
 def join_deltas(events: Iterable[Json]) -> list[Json]:

@@ -1,121 +1,93 @@
-"""Keeps what the file tools overwrite, and puts it back."""
+"""Records a session's changes to files, with the copies that undo needs."""
 
 import asyncio
 import contextlib
-import hashlib
-import itertools
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from agent_ls.editor import Buffers
-from agent_ls.protocol.methods import UndoResult
+from agent_ls.protocol.events import MAX_LISTED_FILES, FilesChanged, NetChange
 from agent_ls.store.log import SessionLog
-from agent_ls.store.replay import Change, Checkpoint, SessionError
-from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES
-from agent_ls.util import files
-from agent_ls.util.system import is_same_file
+from agent_ls.workspace.changes.contents import texts_of
+from agent_ls.workspace.changes.copies import Copies
+from agent_ls.workspace.changes.entry import Change, Entry, by_path, inverse, is_same, read_entry
+from agent_ls.workspace.changes.plan import Conflict, state_after
+from agent_ls.workspace.changes.repositories import top_of
+from agent_ls.workspace.changes.tracker import ChangeTracker
 
 
-@dataclass(frozen=True)
 class UndoJournal:
-    """Records a session's file changes in its log, with copies of the old content.
+    """Adds a session's changes to its log. Undo reads only that, so it works after a restart."""
 
-    It holds no state of its own, so undo also works after a restart.
-    """
+    def __init__(self, log: SessionLog, tracker: ChangeTracker) -> None:
+        self._log, self._tracker = log, tracker
+        self.copies = Copies(log.folder / "undo")
+        self._of_this_turn: list[Change] = []
 
-    log: SessionLog
-
-    async def before_write(self, path: Path, old: bytes | None, new: bytes) -> None:
+    @contextlib.asynccontextmanager
+    async def writing(self, path: Path, old: bytes | None, new: bytes) -> AsyncIterator[None]:
         """Records a write before it happens, so that no crash leaves one that cannot be undone."""
-        before = None if old is None else await asyncio.to_thread(self._save_copy, old)
-        self.log.add_change(Change(os.path.realpath(path), before, _digest(new)))
+        changes = await asyncio.to_thread(self._prepare_write, os.path.realpath(path), old, new)
+        self._log.add_changes(changes)
+        yield
+        self._of_this_turn += changes
+        await asyncio.to_thread(self._tracker.claim, changes, self.copies.read)
 
-    async def after_hooks(self, path: Path, written: bytes) -> None:
-        """Records what hooks, such as a formatter, made of the file.
+    def keep_copies(self, changes: Sequence[Change]) -> None:
+        """Copies both sides of what the tracker found. Raises OSError. Call it in a thread."""
+        for entry in filter(None, (entry for change in changes for entry in change.files)):
+            if (data := self._tracker.read(entry.digest)) is not None:
+                self.copies.save(data)
 
-        Undo then treats that as part of the edit, and not as the user's change.
-        """
-        with contextlib.suppress(OSError):
-            data = await asyncio.to_thread(files.read_bytes, path, MAX_FILE_BYTES)
-            if data != written:
-                # With a copy, in case another program wrote it at the same time.
-                current = await asyncio.to_thread(self._save_copy, data)
-                self.log.add_change(Change(os.path.realpath(path), _digest(written), current))
+    def add(self, changes: Sequence[Change]) -> None:
+        """Records changes that have been made."""
+        self._log.add_changes(changes)
+        self._of_this_turn += changes
 
-    def restore(self, changes: Sequence[Change], buffers: Buffers) -> UndoResult:
-        """Puts each file back as it was before these changes. Call it in a thread.
+    def folders_made_for(self, changes: Sequence[Change]) -> list[Change]:
+        """Returns this turn's creations of the folders that hold these files."""
+        parents = {str(folder) for change in changes for folder in Path(change.path).parents}
+        return [c for c in self._of_this_turn if c.path in parents and c.before is None]
 
-        A file that someone else has changed too is left alone, and reported as a conflict.
-        """
-        restored, conflicts = [], []
-        for name in dict.fromkeys(change.path for change in changes):
-            steps, path = [change for change in changes if change.path == name], Path(name)
-            current = _current_digest(path)
-            if current == steps[0].before:
-                continue
-            # A gap between two of our writes is someone else's change too.
-            is_all_ours = all(b.before in (a.after, a.before) for a, b in itertools.pairwise(steps))
-            is_untouched = (
-                current in (steps[-1].after, steps[-1].before)
-                and buffers.unsaved_text(path) is None
-            )
-            is_restored = is_all_ours and is_untouched and self._put_back(path, steps[0].before)
-            (restored if is_restored else conflicts).append(name)
-        return UndoResult(restored=restored, conflicts=conflicts)
+    @property
+    def has_turn_written(self) -> bool:
+        return bool(self._of_this_turn)
 
-    def since(self, turn_id: str) -> tuple[Checkpoint, list[Change]]:
-        """Returns a turn's checkpoint and the changes made since it began.
+    async def end_turn(self) -> FilesChanged:
+        """Returns the net difference of the turn that is ending."""
+        changes, self._of_this_turn = self._of_this_turn, []
+        return await asyncio.to_thread(self._summarize, changes)
 
-        It reads the log, so call it in a thread.
-        """
-        stored = self.log.read()
-        if not (checkpoint := stored.checkpoints.get(turn_id)):
-            raise SessionError(f"This session has no turn {turn_id}.")
-        return checkpoint, stored.changes[checkpoint.change_count :]
+    def _net_change(self, steps: Sequence[Change]) -> Change:
+        """Returns one file's steps as one, without what Git or the user did between them."""
+        steps = [step for step in steps if not step.is_by_git] or steps
+        before, after = steps[0].before, steps[-1].after
+        with contextlib.suppress(Conflict, OSError):
+            before = state_after(after, inverse(steps), self.copies)
+        is_hidden = any(step.is_hidden for step in steps)
+        return replace(steps[0], before=before, after=after, is_hidden=is_hidden)
 
-    def changes_to(self, path: Path, turn_id: str) -> list[Change]:
-        """Returns one file's changes since that turn began. Call it in a thread."""
-        if not (own := [c for c in self.since(turn_id)[1] if is_same_file(Path(c.path), path)]):
-            raise SessionError(f"The file tools have not changed {path} since that turn.")
-        return own
+    def _summarize(self, changes: Sequence[Change]) -> FilesChanged:
+        net = [
+            change
+            for change in map(self._net_change, by_path(changes).values())
+            if not (change.is_by_git or is_same(*change.files))
+        ]
+        files = []
+        for change in net[:MAX_LISTED_FILES]:
+            added, removed = texts_of(change, self.copies.read).line_counts()
+            uri = Path(change.path).as_uri()
+            files.append(NetChange(uri=uri, kind=change.kind, added=added, removed=removed))
+        return FilesChanged(files=files, omitted=len(net) - len(files) or None)
 
-    def text_before(self, turn_id: str, path: Path) -> str | None:
-        """Returns a file's text before that turn, or None if it is new. Call it in a thread."""
-        digest = self.changes_to(path, turn_id)[0].before
-        if not digest:
-            return digest
-        return files.decode((self.log.folder / "undo" / digest).read_bytes())[0]
-
-    def _put_back(self, path: Path, digest: str | None) -> bool:
-        """Restores the copy with this digest, or deletes the file for None. Returns success."""
-        with contextlib.suppress(OSError):
-            if digest is None:
-                path.unlink()
-                return True
-            if _digest(data := (self.log.folder / "undo" / digest).read_bytes()) == digest:
-                files.write_bytes(path, data)
-                return True
-        return False
-
-    def _save_copy(self, data: bytes) -> str:
-        """Stores the content under its digest, and returns that digest."""
-        copy = self.log.folder / "undo" / _digest(data)
-        if not copy.exists():
-            files.make_private_folder(copy.parent)
-            files.write_bytes(copy, data, new_mode=0o600)
-        return copy.name
-
-
-def _current_digest(path: Path) -> str | None:
-    try:
-        return _digest(files.read_bytes(path, MAX_FILE_BYTES))
-    except FileNotFoundError:
-        return None
-    except OSError:
-        return "unreadable"
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    def _prepare_write(self, path: str, old: bytes | None, new: bytes) -> list[Change]:
+        """Returns a write's changes, with the folders that it makes, and keeps both contents."""
+        current, head = read_entry(path, 0)[0], self._tracker.repositories.head(top_of(path)).commit
+        mode = current.mode if current else None
+        before = None if old is None else Entry("file", self.copies.save(old, is_synced=True), mode)
+        folders = [str(folder) for folder in reversed(Path(path).parents) if not folder.exists()]
+        changes = [Change(folder, None, Entry("folder", ""), head) for folder in folders]
+        changes.append(Change(path, before, Entry("file", self.copies.save(new), mode), head))
+        self._tracker.claim(changes, self.copies.read)
+        return changes

@@ -53,8 +53,6 @@ class Output:
     follow_up: tuple[str, Json] | None = None
     # For the user alone.
     notice: str | None = None
-    # Called after the after-tool hooks, if any ran, since they may have changed the file.
-    after_hooks: Callable[[], Awaitable[None]] | None = None
     # Called once the model is going to see this.
     on_delivery: Callable[[], None] | None = None
 

@@ -23,6 +23,11 @@ def clip(text: str, limit: int) -> str:
     return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
 
 
+def cut_at_line(text: str, limit: int) -> str:
+    """Returns as many of the text's first lines as fit."""
+    return text if len(text) <= limit else text[: text.rfind("\n", 0, limit) + 1]
+
+
 def one_line(text: str, limit: int = 120) -> str:
     """Returns the text on one line of at most `limit` characters."""
     line = " ".join(text[: limit * 4].split())
@@ -32,6 +37,13 @@ def one_line(text: str, limit: int = 120) -> str:
 def counted(count: int, noun: str) -> str:
     """Returns a count with its noun, such as "1 hook" or "2 hooks"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def first_few(items: Iterable[str], separator: str = ", ", limit: int = 10) -> str:
+    """Returns the first items as a list, and says how many more there are."""
+    every = list(items)
+    more = [f"and {len(every) - limit:,} more"] if len(every) > limit else []
+    return separator.join([*every[:limit], *more])
 
 
 def split_lines(text: str) -> list[str]:

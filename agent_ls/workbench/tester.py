@@ -150,7 +150,8 @@ async def _judge(hooks: HookEngine, event: HookEvent) -> tuple[Verdict, list[Hoo
         mildest = min((version.verdict for version in versions), key=lambda v: v.decision)
         return mildest, [replace(event, use=version.use) for version in versions]
     if isinstance(event, events.AfterTool):
-        verdict, output = await judge_result(hooks, event)
+        matching = (await hooks.review_and_load()).matching(event)
+        verdict, output = await judge_result(hooks, matching, event)
         return verdict, [replace(event, output=output)]
     verdict = await hooks.fire(event)
     writers = verdict.where(lambda outcome: outcome.rewrite)

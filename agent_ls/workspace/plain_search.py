@@ -8,58 +8,32 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from agent_ls.util.encoding import decode_text
 from agent_ls.util.files import read_bytes
+from agent_ls.workspace.ignores import Ignores
 
 _IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore")
 _MAX_FILE_BYTES = 100_000_000
 
-# Each ignore file's patterns, with the length of its folder's path. The deepest comes first.
-Ignores = list[tuple[int, GitIgnoreSpec]]
-
-
-def _with_ignores_of(folder: str, outer: Ignores) -> Ignores:
-    lines: list[str] = []
-    for name in _IGNORE_FILES:
-        with contextlib.suppress(OSError):
-            lines += decode_text(read_bytes(Path(folder, name), _MAX_FILE_BYTES)).text.splitlines()
-    spec = GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
-    return [(len(os.path.join(folder, "")), spec), *outer] if spec.patterns else outer
-
-
-def _is_pattern(line: str) -> bool:
-    with contextlib.suppress(ValueError, re.error):
-        return bool(GitIgnoreSpec.from_lines([line]).patterns)
-    return False
-
-
-def _is_ignored(path: str, ignores: Ignores) -> bool:
-    for start, spec in ignores:
-        if (verdict := spec.check_file(path[start:]).include) is not None:
-            return verdict
-    return False
-
 
 def walk(top: Path) -> Iterator[str]:
-    ignores: Ignores = []
+    ignores = Ignores()
     for folder in reversed(top.parents):
         is_new_repository = (folder / ".git").exists()
-        ignores = _with_ignores_of(str(folder), [] if is_new_repository else ignores)
+        ignores = (Ignores() if is_new_repository else ignores).adding(str(folder), _IGNORE_FILES)
     start = len(os.path.join(top, ""))
-    folders = [(str(top), [] if (top / ".git").exists() else ignores)]
+    folders = [(str(top), Ignores() if (top / ".git").exists() else ignores)]
     while folders:
         folder, outer = folders.pop()
-        ignores = _with_ignores_of(folder, outer)
+        ignores = outer.adding(folder, _IGNORE_FILES)
         with contextlib.suppress(OSError):
             for entry in list(os.scandir(folder)):
                 if entry.name == ".git":
                     continue
                 if entry.is_dir(follow_symlinks=False):
-                    if not _is_ignored(f"{entry.path}/", ignores):
+                    if not ignores.match(f"{entry.path}/"):
                         folders.append((entry.path, ignores))
-                elif entry.is_file(follow_symlinks=False) and not _is_ignored(entry.path, ignores):
+                elif entry.is_file(follow_symlinks=False) and not ignores.match(entry.path):
                     yield entry.path[start:].replace(os.sep, "/")
 
 

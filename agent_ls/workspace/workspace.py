@@ -22,6 +22,27 @@ class Workspace:
     def folders(self) -> list[Path]:
         return [self.root, *self.other_folders]
 
+    def in_every_folder(self, paths: Sequence[Path]) -> list[Path]:
+        """Returns the paths, and for those in the root, the same ones in the other folders."""
+        return [
+            *paths,
+            *(
+                folder / path.relative_to(self.root)
+                for folder in self.other_folders
+                for path in paths
+                if path.is_relative_to(self.root)
+            ),
+        ]
+
+    def root_problem(self) -> str | None:
+        """Returns why nothing may be written, if the root is gone. A write would make it again."""
+        if self.root.is_dir():
+            return None
+        return (
+            f"The project's folder {self.root} is gone. If it was renamed, open the new folder, "
+            "and resume this chat there by its id."
+        )
+
     def resolve(self, path: str) -> Path:
         """Returns the absolute form of a path argument."""
         return resolve(self.root, path)

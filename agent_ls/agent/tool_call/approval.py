@@ -15,7 +15,7 @@ from agent_ls.hooks.rewrites import CallVersion, judge_call, judge_choice
 from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import WIDER_OPTIONS, Question
-from agent_ls.rules.access import Access, Calls, Decision, Edits, Fetches, Reads, Ruling, Runs
+from agent_ls.rules.access import Access, Calls, Decision, Edits, Fetches, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import Rule
 from agent_ls.rules.suggest import Suggestions, suggest
@@ -141,7 +141,8 @@ class Approval:
             raise Refused(ruling.reason)
         if self._is_a_guess(access):
             guess = f'The model called "{one_line(self.misspelling or "")}", which is no tool.'
-            ruling = Ruling(Decision.ASK, f"{guess} This is the nearest. {ruling.reason}".strip())
+            reason = f"{guess} This is the nearest. {ruling.reason}".strip()
+            ruling = replace(ruling, decision=Decision.ASK, reason=reason, is_by_mode=False)
         try:
             prepared = await self.tool.prepare(self.tool.validate(version.use.args), self.call)
         except ToolError as error:

@@ -1,6 +1,6 @@
 """The one pipeline to a tool. Every call gets one `toolCall` and one truthful result.
 
-repair name -> validate -> hooks -> permissions -> approval -> run -> hooks -> result
+repair name -> validate -> hooks -> permissions -> approval -> run -> changes -> hooks -> result
 """
 
 import asyncio
@@ -15,25 +15,30 @@ from typing import Any
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.tool_call.approval import Approval, PermissionSource, Refused
+from agent_ls.agent.tool_call.change_review import ChangeReview, ChangeSource
+from agent_ls.agent.tool_call.change_tracking import CallChanges
 from agent_ls.agent.tool_call.names import repair
+from agent_ls.agent.tool_call.questions import Candidate
 from agent_ls.agent.tool_call.result_review import review
 from agent_ls.channel import Channel
-from agent_ls.hooks.engine import HookEngine
+from agent_ls.hooks.engine import HookEngine, HookSet
 from agent_ls.hooks.events import AfterTool, ToolStarting, ToolUse
 from agent_ls.models.base import ToolSpec, new_call_id
 from agent_ls.models.messages import ToolCall, ToolResult
 from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
-from agent_ls.rules.access import Access, Fetches, Reads, Runs
+from agent_ls.rules.access import Access, Calls, Fetches, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import CallContext, CancelledMidway, Output, Prepared, Tool, ToolError
 from agent_ls.tools.facts import FileChange
 from agent_ls.util.jsonc import Json
-from agent_ls.util.text import one_line, unified_diff
+from agent_ls.util.text import cut_at_line, one_line, unified_diff
 from agent_ls.workspace.masks import Masks
 
 MAX_FOLLOW_UPS = 5
 MAX_CONCURRENT_CALLS = 8
 MAX_DIFF_CHARS = 20_000
+_UNJUDGED = "The turn ended before the rules and guards had judged what its last command changed."
+_UNREVIEWED = "It ran, but the turn ended before hooks saw its result."
 
 
 @dataclass
@@ -46,6 +51,7 @@ class Attempt:
     call: ToolCall
     # The tools that its name may mean.
     possible_tools: list[str]
+    changes: CallChanges
     status: ToolStatus = "cancelled"
     output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
     # What hooks and instruction files add to the result, for the model.
@@ -75,6 +81,7 @@ class ToolPipeline:
     root: Path
     permissions: PermissionSource
     masks: Masks
+    changes: ChangeSource
     # Returns the instructions of a folder that this access is the first to enter.
     instructions_for: Callable[[Access], Awaitable[str]]
     # The calls are the user's attachments.
@@ -154,12 +161,12 @@ class ToolPipeline:
                 title=one_line(title, 200),
             )
         )
-        return Attempt(call, possible_tools)
+        return Attempt(call, possible_tools, CallChanges(self.changes, self.root))
 
     async def _attempt(self, attempt: Attempt) -> None:
         """Authorizes, runs and reviews one call, and keeps `attempt` up to date on the way."""
         try:
-            use, prepared, was_approved = await self._authorize(attempt)
+            chosen, was_approved = await self._authorize(attempt)
         except ToolError as error:
             attempt.set_result("error", str(error))
             return
@@ -172,21 +179,44 @@ class ToolPipeline:
         except TurnStopped:
             attempt.status = "denied"
             raise
-        started = time.monotonic()
-        output = await self._run(attempt, use, prepared)
-        attempt.set_result("cancelled", "It ran, but the turn ended before hooks saw its result.")
-        attempt.use = use
+        use, prepared = chosen.version.use, chosen.prepared
+        may_write, hooks = not chosen.ruling.changes_nothing, await self.hooks.review_and_load()
+        is_tracked = may_write and isinstance(use.access, Runs | Calls)
+        # Output that an after-tool hook has had no chance to withhold must not reach the model.
+        is_watched = hooks.waits_for(AfterTool)
+        async with attempt.changes.watching_call(use) if is_tracked else contextlib.nullcontext():
+            started = time.monotonic()
+            output = await self._run(attempt, use, prepared, is_watched)
+            duration_ms = round((time.monotonic() - started) * 1000)
+            attempt.set_result("cancelled", _UNREVIEWED)
+            attempt.use = use
+        if attempt.changes.of_call:
+            if not is_watched:
+                attempt.status, attempt.output = "error" if output.is_error else "ok", output
+            await attempt.changes.judge(self._change_review(chosen, was_approved, hooks))
         if isinstance(change := output.facts, FileChange):
             attempt.changed = change.path
+            attempt.changes.add_edit(change)
             diff = await asyncio.to_thread(unified_diff, change.name, change.old, change.new)
-            attempt.diff = diff[: diff.rfind("\n", 0, MAX_DIFF_CHARS) + 1]
+            attempt.diff = cut_at_line(diff, MAX_DIFF_CHARS)
         if was_approved and prepared.change and not output.is_error:
             await self.permissions.accept_edit(prepared.change.path)
-        duration_ms = round((time.monotonic() - started) * 1000)
-        await self._review(attempt, AfterTool(use, output, duration_ms))
+        await self._review(attempt, AfterTool(use, output, duration_ms), may_write)
 
-    async def _authorize(self, attempt: Attempt) -> tuple[ToolUse, Prepared, bool]:
-        """Returns the call that may run, prepared, and whether the user said yes to it."""
+    def _change_review(self, chosen: Candidate, was_approved: bool, hooks: HookSet) -> ChangeReview:
+        return ChangeReview(
+            version=chosen.version,
+            was_approved=was_approved,
+            hooks_before=hooks,
+            engine=self.hooks,
+            channel=self.channel,
+            permissions=self.permissions,
+            source=self.changes,
+            root=self.root,
+        )
+
+    async def _authorize(self, attempt: Attempt) -> tuple[Candidate, bool]:
+        """Returns the call that may run, and whether the user said yes to it."""
         call_context = CallContext(attempt.call.id, self.channel, self.permissions.policy)
         tool, name = self._tool(attempt), attempt.call.name
         misspelling = None if name == tool.name else name
@@ -204,7 +234,7 @@ class ToolPipeline:
         await self.hooks.fire(ToolStarting(chosen.version.use, chosen.prepared.change))
         # Again, since the mode can also change while those hooks run.
         await approval.refuse_if_denied_since(chosen)
-        return chosen.version.use, chosen.prepared, call_context.user_said_yes
+        return chosen, call_context.user_said_yes
 
     def _tool(self, attempt: Attempt) -> Tool[Any]:
         """Returns the tool that was called. Raises Refused if withheld, or ToolError if unknown."""
@@ -217,9 +247,9 @@ class ToolPipeline:
         choices = ", ".join([tool for tool in possible_tools if tool in self.tools] or self.tools)
         raise ToolError(f'There is no tool "{one_line(name)}". Call one of these: {choices}.')
 
-    async def _run(self, attempt: Attempt, use: ToolUse, prepared: Prepared) -> Output:
-        # Output that an after-tool hook has had no chance to withhold must not reach the model.
-        is_watched = (await self.hooks.review_and_load()).waits_for(AfterTool)
+    async def _run(
+        self, attempt: Attempt, use: ToolUse, prepared: Prepared, is_watched: bool
+    ) -> Output:
         attempt.set_result("cancelled", "The turn ended while this call was running.")
         try:
             return await prepared.run()
@@ -237,14 +267,15 @@ class ToolPipeline:
             logging.exception("tool %s", use.name)
             return Output(f"The tool failed inside agent-ls: {error!r}", is_error=True)
 
-    async def _review(self, attempt: Attempt, event: AfterTool) -> None:
+    async def _review(self, attempt: Attempt, event: AfterTool, may_write: bool) -> None:
         """Runs the after-tool hooks, and sets the attempt's final result."""
         if event.output.notice:
             self.channel.notice("info", event.output.notice)
-        reviewed = await review(self.hooks, event)
+        matching = (await self.hooks.review_and_load()).matching(event)
+        is_tracked = may_write and any(not hook.is_async for hook in matching)
+        async with attempt.changes.watching_hooks() if is_tracked else contextlib.nullcontext():
+            reviewed = await review(self.hooks, matching, event)
         verdict = reviewed.verdict
-        if event.output.after_hooks and verdict.results:
-            await event.output.after_hooks()
         if reviewed.status == "ok":
             attempt.added_text += await self.instructions_for(event.use.access)
         attempt.added_text += self.hooks.take_context(verdict)
@@ -269,11 +300,13 @@ class ToolPipeline:
             [ToolCall(id=new_call_id(), name=name, args=args)], lambda _: None
         )
         attempt.status, attempt.output = last.status, last.output
-        attempt.added_text += last.added_text
+        attempt.added_text += last.changes.text + last.added_text
 
     def _finish(self, attempt: Attempt, store_result: Callable[[ToolResult], None]) -> None:
         """Emits the call's `toolResult`, and hands over the result for the model."""
         call_id, output = attempt.call.id, attempt.output
+        if attempt.changes.are_unjudged:
+            self.channel.notice("warning", _UNJUDGED)
         self.channel.emit(
             ToolFinished(
                 call_id=call_id,
@@ -282,13 +315,15 @@ class ToolPipeline:
                 title=attempt.rewritten_title,
                 uri=attempt.changed.as_uri() if attempt.changed else None,
                 diff=attempt.diff,
+                changes=attempt.changes.listed,
+                omitted_changes=attempt.changes.omitted,
                 is_repeat=attempt.is_repeat or None,
             )
         )
         store_result(
             ToolResult(
                 call_id=call_id,
-                output=output.text + attempt.added_text,
+                output=output.text + attempt.changes.text + attempt.added_text,
                 is_error=attempt.status != "ok",
                 images=output.images,
             )

@@ -1,9 +1,11 @@
 """What the after-tool hooks make of a call's result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterTool
+from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.rewrites import judge_result
 from agent_ls.hooks.verdict import Verdict
 from agent_ls.protocol.events import ToolStatus
@@ -21,9 +23,9 @@ class Reviewed:
     follow_up: tuple[str, Json] | None = None
 
 
-async def review(hooks: HookEngine, event: AfterTool) -> Reviewed:
+async def review(hooks: HookEngine, matching: Sequence[Hook], event: AfterTool) -> Reviewed:
     """Runs the after-tool hooks, and applies their rewrites and blocks to the result."""
-    verdict, output = await judge_result(hooks, event)
+    verdict, output = await judge_result(hooks, matching, event)
     hooks.show_blocks(verdict.blockers)
     if any(blocker.outcome.hides_result for blocker in verdict.blockers):
         withheld = Output(f"It ran, but its result is withheld.\n{verdict.block_reason}")

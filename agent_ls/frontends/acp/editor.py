@@ -15,7 +15,7 @@ from agent_ls.util.markdown import escaped
 from agent_ls.util.system import path_of_uri
 
 _OPTION_KINDS: dict[str, Any] = {
-    **dict.fromkeys(("deny", "goOnWithout"), "reject_once"),
+    **dict.fromkeys(("deny", "goOnWithout", "putBack", "putBackAll"), "reject_once"),
     **dict.fromkeys(WIDER_OPTIONS, "allow_always"),
 }
 

@@ -6,7 +6,7 @@ from typing import Any
 from acp import schema
 
 from agent_ls.frontends.markdown import summary_block
-from agent_ls.frontends.wording import summarize
+from agent_ls.frontends.wording import changed_files, summarize
 from agent_ls.protocol import events
 from agent_ls.protocol.content import FileBlock, TextBlock
 from agent_ls.util.markdown import escaped, fenced
@@ -78,14 +78,14 @@ class Updates:
             )
         elif call := self._calls.pop(call_id, None):
             self._output.pop(call_id, None)
+            uris = dict.fromkeys(filter(None, [event.uri, *(f.uri for f in event.changes or ())]))
             yield schema.ToolCallProgress(
                 tool_call_id=call_id,
                 title=escaped(event.title) if event.title else call.title,
                 status="completed" if event.status == "ok" else "failed",
-                content=[*_diffs(event), verbatim(clip(event.output, 20_000))],
-                locations=[schema.ToolCallLocation(path=str(path_of_uri(event.uri)))]
-                if event.uri
-                else None,
+                content=list(_content(event)),
+                locations=[schema.ToolCallLocation(path=str(path_of_uri(uri))) for uri in uris]
+                or None,
             )
             if call.name == "write_todos" and event.status == "ok":
                 todos = (schema.PlanEntry(**todo, priority="medium") for todo in call.args["todos"])
@@ -110,10 +110,19 @@ def _user_chunk(block: Any) -> schema.UserMessageChunk:
     )
 
 
-def _diffs(event: events.ToolFinished) -> Iterator[schema.FileEditToolCallContent]:
-    """Yields the call's diff as ACP's old and new text, one pair for each hunk."""
-    diff = event.diff or ""
-    for hunk in diff.split("\n@@ ")[1:] if event.uri else ():
+def _content(event: events.ToolFinished) -> Iterator[Any]:
+    if event.uri:
+        yield from _diffs(event.uri, event.diff or "")
+    for file in event.changes or ():
+        yield from _diffs(file.uri, "" if file.is_put_back else file.diff or "")
+    yield verbatim(clip(event.output, 20_000))
+    if lines := changed_files(event):
+        yield verbatim("\n".join(lines))
+
+
+def _diffs(uri: str, diff: str) -> Iterator[schema.FileEditToolCallContent]:
+    """Yields a file's diff as ACP's old and new text, one pair for each hunk."""
+    for hunk in diff.split("\n@@ ")[1:]:
         lines = hunk.split("\n")[1:]
         old, new = (
             "".join(f"{line[1:]}\n" for line in lines if line[:1] in marks)
@@ -121,5 +130,5 @@ def _diffs(event: events.ToolFinished) -> Iterator[schema.FileEditToolCallConten
         )
         is_new = diff.startswith("--- /dev/null")
         yield schema.FileEditToolCallContent(
-            path=str(path_of_uri(event.uri or "")), old_text=None if is_new else old, new_text=new
+            path=str(path_of_uri(uri)), old_text=None if is_new else old, new_text=new
         )

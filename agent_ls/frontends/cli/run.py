@@ -62,7 +62,7 @@ def _prompt(options: argparse.Namespace) -> PromptParams:
 
 
 async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
-    terminal = Terminal(as_json=options.json)
+    terminal = Terminal(Path.cwd(), as_json=options.json)
     project = Project(Path.cwd(), os.environ, terminal, trust=options.trust)
     if errors := (await project.likely_settings()).errors:
         raise _UsageError("\n".join([*errors, "Mend that first: it may hide a guard."]))

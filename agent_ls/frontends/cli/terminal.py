@@ -7,10 +7,11 @@ import os
 import sys
 import textwrap
 import threading
+from pathlib import Path
 
 from agent_ls.editor import Buffers, NoBuffers, NoView, View
 from agent_ls.frontends.cli import console
-from agent_ls.frontends.wording import summarize
+from agent_ls.frontends.wording import changed_files, summarize
 from agent_ls.protocol.events import (
     Envelope,
     Event,
@@ -39,7 +40,7 @@ class Terminal:
     It also keeps what the command reports at the end: how the turn ended, and what was denied.
     """
 
-    def __init__(self, *, as_json: bool) -> None:
+    def __init__(self, root: Path, *, as_json: bool) -> None:
         self.is_attended = console.is_attended()
         self.buffers: Buffers = NoBuffers()
         self.view: View = NoView()
@@ -49,7 +50,7 @@ class Terminal:
         self.denied: list[str] = []
         # A model has replied, so the chat is worth resuming.
         self.has_progress = False
-        self._as_json = as_json
+        self._root, self._as_json = root, as_json
         self._titles: dict[str, str] = {}
         self._depths: dict[str | None, int] = {None: 0}
         self._open_message: str | None = None
@@ -69,6 +70,8 @@ class Terminal:
             console.write(sys.stdout, json.dumps(event_to_wire(envelope, event)) + "\n")
         else:
             self._draw(event, depth)
+            if isinstance(event, ToolFinished) and (lines := changed_files(event, self._root)):
+                self._tell("\n".join(lines), "dim", depth + 1)
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
         async with self._question_lock:
@@ -160,6 +163,8 @@ async def _read_choice(question: Question) -> str | None:
         other = ", or d for the details"
     elif question.kind == "plan":
         other = ", or what to change in the plan"
+    elif question.kind == "changes":
+        other = ", or words for the model with a put-back"
     elif question.call_id:
         other = ", or words for the model with a no"
     # Keys that were pressed before the prompt appeared are no answer to it.
@@ -172,13 +177,20 @@ async def _read_choice(question: Question) -> str | None:
 
 def _answer_of(question: Question, typed: str) -> Answer | None:
     """Returns the answer that a typed line stands for, or None if it stands for none."""
-    ids = {str(number): option.id for number, option in enumerate(question.options, 1)}
-    ids |= {"": ids["1"], "y": "allow", "yes": "allow", "n": "deny", "no": "deny"}
+    ids: dict[str, str | None] = {
+        str(number): option.id for number, option in enumerate(question.options, 1)
+    }
+    ids[""] = ids["1"]
+    # A yes to "Put it back?" must not keep the files.
+    yes, no = ("putBack", None) if question.kind == "changes" else ("allow", "deny")
+    ids |= {"y": yes, "yes": yes, "n": no, "no": no}
     if typed.lower() in ids:
-        return Answer(option_id=ids[typed.lower()])
+        return Answer(option_id=chosen) if (chosen := ids[typed.lower()]) else None
     takes_note = question.call_id or question.kind == "plan"
     # A number that is not on the list is a slip, and no note.
-    return Answer(option_id="deny", note=typed) if takes_note and not typed.isdigit() else None
+    if not takes_note or typed.isdigit():
+        return None
+    return Answer(option_id="putBack" if question.kind == "changes" else "deny", note=typed)
 
 
 def _last_lines(output: str) -> str:

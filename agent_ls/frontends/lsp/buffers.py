@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import re
-from collections import Counter
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +12,8 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from agent_ls.editor import EditRefused, OwnEdit
-from agent_ls.frontends.lsp.own_edits import OwnEdits, is_reading_of
+from agent_ls.editor import EditRefused, OwnEdit, Save
+from agent_ls.frontends.lsp.own_edits import OwnEdits
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol.private import SAVE, SaveParams
 from agent_ls.util import files
@@ -22,6 +22,7 @@ from agent_ls.util.text import shared_start
 
 _ANSWER_SECONDS = 10
 _MAX_COMPARED_BYTES = 2_000_000
+_KEPT_SAVES = 1000
 # As LSP counts lines.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
@@ -57,7 +58,8 @@ class LspBuffers:
         self.can_save = False
         self._rpc = rpc
         self._own_edits = OwnEdits(rpc)
-        self._saves: Counter[str] = Counter()
+        # Each file's last save, by its URI. The oldest comes first.
+        self._saves: dict[str, Save] = {}
         # By URI, the latest change last. Threads read it, so they take a copy first.
         self._changed: dict[str, _Buffer] = {}
         # One for each file at most, so that typing on a slow disk does not use up the threads.
@@ -66,9 +68,12 @@ class LspBuffers:
         rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda p: self._on_save(p.text_document.uri))
         rpc.on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(p.text_document.uri))
 
-    def save_count(self, path: Path) -> int:
-        """Returns how often the editor has reported saving this file."""
-        return self._saves[_key_of(path)]
+    def saves_after(self, moment: int) -> dict[Path, Save]:
+        return {
+            Path(os.path.realpath(path_of_uri(uri))): save
+            for uri, save in list(self._saves.items())
+            if save.time >= moment
+        }
 
     def unsaved_paths(self) -> list[Path]:
         return [path_of_uri(b.uri) for b in list(self._changed.values()) if b.is_unsaved()]
@@ -139,7 +144,10 @@ class LspBuffers:
             del self._comparing[uri]
 
     def _on_save(self, uri: str) -> None:
-        self._saves[_key_of(path_of_uri(uri))] += 1
+        self._saves.pop(uri, None)
+        self._saves[uri] = Save(time.time_ns(), self._rpc.text_of(uri))
+        if len(self._saves) > _KEPT_SAVES:
+            del self._saves[next(iter(self._saves))]
         self._forget(uri)
 
     def _forget(self, uri: str) -> None:
@@ -178,6 +186,6 @@ def _key_of(path: Path) -> str:
 def _is_on_disk(path: Path, text: str) -> bool:
     """Returns whether an editor could have read this text from the file."""
     try:
-        return is_reading_of(files.read_bytes(path, _MAX_COMPARED_BYTES), text)
+        return files.is_reading_of(files.read_bytes(path, _MAX_COMPARED_BYTES), text)
     except OSError:
         return False

@@ -43,7 +43,7 @@ class _OnDisk:
     def holds(self, text: str) -> bool:
         """Returns whether this is the text, apart from a final newline, which Vim adds."""
         bare = text.removesuffix("\n").removesuffix("\r")
-        return any(is_reading_of(self.data, each) for each in (text, bare, f"{text}\n"))
+        return any(files.is_reading_of(self.data, each) for each in (text, bare, f"{text}\n"))
 
 
 class _Document:
@@ -176,17 +176,6 @@ class OwnEdits:
                     self._edits.append(edit)
         finally:
             del self._comparing[document]
-
-
-def is_reading_of(data: bytes, text: str) -> bool:
-    """Returns whether an editor could have read this text from these bytes."""
-    # It may have evened out the line endings, or decoded the bytes in another way than we do.
-    readings = (
-        files.decode(data)[0],
-        data.decode(errors="replace"),
-        data.decode("cp1252", "replace"),
-    )
-    return text.replace("\r\n", "\n") in (reading.replace("\r\n", "\n") for reading in readings)
 
 
 def _read(path: Path) -> _OnDisk | None:

@@ -24,6 +24,7 @@ from agent_ls.project import listings
 from agent_ls.project.doctor import examine
 from agent_ls.project.project import Project
 from agent_ls.protocol import methods, private
+from agent_ls.protocol.base import WireModel
 from agent_ls.protocol.private import DoctorResult, Document, SetKeyParams
 from agent_ls.session.session import Session
 from agent_ls.util.system import on_exit_signal, path_of_uri
@@ -66,6 +67,10 @@ class Server:
         def session(session_id: str) -> Session:
             return self.project.sessions.get(session_id)
 
+        def revert(file: private.ChangedFileParams, *, is_reverted: bool) -> Awaitable[WireModel]:
+            path = path_of_uri(file.uri)
+            return session(file.session_id).revert_file(file.turn_id, path, is_reverted=is_reverted)
+
         on_method = self.rpc.on_method
         on_method(methods.PROMPT, lambda p: self.project.prompt(p))
         on_method(methods.CANCEL, lambda p: session(p.session_id).cancel(p.turn_id))
@@ -82,10 +87,11 @@ class Server:
             private.ORIGINAL,
             lambda p: _document(session(p.session_id).original(p.turn_id, path_of_uri(p.uri))),
         )
-        on_method(
-            private.REVERT_FILE,
-            lambda p: session(p.session_id).revert_file(p.turn_id, path_of_uri(p.uri)),
-        )
+        on_method(private.REVERT_FILE, lambda p: revert(p, is_reverted=True))
+        on_method(private.REAPPLY_FILE, lambda p: revert(p, is_reverted=False))
+        on_method(private.KEEP_FILES, lambda p: session(p.session_id).keep_files(p.turn_id, p.uris))
+        on_method(private.PREVIEW_UNDO, lambda p: session(p.session_id).preview_undo(p.turn_id))
+        on_method(private.REDO, lambda p: session(p.session_id).redo())
 
     def _route_project(self) -> None:
         on_method = self.rpc.on_method

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections import Counter
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -21,9 +22,9 @@ from agent_ls.workspace.workspace import Workspace
 class Journal(Protocol):
     """Keeps what undo needs. `UndoJournal` implements it."""
 
-    async def before_write(self, path: Path, old: bytes | None, new: bytes) -> None: ...
-
-    async def after_hooks(self, path: Path, written: bytes) -> None: ...
+    def writing(
+        self, path: Path, old: bytes | None, new: bytes
+    ) -> AbstractAsyncContextManager[None]: ...
 
 
 @dataclass(frozen=True)
@@ -53,25 +54,19 @@ class FileWriter:
             raise _stale(change)
         try:
             old_data = current.encoding.encode(current.text) if current else None
-            await self.journal.before_write(path, old_data, data)
-            is_saved = False
-            if current and current.is_unsaved:
-                is_saved = await buffers.edit(path, current.text, change.new)
-            if not is_saved:
-                await asyncio.to_thread(files.write_bytes, path, data)
+            async with self.journal.writing(path, old_data, data):
+                is_saved = False
+                if current and current.is_unsaved:
+                    is_saved = await buffers.edit(path, current.text, change.new)
+                if not is_saved:
+                    await asyncio.to_thread(files.write_bytes, path, data)
         except (EditRefused, UnicodeEncodeError):
             raise _stale(change) from None
         except OSError as error:
             raise ToolError(f"Cannot write {change.name}: {error.strerror}.") from None
         if not change.old or self.read_tracker.knows(path, change.old):
             self.read_tracker.mark_known(path, change.new)
-        saves = buffers.save_count(path)
-
-        async def after_hooks() -> None:
-            if buffers.save_count(path) == saves:  # Else the change is the user's.
-                await self.journal.after_hooks(path, data)
-
-        return Output(report, change, after_hooks=after_hooks)
+        return Output(report, change)
 
 
 def _encoded(change: FileChange, old: TextFile | None) -> bytes:

@@ -555,7 +555,8 @@ export interface ProposedChange {
 export interface QuestionAnswered {
   optionId: string;
   /**
-   * The user's words for the model: with `deny` for a call, and with any option for a plan.
+   * The user's words for the model: with `deny` for a call, and with any option for a plan or
+   * for changes.
    */
   note?: string;
   type: "questionAnswered";
@@ -889,7 +890,8 @@ export interface ProposedChange1 {
 export interface Answer {
   optionId: string;
   /**
-   * The user's words for the model: with `deny` for a call, and with any option for a plan.
+   * The user's words for the model: with `deny` for a call, and with any option for a plan or
+   * for changes.
    */
   note?: string;
 }

@@ -1,0 +1,1 @@
+"""Finds what calls have changed in the workspace, and puts it back."""

@@ -1,0 +1,200 @@
+"""Works out what applying changes would do to the files as they are now.
+
+Undo, redo, revert and putting back are all this, with their changes in one direction or the other.
+"""
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from agent_ls.editor import Buffers
+from agent_ls.util.merge import merge
+from agent_ls.util.system import comparable
+from agent_ls.workspace.changes.copies import Copies
+from agent_ls.workspace.changes.entry import (
+    Change,
+    Entry,
+    by_path,
+    has_same_content,
+    is_same,
+    read_entry,
+)
+from agent_ls.workspace.changes.repositories import Repositories, top_of
+
+_NO_COPY = "there is no copy of it, as with a file that is too large"
+_CHANGED_SINCE = "it has changed since, in a way that cannot be merged"
+
+
+class Conflict(Exception):
+    """Raised when a file must be left as it is. The text is the reason, as a phrase."""
+
+
+@dataclass
+class Plan:
+    """The changes to make, and what is left as it is."""
+
+    # Each starts from what is on the disk, and both of its contents have a copy.
+    changes: list[Change] = field(default_factory=list)
+    # The reason for each path.
+    skipped: dict[str, str] = field(default_factory=dict)
+    # The repositories whose HEAD has moved since the changes were made.
+    moved: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Makes plans for one chat. It blocks, and raises OSError if it cannot store a copy."""
+
+    copies: Copies
+    buffers: Buffers
+    repositories: Repositories
+
+    def plan(self, steps: Sequence[Change]) -> Plan:
+        """Returns the plan that takes each file through its steps, and keeps others' edits."""
+        plan, grouped = Plan(), by_path(steps)
+        spellings = Counter(map(comparable, grouped))
+        by_git = self._changed_by_git(grouped, plan.moved)
+        for path, own in grouped.items():
+            try:
+                current = self._current(path, is_case_exact=spellings[comparable(path)] > 1)
+                target = self._target(current, own, by_git.get(path))
+                if not is_same(current, target):
+                    self._check(change := Change(path, current, target))
+                    plan.changes.append(change)
+            except Conflict as conflict:
+                if any(step.is_of_a_file for step in own):
+                    plan.skipped[path] = str(conflict)
+        _keep_folders_in_use(plan)
+        return plan
+
+    def _changed_by_git(
+        self, grouped: Mapping[str, list[Change]], moved: set[str]
+    ) -> dict[str, bool]:
+        """Returns the paths whose HEAD has moved, and whether each differs between the commits."""
+        paths: dict[tuple[str, str], list[str]] = {}
+        for path, own in grouped.items():
+            if (top := top_of(path)) and (head := own[-1].head) is not None:
+                paths.setdefault((top, head), []).append(path)
+        differs = {}
+        for (top, head), own_paths in paths.items():
+            if (now := self.repositories.head(top).commit) != head:
+                moved.add(top)
+                changed = self.repositories.differences(top, head, now)
+                differs |= {path: path in changed for path in own_paths}
+        return differs
+
+    def _current(self, path: str, *, is_case_exact: bool) -> Entry | None:
+        """Returns what is at the path, and keeps a copy of it."""
+        folder, name = os.path.split(path)
+        try:
+            # What a link leads to is another file, and may be outside the workspace.
+            if not is_real(folder) or (is_case_exact and name not in os.listdir(folder)):
+                return None
+            entry, data = read_entry(path)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise Conflict(f"it cannot be read ({error.strerror})") from None
+        if data is not None:
+            self.copies.save(data)
+        return entry
+
+    def _target(
+        self, current: Entry | None, steps: Sequence[Change], differs_in_git: bool | None
+    ) -> Entry | None:
+        """Returns the state after the steps. `differs_in_git` is None unless HEAD has moved."""
+        if is_same(current, steps[-1].after):
+            return current
+        is_in_git = ".git" in Path(steps[0].path).parts
+        if differs_in_git is not None or is_in_git:
+            steps = list(itertools.takewhile(lambda step: not step.is_by_git, steps))
+        if not steps:
+            raise Conflict("Git made this change")
+        # A merge would carry the change over to another branch's version of the file.
+        states = [current, *(step.after for step in steps)]
+        is_unbroken = all(map(has_same_content, states, (step.before for step in steps)))
+        if differs_in_git and not is_unbroken:
+            raise Conflict("Git has changed it since")
+        return state_after(current, steps, self.copies)
+
+    def _check(self, change: Change) -> None:
+        if self.buffers.unsaved_text(Path(change.path)) is not None:
+            raise Conflict("it has unsaved changes")
+        if any(entry and self.copies.read(entry.digest) is None for entry in change.files):
+            raise Conflict(_NO_COPY)
+
+
+def state_after(current: Entry | None, steps: Sequence[Change], copies: Copies) -> Entry | None:
+    """Returns the state that one file's steps lead to from `current`. Raises Conflict."""
+    waiting = list(steps)
+    while waiting:
+        step = waiting.pop(0)
+        if has_same_content(current, step.before):
+            current = _with_mode(step.after, current, step)
+            continue
+        # A write that was recorded may have failed, or been taken back by hand.
+        if has_same_content(current, step.after):
+            current = _with_mode(current, current, step)
+            continue
+        # Steps that follow each other are merged as one, which conflicts less.
+        while waiting and has_same_content(step.after, waiting[0].before):
+            step = replace(step, after=waiting.pop(0).after)
+        current = _with_mode(_merged(current, step, copies), current, step)
+    return current
+
+
+def _merged(current: Entry | None, step: Change, copies: Copies) -> Entry | None:
+    if has_same_content(step.before, step.after) or has_same_content(current, step.after):
+        return current
+    entries = [e for e in (step.before, current, step.after) if e and e.kind == "file"]
+    if not all(entry.is_copied for entry in entries):
+        raise Conflict(_NO_COPY)
+    contents = [data for entry in entries if (data := copies.read(entry.digest)) is not None]
+    if len(contents) < 3 or (merged := merge(*contents)) is None:
+        raise Conflict(_CHANGED_SINCE)
+    return replace(entries[1], digest=copies.save(merged))
+
+
+def _with_mode(entry: Entry | None, current: Entry | None, step: Change) -> Entry | None:
+    """Returns the entry with the step's mode, unless someone else has set another since."""
+    if not (entry and current and entry.kind == current.kind == "file"):
+        return entry
+    old, new = (state.mode if state else None for state in (step.before, step.after))
+    return replace(entry, mode=new if new is not None and current.mode == old else current.mode)
+
+
+def is_real(folder: str) -> bool:
+    """Returns whether no link is on the way to the folder."""
+    return comparable(os.path.realpath(folder)) == comparable(folder)
+
+
+def _keep_folders_in_use(plan: Plan) -> None:
+    """Takes out the removal of each folder that would not be empty."""
+    removed = {change.path for change in plan.changes if change.after is None}
+    kept = set()
+    for change in sorted(plan.changes, key=lambda change: change.path, reverse=True):
+        if change.before and change.before.kind == "folder" and _has_more(change.path, removed):
+            removed.discard(change.path)
+            kept.add(change.path)
+            start = os.path.join(change.path, "")
+            if not any(path.startswith(start) for path in plan.skipped):
+                plan.skipped[change.path] = "the folder has other files in it"
+    plan.changes = [change for change in plan.changes if change.path not in kept]
+
+
+def _has_more(folder: str, removed: Collection[str]) -> bool:
+    """Returns whether the folder holds more than these paths and compiled Python files."""
+    try:
+        others = [path for path in Path(folder).iterdir() if str(path) not in removed]
+        return not all(is_bytecode_folder(path) for path in others)
+    except OSError:
+        return True
+
+
+def is_bytecode_folder(path: Path) -> bool:
+    """Returns whether it is Python's cache, which would keep a removed package importable."""
+    is_folder = path.name == "__pycache__" and path.is_dir() and not path.is_symlink()
+    return is_folder and all(inner.suffix == ".pyc" for inner in path.iterdir())

@@ -1,0 +1,104 @@
+"""The state of every tracked path, with a copy of each file's content."""
+
+import contextlib
+import time
+from collections.abc import Callable, Mapping
+
+from agent_ls.util.files import is_too_fresh
+from agent_ls.workspace.changes.entry import (
+    MAX_COPIED_BYTES,
+    Change,
+    Entry,
+    Stamp,
+    is_same,
+    read_entry,
+    stamp_text,
+)
+from agent_ls.workspace.changes.repositories import Repositories
+from agent_ls.workspace.changes.scope import Scope
+from agent_ls.workspace.changes.store import Index, SnapshotStore
+from agent_ls.workspace.changes.tree import UNSETTLED, Tree
+
+# For one update, of which the first is by far the largest.
+MAX_TOTAL_BYTES = 1_000_000_000
+MAX_COPY_SECONDS = 60
+_BATCH_BYTES = 8_000_000
+
+
+class Snapshot:
+    """Follows the workspace from one update to the next. Its methods block."""
+
+    def __init__(self, scope: Scope, repositories: Repositories, store: SnapshotStore) -> None:
+        self.tree, self._store = Tree(scope, repositories), store
+        self._entries: dict[str, Entry] = {}
+        self._is_first = True
+        # Why the last update could not store its copies.
+        self.failure: OSError | None = None
+
+    def update(self, is_cancelled: Callable[[], bool] = bool) -> list[Change]:
+        """Returns what has changed since the last update, and at first nothing.
+
+        Once `is_cancelled`, it stops early, and the snapshot is of no further use.
+        """
+        found, stored = self.tree.scan(), {}
+        if self._is_first:
+            with contextlib.suppress(OSError):  # Every file is then read again.
+                stored = self._store.load_index()
+        read = self._read(found, stored, is_cancelled)
+        changes = []
+        for path, entry in read.items():
+            old, stamp = self._entries.pop(path, None), found[path]
+            if entry:
+                self._entries[path] = entry
+            is_first_copy = old and stamp and old.digest == stamp_text(stamp)
+            if not (self._is_first or is_first_copy or is_same(old, entry)):
+                changes.append(Change(path, old, entry))
+        self._is_first = False
+        return changes
+
+    def paths_with(self, digests: set[str]) -> list[tuple[str, str]]:
+        """Returns each file that has one of these contents, with its digest."""
+        return [(path, e.digest) for path, e in self._entries.items() if e.digest in digests]
+
+    def _read(
+        self, found: Mapping[str, Stamp | None], stored: Index, is_cancelled: Callable[[], bool]
+    ) -> dict[str, Entry | None]:
+        """Returns the entry of each path, and stores the contents that are new."""
+        entries: dict[str, Entry | None] = {}
+        contents: dict[str, bytes] = {}
+        to_index: Index = {}
+        total = pending = 0
+        deadline, self.failure = time.monotonic() + MAX_COPY_SECONDS, None
+        # Small files first, so that a limit leaves out media and not source code.
+        for path, stamp in sorted(found.items(), key=lambda item: (item[1] or UNSETTLED)[2]):
+            if is_cancelled():
+                return entries
+            size = stamp[2] if stamp and stamp[2] <= MAX_COPIED_BYTES else 0
+            total += size
+            if stamp and path in stored and stored[path][0] == stamp_text(stamp):
+                entries[path] = stored[path][1]
+                continue
+            has_room = total <= MAX_TOTAL_BYTES and time.monotonic() < deadline
+            is_settled = stamp and not is_too_fresh(max(stamp[:2]))
+            try:
+                entry, data = read_entry(path, MAX_COPIED_BYTES if has_room else 0)
+            except OSError:
+                entry, data = stamp and Entry("file", stamp_text(stamp)), None
+            entries[path] = entry
+            if entry and data is not None:
+                contents[entry.digest], pending = data, pending + size
+                to_index[path] = stamp_text(stamp) if stamp and is_settled else "", entry
+            if pending > _BATCH_BYTES:
+                self._save(contents, to_index, [])
+                contents, to_index, pending = {}, {}, 0
+        gone = [path for path in (*stored, *entries) if not entries.get(path)]
+        if to_index or gone:
+            self._save(contents, to_index, gone)
+        return entries
+
+    def _save(self, contents: Mapping[str, bytes], to_index: Index, gone: list[str]) -> None:
+        try:
+            self._store.add(contents)
+            self._store.update_index(to_index, gone)
+        except OSError as error:
+            self.failure = error

@@ -1,0 +1,207 @@
+"""Finds what changed in the workspace while a call ran."""
+
+import contextlib
+import functools
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from agent_ls.editor import Buffers
+from agent_ls.workspace.changes.attribution import own_changes
+from agent_ls.workspace.changes.entry import Change, Entry, ReadCopy, digest_of, is_same, read_entry
+from agent_ls.workspace.changes.repositories import Head, Repositories, top_of
+from agent_ls.workspace.changes.scope import Scope
+from agent_ls.workspace.changes.snapshot import Snapshot
+from agent_ls.workspace.changes.store import SnapshotStore
+
+_COLLECT_EVERY_SECONDS = 3600
+_EMPTY = digest_of(b"")
+
+
+@dataclass(eq=False)
+class Watch:
+    """The time in which one call, or the hooks after it, may change files."""
+
+    # None watches only `files`.
+    scope: Scope | None
+    # The real paths of files to watch even if the scope leaves them out.
+    files: Sequence[str] = ()
+    command: str = ""
+    started: int = field(default_factory=time.time_ns)
+    is_over: bool = False
+    # Another chat's call ran at the same time.
+    is_shared: bool = False
+    heads: dict[str | None, Head] = field(default_factory=dict)
+    changes: dict[str, Change] = field(default_factory=dict)
+
+    def add(self, change: Change) -> None:
+        earlier = self.changes.get(change.path, change)
+        self.changes[change.path] = replace(earlier, after=change.after)
+
+    def names(self, path: str) -> bool:
+        return path in self.files or os.path.basename(path) in self.command
+
+
+@dataclass(frozen=True)
+class Tracked:
+    """What a watch found."""
+
+    changes: list[Change]
+    # Why each of these folders was not covered.
+    gaps: Mapping[str, str]
+    # Why contents could not be stored.
+    failure: OSError | None = None
+
+
+class ChangeTracker:
+    """Compares the workspace before and after calls, for all the chats of a project.
+
+    Its methods block, so call them in a thread. It never writes to the workspace.
+    """
+
+    def __init__(self, store: Path, environ: Mapping[str, str], buffers: Buffers) -> None:
+        self.repositories, self._buffers = Repositories(environ), buffers
+        self._store = SnapshotStore(store)
+        self._snapshot: Snapshot | None = None
+        self._watches: list[Watch] = []
+        self._lock = threading.Lock()
+        self._next_collection = 0.0
+
+    def read(self, digest: str) -> bytes | None:
+        """Returns a content that a watch has just found, unless it has no copy."""
+        return self._store.read(digest)
+
+    def begin(self, watch: Watch) -> None:
+        """Starts a watch. Setting its `is_over` abandons it, even while this is at work."""
+        with self._lock:
+            self._watches = [other for other in self._watches if not other.is_over]
+            if watch.scope:
+                self._catch_up(watch, watch.scope)
+            if watch.scope and self._snapshot:
+                tops = self._snapshot.tree.repository_tops
+                watch.heads = {top: self.repositories.head(top) for top in tops}
+            for path in watch.files:
+                watch.heads[top_of(path)] = self.repositories.head(top_of(path))
+                entry = self._copy(path)
+                watch.add(Change(path, entry, entry))
+            for other in self._watches:
+                other.is_shared = watch.is_shared = True
+            self._watches.append(watch)
+
+    def end(self, watch: Watch, hides: Callable[[Path], bool] | None) -> Tracked:
+        """Returns the changes that count as the call's. `hides` tests a path by the Read rules."""
+        with self._lock:
+            snapshot = self._snapshot if watch.scope else None
+            # A folder that was renamed has not lost its files.
+            is_in_place = not watch.scope or watch.scope.folders[0].is_dir()
+            if snapshot and is_in_place:
+                self._update(snapshot)
+            for path in watch.files if is_in_place else ():
+                watch.add(Change(path, None, self._copy(path)))
+            watch.is_over = True
+            if changes := self._changes_of(watch):
+                changes = own_changes(changes, watch.started, self._buffers, self._store)
+                changes = self._with_secrets_marked(self._with_heads(changes, watch), hides)
+                with contextlib.suppress(OSError):
+                    self._store.add_claims(changes, watch.started)
+            if not snapshot:
+                return Tracked(changes, {})
+            return Tracked(changes, dict(snapshot.tree.gaps), snapshot.failure)
+
+    def claim(self, changes: Sequence[Change], read: ReadCopy) -> None:
+        """Declares writes that we make ourselves, so that no running call is blamed for them.
+
+        Call it both before and after the writes, since a watch can begin or end between.
+        """
+        if not self._store.path.exists():  # Then no process has a watch.
+            return
+        with contextlib.suppress(OSError):
+            for entry in filter(None, (entry for change in changes for entry in change.files)):
+                if (data := read(entry.digest)) is not None:
+                    self._store.add({entry.digest: data})
+            self._store.add_claims(changes, time.time_ns())
+
+    def delete_store(self) -> None:
+        with self._lock:
+            self._snapshot = None
+            self._store.close()
+            self._store.path.unlink(missing_ok=True)
+
+    def _catch_up(self, watch: Watch, scope: Scope) -> None:
+        """Brings the snapshot up to date, or takes a new one if other files are to be tracked."""
+        snapshot = self._snapshot
+        if snapshot and any(other.scope for other in self._watches):
+            self._update(snapshot)  # Their changes must be measured against the same files.
+            return
+        if snapshot and snapshot.tree.scope == scope and not snapshot.failure:
+            self._update(snapshot)
+            is_stored = self._store.path.exists() and not snapshot.failure
+            if is_stored and not snapshot.tree.is_outdated():
+                self._collect_garbage()
+                return
+        self._snapshot, snapshot = None, Snapshot(scope, self.repositories, self._store)
+        snapshot.update(is_cancelled=lambda: watch.is_over)
+        self._snapshot = None if watch.is_over else snapshot
+        self._collect_garbage()
+
+    def _update(self, snapshot: Snapshot) -> None:
+        for change in snapshot.update():
+            for watch in self._watches:
+                if watch.scope and not watch.is_over:
+                    watch.add(change)
+
+    def _changes_of(self, watch: Watch) -> list[Change]:
+        """Returns a watch's changes, less the files that only another running command names."""
+        others = [other for other in self._watches if other.scope and not other.is_over]
+        return [
+            change
+            for path, change in sorted(watch.changes.items())
+            if not is_same(change.before, change.after)
+            and (watch.names(path) or not any(other.names(path) for other in others))
+        ]
+
+    def _with_heads(self, changes: Sequence[Change], watch: Watch) -> list[Change]:
+        """Returns the changes, each with its repository's commit, and marked if Git made it."""
+        top_in = functools.cache(lambda folder: top_of(os.path.join(folder, "_")))
+        by_top: dict[str | None, list[Change]] = {}
+        for change in changes:
+            top = top_in(os.path.dirname(change.path))
+            head = watch.heads.get(top, Head()).commit
+            by_top.setdefault(top, []).append(replace(change, head=head))
+        marked = by_top.pop(None, [])
+        for top, own in by_top.items():
+            marked += self.repositories.mark_gits_own(
+                top or "", watch.heads.get(top, Head()), own, self.read
+            )
+        return sorted(marked, key=lambda change: change.path)
+
+    def _with_secrets_marked(
+        self, changes: list[Change], hides: Callable[[Path], bool] | None
+    ) -> list[Change]:
+        """Marks each change to a file that the rules hide, and to an exact copy of one."""
+        if not hides:
+            return changes
+        states = [(c.path, entry.digest) for c in changes for entry in c.files if entry]
+        if self._snapshot:
+            states += self._snapshot.paths_with({digest for _, digest in states} - {_EMPTY})
+        paths = {path for path in {path for path, _ in states} if hides(Path(path))}
+        digests = {digest for path, digest in states if path in paths} - {_EMPTY}
+        hidden = paths | {path for path, digest in states if digest in digests}
+        return [replace(change, is_hidden=change.path in hidden) for change in changes]
+
+    def _copy(self, path: str) -> Entry | None:
+        entry = None
+        with contextlib.suppress(OSError):
+            entry, data = read_entry(path)
+            if entry and data is not None:
+                self._store.add({entry.digest: data})
+        return entry
+
+    def _collect_garbage(self) -> None:
+        if time.monotonic() >= self._next_collection:
+            self._next_collection = time.monotonic() + _COLLECT_EVERY_SECONDS
+            with contextlib.suppress(OSError):
+                self._store.collect_garbage()
