@@ -1,5 +1,8 @@
 """What the chat draws, and its history."""
 
+import re
+from functools import partial
+
 from playwright.sync_api import expect
 
 from tests.support.project import eventually
@@ -10,6 +13,7 @@ HOSTILE = """\
 
 ![image](http://127.0.0.1:1/b.png) [run](command:workbench.action.files.newUntitledFile)
 """
+DISTANCE_TO_END = "log => log.scrollHeight - log.scrollTop - log.clientHeight"
 
 
 def test_stop_ends_the_running_turn_and_the_queued_one(editor):
@@ -140,6 +144,46 @@ def test_the_chat_follows_the_stream_only_from_the_bottom(editor):
 
     expect(window.chat.locator(".prompt")).to_be_in_viewport()
     window.button("Jump to the latest").click()
+    expect(log.get_by_text("The end.")).to_be_in_viewport()
+
+
+def test_any_move_upward_holds_against_a_command_that_keeps_printing(editor):
+    window, log = editor.window, editor.window.chat.get_by_role("log")
+    mouse, jump = window.page.mouse, window.button("Jump to the latest")
+    long = say("".join(f"Paragraph {number}.\n\n" for number in range(60)))
+    (editor.project / "enough").unlink(missing_ok=True)
+    ticks = shell("until test -e enough; do echo tick $((n += 1)); sleep 0.02; done")
+    editor.model.script(long + ticks, say("The end."))
+    window.send("Keep printing")
+    output = window.chat.locator(".output.live")
+
+    def turn_the_wheel_a_little():
+        log.get_by_text("Paragraph 59.").hover()
+        mouse.wheel(0, -5)
+
+    def drag_a_little():
+        # A headless browser has no scroll bar, so this does what dragging one does.
+        log.get_by_text("Paragraph 59.").hover()
+        mouse.down()
+        log.evaluate("log => { log.scrollTop -= 5 }")
+        expect(jump).to_be_visible()
+        mouse.up()
+
+    def wait_for_more_output():
+        expect(output).not_to_have_text(output.inner_text())
+
+    expect(output).to_contain_text(re.compile(r"tick \d\d"))
+    keys = (partial(log.press, key) for key in ("ArrowUp", "PageUp", "Home"))
+    for move in (turn_the_wheel_a_little, drag_a_little, *keys):
+        eventually(lambda: log.evaluate(DISTANCE_TO_END) < 1)
+        move()
+        expect(jump).to_be_visible()
+        wait_for_more_output()
+        eventually(lambda: log.evaluate(DISTANCE_TO_END) >= 4)
+        jump.click()
+        expect(jump).to_be_hidden()
+
+    editor.write("enough", "")
     expect(log.get_by_text("The end.")).to_be_in_viewport()
 
 
