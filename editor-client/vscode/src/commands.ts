@@ -22,6 +22,7 @@ import { withErrorToast } from "./notifications/toast";
 import type { QuestionQueue } from "./questions/questionQueue";
 import type { TypingTracker } from "./questions/typingTracker";
 import { activeDiff } from "./review/proposedEdit";
+import { redo } from "./review/undo";
 import { askForKey } from "./server/apiKeys";
 import { runDoctor } from "./server/doctor";
 import type { Server } from "./server/server";
@@ -117,6 +118,10 @@ function commandsOf(deps: Dependencies) {
       await server.refresh();
     },
     stop: () => chats.current.stop(),
+    async redo() {
+      const content = await redo(chats.current);
+      if (content) view.post({ type: "takeBack", content });
+    },
     chooseModel: () =>
       choose(
         () => pickModel(request, inUse().model),

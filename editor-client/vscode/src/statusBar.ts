@@ -66,5 +66,6 @@ function whoAsks(question: Question): string {
   if (names.length === 0) return "waits for you";
   const all = names.join(", ");
   const short = all.length > MAX_NAME_CHARS ? `${all.slice(0, MAX_NAME_CHARS)}…` : all;
-  return `${asLabel(short)} ${names.length === 1 ? "asks" : "ask"}`;
+  const verb = question.kind === "changes" ? "object" : "ask";
+  return `${asLabel(short)} ${verb}${names.length === 1 ? "s" : ""}`;
 }

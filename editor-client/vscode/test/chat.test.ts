@@ -121,9 +121,21 @@ test("a death ends just the open turns, and the session goes on", async () => {
 
 test("a prompt waits for the chat that is being loaded, whose open turn is closed", async () => {
   const { chat, sent } = setUp(undefined, [{ type: "turnStarted", turnId: "old" }]);
-  await Promise.all([chat.resume({ sessionId: "stored", reviews: [] }), chat.send(words("More"))]);
+  await Promise.all([chat.resume({ sessionId: "stored" }), chat.send(words("More"))]);
   expect(sent[1]?.params).toMatchObject({ sessionId: "stored" });
   expect(chat.events.map(({ type }) => type)).toEqual(["turnStarted", "turnEnded", "turnQueued"]);
+});
+
+test("marks that 0.1.0 saved are shown, until the server has a later one", async () => {
+  const stored = { type: "filesReviewed", ofTurnId: "t1", uris: ["a"], verdict: "kept" };
+  const { chat } = setUp(undefined, [stored]);
+  const reviews = ["a", "b"].map((uri) => ({ turnId: "t1", uri, verdict: "reverted" as const }));
+  const shown = [stored, { ...stored, uris: ["b"], verdict: "reverted" }];
+
+  await chat.resume({ sessionId: "stored", reviews });
+  expect(chat.events).toEqual(shown);
+  await chat.redo();
+  expect(chat.events).toEqual(shown);
 });
 
 test("the last events of an earlier chat are not drawn in this one", () => {

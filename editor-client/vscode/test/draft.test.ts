@@ -1,5 +1,12 @@
 import { expect, test } from "vitest";
-import { withContent, withoutAttachment, withRecalled, wordToComplete } from "../src/shared/draft";
+import {
+  draftOf,
+  holdsOnly,
+  withContent,
+  withoutAttachment,
+  withRecalled,
+  wordToComplete,
+} from "../src/shared/draft";
 import { labelOf } from "../src/shared/paths";
 import { hasSelectionChanged } from "../src/webview/composer/useActiveFile";
 
@@ -59,4 +66,15 @@ test("a selection is offered again if the user moves it, and not if an edit does
     false,
     true,
   ]);
+});
+
+test("a prompt counts as untouched only with its own text and attachments", () => {
+  const content = [{ type: "text", text: "Go" } as const, file];
+  const drafts = [
+    draftOf(content),
+    { text: "Go on", attachments: [file] },
+    { text: "Go", attachments: [] },
+    { text: "Go", attachments: [file, { ...file, uri: "file:///b" }] },
+  ];
+  expect(drafts.map((draft) => holdsOnly(draft, content))).toEqual([true, false, false, false]);
 });

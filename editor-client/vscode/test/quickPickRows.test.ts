@@ -85,3 +85,14 @@ test("the diff of a trust question is one step away", () => {
     "One hook",
   ]);
 });
+
+test("a question about a command's changes names each file, and takes no note", () => {
+  const diff =
+    "--- a\n+++ a\n@@ -1,2 +1 @@\n same\n-old\n--- /dev/null\n+++ b\n@@ -0,0 +1 @@\n+new\n";
+  const options = [DENY, { id: "putBack", label: "Put back" }];
+  const rows = rowsFor({ kind: "changes", callId: "c", diff, options });
+  expect(rows.map(({ label }) => label)).toEqual([
+    ...["Deny", "Put back", "Review in the chat"],
+    ...["change", "a", "-old", "b", "+new"],
+  ]);
+});

@@ -2,9 +2,10 @@ import { expect, test } from "vitest";
 import { joinAdjacentDeltas } from "../src/shared/deltas";
 import type { ChatEvent } from "../src/shared/messages";
 import { announcementFor } from "../src/webview/state/announcements";
+import { netChangesOf } from "../src/webview/state/netChanges";
 import { pageBefore } from "../src/webview/state/pages";
 import { awaitsAnswer, reduce, type Turn } from "../src/webview/state/reducer";
-import { changedFiles, todosOf, tokensOf } from "../src/webview/state/selectors";
+import { todosOf, tokensOf } from "../src/webview/state/selectors";
 
 const turnsOf = (...events: ChatEvent[]) =>
   events.map((event) => ({ turnId: "t1", ...event })).reduce<Turn[]>(reduce, []);
@@ -221,17 +222,58 @@ test("undo removes that turn and the later ones", () => {
   expect(turns).toMatchObject([{ turnId: "t1" }]);
 });
 
-test("a turn's changes add up for each file, a sub-agent's included", () => {
-  const diff = "--- a\n+++ b\n@@ -1 +1,2 @@\n--- a comment\n+one\n+two\n";
-  const changed = { type: "toolResult", status: "ok", output: "", uri: "file:///a", diff } as const;
-  const items = itemsOf(
-    call("a"),
-    call("b"),
-    call("c", "b"),
-    { ...changed, callId: "a" },
-    { ...changed, callId: "c" },
+test("an undo that can be redone stays in the chat, with its notice", () => {
+  const outside = { turnId: undefined };
+  const notice = { type: "notice", severity: "info", message: "Undone.", ...outside } as const;
+  const turns = turnsOf(
+    started,
+    { type: "undone", fromTurnId: "t1", canRedo: true, ...outside },
+    notice,
+    notice,
   );
-  expect(changedFiles(items)).toEqual([{ uri: "file:///a", added: 4, removed: 2 }]);
+  expect(turns.map(({ isUndo, items }) => [isUndo, items.length])).toEqual([
+    [true, 1],
+    [undefined, 1],
+  ]);
+});
+
+test("a mark goes to the turn that it names, and draws nothing if that turn is gone", () => {
+  const mark = (ofTurnId: string): ChatEvent => ({
+    ...{ type: "filesReviewed", uris: ["file:///a"], verdict: "kept" },
+    ...{ ofTurnId, turnId: undefined },
+  });
+  const turns = turnsOf(started, { ...started, turnId: "t2" }, mark("t1"), mark("t9"));
+  expect(turns.map(({ reviews }) => reviews)).toEqual([{ "file:///a": "kept" }, {}]);
+});
+
+test("without the server's net difference, a turn's changes add up, a sub-agent's included", () => {
+  const diff = "--- a\n+++ b\n@@ -1 +1,2 @@\n--- a comment\n+one\n+two\n";
+  const result = { type: "toolResult", status: "ok", output: "" } as const;
+  const [uri, brief] = ["file:///a", "file:///brief"];
+  const events: ChatEvent[] = [
+    started,
+    ...[call("a"), call("b"), call("c", "b"), call("d")],
+    { ...result, callId: "a", uri, diff, changes: [{ uri, kind: "modified" }] },
+    {
+      ...result,
+      callId: "c",
+      changes: [
+        { uri, kind: "modified", diff },
+        { uri: brief, kind: "created" },
+      ],
+    },
+    {
+      ...result,
+      callId: "d",
+      changes: [
+        { uri, kind: "deleted", isPutBack: true },
+        { uri: brief, kind: "deleted" },
+      ],
+    },
+  ];
+  const filesAfter = (...more: ChatEvent[]) => netChangesOf(turnsOf(...events, ...more)[0]!).files;
+  expect(filesAfter()).toEqual([{ uri, kind: "modified", added: 4, removed: 2 }]);
+  expect(filesAfter({ type: "filesChanged", files: [] })).toEqual([]);
 });
 
 test("the to-do list is the last one that was written", () => {

@@ -102,7 +102,7 @@ def test_a_turns_changes_are_compared_kept_reverted_and_undone(editor):
     window.button("Revert other.txt").click()
     window.expect_focus(window.chat.get_by_title("Compare other.txt"))
     window.button("Keep fresh.txt").press("Enter")
-    expect(window.chat.locator(".changes .verdict")).to_have_text(["reverted", "kept"])
+    expect(window.chat.locator(".changes .verdict")).to_have_text(["kept", "reverted"])
     window.expect_focus(window.chat.get_by_title("Compare fresh.txt"))
     assert other.read_text() == "old\n"
 
@@ -118,7 +118,7 @@ def test_a_turns_changes_are_compared_kept_reverted_and_undone(editor):
     window.confirm("Undo")
     expect(window.box).to_have_value("Change things")
     expect(window.chat.locator(".changes")).to_be_hidden()
-    expect(window.event_row("notice")).to_contain_text("hunks.txt has changed since")
+    assert hunks.read_text() == before
     assert not (editor.project / "fresh.txt").exists()
 
 

@@ -56,6 +56,7 @@ class Window:
         self.pick = page.locator(".quick-input-widget")
         self.box = self.chat.get_by_role("textbox", name="Prompt")
         self.card = self.chat.locator(".card.question")
+        self.dialog = page.locator(".monaco-dialog-box")
         self.lines = page.locator(".editor-instance .view-lines")
         self.status = page.locator(".statusbar")
         self.badge = (
@@ -157,7 +158,7 @@ class Window:
         return self.page.locator(".tab.active", has_text=title)
 
     def confirm(self, button: str) -> None:
-        self.page.locator(".monaco-dialog-box").get_by_role("button", name=button).click()
+        self.dialog.get_by_role("button", name=button).click()
 
     def choose_code_action(self, title: str) -> None:
         self.page.keyboard.press("Control+.")

@@ -1,14 +1,8 @@
 import type { Connection } from "../server/connection";
 import { messageOf } from "../shared/errors";
-import type {
-  ChatEvent,
-  Content,
-  FileReviewed,
-  Mode,
-  ModelAndMode,
-  ServerEvent,
-} from "../shared/messages";
+import type { ChatEvent, Content, Mode, ModelAndMode, ServerEvent } from "../shared/messages";
 import { attachMentions } from "./mentions";
+import { eventsOfOldReviews, type OldReview } from "./oldReviews";
 
 const SERVER_DIED = "The server stopped unexpectedly. The chat is saved, and can go on.";
 const RUNS_ELSEWHERE = "This turn was still running in another window, which has the rest of it.";
@@ -16,7 +10,7 @@ const RUNS_ELSEWHERE = "This turn was still running in another window, which has
 /** What the window stores to reopen a chat. The server stores the rest. */
 export interface SavedChat {
   sessionId: string;
-  reviews: FileReviewed[];
+  reviews?: OldReview[];
 }
 
 interface Dependencies {
@@ -37,6 +31,7 @@ export class Chat {
   unsent: Content[] = [];
   isLoading = false;
   sessionId?: string;
+  private oldReviews?: OldReview[];
   private sessionChoice: ModelAndMode = {};
   // Goes with the next prompt, and only once, so that a later one cannot undo a change of mode.
   private pendingChoice: ModelAndMode = {};
@@ -73,6 +68,11 @@ export class Chat {
     return this.enqueue(() => this.load(saved));
   }
 
+  /** Takes back the last undo, and loads the events again. A prompt waits until both are done. */
+  redo(): Promise<void> {
+    return this.enqueue(() => this.sendRedo());
+  }
+
   /** Sends a prompt after any earlier request. One that cannot be sent returns to the composer. */
   send(content: Content, steer?: boolean): Promise<void> {
     this.unsent.push(content);
@@ -88,11 +88,6 @@ export class Chat {
   /** Records an event from the server, if it belongs to this chat. */
   receive(event: ServerEvent): void {
     if (event.sessionId === this.sessionId) this.record(event);
-  }
-
-  markReviewed(review: Omit<FileReviewed, "type">): void {
-    this.record({ type: "fileReviewed", ...review });
-    this.save();
   }
 
   /** Ends the open turns, since no event will come for them. */
@@ -113,7 +108,12 @@ export class Chat {
       const { events, model, mode } = await server.request("agent/loadSession", { sessionId });
       this.sessionId = sessionId;
       this.sessionChoice = { model, mode };
-      this.events = [...events, ...endsOfOpenTurns(events), ...reviews];
+      this.oldReviews = reviews;
+      this.events = [
+        ...events,
+        ...endsOfOpenTurns(events),
+        ...eventsOfOldReviews(reviews ?? [], events),
+      ];
       this.save();
     } catch (error) {
       this.recordError("Could not open the chat", error);
@@ -163,6 +163,17 @@ export class Chat {
     if (this.pendingChoice.mode === mode) delete this.pendingChoice.mode;
   }
 
+  private async sendRedo(): Promise<void> {
+    const sessionId = this.sessionId!;
+    try {
+      const server = await this.deps.connection();
+      await server.request("agent/_redo", { sessionId });
+      await this.load({ sessionId, reviews: this.oldReviews });
+    } catch (error) {
+      this.recordError("Could not redo", error);
+    }
+  }
+
   private async cancel(turnId?: string): Promise<void> {
     if (!this.sessionId || this.openTurns.size === 0) return;
     try {
@@ -174,8 +185,7 @@ export class Chat {
   }
 
   private save(): void {
-    const reviews = this.events.filter((event) => event.type === "fileReviewed");
-    if (this.sessionId) this.deps.save({ sessionId: this.sessionId, reviews });
+    if (this.sessionId) this.deps.save({ sessionId: this.sessionId, reviews: this.oldReviews });
   }
 
   private recordError(what: string, error: unknown): void {

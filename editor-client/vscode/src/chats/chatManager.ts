@@ -56,7 +56,7 @@ export class ChatManager {
     const isSameChat = sessionId === last?.sessionId;
     if (isSameChat && this.current.isBusy) return;
     this.startNew();
-    await this.current.resume(isSameChat ? last : { sessionId, reviews: [] });
+    await this.current.resume(isSameChat ? last : { sessionId });
   }
 
   private createChat(): Chat {

@@ -4,7 +4,8 @@ import { openHook } from "../hooks/openHook";
 import { showDetails } from "../questions/details";
 import type { QuestionQueue } from "../questions/questionQueue";
 import type { TypingTracker } from "../questions/typingTracker";
-import { compare, revert, undo } from "../review/turnChanges";
+import { compare, keep, restore } from "../review/turnChanges";
+import { undo } from "../review/undo";
 import type { Server } from "../server/server";
 import type { FromWebview, ToWebview } from "../shared/messages";
 import type { ChatManager } from "./chatManager";
@@ -59,12 +60,12 @@ export async function handleWebviewMessage(
     }
     case "compare":
       return compare(request, chats.current, message);
-    case "keep": {
-      const { turnId, uri } = message;
-      return chats.current.markReviewed({ turnId, uri, verdict: "kept" });
-    }
+    case "keep":
+      return keep(request, chats.current, message);
     case "revert":
-      return revert(request, chats.current, message);
+      return restore(request, "agent/_revertFile", chats.current, message);
+    case "reapply":
+      return restore(request, "agent/_reapplyFile", chats.current, message);
     case "openFile":
       return openReference(request, message.path, message.line);
     case "openAttachment":

@@ -58,7 +58,7 @@ export class OpenQuestion {
   }
 
   async showDiff(options: { preserveFocus: boolean }): Promise<void> {
-    // A failed guard's question has the diff of its call, but not the whole file.
+    // A question about a failed guard, or about a command's changes, has no whole file to show.
     if (!this.edit) return showDetails(this.question.diff);
     this.seen.abort();
     this.isDiffFromChat = this.chat.hasFocus;

@@ -100,5 +100,6 @@ function itemOf(row: Row): Item {
 function iconOf(optionId: string): string {
   if (optionId === "deny") return "close";
   if (optionId === "allow") return "check";
+  if (optionId.startsWith("putBack")) return "discard";
   return optionId.startsWith("allow") ? "check-all" : "arrow-right";
 }

@@ -2,7 +2,7 @@
 
 import type { ApproveParams } from "../protocol";
 import { escapeMarkup, revealHidden } from "../shared/plainText";
-import { detailsOf, noteGoesWith, proposedDiffLines, reasonsOf } from "../shared/questionParts";
+import { callDiffLines, detailsOf, noteGoesWith, reasonsOf } from "../shared/questionParts";
 
 const ROW = /.{1,60}$|.{1,60}\s|.{1,60}/gu;
 const PREVIEW_ROWS = 8;
@@ -45,7 +45,7 @@ export function questionRows(question: ApproveParams, note?: string): Row[] {
     REVIEW,
     ...section("your note", wrap(note)),
     ...section("why", wrap(reasonsOf(question))),
-    ...section("command", preview(wrap(command))),
+    ...section(question.kind === "changes" ? "has run" : "command", preview(wrap(command))),
     ...section("change", preview(wrap(withoutContext(question)))),
   ];
 }
@@ -60,7 +60,9 @@ function section(heading: string, lines: string[]): Row[] {
 
 /** Returns only the changed lines of the diff, since context would fill the few rows. */
 function withoutContext(question: ApproveParams): string {
-  const lines = proposedDiffLines(question).filter(({ text }) => !/^( |@@)/.test(text));
+  const lines = callDiffLines(question).filter(
+    ({ kind, text }) => kind === "file" || !/^( |@@)/.test(text),
+  );
   return lines.map(({ text }) => text).join("\n");
 }
 

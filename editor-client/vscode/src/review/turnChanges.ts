@@ -1,12 +1,13 @@
-/** What the user can do about a turn's changes: compare, revert and undo. */
+/** What the user can do about a turn's changes: compare, keep, revert and reapply. */
 
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { Chat } from "../chats/chat";
 import { createVirtualDocument } from "../editor/virtualDocuments";
+import { showToast } from "../notifications/toast";
 import type { Request } from "../server/requests";
-import type { Content } from "../shared/messages";
+import { asLabel } from "../shared/plainText";
 
 interface ChangedFile {
   turnId: string;
@@ -28,29 +29,26 @@ export async function compare(request: Request, chat: Chat, { turnId, uri }: Cha
   );
 }
 
-/** Puts the file back to before the turn. Throws if it has changed since. */
-export async function revert(request: Request, chat: Chat, { turnId, uri }: ChangedFile) {
-  const params = { sessionId: chat.sessionId!, turnId, uri };
-  const [conflict] = (await request("agent/_revertFile", params)).conflicts;
-  if (conflict) {
-    const name = vscode.workspace.asRelativePath(conflict);
-    throw new Error(`${name} has changed since, and was left as it is. Revert hunks in its diff.`);
-  }
-  chat.markReviewed({ turnId, uri, verdict: "reverted" });
-}
-
-/** Undoes this turn and the later ones if the user confirms, and then returns its prompt. */
-export async function undo(
+/** Marks the turn's changes to these files as kept. */
+export async function keep(
   request: Request,
   chat: Chat,
-  turnId: string,
-): Promise<Content | undefined> {
-  const detail =
-    "It and all later turns leave the chat, and the files that they edited are put back. " +
-    "What commands changed stays.";
-  const options = { modal: true, detail };
-  if (!(await vscode.window.showWarningMessage("Undo this turn?", options, "Undo"))) return;
-  await request("agent/undo", { sessionId: chat.sessionId!, turnId });
-  const start = chat.events.find((event) => event.turnId === turnId && "content" in event);
-  return start && "content" in start ? start.content : undefined;
+  { turnId, uris }: { turnId: string; uris: string[] },
+) {
+  await request("agent/_keepFiles", { sessionId: chat.sessionId!, turnId, uris });
+}
+
+/** Takes the turn's change out of the file, or puts it in again. Says why, if the server did not. */
+export async function restore(
+  request: Request,
+  method: "agent/_revertFile" | "agent/_reapplyFile",
+  chat: Chat,
+  { turnId, uri }: ChangedFile,
+) {
+  const { skipped, notes } = await request(method, { sessionId: chat.sessionId!, turnId, uri });
+  const reasons = skipped.map(
+    ({ path, reason }) => `${vscode.workspace.asRelativePath(path)} was left as it is: ${reason}.`,
+  );
+  const message = asLabel([...reasons, ...notes].join(" "));
+  if (message) showToast({ severity: skipped.length > 0 ? "warning" : "info", message });
 }

@@ -20,7 +20,11 @@ interface Requests {
   "agent/_exportSession": [wire.SessionParams, wire.Document];
   "agent/_findFiles": [wire.FindFilesParams, wire.FindFilesResult];
   "agent/_original": [wire.ChangedFileParams, wire.Document];
-  "agent/_revertFile": [wire.ChangedFileParams, wire.UndoResult];
+  "agent/_keepFiles": [wire.KeepFilesParams, wire.Empty];
+  "agent/_revertFile": [wire.ChangedFileParams, wire.RestoreReport];
+  "agent/_reapplyFile": [wire.ChangedFileParams, wire.RestoreReport];
+  "agent/_previewUndo": [wire.UndoParams, wire.RestoreReport];
+  "agent/_redo": [wire.SessionParams, wire.RestoreReport];
   "agent/_listHooks": [wire.OnScreen, wire.ListHooksResult];
   "agent/_switchHook": [wire.SwitchHookParams, wire.Empty];
   "agent/_listRecipes": [wire.Empty, wire.ListRecipesResult];

@@ -36,6 +36,16 @@ export function withContent(draft: Draft, content: Content): Draft {
   };
 }
 
+/** Returns whether the draft is that prompt, with nothing added, removed or changed. */
+export function holdsOnly(draft: Draft, content: Content): boolean {
+  const { text, attachments } = draftOf(content);
+  return (
+    draft.text === text &&
+    draft.attachments.length === attachments.length &&
+    attachments.every((one, index) => isSameAttachment(one, draft.attachments[index]))
+  );
+}
+
 export function isSameAttachment(one?: Attachment, other?: Attachment): boolean {
   if (one?.type === "image" && other?.type === "image") return one.data === other.data;
   if (one?.type !== "file" || other?.type !== "file") return one?.type === other?.type;

@@ -14,25 +14,18 @@ interface TurnQueued {
   steer?: boolean;
 }
 
-/** The user has dealt with a file that a turn changed. The host adds this too. */
-export interface FileReviewed {
-  type: "fileReviewed";
-  turnId: string;
-  uri: string;
-  verdict: "kept" | "reverted";
-}
-
 /** An event as the server sends it to this client. */
 export type ServerEvent = wire.AgentEvent & wire.PrivateEventFields;
 
 /** An event of a chat, from the server or from the host. */
-export type ChatEvent = (wire.Event | TurnQueued | FileReviewed) &
+export type ChatEvent = (wire.Event | TurnQueued) &
   wire.PrivateEventFields &
   Pick<wire.Envelope, "turnId" | "parentCallId">;
 
 /** The commands that a button in the chat can run. */
 export type Action =
   | "stop"
+  | "redo"
   | "setKey"
   | "chooseModel"
   | "chooseMode"
@@ -90,6 +83,8 @@ export type ToWebview =
   | { type: "update"; reset: boolean; events: ChatEvent[]; state: ViewState }
   | { type: "completions"; word: string; items: Completion[] }
   | { type: "compose"; content: Content }
+  /** Empties the prompt box, if it holds just this. */
+  | { type: "takeBack"; content: Content }
   /** To that question's card, or else to the prompt box. */
   | { type: "focus"; questionId?: string };
 
@@ -106,7 +101,8 @@ export type FromWebview =
   | { type: "showProposedEdit"; questionId: string }
   | { type: "showDetails"; diff: string }
   | { type: "cancel" | "undo"; turnId: string }
-  | { type: "compare" | "keep" | "revert"; turnId: string; uri: string }
+  | { type: "compare" | "revert" | "reapply"; turnId: string; uri: string }
+  | { type: "keep"; turnId: string; uris: string[] }
   | { type: "openFile"; path: string; line?: number }
   | { type: "openAttachment"; file: wire.FileBlock }
   | { type: "openHook"; hookId: string }

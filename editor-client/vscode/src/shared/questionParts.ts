@@ -5,9 +5,10 @@ import { type DiffLine, diffLines } from "./diffLines";
 
 export type Question = Omit<ApproveParams, "sessionId">;
 
-/** Returns the lines of a call's diff, without the file's name, which its title has already. */
-export function proposedDiffLines({ diff, callId }: Question): DiffLine[] {
-  return diff && callId ? diffLines(diff).filter(({ kind }) => kind !== "file") : [];
+/** Returns the lines of a call's diff. An edit's come without the file's name, which is in its title. */
+export function callDiffLines({ diff, callId, kind }: Question): DiffLine[] {
+  const lines = diff && callId ? diffLines(diff) : [];
+  return kind === "changes" ? lines : lines.filter((line) => line.kind !== "file");
 }
 
 /** Returns a diff that is no call's, such as that of a trust question. It is too long to draw. */
@@ -16,14 +17,17 @@ export function detailsOf({ diff, callId }: Question): string | undefined {
 }
 
 /** Returns the question's message. The server leaves out a hook's name if no other hook ran. */
-export function reasonsOf({ message, hooks = [] }: Question): string {
-  const only = hooks.length === 1 ? hooks[0] : undefined;
+export function reasonsOf({ message, kind, hooks = [] }: Question): string {
+  const only = hooks.length === 1 && kind !== "changes" ? hooks[0] : undefined;
   return only?.message && message.startsWith(only.message) ? `[${only.name}] ${message}` : message;
 }
 
-/** Returns the names of the hooks that ask. */
-export function askingHooks({ hooks = [] }: Question): string[] {
-  return [...new Set(hooks.filter(({ decision }) => decision === "ask").map(({ name }) => name))];
+/** Returns the names of the hooks that ask. Once a command has run, a deny asks too. */
+export function askingHooks({ kind, hooks = [] }: Question): string[] {
+  const asking = hooks.filter(
+    ({ decision }) => decision === "ask" || (decision === "deny" && kind === "changes"),
+  );
+  return [...new Set(asking.map(({ name }) => name))];
 }
 
 /** Returns whether the option allows more than was asked. How long to trust is the question itself. */

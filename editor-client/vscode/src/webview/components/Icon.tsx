@@ -21,7 +21,7 @@ interface ButtonProps {
   hint?: string;
   class?: string;
   disabled?: boolean;
-  onClick: () => void;
+  onClick: (event: MouseEvent) => void;
 }
 
 export function IconButton({ icon, label, hint, class: more = "", ...rest }: ButtonProps) {

@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import {
   contentOf,
   EMPTY_DRAFT,
+  holdsOnly,
   isSameAttachment,
   withContent,
   withoutAttachment,
@@ -49,6 +50,9 @@ export function Composer({ chatNumber, turns, state }: Props) {
   const completions = useCompletions(word, complete);
 
   useHostMessage("compose", ({ content }) => add(content));
+  useHostMessage("takeBack", ({ content }) =>
+    setDraft((now) => (holdsOnly(now, content) ? EMPTY_DRAFT : now)),
+  );
   useFocus(box, !text && !canSend);
   useLayoutEffect(() => {
     const { style } = box.current!;

@@ -12,6 +12,12 @@ const IGNORE_CLICKS_MS = 500;
 export function Answers({ question }: { question: Question }) {
   const { questionId, options } = question;
   const wider = options.filter((option) => isWiderAnswer(question, option));
+  // What a guard objected to is not kept by the button that stands out.
+  const [primaryId, more] =
+    question.kind === "changes"
+      ? ["putBack", "More ways to keep"]
+      : ["allow", "More ways to allow"];
+  const styleOf = ({ id }: Option) => (id === primaryId ? "primary" : "secondary");
   const noteFor = noteGoesWith(question);
   const [note, setNote] = useState("");
   const [isMenuOpen, setMenuOpen] = useState(false);
@@ -51,13 +57,13 @@ export function Answers({ question }: { question: Question }) {
   );
   const allowWithMenu = (allow: Option) => (
     <span key={allow.id} class="split">
-      {button(allow, "primary")}
+      {button(allow, styleOf(allow))}
       {wider.length > 0 && (
         <button
           ref={menuButton}
-          class="primary"
-          aria-label="More ways to allow"
-          title="More ways to allow"
+          class={styleOf(allow)}
+          aria-label={more}
+          title={more}
           aria-expanded={isMenuOpen}
           onClick={() => setMenuOpen(!isMenuOpen)}
           onKeyDown={closeMenuOnEscape}
@@ -82,17 +88,11 @@ export function Answers({ question }: { question: Question }) {
         {options
           .filter((option) => !wider.includes(option))
           .map((option) =>
-            option.id === "allow" ? allowWithMenu(option) : button(option, "secondary"),
+            option.id === "allow" ? allowWithMenu(option) : button(option, styleOf(option)),
           )}
       </div>
       {isMenuOpen && (
-        <div
-          ref={menu}
-          class="menu"
-          role="group"
-          aria-label="More ways to allow"
-          onKeyDown={closeMenuOnEscape}
-        >
+        <div ref={menu} class="menu" role="group" aria-label={more} onKeyDown={closeMenuOnEscape}>
           {wider.map((option) => button(option))}
         </div>
       )}

@@ -19,6 +19,7 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
   const isEmpty = turns.length === 0 && unsent.length === 0 && !isLoading;
   const isIdle = turns.every((turn) => turn.phase === "ended") && unsent.length === 0;
   const last = turns.findLast((turn) => turn.turnId);
+  const lastUndo = turns.findLast((turn) => turn.isUndo);
   const isAsking = turns.some(({ phase, items }) => phase === "running" && awaitsAnswer(items));
 
   // An undo may have removed the turn at which the drawing starts.
@@ -60,6 +61,7 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
             turn={turn}
             root={root}
             canUndo={isIdle}
+            offersRedo={turn === lastUndo}
             canRetry={isIdle && turn === last && server.phase !== "failed"}
           />
         ))}

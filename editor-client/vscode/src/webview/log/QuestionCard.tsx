@@ -1,7 +1,7 @@
 /** The whole of a question, of which the quick pick may have room for only a part. */
 
 import { revealHidden } from "../../shared/plainText";
-import { detailsOf, proposedDiffLines, type Question, reasonsOf } from "../../shared/questionParts";
+import { callDiffLines, detailsOf, type Question, reasonsOf } from "../../shared/questionParts";
 import { Diff } from "../components/Diff";
 import { Icon, IconButton } from "../components/Icon";
 import { postToHost } from "../host";
@@ -75,7 +75,7 @@ export function QuestionRecord({ question }: Props) {
 
 function QuestionBody({ question }: Props) {
   const { message, command, diff = "" } = question;
-  const lines = proposedDiffLines({ ...question, diff: revealHidden(diff) });
+  const lines = callDiffLines({ ...question, diff: revealHidden(diff) });
   return (
     <>
       {message && <p>{revealHidden(reasonsOf(question))}</p>}

@@ -9,6 +9,7 @@ import { HookIcon, Icon } from "../components/Icon";
 import { postToHost } from "../host";
 import { awaitsAnswer, type ToolItem } from "../state/reducer";
 import { answerOf, QuestionRecord } from "./QuestionCard";
+import { ToolChanges } from "./ToolChanges";
 
 const SMALL_DIFF_LINES = 8;
 const STATUSES: Record<ToolItem["status"], { icon: string; label: string }> = {
@@ -24,8 +25,15 @@ function lastLines(output: string): string {
   return output.slice(-2000).trimEnd().split("\n").slice(-5).join("\n");
 }
 
-/** A tool call, which opens to show its details. `children` is a sub-agent's part of the chat. */
-export function ToolRow({ tool, children }: { tool: ToolItem; children: ComponentChildren }) {
+interface Props {
+  tool: ToolItem;
+  root: string;
+  /** A sub-agent's part of the chat. */
+  children: ComponentChildren;
+}
+
+/** A tool call, which opens to show its details. */
+export function ToolRow({ tool, root, children }: Props) {
   const { call, output, hookRuns, questions } = tool;
   const status = tool.status in STATUSES ? tool.status : "error";
   const { icon, label } = STATUSES[status];
@@ -89,6 +97,7 @@ export function ToolRow({ tool, children }: { tool: ToolItem; children: Componen
           )}
         </div>
       )}
+      <ToolChanges tool={tool} root={root} />
     </div>
   );
 }

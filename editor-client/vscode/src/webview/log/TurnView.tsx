@@ -1,8 +1,9 @@
 import { memo } from "preact/compat";
 import { useState } from "preact/hooks";
 import { Activity } from "../components/Activity";
+import { onFirstClick } from "../components/clicks";
 import { Icon, IconButton } from "../components/Icon";
-import { postToHost } from "../host";
+import { postToHost, runAction } from "../host";
 import { Markdown } from "../markdown/Markdown";
 import { awaitsAnswer, type Item, type Turn } from "../state/reducer";
 import { endingOf } from "../state/selectors";
@@ -18,9 +19,11 @@ interface Props {
   root: string;
   canUndo: boolean;
   canRetry: boolean;
+  /** It stands for the latest undo. */
+  offersRedo: boolean;
 }
 
-export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry }: Props) => {
+export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry, offersRedo }: Props) => {
   const { turnId = "", phase, content, items } = turn;
   const reason = endingOf(turn)?.reason;
   const isToolRunning = items.some((item) => item.type === "tool" && item.status === "running");
@@ -43,12 +46,12 @@ export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry }: Props
               icon="discard"
               label="Undo from here"
               disabled={!canUndo}
-              onClick={() => postToHost({ type: "undo", turnId })}
+              onClick={onFirstClick(() => postToHost({ type: "undo", turnId }))}
             />
           )}
         </Prompt>
       )}
-      <Items items={items} from={Math.max(0, firstRow - 1)} />
+      <Items items={items} root={root} from={Math.max(0, firstRow - 1)} />
       {phase === "running" && !isToolRunning && !awaitsAnswer(items) && (
         <Activity label="Working" />
       )}
@@ -57,12 +60,22 @@ export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry }: Props
           Retry
         </button>
       )}
+      {offersRedo && (
+        <button
+          class="secondary redo"
+          title="Take this undo back"
+          disabled={!canUndo}
+          onClick={onFirstClick(() => runAction("redo"))}
+        >
+          Redo
+        </button>
+      )}
       {phase === "ended" && <ChangedFiles turn={turn} root={root} isIdle={canUndo} />}
     </section>
   );
 });
 
-function Items({ items, from = 0 }: { items: Item[]; from?: number }) {
+function Items({ items, root, from = 0 }: { items: Item[]; root: string; from?: number }) {
   return (
     <>
       {items.slice(from).map((item, index) => (
@@ -70,13 +83,14 @@ function Items({ items, from = 0 }: { items: Item[]; from?: number }) {
         <ItemView
           key={item.type === "question" ? item.question.questionId : from + index}
           item={item}
+          root={root}
         />
       ))}
     </>
   );
 }
 
-const ItemView = memo(({ item }: { item: Item }) => {
+const ItemView = memo(({ item, root }: { item: Item; root: string }) => {
   switch (item.type) {
     case "text":
       return <Markdown text={item.text} />;
@@ -84,8 +98,8 @@ const ItemView = memo(({ item }: { item: Item }) => {
       return <Thought text={item.text} />;
     case "tool":
       return (
-        <ToolRow tool={item}>
-          <Items items={item.children} />
+        <ToolRow tool={item} root={root}>
+          <Items items={item.children} root={root} />
         </ToolRow>
       );
     case "question":

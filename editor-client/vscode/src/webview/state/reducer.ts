@@ -2,7 +2,7 @@
 
 import type * as wire from "../../protocol";
 import { type Delta, isSameMessage, joinDelta } from "../../shared/deltas";
-import type { ChatEvent, Content, FileReviewed } from "../../shared/messages";
+import type { ChatEvent, Content } from "../../shared/messages";
 
 export interface ToolItem {
   type: "tool";
@@ -10,9 +10,12 @@ export interface ToolItem {
   /** `interrupted`: the turn ended without a result, so nobody knows how far the call got. */
   status: wire.ToolFinished["status"] | "running" | "interrupted";
   output: string;
-  /** The file that it changed, and how. */
+  /** The file that a file tool changed, and how. */
   uri?: string;
   diff?: string;
+  /** The other files that it changed, and what hooks changed after it. */
+  changes?: wire.ChangedFile[];
+  omittedChanges?: number;
   hookRuns: wire.HookRun[];
   /** The questions about it that are closed. An open one is an item of its own. */
   questions: QuestionItem[];
@@ -55,8 +58,12 @@ export interface Turn {
   content: Content;
   items: Item[];
   usage: (wire.Usage & Pick<ChatEvent, "parentCallId">)[];
+  /** Absent if it wrote no file, if the server died, or if version 0.1.0 stored it. */
+  filesChanged?: wire.FilesChanged;
   /** By the file's URI. */
-  reviews: Record<string, FileReviewed["verdict"]>;
+  reviews: Record<string, wire.FilesReviewed["verdict"]>;
+  /** It stands where an undo that can be redone removed turns, and holds that undo's notice. */
+  isUndo?: boolean;
 }
 
 const EMPTY_TURN: Turn = { phase: "ended", content: [], items: [], usage: [], reviews: {} };
@@ -65,10 +72,11 @@ const EMPTY_TURN: Turn = { phase: "ended", content: [], items: [], usage: [], re
 export function reduce(turns: Turn[], event: ChatEvent): Turn[] {
   if (event.type === "undone") {
     const from = turns.findIndex((turn) => turn.turnId === event.fromTurnId);
-    return from < 0 ? turns : turns.slice(0, from);
+    const left = from < 0 ? turns : turns.slice(0, from);
+    return event.canRedo ? [...left, { ...EMPTY_TURN, isUndo: true }] : left;
   }
-  const { turnId } = event;
-  const index = turnId ? turns.findLastIndex((turn) => turn.turnId === turnId) : -1;
+  const turnId = event.type === "filesReviewed" ? event.ofTurnId : event.turnId;
+  const index = turnId ? turns.findLastIndex((turn) => turn.turnId === turnId) : openUndoIn(turns);
   const turn = turns[index];
   if (turn) {
     const advanced = turns.with(index, reduceTurn(turn, event));
@@ -77,6 +85,12 @@ export function reduce(turns: Turn[], event: ChatEvent): Turn[] {
   }
   const fresh = reduceTurn({ ...EMPTY_TURN, turnId }, event);
   return fresh.content.length > 0 || fresh.items.length > 0 ? [...turns, fresh] : turns;
+}
+
+/** Returns the index of an undo that still waits for its notice, or -1. */
+function openUndoIn(turns: Turn[]): number {
+  const last = turns.at(-1);
+  return last?.isUndo && last.items.length === 0 ? turns.length - 1 : -1;
 }
 
 /**
@@ -108,8 +122,12 @@ function reduceTurn(turn: Turn, event: ChatEvent): Turn {
       return { ...turn, phase: "running", content: event.content };
     case "usage":
       return { ...turn, usage: [...turn.usage, event] };
-    case "fileReviewed":
-      return { ...turn, reviews: { ...turn.reviews, [event.uri]: event.verdict } };
+    case "filesChanged":
+      return { ...turn, filesChanged: event };
+    case "filesReviewed": {
+      const marks = Object.fromEntries(event.uris.map((uri) => [uri, event.verdict]));
+      return { ...turn, reviews: { ...turn.reviews, ...marks } };
+    }
     case "turnEnded": {
       const items = turn.items.map(closeUnfinished);
       const ending = event._isRepeat ? { ...event, message: undefined } : event;
@@ -138,6 +156,8 @@ function updateEarlierItem(items: Item[], event: ChatEvent): Item[] | undefined 
         output: event._isRepeat ? "" : event.output,
         uri: event.uri,
         diff: event.diff,
+        changes: event.changes?.filter(({ uri, isByHook }) => uri !== event.uri || isByHook),
+        omittedChanges: event.omittedChanges,
         call: { ...tool.call, title: event.title ?? tool.call.title },
       }));
     case "hookRun":

@@ -1,19 +1,12 @@
 /** Values that are derived from a chat's turns. */
 
 import type { TurnEnded } from "../../protocol";
-import { diffLines } from "../../shared/diffLines";
 import { type Draft, draftOf } from "../../shared/draft";
 import type { Item, ToolItem, Turn } from "./reducer";
 
 export interface Todo {
   content: string;
   status: "pending" | "in_progress" | "completed";
-}
-
-export interface ChangedFile {
-  uri: string;
-  added: number;
-  removed: number;
 }
 
 export interface Tokens {
@@ -34,19 +27,6 @@ export function todosOf(turns: Turn[]): Todo[] {
   return (todos as (Todo | null)[]).filter(
     (todo): todo is Todo => typeof todo?.content === "string",
   );
-}
-
-/** Returns each file that these items changed, with its counts of lines. */
-export function changedFiles(items: Item[]): ChangedFile[] {
-  const files = new Map<string, ChangedFile>();
-  for (const { uri, diff = "" } of toolsIn(items)) {
-    if (!uri) continue;
-    const file = files.get(uri) ?? { uri, added: 0, removed: 0 };
-    for (const { kind } of diffLines(diff))
-      if (kind === "added" || kind === "removed") file[kind]++;
-    files.set(uri, file);
-  }
-  return [...files.values()];
 }
 
 /** Returns the tool calls, those of sub-agents included. */
