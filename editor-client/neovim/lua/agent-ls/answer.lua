@@ -8,6 +8,8 @@ local questions = require("agent-ls.questions")
 
 local M = {}
 
+local OPTION_KEYS = { deny = "<LocalLeader>d", putBack = "<LocalLeader>p", allow = "<LocalLeader>a" }
+
 local open_picker
 
 local function send(question, option_id, note)
@@ -26,19 +28,17 @@ local function send_with_note(question, option_id)
 end
 
 local function open_diff(question)
-  local function option_key(lhs, option_id)
-    local option = vim.iter(question.options):find(function(option)
-      return option.id == option_id
-    end)
-    return { lhs = lhs, label = option.label, run = function() send(question, option_id) end }
+  local keys = {}
+  for _, option in ipairs(question.options) do
+    local lhs = OPTION_KEYS[option.id]
+    if lhs then
+      table.insert(keys, { lhs = lhs, label = option.label, run = function() send(question, option.id) end })
+    end
   end
+  table.insert(keys, { lhs = "<LocalLeader>m", label = "More", run = function() open_picker(question) end })
+  table.insert(keys, { lhs = "q", label = "Close", run = diff.close })
   if question == questions.first() then
-    diff.open(question, {
-      option_key("<LocalLeader>d", "deny"),
-      option_key("<LocalLeader>a", "allow"),
-      { lhs = "<LocalLeader>m", label = "More", run = function() open_picker(question) end },
-      { lhs = "q", label = "Close", run = diff.close },
-    })
+    diff.open(question, keys)
   end
 end
 
@@ -53,7 +53,7 @@ local function rows_of(question)
   local rows = vim.tbl_map(function(option)
     return { label = option.label, run = function() choose(question, option.id) end }
   end, question.options)
-  if question.callId then
+  if question.callId and question.kind ~= "changes" then
     table.insert(rows, { label = "Deny, with a note…", run = function() send_with_note(question, "deny") end })
   end
   if (question.diff or "") ~= "" and not diff.is_current() then

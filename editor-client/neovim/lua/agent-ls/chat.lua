@@ -1,6 +1,6 @@
 -- Draws events in the chat's split.
 
-local printable = require("agent-ls.text").printable
+local changes = require("agent-ls.changes")
 
 local M = {}
 
@@ -91,15 +91,23 @@ function DRAW.toolCall(event)
   add((event.parentCallId and "  ▸ " or "▸ ") .. event.title)
 end
 
-function DRAW.toolResult(event)
+local function output_of(event)
   if event._isRepeat then
-    return add("    " .. event.status)
+    return event.status
   end
   local lines = vim.split(vim.trim(event.diff or event.output), "\n")
   if #lines > MAX_OUTPUT_LINES and not event.diff then
     lines = { "…", unpack(lines, #lines - MAX_OUTPUT_LINES + 1) }
   end
-  add(prefixed("    ", (event.status == "ok" and "" or event.status .. ": ") .. table.concat(lines, "\n")))
+  return (event.status == "ok" and "" or event.status .. ": ") .. table.concat(lines, "\n")
+end
+
+function DRAW.toolResult(event)
+  add(prefixed("    ", output_of(event)))
+  local files = changes.of_call(event)
+  if files[1] then
+    add(prefixed("    ± ", table.concat(files, "\n")))
+  end
 end
 
 function DRAW.questionAsked(event)

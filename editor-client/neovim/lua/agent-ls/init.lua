@@ -1,6 +1,7 @@
 -- The commands, and the one chat that they act on.
 
 local answer = require("agent-ls.answer")
+local changes = require("agent-ls.changes")
 local chat = require("agent-ls.chat")
 local diff = require("agent-ls.diff")
 local notifications = require("agent-ls.notifications")
@@ -66,10 +67,25 @@ local function fetch_mode(event)
   end)
 end
 
+---Reloads the unmodified buffers whose files have changed.
+local function reload_buffers()
+  pcall(vim.cmd.checktime)
+end
+
 local function load(session)
   server.request("agent/loadSession", { sessionId = session }, function(stored)
     redraw(session, stored.events)
     chat.open()
+  end)
+end
+
+---Sends an undo or a redo, and then shows the chat and the files as they have become.
+local function rewrite_history(method, params)
+  server.request(method, params, function()
+    reload_buffers()
+    if params.sessionId == state.session then
+      load(params.sessionId)
+    end
   end)
 end
 
@@ -138,9 +154,8 @@ server.on_event = function(event)
   show_event(event)
   fetch_mode(event)
   notifications.notify(event)
-  if event.type == "toolResult" or event.type == "undone" then
-    -- Reloads the unmodified buffers whose files have changed.
-    pcall(vim.cmd.checktime)
+  if event.type == "toolResult" then
+    reload_buffers()
   end
 end
 
@@ -235,9 +250,27 @@ function M.undo()
   if not turn then
     return vim.notify("agent-ls: there is no turn to undo.")
   end
-  server.request("agent/undo", { sessionId = session, turnId = turn }, function()
-    load(session)
+  local params = { sessionId = session, turnId = turn }
+  server.request("agent/_previewUndo", params, function(preview)
+    local prompt = table.concat(changes.of_undo(preview), "\n")
+    pick({ "Cancel", "Undo" }, { prompt = prompt }, function(choice)
+      if choice ~= "Undo" then
+        return
+      end
+      -- A picker can stay open while the chat goes on, and the undo would take the new turns too.
+      if turn ~= state.turns[#state.turns] then
+        return vim.notify("agent-ls: the chat has changed, so nothing was undone.", vim.log.levels.WARN)
+      end
+      rewrite_history("agent/undo", params)
+    end)
   end)
+end
+
+function M.redo()
+  if not state.session then
+    return vim.notify("agent-ls: there is no undo to take back.")
+  end
+  rewrite_history("agent/_redo", { sessionId = state.session })
 end
 
 function M.mode(name)

@@ -14,7 +14,9 @@ local queued = {}
 local function who_asks(question)
   local names = {}
   for _, hook in ipairs(question.hooks or {}) do
-    if hook.decision == "ask" then
+    -- Once a command has run, a deny asks too.
+    local asks = hook.decision == "ask" or (hook.decision == "deny" and question.kind == "changes")
+    if asks and not vim.list_contains(names, hook.name) then
       table.insert(names, hook.name)
     end
   end
