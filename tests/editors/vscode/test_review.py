@@ -38,12 +38,9 @@ def test_the_card_has_the_net_difference_and_its_marks_are_stored_with_the_chat(
     with window.narrow_sidebar():
         window.screenshot("marks-narrow")
 
-    # A new chat takes the place of this one in the window's state, so only the server has them.
-    window.run_command("agent-ls: New Chat")
-    window.expect_focus(window.box)
-    window.run_command("agent-ls: Open Earlier Chat")
-    window.wait_for_pick("Earlier Chats")
-    window.pick_row("Mark these").click()
+    with window.page.expect_navigation():
+        window.run_command("Developer: Reload Window")
+    window.wait_for_server()
     expect(card.locator(".verdict")).to_have_text(["kept", "reverted"])
 
     window.button("Reapply gone.txt").click()
