@@ -6,13 +6,14 @@ from tests.bench.agents import find_peers
 from tests.bench.compare import compare
 from tests.bench.editor import in_editor
 from tests.bench.scale import at_scale
+from tests.bench.tracking import tracking
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench")
 parser.add_argument("--rounds", type=int, default=3)
-parser.add_argument("--only", choices=("compare", "editor", "scale"))
+parser.add_argument("--only", choices=("compare", "editor", "scale", "tracking"))
 options, peers = parser.parse_args(), find_peers()
 
-tables = {"compare": compare(peers, options.rounds), "editor": in_editor(), "scale": at_scale()}
+tables = {"compare": compare(peers, options.rounds), "editor": in_editor(), "scale": at_scale(), "tracking": tracking()}
 for rows in (rows for name, rows in tables.items() if options.only in (None, name)):
     for number, row in enumerate(rows):
         print(f"| {' | '.join(row)} |" + f"\n{'|---' * len(row)}|" * (number == 0), flush=True)
