@@ -1,0 +1,185 @@
+"""The card of changed files, revert, redo, and undo where the files have moved on."""
+
+import pytest
+
+from tests.support.changes import commit_all, edit, git, name_of, review, run, tree, undo
+from tests.support.client import RpcError
+from tests.support.replies import call, say, shell
+
+LINES = "a\nb\nc\nd\ne\n"
+
+
+def test_the_card_is_the_net_difference(project):
+    project.write("twice", LINES)
+    project.write("back", "one\n")
+
+    turn = project.turn(
+        edit("twice", "a", "x") + edit("back", "one", "two") + shell("touch scratch"),
+        shell("sed -i s/x/y/ twice; echo one > back; rm scratch"),
+        say("Ok."),
+        mode="auto",
+    )
+
+    uri = (project.root / "twice").as_uri()
+    assert turn.only("filesChanged")["files"] == [
+        {"uri": uri, "kind": "modified", "added": 1, "removed": 1}
+    ]
+
+
+def test_marks_are_stored_with_the_chat(project):
+    turn = run(project, "touch kept reverted")
+    params = {"sessionId": project.session_id}
+    uris = [(project.root / "kept").as_uri()]
+    project.client.request(
+        "agent/_keepFiles", params | {"turnId": turn.events[0]["turnId"], "uris": uris}
+    )
+    review(project, "revertFile", turn, "reverted")
+
+    events = project.start_server().request("agent/loadSession", params)["events"]
+
+    marks = [event for event in events if event["type"] == "filesReviewed"]
+    assert [(name_of(project, *mark["uris"]), mark["verdict"]) for mark in marks] == [
+        ("kept", "kept"),
+        ("reverted", "reverted"),
+    ]
+
+
+def test_revert_takes_out_only_that_turns_change(project):
+    project.write("f", LINES)
+    first = run(project, "sed -i s/a/A/ f")
+    run(project, "sed -i s/e/E/ f")
+
+    assert review(project, "revertFile", first, "f") == (["f"], {})
+    assert project.read("f") == "a\nb\nc\nd\nE\n"
+    review(project, "reapplyFile", first, "f")
+    assert project.read("f") == "A\nb\nc\nd\nE\n"
+
+    run(project, "sed -i s/A/AA/ f")
+    assert "The user reverted your changes to f" in project.model.requests[-1].text
+    assert "cannot be merged" in review(project, "revertFile", first, "f")[1]["f"]
+    assert project.read("f") == "AA\nb\nc\nd\nE\n"
+
+
+def test_undo_works_after_a_revert_and_after_a_hunk_was_reverted_by_hand(project):
+    project.write("f", LINES)
+    project.write("g", LINES)
+    turn = run(project, "sed -i 's/a/A/; s/e/E/' f g")
+    project.write("f", "a\nb\nc\nd\nE\n")
+    review(project, "revertFile", turn, "g")
+
+    assert undo(project, turn) == {"restored": ["f"], "conflicts": []}
+    assert (project.read("f"), project.read("g")) == (LINES, LINES)
+
+
+@pytest.mark.quick
+def test_undo_is_shown_beforehand_and_can_be_redone(project):
+    for name in ("gone", "typed"):
+        project.write(name, "one\n")
+    turn = run(project, "rm gone; echo two > typed; mkdir -p a/b; touch a/b/new", prompt="Tidy up")
+    project.write("typed", "three\n")
+    before = tree(project.root)
+
+    restored, skipped = review(project, "previewUndo", turn)
+    assert (restored, list(skipped), tree(project.root)) == (["a/b/new", "gone"], ["typed"], before)
+    assert undo(project, turn) == {"restored": restored, "conflicts": ["typed"]}
+    assert sorted(tree(project.root)) == ["gone", "typed"]
+
+    project.start_server()
+    review(project, "redo")
+    assert tree(project.root) == before
+    project.turn(say("Hi."))
+    assert "Tidy up" in project.model.requests[-1].text
+    with pytest.raises(RpcError, match="no undo"):
+        review(project, "redo")
+
+
+def test_after_a_new_prompt_redo_brings_back_only_the_files(project):
+    undo(project, run(project, "touch made", prompt="Tidy up"))
+    project.turn(say("Hi."))
+
+    assert review(project, "redo") == (["made"], {})
+
+    project.turn(say("Hi."))
+    heard = project.model.requests[-1].text
+    assert ("Tidy up" in heard, "brought back undone changes to made" in heard) == (False, True)
+
+
+def test_undo_removes_the_folders_that_the_turn_made_unless_they_are_in_use(project):
+    (project.root / "old").mkdir()
+    write = call("write_file", file_path="old/by/tool/a.py", content="")
+    turn = project.turn(
+        write + shell("mkdir empty used; touch used/a; python -m compileall -q old"),
+        say("Ok."),
+        mode="auto",
+    )
+    project.write("used/mine", "")
+
+    assert undo(project, turn)["conflicts"] == ["used"]
+    assert sorted(tree(project.root)) == ["old", "used", "used/mine"]
+
+
+def test_after_a_switch_of_branch_undo_skips_what_git_changed_and_says_so(project):
+    project.write("shared", LINES)
+    commit_all(project)
+    git(project, "switch", "-qc", "other")
+    project.write("shared", "a\nb\nc\nd\nother\n")
+    commit_all(project)
+    git(project, "switch", "-q", "main")
+    turn = run(project, "sed -i s/a/A/ shared; touch loose")
+    git(project, "switch", "-qm", "other")
+
+    assert undo(project, turn) == {"restored": ["loose"], "conflicts": ["shared"]}
+
+    assert project.read("shared") == "A\nb\nc\nd\nother\n"
+    assert "HEAD has moved" in project.client.wait_for_event(type="notice")["message"]
+    project.turn(say("Hi."))
+    assert "shared was left as it is: Git has changed it since" in project.model.requests[-1].text
+
+
+def test_undo_leaves_the_turns_own_switch_of_branch(project):
+    project.write("f", "main\n")
+    commit_all(project)
+    git(project, "switch", "-qc", "other")
+    project.write("f", "other\n")
+    commit_all(project)
+
+    assert undo(project, run(project, "git switch main"))["conflicts"] == ["f"]
+    assert git(project, "status", "--porcelain") == ""
+
+
+def test_undo_takes_back_what_the_turn_committed_and_leaves_the_commit(project):
+    project.write("f", "one\n")
+    commit_all(project)
+
+    turn = run(project, "echo two > f; git commit -qam Two")
+
+    assert undo(project, turn)["restored"] == ["f"]
+    assert (project.read("f"), git(project, "show", "HEAD:f")) == ("one\n", "two\n")
+
+
+def test_undo_never_writes_through_a_link_that_took_a_folders_place(project):
+    project.write("src/a", "one")
+    outside = project.write("../outside/a", "two")
+    turn = run(project, "printf two > src/a")
+    (project.root / "src").rename(project.root / "moved")
+    (project.root / "src").symlink_to(outside.parent)
+
+    assert undo(project, turn)["conflicts"] == ["src/a"]
+    assert outside.read_text() == "two"
+
+
+def test_a_chat_goes_on_in_its_renamed_folder(project):
+    project.write("f", "one")
+    turn = run(project, "printf two > f")
+    old, project.root = project.root, project.root.rename(project.scratch / "renamed")
+
+    with pytest.raises(RpcError, match="no longer there"):
+        project.turn(call("write_file", file_path="new", content=""))
+    assert not old.exists()
+
+    project.client.close()
+    done, _ = project.run(say("Hi."), flags=["--resume", project.session_id])
+    assert done.returncode == 0, done.stderr
+    project.start_server()
+    assert undo(project, turn) == {"restored": ["f"], "conflicts": []}
+    assert (project.read("f"), old.exists()) == ("one", False)
