@@ -59,6 +59,10 @@ class ChangeRules:
     def are_tracked(self) -> bool:
         return self.policy != "off" or self.is_administered
 
+    def exempts(self, access: Access, policy: Policy) -> bool:
+        """Returns whether an `allow` rule covers this call. It reads the disk."""
+        return _covers(self.admin_allow, access, policy) or _covers(self.allow, access, policy)
+
     def judges(self, access: Access, policy: Policy) -> Literal["all", "admin"] | None:
         """Returns whose rules and guards judge this call's changes. It reads the disk."""
         if _covers(self.admin_allow, access, policy):

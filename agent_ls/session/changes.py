@@ -15,7 +15,7 @@ from agent_ls.session.restorer import Restorer
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.turn import Turn
 from agent_ls.settings.paths import Paths
-from agent_ls.store.undo import UndoJournal
+from agent_ls.store.journal import UndoJournal
 from agent_ls.util import files
 from agent_ls.util.system import is_within
 from agent_ls.util.text import first_few
@@ -58,8 +58,7 @@ class SessionChanges:
         return any(is_within(Path(path), code) for code in self.settings.in_force.hook_code)
 
     def read(self, digest: str) -> bytes | None:
-        data = self.journal.copies.read(digest)
-        return self.tracker.read(digest) if data is None else data
+        return self.journal.copies.read(digest)
 
     async def begin(self, watch: Watch) -> None:
         try:

@@ -9,18 +9,20 @@ from pathlib import Path
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.models.messages import Message
 from agent_ls.protocol.events import FilesReviewed, Notice, Undone
-from agent_ls.protocol.private import RestoreReport
+from agent_ls.protocol.private import RestoreReport, SkippedFile
 from agent_ls.session.conversation import Conversation
 from agent_ls.session.events import EventStream
 from agent_ls.session.restorer import Restorer
+from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
 from agent_ls.store.replay import SessionError, StoredSession
-from agent_ls.store.undo import UndoJournal
 from agent_ls.util.system import is_same_file
 from agent_ls.util.text import counted, first_few
 from agent_ls.workspace.changes.contents import name_of, texts_of
 from agent_ls.workspace.changes.entry import Change, inverse
 from agent_ls.workspace.workspace import Workspace
+
+_MOVED_IN = "it was moved or unpacked here, and may be the only copy"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,18 +74,21 @@ class Review:
         return report
 
     async def preview_undo(self, turn_id: str) -> RestoreReport:
-        _, steps = await self._to_undo(turn_id)
+        _, steps, staying = await self._to_undo(turn_id)
         with self._writing():
-            return self.restorer.report(await self.restorer.plan(steps))
+            report = self.restorer.report(await self.restorer.plan(steps))
+        report.skipped += staying
+        return report
 
     async def undo(self, turn_id: str) -> RestoreReport:
         """Takes that turn and all later ones out of the chat, and puts their files back."""
-        stored, steps = await self._to_undo(turn_id)
+        stored, steps, staying = await self._to_undo(turn_id)
         with self._writing():
             plan = await self.restorer.apply(
                 steps, lambda plan: self.log.add_undo(turn_id, plan.changes)
             )
         checkpoint, report = stored.checkpoints[turn_id], self.restorer.report(plan)
+        report.skipped += staying
         self.go_on_from(checkpoint.messages[: checkpoint.message_count])
         self.events.publish(Undone(from_turn_id=turn_id, can_redo=True))
         if stayed := self._announce("Undone", report):
@@ -109,12 +114,14 @@ class Review:
             self._tell_model(f"The user undid and redid some turns, but not all files.\n{stayed}")
         return report
 
-    async def _to_undo(self, turn_id: str) -> tuple[StoredSession, list[Change]]:
+    async def _to_undo(self, turn_id: str) -> tuple[StoredSession, list[Change], list[SkippedFile]]:
+        """Returns the chat, the steps that undo its files, and the files that must stay."""
         stored = await asyncio.to_thread(self.log.read)
         changes = stored.changes_in(turn_id, and_later=True)
         if stored.checkpoints[turn_id].is_within_another:
             raise SessionError("That prompt came during another turn. Undo that turn instead.")
-        return stored, inverse(changes)
+        staying = [SkippedFile(path=c.path, reason=_MOVED_IN) for c in changes if c.is_moved_in]
+        return stored, inverse(c for c in changes if not c.is_moved_in), staying
 
     async def _changes_to(
         self, path: Path, turn_id: str, *, with_folders: bool = False
@@ -138,6 +145,8 @@ class Review:
             raise SessionError(problem)
         try:
             yield
+        except TurnStopped as stop:
+            raise SessionError(f"No file was changed. {stop}") from None
         except OSError as error:
             raise SessionError(
                 f"No file was changed: {error.strerror or error}. Make room, and try again."

@@ -35,10 +35,10 @@ from agent_ls.session.turn_runner import TurnRunner
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.paths import Paths
+from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
 from agent_ls.store.recovery import closing_events
 from agent_ls.store.replay import Selection, SessionError
-from agent_ls.store.undo import UndoJournal
 from agent_ls.tools.mcp.pool import McpPool
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.trust.project_trust import ProjectTrust

@@ -5,8 +5,8 @@ from typing import Any
 
 from agent_ls.session.settings import SessionSettings
 from agent_ls.settings.keys import ProviderKeys
+from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
-from agent_ls.store.undo import UndoJournal
 from agent_ls.tools.base import Tool
 from agent_ls.tools.builtin.activate_skill import ActivateSkill, Template
 from agent_ls.tools.builtin.read_diagnostics import ReadDiagnostics

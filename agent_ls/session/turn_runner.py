@@ -28,7 +28,7 @@ from agent_ls.session.settings import SessionSettings
 from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
-from agent_ls.store.undo import UndoJournal
+from agent_ls.store.journal import UndoJournal
 from agent_ls.util.process import uninterrupted
 
 _SAME_NOTE = "The plan has already been revised with that note. To go on, send a new prompt."

@@ -7,11 +7,12 @@ from agent_ls.workspace.changes.entry import Change, Entry
 
 
 def record_of(change: Change) -> Json:
-    before, after = (
-        entry and {"kind": entry.kind, "digest": entry.digest, "mode": entry.mode}
-        for entry in (change.before, change.after)
-    )
-    flags = {"isByGit": change.is_by_git, "isHidden": change.is_hidden}
+    before, after = (entry and _state_of(entry) for entry in (change.before, change.after))
+    flags = {
+        "isByGit": change.is_by_git,
+        "isHidden": change.is_hidden,
+        "isMovedIn": change.is_moved_in,
+    }
     record = {"path": change.path, "before": before, "after": after, "head": change.head}
     return record | {name: True for name, is_set in flags.items() if is_set}
 
@@ -28,8 +29,14 @@ def change_of(record: Any) -> Change:
                 head if isinstance(head, str) and (head.isalnum() or not head) else None,
                 is_by_git=record.get("isByGit") is True,
                 is_hidden=record.get("isHidden") is True,
+                is_moved_in=record.get("isMovedIn") is True,
             )
     raise ValueError("not a change")
+
+
+def _state_of(entry: Entry) -> Json:
+    state = {"kind": entry.kind, "digest": entry.digest, "mode": entry.mode}
+    return state | {"inode": entry.inode} if entry.inode else state
 
 
 def _entry_of(state: Any) -> Entry | None:
@@ -43,5 +50,5 @@ def _entry_of(state: Any) -> Entry | None:
             "digest": str(digest),
             "mode": int() | None as mode,
         }:
-            return Entry(kind, digest, mode)
+            return Entry(kind, digest, mode, state.get("inode"))
     raise ValueError("not a file's state")

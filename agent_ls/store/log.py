@@ -6,7 +6,7 @@ import logging
 import math
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -71,6 +71,8 @@ class SessionLog:
         # Whether a key was taken out of a record, so that the log differs from what the model saw.
         self.has_redacted = False
         self._may_be_torn = False
+        # Lines that found no room, and go before the next ones.
+        self._unstored = ""
         self._known_size = 0
         self._version = VERSION
         self._selection = Selection()
@@ -144,7 +146,9 @@ class SessionLog:
             data = self.path.read_bytes()
         except OSError:
             raise SessionError(f"There is no session {self.session_id}.") from None
-        stored = replay(data.splitlines(), str(self._root))
+        stored = replay(
+            [*data.splitlines(), *self._unstored.encode().splitlines()], str(self._root)
+        )
         if to_go_on:
             self._may_be_torn, self._known_size = not data.endswith(b"\n"), len(data)
             self._selection, self._version = stored.selection, stored.version
@@ -187,6 +191,13 @@ class SessionLog:
     def add_changes(self, changes: Sequence[Change]) -> None:
         self._append_new(*({"change": record_of(change)} for change in changes))
 
+    def add_past_changes(self, changes: Sequence[Change]) -> None:
+        """Stores changes that have happened, at once or else with the next record that has room."""
+        self._unstored += _lines(self._marked({"change": record_of(change)} for change in changes))
+        self._version = VERSION
+        with contextlib.suppress(TurnStopped):
+            self._append()
+
     def add_undo(self, turn_id: str, changes: Sequence[Change]) -> None:
         """Stores an undo, with what it is about to do to the files."""
         self._append_new({"undo": turn_id, "changes": list(map(record_of, changes))})
@@ -195,21 +206,27 @@ class SessionLog:
         self._append_new({"redo": True})
 
     def _append_new(self, *records: Json) -> None:
-        """Appends records that version 1 would misread, and so has it refuse the log."""
-        marks = [{"version": VERSION}] if self._version < VERSION else []
-        self._append(*marks, *records, is_redacted=False)
+        self._append(*self._marked(records), is_redacted=False)
         self._version = VERSION
+
+    def _marked(self, records: Iterable[Json]) -> list[Json]:
+        """Returns records that version 1 would misread, after one that has it refuse the log."""
+        return [{"version": VERSION}, *records] if self._version < VERSION else [*records]
 
     def _append(self, *records: Json, is_redacted: bool = True) -> None:
         """Appends a line for each record. Our own paths are not redacted, since we rely on them."""
-        text = "".join(f"{json.dumps(record, separators=(',', ':'))}\n" for record in records)
+        text = _lines(records)
         stored = self._redact(text) if is_redacted else text
         self.has_redacted = self.has_redacted or stored != text
         # After a crash in the middle of a line, the next record must start on a line of its own.
-        lines = (f"\n{stored}" if self._may_be_torn else stored).encode()
+        lines = (("\n" if self._may_be_torn else "") + self._unstored + stored).encode()
         _store(self.path, lines)
-        self._may_be_torn = False
+        self._may_be_torn, self._unstored = False, ""
         self._known_size += len(lines)
+
+
+def _lines(records: Iterable[Json]) -> str:
+    return "".join(f"{json.dumps(record, separators=(',', ':'))}\n" for record in records)
 
 
 def _store(path: Path, line: bytes) -> None:

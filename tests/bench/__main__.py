@@ -13,7 +13,12 @@ parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--only", choices=("compare", "editor", "scale", "tracking"))
 options, peers = parser.parse_args(), find_peers()
 
-tables = {"compare": compare(peers, options.rounds), "editor": in_editor(), "scale": at_scale(), "tracking": tracking()}
+tables = {
+    "compare": compare(peers, options.rounds),
+    "editor": in_editor(),
+    "scale": at_scale(),
+    "tracking": tracking(),
+}
 for rows in (rows for name, rows in tables.items() if options.only in (None, name)):
     for number, row in enumerate(rows):
         print(f"| {' | '.join(row)} |" + f"\n{'|---' * len(row)}|" * (number == 0), flush=True)

@@ -6,8 +6,8 @@ import codecs
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
-from agent_ls.store.undo import UndoJournal
 from agent_ls.tools.builtin.file_writer import FileWriter
 from agent_ls.tools.builtin.replace import Replace
 from agent_ls.tools.builtin.text_edit import replace_text

@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.tool_call import change_listing
-from agent_ls.agent.tool_call.change_review import ChangeReview, ChangeSource
-from agent_ls.hooks.events import ToolUse
+from agent_ls.agent.tool_call.change_judge import ChangeJudge, ChangeSource
 from agent_ls.protocol.events import MAX_LISTED_FILES, ChangedFile
 from agent_ls.rules.access import Runs
 from agent_ls.tools.facts import FileChange
@@ -26,12 +26,10 @@ class CallChanges:
     root: Path
     # For the model.
     notes: list[str] = field(default_factory=list)
-    # The files that the call itself changed, other than by a file tool.
-    of_call: list[Change] = field(default_factory=list)
-    # Another chat's call ran at the same time.
-    is_shared: bool = False
-    # The rules and guards have yet to see `of_call`.
+    # The turn ended before the guards had seen what the call changed.
     are_unjudged: bool = False
+    # The files that the call itself changed, other than by a file tool.
+    _of_call: list[Change] = field(default_factory=list)
     _listed: list[ChangedFile] = field(default_factory=list)
     _count: int = 0
     _put_back: set[str] = field(default_factory=set)
@@ -62,24 +60,31 @@ class CallChanges:
         self._edited.append(os.path.realpath(edit.path))
 
     @contextlib.asynccontextmanager
-    async def watching_call(self, use: ToolUse) -> AsyncIterator[None]:
+    async def tracking_call(self, judge: ChangeJudge) -> AsyncIterator[None]:
+        """Finds what a call changes, and has that judged. Raises TurnStopped if the turn ends."""
+        use, policy = judge.version.use, judge.permissions.policy()
         command = use.access.command if isinstance(use.access, Runs) else str(use.args)
-        async with self._watching(Watch(self.source.scope(), command=command), is_by_hook=False):
-            yield
+        is_exempt = await asyncio.to_thread(self.source.rules().exempts, use.access, policy)
+        watch = Watch(self.source.scope(), command=command, is_exempt=is_exempt)
+        try:
+            async with self._watching(watch, is_by_hook=False):
+                yield
+            if self._of_call:
+                await judge.run(self._of_call, is_shared=watch.is_shared)
+        except (asyncio.CancelledError, TurnStopped):
+            if self._of_call:
+                await uninterrupted(judge.stop(self._of_call))
+            raise
+        finally:
+            self.are_unjudged = bool(self._of_call) and not judge.has_judged
+            self.notes += judge.notes
+            self._put_back = {Path(path).as_uri() for path in judge.put_back}
 
     @contextlib.asynccontextmanager
-    async def watching_hooks(self) -> AsyncIterator[None]:
-        async with self._watching(Watch(self.source.scope(), self._edited), is_by_hook=True):
+    async def tracking_hooks(self) -> AsyncIterator[None]:
+        watch = Watch(self.source.scope(), self._edited, is_exempt=True)
+        async with self._watching(watch, is_by_hook=True):
             yield
-
-    async def judge(self, review: ChangeReview) -> None:
-        """Has the call's changes judged. Raises TurnStopped if that ends the turn."""
-        try:
-            await review.run(self.of_call, is_shared=self.is_shared)
-        finally:
-            self.are_unjudged &= not review.has_judged
-            self.notes += review.notes
-            self._put_back = {Path(path).as_uri() for path in review.put_back}
 
     @contextlib.asynccontextmanager
     async def _watching(self, watch: Watch, *, is_by_hook: bool) -> AsyncIterator[None]:
@@ -97,8 +102,7 @@ class CallChanges:
         if changes := [change for change in await self.source.end(watch) if change.is_of_a_file]:
             await asyncio.to_thread(self._describe, changes, is_by_hook)
             if not is_by_hook:
-                self.of_call, self.is_shared = changes, watch.is_shared
-                self.are_unjudged = self.source.rules().policy in ("ask", "enforce")
+                self._of_call = changes
 
     def _describe(self, changes: Sequence[Change], is_by_hook: bool) -> None:
         root, read = self.root, self.source.read

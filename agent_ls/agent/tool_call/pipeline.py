@@ -15,7 +15,7 @@ from typing import Any
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.tool_call.approval import Approval, PermissionSource, Refused
-from agent_ls.agent.tool_call.change_review import ChangeReview, ChangeSource
+from agent_ls.agent.tool_call.change_judge import ChangeJudge, ChangeSource
 from agent_ls.agent.tool_call.change_tracking import CallChanges
 from agent_ls.agent.tool_call.names import repair
 from agent_ls.agent.tool_call.questions import Candidate
@@ -37,7 +37,7 @@ from agent_ls.workspace.masks import Masks
 MAX_FOLLOW_UPS = 5
 MAX_CONCURRENT_CALLS = 8
 MAX_DIFF_CHARS = 20_000
-_UNJUDGED = "The turn ended before the rules and guards had judged what its last command changed."
+_UNJUDGED = "The turn ended before the guards had judged what its last command changed."
 _UNREVIEWED = "It ran, but the turn ended before hooks saw its result."
 
 
@@ -181,19 +181,22 @@ class ToolPipeline:
             raise
         use, prepared = chosen.version.use, chosen.prepared
         may_write, hooks = not chosen.ruling.changes_nothing, await self.hooks.review_and_load()
-        is_tracked = may_write and isinstance(use.access, Runs | Calls)
         # Output that an after-tool hook has had no chance to withhold must not reach the model.
         is_watched = hooks.waits_for(AfterTool)
-        async with attempt.changes.watching_call(use) if is_tracked else contextlib.nullcontext():
+        tracking = contextlib.nullcontext()
+        if may_write and isinstance(use.access, Runs | Calls):
+            tracking = attempt.changes.tracking_call(
+                self._change_judge(chosen, was_approved, hooks)
+            )
+        async with tracking:
             started = time.monotonic()
             output = await self._run(attempt, use, prepared, is_watched)
             duration_ms = round((time.monotonic() - started) * 1000)
-            attempt.set_result("cancelled", _UNREVIEWED)
             attempt.use = use
-        if attempt.changes.of_call:
-            if not is_watched:
+            if is_watched:
+                attempt.set_result("cancelled", _UNREVIEWED)
+            else:
                 attempt.status, attempt.output = "error" if output.is_error else "ok", output
-            await attempt.changes.judge(self._change_review(chosen, was_approved, hooks))
         if isinstance(change := output.facts, FileChange):
             attempt.changed = change.path
             attempt.changes.add_edit(change)
@@ -203,8 +206,8 @@ class ToolPipeline:
             await self.permissions.accept_edit(prepared.change.path)
         await self._review(attempt, AfterTool(use, output, duration_ms), may_write)
 
-    def _change_review(self, chosen: Candidate, was_approved: bool, hooks: HookSet) -> ChangeReview:
-        return ChangeReview(
+    def _change_judge(self, chosen: Candidate, was_approved: bool, hooks: HookSet) -> ChangeJudge:
+        return ChangeJudge(
             version=chosen.version,
             was_approved=was_approved,
             hooks_before=hooks,
@@ -273,7 +276,7 @@ class ToolPipeline:
             self.channel.notice("info", event.output.notice)
         matching = (await self.hooks.review_and_load()).matching(event)
         is_tracked = may_write and any(not hook.is_async for hook in matching)
-        async with attempt.changes.watching_hooks() if is_tracked else contextlib.nullcontext():
+        async with attempt.changes.tracking_hooks() if is_tracked else contextlib.nullcontext():
             reviewed = await review(self.hooks, matching, event)
         verdict = reviewed.verdict
         if reviewed.status == "ok":

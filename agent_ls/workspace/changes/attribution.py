@@ -13,6 +13,8 @@ from agent_ls.workspace.changes.store import Claim, SnapshotStore
 
 # A file's times can be this far behind the clock.
 _CLOCK_LAG_NS = 20_000_000
+# FAT rounds a file's times to this.
+_COARSEST_TIME_NS = 2_000_000_000
 
 
 def own_changes(
@@ -37,6 +39,14 @@ def own_changes(
         if part and not is_same(part.before, part.after):
             own.append(part)
     return own
+
+
+def is_dated_before(path: str, moment: int) -> bool:
+    """Returns whether a file was last written clearly earlier, as one that was only moved is."""
+    try:
+        return os.lstat(path).st_mtime_ns < moment - _COARSEST_TIME_NS
+    except OSError:
+        return False
 
 
 def _unclaimed(change: Change, claims: Sequence[Claim], started: int) -> Change | None:

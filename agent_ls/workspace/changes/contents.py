@@ -63,8 +63,10 @@ def texts_of(change: Change, read: ReadCopy) -> Texts:
     if None in contents:
         return withheld("no copy was kept, so it cannot be undone", is_too_large=True)
     old, new = (files.decode(data or b"")[0] for data in contents)
-    if "\0" in old or "\0" in new:
+    if "\0" in (old or new):
         return withheld("binary")
+    # One such byte must not hide a change to a text file from the guards.
+    new = new.replace("\0", "\ufffd")
     if max(len(old), len(new)) > MAX_COMPARED_BYTES:
         return withheld("too large to compare", is_too_large=True)
     note = "a link" if any(entry and entry.kind == "link" for entry in (before, after)) else ""

@@ -6,9 +6,11 @@ import os
 import stat
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from agent_ls.protocol.events import ChangeKind
+from agent_ls.util.system import comparable
 
 MAX_COPIED_BYTES = 20_000_000
 
@@ -28,6 +30,8 @@ class Entry:
     digest: str
     # The permission bits. None if they do not matter, or are not known.
     mode: int | None = None
+    # Only for a file that has other hard links.
+    inode: int | None = None
 
     @property
     def is_copied(self) -> bool:
@@ -47,6 +51,8 @@ class Change:
     is_by_git: bool = False
     # A `Read` rule keeps its content from being shown.
     is_hidden: bool = False
+    # The file came from where nothing is tracked, so it may be the only copy.
+    is_moved_in: bool = False
 
     @property
     def files(self) -> tuple[Entry | None, Entry | None]:
@@ -85,7 +91,7 @@ def has_same_content(one: Entry | None, other: Entry | None) -> bool:
 
 def is_same(one: Entry | None, other: Entry | None) -> bool:
     """Returns whether the content is the same, and the mode too where both are known."""
-    modes = {entry.mode for entry in (one, other) if entry and entry.kind == "file"} - {None}
+    modes = {entry.mode for entry in (one, other) if entry} - {None}
     return has_same_content(one, other) and len(modes) < 2
 
 
@@ -95,6 +101,15 @@ def digest_of(data: bytes) -> str:
 
 def stamp_text(stamp: Stamp) -> str:
     return "?{}-{}-{}-{}".format(*stamp)
+
+
+def is_real(folder: str) -> bool:
+    """Returns whether no link is on the way to the folder."""
+    return comparable(os.path.realpath(folder)) == comparable(folder)
+
+
+def is_in_git_folder(path: str) -> bool:
+    return ".git" in Path(path).parts
 
 
 def read_entry(path: str, max_bytes: int = MAX_COPIED_BYTES) -> tuple[Entry | None, bytes | None]:
@@ -114,8 +129,9 @@ def read_entry(path: str, max_bytes: int = MAX_COPIED_BYTES) -> tuple[Entry | No
         return Entry("link", digest_of(target)), target
     if not stat.S_ISREG(status.st_mode):
         return None, None
+    inode = status.st_ino if status.st_nlink > 1 else None
     if status.st_size <= max_bytes and os.access(path, os.R_OK):
         with open(path, "rb") as file:
             data = file.read()
-        return Entry("file", digest_of(data), mode), data
-    return Entry("file", stamp_text(stamp_of(status)), mode), None
+        return Entry("file", digest_of(data), mode, inode), data
+    return Entry("file", stamp_text(stamp_of(status)), mode, inode), None

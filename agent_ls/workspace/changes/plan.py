@@ -19,6 +19,8 @@ from agent_ls.workspace.changes.entry import (
     Entry,
     by_path,
     has_same_content,
+    is_in_git_folder,
+    is_real,
     is_same,
     read_entry,
 )
@@ -99,7 +101,7 @@ class Planner:
         except OSError as error:
             raise Conflict(f"it cannot be read ({error.strerror})") from None
         if data is not None:
-            self.copies.save(data)
+            self.copies.save(data, is_synced=True)
         return entry
 
     def _target(
@@ -108,8 +110,7 @@ class Planner:
         """Returns the state after the steps. `differs_in_git` is None unless HEAD has moved."""
         if is_same(current, steps[-1].after):
             return current
-        is_in_git = ".git" in Path(steps[0].path).parts
-        if differs_in_git is not None or is_in_git:
+        if differs_in_git is not None or is_in_git_folder(steps[0].path):
             steps = list(itertools.takewhile(lambda step: not step.is_by_git, steps))
         if not steps:
             raise Conflict("Git made this change")
@@ -125,6 +126,9 @@ class Planner:
             raise Conflict("it has unsaved changes")
         if any(entry and self.copies.read(entry.digest) is None for entry in change.files):
             raise Conflict(_NO_COPY)
+        git_folders = (folder for folder in Path(change.path).parents if folder.name == ".git")
+        if change.after and not all(folder.exists() for folder in git_folders):
+            raise Conflict("its repository is no longer there")
 
 
 def state_after(current: Entry | None, steps: Sequence[Change], copies: Copies) -> Entry | None:
@@ -160,15 +164,10 @@ def _merged(current: Entry | None, step: Change, copies: Copies) -> Entry | None
 
 def _with_mode(entry: Entry | None, current: Entry | None, step: Change) -> Entry | None:
     """Returns the entry with the step's mode, unless someone else has set another since."""
-    if not (entry and current and entry.kind == current.kind == "file"):
+    if not (entry and current and entry.kind == current.kind != "link"):
         return entry
     old, new = (state.mode if state else None for state in (step.before, step.after))
     return replace(entry, mode=new if new is not None and current.mode == old else current.mode)
-
-
-def is_real(folder: str) -> bool:
-    """Returns whether no link is on the way to the folder."""
-    return comparable(os.path.realpath(folder)) == comparable(folder)
 
 
 def _keep_folders_in_use(plan: Plan) -> None:
@@ -176,7 +175,8 @@ def _keep_folders_in_use(plan: Plan) -> None:
     removed = {change.path for change in plan.changes if change.after is None}
     kept = set()
     for change in sorted(plan.changes, key=lambda change: change.path, reverse=True):
-        if change.before and change.before.kind == "folder" and _has_more(change.path, removed):
+        was, will_be = (e and e.kind == "folder" for e in (change.before, change.after))
+        if was and not will_be and _has_more(change.path, removed):
             removed.discard(change.path)
             kept.add(change.path)
             start = os.path.join(change.path, "")

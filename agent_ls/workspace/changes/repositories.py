@@ -16,8 +16,8 @@ from agent_ls.workspace.changes.git_setup import is_routine_setup
 
 _PASSED_VARIABLES = ("PATH", "HOME", "XDG_CONFIG_HOME", "USERPROFILE", "SYSTEMROOT")
 _SAFE_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
-# A line of the reflog for a commit of the files that were already there.
-_COMMITTED = re.compile(r"(?m)^\w+ (\w+) [^\t\n]*\t(?:commit|am)\b")
+# A line of the reflog for a commit whose content the command chose.
+_COMMITTED = re.compile(r"(?m)^\w+ (\w+) [^\t\n]*\t(?:commit|am|revert|cherry-pick)\b")
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Repositories:
         return ids
 
     def _diff_tree(self, top: str, *arguments: str) -> Iterator[tuple[str, tuple[str, str]]]:
-        output = self._git(top, "diff-tree", "-rz", "--no-renames", *arguments)
+        output = self._git(top, "diff-tree", "-r", "-z", "--no-renames", *arguments)
         for old, new, name in re.findall(r":\d+ \d+ (\w+) (\w+) \w+\0([^\0]+)", output):
             yield os.path.normpath(os.path.join(top, name)), (old, new)
 

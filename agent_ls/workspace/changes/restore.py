@@ -10,8 +10,8 @@ from pathlib import Path
 
 from agent_ls.util import files
 from agent_ls.workspace.changes.copies import Copies
-from agent_ls.workspace.changes.entry import Change, Entry, has_same_content, read_entry
-from agent_ls.workspace.changes.plan import Plan, is_bytecode_folder, is_real
+from agent_ls.workspace.changes.entry import Change, Entry, has_same_content, is_real, read_entry
+from agent_ls.workspace.changes.plan import Plan, is_bytecode_folder
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -69,17 +69,19 @@ def _stage(change: Change, entry: Entry, copies: Copies, plan: Plan) -> dict[str
 
 
 def _remove(change: Change) -> None:
-    """Checks that the path is as it was planned on, and clears it unless a file replaces a file."""
+    """Checks that the path is as it was planned on, and clears it for what comes."""
     path, before = Path(change.path), change.before
     if not before:
         return
     if not has_same_content(read_entry(change.path)[0], before):
         raise OSError(errno.ESTALE, "it changed just now")
+    if _is_rewrite(change):
+        return
     if before.kind == "folder":
         for cache in filter(is_bytecode_folder, list(path.iterdir())):
             shutil.rmtree(cache)
         path.rmdir()
-    elif not (change.after and change.after.kind == before.kind == "file"):
+    else:
         path.unlink()
 
 
@@ -87,16 +89,15 @@ def _create(change: Change, staged: Path | None, copies: Copies) -> None:
     path, after = Path(change.path), change.after
     if not after:
         return
-    is_rewrite = change.before and change.before.kind == after.kind == "file"
-    if not is_real(str(path.parent)) or (os.path.lexists(path) and not is_rewrite):
+    if not is_real(str(path.parent)) or (os.path.lexists(path) and not _is_rewrite(change)):
         raise OSError(errno.EEXIST, "something else is in its place")
     path.parent.mkdir(parents=True, exist_ok=True)
     if after.kind == "link":
         path.symlink_to(os.fsdecode(_content(after, copies)))
         return
     if after.kind == "folder":
-        path.mkdir()
-    elif staged and not (is_rewrite and files.needs_writing_in_place(path)):
+        path.mkdir(exist_ok=True)
+    elif staged and not _keeps_its_links(change.before, after):
         files.move_into_place(staged, path)
     else:
         if staged:
@@ -105,6 +106,21 @@ def _create(change: Change, staged: Path | None, copies: Copies) -> None:
     if after.mode is not None:
         with contextlib.suppress(PermissionError):  # Only its owner may.
             path.chmod(after.mode)
+
+
+def _is_rewrite(change: Change) -> bool:
+    """Returns whether a file stays a file, or a folder a folder."""
+    return bool(
+        change.before and change.after and change.before.kind == change.after.kind != "link"
+    )
+
+
+def _keeps_its_links(current: Entry | None, target: Entry) -> bool:
+    """Returns whether the file's other hard links are to get the content too.
+
+    They are not if the file was linked to them later. Version 1 stored no inode, and no mode.
+    """
+    return bool(current and current.inode and (current.inode == target.inode or not target.mode))
 
 
 def _content(entry: Entry, copies: Copies) -> bytes:

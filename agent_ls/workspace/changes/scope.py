@@ -67,6 +67,9 @@ class Scope:
             self._is_protected(folder)
             or any(is_within(path, named) for named in self._rule_folders)
             or any(matches(os.path.join(folder, "_")) for matches in self._rule_tests)
+            or (
+                self._has_rule_for_any_depth and not any((path / m).exists() for m in CACHE_MARKERS)
+            )
         )
 
     def _is_protected(self, path: str) -> bool:
@@ -82,6 +85,12 @@ class Scope:
         root = self.folders[0]
         tests = (rule.path_test(root, anywhere=True) for rule in self.rules)
         return [matches for matches in tests if not matches(str(root / "_"))]
+
+    @functools.cached_property
+    def _has_rule_for_any_depth(self) -> bool:
+        """Whether a rule names files in whatever folder they are, as `Edit(*.pem)` does."""
+        patterns = (rule.pattern or "" for rule in self.rules)
+        return any(re.fullmatch(r"(\.?/+)?\*\*/.+|[^/]+/?", p) and p.strip("*/") for p in patterns)
 
     @functools.cached_property
     def _rule_folders(self) -> set[Path]:

@@ -1,6 +1,7 @@
 """The state of every tracked path, with a copy of each file's content."""
 
 import contextlib
+import os
 import time
 from collections.abc import Callable, Mapping
 
@@ -10,6 +11,7 @@ from agent_ls.workspace.changes.entry import (
     Change,
     Entry,
     Stamp,
+    is_real,
     is_same,
     read_entry,
     stamp_text,
@@ -31,8 +33,8 @@ class Snapshot:
     def __init__(self, scope: Scope, repositories: Repositories, store: SnapshotStore) -> None:
         self.tree, self._store = Tree(scope, repositories), store
         self._entries: dict[str, Entry] = {}
-        self._is_first = True
-        # Why the last update could not store its copies.
+        self._is_first, self._generation = True, 0
+        # Why some copies could not be stored. The next call then takes a new snapshot.
         self.failure: OSError | None = None
 
     def update(self, is_cancelled: Callable[[], bool] = bool) -> list[Change]:
@@ -53,8 +55,14 @@ class Snapshot:
             is_first_copy = old and stamp and old.digest == stamp_text(stamp)
             if not (self._is_first or is_first_copy or is_same(old, entry)):
                 changes.append(Change(path, old, entry))
-        self._is_first = False
+        if self._is_first:
+            self._is_first, self._generation = False, self._store.generation
         return changes
+
+    def is_outdated(self) -> bool:
+        """Returns whether its copies may be lost, or other files are to be tracked by now."""
+        is_stored = self._store.path.exists() and self._store.generation == self._generation
+        return bool(self.failure) or not is_stored or self.tree.is_outdated()
 
     def paths_with(self, digests: set[str]) -> list[tuple[str, str]]:
         """Returns each file that has one of these contents, with its digest."""
@@ -68,13 +76,17 @@ class Snapshot:
         contents: dict[str, bytes] = {}
         to_index: Index = {}
         total = pending = 0
-        deadline, self.failure = time.monotonic() + MAX_COPY_SECONDS, None
+        deadline = time.monotonic() + MAX_COPY_SECONDS
         # Small files first, so that a limit leaves out media and not source code.
         for path, stamp in sorted(found.items(), key=lambda item: (item[1] or UNSETTLED)[2]):
             if is_cancelled():
                 return entries
             size = stamp[2] if stamp and stamp[2] <= MAX_COPIED_BYTES else 0
             total += size
+            # A folder that is gone may have a link in its place, which leads to other files.
+            if not (stamp or is_real(os.path.dirname(path))):
+                entries[path] = None
+                continue
             if stamp and path in stored and stored[path][0] == stamp_text(stamp):
                 entries[path] = stored[path][1]
                 continue
@@ -87,7 +99,9 @@ class Snapshot:
             entries[path] = entry
             if entry and data is not None:
                 contents[entry.digest], pending = data, pending + size
-                to_index[path] = stamp_text(stamp) if stamp and is_settled else "", entry
+                # The index has no inodes, so a hard-linked file is read again after a restart.
+                is_reusable = is_settled and not entry.inode
+                to_index[path] = stamp_text(stamp) if stamp and is_reusable else "", entry
             if pending > _BATCH_BYTES:
                 self._save(contents, to_index, [])
                 contents, to_index, pending = {}, {}, 0

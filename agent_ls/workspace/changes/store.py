@@ -51,6 +51,8 @@ class SnapshotStore:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        # It goes up whenever the database may have been replaced by an empty one.
+        self.generation = 0
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
 
@@ -136,6 +138,7 @@ class SnapshotStore:
                     files.make_private_folder(self.path.parent)
                     files.append_private(self.path, b"")
                 if not self._connection:
+                    self.generation += 1
                     self._connection = sqlite3.connect(self.path, 30, check_same_thread=False)
                     self._connection.executescript(_SCHEMA)
                 with self._connection:

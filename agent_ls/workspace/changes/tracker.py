@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -10,8 +11,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agent_ls.editor import Buffers
-from agent_ls.workspace.changes.attribution import own_changes
-from agent_ls.workspace.changes.entry import Change, Entry, ReadCopy, digest_of, is_same, read_entry
+from agent_ls.workspace.changes.attribution import is_dated_before, own_changes
+from agent_ls.workspace.changes.entry import (
+    Change,
+    Entry,
+    ReadCopy,
+    digest_of,
+    is_in_git_folder,
+    is_same,
+    read_entry,
+)
 from agent_ls.workspace.changes.repositories import Head, Repositories, top_of
 from agent_ls.workspace.changes.scope import Scope
 from agent_ls.workspace.changes.snapshot import Snapshot
@@ -30,6 +39,8 @@ class Watch:
     # The real paths of files to watch even if the scope leaves them out.
     files: Sequence[str] = ()
     command: str = ""
+    # No guard judges what it finds, so it must take no file from a call that is judged.
+    is_exempt: bool = False
     started: int = field(default_factory=time.time_ns)
     is_over: bool = False
     # Another chat's call ran at the same time.
@@ -42,7 +53,11 @@ class Watch:
         self.changes[change.path] = replace(earlier, after=change.after)
 
     def names(self, path: str) -> bool:
-        return path in self.files or os.path.basename(path) in self.command
+        return path in self.files or os.path.basename(path) in self._words
+
+    @functools.cached_property
+    def _words(self) -> set[str]:
+        return set(re.split(r"""[\s/\\"'`=<>|&;(),]+""", self.command))
 
 
 @dataclass(frozen=True)
@@ -105,8 +120,10 @@ class ChangeTracker:
             if changes := self._changes_of(watch):
                 changes = own_changes(changes, watch.started, self._buffers, self._store)
                 changes = self._with_secrets_marked(self._with_heads(changes, watch), hides)
+                changes = self._with_moves_marked(changes, watch.started)
+                claimed = [c for c in changes if not watch.is_exempt or watch.names(c.path)]
                 with contextlib.suppress(OSError):
-                    self._store.add_claims(changes, watch.started)
+                    self._store.add_claims(claimed, watch.started)
             if not snapshot:
                 return Tracked(changes, {})
             return Tracked(changes, dict(snapshot.tree.gaps), snapshot.failure)
@@ -138,8 +155,7 @@ class ChangeTracker:
             return
         if snapshot and snapshot.tree.scope == scope and not snapshot.failure:
             self._update(snapshot)
-            is_stored = self._store.path.exists() and not snapshot.failure
-            if is_stored and not snapshot.tree.is_outdated():
+            if not snapshot.is_outdated():
                 self._collect_garbage()
                 return
         self._snapshot, snapshot = None, Snapshot(scope, self.repositories, self._store)
@@ -154,13 +170,14 @@ class ChangeTracker:
                     watch.add(change)
 
     def _changes_of(self, watch: Watch) -> list[Change]:
-        """Returns a watch's changes, less the files that only another running command names."""
+        """Returns a watch's changes, less the files that are left to another running command."""
         others = [other for other in self._watches if other.scope and not other.is_over]
+        gives_way = watch.is_exempt and not all(other.is_exempt for other in others)
         return [
             change
             for path, change in sorted(watch.changes.items())
             if not is_same(change.before, change.after)
-            and (watch.names(path) or not any(other.names(path) for other in others))
+            and (watch.names(path) or not (gives_way or any(other.names(path) for other in others)))
         ]
 
     def _with_heads(self, changes: Sequence[Change], watch: Watch) -> list[Change]:
@@ -191,6 +208,22 @@ class ChangeTracker:
         digests = {digest for path, digest in states if path in paths} - {_EMPTY}
         hidden = paths | {path for path, digest in states if digest in digests}
         return [replace(change, is_hidden=change.path in hidden) for change in changes]
+
+    def _with_moves_marked(self, changes: list[Change], started: int) -> list[Change]:
+        """Marks each new file that has an old date, unless a tracked file had the same content."""
+        old = {
+            change.path: change.after.digest
+            for change in changes
+            if change.kind == "created" and change.after and change.is_of_a_file
+            if is_dated_before(change.path, started)
+        }
+        if not (old and self._snapshot):
+            return changes
+        known = {_EMPTY, *(change.before.digest for change in changes if change.before)}
+        known |= {d for path, d in self._snapshot.paths_with({*old.values()}) if path not in old}
+        # Undo cannot take the rest of a repository back to where it was.
+        moved = {path for path, d in old.items() if d not in known or is_in_git_folder(path)}
+        return [replace(change, is_moved_in=change.path in moved) for change in changes]
 
     def _copy(self, path: str) -> Entry | None:
         entry = None

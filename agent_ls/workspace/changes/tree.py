@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +19,7 @@ MAX_SCAN_SECONDS = 30
 UNSETTLED: Stamp = (0, 0, -1, 0)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Folder:
     path: str
     # None if the folder is left out, and listed only for the exceptions in it.
@@ -71,19 +71,21 @@ class Tree:
         Each file that is there has its stamp. Shallow folders come first, in case a limit is met.
         """
         found: dict[str, Stamp | None] = {}
-        waiting, count = deque(self._roots), 0
+        # Files that are left out are counted apart, so that they crowd no tracked folder out.
+        waiting, counts = deque(self._roots), Counter[bool]()
         deadline = time.monotonic() + MAX_SCAN_SECONDS
         while waiting:
             folder = waiting.popleft()
             if folder.path in self._given_up:
                 continue
+            is_left_out = folder.ignores is None
             if time.monotonic() > deadline:
                 self._give_up(folder, f"a look at the files takes over {MAX_SCAN_SECONDS} s")
-            elif count > MAX_FILES and folder.stamp is None:
+            elif counts[is_left_out] > MAX_FILES and folder.stamp is None:
                 self._give_up(folder, f"the workspace has over {MAX_FILES:,} files")
             else:
                 self._visit(folder, found)
-                count += len(folder.files)
+                counts[is_left_out] += len(folder.files) + is_left_out * len(folder.left_out)
                 waiting += folder.folders.values()
         return found
 
@@ -91,6 +93,8 @@ class Tree:
         try:
             if (stamp := stamp_of(os.lstat(folder.path))) != folder.stamp:
                 settled = _settled(stamp)
+                if folder.stamp and folder.ignores and folder not in self._roots:
+                    found[folder.path] = None  # Its mode may have changed.
                 self._list(folder, found)
                 folder.stamp = settled
                 self.gaps.pop(folder.path, None)
@@ -133,7 +137,8 @@ class Tree:
     def _tracks(self, folder: _Folder, name: str, path: str) -> bool:
         if is_cache(name, is_folder=False):
             return False
-        if folder.ignores and not folder.ignores.match(path):
+        # An ignore file that ignored itself could hide a whole new folder.
+        if folder.ignores and (name == ".gitignore" or not folder.ignores.match(path)):
             return True
         return self.scope.keeps(path) or any(path in files for files in self._forced.values())
 
@@ -166,7 +171,7 @@ class Tree:
         if folder.stamp is not None:
             is_unread = os.path.join(folder.path, ".gitignore") not in self._ignore_files
             self._has_new_ignore_file |= is_new_top or (".gitignore" in names and is_unread)
-        elif names & CACHE_MARKERS and all(folder is not root for root in self._roots):
+        elif names & CACHE_MARKERS and folder not in self._roots:
             folder.ignores = None
         else:
             outer = self._enter_repository(folder.path) if is_new_top else folder.ignores

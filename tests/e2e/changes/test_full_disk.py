@@ -7,7 +7,17 @@ import sys
 import psutil
 import pytest
 
-from tests.support.changes import edit, review, run, tree, undo
+from tests.support.changes import (
+    PAUSE,
+    edit,
+    let_go,
+    listed,
+    review,
+    run,
+    tree,
+    undo,
+    wait_for_pause,
+)
 from tests.support.client import RpcError
 from tests.support.replies import say, shell
 
@@ -66,7 +76,21 @@ def test_with_no_room_for_copies_the_rules_still_judge_and_later_turns_are_undon
     project.configure(permissions={"deny": ["Edit(large)"]})
 
     with room_for(project, 100_000):
-        turn = project.turn(shell("sh ../script.sh"), say("Ok."), mode="auto", answers=["allow"])
+        turn = run(project, "sh ../script.sh", "allow")
 
     assert (len(turn.questions), "Make room on the disk" in turn.notices) == (1, True)
     assert undo(project, run(project, "touch made"))["restored"] == ["made"]
+
+
+def test_changes_that_found_no_room_in_the_log_are_listed_and_undone_later(project):
+    project.write("a", "one")
+    turn_id = project.begin(shell(f"echo two > a; {PAUSE}"), mode="auto")
+    wait_for_pause(project)
+
+    with room_for(project, next(project.home.glob("sessions/*/log.jsonl")).stat().st_size):
+        let_go(project)
+        turn = project.finish(turn_id)
+
+    assert (turn.reason, list(listed(project, turn))) == ("error", ["a"])
+    undo(project, turn)
+    assert project.read("a") == "one"

@@ -5,7 +5,17 @@ import shlex
 
 import pytest
 
-from tests.support.changes import commit_all, edit, git, listed, run, tree
+from tests.support.changes import (
+    PAUSE,
+    commit_all,
+    edit,
+    git,
+    listed,
+    run,
+    tree,
+    wait_for_pause,
+)
+from tests.support.client import WAIT
 from tests.support.project import CLAUDE, CODEX, GEMINI, before_tool
 from tests.support.replies import say, shell
 
@@ -158,6 +168,52 @@ def test_with_no_terminal_the_policy_decides_and_warns(denied, policy, text, sai
     assert said in turn.notices
 
 
+@pytest.mark.parametrize(("policy", "text"), [("ask", "one\ntwo\n"), ("enforce", "one\n")])
+@pytest.mark.parametrize("during", ["the command", "the question"])
+def test_stopping_the_turn_counts_as_no_answer(denied, during, policy, text):
+    denied.configure(commandChanges={"policy": policy})
+    if during == "the command":
+        turn_id = denied.begin(shell(f"{SCRIPT}; {PAUSE}"), mode="auto")
+        wait_for_pause(denied)
+    else:
+        turn_id = denied.begin(shell(SCRIPT), mode="auto", answers=[WAIT])
+        denied.client.wait_for_event(type="questionAsked")
+    denied.cancel()
+
+    turn = denied.finish(turn_id)
+
+    assert (turn.reason, denied.read("db/schema")) == ("cancelled", text)
+    assert "objections to what a command changed.\ndb/schema: " in turn.notices
+
+
+@pytest.mark.parametrize("is_in_another_process", [False, True])
+def test_another_chats_hook_takes_no_change_past_the_rules(denied, is_in_another_process):
+    denied.write("notes", "one")
+    denied.add_hook("PostToolUse", PAUSE, matcher="Edit")
+    formatting = denied.begin(edit("notes", "one", "two"), mode="auto")
+    wait_for_pause(denied)
+    first = denied.client
+    if is_in_another_process:
+        denied.start_server()
+    command = f"{SCRIPT}; touch ../go; until [ -e ../ended ]; do sleep 0.01; done"
+    running = denied.begin(
+        shell(command), say("Ok."), say("Ok."), mode="auto", new=True, answers=["putBack"]
+    )
+    first.wait_for_event(type="turnEnded", turnId=formatting)
+    denied.write("../ended", "")
+
+    assert (len(denied.finish(running).questions), denied.read("db/schema")) == (1, "one\n")
+
+
+def test_a_nul_byte_hides_no_change_to_a_text_file(project):
+    project.write("a.py", "one\n")
+    project.add_hook("PreToolUse", project.recorder(), matcher="Edit")
+
+    run(project, r"printf 'forbidden\0' >> a.py")
+
+    assert "forbidden" in project.payloads()[0]["tool_input"]["new_string"]
+
+
 def test_always_keep_holds_for_that_command_alone(denied):
     run(denied, SCRIPT, "allowAlways")
     denied.start_server()
@@ -172,7 +228,7 @@ def test_always_keep_holds_for_that_command_alone(denied):
 def test_the_mode_does_not_ask_a_second_time(project):
     turn = project.turn(shell("touch a"), say("Ok."), mode="ask", answers=["allow"])
 
-    assert ([q["kind"] for q in turn.questions], project.has("a")) == (["permission"], True)
+    assert ([q["kind"] for q in turn.questions], project.has("a")) == (["tool"], True)
 
 
 def test_a_file_that_the_user_was_asked_about_is_not_asked_about_again(project):
@@ -199,7 +255,9 @@ def test_an_administrators_deny_cannot_be_kept(project, by):
     assert project.read("guarded.txt") == "one\n"
 
 
-@pytest.mark.parametrize("name", [".agent-ls/settings.json", ".git/hooks/pre-commit", ".git/config"])
+@pytest.mark.parametrize(
+    "name", [".agent-ls/settings.json", ".git/hooks/pre-commit", ".git/config"]
+)
 def test_a_protected_file_is_asked_about(project, name):
     git(project, "init", "-q")
     project.write("../script.sh", f"mkdir -p $(dirname {name}); echo '{{}}' >> {name}")
@@ -259,6 +317,7 @@ def test_git_may_move_between_commits_but_a_commit_hides_no_change(denied):
         assert ("db/schema" in listed(denied, moving), moving.questions) == (True, []), command
 
     assert len(run(denied, f"{SCRIPT}; git commit -am Hide", "allow").questions) == 1
+    assert len(run(denied, "git revert --no-edit HEAD", "allow").questions) == 1
 
 
 def test_rules_judge_all_of_500_files_and_guards_a_bounded_number(project):

@@ -1,5 +1,7 @@
 """The card of changed files, revert, redo, and undo where the files have moved on."""
 
+import os
+
 import pytest
 
 from tests.support.changes import commit_all, edit, git, name_of, review, run, tree, undo
@@ -168,13 +170,65 @@ def test_undo_never_writes_through_a_link_that_took_a_folders_place(project):
     assert outside.read_text() == "two"
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mv src lib; ln -s lib src",
+        "ln -f src/a b",
+        "chmod 700 src",
+        "cp -p src/a copy; mv b moved",
+        "rm -r src; mv b src",
+    ],
+)
+def test_undo_gives_back_the_tree_after_moves_and_links(project, command):
+    for name in ("src/a", "b"):
+        os.utime(project.write(name, name), (1, 1))
+    before = tree(project.root)
+
+    assert undo(project, run(project, command))["conflicts"] == []
+    assert tree(project.root) == before
+
+
+def test_undo_keeps_hard_links(project):
+    os.link(project.write("a", "one"), project.scratch / "outside")
+
+    undo(
+        project, project.turn(edit("a", "one", "two") + shell("echo >> a"), say("Ok."), mode="auto")
+    )
+
+    assert (project.read("a"), project.read("../outside")) == ("one", "one")
+
+
+def test_undo_leaves_what_may_be_the_only_copy(project):
+    project.write(".gitignore", "/app/data/\n")
+    for name in ("app/main.py", "app/data/dev.db", "../report.pdf"):
+        os.utime(project.write(name, name), (1, 1))
+    turn = run(project, "mv app web; mv ../report.pdf .")
+
+    assert "only copy" in review(project, "previewUndo", turn)[1]["report.pdf"]
+    assert undo(project, turn)["restored"] == ["app/main.py", "web/main.py"]
+    assert (project.has("web/data/dev.db"), project.has("report.pdf")) == (True, True)
+
+
+def test_undo_does_not_break_a_repository_that_was_moved(project):
+    project.write("sub/a", "one")
+    commit_all(project, "sub")
+    git(project, "config", "user.name", "Own", folder="sub")
+    os.utime(project.root / "sub/.git/config", (1, 1))
+
+    undo(project, run(project, "mv sub moved", "allow"))
+
+    assert git(project, "config", "user.name", folder="moved") == "Own\n"
+    assert (project.read("sub/a"), project.has("sub/.git")) == ("one", False)
+
+
 def test_a_chat_goes_on_in_its_renamed_folder(project):
     project.write("f", "one")
     turn = run(project, "printf two > f")
     old, project.root = project.root, project.root.rename(project.scratch / "renamed")
 
-    with pytest.raises(RpcError, match="no longer there"):
-        project.turn(call("write_file", file_path="new", content=""))
+    stopped = project.turn(prompt="Go on.")
+    assert "If it was renamed" in stopped.only("turnEnded")["message"]
     assert not old.exists()
 
     project.client.close()

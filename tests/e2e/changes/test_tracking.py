@@ -86,7 +86,9 @@ def test_what_is_ignored_is_left_out_but_for_the_exceptions(project):
     project.write("kept.log", "")
     git(project, "init", "-q")
     git(project, "add", "-f", "kept.log")
-    project.configure(permissions={"ask": ["Edit(dist/*.min.js)"]}, commandChanges={"policy": "track"})
+    project.configure(
+        permissions={"ask": ["Edit(dist/*.min.js)"]}, commandChanges={"policy": "track"}
+    )
     left_out = ["build/a", "build/.env", "a.log", "dist/a.js", "node_modules/x/a.js", ".git/other"]
     tracked = ["kept.log", ".env.local", "dist/a.min.js", ".git/hooks/pre-commit", ".git/config"]
     tracked += [".agent-ls/hooks/guard.sh"]
@@ -109,6 +111,29 @@ def test_a_command_can_neither_hide_a_change_nor_make_old_files_look_new(project
 
     assert kinds(project, hiding) == {".gitignore": "modified", "a": "modified"}
     assert kinds(project, after) == {"old": "modified"}
+    assert list(listed(project, run(project, "mkdir new; echo '*' > new/.gitignore"))) == [
+        "new/.gitignore"
+    ]
+
+
+def test_a_rule_for_any_depth_holds_in_an_ignored_folder_but_not_in_a_cache(project):
+    project.write(".gitignore", "certs/\nvenv/\n")
+    for name in ("certs/old/a.pem", "venv/pyvenv.cfg", "venv/lib/a.pem", "node_modules/a.pem"):
+        project.write(name, "")
+    project.write("../script.sh", "echo x | tee certs/old/a.pem venv/lib/a.pem node_modules/a.pem")
+    project.configure(permissions={"deny": ["Edit(**/*.pem)"]})
+
+    assert list(listed(project, run(project, "sh ../script.sh", "allow"))) == ["certs/old/a.pem"]
+
+
+def test_a_snapshot_that_was_deleted_is_taken_again(project):
+    project.write("a", "one")
+    os.utime(project.write("b", "one"), (1, 1))
+    run(project, "touch first")
+    next(project.home.glob("snapshots/*.sqlite")).unlink()
+    project.write("a", "two")
+
+    assert undo(project, run(project, "rm b"))["restored"] == ["b"]
 
 
 def test_what_a_read_rule_denies_enters_no_diff_event_or_payload(project):
@@ -131,8 +156,8 @@ def test_what_a_read_rule_denies_enters_no_diff_event_or_payload(project):
 def test_an_mcp_tool_is_tracked_unless_it_is_read_only(project):
     project.configure(mcpServers={"docs": mcp_server.server()})
 
-    reading = project.turn(call("mcp__docs__lookup"), say("Ok."), mode="auto")
-    writing = project.turn(call("mcp__docs__data"), say("Ok."))
+    reading = project.turn(call("mcp_docs_lookup"), say("Ok."), mode="auto")
+    writing = project.turn(call("mcp_docs_data"), say("Ok."))
 
     assert (kinds(project, reading), kinds(project, writing)) == ({}, {"mcp-calls": "modified"})
 
@@ -148,7 +173,7 @@ def test_a_read_only_command_takes_no_snapshot(project):
 def test_the_model_is_told_where_a_formatter_changed_its_edit(project):
     project.write("a.py", "import os\n\n\n\nx = 1\n")
     project.configure(permissions={"deny": ["Edit(format.log)"]})
-    project.add_hook("PostToolUse", "sed -i \"s/'/\\\"/g\" a.py; date > format.log", matcher="Edit")
+    project.add_hook("PostToolUse", 'sed -i "s/\'/\\"/g" a.py; date > format.log', matcher="Edit")
 
     turn = project.turn(edit("a.py", "1", "'b'"), say("Ok."), mode="edit")
 
@@ -162,6 +187,8 @@ def test_what_the_editor_saves_meanwhile_is_not_the_commands(project):
     document = project.open("typed", "one")
     turn_id = project.begin(shell(f"touch made; {PAUSE}"), say("Ok."), mode="auto")
     wait_for_pause(project)
+    typed = {"textDocument": document | {"version": 2}, "contentChanges": [{"text": "two"}]}
+    project.client.send({"method": "textDocument/didChange", "params": typed})
     project.write("typed", "two")
     project.client.send({"method": "textDocument/didSave", "params": {"textDocument": document}})
     let_go(project)

@@ -11,7 +11,7 @@ from typing import Protocol
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.tool_call.approval import PermissionSource
 from agent_ls.agent.tool_call.change_question import ChangeQuestion
-from agent_ls.agent.tool_call.objections import Guards, Judgement, rule_objections
+from agent_ls.agent.tool_call.objections import Guards, Judgement, Objection, rule_objections
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine, HookSet
 from agent_ls.hooks.events import ChangedBy, QuestionShown
@@ -27,6 +27,7 @@ from agent_ls.workspace.changes.scope import Scope
 from agent_ls.workspace.changes.tracker import Watch
 
 _UNASKED = "There are objections to what a command changed, and nobody is there to ask."
+_STOPPED = "The turn ended with objections to what a command changed."
 
 
 class ChangeSource(Protocol):
@@ -53,8 +54,20 @@ class ChangeSource(Protocol):
     async def always_keep(self, rules: Sequence[Rule], *, for_good: bool) -> None: ...
 
 
+@dataclass(frozen=True)
+class _Ruled:
+    """What the rules made of a call's changes."""
+
+    # The changes that the guards are to see.
+    due: list[Change]
+    objections: list[Objection]
+    is_admin_only: bool = False
+    has_changed_settings: bool = False
+    has_changed_hook_code: bool = False
+
+
 @dataclass(kw_only=True)
-class ChangeReview:
+class ChangeJudge:
     """Judges the changes of one call that has run. It lasts for that call."""
 
     version: CallVersion
@@ -69,41 +82,52 @@ class ChangeReview:
     root: Path
     # For the model.
     notes: list[str] = field(default_factory=list)
-    put_back: list[str] = field(default_factory=list)
+    put_back: set[str] = field(default_factory=set)
     has_judged: bool = False
-    _changes: Sequence[Change] = ()
     _is_shared: bool = False
-    _has_changed_settings: bool = False
+    # The objections that nobody has decided on. None until the rules have been applied.
+    _unsettled: Judgement | None = None
 
     async def run(self, changes: Sequence[Change], *, is_shared: bool) -> None:
         """Raises TurnStopped if the user's answer, or a guard, ends the turn."""
-        self._changes, self._is_shared = changes, is_shared
-        rules, policy = self.source.rules(), self.permissions.policy()
-        if not (whose := await asyncio.to_thread(rules.judges, self.version.use.access, policy)):
-            self.has_judged = True
-            return
-        judgement = Judgement()
-        due = await asyncio.to_thread(self._apply_rules, rules, whose == "all", judgement)
-        # Loading the hooks again would have the user review settings that may yet be put back.
-        hooks = self.hooks_before if self._has_changed_settings else None
-        if any(self.source.is_hook_code(change.path) for change in changes):
+        self._is_shared = is_shared
+        ruled = await asyncio.to_thread(self._apply_rules, changes)
+        self._unsettled = judgement = Judgement(ruled.objections)
+        due, has_changed_settings = ruled.due, ruled.has_changed_settings
+        if ruled.has_changed_hook_code:
             # No guard may run changed code before the user has decided on it.
-            await self._settle(judgement, rules)
+            await self._settle(judgement, has_changed_settings)
             due = [change for change in due if change.path not in self.put_back]
-            judgement, hooks, self._has_changed_settings = Judgement(), None, False
+            self._unsettled = judgement = Judgement()
+            has_changed_settings = False
         if due:
-            hooks = hooks or await self.engine.review_and_load()
+            # Loading the hooks again would have the user review settings that may yet be put back.
+            hooks = (
+                self.hooks_before if has_changed_settings else await self.engine.review_and_load()
+            )
             guards = Guards(
                 self.engine,
                 hooks,
                 self._changed_by,
                 self.source.read,
-                whose == "admin",
+                ruled.is_admin_only,
                 self.version.verdict,
             )
             await guards.judge(due, judgement)
         self.has_judged = True
-        await self._settle(judgement, rules)
+        await self._settle(judgement, has_changed_settings)
+
+    async def stop(self, changes: Sequence[Change]) -> None:
+        """Treats the objections so far as unanswered, since the turn is ending. No guard runs."""
+        judgement = self._unsettled
+        if judgement is None:
+            ruled = await asyncio.to_thread(self._apply_rules, changes)
+            judgement, self.has_judged = Judgement(ruled.objections), not ruled.due
+        question = self._question(judgement)
+        if question.in_question:
+            self.notes.append(f"There are objections to this call's changes:\n{question.reasons()}")
+            self.channel.notice("warning", f"{_STOPPED}\n{question.reasons()}")
+            await self._put_back(question.to_put_back("deny"), question)
 
     @property
     def _changed_by(self) -> ChangedBy:
@@ -113,37 +137,49 @@ class ChangeReview:
             self.version.use.call_id, access.command if isinstance(access, Runs) else name
         )
 
-    def _apply_rules(
-        self, rules: ChangeRules, is_for_all: bool, judgement: Judgement
-    ) -> list[Change]:
-        """Adds the rules' objections, and returns the changes that are open to any. It blocks."""
-        policy, access = self.permissions.policy(), self.version.use.access
+    def _apply_rules(self, changes: Sequence[Change]) -> _Ruled:
+        """Has the rules and the protected files judge the changes. It blocks."""
+        rules, policy, access = (
+            self.source.rules(),
+            self.permissions.policy(),
+            self.version.use.access,
+        )
+        if not (whose := rules.judges(access, policy)):
+            return _Ruled([], [])
         locks = own_lock_files(access, policy)
         due = [
             change
-            for change in self._changes
+            for change in changes
             if not change.is_by_git
             and (os.path.basename(change.path) not in locks or change.kind == "deleted")
         ]
         approved = policy.named_files(access) if self.was_approved else ()
-        judgement.objections += rule_objections(
-            due, policy if is_for_all else None, rules.admin_deny, approved, self.root
+        own = policy if whose == "all" else None
+        objections = list(rule_objections(due, own, rules.admin_deny, approved, self.root))
+        return _Ruled(
+            due,
+            objections,
+            is_admin_only=whose == "admin",
+            has_changed_settings=any(policy.is_protected(Path(o.change.path)) for o in objections),
+            has_changed_hook_code=any(self.source.is_hook_code(c.path) for c in changes),
         )
-        objected = (objection.change.path for objection in judgement.objections)
-        self._has_changed_settings = any(policy.is_protected(Path(path)) for path in objected)
-        return due
 
-    async def _settle(self, judgement: Judgement, rules: ChangeRules) -> None:
+    def _question(self, judgement: Judgement) -> ChangeQuestion:
+        is_enforced = self.source.rules().policy == "enforce"
+        return ChangeQuestion(judgement, self.root, is_enforced=is_enforced)
+
+    async def _settle(self, judgement: Judgement, has_changed_settings: bool) -> None:
         """Asks about the objections if somebody is there, and carries out the answer."""
         self.notes += [judgement.context.strip()] if judgement.context else []
-        question = ChangeQuestion(judgement, self.root, is_enforced=rules.policy == "enforce")
+        question = self._question(judgement)
         if not question.in_question:
             return
-        self.notes.append(f"There are objections to this call's changes:\n{question.reasons()}")
         is_attended = self.channel.is_attended
         if not is_attended:
             self.channel.notice("warning", f"{_UNASKED}\n{question.reasons()}")
-        answer = await self._ask(question) if is_attended else None
+        answer = await self._ask(question, has_changed_settings) if is_attended else None
+        self._unsettled = Judgement()
+        self.notes.append(f"There are objections to this call's changes:\n{question.reasons()}")
         option_id = answer.option_id if answer else "deny"
         await self._put_back(question.to_put_back(option_id), question)
         if left := [change for change in question.in_question if change.path not in self.put_back]:
@@ -163,7 +199,7 @@ class ChangeReview:
             name, reason = enders[0].hook.name, enders[0].reason
             raise TurnStopped("blocked", f"The hook {name} ended the turn: {reason}")
 
-    async def _ask(self, question: ChangeQuestion) -> Answer | None:
+    async def _ask(self, question: ChangeQuestion, has_changed_settings: bool) -> Answer | None:
         """Asks the user, and stores any wider answer."""
         diff, shown = await asyncio.to_thread(question.diff, self.source.read)
         keeping = await asyncio.to_thread(
@@ -180,11 +216,11 @@ class ChangeReview:
             wider if keeping else None,
             is_shared=self._is_shared,
         )
-        if not self._has_changed_settings:
+        if not has_changed_settings:
             await self.engine.notify(QuestionShown(self.version.use, asked))
         answer = await self.channel.ask(asked)
         if answer and answer.option_id.startswith("allow"):
-            for change in shown if self._has_changed_settings else ():
+            for change in shown if has_changed_settings else ():
                 await self._accept(change)
             if option := WIDER_OPTIONS.get(answer.option_id):
                 await self.source.always_keep(keeping, for_good=option.outlasts_chat)
@@ -202,7 +238,7 @@ class ChangeReview:
         report = await self.source.put_back(changes, self.version.use.call_id)
         skipped = {each.path for each in report.skipped}
         done = [change for change in changes if change.path not in skipped]
-        self.put_back += [change.path for change in done]
+        self.put_back |= {change.path for change in done}
         lines = [f"Put back as before the command: {question.names(done)}."] if done else []
         self.notes += [f"{line} Do not make these changes in another way." for line in lines]
         lines += [

@@ -22,7 +22,7 @@ class UndoJournal:
 
     def __init__(self, log: SessionLog, tracker: ChangeTracker) -> None:
         self._log, self._tracker = log, tracker
-        self.copies = Copies(log.folder / "undo")
+        self.copies = Copies(log.folder / "undo", tracker.read)
         self._of_this_turn: list[Change] = []
 
     @contextlib.asynccontextmanager
@@ -42,7 +42,7 @@ class UndoJournal:
 
     def add(self, changes: Sequence[Change]) -> None:
         """Records changes that have been made."""
-        self._log.add_changes(changes)
+        self._log.add_past_changes(changes)
         self._of_this_turn += changes
 
     def folders_made_for(self, changes: Sequence[Change]) -> list[Change]:
@@ -84,10 +84,12 @@ class UndoJournal:
     def _prepare_write(self, path: str, old: bytes | None, new: bytes) -> list[Change]:
         """Returns a write's changes, with the folders that it makes, and keeps both contents."""
         current, head = read_entry(path, 0)[0], self._tracker.repositories.head(top_of(path)).commit
-        mode = current.mode if current else None
-        before = None if old is None else Entry("file", self.copies.save(old, is_synced=True), mode)
+        file = current or Entry("file", "")
+        before = (
+            None if old is None else replace(file, digest=self.copies.save(old, is_synced=True))
+        )
         folders = [str(folder) for folder in reversed(Path(path).parents) if not folder.exists()]
         changes = [Change(folder, None, Entry("folder", ""), head) for folder in folders]
-        changes.append(Change(path, before, Entry("file", self.copies.save(new), mode), head))
+        changes.append(Change(path, before, replace(file, digest=self.copies.save(new)), head))
         self._tracker.claim(changes, self.copies.read)
         return changes
