@@ -77,7 +77,7 @@ class Review:
         _, steps, staying = await self._to_undo(turn_id)
         with self._writing():
             report = self.restorer.report(await self.restorer.plan(steps))
-        report.skipped += staying
+        report.skipped.extend(staying)
         return report
 
     async def undo(self, turn_id: str) -> RestoreReport:
@@ -88,7 +88,7 @@ class Review:
                 steps, lambda plan: self.log.add_undo(turn_id, plan.changes)
             )
         checkpoint, report = stored.checkpoints[turn_id], self.restorer.report(plan)
-        report.skipped += staying
+        report.skipped.extend(staying)
         self.go_on_from(checkpoint.messages[: checkpoint.message_count])
         self.events.publish(Undone(from_turn_id=turn_id, can_redo=True))
         if stayed := self._announce("Undone", report):
