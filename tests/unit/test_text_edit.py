@@ -11,6 +11,7 @@ from agent_ls.store.log import SessionLog
 from agent_ls.tools.builtin.file_writer import FileWriter
 from agent_ls.tools.builtin.replace import Replace
 from agent_ls.tools.builtin.text_edit import replace_text
+from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
@@ -35,7 +36,8 @@ def test_an_edit_leaves_every_other_byte_alone(tmp_path_factory, before, after, 
     log = SessionLog(folder, "id", folder)
     log.create("Edit")
     workspace, read_tracker = Workspace(folder), ReadTracker()
-    writer = FileWriter(workspace, read_tracker, UndoJournal(log))
+    tracker = ChangeTracker(folder / "snapshot", {}, workspace.buffers)
+    writer = FileWriter(workspace, read_tracker, UndoJournal(log, tracker))
     tool = Replace(workspace, writer, read_tracker, Masks())
 
     async def run():

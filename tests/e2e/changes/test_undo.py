@@ -2,22 +2,9 @@
 
 import pytest
 
+from tests.support.changes import PAUSE, edit, let_go, undo, wait_for_pause
 from tests.support.client import RpcError
-from tests.support.project import eventually
 from tests.support.replies import call, say, shell, stall
-
-
-def edit(path, old, new):
-    return call("replace", file_path=path, old_string=old, new_string=new)
-
-
-def undo(project, turn):
-    params = {"sessionId": project.session_id, "turnId": turn.events[0]["turnId"]}
-    result = project.client.request("agent/undo", params)
-    return {
-        key: [path.removeprefix(f"{project.root}/") for path in paths]
-        for key, paths in result.items()
-    }
 
 
 @pytest.mark.quick
@@ -33,16 +20,14 @@ def test_undo_restores_bytes_and_chat_across_a_restart_and_a_compaction(project)
     project.turn(edit("run.sh", "two", "three"), say("Gone too."))
     project.start_server()
 
-    assert undo(project, second) == {"restored": ["run.sh", "new.py"], "conflicts": []}
+    assert undo(project, second) == {"restored": ["made", "new.py", "run.sh"], "conflicts": []}
 
     assert (script.read_bytes(), script.stat().st_mode & 0o777) == (
         b"#!/bin/sh\r\necho caf\xe9 one\r\n",
         0o755,
     )
-    assert (project.has("new.py"), project.has("made")) == (False, True)
-    assert (
-        "commands changed is not covered" in project.client.wait_for_event(type="notice")["message"]
-    )
+    assert (project.has("new.py"), project.has("made")) == (False, False)
+    assert project.client.wait_for_event(type="notice")["message"] == "Undone. 3 files restored."
     for _ in range(2):
         project.turn(say("Hi."))
         assert (
@@ -85,15 +70,14 @@ def test_undo_never_overwrites_a_later_change(project):
 
 def test_what_the_user_saves_while_a_hook_runs_is_theirs(project):
     path = project.write("a", "one")
-    project.add_hook("PostToolUse", "touch waiting; until [ -e go ]; do sleep 0.01; done")
+    project.add_hook("PostToolUse", PAUSE)
     turn_id = project.begin(edit("a", "one", "two"), say("Ok."), mode="edit")
-    eventually(lambda: project.has("waiting"))
+    wait_for_pause(project)
     project.write("a", "two, typed")
     project.client.send(
         {"method": "textDocument/didSave", "params": {"textDocument": {"uri": path.as_uri()}}}
     )
-    project.client.request("agent/_status")
-    project.write("go", "")
+    let_go(project)
 
     assert undo(project, project.finish(turn_id))["conflicts"] == ["a"]
     assert project.read("a") == "two, typed"
