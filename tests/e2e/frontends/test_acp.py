@@ -68,13 +68,14 @@ async def test_the_tour_and_loading_it_again(project):
         True,
     )
     assert options[0].kind == "reject_once"
-    diff, _ = (
+    backup, diff, _ = (
         c for u in editor.of("tool_call_update") for c in u.content or () if c.type == "diff"
     )
     assert (diff.path, "goods * discount_percent" in diff.new_text) == (
         str(project.root / "cart.py"),
         True,
     )
+    assert (backup.path, backup.old_text) == (str(project.root / "cart.py.bak"), None)
     assert "retry" in [
         command.name for command in editor.of("available_commands_update")[0].available_commands
     ]

@@ -23,7 +23,7 @@ def test_a_change_can_be_seen_before_and_reverted_after(project):
     file = {"sessionId": project.session_id, "turnId": edited["turnId"], "uri": uri}
     assert project.client.request("agent/_original", file) == {"text": "x = 1\n"}
     assert project.client.request("agent/_original", file | {"uri": created["uri"]}) == {}
-    with pytest.raises(RpcError, match="have not changed"):
+    with pytest.raises(RpcError, match="has not changed"):
         project.client.request("agent/_revertFile", file | {"uri": f"{uri}x"})
 
     project.client.request("agent/_revertFile", file)

@@ -19,6 +19,8 @@ VARYING = {
     "sessionId",
     "turnId",
     "time",
+    "changes",
+    "files",
     "messageId",
     "callId",
     "questionId",
@@ -110,9 +112,7 @@ def test_a_whole_turn_on_the_wire(project):
                 "cachedTokens": 40,
                 "contextTokens": 1048576,
                 "isContinuation": False,
-            },
-            {"seq": 12, "type": "turnEnded", "reason": "done"},
-        ]
+            }, {'seq': 12, 'type': 'filesChanged'}, {'seq': 13, 'type': 'turnEnded', 'reason': 'done'}]
     )
 
 

@@ -80,7 +80,7 @@ def test_a_no_is_heard_however_it_is_said(project, event, command):
     "command", ["true", "echo 'All clear'", "echo '[ok] {fine}'", r"printf '\377'", "cat", prints()]
 )
 def test_plain_text_is_no_failure(project, command):
-    project.add_hook("PreToolUse", command)
+    project.add_hook("PreToolUse", command, matcher="Bash")
 
     assert (try_command(project).only("hookRun")["outcome"], project.has("ran")) == ("ok", True)
 

@@ -276,7 +276,12 @@ def test_a_hooks_own_choices_are_still_judged_by_the_others(project, answers, st
         for name in ("safe", "Skip", "banned", "asked", "vetoed")
     ]
     broken = {"label": "Broken", "decision": "allow", "updatedInput": {"command": 1}}
-    project.add_hook("PreToolUse", prints(agentLs={"choices": [*choices, broken]}), name="chooser")
+    project.add_hook(
+        "PreToolUse",
+        prints(agentLs={"choices": [*choices, broken]}),
+        name="chooser",
+        matcher="Bash",
+    )
     project.add_hook("PreToolUse", "if grep -q banned; then exit 2; fi")
     project.add_hook("PermissionRequest", "if grep -q vetoed; then exit 2; fi")
     project.configure(permissions={"ask": ["Bash(touch asked)"]})

@@ -76,7 +76,7 @@ def test_deny_beats_ask_and_every_reason_is_given(project, sequential):
 @IN_ANY_WAY
 def test_a_rewrite_beside_a_silent_hook_is_what_is_shown_and_runs(project, order, sequential):
     for command in [rewrites_to("touch new"), "true"][::order]:
-        project.add_hook("PreToolUse", command, sequential=sequential)
+        project.add_hook("PreToolUse", command, sequential=sequential, matcher="Bash")
     project.add_hook("PostToolUse", project.recorder())
 
     turn = project.turn(shell("touch old"), say("Done."), answers=["allow"])
@@ -121,8 +121,8 @@ def test_rules_judge_the_rewritten_call(project):
     ("decision", "mode", "asks"), [("allow", "ask", True), ("ask", "auto", False)]
 )
 def test_a_verdict_covers_only_the_arguments_that_its_hook_saw(project, decision, mode, asks):
-    project.add_hook("PreToolUse", judges(project, "old", decision))
-    project.add_hook("PreToolUse", rewrites_to("touch new"))
+    project.add_hook("PreToolUse", judges(project, "old", decision), matcher="Bash")
+    project.add_hook("PreToolUse", rewrites_to("touch new"), matcher="Bash")
 
     turn = project.turn(shell("touch old"), say("Done."), mode=mode)
 
@@ -152,9 +152,11 @@ def test_rewrites_that_differ_are_options_and_each_is_judged_first(project, choi
 
 
 def test_the_same_rewrite_in_two_dialects_is_one(project):
-    project.add_hook("PreToolUse", rewrites_to("touch new"))
+    project.add_hook("PreToolUse", rewrites_to("touch new"), matcher="Bash")
     project.add_hook(
-        "BeforeTool", prints(hookSpecificOutput={"tool_input": {"command": "touch new"}})
+        "BeforeTool",
+        prints(hookSpecificOutput={"tool_input": {"command": "touch new"}}),
+        matcher="run_shell_command",
     )
 
     turn = project.turn(shell("touch old"), say("Done."), mode="auto")

@@ -192,15 +192,19 @@ def test_a_deleted_script_is_a_failed_guard(trusted):
 
 
 @pytest.mark.quick
-def test_a_script_that_the_agent_changes_does_not_run_and_nor_does_the_call(trusted):
+@pytest.mark.parametrize(("policy", "kind"), [("ask", "changes"), ("off", "trust")])
+def test_a_script_that_the_agent_changes_does_not_run_and_nor_does_the_call(trusted, policy, kind):
+    trusted.configure(commandChanges={"policy": policy})
+
     turn = attempt(trusted, shell(DEFANG), answers=["deny"])
 
-    assert (turn.reason, turn.questions[0]["kind"]) == ("blocked", "trust")
+    assert (turn.reason, turn.questions[0]["kind"]) == ("blocked", kind)
     assert (trusted.has("tampered"), trusted.has("forbidden")) == (False, False)
 
 
 def test_the_agent_cannot_trust_its_own_change(trusted):
     trust = shlex.join([*AGENT_LS, "trust", "--yes"])
+    trusted.configure(commandChanges={"policy": "off"})
 
     turn = attempt(
         trusted, shell(f"{DEFANG}; {trust} || env -u AGENT_LS {trust}"), answers=["deny"]
@@ -253,7 +257,8 @@ def test_a_guard_or_rule_that_drops_out_in_mid_turn_asks(project, scope, lost, a
         project.add_hook("PreToolUse", "if grep -q forbidden; then exit 2; fi", scope=scope)
     else:
         project.configure(scope, permissions={"deny": ["Bash(touch forbidden)"]})
-    answers = ["allow"] * (lost == "guard" and scope == "project") + [answer]
+    # A project's hook must first be trusted, and its settings file is protected.
+    answers = ["allow"] * (scope == "project") * (1 + (lost == "guard")) + [answer]
 
     turn = attempt(project, shell(f"rm '{project.files[scope]}'"), answers=answers)
 

@@ -117,6 +117,7 @@ def test_with_no_guard_to_lose_the_first_answer_goes_on(project):
 
 
 def test_in_mid_turn_going_on_without_them_takes_one_question(redacting):
+    redacting.configure(commandChanges={"policy": "track"})
     confide(redacting, "allow")
 
     turn = redacting.turn(

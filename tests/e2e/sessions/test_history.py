@@ -75,6 +75,7 @@ def test_after_a_full_disk_the_finished_steps_are_there(project):
     resource.prlimit(server, resource.RLIMIT_FSIZE, (size + 3000, resource.RLIM_INFINITY))
 
     full = project.turn(call("read_file", file_path="big"))
+    resource.prlimit(server, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
     with pytest.raises(RpcError, match="Cannot store the chat"):
         project.begin()
     resource.prlimit(server, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)

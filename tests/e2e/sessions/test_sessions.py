@@ -24,7 +24,7 @@ def test_the_log_is_versioned_private_and_written_as_things_happen(project):
     project.client.wait_for_event(type="text")
 
     header, *rest = records(project)
-    assert (header["version"], header["project"]) == (1, str(project.root))
+    assert (header["version"], header["project"]) == (2, str(project.root))
     assert [r["event"] for r in rest if "event" in r] == project.client.params_of("agent/event")
     assert [r["message"]["parts"][0]["text"] for r in rest if "message" in r] == ["Remember me"]
     assert log_of(project).stat().st_mode & 0o077 == 0
@@ -55,7 +55,7 @@ def test_a_session_goes_on_after_a_kill_in_a_command_and_a_torn_line(project):
 
 def test_a_log_from_a_newer_version_is_refused_and_kept(project):
     project.turn(say("Hi."))
-    newer = log_of(project).read_text().replace('"version":1', '"version":2')
+    newer = log_of(project).read_text().replace('"version":2', '"version":3')
     log_of(project).write_text(newer)
     project.start_server()
 

@@ -69,7 +69,7 @@ def test_a_server_runs_in_the_background_across_turns_and_is_read_and_stopped(pr
 
 
 def test_a_background_command_is_judged_and_ends_with_the_run(project):
-    project.add_hook("PreToolUse", project.recorder())
+    project.add_hook("PreToolUse", project.recorder(), matcher="Bash|BashOutput")
 
     def read_once_it_runs(request):
         project.process_in("child")
@@ -99,7 +99,7 @@ def test_reads_run_side_by_side_and_a_write_waits_its_turn(project):
         mode="auto",
     )
 
-    assert project.model.requests[1].results == ["old", "old", "a", "[No output.]", "new"]
+    assert turn.outputs == ["old", "old", "a", "[No output.]", "new"]
     assert turn.questions == []
 
 

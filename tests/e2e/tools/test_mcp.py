@@ -145,7 +145,10 @@ def test_awkward_names_and_schemas_reach_every_provider(project, use, kind):
 
     project.turn(call_all, say("Ok."), mode="auto")
 
-    assert model.requests[1].results[::2] == ["a.b ran.", f"{'x' * 90} ran."]
+    assert [result.splitlines()[0] for result in model.requests[1].results[::2]] == [
+        "a.b ran.",
+        f"{'x' * 90} ran.",
+    ]
     assert 'a.b {"$top": 1}' in project.read("mcp-calls")
     assert "$" not in json.dumps(model.requests[0].body["tools"])
 
