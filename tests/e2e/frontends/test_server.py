@@ -112,7 +112,10 @@ def test_a_whole_turn_on_the_wire(project):
                 "cachedTokens": 40,
                 "contextTokens": 1048576,
                 "isContinuation": False,
-            }, {'seq': 12, 'type': 'filesChanged'}, {'seq': 13, 'type': 'turnEnded', 'reason': 'done'}]
+            },
+            {"seq": 12, "type": "filesChanged"},
+            {"seq": 13, "type": "turnEnded", "reason": "done"},
+        ]
     )
 
 
