@@ -121,7 +121,7 @@ class UndoResult(WireModel):
     """The absolute paths of the files that were put back."""
     conflicts: list[str]
     """The files that are left as they are, as when someone else has changed the same lines since. A
-    `notice` gives the reasons."""
+    `notice` gives the reasons. A file that is put back only in part is in both lists."""
 
 
 class ApproveParams(Question):

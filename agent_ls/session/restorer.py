@@ -41,7 +41,10 @@ class Restorer:
         )
         return RestoreReport(
             restored=[change.path for change in plan.changes if change.is_of_a_file],
-            skipped=[SkippedFile(path=path, reason=why) for path, why in plan.skipped.items()],
+            skipped=[
+                SkippedFile(path=path, reason=why)
+                for path, why in (plan.partial | plan.skipped).items()
+            ],
             notes=[
                 f"HEAD has moved{place}. Git's commits and branches stay as they are."
                 for place in sorted(places)

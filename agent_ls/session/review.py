@@ -45,7 +45,8 @@ class Review:
         """Returns a file's text as it was before that turn, or None if there was no such file."""
         steps = await self._changes_to(path, turn_id)
         first = next((step for step in steps if not step.is_by_git), steps[0])
-        change = Change(first.path, first.before, None, is_hidden=any(s.is_hidden for s in steps))
+        is_hidden = any(step.is_hidden for step in steps)
+        change = Change(first.path, first.before, steps[-1].after, is_hidden=is_hidden)
         texts = await asyncio.to_thread(texts_of, change, self.journal.copies.read)
         if texts.is_withheld:
             raise SessionError(f"{self._name(first.path)} cannot be compared: {texts.note}.")
@@ -154,7 +155,11 @@ class Review:
 
     def _announce(self, what: str, report: RestoreReport) -> str:
         """Tells the user how it went. Returns the lines about what stayed."""
-        skipped = (f"{self._name(s.path)} was left as it is: {s.reason}." for s in report.skipped)
+        states = dict.fromkeys(report.restored, "restored only in part")
+        skipped = (
+            f"{self._name(s.path)} was {states.get(s.path, 'left as it is')}: {s.reason}."
+            for s in report.skipped
+        )
         stayed = "\n".join(filter(None, [*report.notes, first_few(skipped, "\n", 20)]))
         count = len(report.restored)
         message = f"{what}. {counted(count, 'file')} restored." if count else f"{what}."

@@ -71,7 +71,7 @@ class UndoJournal:
     def _summarize(self, changes: Sequence[Change]) -> FilesChanged:
         net = [
             change
-            for change in map(self._net_change, by_path(changes).values())
+            for change in (self._net_change(steps) for _, steps in sorted(by_path(changes).items()))
             if not (change.is_by_git or is_same(*change.files))
         ]
         files = []

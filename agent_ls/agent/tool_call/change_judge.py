@@ -193,7 +193,7 @@ class ChangeJudge:
         results = (objection.result for objection in judgement.objections if objection.result)
         enders = [result for result in results if result.outcome.ends_turn]
         if is_attended and option_id == "deny":
-            stays = f" These stay until you undo them: {question.names(left)}." if left else ""
+            stays = f" These stay as the command left them: {question.names(left)}." if left else ""
             raise TurnStopped("blocked", f"The turn stopped over a command's changes.{stays}")
         if enders and self.put_back:
             name, reason = enders[0].hook.name, enders[0].reason

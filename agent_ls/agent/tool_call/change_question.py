@@ -66,12 +66,14 @@ class ChangeQuestion:
         results = [o.result for o in self.judgement.objections if o.result]
         hooks, files = names(results), self.objected or self.judgement.unjudged
         what = f"{counted(len(files), 'file')}" if files[1:] else one_line(self.names(files), 80)
-        who = f"{hooks} objects" if hooks else "A rule objects"
-        who = who if self.objected else "The guards did not get"
+        who = f"{hooks} objects to" if hooks else "A rule objects to"
+        if hooks and len(results) < len(self.judgement.objections):
+            who = f"{hooks} and a rule object to"
+        who = who if self.objected else "The guards have not judged"
         doubt = "Another chat's command ran at the same time, and may have made these changes."
         return Question(
             kind="changes",
-            title=f"{who} to what a command changed in {what}. Put it back?",
+            title=f"{who} what a command changed in {what}. Put it back?",
             message=self.reasons(_MAX_UNJUDGED_NAMES) + (f"\n{doubt}" if is_shared else ""),
             options=self._options(wider),
             call_id=call_id,

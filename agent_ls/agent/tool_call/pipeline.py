@@ -38,7 +38,7 @@ MAX_FOLLOW_UPS = 5
 MAX_CONCURRENT_CALLS = 8
 MAX_DIFF_CHARS = 20_000
 _UNJUDGED = "The turn ended before the guards had judged what its last command changed."
-_UNREVIEWED = "It ran, but the turn ended before hooks saw its result."
+_UNREVIEWED = "It ran, but the turn ended before the after-tool hooks saw its result."
 
 
 @dataclass

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import sys
 import textwrap
 import threading
@@ -164,7 +165,7 @@ async def _read_choice(question: Question) -> str | None:
     elif question.kind == "plan":
         other = ", or what to change in the plan"
     elif question.kind == "changes":
-        other = ", or words for the model with a put-back"
+        other = ", or words for the model, which put the files back"
     elif question.call_id:
         other = ", or words for the model with a no"
     # Keys that were pressed before the prompt appeared are no answer to it.
@@ -181,9 +182,15 @@ def _answer_of(question: Question, typed: str) -> Answer | None:
         str(number): option.id for number, option in enumerate(question.options, 1)
     }
     ids[""] = ids["1"]
-    # A yes to "Put it back?" must not keep the files.
-    yes, no = ("putBack", None) if question.kind == "changes" else ("allow", "deny")
-    ids |= {"y": yes, "yes": yes, "n": no, "no": no}
+    if question.kind == "changes":
+        # "Put it back?" has two kinds of no, and neither may put the files back as a note does.
+        keep = "allow" if "allow" in ids.values() else None
+        ids |= {"y": "putBack", "yes": "putBack", "put back": "putBack"}
+        ids |= {"keep": keep, "stop": "deny"}
+        if re.match(r"(n|no|keep|stop|leave)\b", typed.lower()):
+            ids.setdefault(typed.lower(), None)
+    else:
+        ids |= {"y": "allow", "yes": "allow", "n": "deny", "no": "deny"}
     if typed.lower() in ids:
         return Answer(option_id=chosen) if (chosen := ids[typed.lower()]) else None
     takes_note = question.call_id or question.kind == "plan"

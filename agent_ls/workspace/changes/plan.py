@@ -18,6 +18,7 @@ from agent_ls.workspace.changes.entry import (
     Change,
     Entry,
     by_path,
+    digest_of,
     has_same_content,
     is_in_git_folder,
     is_real,
@@ -28,10 +29,20 @@ from agent_ls.workspace.changes.repositories import Repositories, top_of
 
 _NO_COPY = "there is no copy of it, as with a file that is too large"
 _CHANGED_SINCE = "it has changed since, in a way that cannot be merged"
+_CHANGED_BETWEEN = "it was also edited between the agent's changes, and that edit is kept"
+_MOVED_HERE = "it was moved here from a file that cannot be restored"
 
 
 class Conflict(Exception):
     """Raised when a file must be left as it is. The text is the reason, as a phrase."""
+
+
+class LaterConflict(Conflict):
+    """Raised when a file's first steps can be taken, but someone else's edit stops the rest."""
+
+    def __init__(self, reached: Entry | None) -> None:
+        super().__init__(_CHANGED_BETWEEN)
+        self.reached = reached
 
 
 @dataclass
@@ -42,6 +53,8 @@ class Plan:
     changes: list[Change] = field(default_factory=list)
     # The reason for each path.
     skipped: dict[str, str] = field(default_factory=dict)
+    # The reason for each path whose change goes only part of the way.
+    partial: dict[str, str] = field(default_factory=dict)
     # The repositories whose HEAD has moved since the changes were made.
     moved: set[str] = field(default_factory=set)
 
@@ -62,13 +75,17 @@ class Planner:
         for path, own in grouped.items():
             try:
                 current = self._current(path, is_case_exact=spellings[comparable(path)] > 1)
-                target = self._target(current, own, by_git.get(path))
+                try:
+                    target = self._target(current, own, by_git.get(path))
+                except LaterConflict as conflict:
+                    target, plan.partial[path] = conflict.reached, str(conflict)
                 if not is_same(current, target):
                     self._check(change := Change(path, current, target))
                     plan.changes.append(change)
             except Conflict as conflict:
                 if any(step.is_of_a_file for step in own):
                     plan.skipped[path] = str(conflict)
+        _keep_moved_files(plan, grouped)
         _keep_folders_in_use(plan)
         return plan
 
@@ -108,16 +125,18 @@ class Planner:
         self, current: Entry | None, steps: Sequence[Change], differs_in_git: bool | None
     ) -> Entry | None:
         """Returns the state after the steps. `differs_in_git` is None unless HEAD has moved."""
-        if is_same(current, steps[-1].after):
+        # An edit between two steps is work to keep, even if the steps end where they start.
+        has_edit_between = has_same_content(current, steps[0].before) and not _is_unbroken(
+            current, steps
+        )
+        if is_same(current, steps[-1].after) and not has_edit_between:
             return current
         if differs_in_git is not None or is_in_git_folder(steps[0].path):
             steps = list(itertools.takewhile(lambda step: not step.is_by_git, steps))
         if not steps:
             raise Conflict("Git made this change")
         # A merge would carry the change over to another branch's version of the file.
-        states = [current, *(step.after for step in steps)]
-        is_unbroken = all(map(has_same_content, states, (step.before for step in steps)))
-        if differs_in_git and not is_unbroken:
+        if differs_in_git and not _is_unbroken(current, steps):
             raise Conflict("Git has changed it since")
         return state_after(current, steps, self.copies)
 
@@ -133,7 +152,7 @@ class Planner:
 
 def state_after(current: Entry | None, steps: Sequence[Change], copies: Copies) -> Entry | None:
     """Returns the state that one file's steps lead to from `current`. Raises Conflict."""
-    waiting = list(steps)
+    start, waiting = current, list(steps)
     while waiting:
         step = waiting.pop(0)
         if has_same_content(current, step.before):
@@ -146,8 +165,19 @@ def state_after(current: Entry | None, steps: Sequence[Change], copies: Copies) 
         # Steps that follow each other are merged as one, which conflicts less.
         while waiting and has_same_content(step.after, waiting[0].before):
             step = replace(step, after=waiting.pop(0).after)
-        current = _with_mode(_merged(current, step, copies), current, step)
+        try:
+            current = _with_mode(_merged(current, step, copies), current, step)
+        except Conflict:
+            if current and not has_same_content(current, start):
+                raise LaterConflict(current) from None
+            raise
     return current
+
+
+def _is_unbroken(current: Entry | None, steps: Sequence[Change]) -> bool:
+    """Returns whether each step starts from the state that the one before it leaves."""
+    states = [current, *(step.after for step in steps)]
+    return all(map(has_same_content, states, (step.before for step in steps)))
 
 
 def _merged(current: Entry | None, step: Change, copies: Copies) -> Entry | None:
@@ -170,17 +200,34 @@ def _with_mode(entry: Entry | None, current: Entry | None, step: Change) -> Entr
     return replace(entry, mode=new if new is not None and current.mode == old else current.mode)
 
 
+def _keep_moved_files(plan: Plan, steps: Mapping[str, list[Change]]) -> None:
+    """Leaves a moved file where it is if its old path cannot get it back, or it would be gone."""
+    homeless = {
+        step.after.digest
+        for path in (*plan.skipped, *plan.partial)
+        for step in steps[path]
+        if step.after and step.after.kind == "file" and not step.files[0]
+    }
+    homeless -= {change.after.digest for change in plan.changes if change.after} | {digest_of(b"")}
+    for change in plan.changes:
+        digests = {step.before.digest for step in steps[change.path] if step.before}
+        if change.files[0] and change.path not in plan.partial and digests & homeless:
+            plan.skipped[change.path] = _MOVED_HERE
+    plan.changes = [change for change in plan.changes if change.path not in plan.skipped]
+
+
 def _keep_folders_in_use(plan: Plan) -> None:
     """Takes out the removal of each folder that would not be empty."""
+    needed = {str(folder) for path in plan.partial for folder in Path(path).parents}
     removed = {change.path for change in plan.changes if change.after is None}
     kept = set()
     for change in sorted(plan.changes, key=lambda change: change.path, reverse=True):
         was, will_be = (e and e.kind == "folder" for e in (change.before, change.after))
-        if was and not will_be and _has_more(change.path, removed):
+        if not will_be and (change.path in needed or (was and _has_more(change.path, removed))):
             removed.discard(change.path)
             kept.add(change.path)
             start = os.path.join(change.path, "")
-            if not any(path.startswith(start) for path in plan.skipped):
+            if not any(path.startswith(start) for path in (*plan.skipped, *plan.partial)):
                 plan.skipped[change.path] = "the folder has other files in it"
     plan.changes = [change for change in plan.changes if change.path not in kept]
 

@@ -792,7 +792,7 @@ export interface UndoResult {
   restored: string[];
   /**
    * The files that are left as they are, as when someone else has changed the same lines since. A
-   * `notice` gives the reasons.
+   * `notice` gives the reasons. A file that is put back only in part is in both lists.
    */
   conflicts: string[];
 }

@@ -237,3 +237,40 @@ def test_a_chat_goes_on_in_its_renamed_folder(project):
     project.start_server()
     assert undo(project, turn) == {"restored": ["f"], "conflicts": []}
     assert (project.read("f"), old.exists()) == ("one", False)
+
+
+@pytest.mark.parametrize("later", ["mv new/f g", "rm new/f", "rm -r new", "mv new old"])
+def test_undo_of_two_turns_keeps_an_edit_that_was_made_between_them(project, later):
+    first = run(project, "mkdir new; echo agent > new/f")
+    project.write("new/f", "agent\nmine\n")
+    as_edited = tree(project.root)
+    run(project, later)
+
+    assert undo(project, first)["conflicts"] == ["new/f"]
+
+    assert tree(project.root) == as_edited
+    params = {"sessionId": project.session_id}
+    notice = project.client.request("agent/loadSession", params)["events"][-1]
+    assert notice["severity"] == "warning"
+    assert "new/f was restored only in part" in notice["message"]
+
+
+def test_an_edited_file_that_a_later_turn_moved_goes_back_to_its_path(project):
+    project.write("app", "old\n")
+    first = run(project, "echo agent > app")
+    project.write("app", "mine\n")
+    run(project, "mv app main")
+
+    assert undo(project, first)["conflicts"] == ["app"]
+
+    assert (project.read("app"), project.has("main")) == ("mine\n", False)
+
+
+def test_a_moved_file_stays_if_its_old_path_is_taken(project):
+    project.write("app", "only copy\n")
+    turn = run(project, "mkdir src; mv app src/main")
+    project.write("app", "another file\n")
+
+    assert undo(project, turn) == {"restored": [], "conflicts": ["app", "src/main"]}
+
+    assert project.read("src/main") == "only copy\n"

@@ -68,3 +68,33 @@ def test_random_commands_edits_and_hand_edits(project, seed):
     for _ in range(2):
         review(project, "redo")
     assert tree(project.root) == latest
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_hand_edit_in_the_agents_way_stays_or_its_file_is_named(project, seed):
+    chance = random.Random(seed)
+    for name in ("a", "dir/a", "dir/sub/b"):
+        project.write(name, f"{name}\n")
+    turns, edited = [], {}
+    for _ in range(5):
+        turns.append(project.turn(random_call(chance, []), say("Ok."), mode="auto"))
+        names = sorted(files_of(project))
+        for name in chance.sample(names, min(2, len(names))):
+            line = f"by hand {len(edited)}\n".encode()
+            edited[line] = name
+            with (project.root / name).open("ab") as file:
+                file.write(line)
+    latest = tree(project.root)
+
+    conflicts = undo(project, turns[0])["conflicts"]
+
+    files = files_of(project)
+    lost = {name for line, name in edited.items() if line not in files.get(name, b"")}
+    assert lost <= set(conflicts)
+    review(project, "redo")
+    assert tree(project.root) == latest
+
+
+def files_of(project):
+    entries = tree(project.root).items()
+    return {name: e[1] for name, e in entries if isinstance(e, tuple) and e[1] is not None}

@@ -181,6 +181,26 @@ def test_a_number_that_is_not_on_the_list_is_asked_for_again(project):
     assert ("Type a number" in screens[1], project.has("ran")) == (True, True)
 
 
+@pytest.mark.parametrize(
+    ("typed", "is_kept", "requests"),
+    [
+        ([b"y\n"], False, 2),
+        ([b"use a migration\n"], False, 2),
+        ([b"Keep\n"], True, 2),
+        ([b"stop\n"], True, 1),
+        ([b"n\n", b"no thanks\n", b"keep it all\n", b"\n"], True, 1),
+    ],
+)
+def test_words_at_a_question_about_a_commands_changes(project, typed, is_kept, requests):
+    project.configure(permissions={"deny": ["Edit(schema)"]})
+    project.write("make.sh", "echo new > schema")
+    project.model.script(shell("sh make.sh"), say("Done."))
+
+    run_on_terminal(project, *typed, flags=["--mode", "auto"])
+
+    assert (project.has("schema"), len(project.model.requests)) == (is_kept, requests)
+
+
 def test_words_at_the_plan_offer_have_the_plan_revised(project):
     project.model.script(say("## Plan\n\nRename x."), say("## Plan\n\nRename x and y."))
 

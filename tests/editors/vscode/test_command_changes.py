@@ -20,7 +20,7 @@ def files(editor):
     editor.set_hooks(PreToolUse={"freeze": FREEZE})
     editor.model.script(shell(SED), say("Over."))
     editor.window.send("Change them")
-    editor.window.wait_for_question("frozen")
+    editor.window.wait_for_question("freeze objects")
     return paths
 
 

@@ -45,10 +45,12 @@ export async function restore(
   chat: Chat,
   { turnId, uri }: ChangedFile,
 ) {
-  const { skipped, notes } = await request(method, { sessionId: chat.sessionId!, turnId, uri });
-  const reasons = skipped.map(
-    ({ path, reason }) => `${vscode.workspace.asRelativePath(path)} was left as it is: ${reason}.`,
-  );
+  const params = { sessionId: chat.sessionId!, turnId, uri };
+  const { restored, skipped, notes } = await request(method, params);
+  const reasons = skipped.map(({ path, reason }) => {
+    const state = restored.includes(path) ? "restored only in part" : "left as it is";
+    return `${vscode.workspace.asRelativePath(path)} was ${state}: ${reason}.`;
+  });
   const message = asLabel([...reasons, ...notes].join(" "));
   if (message) showToast({ severity: skipped.length > 0 ? "warning" : "info", message });
 }
