@@ -43,7 +43,7 @@ def test_what_a_guard_objects_to_is_put_back_from_the_card(editor, files):
     with window.narrow_sidebar():
         window.screenshot("changes-question-narrow")
 
-    window.button("Put back").click()
+    window.button("Put back 2 files").click()
     window.wait_until_idle()
 
     assert texts(files) == ["old", "old", "new"]
