@@ -227,7 +227,8 @@ def _keep_folders_in_use(plan: Plan) -> None:
             removed.discard(change.path)
             kept.add(change.path)
             start = os.path.join(change.path, "")
-            if not any(path.startswith(start) for path in (*plan.skipped, *plan.partial)):
+            is_explained = any(path.startswith(start) for path in (*plan.skipped, *plan.partial))
+            if change.is_of_a_file or not is_explained:
                 plan.skipped[change.path] = "the folder has other files in it"
     plan.changes = [change for change in plan.changes if change.path not in kept]
 

@@ -70,7 +70,7 @@ def test_random_commands_edits_and_hand_edits(project, seed):
     assert tree(project.root) == latest
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(14, 22))
 def test_a_hand_edit_in_the_agents_way_stays_or_its_file_is_named(project, seed):
     chance = random.Random(seed)
     for name in ("a", "dir/a", "dir/sub/b"):
