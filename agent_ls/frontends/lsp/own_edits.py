@@ -84,6 +84,9 @@ class _Document:
                 edit = OwnEdit(self.path, saved.data, disk.data, origin)
             self._history.add_saved(typed, disk.data)
             saved = disk
+        elif not (texts or is_foreign):
+            # No text needs an origin, and the editor may be halfway through writing the file.
+            return None
         if saved and disk and disk.is_untouched_since(saved) and not is_foreign:
             self._history.add_typed(typed, texts)
             self._saved, self._typed = disk, text

@@ -131,6 +131,15 @@ def test_auto_save_passes_through_broken_and_half_typed_settings(trusted):
     assert said_unasked(trusted) == ["trusted", "more"]
 
 
+def test_a_save_that_is_seen_halfway_is_still_typing(trusted):
+    buffer = Buffer(trusted, SCRIPT).change(TYPED)
+    trusted.write(SCRIPT, "")
+    trusted.client.request("agent/_listHooks", {})
+    buffer.until_seen().save()
+
+    assert said_unasked(trusted) == ["typed"]
+
+
 def test_undo_chmod_and_keys_that_overtake_the_report_of_a_save_are_still_typing(trusted):
     buffer = Buffer(trusted, SCRIPT).change("echo one\n").save().save().change(TRUSTED).save()
     (trusted.root / SCRIPT).chmod(0o755)
