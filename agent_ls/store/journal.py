@@ -12,8 +12,8 @@ from agent_ls.store.log import SessionLog
 from agent_ls.workspace.changes.contents import texts_of
 from agent_ls.workspace.changes.copies import Copies
 from agent_ls.workspace.changes.entry import Change, Entry, by_path, inverse, is_same, read_entry
-from agent_ls.workspace.changes.plan import Conflict, state_after
 from agent_ls.workspace.changes.repositories import top_of
+from agent_ls.workspace.changes.steps import Conflict, state_after
 from agent_ls.workspace.changes.tracker import ChangeTracker
 
 
@@ -69,11 +69,8 @@ class UndoJournal:
         return replace(steps[0], before=before, after=after, is_hidden=is_hidden)
 
     def _summarize(self, changes: Sequence[Change]) -> FilesChanged:
-        net = [
-            change
-            for change in (self._net_change(steps) for _, steps in sorted(by_path(changes).items()))
-            if not (change.is_by_git or is_same(*change.files))
-        ]
+        merged = (self._net_change(steps) for _, steps in sorted(by_path(changes).items()))
+        net = [change for change in merged if not (change.is_by_git or is_same(*change.files))]
         files = []
         for change in net[:MAX_LISTED_FILES]:
             added, removed = texts_of(change, self.copies.read).line_counts()

@@ -27,6 +27,7 @@ from agent_ls.workspace.changes.scope import Scope
 from agent_ls.workspace.changes.tracker import Watch
 
 _UNASKED = "There are objections to what a command changed, and nobody is there to ask."
+_OBJECTED = "There are objections to this call's changes:"
 _STOPPED = "The turn ended with objections to what a command changed."
 
 
@@ -125,7 +126,7 @@ class ChangeJudge:
             judgement, self.has_judged = Judgement(ruled.objections), not ruled.due
         question = self._question(judgement)
         if question.in_question:
-            self.notes.append(f"There are objections to this call's changes:\n{question.reasons()}")
+            self.notes.append(f"{_OBJECTED}\n{question.reasons()}")
             self.channel.notice("warning", f"{_STOPPED}\n{question.reasons()}")
             await self._put_back(question.to_put_back("deny"), question)
 
@@ -179,7 +180,7 @@ class ChangeJudge:
             self.channel.notice("warning", f"{_UNASKED}\n{question.reasons()}")
         answer = await self._ask(question, has_changed_settings) if is_attended else None
         self._unsettled = Judgement()
-        self.notes.append(f"There are objections to this call's changes:\n{question.reasons()}")
+        self.notes.append(f"{_OBJECTED}\n{question.reasons()}")
         option_id = answer.option_id if answer else "deny"
         await self._put_back(question.to_put_back(option_id), question)
         if left := [change for change in question.in_question if change.path not in self.put_back]:

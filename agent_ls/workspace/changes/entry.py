@@ -13,6 +13,8 @@ from agent_ls.protocol.events import ChangeKind
 from agent_ls.util.system import comparable
 
 MAX_COPIED_BYTES = 20_000_000
+# All empty files share it, so it is no sign that one was copied or moved from another.
+EMPTY_DIGEST = hashlib.sha256(b"").hexdigest()
 
 # A file's times of modification and of change, its size and its inode.
 Stamp = tuple[int, int, int, int]

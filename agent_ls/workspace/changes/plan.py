@@ -7,18 +7,17 @@ import itertools
 import os
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_ls.editor import Buffers
-from agent_ls.util.merge import merge
 from agent_ls.util.system import comparable
 from agent_ls.workspace.changes.copies import Copies
 from agent_ls.workspace.changes.entry import (
+    EMPTY_DIGEST,
     Change,
     Entry,
     by_path,
-    digest_of,
     has_same_content,
     is_in_git_folder,
     is_real,
@@ -26,23 +25,15 @@ from agent_ls.workspace.changes.entry import (
     read_entry,
 )
 from agent_ls.workspace.changes.repositories import Repositories, top_of
+from agent_ls.workspace.changes.steps import (
+    NO_COPY,
+    Conflict,
+    PartialConflict,
+    is_unbroken,
+    state_after,
+)
 
-_NO_COPY = "there is no copy of it, as with a file that is too large"
-_CHANGED_SINCE = "it has changed since, in a way that cannot be merged"
-_CHANGED_BETWEEN = "it was also edited between the agent's changes, and that edit is kept"
 _MOVED_HERE = "it was moved here from a file that cannot be restored"
-
-
-class Conflict(Exception):
-    """Raised when a file must be left as it is. The text is the reason, as a phrase."""
-
-
-class LaterConflict(Conflict):
-    """Raised when a file's first steps can be taken, but someone else's edit stops the rest."""
-
-    def __init__(self, reached: Entry | None) -> None:
-        super().__init__(_CHANGED_BETWEEN)
-        self.reached = reached
 
 
 @dataclass
@@ -77,7 +68,7 @@ class Planner:
                 current = self._current(path, is_case_exact=spellings[comparable(path)] > 1)
                 try:
                     target = self._target(current, own, by_git.get(path))
-                except LaterConflict as conflict:
+                except PartialConflict as conflict:
                     target, plan.partial[path] = conflict.reached, str(conflict)
                 if not is_same(current, target):
                     self._check(change := Change(path, current, target))
@@ -126,9 +117,8 @@ class Planner:
     ) -> Entry | None:
         """Returns the state after the steps. `differs_in_git` is None unless HEAD has moved."""
         # An edit between two steps is work to keep, even if the steps end where they start.
-        has_edit_between = has_same_content(current, steps[0].before) and not _is_unbroken(
-            current, steps
-        )
+        is_untouched = has_same_content(current, steps[0].before)
+        has_edit_between = is_untouched and not is_unbroken(current, steps)
         if is_same(current, steps[-1].after) and not has_edit_between:
             return current
         if differs_in_git is not None or is_in_git_folder(steps[0].path):
@@ -136,7 +126,7 @@ class Planner:
         if not steps:
             raise Conflict("Git made this change")
         # A merge would carry the change over to another branch's version of the file.
-        if differs_in_git and not _is_unbroken(current, steps):
+        if differs_in_git and not is_unbroken(current, steps):
             raise Conflict("Git has changed it since")
         return state_after(current, steps, self.copies)
 
@@ -144,74 +134,24 @@ class Planner:
         if self.buffers.unsaved_text(Path(change.path)) is not None:
             raise Conflict("it has unsaved changes")
         if any(entry and self.copies.read(entry.digest) is None for entry in change.files):
-            raise Conflict(_NO_COPY)
+            raise Conflict(NO_COPY)
         git_folders = (folder for folder in Path(change.path).parents if folder.name == ".git")
         if change.after and not all(folder.exists() for folder in git_folders):
             raise Conflict("its repository is no longer there")
 
 
-def state_after(current: Entry | None, steps: Sequence[Change], copies: Copies) -> Entry | None:
-    """Returns the state that one file's steps lead to from `current`. Raises Conflict."""
-    start, waiting = current, list(steps)
-    while waiting:
-        step = waiting.pop(0)
-        if has_same_content(current, step.before):
-            current = _with_mode(step.after, current, step)
-            continue
-        # A write that was recorded may have failed, or been taken back by hand.
-        if has_same_content(current, step.after):
-            current = _with_mode(current, current, step)
-            continue
-        # Steps that follow each other are merged as one, which conflicts less.
-        while waiting and has_same_content(step.after, waiting[0].before):
-            step = replace(step, after=waiting.pop(0).after)
-        try:
-            current = _with_mode(_merged(current, step, copies), current, step)
-        except Conflict:
-            if current and not has_same_content(current, start):
-                raise LaterConflict(current) from None
-            raise
-    return current
-
-
-def _is_unbroken(current: Entry | None, steps: Sequence[Change]) -> bool:
-    """Returns whether each step starts from the state that the one before it leaves."""
-    states = [current, *(step.after for step in steps)]
-    return all(map(has_same_content, states, (step.before for step in steps)))
-
-
-def _merged(current: Entry | None, step: Change, copies: Copies) -> Entry | None:
-    if has_same_content(step.before, step.after) or has_same_content(current, step.after):
-        return current
-    entries = [e for e in (step.before, current, step.after) if e and e.kind == "file"]
-    if not all(entry.is_copied for entry in entries):
-        raise Conflict(_NO_COPY)
-    contents = [data for entry in entries if (data := copies.read(entry.digest)) is not None]
-    if len(contents) < 3 or (merged := merge(*contents)) is None:
-        raise Conflict(_CHANGED_SINCE)
-    return replace(entries[1], digest=copies.save(merged))
-
-
-def _with_mode(entry: Entry | None, current: Entry | None, step: Change) -> Entry | None:
-    """Returns the entry with the step's mode, unless someone else has set another since."""
-    if not (entry and current and entry.kind == current.kind != "link"):
-        return entry
-    old, new = (state.mode if state else None for state in (step.before, step.after))
-    return replace(entry, mode=new if new is not None and current.mode == old else current.mode)
-
-
 def _keep_moved_files(plan: Plan, steps: Mapping[str, list[Change]]) -> None:
-    """Leaves a moved file where it is if its old path cannot get it back, or it would be gone."""
-    homeless = {
+    """Leaves a moved file at its new path if the old one cannot be restored, so a copy remains."""
+    unrestored = {
         step.after.digest
         for path in (*plan.skipped, *plan.partial)
         for step in steps[path]
         if step.after and step.after.kind == "file" and not step.files[0]
     }
-    homeless -= {change.after.digest for change in plan.changes if change.after} | {digest_of(b"")}
+    unrestored -= {change.after.digest for change in plan.changes if change.after} | {EMPTY_DIGEST}
     for change in plan.changes:
         digests = {step.before.digest for step in steps[change.path] if step.before}
-        if change.files[0] and change.path not in plan.partial and digests & homeless:
+        if change.files[0] and change.path not in plan.partial and digests & unrestored:
             plan.skipped[change.path] = _MOVED_HERE
     plan.changes = [change for change in plan.changes if change.path not in plan.skipped]
 

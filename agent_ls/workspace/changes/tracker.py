@@ -13,10 +13,10 @@ from pathlib import Path
 from agent_ls.editor import Buffers
 from agent_ls.workspace.changes.attribution import is_dated_before, own_changes
 from agent_ls.workspace.changes.entry import (
+    EMPTY_DIGEST,
     Change,
     Entry,
     ReadCopy,
-    digest_of,
     is_in_git_folder,
     is_same,
     read_entry,
@@ -27,7 +27,6 @@ from agent_ls.workspace.changes.snapshot import Snapshot
 from agent_ls.workspace.changes.store import SnapshotStore
 
 _COLLECT_EVERY_SECONDS = 3600
-_EMPTY = digest_of(b"")
 
 
 @dataclass(eq=False)
@@ -203,9 +202,9 @@ class ChangeTracker:
             return changes
         states = [(c.path, entry.digest) for c in changes for entry in c.files if entry]
         if self._snapshot:
-            states += self._snapshot.paths_with({digest for _, digest in states} - {_EMPTY})
+            states += self._snapshot.paths_with({digest for _, digest in states} - {EMPTY_DIGEST})
         paths = {path for path in {path for path, _ in states} if hides(Path(path))}
-        digests = {digest for path, digest in states if path in paths} - {_EMPTY}
+        digests = {digest for path, digest in states if path in paths} - {EMPTY_DIGEST}
         hidden = paths | {path for path, digest in states if digest in digests}
         return [replace(change, is_hidden=change.path in hidden) for change in changes]
 
@@ -219,7 +218,7 @@ class ChangeTracker:
         }
         if not (old and self._snapshot):
             return changes
-        known = {_EMPTY, *(change.before.digest for change in changes if change.before)}
+        known = {EMPTY_DIGEST, *(change.before.digest for change in changes if change.before)}
         known |= {d for path, d in self._snapshot.paths_with({*old.values()}) if path not in old}
         # Undo cannot take the rest of a repository back to where it was.
         moved = {path for path, d in old.items() if d not in known or is_in_git_folder(path)}

@@ -146,7 +146,8 @@ def test_a_guard_elsewhere_is_reached_through_the_proxy(project, proxy):
 
     project.turn(shell("touch ran"), say("Ok."), mode="auto")
 
-    assert (project.has("ran"), set(proxy.hosts)) == (True, {"guard.invalid"})
+    # Once for the command, and once for the file that it made.
+    assert (project.has("ran"), proxy.hosts) == (True, ["guard.invalid"] * 2)
 
 
 @pytest.mark.parametrize("variable", ["HTTPS_PROXY", "https_proxy", "ALL_PROXY"])
