@@ -12,6 +12,7 @@ from tests.support.site import serve_site
 pytest.register_assert_rewrite("tests.support.project", "tests.support.client")
 
 from tests.support.project import REPOSITORY, Project  # noqa: E402 (after the line above)
+from tests.support.sandbox import why_no_sandbox  # noqa: E402
 
 settings.register_profile(
     "seeded",
@@ -46,6 +47,13 @@ def project(tmp_path):
 def site():
     with serve_site() as server:
         yield server
+
+
+@pytest.fixture
+def sandbox():
+    """Skips the test where bubblewrap cannot run. In CI that is a failure."""
+    if problem := why_no_sandbox():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(problem)
 
 
 @pytest.fixture

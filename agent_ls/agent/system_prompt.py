@@ -61,8 +61,24 @@ then answer with a concrete plan under the heading "## Plan". If you were only a
 just answer it."""
 
 
+_SANDBOX = """\
+# Sandbox
+- Commands can write only to the project and to $TMPDIR, which is theirs alone. Settings, and \
+Git's hooks and config, are read-only. Credentials and denied files are hidden.
+- They reach the network through an HTTP proxy, which asks the developer about a new host. Just \
+run the command. They share one localhost, and the developer's browser can reach its servers.
+- All that a command starts ends with it, and it sees no other processes. So start a server with \
+is_background, and stop it with background_command."""
+
+
 def system_prompt(
-    root: Path, other_folders: Sequence[Path], mode: Mode, today: date, *, is_subagent: bool
+    root: Path,
+    other_folders: Sequence[Path],
+    mode: Mode,
+    today: date,
+    *,
+    is_subagent: bool,
+    is_confined: bool,
 ) -> str:
     """Returns the system prompt. Equal arguments give equal bytes, so providers' caches hit."""
     others = "".join(f"Also in the workspace: {folder}\n" for folder in other_folders)
@@ -71,4 +87,5 @@ def system_prompt(
         f"Shell: {shell().name}\nDate: {today.isoformat()}"
     )
     sections = [_SUBAGENT if is_subagent else _MAIN, _GUARDS, surroundings]
+    sections += [_SANDBOX] if is_confined else []
     return "\n\n".join([*sections, _PLAN_MODE] if mode == "plan" else sections)

@@ -63,6 +63,10 @@ class ImportedSettings:
     permissions: Any = None
     env: Any = None
     mcp_servers: Any = None
+    # In the shape of our own `sandbox` setting.
+    sandbox: Any = None
+    # That agent's sandbox settings that have no counterpart here.
+    unread_sandbox_keys: tuple[str, ...] = ()
     # The names of MCP servers that it turns off.
     disabled_servers: tuple[str, ...] = ()
     # If set, that agent's other MCP servers are off.

@@ -36,6 +36,7 @@ _PERMISSION_MODES = {
     "plan": "plan",
     "ask": "default",
     "edit": "acceptEdits",
+    "sandbox": "acceptEdits",
     "auto": "bypassPermissions",
 }
 

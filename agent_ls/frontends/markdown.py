@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from agent_ls.frontends.wording import changed_files, other_changes, summarize
+from agent_ls.frontends.wording import changed_files, other_changes, sandbox_lines, summarize
 from agent_ls.protocol.content import FileBlock, TextBlock
 from agent_ls.protocol.events import (
     Envelope,
@@ -68,7 +68,9 @@ def _blocks(event: Event, labels: dict[str, str]) -> Iterator[str | None]:
                 if event.diff
                 else fenced(clip(event.output, _MAX_OUTPUT_CHARS))
             )
-            yield "\n".join(f"- {escaped(line)}" for line in changed_files(event))
+            yield "\n".join(
+                f"- {escaped(line)}" for line in (*sandbox_lines(event), *changed_files(event))
+            )
             diffs = "".join(file.diff or "" for file in other_changes(event))
             yield fenced(diffs, "diff") if diffs else None
         case QuestionAsked():

@@ -48,6 +48,12 @@ def changed_files(result: ToolFinished, root: Path | None = None) -> list[str]:
     return [*lines[:_MAX_FILES], *([f"And {counted(more, 'more file')}"] if more else [])]
 
 
+def sandbox_lines(result: ToolFinished) -> list[str]:
+    """Returns where a command ran, if the sandbox was on, and what that refused."""
+    where = {"inside": ["Ran in the sandbox."], "outside": ["Ran outside the sandbox."]}
+    return [*where.get(result.sandbox or "", ()), *(result.refusals or ())]
+
+
 def other_changes(result: ToolFinished) -> list[ChangedFile]:
     return [file for file in result.changes or () if file.is_by_hook or not result.uri]
 

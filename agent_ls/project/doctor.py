@@ -12,6 +12,7 @@ from agent_ls.protocol.private import Check
 from agent_ls.session.instructions import encoding_warnings
 from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.paths import Paths
+from agent_ls.settings.sandbox import not_in_force
 from agent_ls.settings.templates import read_templates
 from agent_ls.settings.watch import Watch
 from agent_ls.trust.questions import HOW_TO_TRUST
@@ -32,6 +33,8 @@ async def examine(project: Project) -> AsyncIterator[Check]:
     servers = project.mcp_pool.start_early(settings.mcp_servers, keys.env_for_children(settings))
 
     for check in await asyncio.to_thread(list, _local_checks(paths, loaded, settings, is_trusted)):
+        yield check
+    for check in await _sandbox(project, loaded, is_trusted=is_trusted is True):
         yield check
     try:
         yield await _model(catalog, settings, paths)
@@ -99,6 +102,22 @@ def _machine(paths: Paths) -> Iterator[Check]:
     if not shutil.which("rg"):
         message = "Search is slow in large projects. Install ripgrep."
         yield Check(topic="search", status="warning", message=message)
+
+
+async def _sandbox(project: Project, loaded: LoadedSettings, *, is_trusted: bool) -> list[Check]:
+    """Runs the self-test. A failure is an error only if the settings rely on the sandbox."""
+    applied = (await project.trust.read_record(loaded)).applied_sandboxes
+    settings = loaded.settings(is_trusted=is_trusted, applied=applied)
+    project.sandbox_support.forget_problem()
+    problem = await asyncio.to_thread(project.sandbox_support.find_problem)
+    is_on = settings.sandbox.is_on(settings.mode)
+    if problem:
+        check = Check(topic="sandbox", status="error" if is_on else "warning", message=problem)
+    else:
+        use = "It is on." if is_on else "Choose the mode sandbox to use it."
+        check = Check(topic="sandbox", status="ok", message=f"Its self-test passed. {use}")
+    unused = not_in_force(loaded.layers, applied)
+    return [check, *(Check(topic="sandbox", status="warning", message=m) for m in unused)]
 
 
 async def _model(catalog: Catalog, settings: Settings, paths: Paths) -> Check:

@@ -24,6 +24,7 @@ from agent_ls.util import process
 from agent_ls.util.system import is_within
 from agent_ls.workbench.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
+from agent_ls.workspace.sandbox.support import SandboxSupport
 from agent_ls.workspace.workspace import Workspace
 
 
@@ -50,6 +51,7 @@ class Project:
         )
         self.file_finder = FileFinder()
         tracker = ChangeTracker(paths.snapshot, environ, editor.buffers)
+        self.sandbox_support = SandboxSupport(paths.root, environ)
         new_session = partial(
             Session,
             editor=editor,
@@ -61,6 +63,7 @@ class Project:
             mcp_pool=self.mcp_pool,
             hook_records=self.hook_records,
             tracker=tracker,
+            sandbox_support=self.sandbox_support,
         )
         self.sessions = SessionManager(paths, self.settings, self.keys, tracker, new_session)
         self._warming: set[asyncio.Task[None]] = set()

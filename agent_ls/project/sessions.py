@@ -102,12 +102,12 @@ class SessionManager:
             await asyncio.to_thread(self._tracker.delete_store)
 
     async def delete_expired(self) -> None:
-        """Deletes the snapshots and closed sessions that are older than `keepSessionsDays`."""
+        """Deletes the caches and closed sessions that are older than `keepSessionsDays`."""
         # Not a project's setting, which could otherwise delete all of the user's chats.
         settings = (await self._settings.load()).settings(is_trusted=False)
         if days := settings.keep_sessions_days:
             await asyncio.to_thread(archive.delete_older_than, self._paths, days, {*self._open})
-        await asyncio.to_thread(archive.delete_unused_snapshots, self._paths, days)
+        await asyncio.to_thread(archive.delete_unused_caches, self._paths, days)
 
     def _use(self, session: Session) -> Session:
         """Makes the session the most recently used, and unloads others that have long been idle."""

@@ -8,14 +8,16 @@ from pydantic.json_schema import SkipJsonSchema
 
 VERSION = 1
 
-Mode = Literal["plan", "ask", "edit", "auto"]
+Mode = Literal["plan", "ask", "edit", "sandbox", "auto"]
 # The strictest comes first.
 MODES: dict[Mode, str] = {
     "plan": "Only reads",
     "ask": "Asks before edits and commands",
     "edit": "Edits without asking",
+    "sandbox": "Edits and runs commands without asking, in a sandbox",
     "auto": "Runs everything without asking",
 }
+Placement = Literal["inside", "outside"]
 Severity = Literal["info", "warning", "error"]
 # A private field, which the public schema leaves out. See `PrivateEventFields`.
 IsRepeat = Annotated[SkipJsonSchema[bool | None], Field(alias="_isRepeat")]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from agent_ls.protocol.base import IsRepeat, Mode, Severity, WireModel
+from agent_ls.protocol.base import IsRepeat, Mode, Placement, Severity, WireModel
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.questions import Answer, HookSays, Question
 
@@ -119,6 +119,10 @@ class ToolFinished(WireModel):
     """The first 1,000 files that the call changed, whichever tool it used."""
     omitted_changes: int | None = None
     """How many more it changed."""
+    sandbox: Placement | None = None
+    """Where the command ran. It is absent if the sandbox was off, which is also unconfined."""
+    refusals: list[str] | None = None
+    """A sentence for each thing that the sandbox is known to have kept the command from."""
     is_repeat: IsRepeat = None
 
 

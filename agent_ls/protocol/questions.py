@@ -13,7 +13,7 @@ from agent_ls.protocol.base import IsRepeat, WireModel
 class WiderOption:
     """What a yes allows beyond the one call that was asked about, and for how long."""
 
-    covers: Literal["exact", "similar", "edits"]
+    covers: Literal["exact", "similar", "edits", "commands"]
     outlasts_chat: bool
 
 
@@ -24,6 +24,7 @@ WIDER_OPTIONS = {
     "allowSimilar": WiderOption("similar", outlasts_chat=False),
     "allowSimilarAlways": WiderOption("similar", outlasts_chat=True),
     "allowEdits": WiderOption("edits", outlasts_chat=False),
+    "useSandbox": WiderOption("commands", outlasts_chat=False),
 }
 
 
@@ -33,7 +34,8 @@ class Option(WireModel):
     id: str
     """`deny`, `allow` (this once), or a wider yes. `allowSession` and `allowAlways` add a rule for
     this exact call, for the chat or for good. `allowSimilar` and `allowSimilarAlways` add one for
-    the start of the command. `allowEdits` changes the mode to `edit`, if it is still `ask`. Other
+    the start of the command. `allowEdits` changes the mode to `edit`, if it is still `ask`.
+    `useSandbox` changes it to `sandbox`, and this command is then confined too. Other
     ids belong to one question, such as `goOnWithout`, which declines trust although guards are
     lost. In a `changes` question, `allow` keeps the changes, `allowSession` and `allowAlways` also
     keep this command's later ones, `putBack` reverts the files that were objected to, and

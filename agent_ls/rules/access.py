@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
+from agent_ls.protocol.base import Placement
+
 
 class Decision(IntEnum):
     """What to do with a call. A stricter decision is greater, so `max` merges several."""
@@ -25,6 +27,10 @@ class Ruling:
     is_by_mode: bool = False
     # The call only reads, so nothing need look for its changes.
     changes_nothing: bool = False
+    # It asks for more than the mode's reason, and yet an allow rule would spare the question.
+    is_grantable: bool = False
+    # Where a command would run. None if the sandbox is off.
+    placement: Placement | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,8 @@ class Runs:
     """Runs a shell command line."""
 
     command: str
+    # The model asks to run it outside the sandbox.
+    leaves_sandbox: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
+from agent_ls.protocol.base import Mode
 from agent_ls.rules.access import Access, Decision, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.restriction import about
@@ -59,6 +60,10 @@ class ChangeRules:
     def are_tracked(self) -> bool:
         return self.policy != "off" or self.is_administered
 
+    def in_mode(self, mode: Mode) -> "ChangeRules":
+        """Returns the rules as they hold in this mode. No unasked command may get past a guard."""
+        return replace(self, policy="enforce") if mode == "sandbox" else self
+
     def exempts(self, access: Access, policy: Policy) -> bool:
         """Returns whether an `allow` rule covers this call. It reads the disk."""
         return _covers(self.admin_allow, access, policy) or _covers(self.allow, access, policy)
@@ -101,4 +106,4 @@ def _covers(rules: Sequence[Rule], access: Access, policy: Policy) -> bool:
 
 def _with_only(rules: Sequence[Rule], policy: Policy) -> Policy:
     allow = about(rules, "command", "mcp")
-    return replace(policy, mode="ask", allow=allow, ask=(), deny=(), only=())
+    return replace(policy, mode="ask", allow=allow, ask=(), deny=(), only=(), sandbox=None)

@@ -46,6 +46,10 @@ class CommandAllowance:
             and not any(self.needing_a_rule(trace))
         )
 
+    def allows_by_rule(self, trace: Trace) -> bool:
+        """Returns whether the line is allowed, and not just because it only reads."""
+        return any(map(self._has_rule, trace.invocations)) and self.allows(trace)
+
     def needing_a_rule(self, trace: Trace) -> Iterator[Invocation]:
         """Yields the line's commands that neither a rule nor the mode lets run unasked."""
         for invocation in (i for i in trace.invocations if not i.is_nested):

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from agent_ls.rules.rule import AccessKind, Rule
 from agent_ls.rules.shell import CommandLine, parse
 from agent_ls.rules.shell_state import Environment
 from agent_ls.rules.trace import Invocation, Trace
-from agent_ls.rules.wrappers import unwrap
+from agent_ls.rules.wrappers import might_run, program, unwrap
 from agent_ls.util.paths import show
 
 MAX_CHECK_SECONDS = 20
@@ -34,6 +34,10 @@ class CommandRestrictions:
     env: Environment
     # Whether Git or rg may be started in a folder, to ask it which files it would read.
     may_list_in: Callable[[Path], bool]
+    # The kinds of deny rules that hold while it runs, so that doubt about them need not ask.
+    enforced: Collection[AccessKind] = ()
+    # Whether the sandbox hides this file, given that a deny rule covers it.
+    is_hidden: Callable[[Path], bool] = lambda _: False
 
     def ruling(self) -> Ruling | None:
         """Returns the first denial, or else the first reason to ask. It may walk whole folders."""
@@ -97,9 +101,17 @@ class CommandRestrictions:
         if search.runs_in and not self.may_list_in(search.runs_in):
             raise UnknownFiles
         tests = [(d, r, r.path_test(self.root, anywhere=True)) for d, r in self._rules("read")]
+        # Git shows a file from its history, where nothing is hidden.
+        is_of_history = "git" in map(program, might_run(invocation.expanded))
         for path in files_of(search, invocation, self.env):
             for decision, rule, matches in tests:
                 if matches(path):
+                    if (
+                        decision is Decision.DENY
+                        and not is_of_history
+                        and self.is_hidden(Path(path))
+                    ):
+                        break
                     found = f"This command could read {show(self.root, Path(path))}."
                     advice = " Leave that file out." if decision is Decision.DENY else ""
                     yield Ruling(decision, f"{found} {by_rule(decision, rule).reason}{advice}")
@@ -113,7 +125,8 @@ class CommandRestrictions:
 
     def _doubt(self, kind: AccessKind) -> Iterator[Ruling]:
         what = {"command": "what it runs", "read": "what it reads", "edit": "what it writes"}[kind]
-        for _, rule in self._rules(kind)[:1]:
+        doubted = about(self.ask if kind in self.enforced else [*self.deny, *self.ask], kind)
+        for rule in doubted[:1]:
             reason = f"Rules such as {rule.text} apply, and {what} cannot be checked."
             yield Ruling(Decision.ASK, reason)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_ls.protocol.base import Mode
+from agent_ls.protocol.base import Mode, Placement
 from agent_ls.rules.access import (
     Access,
     Calls,
@@ -19,9 +19,11 @@ from agent_ls.rules.access import (
     Ruling,
     Runs,
 )
+from agent_ls.rules.bounds import Bounds, SandboxSettings
 from agent_ls.rules.call_files import possible_files
 from agent_ls.rules.command_allowance import CommandAllowance
 from agent_ls.rules.command_restrictions import CommandRestrictions, by_rule
+from agent_ls.rules.confinement import Confinement
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
 from agent_ls.rules.restriction import about, of_its_kind, restricting, spellings
 from agent_ls.rules.rule import AccessKind, Rule
@@ -57,6 +59,8 @@ class Policy:
     readable: Sequence[Path] = ()
     # Returns the variables that a command starts with. It may read the disk.
     environment: Callable[[], Environment] = dict
+    # The sandbox's bounds, whether or not it is on.
+    sandbox: Bounds | None = None
 
     def decide(self, access: Access) -> Ruling:
         """Returns whether the access is allowed, asks first or is denied.
@@ -64,10 +68,18 @@ class Policy:
         The first check that applies decides. It may block on the disk or on a DNS look-up.
         """
         subject = self._subject(access)
-        return replace(self._decide(access, subject), changes_nothing=_changes_nothing(subject))
+        placement, by_sandbox = self._by_sandbox(access, subject)
+        ruling = self._decide(access, subject, placement, by_sandbox)
+        return replace(ruling, changes_nothing=_changes_nothing(subject), placement=placement)
 
-    def _decide(self, access: Access, subject: _Subject) -> Ruling:
-        restriction = self._restriction(access, subject)
+    def _decide(
+        self,
+        access: Access,
+        subject: _Subject,
+        placement: Placement | None,
+        by_sandbox: Ruling | None,
+    ) -> Ruling:
+        restriction = self._restriction(access, subject, placement)
         if restriction and restriction.decision is Decision.DENY:
             return restriction
         if not self._passes_only_rules(access, subject):
@@ -76,21 +88,31 @@ class Policy:
             )
         if self.mode == "plan" and not _changes_nothing(subject):
             return Ruling(Decision.DENY, "Plan mode is read-only.")
-        if restriction:
-            return restriction
-        if any(map(self.is_protected, self._changed_by(subject))):
-            return _PROTECTED
+        if by_sandbox and by_sandbox.decision is Decision.DENY:
+            return by_sandbox
+        # A confined command cannot change a protected file, whatever the user answers.
+        changed = (p for p in self._changed_by(subject) if placement != "inside" or not p.is_file())
+        if asking := restriction or (_PROTECTED if any(map(self.is_protected, changed)) else None):
+            reasons = (asking.reason, by_sandbox and by_sandbox.reason)
+            return replace(asking, reason="\n".join(filter(None, reasons)))
+        if by_sandbox:
+            return by_sandbox
         if (
             isinstance(access, Fetches)
             and not self.allows_host(access.host)
             and self._is_private(access)
         ):
-            return Ruling(Decision.ASK, "This is a private address.")
+            return Ruling(Decision.ASK, "This is a private address.", is_grantable=True)
         if self.mode == "auto" or self._is_allowed(subject):
             return Ruling(Decision.ALLOW)
         is_outside = isinstance(access, Reads | Edits) and not self._is_in_workspace(access.path)
         reason = "This is outside the project." if is_outside else ""
         return Ruling(Decision.ASK, reason, is_by_mode=True)
+
+    @property
+    def bounds(self) -> Bounds | None:
+        """The sandbox's bounds, if it is on."""
+        return self.sandbox if self.sandbox and self.sandbox.settings.is_on(self.mode) else None
 
     def trace(self, line: str) -> Trace:
         """Returns what a command line may do. It reads the disk."""
@@ -121,10 +143,15 @@ class Policy:
 
     def allows_host(self, host: str) -> bool:
         """Returns whether an allow rule matches the host."""
-        return any(rule.matches_host(host) for rule in about(self.allow, "fetch"))
+        domains = self.bounds.settings.allowed_domains if self.bounds else ()
+        return any(rule.matches_host(host) for rule in (*about(self.allow, "fetch"), *domains))
 
     def hides(self, path: Path, tool: str) -> bool:
         """Returns whether a search must omit this file, because reading it asks or is denied."""
+        bounds = self.bounds
+        # The user's own instructions and commands are among our data, and are read as `Read`.
+        if bounds and (bounds.denies_read(path) or (tool != "Read" and bounds.is_secret(path))):
+            return True
         return restricting([*self.deny, *self.ask], Reads(path, tool), self.root) is not None
 
     def is_protected(self, path: Path) -> bool:
@@ -139,24 +166,52 @@ class Policy:
 
     @functools.cached_property
     def _protected_spellings(self) -> set[Path]:
-        return {spelling for path in self.protected for spelling in spellings(path)}
+        protected = self.bounds.protected if self.bounds else self.protected
+        return {spelling for path in protected for spelling in spellings(path)}
 
     def _subject(self, access: Access) -> _Subject:
         return self.trace(access.command) if isinstance(access, Runs) else access
 
-    def _restriction(self, access: Access, subject: _Subject) -> Ruling | None:
+    def _by_sandbox(
+        self, access: Access, subject: _Subject
+    ) -> tuple[Placement | None, Ruling | None]:
+        """Returns where a command would run, and the sandbox's ruling if it has one."""
+        if not self.bounds:
+            return None, None
+        confinement = Confinement(self.bounds, self.mode)
+        match access:
+            case Runs() if isinstance(subject, Trace):
+                return confinement.on_command(access, subject, self.command_allowance())
+            case Reads(path):
+                return None, confinement.on_read(path)
+            case Edits(path):
+                # A rule for every edit was written for the project, and not to leave the sandbox.
+                named = replace(self, allow=[rule for rule in self.allow if rule.pattern])
+                return None, confinement.on_edit(path, has_rule=named._allows_path("edit", path))
+        return None, None
+
+    def _restriction(
+        self, access: Access, subject: _Subject, placement: Placement | None = None
+    ) -> Ruling | None:
         """Returns what the deny rules say, or else the ask rules."""
+        settings = self.bounds.settings if self.bounds else SandboxSettings()
         if isinstance(access, Runs) and isinstance(subject, Trace):
+            is_confined = placement == "inside"
+            # Only this mode is sure to put back what a command changed against a rule.
+            enforced: tuple[AccessKind, ...] = ("edit",) if self.mode == "sandbox" else ()
             return CommandRestrictions(
                 access.command,
                 subject,
                 self.root,
                 self.deny,
-                self.ask,
+                self.ask if is_confined else [*self.ask, *settings.deny_read],
                 self.environment(),
                 may_list_in=self._is_in_workspace,
+                enforced=("read", *enforced) if is_confined else (),
+                is_hidden=lambda path: is_confined and self._is_in_workspace(path),
             ).ruling()
-        for decision, rules in ((Decision.DENY, self.deny), (Decision.ASK, self.ask)):
+        deny = [*self.deny, *settings.denied_domains]
+        for decision, rules in ((Decision.DENY, deny), (Decision.ASK, self.ask)):
             if rule := restricting(rules, access, self.root):
                 return by_rule(decision, rule)
         return None
@@ -184,7 +239,7 @@ class Policy:
                 is_readable = any(is_within(Path(os.path.realpath(path)), f) for f in self.readable)
                 return is_readable or self._is_in_workspace(path) or self._allows_path("read", path)
             case Edits(path):
-                by_mode = self.mode == "edit" and self._is_in_workspace(path)
+                by_mode = self.mode in ("edit", "sandbox") and self._is_in_workspace(path)
                 return by_mode or self._allows_path("edit", path)
             case Fetches():
                 return self.allows_host(access.host)

@@ -3,6 +3,7 @@
 import fnmatch
 import functools
 import itertools
+import math
 import os
 import re
 import warnings
@@ -116,6 +117,11 @@ class Rule:
     def start_folders(self, root: Path) -> tuple[Path, ...]:
         """Returns the folder before a path pattern's first wildcard, as written and as resolved."""
         return _split_pattern(self.pattern or "**", root)[0]
+
+    def depth(self, root: Path) -> float:
+        """Returns how many levels below its start folder a path pattern reaches, or infinity."""
+        glob = _split_pattern(self.pattern or "**", root)[1]
+        return glob.count("/") if glob.startswith("/") and "**" not in glob else math.inf
 
 
 def parse_rule(text: str, *, any_tool: bool = False) -> Rule:

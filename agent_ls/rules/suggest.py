@@ -26,6 +26,7 @@ class Suggestions:
     # They cover its commands with any arguments.
     similar: Sequence[Rule] = ()
     is_allowed_in_edit_mode: bool = False
+    is_allowed_in_sandbox: bool = False
 
 
 def suggest(access: Access, policy: Policy) -> Suggestions:
@@ -43,6 +44,14 @@ def suggest(access: Access, policy: Policy) -> Suggestions:
     return Suggestions(
         exact_rules, [] if similar_rules == exact_rules else similar_rules, in_edit_mode
     )
+
+
+def runs_in_sandbox(access: Access, policy: Policy) -> bool:
+    """Returns whether sandbox mode would confine this command, and ask nothing. It may block."""
+    if not (isinstance(access, Runs) and policy.mode in ("ask", "edit")):
+        return False
+    ruling = replace(policy, mode="sandbox").decide(access)
+    return ruling.decision is Decision.ALLOW and ruling.placement == "inside"
 
 
 def _rules(

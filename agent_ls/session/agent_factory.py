@@ -26,6 +26,7 @@ from agent_ls.session.instructions import Instructions, users_files
 from agent_ls.session.mode import SessionMode
 from agent_ls.session.models import SessionModels
 from agent_ls.session.permissions import AgentPermissions
+from agent_ls.session.sandbox import SessionSandbox
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.tools import SessionTools, Toolset
 from agent_ls.session.turn import Turn
@@ -51,6 +52,7 @@ class AgentFactory:
     models: SessionModels
     hooks: SessionHooks
     tools: SessionTools
+    sandbox: SessionSandbox
     masks: Masks
     changes: Callable[[Turn], SessionChanges]
     # Fixed for the session, so that the provider's cache still hits after midnight.
@@ -132,6 +134,7 @@ class AgentFactory:
             grants=self.grants,
             workspace=self.workspace,
             commands=self.tools.command_runner(),
+            sandbox=self.sandbox,
             readable=[self.log.output_folder, *skill_folders],
             only=spec.only,
         )
@@ -157,6 +160,7 @@ class AgentFactory:
             self.mode.current,
             self.today,
             is_subagent=spec.subagent is not None,
+            is_confined=self.sandbox.is_confining,
         )
         return Request(spec.model.name, system, messages=(), instructions=instructions)
 

@@ -11,6 +11,7 @@ from agent_ls.rules.change_rules import ChangeRules
 from agent_ls.rules.restriction import about, restricting
 from agent_ls.rules.rule import Rule
 from agent_ls.session.grants import Grants
+from agent_ls.session.mode import SessionMode
 from agent_ls.session.restorer import Restorer
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.turn import Turn
@@ -37,21 +38,24 @@ class SessionChanges:
     # The session's own.
     folder: Path
     settings: SessionSettings
+    mode: SessionMode
     grants: Grants
     tracker: ChangeTracker
     journal: UndoJournal
     restorer: Restorer
 
     def rules(self) -> ChangeRules:
-        rules = self.settings.in_force.changes
+        rules = self.settings.in_force.changes.in_mode(self.mode.current)
         return replace(rules, allow=[*rules.allow, *self.grants.kept_commands])
 
     def scope(self) -> Scope | None:
         now, folders = self.settings.in_force, self.workspace.folders
-        if not now.changes.are_tracked:
+        if not self.rules().are_tracked:
             return None
         rules = tuple(about([*now.deny, *now.ask], "edit"))
-        protected = self.workspace.in_every_folder(now.protected)
+        is_sandboxed = now.sandbox.is_on(self.mode.current)
+        in_root = now.protected_in_sandbox(self.workspace.root) if is_sandboxed else now.protected
+        protected = self.workspace.in_every_folder(in_root)
         return Scope(tuple(folders), rules, tuple(protected), self.paths.data_folders)
 
     def is_hook_code(self, path: str) -> bool:

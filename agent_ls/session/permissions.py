@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from agent_ls.protocol.base import Mode
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import Rule
 from agent_ls.session.grants import Grants
 from agent_ls.session.mode import SessionMode
+from agent_ls.session.sandbox import SessionSandbox
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.turn import Turn
 from agent_ls.workspace.commands import CommandRunner
@@ -24,6 +26,7 @@ class AgentPermissions:
     grants: Grants
     workspace: Workspace
     commands: CommandRunner
+    sandbox: SessionSandbox
     # Folders outside the workspace that may be read unasked: stored output and skills.
     readable: Sequence[Path]
     # A sub-agent's own restriction.
@@ -44,6 +47,7 @@ class AgentPermissions:
             other_folders=self.workspace.other_folders,
             readable=self.readable,
             environment=self.commands.variables,
+            sandbox=self.sandbox.bounds(self.readable),
         )
 
     def can_save(self) -> bool:
@@ -57,6 +61,9 @@ class AgentPermissions:
 
     def allow_edits(self) -> None:
         self.mode.switch_from("ask", "edit")
+
+    def use_sandbox(self, asked_in: Mode) -> None:
+        self.mode.switch_from(asked_in, "sandbox")
 
     async def accept_edit(self, path: Path) -> None:
         await self.settings.accept_edit(path)

@@ -27,6 +27,7 @@ from agent_ls.session.open_questions import OpenQuestions
 from agent_ls.session.queue import TurnQueue
 from agent_ls.session.restorer import Restorer
 from agent_ls.session.review import Review
+from agent_ls.session.sandbox import SessionSandbox
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.settings_guards import ChatGuards
 from agent_ls.session.tools import SessionTools
@@ -47,6 +48,7 @@ from agent_ls.util.text import one_line
 from agent_ls.workbench.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.sandbox.support import SandboxSupport
 from agent_ls.workspace.workspace import Workspace
 
 
@@ -70,6 +72,7 @@ class Session:
         mcp_pool: McpPool,
         hook_records: HookRecords,
         tracker: ChangeTracker,
+        sandbox_support: SandboxSupport,
     ) -> None:
         """A session that is not stored yet makes its log at its first prompt."""
         self.id = log.session_id
@@ -112,6 +115,17 @@ class Session:
             trust=self.trust,
             guards=self.guards,
             grants=grants,
+            tracker=tracker,
+        )
+        sandbox = SessionSandbox(
+            paths=paths,
+            workspace=workspace,
+            log=log,
+            settings=settings,
+            mode=self.mode,
+            events=self._events,
+            support=sandbox_support,
+            tracker=tracker,
         )
         self._models = SessionModels(paths, keys, settings)
         self._hooks = SessionHooks(
@@ -133,6 +147,7 @@ class Session:
             log=log,
             journal=journal,
             masks=masks,
+            sandbox=sandbox,
         )
         factory = AgentFactory(
             paths=paths,
@@ -144,6 +159,7 @@ class Session:
             models=self._models,
             hooks=self._hooks,
             tools=self._tools,
+            sandbox=sandbox,
             masks=masks,
             changes=partial(
                 SessionChanges,
@@ -151,6 +167,7 @@ class Session:
                 workspace=workspace,
                 folder=log.folder,
                 settings=settings,
+                mode=self.mode,
                 grants=grants,
                 tracker=tracker,
                 journal=journal,
@@ -164,6 +181,7 @@ class Session:
             models=self._models,
             hooks=self._hooks,
             tools=self._tools,
+            sandbox=sandbox,
             conversation=self._conversation,
             queue=self._queue,
             factory=factory,
@@ -261,7 +279,7 @@ class Session:
         if self.is_loaded and self.is_idle and self._log.seconds_since_written() > seconds:
             self._conversation.unload()
             self._models.unload()
-            self._tools.release_servers()
+            self._tools.unload()
 
     async def until_idle(self) -> None:
         await self._queue.until_empty()

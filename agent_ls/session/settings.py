@@ -11,10 +11,12 @@ from agent_ls.channel import save_choice
 from agent_ls.rules.rule import Rule
 from agent_ls.session import settings_notices, settings_questions
 from agent_ls.session.grants import Grants
+from agent_ls.session.sandbox_offer import SandboxOffer
 from agent_ls.session.settings_guards import ChatGuards
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
+from agent_ls.settings.later_keys import without_later_powers
 from agent_ls.settings.load import LoadedSettings, Settings, load_settings
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.protections import Protection, project_protections, without
@@ -22,6 +24,7 @@ from agent_ls.settings.save import save_allow_rules
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.session_trust import SessionTrust
 from agent_ls.util.system import is_same_file
+from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.workspace import Workspace
 
 
@@ -43,10 +46,12 @@ class SessionSettings:
         trust: SessionTrust,
         guards: ChatGuards,
         grants: Grants,
+        tracker: ChangeTracker,
     ) -> None:
         self._paths, self._workspace, self._cache, self._keys = paths, workspace, cache, keys
         self._project_trust, self._trust, self._grants = project_trust, trust, grants
-        self._guards = guards
+        self._guards, self._tracker = guards, tracker
+        self._sandbox_offer = SandboxOffer(project_trust)
         self._loaded: LoadedSettings | None = None
         self._settings: Settings | None = None
         self.is_trusted = False
@@ -99,7 +104,12 @@ class SessionSettings:
         """Adds rules to `holder.allow` in the local settings, and extends trust to that change."""
 
         def save() -> None:
-            save_allow_rules(self._paths, holder, [rule.text for rule in rules])
+            folder = self._paths.own_folder
+            # A command may be running, as it is when a host is allowed for good.
+            with self._tracker.claiming(
+                [folder, self._paths.local_settings, folder / ".gitignore"]
+            ):
+                save_allow_rules(self._paths, holder, [rule.text for rule in rules])
             self._trust.accept_edit(self._paths.local_settings, load_settings(self._paths))
 
         # Any other change to the file must be reviewed first, or saving would vouch for it too.
@@ -125,7 +135,9 @@ class SessionSettings:
         channel = turn.channel
         loaded, is_trusted, given_up = await self._load_and_settle_trust(turn, is_mid_turn)
         self._keys.learn_variables(loaded, is_trusted=is_trusted)
-        settings = loaded.settings(is_trusted=is_trusted)
+        if not is_mid_turn:
+            await self._sandbox_offer.settle(loaded, channel)
+        settings = loaded.settings(is_trusted=is_trusted, applied=self._sandbox_offer.applied)
         protections = project_protections(loaded) if is_trusted else []
         lost = without(self._guards.in_force, protections)
         deleted = self._guards.deleted_scripts(settings)
@@ -166,6 +178,8 @@ class SessionSettings:
             loaded, is_trusted = await self._load_with_trust(is_mid_turn)
             if is_trusted is None:  # An editor may have saved once more while we compared.
                 loaded, is_trusted = await self._load_with_trust(is_mid_turn)
+            if is_trusted is None and not turn.channel.is_attended:
+                loaded, is_trusted = await self._without_later_powers(loaded, turn)
             if not is_mid_turn:
                 await self._guards.read(loaded, is_trusted=is_trusted is True)
             in_force = without(self._guards.in_force, given_up)
@@ -174,6 +188,16 @@ class SessionSettings:
             given_up += await self._trust.ask(
                 loaded, turn.channel, in_force, is_in_use=is_mid_turn and self.is_trusted
             )
+
+    async def _without_later_powers(
+        self, loaded: LoadedSettings, turn: Turn
+    ) -> tuple[LoadedSettings, bool | None]:
+        """Goes without the keys that 0.1.0 did not read, if only they lack trust."""
+        reduced = without_later_powers(loaded)
+        if reduced.snapshot == loaded.snapshot or not await self._trust.settle(reduced):
+            return loaded, None
+        settings_notices.report_later_keys(turn.channel)
+        return reduced, True
 
     async def _load_with_trust(self, is_mid_turn: bool) -> tuple[LoadedSettings, bool | None]:
         loaded = await self._cache.load()

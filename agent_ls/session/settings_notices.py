@@ -50,6 +50,14 @@ def report_untrusted(channel: TurnChannel) -> None:
     )
 
 
+def report_later_keys(channel: TurnChannel) -> None:
+    channel.notice_once(
+        "warning",
+        "This project's sandbox and commandChanges settings have not been reviewed, so they are "
+        f"not in force, except for those that tighten the sandbox. {HOW_TO_TRUST}",
+    )
+
+
 def report_folders(channel: TurnChannel, loaded: LoadedSettings, workspace: Workspace) -> None:
     """Warns of settings in the other folders, which are not read, and of working in home."""
     root = workspace.root

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from agent_ls.session.sandbox import SessionSandbox
 from agent_ls.session.settings import SessionSettings
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.store.journal import UndoJournal
@@ -35,10 +36,11 @@ class SessionTools:
         log: SessionLog,
         journal: UndoJournal,
         masks: Masks,
+        sandbox: SessionSandbox,
     ) -> None:
         self._workspace, self._pool, self._keys = workspace, mcp_pool, keys
         self._settings, self._log, self._journal, self._masks = settings, log, journal, masks
-        self._jobs = Jobs()
+        self._jobs, self._sandbox = Jobs(), sandbox
         # The MCP servers that the front end brings, beside those in the settings.
         self.editors_servers: Sequence[McpServer] = ()
 
@@ -51,7 +53,7 @@ class SessionTools:
     def command_runner(self) -> CommandRunner:
         settings = self._settings.in_force
         env = {**self._keys.env_for_children(settings), **settings.env}
-        return CommandRunner(self._workspace.root, env, self._log.env_folder)
+        return CommandRunner(self._workspace.root, env, self._log.env_folder, self._sandbox.runner)
 
     def build(
         self, read_tracker: ReadTracker, skills: Sequence[Template], output_chars: int
@@ -68,6 +70,7 @@ class SessionTools:
                 read_tracker=read_tracker,
                 output_folder=self._log.output_folder,
                 output_chars=output_chars,
+                may_leave_sandbox=self._sandbox.may_be_left,
             )
         ]
         if workspace.view.has_diagnostics:
@@ -76,13 +79,16 @@ class SessionTools:
             tools.append(ActivateSkill(skills, output_chars))
         return tools
 
-    def release_servers(self) -> None:
-        """Lets the pool stop the servers that only this session used."""
+    def unload(self) -> None:
+        """Lets go of the MCP servers, and of the sandbox's network unless a command still runs."""
         self._pool.leave(self)
+        if not self._jobs.running_count:
+            self._sandbox.runner.close_network()
 
     async def close(self) -> None:
         await self._jobs.stop_all()
-        self.release_servers()
+        self.unload()
+        await self._sandbox.runner.close()
 
 
 class Toolset:

@@ -1,5 +1,6 @@
 """Runs one turn: from the settings and a prompt to the agent's answer."""
 
+import contextlib
 from dataclasses import dataclass
 from functools import partial
 
@@ -24,6 +25,7 @@ from agent_ls.session.hooks import SessionHooks
 from agent_ls.session.mode import SessionMode
 from agent_ls.session.models import SessionModels
 from agent_ls.session.queue import TurnQueue
+from agent_ls.session.sandbox import SessionSandbox
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Turn
@@ -44,6 +46,7 @@ class TurnRunner:
     models: SessionModels
     hooks: SessionHooks
     tools: SessionTools
+    sandbox: SessionSandbox
     conversation: Conversation
     queue: TurnQueue
     factory: AgentFactory
@@ -52,12 +55,13 @@ class TurnRunner:
     async def run(self, turn: Turn) -> None:
         """Runs the turn to its end. Raises TurnStopped or ModelError if that comes early."""
         try:
-            await self._answer(turn)
+            async with contextlib.AsyncExitStack() as until_turn_ends:
+                await self._answer(turn, until_turn_ends)
         finally:
             if self.journal.has_turn_written:
                 turn.channel.emit(await uninterrupted(self.journal.end_turn()))
 
-    async def _answer(self, turn: Turn) -> None:
+    async def _answer(self, turn: Turn, until_turn_ends: contextlib.AsyncExitStack) -> None:
         content = turn.prompt.content
         command, arguments = built_in(content) or ("", "")
         if command == "retry":
@@ -67,6 +71,7 @@ class TurnRunner:
             spec = await self._prepare(turn)
             agent = await self._main_agent(spec)
             await self.hooks.run_start_hooks(agent)
+            await until_turn_ends.enter_async_context(self.sandbox.judging_connections(agent))
             if command == "compact":
                 await compact_on_request(agent, arguments)
                 return
@@ -113,6 +118,7 @@ class TurnRunner:
         turn.budget.limit = settings.limits.steps
         # The servers start while the model's client loads.
         servers = self.tools.start_servers()
+        await self.sandbox.check(turn.channel)
         model = await self.models.for_turn(turn)
         await servers.until_ready()
         templates = await self.settings_cache.load_templates()

@@ -12,6 +12,9 @@ from agent_ls.settings.schema import (
     Limits,
     McpEntry,
     Permissions,
+    SandboxFiles,
+    SandboxNetwork,
+    SandboxSection,
     SettingsFile,
 )
 from agent_ls.util.jsonc import Json
@@ -36,6 +39,18 @@ def check_keys(raw: Json, *, is_ours: bool) -> Iterator[Finding]:
                 yield unknown_key(at, known, f'"{written(at)}" is ignored.')
 
 
+def unread_sandbox_keys(sandbox: Json) -> Iterator[str]:
+    """Yields the keys in another agent's `sandbox` that we do not have."""
+    for (_, *parents), holder, known in _sandbox_objects(sandbox):
+        yield from (written((*parents, key)) for key in holder if key not in known)
+
+
+def _sandbox_objects(sandbox: Json) -> Iterator[tuple[KeyPath, Json, Collection[str]]]:
+    yield ("sandbox",), sandbox, SandboxSection.key_names()
+    yield ("sandbox", "filesystem"), section(sandbox, "filesystem"), SandboxFiles.key_names()
+    yield ("sandbox", "network"), section(sandbox, "network"), SandboxNetwork.key_names()
+
+
 def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[KeyPath, Json, Collection[str]]]:
     """Yields each object to check, with its key path and the keys that it may have."""
     yield (), raw, [*SettingsFile.key_names(), "$schema"] if is_ours else ["hooks", "permissions"]
@@ -43,6 +58,7 @@ def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[KeyPath, Json, Collecti
     if is_ours:
         yield ("limits",), section(raw, "limits"), Limits.key_names()
         yield ("commandChanges",), section(raw, "commandChanges"), CommandChanges.key_names()
+        yield from _sandbox_objects(section(raw, "sandbox"))
         for name in section(raw, "mcpServers"):
             yield ("mcpServers", name), section(raw, "mcpServers", name), McpEntry.key_names()
     for event, groups in section(raw, "hooks").items():

@@ -16,9 +16,9 @@ from agent_ls.models.catalog import KEY_VARIABLES
 from agent_ls.rules.rule import RULE_TOOLS, Rule, parse_rule
 from agent_ls.settings.findings import Finding, KeyPath, change_to, invalid
 from agent_ls.settings.hook_entries import HookReader
-from agent_ls.settings.key_check import check_keys
+from agent_ls.settings.key_check import check_keys, unread_sandbox_keys
 from agent_ls.settings.mcp_entries import read_servers
-from agent_ls.settings.schema import SettingsFile
+from agent_ls.settings.schema import LATER_KEYS, SettingsFile
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.util import jsonc
@@ -37,6 +37,8 @@ class Layer:
     is_named_by_us: bool = False
     # It holds nothing but MCP servers.
     is_mcp_file: bool = False
+    # Trust covers all of the file but its `sandbox` key.
+    has_unreviewed_sandbox: bool = False
     imported: ImportedSettings = field(default_factory=ImportedSettings)
     values: SettingsFile = field(default_factory=SettingsFile)
     hooks: list[Hook] = field(default_factory=list)
@@ -72,6 +74,8 @@ class Layer:
         )
         powers["hooks"] = self.values.hooks if self.hooks else None
         powers["env"] = self.env
+        # Another agent's sandbox settings have a question of their own.
+        powers["sandbox"] = None if self.importer else self.values.sandbox.powers()
         return {key: value for key, value in powers.items() if value}
 
     def _messages(self, stops: str | None) -> list[str]:
@@ -131,7 +135,9 @@ def read_imported(file: SourceFile, importer: Importer, root: Path, watch: Watch
     layer = Layer(file, importer)
     raw = read_object(file.path, watch, layer.findings)
     layer.findings += check_keys(raw, is_ours=False)
-    imported = layer.imported = importer.translate(raw, file, root)
+    imported = importer.translate(raw, file, root)
+    unread = (*imported.unread_sandbox_keys, *unread_sandbox_keys(section(imported.sandbox)))
+    layer.imported = replace(imported, unread_sandbox_keys=unread)
     layer.env = {
         name: value if isinstance(value, str) else json.dumps(value)
         for name, value in section(imported.env).items()
@@ -142,6 +148,7 @@ def read_imported(file: SourceFile, importer: Importer, root: Path, watch: Watch
         "hooks": imported.hooks,
         "permissions": imported.permissions,
         "mcpServers": imported.mcp_servers,
+        "sandbox": imported.sandbox,
     }
     return _fill(layer, {key: value for key, value in taken.items() if value})
 
@@ -194,8 +201,7 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
     for key_path, problem, fix in problems:
         restricts = key_path[0] in ("hooks", "permissions") and "allow" not in key_path
         stops = "always" if restricts else "if in force"
-        # Version 0.1.0 did not read this key, so it must not stop a run that worked then.
-        stops = None if key_path[0] == "commandChanges" else stops
+        stops = None if key_path[0] in LATER_KEYS else stops
         layer.findings.append(Finding("error", f"{problem}.", key_path, fix=fix, stops=stops))
     rest = copy.deepcopy(raw)
     # From the end, so that removing an item of a list does not move the next one to remove.

@@ -10,6 +10,7 @@ from agent_ls.hooks.events import BeforeTool
 from agent_ls.hooks.hook import AUTHORITY, Hook, Scope
 from agent_ls.models.catalog import unknown_provider
 from agent_ls.protocol.base import Mode
+from agent_ls.rules.bounds import RUN_OUTSIDE, SandboxSettings
 from agent_ls.rules.change_rules import ChangePolicy, ChangeRules
 from agent_ls.rules.restriction import about
 from agent_ls.rules.rule import Rule
@@ -18,6 +19,7 @@ from agent_ls.settings.agents import AgentFolder, read_agents
 from agent_ls.settings.findings import Finding
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import Paths, needs_trust
+from agent_ls.settings.sandbox import Applied, merge_sandbox
 from agent_ls.settings.schema import Limits, Provider
 from agent_ls.settings.scripts import digests_of, scripts_of
 from agent_ls.settings.sources import Sources
@@ -48,6 +50,7 @@ class Settings:
     ask: Sequence[Rule]
     deny: Sequence[Rule]
     changes: ChangeRules
+    sandbox: SandboxSettings
     agents: Sequence[AgentDefinition]
     mcp_servers: Sequence[McpServer]
     protected: Sequence[Path]
@@ -60,6 +63,9 @@ class Settings:
     errors: Sequence[str]
     warnings: Sequence[str]
 
+    def protected_in_sandbox(self, root: Path) -> list[Path]:
+        return [*self.protected, *(root / name for name in RUN_OUTSIDE)]
+
 
 @dataclass(frozen=True)
 class LoadedSettings:
@@ -68,6 +74,7 @@ class LoadedSettings:
     `watch` tells when it is out of date.
     """
 
+    root: Path
     layers: Sequence[Layer]
     user_agents: AgentFolder
     project_agents: AgentFolder
@@ -94,8 +101,11 @@ class LoadedSettings:
         """Returns the layers that apply: the project's only if it is trusted."""
         return [layer for layer in self.layers if is_trusted or not needs_trust(layer.file.scope)]
 
-    def settings(self, *, is_trusted: bool) -> Settings:
-        """Merges the layers in force. `ask` and `deny` rules hold even from an untrusted layer."""
+    def settings(self, *, is_trusted: bool, applied: Applied | None = None) -> Settings:
+        """Merges the layers in force. `ask` and `deny` rules hold even from an untrusted layer.
+
+        `applied` has the sandbox settings of other agents that the user has applied.
+        """
         every, in_force = self.layers, self.in_force(is_trusted=is_trusted)
         values = [layer.values for layer in in_force]
         folders = [self.user_agents, self.project_agents] if is_trusted else [self.user_agents]
@@ -117,6 +127,7 @@ class LoadedSettings:
             ask=[rule for layer in every for rule in layer.ask],
             deny=[rule for layer in every for rule in layer.deny],
             changes=_change_rules(in_force),
+            sandbox=merge_sandbox(every, self.root, applied or {}, is_trusted=is_trusted),
             agents=list(agents.values()),
             mcp_servers=_servers(in_force, every),
             protected=self.protected,
@@ -163,6 +174,7 @@ def load_settings(paths: Paths, texts: Mapping[Path, str] | None = None) -> Load
     other_guards = [hook for hook in other_hooks if hook.is_guard]
     hook_code = [p for s in (project_scripts, other_scripts) for p in (*s.named, *s.folders)]
     return LoadedSettings(
+        root=root,
         layers=layers,
         user_agents=read_agents(user_folders, paths.home, watch),
         project_agents=project_agents,

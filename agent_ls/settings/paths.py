@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agent_ls.dialects.files import SourceFile
 from agent_ls.hooks.hook import Scope
+from agent_ls.rules.bounds import CREDENTIAL_STORES
 from agent_ls.util.system import administered_folder, comparable, folder_named_by
 
 PROJECT_FOLDER = ".agent-ls"
@@ -47,9 +48,26 @@ class Paths:
         return self.home / "snapshots" / f"{self.project_key}.sqlite"
 
     @property
+    def sandbox_cache(self) -> Path:
+        """The package caches of this project's confined commands."""
+        return self.home / "sandbox-caches" / self.project_key
+
+    @property
     def data_folders(self) -> tuple[Path, ...]:
         """Where we store things as we work, which no command is to be blamed for."""
-        return tuple(self.home / name for name in ("sessions", "snapshots", "hook-runs"))
+        names = ("sessions", "snapshots", "hook-runs", "sandbox-caches")
+        return tuple(self.home / name for name in names)
+
+    @property
+    def secret(self) -> list[Path]:
+        """What the sandbox hides without being told: our own data, and the usual credentials."""
+        codex_home = folder_named_by("CODEX_HOME", self.environ, "~/.codex")
+        return [
+            self.home,
+            *(Path.home() / name for name in CREDENTIAL_STORES),
+            *(self.claude_home / ".credentials.json", codex_home / "auth.json"),
+            *(self.gemini_home / name for name in ("oauth_creds.json", ".env")),
+        ]
 
     @property
     def user_settings(self) -> Path:

@@ -47,9 +47,17 @@ def script_protection(path: Path) -> Protection:
 
 
 def rule_protections(settings: Settings) -> list[Protection]:
-    """Returns the deny and ask rules as protections."""
+    """Returns the deny and ask rules, and the sandbox's restrictions, as protections."""
     rules = [*(("deny", rule) for rule in settings.deny), *(("ask", r) for r in settings.ask)]
-    return list(dict.fromkeys(_rule_protection(kind, rule) for kind, rule in rules))
+    sandbox = settings.sandbox
+    switches = {
+        "enabled": sandbox.is_enabled,
+        "allowUnsandboxedCommands": not sandbox.allows_unsandboxed,
+    }
+    entries = [*sandbox.deny_read, *sandbox.deny_write, *sandbox.denied_domains]
+    names = [*(name for name, is_set in switches.items() if is_set), *(r.text for r in entries)]
+    of_sandbox = (Protection(f"sandbox:{name}", f"the sandbox setting {name}") for name in names)
+    return list(dict.fromkeys([*(_rule_protection(*each) for each in rules), *of_sandbox]))
 
 
 def removed_rules(before: Iterable[Protection], settings: Settings) -> list[Protection]:

@@ -1,6 +1,8 @@
 """The shape of our settings file."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -10,6 +12,10 @@ from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.models.catalog import PROVIDERS, check_name
 from agent_ls.protocol.base import Mode
 from agent_ls.rules.change_rules import ChangePolicy
+from agent_ls.rules.sandbox_rules import command_rule, host_rule, path_rule
+
+# Version 0.1.0 did not read these, so they must not stop a run that worked then.
+LATER_KEYS = ("commandChanges", "sandbox")
 
 
 def _is_a_source(name: str) -> str:
@@ -93,6 +99,81 @@ class CommandChanges(Section):
     )
 
 
+def _checked_by(check: Callable[[str], object]) -> AfterValidator:
+    def validate(text: str) -> str:
+        if not text.strip() or "\0" in text:
+            raise ValueError("should not be empty")
+        check(text)
+        return text
+
+    return AfterValidator(validate)
+
+
+def _is_a_folder(text: str) -> None:
+    if re.search(r"[*?]", text.removesuffix("/**").removesuffix("/*")):
+        raise ValueError("should be a file or a folder, with no wildcard")
+
+
+_DeniedPath = Annotated[str, _checked_by(partial(path_rule, "denyRead"))]
+_Host = Annotated[str, _checked_by(partial(host_rule, ""))]
+
+
+class SandboxFiles(Section):
+    allow_write: list[Annotated[str, _checked_by(_is_a_folder)]] = Field(
+        default=[], description="More folders that commands may write to, such as `~/.m2`."
+    )
+    deny_write: list[_DeniedPath] = Field(
+        default=[], description="Paths that are read-only for commands."
+    )
+    deny_read: list[_DeniedPath] = Field(
+        default=[], description="Paths that are hidden from commands, besides what rules deny."
+    )
+
+
+class SandboxNetwork(Section):
+    allowed_domains: list[_Host] = Field(
+        default=[], description="Hosts that need no question, such as `*.example.com`."
+    )
+    denied_domains: list[_Host] = Field(default=[], description="Hosts that are refused.")
+    allowed_ports: list[Annotated[int, Field(ge=1, le=65_535)]] = Field(
+        default=[], description="This machine's own loopback ports that commands may reach."
+    )
+
+
+class SandboxSection(Section):
+    enabled: bool | None = Field(default=None, description="Confines commands in every mode.")
+    auto_allow_bash_if_sandboxed: bool | None = Field(
+        default=None, description="Confined commands run without a question, unless this is false."
+    )
+    allow_unsandboxed_commands: bool | None = Field(
+        default=None,
+        description="The model may ask to run a command outside, unless this is false.",
+    )
+    excluded_commands: list[Annotated[str, _checked_by(command_rule)]] = Field(
+        default=[], description="Commands that run outside the sandbox, such as `docker`."
+    )
+    filesystem: SandboxFiles = Field(default_factory=SandboxFiles)
+    network: SandboxNetwork = Field(default_factory=SandboxNetwork)
+
+    @property
+    def does_something(self) -> bool:
+        return self.as_written() not in ({}, {"enabled": False})
+
+    def as_written(self) -> dict[str, Any]:
+        return self.model_dump(by_alias=True, exclude_defaults=True)
+
+    def powers(self) -> dict[str, Any]:
+        """Returns the part that can loosen the sandbox or spare a question, and so needs trust."""
+        restricting = {
+            "auto_allow_bash_if_sandboxed": True,
+            "allow_unsandboxed_commands": True,
+            "filesystem": {"deny_write", "deny_read"},
+            "network": {"denied_domains"},
+        }
+        rest = self.model_dump(by_alias=True, exclude_defaults=True, exclude=restricting)
+        return {key: value for key, value in rest.items() if value != {}}
+
+
 class Provider(Section):
     base_url: str = Field(
         pattern=r"^https?://", description="The address that `/chat/completions` is added to."
@@ -142,7 +223,7 @@ class SettingsFile(Section):
     mode: Mode | None = Field(
         default=None,
         description="What runs without asking. `plan`: read only. `ask`: reads. `edit`: edits "
-        "too. `auto`: all.",
+        "too. `sandbox`: commands too, confined. `auto`: all.",
     )
     permissions: Permissions = Field(
         default_factory=Permissions, description="Rules, in Claude Code's syntax."
@@ -150,6 +231,9 @@ class SettingsFile(Section):
     command_changes: CommandChanges = Field(
         default_factory=CommandChanges,
         description="How rules and guards hold for the files that commands change.",
+    )
+    sandbox: SandboxSection = Field(
+        default_factory=SandboxSection, description="The bounds of confined commands."
     )
     limits: Limits = Field(default_factory=Limits)
     keep_sessions_days: int | None = Field(

@@ -12,6 +12,7 @@ from agent_ls.settings.scripts import Scripts, scripts_in
 from agent_ls.settings.watch import Watch
 from agent_ls.util import files
 from agent_ls.util.encoding import decode_text
+from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import show
 from agent_ls.util.text import unified_diff
 
@@ -49,11 +50,16 @@ def take(
         elif disabled_ids:
             powers["switchedOff"] = disabled_ids
         if powers:
-            texts[layer.file.path] = json.dumps(powers, indent=2, ensure_ascii=False) + "\n"
+            texts[layer.file.path] = entry_of(powers)
     in_hook_folders = [path for folder in scripts.folders for path in scripts_in(folder, watch)]
     for path in sorted({*scripts.named, *in_hook_folders}):
         texts.setdefault(path, _content(path, watch))
     return {show(root, path): text for path, text in (texts | dict(agents)).items()}
+
+
+def entry_of(powers: Json) -> str:
+    """Returns a settings file's entry. Stored trust holds this form, so it cannot change."""
+    return json.dumps(powers, indent=2, ensure_ascii=False) + "\n"
 
 
 def changed_names(reviewed: Snapshot, now: Snapshot) -> list[str]:

@@ -5,15 +5,17 @@ import shutil
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 
 from agent_ls.protocol.methods import ListSessionsResult, SessionSummary
 from agent_ls.settings.paths import Paths
 from agent_ls.store.log import SessionLog
 from agent_ls.store.replay import SessionError
+from agent_ls.util import files
 from agent_ls.util.text import timestamp
 
 PAGE_SIZE = 100
-_KEEP_SNAPSHOTS_DAYS = 14
+_KEEP_CACHES_DAYS = 14
 
 
 def list_sessions(paths: Paths, cursor: str | None) -> ListSessionsResult:
@@ -56,13 +58,14 @@ def delete_older_than(paths: Paths, days: int, spare: set[str]) -> None:
                 delete(log)
 
 
-def delete_unused_snapshots(paths: Paths, keep_sessions_days: int | None) -> None:
-    """Deletes any project's snapshot that has not been used for long. It can be taken again."""
-    days = min(keep_sessions_days or _KEEP_SNAPSHOTS_DAYS, _KEEP_SNAPSHOTS_DAYS)
-    for path in paths.snapshot.parent.glob("*"):
+def delete_unused_caches(paths: Paths, keep_sessions_days: int | None) -> None:
+    """Deletes any project's snapshot and package caches that have not been used for long."""
+    days = min(keep_sessions_days or _KEEP_CACHES_DAYS, _KEEP_CACHES_DAYS)
+    for path in (*paths.snapshot.parent.glob("*"), *paths.sandbox_cache.parent.glob("*")):
         with contextlib.suppress(OSError):
             if time.time() - path.stat().st_mtime > days * 86_400:
-                path.unlink()
+                remove = files.remove_tree if path.is_dir() else Path.unlink
+                remove(path)
 
 
 def _logs(paths: Paths) -> Iterator[tuple[int, SessionLog]]:

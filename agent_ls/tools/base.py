@@ -12,11 +12,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from agent_ls.channel import Channel
 from agent_ls.models.base import ToolSpec
 from agent_ls.models.messages import Image
+from agent_ls.protocol.base import Placement
 from agent_ls.rules.access import Access
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.facts import Facts, FileChange
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain
+from agent_ls.workspace.sandbox.hosts import HostVerdict, Origin
 
 A = TypeVar("A")
 
@@ -53,6 +55,8 @@ class Output:
     follow_up: tuple[str, Json] | None = None
     # For the user alone.
     notice: str | None = None
+    # What the sandbox kept a command from, for the user. The text has it too.
+    refusals: tuple[str, ...] = ()
     # Called once the model is going to see this.
     on_delivery: Callable[[], None] | None = None
 
@@ -75,6 +79,10 @@ class CallContext:
     # Asked when needed, since the settings can change while a call waits.
     current_policy: Callable[[], Policy]
     user_said_yes: bool = False
+    # Where a command is to run. The approval sets it.
+    placement: Placement | None = None
+    # Judges a host for the running command, which is its first argument.
+    judge_host: Callable[[str, Origin], Awaitable[HostVerdict]] | None = None
 
     @property
     def policy(self) -> Policy:

@@ -19,6 +19,7 @@ from agent_ls.trust import questions, record
 from agent_ls.trust.record import Review, TrustRecord
 from agent_ls.trust.reviewed import reviewed_protections
 from agent_ls.trust.tracked_review import TrackedReview
+from agent_ls.util.jsonc import Json
 from agent_ls.util.process import uninterrupted
 
 TRUST_NAMES: dict[bool | None, Trust] = {True: "trusted", False: "declined", None: "undecided"}
@@ -125,6 +126,11 @@ class ProjectTrust:
         """Stores that the user has been told that these files of other agents are in use."""
         with self._editing() as stored:
             stored.announced_imports += files
+
+    def save_sandboxes(self, entries: dict[str, Json], is_applied: bool) -> None:
+        """Stores the user's answer on these files' sandbox settings."""
+        with self._editing() as stored:
+            (stored.applied_sandboxes if is_applied else stored.declined_sandboxes).update(entries)
 
     def revoke(self) -> None:
         """Forgets every stored decision on this project."""

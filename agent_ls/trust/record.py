@@ -11,6 +11,7 @@ from agent_ls.settings.paths import Paths
 from agent_ls.settings.snapshot import Snapshot, changed_names
 from agent_ls.settings.watch import Watch
 from agent_ls.util import files, jsonc
+from agent_ls.util.jsonc import Json
 
 
 class Review(BaseModel):
@@ -38,6 +39,9 @@ class TrustRecord(BaseModel):
     excused_hooks: list[str] = []
     # The other agents' files that the user has been told we read.
     announced_imports: list[str] = []
+    # By the path of another agent's file, its sandbox settings as they were at the user's answer.
+    applied_sandboxes: dict[str, Json] = {}
+    declined_sandboxes: dict[str, Json] = {}
 
 
 def read(paths: Paths, watch: Watch) -> TrustRecord:

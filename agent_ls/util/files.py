@@ -1,7 +1,9 @@
 """Reads and writes files safely, keeping their encoding, links, mode and owner."""
 
+import contextlib
 import errno
 import os
+import shutil
 import stat
 import time
 from dataclasses import dataclass
@@ -152,6 +154,16 @@ def append_private(path: Path, data: bytes) -> None:
 def _write_all(file: int, data: bytes) -> None:
     while data:
         data = data[os.write(file, data) :]
+
+
+def remove_tree(folder: Path) -> None:
+    """Deletes as much of a folder as it can, including read-only folders such as Go's modules."""
+    for parent, names, _ in os.walk(folder):
+        for inner in (os.path.join(parent, name) for name in names):
+            with contextlib.suppress(OSError):
+                if not os.path.islink(inner):
+                    os.chmod(inner, 0o700)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def make_private_folder(path: Path) -> None:

@@ -7,6 +7,7 @@ import itertools
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -123,19 +124,23 @@ async def run(
     flood_bytes: int = FLOOD_BYTES,
     linger: float = LINGER_SECONDS,
     on_output: Callable[[bytes], None] | None = None,
+    on_start: Callable[[int], None] | None = None,
+    seconds_waited: Callable[[], float] = float,
 ) -> Finished:
     """Runs a process until it exits. Raises OSError if it cannot start.
 
     A timeout, more than `flood_bytes` of output, or a cancellation ends its whole tree. Of each
-    stream, `keep_bytes` are kept.
+    stream, `keep_bytes` are kept. `on_start` gets the id of the process and its group. The time
+    that `seconds_waited` reports is added to the timeout.
     """
     env, serial = marked(env)
     collector = _OutputCollector(keep_bytes, flood_bytes, on_output)
     ending: Literal["timeout", "flood", "cancelled"] | None = None
     transport = await uninterrupted(_start(collector, argv, cwd, env, stdin))
+    if on_start:
+        on_start(transport.get_pid())
     try:
-        async with asyncio.timeout(timeout):
-            await collector.is_over.wait()
+        await _wait_for(collector.is_over, timeout, seconds_waited)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(linger):
                 await collector.pipes_closed.wait()
@@ -196,6 +201,21 @@ def _ensure_watchdog() -> Callable[[], None]:
     """Starts, once, what ends our children if we are killed. Returns the way to stop it."""
     watch_children_cheaply()
     return run_if_we_are_killed([sys.executable, "-I", "-m", "agent_ls.util.process_tree", _MARKER])
+
+
+async def _wait_for(event: asyncio.Event, timeout: float, added: Callable[[], float]) -> None:
+    """Raises TimeoutError if the event takes longer than the timeout and the added time."""
+    deadline, left = time.monotonic() + timeout, timeout
+    while True:
+        try:
+            async with asyncio.timeout(left):
+                await event.wait()
+            return
+        except TimeoutError:
+            left = deadline + added() - time.monotonic()
+            if left <= 0:
+                raise
+            left = max(left, _TERMINATE_SECONDS)
 
 
 async def _start(

@@ -22,6 +22,8 @@ MAX_VARIABLE_BYTES = 30_000 if IS_WINDOWS else 120_000
 UNTRANSLATED: int = getattr(os, "O_BINARY", 0)
 PYTHON_COMMAND = "python" if IS_WINDOWS else "python3"
 OS_NAME = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
+# A confined command gets its own version of these, and does not see the machine's.
+SANDBOX_PRIVATE_FOLDERS = tuple(map(Path, ("/tmp", "/run", "/proc", "/dev")))
 
 _SYSTEM_FOLDER_NAMES = {
     "darwin": {"claude-code": "ClaudeCode", "gemini-cli": "GeminiCli", "codex": "/etc/codex"},
@@ -76,6 +78,14 @@ def shell() -> Shell:
             return Shell("Git Bash", (str(folder / "bin/bash.exe"), "-c"))
     program = shutil.which("pwsh") or "powershell.exe"
     return Shell("PowerShell", (program, "-NoProfile", "-NonInteractive", "-Command"))
+
+
+def find_program(name: str, path: str, *, not_in: Path) -> str | None:
+    """Returns a program on this PATH, passing over a folder in which a command could plant it."""
+    folders = (folder for folder in path.split(os.pathsep) if os.path.isabs(folder))
+    is_home = is_within(Path.home(), not_in)
+    kept = [folder for folder in folders if is_home or not is_within(Path(folder), not_in)]
+    return shutil.which(name, path=os.pathsep.join(kept))
 
 
 def watch_children_cheaply() -> None:

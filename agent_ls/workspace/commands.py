@@ -1,15 +1,18 @@
 """The one place that starts the agent's commands."""
 
 import contextlib
+import os
 import re
 import shlex
-import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from agent_ls.util import process
-from agent_ls.util.system import shell
+from agent_ls.util.system import find_program, shell
+from agent_ls.workspace.sandbox.confined import Confined
+from agent_ls.workspace.sandbox.sandbox import Sandbox
 
 # These keep a program from waiting for a person, and from drawing for a terminal.
 _UNATTENDED = {
@@ -34,10 +37,11 @@ class CommandRunner:
     env: Mapping[str, str]
     # The scripts that start hooks have left here run before each shell command.
     env_folder: Path | None = None
+    sandbox: Sandbox | None = None
 
     def find_program(self, name: str) -> str | None:
-        """Returns the path of a program, if it is on the commands' PATH."""
-        return shutil.which(name, path=self.env.get("PATH"))
+        """Returns the path of a program that we run unasked and unconfined, if it is on PATH."""
+        return find_program(name, self.env.get("PATH", os.defpath), not_in=self.root)
 
     def variables(self) -> dict[str, str | None]:
         """Returns the variables that a shell command starts with. It reads the disk.
@@ -52,17 +56,27 @@ class CommandRunner:
         return variables
 
     async def run_shell(
-        self, command: str, *, timeout: float, keep_bytes: int, on_output: Callable[[bytes], None]
+        self,
+        command: str,
+        confined: Confined | None,
+        *,
+        timeout: float,
+        keep_bytes: int,
+        on_output: Callable[[bytes], None],
     ) -> process.Finished:
         """Runs a command line in a new shell in the root. Raises OSError if it cannot start."""
         prelude = "".join(f". {shlex.quote(script.as_posix())}; " for script in self._scripts())
-        return await self.run_program(
-            shell().argv(prelude + command),
-            cwd=self.root,
-            timeout=timeout,
-            keep_bytes=keep_bytes,
-            on_output=on_output,
-        )
+        env = {**self.env, **_UNATTENDED}
+
+        def start(launcher: list[str], **options: Any) -> Awaitable[process.Finished]:
+            argv = [*launcher, *shell().argv(prelude + command)]
+            limits = {"timeout": timeout, "keep_bytes": keep_bytes}
+            return process.run(argv, cwd=self.root, on_output=on_output, **limits, **options)
+
+        if not confined:
+            return await start([], env=env)
+        assert self.sandbox, "only a session's policy confines a command"
+        return await self.sandbox.run(command, confined, env, start)
 
     async def run_program(
         self,
@@ -72,7 +86,6 @@ class CommandRunner:
         timeout: float,
         keep_bytes: int,
         flood_bytes: int = process.FLOOD_BYTES,
-        on_output: Callable[[bytes], None] | None = None,
     ) -> process.Finished:
         """Runs a program with no input and no terminal. Raises OSError if it cannot start."""
         return await process.run(
@@ -82,7 +95,6 @@ class CommandRunner:
             timeout=timeout,
             keep_bytes=keep_bytes,
             flood_bytes=flood_bytes,
-            on_output=on_output,
         )
 
     def _scripts(self) -> list[Path]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from agent_ls.util import process
 from agent_ls.workspace.command_output import CommandOutput
+from agent_ls.workspace.sandbox.confined import Confined
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Job:
     id: str
     task: asyncio.Task[process.Finished]
     output: CommandOutput
+    # None if it runs outside the sandbox.
+    confined: Confined | None
 
 
 class Jobs:
@@ -31,9 +34,14 @@ class Jobs:
     def get(self, job_id: str) -> Job | None:
         return self._jobs.get(job_id)
 
-    def start(self, command: Coroutine[Any, Any, process.Finished], output: CommandOutput) -> Job:
+    def start(
+        self,
+        command: Coroutine[Any, Any, process.Finished],
+        output: CommandOutput,
+        confined: Confined | None,
+    ) -> Job:
         """Runs the command as a new job, whose id is its number in the session."""
-        job = Job(str(len(self._jobs) + 1), asyncio.create_task(command), output)
+        job = Job(str(len(self._jobs) + 1), asyncio.create_task(command), output, confined)
         self._jobs[job.id] = job
         return job
 

@@ -123,6 +123,8 @@ class Project:
             "GEMINI_API_KEY": model.key,
             **addresses(model.url),
         }
+        # The words before `agent-ls` in `cli`, such as those that change the user.
+        self.launcher = []
         self.session_id = None
         self._clients = []
         self._stderr = scratch / "stderr.log"
@@ -244,7 +246,7 @@ class Project:
 
     def cli(self, *arguments, stdin=b""):
         done = subprocess.run(
-            [*AGENT_LS, *arguments],
+            [*self.launcher, *AGENT_LS, *arguments],
             cwd=self.root,
             env=self.env,
             input=stdin,

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from agent_ls.agent.tool_call import questions
 from agent_ls.agent.tool_call.questions import Candidate, Offer
@@ -15,10 +15,10 @@ from agent_ls.hooks.rewrites import CallVersion, judge_call, judge_choice
 from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import WIDER_OPTIONS, Question
-from agent_ls.rules.access import Access, Calls, Decision, Edits, Fetches, Reads, Runs
+from agent_ls.rules.access import Access, Calls, Decision, Edits, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import Rule
-from agent_ls.rules.suggest import Suggestions, suggest
+from agent_ls.rules.suggest import Suggestions, runs_in_sandbox, suggest
 from agent_ls.tools.base import CallContext, Output, Prepared, Tool, ToolError
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line
@@ -51,6 +51,10 @@ class PermissionSource(Protocol):
         """Changes the session's mode to `edit`, if it is still `ask`."""
         ...
 
+    def use_sandbox(self, asked_in: Mode) -> None:
+        """Changes the session's mode to `sandbox`, if it is still `asked_in`."""
+        ...
+
     async def accept_edit(self, path: Path) -> None:
         """Records that the file was changed exactly as the user approved."""
         ...
@@ -68,6 +72,8 @@ class Approval:
     is_from_user: bool
     # The name that the model gave, if the tool was found by repairing it.
     misspelling: str | None = None
+    # Set if this is no call of the model's, but a connection that a command is making.
+    part_of: Literal["a running call", "no call"] | None = None
     # What the hooks want the model to know, whether or not the call runs.
     added_text: str = ""
     _rechecked_in: Mode | None = None
@@ -102,11 +108,12 @@ class Approval:
         return await self._request_permission(candidate, rewritten_by)
 
     async def refuse_if_denied_since(self, chosen: Candidate) -> None:
-        """Raises Refused if the call may no longer run, as after a change to plan mode.
+        """Settles where a command runs. Raises Refused if the call may no longer run at all.
 
         A ruling can be slow, so it is repeated only after a question or a change of mode.
         """
         policy = self.call.policy
+        self.call.placement = self.call.placement or chosen.ruling.placement
         is_after_yes = self.call.user_said_yes and not self._rechecked_in
         if policy.mode == (self._rechecked_in or chosen.mode) and not is_after_yes:
             return
@@ -114,6 +121,9 @@ class Approval:
         ruling = await asyncio.to_thread(policy.decide, chosen.version.use.access)
         if ruling.decision is Decision.DENY:
             raise Refused(ruling.reason)
+        # A command that was allowed because it is confined must stay so in any later mode.
+        if self.call.placement != "inside":
+            self.call.placement = ruling.placement
 
     async def _not_denied(self, versions: list[CallVersion]) -> list[Candidate]:
         """Returns the versions that no hook or rule denies. Raises Refused if there is none."""
@@ -202,9 +212,13 @@ class Approval:
         use, offers = candidate.version.use, dict(self._offers(candidate.version))
         wider = Suggestions()
         # No rule would spare the user a hook's question, or another rule's.
-        is_by_mode = candidate.ruling.is_by_mode or isinstance(use.access, Fetches)
-        if is_by_mode and not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
-            wider = await asyncio.to_thread(suggest, use.access, self.call.policy)
+        ruling, policy = candidate.ruling, self.call.policy
+        if not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
+            if ruling.is_by_mode or ruling.is_grantable:
+                wider = await asyncio.to_thread(suggest, use.access, policy)
+            if self.call.channel.is_attended:
+                is_confinable = await asyncio.to_thread(runs_in_sandbox, use.access, policy)
+                wider = replace(wider, is_allowed_in_sandbox=is_confinable)
         question = await asyncio.to_thread(
             questions.approval, candidate, wider, self.permissions.can_save(), offers
         )
@@ -214,6 +228,8 @@ class Approval:
         option = WIDER_OPTIONS.get(chosen)
         if option and option.covers == "edits":
             self.permissions.allow_edits()
+        elif option and option.covers == "commands":
+            self.permissions.use_sandbox(policy.mode)
         elif option:
             rules = wider.similar if option.covers == "similar" else wider.exact
             await self.permissions.grant(rules, for_good=option.outlasts_chat)
@@ -274,11 +290,13 @@ class Approval:
 
         Raises Refused unless it is a yes.
         """
+        if self.part_of == "no call":
+            question = question.model_copy(update={"call_id": None})
         if self.call.channel.is_attended:
             await self.hooks.notify(QuestionShown(use, question))
         answer = await self.call.channel.ask(question)
         if not is_yes(answer):
-            raise Refused(questions.refusal(question, answer))
+            raise Refused(questions.refusal(question, answer, is_of_a_call=not self.part_of))
         self.call.user_said_yes = True
         return [option.id for option in question.options].index(answer.option_id)
 

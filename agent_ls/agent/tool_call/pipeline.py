@@ -10,6 +10,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.tool_call.approval import Approval, PermissionSource, Refused
 from agent_ls.agent.tool_call.change_judge import ChangeJudge, ChangeSource
 from agent_ls.agent.tool_call.change_tracking import CallChanges
+from agent_ls.agent.tool_call.connections import ConnectionJudge
 from agent_ls.agent.tool_call.names import repair
 from agent_ls.agent.tool_call.questions import Candidate
 from agent_ls.agent.tool_call.result_review import review
@@ -25,6 +27,7 @@ from agent_ls.hooks.engine import HookEngine, HookSet
 from agent_ls.hooks.events import AfterTool, ToolStarting, ToolUse
 from agent_ls.models.base import ToolSpec, new_call_id
 from agent_ls.models.messages import ToolCall, ToolResult
+from agent_ls.protocol.base import Placement
 from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
 from agent_ls.rules.access import Access, Calls, Fetches, Reads, Runs
 from agent_ls.rules.policy import Policy
@@ -62,6 +65,9 @@ class Attempt:
     # The changed file and its diff, which the user sees even if a hook withholds the result.
     changed: Path | None = None
     diff: str | None = None
+    # Where its command ran, and what the sandbox refused. The user sees these too.
+    placement: Placement | None = None
+    refusals: tuple[str, ...] = ()
     # An earlier event has already shown the output.
     is_repeat: bool = False
 
@@ -165,8 +171,11 @@ class ToolPipeline:
 
     async def _attempt(self, attempt: Attempt) -> None:
         """Authorizes, runs and reviews one call, and keeps `attempt` up to date on the way."""
+        connections = ConnectionJudge(self.hooks, self.channel, self.permissions)
+        call = CallContext(attempt.call.id, self.channel, self.permissions.policy)
+        call.judge_host = partial(connections.judge, attempt.call.id)
         try:
-            chosen, was_approved = await self._authorize(attempt)
+            chosen = await self._authorize(attempt, call)
         except ToolError as error:
             attempt.set_result("error", str(error))
             return
@@ -179,7 +188,7 @@ class ToolPipeline:
         except TurnStopped:
             attempt.status = "denied"
             raise
-        use, prepared = chosen.version.use, chosen.prepared
+        use, prepared, was_approved = chosen.version.use, chosen.prepared, call.user_said_yes
         may_write, hooks = not chosen.ruling.changes_nothing, await self.hooks.review_and_load()
         # Output that an after-tool hook has had no chance to withhold must not reach the model.
         is_watched = hooks.waits_for(AfterTool)
@@ -189,10 +198,10 @@ class ToolPipeline:
                 self._change_judge(chosen, was_approved, hooks)
             )
         async with tracking:
-            started = time.monotonic()
+            started, attempt.placement = time.monotonic(), call.placement
             output = await self._run(attempt, use, prepared, is_watched)
             duration_ms = round((time.monotonic() - started) * 1000)
-            attempt.use = use
+            attempt.use, attempt.refusals = use, output.refusals
             if is_watched:
                 attempt.set_result("cancelled", _UNREVIEWED)
             else:
@@ -205,6 +214,8 @@ class ToolPipeline:
         if was_approved and prepared.change and not output.is_error:
             await self.permissions.accept_edit(prepared.change.path)
         await self._review(attempt, AfterTool(use, output, duration_ms), may_write)
+        if connections.stop:
+            raise connections.stop
 
     def _change_judge(self, chosen: Candidate, was_approved: bool, hooks: HookSet) -> ChangeJudge:
         return ChangeJudge(
@@ -218,13 +229,12 @@ class ToolPipeline:
             root=self.root,
         )
 
-    async def _authorize(self, attempt: Attempt) -> tuple[Candidate, bool]:
-        """Returns the call that may run, and whether the user said yes to it."""
-        call_context = CallContext(attempt.call.id, self.channel, self.permissions.policy)
+    async def _authorize(self, attempt: Attempt, call: CallContext) -> Candidate:
+        """Returns the version of the call that may run."""
         tool, name = self._tool(attempt), attempt.call.name
         misspelling = None if name == tool.name else name
         approval = Approval(
-            tool, self.hooks, call_context, self.permissions, self.is_from_user, misspelling
+            tool, self.hooks, call, self.permissions, self.is_from_user, misspelling
         )
         try:
             chosen = await approval.authorize(approval.use(attempt.call.args))
@@ -237,7 +247,7 @@ class ToolPipeline:
         await self.hooks.fire(ToolStarting(chosen.version.use, chosen.prepared.change))
         # Again, since the mode can also change while those hooks run.
         await approval.refuse_if_denied_since(chosen)
-        return chosen, call_context.user_said_yes
+        return chosen
 
     def _tool(self, attempt: Attempt) -> Tool[Any]:
         """Returns the tool that was called. Raises Refused if withheld, or ToolError if unknown."""
@@ -320,6 +330,8 @@ class ToolPipeline:
                 diff=attempt.diff,
                 changes=attempt.changes.listed,
                 omitted_changes=attempt.changes.omitted,
+                sandbox=attempt.placement,
+                refusals=list(attempt.refusals) or None,
                 is_repeat=attempt.is_repeat or None,
             )
         )

@@ -77,6 +77,8 @@ def approval(
             lines += [f'"{for_chat[1]}" would add: {added}'] if len(added) > _LABEL_CHARS else []
     if wider.is_allowed_in_edit_mode:
         options.append(Option(id="allowEdits", label="Allow all edits in this chat"))
+    if wider.is_allowed_in_sandbox:
+        options.append(Option(id="useSandbox", label="Run commands unasked, in the sandbox"))
     proposed = None
     if change:
         proposed = ProposedChange(
@@ -114,8 +116,8 @@ def choice(candidates: list[Candidate]) -> Question:
     )
 
 
-def refusal(question: Question, answer: Answer | None) -> str:
-    """Returns what the model is told about a call that was not approved.
+def refusal(question: Question, answer: Answer | None, *, is_of_a_call: bool) -> str:
+    """Returns what the model is told about a call or a connection that was not approved.
 
     Of the question, the model gets only the hooks' reasons. The rest is for the user.
     """
@@ -126,4 +128,6 @@ def refusal(question: Question, answer: Answer | None) -> str:
         for hook in question.hooks or ()
         if hook.decision == "ask" and hook.reason
     )
+    if not is_of_a_call:
+        return f"It needs approval. {what}.{note}{reasons}"
     return f"This call needs approval. {what}, so the call did not run.{note}{reasons}"

@@ -76,6 +76,7 @@ class ClaudeCodeFiles:
             hooks,
             permissions=raw.get("permissions"),
             env=raw.get("env"),
+            sandbox=raw.get("sandbox"),
             disabled_servers=strings(raw.get("disabledMcpjsonServers")),
             hooks_enabled=not is_off if isinstance(is_off, bool) else None,
             plugins={name: bool(is_on) for name, is_on in section(raw, "enabledPlugins").items()},

@@ -13,7 +13,12 @@ from agent_ls.util.paths import resolve
 _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     "run_shell_command": (
         "Bash",
-        {"command": "command", "description": "description", "is_background": "run_in_background"},
+        {
+            "command": "command",
+            "description": "description",
+            "is_background": "run_in_background",
+            "outside_sandbox": "dangerouslyDisableSandbox",
+        },
     ),
     "read_file": ("Read", {"file_path": "file_path", "start_line": "offset"}),
     "write_file": ("Write", {"file_path": "file_path", "content": "content"}),

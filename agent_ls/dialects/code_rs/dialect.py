@@ -130,7 +130,8 @@ def _fields(event: HookEvent, context: HookContext) -> Json:
             return _call_fields(use, change) | _result_fields(event)
         case SessionStart() | SessionEnd():
             approval = "never" if context.mode == "auto" else "untrusted"
-            return {"sandbox_policy": "danger-full-access", "approval_policy": approval}
+            confined = "workspace-write" if context.mode == "sandbox" else "danger-full-access"
+            return {"sandbox_policy": confined, "approval_policy": approval}
     return {}
 
 

@@ -57,8 +57,14 @@ class CodexFiles:
         if file.scope == "system" and raw.get("allow_managed_hooks_only") is True:
             is_on = False
         states = section(raw, "hooks", "state")
+        chosen = raw | section(raw, "profiles", str(raw.get("profile")))
+        workspace_write = section(chosen, "sandbox_workspace_write")
         return ImportedSettings(
             each_entry(raw.get("hooks"), _translate_entry, skip=_NOT_EVENTS),
+            sandbox=_sandbox(chosen.get("sandbox_mode"), workspace_write),
+            unread_sandbox_keys=tuple(
+                key for key, value in workspace_write.items() if value and key != "writable_roots"
+            ),
             hooks_enabled=is_on if isinstance(is_on, bool) else None,
             disabled=tuple(key for key in states if section(states, key).get("enabled") is False),
         )
@@ -66,6 +72,16 @@ class CodexFiles:
     def switch_names(self, hook: Hook) -> tuple[str, ...]:
         event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
         return (f"{hook.source}:{event}:{hook.position[0]}:{hook.position[1]}",)
+
+
+def _sandbox(mode: object, workspace_write: Json) -> Json | None:
+    """Translates `sandbox_mode`. Full access is what we do anyway unless the sandbox is on."""
+    if mode == "read-only":
+        return {"enabled": True, "filesystem": {"denyWrite": ["."]}}
+    if mode != "workspace-write":
+        return None
+    roots = workspace_write.get("writable_roots")
+    return {"enabled": True} | ({"filesystem": {"allowWrite": roots}} if roots else {})
 
 
 def _translate_entry(entry: Json) -> Json:

@@ -6,7 +6,7 @@ from typing import Any
 from acp import schema
 
 from agent_ls.frontends.markdown import summary_block
-from agent_ls.frontends.wording import changed_files, summarize
+from agent_ls.frontends.wording import changed_files, sandbox_lines, summarize
 from agent_ls.protocol import events
 from agent_ls.protocol.content import FileBlock, TextBlock
 from agent_ls.util.markdown import escaped, fenced
@@ -116,7 +116,7 @@ def _content(event: events.ToolFinished) -> Iterator[Any]:
     for file in event.changes or ():
         yield from _diffs(file.uri, "" if file.is_put_back else file.diff or "")
     yield verbatim(clip(event.output, 20_000))
-    if lines := changed_files(event):
+    if lines := [*sandbox_lines(event), *changed_files(event)]:
         yield verbatim("\n".join(lines))
 
 

@@ -39,7 +39,8 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("prompt", metavar="PROMPT", help="what to do, or - to read it from stdin")
     run.add_argument("--json", action="store_true", help="print one event a line")
     run.add_argument("--model", help="PROVIDER/NAME, such as ollama/qwen3, or script/FILE")
-    run.add_argument("--mode", choices=("plan", "ask", "edit", "auto"), help="what runs unasked")
+    modes = ("plan", "ask", "edit", "sandbox", "auto")
+    run.add_argument("--mode", choices=modes, help="what runs unasked")
     run.add_argument("--resume", metavar="SESSION_ID", help="go on with an earlier session")
     run.add_argument(
         "--trust",

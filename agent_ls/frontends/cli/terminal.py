@@ -12,7 +12,7 @@ from pathlib import Path
 
 from agent_ls.editor import Buffers, NoBuffers, NoView, View
 from agent_ls.frontends.cli import console
-from agent_ls.frontends.wording import changed_files, summarize
+from agent_ls.frontends.wording import changed_files, sandbox_lines, summarize
 from agent_ls.protocol.events import (
     Envelope,
     Event,
@@ -71,8 +71,8 @@ class Terminal:
             console.write(sys.stdout, json.dumps(event_to_wire(envelope, event)) + "\n")
         else:
             self._draw(event, depth)
-            if isinstance(event, ToolFinished) and (lines := changed_files(event, self._root)):
-                self._tell("\n".join(lines), "dim", depth + 1)
+            if isinstance(event, ToolFinished):
+                self._tell_effects(event, depth + 1)
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
         async with self._question_lock:
@@ -106,7 +106,7 @@ class Terminal:
             case ToolFinished(is_repeat=True) | TurnEnded(is_repeat=True):
                 self._end_line()
             case ToolFinished() if event.status != "ok":
-                self._tell(f"{event.status}: {_last_lines(event.output)}", "red", depth + 1)
+                self._tell(f"{event.status}: {_last_lines(event)}", "red", depth + 1)
             case ToolOutput() if self.is_attended:
                 console.write(sys.stderr, console.printable(event.text))
                 self._is_mid_output = not event.text.endswith("\n")
@@ -118,6 +118,13 @@ class Terminal:
                 self._tell(clip(summary.text, 4000), _STYLES[summary.severity], depth + 1)
             case TurnEnded():
                 self._end_line()
+
+    def _tell_effects(self, result: ToolFinished, depth: int) -> None:
+        is_notable = result.sandbox == "outside" or result.refusals
+        if lines := sandbox_lines(result):
+            self._tell("\n".join(lines), "yellow" if is_notable else "dim", depth)
+        if lines := changed_files(result, self._root):
+            self._tell("\n".join(lines), "dim", depth)
 
     def _stream(self, delta: TextDelta) -> None:
         if delta.replace or self._is_mid_output or delta.message_id != self._open_message:
@@ -200,9 +207,11 @@ def _answer_of(question: Question, typed: str) -> Answer | None:
     return Answer(option_id="putBack" if question.kind == "changes" else "deny", note=typed)
 
 
-def _last_lines(output: str) -> str:
+def _last_lines(result: ToolFinished) -> str:
     """Returns the end of a failure's output, where a test run, for one, says what matters."""
-    lines = [line for line in output.split("\n") if line.strip()]
+    lines = [line for line in result.output.split("\n") if line.strip()]
+    if result.refusals:  # They are shown apart, and would push out the command's own words.
+        lines = [line for line in lines if not (line.startswith("[") and "sandbox" in line)]
     return clip("\n".join(lines if len(lines) <= 4 else ["…", *lines[-3:]]), 600)
 
 

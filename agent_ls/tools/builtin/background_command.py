@@ -62,7 +62,7 @@ def job_report(job: Job) -> Output:
         state = f"was ended ({ending})" if code is None else f"has exited with code {code}"
     unread = job.output.take_unread()
     rest = job.output.file_note if unread.left_out else ""
-    text = "\n".join(
-        filter(None, (unread.text.rstrip("\n"), rest, f"[Background command {job.id} {state}.]"))
-    )
-    return Output(text, CommandRan(code or 0, text, ""), is_error=bool(code))
+    refusals, notes = job.confined.take_unread() if job.confined else ((), "")
+    lines = (unread.text.rstrip("\n"), rest, notes, f"[Background command {job.id} {state}.]")
+    text = "\n".join(filter(None, lines))
+    return Output(text, CommandRan(code or 0, text, ""), is_error=bool(code), refusals=refusals)

@@ -1,5 +1,6 @@
 """The list of the built-in tools."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,7 @@ def builtin_tools(
     read_tracker: ReadTracker,
     output_folder: Path,
     output_chars: int,
+    may_leave_sandbox: Callable[[], bool] = bool,
 ) -> list[BuiltinTool[Any]]:
     """Builds the tools of `BUILTIN_TOOLS` for one agent, each with only what it uses."""
     writer = FileWriter(workspace, read_tracker, journal)
@@ -56,7 +58,7 @@ def builtin_tools(
         ReadFile(workspace, read_tracker, output_chars),
         WriteFile(workspace, writer, read_tracker, masks),
         Replace(workspace, writer, read_tracker, masks),
-        RunShellCommand(commands, jobs, masks, output_folder, output_chars),
+        RunShellCommand(commands, jobs, masks, output_folder, output_chars, may_leave_sandbox),
         GrepSearch(workspace, commands, output_chars),
         Glob(workspace, commands, output_chars),
         ListDirectory(workspace, output_chars),

@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
+from agent_ls.models.base import ToolSpec
 from agent_ls.protocol.events import ToolOutput
 from agent_ls.rules.access import Access, Runs
 from agent_ls.rules.tracer import trace
@@ -32,6 +34,8 @@ from agent_ls.workspace.command_output import CommandOutput
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.jobs import Jobs
 from agent_ls.workspace.masks import Masks
+from agent_ls.workspace.sandbox.confined import Confined
+from agent_ls.workspace.sandbox.hosts import JudgeHost
 
 DEFAULT_TIMEOUT_SECONDS = 120
 MAX_BACKGROUND_JOBS = 16
@@ -53,6 +57,10 @@ class CommandArguments(Arguments):
         description="For a server or watcher: leaves it running, and returns an id by which to "
         "read or stop it.",
     )
+    outside_sandbox: bool = Field(
+        default=False,
+        description="Asks to run it unconfined. Only for what the sandbox has refused.",
+    )
 
 
 @dataclass
@@ -70,13 +78,26 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
     # Output that is too long for a result goes here.
     output_folder: Path
     output_chars: int
+    # Whether the sandbox is on now, and may be left.
+    may_leave_sandbox: Callable[[], bool] = bool
+
+    @property
+    def spec(self) -> ToolSpec:
+        spec = self.fixed_spec()
+        if self.may_leave_sandbox():
+            return spec
+        fields = {k: v for k, v in spec.schema["properties"].items() if k != "outside_sandbox"}
+        return replace(spec, schema=spec.schema | {"properties": fields})
 
     def title(self, args: CommandArguments) -> str:
-        title = f"Run {one_line(args.command)}"
-        return f"{title} in the background" if args.is_background else title
+        where = {
+            "in the background": args.is_background,
+            "outside the sandbox": args.outside_sandbox,
+        }
+        return " ".join([f"Run {one_line(args.command)}", *filter(where.get, where)])
 
     def access(self, args: CommandArguments) -> Access:
-        return Runs(args.command)
+        return Runs(args.command, args.outside_sandbox)
 
     async def prepare(self, args: CommandArguments, context: CallContext) -> Prepared:
         if len(args.command.encode()) > MAX_VARIABLE_BYTES:
@@ -106,8 +127,11 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
             context,
             show=lambda text: context.channel.emit(ToolOutput(call_id=context.call_id, text=text)),
         )
+        confined = _confined(
+            context, context.judge_host and partial(context.judge_host, args.command)
+        )
         try:
-            finished = await self._execute(args.command, timeout, output)
+            finished = await self._execute(args.command, confined, timeout, output)
         except OSError as error:
             raise ToolError(f"The command could not start: {error}") from None
         except process.Interrupted as interrupted:
@@ -121,11 +145,13 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         }.get(finished.exit, f"Exit code: {finished.exit}")
         code = finished.exit if isinstance(finished.exit, int) else None
         is_cut = finished.stdout.left_out or finished.stderr.left_out
-        lines = (_streams(finished), output.file_note if is_cut else "", ending)
+        refusals, notes = confined.take_unread() if confined else ((), "")
+        lines = (_streams(finished), output.file_note if is_cut else "", notes, ending)
         return Output(
             "\n".join(filter(None, lines)) or "[No output.]",
             CommandRan(code, finished.stdout.text, finished.stderr.text),
             is_error=code != 0,
+            refusals=refusals,
         )
 
     async def _run_in_background(self, args: CommandArguments, context: CallContext) -> Output:
@@ -134,7 +160,9 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
                 f"{MAX_BACKGROUND_JOBS} background commands are running. Stop one first."
             )
         output = self._new_output(context, show=None)
-        job = self.jobs.start(self._execute(args.command, _BACKGROUND_SECONDS, output), output)
+        confined = _confined(context, judge_host=None)
+        running = self._execute(args.command, confined, _BACKGROUND_SECONDS, output)
+        job = self.jobs.start(running, output, confined)
         try:
             await asyncio.wait([job.task], timeout=_STARTUP_WAIT_SECONDS)
         except asyncio.CancelledError:
@@ -150,11 +178,20 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         return CommandOutput(self.output_folder / f"{context.call_id}.txt", kept_bytes, show)
 
     async def _execute(
-        self, command: str, timeout: float, output: CommandOutput
+        self, command: str, confined: Confined | None, timeout: float, output: CommandOutput
     ) -> process.Finished:
         return await self.commands.run_shell(
-            command, timeout=timeout, keep_bytes=output.kept_bytes, on_output=output.add
+            command, confined, timeout=timeout, keep_bytes=output.kept_bytes, on_output=output.add
         )
+
+
+def _confined(context: CallContext, judge_host: JudgeHost | None) -> Confined | None:
+    if context.placement != "inside":
+        return None
+    # Not `bounds`, which is gone if the mode has changed since the command was allowed as confined.
+    bounds = context.policy.sandbox
+    assert bounds
+    return Confined(bounds, judge_host)
 
 
 def _streams(finished: process.Finished) -> str:

@@ -50,7 +50,7 @@ class Repositories:
         if top is None:
             return Head()
         commit = self._cached(top, ("HEAD", "logs/HEAD", "index"), "rev-parse", "--verify", "HEAD")
-        log = _stamp(_git_folder(top) / "logs/HEAD")
+        log = _stamp(git_folder(top) / "logs/HEAD")
         return Head(commit.strip(), log[-1] if log else 0)
 
     def tracked_although_ignored(self, top: str) -> set[str]:
@@ -60,9 +60,23 @@ class Repositories:
 
     def exclude_files(self, top: str) -> list[str]:
         """Returns the ignore files that hold for a whole repository, the weakest first."""
-        named = self._cached(top, ("config",), "config", "--path", "core.excludesFile").strip()
+        return [self.global_file(top, "excludesFile"), str(git_folder(top) / "info/exclude")]
+
+    def global_file(self, top: str, key: str) -> str:
+        """Returns the user's own `excludesFile` or `attributesFile`."""
         folder = self._env.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-        return [named or os.path.join(folder, "git/ignore"), str(_git_folder(top) / "info/exclude")]
+        usual = os.path.join(folder, "git", "ignore" if key == "excludesFile" else "attributes")
+        return self.path_setting(top, f"core.{key}") or usual
+
+    def path_setting(self, top: str, key: str) -> str:
+        return self._cached(top, ("config",), "config", "--path", key).strip()
+
+    def tracked_among(self, top: str, names: Sequence[str]) -> list[str]:
+        """Returns the tracked files that have one of these names, or are in such a folder."""
+        listed = self._cached(
+            top, ("index",), "--literal-pathspecs", "ls-files", "-z", "--", *names
+        )
+        return [name for name in listed.split("\0") if name]
 
     def differences(self, top: str, one: str, other: str) -> dict[str, tuple[str, str]]:
         """Returns the files that differ between two commits, each with its two object ids.
@@ -100,7 +114,7 @@ class Repositories:
         A file that was committed on the way is not among them, since the command made its content.
         """
         now, log = self.head(top), ""
-        with contextlib.suppress(OSError), (_git_folder(top) / "logs/HEAD").open("rb") as file:
+        with contextlib.suppress(OSError), (git_folder(top) / "logs/HEAD").open("rb") as file:
             file.seek(before.log_size)
             log = file.read().decode(errors="replace")
         if now.commit in ("", before.commit) or not log:
@@ -117,7 +131,7 @@ class Repositories:
             yield os.path.normpath(os.path.join(top, name)), (old, new)
 
     def _cached(self, top: str, depends_on: Sequence[str], *arguments: str) -> str:
-        folder = _git_folder(top)
+        folder = git_folder(top)
         key, stamps = (top, *arguments), [_stamp(folder / name) for name in depends_on]
         if key not in self._answers or self._answers[key][0] != stamps:
             self._answers[key] = stamps, self._git(top, *arguments)
@@ -132,7 +146,7 @@ class Repositories:
         return ""
 
 
-def _git_folder(top: str) -> Path:
+def git_folder(top: str) -> Path:
     """Returns where Git keeps its data. A worktree or submodule has a file that says so."""
     path = Path(top, ".git")
     if path.is_file():

@@ -46,7 +46,7 @@ class Scope:
     def keeps(self, path: str) -> bool:
         """Returns whether a file is tracked although it is ignored, or is in a cache."""
         if in_git := _IN_GIT.search(comparable(path)):
-            return bool(re.fullmatch(r"/config|/hooks(/.*(?<!\.sample))?", in_git[1]))
+            return bool(re.fullmatch(r"/config|/commondir|/hooks(/.*(?<!\.sample))?", in_git[1]))
         return (
             os.path.basename(path).startswith(".env")
             or self._is_protected(path)

@@ -6,7 +6,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -84,6 +84,11 @@ class ChangeTracker:
         self._lock = threading.Lock()
         self._next_collection = 0.0
 
+    @property
+    def repository_tops(self) -> list[str]:
+        """The repositories that the last look at the workspace found."""
+        return snapshot.tree.repository_tops if (snapshot := self._snapshot) else []
+
     def read(self, digest: str) -> bytes | None:
         """Returns a content that a watch has just found, unless it has no copy."""
         return self._store.read(digest)
@@ -139,6 +144,15 @@ class ChangeTracker:
                 if (data := read(entry.digest)) is not None:
                     self._store.add({entry.digest: data})
             self._store.add_claims(changes, time.time_ns())
+
+    @contextlib.contextmanager
+    def claiming(self, paths: Sequence[Path]) -> Iterator[None]:
+        """Declares whatever we write to these paths meanwhile, if a call may be running."""
+        watched = [os.path.realpath(path) for path in paths] if self._store.path.exists() else []
+        before = {path: self._copy(path) for path in watched}
+        yield
+        changes = [Change(path, entry, self._copy(path)) for path, entry in before.items()]
+        self.claim([c for c in changes if not is_same(c.before, c.after)], self.read)
 
     def delete_store(self) -> None:
         with self._lock:

@@ -243,6 +243,14 @@ export interface ToolFinished {
    * How many more it changed.
    */
   omittedChanges?: number;
+  /**
+   * Where the command ran. It is absent if the sandbox was off, which is also unconfined.
+   */
+  sandbox?: "inside" | "outside";
+  /**
+   * A sentence for each thing that the sandbox is known to have kept the command from.
+   */
+  refusals?: string[];
 }
 /**
  * A file that a call changed.
@@ -529,7 +537,8 @@ export interface Option {
   /**
    * `deny`, `allow` (this once), or a wider yes. `allowSession` and `allowAlways` add a rule for
    * this exact call, for the chat or for good. `allowSimilar` and `allowSimilarAlways` add one for
-   * the start of the command. `allowEdits` changes the mode to `edit`, if it is still `ask`. Other
+   * the start of the command. `allowEdits` changes the mode to `edit`, if it is still `ask`.
+   * `useSandbox` changes it to `sandbox`, and this command is then confined too. Other
    * ids belong to one question, such as `goOnWithout`, which declines trust although guards are
    * lost. In a `changes` question, `allow` keeps the changes, `allowSession` and `allowAlways` also
    * keep this command's later ones, `putBack` reverts the files that were objected to, and
@@ -579,7 +588,7 @@ export interface QuestionAnswered {
  */
 export interface ModeChanged {
   type: "modeChanged";
-  mode: "plan" | "ask" | "edit" | "auto";
+  mode: "plan" | "ask" | "edit" | "sandbox" | "auto";
 }
 /**
  * A message from the agent itself: a retry, a failed hook, a withheld file, a bad setting.
@@ -686,7 +695,7 @@ export interface PromptParams {
   /**
    * It stays with this session. An unknown value is an error.
    */
-  mode?: "plan" | "ask" | "edit" | "auto";
+  mode?: "plan" | "ask" | "edit" | "sandbox" | "auto";
   /**
    * On a busy session: the running turn takes this prompt up at its next step, and this prompt's
    * own turn ends there. If that turn ends first, it is queued as any other.
@@ -721,7 +730,7 @@ export interface Empty {}
  */
 export interface SetModeParams {
   sessionId: string;
-  mode: "plan" | "ask" | "edit" | "auto";
+  mode: "plan" | "ask" | "edit" | "sandbox" | "auto";
 }
 /**
  * Lists this project's sessions, the last used first.
@@ -773,7 +782,7 @@ export interface LoadSessionResult {
   /**
    * The session's mode, if one has been chosen.
    */
-  mode?: "plan" | "ask" | "edit" | "auto";
+  mode?: "plan" | "ask" | "edit" | "sandbox" | "auto";
 }
 /**
  * Puts the chat, and the files that the agent changed, back to before a turn.
@@ -927,7 +936,7 @@ export interface Status {
   /**
    * That of the named session's running turn, or else of its next one.
    */
-  mode: "plan" | "ask" | "edit" | "auto";
+  mode: "plan" | "ask" | "edit" | "sandbox" | "auto";
   /**
    * `trusted` also if the project has nothing that needs it, or the chat on screen trusts it.
    */

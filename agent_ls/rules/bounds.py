@@ -1,0 +1,115 @@
+"""The sandbox's settings, and the bounds that it sets for commands and file tools alike."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.protocol.base import Mode
+from agent_ls.rules.access import Edits, Reads
+from agent_ls.rules.restriction import restricting, spellings
+from agent_ls.rules.rule import Rule
+from agent_ls.util.system import SANDBOX_PRIVATE_FOLDERS, is_within
+
+# In the home folder.
+CREDENTIAL_STORES = (
+    *(".ssh", ".gnupg", ".netrc", ".pgpass", ".password-store", ".vault-token"),
+    *(".git-credentials", ".config/git/credentials", ".config/gh", ".config/glab-cli"),
+    *(".aws", ".azure", ".config/gcloud", ".kube", ".docker", ".terraform.d/credentials.tfrc.json"),
+    *(".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials"),
+    *(".cache/huggingface/token", ".claude.json"),
+    *(".local/share/keyrings", ".mozilla", ".config/google-chrome", ".config/chromium"),
+    *("Library/Keychains", "Library/Cookies", "Library/Application Support/Google/Chrome"),
+    "Library/Application Support/Firefox",
+)
+# In a workspace folder. An editor, a shell or Git runs what these say, outside the sandbox.
+RUN_OUTSIDE = (
+    *(".vscode/settings.json", ".vscode/tasks.json", ".vscode/launch.json"),
+    *(".envrc", ".husky"),
+)
+
+
+@dataclass(frozen=True)
+class SandboxSettings:
+    """The merged `sandbox` settings. Commands, paths and hosts have the form of rules."""
+
+    is_enabled: bool = False
+    # A trusted file has enabled it, so that `auto_allows` holds in every mode.
+    replaces_questions: bool = False
+    auto_allows: bool = True
+    allows_unsandboxed: bool = True
+    excluded: Sequence[Rule] = ()
+    allow_write: Sequence[Path] = ()
+    deny_write: Sequence[Rule] = ()
+    deny_read: Sequence[Rule] = ()
+    allowed_domains: Sequence[Rule] = ()
+    denied_domains: Sequence[Rule] = ()
+    allowed_ports: Sequence[int] = ()
+
+    def is_on(self, mode: Mode) -> bool:
+        return self.is_enabled or mode == "sandbox"
+
+    def allows_unasked(self, mode: Mode) -> bool:
+        """Returns whether a confined command needs no question."""
+        return self.auto_allows and (self.replaces_questions or mode == "sandbox")
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """What one agent may reach while the sandbox is on. Its methods read the disk."""
+
+    settings: SandboxSettings
+    # The workspace's folders. The first is the project's root.
+    folders: Sequence[Path]
+    temporary: Path
+    # The `Read` deny rules.
+    denied: Sequence[Rule]
+    # Credential stores, and our own data.
+    secret: Sequence[Path]
+    # Exceptions to `secret`: the long output of commands, and skills.
+    readable: Sequence[Path]
+    # Settings and hook scripts.
+    protected: Sequence[Path]
+    # Returns why commands cannot be confined on this machine, with the cure. It may block.
+    find_problem: Callable[[], str | None]
+
+    @property
+    def root(self) -> Path:
+        return self.folders[0]
+
+    def extra_writable(self) -> list[Path]:
+        """Returns the real paths of `allowWrite`.
+
+        One inside a writable folder is left out, since a command could make it a link to anywhere.
+        """
+        named = self.settings.allow_write
+        return [
+            Path(os.path.realpath(path))
+            for path in named
+            if not any(is_within(path.parent, other) for other in (*self.folders, *named))
+        ]
+
+    def is_secret(self, path: Path) -> bool:
+        open_folders = (*self.readable, *self.folders)
+        return any(
+            is_within(spelling, store)
+            and not any(is_within(spelling, f) and is_within(f, store) for f in open_folders)
+            for spelling in spellings(path)
+            for store in self.secret
+        )
+
+    def denies_read(self, path: Path) -> bool:
+        return restricting(self.settings.deny_read, Reads(path), self.root) is not None
+
+    def denies_write(self, path: Path) -> bool:
+        return restricting(self.settings.deny_write, Edits(path), self.root) is not None
+
+    def is_writable(self, path: Path) -> bool:
+        real, writable = Path(os.path.realpath(path)), self.extra_writable()
+        return any(is_within(real, folder) for folder in (*self.folders, self.temporary, *writable))
+
+    def is_replaced(self, path: Path) -> bool:
+        """Returns whether the path is in a folder of which commands get their own, such as /tmp."""
+        is_private = any(is_within(s, f) for s in spellings(path) for f in SANDBOX_PRIVATE_FOLDERS)
+        is_in_home = is_within(Path(os.path.realpath(path)), Path.home())
+        return is_private and not (is_in_home or self.is_writable(path))

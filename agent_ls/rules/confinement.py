@@ -1,0 +1,68 @@
+"""Decides where a command runs, and what the sandbox adds to the rules and the mode."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agent_ls.protocol.base import Mode, Placement
+from agent_ls.rules.access import Decision, Ruling, Runs
+from agent_ls.rules.bounds import Bounds
+from agent_ls.rules.command_allowance import CommandAllowance
+from agent_ls.rules.trace import Trace
+
+_ALLOW = Ruling(Decision.ALLOW)
+_OUTSIDE = "It would run outside the sandbox, with all your rights."
+_FORBIDDEN = "The setting sandbox.allowUnsandboxedCommands forbids a command outside the sandbox."
+_NO_AUTO_ALLOW = "It runs in the sandbox, but sandbox.autoAllowBashIfSandboxed is false."
+
+
+@dataclass(frozen=True)
+class Confinement:
+    """The sandbox's part in a policy. A ruling of None leaves the decision to the mode."""
+
+    bounds: Bounds
+    mode: Mode
+
+    def on_command(
+        self, run: Runs, trace: Trace, allowance: CommandAllowance
+    ) -> tuple[Placement, Ruling | None]:
+        """Returns where the command would run, and the sandbox's ruling. It may block."""
+        settings = self.bounds.settings
+        if run.leaves_sandbox and not settings.allows_unsandboxed:
+            return "outside", Ruling(Decision.DENY, f"{_FORBIDDEN} Run it inside.")
+        # All of the line must be excluded, or `docker ps; ./script` would take the script out.
+        if replace(allowance, rules=settings.excluded).allows_by_rule(trace):
+            return "outside", _ALLOW if self.mode == "sandbox" else None
+        problem = None if run.leaves_sandbox else self.bounds.find_problem()
+        if not (run.leaves_sandbox or problem):
+            return "inside", self._on_confined_command(trace, allowance)
+        if not settings.allows_unsandboxed:
+            return "outside", Ruling(Decision.DENY, f"{problem} {_FORBIDDEN}")
+        if allowance.allows_by_rule(trace):
+            return "outside", _ALLOW
+        reason = "\n".join(filter(None, [_OUTSIDE, problem]))
+        return "outside", Ruling(Decision.ASK, reason, is_grantable=True)
+
+    def on_read(self, path: Path) -> Ruling | None:
+        if self.bounds.is_secret(path) or self.bounds.denies_read(path):
+            return Ruling(Decision.ASK, "The sandbox hides this from commands.")
+        if self.bounds.is_replaced(path):
+            return None
+        return _ALLOW if self.mode == "sandbox" else None
+
+    def on_edit(self, path: Path, *, has_rule: bool) -> Ruling | None:
+        """`has_rule` says that an allow rule names the path."""
+        if self.bounds.denies_write(path):
+            return Ruling(Decision.ASK, "The sandbox keeps commands from writing here.")
+        if (on_read := self.on_read(path)) and on_read.decision is Decision.ASK:
+            return on_read
+        if self.bounds.is_writable(path):
+            return _ALLOW if self.mode == "sandbox" else None
+        outside = Ruling(Decision.ASK, "This is outside the sandbox's folders.", is_grantable=True)
+        return _ALLOW if has_rule else outside
+
+    def _on_confined_command(self, trace: Trace, allowance: CommandAllowance) -> Ruling | None:
+        if self.bounds.settings.allows_unasked(self.mode):
+            return _ALLOW
+        if self.mode == "sandbox" and not allowance.allows(trace):
+            return Ruling(Decision.ASK, _NO_AUTO_ALLOW, is_by_mode=True)
+        return None

@@ -1,0 +1,90 @@
+"""A session's sandbox, joined with its settings and its mode."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+
+from agent_ls.agent.loop import Agent
+from agent_ls.agent.tool_call.connections import BackgroundConnections, ConnectionJudge
+from agent_ls.protocol.events import Notice
+from agent_ls.rules.bounds import Bounds
+from agent_ls.rules.restriction import about
+from agent_ls.session.channel import TurnChannel
+from agent_ls.session.events import EventStream
+from agent_ls.session.mode import SessionMode
+from agent_ls.session.settings import SessionSettings
+from agent_ls.settings.paths import Paths
+from agent_ls.store.log import SessionLog
+from agent_ls.workspace.changes.tracker import ChangeTracker
+from agent_ls.workspace.sandbox.sandbox import Sandbox
+from agent_ls.workspace.sandbox.support import SandboxSupport
+from agent_ls.workspace.workspace import Workspace
+
+
+class SessionSandbox:
+    """Says what the sandbox's bounds are right now, and owns what confines the chat's commands."""
+
+    def __init__(
+        self,
+        *,
+        paths: Paths,
+        workspace: Workspace,
+        log: SessionLog,
+        settings: SessionSettings,
+        mode: SessionMode,
+        events: EventStream,
+        support: SandboxSupport,
+        tracker: ChangeTracker,
+    ) -> None:
+        self._workspace, self._log, self._settings, self._mode = workspace, log, settings, mode
+        self._support, self._secret = support, paths.secret
+        self.runner = Sandbox(
+            support,
+            tracker,
+            cache=paths.sandbox_cache,
+            own_folder=log.folder / "sandbox",
+            warn=lambda text: events.publish(Notice(severity="warning", message=text)),
+        )
+
+    @property
+    def is_on(self) -> bool:
+        return self._settings.in_force.sandbox.is_on(self._mode.current)
+
+    @property
+    def is_confining(self) -> bool:
+        """Whether it is on, and is not known to fail."""
+        return self.is_on and not self._support.known_problem
+
+    def may_be_left(self) -> bool:
+        return self.is_confining and self._settings.in_force.sandbox.allows_unsandboxed
+
+    def bounds(self, readable: Sequence[Path]) -> Bounds:
+        now, workspace = self._settings.in_force, self._workspace
+        return Bounds(
+            settings=now.sandbox,
+            folders=workspace.folders,
+            temporary=self.runner.temporary,
+            denied=about(now.deny, "read"),
+            secret=self._secret,
+            readable=[*readable, self._log.env_folder],
+            protected=workspace.in_every_folder(now.protected_in_sandbox(workspace.root)),
+            find_problem=self._support.find_problem,
+        )
+
+    async def check(self, channel: TurnChannel) -> None:
+        """Tells the user, as a turn begins, if the sandbox is on and does not work."""
+        self._support.forget_problem()
+        if self.is_on and (problem := await asyncio.to_thread(self._support.find_problem)):
+            may_run = self._settings.in_force.sandbox.allows_unsandboxed
+            effect = "each command asks, unless a rule allows it" if may_run else "no command runs"
+            channel.notice_once("warning", f"{problem} Until then, {effect}.")
+
+    @contextlib.asynccontextmanager
+    async def judging_connections(self, agent: Agent) -> AsyncIterator[None]:
+        """Has this turn's main agent judge the hosts that background commands connect to."""
+        judge = ConnectionJudge(agent.hooks, agent.channel, agent.tool_pipeline().permissions)
+        connections = BackgroundConnections(judge, await agent.hooks.review_and_load())
+        self.runner.judge_background = connections.verdict_on
+        async with connections.during_turn():
+            yield

@@ -1,0 +1,103 @@
+"""Merges the `sandbox` settings: our own, and those of other agents that the user has applied."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from agent_ls.rules.bounds import SandboxSettings
+from agent_ls.rules.rule import Rule
+from agent_ls.rules.sandbox_rules import command_rule, host_rule, path_rule
+from agent_ls.settings.layer import Layer
+from agent_ls.settings.paths import needs_trust
+from agent_ls.settings.schema import SandboxSection
+from agent_ls.util.jsonc import Json
+from agent_ls.util.paths import resolve
+
+# By the path of another agent's file, its sandbox settings as the user applied them.
+Applied = Mapping[str, Json]
+
+
+def imported_layers(layers: Iterable[Layer]) -> list[Layer]:
+    """Returns other agents' files that have sandbox settings which would do something here."""
+    return [layer for layer in layers if layer.importer and layer.values.sandbox.does_something]
+
+
+def is_applied(layer: Layer, applied: Applied) -> bool:
+    """Returns whether the file is applied as it is now. A project's change needs a new answer."""
+    reviewed = applied.get(str(layer.file.path))
+    is_same = reviewed == layer.values.sandbox.as_written()
+    return reviewed is not None and (is_same or not needs_trust(layer.file.scope))
+
+
+def not_in_force(layers: Iterable[Layer], applied: Applied) -> Iterator[str]:
+    """Yields a notice for each file of another agent whose sandbox settings do not all hold."""
+    for layer in imported_layers(layers):
+        what = f"{agent_of(layer)}'s sandbox settings in {layer.file.path}"
+        if is_applied(layer, applied):
+            if unread := ", ".join(layer.imported.unread_sandbox_keys):
+                yield f"Of {what}, these are not in force: {unread}."
+        elif str(layer.file.path) in applied:
+            yield f"{what} have changed, so only their restrictions are in force."
+        else:
+            yield f'{what} are not in force. To use them, copy them to our own "sandbox" setting.'
+
+
+def agent_of(layer: Layer) -> str:
+    return layer.importer.dialect.name if layer.importer else "agent-ls"
+
+
+def merge_sandbox(
+    layers: Sequence[Layer], root: Path, applied: Applied, *, is_trusted: bool
+) -> SandboxSettings:
+    """Returns the settings in force. A file that is not trusted can only tighten them."""
+    theirs = [layer for layer in imported_layers(layers) if str(layer.file.path) in applied]
+    # Later ones win: ours over another agent's, and the administrator's over all.
+    every = sorted(
+        [*theirs, *(layer for layer in layers if not layer.importer)],
+        key=lambda layer: layer.file.scope == "system",
+    )
+    trusted = [
+        layer
+        for layer in every
+        if (is_trusted or not needs_trust(layer.file.scope))
+        and (is_applied(layer, applied) if layer.importer else not layer.has_unreviewed_sandbox)
+    ]
+    sections, loosening = ([layer.values.sandbox for layer in some] for some in (every, trusted))
+    switches = [section.enabled for section in loosening if section.enabled is not None]
+    is_enabled = bool(switches) and switches[-1]
+    is_demanded = any(layer.values.sandbox.enabled for layer in every if layer not in trusted)
+    return SandboxSettings(
+        is_enabled=is_enabled or is_demanded,
+        # Being confined by an untrusted file must not let commands run unasked.
+        replaces_questions=is_enabled,
+        auto_allows=all(s.auto_allow_bash_if_sandboxed is not False for s in sections),
+        allows_unsandboxed=all(s.allow_unsandboxed_commands is not False for s in sections),
+        excluded=list(_excluded(every, trusted)),
+        allow_write=[_folder(root, text) for s in loosening for text in s.filesystem.allow_write],
+        deny_write=[path_rule("denyWrite", t) for s in sections for t in s.filesystem.deny_write],
+        deny_read=[path_rule("denyRead", t) for s in sections for t in s.filesystem.deny_read],
+        allowed_domains=[
+            host_rule("allowedDomains", t) for s in loosening for t in s.network.allowed_domains
+        ],
+        denied_domains=[
+            host_rule("deniedDomains", t) for s in sections for t in s.network.denied_domains
+        ],
+        allowed_ports=[port for section in loosening for port in section.network.allowed_ports],
+    )
+
+
+def _excluded(every: Sequence[Layer], trusted: Sequence[Layer]) -> Iterator[Rule]:
+    """Yields the excluded commands. A file that forbids leaving the sandbox keeps only its own."""
+    forbidding = [layer for layer in every if _forbids_leaving(layer.values.sandbox)]
+    for layer in trusted:
+        if all(other is layer for other in forbidding):
+            yield from map(command_rule, layer.values.sandbox.excluded_commands)
+
+
+def _forbids_leaving(section: SandboxSection) -> bool:
+    return section.allow_unsandboxed_commands is False
+
+
+def _folder(root: Path, text: str) -> Path:
+    plain = text.removesuffix("/**").removesuffix("/*") or os.sep
+    return resolve(root, plain[1:] if plain.startswith("//") else plain)

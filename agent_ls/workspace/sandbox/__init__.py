@@ -1,0 +1,1 @@
+"""Confines commands: their files, their sockets and their network."""

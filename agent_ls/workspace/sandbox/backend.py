@@ -1,0 +1,86 @@
+"""What the sandbox needs from an operating system."""
+
+import socket
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from agent_ls.util.system import is_within
+
+
+class SandboxError(OSError):
+    """A command cannot be confined. The text names the cause and the cure."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The files as one command finds them. All paths are real, and the deepest one decides."""
+
+    cwd: Path
+    temporary: Path
+    writable: Sequence[Path]
+    read_only: Sequence[Path] = ()
+    # Each with the reason, as a phrase that follows "because".
+    hidden: Mapping[Path, str] = field(default_factory=dict)
+    # They may be read although they are in a hidden folder.
+    readable: Sequence[Path] = ()
+    # What a command finds in place of some hidden paths.
+    stand_ins: Mapping[Path, Path] = field(default_factory=dict)
+    # Commands rely on these, so they stay in view even in a folder that is private, such as /tmp.
+    needed: Sequence[Path] = ()
+
+    def hider_of(self, path: Path) -> Path | None:
+        """Returns the hidden file or folder that keeps the path out of view, if one does."""
+        deepest = _deepest(path, [*self.hidden, *self.writable, *self.readable])
+        return deepest if deepest in self.hidden else None
+
+    def may_write(self, path: Path) -> bool:
+        closed = [*self.hidden, *self.read_only]
+        deepest = _deepest(path, [*closed, *self.writable])
+        return deepest is not None and deepest not in closed
+
+    def pinned(self) -> list[Path]:
+        """Returns the folders that must keep their names, since they lead to a closed path.
+
+        After `mv config other`, the next command would find config's hidden files under no rule.
+        """
+        parents = {p for path in (*self.hidden, *self.read_only) for p in path.parents}
+        return sorted(p for p in parents.difference(self.writable) if self.may_write(p))
+
+
+class Backend(Protocol):
+    """Confines one chat's commands. Its methods block, and raise OSError."""
+
+    # Whether the chat has a loopback apart from the machine's, so that ports need forwarding.
+    has_own_loopback: bool
+
+    @property
+    def is_alive(self) -> bool: ...
+
+    def launcher(self, layout: Layout, machine_ports: Collection[int]) -> list[str]:
+        """Returns the words to put before a command, which may reach these loopback ports."""
+        ...
+
+    def variables(self, layout: Layout) -> dict[str, str]:
+        """Returns the variables that a command needs on this system."""
+        ...
+
+    def new_socket(self, family: socket.AddressFamily) -> socket.socket:
+        """Returns a TCP socket in the commands' network."""
+        ...
+
+    def own_ports(self) -> set[int]:
+        """Returns the ports on which something listens for the chat."""
+        ...
+
+    def machine_ports(self) -> set[int]:
+        """Returns the ports on which something listens on the machine."""
+        ...
+
+    def close(self) -> None: ...
+
+
+def _deepest(path: Path, folders: Sequence[Path]) -> Path | None:
+    around = (folder for folder in folders if is_within(path, folder))
+    return max(around, key=lambda folder: len(folder.parts), default=None)

@@ -1,0 +1,114 @@
+"""Tells from a command's error messages what the sandbox kept it from.
+
+The kernel reports no refusal to us, so one that a program passes over in silence is not found.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.rules.bounds import Bounds
+from agent_ls.rules.programs.git import top_level
+from agent_ls.util.paths import resolve, show
+from agent_ls.util.process import Finished
+from agent_ls.util.system import is_within
+from agent_ls.workspace.sandbox.backend import Layout
+
+_CHANGE = "The sandbox refused a change to"
+_SOME_WRITE = "The sandbox refused a write outside the folders that commands may write to."
+_MAX_LINES = 200
+_MAX_LINE_CHARS = 1000
+_READ_ONLY = re.compile(r"(?i)read-only file system|EROFS")
+_NOT_WRITTEN = re.compile(rf"{_READ_ONLY.pattern}|resource busy|EBUSY|operation not permitted")
+_NOT_CONNECTED = re.compile(r"(?i)connection refused|ECONNREFUSED|(cannot|failed to) connect")
+_NO_NETWORK = re.compile(
+    r"(?i)network is unreachable|ENETUNREACH|failure in name resolution|EAI_AGAIN"
+    r"|could not resolve host"
+)
+_NOT_OPENED = re.compile(r"(?i)permission denied|EACCES|no such file|ENOENT")
+_ERRORS = (_NOT_WRITTEN, _NOT_CONNECTED, _NO_NETWORK, _NOT_OPENED)
+_QUOTED = re.compile("""['"`\u2018]([^'"`\u2019]+)['"`\u2019]""")
+
+
+@dataclass(frozen=True)
+class RefusalFinder:
+    """Reads one command's output. Its methods read the disk."""
+
+    command: str
+    bounds: Bounds
+    layout: Layout
+    machine_ports: Callable[[], set[int]]
+
+    def find(self, finished: Finished) -> list[str]:
+        """Returns a sentence for each thing that was refused."""
+        found: list[str | None] = []
+        for stream in (finished.stderr, finished.stdout):
+            # A command that succeeds may just be printing a file that quotes such a message.
+            is_error = stream is finished.stderr or finished.exit != 0
+            lines = (line[:_MAX_LINE_CHARS] for line in dict.fromkeys(stream.text.splitlines()))
+            errors = [line for line in lines if any(error.search(line) for error in _ERRORS)]
+            for line in errors[:_MAX_LINES]:
+                found.append(self._of_a_path(line) or (_of_no_path(line) if is_error else None))
+            if is_error:
+                found += self._of_ports([line for line in errors if _NOT_CONNECTED.search(line)])
+        refusals = list(dict.fromkeys(filter(None, found)))
+        is_named = any(refusal.startswith(_CHANGE) for refusal in refusals)
+        return [refusal for refusal in refusals if not (is_named and refusal == _SOME_WRITE)]
+
+    def _of_a_path(self, line: str) -> str | None:
+        for path in self._paths_in(line):
+            name = show(self.bounds.root, path)
+            if hider := self.layout.hider_of(path):
+                return f"The sandbox hides {name}, because {self.layout.hidden[hider]}."
+            if _NOT_WRITTEN.search(line) and (refusal := self._of_a_write(path, line)):
+                return f"{_CHANGE} {name}, {refusal}."
+            if path.is_socket():
+                return f"The sandbox keeps commands from the socket {name}."
+            if _NOT_OPENED.search(line) and self._is_in_machines_tmp(path):
+                return f"The sandbox has its own /tmp, so commands do not see {name}."
+        return None
+
+    def _of_a_write(self, path: Path, line: str) -> str | None:
+        if any(is_within(path, closed) for closed in self.layout.read_only):
+            return "which is protected"
+        if path in self.layout.pinned():
+            return "which holds a protected or hidden file"
+        is_outside = not self.layout.may_write(path) and not is_within(path, self.layout.temporary)
+        is_refused = is_outside and (_READ_ONLY.search(line) or not path.is_file())
+        return "which is outside the folders that commands may write to" if is_refused else None
+
+    def _is_in_machines_tmp(self, path: Path) -> bool:
+        return is_within(path, Path("/tmp")) and self.bounds.is_replaced(path) and path.exists()
+
+    def _paths_in(self, line: str) -> Iterator[Path]:
+        """Yields what may be paths, the likeliest first. A message starts with its program's."""
+        parts = line.split(": ")
+        parts = parts[1:] if len(parts) > 2 else parts
+        words = [
+            word for part in parts for word in re.findall(r"[^\s,:;()'\"]*/[^\s,:;()'\"]*", part)
+        ]
+        for text in (*_QUOTED.findall(line), *reversed(parts), *reversed(words)):
+            if "\0" not in text and len(os.fsencode(text)) < 255:
+                # Git names its own files from the repository's top.
+                base = text.startswith(".git/") and top_level(self.bounds.root)
+                yield Path(os.path.realpath(resolve(base or self.bounds.root, text)))
+
+    def _of_ports(self, lines: list[str]) -> Iterator[str]:
+        text = "\n".join([*lines, self.command]) if lines else ""
+        named = set(map(int, re.findall(r"(?:port[ =]|[:,] ?|-p )(\d{2,5})\b", text)))
+        allowed = self.bounds.settings.allowed_ports
+        for port in sorted((named & self.machine_ports()).difference(allowed)) if named else ():
+            yield (
+                f"The sandbox keeps commands from this machine's port {port}. "
+                "The setting sandbox.network.allowedPorts opens it."
+            )
+
+
+def _of_no_path(line: str) -> str | None:
+    if _NO_NETWORK.search(line):
+        return "The sandbox refused a connection that did not go through its HTTP proxy."
+    if _READ_ONLY.search(line):
+        return _SOME_WRITE
+    return None

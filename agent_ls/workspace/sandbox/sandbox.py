@@ -1,0 +1,134 @@
+"""Runs one chat's confined commands."""
+
+import asyncio
+import os
+import socket
+import tempfile
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from agent_ls.rules.bounds import Bounds
+from agent_ls.util import files
+from agent_ls.util.paths import show
+from agent_ls.util.process import Finished, uninterrupted
+from agent_ls.util.system import is_within
+from agent_ls.util.text import first_few
+from agent_ls.workspace.changes.tracker import ChangeTracker
+from agent_ls.workspace.sandbox.backend import Backend, Layout
+from agent_ls.workspace.sandbox.confined import Confined
+from agent_ls.workspace.sandbox.environment import confined_variables, prepare_cache
+from agent_ls.workspace.sandbox.hosts import HostGate, HostVerdict, Origin
+from agent_ls.workspace.sandbox.layouts import LayoutBuilder
+from agent_ls.workspace.sandbox.ports import PortForwarder
+from agent_ls.workspace.sandbox.refusals import RefusalFinder
+from agent_ls.workspace.sandbox.streams import bind
+from agent_ls.workspace.sandbox.supervisor import Launch, Start, Supervisor
+from agent_ls.workspace.sandbox.support import SandboxSupport
+
+
+@dataclass(frozen=True)
+class _Network:
+    backend: Backend
+    ports: PortForwarder | None
+
+    async def close(self) -> None:
+        if self.ports:
+            await self.ports.close()
+        await asyncio.to_thread(self.backend.close)
+
+
+class Sandbox:
+    """Owns a chat's network, temporary folder and forwarded ports, until `close`."""
+
+    def __init__(
+        self,
+        support: SandboxSupport,
+        tracker: ChangeTracker,
+        *,
+        cache: Path,
+        own_folder: Path,
+        warn: Callable[[str], None],
+    ) -> None:
+        """`cache` is the project's package cache, and `own_folder` is in the chat's folder."""
+        # Short, since the path of a Unix socket in it may have only about 100 bytes.
+        name = f"agent-ls-{os.urandom(6).hex()}"
+        self.temporary = Path(os.path.realpath(tempfile.gettempdir()), name)
+        # The latest turn's. It takes the command and the host.
+        self.judge_background: Callable[[str, Origin], Awaitable[HostVerdict]] | None = None
+        self._support, self._cache, self._own_folder, self._warn = support, cache, own_folder, warn
+        self._layouts = LayoutBuilder(tracker, cache, own_folder)
+        self._network: _Network | None = None
+        self._opening = asyncio.Lock()
+        self._closing: asyncio.Task[None] | None = None
+        self._allowed_late: dict[Origin, HostVerdict] = {}
+        self._named_as_hidden: set[Path] = set()
+
+    async def run(
+        self, command: str, confined: Confined, env: Mapping[str, str], start: Start
+    ) -> Finished:
+        """Has `start` run the command in the sandbox. Raises OSError if it cannot be confined."""
+        bounds, network = confined.bounds, await uninterrupted(self._open(env))
+        if network.ports:
+            await network.ports.allow(bounds.settings.allowed_ports)
+        launch = await asyncio.to_thread(self._prepare, network.backend, bounds, env)
+        self._name_hidden_files(launch.layout, confined)
+        gate = HostGate(partial(self._judge, command, confined), self._allowed_late)
+        finished = await Supervisor(launch, confined, gate, network.ports, self._warn).run(start)
+        if finished.stdout.total or finished.stderr.total:
+            finder = RefusalFinder(command, bounds, launch.layout, network.backend.machine_ports)
+            for refusal in await asyncio.to_thread(finder.find, finished):
+                confined.add_refusal(refusal)
+        return finished
+
+    def close_network(self) -> None:
+        """Starts to free the network, which no command may be using. The next one gets another."""
+        if self._network:
+            self._closing, self._network = asyncio.create_task(self._network.close()), None
+
+    async def close(self) -> None:
+        """Call it once the commands have ended."""
+        self.close_network()
+        if self._closing:
+            await self._closing
+            for folder in (self.temporary, self._own_folder):
+                await asyncio.to_thread(files.remove_tree, folder)
+
+    async def _open(self, env: Mapping[str, str]) -> _Network:
+        async with self._opening:
+            if self._network and not self._network.backend.is_alive:
+                self.close_network()
+            if not self._network:
+                await asyncio.to_thread(prepare_cache, self._cache, env)
+                backend = await asyncio.to_thread(self._support.open_backend)
+                ports = PortForwarder(backend, self._warn) if backend.has_own_loopback else None
+                self._network = _Network(backend, ports)
+            return self._network
+
+    def _prepare(self, backend: Backend, bounds: Bounds, env: Mapping[str, str]) -> Launch:
+        # Each time, since the system cleans its temporary folder, and the user may clear the cache.
+        for folder in (self.temporary, self._own_folder, self._cache):
+            files.make_private_folder(folder)
+        layout, git_config = self._layouts.build(bounds, env)
+        inodes = {path: path.stat().st_ino for path in layout.hidden}
+        proxy_socket = bind(backend.new_socket(socket.AF_INET), 0)
+        port = proxy_socket.getsockname()[1]
+        variables = confined_variables(env, bounds.root, self._cache, port, git_config)
+        launcher = backend.launcher(layout, [port, *bounds.settings.allowed_ports])
+        inner_env = variables | backend.variables(layout)
+        return Launch(layout, launcher, inner_env, env, proxy_socket, inodes)
+
+    async def _judge(self, command: str, confined: Confined, origin: Origin) -> HostVerdict:
+        assert self.judge_background, "a command starts in a turn"
+        verdict = await (confined.judge_host or partial(self.judge_background, command))(origin)
+        if verdict.context:
+            confined.add_note(verdict.context)
+        return verdict
+
+    def _name_hidden_files(self, layout: Layout, confined: Confined) -> None:
+        """Tells the model once, since a program that misses such a file may not say so."""
+        new = {path for path in layout.hidden if is_within(path, layout.cwd)}
+        if names := first_few(show(layout.cwd, p) for p in sorted(new - self._named_as_hidden)):
+            confined.add_note(f"The sandbox hides these from every command: {names}.")
+        self._named_as_hidden |= new

@@ -1,0 +1,144 @@
+"""Attends to one confined command while it runs: its proxy, its servers and its hidden files."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from agent_ls.util.paths import show
+from agent_ls.util.process import Finished, uninterrupted
+from agent_ls.util.system import kill_group
+from agent_ls.workspace.sandbox.backend import Layout, SandboxError
+from agent_ls.workspace.sandbox.confined import Confined
+from agent_ls.workspace.sandbox.hosts import HostGate, Origin
+from agent_ls.workspace.sandbox.ports import PortForwarder
+from agent_ls.workspace.sandbox.streams import Listener
+
+_WATCH_SECONDS = 0.25
+_LEFT_RUNNING = "What it left running has ended with it. Start a server with is_background."
+
+
+class Start(Protocol):
+    """Runs the command behind the launcher's words. The rest is as for `process.run`."""
+
+    def __call__(
+        self,
+        launcher: list[str],
+        *,
+        env: Mapping[str, str],
+        on_start: Callable[[int], None],
+        seconds_waited: Callable[[], float],
+    ) -> Awaitable[Finished]: ...
+
+
+@dataclass(frozen=True)
+class Launch:
+    """All that was prepared for one command."""
+
+    layout: Layout
+    launcher: list[str]
+    env: Mapping[str, str]
+    # What it would have outside the sandbox, which names the user's own proxy.
+    outer_env: Mapping[str, str]
+    proxy_socket: socket.socket
+    hidden_inodes: Mapping[Path, int]
+
+
+@dataclass
+class Supervisor:
+    """Lasts for one command."""
+
+    launch: Launch
+    confined: Confined
+    gate: HostGate
+    # None where commands share the machine's loopback.
+    ports: PortForwarder | None
+    warn: Callable[[str], None]
+    # The process group, once the command has started.
+    _groups: list[int] = field(default_factory=list)
+
+    async def run(self, start: Start) -> Finished:
+        """Raises OSError if the command cannot start."""
+        from agent_ls.workspace.sandbox.proxy import Proxy  # h11 loads on first use.
+
+        launch = self.launch
+        proxy = Proxy(self.gate, launch.outer_env, self._refuse_host)
+        listener = Listener([launch.proxy_socket], proxy.serve)
+        if self.ports:
+            self.ports.proxy_ports.add(listener.port)
+        watching = asyncio.create_task(self._watch())
+        try:
+            finished = await start(
+                launch.launcher,
+                env=launch.env,
+                on_start=self._groups.append,
+                seconds_waited=self.gate.seconds_waited,
+            )
+            watching.cancel()
+            # No later command could see or stop it, and no guard would judge what it changes.
+            self._kill()
+            if self.confined.judge_host:
+                await self._wait_for_answer()
+        finally:
+            watching.cancel()
+            await uninterrupted(self._clean_up(listener))
+        if finished.exit == 1 and finished.stderr.text.startswith(("bwrap: ", "nsenter: ")):
+            raise SandboxError(finished.stderr.text.strip())
+        if finished.is_still_open:
+            self.confined.add_note(_LEFT_RUNNING)
+        return finished
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            replaced = await asyncio.to_thread(_first_replaced, self.launch.hidden_inodes)
+            if replaced and self._groups:
+                self._kill()
+                ended = (
+                    f"The sandbox ended a command, because {show(self.launch.layout.cwd, replaced)}"
+                    " was replaced and so was no longer hidden from it. It can be started again."
+                )
+                self.confined.add_note(ended)
+                self.warn(ended)
+                return
+            if self.ports:
+                await self.ports.publish()
+
+    async def _wait_for_answer(self) -> None:
+        """Keeps a question open that the command did not wait for, since the user may be away."""
+        if not (late := await self.gate.finish()):
+            return
+        origin, verdict = late
+        if verdict.refusal:
+            self._refuse_host(origin, verdict.refusal)
+        else:
+            self.confined.add_note(
+                f"{origin.name} was allowed only after the command had ended. "
+                "If it needed that host, run it again."
+            )
+
+    async def _clean_up(self, listener: Listener) -> None:
+        await listener.close()
+        await self.gate.close()
+        if self.ports:
+            self.ports.proxy_ports.discard(listener.port)
+            await self.ports.withdraw_ended()
+
+    def _kill(self) -> None:
+        for group in self._groups:
+            kill_group(group)
+
+    def _refuse_host(self, origin: Origin, reason: str) -> None:
+        self.confined.add_refusal(f"The sandbox refused a connection to {origin.name}. {reason}")
+
+
+def _first_replaced(inodes: Mapping[Path, int]) -> Path | None:
+    """Returns a path that is a new file by now. The mount that hid the old one went with it."""
+    for path, inode in inodes.items():
+        with contextlib.suppress(OSError):
+            if path.stat().st_ino != inode:
+                return path
+    return None
