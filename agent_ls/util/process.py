@@ -124,6 +124,7 @@ async def run(
     flood_bytes: int = FLOOD_BYTES,
     linger: float = LINGER_SECONDS,
     on_output: Callable[[bytes], None] | None = None,
+    pass_fds: Sequence[int] = (),
     on_start: Callable[[int], None] | None = None,
     seconds_waited: Callable[[], float] = float,
 ) -> Finished:
@@ -136,7 +137,7 @@ async def run(
     env, serial = marked(env)
     collector = _OutputCollector(keep_bytes, flood_bytes, on_output)
     ending: Literal["timeout", "flood", "cancelled"] | None = None
-    transport = await uninterrupted(_start(collector, argv, cwd, env, stdin))
+    transport = await uninterrupted(_start(collector, argv, cwd, env, stdin, pass_fds))
     if on_start:
         on_start(transport.get_pid())
     try:
@@ -224,6 +225,7 @@ async def _start(
     cwd: Path,
     env: dict[str, str],
     stdin: bytes | None,
+    pass_fds: Sequence[int],
 ) -> asyncio.SubprocessTransport:
     try:
         transport, _ = await asyncio.get_running_loop().subprocess_exec(
@@ -232,6 +234,7 @@ async def _start(
             cwd=cwd,
             env=env,
             stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+            pass_fds=pass_fds,
             **OWN_PROCESS_GROUP,
         )
     except ValueError as error:  # A NUL or a lone surrogate in an argument.

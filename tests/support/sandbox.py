@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import threading
+import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -47,6 +48,14 @@ def option_ids(question):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
+
+
+def fetch(port, name):
+    """What the user's browser gets from this machine's loopback, or None."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with contextlib.suppress(OSError):
+        return opener.open(f"http://127.0.0.1:{port}/{name}", timeout=10).read()
+    return None
 
 
 def run_as(project, user):

@@ -8,9 +8,16 @@ from typing import Protocol
 
 from agent_ls.util.system import is_within
 
+# Another program's socket can go just before its mount is made, and the launch then fails.
+LAUNCH_TRIES = 4
+
 
 class SandboxError(OSError):
     """A command cannot be confined. The text names the cause and the cure."""
+
+
+class NotStartedError(SandboxError):
+    """The launcher failed, and none of the command ran."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,27 @@ class Layout:
         return sorted(p for p in parents.difference(self.writable) if self.may_write(p))
 
 
+class Launcher:
+    """Confines one command, and lasts until `close`. This plain one needs no upkeep."""
+
+    def __init__(self, words: list[str], variables: Mapping[str, str]) -> None:
+        """`words` go before the command."""
+        self.words, self.variables = words, variables
+        # The file descriptors that the words name.
+        self.files: Sequence[int] = ()
+
+    def keep_closed(self, pid: int) -> Path | None:
+        """Returns a closed path that the running command could reach by now. It blocks."""
+        return None
+
+    def has_run_command(self) -> bool:
+        """Returns whether an exit code was the command's own, and not the launcher's."""
+        return True
+
+    def close(self) -> None:
+        """Frees what the launcher holds."""
+
+
 class Backend(Protocol):
     """Confines one chat's commands. Its methods block, and raise OSError."""
 
@@ -58,12 +86,8 @@ class Backend(Protocol):
     @property
     def is_alive(self) -> bool: ...
 
-    def launcher(self, layout: Layout, machine_ports: Collection[int]) -> list[str]:
-        """Returns the words to put before a command, which may reach these loopback ports."""
-        ...
-
-    def variables(self, layout: Layout) -> dict[str, str]:
-        """Returns the variables that a command needs on this system."""
+    def launcher(self, layout: Layout, machine_ports: Collection[int]) -> Launcher:
+        """Returns how to start a command that may reach these ports of the machine's loopback."""
         ...
 
     def new_socket(self, family: socket.AddressFamily) -> socket.socket:

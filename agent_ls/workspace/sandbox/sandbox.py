@@ -1,6 +1,7 @@
 """Runs one chat's confined commands."""
 
 import asyncio
+import contextlib
 import os
 import socket
 import tempfile
@@ -16,7 +17,7 @@ from agent_ls.util.process import Finished, uninterrupted
 from agent_ls.util.system import is_within
 from agent_ls.util.text import first_few
 from agent_ls.workspace.changes.tracker import ChangeTracker
-from agent_ls.workspace.sandbox.backend import Backend, Layout
+from agent_ls.workspace.sandbox.backend import LAUNCH_TRIES, Backend, Layout, NotStartedError
 from agent_ls.workspace.sandbox.confined import Confined
 from agent_ls.workspace.sandbox.environment import confined_variables, prepare_cache
 from agent_ls.workspace.sandbox.hosts import HostGate, HostVerdict, Origin
@@ -69,6 +70,14 @@ class Sandbox:
         self, command: str, confined: Confined, env: Mapping[str, str], start: Start
     ) -> Finished:
         """Has `start` run the command in the sandbox. Raises OSError if it cannot be confined."""
+        for _ in range(LAUNCH_TRIES - 1):
+            with contextlib.suppress(NotStartedError):
+                return await self._run_once(command, confined, env, start)
+        return await self._run_once(command, confined, env, start)
+
+    async def _run_once(
+        self, command: str, confined: Confined, env: Mapping[str, str], start: Start
+    ) -> Finished:
         bounds, network = confined.bounds, await uninterrupted(self._open(env))
         if network.ports:
             await network.ports.allow(bounds.settings.allowed_ports)
@@ -111,13 +120,11 @@ class Sandbox:
         for folder in (self.temporary, self._own_folder, self._cache):
             files.make_private_folder(folder)
         layout, git_config = self._layouts.build(bounds, env)
-        inodes = {path: path.stat().st_ino for path in layout.hidden}
         proxy_socket = bind(backend.new_socket(socket.AF_INET), 0)
         port = proxy_socket.getsockname()[1]
         variables = confined_variables(env, bounds.root, self._cache, port, git_config)
         launcher = backend.launcher(layout, [port, *bounds.settings.allowed_ports])
-        inner_env = variables | backend.variables(layout)
-        return Launch(layout, launcher, inner_env, env, proxy_socket, inodes)
+        return Launch(layout, launcher, {**variables, **launcher.variables}, env, proxy_socket)
 
     async def _judge(self, command: str, confined: Confined, origin: Origin) -> HostVerdict:
         assert self.judge_background, "a command starts in a turn"

@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from agent_ls.workspace.sandbox.backend import Layout
+from agent_ls.workspace.sandbox.backend import Launcher, Layout
 
 SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 # User look-ups, logging, preferences, file events and certificate checks. The keychain is not here.
@@ -43,13 +43,11 @@ class Seatbelt:
     def __init__(self) -> None:
         self._temporary: Path | None = None
 
-    def launcher(self, layout: Layout, machine_ports: Collection[int]) -> list[str]:
+    def launcher(self, layout: Layout, machine_ports: Collection[int]) -> Launcher:
         self._temporary = layout.temporary
         closed = self.machine_ports() - self.own_ports() - set(machine_ports)
-        return [SANDBOX_EXEC, "-p", "\n".join(profile(layout, closed)), "--"]
-
-    def variables(self, layout: Layout) -> dict[str, str]:
-        return dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(layout.temporary))
+        words = [SANDBOX_EXEC, "-p", "\n".join(profile(layout, closed)), "--"]
+        return Launcher(words, dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(layout.temporary)))
 
     def new_socket(self, family: socket.AddressFamily) -> socket.socket:
         return socket.socket(family)

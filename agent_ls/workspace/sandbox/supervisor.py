@@ -1,17 +1,15 @@
 """Attends to one confined command while it runs: its proxy, its servers and its hidden files."""
 
 import asyncio
-import contextlib
 import socket
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Protocol
 
 from agent_ls.util.paths import show
 from agent_ls.util.process import Finished, uninterrupted
 from agent_ls.util.system import kill_group
-from agent_ls.workspace.sandbox.backend import Layout, SandboxError
+from agent_ls.workspace.sandbox.backend import Launcher, Layout, NotStartedError
 from agent_ls.workspace.sandbox.confined import Confined
 from agent_ls.workspace.sandbox.hosts import HostGate, Origin
 from agent_ls.workspace.sandbox.ports import PortForwarder
@@ -29,6 +27,7 @@ class Start(Protocol):
         launcher: list[str],
         *,
         env: Mapping[str, str],
+        pass_fds: Sequence[int],
         on_start: Callable[[int], None],
         seconds_waited: Callable[[], float],
     ) -> Awaitable[Finished]: ...
@@ -39,12 +38,11 @@ class Launch:
     """All that was prepared for one command."""
 
     layout: Layout
-    launcher: list[str]
+    launcher: Launcher
     env: Mapping[str, str]
     # What it would have outside the sandbox, which names the user's own proxy.
     outer_env: Mapping[str, str]
     proxy_socket: socket.socket
-    hidden_inodes: Mapping[Path, int]
 
 
 @dataclass
@@ -72,12 +70,15 @@ class Supervisor:
         watching = asyncio.create_task(self._watch())
         try:
             finished = await start(
-                launch.launcher,
+                launch.launcher.words,
                 env=launch.env,
+                pass_fds=launch.launcher.files,
                 on_start=self._groups.append,
                 seconds_waited=self.gate.seconds_waited,
             )
             watching.cancel()
+            if finished.exit == 1 and not launch.launcher.has_run_command():
+                raise NotStartedError(finished.stderr.text.strip())
             # No later command could see or stop it, and no guard would judge what it changes.
             self._kill()
             if self.confined.judge_host:
@@ -85,8 +86,6 @@ class Supervisor:
         finally:
             watching.cancel()
             await uninterrupted(self._clean_up(listener))
-        if finished.exit == 1 and finished.stderr.text.startswith(("bwrap: ", "nsenter: ")):
-            raise SandboxError(finished.stderr.text.strip())
         if finished.is_still_open:
             self.confined.add_note(_LEFT_RUNNING)
         return finished
@@ -94,12 +93,12 @@ class Supervisor:
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_WATCH_SECONDS)
-            replaced = await asyncio.to_thread(_first_replaced, self.launch.hidden_inodes)
-            if replaced and self._groups:
+            keep_closed = self.launch.launcher.keep_closed
+            if self._groups and (replaced := await asyncio.to_thread(keep_closed, self._groups[0])):
                 self._kill()
                 ended = (
                     f"The sandbox ended a command, because {show(self.launch.layout.cwd, replaced)}"
-                    " was replaced and so was no longer hidden from it. It can be started again."
+                    " was replaced and so came within its reach. It can be started again."
                 )
                 self.confined.add_note(ended)
                 self.warn(ended)
@@ -121,6 +120,7 @@ class Supervisor:
             )
 
     async def _clean_up(self, listener: Listener) -> None:
+        self.launch.launcher.close()
         await listener.close()
         await self.gate.close()
         if self.ports:
@@ -133,12 +133,3 @@ class Supervisor:
 
     def _refuse_host(self, origin: Origin, reason: str) -> None:
         self.confined.add_refusal(f"The sandbox refused a connection to {origin.name}. {reason}")
-
-
-def _first_replaced(inodes: Mapping[Path, int]) -> Path | None:
-    """Returns a path that is a new file by now. The mount that hid the old one went with it."""
-    for path, inode in inodes.items():
-        with contextlib.suppress(OSError):
-            if path.stat().st_ino != inode:
-                return path
-    return None

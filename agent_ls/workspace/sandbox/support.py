@@ -1,5 +1,6 @@
 """Finds this machine's way to confine commands, and proves it before its first use."""
 
+import contextlib
 import os
 import socket
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from agent_ls.util.system import OS_NAME, OWN_PROCESS_GROUP, find_program
 from agent_ls.util.text import one_line
-from agent_ls.workspace.sandbox.backend import Backend, Layout, SandboxError
+from agent_ls.workspace.sandbox.backend import LAUNCH_TRIES, Backend, Layout, SandboxError
 
 _SELF_TEST_SECONDS = 20
 _USER_NAMESPACES = (
@@ -94,7 +95,7 @@ class SandboxSupport:
         backend = self.open_backend()
         try:
             with tempfile.TemporaryDirectory() as scratch:
-                done = _probe(backend, Path(os.path.realpath(scratch)))
+                done = _probe(backend, _probe_layout(Path(os.path.realpath(scratch))))
         finally:
             backend.close()
         succeeded = done.stdout.decode().splitlines()
@@ -107,23 +108,34 @@ class SandboxSupport:
             )
 
 
-def _probe(backend: Backend, scratch: Path) -> subprocess.CompletedProcess[bytes]:
+def _probe_layout(scratch: Path) -> Layout:
     folder, temporary = scratch / "project", scratch / "tmp"
     folder.mkdir()
     temporary.mkdir()
     (folder / "hidden").write_text("hidden")
     python = [Path(sys.executable), Path(sys.base_prefix)]
-    layout = Layout(folder, temporary, [folder], hidden={folder / "hidden": ""}, needed=python)
-    with socket.create_server(("127.0.0.1", 0)) as server:
+    return Layout(folder, temporary, [folder], hidden={folder / "hidden": ""}, needed=python)
+
+
+def _probe(
+    backend: Backend, layout: Layout, tries: int = LAUNCH_TRIES
+) -> subprocess.CompletedProcess[bytes]:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        contextlib.closing(backend.launcher(layout, ())) as launcher,
+    ):
         command = [sys.executable, "-I", "-S", "-c", _PROBE, str(server.getsockname()[1])]
-        return subprocess.run(
-            [*backend.launcher(layout, ()), *command],
-            cwd=folder,
+        done = subprocess.run(
+            [*launcher.words, *command],
+            cwd=layout.cwd,
             stdin=subprocess.DEVNULL,
             capture_output=True,
+            pass_fds=launcher.files,
             timeout=_SELF_TEST_SECONDS,
             **OWN_PROCESS_GROUP,
         )
+        is_final = launcher.has_run_command() or tries == 1
+    return done if is_final else _probe(backend, layout, tries - 1)
 
 
 def _failure(output: str) -> SandboxError:

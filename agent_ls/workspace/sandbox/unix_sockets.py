@@ -9,8 +9,9 @@ from pathlib import Path
 
 # A row of /proc/net/unix with a path. An abstract name starts with @, and is in another network.
 _BOUND = re.compile(rb"(?m)^\w+:(?: +\w+){5} +(\d+) ([^@\n].*)$")
-# A row of mountinfo that mounts less than a whole file system, as containers do with a socket.
-_BIND_MOUNT = re.compile(rb"(?m)^\d+ \d+ \S+ /\S+ (\S+)")
+_MOUNT_POINT = re.compile(rb"(?m)^(?:\S+ ){4}(\S+)")
+# Only the mounts of less than a whole file system. A container gets a socket in that way.
+_BIND_MOUNT_POINT = re.compile(rb"(?m)^(?:\S+ ){3}/\S+ (\S+)")
 
 
 def machine_sockets(skipped: tuple[str, ...]) -> set[Path]:
@@ -18,10 +19,16 @@ def machine_sockets(skipped: tuple[str, ...]) -> set[Path]:
     rows = _BOUND.findall(Path("/proc/net/unix").read_bytes())
     names = {os.fsdecode(name) for _, name in rows if name.startswith(b"/")}
     names |= _located(frozenset(row for row in rows if not row[1].startswith(b"/")))
-    for escaped in _BIND_MOUNT.findall(Path("/proc/self/mountinfo").read_bytes()):
-        names.add(os.fsdecode(re.sub(rb"\\(\d{3})", lambda m: bytes([int(m[1], 8)]), escaped)))
+    names |= mount_points("self", _BIND_MOUNT_POINT)
     sockets = (name for name in names if not name.startswith(skipped) and _is_socket(name))
     return {Path(os.path.realpath(name)) for name in sockets}
+
+
+def mount_points(pid: int | str, row: re.Pattern[bytes] = _MOUNT_POINT) -> set[str]:
+    """Returns the mount points that a process sees."""
+    escaped = row.findall(Path(f"/proc/{pid}/mountinfo").read_bytes())
+    plain = (re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), path) for path in escaped)
+    return set(map(os.fsdecode, plain))
 
 
 @functools.lru_cache(maxsize=1)

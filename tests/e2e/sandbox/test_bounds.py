@@ -3,16 +3,18 @@
 import contextlib
 import os
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support.changes import commit_all, git
-from tests.support.project import is_gone
+from tests.support.project import eventually, is_gone
 from tests.support.replies import say, shell
 from tests.support.sandbox import run_as
 
@@ -158,6 +160,37 @@ def test_a_command_cannot_take_away_what_hides_a_file(project, user):
     assert "CANARY" not in "".join(turn.outputs)
     assert project.read("config/secret.yml") == "CANARY"
     assert sorted(os.listdir(project.root)) == [".claude", ".git", "config", "try.sh"]
+
+
+@pytest.mark.parametrize("user", ["root", "plain user"])
+def test_what_is_replaced_or_opened_while_a_command_runs_is_closed_again(project, stack, user):
+    project.write("app.py", "")
+    commit_all(project)
+    project.write("../home/.git-credentials", "old")
+    project.write("../home/.aws/credentials", "old")
+    waits = (
+        "touch waiting; until [ -e go ]; do sleep 0.01; done",
+        "while grep -qs CANARY ~/.git-credentials ~/.aws/credentials; do sleep 0.01; done",
+        "while [ -w .git/config ] || [ -S ~/late.sock ]; do sleep 0.01; done",
+    )
+    project.write("wait.sh", "\n".join(waits))
+    run_as(project, user)
+
+    def change_from_outside():
+        eventually(lambda: project.has("waiting"))
+        shutil.rmtree(project.user_home / ".aws")
+        project.write("../home/.aws/credentials", "CANARY")
+        for name in ("../home/.git-credentials", ".git/config"):
+            new = project.write("../new", "# CANARY")
+            new.chmod(0o666)
+            new.replace(project.root / name)
+        listening(stack, socket.AF_UNIX, str(project.user_home / "late.sock"))
+        project.write("go", "")
+
+    threading.Thread(target=change_from_outside).start()
+    _, turn = project.run(shell("sh wait.sh"), say("Ok."), flags=["--mode", "sandbox"])
+
+    assert turn.statuses == ["ok"], turn.outputs
 
 
 def test_nothing_is_left_behind(project):

@@ -184,6 +184,19 @@ def test_the_self_test_finds_a_sandbox_that_does_not_confine(project, sandbox):
     assert (done.returncode, turn.statuses) == (0, ["denied"])
 
 
+def test_a_launch_that_fails_is_tried_again_and_a_command_never_is(project, sandbox):
+    flag = project.scratch / "fail-once"
+    failing = f'[ -e "{flag}" ] && rm "{flag}" && set -- --ro-bind /no-such-file /a "$@"'
+    put_on_path(project, f'#!/bin/sh\n{failing}\nexec {shutil.which("bwrap")} "$@"\n')
+    confined(project, "true")
+    flag.touch()
+
+    turn = confined(project, "echo ran >> log; echo 'bwrap: no' >&2; exit 1")
+
+    assert (turn.outputs, project.read("log")) == (["bwrap: no\nExit code: 1"], "ran\n")
+    assert not flag.exists()
+
+
 def test_a_mended_sandbox_is_used_from_the_next_prompt(project, sandbox):
     put_on_path(project, BROKEN)
     project.configure(sandbox={"allowUnsandboxedCommands": False})

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import socket
-import urllib.request
 
 import psutil
 import pytest
@@ -11,7 +10,7 @@ import pytest
 from tests.support.client import WAIT
 from tests.support.project import before_tool, eventually, prints
 from tests.support.replies import call, say, shell, stall
-from tests.support.sandbox import confined, free_port, option_ids, refusals, serve_proxy
+from tests.support.sandbox import confined, fetch, free_port, option_ids, refusals, serve_proxy
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
@@ -40,14 +39,6 @@ def count_of(project, name):
         with contextlib.suppress(psutil.NoSuchProcess):
             names.append(child.name())
     return names.count(name)
-
-
-def fetch(port):
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        return opener.open(f"http://127.0.0.1:{port}/name.txt", timeout=10).read()
-    except OSError:
-        return None
 
 
 @pytest.mark.parametrize("command", [GET, TUNNEL])
@@ -272,7 +263,7 @@ def test_a_background_server_is_reached_by_later_commands_and_by_the_browser(pro
     turn = confined(project, *serve(port))
 
     assert (turn.outputs[1], turn.questions) == ("hello", [])
-    eventually(lambda: fetch(port) == b"hello")
+    eventually(lambda: fetch(port, "name.txt") == b"hello")
     assert confined(project, f"curl -s localhost:{port}", new=True).statuses == ["error"]
 
     project.session_id = turn.events[0]["sessionId"]
@@ -286,5 +277,5 @@ def test_a_server_whose_port_is_taken_gets_another_and_the_user_is_told(project,
     confined(project, *serve(site.server_port))
 
     notice = json.dumps(project.client.wait_for_event(type="notice"))
-    assert fetch(notice.partition("localhost:")[2].partition(".")[0]) == b"hello"
+    assert fetch(notice.partition("localhost:")[2].partition(".")[0], "name.txt") == b"hello"
     assert site.seen == []
