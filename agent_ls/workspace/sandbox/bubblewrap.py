@@ -12,7 +12,7 @@ from agent_ls.workspace.sandbox.mounts import TMP, Mounts
 from agent_ls.workspace.sandbox.namespace import NetworkNamespace, listening_in
 
 _ISOLATION = (
-    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts"),
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc"),
     # Root could otherwise unmount what hides a file.
     *("--cap-drop", "ALL"),
 )

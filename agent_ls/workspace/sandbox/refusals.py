@@ -27,9 +27,17 @@ _NO_NETWORK = re.compile(
     r"(?i)network is unreachable|ENETUNREACH|failure in name resolution|EAI_AGAIN"
     r"|could not resolve host"
 )
-_NOT_OPENED = re.compile(r"(?i)permission denied|EACCES|no such file|ENOENT")
+_NOT_OPENED = re.compile(
+    r"(?i)permission denied|EACCES|no such file|ENOENT|can only add regular files"
+)
 _ERRORS = (_NOT_WRITTEN, _NOT_CONNECTED, _NO_NETWORK, _NOT_OPENED)
 _QUOTED = re.compile("""['"`\u2018]([^'"`\u2019]+)['"`\u2019]""")
+
+
+def has_errors(finished: Finished) -> bool:
+    """Returns whether a search for refusals could find any. It does not read the disk."""
+    texts = finished.stderr.text, finished.stdout.text
+    return any(error.search(text) for error in _ERRORS for text in texts)
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from agent_ls.workspace.sandbox.environment import confined_variables, prepare_c
 from agent_ls.workspace.sandbox.hosts import HostGate, HostVerdict, Origin
 from agent_ls.workspace.sandbox.layouts import LayoutBuilder
 from agent_ls.workspace.sandbox.ports import PortForwarder
-from agent_ls.workspace.sandbox.refusals import RefusalFinder
+from agent_ls.workspace.sandbox.refusals import RefusalFinder, has_errors
 from agent_ls.workspace.sandbox.streams import bind
 from agent_ls.workspace.sandbox.supervisor import Launch, Start, Supervisor
 from agent_ls.workspace.sandbox.support import SandboxSupport
@@ -58,8 +58,10 @@ class Sandbox:
         self.temporary = Path(os.path.realpath(tempfile.gettempdir()), name)
         # The latest turn's. It takes the command and the host.
         self.judge_background: Callable[[str, Origin], Awaitable[HostVerdict]] | None = None
-        self._support, self._cache, self._own_folder, self._warn = support, cache, own_folder, warn
-        self._layouts = LayoutBuilder(tracker, cache, own_folder)
+        self._support, self._cache, self._warn = support, cache, warn
+        # Another process may have the same chat open.
+        self._own_folder = own_folder / name
+        self._layouts = LayoutBuilder(tracker, cache, self._own_folder)
         self._network: _Network | None = None
         self._opening = asyncio.Lock()
         self._closing: asyncio.Task[None] | None = None
@@ -85,7 +87,7 @@ class Sandbox:
         self._name_hidden_files(launch.layout, confined)
         gate = HostGate(partial(self._judge, command, confined), self._allowed_late)
         finished = await Supervisor(launch, confined, gate, network.ports, self._warn).run(start)
-        if finished.stdout.total or finished.stderr.total:
+        if has_errors(finished):
             finder = RefusalFinder(command, bounds, launch.layout, network.backend.machine_ports)
             for refusal in await asyncio.to_thread(finder.find, finished):
                 confined.add_refusal(refusal)

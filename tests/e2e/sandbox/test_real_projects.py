@@ -46,10 +46,11 @@ def work(project, sandbox):
         serve_index(project.scratch, Path(wheels), node_modules) as index,
         serve_proxy(index.server_port) as proxy,
     ):
-        project.env |= dict.fromkeys(("PIP_CERT", "NODE_EXTRA_CA_CERTS"), str(index.certificate))
+        project.env["PIP_CERT"] = str(index.certificate)
         project.env |= {"https_proxy": proxy.url, "PIP_CONFIG_FILE": os.devnull}
         project.env["PIP_INDEX_URL"] = f"https://{HOST}/pip"
-        project.write("../home/.npmrc", f"registry=https://{HOST}/npm/\naudit=false\n")
+        npmrc = f"registry=https://{HOST}/npm/\ncafile={index.certificate}\naudit=false\n"
+        project.write("../home/.npmrc", npmrc)
         project.write(".gitignore", ".venv\nnode_modules\ndist\n__pycache__\n")
         commit_all(project)
         project.write(".env", "TOKEN=CANARY")
