@@ -23,6 +23,18 @@ test("Deny is first, whatever the server sent", () => {
   }
 });
 
+test("the sandbox comes right after Allow, above the rules", () => {
+  const more = ["allowSession", "allowAlways", "useSandbox"].map((id) => ({ id, label: id }));
+  const rows = rowsFor({ options: [DENY, ALLOW, ...more] });
+  expect(rows.flatMap(({ optionId }) => optionId ?? [])).toEqual([
+    "deny",
+    "allow",
+    "useSandbox",
+    "allowSession",
+    "allowAlways",
+  ]);
+});
+
 test("every line of the message is shown", () => {
   const lines = Array.from({ length: 30 }, (_, n) => `[hook${n}] Careful`);
   expect(linesFor({ message: lines.join("\n") })).toEqual(lines);

@@ -40,6 +40,8 @@ export async function handleWebviewMessage(
       return chats.send(message.content, message.steer);
     case "action":
       return vscode.commands.executeCommand(`agent-ls.${message.action}`);
+    case "chooseMode":
+      return chats.current.chooseMode(message.mode);
     case "complete": {
       const { word } = message;
       // Otherwise each key would try to start a server that cannot start.

@@ -100,6 +100,7 @@ function itemOf(row: Row): Item {
 function iconOf(optionId: string): string {
   if (optionId === "deny") return "close";
   if (optionId === "allow") return "check";
+  if (optionId === "useSandbox") return "shield";
   if (optionId.startsWith("putBack")) return "discard";
   return optionId.startsWith("allow") ? "check-all" : "arrow-right";
 }

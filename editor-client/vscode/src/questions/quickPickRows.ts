@@ -1,8 +1,14 @@
 /** Lays a question out as the rows of a quick pick, which clips each row to one line. */
 
-import type { ApproveParams } from "../protocol";
+import type { ApproveParams, Option } from "../protocol";
 import { escapeMarkup, revealHidden } from "../shared/plainText";
-import { callDiffLines, detailsOf, noteGoesWith, reasonsOf } from "../shared/questionParts";
+import {
+  callDiffLines,
+  detailsOf,
+  isSandboxAnswer,
+  noteGoesWith,
+  reasonsOf,
+} from "../shared/questionParts";
 
 const ROW = /.{1,60}$|.{1,60}\s|.{1,60}/gu;
 const PREVIEW_ROWS = 8;
@@ -30,13 +36,8 @@ const REVIEW: Row = { label: "Review in the chat", action: "review" };
 export function questionRows(question: ApproveParams, note?: string): Row[] {
   const noteFor = noteGoesWith(question);
   const { options, command } = question;
-  // The first row is preselected, so it is what a stray Enter chooses.
-  const denyFirst = [
-    options.find(({ id }) => id === "deny") ?? { id: "deny", label: "Deny" },
-    ...options.filter(({ id }) => id !== "deny"),
-  ];
   return [
-    ...denyFirst.map(({ id, label }) => ({
+    ...inOrder(options).map(({ id, label }) => ({
       label: escapeMarkup(revealHidden(label)),
       optionId: id,
     })),
@@ -48,6 +49,14 @@ export function questionRows(question: ApproveParams, note?: string): Row[] {
     ...section(question.kind === "changes" ? "has run" : "command", preview(wrap(command))),
     ...section("change", preview(wrap(withoutContext(question)))),
   ];
+}
+
+function inOrder(options: Option[]): Option[] {
+  // The first row is preselected, so it is what a stray Enter chooses.
+  const deny = options.find(({ id }) => id === "deny") ?? { id: "deny", label: "Deny" };
+  const others = options.filter((option) => option !== deny && !isSandboxAnswer(option));
+  const afterAllow = others.findIndex(({ id }) => id === "allow") + 1;
+  return [deny, ...others.toSpliced(afterAllow, 0, ...options.filter(isSandboxAnswer))];
 }
 
 function section(heading: string, lines: string[]): Row[] {

@@ -96,6 +96,7 @@ export type FromWebview =
   | { type: "draftImages"; images: wire.ImageBlock[] }
   | { type: "prompt"; content: Content; steer?: boolean }
   | { type: "action"; action: Action }
+  | { type: "chooseMode"; mode: Mode }
   | { type: "complete"; word: string }
   | { type: "answer"; questionId: string; answer: wire.Answer | null }
   | { type: "showProposedEdit"; questionId: string }

@@ -35,6 +35,11 @@ export function isWiderAnswer({ kind }: Question, { id }: Option): boolean {
   return kind !== "trust" && id !== "allow" && id.startsWith("allow");
 }
 
+/** Returns whether the option turns sandbox mode on. It is shown right after Allow, in no menu. */
+export function isSandboxAnswer({ id }: Option): boolean {
+  return id === "useSandbox";
+}
+
 /** Returns which answers can carry a note to the model, if any can. */
 export function noteGoesWith({ callId, kind }: Question): "any" | "deny" | undefined {
   if (kind === "plan") return "any";

@@ -24,7 +24,7 @@ export function ContextMeter({ tokens }: { tokens: Tokens }) {
         <circle cx="8" cy="8" r="6" />
         <circle cx="8" cy="8" r="6" pathLength={100} stroke-dasharray={`${percent} 100`} />
       </svg>
-      {percent}%
+      <span>{percent}%</span>
     </small>
   );
 }

@@ -1,7 +1,12 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Option } from "../../protocol";
 import { revealHidden } from "../../shared/plainText";
-import { isWiderAnswer, noteGoesWith, type Question } from "../../shared/questionParts";
+import {
+  isSandboxAnswer,
+  isWiderAnswer,
+  noteGoesWith,
+  type Question,
+} from "../../shared/questionParts";
 import { Icon } from "../components/Icon";
 import { postToHost } from "../host";
 
@@ -12,6 +17,7 @@ const IGNORE_CLICKS_MS = 500;
 export function Answers({ question }: { question: Question }) {
   const { questionId, options } = question;
   const wider = options.filter((option) => isWiderAnswer(question, option));
+  const sandbox = options.find(isSandboxAnswer);
   // What a guard objected to is not kept by the button that stands out.
   const [primaryId, more] =
     question.kind === "changes"
@@ -45,13 +51,14 @@ export function Answers({ question }: { question: Question }) {
     menuButton.current?.focus();
   }
 
-  const button = ({ id, label }: Option, style?: string) => (
+  const button = ({ id, label }: Option, style?: string, icon?: string) => (
     <button
       key={id}
       class={style}
       aria-disabled={ignoresClicks}
       onClick={({ detail: clicks }) => !ignoresClicks && clicks <= 1 && choose(id)}
     >
+      {icon && <Icon name={icon} />}
       {revealHidden(label)}
     </button>
   );
@@ -86,7 +93,7 @@ export function Answers({ question }: { question: Question }) {
       )}
       <div class="answers">
         {options
-          .filter((option) => !wider.includes(option))
+          .filter((option) => !wider.includes(option) && option !== sandbox)
           .map((option) =>
             option.id === "allow" ? allowWithMenu(option) : button(option, styleOf(option)),
           )}
@@ -96,6 +103,7 @@ export function Answers({ question }: { question: Question }) {
           {wider.map((option) => button(option))}
         </div>
       )}
+      {sandbox && button(sandbox, "secondary use-sandbox", "shield")}
       {noteFor === "deny" && (
         <input
           aria-label="Deny, and tell the agent why"

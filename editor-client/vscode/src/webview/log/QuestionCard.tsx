@@ -44,13 +44,15 @@ export function QuestionCard({ question, answer, canClose }: Props) {
   }
   return (
     <details class="question">
-      <summary title={title}>
+      <summary>
         <Icon name="question" />
-        <span class="answer">{answerOf({ question, answer })}</span>
+        <span class="asked">
+          {title} <span class="answer">{answerOf({ question, answer })}</span>
+        </span>
         <Icon name="chevron-right" />
       </summary>
       <div class="inside">
-        <QuestionRecord question={question} />
+        <QuestionBody question={question} />
       </div>
     </details>
   );

@@ -7,9 +7,12 @@ import { Diff } from "../components/Diff";
 import { HookLink } from "../components/HookLink";
 import { HookIcon, Icon } from "../components/Icon";
 import { postToHost } from "../host";
+import { confinementOf } from "../state/confinement";
 import { awaitsAnswer, type ToolItem } from "../state/reducer";
+import { isAboutWholeCall } from "../state/selectors";
 import { answerOf, QuestionRecord } from "./QuestionCard";
 import { ToolChanges } from "./ToolChanges";
+import { Refusals, SandboxMark } from "./ToolSandbox";
 
 const SMALL_DIFF_LINES = 8;
 const STATUSES: Record<ToolItem["status"], { icon: string; label: string }> = {
@@ -44,32 +47,38 @@ export function ToolRow({ tool, root, children }: Props) {
   const changed = diff.filter(({ kind }) => kind === "added" || kind === "removed");
   const isDiffSmall = changed.length > 0 && changed.length <= SMALL_DIFF_LINES;
   const path = call.args.file_path;
+  const confinement = confinementOf(tool);
 
   return (
     <div class="tool" data-status={status}>
       <button
         class="heading"
         aria-expanded={isOpen}
-        aria-label={`${call.title}, ${label}`}
+        aria-label={`${call.title}, ${label}${tool.sandbox && confinement ? `. ${confinement}` : ""}`}
+        title={confinement}
         onClick={() => setWantsOpen(!isOpen)}
       >
         <Icon name={icon} />
         <span class="title">{revealHidden(call.title)}</span>
         {status !== "ok" && status !== "running" && <small>{label}</small>}
+        <SandboxMark sandbox={tool.sandbox} />
         <Icon name="chevron-right" />
       </button>
       {hookRuns.length > 0 && <HookRuns runs={hookRuns} />}
       {questions.map((item, index) => (
         <small key={index} class="answer">
+          {!isAboutWholeCall(item, tool) && `${revealHidden(item.question.title)} `}
           {answerOf(item)}
         </small>
       ))}
+      <Refusals refusals={tool.refusals} />
       {!isOpen && status === "running" && output && (
         <pre class="output live">{lastLines(output)}</pre>
       )}
       {!isOpen && isDiffSmall && <Diff lines={changed} />}
       {isOpen && (
         <div class="inside">
+          {confinement && <small>{confinement}</small>}
           {call.originalName && (
             <small>
               The model wrote “{call.originalName}”, which was read as “{call.name}”.

@@ -1,12 +1,12 @@
-/** The empty chat: what is missing, the hooks, and the tour. */
+/** The empty chat: what is missing, the offer of sandbox mode, the hooks, and the tour. */
 
 import type { HookSummary } from "../../protocol";
 import { inactiveReason } from "../../shared/hookState";
 import type { ModelAndMode, ServerState, SetupProblem } from "../../shared/messages";
 import { revealHidden } from "../../shared/plainText";
 import { HookLink } from "../components/HookLink";
-import { HookIcon } from "../components/Icon";
-import { runAction } from "../host";
+import { HookIcon, Icon } from "../components/Icon";
+import { postToHost, runAction } from "../host";
 import { ProblemCard, ServerStatus } from "./ServerStatus";
 
 const NO_MODEL: SetupProblem = {
@@ -41,8 +41,27 @@ export function Welcome({ server, choice }: { server: ServerState; choice: Model
       )}
       {status?.trust === "undecided" && <ProblemCard problem={UNDECIDED} />}
       {status?.trust === "declined" && <ProblemCard problem={DECLINED} />}
+      {status && (choice.mode ?? status.mode) !== "sandbox" && <SandboxOffer />}
       {hooks && <HookList hooks={hooks} />}
     </div>
+  );
+}
+
+function SandboxOffer() {
+  return (
+    <section class="card sandbox-offer" aria-label="Sandbox mode">
+      <p>
+        In sandbox mode the agent works without asking, and its commands can change only this
+        project.
+      </p>
+      <button
+        class="secondary use-sandbox"
+        onClick={() => postToHost({ type: "chooseMode", mode: "sandbox" })}
+      >
+        <Icon name="shield" />
+        Use sandbox mode
+      </button>
+    </section>
   );
 }
 

@@ -1,6 +1,8 @@
 /** Chooses what a screen reader is told about each event. */
 
+import type { ToolFinished } from "../../protocol";
 import type { ChatEvent } from "../../shared/messages";
+import { PLACES } from "./confinement";
 import type { Turn } from "./reducer";
 import { toolsIn } from "./selectors";
 
@@ -28,7 +30,7 @@ export function announcementFor(event: ChatEvent, turns: Turn[]): string | undef
     case "questionAsked":
       return questionAnnouncement(event);
     case "toolResult": {
-      if (event.status !== "denied") return undefined;
+      if (event.status !== "denied") return sandboxAnnouncement(event);
       const tool = toolsIn(turn()?.items ?? []).findLast(
         ({ call }) => call.callId === event.callId,
       );
@@ -46,6 +48,12 @@ export function announcementFor(event: ChatEvent, turns: Turn[]): string | undef
 
 export function questionAnnouncement({ title }: { title: string }): string {
   return `Question: ${title}`;
+}
+
+/** A command that ran inside and met no refusal is the usual case, and is not announced. */
+function sandboxAnnouncement({ sandbox, refusals = [] }: ToolFinished): string | undefined {
+  const sentences = sandbox === "outside" ? [PLACES.outside, ...refusals] : refusals;
+  return sentences.join(" ").slice(0, MAX_CHARS) || undefined;
 }
 
 function replyAnnouncement({ items }: Turn): string {

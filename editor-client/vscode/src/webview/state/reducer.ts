@@ -16,6 +16,9 @@ export interface ToolItem {
   /** The other files that it changed, and what hooks changed after it. */
   changes?: wire.ChangedFile[];
   omittedChanges?: number;
+  /** Where a command ran, if the sandbox was on, and what that refused. */
+  sandbox?: wire.ToolFinished["sandbox"];
+  refusals?: string[];
   hookRuns: wire.HookRun[];
   /** The questions about it that are closed. An open one is an item of its own. */
   questions: QuestionItem[];
@@ -158,6 +161,8 @@ function updateEarlierItem(items: Item[], event: ChatEvent): Item[] | undefined 
         diff: event.diff,
         changes: event.changes?.filter(({ uri, isByHook }) => uri !== event.uri || isByHook),
         omittedChanges: event.omittedChanges,
+        sandbox: event.sandbox,
+        refusals: event.refusals,
         call: { ...tool.call, title: event.title ?? tool.call.title },
       }));
     case "hookRun":

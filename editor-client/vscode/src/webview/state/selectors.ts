@@ -2,7 +2,7 @@
 
 import type { TurnEnded } from "../../protocol";
 import { type Draft, draftOf } from "../../shared/draft";
-import type { Item, ToolItem, Turn } from "./reducer";
+import type { Item, QuestionItem, ToolItem, Turn } from "./reducer";
 
 export interface Todo {
   content: string;
@@ -32,6 +32,14 @@ export function todosOf(turns: Turn[]): Todo[] {
 /** Returns the tool calls, those of sub-agents included. */
 export function toolsIn(items: Item[]): ToolItem[] {
   return items.flatMap((item) => (item.type === "tool" ? [item, ...toolsIn(item.children)] : []));
+}
+
+/**
+ * Returns whether a question asks just what its row's title says. One about a host does not, and
+ * its answer alone would read as an answer about the whole command.
+ */
+export function isAboutWholeCall({ question }: QuestionItem, { call }: ToolItem): boolean {
+  return question.kind === "changes" || question.title.includes(call.title);
 }
 
 /** Returns the use of the context and the chat's totals, once a model has reported them. */
