@@ -1,11 +1,13 @@
 -- Draws events in the chat's split.
 
 local changes = require("agent-ls.changes")
+local printable = require("agent-ls.text").printable
 
 local M = {}
 
 local NAME = "agent-ls://chat"
 local MAX_OUTPUT_LINES = 8
+local PLACES = { inside = "Ran in the sandbox.", outside = "Ran outside the sandbox." }
 
 local buffer
 -- The message that is streaming: its id, its first row, and its last line so far.
@@ -102,8 +104,25 @@ local function output_of(event)
   return (event.status == "ok" and "" or event.status .. ": ") .. table.concat(lines, "\n")
 end
 
+---Returns where a command ran, if the sandbox was on, and what that refused. A "!" marks what deserves a look.
+local function sandbox_lines(event)
+  local lines = {}
+  if PLACES[event.sandbox] then
+    table.insert(lines, (event.sandbox == "inside" and "□ " or "! ") .. PLACES[event.sandbox])
+  end
+  for _, refusal in ipairs(event.refusals or {}) do
+    table.insert(lines, "! " .. printable(refusal))
+  end
+  return lines
+end
+
 function DRAW.toolResult(event)
   add(prefixed("    ", output_of(event)))
+  local sandbox = sandbox_lines(event)
+  if sandbox[1] then
+    -- Less indented than the output, so that a command cannot print such a line itself.
+    add(prefixed("  ", table.concat(sandbox, "\n")))
+  end
   local files = changes.of_call(event)
   if files[1] then
     add(prefixed("    ± ", table.concat(files, "\n")))

@@ -12,7 +12,7 @@ local status = require("agent-ls.status")
 
 local M = {}
 
-local MODES = { "plan", "ask", "edit", "auto" }
+local MODES = { "plan", "ask", "edit", "sandbox", "auto" }
 local MODEL_EVENTS = { thought = true, text = true, toolCall = true }
 -- `chosen` goes with the next prompt. `turns` are those that can be undone.
 -- `waiting` has the prompts that are not accepted yet. Its first has been sent.
