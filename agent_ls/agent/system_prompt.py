@@ -63,8 +63,9 @@ just answer it."""
 
 _SANDBOX = """\
 # Sandbox
-- Commands can write only to the project and to $TMPDIR, which is theirs alone. Settings, and \
-Git's hooks and config, are read-only. Credentials and denied files are hidden.
+- Commands can write only to the project and to $TMPDIR. The file tools reach that folder as \
+{temporary}, and not as /tmp.
+- Settings, and Git's hooks and config, are read-only. Credentials and denied files are hidden.
 - They reach the network through an HTTP proxy, which asks the developer about a new host. Just \
 run the command. They share one localhost, and the developer's browser can reach its servers.
 - All that a command starts ends with it, and it sees no other processes. So start a server with \
@@ -78,14 +79,17 @@ def system_prompt(
     today: date,
     *,
     is_subagent: bool,
-    is_confined: bool,
+    sandbox_temporary: Path | None,
 ) -> str:
-    """Returns the system prompt. Equal arguments give equal bytes, so providers' caches hit."""
+    """Returns the system prompt. Equal arguments give equal bytes, so providers' caches hit.
+
+    `sandbox_temporary` is the commands' temporary folder, if they are confined.
+    """
     others = "".join(f"Also in the workspace: {folder}\n" for folder in other_folders)
     surroundings = (
         f"# Surroundings\nProject: {root}\n{others}System: {OS_NAME}\n"
         f"Shell: {shell().name}\nDate: {today.isoformat()}"
     )
     sections = [_SUBAGENT if is_subagent else _MAIN, _GUARDS, surroundings]
-    sections += [_SANDBOX] if is_confined else []
+    sections += [_SANDBOX.format(temporary=sandbox_temporary)] if sandbox_temporary else []
     return "\n\n".join([*sections, _PLAN_MODE] if mode == "plan" else sections)

@@ -10,9 +10,9 @@ from agent_ls.models.catalog import NO_MODEL, Catalog
 from agent_ls.project.project import Project
 from agent_ls.protocol.private import Check
 from agent_ls.session.instructions import encoding_warnings
+from agent_ls.settings.imports import unused_sandboxes
 from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.paths import Paths
-from agent_ls.settings.sandbox import not_in_force
 from agent_ls.settings.templates import read_templates
 from agent_ls.settings.watch import Watch
 from agent_ls.trust.questions import HOW_TO_TRUST
@@ -116,7 +116,7 @@ async def _sandbox(project: Project, loaded: LoadedSettings, *, is_trusted: bool
     else:
         use = "It is on." if is_on else "Choose the mode sandbox to use it."
         check = Check(topic="sandbox", status="ok", message=f"Its self-test passed. {use}")
-    unused = not_in_force(loaded.layers, applied)
+    unused = unused_sandboxes(loaded.layers, applied)
     return [check, *(Check(topic="sandbox", status="warning", message=m) for m in unused)]
 
 

@@ -70,6 +70,8 @@ class Fetches:
     """Fetches a web page."""
 
     host: str
+    # It stands for a confined command's connection.
+    is_by_command: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The sandbox's settings, and the bounds that it sets for commands and file tools alike."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,9 @@ CREDENTIAL_STORES = (
     *(".ssh", ".gnupg", ".netrc", ".pgpass", ".password-store", ".vault-token"),
     *(".git-credentials", ".config/git/credentials", ".config/gh", ".config/glab-cli"),
     *(".aws", ".azure", ".config/gcloud", ".kube", ".docker", ".terraform.d/credentials.tfrc.json"),
+    *(".yarnrc.yml", ".config/pypoetry/auth.toml", ".config/composer/auth.json"),
+    *(".composer/auth.json", ".config/github-copilot", "snap/firefox", "snap/chromium"),
+    *(".config/microsoft-edge", ".config/BraveSoftware"),
     *(".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials"),
     *(".cache/huggingface/token", ".claude.json"),
     *(".local/share/keyrings", ".mozilla", ".config/google-chrome", ".config/chromium"),
@@ -49,6 +53,10 @@ class SandboxSettings:
     def is_on(self, mode: Mode) -> bool:
         return self.is_enabled or mode == "sandbox"
 
+    def spares_questions(self, mode: Mode) -> bool:
+        """Returns whether it is the sandbox, and not the mode alone, that lets commands run."""
+        return mode in ("ask", "edit", "sandbox") and self.allows_unasked(mode)
+
     def allows_unasked(self, mode: Mode) -> bool:
         """Returns whether a confined command needs no question."""
         return self.auto_allows and (self.replaces_questions or mode == "sandbox")
@@ -62,8 +70,9 @@ class Bounds:
     # The workspace's folders. The first is the project's root.
     folders: Sequence[Path]
     temporary: Path
-    # The `Read` deny rules.
-    denied: Sequence[Rule]
+    # The `Read` and the `Edit` deny rules.
+    denied_reads: Sequence[Rule]
+    denied_edits: Sequence[Rule]
     # Credential stores, and our own data.
     secret: Sequence[Path]
     # Exceptions to `secret`: the long output of commands, and skills.
@@ -88,6 +97,15 @@ class Bounds:
             for path in named
             if not any(is_within(path.parent, other) for other in (*self.folders, *named))
         ]
+
+    def is_partly_enforced(self, rule: Rule) -> bool:
+        """Returns whether a path rule takes in all below a folder that is above the workspace.
+
+        Searching all of that before each command would take too long.
+        """
+        start = rule.start_folders(self.root)[-1]
+        is_above = any(is_within(folder.parent, start) for folder in self.folders)
+        return is_above and start not in self.folders and rule.depth(self.root) == math.inf
 
     def is_secret(self, path: Path) -> bool:
         open_folders = (*self.readable, *self.folders)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from agent_ls.protocol.base import Mode
 from agent_ls.rules.access import Access, Decision, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.restriction import about
@@ -59,10 +58,6 @@ class ChangeRules:
     @property
     def are_tracked(self) -> bool:
         return self.policy != "off" or self.is_administered
-
-    def in_mode(self, mode: Mode) -> "ChangeRules":
-        """Returns the rules as they hold in this mode. No unasked command may get past a guard."""
-        return replace(self, policy="enforce") if mode == "sandbox" else self
 
     def exempts(self, access: Access, policy: Policy) -> bool:
         """Returns whether an `allow` rule covers this call. It reads the disk."""

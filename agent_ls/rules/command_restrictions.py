@@ -1,9 +1,10 @@
 """Checks all that a command line may do against the deny and ask rules."""
 
+import itertools
 import os
 import re
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,8 +35,8 @@ class CommandRestrictions:
     env: Environment
     # Whether Git or rg may be started in a folder, to ask it which files it would read.
     may_list_in: Callable[[Path], bool]
-    # The kinds of deny rules that hold while it runs, so that doubt about them need not ask.
-    enforced: Collection[AccessKind] = ()
+    # Whether a deny rule holds while the command runs, so that doubt about it need not ask.
+    is_enforced: Callable[[Rule], bool] = lambda _: False
     # Whether the sandbox hides this file, given that a deny rule covers it.
     is_hidden: Callable[[Path], bool] = lambda _: False
 
@@ -125,7 +126,7 @@ class CommandRestrictions:
 
     def _doubt(self, kind: AccessKind) -> Iterator[Ruling]:
         what = {"command": "what it runs", "read": "what it reads", "edit": "what it writes"}[kind]
-        doubted = about(self.ask if kind in self.enforced else [*self.deny, *self.ask], kind)
+        doubted = about([*itertools.filterfalse(self.is_enforced, self.deny), *self.ask], kind)
         for rule in doubted[:1]:
             reason = f"Rules such as {rule.text} apply, and {what} cannot be checked."
             yield Ruling(Decision.ASK, reason)

@@ -10,9 +10,12 @@ from agent_ls.rules.command_allowance import CommandAllowance
 from agent_ls.rules.trace import Trace
 
 _ALLOW = Ruling(Decision.ALLOW)
-_OUTSIDE = "It would run outside the sandbox, with all your rights."
+OUTSIDE = "It would run outside the sandbox, with all your rights."
 _FORBIDDEN = "The setting sandbox.allowUnsandboxedCommands forbids a command outside the sandbox."
-_NO_AUTO_ALLOW = "It runs in the sandbox, but sandbox.autoAllowBashIfSandboxed is false."
+_NO_AUTO_ALLOW = (
+    "It would run in the sandbox. It asks because autoAllowBashIfSandboxed is false, "
+    "or because a restriction in the sandbox's settings cannot be read."
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Confinement:
         settings = self.bounds.settings
         if run.leaves_sandbox and not settings.allows_unsandboxed:
             return "outside", Ruling(Decision.DENY, f"{_FORBIDDEN} Run it inside.")
+        allowance = self._within_bounds(allowance)
         # All of the line must be excluded, or `docker ps; ./script` would take the script out.
         if replace(allowance, rules=settings.excluded).allows_by_rule(trace):
             return "outside", _ALLOW if self.mode == "sandbox" else None
@@ -39,7 +43,7 @@ class Confinement:
             return "outside", Ruling(Decision.DENY, f"{problem} {_FORBIDDEN}")
         if allowance.allows_by_rule(trace):
             return "outside", _ALLOW
-        reason = "\n".join(filter(None, [_OUTSIDE, problem]))
+        reason = "\n".join(filter(None, [OUTSIDE, problem]))
         return "outside", Ruling(Decision.ASK, reason, is_grantable=True)
 
     def on_read(self, path: Path) -> Ruling | None:
@@ -57,8 +61,31 @@ class Confinement:
             return on_read
         if self.bounds.is_writable(path):
             return _ALLOW if self.mode == "sandbox" else None
-        outside = Ruling(Decision.ASK, "This is outside the sandbox's folders.", is_grantable=True)
-        return _ALLOW if has_rule else outside
+        unseen = " Commands would not see it." if self.bounds.is_replaced(path) else ""
+        reason = f"This is outside the sandbox's folders.{unseen}"
+        return _ALLOW if has_rule else Ruling(Decision.ASK, reason, is_grantable=True)
+
+    def _within_bounds(self, allowance: CommandAllowance) -> CommandAllowance:
+        """Returns the allowance with its reads and redirections kept to the writable folders.
+
+        They leave the sandbox with the command that a rule names, as in `docker ps; cat FILE`.
+        """
+
+        def is_free(path: Path) -> bool:
+            ruling = self.on_read(path)
+            return self.bounds.is_writable(path) and not (
+                ruling and ruling.decision is Decision.ASK
+            )
+
+        return replace(
+            allowance,
+            allows_read=lambda path: is_free(path) and allowance.allows_read(path),
+            allows_write=lambda path: (
+                is_free(path)
+                and not self.bounds.denies_write(path)
+                and allowance.allows_write(path)
+            ),
+        )
 
     def _on_confined_command(self, trace: Trace, allowance: CommandAllowance) -> Ruling | None:
         if self.bounds.settings.allows_unasked(self.mode):

@@ -23,7 +23,7 @@ from agent_ls.rules.bounds import Bounds, SandboxSettings
 from agent_ls.rules.call_files import possible_files
 from agent_ls.rules.command_allowance import CommandAllowance
 from agent_ls.rules.command_restrictions import CommandRestrictions, by_rule
-from agent_ls.rules.confinement import Confinement
+from agent_ls.rules.confinement import OUTSIDE, Confinement
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
 from agent_ls.rules.restriction import about, of_its_kind, restricting, spellings
 from agent_ls.rules.rule import AccessKind, Rule
@@ -91,7 +91,9 @@ class Policy:
         if by_sandbox and by_sandbox.decision is Decision.DENY:
             return by_sandbox
         # A confined command cannot change a protected file, whatever the user answers.
-        changed = (p for p in self._changed_by(subject) if placement != "inside" or not p.is_file())
+        changed = (
+            p for p in self._changed_by(subject) if placement != "inside" or not os.path.isfile(p)
+        )
         if asking := restriction or (_PROTECTED if any(map(self.is_protected, changed)) else None):
             reasons = (asking.reason, by_sandbox and by_sandbox.reason)
             return replace(asking, reason="\n".join(filter(None, reasons)))
@@ -99,7 +101,7 @@ class Policy:
             return by_sandbox
         if (
             isinstance(access, Fetches)
-            and not self.allows_host(access.host)
+            and not self.allows_private(access)
             and self._is_private(access)
         ):
             return Ruling(Decision.ASK, "This is a private address.", is_grantable=True)
@@ -107,6 +109,7 @@ class Policy:
             return Ruling(Decision.ALLOW)
         is_outside = isinstance(access, Reads | Edits) and not self._is_in_workspace(access.path)
         reason = "This is outside the project." if is_outside else ""
+        reason = OUTSIDE if placement == "outside" else reason
         return Ruling(Decision.ASK, reason, is_by_mode=True)
 
     @property
@@ -129,7 +132,12 @@ class Policy:
     def decide_on_change(self, path: Path) -> Ruling:
         """Returns what the rules and the protected files say of a change that has been made."""
         protected = _PROTECTED if self.is_protected(path) else Ruling(Decision.ALLOW)
-        return self._restriction(Edits(path), Edits(path)) or protected
+        # The sandbox can close only the paths that exist.
+        denied = self.bounds and restricting(
+            self.bounds.settings.deny_write, Edits(path), self.root
+        )
+        by_sandbox = by_rule(Decision.DENY, denied) if denied else None
+        return self._restriction(Edits(path), Edits(path)) or by_sandbox or protected
 
     def command_allowance(self) -> CommandAllowance:
         """Returns what a command line may do by the allow rules and the mode."""
@@ -141,10 +149,14 @@ class Policy:
             allows_write=lambda path: self._is_allowed(Edits(path)) and not self.is_protected(path),
         )
 
-    def allows_host(self, host: str) -> bool:
-        """Returns whether an allow rule matches the host."""
-        domains = self.bounds.settings.allowed_domains if self.bounds else ()
-        return any(rule.matches_host(host) for rule in (*about(self.allow, "fetch"), *domains))
+    def allows_private(self, fetch: Fetches) -> bool:
+        """Returns whether an allow rule lets the host have a private address.
+
+        A rule for every host does that only for web_fetch, which can do no more than read a page.
+        """
+        named = [rule for rule in self._host_rules() if rule.pattern not in (None, "domain:*")]
+        rules = named if fetch.is_by_command else [*named, *about(self.allow, "fetch")]
+        return any(rule.matches_host(fetch.host) for rule in rules)
 
     def hides(self, path: Path, tool: str) -> bool:
         """Returns whether a search must omit this file, because reading it asks or is denied."""
@@ -168,6 +180,10 @@ class Policy:
     def _protected_spellings(self) -> set[Path]:
         protected = self.bounds.protected if self.bounds else self.protected
         return {spelling for path in protected for spelling in spellings(path)}
+
+    def _host_rules(self) -> list[Rule]:
+        domains = self.bounds.settings.allowed_domains if self.bounds else ()
+        return [*about(self.allow, "fetch"), *domains]
 
     def _subject(self, access: Access) -> _Subject:
         return self.trace(access.command) if isinstance(access, Runs) else access
@@ -197,8 +213,6 @@ class Policy:
         settings = self.bounds.settings if self.bounds else SandboxSettings()
         if isinstance(access, Runs) and isinstance(subject, Trace):
             is_confined = placement == "inside"
-            # Only this mode is sure to put back what a command changed against a rule.
-            enforced: tuple[AccessKind, ...] = ("edit",) if self.mode == "sandbox" else ()
             return CommandRestrictions(
                 access.command,
                 subject,
@@ -207,7 +221,7 @@ class Policy:
                 self.ask if is_confined else [*self.ask, *settings.deny_read],
                 self.environment(),
                 may_list_in=self._is_in_workspace,
-                enforced=("read", *enforced) if is_confined else (),
+                is_enforced=lambda rule: is_confined and self._holds_in_sandbox(rule),
                 is_hidden=lambda path: is_confined and self._is_in_workspace(path),
             ).ruling()
         deny = [*self.deny, *settings.denied_domains]
@@ -215,6 +229,12 @@ class Policy:
             if rule := restricting(rules, access, self.root):
                 return by_rule(decision, rule)
         return None
+
+    def _holds_in_sandbox(self, denying: Rule) -> bool:
+        if denying.subject == "read":
+            return self.bounds is not None and not self.bounds.is_partly_enforced(denying)
+        # Only this mode is sure to put back what a command changed against a rule.
+        return denying.subject == "edit" and self.mode == "sandbox"
 
     def _passes_only_rules(self, access: Access, subject: _Subject) -> bool:
         """Returns whether the access keeps to a sub-agent's `only` rules."""
@@ -242,7 +262,7 @@ class Policy:
                 by_mode = self.mode in ("edit", "sandbox") and self._is_in_workspace(path)
                 return by_mode or self._allows_path("edit", path)
             case Fetches():
-                return self.allows_host(access.host)
+                return any(rule.matches_host(access.host) for rule in self._host_rules())
             case Calls():
                 return any(rule.matches_call(access.name) for rule in about(self.allow, "mcp"))
             case Delegates() | OwnState():

@@ -160,7 +160,7 @@ class AgentFactory:
             self.mode.current,
             self.today,
             is_subagent=spec.subagent is not None,
-            is_confined=self.sandbox.is_confining,
+            sandbox_temporary=self.sandbox.runner.temporary if self.sandbox.is_confining else None,
         )
         return Request(spec.model.name, system, messages=(), instructions=instructions)
 

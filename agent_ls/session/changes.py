@@ -45,15 +45,20 @@ class SessionChanges:
     restorer: Restorer
 
     def rules(self) -> ChangeRules:
-        rules = self.settings.in_force.changes.in_mode(self.mode.current)
+        now, mode = self.settings.in_force, self.mode.current
+        rules = now.changes
+        # Nobody has approved these commands, so none may get past a guard.
+        if mode == "sandbox" or (rules.policy == "ask" and now.sandbox.spares_questions(mode)):
+            rules = replace(rules, policy="enforce")
         return replace(rules, allow=[*rules.allow, *self.grants.kept_commands])
 
     def scope(self) -> Scope | None:
         now, folders = self.settings.in_force, self.workspace.folders
         if not self.rules().are_tracked:
             return None
-        rules = tuple(about([*now.deny, *now.ask], "edit"))
         is_sandboxed = now.sandbox.is_on(self.mode.current)
+        denied = now.sandbox.deny_write if is_sandboxed else ()
+        rules = tuple(about([*now.deny, *now.ask, *denied], "edit"))
         in_root = now.protected_in_sandbox(self.workspace.root) if is_sandboxed else now.protected
         protected = self.workspace.in_every_folder(in_root)
         return Scope(tuple(folders), rules, tuple(protected), self.paths.data_folders)

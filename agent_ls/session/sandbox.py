@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+import os
+from collections.abc import AsyncIterator, Iterator, Sequence
 from pathlib import Path
 
 from agent_ls.agent.loop import Agent
@@ -65,7 +66,8 @@ class SessionSandbox:
             settings=now.sandbox,
             folders=workspace.folders,
             temporary=self.runner.temporary,
-            denied=about(now.deny, "read"),
+            denied_reads=about(now.deny, "read"),
+            denied_edits=about(now.deny, "edit"),
             secret=self._secret,
             readable=[*readable, self._log.env_folder],
             protected=workspace.in_every_folder(now.protected_in_sandbox(workspace.root)),
@@ -73,8 +75,10 @@ class SessionSandbox:
         )
 
     async def check(self, channel: TurnChannel) -> None:
-        """Tells the user, as a turn begins, if the sandbox is on and does not work."""
+        """Tells the user, as a turn begins, if the sandbox is on and does not work as set."""
         self._support.forget_problem()
+        for warning in await asyncio.to_thread(list, _gaps(self.bounds(()))) if self.is_on else ():
+            channel.notice_once("warning", warning)
         if self.is_on and (problem := await asyncio.to_thread(self._support.find_problem)):
             may_run = self._settings.in_force.sandbox.allows_unsandboxed
             effect = "each command asks, unless a rule allows it" if may_run else "no command runs"
@@ -85,6 +89,20 @@ class SessionSandbox:
         """Has this turn's main agent judge the hosts that background commands connect to."""
         judge = ConnectionJudge(agent.hooks, agent.channel, agent.tool_pipeline().permissions)
         connections = BackgroundConnections(judge, await agent.hooks.review_and_load())
-        self.runner.judge_background = connections.verdict_on
+        self.runner.begin_turn(connections.verdict_on)
         async with connections.during_turn():
             yield
+
+
+def _gaps(bounds: Bounds) -> Iterator[str]:
+    """Yields a warning for each setting that the sandbox cannot follow in full."""
+    for path in bounds.settings.allow_write:
+        if not os.path.exists(path):
+            yield f"Create {path}, or allowWrite cannot open it."
+    for rule in filter(
+        bounds.is_partly_enforced, (*bounds.denied_reads, *bounds.settings.deny_read)
+    ):
+        yield (
+            f"The sandbox hides what {rule.text} covers in the workspace, and not in the other "
+            "folders that it takes in. Add a rule for each of those that has secrets."
+        )

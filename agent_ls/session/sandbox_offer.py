@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from agent_ls.channel import is_yes, save_choice
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.session.channel import TurnChannel
+from agent_ls.settings.imports import agent_of, unused_sandboxes
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.load import LoadedSettings
-from agent_ls.settings.sandbox import Applied, agent_of, imported_layers, is_applied, not_in_force
+from agent_ls.settings.sandbox import Applied, imported_layers, is_applied
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.util.jsonc import Json
 
@@ -34,7 +35,7 @@ class SandboxOffer:
         new = [layer for layer in unused if _entry(layer)[1] != seen.get(_entry(layer)[0])]
         if new and channel.is_attended:
             await self._offer(new, channel)
-        for notice in not_in_force(layers, self.applied):
+        for notice in unused_sandboxes(layers, self.applied):
             channel.notice_once("warning", notice)
 
     async def _offer(self, layers: Sequence[Layer], channel: TurnChannel) -> None:

@@ -1,11 +1,12 @@
 """Words the notices about what was taken from other agents' settings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import Hook
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
+from agent_ls.settings.sandbox import Applied, imported_layers, is_applied
 from agent_ls.util.text import counted
 
 
@@ -46,3 +47,23 @@ def never_run(hooks: Sequence[Hook]) -> Iterator[str]:
         if hook.kind.event_type is Unsupported:
             which = f"the hook {hook.name} in {hook.source}"
             yield f"agent-ls never fires {hook.event}, so {which} will not run."
+
+
+def unused_sandboxes(layers: Iterable[Layer], applied: Applied) -> Iterator[str]:
+    """Yields a notice for each file of another agent whose sandbox settings do not all hold."""
+    for layer in imported_layers(layers):
+        what = f"{agent_of(layer)}'s sandbox settings in {layer.file.path}"
+        if is_applied(layer, applied):
+            if unread := ", ".join(layer.imported.unread_sandbox_keys):
+                yield f"Of {what}, these are not in force: {unread}."
+        elif str(layer.file.path) in applied:
+            yield f"{what} have changed, so only their restrictions are in force."
+        else:
+            yield (
+                f"{what} are not in force. A chat in an editor or a terminal offers once to apply "
+                "them, and again after `agent-ls trust --revoke`."
+            )
+
+
+def agent_of(layer: Layer) -> str:
+    return layer.importer.dialect.name if layer.importer else "agent-ls"

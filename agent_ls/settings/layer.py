@@ -201,8 +201,10 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
     for key_path, problem, fix in problems:
         restricts = key_path[0] in ("hooks", "permissions") and "allow" not in key_path
         stops = "always" if restricts else "if in force"
-        stops = None if key_path[0] in LATER_KEYS else stops
-        layer.findings.append(Finding("error", f"{problem}.", key_path, fix=fix, stops=stops))
+        message = f"{problem}."
+        if key_path[0] in LATER_KEYS:
+            stops, message = None, f"{message} Until that is mended, this setting is not in force."
+        layer.findings.append(Finding("error", message, key_path, fix=fix, stops=stops))
     rest = copy.deepcopy(raw)
     # From the end, so that removing an item of a list does not move the next one to remove.
     paths = (

@@ -61,11 +61,12 @@ class Paths:
     @property
     def secret(self) -> list[Path]:
         """What the sandbox hides without being told: our own data, and the usual credentials."""
-        codex_home = folder_named_by("CODEX_HOME", self.environ, "~/.codex")
+        agents = {"CODEX_HOME": "~/.codex", "CODE_HOME": "~/.code"}
         return [
             self.home,
             *(Path.home() / name for name in CREDENTIAL_STORES),
-            *(self.claude_home / ".credentials.json", codex_home / "auth.json"),
+            self.claude_home / ".credentials.json",
+            *(folder_named_by(v, self.environ, usual) / "auth.json" for v, usual in agents.items()),
             *(self.gemini_home / name for name in ("oauth_creds.json", ".env")),
         ]
 

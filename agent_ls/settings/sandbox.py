@@ -15,6 +15,7 @@ from agent_ls.util.paths import resolve
 
 # By the path of another agent's file, its sandbox settings as the user applied them.
 Applied = Mapping[str, Json]
+_LOOSENING_KEYS = {"excludedCommands", "allowWrite", "allowedDomains", "allowedPorts"}
 
 
 def imported_layers(layers: Iterable[Layer]) -> list[Layer]:
@@ -27,23 +28,6 @@ def is_applied(layer: Layer, applied: Applied) -> bool:
     reviewed = applied.get(str(layer.file.path))
     is_same = reviewed == layer.values.sandbox.as_written()
     return reviewed is not None and (is_same or not needs_trust(layer.file.scope))
-
-
-def not_in_force(layers: Iterable[Layer], applied: Applied) -> Iterator[str]:
-    """Yields a notice for each file of another agent whose sandbox settings do not all hold."""
-    for layer in imported_layers(layers):
-        what = f"{agent_of(layer)}'s sandbox settings in {layer.file.path}"
-        if is_applied(layer, applied):
-            if unread := ", ".join(layer.imported.unread_sandbox_keys):
-                yield f"Of {what}, these are not in force: {unread}."
-        elif str(layer.file.path) in applied:
-            yield f"{what} have changed, so only their restrictions are in force."
-        else:
-            yield f'{what} are not in force. To use them, copy them to our own "sandbox" setting.'
-
-
-def agent_of(layer: Layer) -> str:
-    return layer.importer.dialect.name if layer.importer else "agent-ls"
 
 
 def merge_sandbox(
@@ -70,7 +54,7 @@ def merge_sandbox(
         is_enabled=is_enabled or is_demanded,
         # Being confined by an untrusted file must not let commands run unasked.
         replaces_questions=is_enabled,
-        auto_allows=all(s.auto_allow_bash_if_sandboxed is not False for s in sections),
+        auto_allows=not any(map(_demands_questions, every)),
         allows_unsandboxed=all(s.allow_unsandboxed_commands is not False for s in sections),
         excluded=list(_excluded(every, trusted)),
         allow_write=[_folder(root, text) for s in loosening for text in s.filesystem.allow_write],
@@ -92,6 +76,17 @@ def _excluded(every: Sequence[Layer], trusted: Sequence[Layer]) -> Iterator[Rule
     for layer in trusted:
         if all(other is layer for other in forbidding):
             yield from map(command_rule, layer.values.sandbox.excluded_commands)
+
+
+def _demands_questions(layer: Layer) -> bool:
+    """Returns whether commands must ask, as they do if a restriction may have been lost."""
+    bad = (
+        f.key_path
+        for f in layer.findings
+        if f.severity == "error" and f.key_path[:1] == ("sandbox",)
+    )
+    is_in_doubt = any(not set(key_path) & _LOOSENING_KEYS for key_path in bad)
+    return is_in_doubt or layer.values.sandbox.auto_allow_bash_if_sandboxed is False
 
 
 def _forbids_leaving(section: SandboxSection) -> bool:

@@ -103,6 +103,8 @@ def _checked_by(check: Callable[[str], object]) -> AfterValidator:
     def validate(text: str) -> str:
         if not text.strip() or "\0" in text:
             raise ValueError("should not be empty")
+        if text.startswith(("$", "%")):
+            raise ValueError("cannot use a variable. Write ~/ for your home folder")
         check(text)
         return text
 

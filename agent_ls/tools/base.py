@@ -18,6 +18,7 @@ from agent_ls.rules.policy import Policy
 from agent_ls.tools.facts import Facts, FileChange
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain
+from agent_ls.workspace.sandbox.confined import Confined
 from agent_ls.workspace.sandbox.hosts import HostVerdict, Origin
 
 A = TypeVar("A")
@@ -83,6 +84,12 @@ class CallContext:
     placement: Placement | None = None
     # Judges a host for the running command, which is its first argument.
     judge_host: Callable[[str, Origin], Awaitable[HostVerdict]] | None = None
+    # The command that the call is running in the sandbox, if it is.
+    confined: Confined | None = None
+
+    def cannot_write(self, path: str) -> bool:
+        """Returns whether a change to this path must be somebody else's."""
+        return self.confined is not None and self.confined.cannot_write(path)
 
     @property
     def policy(self) -> Policy:

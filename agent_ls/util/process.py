@@ -126,7 +126,7 @@ async def run(
     on_output: Callable[[bytes], None] | None = None,
     pass_fds: Sequence[int] = (),
     on_start: Callable[[int], None] | None = None,
-    seconds_waited: Callable[[], float] = float,
+    seconds_waited: Callable[[], float] = lambda: 0,
 ) -> Finished:
     """Runs a process until it exits. Raises OSError if it cannot start.
 

@@ -76,7 +76,7 @@ class CommandRunner:
         if not confined:
             return await start([], env=env)
         assert self.sandbox, "only a session's policy confines a command"
-        return await self.sandbox.run(command, confined, env, start)
+        return await self.sandbox.run(confined, env, start)
 
     async def run_program(
         self,

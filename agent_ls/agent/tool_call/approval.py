@@ -72,8 +72,8 @@ class Approval:
     is_from_user: bool
     # The name that the model gave, if the tool was found by repairing it.
     misspelling: str | None = None
-    # Set if this is no call of the model's, but a connection that a command is making.
-    part_of: Literal["a running call", "no call"] | None = None
+    # Set if this is no call of the model's, but a connection of that kind of command.
+    connection_of: Literal["foreground", "background"] | None = None
     # What the hooks want the model to know, whether or not the call runs.
     added_text: str = ""
     _rechecked_in: Mode | None = None
@@ -107,7 +107,7 @@ class Approval:
             return candidate
         return await self._request_permission(candidate, rewritten_by)
 
-    async def refuse_if_denied_since(self, chosen: Candidate) -> None:
+    async def confirm_and_place(self, chosen: Candidate) -> None:
         """Settles where a command runs. Raises Refused if the call may no longer run at all.
 
         A ruling can be slow, so it is repeated only after a question or a change of mode.
@@ -290,13 +290,13 @@ class Approval:
 
         Raises Refused unless it is a yes.
         """
-        if self.part_of == "no call":
+        if self.connection_of == "background":
             question = question.model_copy(update={"call_id": None})
         if self.call.channel.is_attended:
             await self.hooks.notify(QuestionShown(use, question))
         answer = await self.call.channel.ask(question)
         if not is_yes(answer):
-            raise Refused(questions.refusal(question, answer, is_of_a_call=not self.part_of))
+            raise Refused(questions.refusal(question, answer, is_of_a_call=not self.connection_of))
         self.call.user_said_yes = True
         return [option.id for option in question.options].index(answer.option_id)
 

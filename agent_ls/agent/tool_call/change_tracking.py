@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,12 +60,16 @@ class CallChanges:
         self._edited.append(os.path.realpath(edit.path))
 
     @contextlib.asynccontextmanager
-    async def tracking_call(self, judge: ChangeJudge) -> AsyncIterator[None]:
+    async def tracking_call(
+        self, judge: ChangeJudge, cannot_write: Callable[[str], bool]
+    ) -> AsyncIterator[None]:
         """Finds what a call changes, and has that judged. Raises TurnStopped if the turn ends."""
         use, policy = judge.version.use, judge.permissions.policy()
         command = use.access.command if isinstance(use.access, Runs) else str(use.args)
         is_exempt = await asyncio.to_thread(self.source.rules().exempts, use.access, policy)
-        watch = Watch(self.source.scope(), command=command, is_exempt=is_exempt)
+        watch = Watch(
+            self.source.scope(), command=command, is_exempt=is_exempt, cannot_write=cannot_write
+        )
         try:
             async with self._watching(watch, is_by_hook=False):
                 yield

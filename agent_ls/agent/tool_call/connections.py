@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.tool_call.approval import Approval, PermissionSource, Refused
@@ -29,6 +29,9 @@ class _Connect(WebFetch):
     def title(self, args: FetchArguments) -> str:
         return f"Let the command connect to {self.origin.name}"
 
+    def access(self, args: FetchArguments) -> Fetches:
+        return replace(super().access(args), is_by_command=True)
+
     async def prepare(self, args: FetchArguments, context: CallContext) -> Prepared:
         async def run() -> Output:
             raise ToolError("The proxy makes this connection.")
@@ -53,7 +56,7 @@ class ConnectionJudge:
         approval = self.approval_for(call_id, command, origin)
         try:
             chosen = await approval.authorize(approval.use({"url": origin.url}))
-            await approval.refuse_if_denied_since(chosen)
+            await approval.confirm_and_place(chosen)
         except TurnStopped as stop:
             self.stop = stop
             return HostVerdict(str(stop))
@@ -61,10 +64,11 @@ class ConnectionJudge:
             if isinstance(refusal, Refused) and refusal.ends_turn:
                 self.stop = TurnStopped("blocked", str(refusal), is_repeat=refusal.is_repeat)
             return HostVerdict(f"{refusal}{approval.added_text}")
-        if chosen.version.use.access != Fetches(origin.host):
+        fetch = Fetches(origin.host, is_by_command=True)
+        if chosen.version.use.access != fetch:
             wanted = chosen.version.use.args["url"]
             return HostVerdict(f"A hook wants {wanted} instead, and a connection cannot be moved.")
-        is_named = approval.call.user_said_yes or approval.call.policy.allows_host(origin.host)
+        is_named = approval.call.user_said_yes or approval.call.policy.allows_private(fetch)
         return HostVerdict(may_be_private=is_named, context=approval.added_text.strip())
 
     def approval_for(self, call_id: str | None, command: str, origin: Origin) -> Approval:
@@ -74,7 +78,7 @@ class ConnectionJudge:
             CallContext(call_id or new_call_id(), self.channel, self.permissions.policy),
             self.permissions,
             is_from_user=False,
-            part_of="a running call" if call_id else "no call",
+            connection_of="foreground" if call_id else "background",
         )
 
 
@@ -122,4 +126,5 @@ class BackgroundConnections:
         is_guarded = any(h.is_guard for h in self.hooks.matching(BeforeTool(use, approval.use)))
         if ruling.decision is not Decision.ALLOW or is_guarded:
             return _NO_TURN
-        return HostVerdict(may_be_private=policy.allows_host(origin.host), is_provisional=True)
+        is_named = policy.allows_private(Fetches(origin.host, is_by_command=True))
+        return HostVerdict(may_be_private=is_named, is_provisional=True)

@@ -195,7 +195,7 @@ class ToolPipeline:
         tracking = contextlib.nullcontext()
         if may_write and isinstance(use.access, Runs | Calls):
             tracking = attempt.changes.tracking_call(
-                self._change_judge(chosen, was_approved, hooks)
+                self._change_judge(chosen, was_approved, hooks), call.cannot_write
             )
         async with tracking:
             started, attempt.placement = time.monotonic(), call.placement
@@ -240,13 +240,13 @@ class ToolPipeline:
             chosen = await approval.authorize(approval.use(attempt.call.args))
         finally:
             attempt.added_text = approval.added_text
-        await approval.refuse_if_denied_since(chosen)
+        await approval.confirm_and_place(chosen)
         if chosen.version.authors:
             attempt.rewritten_title = chosen.title
             attempt.added_text += f"\n\n[A hook changed this call's arguments: {chosen.title}]"
         await self.hooks.fire(ToolStarting(chosen.version.use, chosen.prepared.change))
         # Again, since the mode can also change while those hooks run.
-        await approval.refuse_if_denied_since(chosen)
+        await approval.confirm_and_place(chosen)
         return chosen
 
     def _tool(self, attempt: Attempt) -> Tool[Any]:

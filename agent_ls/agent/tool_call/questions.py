@@ -129,5 +129,6 @@ def refusal(question: Question, answer: Answer | None, *, is_of_a_call: bool) ->
         if hook.decision == "ask" and hook.reason
     )
     if not is_of_a_call:
-        return f"It needs approval. {what}.{note}{reasons}"
+        said = f" The note with it: {answer.note}" if answer and answer.note else ""
+        return f"{'The answer was no' if answer else 'Nobody allowed it'}.{said}{reasons}"
     return f"This call needs approval. {what}, so the call did not run.{note}{reasons}"

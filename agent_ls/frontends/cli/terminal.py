@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -211,7 +212,8 @@ def _last_lines(result: ToolFinished) -> str:
     """Returns the end of a failure's output, where a test run, for one, says what matters."""
     lines = [line for line in result.output.split("\n") if line.strip()]
     if result.refusals:  # They are shown apart, and would push out the command's own words.
-        lines = [line for line in lines if not (line.startswith("[") and "sandbox" in line)]
+        own = itertools.takewhile(f"[{result.refusals[0]}]".__ne__, lines)
+        lines = [*own, *(line for line in lines[-1:] if not line.startswith("["))]
     return clip("\n".join(lines if len(lines) <= 4 else ["…", *lines[-3:]]), 600)
 
 

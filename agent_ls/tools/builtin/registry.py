@@ -50,7 +50,7 @@ def builtin_tools(
     read_tracker: ReadTracker,
     output_folder: Path,
     output_chars: int,
-    may_leave_sandbox: Callable[[], bool] = bool,
+    may_leave_sandbox: Callable[[], bool] = lambda: False,
 ) -> list[BuiltinTool[Any]]:
     """Builds the tools of `BUILTIN_TOOLS` for one agent, each with only what it uses."""
     writer = FileWriter(workspace, read_tracker, journal)

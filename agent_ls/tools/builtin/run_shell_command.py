@@ -79,7 +79,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
     output_folder: Path
     output_chars: int
     # Whether the sandbox is on now, and may be left.
-    may_leave_sandbox: Callable[[], bool] = bool
+    may_leave_sandbox: Callable[[], bool]
 
     @property
     def spec(self) -> ToolSpec:
@@ -92,7 +92,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
     def title(self, args: CommandArguments) -> str:
         where = {
             "in the background": args.is_background,
-            "outside the sandbox": args.outside_sandbox,
+            "(outside the sandbox)": args.outside_sandbox,
         }
         return " ".join([f"Run {one_line(args.command)}", *filter(where.get, where)])
 
@@ -127,9 +127,8 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
             context,
             show=lambda text: context.channel.emit(ToolOutput(call_id=context.call_id, text=text)),
         )
-        confined = _confined(
-            context, context.judge_host and partial(context.judge_host, args.command)
-        )
+        judge_host = context.judge_host and partial(context.judge_host, args.command)
+        confined = context.confined = _confined(args.command, context, judge_host)
         try:
             finished = await self._execute(args.command, confined, timeout, output)
         except OSError as error:
@@ -160,7 +159,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
                 f"{MAX_BACKGROUND_JOBS} background commands are running. Stop one first."
             )
         output = self._new_output(context, show=None)
-        confined = _confined(context, judge_host=None)
+        confined = _confined(args.command, context, judge_host=None)
         running = self._execute(args.command, confined, _BACKGROUND_SECONDS, output)
         job = self.jobs.start(running, output, confined)
         try:
@@ -185,13 +184,13 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         )
 
 
-def _confined(context: CallContext, judge_host: JudgeHost | None) -> Confined | None:
+def _confined(command: str, context: CallContext, judge_host: JudgeHost | None) -> Confined | None:
     if context.placement != "inside":
         return None
     # Not `bounds`, which is gone if the mode has changed since the command was allowed as confined.
     bounds = context.policy.sandbox
     assert bounds
-    return Confined(bounds, judge_host)
+    return Confined(command, bounds, judge_host)
 
 
 def _streams(finished: process.Finished) -> str:

@@ -46,8 +46,8 @@ class WebFetch(BuiltinTool[FetchArguments]):
         async def run() -> Output:
             from agent_ls.tools.builtin import web
 
-            may_be_private = context.user_said_yes or context.policy.allows_host(
-                self.access(args).host
+            may_be_private = context.user_said_yes or context.policy.allows_private(
+                self.access(args)
             )
             page = await web.get(args.url, may_be_private=may_be_private)
             if isinstance(page, str):

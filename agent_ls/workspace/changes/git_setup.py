@@ -8,7 +8,9 @@ from agent_ls.workspace.changes.entry import Change, ReadCopy
 
 # None of these keys names a program or another file to read.
 _VALUE = r" = [^\\]*"
-_OF_A_BRANCH = re.compile(rf'\[branch "[^"\\]*"\] (remote|merge|rebase){_VALUE}')
+_OF_ANY_REPOSITORY = re.compile(
+    rf'(\[branch "[^"\\]*"\] (remote|merge|rebase)|\[user\] (name|email)){_VALUE}'
+)
 _OF_A_NEW_REPOSITORY = re.compile(
     r"(\[core\] (repositoryformatversion|filemode|bare|logallrefupdates|symlinks|ignorecase"
     rf'|precomposeunicode)|\[remote "[^"\\]*"\] (url|fetch|tagopt)){_VALUE}'
@@ -17,7 +19,7 @@ _POINTER = re.compile(rb"gitdir: .*/\.git/(worktrees|modules)/.+\n")
 
 
 def is_routine_setup(change: Change, read: ReadCopy) -> bool:
-    """Returns whether the change is one that `git init`, `clone` or `push -u` would make."""
+    """Returns whether the change is that of `git init`, `clone`, `push -u` or a new author."""
     (before, after), parts = change.files, Path(change.path).parts
     if not (after and after.kind == "file" and ".git" in parts[-2:]):
         return False
@@ -27,7 +29,7 @@ def is_routine_setup(change: Change, read: ReadCopy) -> bool:
     if parts[-1] == ".git":
         return not before and bool(_POINTER.fullmatch(new))
     return parts[-1] == "config" and all(
-        _OF_A_BRANCH.fullmatch(line) or (not before and _OF_A_NEW_REPOSITORY.fullmatch(line))
+        _OF_ANY_REPOSITORY.fullmatch(line) or (not before and _OF_A_NEW_REPOSITORY.fullmatch(line))
         for line in set(_settings(old)) ^ set(_settings(new))
     )
 

@@ -40,6 +40,8 @@ class Watch:
     command: str = ""
     # No guard judges what it finds, so it must take no file from a call that is judged.
     is_exempt: bool = False
+    # Whether the sandbox keeps the call from a path, so that a change there is the user's.
+    cannot_write: Callable[[str], bool] = lambda _: False
     started: int = field(default_factory=time.time_ns)
     is_over: bool = False
     # Another chat's call ran at the same time.
@@ -85,9 +87,9 @@ class ChangeTracker:
         self._next_collection = 0.0
 
     @property
-    def repository_tops(self) -> list[str]:
-        """The repositories that the last look at the workspace found."""
-        return snapshot.tree.repository_tops if (snapshot := self._snapshot) else []
+    def repository_tops(self) -> list[str] | None:
+        """The repositories that the last look at the workspace found, if there has been one."""
+        return snapshot.tree.repository_tops if (snapshot := self._snapshot) else None
 
     def read(self, digest: str) -> bytes | None:
         """Returns a content that a watch has just found, unless it has no copy."""
@@ -189,7 +191,7 @@ class ChangeTracker:
         return [
             change
             for path, change in sorted(watch.changes.items())
-            if not is_same(change.before, change.after)
+            if not (is_same(change.before, change.after) or watch.cannot_write(path))
             and (watch.names(path) or not (gives_way or any(other.names(path) for other in others)))
         ]
 

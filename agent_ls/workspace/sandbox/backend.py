@@ -28,7 +28,7 @@ class Layout:
     temporary: Path
     writable: Sequence[Path]
     read_only: Sequence[Path] = ()
-    # Each with the reason, as a phrase that follows "because".
+    # Each with the rule that covers it, or with "" if it is always hidden.
     hidden: Mapping[Path, str] = field(default_factory=dict)
     # They may be read although they are in a hidden folder.
     readable: Sequence[Path] = ()
@@ -59,9 +59,9 @@ class Layout:
 class Launcher:
     """Confines one command, and lasts until `close`. This plain one needs no upkeep."""
 
-    def __init__(self, words: list[str], variables: Mapping[str, str]) -> None:
-        """`words` go before the command."""
-        self.words, self.variables = words, variables
+    def __init__(self, words: list[str], env: Mapping[str, str]) -> None:
+        """`words` go before the command, and are started with `env`."""
+        self.words, self.env = words, env
         # The file descriptors that the words name.
         self.files: Sequence[int] = ()
 
@@ -86,7 +86,9 @@ class Backend(Protocol):
     @property
     def is_alive(self) -> bool: ...
 
-    def launcher(self, layout: Layout, machine_ports: Collection[int]) -> Launcher:
+    def launcher(
+        self, layout: Layout, machine_ports: Collection[int], env: Mapping[str, str]
+    ) -> Launcher:
         """Returns how to start a command that may reach these ports of the machine's loopback."""
         ...
 

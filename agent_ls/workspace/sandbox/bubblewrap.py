@@ -4,7 +4,7 @@ import contextlib
 import os
 import socket
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from agent_ls.workspace.sandbox.backend import Launcher, Layout
@@ -31,8 +31,10 @@ class Bubblewrap:
     def is_alive(self) -> bool:
         return self._network.is_alive
 
-    def launcher(self, layout: Layout, machine_ports: Collection[int]) -> Launcher:
-        return _Launcher([*self._network.entering(self._nsenter), self._bwrap], layout)
+    def launcher(
+        self, layout: Layout, machine_ports: Collection[int], env: Mapping[str, str]
+    ) -> Launcher:
+        return _Launcher([*self._network.entering(self._nsenter), self._bwrap], layout, env)
 
     def new_socket(self, family: socket.AddressFamily) -> socket.socket:
         return self._network.new_socket(family)
@@ -52,10 +54,14 @@ class Bubblewrap:
 
 
 class _Launcher(Launcher):
-    def __init__(self, bwrap: list[str], layout: Layout) -> None:
+    def __init__(self, bwrap: list[str], layout: Layout, env: Mapping[str, str]) -> None:
         self._mounts = Mounts(layout)
         options = [str(word) for option in self._mounts.options() for word in option]
-        variables = {name: str(TMP) for name in ("TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR")}
+        # LD_LIBRARY_PATH could have bubblewrap itself load a library that a command has written.
+        variables = {name: value for name, value in env.items() if not name.startswith("LD_")}
+        for name in sorted(env.keys() - variables.keys()):
+            options += ["--setenv", name, env[name]]
+        variables |= {name: str(TMP) for name in ("TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR")}
         if os.geteuid() == 0:  # Root's tar gives files to other users, and the sandbox has none.
             variables["TAR_OPTIONS"] = "--no-same-owner"
         self._status = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (`close` closes it)

@@ -47,7 +47,7 @@ def prepare_cache(cache: Path, env: Mapping[str, str]) -> None:
     os.utime(cache)
     for variable, (default, names) in _LINKED.items():
         own, private = Path(os.path.expanduser(env.get(variable) or default)), _CACHES[variable]
-        for name in (name for name in names if (own / name).exists()):
+        for name in (name for name in names if os.path.exists(own / name)):
             with contextlib.suppress(OSError):
                 (cache / private).mkdir(exist_ok=True)
                 # A command may have made the folder a link, to have us write elsewhere.
@@ -71,7 +71,7 @@ def confined_variables(
     own |= {name: address for lower in _PROXY_VARIABLES for name in (lower, lower.upper())}
     # These win over a proxy in .npmrc, which the sandbox cannot reach.
     own |= {"npm_config_proxy": address, "npm_config_https_proxy": address}
-    if (root / "pnpm-lock.yaml").exists():  # npm warns of this setting.
+    if os.path.exists(root / "pnpm-lock.yaml"):  # npm warns of this setting.
         own["npm_config_store_dir"] = str(cache / "pnpm")
     first = int(count) if (count := env.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
     for index, (key, value) in enumerate(git_config, first):

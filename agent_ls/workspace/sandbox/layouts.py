@@ -16,6 +16,7 @@ from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.sandbox import git
 from agent_ls.workspace.sandbox.backend import Layout, SandboxError
 from agent_ls.workspace.sandbox.rule_matches import RuleMatches
+from agent_ls.workspace.sandbox.stand_ins import StandIns
 
 # Each takes a mount, and bubblewrap's time grows with their square.
 MAX_CLOSED_PATHS = 1000
@@ -29,20 +30,25 @@ class LayoutBuilder:
         """`own_folder` takes the files that the sandbox shows to commands in place of others."""
         self._tracker, self._cache, self._own_folder = tracker, cache, own_folder
         self._unreadable, self._unwritable = RuleMatches(), RuleMatches()
+        self._uneditable = RuleMatches()
+        self._nested_repositories: list[str] | None = None
 
-    def build(self, bounds: Bounds, env: Mapping[str, str]) -> tuple[Layout, list[tuple[str, str]]]:
+    def build(
+        self, bounds: Bounds, env: Mapping[str, str], *, is_background: bool
+    ) -> tuple[Layout, list[tuple[str, str]]]:
         """Returns the layout, and the settings that Git needs in it. Raises OSError."""
         by_rules = self._hidden_by_rules(bounds)
         secret = [path for path in _existing(bounds.secret) if path not in bounds.folders]
         denied = self._unwritable.find(bounds.settings.deny_write, bounds.folders)
         protected = [*_existing([*bounds.protected, *self._gits_paths(bounds)]), *denied]
+        protected += self._denied_and_untracked(bounds, is_background=is_background)
         shared = [path for folder in bounds.folders for path in git.shared_folders(folder)]
         extra = _outside(_existing([*bounds.extra_writable(), *shared]), [*secret, *protected])
         layout = Layout(
             cwd=bounds.root,
             temporary=bounds.temporary,
             writable=_outside([*_existing(bounds.folders), *extra, self._cache], by_rules),
-            hidden=dict.fromkeys(secret, "it may hold credentials") | by_rules,
+            hidden=dict.fromkeys(secret, "") | by_rules,
             readable=[self._own_folder, *_outside(_existing(bounds.readable), by_rules)],
             needed=[Path.home(), Path(sys.base_prefix), *_program_folders(env)],
         )
@@ -55,25 +61,40 @@ class LayoutBuilder:
                 "than the sandbox can close. Name their folders instead, as in Read(./logs/**)."
             )
         read_only = [path for path in read_only if not _is_in_any(path.parent, read_only)]
-        view = git.GitView(
+        view = StandIns(
             self._tracker.repositories,
             self._own_folder,
             is_in_view=lambda path: not (layout.hider_of(path) or bounds.is_replaced(path)),
         )
-        view.hide(path for path in hidden if _is_in_any(path, bounds.folders))
-        stand_ins = view.stand_ins | self._npm_settings(by_rules)
-        return replace(layout, read_only=read_only, hidden=hidden, stand_ins=stand_ins), view.config
+        view.add(hidden, bounds.folders)
+        stand_ins = view.by_path | self._npm_settings(by_rules)
+        return replace(
+            layout, read_only=read_only, hidden=hidden, stand_ins=stand_ins
+        ), view.git_config
 
     def _hidden_by_rules(self, bounds: Bounds) -> dict[Path, str]:
-        rules = [*bounds.denied, *bounds.settings.deny_read]
+        rules = [*bounds.denied_reads, *bounds.settings.deny_read]
         found = self._unreadable.find(rules, bounds.folders)
         for path, rule in found.items():
             if is_within(bounds.root, path):
                 raise SandboxError(f"{rule.text} would hide the whole project. Narrow it.")
-        return {path: f"{rule.text} covers it" for path, rule in found.items()}
+        return {path: rule.text for path, rule in found.items()}
+
+    def _denied_and_untracked(self, bounds: Bounds, *, is_background: bool) -> list[Path]:
+        """Returns what `Edit` rules deny, wherever change tracking would not see it changed.
+
+        Elsewhere tracking does better, since it lets Git and package managers through.
+        """
+        if not (is_background or bounds.settings.allow_write):
+            return []
+        found = self._uneditable.find(bounds.denied_edits, bounds.folders)
+        return list(found) if is_background else _outside(found, bounds.folders)
 
     def _gits_paths(self, bounds: Bounds) -> Iterator[Path]:
-        tops = {*map(top_level, bounds.folders), *map(Path, self._tracker.repository_tops)}
+        # Only those that were there first. The agent must be able to remove a clone that it made.
+        if self._nested_repositories is None:
+            self._nested_repositories = self._tracker.repository_tops
+        tops = {*map(top_level, bounds.folders), *map(Path, self._nested_repositories or ())}
         for top in filter(None, tops):
             yield from git.steering_paths(top, self._tracker.repositories)
 

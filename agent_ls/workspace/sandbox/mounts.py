@@ -48,7 +48,7 @@ class Mounts:
         """
         if not (mounted := self._mount_points(leader)):
             return None
-        lost = {p: s for p, s in self._closing().items() if p not in mounted and p.exists()}
+        lost = {p: s for p, s in self._closing().items() if p not in mounted and os.path.exists(p)}
         layout = self._layout
         if watched := next(
             (p for p in lost if p in layout.hidden and layout.may_write(p.parent)), None
@@ -59,7 +59,7 @@ class Mounts:
         has_failed = lost and subprocess.run(argv, capture_output=True, cwd="/").returncode
         # A socket may have gone meanwhile, and so may the command.
         is_open = has_failed and self._mount_points(leader)
-        return next((path for path in lost if path.exists()), None) if is_open else None
+        return next((path for path in lost if os.path.exists(path)), None) if is_open else None
 
     def _closing(self) -> dict[Path, Path | str]:
         """Returns what to mount on each closed path. An empty text stands for an empty folder."""
@@ -71,10 +71,9 @@ class Mounts:
 
         skipped = ("/proc/", "/sys/", "/dev/", *(() if self._kept else ("/tmp/", "/run/")))
         sockets = (path for path in machine_sockets(skipped) if not layout.hider_of(path))
-        # A device cannot be opened on these mounts, and programs that load a file such as .env
-        # skip what is no regular file.
+        # A device cannot be opened on these mounts, so reading one is "Permission denied".
         return {path: path for path in layout.read_only} | {
-            path: layout.stand_ins.get(path, "" if path.is_dir() else os.devnull)
+            path: layout.stand_ins.get(path, "" if os.path.isdir(path) else os.devnull)
             for path in filter(is_in_view, (*layout.hidden, *sockets))
             if _is_reachable(path)
         }

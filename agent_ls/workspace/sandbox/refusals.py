@@ -13,11 +13,17 @@ from agent_ls.rules.bounds import Bounds
 from agent_ls.rules.programs.git import top_level
 from agent_ls.util.paths import resolve, show
 from agent_ls.util.process import Finished
-from agent_ls.util.system import is_within
+from agent_ls.util.system import OS_NAME, is_within
 from agent_ls.workspace.sandbox.backend import Layout
+from agent_ls.workspace.sandbox.confined import Refusal
+from agent_ls.workspace.sandbox.stand_ins import STAND_IN_TEXT
+from agent_ls.workspace.sandbox.unix_sockets import is_socket
 
 _CHANGE = "The sandbox refused a change to"
-_SOME_WRITE = "The sandbox refused a write outside the folders that commands may write to."
+_SOME_WRITE = Refusal("The sandbox refused a write outside the folders that commands may write to.")
+_LEFT_BY_GIT = (
+    " Git has left it as it was. Run `git restore` on it outside the sandbox before any commit."
+)
 _MAX_LINES = 200
 _MAX_LINE_CHARS = 1000
 _READ_ONLY = re.compile(r"(?i)read-only file system|EROFS")
@@ -27,9 +33,7 @@ _NO_NETWORK = re.compile(
     r"(?i)network is unreachable|ENETUNREACH|failure in name resolution|EAI_AGAIN"
     r"|could not resolve host"
 )
-_NOT_OPENED = re.compile(
-    r"(?i)permission denied|EACCES|no such file|ENOENT|can only add regular files"
-)
+_NOT_OPENED = re.compile(r"(?i)permission denied|EACCES|no such file|ENOENT")
 _ERRORS = (_NOT_WRITTEN, _NOT_CONNECTED, _NO_NETWORK, _NOT_OPENED)
 _QUOTED = re.compile("""['"`\u2018]([^'"`\u2019]+)['"`\u2019]""")
 
@@ -37,7 +41,7 @@ _QUOTED = re.compile("""['"`\u2018]([^'"`\u2019]+)['"`\u2019]""")
 def has_errors(finished: Finished) -> bool:
     """Returns whether a search for refusals could find any. It does not read the disk."""
     texts = finished.stderr.text, finished.stdout.text
-    return any(error.search(text) for error in _ERRORS for text in texts)
+    return any(STAND_IN_TEXT in text or error.search(text) for error in _ERRORS for text in texts)
 
 
 @dataclass(frozen=True)
@@ -49,10 +53,10 @@ class RefusalFinder:
     layout: Layout
     machine_ports: Callable[[], set[int]]
 
-    def find(self, finished: Finished) -> list[str]:
-        """Returns a sentence for each thing that was refused."""
-        found: list[str | None] = []
+    def find(self, finished: Finished) -> list[Refusal]:
+        found: list[Refusal | None] = []
         for stream in (finished.stderr, finished.stdout):
+            found += self._of_stand_ins(stream.text)
             # A command that succeeds may just be printing a file that quotes such a message.
             is_error = stream is finished.stderr or finished.exit != 0
             lines = (line[:_MAX_LINE_CHARS] for line in dict.fromkeys(stream.text.splitlines()))
@@ -62,20 +66,33 @@ class RefusalFinder:
             if is_error:
                 found += self._of_ports([line for line in errors if _NOT_CONNECTED.search(line)])
         refusals = list(dict.fromkeys(filter(None, found)))
-        is_named = any(refusal.startswith(_CHANGE) for refusal in refusals)
+        is_named = any(refusal.text.startswith(_CHANGE) for refusal in refusals)
         return [refusal for refusal in refusals if not (is_named and refusal == _SOME_WRITE)]
 
-    def _of_a_path(self, line: str) -> str | None:
+    def _of_stand_ins(self, output: str) -> Iterator[Refusal]:
+        for path in self.layout.stand_ins if STAND_IN_TEXT in output else ():
+            if f"{STAND_IN_TEXT}{path.name}" in output:
+                yield self._of_hidden(path, path)
+
+    def _of_hidden(self, path: Path, hider: Path) -> Refusal:
+        name, rule = show(self.bounds.root, path), self.layout.hidden[hider]
+        because = f"{rule} covers it" if rule else "it may hold credentials"
+        return Refusal(f"The sandbox hides {name}, because {because}.", is_decided=bool(rule))
+
+    def _of_a_path(self, line: str) -> Refusal | None:
         for path in self._paths_in(line):
             name = show(self.bounds.root, path)
             if hider := self.layout.hider_of(path):
-                return f"The sandbox hides {name}, because {self.layout.hidden[hider]}."
+                return self._of_hidden(path, hider)
             if _NOT_WRITTEN.search(line) and (refusal := self._of_a_write(path, line)):
-                return f"{_CHANGE} {name}, {refusal}."
-            if path.is_socket():
-                return f"The sandbox keeps commands from the socket {name}."
-            if _NOT_OPENED.search(line) and self._is_in_machines_tmp(path):
-                return f"The sandbox has its own /tmp, so commands do not see {name}."
+                is_by_git = "unable to unlink old" in line
+                return Refusal(
+                    f"{_CHANGE} {name}, {refusal}." + (_LEFT_BY_GIT if is_by_git else "")
+                )
+            if is_socket(path):
+                return Refusal(f"The sandbox keeps commands from the socket {name}.")
+            if _NOT_OPENED.search(line) and self._is_in_machines_tmp(path) and os.path.exists(path):
+                return Refusal(f"The sandbox has its own /tmp, so commands do not see {name}.")
         return None
 
     def _of_a_write(self, path: Path, line: str) -> str | None:
@@ -83,12 +100,14 @@ class RefusalFinder:
             return "which is protected"
         if path in self.layout.pinned():
             return "which holds a protected or hidden file"
-        is_outside = not self.layout.may_write(path) and not is_within(path, self.layout.temporary)
-        is_refused = is_outside and (_READ_ONLY.search(line) or not path.is_file())
+        # "Operation not permitted" has many other causes, but is all that macOS says.
+        is_refused = not self.layout.may_write(path) and (
+            _READ_ONLY.search(line) or OS_NAME == "macOS"
+        )
         return "which is outside the folders that commands may write to" if is_refused else None
 
     def _is_in_machines_tmp(self, path: Path) -> bool:
-        return is_within(path, Path("/tmp")) and self.bounds.is_replaced(path) and path.exists()
+        return is_within(path, Path("/tmp")) and self.bounds.is_replaced(path)
 
     def _paths_in(self, line: str) -> Iterator[Path]:
         """Yields what may be paths, the likeliest first. A message starts with its program's."""
@@ -103,20 +122,24 @@ class RefusalFinder:
                 base = text.startswith(".git/") and top_level(self.bounds.root)
                 yield Path(os.path.realpath(resolve(base or self.bounds.root, text)))
 
-    def _of_ports(self, lines: list[str]) -> Iterator[str]:
-        text = "\n".join([*lines, self.command]) if lines else ""
-        named = set(map(int, re.findall(r"(?:port[ =]|[:,] ?|-p )(\d{2,5})\b", text)))
+    def _of_ports(self, lines: list[str]) -> Iterator[Refusal]:
+        # Python's message has no port, so the command's own words stand in.
+        named = _ports_in("\n".join(lines)) or _ports_in(self.command if lines else "")
         allowed = self.bounds.settings.allowed_ports
         for port in sorted((named & self.machine_ports()).difference(allowed)) if named else ():
-            yield (
+            yield Refusal(
                 f"The sandbox keeps commands from this machine's port {port}. "
                 "The setting sandbox.network.allowedPorts opens it."
             )
 
 
-def _of_no_path(line: str) -> str | None:
+def _ports_in(text: str) -> set[int]:
+    return set(map(int, re.findall(r"(?:port[ =]|[:,] ?|-p )(\d{2,5})\b", text)))
+
+
+def _of_no_path(line: str) -> Refusal | None:
     if _NO_NETWORK.search(line):
-        return "The sandbox refused a connection that did not go through its HTTP proxy."
+        return Refusal("The sandbox refused a connection that did not go through its HTTP proxy.")
     if _READ_ONLY.search(line):
         return _SOME_WRITE
     return None

@@ -51,7 +51,9 @@ class RuleMatches:
             ]
             self._listings = listings
         real = {Path(os.path.realpath(path)): rule for path, rule in found}
-        return {path: rule for path, rule in real.items() if path.is_file() or path.is_dir()}
+        return {
+            path: rule for path, rule in real.items() if os.path.isfile(path) or os.path.isdir(path)
+        }
 
     def _search(
         self, start: str, depth: float, listings: dict[str, _Listing]

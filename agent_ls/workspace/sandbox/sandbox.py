@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from agent_ls.rules.bounds import Bounds
 from agent_ls.util import files
 from agent_ls.util.paths import show
 from agent_ls.util.process import Finished, uninterrupted
@@ -27,6 +26,9 @@ from agent_ls.workspace.sandbox.refusals import RefusalFinder, has_errors
 from agent_ls.workspace.sandbox.streams import bind
 from agent_ls.workspace.sandbox.supervisor import Launch, Start, Supervisor
 from agent_ls.workspace.sandbox.support import SandboxSupport
+
+# It takes the command and the host.
+_JudgeBackground = Callable[[str, Origin], Awaitable[HostVerdict]]
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,7 @@ class Sandbox:
         # Short, since the path of a Unix socket in it may have only about 100 bytes.
         name = f"agent-ls-{os.urandom(6).hex()}"
         self.temporary = Path(os.path.realpath(tempfile.gettempdir()), name)
-        # The latest turn's. It takes the command and the host.
-        self.judge_background: Callable[[str, Origin], Awaitable[HostVerdict]] | None = None
+        self._judge_background: _JudgeBackground | None = None
         self._support, self._cache, self._warn = support, cache, warn
         # Another process may have the same chat open.
         self._own_folder = own_folder / name
@@ -68,27 +69,31 @@ class Sandbox:
         self._allowed_late: dict[Origin, HostVerdict] = {}
         self._named_as_hidden: set[Path] = set()
 
-    async def run(
-        self, command: str, confined: Confined, env: Mapping[str, str], start: Start
-    ) -> Finished:
+    def begin_turn(self, judge_background: _JudgeBackground) -> None:
+        """Takes the judge of background commands' hosts, and drops the last turn's late answers."""
+        self._judge_background = judge_background
+        self._allowed_late.clear()
+
+    async def run(self, confined: Confined, env: Mapping[str, str], start: Start) -> Finished:
         """Has `start` run the command in the sandbox. Raises OSError if it cannot be confined."""
         for _ in range(LAUNCH_TRIES - 1):
             with contextlib.suppress(NotStartedError):
-                return await self._run_once(command, confined, env, start)
-        return await self._run_once(command, confined, env, start)
+                return await self._run_once(confined, env, start)
+        return await self._run_once(confined, env, start)
 
-    async def _run_once(
-        self, command: str, confined: Confined, env: Mapping[str, str], start: Start
-    ) -> Finished:
+    async def _run_once(self, confined: Confined, env: Mapping[str, str], start: Start) -> Finished:
         bounds, network = confined.bounds, await uninterrupted(self._open(env))
         if network.ports:
             await network.ports.allow(bounds.settings.allowed_ports)
-        launch = await asyncio.to_thread(self._prepare, network.backend, bounds, env)
+        launch = await asyncio.to_thread(self._prepare, network.backend, confined, env)
+        confined.layout = launch.layout
         self._name_hidden_files(launch.layout, confined)
-        gate = HostGate(partial(self._judge, command, confined), self._allowed_late)
+        gate = HostGate(partial(self._judge, confined), self._allowed_late)
         finished = await Supervisor(launch, confined, gate, network.ports, self._warn).run(start)
         if has_errors(finished):
-            finder = RefusalFinder(command, bounds, launch.layout, network.backend.machine_ports)
+            finder = RefusalFinder(
+                confined.command, bounds, launch.layout, network.backend.machine_ports
+            )
             for refusal in await asyncio.to_thread(finder.find, finished):
                 confined.add_refusal(refusal)
         return finished
@@ -117,20 +122,23 @@ class Sandbox:
                 self._network = _Network(backend, ports)
             return self._network
 
-    def _prepare(self, backend: Backend, bounds: Bounds, env: Mapping[str, str]) -> Launch:
+    def _prepare(self, backend: Backend, confined: Confined, env: Mapping[str, str]) -> Launch:
+        bounds = confined.bounds
         # Each time, since the system cleans its temporary folder, and the user may clear the cache.
         for folder in (self.temporary, self._own_folder, self._cache):
             files.make_private_folder(folder)
-        layout, git_config = self._layouts.build(bounds, env)
+        layout, git_config = self._layouts.build(bounds, env, is_background=confined.is_background)
         proxy_socket = bind(backend.new_socket(socket.AF_INET), 0)
         port = proxy_socket.getsockname()[1]
         variables = confined_variables(env, bounds.root, self._cache, port, git_config)
-        launcher = backend.launcher(layout, [port, *bounds.settings.allowed_ports])
-        return Launch(layout, launcher, {**variables, **launcher.variables}, env, proxy_socket)
+        launcher = backend.launcher(layout, [port, *bounds.settings.allowed_ports], variables)
+        return Launch(layout, launcher, env, proxy_socket)
 
-    async def _judge(self, command: str, confined: Confined, origin: Origin) -> HostVerdict:
-        assert self.judge_background, "a command starts in a turn"
-        verdict = await (confined.judge_host or partial(self.judge_background, command))(origin)
+    async def _judge(self, confined: Confined, origin: Origin) -> HostVerdict:
+        assert self._judge_background, "a command starts in a turn"
+        verdict = await (confined.judge_host or partial(self._judge_background, confined.command))(
+            origin
+        )
         if verdict.context:
             confined.add_note(verdict.context)
         return verdict

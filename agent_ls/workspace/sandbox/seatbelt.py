@@ -4,7 +4,7 @@ import contextlib
 import re
 import socket
 import subprocess
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from agent_ls.workspace.sandbox.backend import Launcher, Layout
@@ -43,11 +43,15 @@ class Seatbelt:
     def __init__(self) -> None:
         self._temporary: Path | None = None
 
-    def launcher(self, layout: Layout, machine_ports: Collection[int]) -> Launcher:
+    def launcher(
+        self, layout: Layout, machine_ports: Collection[int], env: Mapping[str, str]
+    ) -> Launcher:
         self._temporary = layout.temporary
         closed = self.machine_ports() - self.own_ports() - set(machine_ports)
         words = [SANDBOX_EXEC, "-p", "\n".join(profile(layout, closed)), "--"]
-        return Launcher(words, dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(layout.temporary)))
+        return Launcher(
+            words, {**env, **{name: str(layout.temporary) for name in ("TMPDIR", "TMP", "TEMP")}}
+        )
 
     def new_socket(self, family: socket.AddressFamily) -> socket.socket:
         return socket.socket(family)

@@ -1,6 +1,7 @@
 """Attends to one confined command while it runs: its proxy, its servers and its hidden files."""
 
 import asyncio
+import contextlib
 import socket
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +10,9 @@ from typing import Protocol
 from agent_ls.util.paths import show
 from agent_ls.util.process import Finished, uninterrupted
 from agent_ls.util.system import kill_group
+from agent_ls.util.text import one_line
 from agent_ls.workspace.sandbox.backend import Launcher, Layout, NotStartedError
-from agent_ls.workspace.sandbox.confined import Confined
+from agent_ls.workspace.sandbox.confined import Confined, Refusal
 from agent_ls.workspace.sandbox.hosts import HostGate, Origin
 from agent_ls.workspace.sandbox.ports import PortForwarder
 from agent_ls.workspace.sandbox.streams import Listener
@@ -39,8 +41,7 @@ class Launch:
 
     layout: Layout
     launcher: Launcher
-    env: Mapping[str, str]
-    # What it would have outside the sandbox, which names the user's own proxy.
+    # The variables that it would have outside the sandbox, which name the user's own proxy.
     outer_env: Mapping[str, str]
     proxy_socket: socket.socket
 
@@ -71,7 +72,7 @@ class Supervisor:
         try:
             finished = await start(
                 launch.launcher.words,
-                env=launch.env,
+                env=launch.launcher.env,
                 pass_fds=launch.launcher.files,
                 on_start=self._groups.append,
                 seconds_waited=self.gate.seconds_waited,
@@ -81,7 +82,7 @@ class Supervisor:
                 raise NotStartedError(finished.stderr.text.strip())
             # No later command could see or stop it, and no guard would judge what it changes.
             self._kill()
-            if self.confined.judge_host:
+            if not self.confined.is_background:
                 await self._wait_for_answer()
         finally:
             watching.cancel()
@@ -93,18 +94,25 @@ class Supervisor:
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_WATCH_SECONDS)
-            keep_closed = self.launch.launcher.keep_closed
-            if self._groups and (replaced := await asyncio.to_thread(keep_closed, self._groups[0])):
+            if cause := await asyncio.to_thread(self._why_not_confined):
                 self._kill()
-                ended = (
-                    f"The sandbox ended a command, because {show(self.launch.layout.cwd, replaced)}"
-                    " was replaced and so came within its reach. It can be started again."
-                )
-                self.confined.add_note(ended)
+                ended = f"The sandbox ended `{one_line(self.confined.command, 60)}`: {cause}."
+                self.confined.add_note(f"{ended} It can be started again.")
                 self.warn(ended)
                 return
             if self.ports:
-                await self.ports.publish()
+                with contextlib.suppress(OSError):  # The next look tries again.
+                    await self.ports.publish()
+
+    def _why_not_confined(self) -> str | None:
+        try:
+            path = self.launch.launcher.keep_closed(self._groups[0]) if self._groups else None
+        except OSError as error:
+            return f"its hidden files could not be checked ({error})"
+        return (
+            path
+            and f"{show(self.launch.layout.cwd, path)} was replaced, and so came within its reach"
+        )
 
     async def _wait_for_answer(self) -> None:
         """Keeps a question open that the command did not wait for, since the user may be away."""
@@ -132,4 +140,5 @@ class Supervisor:
             kill_group(group)
 
     def _refuse_host(self, origin: Origin, reason: str) -> None:
-        self.confined.add_refusal(f"The sandbox refused a connection to {origin.name}. {reason}")
+        text = f"The sandbox refused a connection to {origin.name}. {reason}"
+        self.confined.add_refusal(Refusal(text, is_decided=True))

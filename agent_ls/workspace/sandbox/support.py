@@ -122,12 +122,13 @@ def _probe(
 ) -> subprocess.CompletedProcess[bytes]:
     with (
         socket.create_server(("127.0.0.1", 0)) as server,
-        contextlib.closing(backend.launcher(layout, ())) as launcher,
+        contextlib.closing(backend.launcher(layout, (), {})) as launcher,
     ):
         command = [sys.executable, "-I", "-S", "-c", _PROBE, str(server.getsockname()[1])]
         done = subprocess.run(
             [*launcher.words, *command],
             cwd=layout.cwd,
+            env={**os.environ, **launcher.env},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             pass_fds=launcher.files,

@@ -20,7 +20,7 @@ def machine_sockets(skipped: tuple[str, ...]) -> set[Path]:
     names = {os.fsdecode(name) for _, name in rows if name.startswith(b"/")}
     names |= _located(frozenset(row for row in rows if not row[1].startswith(b"/")))
     names |= mount_points("self", _BIND_MOUNT_POINT)
-    sockets = (name for name in names if not name.startswith(skipped) and _is_socket(name))
+    sockets = (name for name in names if not name.startswith(skipped) and is_socket(name))
     return {Path(os.path.realpath(name)) for name in sockets}
 
 
@@ -39,10 +39,10 @@ def _located(rows: frozenset[tuple[bytes, bytes]]) -> set[str]:
         with contextlib.suppress(OSError):
             folders.add(os.readlink(f"/proc/{pid}/cwd"))
     names = {os.fsdecode(name) for _, name in rows}
-    return set(filter(_is_socket, (os.path.join(f, name) for f in folders for name in names)))
+    return set(filter(is_socket, (os.path.join(f, name) for f in folders for name in names)))
 
 
-def _is_socket(path: str) -> bool:
+def is_socket(path: Path | str) -> bool:
     try:
         return stat.S_ISSOCK(os.stat(path).st_mode)
     except OSError:

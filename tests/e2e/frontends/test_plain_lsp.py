@@ -260,12 +260,16 @@ def test_a_lasting_answer_is_asked_about_twice(project, is_trust, is_meant):
     if is_trust:
         project.add_hook("UserPromptSubmit", "touch ran", scope="project")
     project.model.script(*[shell("touch ran")] * (not is_trust), say("Done."))
-    client.answers = [lambda p: p["actions"][-1], lambda p: p["actions"][is_meant]]
+
+    def lasting(question):
+        return [action for action in question["actions"] if "sandbox" not in action["title"]][-1]
+
+    client.answers = [lasting, lambda p: p["actions"][is_meant]]
 
     chat(project, execute(project, "prompt", "Go"), "Done.")
 
     first, second = client.params_of("window/showMessageRequest")
-    assert first["actions"][-1]["title"] in second["message"]
+    assert lasting(first)["title"] in second["message"]
     assert (second["actions"][0], project.has("ran")) == ({"title": "No"}, is_meant)
 
 

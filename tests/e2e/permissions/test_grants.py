@@ -9,7 +9,9 @@ TOUCH = shell("touch a")
 
 
 def options(turn):
-    return {option["id"]: option["label"] for option in turn.questions[-1]["options"]}
+    """All but `useSandbox`, which depends on the machine."""
+    offered = turn.questions[-1]["options"]
+    return {option["id"]: option["label"] for option in offered if option["id"] != "useSandbox"}
 
 
 def test_a_question_shows_the_rule_and_each_answer_lasts_as_long_as_it_says(project):

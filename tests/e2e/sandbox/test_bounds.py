@@ -27,7 +27,7 @@ set -e
 case $1 in
   read) grep -q CANARY "$2" ;;
   write) echo changed >> "$2" ;;
-  socket) curl -s -m 5 --unix-socket "$2" http://localhost/ -o /dev/null || [ $? != 7 ] ;;
+  socket) curl -sv -m 1 --unix-socket "$2" http://localhost/ 2>&1 | grep -q '^> GET' ;;
   port) exec 3<> "/dev/tcp/127.0.0.1/$2" ;;
   signal) kill -0 "$2" ;;
 esac
@@ -129,15 +129,14 @@ def test_the_same_attempts_succeed_with_no_sandbox(project, stack, program):
     project.write(program.split()[-1], PROGRAMS[program])
     project.write(".env", "CANARY")
     path = str(project.user_home / "agent.sock")
-    unix = listening(stack, socket.AF_UNIX, path)
+    listening(stack, socket.AF_UNIX, path)
     port = listening(stack, socket.AF_INET, ("127.0.0.1", 0)).getsockname()[1]
     attempts = ["read .env", "write ../beside", f"socket {path}", f"port {port}"]
     command = " && ".join(f"{program} {each}" for each in (*attempts, f"signal {os.getpid()}"))
 
-    turn_id = project.begin(shell(command), say("Ok."), mode="auto")
-    unix.accept()[0].close()
+    turn = project.turn(shell(command), say("Ok."), mode="auto")
 
-    assert project.finish(turn_id).statuses == ["ok"]
+    assert turn.statuses == ["ok"], turn.outputs
 
 
 @pytest.mark.parametrize("user", ["root", "plain user"])
@@ -191,6 +190,20 @@ def test_what_is_replaced_or_opened_while_a_command_runs_is_closed_again(project
     _, turn = project.run(shell("sh wait.sh"), say("Ok."), flags=["--mode", "sandbox"])
 
     assert turn.statuses == ["ok"], turn.outputs
+
+
+def test_a_folder_that_the_user_cannot_enter_gets_the_commands_own_error(project):
+    locked = project.write("../home/locked/file", "").parent
+    project.configure(permissions={"deny": ["Read(~/locked/file)"]})
+    run_as(project, "plain user")
+    locked.chmod(0)
+
+    commands = (shell("echo a > ~/locked/b"), shell("echo ran; cat ~/locked/c"))
+    _, turn = project.run(*commands, say("Ok."), flags=["--mode", "sandbox"])
+
+    locked.chmod(0o700)
+    assert (turn.reason, turn.statuses) == ("done", ["error", "error"])
+    assert turn.outputs[1].startswith("ran\n")
 
 
 def test_nothing_is_left_behind(project):

@@ -1,10 +1,11 @@
 """Hidden and read-only files in ordinary work: Git, the file tools, and what the row says."""
 
 import os
+import re
 
 import pytest
 
-from tests.support.changes import commit_all, git
+from tests.support.changes import commit_all, git, kinds
 from tests.support.project import eventually
 from tests.support.replies import call, say, shell
 from tests.support.sandbox import confined, refusals
@@ -23,13 +24,69 @@ def test_a_search_runs_unasked_and_passes_over_a_denied_file(project):
 
     turn = confined(project, "grep -r TOKEN .", 'for f in $(ls -A); do head "$f"; done', "cat .env")
 
-    assert (turn.questions, turn.statuses) == ([], ["error", "ok", "denied"])
+    assert (turn.questions, turn.statuses) == ([], ["ok", "ok", "denied"])
     assert "app.py:TOKEN" in turn.outputs[0]
     assert "hides these from every command: .env" in turn.outputs[0]
     assert "CANARY" not in "".join(turn.outputs)
-    assert (
-        refusals(turn).splitlines() == ["The sandbox hides .env, because Read(.env) covers it."] * 2
+    assert refusals(turn) == "The sandbox hides .env, because Read(.env) covers it."
+    assert "outside_sandbox" not in turn.outputs[1]
+
+
+def test_a_project_with_a_hidden_file_can_be_copied_and_put_under_git(project):
+    project.write(".env", "TOKEN=CANARY")
+    project.write("app.py", "")
+    git(project, "--version")
+    deny(project, "Read(.env)")
+
+    turn = confined(
+        project,
+        "cp -r . $TMPDIR/copy",
+        "git init -q && git config user.name Other && git add -A && git commit -qm One",
     )
+
+    assert (turn.questions, turn.statuses) == ([], ["ok", "ok"])
+    assert git(project, "show", "--name-only", "--format=%an").split() == ["Other", "app.py"]
+
+
+def test_the_agent_can_remove_its_own_clone_and_worktree_and_not_change_the_users(project):
+    for folder in (".", "users"):
+        project.write(f"{folder}/{len(folder)}.py", "")
+        commit_all(project, folder)
+
+    turn = confined(
+        project,
+        "git -C users config core.pager less",
+        "git clone -q users clone && git worktree add -q tree",
+        "rm -rf clone && git worktree remove tree",
+        answers=["allow"],
+    )
+
+    assert turn.statuses == ["error", "ok", "ok"]
+    assert not (project.has("clone") or project.has("tree"))
+
+
+def test_a_checkout_that_cannot_change_a_protected_file_says_how_to_finish(project):
+    project.write(".vscode/settings.json", "{}")
+    commit_all(project)
+    git(project, "switch", "-qc", "other")
+    project.write(".vscode/settings.json", "{ }")
+    commit_all(project)
+
+    assert "Run `git restore` on it" in refusals(confined(project, "git switch main"))
+
+
+def test_the_model_is_told_where_the_file_tools_find_the_temporary_folder(project):
+    confined(project, "echo one > /tmp/a")
+    folder = re.search(r"that folder as (\S+), and", str(project.model.requests[0]))[1]
+
+    turn = confined(
+        project,
+        call("read_file", file_path=f"{folder}/a"),
+        call("write_file", file_path=f"{folder}/b", content="two"),
+        "cat /tmp/b",
+    )
+
+    assert (turn.questions, "one" in turn.outputs[0], turn.outputs[2]) == ([], True, "two")
 
 
 def test_a_file_that_appears_between_commands_is_hidden_too(project):
@@ -253,3 +310,61 @@ def test_the_file_tools_ask_before_they_leave_the_bounds(project, mode, sandbox_
     assert "CANARY" not in turn.outputs[3]
     assert "readme" in turn.outputs[4]
     assert "id_rsa" not in turn.outputs[4]
+
+
+def test_the_users_change_to_a_closed_file_is_not_taken_for_the_commands(project):
+    names = (".env", ".vscode/settings.json", ".git/config")
+    for name in names[:2]:
+        project.write(name, "")
+    commit_all(project)
+    deny(project, "Read(.env)")
+    command = shell("touch waiting; until [ -e ../go ]; do sleep 0.01; done")
+    turn_id = project.begin(command, say("Ok."), mode="sandbox")
+    eventually(lambda: project.has("waiting"))
+
+    for name in (*names, "../go"):
+        project.write(name, "[mine]\n")
+
+    turn = project.finish(turn_id)
+    assert (turn.questions, kinds(project, turn)) == ([], {"waiting": "created"})
+    assert [project.read(name) for name in names] == ["[mine]\n"] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "is_background", "mode"),
+    [
+        ("frozen", False, "sandbox"),
+        ("frozen", False, "ask"),
+        ("frozen", True, "sandbox"),
+        ("../home/data/frozen", False, "sandbox"),
+    ],
+)
+def test_an_edit_rule_holds_for_a_command_that_nobody_approved(project, name, is_background, mode):
+    project.write(name, "kept")
+    project.write("change.sh", f"echo changed > {name}")
+    project.configure(sandbox={"enabled": True, "filesystem": {"allowWrite": ["~/data"]}})
+    deny(project, "Edit(./frozen)", "Edit(~/data/frozen)")
+
+    command = shell("sh change.sh", is_background=is_background)
+    _, turn = project.run(command, say("Ok."), flags=["--mode", mode])
+
+    assert turn.only("toolResult")["sandbox"] == "inside"
+    assert project.read(name) == "kept"
+
+
+def test_a_new_file_that_deny_write_covers_is_put_back(project):
+    project.configure(sandbox={"filesystem": {"denyWrite": ["dist", "*.lock"]}})
+
+    command = shell("mkdir dist; touch dist/a a.lock free")
+    project.run(command, say("Ok."), flags=["--mode", "sandbox"])
+
+    assert os.listdir(project.root) == ["free"]
+
+
+def test_a_rule_that_reaches_beyond_the_search_is_named_and_its_doubt_still_asks(project):
+    deny(project, f"Read(/{project.scratch}/**/*.pem)")
+
+    turn = confined(project, 'cat "$(echo ../home/keys/a.pem)"')
+
+    assert "not in the other folders" in turn.notices
+    assert "cannot be checked" in turn.only("questionAsked")["message"]

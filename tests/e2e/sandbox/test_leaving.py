@@ -51,7 +51,7 @@ def test_leaving_is_a_question_that_no_hook_answers(project, sandbox, mode):
 
     turn = confined(project, leaving("ls"), leaving(), answers=["deny", "allow"], mode=mode)
 
-    assert turn.questions[1]["title"] == f"Run {ESCAPE} outside the sandbox?"
+    assert turn.questions[1]["title"] == f"Run {ESCAPE} (outside the sandbox)?"
     assert (turn.statuses, placements(turn)) == (["denied", "ok"], [None, "outside"])
     assert project.has("../outside")
     assert project.payloads()[0]["tool_input"]["dangerouslyDisableSandbox"] is True
@@ -226,3 +226,41 @@ def test_the_terminal_says_where_a_command_ran_and_what_was_refused(project, san
     assert "Ran in the sandbox.\n  The sandbox refused a change to" in shown
     assert "Read-only file system" in shown
     assert "outside_sandbox" not in shown
+
+
+def test_an_excluded_command_takes_no_read_or_write_out_of_the_bounds(project, sandbox):
+    for name in ("locked", "../home/.ssh/id", "../home/.bashrc"):
+        project.write(name, "CANARY")
+    project.configure(
+        sandbox={"excludedCommands": ["uname"], "filesystem": {"denyWrite": ["locked"]}},
+        permissions={"allow": ["Read", "Edit"]},
+    )
+    rests = (
+        "echo > locked",
+        "cat ~/.ssh/id",
+        "grep -r CANARY ~",
+        "echo >> ~/.bashrc",
+        "echo > free",
+    )
+
+    turn = confined(project, *(f"uname; {rest}" for rest in rests))
+
+    assert placements(turn) == ["inside"] * 4 + ["outside"]
+
+
+def test_an_excluded_command_that_asks_says_that_it_runs_outside(project, sandbox):
+    project.configure(sandbox={"enabled": True, "excludedCommands": ["touch"]})
+
+    turn = confined(project, "touch a", mode="ask")
+
+    assert "outside the sandbox" in turn.only("questionAsked")["message"]
+
+
+def test_the_loaders_variables_reach_the_command_and_not_bubblewrap(project, sandbox):
+    seen = project.scratch / "seen"
+    real = shutil.which("bwrap")
+    put_on_path(project, f'#!/bin/sh\necho "[$LD_LIBRARY_PATH]" > "{seen}"\nexec {real} "$@"\n')
+    project.env["LD_LIBRARY_PATH"] = "lib"
+
+    assert confined(project, "echo $LD_LIBRARY_PATH").outputs == ["lib"]
+    assert seen.read_text() == "[]\n"

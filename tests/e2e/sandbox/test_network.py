@@ -73,8 +73,8 @@ def test_a_no_reaches_the_command_the_model_and_the_row(project, proxy):
     assert (len(turn.questions), proxy.seen) == (1, [])
     assert "403" in turn.outputs[0]
     assert refusals(turn) == (
-        "The sandbox refused a connection to docs.test. It needs approval. The user denied it. "
-        "They say: Use the vendored copy."
+        "The sandbox refused a connection to docs.test. The answer was no. "
+        "The note with it: Use the vendored copy."
     )
 
 
@@ -88,7 +88,7 @@ def test_a_no_reaches_the_command_the_model_and_the_row(project, proxy):
             {"sandbox": {"network": {"allowedDomains": ["*"], "deniedDomains": ["docs.test"]}}},
             'deniedDomains "docs.test" denies',
         ),
-        ({}, "Nobody gave it"),
+        ({}, "Nobody allowed it"),
     ],
 )
 def test_rules_decide_in_a_script_however_the_host_is_spelled(project, proxy, settings, refusal):
@@ -167,9 +167,13 @@ def test_the_time_that_a_question_takes_is_not_the_commands(project, proxy):
     assert project.finish(turn_id).outputs == ["the end"]
 
 
-def test_a_yes_that_comes_after_the_command_gave_up_holds_for_the_next(project, proxy):
+@pytest.mark.parametrize("is_same_turn", [True, False])
+def test_a_yes_that_comes_after_the_command_gave_up_holds_for_its_turn(
+    project, proxy, is_same_turn
+):
     gives_up = "curl -s docs.test & until [ -e asked ]; do sleep 0.01; done; kill $!; wait; >over"
-    turn_id = project.begin(shell(gives_up), shell(GET), say("Ok."), mode="sandbox", answers=[WAIT])
+    replies = [shell(gives_up), *[shell(GET)] * is_same_turn, say("Ok.")]
+    turn_id = project.begin(*replies, mode="sandbox", answers=[WAIT])
     project.client.wait_for_event(type="questionAsked")
     project.write("asked", "")
     eventually(lambda: project.has("over"))
@@ -181,7 +185,10 @@ def test_a_yes_that_comes_after_the_command_gave_up_holds_for_the_next(project, 
 
     turn = project.finish(turn_id)
     assert "allowed only after the command had ended" in turn.outputs[0]
-    assert (len(turn.questions), turn.outputs[1]) == (1, "the end")
+    if is_same_turn:
+        assert (len(turn.questions), turn.outputs[1]) == (1, "the end")
+    else:
+        assert len(confined(project, GET).questions) == 1
 
 
 def test_stop_withdraws_the_question_and_ends_the_command(project, proxy):
@@ -240,7 +247,8 @@ def test_the_machines_port_is_closed_until_the_settings_open_it(project, site):
 
 @pytest.mark.parametrize("mode", ["sandbox", "auto"])
 def test_the_proxy_asks_before_it_connects_to_this_machine(project, site, mode):
-    project.configure(sandbox={"enabled": True})
+    every_host = {"enabled": True, "network": {"allowedDomains": ["*"]}}
+    project.configure(sandbox=every_host, permissions={"allow": ["WebFetch"]})
     command = f"curl -sS --noproxy '' {site.url}/long | tail -c 7"
 
     turn = confined(project, command, command, answers=["deny", "allow"], mode=mode)

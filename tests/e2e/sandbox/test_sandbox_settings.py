@@ -106,7 +106,8 @@ def test_an_untrusted_project_only_tightens(project):
     turn = confined(project, "touch ~/a", "cat notes", answers=["deny"], mode="auto")
 
     assert turn.only("questionAsked")["kind"] == "trust"
-    assert (placements(turn), turn.statuses) == (["inside"] * 2, ["error"] * 2)
+    assert (placements(turn), turn.statuses[0]) == (["inside"] * 2, "error")
+    assert "CANARY" not in turn.outputs[1]
 
 
 def test_an_untrusted_project_that_turns_the_sandbox_on_spares_no_question(project):
@@ -149,6 +150,9 @@ def test_a_sandbox_that_is_turned_off_during_a_turn_is_a_question(project):
         ({"network": {"allowedPorts": ["5432"]}}, "allowedPorts"),
         ({"filesystem": {"allowWrite": ["~/*.log"]}}, "no wildcard"),
         ({"filesystem": {"denyRead": "notes"}}, "denyRead"),
+        ({"filesystem": {"denyRead": ["$HOME/notes"]}}, "Write ~/"),
+        ({"enabled": "true"}, "this setting is not in force"),
+        ({"enabled": True, "filesystem": {"allowWrite": ["~/.m2"]}}, "allowWrite cannot open it"),
         ({"excludedCommands": ["Bash(docker:*)"]}, "without Bash()"),
     ],
 )
@@ -159,3 +163,12 @@ def test_a_bad_value_is_named_and_stops_no_script(project, sandbox_settings, adv
 
     assert done.returncode == 0
     assert advice in turn.notices
+
+
+def test_a_restriction_that_cannot_be_read_makes_commands_ask(project):
+    project.configure(sandbox={"filesystem": {"denyRead": "notes"}})
+
+    turn = confined(project, "touch a", answers=["allow"])
+
+    assert "cannot be read" in turn.only("questionAsked")["message"]
+    assert placements(turn) == ["inside"]

@@ -42,7 +42,7 @@ def test_a_question_turns_the_sandbox_on_and_the_chat_says_what_it_did(project, 
         answer("Run touch in?", "Run commands unasked")
         await_status("[sandbox] :AgentAnswer (agent asks)")
         answer("connect to docs.test?", "Deny")
-        answer("outside the sandbox?", "Allow")
+        answer("(outside the sandbox)?", "Allow")
         await("Over.")
         await_status("")
         seen.live = chat()
@@ -57,7 +57,7 @@ def test_a_question_turns_the_sandbox_on_and_the_chat_says_what_it_did(project, 
     assert [line for line in seen["chat"].splitlines() if line.startswith(("  □", "  !"))] == [
         "  □ Ran in the sandbox.",
         "  □ Ran in the sandbox.",
-        "  ! The sandbox refused a connection to docs.test. It needs approval. The user denied it.",
+        "  ! The sandbox refused a connection to docs.test. The answer was no.",
         "  ! Ran outside the sandbox.",
     ]
     assert (seen["chat"], proxy.seen) == (seen["live"], [])
