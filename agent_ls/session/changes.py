@@ -59,7 +59,7 @@ class SessionChanges:
         is_sandboxed = now.sandbox.is_on(self.mode.current)
         denied = now.sandbox.deny_write if is_sandboxed else ()
         rules = tuple(about([*now.deny, *now.ask, *denied], "edit"))
-        in_root = now.protected_in_sandbox(self.workspace.root) if is_sandboxed else now.protected
+        in_root = now.protected_in_sandbox if is_sandboxed else now.protected
         protected = self.workspace.in_every_folder(in_root)
         return Scope(tuple(folders), rules, tuple(protected), self.paths.data_folders)
 

@@ -70,7 +70,7 @@ class SessionSandbox:
             denied_edits=about(now.deny, "edit"),
             secret=self._secret,
             readable=[*readable, self._log.env_folder],
-            protected=workspace.in_every_folder(now.protected_in_sandbox(workspace.root)),
+            protected=workspace.in_every_folder(now.protected_in_sandbox),
             find_problem=self._support.find_problem,
         )
 

@@ -56,15 +56,14 @@ class Settings:
     protected: Sequence[Path]
     # Those of the protected files and folders that hold what hooks run.
     hook_code: Sequence[Path]
+    # All that is protected while the sandbox is on.
+    protected_in_sandbox: Sequence[Path]
     # The digest of each script that a guard outside the project runs. Trust covers the project's.
     guard_scripts: Mapping[Path, str]
     # By a hook's id, the scripts that it names, and whether each exists.
     hook_scripts: Mapping[str, Mapping[Path, bool]]
     errors: Sequence[str]
     warnings: Sequence[str]
-
-    def protected_in_sandbox(self, root: Path) -> list[Path]:
-        return [*self.protected, *(root / name for name in RUN_OUTSIDE)]
 
 
 @dataclass(frozen=True)
@@ -131,6 +130,7 @@ class LoadedSettings:
             agents=list(agents.values()),
             mcp_servers=_servers(in_force, every),
             protected=self.protected,
+            protected_in_sandbox=[*self.protected, *(self.root / name for name in RUN_OUTSIDE)],
             hook_code=self.hook_code,
             guard_scripts=self.guard_scripts,
             hook_scripts=self.hook_scripts,

@@ -1,7 +1,7 @@
 """What the sandbox needs from an operating system."""
 
 import socket
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -36,6 +36,8 @@ class Layout:
     stand_ins: Mapping[Path, Path] = field(default_factory=dict)
     # Commands rely on these, so they stay in view even in a folder that is private, such as /tmp.
     needed: Sequence[Path] = ()
+    # Those that Git needs, to leave the hidden files alone.
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     def hider_of(self, path: Path) -> Path | None:
         """Returns the hidden file or folder that keeps the path out of view, if one does."""
@@ -65,6 +67,9 @@ class Launcher:
         # The file descriptors that the words name.
         self.files: Sequence[int] = ()
 
+    def finish(self) -> None:
+        """Completes the confinement, for which the started words wait. It blocks."""
+
     def keep_closed(self, pid: int) -> Path | None:
         """Returns a closed path that the running command could reach by now. It blocks."""
         return None
@@ -87,9 +92,12 @@ class Backend(Protocol):
     def is_alive(self) -> bool: ...
 
     def launcher(
-        self, layout: Layout, machine_ports: Collection[int], env: Mapping[str, str]
+        self, lay_out: Callable[[], Layout], ports: Collection[int], env: Mapping[str, str]
     ) -> Launcher:
-        """Returns how to start a command that may reach these ports of the machine's loopback."""
+        """Returns how to start a command that may reach these ports of the machine's loopback.
+
+        It calls `lay_out` once, either now or in the launcher's `finish`.
+        """
         ...
 
     def new_socket(self, family: socket.AddressFamily) -> socket.socket:

@@ -1,16 +1,19 @@
 """Confines commands on Linux."""
 
 import contextlib
+import io
 import os
 import socket
-import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from agent_ls.workspace.sandbox.backend import Launcher, Layout
-from agent_ls.workspace.sandbox.mounts import TMP, Mounts
+from agent_ls.workspace.sandbox.mounts import RUN, TMP, Mounts
 from agent_ls.workspace.sandbox.namespace import NetworkNamespace, listening_in
 
+# The pipe makes this mount after all others, and bubblewrap fails without it. So no command runs
+# with only some of its mounts.
+_LAST = f"{RUN}/agent-ls"
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc"),
     # Root could otherwise unmount what hides a file.
@@ -32,9 +35,9 @@ class Bubblewrap:
         return self._network.is_alive
 
     def launcher(
-        self, layout: Layout, machine_ports: Collection[int], env: Mapping[str, str]
+        self, lay_out: Callable[[], Layout], ports: Collection[int], env: Mapping[str, str]
     ) -> Launcher:
-        return _Launcher([*self._network.entering(self._nsenter), self._bwrap], layout, env)
+        return _Launcher([*self._network.entering(self._nsenter), self._bwrap], lay_out, env)
 
     def new_socket(self, family: socket.AddressFamily) -> socket.socket:
         return self._network.new_socket(family)
@@ -54,27 +57,46 @@ class Bubblewrap:
 
 
 class _Launcher(Launcher):
-    def __init__(self, bwrap: list[str], layout: Layout, env: Mapping[str, str]) -> None:
-        self._mounts = Mounts(layout)
-        options = [str(word) for option in self._mounts.options() for word in option]
+    """Gives bubblewrap its mounts through a pipe, so that it starts while they are worked out."""
+
+    def __init__(
+        self, bwrap: list[str], lay_out: Callable[[], Layout], env: Mapping[str, str]
+    ) -> None:
+        self._lay_out, self._mounts = lay_out, None
         # LD_LIBRARY_PATH could have bubblewrap itself load a library that a command has written.
-        variables = {name: value for name, value in env.items() if not name.startswith("LD_")}
-        for name in sorted(env.keys() - variables.keys()):
-            options += ["--setenv", name, env[name]]
+        self._withheld = {name: value for name, value in env.items() if name.startswith("LD_")}
+        variables = {name: value for name, value in env.items() if name not in self._withheld}
         variables |= {name: str(TMP) for name in ("TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR")}
         if os.geteuid() == 0:  # Root's tar gives files to other users, and the sandbox has none.
             variables["TAR_OPTIONS"] = "--no-same-owner"
-        self._status = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (`close` closes it)
-        reporting = ["--json-status-fd", str(self._status.fileno())]
-        words = [*bwrap, *_ISOLATION, *options, *reporting, "--chdir", str(layout.cwd), "--"]
-        super().__init__(words, variables)
-        self.files = [self._status.fileno()]
+        (reading, writing), status = os.pipe(), os.memfd_create("status")
+        self._theirs, self._ours = io.FileIO(reading), io.FileIO(writing, "w")
+        self._status = io.FileIO(status)
+        options = ["--json-status-fd", str(status), "--args", str(reading)]
+        super().__init__([*bwrap, *_ISOLATION, *options, "--remount-ro", _LAST, "--"], variables)
+        self.files = [reading, status]
+
+    def finish(self) -> None:
+        self._theirs.close()
+        with contextlib.suppress(BrokenPipeError), io.BufferedWriter(self._ours) as pipe:
+            layout = self._lay_out()
+            mounts = Mounts(layout)
+            variables = (
+                ("--setenv", *pair) for pair in {**self._withheld, **layout.variables}.items()
+            )
+            options = (*variables, *mounts.options(), ("--chdir", layout.cwd, "--tmpfs", _LAST))
+            closing = ("--remount-ro", RUN)
+            pipe.write(
+                b"".join(os.fsencode(w) + b"\0" for each in (*options, closing) for w in each)
+            )
+            self._mounts = mounts
 
     def keep_closed(self, pid: int) -> Path | None:
-        return self._mounts.keep_closed(pid)
+        return self._mounts and self._mounts.keep_closed(pid)
 
     def has_run_command(self) -> bool:
         return b"exit-code" in os.pread(self._status.fileno(), 4096, 0)
 
     def close(self) -> None:
-        self._status.close()
+        for file in (self._theirs, self._ours, self._status):
+            file.close()

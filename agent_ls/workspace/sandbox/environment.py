@@ -59,13 +59,9 @@ def prepare_cache(cache: Path, env: Mapping[str, str]) -> None:
 
 
 def confined_variables(
-    env: Mapping[str, str],
-    root: Path,
-    cache: Path,
-    proxy_port: int,
-    git_config: Sequence[tuple[str, str]],
+    env: Mapping[str, str], root: Path, cache: Path, proxy_port: int
 ) -> dict[str, str]:
-    """Returns all of a confined command's variables, given those of an ordinary one."""
+    """Returns a confined command's variables, given those of an ordinary one."""
     address = f"http://127.0.0.1:{proxy_port}"
     own = {variable: str(cache / name) for variable, name in _CACHES.items()} | _FIXED
     own |= {name: address for lower in _PROXY_VARIABLES for name in (lower, lower.upper())}
@@ -73,10 +69,16 @@ def confined_variables(
     own |= {"npm_config_proxy": address, "npm_config_https_proxy": address}
     if os.path.exists(root / "pnpm-lock.yaml"):  # npm warns of this setting.
         own["npm_config_store_dir"] = str(cache / "pnpm")
-    first = int(count) if (count := env.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
-    for index, (key, value) in enumerate(git_config, first):
-        own |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-        own["GIT_CONFIG_COUNT"] = str(index + 1)
     # npm reads its variables in any case.
     replaced = {name.lower() for name in own}
     return {name: value for name, value in env.items() if name.lower() not in replaced} | own
+
+
+def git_variables(env: Mapping[str, str], config: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Returns the variables that give Git these settings, after those that `env` gives it."""
+    variables = {}
+    first = int(count) if (count := env.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
+    for index, (key, value) in enumerate(config, first):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        variables["GIT_CONFIG_COUNT"] = str(index + 1)
+    return variables

@@ -15,6 +15,7 @@ from agent_ls.util.system import is_within
 from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.sandbox import git
 from agent_ls.workspace.sandbox.backend import Layout, SandboxError
+from agent_ls.workspace.sandbox.environment import git_variables
 from agent_ls.workspace.sandbox.rule_matches import RuleMatches
 from agent_ls.workspace.sandbox.stand_ins import StandIns
 
@@ -33,10 +34,8 @@ class LayoutBuilder:
         self._uneditable = RuleMatches()
         self._nested_repositories: list[str] | None = None
 
-    def build(
-        self, bounds: Bounds, env: Mapping[str, str], *, is_background: bool
-    ) -> tuple[Layout, list[tuple[str, str]]]:
-        """Returns the layout, and the settings that Git needs in it. Raises OSError."""
+    def build(self, bounds: Bounds, env: Mapping[str, str], *, is_background: bool) -> Layout:
+        """Returns the layout of a command that is about to start. Raises OSError."""
         by_rules = self._hidden_by_rules(bounds)
         secret = [path for path in _existing(bounds.secret) if path not in bounds.folders]
         denied = self._unwritable.find(bounds.settings.deny_write, bounds.folders)
@@ -67,10 +66,13 @@ class LayoutBuilder:
             is_in_view=lambda path: not (layout.hider_of(path) or bounds.is_replaced(path)),
         )
         view.add(hidden, bounds.folders)
-        stand_ins = view.by_path | self._npm_settings(by_rules)
         return replace(
-            layout, read_only=read_only, hidden=hidden, stand_ins=stand_ins
-        ), view.git_config
+            layout,
+            read_only=read_only,
+            hidden=hidden,
+            stand_ins=view.by_path | self._npm_settings(by_rules),
+            variables=git_variables(env, view.git_config),
+        )
 
     def _hidden_by_rules(self, bounds: Bounds) -> dict[Path, str]:
         rules = [*bounds.denied_reads, *bounds.settings.deny_read]

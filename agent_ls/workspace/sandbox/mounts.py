@@ -11,7 +11,7 @@ from agent_ls.util.system import is_within
 from agent_ls.workspace.sandbox.backend import Layout
 from agent_ls.workspace.sandbox.unix_sockets import machine_sockets, mount_points
 
-TMP, _RUN = Path("/tmp"), Path("/run")
+TMP, RUN = Path("/tmp"), Path("/run")
 _REMOUNT = Path(__file__).with_name("remount.py")
 _Option = tuple[str | Path, ...]
 
@@ -30,7 +30,7 @@ class Mounts:
         # The kernel refuses to rename a folder that is a mount point anywhere, even under another
         # mount. A visible one would also make every rename into the folder fail with EXDEV.
         yield from (("--ro-bind", folder, folder) for folder in layout.pinned())
-        yield "--dev", "/dev", "--proc", "/proc", "--tmpfs", _RUN, "--bind", layout.temporary, TMP
+        yield "--dev", "/dev", "--proc", "/proc", "--tmpfs", RUN, "--bind", layout.temporary, TMP
         by_path: dict[Path, _Option] = {
             **{path: ("--ro-bind-try", path, path) for path in (*self._kept, *layout.readable)},
             **{path: ("--bind", path, path) for path in layout.writable},
@@ -38,7 +38,7 @@ class Mounts:
         }
         yield from (by_path[path] for path in sorted(by_path, key=lambda path: len(path.parts)))
         emptied = (path for path, source in closing.items() if not source)
-        yield from (("--remount-ro", path) for path in (*emptied, _RUN))
+        yield from (("--remount-ro", path) for path in emptied)
 
     def keep_closed(self, leader: int) -> Path | None:
         """Closes new sockets, and files that lost their mounts by being replaced from outside.
@@ -66,7 +66,7 @@ class Mounts:
         layout, in_view = self._layout, [*self._kept, *self._layout.writable]
 
         def is_in_view(path: Path) -> bool:
-            is_private = any(is_within(path, private) for private in (TMP, _RUN))
+            is_private = any(is_within(path, private) for private in (TMP, RUN))
             return not is_private or any(is_within(path, folder) for folder in in_view)
 
         skipped = ("/proc/", "/sys/", "/dev/", *(() if self._kept else ("/tmp/", "/run/")))
@@ -113,6 +113,6 @@ def _kept_in_private_folders(layout: Layout) -> set[Path]:
     for path in (*layout.writable, *layout.readable, *layout.needed):
         if is_within(path.parent, TMP):
             kept.add(Path(*path.parts[:3]))
-        elif is_within(path.parent, _RUN):
+        elif is_within(path.parent, RUN):
             kept.add(path)
     return kept

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import socket
-import tempfile
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -57,7 +56,7 @@ class Sandbox:
         """`cache` is the project's package cache, and `own_folder` is in the chat's folder."""
         # Short, since the path of a Unix socket in it may have only about 100 bytes.
         name = f"agent-ls-{os.urandom(6).hex()}"
-        self.temporary = Path(os.path.realpath(tempfile.gettempdir()), name)
+        self.temporary = Path(os.path.realpath(os.environ.get("TMPDIR") or "/tmp"), name)
         self._judge_background: _JudgeBackground | None = None
         self._support, self._cache, self._warn = support, cache, warn
         # Another process may have the same chat open.
@@ -82,18 +81,17 @@ class Sandbox:
         return await self._run_once(confined, env, start)
 
     async def _run_once(self, confined: Confined, env: Mapping[str, str], start: Start) -> Finished:
-        bounds, network = confined.bounds, await uninterrupted(self._open(env))
+        network = self._network
+        if not (network and network.backend.is_alive):
+            network = await uninterrupted(self._open(env))
         if network.ports:
-            await network.ports.allow(bounds.settings.allowed_ports)
+            await network.ports.allow(confined.bounds.settings.allowed_ports)
         launch = await asyncio.to_thread(self._prepare, network.backend, confined, env)
-        confined.layout = launch.layout
-        self._name_hidden_files(launch.layout, confined)
         gate = HostGate(partial(self._judge, confined), self._allowed_late)
         finished = await Supervisor(launch, confined, gate, network.ports, self._warn).run(start)
-        if has_errors(finished):
-            finder = RefusalFinder(
-                confined.command, bounds, launch.layout, network.backend.machine_ports
-            )
+        if confined.layout and has_errors(finished):
+            ports = network.backend.machine_ports
+            finder = RefusalFinder(confined.command, confined.bounds, confined.layout, ports)
             for refusal in await asyncio.to_thread(finder.find, finished):
                 confined.add_refusal(refusal)
         return finished
@@ -123,16 +121,23 @@ class Sandbox:
             return self._network
 
     def _prepare(self, backend: Backend, confined: Confined, env: Mapping[str, str]) -> Launch:
-        bounds = confined.bounds
+        proxy_socket, bounds = bind(backend.new_socket(socket.AF_INET), 0), confined.bounds
+        port = proxy_socket.getsockname()[1]
+        launcher = backend.launcher(
+            partial(self._lay_out, confined, env),
+            [port, *bounds.settings.allowed_ports],
+            confined_variables(env, bounds.root, self._cache, port),
+        )
+        return Launch(launcher, env, proxy_socket)
+
+    def _lay_out(self, confined: Confined, env: Mapping[str, str]) -> Layout:
         # Each time, since the system cleans its temporary folder, and the user may clear the cache.
         for folder in (self.temporary, self._own_folder, self._cache):
             files.make_private_folder(folder)
-        layout, git_config = self._layouts.build(bounds, env, is_background=confined.is_background)
-        proxy_socket = bind(backend.new_socket(socket.AF_INET), 0)
-        port = proxy_socket.getsockname()[1]
-        variables = confined_variables(env, bounds.root, self._cache, port, git_config)
-        launcher = backend.launcher(layout, [port, *bounds.settings.allowed_ports], variables)
-        return Launch(layout, launcher, env, proxy_socket)
+        layout = self._layouts.build(confined.bounds, env, is_background=confined.is_background)
+        confined.layout = layout
+        self._name_hidden_files(layout, confined)
+        return layout
 
     async def _judge(self, confined: Confined, origin: Origin) -> HostVerdict:
         assert self._judge_background, "a command starts in a turn"

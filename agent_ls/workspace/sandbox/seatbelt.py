@@ -4,7 +4,7 @@ import contextlib
 import re
 import socket
 import subprocess
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
 from agent_ls.workspace.sandbox.backend import Launcher, Layout
@@ -44,14 +44,14 @@ class Seatbelt:
         self._temporary: Path | None = None
 
     def launcher(
-        self, layout: Layout, machine_ports: Collection[int], env: Mapping[str, str]
+        self, lay_out: Callable[[], Layout], ports: Collection[int], env: Mapping[str, str]
     ) -> Launcher:
+        layout = lay_out()
         self._temporary = layout.temporary
-        closed = self.machine_ports() - self.own_ports() - set(machine_ports)
+        closed = self.machine_ports() - self.own_ports() - set(ports)
         words = [SANDBOX_EXEC, "-p", "\n".join(profile(layout, closed)), "--"]
-        return Launcher(
-            words, {**env, **{name: str(layout.temporary) for name in ("TMPDIR", "TMP", "TEMP")}}
-        )
+        temporary = {name: str(layout.temporary) for name in ("TMPDIR", "TMP", "TEMP")}
+        return Launcher(words, {**env, **layout.variables, **temporary})
 
     def new_socket(self, family: socket.AddressFamily) -> socket.socket:
         return socket.socket(family)

@@ -4,14 +4,14 @@ import asyncio
 import contextlib
 import socket
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 from agent_ls.util.paths import show
 from agent_ls.util.process import Finished, uninterrupted
 from agent_ls.util.system import kill_group
 from agent_ls.util.text import one_line
-from agent_ls.workspace.sandbox.backend import Launcher, Layout, NotStartedError
+from agent_ls.workspace.sandbox.backend import Launcher, NotStartedError
 from agent_ls.workspace.sandbox.confined import Confined, Refusal
 from agent_ls.workspace.sandbox.hosts import HostGate, Origin
 from agent_ls.workspace.sandbox.ports import PortForwarder
@@ -39,7 +39,6 @@ class Start(Protocol):
 class Launch:
     """All that was prepared for one command."""
 
-    layout: Layout
     launcher: Launcher
     # The variables that it would have outside the sandbox, which name the user's own proxy.
     outer_env: Mapping[str, str]
@@ -56,8 +55,9 @@ class Supervisor:
     # None where commands share the machine's loopback.
     ports: PortForwarder | None
     warn: Callable[[str], None]
-    # The process group, once the command has started.
-    _groups: list[int] = field(default_factory=list)
+    # The process group, and the launcher's last work, once the command has started.
+    _group: int | None = None
+    _finishing: asyncio.Future[None] | None = None
 
     async def run(self, start: Start) -> Finished:
         """Raises OSError if the command cannot start."""
@@ -74,10 +74,12 @@ class Supervisor:
                 launch.launcher.words,
                 env=launch.launcher.env,
                 pass_fds=launch.launcher.files,
-                on_start=self._groups.append,
+                on_start=self._on_start,
                 seconds_waited=self.gate.seconds_waited,
             )
             watching.cancel()
+            assert self._finishing
+            await self._finishing
             if finished.exit == 1 and not launch.launcher.has_run_command():
                 raise NotStartedError(finished.stderr.text.strip())
             # No later command could see or stop it, and no guard would judge what it changes.
@@ -90,6 +92,12 @@ class Supervisor:
         if finished.is_still_open:
             self.confined.add_note(_LEFT_RUNNING)
         return finished
+
+    def _on_start(self, pid: int) -> None:
+        self._group = pid
+        self._finishing = asyncio.get_running_loop().run_in_executor(
+            None, self.launch.launcher.finish
+        )
 
     async def _watch(self) -> None:
         while True:
@@ -106,12 +114,12 @@ class Supervisor:
 
     def _why_not_confined(self) -> str | None:
         try:
-            path = self.launch.launcher.keep_closed(self._groups[0]) if self._groups else None
+            path = self.launch.launcher.keep_closed(self._group) if self._group else None
         except OSError as error:
             return f"its hidden files could not be checked ({error})"
         return (
             path
-            and f"{show(self.launch.layout.cwd, path)} was replaced, and so came within its reach"
+            and f"{show(self.confined.bounds.root, path)} was replaced, and came within its reach"
         )
 
     async def _wait_for_answer(self) -> None:
@@ -128,6 +136,8 @@ class Supervisor:
             )
 
     async def _clean_up(self, listener: Listener) -> None:
+        if self._finishing:
+            self._finishing.cancel()
         self.launch.launcher.close()
         await listener.close()
         await self.gate.close()
@@ -136,8 +146,8 @@ class Supervisor:
             await self.ports.withdraw_ended()
 
     def _kill(self) -> None:
-        for group in self._groups:
-            kill_group(group)
+        if self._group:
+            kill_group(self._group)
 
     def _refuse_host(self, origin: Origin, reason: str) -> None:
         text = f"The sandbox refused a connection to {origin.name}. {reason}"

@@ -35,6 +35,7 @@ for name, attempt in attempts.items():
         print(name)
     except OSError:
         pass
+print("end")
 """
 
 
@@ -95,13 +96,12 @@ class SandboxSupport:
         backend = self.open_backend()
         try:
             with tempfile.TemporaryDirectory() as scratch:
-                done = _probe(backend, _probe_layout(Path(os.path.realpath(scratch))))
+                succeeded, errors = _probe(backend, _probe_layout(Path(os.path.realpath(scratch))))
         finally:
             backend.close()
-        succeeded = done.stdout.decode().splitlines()
-        if done.returncode or "write" not in succeeded:
-            raise _failure(done.stderr.decode(errors="replace") or "no command runs in it")
-        if breaches := " and ".join(succeeded[1:]):
+        if succeeded[:1] + succeeded[-1:] != ["write", "end"]:
+            raise _failure(errors or "no command runs in it")
+        if breaches := " and ".join(succeeded[1:-1]):
             raise SandboxError(
                 f"in its self-test, a command could {breaches}. Check that the sandbox's program "
                 "is the system's own, and up to date."
@@ -117,26 +117,31 @@ def _probe_layout(scratch: Path) -> Layout:
     return Layout(folder, temporary, [folder], hidden={folder / "hidden": ""}, needed=python)
 
 
-def _probe(
-    backend: Backend, layout: Layout, tries: int = LAUNCH_TRIES
-) -> subprocess.CompletedProcess[bytes]:
+def _probe(backend: Backend, layout: Layout, tries: int = LAUNCH_TRIES) -> tuple[list[str], str]:
+    """Returns the attempts that succeeded, and the error output."""
     with (
         socket.create_server(("127.0.0.1", 0)) as server,
-        contextlib.closing(backend.launcher(layout, (), {})) as launcher,
+        contextlib.closing(backend.launcher(lambda: layout, (), os.environ)) as launcher,
     ):
         command = [sys.executable, "-I", "-S", "-c", _PROBE, str(server.getsockname()[1])]
-        done = subprocess.run(
+        with subprocess.Popen(
             [*launcher.words, *command],
             cwd=layout.cwd,
-            env={**os.environ, **launcher.env},
+            env=launcher.env,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            errors="replace",
             pass_fds=launcher.files,
-            timeout=_SELF_TEST_SECONDS,
             **OWN_PROCESS_GROUP,
-        )
+        ) as probe:
+            try:
+                launcher.finish()
+                output, errors = probe.communicate(timeout=_SELF_TEST_SECONDS)
+            finally:
+                probe.kill()
         is_final = launcher.has_run_command() or tries == 1
-    return done if is_final else _probe(backend, layout, tries - 1)
+    return (output.splitlines(), errors) if is_final else _probe(backend, layout, tries - 1)
 
 
 def _failure(output: str) -> SandboxError:

@@ -174,7 +174,9 @@ def test_without_a_working_sandbox_each_command_asks_and_says_why(project, scrip
 
 
 def test_the_self_test_finds_a_sandbox_that_does_not_confine(project, sandbox):
-    words = '[ "$word" = /dev/null ] && word=$PWD/hidden; set -- "$@" "$word"; shift'
+    # It mounts the folder once more, over what hides the file.
+    adding = '[ "$word" = -- ] && set -- "$@" --bind "$PWD" "$PWD"'
+    words = f'{adding}; set -- "$@" "$word"; shift'
     real = shutil.which("bwrap")
     put_on_path(project, f'#!/bin/sh\nfor word; do {words}; done\nexec {real} "$@"\n')
 
