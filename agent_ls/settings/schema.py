@@ -13,6 +13,7 @@ from agent_ls.models.catalog import PROVIDERS, check_name
 from agent_ls.protocol.base import Mode
 from agent_ls.rules.change_rules import ChangePolicy
 from agent_ls.rules.sandbox_rules import command_rule, host_rule, path_rule
+from agent_ls.util.text import invisible_character
 
 # Version 0.1.0 did not read these, so they must not stop a run that worked then.
 LATER_KEYS = ("commandChanges", "sandbox")
@@ -101,8 +102,10 @@ class CommandChanges(Section):
 
 def _checked_by(check: Callable[[str], object]) -> AfterValidator:
     def validate(text: str) -> str:
-        if not text.strip() or "\0" in text:
+        if not (text := text.strip(" ")) or "\0" in text:
             raise ValueError("should not be empty")
+        if character := invisible_character(text):
+            raise ValueError(f"has an invisible {character}. Retype it")
         if text.startswith(("$", "%")):
             raise ValueError("cannot use a variable. Write ~/ for your home folder")
         check(text)

@@ -78,7 +78,7 @@ def approval(
     if wider.is_allowed_in_edit_mode:
         options.append(Option(id="allowEdits", label="Allow all edits in this chat"))
     if wider.is_allowed_in_sandbox:
-        options.append(Option(id="useSandbox", label="Run commands unasked, in the sandbox"))
+        options.append(Option(id="useSandbox", label="Allow edits and commands, in the sandbox"))
     proposed = None
     if change:
         proposed = ProposedChange(

@@ -48,7 +48,8 @@ def _users_proxy(origin: Origin, env: Mapping[str, str]) -> SplitResult | None:
     # Lower case comes last, and so wins.
     names = (name for name in sorted(env) if name.lower().endswith("_proxy") and env[name])
     proxies = {name.lower().removesuffix("_proxy"): env[name] for name in names}
-    address = proxies.get(origin.scheme) or proxies.get("all")
+    # Node makes a tunnel for plain HTTP too.
+    address = proxies.get("http" if origin.port == 80 else origin.scheme) or proxies.get("all")
     is_bypassed = urllib.request.proxy_bypass_environment  # pyright: ignore[reportAttributeAccessIssue]
     if not address or http.is_loopback(origin.host) or is_bypassed(origin.address, proxies):
         return None

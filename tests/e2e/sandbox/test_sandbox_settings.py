@@ -151,6 +151,7 @@ def test_a_sandbox_that_is_turned_off_during_a_turn_is_a_question(project):
         ({"filesystem": {"allowWrite": ["~/*.log"]}}, "no wildcard"),
         ({"filesystem": {"denyRead": "notes"}}, "denyRead"),
         ({"filesystem": {"denyRead": ["$HOME/notes"]}}, "Write ~/"),
+        ({"filesystem": {"denyRead": ["notes\u00a0"]}}, "Retype it"),
         ({"enabled": "true"}, "this setting is not in force"),
         ({"enabled": True, "filesystem": {"allowWrite": ["~/.m2"]}}, "allowWrite cannot open it"),
         ({"excludedCommands": ["Bash(docker:*)"]}, "without Bash()"),

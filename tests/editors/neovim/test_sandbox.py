@@ -39,7 +39,7 @@ def test_a_question_turns_the_sandbox_on_and_the_chat_says_what_it_did(project, 
         ANSWER
         + """
         keys(":Agent Go<CR>")
-        answer("Run touch in?", "Run commands unasked")
+        answer("Run touch in?", "Allow edits and commands")
         await_status("[sandbox] :AgentAnswer (agent asks)")
         answer("connect to docs.test?", "Deny")
         answer("(outside the sandbox)?", "Allow")

@@ -10,7 +10,7 @@ from tests.support.replies import say, shell, stall
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
-USE_SANDBOX = "Run commands unasked, in the sandbox"
+USE_SANDBOX = "Allow edits and commands, in the sandbox"
 
 
 def get(site):
