@@ -17,9 +17,9 @@ options, peers = parser.parse_args(), find_peers()
 tables = {
     "compare": compare(peers, options.rounds),
     "editor": in_editor(),
-    "sandbox": in_sandbox(),
     "scale": at_scale(),
     "tracking": tracking(),
+    "sandbox": in_sandbox(),
 }
 for rows in (rows for name, rows in tables.items() if options.only in (None, name)):
     for number, row in enumerate(rows):
