@@ -228,7 +228,7 @@ def test_completion_knows_the_files_dialect(project):
     options = labels(OURS, '{"hooks": {"Stop": [{"hooks": [{"command": "x", ^}]}]}}')
     assert ("onFailure" in options, "command" in options) == (True, False)
     assert "async" not in labels(GEMINI, '{"hooks": {"AfterAgent": [{"hooks": [{^}]}]}}')
-    assert [*labels(OURS, '{"mode": ^}')] == ['"plan"', '"ask"', '"edit"', '"auto"']
+    assert [*labels(OURS, '{"mode": ^}')] == ['"plan"', '"ask"', '"edit"', '"sandbox"', '"auto"']
     assert "apply_patch" in labels(".codex/config.toml", '[[hooks.PreToolUse]]\nmatcher = "^"')
     assert labels("package.json", "{^}") == {}
 

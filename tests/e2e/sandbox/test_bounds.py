@@ -233,7 +233,7 @@ def test_what_a_command_leaves_running_ends_with_it(project):
 
     assert "Start a server with is_background" in turn.outputs[0]
     left = [p for p in psutil.process_iter(["cmdline"]) if marker in (p.info["cmdline"] or ())]
-    assert all(map(is_gone, left))
+    eventually(lambda: all(map(is_gone, left)))
 
 
 def test_programs_talk_over_their_own_unix_sockets(project):

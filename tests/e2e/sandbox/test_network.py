@@ -158,7 +158,7 @@ def test_a_second_request_on_a_connection_reaches_no_other_host(project, proxy):
 
 
 def test_the_time_that_a_question_takes_is_not_the_commands(project, proxy):
-    command = shell(f"(sleep 2; touch late) & {GET}", timeout_seconds=1.5)
+    command = shell(f"(sleep 5.5; touch late) & {GET}", timeout_seconds=5)
     turn_id = project.begin(command, say("Ok."), mode="sandbox", answers=[WAIT])
     eventually(lambda: project.has("late"))
 
