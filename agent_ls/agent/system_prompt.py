@@ -66,8 +66,8 @@ _SANDBOX = """\
 - Commands can write only to the project and to $TMPDIR. The file tools reach that folder as \
 {temporary}, and not as /tmp.
 - Settings, and Git's hooks and config, are read-only. Credentials and denied files are hidden.
-- They reach the network through an HTTP proxy, which asks the developer about a new host. Just \
-run the command. They share one localhost, and the developer's browser can reach its servers.
+- Commands reach the network through an HTTP proxy, which asks the developer about a new host. \
+Just run the command. They share one localhost, whose servers the developer's browser can reach.
 - All that a command starts ends with it, and it sees no other processes. So start a server with \
 is_background, and stop it with background_command."""
 

@@ -53,10 +53,6 @@ class SandboxSettings:
     def is_on(self, mode: Mode) -> bool:
         return self.is_enabled or mode == "sandbox"
 
-    def spares_questions(self, mode: Mode) -> bool:
-        """Returns whether it is the sandbox, and not the mode alone, that lets commands run."""
-        return mode in ("ask", "edit", "sandbox") and self.allows_unasked(mode)
-
     def allows_unasked(self, mode: Mode) -> bool:
         """Returns whether a confined command needs no question."""
         return self.auto_allows and (self.replaces_questions or mode == "sandbox")
@@ -118,6 +114,9 @@ class Bounds:
 
     def denies_read(self, path: Path) -> bool:
         return restricting(self.settings.deny_read, Reads(path), self.root) is not None
+
+    def hides(self, path: Path) -> bool:
+        return self.is_secret(path) or self.denies_read(path)
 
     def denies_write(self, path: Path) -> bool:
         return restricting(self.settings.deny_write, Edits(path), self.root) is not None

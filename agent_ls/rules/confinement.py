@@ -10,6 +10,7 @@ from agent_ls.rules.command_allowance import CommandAllowance
 from agent_ls.rules.trace import Trace
 
 _ALLOW = Ruling(Decision.ALLOW)
+_HIDDEN = Ruling(Decision.ASK, "The sandbox hides this from commands.")
 OUTSIDE = "It would run outside the sandbox, with all your rights."
 _FORBIDDEN = "The setting sandbox.allowUnsandboxedCommands forbids a command outside the sandbox."
 _NO_AUTO_ALLOW = (
@@ -47,8 +48,8 @@ class Confinement:
         return "outside", Ruling(Decision.ASK, reason, is_grantable=True)
 
     def on_read(self, path: Path) -> Ruling | None:
-        if self.bounds.is_secret(path) or self.bounds.denies_read(path):
-            return Ruling(Decision.ASK, "The sandbox hides this from commands.")
+        if self.bounds.hides(path):
+            return _HIDDEN
         if self.bounds.is_replaced(path):
             return None
         return _ALLOW if self.mode == "sandbox" else None
@@ -57,8 +58,8 @@ class Confinement:
         """`has_rule` says that an allow rule names the path."""
         if self.bounds.denies_write(path):
             return Ruling(Decision.ASK, "The sandbox keeps commands from writing here.")
-        if (on_read := self.on_read(path)) and on_read.decision is Decision.ASK:
-            return on_read
+        if self.bounds.hides(path):
+            return _HIDDEN
         if self.bounds.is_writable(path):
             return _ALLOW if self.mode == "sandbox" else None
         unseen = " Commands would not see it." if self.bounds.is_replaced(path) else ""
@@ -72,10 +73,7 @@ class Confinement:
         """
 
         def is_free(path: Path) -> bool:
-            ruling = self.on_read(path)
-            return self.bounds.is_writable(path) and not (
-                ruling and ruling.decision is Decision.ASK
-            )
+            return self.bounds.is_writable(path) and not self.bounds.hides(path)
 
         return replace(
             allowance,

@@ -5,6 +5,10 @@ import ipaddress
 import socket
 
 
+class PrivateHostError(OSError):
+    """A host turned out to have a private address, which nobody has allowed."""
+
+
 def is_private_address(address: str) -> bool:
     """Returns whether an IP address is not a public one. Raises ValueError if it is no address."""
     ip = ipaddress.ip_address(address.partition("%")[0])
@@ -21,6 +25,20 @@ def looks_private(host: str) -> bool:
     with contextlib.suppress(OSError):  # Such as 127.1 and 0x7f000001.
         return is_private_address(socket.inet_ntoa(socket.inet_aton(host)))
     return "." not in host or host.endswith((".localhost", ".local", ".internal"))
+
+
+def public_address(host: str) -> str | None:
+    """Returns the address to connect to, or None if the name is not known. It blocks.
+
+    Connect to that and not to the name, since a second look-up could differ. Raises
+    PrivateHostError.
+    """
+    addresses = addresses_of(host)
+    if looks_private(host) or any(map(is_private_address, addresses)):
+        raise PrivateHostError(
+            f"{host} is a private address. It needs the rule WebFetch(domain:{host})."
+        )
+    return min(addresses, key=lambda address: ":" in address, default=None)
 
 
 def addresses_of(host: str) -> list[str]:

@@ -48,7 +48,8 @@ class SessionChanges:
         now, mode = self.settings.in_force, self.mode.current
         rules = now.changes
         # Nobody has approved these commands, so none may get past a guard.
-        if mode == "sandbox" or (rules.policy == "ask" and now.sandbox.spares_questions(mode)):
+        is_unasked = mode in ("ask", "edit") and now.sandbox.allows_unasked(mode)
+        if mode == "sandbox" or (is_unasked and rules.policy == "ask"):
             rules = replace(rules, policy="enforce")
         return replace(rules, allow=[*rules.allow, *self.grants.kept_commands])
 

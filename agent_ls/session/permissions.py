@@ -59,11 +59,8 @@ class AgentPermissions:
         if for_good:
             await self.settings.save_allow_rules(self.turn, "permissions", rules)
 
-    def allow_edits(self) -> None:
-        self.mode.switch_from("ask", "edit")
-
-    def use_sandbox(self, asked_in: Mode) -> None:
-        self.mode.switch_from(asked_in, "sandbox")
+    def switch_mode(self, asked_in: Mode, mode: Mode) -> None:
+        self.mode.switch_from(asked_in, mode)
 
     async def accept_edit(self, path: Path) -> None:
         await self.settings.accept_edit(path)

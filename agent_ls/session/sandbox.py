@@ -77,9 +77,11 @@ class SessionSandbox:
     async def check(self, channel: TurnChannel) -> None:
         """Tells the user, as a turn begins, if the sandbox is on and does not work as set."""
         self._support.forget_problem()
-        for warning in await asyncio.to_thread(list, _gaps(self.bounds(()))) if self.is_on else ():
+        if not self.is_on:
+            return
+        for warning in await asyncio.to_thread(list, _gaps(self.bounds(()))):
             channel.notice_once("warning", warning)
-        if self.is_on and (problem := await asyncio.to_thread(self._support.find_problem)):
+        if problem := await asyncio.to_thread(self._support.find_problem):
             may_run = self._settings.in_force.sandbox.allows_unsandboxed
             effect = "each command asks, unless a rule allows it" if may_run else "no command runs"
             channel.notice_once("warning", f"{problem} Until then, {effect}.")

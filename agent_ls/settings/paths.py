@@ -61,10 +61,10 @@ class Paths:
     @property
     def secret(self) -> list[Path]:
         """What the sandbox hides without being told: our own data, and the usual credentials."""
-        agents = {"CODEX_HOME": "~/.codex", "CODE_HOME": "~/.code"}
+        agents, users_home = {"CODEX_HOME": "~/.codex", "CODE_HOME": "~/.code"}, Path.home()
         return [
             self.home,
-            *(Path.home() / name for name in CREDENTIAL_STORES),
+            *(users_home / name for name in CREDENTIAL_STORES),
             self.claude_home / ".credentials.json",
             *(folder_named_by(v, self.environ, usual) / "auth.json" for v, usual in agents.items()),
             *(self.gemini_home / name for name in ("oauth_creds.json", ".env")),

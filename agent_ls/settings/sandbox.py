@@ -55,7 +55,7 @@ def merge_sandbox(
         # Being confined by an untrusted file must not let commands run unasked.
         replaces_questions=is_enabled,
         auto_allows=not any(map(_demands_questions, every)),
-        allows_unsandboxed=all(s.allow_unsandboxed_commands is not False for s in sections),
+        allows_unsandboxed=not any(map(_forbids_leaving, sections)),
         excluded=list(_excluded(every, trusted)),
         allow_write=[_folder(root, text) for s in loosening for text in s.filesystem.allow_write],
         deny_write=[path_rule("denyWrite", t) for s in sections for t in s.filesystem.deny_write],

@@ -19,7 +19,7 @@ from agent_ls.tools.facts import Facts, FileChange
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain
 from agent_ls.workspace.sandbox.confined import Confined
-from agent_ls.workspace.sandbox.hosts import HostVerdict, Origin
+from agent_ls.workspace.sandbox.hosts import JudgeHost
 
 A = TypeVar("A")
 
@@ -82,8 +82,7 @@ class CallContext:
     user_said_yes: bool = False
     # Where a command is to run. The approval sets it.
     placement: Placement | None = None
-    # Judges a host for the running command, which is its first argument.
-    judge_host: Callable[[str, Origin], Awaitable[HostVerdict]] | None = None
+    judge_host: JudgeHost | None = None
     # The command that the call is running in the sandbox, if it is.
     confined: Confined | None = None
 

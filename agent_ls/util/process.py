@@ -24,6 +24,8 @@ FLOOD_BYTES = 256_000_000
 # After the exit, how long to wait for output while a background child holds the pipes open.
 LINGER_SECONDS = 0.1
 _TERMINATE_SECONDS = 0.3
+# A timeout that stands still just before its end would otherwise be checked without a pause.
+_SHORTEST_WAIT_SECONDS = 0.3
 
 # Children inherit this variable, which is how one that has left its process group is found.
 _MARKER = f"AGENT_LS_CHILD_{os.urandom(6).hex().upper()}"
@@ -216,7 +218,7 @@ async def _wait_for(event: asyncio.Event, timeout: float, added: Callable[[], fl
             left = deadline + added() - time.monotonic()
             if left <= 0:
                 raise
-            left = max(left, _TERMINATE_SECONDS)
+            left = max(left, _SHORTEST_WAIT_SECONDS)
 
 
 async def _start(

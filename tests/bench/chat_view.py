@@ -23,7 +23,8 @@ RUNS = 5
 KEY_INTERVAL_MS = 100
 REPLY = "Reply {}: see `src/cart.py:12`, which **rounds**.\n\n```python\ntotal = sum(prices)\n```"
 WITH_EDITORS = (
-    "source scripts/setup.sh; source scripts/editors.sh; set_up_python requirements-dev.lock; "
+    "source scripts/setup.sh; source scripts/programs.sh; source scripts/editors.sh; "
+    "set_up_python requirements-dev.lock; "
     "set_up_node; set_up_editors; exec python -m tests.bench.chat_view"
 )
 # Resolves to the time of the first frame that holds the text.

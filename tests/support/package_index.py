@@ -7,9 +7,9 @@ import re
 import ssl
 import subprocess
 import tarfile
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
+
+from tests.support.loopback import QuietHandler, serve_on_loopback
 
 HOST = "packages.test"
 
@@ -26,7 +26,7 @@ def serve_index(scratch, wheels, node_modules):
         capture_output=True,
     )
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         protocol_version = "HTTP/1.1"
 
         def do_GET(self):
@@ -41,17 +41,11 @@ def serve_index(scratch, wheels, node_modules):
             self.end_headers()
             self.wfile.write(body)
 
-        def log_message(self, *_):
-            pass
-
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.socket = tls.wrap_socket(server.socket, True, do_handshake_on_connect=False)
+    with serve_on_loopback(Handler, tls) as server:
         server.certificate, server.handle_error = certificate, lambda *_: None
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def _links(wheels, name):

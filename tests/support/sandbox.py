@@ -9,10 +9,10 @@ import subprocess
 import sys
 import threading
 import urllib.request
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from tests.support.loopback import QuietHandler, serve_on_loopback
 from tests.support.project import REPOSITORY
 from tests.support.replies import say, shell
 
@@ -87,7 +87,7 @@ def _opening(paths):
 def serve_proxy(port):
     """A user's own proxy, which takes every host to this port on loopback."""
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         rbufsize = 0
 
         def do_CONNECT(self):
@@ -107,14 +107,8 @@ def serve_proxy(port):
                 threading.Thread(target=_copy, args=(self.connection, site), daemon=True).start()
                 _copy(site, self.connection)
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serve_on_loopback(Handler) as server:
         yield server
-        server.shutdown()
 
 
 def _copy(source, target):

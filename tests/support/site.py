@@ -1,8 +1,8 @@
 """A web site on loopback, with a page for each thing that web_fetch can meet."""
 
 import contextlib
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import QuietHandler, serve_on_loopback
 
 HTML = b"""<html><head><style>p {}</style><script>track()</script></head><body><nav>Menu</nav>
 <h1>Caf\xe9</h1><p>Use <code>a_b</code> &amp; <a href="/more">more</a>.</p><pre>x = 1
@@ -11,7 +11,7 @@ HTML = b"""<html><head><style>p {}</style><script>track()</script></head><body><
 
 @contextlib.contextmanager
 def serve_site():
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_GET(self):
             server.seen.append(self.path)
             if self.path == "/slow":
@@ -34,11 +34,5 @@ def serve_site():
             with contextlib.suppress(ConnectionError):
                 self.wfile.write(body)
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serve_on_loopback(Handler) as server:
         yield server
-        server.shutdown()

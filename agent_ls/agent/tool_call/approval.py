@@ -23,6 +23,8 @@ from agent_ls.tools.base import CallContext, Output, Prepared, Tool, ToolError
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line
 
+_MODE_THAT_ALLOWS: dict[str, Mode] = {"edits": "edit", "commands": "sandbox"}
+
 
 class Refused(Exception):
     """Raised when a rule, a hook, a failed guard or the user says no. The model gets the text."""
@@ -47,12 +49,8 @@ class PermissionSource(Protocol):
         """Adds allow rules for the session, or with `for_good` to the settings."""
         ...
 
-    def allow_edits(self) -> None:
-        """Changes the session's mode to `edit`, if it is still `ask`."""
-        ...
-
-    def use_sandbox(self, asked_in: Mode) -> None:
-        """Changes the session's mode to `sandbox`, if it is still `asked_in`."""
+    def switch_mode(self, asked_in: Mode, mode: Mode) -> None:
+        """Changes the session's mode, if it is still `asked_in`."""
         ...
 
     async def accept_edit(self, path: Path) -> None:
@@ -211,8 +209,8 @@ class Approval:
         """Asks the user about the call, and grants any rule that the chosen option adds."""
         use, offers = candidate.version.use, dict(self._offers(candidate.version))
         wider = Suggestions()
-        # No rule would spare the user a hook's question, or another rule's.
         ruling, policy = candidate.ruling, self.call.policy
+        # No rule would spare the user a hook's question, or another rule's.
         if not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
             if ruling.is_by_mode or ruling.is_grantable:
                 wider = await asyncio.to_thread(suggest, use.access, policy)
@@ -226,10 +224,8 @@ class Approval:
         if chosen in offers:
             return await self._apply_offer(offers[chosen], candidate)
         option = WIDER_OPTIONS.get(chosen)
-        if option and option.covers == "edits":
-            self.permissions.allow_edits()
-        elif option and option.covers == "commands":
-            self.permissions.use_sandbox(policy.mode)
+        if option and option.covers in _MODE_THAT_ALLOWS:
+            self.permissions.switch_mode(policy.mode, _MODE_THAT_ALLOWS[option.covers])
         elif option:
             rules = wider.similar if option.covers == "similar" else wider.exact
             await self.permissions.grant(rules, for_good=option.outlasts_chat)

@@ -212,7 +212,8 @@ def _last_lines(result: ToolFinished) -> str:
     """Returns the end of a failure's output, where a test run, for one, says what matters."""
     lines = [line for line in result.output.split("\n") if line.strip()]
     if result.refusals:  # They are shown apart, and would push out the command's own words.
-        own = itertools.takewhile(f"[{result.refusals[0]}]".__ne__, lines)
+        first_note = f"[{result.refusals[0]}]"
+        own = itertools.takewhile(lambda line: line != first_note, lines)
         lines = [*own, *(line for line in lines[-1:] if not line.startswith("["))]
     return clip("\n".join(lines if len(lines) <= 4 else ["…", *lines[-3:]]), 600)
 

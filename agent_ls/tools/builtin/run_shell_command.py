@@ -5,7 +5,6 @@ import contextlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from pydantic import Field
@@ -127,8 +126,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
             context,
             show=lambda text: context.channel.emit(ToolOutput(call_id=context.call_id, text=text)),
         )
-        judge_host = context.judge_host and partial(context.judge_host, args.command)
-        confined = context.confined = _confined(args.command, context, judge_host)
+        confined = context.confined = _confined(args.command, context, context.judge_host)
         try:
             finished = await self._execute(args.command, confined, timeout, output)
         except OSError as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from agent_ls import __version__
-from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
+from agent_ls.rules.hosts import PrivateHostError, public_address
 from agent_ls.tools.base import ToolError
 from agent_ls.util import http
 
@@ -91,18 +91,16 @@ async def _get_once(
 
 
 async def _public_target(host: str, scheme: str) -> str:
-    """Returns where to connect to, or raises ToolError if the host is private.
-
-    Without a proxy it is the address that was checked, since a second look-up could differ.
-    """
-    addresses = await asyncio.to_thread(addresses_of, host)
-    if looks_private(host) or any(map(is_private_address, addresses)):
-        raise ToolError(f"{host} is a private address. It needs the rule WebFetch(domain:{host}).")
+    """Returns where to connect to, or raises ToolError if the host is private."""
+    try:
+        address = await asyncio.to_thread(public_address, host)
+    except PrivateHostError as error:
+        raise ToolError(str(error)) from None
     if http.has_proxy(scheme):
         return host  # The proxy looks the name up.
-    if not addresses:
+    if not address:
         raise ToolError(f"There is no host {host}, or there is no network.")
-    return min(addresses, key=lambda address: ":" in address)
+    return address
 
 
 def readable(page: Page) -> str:

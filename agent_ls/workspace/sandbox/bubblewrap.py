@@ -84,11 +84,9 @@ class _Launcher(Launcher):
             variables = (
                 ("--setenv", *pair) for pair in {**self._withheld, **layout.variables}.items()
             )
-            options = (*variables, *mounts.options(), ("--chdir", layout.cwd, "--tmpfs", _LAST))
-            closing = ("--remount-ro", RUN)
-            pipe.write(
-                b"".join(os.fsencode(w) + b"\0" for each in (*options, closing) for w in each)
-            )
+            last = ("--chdir", layout.cwd, "--tmpfs", _LAST, "--remount-ro", RUN)
+            options = (*variables, *mounts.options(), last)
+            pipe.write(b"".join(os.fsencode(w) + b"\0" for each in options for w in each))
             self._mounts = mounts
 
     def keep_closed(self, pid: int) -> Path | None:

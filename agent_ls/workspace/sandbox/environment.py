@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from agent_ls.util import files
+from agent_ls.util.system import folder_named_by
 
 # A shared cache would carry a command's files into the user's other projects.
 _CACHES = {
@@ -46,7 +47,7 @@ def prepare_cache(cache: Path, env: Mapping[str, str]) -> None:
     files.make_private_folder(cache)
     os.utime(cache)
     for variable, (default, names) in _LINKED.items():
-        own, private = Path(os.path.expanduser(env.get(variable) or default)), _CACHES[variable]
+        own, private = folder_named_by(variable, env, default), _CACHES[variable]
         for name in (name for name in names if os.path.exists(own / name)):
             with contextlib.suppress(OSError):
                 (cache / private).mkdir(exist_ok=True)

@@ -41,13 +41,18 @@ class HostVerdict:
     context: str = ""
 
 
-JudgeHost = Callable[[Origin], Awaitable[HostVerdict]]
+# It takes the command, and where that connects to.
+JudgeHost = Callable[[str, Origin], Awaitable[HostVerdict]]
 
 
 class HostGate:
     """Holds one command's verdicts, for as long as it runs. It asks one question at a time."""
 
-    def __init__(self, judge: JudgeHost, allowed_before: dict[Origin, HostVerdict]) -> None:
+    def __init__(
+        self,
+        judge: Callable[[Origin], Awaitable[HostVerdict]],
+        allowed_before: dict[Origin, HostVerdict],
+    ) -> None:
         """`allowed_before` has the answers that came too late for the command before."""
         self._judge, self._allowed_before = judge, allowed_before
         self._verdicts: dict[Origin, asyncio.Task[HostVerdict]] = {}

@@ -30,15 +30,16 @@ class LayoutBuilder:
     def __init__(self, tracker: ChangeTracker, cache: Path, own_folder: Path) -> None:
         """`own_folder` takes the files that the sandbox shows to commands in place of others."""
         self._tracker, self._cache, self._own_folder = tracker, cache, own_folder
-        self._unreadable, self._unwritable = RuleMatches(), RuleMatches()
-        self._uneditable = RuleMatches()
+        # Each remembers its search for one list of rules.
+        self._by_read_rules, self._by_edit_rules = RuleMatches(), RuleMatches()
+        self._by_deny_write = RuleMatches()
         self._nested_repositories: list[str] | None = None
 
     def build(self, bounds: Bounds, env: Mapping[str, str], *, is_background: bool) -> Layout:
         """Returns the layout of a command that is about to start. Raises OSError."""
         by_rules = self._hidden_by_rules(bounds)
         secret = [path for path in _existing(bounds.secret) if path not in bounds.folders]
-        denied = self._unwritable.find(bounds.settings.deny_write, bounds.folders)
+        denied = self._by_deny_write.find(bounds.settings.deny_write, bounds.folders)
         protected = [*_existing([*bounds.protected, *self._gits_paths(bounds)]), *denied]
         protected += self._denied_and_untracked(bounds, is_background=is_background)
         shared = [path for folder in bounds.folders for path in git.shared_folders(folder)]
@@ -60,23 +61,23 @@ class LayoutBuilder:
                 "than the sandbox can close. Name their folders instead, as in Read(./logs/**)."
             )
         read_only = [path for path in read_only if not _is_in_any(path.parent, read_only)]
-        view = StandIns(
+        stand_ins = StandIns(
             self._tracker.repositories,
             self._own_folder,
             is_in_view=lambda path: not (layout.hider_of(path) or bounds.is_replaced(path)),
         )
-        view.add(hidden, bounds.folders)
+        stand_ins.add(hidden, bounds.folders)
         return replace(
             layout,
             read_only=read_only,
             hidden=hidden,
-            stand_ins=view.by_path | self._npm_settings(by_rules),
-            variables=git_variables(env, view.git_config),
+            stand_ins=stand_ins.by_path | self._npm_settings(by_rules),
+            variables=git_variables(env, stand_ins.git_config),
         )
 
     def _hidden_by_rules(self, bounds: Bounds) -> dict[Path, str]:
         rules = [*bounds.denied_reads, *bounds.settings.deny_read]
-        found = self._unreadable.find(rules, bounds.folders)
+        found = self._by_read_rules.find(rules, bounds.folders)
         for path, rule in found.items():
             if is_within(bounds.root, path):
                 raise SandboxError(f"{rule.text} would hide the whole project. Narrow it.")
@@ -89,7 +90,7 @@ class LayoutBuilder:
         """
         if not (is_background or bounds.settings.allow_write):
             return []
-        found = self._uneditable.find(bounds.denied_edits, bounds.folders)
+        found = self._by_edit_rules.find(bounds.denied_edits, bounds.folders)
         return list(found) if is_background else _outside(found, bounds.folders)
 
     def _gits_paths(self, bounds: Bounds) -> Iterator[Path]:

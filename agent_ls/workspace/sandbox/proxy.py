@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import h11
 from pydantic import AnyHttpUrl
 
+from agent_ls.rules.hosts import PrivateHostError
 from agent_ls.workspace.sandbox import upstream
 from agent_ls.workspace.sandbox.hosts import HostGate, Origin
 from agent_ls.workspace.sandbox.streams import CHUNK_BYTES, Stream, join
@@ -79,7 +80,7 @@ class Proxy:
                 return await upstream.connect(
                     origin, self.env, may_be_private=verdict.may_be_private
                 )
-        except upstream.PrivateHostError as error:
+        except PrivateHostError as error:
             refusal = str(error)
         except OSError as error:
             cause = f"Cannot connect to {origin.name}: {str(error) or 'it does not answer'}."

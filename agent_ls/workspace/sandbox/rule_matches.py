@@ -72,8 +72,8 @@ class RuleMatches:
                 )
             folder, left = waiting.pop()
             listing = listings[folder] = listings.get(folder) or self._listing(folder)
-            # Above the workspace, a rule such as Read(bin/) must not take the system's folders.
             if listing.matches:
+                # Above the workspace, a rule such as Read(bin/) must not take the system's folders.
                 yield from (m for m in listing.matches if depth or not os.path.isdir(m[0]))
             if listing.folders and left > 1:
                 waiting += [(inner, left - 1) for inner in listing.folders]

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import socket
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,16 +18,13 @@ from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.sandbox.backend import LAUNCH_TRIES, Backend, Layout, NotStartedError
 from agent_ls.workspace.sandbox.confined import Confined
 from agent_ls.workspace.sandbox.environment import confined_variables, prepare_cache
-from agent_ls.workspace.sandbox.hosts import HostGate, HostVerdict, Origin
+from agent_ls.workspace.sandbox.hosts import HostGate, HostVerdict, JudgeHost, Origin
 from agent_ls.workspace.sandbox.layouts import LayoutBuilder
 from agent_ls.workspace.sandbox.ports import PortForwarder
 from agent_ls.workspace.sandbox.refusals import RefusalFinder, has_errors
 from agent_ls.workspace.sandbox.streams import bind
 from agent_ls.workspace.sandbox.supervisor import Launch, Start, Supervisor
 from agent_ls.workspace.sandbox.support import SandboxSupport
-
-# It takes the command and the host.
-_JudgeBackground = Callable[[str, Origin], Awaitable[HostVerdict]]
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ class Sandbox:
         # Short, since the path of a Unix socket in it may have only about 100 bytes.
         name = f"agent-ls-{os.urandom(6).hex()}"
         self.temporary = Path(os.path.realpath(os.environ.get("TMPDIR") or "/tmp"), name)
-        self._judge_background: _JudgeBackground | None = None
+        self._judge_background: JudgeHost | None = None
         self._support, self._cache, self._warn = support, cache, warn
         # Another process may have the same chat open.
         self._own_folder = own_folder / name
@@ -68,7 +65,7 @@ class Sandbox:
         self._allowed_late: dict[Origin, HostVerdict] = {}
         self._named_as_hidden: set[Path] = set()
 
-    def begin_turn(self, judge_background: _JudgeBackground) -> None:
+    def begin_turn(self, judge_background: JudgeHost) -> None:
         """Takes the judge of background commands' hosts, and drops the last turn's late answers."""
         self._judge_background = judge_background
         self._allowed_late.clear()
@@ -140,10 +137,9 @@ class Sandbox:
         return layout
 
     async def _judge(self, confined: Confined, origin: Origin) -> HostVerdict:
-        assert self._judge_background, "a command starts in a turn"
-        verdict = await (confined.judge_host or partial(self._judge_background, confined.command))(
-            origin
-        )
+        judge = confined.judge_host or self._judge_background
+        assert judge, "a command starts in a turn"
+        verdict = await judge(confined.command, origin)
         if verdict.context:
             confined.add_note(verdict.context)
         return verdict

@@ -7,16 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
+from agent_ls.rules.hosts import public_address
 from agent_ls.util import http
 from agent_ls.workspace.sandbox.hosts import Origin
 from agent_ls.workspace.sandbox.streams import Stream
 
 _CONNECT_SECONDS = 30
-
-
-class PrivateHostError(OSError):
-    """A host turned out to have a private address, which nobody has allowed."""
 
 
 @dataclass(frozen=True)
@@ -32,15 +28,11 @@ async def connect(origin: Origin, env: Mapping[str, str], *, may_be_private: boo
     """Connects as a command with these variables would. Raises OSError."""
     async with asyncio.timeout(_CONNECT_SECONDS):
         host = origin.host
-        addresses = [] if may_be_private else await asyncio.to_thread(addresses_of, host)
-        if not may_be_private and (looks_private(host) or any(map(is_private_address, addresses))):
-            raise PrivateHostError(f"It is a private address, and needs WebFetch(domain:{host}).")
+        target = host if may_be_private else await asyncio.to_thread(public_address, host)
         if proxy := await asyncio.to_thread(_users_proxy, origin, env):
             return await _connect_to_proxy(proxy)
-        if not (may_be_private or addresses):
+        if not target:
             raise OSError("there is no such host, or no network")
-        # The address that was checked, since a second look-up could differ.
-        target = host if may_be_private else min(addresses, key=lambda address: ":" in address)
         return Upstream(Stream(*await asyncio.open_connection(target, origin.port)), None)
 
 

@@ -1,18 +1,17 @@
 """Hooks that are more than a plain command: args, if, async, statusMessage, http and prompt."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.support.loopback import QuietHandler, serve_on_loopback
 from tests.support.project import CLAUDE, CODEX, before_tool, eventually, prints
 from tests.support.replies import call, say, shell
 
 
 @pytest.fixture
 def endpoint():
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
             server.seen.append(
                 (self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
@@ -23,14 +22,9 @@ def endpoint():
             self.end_headers()
             self.wfile.write(body.encode())
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.url = [], f"http://127.0.0.1:{server.server_port}/hook"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serve_on_loopback(Handler) as server:
+        server.url += "/hook"
         yield server
-        server.shutdown()
 
 
 def add(project, event, **entry):
