@@ -19,7 +19,7 @@ from agent_ls.tools.facts import Facts, FileChange
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain
 from agent_ls.workspace.sandbox.confined import Confined
-from agent_ls.workspace.sandbox.hosts import JudgeHost
+from agent_ls.workspace.sandbox.network.hosts import JudgeHost
 
 A = TypeVar("A")
 

@@ -14,7 +14,7 @@ from agent_ls.models.base import new_call_id
 from agent_ls.rules.access import Decision, Fetches
 from agent_ls.tools.base import CallContext, Output, Prepared, ToolError
 from agent_ls.tools.builtin.web_fetch import FetchArguments, WebFetch
-from agent_ls.workspace.sandbox.hosts import HostVerdict, Origin
+from agent_ls.workspace.sandbox.network.hosts import HostVerdict, Origin
 
 _NO_TURN = HostVerdict("No turn was running, so nobody was asked.", is_provisional=True)
 

@@ -34,7 +34,7 @@ from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.jobs import Jobs
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.sandbox.confined import Confined
-from agent_ls.workspace.sandbox.hosts import JudgeHost
+from agent_ls.workspace.sandbox.network.hosts import JudgeHost
 
 DEFAULT_TIMEOUT_SECONDS = 120
 MAX_BACKGROUND_JOBS = 16

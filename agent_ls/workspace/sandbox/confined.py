@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agent_ls.rules.bounds import Bounds
 from agent_ls.workspace.sandbox.backend import Layout
-from agent_ls.workspace.sandbox.hosts import JudgeHost
+from agent_ls.workspace.sandbox.network.hosts import JudgeHost
 
 MAX_REFUSALS = 5
 

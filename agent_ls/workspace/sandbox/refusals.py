@@ -16,8 +16,8 @@ from agent_ls.util.process import Finished
 from agent_ls.util.system import OS_NAME, is_within
 from agent_ls.workspace.sandbox.backend import Layout
 from agent_ls.workspace.sandbox.confined import Refusal
+from agent_ls.workspace.sandbox.linux.unix_sockets import is_socket
 from agent_ls.workspace.sandbox.stand_ins import STAND_IN_TEXT
-from agent_ls.workspace.sandbox.unix_sockets import is_socket
 
 _CHANGE = "The sandbox refused a change to"
 _SOME_WRITE = Refusal("The sandbox refused a write outside the folders that commands may write to.")

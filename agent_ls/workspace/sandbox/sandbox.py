@@ -18,11 +18,11 @@ from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.sandbox.backend import LAUNCH_TRIES, Backend, Layout, NotStartedError
 from agent_ls.workspace.sandbox.confined import Confined
 from agent_ls.workspace.sandbox.environment import confined_variables, prepare_cache
-from agent_ls.workspace.sandbox.hosts import HostGate, HostVerdict, JudgeHost, Origin
 from agent_ls.workspace.sandbox.layouts import LayoutBuilder
-from agent_ls.workspace.sandbox.ports import PortForwarder
+from agent_ls.workspace.sandbox.network.hosts import HostGate, HostVerdict, JudgeHost, Origin
+from agent_ls.workspace.sandbox.network.ports import PortForwarder
+from agent_ls.workspace.sandbox.network.streams import bind
 from agent_ls.workspace.sandbox.refusals import RefusalFinder, has_errors
-from agent_ls.workspace.sandbox.streams import bind
 from agent_ls.workspace.sandbox.supervisor import Launch, Start, Supervisor
 from agent_ls.workspace.sandbox.support import SandboxSupport
 

@@ -13,9 +13,9 @@ from agent_ls.util.system import kill_group
 from agent_ls.util.text import one_line
 from agent_ls.workspace.sandbox.backend import Launcher, NotStartedError
 from agent_ls.workspace.sandbox.confined import Confined, Refusal
-from agent_ls.workspace.sandbox.hosts import HostGate, Origin
-from agent_ls.workspace.sandbox.ports import PortForwarder
-from agent_ls.workspace.sandbox.streams import Listener
+from agent_ls.workspace.sandbox.network.hosts import HostGate, Origin
+from agent_ls.workspace.sandbox.network.ports import PortForwarder
+from agent_ls.workspace.sandbox.network.streams import Listener
 
 _WATCH_SECONDS = 0.25
 _LEFT_RUNNING = "What it left running has ended with it. Start a server with is_background."
@@ -61,7 +61,7 @@ class Supervisor:
 
     async def run(self, start: Start) -> Finished:
         """Raises OSError if the command cannot start."""
-        from agent_ls.workspace.sandbox.proxy import Proxy  # h11 loads on first use.
+        from agent_ls.workspace.sandbox.network.proxy import Proxy  # h11 loads on first use.
 
         launch = self.launch
         proxy = Proxy(self.gate, launch.outer_env, self._refuse_host)

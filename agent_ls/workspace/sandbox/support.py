@@ -73,7 +73,7 @@ class SandboxSupport:
             from agent_ls.workspace.sandbox.seatbelt import Seatbelt
 
             return Seatbelt()
-        from agent_ls.workspace.sandbox.bubblewrap import Bubblewrap
+        from agent_ls.workspace.sandbox.linux.bubblewrap import Bubblewrap
 
         bwrap, nsenter = (
             self._program("bwrap", "bubblewrap"),

@@ -9,8 +9,8 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from agent_ls.rules.hosts import public_address
 from agent_ls.util import http
-from agent_ls.workspace.sandbox.hosts import Origin
-from agent_ls.workspace.sandbox.streams import Stream
+from agent_ls.workspace.sandbox.network.hosts import Origin
+from agent_ls.workspace.sandbox.network.streams import Stream
 
 _CONNECT_SECONDS = 30
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from agent_ls.workspace.sandbox.backend import Launcher, Layout
-from agent_ls.workspace.sandbox.mounts import RUN, TMP, Mounts
-from agent_ls.workspace.sandbox.namespace import NetworkNamespace, listening_in
+from agent_ls.workspace.sandbox.linux.mounts import RUN, TMP, Mounts
+from agent_ls.workspace.sandbox.linux.namespace import NetworkNamespace, listening_in
 
 # The pipe makes this mount after all others, and bubblewrap fails without it. So no command runs
 # with only some of its mounts.

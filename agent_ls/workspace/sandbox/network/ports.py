@@ -8,7 +8,14 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 from agent_ls.workspace.sandbox.backend import Backend
-from agent_ls.workspace.sandbox.streams import LOOPBACKS, Listener, Stream, bind, join, stream_of
+from agent_ls.workspace.sandbox.network.streams import (
+    LOOPBACKS,
+    Listener,
+    Stream,
+    bind,
+    join,
+    stream_of,
+)
 
 _NewSocket = Callable[[socket.AddressFamily], socket.socket]
 

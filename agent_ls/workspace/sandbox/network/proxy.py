@@ -12,9 +12,9 @@ import h11
 from pydantic import AnyHttpUrl
 
 from agent_ls.rules.hosts import PrivateHostError
-from agent_ls.workspace.sandbox import upstream
-from agent_ls.workspace.sandbox.hosts import HostGate, Origin
-from agent_ls.workspace.sandbox.streams import CHUNK_BYTES, Stream, join
+from agent_ls.workspace.sandbox.network import upstream
+from agent_ls.workspace.sandbox.network.hosts import HostGate, Origin
+from agent_ls.workspace.sandbox.network.streams import CHUNK_BYTES, Stream, join
 
 _Headers = Sequence[tuple[bytes, bytes]]
 _CLOSE = (b"Connection", b"close")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_ls.util.system import is_within
 from agent_ls.workspace.sandbox.backend import Layout
-from agent_ls.workspace.sandbox.unix_sockets import machine_sockets, mount_points
+from agent_ls.workspace.sandbox.linux.unix_sockets import machine_sockets, mount_points
 
 TMP, RUN = Path("/tmp"), Path("/run")
 _REMOUNT = Path(__file__).with_name("remount.py")

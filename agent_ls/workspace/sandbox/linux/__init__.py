@@ -1,0 +1,1 @@
+"""The backend for Linux: bubblewrap, its mounts, and a network namespace for each chat."""
