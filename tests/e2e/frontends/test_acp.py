@@ -246,3 +246,17 @@ async def test_sessions_that_never_get_a_prompt_do_not_unload_one_that_did(proje
         await agent.prompt(session_id=session_id, prompt=typed("Again"))
 
     assert "From memory." in project.model.requests[-1].text
+
+
+async def test_sandbox_mode_is_listed_and_a_commands_row_says_what_was_refused(project, sandbox):
+    project.model.script(shell("touch ../outside"), say("Ok."))
+
+    async with connected(project) as (editor, agent):
+        session = await agent.new_session(cwd=str(project.root), mcp_servers=[])
+        await agent.set_session_mode(session_id=session.session_id, mode_id="sandbox")
+        await agent.prompt(session_id=session.session_id, prompt=typed("Go"))
+
+    assert "sandbox" in [mode.id for mode in session.modes.available_modes]
+    row = editor.of("tool_call_update")[-1].content[-1].content.text
+    assert "Ran in the sandbox.\nThe sandbox refused a change to" in row
+    assert (editor.questions, project.has("../outside")) == ([], False)
