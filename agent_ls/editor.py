@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from agent_ls.protocol.content import Problem
 from agent_ls.protocol.events import Envelope, Event
-from agent_ls.protocol.private import ActiveFile, Problem
+from agent_ls.protocol.private import ActiveFile
 from agent_ls.protocol.questions import Answer, Question
 
 

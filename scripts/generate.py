@@ -103,9 +103,10 @@ def reference(name: str) -> Schema:
 
 def typescript() -> str:
     tool = EXTENSION / "node_modules/json-schema-to-typescript/dist/src/cli.js"
+    private_fields = private.PrivateEventFields, private.PrivateBlockFields
     return subprocess.run(
         ["node", tool, "--additionalProperties=false", f"--bannerComment=// {BANNER}"],
-        input=json.dumps(schema_of([*PUBLIC, *PRIVATE], private.PrivateEventFields)),
+        input=json.dumps(schema_of([*PUBLIC, *PRIVATE], *private_fields)),
         stdout=subprocess.PIPE,
         encoding="utf-8",
         check=True,

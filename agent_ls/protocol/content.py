@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from agent_ls.protocol.base import WireModel
+from agent_ls.protocol.base import Severity, WireModel
 from agent_ls.util.system import path_of_uri
 
 MAX_PROMPT_CHARS = 4_000_000
@@ -53,6 +54,8 @@ class FileBlock(WireModel):
     uri: str = Field(pattern=r"^file:")
     """A `file:` URI."""
     range: Range | None = None
+    # Private: see `PrivateBlockFields`.
+    selected_lines: SkipJsonSchema[str | None] = Field(default=None, alias="_selectedLines")
 
     @field_validator("uri")
     @classmethod
@@ -79,11 +82,23 @@ class ImageBlock(WireModel):
         return data
 
 
+class Problem(WireModel):
+    """One of the editor's diagnostics. Hints are left out."""
+
+    uri: str
+    line: int
+    """Counted from 1."""
+    severity: Severity
+    message: str
+
+
 class ProblemsBlock(WireModel):
     """The editor's errors and warnings. A tool call reads them, which hooks and rules judge.
     Only our own extension shares its diagnostics so far."""
 
     type: Literal["problems"] = "problems"
+    # Private: see `PrivateBlockFields`.
+    chosen: SkipJsonSchema[list[Problem] | None] = Field(default=None, alias="_chosen")
 
 
 Attachment = FileBlock | ImageBlock | ProblemsBlock

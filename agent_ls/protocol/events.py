@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
+from pydantic.json_schema import SkipJsonSchema
 
 from agent_ls.protocol.base import IsRepeat, Mode, Placement, Severity, WireModel
 from agent_ls.protocol.content import Block
@@ -267,6 +268,8 @@ class Notice(WireModel):
     severity: Severity
     """Read an unknown value as `info`."""
     message: str
+    # Private: see `PrivateEventFields`.
+    notice_id: SkipJsonSchema[str | None] = Field(default=None, alias="_noticeId")
 
 
 class NetChange(WireModel):
@@ -322,6 +325,16 @@ class Usage(WireModel):
     is_continuation: bool = False
 
 
+class Remedy(WireModel):
+    """What the user can do about a turn that ended early."""
+
+    action: Literal["retry", "continue", "compact", "setKey", "chooseModel"]
+    """`retry`: the same request may work now, or once the user has done what the message says.
+    `continue`: the turn was cut short, and a prompt to go on takes it up."""
+    provider: Literal["gemini", "anthropic", "openai"] | None = None
+    """With `setKey`: whose key is missing or was refused."""
+
+
 class TurnEnded(WireModel):
     """The last event of a turn. There is exactly one."""
 
@@ -329,7 +342,12 @@ class TurnEnded(WireModel):
     reason: EndReason
     """Read an unknown value as `error`."""
     message: str | None = None
+    is_unsent: bool | None = None
+    """True if the prompt never reached a model, and no later request will hold it: it was stopped
+    while it waited, a hook blocked it, or the turn failed first. It can be sent again."""
     is_repeat: IsRepeat = None
+    # Private: see `PrivateEventFields`.
+    remedy: SkipJsonSchema[Remedy | None] = Field(default=None, alias="_remedy")
 
 
 Event = Annotated[

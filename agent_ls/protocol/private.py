@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from agent_ls.protocol.base import Mode, Severity, WireModel
-from agent_ls.protocol.content import Range
-from agent_ls.protocol.events import HookOutcome
-from agent_ls.protocol.methods import Empty, Method, SessionParams, UndoParams
+from agent_ls.protocol.content import Problem, Range
+from agent_ls.protocol.events import HookOutcome, Remedy
+from agent_ls.protocol.methods import Empty, Method, SessionParams, SessionSummary, UndoParams
 
 Trust = Literal["trusted", "declined", "undecided"]
 
@@ -27,6 +27,19 @@ class PrivateEventFields(WireModel):
     is_repeat: bool | None = Field(default=None, alias="_isRepeat")
     """On `toolResult`, `turnEnded` and `questionAsked`: the output or message only repeats an
     earlier event, such as a `hookBlocked`."""
+    remedy: Remedy | None = Field(default=None, alias="_remedy")
+    """On `turnEnded`, if a button can help."""
+    notice_id: str | None = Field(default=None, alias="_noticeId")
+    """On `notice`: a later notice with the same id takes this one's place, as each retry's does."""
+
+
+class PrivateBlockFields(WireModel):
+    """What our own clients may add to a block of a prompt, so that it holds while it is queued."""
+
+    selected_lines: str | None = Field(default=None, alias="_selectedLines")
+    """On `file`: the whole lines that `range` touches, as they were when the user selected them."""
+    chosen: list[Problem] | None = Field(default=None, alias="_chosen")
+    """On `problems`: the ones that the user chose, in place of all that the editor has."""
 
 
 class Check(WireModel):
@@ -75,6 +88,27 @@ class Status(WireModel):
     """That of the named session's running turn, or else of its next one."""
     trust: Trust
     """`trusted` also if the project has nothing that needs it, or the chat on screen trusts it."""
+    title: str | None = None
+    """That of the named session."""
+
+
+class SearchSessionsParams(WireModel):
+    """Finds the sessions that have every word of the query, in any order, in title or text."""
+
+    query: str = Field(max_length=500)
+
+
+class FoundSession(SessionSummary):
+    """A session that matches a search."""
+
+    excerpt: str | None = None
+    """One line of its text around a word of the query, unless the title has all the words."""
+
+
+class SearchSessionsResult(WireModel):
+    """At most 100 sessions. Those whose titles match come first, and then the last used."""
+
+    sessions: list[FoundSession]
 
 
 class RenameSessionParams(SessionParams):
@@ -139,6 +173,39 @@ class FindFilesResult(WireModel):
     """At most 30 matches, the best first."""
 
     files: list[FoundFile]
+
+
+class ResolveFilesParams(WireModel):
+    """Asks which of these names, as a reply writes them, stand for files of the workspace."""
+
+    names: list[str] = Field(max_length=500)
+    """Each is a path, or the end of one, without a line number."""
+
+
+class ResolvedFile(WireModel):
+    """A name that stands for one file, or for several whose paths end in it."""
+
+    name: str
+    uris: list[str]
+    """At most 30."""
+
+
+class ResolveFilesResult(WireModel):
+    """The names that stand for a file. The others are left out."""
+
+    files: list[ResolvedFile]
+
+
+class IsIgnoredParams(WireModel):
+    """Asks whether a file should go with a prompt only by the user's choice."""
+
+    uri: str
+
+
+class IsIgnoredResult(WireModel):
+    """Whether an ignore file or a `Read` rule covers the file."""
+
+    is_ignored: bool
 
 
 class HookSummary(WireModel):
@@ -217,16 +284,6 @@ class DiagnosticsParams(WireModel):
     """True if the file has just changed, so the client waits about a second for fresh ones."""
 
 
-class Problem(WireModel):
-    """One of the editor's diagnostics. Hints are left out."""
-
-    uri: str
-    line: int
-    """Counted from 1."""
-    severity: Severity
-    message: str
-
-
 class DiagnosticsResult(WireModel):
     """At most 1,000 diagnostics, errors first."""
 
@@ -251,6 +308,11 @@ RENAME_SESSION = Method("agent/_renameSession", "request", RenameSessionParams, 
 DELETE_SESSION = Method("agent/_deleteSession", "request", SessionParams, Empty)
 EXPORT_SESSION = Method("agent/_exportSession", "request", SessionParams, Document)
 FIND_FILES = Method("agent/_findFiles", "request", FindFilesParams, FindFilesResult)
+RESOLVE_FILES = Method("agent/_resolveFiles", "request", ResolveFilesParams, ResolveFilesResult)
+IS_IGNORED = Method("agent/_isIgnored", "request", IsIgnoredParams, IsIgnoredResult)
+SEARCH_SESSIONS = Method(
+    "agent/_searchSessions", "request", SearchSessionsParams, SearchSessionsResult
+)
 # The file as it was before that turn.
 ORIGINAL = Method("agent/_original", "request", ChangedFileParams, Document)
 KEEP_FILES = Method("agent/_keepFiles", "request", KeepFilesParams, Empty)

@@ -11,8 +11,9 @@ from pygls.exceptions import JsonRpcException
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol import private
 from agent_ls.protocol.base import WireModel
+from agent_ls.protocol.content import Problem
 from agent_ls.protocol.methods import Empty, Method
-from agent_ls.protocol.private import ActiveFile, DiagnosticsParams, DiagnosticsResult, Problem
+from agent_ls.protocol.private import ActiveFile, DiagnosticsParams, DiagnosticsResult
 
 _ANSWER_SECONDS = 5
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from agent_ls.protocol.private import Problem
+from agent_ls.protocol.content import Problem
 from agent_ls.rules.access import Access, Reads
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, SystemText
 from agent_ls.tools.builtin.listing import listing

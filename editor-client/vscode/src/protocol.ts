@@ -25,6 +25,12 @@ export type Message =
   | Document
   | FindFilesParams
   | FindFilesResult
+  | ResolveFilesParams
+  | ResolveFilesResult
+  | IsIgnoredParams
+  | IsIgnoredResult
+  | SearchSessionsParams
+  | SearchSessionsResult
   | ChangedFileParams
   | KeepFilesParams
   | RestoreReport
@@ -37,7 +43,8 @@ export type Message =
   | DiagnosticsParams
   | DiagnosticsResult
   | ActiveFile
-  | PrivateEventFields;
+  | PrivateEventFields
+  | PrivateBlockFields;
 export type AgentEvent = Envelope & Event;
 export type Event =
   | TurnStarted
@@ -678,6 +685,11 @@ export interface TurnEnded {
    */
   reason: "done" | "blocked" | "cancelled" | "stopLimit" | "lengthLimit" | "stepLimit" | "error";
   message?: string;
+  /**
+   * True if the prompt never reached a model, and no later request will hold it: it was stopped
+   * while it waited, a hook blocked it, or the turn failed first. It can be sent again.
+   */
+  isUnsent?: boolean;
 }
 /**
  * Starts a turn. On a busy session, the turn is queued.
@@ -941,6 +953,10 @@ export interface Status {
    * `trusted` also if the project has nothing that needs it, or the chat on screen trusts it.
    */
   trust: "trusted" | "declined" | "undecided";
+  /**
+   * That of the named session.
+   */
+  title?: string;
 }
 /**
  * The checks that `agent-ls doctor` prints.
@@ -994,6 +1010,72 @@ export interface FoundFile {
    */
   label: string;
   isFolder: boolean;
+}
+/**
+ * Asks which of these names, as a reply writes them, stand for files of the workspace.
+ */
+export interface ResolveFilesParams {
+  /**
+   * Each is a path, or the end of one, without a line number.
+   *
+   * @maxItems 500
+   */
+  names: string[];
+}
+/**
+ * The names that stand for a file. The others are left out.
+ */
+export interface ResolveFilesResult {
+  files: ResolvedFile[];
+}
+/**
+ * A name that stands for one file, or for several whose paths end in it.
+ */
+export interface ResolvedFile {
+  name: string;
+  /**
+   * At most 30.
+   */
+  uris: string[];
+}
+/**
+ * Asks whether a file should go with a prompt only by the user's choice.
+ */
+export interface IsIgnoredParams {
+  uri: string;
+}
+/**
+ * Whether an ignore file or a `Read` rule covers the file.
+ */
+export interface IsIgnoredResult {
+  isIgnored: boolean;
+}
+/**
+ * Finds the sessions that have every word of the query, in any order, in title or text.
+ */
+export interface SearchSessionsParams {
+  query: string;
+}
+/**
+ * At most 100 sessions. Those whose titles match come first, and then the last used.
+ */
+export interface SearchSessionsResult {
+  sessions: FoundSession[];
+}
+/**
+ * A session that matches a search.
+ */
+export interface FoundSession {
+  sessionId: string;
+  title: string;
+  /**
+   * ISO 8601, in UTC.
+   */
+  updatedAt: string;
+  /**
+   * One line of its text around a word of the query, unless the title has all the words.
+   */
+  excerpt?: string;
 }
 /**
  * Names a file that a turn changed.
@@ -1170,6 +1252,11 @@ export interface PrivateEventFields {
    * earlier event, such as a `hookBlocked`.
    */
   _isRepeat?: boolean;
+  _remedy?: Remedy;
+  /**
+   * On `notice`: a later notice with the same id takes this one's place, as each retry's does.
+   */
+  _noticeId?: string;
 }
 /**
  * For a client that announced `agentLs.summaries`, if the event can be put in a sentence.
@@ -1177,4 +1264,31 @@ export interface PrivateEventFields {
 export interface Summary {
   severity: "info" | "warning" | "error";
   text: string;
+}
+/**
+ * On `turnEnded`, if a button can help.
+ */
+export interface Remedy {
+  /**
+   * `retry`: the same request may work now, or once the user has done what the message says.
+   * `continue`: the turn was cut short, and a prompt to go on takes it up.
+   */
+  action: "retry" | "continue" | "compact" | "setKey" | "chooseModel";
+  /**
+   * With `setKey`: whose key is missing or was refused.
+   */
+  provider?: "gemini" | "anthropic" | "openai";
+}
+/**
+ * What our own clients may add to a block of a prompt, so that it holds while it is queued.
+ */
+export interface PrivateBlockFields {
+  /**
+   * On `file`: the whole lines that `range` touches, as they were when the user selected them.
+   */
+  _selectedLines?: string;
+  /**
+   * On `problems`: the ones that the user chose, in place of all that the editor has.
+   */
+  _chosen?: Problem[];
 }

@@ -68,6 +68,11 @@ export async function handleWebviewMessage(
       return restore(request, "agent/_revertFile", chats.current, message);
     case "reapply":
       return restore(request, "agent/_reapplyFile", chats.current, message);
+    case "resolveFiles": {
+      const { names } = message;
+      const { files } = await request("agent/_resolveFiles", { names });
+      return reply({ type: "filesResolved", names, found: files.map(({ name }) => name) });
+    }
     case "openFile":
       return openReference(request, message.path, message.line);
     case "openAttachment":

@@ -19,6 +19,9 @@ interface Requests {
   "agent/_deleteSession": [wire.SessionParams, wire.Empty];
   "agent/_exportSession": [wire.SessionParams, wire.Document];
   "agent/_findFiles": [wire.FindFilesParams, wire.FindFilesResult];
+  "agent/_resolveFiles": [wire.ResolveFilesParams, wire.ResolveFilesResult];
+  "agent/_isIgnored": [wire.IsIgnoredParams, wire.IsIgnoredResult];
+  "agent/_searchSessions": [wire.SearchSessionsParams, wire.SearchSessionsResult];
   "agent/_original": [wire.ChangedFileParams, wire.Document];
   "agent/_keepFiles": [wire.KeepFilesParams, wire.Empty];
   "agent/_revertFile": [wire.ChangedFileParams, wire.RestoreReport];

@@ -82,6 +82,8 @@ export type ToWebview =
   /** With `reset`, `events` is the whole chat, not an addition to it. */
   | { type: "update"; reset: boolean; events: ChatEvent[]; state: ViewState }
   | { type: "completions"; word: string; items: Completion[] }
+  /** Of `names`, those in `found` stand for a file of the project. */
+  | { type: "filesResolved"; names: string[]; found: string[] }
   | { type: "compose"; content: Content }
   /** Empties the prompt box, if it holds just this. */
   | { type: "takeBack"; content: Content }
@@ -104,6 +106,7 @@ export type FromWebview =
   | { type: "cancel" | "undo"; turnId: string }
   | { type: "compare" | "revert" | "reapply"; turnId: string; uri: string }
   | { type: "keep"; turnId: string; uris: string[] }
+  | { type: "resolveFiles"; names: string[] }
   | { type: "openFile"; path: string; line?: number }
   | { type: "openAttachment"; file: wire.FileBlock }
   | { type: "openHook"; hookId: string }
