@@ -25,6 +25,7 @@ class FileFinder:
     def __init__(self) -> None:
         self._labels: list[str] = []
         self._listed_at = -float(_FRESH_SECONDS)
+        self._is_outdated = False
         # A query that had no match when the list was new. Its next keystrokes need no newer one.
         self._missed = ""
         self._lock = asyncio.Lock()
@@ -32,16 +33,36 @@ class FileFinder:
     async def find(self, query: str, policy: Policy, commands: CommandRunner) -> FindFilesResult:
         """Returns the files and folders that best match the query, except those that rules hide."""
         async with self._lock:
-            if time.monotonic() - self._listed_at < _FRESH_SECONDS:
+            if self._is_fresh:
                 files = await asyncio.to_thread(_best, query, self._labels, policy)
                 # With no match, the user may mean a file that is newer than the list.
                 if files or (self._missed and query.startswith(self._missed)):
                     return FindFilesResult(files=files)
-            self._labels = await self._list(commands, policy.root, policy.other_folders)
-            self._listed_at = time.monotonic()
+            await self._refresh(policy, commands)
             files = await asyncio.to_thread(_best, query, self._labels, policy)
             self._missed = "" if files else query
             return FindFilesResult(files=files)
+
+    async def labels(self, policy: Policy, commands: CommandRunner) -> list[str]:
+        """Returns a recent list of the files and folders, as `_list` writes them."""
+        async with self._lock:
+            if not self._is_fresh:
+                await self._refresh(policy, commands)
+            return self._labels
+
+    def mark_outdated(self) -> None:
+        """Has the next request list the files again, because the agent may have changed them."""
+        self._is_outdated = True
+
+    @property
+    def _is_fresh(self) -> bool:
+        return not self._is_outdated and time.monotonic() - self._listed_at < _FRESH_SECONDS
+
+    async def _refresh(self, policy: Policy, commands: CommandRunner) -> None:
+        # Before the wait, during which the list can become outdated or the request be cancelled.
+        self._is_outdated, self._listed_at, self._missed = False, -float(_FRESH_SECONDS), ""
+        self._labels = await self._list(commands, policy.root, policy.other_folders)
+        self._listed_at = time.monotonic()
 
     async def _list(self, commands: CommandRunner, root: Path, others: Sequence[Path]) -> list[str]:
         """Returns a label for each file and folder. A folder's ends in a slash."""
@@ -52,12 +73,13 @@ class FileFinder:
                 files += [prefix + name for name in await search.files_in(commands, start)]
             except ToolError:  # Too large to list. A path can still be typed.
                 continue
-        parents = {name.rpartition("/")[0] + "/" for name in files if "/" in name}
-        folders = {p[: slash.end()] for p in parents for slash in re.finditer("/", p)}
-        return [
-            *files,
-            *(folder for folder in folders if not any(Path(folder) in o.parents for o in others)),
-        ]
+        return files + await asyncio.to_thread(_folders_of, files, others)
+
+
+def _folders_of(files: list[str], others: Sequence[Path]) -> list[str]:
+    parents = {name.rpartition("/")[0] + "/" for name in files if "/" in name}
+    folders = {p[: slash.end()] for p in parents for slash in re.finditer("/", p)}
+    return [folder for folder in folders if not any(Path(folder) in o.parents for o in others)]
 
 
 def _best(query: str, labels: list[str], policy: Policy) -> list[FoundFile]:

@@ -1,9 +1,11 @@
 """What a front end shows beside the chat: the status, and the models, commands and files."""
 
 import asyncio
+from functools import partial
 
 from agent_ls.agent.slash import BUILT_IN
 from agent_ls.models.base import ModelError
+from agent_ls.project.file_names import resolve_names
 from agent_ls.project.project import Project
 from agent_ls.protocol.methods import (
     CommandSummary,
@@ -11,11 +13,14 @@ from agent_ls.protocol.methods import (
     ListModelsResult,
     ModelSummary,
 )
-from agent_ls.protocol.private import FindFilesResult, Status
+from agent_ls.protocol.private import FindFilesResult, IsIgnoredResult, ResolveFilesResult, Status
 from agent_ls.rules.policy import Policy
+from agent_ls.settings.load import Settings
 from agent_ls.trust.project_trust import TRUST_NAMES
+from agent_ls.util.system import path_of_uri
 from agent_ls.util.text import one_line
 from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.ignored_file import is_ignored
 
 
 async def status(project: Project, session_id: str | None) -> Status:
@@ -32,6 +37,7 @@ async def status(project: Project, session_id: str | None) -> Status:
         needs_key=not usual or project.catalog(settings).lacks_key(provider),
         mode=(session.mode.shown if session else None) or settings.mode,
         trust=TRUST_NAMES[is_trusted],
+        title=await project.sessions.stored_title(session_id) if session_id else None,
     )
 
 
@@ -75,9 +81,42 @@ async def list_commands(project: Project) -> ListCommandsResult:
 
 async def find_files(project: Project, query: str) -> FindFilesResult:
     """Returns the files and folders that complete `@query`, without those that a rule hides."""
-    settings, workspace = await project.trusted_settings(), project.workspace
-    commands = CommandRunner(workspace.root, project.keys.env_for_children(settings))
-    policy = Policy(
-        workspace.root, "ask", deny=settings.deny, other_folders=workspace.other_folders
+    settings = await project.trusted_settings()
+    return await project.file_finder.find(
+        query, _denying(project, settings), _commands(project, settings)
     )
-    return await project.file_finder.find(query, policy, commands)
+
+
+async def resolve_files(project: Project, names: list[str]) -> ResolveFilesResult:
+    """Returns the names that stand for files of the workspace."""
+    settings = await project.trusted_settings()
+    labels = partial(
+        project.file_finder.labels, _denying(project, settings), _commands(project, settings)
+    )
+    return await resolve_names(names, project.workspace, labels)
+
+
+async def check_ignored(project: Project, uri: str) -> IsIgnoredResult:
+    """Returns whether an ignore file or a `Read` deny rule covers a file, or might."""
+    settings = await project.likely_settings()
+    policy, environ = _denying(project, settings), project.keys.environ
+
+    def is_covered() -> bool:
+        try:
+            path = path_of_uri(uri)
+            return policy.hides(path, "Read") or is_ignored(path, environ)
+        except (OSError, ValueError):
+            return True
+
+    # A settings file that cannot be read may have a rule for it.
+    is_in_doubt = bool(settings.errors) or not uri.startswith("file:")
+    return IsIgnoredResult(is_ignored=is_in_doubt or await asyncio.to_thread(is_covered))
+
+
+def _denying(project: Project, settings: Settings) -> Policy:
+    workspace = project.workspace
+    return Policy(workspace.root, "ask", deny=settings.deny, other_folders=workspace.other_folders)
+
+
+def _commands(project: Project, settings: Settings) -> CommandRunner:
+    return CommandRunner(project.workspace.root, project.keys.env_for_children(settings))

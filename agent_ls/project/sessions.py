@@ -1,11 +1,13 @@
 """A project's sessions: those that are open in this process, and those on disk."""
 
 import asyncio
+import contextlib
 from pathlib import Path
 from typing import Protocol
 from uuid import uuid4
 
 from agent_ls.protocol.methods import ListSessionsResult, LoadSessionResult
+from agent_ls.protocol.private import SearchSessionsResult
 from agent_ls.session.session import Session
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
@@ -13,7 +15,8 @@ from agent_ls.settings.paths import Paths
 from agent_ls.store import archive
 from agent_ls.store.log import SessionLog
 from agent_ls.store.relocation import follow_rename
-from agent_ls.store.replay import join_deltas
+from agent_ls.store.replay import SessionError, join_deltas
+from agent_ls.store.search import SessionSearch
 from agent_ls.util.text import one_line
 from agent_ls.workspace.changes.tracker import ChangeTracker
 
@@ -43,6 +46,7 @@ class SessionManager:
     ) -> None:
         self._paths, self._settings, self._keys = paths, settings, keys
         self._tracker, self._new_session = tracker, new_session
+        self._search = SessionSearch(paths)
         # The most recently used comes last.
         self._open: dict[str, Session] = {}
 
@@ -80,6 +84,16 @@ class SessionManager:
     async def list_stored(self, cursor: str | None) -> ListSessionsResult:
         await self.delete_expired()
         return await asyncio.to_thread(archive.list_sessions, self._paths, cursor)
+
+    async def search(self, query: str) -> SearchSessionsResult:
+        return await asyncio.to_thread(self._search.find, query)
+
+    async def stored_title(self, session_id: str) -> str | None:
+        """Returns a session's title, or None if this project has not stored such a session."""
+        with contextlib.suppress(SessionError):
+            log = self._log(session_id)
+            return await asyncio.to_thread(lambda: log.title if log.is_of_this_project() else None)
+        return None
 
     async def load(self, session_id: str) -> LoadSessionResult:
         """Returns the events that draw a session's chat, and its chosen model and mode."""

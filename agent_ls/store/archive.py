@@ -24,7 +24,7 @@ def list_sessions(paths: Paths, cursor: str | None) -> ListSessionsResult:
     A cursor is the sort key of the previous page's last session, so pages do not shift.
     """
     ordered = sorted(
-        ((f"{ns:020d}-{log.session_id}", ns, log) for ns, log in _logs(paths)), reverse=True
+        ((f"{ns:020d}-{log.session_id}", ns, log) for ns, log in stored_logs(paths)), reverse=True
     )
     page: list[SessionSummary] = []
     last_key = None
@@ -52,7 +52,7 @@ def delete(log: SessionLog) -> None:
 
 def delete_older_than(paths: Paths, days: int, spare: set[str]) -> None:
     """Deletes any project's sessions that have been idle that long, except those in `spare`."""
-    for changed, log in _logs(paths):
+    for changed, log in stored_logs(paths):
         if time.time() - changed / 1e9 > days * 86_400 and log.session_id not in spare:
             with contextlib.suppress(SessionError, OSError):  # In use, or gone already.
                 delete(log)
@@ -68,7 +68,7 @@ def delete_unused_caches(paths: Paths, keep_sessions_days: int | None) -> None:
                 remove(path)
 
 
-def _logs(paths: Paths) -> Iterator[tuple[int, SessionLog]]:
+def stored_logs(paths: Paths) -> Iterator[tuple[int, SessionLog]]:
     """Yields every stored session's log, with its modification time in nanoseconds."""
     for path in paths.home.glob("sessions/*/log.jsonl"):
         with contextlib.suppress(SessionError, OSError):

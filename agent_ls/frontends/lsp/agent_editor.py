@@ -1,7 +1,7 @@
 """The Editor for a client that speaks our protocol."""
 
 import asyncio
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from pydantic import ValidationError
 from pygls.exceptions import JsonRpcException
@@ -14,7 +14,10 @@ from agent_ls.frontends.wording import summarize
 from agent_ls.protocol.events import (
     Envelope,
     Event,
+    FilesReviewed,
     HookRun,
+    ToolFinished,
+    Undone,
     event_to_wire,
     events_from_wire,
 )
@@ -35,6 +38,8 @@ class AgentEditor:
         """`features` are those that the client announced under `agentLs`."""
         self.buffers = buffers
         self.view: View = LspView(rpc, features)
+        # Called before the client hears of anything that may have made or removed a file.
+        self.on_files_touched: Callable[[], None] = lambda: None
         self._rpc = rpc
         self._diagnostics = diagnostics
         self._wants_summaries = "summaries" in features
@@ -44,6 +49,8 @@ class AgentEditor:
     def emit(self, envelope: Envelope, event: Event) -> None:
         if isinstance(event, HookRun):
             self._diagnostics.publish_run(event)
+        elif isinstance(event, ToolFinished | FilesReviewed | Undone):
+            self.on_files_touched()
         wire = event_to_wire(envelope, event) | self._summary_field(event)
         self._rpc.protocol.notify(EVENT.name, wire)
 

@@ -76,6 +76,7 @@ class Server:
         on_method(methods.CANCEL, lambda p: session(p.session_id).cancel(p.turn_id))
         on_method(methods.SET_MODE, lambda p: session(p.session_id).set_mode(p.mode))
         on_method(methods.LIST_SESSIONS, lambda p: self.project.sessions.list_stored(p.cursor))
+        on_method(private.SEARCH_SESSIONS, lambda p: self.project.sessions.search(p.query))
         on_method(methods.LOAD_SESSION, self._load_session)
         on_method(methods.UNDO, lambda p: session(p.session_id).undo(p.turn_id))
         on_method(
@@ -98,6 +99,8 @@ class Server:
         on_method(methods.LIST_MODELS, lambda _: listings.list_models(self.project))
         on_method(methods.LIST_COMMANDS, lambda _: listings.list_commands(self.project))
         on_method(private.FIND_FILES, lambda p: listings.find_files(self.project, p.query))
+        on_method(private.RESOLVE_FILES, lambda p: listings.resolve_files(self.project, p.names))
+        on_method(private.IS_IGNORED, lambda p: listings.check_ignored(self.project, p.uri))
         on_method(private.STATUS, lambda p: listings.status(self.project, p.session_id))
         on_method(private.DOCTOR, self._doctor)
         on_method(private.SET_KEY, self._set_key)
@@ -117,7 +120,9 @@ class Server:
         announced = (params.capabilities.experimental or {})["agentLs"]
         features = announced if isinstance(announced, dict) else {}
         self._buffers.can_save = "save" in features
-        return AgentEditor(self.rpc, self._buffers, self._diagnostics, features)
+        editor = AgentEditor(self.rpc, self._buffers, self._diagnostics, features)
+        editor.on_files_touched = lambda: self.project.file_finder.mark_outdated()
+        return editor
 
     def _folder_of(self, session_id: str) -> Path:
         """Returns where a chat's files go. Outside a chat, they go beside the hooks' results."""

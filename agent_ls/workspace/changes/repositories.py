@@ -78,6 +78,14 @@ class Repositories:
         )
         return [name for name in listed.split("\0") if name]
 
+    def ignores(self, top: str, name: str) -> bool | None:
+        """Returns whether Git ignores the file, or None if Git cannot tell."""
+        argv = ["git", *_SAFE_OPTIONS, "check-ignore", "-q", "--", f"./{name}"]
+        with contextlib.suppress(UnknownFiles):
+            if (done := run_listing(argv, Path(top), self._env)) and done.returncode in (0, 1):
+                return done.returncode == 0
+        return None
+
     def differences(self, top: str, one: str, other: str) -> dict[str, tuple[str, str]]:
         """Returns the files that differ between two commits, each with its two object ids.
 
