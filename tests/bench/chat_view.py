@@ -70,7 +70,7 @@ def time_opening(editor: Editor, turns: int) -> None:
     store_chat(editor, title, turns)
     body = window.chat.locator("body")
     for _ in range(RUNS):
-        window.run_command("agent-ls: Open Earlier Chat")
+        window.run_command("agent-ls: Switch Chat")
         expect(window.pick.locator(".monaco-list-row.focused")).to_contain_text(title)
         body.evaluate(WHEN_DRAWN, f"Reply {turns - 1}.{MESSAGES // turns - 2}:")
         start = time.time() * 1000

@@ -1,12 +1,12 @@
 /** The table of commands. Each is registered as `agent-ls.NAME`. */
 
-import { statSync } from "node:fs";
 import * as vscode from "vscode";
+import type { Chat } from "./chats/chat";
 import type { ChatManager } from "./chats/chatManager";
-import type { ChatView } from "./chats/chatView";
-import { browseHistory } from "./chats/history";
-import { pathBlock } from "./chats/mentions";
 import { pickMode, pickModel } from "./chats/pickers";
+import { switchChat } from "./chats/storedChats";
+import { summariesOf } from "./chats/summaries";
+import { attachmentsAt } from "./editor/attachments";
 import {
   type CodeRange,
   codeRangeOf,
@@ -19,6 +19,7 @@ import { openHook } from "./hooks/openHook";
 import { offerUvInstall } from "./install/setup";
 import { startTour } from "./install/tour";
 import { withErrorToast } from "./notifications/toast";
+import type { ApproveParams } from "./protocol";
 import type { QuestionQueue } from "./questions/questionQueue";
 import type { TypingTracker } from "./questions/typingTracker";
 import { activeDiff } from "./review/proposedEdit";
@@ -26,14 +27,22 @@ import { redo } from "./review/undo";
 import { askForKey } from "./server/apiKeys";
 import { runDoctor } from "./server/doctor";
 import type { Server } from "./server/server";
-import type { Action, Content } from "./shared/messages";
+import type { Action, Content, ModelAndMode } from "./shared/messages";
+import type { ChatView } from "./views/chatView";
+import type { ChatViews } from "./views/chatViews";
+import { serverStateOf } from "./views/viewState";
 
 type Command = (...args: never[]) => unknown;
+
+/** A button in a chat passes its view. A menu, a key and the palette pass none. */
+interface From {
+  view?: ChatView;
+}
 
 interface Dependencies {
   server: Server;
   chats: ChatManager;
-  view: ChatView;
+  views: ChatViews;
   questions: QuestionQueue;
   typing: TypingTracker;
   log: vscode.OutputChannel;
@@ -51,32 +60,39 @@ export function registerCommands(deps: Dependencies): vscode.Disposable[] {
 }
 
 function commandsOf(deps: Dependencies) {
-  const { server, chats, view, questions, typing, log, secrets, bundledTour } = deps;
+  const { server, chats, views, questions, typing, log, secrets, bundledTour } = deps;
   const { request } = server;
-  const status = () => (server.state.phase === "running" ? server.state.status : undefined);
-  const inUse = () => ({
-    model: chats.current.choice.model ?? status()?.model,
-    mode: chats.current.choice.mode ?? status()?.mode,
-  });
+  const viewOf = (from?: From) => from?.view ?? views.active;
+  const summaries = () => summariesOf(chats, questions.waiting);
+
+  function inUse(chat: Chat): ModelAndMode {
+    const state = serverStateOf(chat, server.state);
+    const status = state.phase === "running" ? state.status : undefined;
+    const { model = status?.model, mode = status?.mode } = chat.choice.shown;
+    return { model, mode };
+  }
 
   async function compose(content: Content): Promise<void> {
-    view.post({ type: "compose", content });
+    const view = views.active;
+    views.compose(view.chat, content);
     await view.focus();
   }
 
   async function send(content: Content): Promise<void> {
-    await Promise.all([view.reveal(), chats.send(content)]);
+    const view = views.active;
+    await Promise.all([view.reveal(), view.chat.send(content)]);
   }
 
   async function choose<Choice>(
-    pick: () => Promise<Choice | undefined>,
-    apply: (choice: Choice) => unknown,
+    view: ChatView,
+    pick: (chat: Chat) => Promise<Choice | undefined>,
+    apply: (chat: Chat, choice: Choice) => unknown,
   ): Promise<void> {
-    const isFromChat = view.hasFocus;
-    const choice = await pick();
+    const { chat, hasFocus } = view;
+    const choice = await pick(chat);
     // Another quick pick may have taken this one's place, and needs the focus.
     if (choice === undefined) return;
-    await Promise.all([apply(choice), isFromChat && view.focus()]);
+    await Promise.all([apply(chat, choice), hasFocus && view.focus()]);
   }
 
   /** The title bar passes its diff. A key passes none, and works only in the active one. */
@@ -88,6 +104,7 @@ function commandsOf(deps: Dependencies) {
 
   async function reviewTrust(): Promise<void> {
     const asked = questions.waiting.find(({ sessionId }) => !sessionId);
+    const view = views.active;
     if (asked) return view.focusOn(asked.questionId);
     await view.focusOn();
     // The question then waits for a pause, by when the focus has arrived in the chat.
@@ -97,42 +114,51 @@ function commandsOf(deps: Dependencies) {
   }
 
   return {
-    answerQuestion: () => questions.showFirst(),
-    async answerFromNotification() {
+    answerQuestion: () => questions.next(views.active.chat.sessionId)?.show(),
+    async answerFromNotification(questionId: string) {
       // The click has put the focus in the notifications, where it would return after the answer.
       await vscode.commands.executeCommand("workbench.action.focusActiveEditorGroup");
-      await questions.showFirst();
+      await questions.withId(questionId)?.show();
     },
     // The keys have a command of their own, or the title bar would draw them under its buttons.
     answerEdit,
     allowEdit: (diff?: vscode.Uri) => answerEdit("allow", diff),
     denyEdit: (diff?: vscode.Uri) => answerEdit("deny", diff),
-    focusChat: () => view.focusOn(questions.waiting[0]?.questionId),
-    newChat() {
-      chats.startNew();
-      return Promise.all([view.focus(), server.refresh()]);
+    focusChat() {
+      const view = views.active;
+      const isHere = ({ sessionId }: ApproveParams) =>
+        !sessionId || sessionId === view.chat.sessionId;
+      return view.focusOn(questions.waiting.find(isHere)?.questionId);
     },
-    async openChat() {
+    returnToChat: () => views.active.focus(),
+    newChat: () => views.show(chats.create()).focus(),
+    async openChat({ view = views.sidebar }: From = {}) {
       await view.reveal();
-      await browseHistory(request, chats);
-      await server.refresh();
+      await switchChat(view, { request, chats, views, summaries });
     },
-    stop: () => chats.current.stop(),
-    async redo() {
-      const content = await redo(chats.current);
-      if (content) view.post({ type: "takeBack", content });
+    openInTab: () => views.openInTab(views.sidebar.chat),
+    stop: (from?: From) => viewOf(from).chat.stop(),
+    async redo(from?: From) {
+      const { chat } = viewOf(from);
+      const content = await redo(chat);
+      if (content) views.takeBack(chat, content);
     },
-    chooseModel: () =>
+    chooseModel: (from?: From) =>
       choose(
-        () => pickModel(request, inUse().model),
-        (model) => chats.current.chooseModel(model),
+        viewOf(from),
+        (chat) => pickModel(request, inUse(chat).model),
+        (chat, model) => chat.chooseModel(model),
       ),
-    chooseMode: () =>
+    chooseMode: (from?: From) =>
       choose(
-        () => pickMode(inUse().mode),
-        (mode) => chats.current.chooseMode(mode),
+        viewOf(from),
+        (chat) => pickMode(inUse(chat).mode),
+        (chat, mode) => chat.chooseMode(mode),
       ),
-    setKey: () => askForKey(secrets),
+    async setKey(known?: { provider?: string }) {
+      const view = views.all.find(({ hasFocus }) => hasFocus);
+      if (await askForKey(secrets, known?.provider)) await view?.focus();
+    },
     reviewTrust,
     doctor: () => runDoctor(request),
     startTour: () => startTour(bundledTour, server.state),
@@ -140,8 +166,7 @@ function commandsOf(deps: Dependencies) {
     openHook: (hookId: string) => openHook(request, hookId),
     showLog: () => log.show(),
     addToChat: (code?: CodeRange) => compose(mention(codeRangeOf(code))),
-    addFileToChat: (clicked: vscode.Uri, selected = [clicked]) =>
-      compose(selected.map((uri) => pathBlock(uri.toString(), statSync(uri.fsPath).isDirectory()))),
+    addFileToChat: (clicked: vscode.Uri, selected = [clicked]) => compose(attachmentsAt(selected)),
     explain: (code?: CodeRange) => send(explainPrompt(codeRangeOf(code))),
     fix: (code?: CodeRange) => send(fixPrompt(codeRangeOf(code))),
     tryAgain: () => server.ensureStarted(),

@@ -1,12 +1,15 @@
 /** The entry point: creates the extension's parts and connects them. */
 
+import { createHash } from "node:crypto";
+import { join } from "node:path";
 import * as vscode from "vscode";
 import { ChatManager } from "./chats/chatManager";
-import { CHAT_VIEW, ChatView } from "./chats/chatView";
-import { DraftImages } from "./chats/draftImages";
-import { handleWebviewMessage } from "./chats/webviewHandler";
+import { ChatStore } from "./chats/chatStore";
+import { ChatUpdater } from "./chats/chatUpdater";
+import { migrateOldState } from "./chats/oldState";
+import { summariesOf } from "./chats/summaries";
 import { registerCommands } from "./commands";
-import { activeFileBlock } from "./editor/activeFile";
+import { ActiveFileOffer } from "./editor/activeFileOffer";
 import { codeActionProvider } from "./editor/codeActions";
 import { registerVirtualDocuments } from "./editor/virtualDocuments";
 import { HooksView } from "./hooks/hooksView";
@@ -18,10 +21,13 @@ import { QuestionQueue } from "./questions/questionQueue";
 import { TypingTracker } from "./questions/typingTracker";
 import { storedKeys } from "./server/apiKeys";
 import { Server } from "./server/server";
-import { StatusWatcher } from "./server/statusWatcher";
 import { setting } from "./settings";
-import type { ToWebview } from "./shared/messages";
+import { messageOf } from "./shared/errors";
 import { StatusBar } from "./statusBar";
+import { ChatViews } from "./views/chatViews";
+import { placeOf } from "./views/questionPlace";
+import { serverStateOf, viewStateOf } from "./views/viewState";
+import { handleWebviewMessage } from "./views/webviewHandler";
 
 const HOOK_SETTINGS = /\/\.(agent-ls|claude|gemini|codex|code)\/[^/]+\.(json|toml)$/;
 
@@ -31,18 +37,17 @@ let stopServer: (() => Promise<void>) | undefined;
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const { secrets, workspaceState } = context;
   const log = vscode.window.createOutputChannel("agent-ls", { log: true });
+  const warn = (error: unknown) => log.warn(messageOf(error));
   const statusBar = new StatusBar();
   const notifier = new Notifier(() => setting("notifications"), showToast);
-  const statusWatcher = new StatusWatcher(() => void server.refresh());
   const typing = new TypingTracker();
-  const draftImages = new DraftImages(context.storageUri?.fsPath);
-  let selectionMoves = 0;
+  let isRedrawDue = false;
 
   const questions: QuestionQueue = new QuestionQueue({
     typing,
-    chat: () => view,
+    place: (sessionId) => placeOf(sessionId, chats, views),
     changed() {
-      view.showBadge(questions.waiting);
+      views.sidebar.showBadge(questions.titles);
       const hasQuestion = questions.waiting.length > 0;
       void vscode.commands.executeCommand("setContext", "agent-ls.hasQuestion", hasQuestion);
       redraw();
@@ -54,59 +59,62 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     storage: context.globalStorageUri.fsPath,
     log,
     keys: () => storedKeys(secrets),
-    sessionId: () => chats.current.sessionId,
+    sessionId: () => views.active.chat.sessionId,
     approve: (question, withdrawn) => questions.ask(question, withdrawn),
     stateChanged(state) {
-      if (state.phase === "running") {
-        hooksView.show(state.hooks);
-        chats.restore();
-      }
-      redraw();
+      if (state.phase === "running") hooksView.show(state.hooks);
+      void updater.update();
+      void activeFile.check();
     },
     died() {
-      chats.current.serverDied();
+      for (const chat of chats.all) chat.serverDied();
       clearHookStatus();
     },
     event(event) {
-      chats.current.receive(event);
-      notifier.onEvent(event);
+      const chat = chats.withSession(event.sessionId);
+      if (chat) updater.onEvent(chat, event);
+      notifier.onEvent(event, chat && views.titleIfElsewhere(chat));
       showHookStatus(event);
-      statusWatcher.onEvent(event);
     },
   });
   stopServer = () => server.stop();
 
+  const store = new ChatStore(chatFolderOf(context), warn);
+  migrateOldState(store, workspaceState, context.storageUri?.fsPath);
   const chats: ChatManager = new ChatManager({
-    workspaceState,
+    store,
     connection: () => server.connection(),
     changed: redraw,
-    returnPrompt: (content) => view.post({ type: "compose", content }),
+    returnPrompt: (chat, content) => views.compose(chat, content),
   });
-
-  const reply = (message: ToWebview) => view.post(message);
-  const view: ChatView = new ChatView(vscode.Uri.joinPath(context.extensionUri, "dist"), {
-    events: () => chats.current.events,
-    state: () => ({
-      server: server.state,
-      root: vscode.workspace.workspaceFolders?.[0]?.uri.toString() ?? "",
-      isLoading: chats.isLoading,
-      unsent: chats.current.unsent,
-      choice: chats.current.choice,
-      activeFile: setting("attachActiveFile") ? activeFileBlock() : undefined,
-      selectionMoves,
-      projectQuestions: questions.waiting.filter(({ sessionId }) => !sessionId),
-    }),
-    receive: (message) =>
+  const activeFile = new ActiveFileOffer(server, redraw);
+  const views: ChatViews = new ChatViews({
+    assets: vscode.Uri.joinPath(context.extensionUri, "dist"),
+    chats,
+    state: (chat) => viewStateOf(chat, { server, chats, questions, activeFile }),
+    receive: (message, view) =>
       void withErrorToast(() =>
-        handleWebviewMessage(message, { server, chats, questions, typing, draftImages, reply }),
+        handleWebviewMessage(message, view, { server, chats, views, questions, typing }),
       ),
+    shown: () => void Promise.all([updater.update(), server.refresh()]),
+    changed: redraw,
   });
+  const updater = new ChatUpdater({ server, warn, onScreen: () => views.all.map((v) => v.chat) });
   const hooksView = new HooksView(server.request, () => server.ensureStarted());
 
+  /** Brings all that is drawn up to date, once for a whole burst of events. */
   function redraw(): void {
-    view.update();
-    const { isBusy } = chats.current;
-    statusBar.show({ server: server.state, isBusy, question: questions.waiting[0] });
+    if (isRedrawDue) return;
+    isRedrawDue = true;
+    setTimeout(() => {
+      isRedrawDue = false;
+      views.update();
+      statusBar.show({
+        server: serverStateOf(views.active.chat, server.state),
+        chats: summariesOf(chats, questions.waiting),
+        question: questions.next(views.active.chat.sessionId),
+      });
+    });
   }
 
   /** Starts the server for a file of hook settings, which it checks and completes. */
@@ -116,24 +124,19 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   }
 
   const bundledTour = context.asAbsolutePath("dist/tour");
+  const documents = [{ scheme: "file" }, { scheme: "untitled" }];
   context.subscriptions.push(
     log,
     statusBar,
     hooksView,
+    activeFile,
     registerVirtualDocuments(),
-    ...registerCommands({ server, chats, view, questions, typing, log, secrets, bundledTour }),
-    vscode.languages.registerCodeActionsProvider({ scheme: "file" }, codeActionProvider),
-    vscode.window.registerWebviewViewProvider(CHAT_VIEW, view, {
-      webviewOptions: { retainContextWhenHidden: true },
-    }),
+    ...registerCommands({ server, chats, views, questions, typing, log, secrets, bundledTour }),
+    ...views.register(),
+    vscode.languages.registerCodeActionsProvider(documents, codeActionProvider),
     vscode.window.onDidChangeActiveTextEditor(startForHookSettings),
-    vscode.window.onDidChangeActiveTextEditor(redraw),
-    vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
-      if (kind !== undefined) selectionMoves++;
-      redraw();
-    }),
     vscode.workspace.onDidChangeConfiguration(redraw),
-    secrets.onDidChange(() => server.refresh()),
+    secrets.onDidChange(() => server.onKeysChanged()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => {
       if (server.state.phase === "failed") void server.ensureStarted();
     }),
@@ -141,12 +144,22 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   redraw();
   startForHookSettings(vscode.window.activeTextEditor);
   if (await claimTourStart(workspaceState)) {
-    view.post({ type: "compose", content: TOUR_PROMPT });
+    views.compose(views.sidebar.chat, TOUR_PROMPT);
     // Not awaited: the view does not open until this function has returned.
-    void view.focus();
+    void views.sidebar.focus();
   }
 }
 
 export function deactivate(): Promise<void> | undefined {
   return stopServer?.();
+}
+
+/**
+ * Returns where this project's open chats are stored. The workspace's own storage will not do: right
+ * after a reload it can still be locked, and VS Code then hands out another folder.
+ */
+function chatFolderOf({ globalStorageUri }: vscode.ExtensionContext): string {
+  const project = vscode.workspace.workspaceFolders?.[0]?.uri.toString() ?? "";
+  const name = createHash("sha256").update(project).digest("hex").slice(0, 16);
+  return join(globalStorageUri.fsPath, "chats", name);
 }

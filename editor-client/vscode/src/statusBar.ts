@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { CHAT_VIEW } from "./chats/chatView";
-import type { ServerState } from "./shared/messages";
+import type { OpenQuestion } from "./questions/openQuestion";
+import type { ChatSummary, ServerState } from "./shared/messages";
 import { asLabel } from "./shared/plainText";
 import { askingHooks, type Question } from "./shared/questionParts";
 
@@ -8,9 +8,9 @@ const MAX_NAME_CHARS = 30;
 
 interface State {
   server: ServerState;
-  isBusy: boolean;
-  /** The first question that waits. */
-  question?: Question;
+  chats: ChatSummary[];
+  /** The question that a click opens. */
+  question?: Pick<OpenQuestion, "question" | "title">;
 }
 
 interface Appearance {
@@ -37,7 +37,7 @@ export class StatusBar {
     const tooltip = question ? asLabel(question.title) : "Open the agent-ls chat";
     if (text === this.item.text && tooltip === this.item.tooltip) return;
     this.item.tooltip = tooltip;
-    this.item.command = question ? "agent-ls.answerQuestion" : `${CHAT_VIEW}.focus`;
+    this.item.command = question ? "agent-ls.answerQuestion" : "agent-ls.focusChat";
     this.item.text = text;
     this.item.accessibilityInformation = { label: `agent-ls: ${label}` };
     this.item.backgroundColor =
@@ -50,12 +50,14 @@ export class StatusBar {
   }
 }
 
-function appearanceOf({ server, isBusy, question }: State): Appearance {
+function appearanceOf({ server, chats, question }: State): Appearance {
+  const running = chats.filter(({ state }) => state === "running").length;
   if (server.phase === "stopped") return { icon: "circle-large-outline", label: "not started" };
   if (server.phase === "starting") return { icon: "loading~spin", label: "starting" };
   if (server.phase === "failed") return { icon: "error", label: "cannot start", severity: "error" };
-  if (question) return { icon: "question", label: whoAsks(question), severity: "warning" };
-  if (isBusy) return { icon: "loading~spin", label: "working" };
+  if (question) return { icon: "question", label: whoAsks(question.question), severity: "warning" };
+  if (running > 1) return { icon: "loading~spin", label: `${running} chats working` };
+  if (running) return { icon: "loading~spin", label: "working" };
   if (server.status.needsKey) return { icon: "key", label: "needs a key" };
   if (server.status.trust === "trusted") return { icon: "check", label: "ready" };
   return { icon: "shield", label: "project not trusted" };

@@ -1,29 +1,36 @@
 import { expect, test, vi } from "vitest";
 import { Chat } from "../src/chats/chat";
+import type { SavedChat } from "../src/chats/chatStore";
 import type { Connection } from "../src/server/connection";
 import type { Content } from "../src/shared/messages";
 
 const envelope = { sessionId: "s1", seq: 1, time: "" };
 const words = (text: string): Content => [{ type: "text", text }];
 
-function setUp(starts: () => Promise<void> = () => Promise.resolve(), events: object[] = []) {
+function setUp(
+  starts: () => Promise<void> = () => Promise.resolve(),
+  events: object[] = [],
+  saved: Partial<SavedChat> = {},
+) {
   const sent: { method: string; params: object }[] = [];
   const returned: Content[] = [];
   const onRequest = vi.fn();
   const server: Connection = {
-    request(method, params) {
-      sent.push({ method, params });
-      onRequest();
-      return Promise.resolve({ sessionId: "s1", turnId: `t${sent.length}`, events });
+    async request(method, params) {
+      const turnId = `t${sent.push({ method, params })}`;
+      await onRequest();
+      return { sessionId: "s1", turnId, events };
     },
     close: () => Promise.resolve(),
   };
-  const chat = new Chat({
-    connection: () => starts().then(() => server),
-    changed() {},
-    save() {},
-    returnPrompt: (content) => returned.push(content),
-  });
+  const chat = new Chat(
+    { id: "c1", ...saved },
+    {
+      connection: () => starts().then(() => server),
+      changed() {},
+      returnPrompt: (content) => returned.push(content),
+    },
+  );
   return { sent, returned, chat, onRequest };
 }
 
@@ -43,7 +50,7 @@ test("a chosen mode is sent once, so that it cannot undo an agreed plan", async 
   chat.receive({ ...envelope, type: "modeChanged", mode: "edit" });
   await chat.send(words("More"));
   expect(sent.map(({ params }) => "mode" in params)).toEqual([true, false]);
-  expect(chat.choice.mode).toBe("edit");
+  expect(chat.choice.shown.mode).toBe("edit");
 });
 
 test("a mode that is chosen while the first prompt is on its way follows it", async () => {
@@ -57,7 +64,7 @@ test("a mode that is chosen while the first prompt is on its way follows it", as
     "agent/prompt",
   ]);
   expect(sent.map(({ params }) => "mode" in params)).toEqual([false, true, false]);
-  expect(chat.choice.mode).toBe("plan");
+  expect(chat.choice.shown.mode).toBe("plan");
 });
 
 test("a mode that the server has not taken is not shown", async () => {
@@ -68,10 +75,10 @@ test("a mode that the server has not taken is not shown", async () => {
   starts.mockRejectedValue(new Error("It cannot start."));
 
   const choosing = chat.chooseMode("plan");
-  expect(chat.choice.mode).toBe("auto");
+  expect(chat.choice.shown.mode).toBe("auto");
   await choosing;
 
-  expect(chat.choice.mode).toBe("auto");
+  expect(chat.choice.shown.mode).toBe("auto");
   expect(chat.events.at(-1)).toMatchObject({
     message: "The mode was not changed: It cannot start.",
   });
@@ -92,13 +99,17 @@ test("a prompt that cannot be sent is given back, with the cause", async () => {
   expect(chat.events).toMatchObject([{ message: "The prompt was not sent: No folder is open." }]);
 });
 
-test("a blocked prompt is given back only if the model never answered it", async () => {
+test("a blocked prompt is given back only if it never reached the model", async () => {
   const { chat, returned } = setUp();
   await Promise.all([chat.send(words("Answered")), chat.send(words("Refused"))]);
-  const delta = { messageId: "m", text: "Hi", isContinuation: false };
-  chat.receive({ ...envelope, type: "text", turnId: "t1", ...delta });
   for (const turnId of ["t1", "t2"]) {
-    chat.receive({ ...envelope, type: "turnEnded", turnId, reason: "blocked" });
+    chat.receive({
+      ...envelope,
+      type: "turnEnded",
+      turnId,
+      reason: "blocked",
+      isUnsent: turnId === "t2",
+    });
   }
   expect(returned).toEqual([words("Refused")]);
 });
@@ -110,36 +121,80 @@ test("a death ends just the open turns, and the session goes on", async () => {
   chat.receive({ ...envelope, type: "turnEnded", turnId: "t1", reason: "done" });
 
   chat.serverDied();
-  await chat.send(words("Three"));
-
   expect(chat.events.filter(({ type }) => type === "turnEnded")).toMatchObject([
     { turnId: "t1", reason: "done" },
     { turnId: "t2", reason: "error" },
   ]);
-  expect(sent.at(-1)?.params).toMatchObject({ sessionId: "s1" });
+  await chat.send(words("Three"));
+
+  expect(sent.slice(2)).toMatchObject([
+    { method: "agent/loadSession" },
+    { method: "agent/prompt", params: { sessionId: "s1" } },
+  ]);
 });
 
 test("a prompt waits for the chat that is being loaded, whose open turn is closed", async () => {
-  const { chat, sent } = setUp(undefined, [{ type: "turnStarted", turnId: "old" }]);
-  await Promise.all([chat.resume({ sessionId: "stored" }), chat.send(words("More"))]);
+  const { chat, sent } = setUp(undefined, [{ type: "turnStarted", turnId: "old" }], {
+    sessionId: "stored",
+  });
+  await chat.send(words("More"));
   expect(sent[1]?.params).toMatchObject({ sessionId: "stored" });
   expect(chat.events.map(({ type }) => type)).toEqual(["turnStarted", "turnEnded", "turnQueued"]);
 });
 
 test("marks that 0.1.0 saved are shown, until the server has a later one", async () => {
   const stored = { type: "filesReviewed", ofTurnId: "t1", uris: ["a"], verdict: "kept" };
-  const { chat } = setUp(undefined, [stored]);
   const reviews = ["a", "b"].map((uri) => ({ turnId: "t1", uri, verdict: "reverted" as const }));
   const shown = [stored, { ...stored, uris: ["b"], verdict: "reverted" }];
 
-  await chat.resume({ sessionId: "stored", reviews });
+  const { chat } = setUp(undefined, [stored], { sessionId: "stored", reviews });
+
+  await chat.load();
   expect(chat.events).toEqual(shown);
   await chat.redo();
   expect(chat.events).toEqual(shown);
 });
 
-test("the last events of an earlier chat are not drawn in this one", () => {
-  const { chat } = setUp();
-  chat.receive({ ...envelope, type: "turnEnded", turnId: "t1", reason: "cancelled" });
+test("an event that comes while the chat loads is drawn once", async () => {
+  const notice = (seq: number) =>
+    ({ ...envelope, seq, type: "notice", severity: "info", message: `${seq}` }) as const;
+  const { chat, onRequest } = setUp(undefined, [notice(1), notice(2)], { sessionId: "s1" });
+  onRequest.mockImplementationOnce(() => [2, 3].forEach((seq) => chat.receive(notice(seq))));
+  await chat.load();
+  expect(chat.events).toEqual([1, 2, 3].map(notice));
+});
+
+test("only an idle chat is unloaded, and it is loaded again before its next prompt", async () => {
+  const { chat, sent } = setUp();
+  await chat.send(words("One"));
+  chat.unload();
+  expect(chat.events).toHaveLength(1);
+
+  chat.receive({ ...envelope, type: "turnEnded", turnId: "t1", reason: "done" });
+  chat.unload();
   expect(chat.events).toEqual([]);
+  await chat.send(words("Two"));
+
+  expect(sent[1]?.method).toBe("agent/loadSession");
+});
+
+test.each([
+  [-32602, undefined],
+  [-32097, "stored"],
+])("after the error %i in loading, the chat's session is %s", async (code, sessionId) => {
+  const { chat, onRequest } = setUp(undefined, [], { sessionId: "stored" });
+  onRequest.mockRejectedValueOnce(Object.assign(new Error("No."), { code }));
+  await chat.load();
+  expect(chat.sessionId).toBe(sessionId);
+  expect(chat.events).toMatchObject([{ message: "Could not open the chat: No." }]);
+});
+
+test("a selection in an untitled file is sent as text that its backticks cannot end", async () => {
+  const { chat, sent } = setUp();
+  const range = { start: { line: 1, character: 0 }, end: { line: 2, character: 3 } };
+  const uri = "untitled:Untitled-1";
+  await chat.send([{ type: "file", uri, range, _selectedLines: "a\n```\n" }]);
+  expect(sent[0]?.params).toMatchObject({
+    content: words("From Untitled-1:2-3:\n````\na\n```\n````"),
+  });
 });

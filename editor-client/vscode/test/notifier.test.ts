@@ -51,7 +51,7 @@ function notifierAt(level: Level) {
   );
   const context = (text: string) => notifier.onEvent(event("contextInjected", text));
   const block = () => notifier.onEvent(event("hookBlocked", "Blocked by guard: No.", "warning"));
-  return { shown, context, block };
+  return { shown, notifier, context, block };
 }
 
 test("a burst becomes one notification, led by its gravest part", () => {
@@ -61,6 +61,22 @@ test("a burst becomes one notification, led by its gravest part", () => {
   vi.runAllTimers();
   expect(shown).toMatchObject([{ severity: "warning" }]);
   expect(shown[0]?.message).toMatch(/^Blocked by guard.*and 2 more in the chat$/);
+});
+
+test("a burst names each of its hooks, also those that it has no room to quote", () => {
+  const { shown, notifier } = notifierAt("all");
+  for (const hook of ["one", "two", "three", "four"])
+    notifier.onEvent({ ...event("contextInjected", `From ${hook}`), hook });
+  vi.runAllTimers();
+  expect(shown[0]?.message).toMatch(/^one, two, three, four · From one/);
+});
+
+test("another chat's notification names it, and a row that updates raises one", () => {
+  const { shown, notifier } = notifierAt("all");
+  for (const text of ["Try 1", "Try 2"])
+    notifier.onEvent({ ...event("notice", text, "warning"), _noticeId: "n" }, "Other");
+  vi.runAllTimers();
+  expect(shown).toMatchObject([{ message: "In “Other”: Try 1" }]);
 });
 
 test("a repeat is dropped, until a while has passed", () => {

@@ -29,10 +29,13 @@ const titlesOf = (shown: { title: string }[]) => shown.map(({ title }) => title)
 const afterPause = () => vi.advanceTimersByTimeAsync(2000);
 
 function setUp({ hasFocus = true, isInEmptyBox = hasFocus }: Record<string, boolean> = {}) {
-  const calls = { reveal: vi.fn(), focus: vi.fn(), focusOn: vi.fn(), post: vi.fn() };
-  const chat = { hasFocus, isInEmptyBox, ...calls };
+  const calls = { reveal: vi.fn(), focus: vi.fn(), focusOn: vi.fn(), compose: vi.fn() };
+  const focusedView = () => (chat.hasFocus ? calls : undefined);
+  const chat = { hasFocus, isInEmptyBox, focusedView, ...calls };
+  const otherChat = { ...chat, hasFocus: false, isInEmptyBox: false, otherChat: "Other" };
+  const place = (sessionId: string) => (sessionId === "other" ? otherChat : chat);
   const typing = new TypingTracker();
-  const questions = new QuestionQueue({ typing, chat: () => chat, changed() {} });
+  const questions = new QuestionQueue({ typing, place, changed() {} });
   const ask = (id: string, withdrawn = new AbortController().signal, sessionId = "s") =>
     questions.ask(
       { sessionId, questionId: id, title: id, kind: "tool", message: "", options: [] },
@@ -73,7 +76,7 @@ test.each<Picked>([{ type: "closed" }, { type: "review" }, { type: "text", text:
     picks[0]!.end(picked);
     await afterPause();
     expect(titlesOf(picks)).toEqual(["a"]);
-    void questions.showFirst();
+    void questions.next()!.show();
     picks[1]!.end(ALLOWED);
 
     expect(await answer).toEqual({ optionId: "allow" });
@@ -105,6 +108,19 @@ test("a key that takes the user out of the chat keeps the quick pick shut", asyn
   expect([titlesOf(picks), titlesOf(notices)]).toEqual([[], ["a"]]);
 });
 
+test("another chat's question names it, takes no keyboard and holds up no other", async () => {
+  const { questions, ask } = setUp();
+  void ask("theirs", undefined, "other");
+  void ask("ours");
+  await afterPause();
+  expect([titlesOf(picks), titlesOf(notices)]).toEqual([["ours"], ["In “Other”: theirs"]]);
+  expect(questions.next("s")?.title).toBe("ours");
+
+  void questions.withId("theirs")!.show();
+
+  expect(picks[1]?.title).toBe("In “Other”: theirs");
+});
+
 test("a review of trust that is left open does not hide a turn's question", async () => {
   const { questions, ask } = setUp({ hasFocus: false });
   void ask("trust", undefined, "");
@@ -121,7 +137,7 @@ test.each<{ hasFocus: boolean; picked: Picked; times: number }>([
 ])("the chat gets back only a focus that is its own and free: %o", async (given) => {
   const { chat, questions, ask } = setUp({ hasFocus: given.hasFocus });
   void ask("a");
-  const shown = questions.showFirst();
+  const shown = questions.next()!.show();
   picks[0]!.end(given.picked);
   await shown;
   expect(chat.focus).toHaveBeenCalledTimes(given.times);

@@ -41,6 +41,10 @@ def editor(shared_editor, request):
     while tabs := window.page.locator(".tab").count():
         window.run_command("View: Revert and Close Editor")
         expect(window.page.locator(".tab")).to_have_count(tabs - 1)
+    # A new chat leaves the last one running, where it would take the next test's replies.
+    if window.button("Stop").count():
+        window.run_command("agent-ls: Stop")
+        window.wait_until_idle()
     shutil.rmtree(shared_editor.project / ".agent-ls", ignore_errors=True)
     window.page.locator(".sidebar .pane-header", has_text="Chat").hover()
     window.page.locator(".sidebar").get_by_role("button", name="New Chat").click()

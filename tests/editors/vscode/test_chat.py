@@ -79,14 +79,14 @@ def test_an_earlier_chat_is_found_renamed_exported_carried_on_and_deleted(editor
     window.wait_until_idle()
 
     def find(title):
-        window.wait_for_pick("Earlier Chats")
+        window.wait_for_pick("Chats")
         window.pick.locator("input").fill(title)
         expect(window.pick.locator(".monaco-list-row")).to_have_count(1)
         return window.pick_row(title)
 
     window.run_command("agent-ls: New Chat")
     window.expect_focus(window.box)
-    window.run_command("agent-ls: Open Earlier Chat")
+    window.run_command("agent-ls: Switch Chat")
     find("Pick a colour").get_by_label("Rename").click()
     window.wait_for_pick("Rename Chat")
     expect(window.pick.locator("input")).to_have_value("Pick a colour")
@@ -98,15 +98,15 @@ def test_an_earlier_chat_is_found_renamed_exported_carried_on_and_deleted(editor
     window.wait_until_idle()
     assert "It is teal." in editor.model.requests[-1].text
 
-    window.run_command("agent-ls: Open Earlier Chat")
+    window.run_command("agent-ls: Switch Chat")
     find("Paint").get_by_label("Export as Markdown").click()
     expect(window.lines).to_contain_text("Still teal.")
 
-    window.run_command("agent-ls: Open Earlier Chat")
+    window.run_command("agent-ls: Switch Chat")
     find("Paint").get_by_label("Delete").click()
     window.confirm("Delete")
     expect(window.chat.locator(".welcome")).to_be_visible()
-    window.wait_for_pick("Earlier Chats")
+    window.wait_for_pick("Chats")
     expect(window.pick_row("Paint")).to_be_hidden()
 
 

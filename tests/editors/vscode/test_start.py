@@ -82,10 +82,10 @@ def test_the_list_of_chats_keeps_the_keyboard_while_the_chat_first_loads(editor)
     window.run_command("agent-ls: Run Doctor")
     expect(window.lines).to_contain_text("gemini")
 
-    window.run_command("agent-ls: Open Earlier Chat")
+    window.run_command("agent-ls: Switch Chat")
     window.wait_for_server()
 
-    window.wait_for_pick("Earlier Chats")
+    window.wait_for_pick("Chats")
 
 
 def test_an_empty_chat_lists_a_projects_hooks_and_mends_their_trust(editor):

@@ -1,146 +1,211 @@
+import type { Status } from "../protocol";
 import type { Connection } from "../server/connection";
 import { messageOf } from "../shared/errors";
-import type { ChatEvent, Content, Mode, ModelAndMode, ServerEvent } from "../shared/messages";
+import type { ChatEvent, Content, Mode, ServerEvent, Unread } from "../shared/messages";
+import type { SavedChat } from "./chatStore";
+import { Choice } from "./choice";
+import { endsAfterDeath, endsOfTurnsElsewhere, errorNotice } from "./hostEvents";
 import { attachMentions } from "./mentions";
 import { eventsOfOldReviews, type OldReview } from "./oldReviews";
+import { withQuotedSelections } from "./quotedSelections";
 
-const SERVER_DIED = "The server stopped unexpectedly. The chat is saved, and can go on.";
-const RUNS_ELSEWHERE = "This turn was still running in another window, which has the rest of it.";
-
-/** What the window stores to reopen a chat. The server stores the rest. */
-export interface SavedChat {
-  sessionId: string;
-  reviews?: OldReview[];
-}
+// JSON-RPC's "invalid params", by which the server says that it cannot open a session.
+const NO_SUCH_SESSION = -32602;
 
 interface Dependencies {
   connection(): Promise<Connection>;
   changed(): void;
-  save(saved: SavedChat): void;
-  /** Puts a prompt back in the composer. */
+  /** Puts a prompt back in this chat's draft. */
   returnPrompt(content: Content): void;
 }
 
 /**
- * One chat: its session on the server, and the events from which any webview can draw it. It lives
- * until another chat takes its place.
+ * One chat: its session on the server, and the events from which any webview can draw it. Its turns
+ * go on whether or not it is on screen, and it lives as long as the window.
  */
 export class Chat {
+  readonly id: string;
+  readonly choice = new Choice();
+  readonly oldReviews?: OldReview[];
+  sessionId?: string;
+  title?: string;
+  /** How its last turn ended, until the user has seen that. */
+  unread?: Unread;
+  /** The server's status for this session, which may have its own mode and trust. */
+  status?: Status;
+  /** The list only grows, so another list means that the chat must be drawn again. */
   events: ChatEvent[] = [];
   /** The prompts that the server has not accepted yet. */
-  unsent: Content[] = [];
-  isLoading = false;
-  sessionId?: string;
-  private oldReviews?: OldReview[];
-  private sessionChoice: ModelAndMode = {};
-  // Goes with the next prompt, and only once, so that a later one cannot undo a change of mode.
-  private pendingChoice: ModelAndMode = {};
-  private readonly openTurns = new Set<string>();
-  private readonly unanswered = new Map<string, Content>();
+  sending: Content[] = [];
+  lastEventAt = 0;
+  modelChosenAt = 0;
+  /** `outdated`: the log may have more than `events`, as after a crash or in another window. */
+  loaded: "no" | "outdated" | "yes";
+  /** The prompt of each turn that has not ended, by the turn's id. */
+  private readonly openTurns = new Map<string, Content>();
+  private lastStoredSeq?: number;
+  private cameWhileLoading?: ServerEvent[];
   // One request at a time: a second prompt needs the session that the first one gets.
   private requests = Promise.resolve();
+  private requestCount = 0;
 
-  constructor(private readonly deps: Dependencies) {}
-
-  /** The mode in force and the next prompt's model, where they differ from the settings. */
-  get choice(): ModelAndMode {
-    return { ...this.sessionChoice, ...this.pendingChoice };
+  constructor(
+    saved: SavedChat,
+    private readonly deps: Dependencies,
+  ) {
+    this.id = saved.id;
+    this.sessionId = saved.sessionId;
+    this.title = saved.title;
+    this.unread = saved.unread;
+    this.oldReviews = saved.reviews;
+    this.loaded = saved.sessionId ? "no" : "yes";
   }
 
   get isBusy(): boolean {
-    return this.openTurns.size > 0 || this.unsent.length > 0;
+    return this.openTurns.size > 0 || this.sending.length > 0;
   }
 
   chooseModel(model: string): void {
-    this.pendingChoice.model = model;
+    this.choice.pending.model = model;
+    this.modelChosenAt = Date.now();
     this.deps.changed();
   }
 
   /** Changes the mode, also in a running turn. With a session, `choice` has it once the server does. */
   chooseMode(mode: Mode): Promise<void> {
-    if (!this.sessionId) this.pendingChoice.mode = mode;
-    return this.enqueue(() => this.sendMode(mode));
+    if (!this.sessionId) this.choice.pending.mode = mode;
+    return this.enqueue("The mode was not changed", () => this.sendMode(mode));
   }
 
-  /** Loads a stored session into this chat. */
-  resume(saved: SavedChat): Promise<void> {
-    this.isLoading = true;
-    return this.enqueue(() => this.load(saved));
+  /** Loads the stored events, unless those in `events` are up to date. */
+  load(): Promise<void> {
+    return this.enqueue("Could not open the chat", () => this.loadIfNeeded());
+  }
+
+  /** Frees the events of an idle chat. The server has them, and may get more from elsewhere. */
+  unload(): void {
+    if (!this.sessionId || this.isBusy || this.requestCount > 0 || this.loaded === "no") return;
+    this.loaded = "no";
+    this.events = [];
   }
 
   /** Takes back the last undo, and loads the events again. A prompt waits until both are done. */
   redo(): Promise<void> {
-    return this.enqueue(() => this.sendRedo());
+    return this.enqueue("Could not redo", async () => {
+      const server = await this.deps.connection();
+      await server.request("agent/_redo", { sessionId: this.sessionId! });
+      await this.loadEvents();
+    });
   }
 
-  /** Sends a prompt after any earlier request. One that cannot be sent returns to the composer. */
+  /** Sends a prompt after any earlier request. One that cannot be sent returns to the draft. */
   send(content: Content, steer?: boolean): Promise<void> {
-    this.unsent.push(content);
-    return this.enqueue(() => this.deliver(content, steer));
+    this.sending.push(content);
+    return this.enqueue("The prompt was not sent", () => this.deliver(content, steer));
   }
 
   /** Ends one turn, or else the running turn and all that wait. */
   stop(turnId?: string): Promise<void> {
-    if (!turnId) this.unsent = [];
-    return this.enqueue(() => this.cancel(turnId));
-  }
-
-  /** Records an event from the server, if it belongs to this chat. */
-  receive(event: ServerEvent): void {
-    if (event.sessionId === this.sessionId) this.record(event);
-  }
-
-  /** Ends the open turns, since no event will come for them. */
-  serverDied(): void {
-    for (const turnId of this.openTurns) {
-      this.record(failedTurn(turnId, SERVER_DIED));
-    }
-  }
-
-  private enqueue(request: () => Promise<void>): Promise<void> {
-    this.deps.changed();
-    return (this.requests = this.requests.then(request).then(() => this.deps.changed()));
-  }
-
-  private async load({ sessionId, reviews }: SavedChat): Promise<void> {
-    try {
+    if (!turnId) this.sending = [];
+    return this.enqueue("Could not stop", async () => {
+      if (!this.sessionId || this.openTurns.size === 0) return;
       const server = await this.deps.connection();
-      const { events, model, mode } = await server.request("agent/loadSession", { sessionId });
-      this.sessionId = sessionId;
-      this.sessionChoice = { model, mode };
-      this.oldReviews = reviews;
-      this.events = [
-        ...events,
-        ...endsOfOpenTurns(events),
-        ...eventsOfOldReviews(reviews ?? [], events),
-      ];
-      this.save();
-    } catch (error) {
-      this.recordError("Could not open the chat", error);
+      await server.request("agent/cancel", { sessionId: this.sessionId, turnId });
+    });
+  }
+
+  /** Fetches the session's status and title. */
+  async refreshStatus(): Promise<void> {
+    if (!this.sessionId) return;
+    const server = await this.deps.connection();
+    this.status = await server.request("agent/_status", { sessionId: this.sessionId });
+    this.title = this.status.title ?? this.title;
+    this.deps.changed();
+  }
+
+  /** Records an event of this chat's session. */
+  receive(event: ServerEvent): void {
+    this.cameWhileLoading?.push(event);
+    if (this.loaded !== "no") this.record(event);
+  }
+
+  /** Ends the open turns, since no event will come for them. The log knows how far each got. */
+  serverDied(): void {
+    if (this.openTurns.size === 0) return;
+    for (const event of endsAfterDeath(this.openTurns.keys())) this.record(event);
+    this.unread = "interrupted";
+    this.loaded = "outdated";
+  }
+
+  /** Runs a request after the earlier ones. If it fails, the chat shows `failure` and the cause. */
+  private enqueue(failure: string, request: () => Promise<void>): Promise<void> {
+    this.requestCount++;
+    this.deps.changed();
+    return (this.requests = this.requests
+      .then(request)
+      .catch((error: unknown) => {
+        this.unread = "failed";
+        this.record(errorNotice(`${failure}: ${messageOf(error)}`));
+      })
+      .then(() => {
+        this.requestCount--;
+        this.deps.changed();
+      }));
+  }
+
+  private async loadIfNeeded(): Promise<void> {
+    if (this.loaded !== "yes" && this.openTurns.size === 0) await this.loadEvents();
+  }
+
+  private async loadEvents(): Promise<void> {
+    const server = await this.deps.connection();
+    const late: ServerEvent[] = (this.cameWhileLoading = []);
+    const { events, model, mode } = await server
+      .request("agent/loadSession", { sessionId: this.sessionId! })
+      .catch((error: { code?: number }) => this.giveUpSession(error))
+      .finally(() => (this.cameWhileLoading = undefined));
+    const lastSeq = events.at(-1)?.seq ?? 0;
+    const elsewhere = endsOfTurnsElsewhere(events);
+    if (this.loaded === "outdated" && elsewhere.length && lastSeq === this.lastStoredSeq) return;
+    this.lastStoredSeq = lastSeq;
+    this.loaded = elsewhere.length ? "outdated" : "yes";
+    this.choice.stored = { model, mode };
+    this.events = [
+      ...events,
+      ...late.filter(({ seq }) => seq > lastSeq),
+      ...elsewhere,
+      ...eventsOfOldReviews(this.oldReviews ?? [], events),
+    ];
+  }
+
+  /** Throws the error again. If the session is gone, the next prompt starts another. */
+  private giveUpSession(error: { code?: number }): never {
+    if (error.code === NO_SUCH_SESSION) {
+      this.sessionId = this.title = this.status = undefined;
+      this.loaded = "yes";
     }
-    this.isLoading = false;
+    throw error as Error;
   }
 
   private async deliver(content: Content, steer?: boolean): Promise<void> {
     try {
       const server = await this.deps.connection();
-      const withMentions = await attachMentions(content, server.request);
-      if (!this.unsent.includes(content)) return this.deps.returnPrompt(content);
-      const sent = { ...this.pendingChoice };
-      const params = { content: withMentions, steer, sessionId: this.sessionId, ...sent };
+      await this.loadIfNeeded();
+      const { attached, problems } = await attachMentions(content, server.request);
+      if (!this.sending.includes(content)) return this.deps.returnPrompt(content);
+      const whole = withQuotedSelections([...content, ...attached]);
+      const sent = { ...this.choice.pending };
+      const params = { content: whole, steer, sessionId: this.sessionId, ...sent };
       const { sessionId, turnId } = await server.request("agent/prompt", params);
       this.sessionId = sessionId;
-      this.sessionChoice = { ...this.sessionChoice, ...sent };
-      this.dropPending(sent);
-      this.openTurns.add(turnId);
-      this.unanswered.set(turnId, content);
-      this.record({ type: "turnQueued", turnId, content: withMentions, steer });
-      this.save();
+      this.choice.confirm(sent);
+      this.openTurns.set(turnId, content);
+      this.record({ type: "turnQueued", turnId, content: whole, steer, notAttached: problems });
     } catch (error) {
-      this.recordError("The prompt was not sent", error);
       this.deps.returnPrompt(content);
+      throw error;
     } finally {
-      this.unsent = this.unsent.filter((other) => other !== content);
+      this.sending = this.sending.filter((other) => other !== content);
     }
   }
 
@@ -150,79 +215,24 @@ export class Chat {
     try {
       const server = await this.deps.connection();
       await server.request("agent/setMode", { sessionId: this.sessionId, mode });
-      this.sessionChoice.mode = mode;
-    } catch (error) {
-      this.recordError("The mode was not changed", error);
+      this.choice.confirm({ mode });
+    } finally {
+      this.choice.dropPending({ mode });
     }
-    this.dropPending({ mode });
-  }
-
-  /** Forgets what has been sent, but not a choice that was made meanwhile. */
-  private dropPending({ model, mode }: ModelAndMode): void {
-    if (this.pendingChoice.model === model) delete this.pendingChoice.model;
-    if (this.pendingChoice.mode === mode) delete this.pendingChoice.mode;
-  }
-
-  private async sendRedo(): Promise<void> {
-    const sessionId = this.sessionId!;
-    try {
-      const server = await this.deps.connection();
-      await server.request("agent/_redo", { sessionId });
-      await this.load({ sessionId, reviews: this.oldReviews });
-    } catch (error) {
-      this.recordError("Could not redo", error);
-    }
-  }
-
-  private async cancel(turnId?: string): Promise<void> {
-    if (!this.sessionId || this.openTurns.size === 0) return;
-    try {
-      const server = await this.deps.connection();
-      await server.request("agent/cancel", { sessionId: this.sessionId, turnId });
-    } catch (error) {
-      this.recordError("Could not stop", error);
-    }
-  }
-
-  private save(): void {
-    if (this.sessionId) this.deps.save({ sessionId: this.sessionId, reviews: this.oldReviews });
-  }
-
-  private recordError(what: string, error: unknown): void {
-    const text = `${what}: ${messageOf(error)}`;
-    const severity = "error";
-    this.record({ type: "notice", severity, message: text, _summary: { severity, text } });
   }
 
   private record(event: ChatEvent): void {
-    const { turnId = "" } = event;
-    if (event.type === "text" || event.type === "usage") this.unanswered.delete(turnId);
-    if (event.type === "modeChanged") this.sessionChoice.mode = event.mode;
+    if (event.type === "modeChanged") this.choice.stored.mode = event.mode;
     if (event.type === "turnEnded") {
-      const prompt = this.unanswered.get(turnId);
-      if (prompt && event.reason === "blocked") this.deps.returnPrompt(prompt);
-      this.unanswered.delete(turnId);
-      this.openTurns.delete(turnId);
+      const prompt = this.openTurns.get(event.turnId!);
+      if (prompt && event.isUnsent && event.reason === "blocked") this.deps.returnPrompt(prompt);
+      this.openTurns.delete(event.turnId!);
+      if (event.reason === "done") this.unread = "finished";
+      else if (event.reason !== "cancelled") this.unread = "failed";
+      else if (event._remedy) this.unread = "interrupted";
     }
+    this.lastEventAt = Date.now();
     this.events.push(event);
     this.deps.changed();
   }
-}
-
-/**
- * Returns a `turnEnded` for each stored turn that has none. No event of another process comes here,
- * so such a turn would seem to run for ever.
- */
-function endsOfOpenTurns(events: ServerEvent[]): ChatEvent[] {
-  const open = new Set<string | undefined>();
-  for (const { type, turnId } of events) {
-    if (type === "turnStarted") open.add(turnId);
-    if (type === "turnEnded") open.delete(turnId);
-  }
-  return [...open].map((turnId) => failedTurn(turnId, RUNS_ELSEWHERE));
-}
-
-function failedTurn(turnId: string | undefined, text: string): ChatEvent {
-  const _summary = { severity: "error", text } as const;
-  return { type: "turnEnded", turnId, reason: "error", message: text, _summary };
 }

@@ -1,72 +1,106 @@
-import type { Memento } from "vscode";
+import { randomUUID } from "node:crypto";
 import type { Connection } from "../server/connection";
+import { contentOf, type Draft, EMPTY_DRAFT } from "../shared/draft";
 import type { Content } from "../shared/messages";
-import { Chat, type SavedChat } from "./chat";
+import { Chat } from "./chat";
+import type { ChatStore, SavedChat } from "./chatStore";
 
-const SAVED_CHAT_KEY = "chat";
+// A tab that VS Code restores names its chat only when it is first shown, so recent ones are kept.
+const KEPT_RECENT = 20;
 
 interface Dependencies {
-  workspaceState: Memento;
+  store: ChatStore;
   connection(): Promise<Connection>;
   changed(): void;
-  returnPrompt(content: Content): void;
+  returnPrompt(chat: Chat, content: Content): void;
 }
 
-/**
- * Owns the chat that is on screen, for the life of the window. It stores which one that is, so that
- * a reload brings it back.
- */
+/** Owns the window's chats and their drafts, and stores them so that a reload brings them back. */
 export class ChatManager {
-  current = this.createChat();
-  private toRestore?: SavedChat;
+  /** The one that was last on screen comes first. */
+  all: Chat[] = [];
+  /** The chat that the sidebar had before the reload, or else a new one. */
+  readonly first: Chat;
+  private readonly drafts = new Map<Chat, Draft>();
+  private lastSaved?: string;
 
   constructor(private readonly deps: Dependencies) {
-    this.toRestore = deps.workspaceState.get<SavedChat>(SAVED_CHAT_KEY);
+    const saved = deps.store.readChats() ?? [];
+    this.all = saved.map((one) => this.build(one));
+    this.first = this.all[saved.findIndex(({ isInSidebar }) => isInSidebar)] ?? this.create();
   }
 
-  get isLoading(): boolean {
-    return this.toRestore !== undefined || this.current.isLoading;
+  /** Returns a new chat, which has no session until its first prompt. */
+  create(saved?: Pick<SavedChat, "sessionId" | "title">): Chat {
+    const chat = this.build({ ...saved, id: randomUUID() });
+    this.all = [chat, ...this.all];
+    return chat;
   }
 
-  /** Reopens the stored chat. Call it once the server runs; only the first call counts. */
-  restore(): void {
-    const saved = this.toRestore;
-    this.toRestore = undefined;
-    if (saved) void this.current.resume(saved);
+  withId(id?: string): Chat | undefined {
+    return this.all.find((chat) => chat.id === id);
   }
 
-  /** Sends a prompt. One that comes before the server runs belongs to the stored chat too. */
-  send(content: Content, steer?: boolean): Promise<void> {
-    this.restore();
-    return this.current.send(content, steer);
+  withSession(sessionId: string): Chat | undefined {
+    return this.all.find((chat) => chat.sessionId === sessionId);
   }
 
-  /** Stops the current chat and shows an empty one. */
-  startNew(): void {
-    void this.current.stop();
-    this.toRestore = undefined;
-    this.current = this.createChat();
-    void this.deps.workspaceState.update(SAVED_CHAT_KEY, undefined);
-    this.deps.changed();
+  markUsed(chat: Chat): void {
+    this.all = [chat, ...this.all.filter((other) => other !== chat)];
   }
 
-  /** Shows a stored session in place of the current chat. */
-  async open(sessionId: string): Promise<void> {
-    const last = this.deps.workspaceState.get<SavedChat>(SAVED_CHAT_KEY);
-    const isSameChat = sessionId === last?.sessionId;
-    if (isSameChat && this.current.isBusy) return;
-    this.startNew();
-    await this.current.resume(isSameChat ? last : { sessionId });
+  remove(chat: Chat): void {
+    this.setDraft(chat, EMPTY_DRAFT);
+    this.drafts.delete(chat);
+    this.all = this.all.filter((other) => other !== chat);
   }
 
-  private createChat(): Chat {
-    const chat: Chat = new Chat({
+  draftOf(chat: Chat): Draft {
+    if (!this.drafts.has(chat)) this.drafts.set(chat, this.deps.store.readDraft(chat.id));
+    return this.drafts.get(chat)!;
+  }
+
+  hasDraft(chat: Chat): boolean {
+    return contentOf(this.draftOf(chat)).length > 0;
+  }
+
+  /** Returns whether the chat has no session, no prompt on its way and no draft. */
+  isBlank(chat: Chat): boolean {
+    return !chat.sessionId && !chat.isBusy && !this.hasDraft(chat);
+  }
+
+  /** Takes the parts of a draft that have changed. */
+  setDraft(chat: Chat, change: Partial<Draft>): void {
+    const earlier = this.draftOf(chat);
+    const { text = earlier.text, attachments = earlier.attachments } = change;
+    this.drafts.set(chat, { text, attachments });
+    this.deps.store.writeDraft(chat.id, change);
+  }
+
+  /** Stores the list, if it has changed. A turn that is running now will not outlast a reload. */
+  save(inSidebar: Chat): void {
+    const isNeeded = (chat: Chat, index: number) =>
+      index < KEPT_RECENT ||
+      [chat === inSidebar, chat.isBusy, chat.unread, chat.oldReviews].some(Boolean) ||
+      this.hasDraft(chat);
+    const saved = this.all.filter(isNeeded).map((chat): SavedChat => ({
+      id: chat.id,
+      sessionId: chat.sessionId,
+      title: chat.title,
+      isInSidebar: chat === inSidebar || undefined,
+      unread: chat.isBusy && chat.sessionId ? "interrupted" : chat.unread,
+      reviews: chat.oldReviews,
+    }));
+    const text = JSON.stringify(saved);
+    if (text !== this.lastSaved) this.deps.store.writeChats(saved);
+    this.lastSaved = text;
+  }
+
+  private build(saved: SavedChat): Chat {
+    const chat: Chat = new Chat(saved, {
       connection: () => this.deps.connection(),
       changed: () => this.deps.changed(),
-      returnPrompt: (content) => this.deps.returnPrompt(content),
-      save: (saved) => {
-        if (chat === this.current) void this.deps.workspaceState.update(SAVED_CHAT_KEY, saved);
-      },
+      returnPrompt: (content) => this.deps.returnPrompt(chat, content),
     });
     return chat;
   }

@@ -2,29 +2,48 @@
 
 import * as vscode from "vscode";
 import type * as wire from "../protocol";
+import type { Content, FileAttachment } from "../shared/messages";
+
+let lastActive: vscode.TextEditor | undefined;
+
+/** Returns the active text editor. While a chat's tab is active, that is the last one in view. */
+export function currentEditor(): vscode.TextEditor | undefined {
+  const { activeTextEditor, visibleTextEditors } = vscode.window;
+  lastActive = activeTextEditor ?? visibleTextEditors.find((editor) => editor === lastActive);
+  return lastActive;
+}
 
 /** Answers the server's `agent/_activeFile`. */
 export function activeFile(): wire.ActiveFile {
-  const editor = vscode.window.activeTextEditor;
+  const editor = currentEditor();
   if (editor?.document.uri.scheme !== "file") return {};
   const { document, selection } = editor;
   const { uri, range } = fileBlock(document.uri, selection);
   return { uri, selection: range, selectedText: range && document.getText(selection) };
 }
 
-/** Returns the active file or its selection as an attachment, if it is in the workspace. */
-export function activeFileBlock(): wire.FileBlock | undefined {
-  const editor = vscode.window.activeTextEditor;
-  if (editor?.document.uri.scheme !== "file") return undefined;
-  const { uri } = editor.document;
-  return vscode.workspace.getWorkspaceFolder(uri) && fileBlock(uri, editor.selection);
-}
-
-/** Returns the attachment for a file, or for a range of it. */
-export function fileBlock(uri: vscode.Uri, range?: vscode.Range): wire.FileBlock {
+/** Returns the attachment for a file, or for a range of it, without the range's text. */
+export function fileBlock(uri: vscode.Uri, range?: vscode.Range): FileAttachment {
   const block = { type: "file", uri: uri.toString() } as const;
   if (!range || range.isEmpty) return block;
   // A Range would turn into an array on its way to JSON.
   const plain = ({ line, character }: vscode.Position) => ({ line, character });
   return { ...block, range: { start: plain(range.start), end: plain(range.end) } };
+}
+
+/** Gives each selection the lines that it has now, since the file may change while it waits. */
+export function withSelectedLines(content: Content): Content {
+  return content.map((block) => {
+    if (block.type !== "file" || block._selectedLines !== undefined) return block;
+    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === block.uri);
+    if (!document) return block;
+    if (!block.range)
+      return document.uri.scheme === "file"
+        ? block
+        : { ...block, _selectedLines: document.getText() };
+    const { start, end } = block.range;
+    // A selection that ends at the start of a line holds nothing of that line.
+    const lines = new vscode.Range(start.line, 0, end.character ? end.line + 1 : end.line, 0);
+    return { ...block, _selectedLines: document.getText(lines) };
+  });
 }

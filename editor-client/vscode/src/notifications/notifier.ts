@@ -1,6 +1,7 @@
 import type { Notice } from "../protocol";
+import { inChat } from "../shared/chatStates";
 import type { ServerEvent } from "../shared/messages";
-import { escapeMarkup } from "../shared/plainText";
+import { asLabel, escapeMarkup } from "../shared/plainText";
 
 const MAX_CHARS = 400;
 const BURST_MS = 700;
@@ -15,7 +16,10 @@ const NOTIFIED_HOOK_EVENTS = new Set<ServerEvent["type"]>([
   "hookMessage",
 ]);
 
-type SummarizedEvent = Pick<ServerEvent, "type" | "_summary">;
+type SummarizedEvent = Pick<ServerEvent, "type" | "_summary" | "_noticeId"> & {
+  hook?: string;
+  hooks?: { name: string; message: string }[];
+};
 
 export type Level = keyof typeof LOWEST_RANKS;
 
@@ -26,7 +30,7 @@ export type Notification = Pick<Notice, "severity" | "message">;
  * burst into one, and shows the same text at most once a minute.
  */
 export class Notifier {
-  private burst: Notification[] = [];
+  private burst: (Notification & { hooks: string[] })[] = [];
   private readonly recent = new Set<string>();
 
   constructor(
@@ -34,13 +38,16 @@ export class Notifier {
     private readonly show: (notification: Notification) => void,
   ) {}
 
-  onEvent(event: SummarizedEvent): void {
-    const notification = notificationFor(event);
+  /** `otherChat` is the title of the event's chat, if the user is in another. */
+  onEvent(event: SummarizedEvent, otherChat?: string): void {
+    const notification = notificationFor(event, otherChat);
     if (!notification || rankOf(notification) < LOWEST_RANKS[this.level()]) return;
-    if (this.recent.has(notification.message)) return;
-    this.recent.add(notification.message);
-    setTimeout(() => this.recent.delete(notification.message), REPEAT_MS);
-    if (this.burst.push(notification) === 1) setTimeout(() => this.showBurst(), BURST_MS);
+    const key = event._noticeId ?? notification.message;
+    if (this.recent.has(key)) return;
+    this.recent.add(key);
+    setTimeout(() => this.recent.delete(key), REPEAT_MS);
+    const count = this.burst.push({ ...notification, hooks: hooksOf(event) });
+    if (count === 1) setTimeout(() => this.showBurst(), BURST_MS);
   }
 
   private showBurst(): void {
@@ -48,8 +55,17 @@ export class Notifier {
     const parts = bySeverity.slice(0, MAX_QUOTED).map(({ message }) => message);
     const more = bySeverity.length - parts.length;
     if (more) parts.push(`and ${more} more in the chat`);
+    // A toast shows one line at first, so the names of all the hooks come before any one's words.
+    const hooks = [...new Set(bySeverity.flatMap(({ hooks }) => hooks))];
+    if (hooks.length > 1 && bySeverity.length > 1) parts.unshift(asLabel(hooks.join(", ")));
     this.show({ severity: bySeverity[0]!.severity, message: parts.join(" · ") });
   }
+}
+
+/** Returns the names of the hooks that speak in an event. */
+function hooksOf({ hook, hooks = [] }: SummarizedEvent): string[] {
+  const speaking = hooks.filter(({ message }) => message || hooks.length === 1);
+  return hook ? [hook] : speaking.map(({ name }) => name);
 }
 
 function rankOf({ severity }: Notification): number {
@@ -57,12 +73,15 @@ function rankOf({ severity }: Notification): number {
 }
 
 /** Returns the server's summary on one short line, if the event is worth a notification. */
-export function notificationFor({ type, _summary }: SummarizedEvent): Notification | undefined {
+export function notificationFor(
+  { type, _summary }: SummarizedEvent,
+  otherChat?: string,
+): Notification | undefined {
   if (!_summary) return undefined;
   const { severity } = _summary;
   const isProblem = type === "notice" && (severity === "warning" || severity === "error");
   if (!isProblem && !NOTIFIED_HOOK_EVENTS.has(type)) return undefined;
-  const text = _summary.text.trim();
+  const text = inChat(otherChat, _summary.text.trim());
   const short = text.length > MAX_CHARS ? `${text.slice(0, MAX_CHARS)}…` : text;
   return { severity, message: escapeMarkup(short.replace(/\s*\n\s*/g, " · ")) };
 }

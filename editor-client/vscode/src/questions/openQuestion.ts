@@ -1,17 +1,30 @@
-import type { ChatView } from "../chats/chatView";
 import { withErrorToast } from "../notifications/toast";
 import type { Answer, ApproveParams } from "../protocol";
 import { ProposedEdit } from "../review/proposedEdit";
 import { setting } from "../settings";
+import { inChat } from "../shared/chatStates";
+import type { Content } from "../shared/messages";
 import { showDetails } from "./details";
 import { notifyOfQuestion } from "./notification";
 import { pickAnswer } from "./quickPick";
 import type { TypingTracker } from "./typingTracker";
 
-export type ChatFocus = Pick<
-  ChatView,
-  "hasFocus" | "isInEmptyBox" | "reveal" | "focus" | "focusOn" | "post"
->;
+interface Focusable {
+  focus(): Promise<void> | void;
+}
+
+/** The chat that has a question's card, whether or not that chat is on screen. */
+export interface QuestionPlace {
+  readonly hasFocus: boolean;
+  readonly isInEmptyBox: boolean;
+  /** The chat's title, unless it is the one that the user is in. */
+  readonly otherChat?: string;
+  /** Returns the view that has the keyboard, whichever chat it shows. */
+  focusedView(): Focusable | undefined;
+  reveal(): Promise<void> | void;
+  focusOn(questionId: string): Promise<void>;
+  compose(content: Content): void;
+}
 
 /**
  * One question, with its quick pick, diff and notification. It lives until it is answered or
@@ -26,15 +39,20 @@ export class OpenQuestion {
   private readonly seen = new AbortController();
   private isAnnounced = false;
   private isPicking = false;
-  private isDiffFromChat = false;
+  private focusBeforeDiff?: Focusable;
 
   constructor(
     readonly question: ApproveParams,
-    private readonly chat: ChatFocus,
+    private readonly chat: QuestionPlace,
     private readonly typing: TypingTracker,
   ) {
     this.answer = new Promise((resolve) => (this.resolve = resolve));
     this.edit = question.change && new ProposedEdit(question.change);
+  }
+
+  /** The question's title. It starts with the chat's, unless the user is in that chat. */
+  get title(): string {
+    return inChat(this.chat.otherChat, this.question.title);
   }
 
   /** Tells the user of the question, once, and takes the keyboard from nothing that is in use. */
@@ -46,7 +64,7 @@ export class OpenQuestion {
     // The diff takes the active editor's place, so it needs the user to be in the chat too.
     if (this.usesDiff && this.chat.hasFocus) await this.showDiff({ preserveFocus: true });
     else if (!this.usesDiff && this.chat.isInEmptyBox) await this.pick({ isUnasked: true });
-    else notifyOfQuestion(this.question, this.seen.signal);
+    else notifyOfQuestion({ ...this.question, title: this.title }, this.seen.signal);
   }
 
   /** Opens the diff or the quick pick, and gives it the keyboard. */
@@ -61,16 +79,16 @@ export class OpenQuestion {
     // A question about a failed guard, or about a command's changes, has no whole file to show.
     if (!this.edit) return showDetails(this.question.diff);
     this.seen.abort();
-    this.isDiffFromChat = this.chat.hasFocus;
+    this.focusBeforeDiff = this.chat.focusedView();
     await this.edit.open(options);
     if (this.closed.signal.aborted) await this.edit.close();
   }
 
   /** Takes an answer from the diff's title bar or keys, and gives the focus back. */
   async answerInDiff(optionId: string): Promise<void> {
-    await this.edit?.close({ preserveFocus: this.isDiffFromChat });
+    await this.edit?.close({ preserveFocus: this.focusBeforeDiff !== undefined });
     this.settle({ optionId });
-    if (this.isDiffFromChat) await this.chat.focus();
+    await this.focusBeforeDiff?.focus();
   }
 
   /** Closes the question, and all that shows it. Only the first call counts. */
@@ -89,9 +107,10 @@ export class OpenQuestion {
   private async pick({ isUnasked }: { isUnasked: boolean }): Promise<void> {
     if (this.isPicking) return;
     this.seen.abort();
-    const isFromChat = this.chat.hasFocus;
+    const focused = this.chat.focusedView();
     this.isPicking = true;
-    const picked = await pickAnswer(this.question, this.closed.signal, isFromChat);
+    const named = { ...this.question, title: this.title };
+    const picked = await pickAnswer(named, this.closed.signal, focused !== undefined);
     this.isPicking = false;
 
     // Whatever closed it, such as the command palette, may need the focus.
@@ -100,8 +119,8 @@ export class OpenQuestion {
     if (picked.type === "details") return showDetails(this.question.diff);
     if (picked.type === "answer") this.settle(picked.answer);
     // These words were meant for the prompt box.
-    else if (isUnasked) this.chat.post({ type: "compose", content: [picked] });
+    else if (isUnasked) this.chat.compose([picked]);
     // VS Code gives the focus back to anything but a webview.
-    if (isFromChat) await this.chat.focus();
+    await focused?.focus();
   }
 }

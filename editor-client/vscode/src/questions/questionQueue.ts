@@ -1,16 +1,17 @@
 import type { Uri } from "vscode";
 import { withErrorToast } from "../notifications/toast";
 import type { Answer, ApproveParams } from "../protocol";
-import { type ChatFocus, OpenQuestion } from "./openQuestion";
+import { asLabel } from "../shared/plainText";
+import { OpenQuestion, type QuestionPlace } from "./openQuestion";
 import type { TypingTracker } from "./typingTracker";
 
 interface Dependencies {
   typing: TypingTracker;
-  chat(): ChatFocus;
+  place(sessionId: string): QuestionPlace;
   changed(): void;
 }
 
-/** Holds the open questions and announces them one at a time, for the life of the window. */
+/** Holds the open questions, and announces each chat's one at a time, for the life of the window. */
 export class QuestionQueue {
   private open: OpenQuestion[] = [];
 
@@ -20,10 +21,14 @@ export class QuestionQueue {
     return this.open.map(({ question }) => question);
   }
 
+  get titles(): string[] {
+    return this.open.map(({ title }) => asLabel(title));
+  }
+
   /** Returns the user's answer, or null if the question is closed without one. */
   async ask(question: ApproveParams, withdrawn: AbortSignal): Promise<Answer | null> {
     if (withdrawn.aborted) return null;
-    const asked = new OpenQuestion(question, this.deps.chat(), this.deps.typing);
+    const asked = new OpenQuestion(question, this.deps.place(question.sessionId), this.deps.typing);
     withdrawn.addEventListener("abort", () => asked.settle(null));
     this.setOpen([...this.open, asked]);
     const answer = await asked.answer;
@@ -32,9 +37,9 @@ export class QuestionQueue {
     return answer;
   }
 
-  /** Opens the first question's quick pick or diff, because the user asked for it. */
-  async showFirst(): Promise<void> {
-    await this.open[0]?.show();
+  /** Returns that session's first question, or else the first of all. */
+  next(sessionId?: string): OpenQuestion | undefined {
+    return this.open.find(({ question }) => question.sessionId === sessionId) ?? this.open[0];
   }
 
   withId(questionId: string): OpenQuestion | undefined {
@@ -51,6 +56,9 @@ export class QuestionQueue {
     const rank = ({ question }: OpenQuestion) => (question.sessionId ? 0 : 1);
     this.open = open.toSorted((a, b) => rank(a) - rank(b));
     this.deps.changed();
-    void withErrorToast(() => this.open[0]?.announce());
+    const firsts = new Set(
+      this.open.map(({ question }) => this.next(question.sessionId || undefined)),
+    );
+    for (const first of firsts) void withErrorToast(() => first?.announce());
   }
 }

@@ -30,7 +30,11 @@ export class ProposedEdit {
     const { before, after } = this.sides;
     const title = `${posix.basename(path)} (Proposed)`;
     // Not a preview, which would take the place of the file that the user is looking at.
-    const options = { preview: false, preserveFocus, viewColumn: tab?.group.viewColumn };
+    const options = {
+      preview: false,
+      preserveFocus,
+      viewColumn: tab?.group.viewColumn ?? column(),
+    };
     await vscode.commands.executeCommand("vscode.diff", before, after, title, options);
   }
 
@@ -45,6 +49,12 @@ export class ProposedEdit {
         ({ input }) => input instanceof vscode.TabInputTextDiff && this.isShownAt(input.modified),
       );
   }
+}
+
+/** Returns the group for a new diff. It must not cover a chat's tab, which has the question's card. */
+function column(): vscode.ViewColumn | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  return input instanceof vscode.TabInputWebview ? vscode.ViewColumn.Beside : undefined;
 }
 
 /** Returns the right side of the active editor, if that is a diff. */

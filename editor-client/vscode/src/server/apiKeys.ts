@@ -23,24 +23,28 @@ export function storedKeys(secrets: vscode.SecretStorage): Promise<ApiKey[]> {
   );
 }
 
-/** Asks for a provider and its key, and stores it. An empty key removes the stored one. */
-export async function askForKey(secrets: vscode.SecretStorage): Promise<void> {
-  const chosen = await vscode.window.showQuickPick(PROVIDERS, {
-    title: "Set API Key",
-    placeHolder: "Whose key? A running Ollama needs none.",
-  });
-  if (!chosen) return;
+/**
+ * Asks for a key, and whose it is if that is not known, and returns whether the user gave one. An
+ * empty key removes the stored one.
+ */
+export async function askForKey(secrets: vscode.SecretStorage, known?: string): Promise<boolean> {
+  const options = { title: "Set API Key", placeHolder: "Whose key? A running Ollama needs none." };
+  const chosen =
+    PROVIDERS.find(({ provider }) => provider === known) ??
+    (await vscode.window.showQuickPick(PROVIDERS, options));
+  if (!chosen) return false;
   const typed = await vscode.window.showInputBox({
-    title: `${chosen.label} API ApiKey`,
+    title: `${chosen.label} API Key`,
     prompt: "It is kept in the editor's secret store. Leave it empty to remove the stored key.",
     password: true,
     ignoreFocusOut: true,
     validateInput: (text) =>
       /^[!-~]*$/.test(text.trim()) ? undefined : "A key has no spaces, and only ASCII characters.",
   });
-  if (typed === undefined) return;
+  if (typed === undefined) return false;
   const [secret, key] = [secretOf(chosen.provider), typed.trim()];
   await (key ? secrets.store(secret, key) : secrets.delete(secret));
   const outcome = key ? "saved" : "removed";
   void vscode.window.showInformationMessage(`The ${chosen.label} API key is ${outcome}.`);
+  return true;
 }

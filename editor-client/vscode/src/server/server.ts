@@ -25,6 +25,8 @@ interface Dependencies extends Omit<Handlers, "hooksChanged"> {
  */
 export class Server {
   state: ServerState = { phase: "stopped" };
+  /** A new process counts too, since its environment may have another key. */
+  keysChangedAt = Date.now();
   private starting?: Promise<Connection>;
   private running?: Connection;
   private refreshes = 0;
@@ -67,6 +69,13 @@ export class Server {
     }
   }
 
+  /** Hands the server the stored keys, which have changed. */
+  async onKeysChanged(): Promise<void> {
+    await this.refresh();
+    this.keysChangedAt = Date.now();
+    this.setState(this.state);
+  }
+
   async stop(): Promise<void> {
     const connection = this.running;
     this.starting = this.running = undefined;
@@ -101,7 +110,7 @@ export class Server {
   private async sendKeysAndFetchState({ request }: Connection): Promise<ServerState> {
     for (const key of await this.deps.keys()) await request("agent/_setKey", key);
     const onScreen = { sessionId: this.deps.sessionId() };
-    const status = await request("agent/_status", onScreen);
+    const status = await request("agent/_status", {});
     // The chat works without this list, and a prompt reports whatever is wrong with the settings.
     const { hooks } = await request("agent/_listHooks", onScreen).catch((error: unknown) => {
       this.deps.log.warn(messageOf(error));

@@ -3,7 +3,7 @@ import type { ServerEvent } from "../shared/messages";
 const FIRST_WORK = new Set<ServerEvent["type"]>(["text", "thought", "toolCall"]);
 
 /**
- * Knows after which events the server's status may be another, for the life of the window. Each
+ * Knows after which events the server's status may be another, for the life of a chat. Each
  * turn reads the settings again, and takes its mode from them only once their trust is settled.
  */
 export class StatusWatcher {

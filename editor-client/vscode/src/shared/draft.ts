@@ -77,6 +77,11 @@ function nameIn(word = ""): string {
   return word.replace(/[.,;:!?)"'/]+$/, "");
 }
 
+/** Returns the name of the command if the prompt is just `/help` or `/clear`, which need no turn. */
+export function viewCommandIn(content: Content): string | undefined {
+  return /^\s*\/(help|clear)\s*$/.exec(draftOf(content).text)?.[1];
+}
+
 /** Returns the `@mention`, or the `/command` at the very start, that ends at the caret. */
 export function wordToComplete(text: string, caret: number): string | undefined {
   const before = text.slice(0, caret);

@@ -1,10 +1,14 @@
 /** The messages between the extension host and the chat's webview. */
 
 import type * as wire from "../protocol";
+import type { Draft } from "./draft";
 
 export type Mode = NonNullable<wire.PromptParams["mode"]>;
-export type Content = wire.TurnStarted["content"];
-export type Attachment = Exclude<Content[number], wire.TextBlock>;
+/** In a draft, its URI can also be that of a document which is no file, such as an untitled one. */
+export type FileAttachment = wire.FileBlock & Pick<wire.PrivateBlockFields, "_selectedLines">;
+type ProblemsAttachment = wire.ProblemsBlock & Pick<wire.PrivateBlockFields, "_chosen">;
+export type Attachment = FileAttachment | wire.ImageBlock | ProblemsAttachment;
+export type Content = (wire.TextBlock | Attachment)[];
 export type ModelAndMode = Pick<wire.PromptParams, "model" | "mode">;
 
 /** A prompt was accepted. The host adds this, since the server sends nothing for a queued turn. */
@@ -12,6 +16,8 @@ interface TurnQueued {
   type: "turnQueued";
   content: Content;
   steer?: boolean;
+  /** A sentence for each `@name` that attached nothing. */
+  notAttached?: string[];
 }
 
 /** An event as the server sends it to this client. */
@@ -20,10 +26,25 @@ export type ServerEvent = wire.AgentEvent & wire.PrivateEventFields;
 /** An event of a chat, from the server or from the host. */
 export type ChatEvent = (wire.Event | TurnQueued) &
   wire.PrivateEventFields &
-  Pick<wire.Envelope, "turnId" | "parentCallId">;
+  Partial<Pick<wire.Envelope, "turnId" | "parentCallId" | "time">>;
+
+/** How a turn ended that the user has not seen. `interrupted`: by a reload or a crash. */
+export type Unread = "finished" | "failed" | "interrupted";
+export type ChatState = "waiting" | "running" | Unread;
+
+/** One of the window's chats. One that is idle and read has no state. */
+export interface ChatSummary {
+  id: string;
+  sessionId?: string;
+  title?: string;
+  state?: ChatState;
+  /** The start of its draft. */
+  draft?: string;
+}
 
 /** The commands that a button in the chat can run. */
 export type Action =
+  | "openChat"
   | "stop"
   | "redo"
   | "setKey"
@@ -53,16 +74,26 @@ export type ServerState =
 
 /** What the chat draws beside its events. */
 export interface ViewState {
+  chatId: string;
+  title?: string;
+  /** The window's other chats that have a state. */
+  otherChats: ChatSummary[];
   server: ServerState;
   /** The project's URI. */
   root: string;
   /** True while a stored chat is on its way. */
   isLoading: boolean;
   /** Prompts that the server has not accepted yet. */
-  unsent: Content[];
+  sending: Content[];
   /** What the user has chosen for this chat. The settings decide the rest. */
   choice: ModelAndMode;
-  activeFile?: wire.FileBlock;
+  /** The time since the chat's last event. */
+  silentMs: number;
+  /** When a key or this chat's model last changed, in the clock of the events' `time`. */
+  setupChangedAt: number;
+  activeFile?: FileAttachment;
+  /** Unless it is `attached`, the active file goes with a prompt only by the user's choice. */
+  activeFileIs: "attached" | "ignored" | "unchecked";
   /** Rises when the user moves a selection, and not when an edit does. */
   selectionMoves: number;
   /** Questions that belong to no session, and so have no event. */
@@ -79,8 +110,9 @@ export interface Completion {
 }
 
 export type ToWebview =
-  /** With `reset`, `events` is the whole chat, not an addition to it. */
-  | { type: "update"; reset: boolean; events: ChatEvent[]; state: ViewState }
+  /** With `reset`, `events` is the whole chat. With `draft`, it is another chat than before. */
+  | { type: "update"; reset: boolean; draft?: Draft; events: ChatEvent[]; state: ViewState }
+  | { type: "help"; commands: wire.CommandSummary[] }
   | { type: "completions"; word: string; items: Completion[] }
   /** Of `names`, those in `found` stand for a file of the project. */
   | { type: "filesResolved"; names: string[]; found: string[] }
@@ -91,11 +123,16 @@ export type ToWebview =
   | { type: "focus"; questionId?: string };
 
 export type FromWebview =
-  | { type: "ready" | "drawn" }
+  /** `oldDraft` is one that version 0.1.0 left in the webview's own state. */
+  | { type: "ready"; oldDraft?: Draft }
+  | { type: "drawn" }
   /** The user pressed a key or clicked, anywhere in the chat. */
   | { type: "input" }
   | { type: "focusChanged"; hasFocus: boolean; isInEmptyBox: boolean }
-  | { type: "draftImages"; images: wire.ImageBlock[] }
+  | { type: "draft"; change: Partial<Draft> }
+  | { type: "attachUris"; uris: string[] }
+  | { type: "showChat"; id: string }
+  | { type: "setKey"; provider?: wire.Remedy["provider"] }
   | { type: "prompt"; content: Content; steer?: boolean }
   | { type: "action"; action: Action }
   | { type: "chooseMode"; mode: Mode }
@@ -111,3 +148,6 @@ export type FromWebview =
   | { type: "openAttachment"; file: wire.FileBlock }
   | { type: "openHook"; hookId: string }
   | { type: "copy" | "insert"; text: string };
+
+/** A webview's message, with the chat that it was showing. */
+export type FromChat = FromWebview & { chatId?: string };

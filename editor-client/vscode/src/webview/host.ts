@@ -1,23 +1,34 @@
-/** The webview's messages to and from the extension host, and its stored draft. */
+/** The webview's messages to and from the extension host. */
 
 import { useLayoutEffect } from "preact/hooks";
 import type { Draft } from "../shared/draft";
-import type { Action, FromWebview, ToWebview } from "../shared/messages";
+import type { Action, Content, FromChat, FromWebview, ToWebview } from "../shared/messages";
 
 declare function acquireVsCodeApi(): {
-  postMessage(message: FromWebview): void;
-  getState(): Draft | undefined;
-  setState(draft: Draft): void;
+  postMessage(message: FromChat): void;
+  getState(): Draft | { chatId: string } | undefined;
+  setState(state: { chatId: string }): void;
 };
 
 type Of<Type> = Extract<ToWebview, { type: Type }>;
 
 const api = acquireVsCodeApi();
+let chatId: string | undefined;
 
-export const postToHost = (message: FromWebview) => api.postMessage(message);
+export const postToHost = (message: FromWebview) => api.postMessage({ ...message, chatId });
 export const runAction = (action: Action) => postToHost({ type: "action", action });
-export const storedDraft = () => api.getState();
-export const storeDraft = (draft: Draft) => api.setState(draft);
+export const sendPrompt = (content: Content) => postToHost({ type: "prompt", content });
+
+/** Says which chat is drawn from now on. VS Code hands that back to a tab that it restores. */
+export function setChatId(id: string): void {
+  chatId = id;
+  api.setState({ chatId });
+}
+
+export function announceReady(): void {
+  const state = api.getState();
+  postToHost({ type: "ready", oldDraft: state && "text" in state ? state : undefined });
+}
 
 /** Handles the host's messages of one type. Returns the function that stops that. */
 export function onHostMessage<Type extends ToWebview["type"]>(

@@ -1,26 +1,27 @@
 /** The webview's entry point: reduces the host's events to turns, and draws them. */
 
 import { render } from "preact";
+import { EMPTY_DRAFT } from "../shared/draft";
 import type { ChatEvent, ViewState } from "../shared/messages";
 import { App } from "./App";
-import { onHostMessage, postToHost } from "./host";
+import { announceReady, onHostMessage, postToHost, setChatId } from "./host";
+import { setSilence } from "./log/Working";
 import { type Announcement, announcementFor } from "./state/announcements";
 import { reduce, type Turn } from "./state/reducer";
 
 const MAX_ANNOUNCEMENTS = 20;
 
 const root = document.getElementById("root")!;
+let state: ViewState;
 let turns: Turn[] = [];
 let announcements: Announcement[] = [];
-let chatNumber = 0;
+let firstDraft = EMPTY_DRAFT;
+let resets = 0;
 
-function draw(state: ViewState): void {
+function draw(): void {
   // After this frame has been laid out and painted.
   setTimeout(() => postToHost({ type: "drawn" }));
-  render(
-    <App chatNumber={chatNumber} turns={turns} announcements={announcements} state={state} />,
-    root,
-  );
+  render(<App {...{ resets, turns, announcements, state, firstDraft }} />, root);
 }
 
 function applyEvent(event: ChatEvent): void {
@@ -32,16 +33,23 @@ function applyEvent(event: ChatEvent): void {
     );
 }
 
-onHostMessage("update", ({ reset, events, state }) => {
+onHostMessage("update", (update) => {
+  const { reset, draft, events } = update;
+  state = update.state;
+  setSilence(state.silentMs);
+  if (draft) {
+    firstDraft = draft;
+    setChatId(state.chatId);
+  }
   if (reset) {
-    chatNumber++;
+    resets++;
     turns = events.reduce(reduce, []);
     announcements = [];
   } else {
     events.forEach(applyEvent);
   }
   // At once for a whole chat: the host's next message may be for the composer.
-  if (reset) draw(state);
-  else requestAnimationFrame(() => draw(state));
+  if (reset) draw();
+  else requestAnimationFrame(draw);
 });
-postToHost({ type: "ready" });
+announceReady();

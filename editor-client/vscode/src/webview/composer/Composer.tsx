@@ -1,48 +1,54 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import {
   contentOf,
+  type Draft,
   EMPTY_DRAFT,
   holdsOnly,
   isSameAttachment,
+  viewCommandIn,
   withContent,
   withoutAttachment,
   withRecalled,
   wordToComplete,
 } from "../../shared/draft";
+import { messageOf } from "../../shared/errors";
 import type { Attachment, Completion, Content, ViewState } from "../../shared/messages";
-import { Chip } from "../components/Chip";
 import { IconButton } from "../components/Icon";
+import { NotAttached } from "../components/NotAttached";
 import { postToHost, runAction, useHostMessage } from "../host";
 import type { Turn } from "../state/reducer";
 import { earlierPrompts, tokensOf } from "../state/selectors";
+import { Chips } from "./Chips";
 import { Completions, useCompletions } from "./Completions";
 import { ContextMeter } from "./ContextMeter";
-import { imageBlock, imagesIn } from "./images";
 import { Pickers } from "./Pickers";
+import { imageBlock, transferred } from "./transfer";
 import { useActiveFile } from "./useActiveFile";
 import { useDraft } from "./useDraft";
 import { useFocus } from "./useFocus";
 
 interface Props {
-  chatNumber: number;
   turns: Turn[];
   state: ViewState;
+  firstDraft: Draft;
 }
 
 /** The prompt box, with its attachments, completions and buttons. */
-export function Composer({ chatNumber, turns, state }: Props) {
-  const { server, choice, activeFile } = state;
+export function Composer({ turns, state, firstDraft }: Props) {
+  const { server, choice, activeFile, activeFileIs } = state;
   const status = server.phase === "running" ? server.status : undefined;
   const model = choice.model ?? status?.model;
-  const isBusy = state.unsent.length > 0 || turns.some(({ phase }) => phase !== "ended");
+  const isBusy = state.sending.length > 0 || turns.some(({ phase }) => phase !== "ended");
   const tokens = tokensOf(turns);
 
   const box = useRef<HTMLTextAreaElement>(null);
-  const [draft, setDraft] = useDraft();
+  const [draft, setDraft] = useDraft(firstDraft);
+  const [problems, setProblems] = useState<string[]>([]);
   const [caret, setCaret] = useState(0);
-  const { offered, dismiss } = useActiveFile(state, chatNumber);
+  const { offered, dismiss } = useActiveFile(state);
   const { text } = draft;
-  const whole = withContent(draft, offered);
+  const whole = withContent(draft, offered && activeFileIs === "attached" ? [offered] : []);
+  const isChosen = whole.attachments.some((one) => isSameAttachment(one, offered));
   const canSend = contentOf(draft).length > 0;
 
   const add = (content: Content) => setDraft((now) => withContent(now, content));
@@ -78,22 +84,35 @@ export function Composer({ chatNumber, turns, state }: Props) {
     box.current!.focus();
   }
 
-  function attachImages(event: Event, transfer: DataTransfer | null) {
-    const images = imagesIn(transfer);
-    if (images.length === 0) return;
+  /** Takes a paste or a drop that holds files, with any text that comes with them. */
+  function takeFiles(event: Event, transfer: DataTransfer | null) {
+    const { images, uris, text, problems } = transferred(transfer);
+    if (images.length + uris.length + problems.length === 0) return;
     event.preventDefault();
-    void Promise.all(images.map(imageBlock)).then(add);
+    setProblems(problems);
+    if (uris.length > 0) postToHost({ type: "attachUris", uris });
+    const { selectionStart, selectionEnd } = box.current!;
+    if (text) box.current!.setRangeText(text, selectionStart, selectionEnd, "end");
+    readBox();
+    for (const image of images) {
+      imageBlock(image).then(
+        (block) => add([block]),
+        (error) => setProblems((now) => [...now, messageOf(error)]),
+      );
+    }
   }
 
   function send(steer: boolean) {
     if (!canSend) return;
+    const takesActiveFile = !viewCommandIn(contentOf(draft));
     postToHost({
       type: "prompt",
-      content: contentOf(whole),
+      content: contentOf(takesActiveFile ? whole : draft),
       steer: (isBusy && steer) || undefined,
     });
     setDraft(EMPTY_DRAFT);
-    dismiss();
+    setProblems([]);
+    if (takesActiveFile && isChosen) dismiss();
     box.current!.focus();
   }
 
@@ -130,19 +149,23 @@ export function Composer({ chatNumber, turns, state }: Props) {
           <b>Scripted model.</b> Its replies are written in advance. Tools and hooks really run.
         </p>
       )}
+      <NotAttached problems={problems} />
       <div
         class="composer"
         onDragOver={(event) => event.preventDefault()}
-        onDrop={(event) => attachImages(event, event.dataTransfer)}
+        onDrop={(event) => takeFiles(event, event.dataTransfer)}
       >
         <Completions {...completions} />
-        {whole.attachments.length > 0 && (
-          <ul class="chips" aria-label="To attach">
-            {whole.attachments.map((attachment, index) => (
-              <Chip key={index} attachment={attachment} onRemove={() => remove(attachment)} />
-            ))}
-          </ul>
-        )}
+        <Chips
+          attachments={whole.attachments}
+          suggested={isChosen ? undefined : offered}
+          isIgnored={activeFileIs === "ignored"}
+          add={(attachment) => {
+            add([attachment]);
+            box.current!.focus();
+          }}
+          remove={remove}
+        />
         <textarea
           ref={box}
           rows={2}
@@ -156,7 +179,7 @@ export function Composer({ chatNumber, turns, state }: Props) {
           onClick={readBox}
           onKeyUp={({ key }) => /^(ArrowLeft|ArrowRight|Home|End)$/.test(key) && readBox()}
           onKeyDown={(event) => handleKey(event) && event.preventDefault()}
-          onPaste={(event) => attachImages(event, event.clipboardData)}
+          onPaste={(event) => takeFiles(event, event.clipboardData)}
         />
         <div class="controls">
           <Pickers mode={choice.mode ?? status?.mode} model={model} isBusy={isBusy} />

@@ -20,18 +20,17 @@ export function hasSelectionChanged(
 }
 
 /** Offers the active file until it is sent or removed, and again once the user moves on. */
-export function useActiveFile({ activeFile, selectionMoves }: ViewState, chatNumber: number) {
+export function useActiveFile({ activeFile, selectionMoves }: ViewState) {
   const [dismissed, setDismissed] = useState<EditorSelection>();
   const selection = { activeFile, selectionMoves };
 
-  useLayoutEffect(() => setDismissed(undefined), [chatNumber]);
   useLayoutEffect(() => {
     // No file is active while a proposed edit is shown, which is no move to another.
     if (activeFile && activeFile.uri !== dismissed?.activeFile?.uri) setDismissed(undefined);
   }, [activeFile?.uri]);
 
   return {
-    offered: activeFile && hasSelectionChanged(dismissed, selection) ? [activeFile] : [],
+    offered: hasSelectionChanged(dismissed, selection) ? activeFile : undefined,
     dismiss: () => activeFile && setDismissed(selection),
   };
 }

@@ -1,23 +1,20 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { ImageBlock } from "../../protocol";
-import { EMPTY_DRAFT } from "../../shared/draft";
-import { postToHost, storedDraft, storeDraft } from "../host";
+import { useRef, useState } from "preact/hooks";
+import type { Draft } from "../../shared/draft";
+import { postToHost } from "../host";
 
-/** Holds the draft, and stores it so that it outlasts a reload. The host stores its images. */
-export function useDraft() {
-  const [draft, setDraft] = useState(() => storedDraft() ?? EMPTY_DRAFT);
-  const kept = useRef<ImageBlock[]>([]);
+/** Holds the draft, and tells the host of each change at once, since another chat may come next. */
+export function useDraft(first: Draft) {
+  const [draft, setShown] = useState(first);
+  const latest = useRef(first);
 
-  useLayoutEffect(() => {
-    const { text, attachments } = draft;
-    // This is written out with each key, for which images are too large.
-    storeDraft({ text, attachments: attachments.filter(({ type }) => type !== "image") });
-    const images = attachments.filter((one) => one.type === "image");
-    const isKept =
-      images.length === kept.current.length && images.every((one) => kept.current.includes(one));
-    if (!isKept) postToHost({ type: "draftImages", images });
-    kept.current = images;
-  }, [draft]);
+  function setDraft(next: Draft | ((now: Draft) => Draft)): void {
+    const before = latest.current;
+    const after = (latest.current = typeof next === "function" ? next(before) : next);
+    setShown(after);
+    // Images are too large to go with each key.
+    const attachments = after.attachments === before.attachments ? undefined : after.attachments;
+    postToHost({ type: "draft", change: { text: after.text, attachments } });
+  }
 
   return [draft, setDraft] as const;
 }

@@ -24,7 +24,7 @@ export function EventRow({ event }: { event: EventItem }) {
                   {index < hooks.length - 1 ? ", " : " "}
                 </b>
               ))}
-              {headline}
+              {revealReordering(headline)}
             </span>
             {aside && <small>{aside}</small>}
           </div>

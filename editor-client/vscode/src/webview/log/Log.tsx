@@ -1,11 +1,12 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ViewState } from "../../shared/messages";
 import { IconButton } from "../components/Icon";
 import { pageBefore } from "../state/pages";
 import { awaitsAnswer, type Turn } from "../state/reducer";
-import { endingOf } from "../state/selectors";
+import { remediesOf } from "../state/remedies";
 import { Prompt } from "./Prompt";
 import { QuestionCard } from "./QuestionCard";
+import { positionIn, scrollPositions, scrollTo } from "./scrollPositions";
 import { ServerStatus } from "./ServerStatus";
 import { TurnView } from "./TurnView";
 import { useAutoScroll } from "./useAutoScroll";
@@ -13,22 +14,35 @@ import { Welcome } from "./Welcome";
 
 /** The scrolling part of the chat: its turns, or the welcome if there are none. */
 export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
-  const { server, root, unsent, isLoading, projectQuestions } = state;
-  const [start, setStart] = useState(() => pageBefore(turns));
-  const { scroller, isFollowing, follow, keepPosition, onScroll } = useAutoScroll();
-  const isEmpty = turns.length === 0 && unsent.length === 0 && !isLoading;
-  const isIdle = turns.every((turn) => turn.phase === "ended") && unsent.length === 0;
+  const { chatId, server, root, sending, isLoading, projectQuestions, setupChangedAt } = state;
+  const isAsking = turns.some(({ phase, items }) => phase === "running" && awaitsAnswer(items));
+  const [left] = useState(() => (isAsking || isLoading ? undefined : scrollPositions.get(chatId)));
+  const [start, setStart] = useState(() => left?.start ?? pageBefore(turns));
+  const { scroller, isFollowing, follow, keepPosition, onScroll } = useAutoScroll(!left);
+  const isEmpty = turns.length === 0 && sending.length === 0 && !isLoading;
+  const isIdle = turns.every((turn) => turn.phase === "ended") && sending.length === 0;
   const last = turns.findLast((turn) => turn.turnId);
   const lastUndo = turns.findLast((turn) => turn.isUndo);
-  const isAsking = turns.some(({ phase, items }) => phase === "running" && awaitsAnswer(items));
+  const remedies = remediesOf(server.phase === "failed" ? [] : turns, { isIdle, setupChangedAt });
 
+  const now = useRef({ start, isFollowing });
+  now.current = { start, isFollowing };
+  useLayoutEffect(() => {
+    if (isLoading) return;
+    const element = scroller.current!;
+    if (left) scrollTo(element, left);
+    return () => {
+      if (now.current.isFollowing) scrollPositions.delete(chatId);
+      else scrollPositions.set(chatId, positionIn(element, now.current.start));
+    };
+  }, []);
   // An undo may have removed the turn at which the drawing starts.
   useLayoutEffect(() => {
     if (start.turn + start.row > 0 && start.turn >= turns.length) setStart(pageBefore(turns));
   });
-  useLayoutEffect(follow, [last?.turnId, projectQuestions[0]?.questionId]);
+  useOnChange(follow, [last?.turnId, projectQuestions[0]?.questionId]);
   // The user may have scrolled up to judge a question, and must not miss the next one.
-  useLayoutEffect(() => {
+  useOnChange(() => {
     if (!isAsking) follow();
   }, [isAsking]);
 
@@ -62,10 +76,10 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
             root={root}
             canUndo={isIdle}
             offersRedo={turn === lastUndo}
-            canRetry={isIdle && turn === last && server.phase !== "failed"}
+            remedies={remedies.get(turn)}
           />
         ))}
-        {unsent.map((content, index) => (
+        {sending.map((content, index) => (
           <Prompt key={index} content={content} label="Sending" />
         ))}
         {projectQuestions.map((question) => (
@@ -74,7 +88,7 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
         {isEmpty && projectQuestions.length === 0 ? (
           <Welcome server={server} choice={state.choice} />
         ) : (
-          <ServerStatus server={server} offersKey={endingOf(last)?.reason === "error"} />
+          <ServerStatus server={server} />
         )}
       </div>
       {!isFollowing && !isEmpty && (
@@ -82,4 +96,13 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
       )}
     </main>
   );
+}
+
+/** Runs `effect` when one of the values has changed, and not when the chat comes on screen. */
+function useOnChange(effect: () => void, values: unknown[]): void {
+  const isFirst = useRef(true);
+  useLayoutEffect(() => {
+    if (!isFirst.current) effect();
+    isFirst.current = false;
+  }, values);
 }

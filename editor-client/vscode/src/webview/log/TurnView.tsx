@@ -1,38 +1,38 @@
 import { memo } from "preact/compat";
 import { useState } from "preact/hooks";
-import { Activity } from "../components/Activity";
 import { onFirstClick } from "../components/clicks";
 import { Icon, IconButton } from "../components/Icon";
+import { NotAttached } from "../components/NotAttached";
 import { postToHost, runAction } from "../host";
 import { Markdown } from "../markdown/Markdown";
 import { awaitsAnswer, type Item, type Turn } from "../state/reducer";
-import { endingOf } from "../state/selectors";
+import { isUnsent, type RemedyButton } from "../state/remedies";
 import { ChangedFiles } from "./ChangedFiles";
 import { EventRow } from "./EventRow";
 import { Prompt } from "./Prompt";
 import { QuestionCard } from "./QuestionCard";
 import { ToolRow } from "./ToolRow";
+import { Working } from "./Working";
 
 interface Props {
   turn: Turn;
   firstRow: number;
   root: string;
   canUndo: boolean;
-  canRetry: boolean;
+  remedies?: RemedyButton[];
   /** It stands for the latest undo. */
   offersRedo: boolean;
 }
 
-export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry, offersRedo }: Props) => {
+export const TurnView = memo(({ turn, firstRow, root, canUndo, remedies, offersRedo }: Props) => {
   const { turnId = "", phase, content, items } = turn;
-  const reason = endingOf(turn)?.reason;
   const isToolRunning = items.some((item) => item.type === "tool" && item.status === "running");
   const waiting = turn.isSteering ? "Steering" : "Queued";
-  const retry = () => postToHost({ type: "prompt", content: [{ type: "text", text: "/retry" }] });
+  const label = phase === "queued" ? waiting : isUnsent(turn) ? "Not sent" : undefined;
   return (
-    <section class="turn" data-phase={phase}>
+    <section class="turn" data-phase={phase} data-unsent={isUnsent(turn) || undefined}>
       {content.length > 0 && firstRow === 0 && (
-        <Prompt content={content} label={phase === "queued" ? waiting : undefined}>
+        <Prompt content={content} label={label}>
           {phase === "queued" && (
             <IconButton
               icon="close"
@@ -51,14 +51,17 @@ export const TurnView = memo(({ turn, firstRow, root, canUndo, canRetry, offersR
           )}
         </Prompt>
       )}
+      {firstRow === 0 && <NotAttached problems={turn.notAttached} />}
       <Items items={items} root={root} from={Math.max(0, firstRow - 1)} />
-      {phase === "running" && !isToolRunning && !awaitsAnswer(items) && (
-        <Activity label="Working" />
-      )}
-      {canRetry && reason === "error" && (
-        <button class="secondary retry" onClick={retry}>
-          Retry
-        </button>
+      {phase === "running" && !isToolRunning && !awaitsAnswer(items) && <Working />}
+      {remedies && (
+        <div class="remedies">
+          {remedies.map(({ label, message }) => (
+            <button key={label} class="secondary" onClick={onFirstClick(() => postToHost(message))}>
+              {label}
+            </button>
+          ))}
+        </div>
       )}
       {offersRedo && (
         <button
@@ -105,7 +108,16 @@ const ItemView = memo(({ item, root }: { item: Item; root: string }) => {
     case "question":
       return <QuestionCard question={item.question} answer={item.answer} />;
     case "steer":
-      return <Prompt content={item.content} label="Steered" />;
+      return (
+        <>
+          <Prompt content={item.content} label="Steered" />
+          <NotAttached problems={item.notAttached} />
+        </>
+      );
+    case "turnEnded":
+      // The prompt's own label says all there is to say.
+      if (item.isUnsent && item.reason === "cancelled" && !item.message) return null;
+      return <EventRow event={item} />;
     default:
       return <EventRow event={item} />;
   }

@@ -9,6 +9,10 @@ import { HookIcon, Icon } from "../components/Icon";
 import { postToHost, runAction } from "../host";
 import { ProblemCard, ServerStatus } from "./ServerStatus";
 
+const NO_KEY: SetupProblem = {
+  message: "The agent needs a model: a key for Gemini, Anthropic or OpenAI, or a running Ollama.",
+  buttons: [{ label: "Set API Key", action: "setKey" }],
+};
 const NO_MODEL: SetupProblem = {
   message: "Several models are available, and none is chosen.",
   buttons: [{ label: "Choose Model", action: "chooseModel" }],
@@ -35,7 +39,8 @@ export function Welcome({ server, choice }: { server: ServerState; choice: Model
           Take the tour
         </button>
       </header>
-      <ServerStatus server={server} offersKey={!choice.model} />
+      <ServerStatus server={server} />
+      {status?.needsKey && !choice.model && <ProblemCard problem={NO_KEY} />}
       {status && !status.needsKey && !status.model && !choice.model && (
         <ProblemCard problem={NO_MODEL} />
       )}

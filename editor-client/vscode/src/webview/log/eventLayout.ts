@@ -22,6 +22,9 @@ const ENDINGS: Record<TurnEnded["reason"], EventLayout> = {
   error: { icon: "error", tone: "error", headline: "The turn failed" },
 };
 
+const CUT_SHORT: EventLayout = { icon: "debug-disconnect", tone: "warning" };
+const FIRST_SENTENCE = /^.{1,200}?(?:\.(?= )|(?=\n)|$)/;
+
 export function layoutOf(event: EventItem): EventLayout {
   const by =
     "hook" in event
@@ -77,8 +80,18 @@ export function layoutOf(event: EventItem): EventLayout {
       return { icon: "debug-continue", tone: "quiet", headline };
     }
     case "turnEnded":
-      return { ...(ENDINGS[event.reason] ?? ENDINGS.error), text: event.message };
+      return endingLayout(event);
   }
+}
+
+/** An error, or a stop that was not the user's, leads with its cause. */
+function endingLayout({ reason, message }: TurnEnded): EventLayout {
+  const usual = ENDINGS[reason] ?? ENDINGS.error;
+  if (!message || (usual !== ENDINGS.error && reason !== "cancelled"))
+    return { ...usual, text: message };
+  const [cause = ""] = FIRST_SENTENCE.exec(message) ?? [];
+  const look = reason === "cancelled" ? CUT_SHORT : usual;
+  return { ...look, headline: cause, text: message.slice(cause.length).trim() };
 }
 
 function knownSeverity(severity: string): Notice["severity"] {

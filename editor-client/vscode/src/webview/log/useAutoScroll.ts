@@ -8,9 +8,9 @@ const RELEASES = ["pointerup", "touchend", "touchcancel", "dragend", "contextmen
  * Keeps a scroller at its end for as long as the user leaves it there. Writing its position cancels
  * a scroll that has only just begun, so it heeds the user's input and not only the move.
  */
-export function useAutoScroll() {
+export function useAutoScroll(startsAtEnd: boolean) {
   const scroller = useRef<HTMLDivElement>(null);
-  const [isFollowing, setFollowing] = useState(true);
+  const [isFollowing, setFollowing] = useState(startsAtEnd);
   // A mouse button or a finger is down, and may be about to drag.
   const [isHeld, setHeld] = useState(false);
   const lastTop = useRef(0);

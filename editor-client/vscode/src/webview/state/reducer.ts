@@ -40,14 +40,17 @@ export type EventItem =
   | wire.StopContinued
   | wire.HookMessage
   | wire.HookRewrote
-  | wire.Notice
+  | (wire.Notice & Pick<ChatEvent, "_noticeId">)
   | wire.LengthContinued
-  | wire.TurnEnded;
+  | Ending;
+
+export type Ending = wire.TurnEnded & Pick<ChatEvent, "_remedy" | "time">;
 
 /** A prompt that the turn took up while it ran. */
 export interface SteerItem {
   type: "steer";
   content: Content;
+  notAttached?: string[];
 }
 
 export type Item = Delta | ToolItem | QuestionItem | SteerItem | EventItem;
@@ -59,6 +62,8 @@ export interface Turn {
   /** It waits for the running turn's next step, not for its end. */
   isSteering?: boolean;
   content: Content;
+  /** A sentence for each `@name` that attached nothing. */
+  notAttached?: string[];
   items: Item[];
   usage: (wire.Usage & Pick<ChatEvent, "parentCallId">)[];
   /** Absent if it wrote no file, if the server died, or if version 0.1.0 stored it. */
@@ -102,9 +107,9 @@ function openUndoIn(turns: Turn[]): number {
  */
 function foldIntoSteeredTurn(turns: Turn[], index: number): Turn[] {
   const at = turns.findLastIndex((turn, position) => position < index && turn.phase === "running");
-  const [steered, { content, items }] = [turns[at], turns[index]!];
+  const [steered, { content, notAttached, items }] = [turns[at], turns[index]!];
   if (!steered) return turns;
-  const steer: Item = { type: "steer", content };
+  const steer: Item = { type: "steer", content, notAttached };
   return turns
     .with(at, { ...steered, items: [...steered.items, steer, ...items] })
     .toSpliced(index, 1);
@@ -119,8 +124,10 @@ export function awaitsAnswer(items: Item[]): boolean {
 
 function reduceTurn(turn: Turn, event: ChatEvent): Turn {
   switch (event.type) {
-    case "turnQueued":
-      return { ...turn, phase: "queued", content: event.content, isSteering: event.steer };
+    case "turnQueued": {
+      const { content, notAttached, steer: isSteering } = event;
+      return { ...turn, phase: "queued", content, notAttached, isSteering };
+    }
     case "turnStarted":
       return { ...turn, phase: "running", content: event.content };
     case "usage":
@@ -169,6 +176,12 @@ function updateEarlierItem(items: Item[], event: ChatEvent): Item[] | undefined 
       return updateTool(items, event.callId, (tool) => ({ hookRuns: [...tool.hookRuns, event] }));
     case "questionAnswered":
       return closeQuestion(items, event);
+    case "notice": {
+      const isEarlier = (item: Item) =>
+        item.type === "notice" && item._noticeId === event._noticeId;
+      if (!event._noticeId) return undefined;
+      return replaceLast(items, (item) => (isEarlier(item) ? event : undefined));
+    }
     default:
       return undefined;
   }

@@ -1,8 +1,8 @@
 /** Values that are derived from a chat's turns. */
 
-import type { TurnEnded } from "../../protocol";
 import { type Draft, draftOf } from "../../shared/draft";
-import type { Item, QuestionItem, ToolItem, Turn } from "./reducer";
+import type { Content } from "../../shared/messages";
+import type { Ending, Item, QuestionItem, ToolItem, Turn } from "./reducer";
 
 export interface Todo {
   content: string;
@@ -57,20 +57,22 @@ export function tokensOf(turns: Turn[]): Tokens | undefined {
 }
 
 /** Returns the event that ended a turn, unless the turn is done or still open. */
-export function endingOf(turn?: Turn): TurnEnded | undefined {
+export function endingOf(turn?: Turn): Ending | undefined {
   const last = turn?.items.at(-1);
   return last?.type === "turnEnded" ? last : undefined;
 }
 
+/** Returns the prompts of these turns, those that steered them included. */
+export function promptsOf(turns: Turn[]): Content[] {
+  return turns.flatMap(({ content, items }) => [
+    content,
+    ...items.flatMap((item) => (item.type === "steer" ? [item.content] : [])),
+  ]);
+}
+
 /** Returns the chat's prompts, the latest first and each once. */
 export function earlierPrompts(turns: Turn[]): Draft[] {
-  const prompts = turns
-    .flatMap(({ content, items }) => [
-      content,
-      ...items.flatMap((item) => (item.type === "steer" ? [item.content] : [])),
-    ])
-    .map(draftOf)
-    .reverse();
+  const prompts = promptsOf(turns).map(draftOf).reverse();
   const texts = prompts.map(({ text }) => text);
   return prompts.filter(({ text }, index) => text && texts.indexOf(text) === index);
 }

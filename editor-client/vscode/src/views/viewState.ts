@@ -1,0 +1,40 @@
+import * as vscode from "vscode";
+import type { Chat } from "../chats/chat";
+import type { ChatManager } from "../chats/chatManager";
+import { summariesOf } from "../chats/summaries";
+import type { ActiveFileOffer } from "../editor/activeFileOffer";
+import type { QuestionQueue } from "../questions/questionQueue";
+import type { Server } from "../server/server";
+import type { ServerState, ViewState } from "../shared/messages";
+
+interface Dependencies {
+  server: Server;
+  chats: ChatManager;
+  questions: QuestionQueue;
+  activeFile: ActiveFileOffer;
+}
+
+/** Returns what a view draws beside this chat's events. */
+export function viewStateOf(chat: Chat, deps: Dependencies): ViewState {
+  const { server, chats, questions, activeFile } = deps;
+  const others = summariesOf(chats, questions.waiting).filter(({ id }) => id !== chat.id);
+  return {
+    chatId: chat.id,
+    title: chat.title,
+    otherChats: others.filter(({ state }) => state),
+    server: serverStateOf(chat, server.state),
+    root: vscode.workspace.workspaceFolders?.[0]?.uri.toString() ?? "",
+    isLoading: chat.loaded === "no",
+    sending: chat.sending,
+    choice: chat.choice.shown,
+    silentMs: Date.now() - chat.lastEventAt,
+    setupChangedAt: Math.max(server.keysChangedAt, chat.modelChosenAt),
+    ...activeFile.state,
+    projectQuestions: questions.waiting.filter(({ sessionId }) => !sessionId),
+  };
+}
+
+/** Returns the server's state with this chat's own status, once that is known. */
+export function serverStateOf({ status }: Chat, server: ServerState): ServerState {
+  return server.phase === "running" && status ? { ...server, status } : server;
+}
