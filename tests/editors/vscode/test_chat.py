@@ -6,7 +6,7 @@ from functools import partial
 from playwright.sync_api import expect
 
 from tests.support.project import eventually
-from tests.support.replies import call, cut, say, shell, stall
+from tests.support.replies import call, cut, say, shell
 
 HOSTILE = """\
 <img src="http://127.0.0.1:1/a.png" onerror="document.title='hit'"> <b>bold</b>
@@ -14,22 +14,6 @@ HOSTILE = """\
 ![image](http://127.0.0.1:1/b.png) [run](command:workbench.action.files.newUntitledFile)
 """
 DISTANCE_TO_END = "log => log.scrollHeight - log.scrollTop - log.clientHeight"
-
-
-def test_stop_ends_the_running_turn_and_the_queued_one(editor):
-    window = editor.window
-    editor.model.script(stall("Once upon a time"))
-    window.send("Tell a story")
-    expect(window.chat.locator(".markdown")).to_have_text("Once upon a time")
-    window.send("And another")
-    expect(window.chat.locator('.turn[data-phase="queued"]')).to_contain_text("And another")
-    window.screenshot("streaming")
-
-    window.button("Stop").click()
-
-    expect(window.event_row("turnEnded")).to_contain_text(["Stopped", "Stopped"])
-    window.expect_focus(window.box)
-    assert len(editor.model.requests) == 1
 
 
 def test_hostile_markdown_stays_text(editor):

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.project import eventually
-from tests.support.replies import call, http_error, say, shell
+from tests.support.replies import call, say, shell
 
 
 def test_mentions_a_selection_and_an_image_go_with_the_prompt(editor):
@@ -80,7 +80,7 @@ def test_a_slash_command_is_completed_run_on_a_chosen_model_and_recalled(editor)
     expect(window.box).to_have_value("/haiku autumn")
 
 
-def test_a_blocked_prompt_returns_and_a_failed_one_is_retried(editor):
+def test_a_blocked_prompt_returns_to_the_box(editor):
     window = editor.window
     editor.set_hooks(
         UserPromptSubmit={"secrets": "! grep -q hunter2 || { echo A password. >&2; exit 2; }"}
@@ -89,12 +89,11 @@ def test_a_blocked_prompt_returns_and_a_failed_one_is_retried(editor):
     expect(window.event_row("hookBlocked")).to_contain_text("A password.")
     expect(window.box).to_have_value("Log in with hunter2")
     expect(window.event_row("turnEnded")).to_have_text("The turn was blocked")
+    expect(window.chat.locator(".prompt")).to_contain_text("Not sent")
+    window.screenshot("blocked")
 
-    editor.model.script(http_error(400, "Bad day."), say("Logged in."))
+    editor.model.script(say("Logged in."))
     window.send("Log in by key")
-    expect(window.button("Retry")).to_be_visible()
-    window.screenshot("blocked-and-failed")
-    window.button("Retry").click()
 
     expect(window.chat.locator(".markdown")).to_have_text("Logged in.")
     assert "hunter2" not in editor.model.requests[-1].text

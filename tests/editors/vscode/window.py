@@ -34,10 +34,11 @@ NOTE_NEXT_KEY = """() => {
     const note = (event) => { document.body.dataset.key = event.key; };
     window.addEventListener("keydown", note, { capture: true, once: true });
 }"""
-HAND_OVER_IMAGE = """(box, [how, data]) => {
+HAND_OVER_IMAGE = """(box, [how, data, type, text]) => {
     const transfer = new DataTransfer();
+    if (text) transfer.setData("text/plain", text);
     const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
-    transfer.items.add(new File([bytes], "shot.png", { type: "image/png" }));
+    transfer.items.add(new File([bytes], type.replace("image/", "shot."), { type }));
     const options = { clipboardData: transfer, dataTransfer: transfer, bubbles: true };
     box.dispatchEvent(new (how === "paste" ? ClipboardEvent : DragEvent)(how, options));
 }"""
@@ -48,13 +49,17 @@ class Window:
     CHAT_KEY = f"{MODIFIERS}+h"
     screenshots = ROOT / "test-output/vscode"
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, *, is_chat_in_tab: bool = False) -> None:
         self.page = page
-        frame = page.frame_locator('iframe.webview.ready[src*="extensionId=agent-ls.agent-ls"]')
-        self._inner_frame = frame.locator("#active-frame")
+        in_sidebar = '[src*="purpose=webviewView"]'
+        place = f":not({in_sidebar})" if is_chat_in_tab else in_sidebar
+        ours = f'iframe.webview.ready[src*="extensionId=agent-ls.agent-ls"]{place}'
+        self._webview = page.locator(ours)
+        self._inner_frame = self._webview.content_frame.locator("#active-frame")
         self.chat = self._inner_frame.content_frame
         self.pick = page.locator(".quick-input-widget")
         self.box = self.chat.get_by_role("textbox", name="Prompt")
+        self.title = self.chat.locator(".chat-header .title")
         self.card = self.chat.locator(".card.question")
         self.dialog = page.locator(".monaco-dialog-box")
         self.lines = page.locator(".editor-instance .view-lines")
@@ -102,6 +107,28 @@ class Window:
         self.box.press("Enter")
         expect(self.chat.locator(".turn .prompt", has_text=text)).to_be_visible()
 
+    def new_chat(self) -> None:
+        self.run_command("agent-ls: New Chat")
+        expect(self.chat.locator(".welcome")).to_be_visible()
+        self.expect_focus(self.box)
+
+    def switch_to(self, title: str) -> None:
+        self.title.click()
+        self.wait_for_pick("Chats")
+        self.pick_row(title).click()
+        expect(self.title).to_have_text(title)
+        self.expect_focus(self.box)
+
+    def other_chats(self, state: str) -> Locator:
+        return self.chat.locator(f'.chat-header [data-state="{state}"]')
+
+    def reload(self) -> None:
+        self.chat.locator("body").evaluate("body => body.dataset.old = 'yes'")
+        with self.page.expect_navigation():
+            self.run_command("Developer: Reload Window")
+        expect(self.chat.locator("body:not([data-old])")).to_be_visible(timeout=FIRST_START_MS)
+        self.wait_for_server()
+
     def press(self, *keys: str) -> None:
         for key in keys:
             self.page.keyboard.press(key)
@@ -112,10 +139,10 @@ class Window:
         self.page.keyboard.press(key)
         expect(self.page.locator("body")).to_have_attribute("data-key", key)
 
-    def hand_over_image(self, how: str) -> None:
+    def hand_over_image(self, how: str, mime_type: str = "image/png", text: str = "") -> None:
         """Gives the prompt box an image, by "paste" or by "drop"."""
         image = base64.b64encode((EXTENSION / "media/icon.png").read_bytes()).decode()
-        self.box.evaluate(HAND_OVER_IMAGE, [how, image])
+        self.box.evaluate(HAND_OVER_IMAGE, [how, image, mime_type, text])
 
     def expect_focus(self, element: Locator) -> None:
         """Waits until the element has the keyboard, which a frame's active element may not.
@@ -123,7 +150,7 @@ class Window:
         VS Code polls a webview's focus every 250 ms. If the focus returns just as a poll reports
         that it left, VS Code leaves it in the outer frame. Only then does this pass it on.
         """
-        webview = self.page.locator("iframe.webview.ready")
+        webview = self._webview
         focused = element.and_(self.chat.locator(":focus"))
         expect(webview).to_be_focused()
         try:
