@@ -38,6 +38,7 @@ def test_a_turn_goes_on_behind_a_new_chat_and_ends_unread(editor):
     expect(window.pick_row("Slow work")).to_contain_text("Running")
     window.screenshot("switcher")
     window.press("Escape")
+    window.expect_focus(window.box)
     editor.write("go-on", "")
     expect_other(window, "finished", "Slow work")
     expect(window.chat.locator(".turn")).to_have_count(1)

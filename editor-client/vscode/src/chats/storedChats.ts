@@ -7,6 +7,7 @@ import type { ChatSummary } from "../shared/messages";
 import { revealHidden } from "../shared/plainText";
 import type { ChatView } from "../views/chatView";
 import type { ChatViews } from "../views/chatViews";
+import { withEscapeToChat } from "../views/escape";
 import type { ChatManager } from "./chatManager";
 import { pickChat } from "./switcher";
 import type { ChatRow } from "./switcherRows";
@@ -21,8 +22,11 @@ interface Dependencies {
 /** Shows the switcher until the user opens a chat in `view`, exports one or closes the list. */
 export async function switchChat(view: ChatView, deps: Dependencies): Promise<void> {
   const { request, chats, views, summaries } = deps;
+  const isFromChat = views.all.some(({ hasFocus }) => hasFocus);
   for (;;) {
-    const picked = await pickChat(request, summaries, view.chat.id);
+    const picked = await withEscapeToChat(isFromChat, () =>
+      pickChat(request, summaries, view.chat.id),
+    );
     if (!picked) return;
     const { row, action } = picked;
     const { id, sessionId, title } = row;

@@ -17,6 +17,7 @@ interface Focusable {
 export interface QuestionPlace {
   readonly hasFocus: boolean;
   readonly isInEmptyBox: boolean;
+  readonly title?: string;
   /** The chat's title, unless it is the one that the user is in. */
   readonly otherChat?: string;
   /** Returns the view that has the keyboard, whichever chat it shows. */
@@ -47,7 +48,7 @@ export class OpenQuestion {
     private readonly typing: TypingTracker,
   ) {
     this.answer = new Promise((resolve) => (this.resolve = resolve));
-    this.edit = question.change && new ProposedEdit(question.change);
+    this.edit = question.change && new ProposedEdit(question.change, chat.title);
   }
 
   /** The question's title. It starts with the chat's, unless the user is in that chat. */

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { Answer, ApproveParams, TextBlock } from "../protocol";
 import { revealHidden } from "../shared/plainText";
 import { noteGoesWith } from "../shared/questionParts";
+import { withEscapeToChat } from "../views/escape";
 import { questionRows, type Row } from "./quickPickRows";
 import { UpKeyTracker } from "./upKeyTracker";
 
@@ -20,22 +21,12 @@ export type Picked =
 const ACTION_ICONS = { note: "comment", details: "file", review: "eye" };
 
 /** Shows the question until the user chooses or closes it, or `closed` aborts. */
-export async function pickAnswer(
+export function pickAnswer(
   question: ApproveParams,
   closed: AbortSignal,
   isFromChat: boolean,
 ): Promise<Picked> {
-  letEscapeReturnToChat(isFromChat);
-  try {
-    return await pickWithNote(question, closed);
-  } finally {
-    letEscapeReturnToChat(false);
-  }
-}
-
-/** Switches a keybinding, since the API cannot tell Escape from F1, whose palette needs the focus. */
-function letEscapeReturnToChat(isOn: boolean): void {
-  void vscode.commands.executeCommand("setContext", "agent-ls.isAskingFromChat", isOn);
+  return withEscapeToChat(isFromChat, () => pickWithNote(question, closed));
 }
 
 async function pickWithNote(question: ApproveParams, closed: AbortSignal): Promise<Picked> {

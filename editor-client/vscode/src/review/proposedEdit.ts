@@ -2,12 +2,16 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import { createVirtualDocument, PROPOSED_SCHEME } from "../editor/virtualDocuments";
 import type { ProposedChange } from "../protocol";
+import { shortTitle } from "../shared/chatStates";
 
 /** Shows an edit that waits for approval in the diff editor. It lives as long as its question. */
 export class ProposedEdit {
   private sides?: { before: vscode.Uri; after: vscode.Uri };
 
-  constructor(private readonly change: ProposedChange) {}
+  constructor(
+    private readonly change: ProposedChange,
+    private readonly chatTitle?: string,
+  ) {}
 
   get isOpen(): boolean {
     return this.tabs().length > 0;
@@ -28,7 +32,8 @@ export class ProposedEdit {
       this.sides = { before, after: createVirtualDocument(path, newText, PROPOSED_SCHEME) };
     }
     const { before, after } = this.sides;
-    const title = `${posix.basename(path)} (Proposed)`;
+    // The diff stays open while the user goes to another chat.
+    const title = `${posix.basename(path)} (Proposed) · ${shortTitle(this.chatTitle)}`;
     // Not a preview, which would take the place of the file that the user is looking at.
     const options = {
       preview: false,

@@ -12,6 +12,9 @@ export function placeOf(sessionId: string, chats: ChatManager, views: ChatViews)
     get isInEmptyBox() {
       return views.of(chat())?.isInEmptyBox ?? false;
     },
+    get title() {
+      return chat().title;
+    },
     get otherChat() {
       return views.titleIfElsewhere(chat());
     },
