@@ -5,18 +5,29 @@ import { resolve } from "node:path";
 import * as vscode from "vscode";
 import type { FileBlock } from "../protocol";
 import type { Request } from "../server/requests";
+import { asLabel } from "../shared/plainText";
 
 /**
- * Opens a file that a reply names. A model often gives only the end of a path, so the workspace is
- * searched for that.
+ * Opens a file that a reply or a tool call names. A model often gives only the end of a path, so
+ * the user chooses if several files end in it.
  */
 export async function openReference(request: Request, path: string, line?: number) {
+  // A tool can also have used a file that is ignored, or outside the project.
   const exact = resolve(vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? "", path);
-  if (existsSync(exact)) return openLocation(vscode.Uri.file(exact), line);
-  const { files } = await request("agent/_findFiles", { query: path });
-  const match = files.find(({ label }) => `/${label}`.endsWith(`/${path}`));
-  if (!match) throw new Error(`There is no ${path} in this project.`);
-  return openLocation(vscode.Uri.parse(match.uri), line);
+  if (existsSync(exact) && statSync(exact).isFile()) {
+    return openLocation(vscode.Uri.file(exact), line);
+  }
+  const { files } = await request("agent/_resolveFiles", { names: [path] });
+  const uris = files.flatMap((file) => file.uris).map((uri) => vscode.Uri.parse(uri));
+  if (uris.length === 0) throw new Error(`There is no ${asLabel(path)} in this project.`);
+  const chosen = uris.length === 1 ? uris[0] : await chooseFile(path, uris);
+  if (chosen) await openLocation(chosen, line);
+}
+
+async function chooseFile(name: string, uris: vscode.Uri[]): Promise<vscode.Uri | undefined> {
+  const rows = uris.map((uri) => ({ label: asLabel(vscode.workspace.asRelativePath(uri)), uri }));
+  const options = { title: `Open ${name}`, placeHolder: "Several files have this name" };
+  return (await vscode.window.showQuickPick(rows, options))?.uri;
 }
 
 export function openAttachment({ uri, range }: FileBlock): Promise<void> {

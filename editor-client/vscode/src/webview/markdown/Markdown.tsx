@@ -1,13 +1,15 @@
 /** Draws a model's Markdown from its tokens, so that none of its text is ever read as HTML. */
 
 import type { Token } from "markdown-it";
-import { type ComponentChild, type ComponentChildren, h } from "preact";
+import { type ComponentChild, h } from "preact";
 import { memo } from "preact/compat";
 import { useRef } from "preact/hooks";
-import { postToHost } from "../host";
+import { Icon } from "../components/Icon";
 import { parseBlocks, type Parsed } from "./blocks";
 import { CodeBlock } from "./CodeBlock";
-import { REFERENCE_IN_PROSE, referenceIn } from "./references";
+import { Alert, Cell, Table, Task } from "./elements";
+import { Link, linkToFile } from "./Link";
+import { referenceIn, splitAtReferences } from "./references";
 
 export function Markdown({ text }: { text: string }) {
   const parsed = useRef<Parsed | undefined>(undefined);
@@ -23,37 +25,58 @@ export function Markdown({ text }: { text: string }) {
 
 const Block = memo(({ tokens }: { tokens: Token[] }) => <>{nodesOf(tokens)}</>);
 
+interface Parent {
+  opener?: Token;
+  children: ComponentChild[];
+  /** How many characters of Markdown its own text has. */
+  chars: number;
+}
+
 function nodesOf(tokens: Token[]): ComponentChild[] {
-  const stack: { opener?: Token; children: ComponentChild[] }[] = [{ children: [] }];
+  const stack: Parent[] = [{ children: [], chars: 0 }];
   for (const token of tokens) {
     if (token.nesting > 0) {
-      stack.push({ opener: token, children: [] });
+      stack.push({ opener: token, children: [], chars: 0 });
     } else if (token.nesting < 0) {
-      const { opener, children } = stack.pop()!;
-      stack.at(-1)!.children.push(elementOf(opener!, children));
+      const closed = stack.pop()!;
+      stack.at(-1)!.children.push(elementOf(closed.opener!, closed));
     } else {
+      const parent = stack.at(-1)!;
       const isInLink = stack.some(({ opener }) => opener?.tag === "a");
-      stack.at(-1)!.children.push(leafOf(token, isInLink));
+      parent.children.push(leafOf(token, isInLink));
+      parent.chars += token.content.length;
     }
   }
   return stack[0]!.children;
 }
 
-function elementOf(opener: Token, children: ComponentChild[]): ComponentChild {
-  if (opener.hidden) return children;
-  if (opener.tag === "ol") return <ol start={Number(opener.attrGet("start") ?? 1)}>{children}</ol>;
-  if (opener.tag !== "a") return h(opener.tag, null, children);
-  const address = String(opener.attrGet("href"));
-  if (referenceIn(address)) return <FileLink to={address}>{children}</FileLink>;
-  // A link's text and title are the model's to choose, so hovering shows where it really leads.
-  return (
-    <a href={address} title={address}>
-      {children}
-    </a>
-  );
+function elementOf(opener: Token, { children, chars }: Parent): ComponentChild {
+  const { tag, hidden } = opener;
+  if (hidden) return children;
+  const [task, alert] = [attribute(opener, "task"), attribute(opener, "alert")];
+  if (task) return <Task isDone={task === "x"}>{children}</Task>;
+  if (alert) return <Alert kind={alert}>{children}</Alert>;
+  switch (tag) {
+    case "a":
+      return <Link address={attribute(opener, "href")}>{children}</Link>;
+    case "ol":
+      return <ol start={Number(attribute(opener, "start") || 1)}>{children}</ol>;
+    case "table":
+      return <Table>{children}</Table>;
+    case "th":
+    case "td":
+      return (
+        <Cell tag={tag} align={attribute(opener, "style").split(":")[1]} chars={chars}>
+          {children}
+        </Cell>
+      );
+    default:
+      return h(tag, null, children);
+  }
 }
 
-function leafOf({ type, content, info, children }: Token, isInLink: boolean): ComponentChild {
+function leafOf(token: Token, isInLink: boolean): ComponentChild {
+  const { type, content, info, children } = token;
   switch (type) {
     case "inline":
       return nodesOf(children ?? []);
@@ -61,11 +84,11 @@ function leafOf({ type, content, info, children }: Token, isInLink: boolean): Co
     case "code_block":
       return <CodeBlock code={content.replace(/\n$/, "")} language={info.trim().split(/\s/)[0]!} />;
     case "code_inline":
-      return (
-        <FileLink to={isInLink ? "" : content}>
-          <code>{content}</code>
-        </FileLink>
-      );
+      return linkToFile(isInLink ? undefined : referenceIn(content), <code>{content}</code>);
+    case "image":
+      return imageOf(token, isInLink);
+    case "footnote_mark":
+      return <sup>[{content}]</sup>;
     case "softbreak":
       return "\n";
     case "hardbreak":
@@ -74,32 +97,19 @@ function leafOf({ type, content, info, children }: Token, isInLink: boolean): Co
       return <hr />;
     default:
       if (isInLink) return content;
-      return content.split(REFERENCE_IN_PROSE).map((part, index) =>
-        index % 2 ? (
-          <FileLink key={index} to={part}>
-            {part}
-          </FileLink>
-        ) : (
-          part
-        ),
+      return splitAtReferences(content).map((part, index) =>
+        index % 2 ? linkToFile(referenceIn(part), part) : part,
       );
   }
 }
 
-/** A link that opens a file, or only its children if `to` names none. */
-function FileLink({ to, children }: { to: string; children: ComponentChildren }) {
-  const reference = referenceIn(to);
-  if (!reference) return <>{children}</>;
-  const open = () => postToHost({ type: "openFile", ...reference });
-  return (
-    <a
-      role="link"
-      tabIndex={0}
-      title={`Open ${to}`}
-      onClick={open}
-      onKeyDown={({ key }) => key === "Enter" && open()}
-    >
-      {children}
-    </a>
-  );
+/** Draws an image as a link. Fetched unasked, its address could carry the user's code away. */
+function imageOf(image: Token, isInLink: boolean): ComponentChild {
+  const address = attribute(image, "src");
+  const label = [<Icon name="file-media" />, image.content || address];
+  return isInLink ? label : <Link address={address}>{label}</Link>;
+}
+
+function attribute(token: Token, name: string): string {
+  return String(token.attrGet(name) ?? "");
 }
