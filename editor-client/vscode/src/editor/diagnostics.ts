@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type * as wire from "../protocol";
+import { mayBeChecked } from "./checkers";
 
 const MAX_PROBLEMS = 1000;
 const MAX_WAIT_MS = 1500;
@@ -42,7 +43,7 @@ async function waitForDiagnostics(uri: vscode.Uri, isAfterEdit = false): Promise
   });
   // A file that is missing or binary cannot be opened, and has no problems to wait for.
   const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
-  if (document && document.languageId !== "plaintext") {
+  if (document && mayBeChecked(document)) {
     await Promise.race([fresh, sleep(MAX_WAIT_MS)]);
   }
   listener?.dispose();
