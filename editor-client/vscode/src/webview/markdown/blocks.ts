@@ -9,7 +9,7 @@ type Definitions = NonNullable<Env["references"]>;
 export interface Parsed {
   /** The text of the settled blocks. */
   settledText: string;
-  /** The tokens of each top-level block. A settled one keeps its identity, unless its links change. */
+  /** The tokens of each top-level block. A settled one keeps its identity, if its links do. */
   settled: Token[][];
   open: Token[][];
   settledDefinitions: Definitions;

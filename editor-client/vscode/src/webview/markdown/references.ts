@@ -13,7 +13,7 @@ const PATH = String.raw`(?![/\\]{2})(?<path>(?:[A-Za-z]:[/\\])?[^:\p{Cc}]+?)`;
 const REFERENCE = new RegExp(`^${PATH}(?:${POSITION})?$`, "u");
 const WORD = new RegExp(String.raw`[\p{L}\p{M}\p{N}_@+./\\-]+(?:${POSITION})?`, "gu");
 // In prose, "build" is only a word, even if a file has that name.
-const LOOKS_LIKE_A_FILE = /[./\\:#]|^(?:[A-Z][a-z]+file|LICEN[CS]E|README)$/;
+const LOOKS_LIKE_A_FILE = /[./\\:#]\S|\b(?:[A-Z][a-z]+file|LICEN[CS]E|README)\b/;
 
 /** Reads the whole text as a reference. Only the project can tell whether it names a file. */
 export function referenceIn(text: string): Reference | undefined {
@@ -33,6 +33,7 @@ export function referenceInAddress(address: string): Reference | undefined {
 
 /** Splits prose, leaving each word that may be a reference at an odd index. */
 export function splitAtReferences(prose: string): string[] {
+  if (!LOOKS_LIKE_A_FILE.test(prose)) return [prose];
   const parts: string[] = [];
   let end = 0;
   for (const { 0: match, index } of prose.matchAll(WORD)) {
