@@ -6,6 +6,7 @@ import type { ChatEvent, ViewState } from "../shared/messages";
 import { App } from "./App";
 import { announceReady, onHostMessage, postToHost, setChatId } from "./host";
 import { setSilence } from "./log/Working";
+import { recheckReferences } from "./markdown/projectFiles";
 import { type Announcement, announcementFor } from "./state/announcements";
 import { reduce, type Turn } from "./state/reducer";
 
@@ -33,8 +34,15 @@ function applyEvent(event: ChatEvent): void {
     );
 }
 
+function mayChangeFiles(event: ChatEvent): boolean {
+  if (event.type === "toolResult") return Boolean(event.uri ?? event.changes?.length);
+  return ["turnEnded", "undone", "filesReviewed"].includes(event.type);
+}
+
 onHostMessage("update", (update) => {
   const { reset, draft, events } = update;
+  const hasStarted = update.state.server.phase === "running" && state?.server.phase !== "running";
+  if (reset || hasStarted || events.some(mayChangeFiles)) recheckReferences();
   state = update.state;
   setSilence(state.silentMs);
   if (draft) {
