@@ -97,7 +97,8 @@ def test_an_earlier_chat_is_found_renamed_exported_carried_on_and_deleted(editor
 def test_code_is_highlighted_copied_and_inserted_and_a_reference_opens(editor):
     window = editor.window
     editor.write("lib/prices.py", "one = 1\ntwo = 2\n\nfour = 4\n")
-    editor.model.script(say("Put this at `prices.py:3`:\n\n```python\nthree = len('abc')\n```"))
+    reply = say("Put this at `prices.py:3`:\n\n```python\nthree = len('abc')\n```")
+    editor.model.script(call("list_directory", dir_path="lib"), reply)
     window.send("Where?")
     expect(window.chat.locator(".hljs-string")).to_have_text("'abc'")
     window.screenshot("code")
