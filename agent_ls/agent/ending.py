@@ -2,20 +2,33 @@
 
 from dataclasses import dataclass
 
-from agent_ls.protocol.events import EndReason, TurnEnded
+from agent_ls.protocol.events import EndReason, Remedy, RemedyAction, TurnEnded
 
 
 class TurnStopped(Exception):
     """Ends the turn from any depth, a sub-agent included, and becomes its one `turnEnded`."""
 
-    def __init__(self, reason: EndReason, message: str, *, is_repeat: bool = False) -> None:
+    def __init__(
+        self,
+        reason: EndReason,
+        message: str,
+        *,
+        is_repeat: bool = False,
+        remedy: RemedyAction | None = None,
+    ) -> None:
         """`is_repeat` says that an earlier event has already shown the message."""
         super().__init__(message)
         self.is_repeat = is_repeat
         self.reason: EndReason = reason
+        self.remedy: RemedyAction | None = remedy
 
     def as_event(self) -> TurnEnded:
-        return TurnEnded(reason=self.reason, message=str(self), is_repeat=self.is_repeat or None)
+        return TurnEnded(
+            reason=self.reason,
+            message=str(self),
+            is_repeat=self.is_repeat or None,
+            remedy=Remedy(action=self.remedy) if self.remedy else None,
+        )
 
 
 class RequestBlocked(TurnStopped):
@@ -36,5 +49,6 @@ class StepBudget:
                 "stepLimit",
                 f"The turn reached its limit of {self.limit} steps. "
                 'Send a prompt to go on, or raise "limits.steps" in the settings.',
+                remedy="continue",
             )
         self.spent += 1

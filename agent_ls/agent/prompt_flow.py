@@ -9,19 +9,13 @@ from agent_ls.agent.attachments import read_attachment
 from agent_ls.agent.ending import RequestBlocked, TurnStopped
 from agent_ls.agent.guards import enforce_verdict
 from agent_ls.agent.loop import Agent
+from agent_ls.agent.model_call.compaction import has_reply
 from agent_ls.agent.stop_hooks import run_with_stop_hooks
 from agent_ls.hooks.events import Prompt, Stop
 from agent_ls.hooks.verdict import Verdict
-from agent_ls.models.base import PromptRefusedError
+from agent_ls.models.base import PromptRefusedError, TooLongError
 from agent_ls.models.messages import Message, Text
 from agent_ls.protocol.content import Block, TextBlock, text_of
-
-
-async def run_prompt(agent: Agent, content: Sequence[Block], stop_limit: int) -> str:
-    """Takes what the user sent through the prompt hooks, and returns the agent's answer to it."""
-    agent.history.add_context(agent.hooks.take_async_context())
-    prompt = await prepare_prompt(agent, content)
-    return await answer_message(agent, prompt, text_of(content), stop_limit)
 
 
 async def prepare_prompt(agent: Agent, content: Sequence[Block]) -> Message:
@@ -41,32 +35,50 @@ async def prepare_prompt(agent: Agent, content: Sequence[Block]) -> Message:
     return Message(role="user", parts=tuple(parts))
 
 
-async def answer_message(agent: Agent, prompt: Message, typed: str, stop_limit: int) -> str:
-    """Adds a prepared prompt to the history, and returns the answer. The stop hooks get `typed`."""
-    history = agent.history
-    agent.prompts.add(prompt)
+async def answer_prompts(agent: Agent, typed: str, stop_limit: int) -> str:
+    """Returns the answer to the prompts that the agent was given. The stop hooks get `typed`."""
     try:
         return await run_with_stop_hooks(agent, partial(Stop, typed), stop_limit)
     except asyncio.CancelledError:
-        # Without this, a prompt that was stopped early reads as the first half of the next one.
-        history.add_context("[The user stopped that turn. Do not take it up again unless asked.]")
+        # Left in, a prompt that the hooks have yet to judge could get every later request blocked.
+        if not agent.prompts.is_settled:
+            agent.prompts.remove_unanswered()
+            agent.prompts.settle(TurnStopped("cancelled", "The turn was stopped."))
         raise
     except (PromptRefusedError, RequestBlocked) as error:
-        reason = "blocked" if isinstance(error, RequestBlocked) else "error"
-        # Left in, a prompt would be sent with the next one, or get that one refused too.
-        if agent.prompts.remove_unanswered():
-            raise TurnStopped(reason, f"{error}\nThe prompt was taken back.") from None
-        advice = "If it happens again, send /compact or start a new chat."
-        raise TurnStopped(reason, f"{error}\n{advice}") from None
+        stop = _take_back(agent, error)
+        agent.prompts.settle(stop)
+        raise stop from None
+    finally:
+        agent.prompts.settle()
+
+
+async def check_compact_request(agent: Agent, instructions: str) -> None:
+    """Has the prompt hooks judge the instructions of /compact, which go to the model."""
+    if instructions:
+        await _pass_prompt_hooks(agent, Prompt(instructions, ()))
 
 
 async def compact_on_request(agent: Agent, instructions: str) -> None:
-    """Carries out /compact. Its instructions go to the model, so the prompt hooks judge them."""
-    if instructions:
-        await _pass_prompt_hooks(agent, Prompt(instructions, ()))
     await agent.compactor.compact("manual", instructions)
     if agent.compactor.has_given_up:
         raise TurnStopped("error", "The chat was not compacted.")
+
+
+def _take_back(agent: Agent, error: PromptRefusedError | RequestBlocked) -> TurnStopped:
+    """Removes the unanswered prompts from the history, and returns how the turn ends.
+
+    Left in, a prompt would be sent with the next one, or get that one refused too.
+    """
+    advice = (
+        "The last prompt was taken back."
+        if agent.prompts.remove_unanswered()
+        else "If it happens again, send /compact or start a new chat."
+    )
+    if isinstance(error, RequestBlocked):
+        return TurnStopped("blocked", f"{error}\n{advice}", remedy=error.remedy)
+    can_compact = isinstance(error, TooLongError) and has_reply(agent.history.messages)
+    return TurnStopped("error", f"{error}\n{advice}", remedy="compact" if can_compact else None)
 
 
 async def _pass_prompt_hooks(agent: Agent, prompt: Prompt) -> Verdict:

@@ -1,7 +1,13 @@
 """The prompts that an agent is working on in this turn."""
 
+from collections.abc import Callable
+
+from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.history import History
 from agent_ls.models.messages import Message
+
+# Gets what took a prompt back, or None if the prompt stays in the history.
+OnSettled = Callable[[TurnStopped | None], None]
 
 
 class TurnPrompts:
@@ -11,12 +17,23 @@ class TurnPrompts:
         self.messages: list[Message] = []
         self._history = history
         self._unanswered: list[Message] = []
+        self._unsettled: list[OnSettled] = []
 
-    def add(self, prompt: Message) -> None:
-        """Adds a prompt to the history."""
+    def add(self, prompt: Message, on_settled: OnSettled = lambda _: None) -> None:
+        """Adds a prompt to the history. `on_settled` is called once, by the next `settle`."""
         self._history.add(prompt)
         self.messages.append(prompt)
         self._unanswered.append(prompt)
+        self._unsettled.append(on_settled)
+
+    @property
+    def is_settled(self) -> bool:
+        return not self._unsettled
+
+    def settle(self, taken_back_by: TurnStopped | None = None) -> None:
+        """Says whether the new prompts reach a model, which the hooks before it may prevent."""
+        while self._unsettled:
+            self._unsettled.pop(0)(taken_back_by)
 
     def mark_answered(self) -> None:
         """Records that the model has replied to every prompt so far."""

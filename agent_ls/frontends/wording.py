@@ -25,12 +25,20 @@ from agent_ls.workspace.changes.contents import name_of
 
 _MAX_FINDINGS = 10
 _MAX_FILES = 10
+_UNSENT = "The prompt was not sent."
 
 
 def summarize(event: Event) -> Summary | None:
     """Returns the event as a sentence, or None for one that each front end draws its own way."""
     worded = _word_turn_event(event) or _word_hook_event(event)
     return Summary(severity=worded[0], text=worded[1]) if worded else None
+
+
+def ending_text(ending: TurnEnded) -> str:
+    """Returns why a turn ended early, and last whether its prompt was not sent."""
+    text = ending.message or "Cancelled."
+    separator = "\n" if "\n" in text else " "
+    return f"{text}{separator}{_UNSENT}" if ending.is_unsent else text
 
 
 def changed_files(result: ToolFinished, root: Path | None = None) -> list[str]:
@@ -66,8 +74,10 @@ def _word_turn_event(event: Event) -> tuple[Severity, str] | None:
             return "info", f"The mode is now {event.mode}."
         case Notice():
             return event.severity, event.message
+        case TurnEnded(is_repeat=True):
+            return ("warning", _UNSENT) if event.is_unsent else None
         case TurnEnded(reason=reason) if reason != "done":
-            return "warning" if reason == "cancelled" else "error", event.message or "Cancelled."
+            return "warning" if reason == "cancelled" else "error", ending_text(event)
     return None
 
 
@@ -83,9 +93,7 @@ def _word_hook_event(event: Event) -> tuple[Severity, str] | None:
             count = f"{event.count} of {event.limit}"
             return "info", f"Sent back to work by {event.hook} ({count}): {event.reason}"
         case HookMessage():
-            # Of several hooks, each line of the message already carries a name.
-            who = event.hooks[0].name if len(event.hooks) == 1 else "hooks"
-            return event.severity, f"Message from {who} ({event.event}): {event.message}"
+            return event.severity, _word_hook_message(event)
         case HookRun(diagnostics=[_, *_] as findings):
             lines = (
                 f"{path_of_uri(finding.uri).name}:{finding.line}: {finding.message}"
@@ -93,3 +101,11 @@ def _word_hook_event(event: Event) -> tuple[Severity, str] | None:
             )
             return "info", "\n".join([f"Findings from {event.hook} ({len(findings)}):", *lines])
     return None
+
+
+def _word_hook_message(event: HookMessage) -> str:
+    """Names the hooks that spoke. If there are several, each line of the message has a name too."""
+    speakers = [hook for hook in event.hooks if hook.message]
+    who = ", ".join(dict.fromkeys(hook.name for hook in speakers or event.hooks))
+    message = speakers[0].message if len(speakers) == 1 else event.message
+    return f"Message from {who} ({event.event}): {message}"

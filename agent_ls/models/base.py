@@ -8,6 +8,7 @@ from typing import Protocol
 from uuid import uuid4
 
 from agent_ls.models.messages import Message, Text, Thought
+from agent_ls.protocol.events import KeyProvider, RemedyAction
 from agent_ls.util.jsonc import Json
 
 # Sent as the user's message where an API demands one and the history has none.
@@ -92,11 +93,22 @@ class Model(Protocol):
 
 
 class ModelError(Exception):
-    """A model call failed. The text is for the user, and names the cause and the cure."""
+    """A model call failed. The text is for the user: the cause, the cure, and last any detail."""
 
-    def __init__(self, message: str, *, tokens: Tokens | None = None) -> None:
-        super().__init__(message)
-        self.tokens = tokens
+    def __init__(
+        self,
+        message: str,
+        *,
+        detail: str = "",
+        remedy: RemedyAction | None = None,
+        provider: KeyProvider | None = None,
+        tokens: Tokens | None = None,
+    ) -> None:
+        """`detail` has the provider's own words. `provider` is the one whose key is to be set."""
+        super().__init__(f"{message}\n{detail}" if detail else message)
+        self.detail, self.tokens = detail, tokens
+        self.remedy: RemedyAction | None = remedy
+        self.provider: KeyProvider | None = provider
 
 
 class NotFoundError(ModelError):
@@ -110,8 +122,8 @@ class PromptRefusedError(ModelError):
 class TooLongError(PromptRefusedError):
     """The request does not fit the context window, whose size is `window` if it is known."""
 
-    def __init__(self, message: str, *, window: int | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, *, detail: str = "", window: int | None = None) -> None:
+        super().__init__(message, detail=detail)
         self.window = window
 
 
@@ -124,16 +136,22 @@ class TransientError(ModelError):
 
     def __init__(
         self,
-        message: str,
+        cause: str,
         *,
+        detail: str = "",
         delay: float | None = None,
         tokens: Tokens | None = None,
         cure: str = "Wait a while, or choose another model",
     ) -> None:
-        super().__init__(message, tokens=tokens)
-        self.delay = delay
+        """`cause` is a sentence without its full stop."""
+        super().__init__(f"{cause}.", detail=detail, remedy="retry", tokens=tokens)
+        self.cause, self.delay = cause, delay
         # What to do if no try works.
         self.cure = cure
+
+    def with_advice(self, advice: str) -> str:
+        """Returns the text with a sentence between the cause and the detail."""
+        return f"{self.cause}. {advice}\n{self.detail}".rstrip()
 
 
 class BadReplyError(TransientError):

@@ -108,7 +108,7 @@ class Catalog:
         """Returns a new back end for PROVIDER/NAME, not yet connected. Raises ModelError."""
         provider, _, name = model.partition("/")
         if problem := unknown_provider(model, self.named):
-            raise ModelError(problem)
+            raise ModelError(problem, remedy="chooseModel")
         if provider == "script":
             return ScriptedModel(name, self.root)
         return self._open_remote(provider, name)
@@ -118,7 +118,13 @@ class Catalog:
             key = self.environ.get(named.key_variable or "", "").strip()
             source = f'"providers.{provider}.baseUrl"'
             return Endpoint(
-                provider, provider, named.base_url.rstrip("/"), source, key, named.key_variable
+                provider,
+                provider,
+                named.base_url.rstrip("/"),
+                source,
+                key,
+                named.key_variable,
+                is_custom=True,
             )
         built_in = _BUILT_IN[provider]
         address = self.environ.get(built_in.address_variable, "").strip() or built_in.address
@@ -171,6 +177,8 @@ class Catalog:
     def _open_remote(self, provider: str, name: str) -> RemoteModel:
         endpoint = self.endpoint(provider)
         if self.lacks_key(provider):
-            raise ModelError(f"There is no {endpoint.label} API key. {endpoint.how_to_set_key}")
+            raise endpoint.key_error(
+                f"There is no {endpoint.label} API key. {endpoint.how_to_set_key}"
+            )
         back_end = _BUILT_IN[provider].back_end if provider in _BUILT_IN else ChatCompletions
         return back_end(endpoint, name)

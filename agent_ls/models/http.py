@@ -54,15 +54,17 @@ def explained(endpoint: Endpoint) -> Iterator[None]:
     except http.SetupError as error:
         raise ModelError(f"{error}.") from None
     except (httpx2.UnsupportedProtocol, httpx2.InvalidURL) as error:
-        raise ModelError(f"{source} is not an address: {error}") from None
+        raise endpoint.address_error(f"{source} is not an address.", str(error)) from None
     except httpx2.SSEError:
-        raise ModelError(f"{label} did not answer with a stream. Check {source}.") from None
+        raise endpoint.address_error(
+            f"{label} did not answer with a stream. Check {source}."
+        ) from None
     except httpx2.HTTPError as error:
         cause = endpoint.without_key(str(error)).rstrip(".") or type(error).__name__
         if "CERTIFICATE_VERIFY_FAILED" in cause:
             raise ModelError(f"{label}'s certificate is not trusted. {http.SETUP_CURE}.") from None
         cure = f"Check that it is up, and check {source} and the proxy variables"
-        raise TransientError(f"The connection to {label} failed ({cause})", cure=cure) from None
+        raise TransientError(f"The connection to {label} failed", detail=cause, cure=cure) from None
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
         # Half an event, or one in a shape that this API does not have.
         raise TransientError(f"{label}'s reply could not be read") from None
@@ -89,7 +91,7 @@ async def fetch(
     if not response.is_success:
         raise _error_of(endpoint, model, response)
     if not isinstance(answer := _body(response), dict):
-        raise ModelError(
+        raise endpoint.address_error(
             f"{endpoint.label} did not answer in JSON. Check {endpoint.address_source}."
         )
     return answer

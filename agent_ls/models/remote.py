@@ -47,7 +47,7 @@ class RemoteModel(ABC):
         if self._is_connected:
             return
         if not (self.endpoint.key.isascii() and self.endpoint.key.isprintable()):
-            raise ModelError(
+            raise self.endpoint.key_error(
                 f"The {self.endpoint.label} API key has characters that no key has. Copy it again."
             )
         await asyncio.to_thread(self.load)
@@ -84,7 +84,8 @@ class RemoteModel(ABC):
                 raise
             # An image in a tool's result would else get every later request refused.
             self._refused_images |= images
-            raise BadReplyError(f"{error}. The images so far are left out") from None
+            cause = f"{self.endpoint.label} refused an image, so the images so far are left out"
+            raise BadReplyError(cause, detail=error.detail) from None
 
     def load(self) -> None:
         """Does the slow imports and builds the HTTP client. It runs in a thread."""

@@ -43,11 +43,13 @@ def delay_before_retry(error: TransientError, tries: int) -> float:
     """Returns the seconds to wait, or raises ModelError when it is time to give up."""
     is_bad_reply = isinstance(error, BadReplyError)
     if tries >= (MAX_BAD_REPLY_TRIES if is_bad_reply else MAX_TRIES):
-        raise ModelError(f"{error}. Gave up after {tries} tries. {error.cure}.")
+        raise ModelError(
+            error.with_advice(f"Gave up after {tries} tries. {error.cure}."), remedy="retry"
+        )
     if error.delay is None:
         backoff = FIRST_DELAY_SECONDS * 2 ** (tries - 1) * random.uniform(0.75, 1.25)
         return 0 if is_bad_reply else backoff
     if error.delay > MAX_DELAY_SECONDS:
-        minutes = error.delay / 60
-        raise ModelError(f"{error}. Go on in {minutes:.0f} minutes, or choose another model.")
+        advice = f"Go on in {error.delay / 60:.0f} minutes, or choose another model."
+        raise ModelError(error.with_advice(advice), remedy="retry")
     return error.delay

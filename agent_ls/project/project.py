@@ -128,7 +128,7 @@ class Project:
         """Closes the sessions, ends every child process, and deletes the expired sessions."""
         for task in self._warming:
             task.cancel()
-        await asyncio.gather(*(session.close() for session in self.sessions.open))
+        await asyncio.gather(*(each.close(is_interrupted=True) for each in self.sessions.open))
         await asyncio.gather(self.end_processes(), self.hook_records.flush())
         await self.trust.follow_own_edits()
         await self.sessions.delete_expired()

@@ -77,9 +77,9 @@ class SessionManager:
     def title_of(self, session_id: str) -> str:
         return self._log(session_id).title
 
-    def cancel_all(self) -> None:
+    def cancel_all(self, *, is_interrupted: bool = False) -> None:
         for session in self.open:
-            session.cancel_now()
+            session.cancel_now(is_interrupted=is_interrupted)
 
     async def list_stored(self, cursor: str | None) -> ListSessionsResult:
         await self.delete_expired()

@@ -15,6 +15,8 @@ from agent_ls.protocol.questions import Answer, HookSays, Question
 EndReason = Literal[
     "done", "blocked", "cancelled", "stopLimit", "lengthLimit", "stepLimit", "error"
 ]
+RemedyAction = Literal["retry", "continue", "compact", "setKey", "chooseModel"]
+KeyProvider = Literal["gemini", "anthropic", "openai"]
 HookOutcome = Literal["ok", "allow", "ask", "deny", "failed"]
 ToolStatus = Literal["ok", "error", "denied", "cancelled"]
 ChangeKind = Literal["created", "modified", "deleted"]
@@ -328,10 +330,10 @@ class Usage(WireModel):
 class Remedy(WireModel):
     """What the user can do about a turn that ended early."""
 
-    action: Literal["retry", "continue", "compact", "setKey", "chooseModel"]
+    action: RemedyAction
     """`retry`: the same request may work now, or once the user has done what the message says.
     `continue`: the turn was cut short, and a prompt to go on takes it up."""
-    provider: Literal["gemini", "anthropic", "openai"] | None = None
+    provider: KeyProvider | None = None
     """With `setKey`: whose key is missing or was refused."""
 
 

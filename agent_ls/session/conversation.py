@@ -51,6 +51,10 @@ class Conversation:
         self.read_tracker.clear()
         self.unsent = unsent
 
+    def record_sent(self, turn_id: str) -> None:
+        with contextlib.suppress(TurnStopped):  # The next record that must be stored says why.
+            self._log.add_sent(turn_id)
+
     def set_unsent(self, content: Sequence[Block] | None) -> None:
         self.unsent = content
         if content:

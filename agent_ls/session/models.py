@@ -70,7 +70,7 @@ async def _choose_model(catalog: Catalog, channel: Channel, paths: Paths) -> str
     """Returns the usual model of the one provider that is set up, or asks which to use."""
     models = await catalog.candidates(None)
     if not models:
-        raise ModelError(NO_MODEL)
+        raise ModelError(NO_MODEL, remedy="setKey")
     if len(models) == 1:
         return models[0]
     how = f'Choose one with --model, or set "model" in {paths.user_settings}: {", ".join(models)}'
@@ -86,6 +86,6 @@ async def _choose_model(catalog: Catalog, channel: Channel, paths: Paths) -> str
     )
     answer = await channel.ask(question) if channel.is_attended else None
     if not is_yes(answer):
-        raise TurnStopped("error", f"Several providers are set up. {how}")
+        raise TurnStopped("error", f"Several providers are set up. {how}", remedy="chooseModel")
     await save_choice(channel, lambda: save_model(paths, by_id[answer.option_id]))
     return by_id[answer.option_id]

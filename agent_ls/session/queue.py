@@ -31,11 +31,11 @@ class TurnQueue:
         turn.schedule(run_in_order())
         turn.task.add_done_callback(lambda _: self._remove(turn))
 
-    def cancel(self, turn_id: str | None = None) -> None:
+    def cancel(self, turn_id: str | None = None, *, is_interrupted: bool = False) -> None:
         """Cancels that turn, or with None all of them."""
         for turn in self._turns:
             if turn_id in (None, turn.id):
-                turn.cancel()
+                turn.cancel(is_interrupted=is_interrupted)
 
     async def until_empty(self) -> None:
         while self._turns:

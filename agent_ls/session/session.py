@@ -217,14 +217,15 @@ class Session:
                 self._questions.withdraw_plan_offer()
                 return channel.turn_id
 
-    async def cancel(self, turn_id: str | None = None) -> None:
+    async def cancel(self, turn_id: str | None = None, *, is_interrupted: bool = False) -> None:
         """Cancels that turn, or all, once any prompt that came before has been queued."""
         async with self._one_request:
-            self.cancel_now(turn_id)
+            self.cancel_now(turn_id, is_interrupted=is_interrupted)
         self._unlock_if_idle()
 
-    def cancel_now(self, turn_id: str | None = None) -> None:
-        self._queue.cancel(turn_id)
+    def cancel_now(self, turn_id: str | None = None, *, is_interrupted: bool = False) -> None:
+        """`is_interrupted` says that the front end is leaving, so this is not the user's stop."""
+        self._queue.cancel(turn_id, is_interrupted=is_interrupted)
 
     async def set_mode(self, mode: Mode) -> None:
         """Changes the mode from the next tool call on, also in a running turn."""
@@ -284,9 +285,9 @@ class Session:
     async def until_idle(self) -> None:
         await self._queue.until_empty()
 
-    async def close(self) -> None:
+    async def close(self, *, is_interrupted: bool = False) -> None:
         """Cancels the turns, fires the end hooks, and stops the background commands."""
-        await self.cancel()
+        await self.cancel(is_interrupted=is_interrupted)
         await self.until_idle()
         await self._hooks.close()
         await self._tools.close()

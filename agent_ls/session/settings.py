@@ -119,7 +119,7 @@ class SessionSettings:
 
     def _stop_if_root_is_gone(self) -> None:
         if problem := self._workspace.root_problem():
-            raise TurnStopped("error", problem)
+            raise TurnStopped("error", problem, remedy="retry")
 
     def _may_have_changed(self) -> bool:
         """Checks the files at most once in a pass of the event loop, since a step asks often."""

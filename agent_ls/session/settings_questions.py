@@ -37,7 +37,10 @@ async def confirm_errors(
         return False
     message = "\n".join(errors)
     if any(layer.errors for layer in loaded.layers if layer.file.scope == "system"):
-        raise TurnStopped("blocked", f"{message}\nAsk your administrator to mend it.")
+        raise TurnStopped(
+            "blocked",
+            f"The administrator's settings cannot be read. Ask them to fix this:\n{message}",
+        )
     question = Question(
         kind="hookFailure",
         title="Some settings cannot be read, and may hide guards. Go on without them?",
@@ -51,7 +54,11 @@ async def confirm_errors(
     )
     answer = await turn.channel.ask(question)
     if not is_yes(answer):
-        raise TurnStopped("blocked", f"{message}\nMend that, then send the prompt again.")
+        raise TurnStopped(
+            "blocked",
+            f"Some settings cannot be read. Fix this, then try again:\n{message}",
+            remedy="retry",
+        )
     (turn if answer.option_id == "allow" else grants).tolerated_errors.update(errors)
     return True
 

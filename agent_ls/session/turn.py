@@ -8,10 +8,13 @@ from typing import Any
 from agent_ls.agent.ending import StepBudget, TurnStopped
 from agent_ls.models.base import ModelError
 from agent_ls.protocol.content import Block
-from agent_ls.protocol.events import TurnEnded, TurnStarted
+from agent_ls.protocol.events import Remedy, TurnEnded, TurnStarted
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.session.channel import TurnChannel
 from agent_ls.store.replay import Selection
+
+_INTERRUPTED = "The editor was closed or reloaded during this turn."
+_INTERRUPTED_EARLY = "The editor was closed or reloaded before this turn began."
 
 
 class Turn:
@@ -31,13 +34,21 @@ class Turn:
         self.tolerated_errors: set[str] = set()
         self.has_started = False
         self.is_cancelled = False
-        self._early_ending: TurnEnded | None = None
+        # It was cancelled because the front end is leaving, and not by the user.
+        self.is_interrupted = False
+        # Its prompt is in the history, or is a built-in command that was carried out.
+        self.is_sent = False
+        # Its prompt has joined another turn, which ends this one.
+        self.has_joined_another = False
+        # It is a built-in command that neither /retry nor a prompt to go on would repeat.
+        self.is_command = False
+        self._has_ended = False
 
     def schedule(self, work: Coroutine[Any, Any, None]) -> None:
         """Runs the work as the turn's task. However that ends, one `turnEnded` follows."""
         self.task = asyncio.create_task(work)
         # A callback, because a task that is cancelled before its first step runs no `finally`.
-        self.task.add_done_callback(lambda _: self._announce_end())
+        self.task.add_done_callback(lambda _: self._announce_end(self._ending()))
 
     def announce_start(self) -> None:
         """Sends `turnStarted`, unless that has been done."""
@@ -45,31 +56,49 @@ class Turn:
             self.has_started = True
             self.channel.emit(TurnStarted(content=self._shown))
 
-    def cancel(self) -> None:
+    def cancel(self, *, is_interrupted: bool = False) -> None:
         # Only once: a second cancellation would interrupt the clean-up after the first.
         if not self.is_cancelled:
-            self.is_cancelled = True
-            self.task.cancel()
+            self.is_cancelled, self.is_interrupted = True, is_interrupted
+            if not self.has_joined_another:
+                self.task.cancel()
 
-    def end_early(self, ending: TurnEnded) -> None:
-        """Ends a queued turn, because the running turn has dealt with its prompt."""
-        self._early_ending = ending
+    def end_steering(self, stop: TurnStopped | None) -> None:
+        """Ends a queued turn at once: the running turn took up its prompt, or `stop` refused it."""
+        self.is_sent = stop is None
+        ending = self._cancellation() if stop and stop.reason == "cancelled" else _ending_of(stop)
+        # A remedy would act on the running turn's prompt.
+        self._announce_end(ending.model_copy(update={"remedy": None}))
         self.task.cancel()
 
-    def _announce_end(self) -> None:
+    def _announce_end(self, ending: TurnEnded) -> None:
+        if self._has_ended:
+            return
+        self._has_ended = True
         self.announce_start()
-        self.channel.emit(self._early_ending or _ending_of(self.task))
+        if self.is_command and ending.remedy and ending.remedy.action in ("retry", "continue"):
+            ending = ending.model_copy(update={"remedy": None})
+        self.channel.emit(ending.model_copy(update={"is_unsent": not self.is_sent or None}))
+
+    def _ending(self) -> TurnEnded:
+        return self._cancellation() if self.task.cancelled() else _ending_of(self.task.exception())
+
+    def _cancellation(self) -> TurnEnded:
+        if not self.is_interrupted:
+            return TurnEnded(reason="cancelled")
+        if not self.is_sent:
+            return TurnEnded(reason="cancelled", message=_INTERRUPTED_EARLY)
+        return TurnEnded(reason="cancelled", message=_INTERRUPTED, remedy=Remedy(action="continue"))
 
 
-def _ending_of(task: asyncio.Task[None]) -> TurnEnded:
-    if task.cancelled():
-        return TurnEnded(reason="cancelled")
-    match error := task.exception():
+def _ending_of(error: BaseException | None) -> TurnEnded:
+    match error:
         case None:
             return TurnEnded(reason="done")
         case TurnStopped():
             return error.as_event()
         case ModelError():
-            return TurnEnded(reason="error", message=str(error))
+            remedy = Remedy(action=error.remedy, provider=error.provider) if error.remedy else None
+            return TurnEnded(reason="error", message=str(error), remedy=remedy)
     logging.error("a turn failed", exc_info=error)
     return TurnEnded(reason="error", message=f"A fault in agent-ls ended the turn: {error!r}")

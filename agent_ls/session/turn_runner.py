@@ -1,6 +1,8 @@
 """Runs one turn: from the settings and a prompt to the agent's answer."""
 
+import asyncio
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,16 +10,15 @@ from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.loop import Agent
 from agent_ls.agent.plan import GO_AHEAD, is_plan, offer_to_carry_out
 from agent_ls.agent.prompt_flow import (
-    answer_message,
+    answer_prompts,
+    check_compact_request,
     compact_on_request,
     prepare_prompt,
-    run_prompt,
 )
 from agent_ls.agent.slash import built_in
 from agent_ls.models.base import CONTINUE
 from agent_ls.models.messages import Message, Text
-from agent_ls.protocol.content import TextBlock, text_of
-from agent_ls.protocol.events import TurnEnded
+from agent_ls.protocol.content import Block, TextBlock, text_of
 from agent_ls.session.agent_factory import AgentFactory
 from agent_ls.session.agent_spec import AgentSpec
 from agent_ls.session.conversation import Conversation
@@ -34,6 +35,8 @@ from agent_ls.store.journal import UndoJournal
 from agent_ls.util.process import uninterrupted
 
 _SAME_NOTE = "The plan has already been revised with that note. To go on, send a new prompt."
+_STOPPED = "[The user stopped that turn. Do not take it up again unless asked.]"
+_INTERRUPTED = "[That turn was cut short, because the editor was closed or reloaded.]"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,26 +67,53 @@ class TurnRunner:
     async def _answer(self, turn: Turn, until_turn_ends: contextlib.AsyncExitStack) -> None:
         content = turn.prompt.content
         command, arguments = built_in(content) or ("", "")
+        turn.is_command = command not in ("", "retry")
         if command == "retry":
             content = self.conversation.unsent or [TextBlock(text=CONTINUE)]
-        agent = None
         try:
             spec = await self._prepare(turn)
             agent = await self._main_agent(spec)
             await self.hooks.run_start_hooks(agent)
             await until_turn_ends.enter_async_context(self.sandbox.judging_connections(agent))
             if command == "compact":
+                await check_compact_request(agent, arguments)
+                self._mark_sent(turn)
                 await compact_on_request(agent, arguments)
                 return
-            stop_limit = self.settings.in_force.limits.stop_continuations
-            answer = await run_prompt(agent, content, stop_limit)
+            answer = await self._run_prompt(turn, agent, content)
         finally:
-            if command != "compact":
-                self.conversation.set_unsent(None if agent and agent.prompts.messages else content)
+            if command == "compact":  # Stored again, because the log forgets it at each turn.
+                self.conversation.set_unsent(self.conversation.unsent)
+            else:
+                self.conversation.set_unsent(None if turn.is_sent else content)
         if is_plan(text_of(content), answer):
-            await self._follow_up_on_plan(spec, text_of(content), stop_limit)
+            await self._follow_up_on_plan(spec, text_of(content))
 
-    async def _follow_up_on_plan(self, spec: AgentSpec, typed: str, stop_limit: int) -> None:
+    async def _run_prompt(self, turn: Turn, agent: Agent, content: Sequence[Block]) -> str:
+        """Takes the turn's own prompt through the prompt hooks, and returns the answer to it."""
+        agent.history.add_context(agent.hooks.take_async_context())
+        agent.prompts.add(await prepare_prompt(agent, content))
+        self._mark_sent(turn)
+        try:
+            return await self._run_agent(turn, agent, text_of(content))
+        finally:
+            turn.is_sent = bool(agent.prompts.messages)  # It may have been taken back.
+
+    async def _run_agent(self, turn: Turn, agent: Agent, typed: str) -> str:
+        stop_limit = self.settings.in_force.limits.stop_continuations
+        try:
+            return await answer_prompts(agent, typed, stop_limit)
+        except asyncio.CancelledError:
+            # Without this, a prompt that was stopped early reads as the first half of the next one.
+            if agent.prompts.messages:
+                agent.history.add_context(_INTERRUPTED if turn.is_interrupted else _STOPPED)
+            raise
+
+    def _mark_sent(self, turn: Turn) -> None:
+        turn.is_sent = True
+        self.conversation.record_sent(turn.id)
+
+    async def _follow_up_on_plan(self, spec: AgentSpec, typed: str) -> None:
         """Offers to carry the plan out, and has it revised for as long as the user asks for that.
 
         A prompt that is waiting already says what the user wants next, so there is no offer then.
@@ -103,8 +133,8 @@ class TurnRunner:
             if decision.mode != "plan":
                 self.mode.switch_from("plan", decision.mode)
                 parts = (Text(text=GO_AHEAD), *parts)
-            message = Message(role="user", parts=parts)
-            answer = await answer_message(agent, message, typed, stop_limit)
+            agent.prompts.add(Message(role="user", parts=parts))
+            answer = await self._run_agent(spec.turn, agent, typed)
             if not is_plan(decision.note, answer):
                 return
 
@@ -135,7 +165,10 @@ class TurnRunner:
         )
 
     async def _take_steering(self, running: Turn, agent: Agent) -> None:
-        """Between two steps, adds the queued prompts that asked to steer. Their turns end there."""
+        """Between two steps, adds the queued prompts that asked to steer.
+
+        Their turns end once the hooks before the next model call have had their say.
+        """
         for turn in self.queue.turns:
             if not self._can_steer(turn, running):
                 continue
@@ -143,11 +176,12 @@ class TurnRunner:
             try:
                 message = await prepare_prompt(agent, turn.prompt.content)
             except TurnStopped as stop:
-                turn.end_early(stop.as_event())
+                turn.end_steering(stop)
                 continue
             if not turn.is_cancelled:
-                agent.prompts.add(message)
-                turn.end_early(TurnEnded(reason="done"))
+                agent.prompts.add(message, on_settled=turn.end_steering)
+                turn.has_joined_another = True
+                self._mark_sent(turn)
 
     def _can_steer(self, turn: Turn, running: Turn) -> bool:
         if not turn.prompt.steer or turn.has_started or turn.is_cancelled:

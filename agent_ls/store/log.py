@@ -175,6 +175,10 @@ class SessionLog:
         """Stores a prompt as it is queued, so that a crash cannot lose it."""
         self._append({"accepted": {"turnId": turn_id, "content": [b.to_wire() for b in content]}})
 
+    def add_sent(self, turn_id: str) -> None:
+        """Stores that a turn's prompt is in the history, for the ending that follows a crash."""
+        self._append({"sent": turn_id})
+
     def add_unsent(self, content: Sequence[Block]) -> None:
         """Stores a prompt that never reached the history, for /retry."""
         self._append({"unsent": [block.to_wire() for block in content]})
@@ -233,5 +237,5 @@ def _store(path: Path, line: bytes) -> None:
     try:
         files.append_private(path, line)
     except OSError as error:
-        cause = f"Cannot store the chat in {path}: {error.strerror}"
-        raise TurnStopped("error", f"{cause}. Make room there, and try again.") from None
+        message = f"Cannot store the chat: {error.strerror}. Make room for {path}, and try again."
+        raise TurnStopped("error", message, remedy="retry") from None

@@ -85,6 +85,8 @@ class StoredSession:
     selection: Selection = field(default_factory=Selection)
     # The content of each prompt that was accepted, and whose turn has not ended.
     open_turns: dict[str, Any] = field(default_factory=dict)
+    # The turns whose prompts entered the history. Version 0.1.0 did not store that.
+    sent_turns: set[str] = field(default_factory=set)
     # The last prompt, if its turn ended without it in the history.
     unsent: list[Block] | None = None
     # The latest comes last.
@@ -140,6 +142,8 @@ def _apply(record: Any, stored: StoredSession) -> None:
             stored.selection = Selection(model, mode)
         case {"grant": {"kind": str(kind), "value": str(value)}}:
             stored.grants.append(Grant(kind, value))
+        case {"sent": str(turn_id)}:
+            stored.sent_turns.add(turn_id)
         case {"unsent": content}:
             stored.unsent = PromptParams.model_validate({"content": content}).content
         case _:

@@ -66,7 +66,7 @@ class Compactor:
         cut = _start_of_recent(messages, self.pipeline.window * KEPT_SHARE if is_routine else 0)
         older, recent = messages[:cut], messages[cut:]
         prompts = [m for m in older if any(m is prompt for prompt in self.prompts.messages)]
-        if not any(message.role == "model" for message in older):
+        if not has_reply(older):
             if trigger == "manual":
                 self.channel.notice("info", "There is nothing to compact yet.")
             return False
@@ -118,6 +118,11 @@ class Compactor:
         if reply.is_cut or not stream.pending_text.strip():
             raise ModelError("The summary was cut short or empty.")
         return stream.pending_text.strip()
+
+
+def has_reply(messages: Sequence[Message]) -> bool:
+    """Returns whether the model wrote any of the messages. If not, there is nothing to compact."""
+    return any(message.role == "model" for message in messages)
 
 
 def _fitted(messages: list[Message], budget: float) -> list[Message]:

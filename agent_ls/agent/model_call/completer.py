@@ -92,7 +92,7 @@ class Completer:
 
     async def _send(self, base_request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
         request = replace(base_request, messages=self.history.sendable().messages)
-        return await self.pipeline.send(request, stream)
+        return await self.pipeline.send(request, stream, self.prompts.settle)
 
     def _ask_to_continue(self, stream: ReplyStream) -> None:
         if self._continuations >= self.max_continuations:
@@ -101,6 +101,7 @@ class Completer:
                 "The reply was cut at the model's output limit, after "
                 f"{self._continuations} continuations. Send a prompt to go on, "
                 'or raise "limits.lengthContinuations" in the settings.',
+                remedy="continue",
             )
         self._continuations += 1
         self.channel.emit(LengthContinued(count=self._continuations))

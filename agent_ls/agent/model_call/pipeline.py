@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from agent_ls.agent.ending import RequestBlocked, TurnStopped
 from agent_ls.agent.guards import enforce_verdict
 from agent_ls.agent.model_call.reply_stream import ReplyStream
+from agent_ls.agent.model_call.retry_notice import RetryNotice
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterModel, BeforeModel, ToolSelection
@@ -53,21 +54,25 @@ class ModelPipeline:
         """The size of the context window, in tokens."""
         return self.context_tokens or self.model.context_tokens
 
-    async def send(self, request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
+    async def send(
+        self, request: Request, stream: ReplyStream, on_passed: Callable[[], None] = lambda: None
+    ) -> tuple[Request, Reply]:
         """Returns the request as the hooks edited it, and the reply as the model gave it.
 
-        `stream` gets the reply as the hooks edited it. Raises ModelError, or TurnStopped if a hook
-        blocks.
+        `stream` gets the reply as the hooks edited it. `on_passed` is called once the hooks before
+        the model have let the turn go on. Raises ModelError, or TurnStopped if a hook blocks.
         """
         verdict = await self.hooks.fire(BeforeModel(request))
         if verdict.blockers and all(
             blocker.outcome.substitute_reply for blocker in verdict.blockers
         ):
+            on_passed()
             return request, self._substitute_reply(verdict.blockers[0], stream)
         try:
             request = await self._select_tools(await self._apply_request_edits(request, verdict))
         except TurnStopped as stop:
-            raise RequestBlocked(stop.reason, str(stop)) from None
+            raise RequestBlocked(stop.reason, str(stop), remedy=stop.remedy) from None
+        on_passed()
         if not (await self.hooks.review_and_load()).waits_for(AfterModel):
             return request, await self._call_with_retries(request, stream, stream.show)
         reply = await self._call_with_retries(request, stream, show=lambda _: None)
@@ -139,15 +144,26 @@ class ModelPipeline:
     async def _call_with_retries(
         self, request: Request, stream: ReplyStream, show: Callable[[Text | Thought], None]
     ) -> Reply:
-        for tries in itertools.count(1):
-            try:
-                return await self._call_once(request, stream, show)
-            except TransientError as error:
-                stream.withdraw()
-                delay = retry.delay_before_retry(error, tries)
-                wait = f" in {delay:.0f} s" if delay >= 0.5 else ""
-                self.channel.notice("info", f"{error}. Trying again{wait} (try {tries + 1}).")
-                await asyncio.sleep(delay)
+        notice = RetryNotice(self.channel)
+
+        def show_piece(piece: Text | Thought) -> None:
+            notice.show_answered()
+            show(piece)
+
+        try:
+            for tries in itertools.count(1):
+                try:
+                    reply = await self._call_once(request, stream, show_piece)
+                except TransientError as error:
+                    stream.withdraw()
+                    delay = retry.delay_before_retry(error, tries)
+                    notice.show_retry(error, tries + 1, delay)
+                    await asyncio.sleep(delay)
+                else:
+                    notice.show_answered()
+                    return reply
+        finally:
+            notice.show_stopped()
         raise AssertionError("count() has no end")
 
     async def _call_once(

@@ -16,6 +16,7 @@ from agent_ls import __version__
 from agent_ls.frontends.acp.editor import AcpEditor
 from agent_ls.frontends.acp.requests import blocks_of, server_of
 from agent_ls.frontends.acp.updates import Updates
+from agent_ls.frontends.wording import ending_text
 from agent_ls.project import listings
 from agent_ls.project.project import Project
 from agent_ls.protocol.base import MODES
@@ -54,6 +55,9 @@ class AcpAgent:
         self._sessions: dict[str, _OpenSession] = {}
         # By the id of each session/load request that is not answered yet: its session's id.
         self._loading: dict[object, str] = {}
+        # The same for session/prompt, and the ids of those requests that the client has withdrawn.
+        self._prompting: dict[object, str] = {}
+        self._withdrawn: set[object] = set()
         # By session: the update that must follow the answer to session/new or session/load.
         self._after_answer: dict[str, schema.AvailableCommandsUpdate] = {}
 
@@ -61,17 +65,25 @@ class AcpAgent:
         self._editor = AcpEditor(client)
 
     def observe(self, event: StreamEvent) -> None:
-        """Sends a session's commands once the answer that tells the client of it has been sent."""
+        """Follows the requests that are open, since their handlers do not get their ids.
+
+        A session's commands are sent once the answer that tells the client of it has been sent.
+        """
         message = event.message
         if event.direction is StreamDirection.INCOMING:
             match message:
                 case {
                     "id": int() | str() as request_id,
-                    "method": "session/load",
+                    "method": "session/load" | "session/prompt" as method,
                     "params": {"sessionId": str(session_id)},
                 }:
-                    self._loading[request_id] = session_id
+                    requests = self._loading if method == "session/load" else self._prompting
+                    requests[request_id] = session_id
+                case {"method": "$/cancel_request", "params": {"requestId": int() | str() as key}}:
+                    self._withdrawn |= {key} & self._prompting.keys()
         elif "method" not in message and isinstance(message.get("id"), int | str):
+            self._prompting.pop(message["id"], None)
+            self._withdrawn.discard(message["id"])
             created = (message.get("result") or {}).get("sessionId", "")
             session_id = self._loading.pop(message["id"], created)
             if update := self._after_answer.pop(session_id, None):
@@ -151,10 +163,12 @@ class AcpAgent:
         try:
             ending = await self._editor.ending_of(turn_id)
         except asyncio.CancelledError:
-            opened.session.cancel_now(turn_id)
+            # Unless the client withdrew the request, the connection is closing.
+            is_withdrawn = any(self._prompting[key] == session_id for key in self._withdrawn)
+            opened.session.cancel_now(turn_id, is_interrupted=not is_withdrawn)
             raise
         if ending.reason == "error":
-            raise RequestError(-32603, ending.message or "The turn failed.")
+            raise RequestError(-32603, ending_text(ending))
         return schema.PromptResponse(stop_reason=_STOP_REASONS.get(ending.reason, "end_turn"))
 
     async def cancel(self, session_id: str, **_: Any) -> None:

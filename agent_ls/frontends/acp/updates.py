@@ -48,7 +48,10 @@ class Updates:
                 yield schema.CurrentModeUpdate(current_mode_id=event.mode)
             case events.Usage(context_tokens=int(size)) if not is_nested:
                 yield schema.UsageUpdate(used=event.input_tokens + event.output_tokens, size=size)
-            case events.TurnEnded(reason="cancelled" | "error") if not self._is_replay:
+            case (
+                events.TurnEnded(reason="error")
+                | events.TurnEnded(reason="cancelled", is_unsent=None)
+            ) if not self._is_replay:
                 pass  # The answer to the prompt says that.
             case _ if summary := summarize(event):
                 yield schema.AgentMessageChunk(

@@ -10,8 +10,10 @@ from pydantic import ValidationError
 
 from agent_ls.frontends.cli import console
 from agent_ls.frontends.cli.terminal import Terminal
+from agent_ls.frontends.wording import ending_text
 from agent_ls.project.project import Project
 from agent_ls.protocol.content import MAX_PROMPT_CHARS, Block, FileBlock, TextBlock
+from agent_ls.protocol.events import TurnEnded
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.store.replay import SessionError
 from agent_ls.util.encoding import decode_text
@@ -73,13 +75,18 @@ async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
 
     assert terminal.ending
     if options.json and terminal.ending.message:
-        console.tell(terminal.ending.message)
+        console.tell(ending_text(terminal.ending))
     if terminal.denied:
         console.tell("\n  ".join(["Denied:", *terminal.denied]), "yellow")
     trust = {None: "", True: " --trust", False: " --no-trust"}[options.trust]
     resume = f"agent-ls run{trust} --resume {accepted.session_id}"
-    if not options.json and terminal.ending.reason == "error":
+    if not options.json and _can_be_retried(terminal.ending):
         console.tell(f"To try again: {resume} /retry", "dim")
     elif not options.json and terminal.has_progress:
         console.tell(f"To go on: {resume} PROMPT", "dim")
     return _EXIT_CODES.get(terminal.ending.reason, 1)
+
+
+def _can_be_retried(ending: TurnEnded) -> bool:
+    """Returns whether /retry can help, if need be with another key or model."""
+    return ending.remedy is not None and ending.remedy.action in ("retry", "setKey", "chooseModel")

@@ -104,7 +104,7 @@ class Terminal:
                 self._stream(event)
             case ToolCalled():
                 self._tell(f"> {event.title}", "bold", depth)
-            case ToolFinished(is_repeat=True) | TurnEnded(is_repeat=True):
+            case ToolFinished(is_repeat=True):
                 self._end_line()
             case ToolFinished() if event.status != "ok":
                 self._tell(f"{event.status}: {_last_lines(event)}", "red", depth + 1)

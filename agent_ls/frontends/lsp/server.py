@@ -135,7 +135,7 @@ class Server:
 
     def _cancel_turns(self) -> None:
         if self._project:
-            self._project.sessions.cancel_all()
+            self._project.sessions.cancel_all(is_interrupted=True)
 
     def _cancel_by_progress(self, params: types.WorkDoneProgressCancelParams) -> None:
         """Stops the turn whose progress bar the user cancelled. Its token is the turn's id."""

@@ -51,8 +51,9 @@ class ChatCompletions(RemoteModel):
         limit_key = "max_completion_tokens" if endpoint.base_url == OPENAI_URL else "max_tokens"
         if endpoint.base_url == OPENAI_URL and len(request.tools) > _MAX_OPENAI_TOOLS:
             raise ModelError(
-                f"OpenAI takes {_MAX_OPENAI_TOOLS} tools, and this chat has {len(request.tools)}. "
-                'Set "includeTools" on an MCP server, or turn one off.'
+                f"There are too many tools: OpenAI takes {_MAX_OPENAI_TOOLS}, and this chat has "
+                f'{len(request.tools)}. Set "includeTools" on an MCP server, or turn one off.',
+                remedy="retry",
             )
         wire = body(request, self.translation.of(request.messages), limit_key)
         chunks = http.events(endpoint, self._chat_url, self._headers, wire)

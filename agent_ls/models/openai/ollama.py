@@ -29,9 +29,8 @@ class Ollama(ChatCompletions):
         try:
             self.adopt(await self.describe())
         except TransientError as error:
-            raise ModelError(
-                f"{error}. Start it with `ollama serve`, or correct OLLAMA_HOST."
-            ) from None
+            advice = "Start it with `ollama serve`, or correct OLLAMA_HOST."
+            raise ModelError(error.with_advice(advice), remedy="retry") from None
 
     async def warm_up(self) -> None:
         """Does nothing: connecting loads the model, which is too costly without a prompt."""
@@ -65,10 +64,10 @@ class Ollama(ChatCompletions):
         if (size := tokens_of_request(request)) > self.context_tokens * _USABLE_SHARE:
             wanted = max(32_768, 1 << (size * 2).bit_length())
             raise TooLongError(
-                f"The request has about {size:,} tokens, which leaves no room in the "
-                f"{self.context_tokens:,} that Ollama gives {self.name}. It would silently drop a "
-                f"part. Restart Ollama with OLLAMA_CONTEXT_LENGTH={wanted}, or raise num_ctx if "
-                "the Modelfile sets it."
+                f"The request is too long for {self.name}. Its {size:,} tokens or so leave no room "
+                f"in the {self.context_tokens:,} that Ollama gives it, and Ollama would silently "
+                f"drop a part. Restart Ollama with OLLAMA_CONTEXT_LENGTH={wanted}, or raise "
+                "num_ctx if the Modelfile sets it."
             )
         pieces = super().pieces(replace(request, config=self._sampling | request.config))
         async with contextlib.aclosing(pieces):

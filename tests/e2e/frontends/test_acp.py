@@ -260,3 +260,35 @@ async def test_sandbox_mode_is_listed_and_a_commands_row_says_what_was_refused(p
     row = editor.of("tool_call_update")[-1].content[-1].content.text
     assert "Ran in the sandbox.\nThe sandbox refused a change to" in row
     assert (editor.questions, project.has("../outside")) == ([], False)
+
+
+@pytest.mark.parametrize("is_withdrawn", [True, False])
+async def test_a_closed_connection_is_not_the_users_stop(project, is_withdrawn):
+    project.model.script(stall("Half"))
+    async with connected(project) as (editor, agent):
+        project.session_id = (await agent.new_session(cwd=str(project.root))).session_id
+        prompt = asyncio.create_task(
+            agent.prompt(session_id=project.session_id, prompt=typed("Go"))
+        )
+        while not editor.text:
+            await asyncio.sleep(0.01)
+        if is_withdrawn:
+            prompt.cancel()
+            assert await asyncio.to_thread(project.model.hung_up.wait, TIMEOUT_SECONDS)
+    await asyncio.gather(prompt, return_exceptions=True)
+
+    project.turn(say("Back."))
+
+    note = "The user stopped" if is_withdrawn else "the editor was closed"
+    assert note in project.model.requests[-1].text
+
+
+async def test_a_prompt_that_was_not_sent_says_so(project):
+    project.add_hook("UserPromptSubmit", "if grep -q hunter2; then exit 2; fi")
+    async with connected(project) as (editor, agent):
+        session_id = (await agent.new_session(cwd=str(project.root))).session_id
+        await agent.prompt(session_id=session_id, prompt=typed("hunter2"))
+        with pytest.raises(RequestError, match=r"no command .* The prompt was not sent"):
+            await agent.prompt(session_id=session_id, prompt=typed("/nonesuch"))
+
+    assert (editor.text.count("Blocked by"), editor.text.count("was not sent")) == (1, 1)

@@ -12,6 +12,8 @@ local PLACES = { inside = "Ran in the sandbox.", outside = "Ran outside the sand
 local buffer
 -- The message that is streaming: its id, its first row, and its last line so far.
 local open_message
+-- The last entry, if it is a notice that a later one may replace: its id and its first row.
+local last_notice
 local option_labels = {}
 -- The text outlives its buffer, as the chat does.
 local kept_lines = {}
@@ -55,9 +57,9 @@ local function write(row, text)
   return lines[#lines]
 end
 
-local function add(text)
-  open_message = nil
-  write(row_count(), "\n" .. text)
+local function add(text, row)
+  open_message, last_notice = nil, nil
+  write(row or row_count(), "\n" .. text)
 end
 
 local function prefixed(prefix, text)
@@ -154,11 +156,18 @@ function DRAW.questionAnswered(event)
   end
 end
 
+---Adds an event's summary. A notice takes the place of the last entry, if that has the same id.
+local function draw_summary(event)
+  local row = last_notice and last_notice.id == event._noticeId and last_notice.row or row_count()
+  add(prefixed("> ", event._summary.text), row)
+  last_notice = event._noticeId and { id = event._noticeId, row = row }
+end
+
 ---Adds an event to the chat.
 function M.draw(event)
   -- A reply that continues after the output limit goes on in the same line.
-  if event._summary and not event._isRepeat and event.type ~= "lengthContinued" then
-    add(prefixed("> ", event._summary.text))
+  if event._summary and event.type ~= "lengthContinued" then
+    draw_summary(event)
   end
   if DRAW[event.type] then
     DRAW[event.type](event)
@@ -166,7 +175,7 @@ function M.draw(event)
 end
 
 function M.clear()
-  open_message = nil
+  open_message, last_notice = nil, nil
   write(0, "")
 end
 
