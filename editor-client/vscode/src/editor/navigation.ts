@@ -6,6 +6,7 @@ import * as vscode from "vscode";
 import type { FileBlock } from "../protocol";
 import type { Request } from "../server/requests";
 import { asLabel } from "../shared/plainText";
+import { currentEditor } from "./activeFile";
 
 /**
  * Opens a file that a reply or a tool call names. A model often gives only the end of a path, so
@@ -35,7 +36,7 @@ export function openAttachment({ uri, range }: FileBlock): Promise<void> {
 }
 
 export async function insertAtCursor(text: string): Promise<void> {
-  const editor = vscode.window.activeTextEditor;
+  const editor = currentEditor();
   if (!editor) throw new Error("Open a file to insert the code into.");
   await editor.edit((edit) => edit.replace(editor.selection, text));
   await vscode.window.showTextDocument(editor.document, editor.viewColumn);
@@ -43,7 +44,7 @@ export async function insertAtCursor(text: string): Promise<void> {
 
 /** Opens a file at a line that is counted from 1, or reveals a folder in the explorer. */
 export async function openLocation(uri: vscode.Uri, line?: number): Promise<void> {
-  const isFolder = statSync(uri.fsPath).isDirectory();
+  const isFolder = uri.scheme === "file" && statSync(uri.fsPath).isDirectory();
   if (isFolder) return vscode.commands.executeCommand("revealInExplorer", uri);
   const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
   await vscode.commands.executeCommand("vscode.open", uri, { selection });

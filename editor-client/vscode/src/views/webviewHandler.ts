@@ -87,6 +87,8 @@ export async function handleWebviewMessage(
     case "reapply":
       return restore(request, "agent/_reapplyFile", chat, message);
     case "resolveFiles": {
+      // The webview asks again once the server has started.
+      if (server.state.phase !== "running") return;
       const { names } = message;
       const { files } = await request("agent/_resolveFiles", { names });
       return view.post({ type: "filesResolved", names, found: files.map(({ name }) => name) });

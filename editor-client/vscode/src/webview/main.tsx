@@ -60,4 +60,6 @@ onHostMessage("update", (update) => {
   if (reset) draw();
   else requestAnimationFrame(draw);
 });
+// Meanwhile the user may have added a file, or changed the branch.
+window.addEventListener("focus", recheckReferences);
 announceReady();
