@@ -65,8 +65,8 @@ def test_a_crashed_hook_leads_with_its_exception_and_a_notification_names_each_h
 
     window.send("Run it")
 
-    expect(window.card).to_contain_text("KeyError: 'tool'")
-    reason = window.card.locator("p").first.inner_text()
+    expect(window.card).to_contain_text("brittle")
+    reason = window.event_row("notice").inner_text()
     assert "KeyError" in reason.splitlines()[0]
     assert "passEnv" not in reason
     window.wait_for_question("brittle")

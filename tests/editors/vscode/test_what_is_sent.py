@@ -56,7 +56,7 @@ def test_fix_sends_the_chosen_problem_among_hundreds(editor):
     window = editor.window
     lines = [f'  "key{number}" {number},' for number in range(250)]
     window.open_file(editor.write("many.json", "\n".join(["{", *lines, '  "last": nope', "}"])))
-    expect(window.status.get_by_label("Errors: 251")).to_be_attached()
+    expect(window.status.get_by_role("button", name="Errors: 251")).to_be_attached()
     editor.model.script(say("Quote it."))
 
     window.lines.click()
