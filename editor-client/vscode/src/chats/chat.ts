@@ -48,6 +48,7 @@ export class Chat {
   // One request at a time: a second prompt needs the session that the first one gets.
   private requests = Promise.resolve();
   private requestCount = 0;
+  private statusRequests = 0;
 
   constructor(
     saved: SavedChat,
@@ -118,8 +119,12 @@ export class Chat {
   async refreshStatus(): Promise<void> {
     if (!this.sessionId) return;
     const server = await this.deps.connection();
-    this.status = await server.request("agent/_status", { sessionId: this.sessionId });
-    this.title = this.status.title ?? this.title;
+    const number = ++this.statusRequests;
+    const status = await server.request("agent/_status", { sessionId: this.sessionId });
+    // A later request may have overtaken this one.
+    if (number < this.statusRequests && this.status) return;
+    this.status = status;
+    this.title = status.title ?? this.title;
     this.deps.changed();
   }
 

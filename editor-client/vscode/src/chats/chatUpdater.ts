@@ -43,8 +43,8 @@ export class ChatUpdater {
   }
 
   private onNewStatus(chat: Chat): void {
+    if (!chat.title) void this.refreshStatus(chat);
     if (this.deps.onScreen().includes(chat)) void this.deps.server.refresh();
-    else if (!chat.title) void this.refreshStatus(chat);
   }
 
   private refreshStatus(chat: Chat): Promise<void> {

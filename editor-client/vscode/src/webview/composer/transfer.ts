@@ -31,7 +31,7 @@ export function transferred(transfer: DataTransfer | null): Transferred {
 
 function problemWith({ name, type, size }: File): string | undefined {
   if (!TYPES.includes(type))
-    return `${name} was not attached: it is no PNG, JPEG, GIF or WebP image. Name a file with @.`;
+    return `${name} was not attached: it is not a PNG, JPEG, GIF or WebP image. Use @ for other files.`;
   return size > MAX_IMAGE_BYTES ? `${name} was not attached: it is over 15 MB.` : undefined;
 }
 
