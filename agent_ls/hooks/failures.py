@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from agent_ls.channel import Channel, is_yes
-from agent_ls.hooks.actions import Command, Program
+from agent_ls.hooks.crash import exception_first, wanted_keys
 from agent_ls.hooks.events import AfterTool
 from agent_ls.hooks.hook import Hook, OnFailure, Outcome
 from agent_ls.hooks.verdict import HookResult
@@ -46,21 +46,22 @@ class FailurePolicy:
         """Turns the failure of a fail-closed hook into its deny."""
         if not outcome.failure or self.policy(hook) != "block":
             return outcome
-        reason = f"It failed, and its onFailure is block: {outcome.failure}"
+        cause = exception_first(outcome)
         if hook.kind.event_type is AfterTool:
             # The reason goes to the model, and stderr may quote the very result that is withheld.
-            reason = reason.partition("\n")[0]
+            cause = outcome.failure.partition("\n")[0]
+        reason = f"It failed, and its onFailure is block: {cause}"
         return replace(outcome, decision=Decision.DENY, reason=reason, hides_result=True)
 
     def describe(self, result: HookResult) -> str:
         """Returns the failure, where the hook is set, and a likely cure, for the user."""
         hook = result.hook
         lines = [
-            f"The hook {hook.name} failed: {result.outcome.failure}",
+            f"The hook {hook.name} failed: {exception_first(result.outcome)}",
             f"It is set for {hook.event} in {hook.source}.",
         ]
-        if self.withheld and not hook.problem and isinstance(hook.action, Command | Program):
-            keys = ", ".join(self.withheld)
+        if not hook.problem and (wanted := wanted_keys(hook, result.outcome, self.withheld)):
+            keys = ", ".join(wanted)
             lines.append(f'It was not given {keys}. If it needs a key, name that in "passEnv".')
         return "\n".join(lines)
 

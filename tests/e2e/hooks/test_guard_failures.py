@@ -1,5 +1,8 @@
 """A guard that gives no verdict has not said yes."""
 
+import shlex
+import shutil
+
 import pytest
 
 from tests.support.project import before_tool, eventually, prints
@@ -302,3 +305,56 @@ def test_keys_are_withheld_unless_passed_and_a_failure_says_so(project):
     assert "GEMINI_API_KEY, OPENAI_API_KEY" in try_command(project).questions[0]["message"]
     project.configure(passEnv=["OPENAI_API_KEY"])
     assert try_command(project).statuses == ["ok"]
+
+
+@pytest.mark.parametrize(
+    ("code", "hint"),
+    [
+        ("1 / 0", None),
+        ("os.environ['OPENAI_API_KEY']", "It was not given OPENAI_API_KEY. "),
+        ("sys.exit('No API key was found')", "It was not given GEMINI_API_KEY, OPENAI_API_KEY. "),
+    ],
+)
+def test_a_failure_mentions_pass_env_only_if_the_hook_seems_to_want_a_key(project, code, hint):
+    project.env["OPENAI_API_KEY"] = "other-key"
+    project.configure(model=project.model.name)
+    project.add_hook("PreToolUse", project.python(code))
+
+    message = try_command(project).questions[0]["message"]
+
+    assert hint in message if hint else "passEnv" not in message
+
+
+CHAINED = "try: {}['a']\nexcept KeyError: raise ValueError('bad\\nNote: ' + 'x' * 3000)"
+NODE = pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
+
+
+@pytest.mark.parametrize(
+    ("program", "code", "exception"),
+    [
+        ("python3 -c", "{}['a']", "KeyError: 'a'"),
+        ("python3 -c", CHAINED, "ValueError: bad"),
+        ("python3 -c", "x = = 1", "SyntaxError: invalid syntax"),
+        pytest.param("node -e", "throw new TypeError('bad')", "TypeError: bad", marks=NODE),
+        pytest.param("node -e", "require('./a')", "Error: Cannot find module './a'", marks=NODE),
+    ],
+)
+def test_a_crash_shows_its_exception_first(project, program, code, exception):
+    project.add_hook("PreToolUse", f"{program} {shlex.quote(code)}", name="guard")
+
+    turn = try_command(project)
+
+    start = f"The hook guard failed: {exception}\nIt exited with 1\n"
+    assert turn.notices.startswith(start)
+    assert turn.questions[0]["message"].startswith(start)
+
+
+def test_the_exception_of_a_hook_that_withholds_a_result_does_not_reach_the_model(project):
+    crash = project.python("raise ValueError(event['tool_response']['stdout'])")
+    project.add_hook("PostToolUse", crash, onFailure="block")
+    project.write("secret", "hunter2")
+
+    turn = project.turn(shell("cat secret"), say("Done."))
+
+    assert "failed: ValueError: hunter2" in turn.notices
+    assert "hunter2" not in project.model.requests[-1].text
