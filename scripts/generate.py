@@ -49,8 +49,10 @@ server answers under the same key with its `version` and `features`. Any other c
 - Both sides ignore fields and event types that they do not know. Each enum can grow, and its row
   says how to read an unknown value. A field with no value is left out, never null.
 - Bad params, an unknown prompt block and an unknown `sessionId` get the JSON-RPC error -32602.
-- A buffer is unsaved from `didChange` until `didSave`, unless it equals the file. An edit to it
+- A buffer is unsaved from `didChange` until `didSave`, unless it equals the file. So is one whose
+  text in `didOpen` differs from the file in more than its encoding or line endings. An edit to it
   comes as `workspace/applyEdit`, and the server then writes the file.
+- The server asks for whole texts in `didChange`, and applies ranges too.
 - A message may hold at most 64 MB.
 - Methods named `agent/_NAME` are private and can change.
 

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import os
-import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,7 +12,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from agent_ls.editor import EditRefused, OwnEdit, Save
+from agent_ls.frontends.lsp.opened_text import has_edits
 from agent_ls.frontends.lsp.own_edits import OwnEdits
+from agent_ls.frontends.lsp.positions import LINE
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol.private import SAVE, SaveParams
 from agent_ls.util import files
@@ -23,8 +24,6 @@ from agent_ls.util.text import shared_start
 _ANSWER_SECONDS = 10
 _MAX_COMPARED_BYTES = 2_000_000
 _KEPT_SAVES = 1000
-# As LSP counts lines.
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 @dataclass
@@ -34,6 +33,8 @@ class _Buffer:
     uri: str
     version: int
     text: str
+    # When the editor opened the file, if this is the text that it opened it with.
+    opened_ns: int | None = None
     _key: str | None = None
     _is_unsaved: bool | None = None
 
@@ -47,7 +48,12 @@ class _Buffer:
         An editor also reports a clean file that it has reloaded, and no didSave follows that.
         """
         if self._is_unsaved is None:
-            self._is_unsaved = not _is_on_disk(path_of_uri(self.uri), self.text)
+            path = path_of_uri(self.uri)
+            self._is_unsaved = (
+                not _is_on_disk(path, self.text)
+                if self.opened_ns is None
+                else has_edits(path, self.text, self.opened_ns, _MAX_COMPARED_BYTES)
+            )
         return self._is_unsaved
 
 
@@ -64,6 +70,7 @@ class LspBuffers:
         self._changed: dict[str, _Buffer] = {}
         # One for each file at most, so that typing on a slow disk does not use up the threads.
         self._comparing: dict[str, asyncio.Task[None]] = {}
+        rpc.on(types.TEXT_DOCUMENT_DID_OPEN, lambda p: self._on_open(p.text_document))
         rpc.on(types.TEXT_DOCUMENT_DID_CHANGE, lambda p: self._on_change(p.text_document))
         rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda p: self._on_save(p.text_document.uri))
         rpc.on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._forget(p.text_document.uri))
@@ -125,14 +132,25 @@ class LspBuffers:
         key = _key_of(path)
         return next((b for b in reversed(list(self._changed.values())) if b.is_for(key)), None)
 
+    def _on_open(self, document: types.TextDocumentItem) -> None:
+        if (uri := document.uri).startswith("file:"):
+            self._forget(uri)
+            # First, so that it does not hide what was typed under another of the file's names.
+            opened = _Buffer(uri, document.version, document.text, time.time_ns())
+            self._changed = {uri: opened, **self._changed}
+            self._compare_soon(uri)
+
     def _on_change(self, document: types.VersionedTextDocumentIdentifier) -> None:
         uri, text = document.uri, self._rpc.text_of(document.uri)
         if uri.startswith("file:") and text is not None:
             self._forget(uri)
             self._changed[uri] = _Buffer(uri, document.version, text)
-            # Compared soon and not when asked, because the file may have changed by then.
-            if uri not in self._comparing:
-                self._comparing[uri] = asyncio.create_task(self._compare_with_disk(uri))
+            self._compare_soon(uri)
+
+    def _compare_soon(self, uri: str) -> None:
+        """Compares now and not when asked, because the file may have changed by then."""
+        if uri not in self._comparing:
+            self._comparing[uri] = asyncio.create_task(self._compare_with_disk(uri))
 
     async def _compare_with_disk(self, uri: str) -> None:
         compared = None
@@ -140,6 +158,8 @@ class LspBuffers:
             while (buffer := self._changed.get(uri)) and buffer is not compared:
                 await asyncio.to_thread(buffer.is_unsaved)
                 compared = buffer
+            if buffer and buffer.opened_ns is not None and not buffer.is_unsaved():
+                self._forget(uri)
         finally:
             del self._comparing[uri]
 
@@ -155,7 +175,7 @@ class LspBuffers:
 
     def _edit_params(self, buffer: _Buffer, new_text: str) -> types.ApplyWorkspaceEditParams:
         """Builds an edit of only the lines that differ, so the cursor and undo stay useful."""
-        old, new = _LINE.findall(buffer.text), _LINE.findall(new_text)
+        old, new = LINE.findall(buffer.text), LINE.findall(new_text)
         first = shared_start(old, new)
         kept = shared_start(old[first:][::-1], new[first:][::-1])
         end = types.Position(len(old) - kept, 0)

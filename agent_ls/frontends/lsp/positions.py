@@ -1,10 +1,14 @@
-"""Converts between offsets in a text and LSP positions."""
+"""Converts between offsets in a text and LSP positions, and applies changes given by those."""
 
 import bisect
 import re
+from collections.abc import Iterable
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
+
+# As LSP counts lines.
+LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 class Positions:
@@ -30,3 +34,22 @@ class Positions:
             units_left -= self._count_units(self._text[offset])
             offset += 1
         return offset
+
+
+def apply_changes(
+    text: str, changes: Iterable[types.TextDocumentContentChangeEvent], codec: PositionCodec
+) -> str:
+    """Returns the text after a `didChange`. Each range is about what the changes before it left."""
+    lines = LINE.findall(text)
+    for change in changes:
+        if not isinstance(change, types.TextDocumentContentChangePartial):
+            lines = LINE.findall(change.text)
+            continue
+        start, end = sorted((change.range.start, change.range.end))
+        # Only these lines are searched, with one more on each side, whose CR or LF may be joined.
+        first, stop = max(0, min(start.line, len(lines)) - 1), end.line + 2
+        part = "".join(lines[first:stop])
+        offset = Positions(part, codec).offset
+        before, after = (offset(types.Position(p.line - first, p.character)) for p in (start, end))
+        lines[first:stop] = LINE.findall(part[:before] + change.text + part[after:])
+    return "".join(lines)

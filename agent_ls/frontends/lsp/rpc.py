@@ -27,6 +27,7 @@ from pygls.protocol import (
 )
 
 from agent_ls import __version__
+from agent_ls.frontends.lsp.positions import apply_changes
 from agent_ls.frontends.lsp.stdio import BadFrame
 from agent_ls.protocol.base import VERSION, Severity, WireModel
 from agent_ls.protocol.methods import Method
@@ -39,7 +40,21 @@ _NOTIFICATIONS = {name for name, shapes in types.METHOD_TO_TYPES.items() if shap
 
 
 class _Protocol(LanguageServerProtocol):
-    """Adds our own capabilities to pygls's reply to `initialize`."""
+    """Adds our own capabilities to pygls's reply to `initialize`, and applies ranged changes."""
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(
+        self, params: types.DidChangeTextDocumentParams
+    ) -> Generator[Any, Any, None]:
+        # We ask for whole texts, but some clients send ranges. pygls takes one for the whole text.
+        changes, document = params.content_changes, params.text_document
+        if any(isinstance(each, types.TextDocumentContentChangePartial) for each in changes):
+            old = self.workspace.text_documents[unquote(document.uri)].source
+            new = apply_changes(old, changes, self.workspace.position_codec)
+            changes = [types.TextDocumentContentChangeWholeDocument(new)]
+        yield from super().lsp_text_document__did_change(
+            types.DidChangeTextDocumentParams(document, changes)
+        )
 
     @lsp_method(types.INITIALIZE)
     def lsp_initialize(

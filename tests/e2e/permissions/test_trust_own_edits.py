@@ -452,3 +452,19 @@ def test_new_hook_vouches_for_nothing_else(project, name, text):
     new_hook(project)
 
     assert is_asked(project)
+
+
+def test_typing_that_arrives_as_a_range_needs_no_question(trusted):
+    buffer = Buffer(trusted, SCRIPT)
+    span = {"start": {"line": 0, "character": 5}, "end": {"line": 0, "character": 12}}
+    buffer.notify("didChange", contentChanges=[{"range": span, "text": "typed"}])
+    buffer.text = TYPED
+    buffer.until_seen().save()
+
+    assert said_unasked(trusted) == ["typed"]
+
+
+def test_unsaved_text_that_a_file_is_opened_with_is_not_taken_for_typing(trusted):
+    Buffer(trusted, SCRIPT, FOREIGN).change(FOREIGN + TYPED).save()
+
+    assert is_asked(trusted)

@@ -44,6 +44,72 @@ def test_the_disk_wins_over_a_clean_buffer_even_one_that_was_reloaded(project):
     assert turn.outputs[1] == "rewritten"
 
 
+def test_edits_from_before_the_server_started_are_read_and_kept(project):
+    project.write("app.py", "x = 1\n# größe\n")
+    tell(project, "didOpen", "x = 1\n# größer\n")
+
+    turn = project.turn(READ, EDIT, say("Ok."), mode="edit", answers=[{"applied": True}])
+
+    assert turn.outputs[0] == "x = 1\n# größer\n"
+    assert len(project.client.params_of("workspace/applyEdit")) == 1
+    assert project.read("app.py") == "x = 2\n# größer\n"
+
+
+def test_an_opened_file_is_unsaved_only_if_no_way_of_reading_it_explains_its_text(project):
+    words = "a\nЖди дождь\n"
+    clean = {
+        "bom": (codecs.BOM_UTF8 + b"a\n", "a\n"),
+        "bom-kept": (codecs.BOM_UTF8 + b"a\n", "\ufeffa\n"),
+        "endings": (b"a\r\nb\nc\r", "a\r\nb\r\nc\r\n"),
+        "final-newline": (b"a", "a\n"),
+        "utf-16": (words.encode("utf-16"), words),
+        "utf-16-unmarked": (words.encode("utf-16-le"), words),
+        "shift-jis": ("a\n表示\n".encode("shift-jis"), "a\n表示\n"),
+        "misread": (words.encode(), words.encode().decode("cp1251")),
+        "large": (b"a\n" * 1_100_000, "a\n" * 1_100_000),
+        "new-and-empty": (None, "\n"),
+        "changed-later": (b"a\n", "a\n"),
+    }
+    edited = {
+        "edited": (words.encode(), words.replace("Жди", "Иди")),
+        "edited-cp1251": (words.encode("cp1251"), f"b{words}"),
+        "emptied": (b"a\n", ""),
+        "new": (None, "a\n"),
+    }
+    project.add_hook("UserPromptSubmit", project.recorder(), editor=True)
+    for name, (data, text) in (clean | edited).items():
+        if data is not None:
+            project.write(name, data)
+        project.open(name, text)
+
+    project.turn(say("Ok."))
+    project.write("changed-later", "b\n")
+    project.turn(say("Ok."))
+
+    for payload in project.payloads():
+        assert {path.rpartition("/")[2] for path in payload["editor"]["unsaved_files"]} == {*edited}
+
+
+@pytest.mark.parametrize(("encoding", "width"), [("utf-8", 4), ("utf-16", 2), ("utf-32", 1)])
+def test_ranges_are_applied_in_the_agreed_encoding(project, encoding, width):
+    def change(line, start, end, text):
+        span = {
+            "start": {"line": line, "character": start},
+            "end": {"line": line, "character": end},
+        }
+        return {"range": span, "text": text}
+
+    project.start_server(SPEAKS_OURS | {"general": {"positionEncodings": [encoding]}})
+    saved = "a\f\u2028b\r\n😀 = 1\r\n"
+    project.write("app.py", saved)
+    document = project.open("app.py", saved) | {"version": 2}
+    changes = [change(1, 0, 0, "new\r\n"), change(2, width + 3, width + 4, "2")]
+    params = {"textDocument": document, "contentChanges": changes}
+    project.client.send({"method": "textDocument/didChange", "params": params})
+
+    assert project.turn(READ, say("Ok.")).outputs == ["a\f\u2028b\nnew\n😀 = 2\n"]
+
+
 @pytest.mark.quick
 def test_typing_in_a_file_on_a_slow_disk_holds_up_nothing_else(project):
     project.env["TEST_SLOW_FILE"] = str(project.root / "app.py")
