@@ -7,6 +7,7 @@ from agent_ls.agent.tool_call.pipeline import ToolPipeline
 from agent_ls.models.base import new_call_id
 from agent_ls.models.messages import Image, Text, ToolCall, ToolResult
 from agent_ls.protocol.content import Attachment, ImageBlock, ProblemsBlock
+from agent_ls.tools.builtin.selection import selection_of
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import path_of_uri
 
@@ -15,12 +16,12 @@ async def read_attachment(block: Attachment, tools: ToolPipeline) -> list[Text |
     """Returns the message parts for one attached image, file, folder or list of problems."""
     if isinstance(block, ImageBlock):
         return [Image(mime_type=block.mime_type, data=block.data)]
-    tools = replace(tools, is_from_user=True)
+    tools = replace(tools, attachment=block)
     if isinstance(block, ProblemsBlock):
-        problems = await call_for_prompt("read_diagnostics", {}, tools)
+        problems = await call_for_prompt("read_diagnostics", _diagnostics_args(block), tools)
         return [Text(text=f"\n\n<problems>\n{problems.output}\n</problems>")]
     path = path_of_uri(block.uri)
-    if path.is_dir():
+    if path.is_dir() and not selection_of(block):
         listing = await call_for_prompt("list_directory", {"dir_path": str(path)}, tools)
         return [
             Text(text=f'\n\n<attached_folder path="{path}">\n{listing.output}\n</attached_folder>')
@@ -44,3 +45,9 @@ async def call_for_prompt(name: str, args: Json, tools: ToolPipeline) -> ToolRes
     results: list[ToolResult] = []
     await tools.run_calls([ToolCall(id=new_call_id(), name=name, args=args)], results.append)
     return results[0]
+
+
+def _diagnostics_args(block: ProblemsBlock) -> Json:
+    """Names the file of the chosen problems if they share one, so that the guards judge that."""
+    uris = {problem.uri for problem in block.chosen or () if problem.uri.startswith("file:")}
+    return {"file_path": str(path_of_uri(uris.pop()))} if len(uris) == 1 else {}

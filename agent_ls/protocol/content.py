@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -12,6 +12,7 @@ from agent_ls.util.system import path_of_uri
 
 MAX_PROMPT_CHARS = 4_000_000
 MAX_ATTACHMENTS = 100
+MAX_CHOSEN_PROBLEMS = 200
 MAX_IMAGE_BYTES = 15_000_000
 
 
@@ -100,6 +101,15 @@ class ProblemsBlock(WireModel):
     # Private: see `PrivateBlockFields`.
     chosen: SkipJsonSchema[list[Problem] | None] = Field(default=None, alias="_chosen")
 
+    @field_validator("chosen")
+    @classmethod
+    def _can_be_listed(cls, chosen: list[Problem] | None) -> list[Problem] | None:
+        if len(chosen or ()) > MAX_CHOSEN_PROBLEMS:
+            raise ValueError(f"at most {MAX_CHOSEN_PROBLEMS} problems can be chosen")
+        for problem in chosen or ():
+            path_of_uri(problem.uri)
+        return chosen
+
 
 Attachment = FileBlock | ImageBlock | ProblemsBlock
 Block = Annotated[TextBlock | Attachment, Field(discriminator="type")]
@@ -108,3 +118,8 @@ Block = Annotated[TextBlock | Attachment, Field(discriminator="type")]
 def text_of(content: Sequence[Block]) -> str:
     """Returns the text that the user typed, without the attachments."""
     return "\n\n".join(block.text for block in content if isinstance(block, TextBlock))
+
+
+def public_fields(block: Block) -> dict[str, Any]:
+    """Returns a block without its private fields, which quote files that no guard has judged."""
+    return {key: value for key, value in block.to_wire().items() if not key.startswith("_")}

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from agent_ls.protocol.base import Mode, WireModel
-from agent_ls.protocol.content import MAX_ATTACHMENTS, MAX_PROMPT_CHARS, Block, TextBlock
+from agent_ls.protocol.content import MAX_ATTACHMENTS, MAX_PROMPT_CHARS, Block, FileBlock, TextBlock
 from agent_ls.protocol.events import Envelope
 from agent_ls.protocol.questions import Answer, Question
 
@@ -33,6 +33,11 @@ class PromptParams(WireModel):
         ):
             raise ValueError(
                 f"the prompt is over {MAX_PROMPT_CHARS:,} characters; attach it as a file"
+            )
+        files = (block for block in self.content if isinstance(block, FileBlock))
+        if sum(len(block.selected_lines or "") for block in files) > MAX_PROMPT_CHARS:
+            raise ValueError(
+                f"the selected lines are over {MAX_PROMPT_CHARS:,} characters; attach the file"
             )
         if sum(not isinstance(block, TextBlock) for block in self.content) > MAX_ATTACHMENTS:
             raise ValueError(

@@ -40,6 +40,7 @@ from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
 from agent_ls.store.recovery import closing_events
 from agent_ls.store.replay import Selection, SessionError
+from agent_ls.tools.builtin.selection import keep_selections
 from agent_ls.tools.mcp.pool import McpPool
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.trust.project_trust import ProjectTrust
@@ -77,7 +78,7 @@ class Session:
         """A session that is not stored yet makes its log at its first prompt."""
         self.id = log.session_id
         self._log, self._is_stored, self._keys = log, is_stored, keys
-        self._settings_cache = settings_cache
+        self._settings_cache, self._workspace = settings_cache, workspace
         # Requests are carried out in the order in which they came.
         self._one_request = asyncio.Lock()
 
@@ -200,9 +201,11 @@ class Session:
     async def submit(self, prompt: PromptParams) -> str:
         """Stores a prompt and queues its turn. Returns the turn's id."""
         async with self._one_request:
+            content = await keep_selections(prompt.content, self._workspace)
             # The settings name the variables that hold keys, and the prompt may quote a key.
             await self._settings_cache.load()
             shown = self._keys.redact_prompt(prompt.content)
+            prompt = prompt.model_copy(update={"content": content})
             if not self._is_stored:
                 self._log.create(title=one_line(text_of(shown), 80) or "Attachments")
                 self._is_stored = True

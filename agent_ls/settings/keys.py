@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from agent_ls.models.catalog import KEY_VARIABLES
-from agent_ls.protocol.content import Block, TextBlock
+from agent_ls.protocol.content import Block, FileBlock, ProblemsBlock, TextBlock
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.load import LoadedSettings, Settings
 
@@ -63,12 +63,7 @@ class ProviderKeys:
 
     def redact_prompt(self, content: Sequence[Block]) -> list[Block]:
         """Returns a prompt as it may be shown and stored."""
-        return [
-            block.model_copy(update={"text": self.redact_typed(block.text)})
-            if isinstance(block, TextBlock)
-            else block
-            for block in content
-        ]
+        return list(map(self._redact_block, content))
 
     def split_before_key(self, text: str) -> tuple[str, str]:
         """Splits off the end of streamed text that the next piece could complete to a key."""
@@ -80,6 +75,18 @@ class ProviderKeys:
         )
         cut = min(starts, default=len(text))
         return text[:cut], text[cut:]
+
+    def _redact_block(self, block: Block) -> Block:
+        redact = self.redact_typed
+        match block:
+            case TextBlock():
+                return block.model_copy(update={"text": redact(block.text)})
+            case FileBlock(selected_lines=str(lines)):
+                return block.model_copy(update={"selected_lines": redact(lines)})
+            case ProblemsBlock(chosen=list(problems)):
+                chosen = [p.model_copy(update={"message": redact(p.message)}) for p in problems]
+                return block.model_copy(update={"chosen": chosen})
+        return block
 
     def _redact(self, text: str, variables: Sequence[str]) -> str:
         for name, key in self._keys(variables):

@@ -13,6 +13,7 @@ from agent_ls.channel import Channel
 from agent_ls.models.base import ToolSpec
 from agent_ls.models.messages import Image
 from agent_ls.protocol.base import Placement
+from agent_ls.protocol.content import Attachment
 from agent_ls.rules.access import Access
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.facts import Facts, FileChange
@@ -79,6 +80,8 @@ class CallContext:
     channel: Channel
     # Asked when needed, since the settings can change while a call waits.
     current_policy: Callable[[], Policy]
+    # The block of the user's prompt that this call reads, if it reads one.
+    attachment: Attachment | None = None
     user_said_yes: bool = False
     # Where a command is to run. The approval sets it.
     placement: Placement | None = None

@@ -28,6 +28,7 @@ from agent_ls.hooks.events import AfterTool, ToolStarting, ToolUse
 from agent_ls.models.base import ToolSpec, new_call_id
 from agent_ls.models.messages import ToolCall, ToolResult
 from agent_ls.protocol.base import Placement
+from agent_ls.protocol.content import Attachment
 from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
 from agent_ls.rules.access import Access, Calls, Fetches, Reads, Runs
 from agent_ls.rules.policy import Policy
@@ -90,8 +91,8 @@ class ToolPipeline:
     changes: ChangeSource
     # Returns the instructions of a folder that this access is the first to enter.
     instructions_for: Callable[[Access], Awaitable[str]]
-    # The calls are the user's attachments.
-    is_from_user: bool = False
+    # Set if the calls read this attachment for the user.
+    attachment: Attachment | None = None
     follow_ups_left: int = MAX_FOLLOW_UPS
 
     @property
@@ -172,7 +173,7 @@ class ToolPipeline:
     async def _attempt(self, attempt: Attempt) -> None:
         """Authorizes, runs and reviews one call, and keeps `attempt` up to date on the way."""
         connections = ConnectionJudge(self.hooks, self.channel, self.permissions)
-        call = CallContext(attempt.call.id, self.channel, self.permissions.policy)
+        call = CallContext(attempt.call.id, self.channel, self.permissions.policy, self.attachment)
         call.judge_host = partial(connections.judge, attempt.call.id)
         try:
             chosen = await self._authorize(attempt, call)
@@ -234,7 +235,7 @@ class ToolPipeline:
         tool, name = self._tool(attempt), attempt.call.name
         misspelling = None if name == tool.name else name
         approval = Approval(
-            tool, self.hooks, call, self.permissions, self.is_from_user, misspelling
+            tool, self.hooks, call, self.permissions, self.attachment is not None, misspelling
         )
         try:
             chosen = await approval.authorize(approval.use(attempt.call.args))
@@ -308,7 +309,7 @@ class ToolPipeline:
                 "error", f"It led on to further calls more than {MAX_FOLLOW_UPS} times."
             )
             return
-        pipeline = replace(self, is_from_user=False, follow_ups_left=self.follow_ups_left - 1)
+        pipeline = replace(self, attachment=None, follow_ups_left=self.follow_ups_left - 1)
         (last,) = await pipeline.run_calls(
             [ToolCall(id=new_call_id(), name=name, args=args)], lambda _: None
         )

@@ -19,6 +19,7 @@ from agent_ls.hooks.events import (
     tool_use_of,
 )
 from agent_ls.hooks.hook import EventKind, Hook, HookInput, Outcome, RawOutput
+from agent_ls.protocol.content import public_fields
 from agent_ls.rules.access import Decision, Edits, Runs
 from agent_ls.tools.builtin.run_shell_command import DEFAULT_TIMEOUT_SECONDS
 from agent_ls.tools.facts import CommandRan, FileChange
@@ -119,7 +120,7 @@ def _fields(event: HookEvent, context: HookContext) -> Json:
     """Returns the payload's fields for this event."""
     match event:
         case Prompt(text, attachments):
-            blocks = [block.to_wire() for block in attachments]
+            blocks = [public_fields(block) for block in attachments]
             return {"prompt": text} | ({"attachments": blocks} if blocks else {})
         case Stop(_, answer, is_continued):
             return {"stop_hook_active": is_continued, "last_assistant_message": answer}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from agent_ls.protocol.content import Problem
+from agent_ls.protocol.content import Problem, ProblemsBlock
 from agent_ls.rules.access import Access, Reads
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, SystemText
 from agent_ls.tools.builtin.listing import listing
@@ -36,29 +36,36 @@ class ReadDiagnostics(BuiltinTool[DiagnosticArguments]):
     output_chars: int
 
     def title(self, args: DiagnosticArguments) -> str:
-        return f"Check the problems in {args.file_path or 'the project'}"
+        place = self.workspace.name_of(args.file_path) if args.file_path else "the project"
+        return f"Check the problems in {place}"
 
     def access(self, args: DiagnosticArguments) -> Access:
         return Reads(self.workspace.resolve(args.file_path or "."))
 
     async def prepare(self, args: DiagnosticArguments, context: CallContext) -> Prepared:
-        async def run() -> Output:
-            workspace, starts = self.workspace, self.workspace.to_search(args.file_path)
-            problems = await workspace.view.diagnostics(starts[0] if starts[0].is_file() else None)
-            results = (
-                r
-                for r in _results(workspace, problems or ())
-                if any(is_within(r[0], start) for start in starts)
-            )
-            hides = partial(context.policy.hides, tool="Read")
-            empty_text = (
-                "The editor did not answer."
-                if problems is None
-                else "The editor reports no problems."
-            )
-            return await asyncio.to_thread(listing, results, hides, empty_text, self.output_chars)
+        return Prepared(partial(self._read, args, context))
 
-        return Prepared(run)
+    async def _read(self, args: DiagnosticArguments, context: CallContext) -> Output:
+        workspace, starts = self.workspace, self.workspace.to_search(args.file_path)
+        block, policy = context.attachment, context.policy
+        if isinstance(block, ProblemsBlock) and block.chosen is not None:
+            problems, empty_text = block.chosen, "None of the chosen problems can be shown."
+        else:
+            problems = await workspace.view.diagnostics(starts[0] if starts[0].is_file() else None)
+            empty_text = "The editor reports no problems."
+        if problems is None:
+            problems, empty_text = [], "The editor did not answer."
+        results = (
+            r
+            for r in _results(workspace, problems)
+            if any(is_within(r[0], start) for start in starts)
+        )
+
+        def hides(path: Path) -> bool:
+            # The user may have answered an ask rule's question about this very file.
+            return not (context.user_said_yes and path == starts[0]) and policy.hides(path, "Read")
+
+        return await asyncio.to_thread(listing, results, hides, empty_text, self.output_chars)
 
 
 async def with_new_errors(

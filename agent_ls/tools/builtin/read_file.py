@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import contextlib
 import re
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +23,7 @@ from agent_ls.tools.base import (
     ToolError,
 )
 from agent_ls.tools.builtin import text_file
+from agent_ls.tools.builtin.selection import Selection, selection_of
 from agent_ls.tools.facts import FileRead
 from agent_ls.util.text import clip, split_lines
 from agent_ls.workspace.read_tracker import ReadTracker
@@ -63,7 +65,31 @@ class ReadFile(BuiltinTool[ReadArguments]):
         return Reads(self.workspace.resolve(args.file_path))
 
     async def prepare(self, args: ReadArguments, context: CallContext) -> Prepared:
+        if selection := selection_of(context.attachment):
+            return Prepared(lambda: asyncio.to_thread(self._read_selection, args, selection))
         return Prepared(lambda: asyncio.to_thread(self._read, args))
+
+    def _read_selection(self, args: ReadArguments, selection: Selection) -> Output:
+        """Returns the lines as they were selected. If they differ now, nothing counts as read."""
+        path, first = self.workspace.resolve(args.file_path), args.start_line or 1
+        selected = selection.lines_for(path, first, args.end_line)
+        if selected is None:
+            return self._read(args)
+        file = None
+        with contextlib.suppress(ToolError):
+            file = text_file.load(self.workspace, path)
+        lines = split_lines(text_file.with_newline(file.text, "\n")) if file else []
+        then, now = "".join(selected), "".join(lines[first - 1 : args.end_line])
+        # A client may leave out the last line's ending.
+        if file and now and (now in (then, f"{then}\n") or then == f"{now}\n"):
+            return self._read_text(args, path, file)
+        page = _page(selected, 1, None, self.output_chars)
+        text, last = "".join(page), first + max(len(page), 1) - 1
+        part = "the start of what" if len(page) < len(selected) else "as"
+        since = "The file differs there now" if file else "The file can no longer be read"
+        note = f"[Lines {first} to {last}, {part} the user selected. {since}.]"
+        facts = FileRead(path, text, first, len(page), max(len(lines), last))
+        return Output(f"{text}\n{note}", facts)
 
     def _read(self, args: ReadArguments) -> Output:
         path = self.workspace.resolve(args.file_path)
@@ -74,6 +100,9 @@ class ReadFile(BuiltinTool[ReadArguments]):
         file = text_file.as_text(self.workspace, path, data)
         if file is None:
             raise ToolError(f"There is no file {args.file_path}. Find it with glob.")
+        return self._read_text(args, path, file)
+
+    def _read_text(self, args: ReadArguments, path: Path, file: text_file.TextFile) -> Output:
         lines, first = split_lines(text_file.with_newline(file.text, "\n")), args.start_line or 1
         page = _page(lines, first, args.end_line, self.output_chars)
         is_whole = page == lines[first - 1 : first - 1 + len(page)]
