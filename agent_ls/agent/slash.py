@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from agent_ls.agent.attachments import call_for_prompt, read_file_for_prompt
@@ -11,14 +11,20 @@ from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.tool_call.pipeline import ToolPipeline
 from agent_ls.models.messages import Image, Part, Text
 from agent_ls.protocol.content import Block, text_of
+from agent_ls.protocol.methods import CommandSummary
 from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.util.paths import resolve
 from agent_ls.util.system import shell
-from agent_ls.util.text import closest
+from agent_ls.util.text import closest, one_line
 
-BUILT_IN = {
+_RESERVED = {
     "compact": "Replace the chat so far with a summary",
     "retry": "Go on after an error, with the last prompt if it was not sent",
+}
+# These yield to the user's own commands. With more words, as in "/clear the cache", they are text.
+_REPLACEABLE = {
+    "clear": "Make the model forget the chat so far",
+    "help": "List the commands",
 }
 _BRACED = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*"
 _MARKDOWN_INSERT = (
@@ -35,10 +41,42 @@ def typed_command(content: Sequence[Block]) -> tuple[str, str] | None:
     return (typed[1], typed[2] or "") if typed else None
 
 
-def built_in(content: Sequence[Block]) -> tuple[str, str] | None:
-    """Returns the name and arguments if the prompt is one of the `BUILT_IN` commands."""
-    typed = typed_command(content)
-    return typed if typed and typed[0] in BUILT_IN else None
+def user_commands(templates: Iterable[Template]) -> dict[str, Template]:
+    """Returns the commands and skills that a slash can run, by name."""
+    return {template.name: template for template in templates if template.is_for_user}
+
+
+def built_in(content: Sequence[Block], commands: Mapping[str, Template]) -> tuple[str, str] | None:
+    """Returns the name and arguments if the prompt is a built-in command, given the user's own."""
+    name, arguments = typed_command(content) or ("", "")
+    return (name, arguments) if name in (_RESERVED if arguments else _built_ins(commands)) else None
+
+
+def summaries(commands: Mapping[str, Template]) -> list[CommandSummary]:
+    """Returns the built-in commands, and then the user's commands and skills."""
+    ours = [
+        CommandSummary(name=name, description=description, kind="builtIn")
+        for name, description in _built_ins(commands).items()
+    ]
+    written = [
+        CommandSummary(
+            name=name,
+            description=one_line(template.description, 200),
+            kind="skill" if template.is_skill else "command",
+            argument_hint=template.argument_hint,
+        )
+        for name, template in sorted(commands.items())
+        if name not in _RESERVED
+    ]
+    return ours + written
+
+
+def help_text(commands: Mapping[str, Template]) -> str:
+    lines = (
+        f"/{command.name} {command.argument_hint or ''}".rstrip() + f": {command.description}"
+        for command in summaries(commands)
+    )
+    return "\n".join(["These are the commands:", *lines])
 
 
 async def expand(
@@ -46,16 +84,27 @@ async def expand(
 ) -> list[Part]:
     """Returns the prompt's text, or its command's expansion. An unknown command ends the turn."""
     name, arguments = typed_command(content) or ("", "")
-    # Claude Code calls commands/git/commit.md plain /commit.
-    matching = [name] if name in commands else [c for c in commands if c.endswith(f":{name}")]
+    matching = _matching(name, commands)
     if len(matching) == 1:
         return await _Expansion(commands[matching[0]], arguments).parts(tools)
-    nearest = matching[0] if matching else closest(name, [*commands, *BUILT_IN], likeness=0.8)
+    known = [*commands, *_RESERVED, *(() if arguments else _REPLACEABLE.keys() - {name})]
+    nearest = matching[0] if matching else closest(name, known, likeness=0.8)
     # Anything else is a prompt that starts with a path, such as "/api is slow".
     if name and (nearest or not arguments):
         hint = f" Did you mean /{nearest}?" if nearest else ""
         raise TurnStopped("error", f"There is no command /{name}.{hint}")
     return [Text(text=text_of(content))] if text_of(content) else []
+
+
+def _matching(name: str, commands: Mapping[str, Template]) -> list[str]:
+    # Claude Code calls commands/git/commit.md plain /commit.
+    return [name] if name in commands else [c for c in commands if c.endswith(f":{name}")]
+
+
+def _built_ins(commands: Mapping[str, Template]) -> dict[str, str]:
+    """Returns the description of each built-in command that the user has not replaced."""
+    kept = {n: text for n, text in _REPLACEABLE.items() if len(_matching(n, commands)) != 1}
+    return _RESERVED | kept
 
 
 @dataclass

@@ -48,7 +48,7 @@ class HookContext:
 class SessionStart:
     """At a session's first turn."""
 
-    source: Literal["startup", "resume", "compact"]
+    source: Literal["startup", "resume", "compact", "clear"]
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,11 @@
 import asyncio
 from functools import partial
 
-from agent_ls.agent.slash import BUILT_IN
+from agent_ls.agent.slash import summaries, user_commands
 from agent_ls.models.base import ModelError
 from agent_ls.project.file_names import resolve_names
 from agent_ls.project.project import Project
 from agent_ls.protocol.methods import (
-    CommandSummary,
     ListCommandsResult,
     ListModelsResult,
     ModelSummary,
@@ -18,7 +17,6 @@ from agent_ls.rules.policy import Policy
 from agent_ls.settings.load import Settings
 from agent_ls.trust.project_trust import TRUST_NAMES
 from agent_ls.util.system import path_of_uri
-from agent_ls.util.text import one_line
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.ignored_file import is_ignored
 
@@ -65,18 +63,7 @@ async def list_models(project: Project) -> ListModelsResult:
 async def list_commands(project: Project) -> ListCommandsResult:
     """Returns the slash commands: the built-in ones, then the user's commands and skills."""
     templates = await project.settings.load_templates()
-    built_in = [CommandSummary(name=n, description=d, kind="builtIn") for n, d in BUILT_IN.items()]
-    written = [
-        CommandSummary(
-            name=name,
-            description=one_line(template.description, 200),
-            kind="skill" if template.is_skill else "command",
-            argument_hint=template.argument_hint,
-        )
-        for name, template in sorted(templates.by_name.items())
-        if template.is_for_user and name not in BUILT_IN
-    ]
-    return ListCommandsResult(commands=built_in + written)
+    return ListCommandsResult(commands=summaries(user_commands(templates.by_name.values())))
 
 
 async def find_files(project: Project, query: str) -> FindFilesResult:

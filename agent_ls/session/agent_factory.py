@@ -10,6 +10,7 @@ from agent_ls.agent.loop import Agent
 from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.completer import Completer
 from agent_ls.agent.model_call.pipeline import ModelPipeline
+from agent_ls.agent.slash import user_commands
 from agent_ls.agent.stop_hooks import run_with_stop_hooks
 from agent_ls.agent.subagent import AgentDefinition, AgentTool
 from agent_ls.agent.system_prompt import system_prompt
@@ -121,7 +122,7 @@ class AgentFactory:
             compactor=compactor,
             tool_pipeline=tool_pipeline,
             hooks=hooks,
-            slash_commands={t.name: t for t in templates if t.is_for_user},
+            slash_commands=user_commands(templates),
             take_steering=take_steering,
         )
 

@@ -55,6 +55,10 @@ class Conversation:
         with contextlib.suppress(TurnStopped):  # The next record that must be stored says why.
             self._log.add_sent(turn_id)
 
+    def keep_unsent(self) -> None:
+        """Stores the prompt for /retry again, because the log forgets it whenever a turn starts."""
+        self.set_unsent(self.unsent)
+
     def set_unsent(self, content: Sequence[Block] | None) -> None:
         self.unsent = content
         if content:

@@ -87,6 +87,11 @@ class SessionHooks:
         if not has_history:
             self._started_ids.clear()
 
+    def clear(self) -> None:
+        """Has the start hooks run again at the next prompt, since their context is forgotten."""
+        self._start = SessionStart("clear")
+        self._started_ids.clear()
+
     async def run_start_hooks(self, agent: Agent) -> None:
         """Runs the start hooks that have not run yet, such as those of a project just trusted."""
         hooks = agent.hooks

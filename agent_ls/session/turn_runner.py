@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +15,7 @@ from agent_ls.agent.prompt_flow import (
     compact_on_request,
     prepare_prompt,
 )
-from agent_ls.agent.slash import built_in
+from agent_ls.agent.slash import built_in, help_text, typed_command, user_commands
 from agent_ls.models.base import CONTINUE
 from agent_ls.models.messages import Message, Text
 from agent_ls.protocol.content import Block, TextBlock, text_of
@@ -32,6 +32,7 @@ from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.store.journal import UndoJournal
+from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.util.process import uninterrupted
 
 _SAME_NOTE = "The plan has already been revised with that note. To go on, send a new prompt."
@@ -66,8 +67,16 @@ class TurnRunner:
 
     async def _answer(self, turn: Turn, until_turn_ends: contextlib.AsyncExitStack) -> None:
         content = turn.prompt.content
-        command, arguments = built_in(content) or ("", "")
+        commands = await self._user_commands() if typed_command(content) else {}
+        command, arguments = built_in(content, commands) or ("", "")
         turn.is_command = command not in ("", "retry")
+        if command in ("help", "clear"):
+            # They need no model, settings or trust.
+            turn.channel.notice(
+                "info", self._help(commands) if command == "help" else self._clear()
+            )
+            turn.is_sent = True
+            return
         if command == "retry":
             content = self.conversation.unsent or [TextBlock(text=CONTINUE)]
         try:
@@ -82,12 +91,28 @@ class TurnRunner:
                 return
             answer = await self._run_prompt(turn, agent, content)
         finally:
-            if command == "compact":  # Stored again, because the log forgets it at each turn.
-                self.conversation.set_unsent(self.conversation.unsent)
+            if command == "compact":
+                self.conversation.keep_unsent()
             else:
                 self.conversation.set_unsent(None if turn.is_sent else content)
         if is_plan(text_of(content), answer):
             await self._follow_up_on_plan(spec, text_of(content))
+
+    async def _user_commands(self) -> dict[str, Template]:
+        return user_commands((await self.settings_cache.load_templates()).by_name.values())
+
+    def _help(self, commands: Mapping[str, Template]) -> str:
+        self.conversation.keep_unsent()
+        return help_text(commands)
+
+    def _clear(self) -> str:
+        """Empties the history, and returns what to tell the user."""
+        self.conversation.set_unsent(None)
+        if not self.conversation.history.messages:
+            return "There is nothing to clear yet."
+        self.conversation.history.replace([])
+        self.hooks.clear()
+        return "Cleared: the model has forgotten the chat so far. The files stay as they are."
 
     async def _run_prompt(self, turn: Turn, agent: Agent, content: Sequence[Block]) -> str:
         """Takes the turn's own prompt through the prompt hooks, and returns the answer to it."""
@@ -170,7 +195,7 @@ class TurnRunner:
         Their turns end once the hooks before the next model call have had their say.
         """
         for turn in self.queue.turns:
-            if not self._can_steer(turn, running):
+            if not self._can_steer(turn, running, agent):
                 continue
             turn.announce_start()
             try:
@@ -183,12 +208,12 @@ class TurnRunner:
                 turn.has_joined_another = True
                 self._mark_sent(turn)
 
-    def _can_steer(self, turn: Turn, running: Turn) -> bool:
+    def _can_steer(self, turn: Turn, running: Turn, agent: Agent) -> bool:
         if not turn.prompt.steer or turn.has_started or turn.is_cancelled:
             return False
         # Another model or mode, or a built-in command, needs a turn of its own.
         return (
             turn.selection.model == running.selection.model
             and (turn.selection.mode or self.settings.in_force.mode) == self.mode.current
-            and not built_in(turn.prompt.content)
+            and not built_in(turn.prompt.content, agent.slash_commands)
         )

@@ -8,7 +8,7 @@ import pytest
 
 from tests.editors.neovim.lua import APPROVER, PLUGIN
 from tests.support.project import TOUR, before_tool, prints
-from tests.support.replies import call, say, shell, stall
+from tests.support.replies import call, http_error, say, shell, stall
 
 
 @pytest.mark.skipif(not shutil.which("uv"), reason="needs uv, which scripts/test installs")
@@ -162,3 +162,21 @@ def test_the_chat_outlasts_bad_models_a_nul_and_its_buffer_and_shows_its_queue(p
     assert any(notice.endswith("a^@b") for notice in seen["notices"])
     assert ("Talk" in seen["chat"], seen["chat"].endswith("Half")) == (True, True)
     assert seen["bar"].endswith("working…  1 queued: Cover 100% of it")
+
+
+def test_retries_are_one_entry_and_a_blocked_prompt_is_not_sent(project, neovim):
+    project.add_hook("UserPromptSubmit", "if grep -q hunter2; then exit 2; fi")
+    project.model.script(*[http_error(503, "Busy", retry_after="0")] * 2, say("Answered."))
+
+    seen = neovim(
+        PLUGIN,
+        """
+        vim.cmd("Agent Hi")
+        await("Answered.")
+        vim.cmd("Agent hunter2")
+        await("The prompt was not sent.")
+        """,
+    )
+
+    assert "## Agent\n\n> The model answered on try 3." in seen["chat"]
+    assert ("Trying again" in seen["chat"], seen["chat"].count("Blocked by")) == (False, 1)

@@ -13,6 +13,8 @@ from agent_ls.protocol.events import (
     Envelope,
     Event,
     HookRun,
+    Notice,
+    QuestionAsked,
     ThoughtDelta,
     ToolOutput,
     TurnStarted,
@@ -35,6 +37,8 @@ class ChatDocument:
     def __init__(self, rpc: Rpc, path: Path) -> None:
         self._rpc, self._path = rpc, path
         self._events: list[Json] = []
+        # That of the last question.
+        self._asking: Envelope | None = None
         # What the editor has. None until it has opened the file.
         self._shown: str | None = None
         self._is_stale = self._should_show = False
@@ -46,11 +50,18 @@ class ChatDocument:
             isinstance(event, HookRun) and not event.diagnostics
         ):
             return
+        if isinstance(event, QuestionAsked):
+            self._asking = envelope
         self._events.append(event_to_wire(envelope, event))
         self._is_stale = True
         self._should_show |= isinstance(event, TurnStarted)
         if not self._updating or self._updating.done():
             self._updating = asyncio.create_task(self._update())
+
+    def add_hint(self, message: str) -> None:
+        """Adds a notice about the last question, which belongs in this document alone."""
+        if self._asking:
+            self.add(self._asking, Notice(severity="warning", message=message))
 
     async def until_current(self) -> None:
         """Waits until the file has every event that was added."""
@@ -71,7 +82,7 @@ class ChatDocument:
 
     async def _show(self, text: str) -> bool:
         """Opens the file at the latest prompt, and returns whether the editor did so."""
-        line = text.count("\n", 0, text.rfind("\n## You\n") + 1)
+        line = text.count("\n", 0, text.rfind("\n## You") + 1)
         # With the focus, Neovim puts it in place of the code. Without, it makes a split.
         take_focus = self._rpc.client_name != "neovim"
         return await self._rpc.show_document(self._path, line, take_focus=take_focus)
@@ -81,7 +92,9 @@ class ChatDocument:
         count = len(self._events)
         joined = await asyncio.to_thread(join_deltas, self._events[:count])
         self._events[:count] = joined
-        data = (await to_markdown("agent-ls", joined)).replace("\r", "").encode(errors="replace")
+        # The editor shows the source, in which an image would be megabytes of Base64.
+        text = await to_markdown("agent-ls", joined, embeds_images=False)
+        data = text.replace("\r", "").encode(errors="replace")
         await asyncio.to_thread(files.write_bytes, self._path, data, 0o600)
         return data.decode()
 

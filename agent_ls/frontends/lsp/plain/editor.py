@@ -22,7 +22,6 @@ from agent_ls.protocol.events import (
     Envelope,
     Event,
     HookRun,
-    Notice,
     QuestionAnswered,
     ToolCalled,
     TurnEnded,
@@ -30,7 +29,7 @@ from agent_ls.protocol.events import (
 )
 from agent_ls.protocol.questions import Answer, Question
 from agent_ls.util import files
-from agent_ls.util.text import clip, timestamp
+from agent_ls.util.text import clip
 
 # After this long with no answer, the user is reminded, or a client counts as unable to ask.
 SILENCE_SECONDS = 30
@@ -116,9 +115,7 @@ class PlainEditor:
 
     def _add_notice(self, session_id: str, message: str) -> None:
         if session_id:
-            # It belongs in the document alone, so it has no place in the session's numbering.
-            envelope = Envelope(session_id=session_id, seq=0, time=timestamp())
-            self._document(session_id).add(envelope, Notice(severity="warning", message=message))
+            self._document(session_id).add_hint(message)
 
     def _document(self, session_id: str) -> ChatDocument:
         """Returns the session's document, and drops those that were used longest ago."""
