@@ -29,10 +29,9 @@ class Endpoint:
 
     def key_error(self, message: str, detail: str = "") -> ModelError:
         """Returns an error about the key. An editor can set only a built-in provider's."""
-        provider = next((p for p in _KEY_PROVIDERS if p == self.provider), None)
-        if self.is_custom or not provider:
+        if self.is_custom or self.provider not in _KEY_PROVIDERS:
             return ModelError(message, detail=detail)
-        return ModelError(message, detail=detail, remedy="setKey", provider=provider)
+        return ModelError(message, detail=detail, remedy="setKey", provider=self.provider)
 
     def address_error(self, message: str, detail: str = "") -> ModelError:
         """Returns an error about the address. A corrected variable needs a restart."""

@@ -271,7 +271,7 @@ class Notice(WireModel):
     """Read an unknown value as `info`."""
     message: str
     # Private: see `PrivateEventFields`.
-    notice_id: SkipJsonSchema[str | None] = Field(default=None, alias="_noticeId")
+    notice_id: Annotated[SkipJsonSchema[str | None], Field(alias="_noticeId")] = None
 
 
 class NetChange(WireModel):
@@ -349,7 +349,7 @@ class TurnEnded(WireModel):
     while it waited, a hook blocked it, or the turn failed first. It can be sent again."""
     is_repeat: IsRepeat = None
     # Private: see `PrivateEventFields`.
-    remedy: SkipJsonSchema[Remedy | None] = Field(default=None, alias="_remedy")
+    remedy: Annotated[SkipJsonSchema[Remedy | None], Field(alias="_remedy")] = None
 
 
 Event = Annotated[
