@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agent_ls.models.base import ModelError, Reply, Request, new_call_id
 from agent_ls.models.messages import Message, Text, Thought, ToolCall
@@ -33,10 +33,12 @@ class _Reply(_Strict):
 class _File(_Strict):
     version: Literal[1] = 1
     replies: list[_Reply]
+    keeps_place: bool = Field(default=False, alias="keepsPlace")
+    repeats_last: bool = Field(default=False, alias="repeatsLast")
 
 
 class ScriptedModel:
-    """Gives a file's replies in order, each of them once."""
+    """Gives a file's replies in order. It lives as long as its session is open."""
 
     provider = "script"
     context_tokens = 1_048_576
@@ -44,22 +46,18 @@ class ScriptedModel:
     def __init__(self, name: str, root: Path) -> None:
         self.name = name
         self._path = root / os.path.expanduser(name)
-        self._replies: list[_Reply] | None = None
+        self._script: _File | None = None
+        self._played = 0
 
     async def connect(self) -> None:
-        if self._replies is None:
-            self._replies = await asyncio.to_thread(self._load)
+        if self._script is None:
+            self._script = await asyncio.to_thread(self._load)
 
     async def warm_up(self) -> None:
         pass
 
     async def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
-        if not self._replies:
-            raise ModelError(
-                f"The script {self.name} has no more replies. Start a new chat to play it again, "
-                "or choose a real model."
-            )
-        reply = self._replies.pop(0)
+        reply = self._next_reply(request)
         pieces = [
             part for part in (Thought(text=reply.thought), Text(text=reply.text)) if part.text
         ]
@@ -68,9 +66,25 @@ class ScriptedModel:
         calls = [ToolCall(id=new_call_id(), name=c.name, args=c.args) for c in reply.calls]
         yield Reply(Message(role="model", parts=(*pieces, *calls), provider=self.provider))
 
-    def _load(self) -> list[_Reply]:
+    def _next_reply(self, request: Request) -> _Reply:
+        script = self._script
+        assert script, "a model is connected before it is asked"
+        if script.keeps_place:
+            # The history outlives this process, and an undo shortens it.
+            self._played = sum(message.provider == self.provider for message in request.messages)
+        if self._played < len(script.replies):
+            self._played += 1
+            return script.replies[self._played - 1]
+        if script.repeats_last and script.replies:
+            return script.replies[-1]
+        raise ModelError(
+            f"The script {self.name} has no more replies. Start a new chat to play it again, "
+            "or choose a real model."
+        )
+
+    def _load(self) -> _File:
         try:
-            return _File.model_validate(jsonc.read(self._path)).replies
+            return _File.model_validate(jsonc.read(self._path))
         except OSError as error:
             problem = error.strerror
         except ValidationError as error:

@@ -80,10 +80,11 @@ def test_the_tour_plays_in_a_fresh_clone(project, clone, installer_env):
     done = sh(clone / "scripts/try", "--terminal", env=env)
 
     for text in (
-        "the model is SCRIPTED",
+        "The model is SCRIPTED",
         "Context from house-rules",
         "Blocked by command-guard",
         "command-guard asks: Run cp",
+        "Only the shop's owner may change prices.",
         "Message from edit-note",
         "Sent back to work by tests-must-pass (1 of 8)",
     ):

@@ -66,6 +66,10 @@ def emacs(project):
         agent_answer(screen)
         screen.wait_for("Choose an option: Deny")
         screen.type("C-a", "C-k", "Allow", "Enter")
+        screen.wait_for("price-lock")
+        agent_answer(screen)
+        screen.wait_for("Choose an option: Stop")
+        screen.type("C-a", "C-k", "Put", "Tab", "Enter")
         eventually(lambda: screen.type("M->") or TOUR[-1] in screen.text)
         screen.type("C-x", "1")
         for moment in TOUR:

@@ -17,7 +17,6 @@ import {
 import { newHook } from "./hooks/newHook";
 import { openHook } from "./hooks/openHook";
 import { offerUvInstall } from "./install/setup";
-import { startTour } from "./install/tour";
 import { withErrorToast } from "./notifications/toast";
 import type { ApproveParams } from "./protocol";
 import type { QuestionQueue } from "./questions/questionQueue";
@@ -28,6 +27,7 @@ import { askForKey } from "./server/apiKeys";
 import { runDoctor } from "./server/doctor";
 import type { Server } from "./server/server";
 import type { Action, Content, ModelAndMode } from "./shared/messages";
+import type { Tour } from "./tour/tour";
 import type { ChatView } from "./views/chatView";
 import type { ChatViews } from "./views/chatViews";
 import { serverStateOf } from "./views/viewState";
@@ -47,7 +47,7 @@ interface Dependencies {
   typing: TypingTracker;
   log: vscode.OutputChannel;
   secrets: vscode.SecretStorage;
-  bundledTour: string;
+  tour: Tour;
 }
 
 /** Registers every command. A command's error becomes a toast. */
@@ -60,7 +60,7 @@ export function registerCommands(deps: Dependencies): vscode.Disposable[] {
 }
 
 function commandsOf(deps: Dependencies) {
-  const { server, chats, views, questions, typing, log, secrets, bundledTour } = deps;
+  const { server, chats, views, questions, typing, log, secrets, tour } = deps;
   const { request } = server;
   const viewOf = (from?: From) => from?.view ?? views.active;
   const summaries = () => summariesOf(chats, questions.waiting);
@@ -161,7 +161,7 @@ function commandsOf(deps: Dependencies) {
     },
     reviewTrust,
     doctor: () => runDoctor(request),
-    startTour: () => startTour(bundledTour, server.state),
+    startTour: () => tour.start(),
     newHook: () => newHook(request),
     openHook: (hookId: string) => openHook(request, hookId),
     showLog: () => log.show(),

@@ -14,7 +14,6 @@ import { codeActionProvider } from "./editor/codeActions";
 import { registerVirtualDocuments } from "./editor/virtualDocuments";
 import { HooksView } from "./hooks/hooksView";
 import { clearHookStatus, showHookStatus } from "./hooks/statusMessages";
-import { claimTourStart, TOUR_PROMPT } from "./install/tour";
 import { Notifier } from "./notifications/notifier";
 import { showToast, withErrorToast } from "./notifications/toast";
 import { QuestionQueue } from "./questions/questionQueue";
@@ -24,6 +23,7 @@ import { Server } from "./server/server";
 import { setting } from "./settings";
 import { messageOf } from "./shared/errors";
 import { StatusBar } from "./statusBar";
+import { Tour } from "./tour/tour";
 import { ChatViews } from "./views/chatViews";
 import { placeOf } from "./views/questionPlace";
 import { serverStateOf, viewStateOf } from "./views/viewState";
@@ -34,7 +34,7 @@ const HOOK_SETTINGS = /\/\.(agent-ls|claude|gemini|codex|code)\/[^/]+\.(json|tom
 let stopServer: (() => Promise<void>) | undefined;
 
 /** Sets the extension up. The server itself starts only when something needs it. */
-export async function activate(context: vscode.ExtensionContext): Promise<void> {
+export function activate(context: vscode.ExtensionContext): void {
   const { secrets, workspaceState } = context;
   const log = vscode.window.createOutputChannel("agent-ls", { log: true });
   const warn = (error: unknown) => log.warn(messageOf(error));
@@ -91,7 +91,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const views: ChatViews = new ChatViews({
     assets: vscode.Uri.joinPath(context.extensionUri, "dist"),
     chats,
-    state: (chat) => viewStateOf(chat, { server, chats, questions, activeFile }),
+    state: (chat) => viewStateOf(chat, { server, chats, questions, activeFile, tour }),
     receive: (message, view) =>
       void withErrorToast(() =>
         handleWebviewMessage(message, view, { server, chats, views, questions, typing }),
@@ -99,6 +99,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     shown: () => void Promise.all([updater.update(), server.refresh()]),
     changed: redraw,
   });
+  const tour: Tour = new Tour(context, chats, views);
   const updater = new ChatUpdater({ server, warn, onScreen: () => views.all.map((v) => v.chat) });
   const hooksView = new HooksView(server.request, () => server.ensureStarted());
 
@@ -123,7 +124,6 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     if (isWanted && server.state.phase === "stopped") void server.ensureStarted();
   }
 
-  const bundledTour = context.asAbsolutePath("dist/tour");
   const documents = [{ scheme: "file" }, { scheme: "untitled" }];
   context.subscriptions.push(
     log,
@@ -131,7 +131,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     hooksView,
     activeFile,
     registerVirtualDocuments(),
-    ...registerCommands({ server, chats, views, questions, typing, log, secrets, bundledTour }),
+    ...registerCommands({ server, chats, views, questions, typing, log, secrets, tour }),
     ...views.register(),
     vscode.languages.registerCodeActionsProvider(documents, codeActionProvider),
     vscode.window.onDidChangeActiveTextEditor(startForHookSettings),
@@ -143,11 +143,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   );
   redraw();
   startForHookSettings(vscode.window.activeTextEditor);
-  if (await claimTourStart(workspaceState)) {
-    views.compose(views.sidebar.chat, TOUR_PROMPT);
-    // Not awaited: the view does not open until this function has returned.
-    void views.sidebar.focus();
-  }
+  tour.resume();
 }
 
 export function deactivate(): Promise<void> | undefined {

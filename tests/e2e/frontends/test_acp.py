@@ -62,13 +62,14 @@ async def test_the_tour_and_loading_it_again(project):
 
     assert (ending.stop_reason, session.modes.current_mode_id) == ("end_turn", "edit")
     assert [text for text in TOUR if text not in editor.text] == []
-    (trust, _), (copy, options) = editor.questions
+    (trust, _), (copy, options), (changes, _) = editor.questions
     assert ("Trust" in trust.title, "command-guard asks" in copy.content[0].content.text) == (
         True,
         True,
     )
     assert options[0].kind == "reject_once"
-    backup, diff, _ = (
+    assert "prices.csv" in changes.title
+    backup, _, diff, _ = (
         c for u in editor.of("tool_call_update") for c in u.content or () if c.type == "diff"
     )
     assert (diff.path, "goods * discount_percent" in diff.new_text) == (

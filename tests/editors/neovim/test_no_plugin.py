@@ -42,7 +42,7 @@ def test_the_tour_with_no_plugin(project, neovim):
         vim.cmd("edit cart.py")
         until_(function() return #vim.lsp.get_clients({ name = "agent-ls" }) > 0 end)
         vim.cmd("Agent Make the tests pass.")
-        await("settings.local.json`.")
+        await("start a new chat.")
         seen.modified = vim.bo[vim.fn.bufnr("agent-chat.md")].modified
         """,
     )

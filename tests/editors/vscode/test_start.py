@@ -128,5 +128,5 @@ def test_doctor_and_the_walkthrough_open(editor):
 
     window.run_command("Welcome: Open Walkthrough")
     window.pick_row("Get Started with agent-ls").click()
-    expect(window.page.get_by_text("A tiny project with four hooks")).to_be_visible()
+    expect(window.page.get_by_text("A tiny project with five hooks")).to_be_visible()
     window.screenshot("walkthrough")

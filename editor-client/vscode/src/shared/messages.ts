@@ -44,6 +44,7 @@ export interface ChatSummary {
 
 /** The commands that a button in the chat can run. */
 export type Action =
+  | "newChat"
   | "openChat"
   | "stop"
   | "redo"
@@ -83,6 +84,8 @@ export interface ViewState {
   root: string;
   /** True while a stored chat is on its way. */
   isLoading: boolean;
+  /** True for the chat that plays the tour, in the tour's own window. */
+  isTour: boolean;
   /** Prompts that the server has not accepted yet. */
   sending: Content[];
   /** What the user has chosen for this chat. The settings decide the rest. */

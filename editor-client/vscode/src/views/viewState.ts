@@ -6,17 +6,19 @@ import type { ActiveFileOffer } from "../editor/activeFileOffer";
 import type { QuestionQueue } from "../questions/questionQueue";
 import type { Server } from "../server/server";
 import type { ServerState, ViewState } from "../shared/messages";
+import type { Tour } from "../tour/tour";
 
 interface Dependencies {
   server: Server;
   chats: ChatManager;
   questions: QuestionQueue;
   activeFile: ActiveFileOffer;
+  tour: Tour;
 }
 
 /** Returns what a view draws beside this chat's events. */
 export function viewStateOf(chat: Chat, deps: Dependencies): ViewState {
-  const { server, chats, questions, activeFile } = deps;
+  const { server, chats, questions, activeFile, tour } = deps;
   const others = summariesOf(chats, questions.waiting).filter(({ id }) => id !== chat.id);
   return {
     chatId: chat.id,
@@ -25,6 +27,7 @@ export function viewStateOf(chat: Chat, deps: Dependencies): ViewState {
     server: serverStateOf(chat, server.state),
     root: vscode.workspace.workspaceFolders?.[0]?.uri.toString() ?? "",
     isLoading: chat.loaded === "no",
+    isTour: chat.id === tour.chatId,
     sending: chat.sending,
     choice: chat.choice.shown,
     silentMs: Date.now() - chat.lastEventAt,

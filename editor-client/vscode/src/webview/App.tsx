@@ -9,6 +9,7 @@ import type { Announcement } from "./state/announcements";
 import type { Turn } from "./state/reducer";
 import { todosOf } from "./state/selectors";
 import { Todos } from "./Todos";
+import { TourGuide } from "./tour/TourGuide";
 
 interface Props {
   /** Rises whenever `turns` has been built from the start. */
@@ -28,6 +29,7 @@ export function App({ resets, turns, announcements, state, firstDraft }: Props) 
       <footer key={state.chatId}>
         <Help />
         <Todos todos={todosOf(turns)} />
+        {state.isTour && !state.isLoading && <TourGuide turns={turns} state={state} />}
         <Composer turns={turns} state={state} firstDraft={firstDraft} />
       </footer>
       <Announcer announcements={announcements} questions={state.projectQuestions} />

@@ -1,7 +1,12 @@
-"""Sends the agent back to work while a test fails."""
+"""Sends the agent back to work if a test fails."""
 
+import json
 import subprocess
 import sys
+
+# Once is enough: an agent that may not edit could never make the tests pass.
+if json.load(sys.stdin)["stop_hook_active"]:
+    sys.exit(0)
 
 run = subprocess.run([sys.executable, "-B", "-m", "unittest"], capture_output=True, text=True)
 if run.returncode:

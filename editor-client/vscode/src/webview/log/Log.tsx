@@ -86,7 +86,7 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
           <QuestionCard key={question.questionId} question={question} canClose />
         ))}
         {isEmpty && projectQuestions.length === 0 ? (
-          <Welcome server={server} choice={state.choice} />
+          <Welcome {...state} />
         ) : (
           <ServerStatus server={server} />
         )}

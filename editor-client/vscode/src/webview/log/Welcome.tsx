@@ -2,11 +2,13 @@
 
 import type { HookSummary } from "../../protocol";
 import { inactiveReason } from "../../shared/hookState";
-import type { ModelAndMode, ServerState, SetupProblem } from "../../shared/messages";
+import type { SetupProblem, ViewState } from "../../shared/messages";
 import { revealHidden } from "../../shared/plainText";
+import { TOUR_MODEL } from "../../shared/tour";
 import { HookLink } from "../components/HookLink";
 import { HookIcon, Icon } from "../components/Icon";
 import { postToHost, runAction } from "../host";
+import { TourWelcome } from "../tour/TourWelcome";
 import { ProblemCard, ServerStatus } from "./ServerStatus";
 
 const NO_KEY: SetupProblem = {
@@ -27,7 +29,8 @@ const UNDECIDED = untrusted(
 );
 const DECLINED = untrusted("You declined this project's settings, so its hooks do not run.");
 
-export function Welcome({ server, choice }: { server: ServerState; choice: ModelAndMode }) {
+export function Welcome({ server, choice, isTour }: ViewState) {
+  if (isTour && choice.model === TOUR_MODEL) return <TourWelcome server={server} />;
   const { status, hooks } = server.phase === "running" ? server : {};
   return (
     <div class="welcome">
