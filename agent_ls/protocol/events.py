@@ -240,8 +240,8 @@ class QuestionAnswered(Answer):
     """True if nobody chose an option, so that the `deny` is nobody's choice. Show it as not
     answered."""
     is_withdrawn: bool | None = None
-    """True if the turn ended while it was open. Show it as not answered too, since a chat that
-    version 0.1.0 stored has no `isUnanswered`."""
+    """True if the turn ended while it was open, or it was no longer needed. Show it as not answered
+    too, since a chat that version 0.1.0 stored has no `isUnanswered`."""
 
     @classmethod
     def of(cls, question_id: str, answer: Answer | None) -> "QuestionAnswered":

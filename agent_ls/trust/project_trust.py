@@ -43,6 +43,8 @@ class ProjectTrust:
         self._tracked: weakref.WeakSet[TrackedReview] = weakref.WeakSet()
         self._stored = self.track(None)
         self._extending = asyncio.Lock()
+        # For each open trust question, the review that would make it needless.
+        self._awaited: dict[asyncio.Event, Review] = {}
 
     def track(self, review: Review | None, *, may_start_empty: bool = True) -> TrackedReview:
         """Returns the review in a form that follows the user's own edits from now on."""
@@ -111,7 +113,23 @@ class ProjectTrust:
             return False
         decided = Review(is_trusted=answer.option_id == "allow", snapshot=loaded.snapshot)
         await asyncio.to_thread(self.save_review, decided)
+        self.announce(decided)
         return True
+
+    async def until_announced(self, review: Review) -> None:
+        """Returns once the user gives this answer for good, to any of this process's questions."""
+        given = asyncio.Event()
+        self._awaited[given] = review
+        try:
+            await given.wait()
+        finally:
+            del self._awaited[given]
+
+    def announce(self, review: Review) -> None:
+        """Tells the chats that are asking the same question of an answer that was stored."""
+        for given, awaited in self._awaited.items():
+            if awaited == review:
+                given.set()
 
     def save_review(self, review: Review) -> None:
         with self._editing() as stored:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.channel import Channel, save_choice
+from agent_ls.protocol.questions import Answer, Question
 from agent_ls.settings.load import LoadedSettings
 from agent_ls.settings.protections import Protection, without
 from agent_ls.trust import questions
@@ -101,7 +102,11 @@ class SessionTrust:
         question = await asyncio.to_thread(
             questions.turn_question, loaded, earlier, self._root, lost, no_stops=no_stops
         )
-        answer = await channel.ask(question) if channel.is_attended else None
+        as_it_is = Review(is_trusted=True, snapshot=loaded.snapshot)
+        answer = await self._answer_to(question, channel, as_it_is) if channel.is_attended else None
+        if isinstance(answer, Review):
+            self._stored = self._project.track(answer)
+            return []
         # An editor may only now have turned out to be unable to ask.
         if not channel.is_attended:
             raise TurnStopped(
@@ -123,6 +128,7 @@ class SessionTrust:
             self.note_known(loaded, reviewed)
         if choice in ("deny", "allowAlways"):
             await save_choice(channel, lambda: self._project.save_review(decided))
+            self._project.announce(decided)
         return lost if choice == questions.GO_ON_WITHOUT else []
 
     def accept_edit(self, path: Path, loaded: LoadedSettings) -> None:
@@ -134,6 +140,20 @@ class SessionTrust:
         self._known.accept_approved(path, loaded)
         if self._stored.accept_approved(path, loaded) and self._stored.review:
             self._project.save_review(self._stored.review)
+
+    async def _answer_to(
+        self, question: Question, channel: Channel, trusting: Review
+    ) -> Answer | Review | None:
+        """Returns the answer, or `trusting` if the user first trusts the same settings elsewhere.
+
+        The question is then withdrawn.
+        """
+        async with asyncio.TaskGroup() as tasks:
+            elsewhere = tasks.create_task(self._project.until_announced(trusting))
+            asking = tasks.create_task(channel.ask(question))
+            asking.add_done_callback(lambda _: elsewhere.cancel())
+            elsewhere.add_done_callback(lambda _: asking.cancelling() or asking.cancel())
+        return trusting if asking.cancelled() else asking.result()
 
     def _decision(self, loaded: LoadedSettings) -> bool | None:
         decisions = (tracked.decision(loaded) for tracked in (self._for_session, self._stored))

@@ -583,8 +583,8 @@ export interface QuestionAnswered {
    */
   isUnanswered?: boolean;
   /**
-   * True if the turn ended while it was open. Show it as not answered too, since a chat that
-   * version 0.1.0 stored has no `isUnanswered`.
+   * True if the turn ended while it was open, or it was no longer needed. Show it as not answered
+   * too, since a chat that version 0.1.0 stored has no `isUnanswered`.
    */
   isWithdrawn?: boolean;
 }
