@@ -94,10 +94,9 @@ def test_a_crash_with_a_steer_in_the_history_and_a_prompt_in_the_queue(project):
     eventually(lambda: project.has("waiting"))
     queued, steering = project.begin(), project.begin(prompt="Use French", steer=True)
     project.write("go", "")
-    hook = project.process_in("judging")
+    project.process_in("judging")
 
     crash(project)
-    hook.kill()
 
     assert [
         (turn_id, ended["reason"], ended.get("isUnsent"), ended.get("_remedy"))
@@ -113,10 +112,9 @@ def test_a_crash_in_the_prompt_hook(project):
     project.add_hook("SessionStart", "echo Context")
     project.add_hook("UserPromptSubmit", "echo $$ > judging; exec sleep 300")
     turn_id = project.begin()
-    hook = project.process_in("judging")
+    project.process_in("judging")
 
     crash(project)
-    hook.kill()
 
     ended = stored_endings(project)[turn_id]
     assert (ended["isUnsent"], "_remedy" in ended) == (True, False)

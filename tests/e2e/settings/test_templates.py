@@ -176,9 +176,9 @@ def test_the_editor_can_list_them(project):
     project.write(".gemini/skills/pdf/SKILL.md", SKILL)
     project.write(".agent-ls/skills/quiet/SKILL.md", "---\nuser-invocable: false\n---\nText")
 
-    _, _, *written = project.client.request("agent/listCommands")["commands"]
+    listed = project.client.request("agent/listCommands")["commands"]
 
-    assert written == [
+    assert [command for command in listed if command["kind"] != "builtIn"] == [
         {
             "name": "fix",
             "description": "Fix an issue",
