@@ -55,7 +55,11 @@ def take_the_tour(editor: Editor) -> Iterator[TourWindow]:
         tour = TourWindow(page, editor.project.parent)
         tour.wait_for_server("failed")
         expect(tour.guide).to_contain_text("First, trust this folder")
-        tour.leave_restricted_mode()
+        tour.screenshot("tour-restricted")
+        tour.press_by_keyboard(tour.button("Manage Workspace Trust"))
+        page.locator(".workspace-trust-editor").get_by_role("button", name="Trust").first.click()
+        tour.wait_for_server()
+        tour.run_command("View: Close All Editors")
         yield tour
 
 

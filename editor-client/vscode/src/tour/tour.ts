@@ -39,9 +39,10 @@ export class Tour {
     if (!this.copy) return;
     this.chatId = this.copies.chatIdIn(this.copy);
     const chat = this.chats.withId(this.chatId);
-    if (!this.chatId) this.begin(this.copy);
+    if (!this.chatId) return this.begin(this.copy);
     // Until the first prompt, the server does not have the chat's model.
-    else if (chat && !chat.sessionId) chat.chooseModel(TOUR_MODEL);
+    if (chat && !chat.sessionId) chat.chooseModel(TOUR_MODEL);
+    void this.views.of(chat)?.reveal();
   }
 
   /** Opens a new copy of the tour, or in the tour's window plays it again. */

@@ -12,7 +12,7 @@ export function TourGuide({ turns, state }: { turns: Turn[]; state: ViewState })
     <section class="card tour-guide" aria-label="Tour">
       <div class="words" aria-live="polite" aria-atomic="true">
         <h2>{title}</h2>
-        {facts.length > 0 && <p class="facts">{withNames(facts.join(" "))}</p>}
+        {facts.length > 0 && <p>{withNames(facts.join(" "))}</p>}
         <p>{withNames(next)}</p>
       </div>
       <IconButton

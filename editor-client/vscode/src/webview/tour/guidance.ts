@@ -28,6 +28,27 @@ const GO_ON: RemedyButton = {
 };
 
 const WHY_TRUST = "A project's hooks are programs, so they run only if you trust them.";
+const RESTRICTED: Guidance = {
+  title: "First, trust this folder",
+  facts: [
+    "The tour runs real commands, which Restricted Mode forbids.",
+    "This folder holds only the example that came with agent-ls.",
+  ],
+  next: "Choose Trust on the page that this button opens, and then close that page.",
+  buttons: [{ label: "Manage Workspace Trust", message: action("trustWorkspace") }],
+};
+const STARTING: Guidance = {
+  title: "Getting ready",
+  facts: ["The server is starting. The first time, it has to be installed."],
+  next: "The tour goes on once it runs.",
+  buttons: [],
+};
+const NO_SERVER: Guidance = {
+  title: "The tour is waiting",
+  facts: ["The server is not running."],
+  next: "The card above says what to do.",
+  buttons: [],
+};
 const OTHER_MODEL: Guidance = {
   title: "The tour has stopped",
   facts: ["You chose another model, so this chat no longer follows the script."],
@@ -56,7 +77,8 @@ const DECLINED: Guidance = {
 export function guidanceOf(turns: Turn[], state: TourState): Guidance {
   const { server, choice, sending, projectQuestions } = state;
   if (choice.model !== TOUR_MODEL) return OTHER_MODEL;
-  if (server.phase !== "running") return whileServerIsDown(server);
+  if (isRestricted(server)) return RESTRICTED;
+  if (server.phase !== "running") return server.phase === "failed" ? NO_SERVER : STARTING;
   const { step, facts, lacksHooks, isAtEnd } = progressOf(turns);
   const say = (next: string, ...buttons: RemedyButton[]) => ({
     title: titleOf(step),
@@ -76,7 +98,7 @@ export function guidanceOf(turns: Turn[], state: TourState): Guidance {
     return say("The agent is working. Watch the chat.");
   if (isAtEnd)
     return say(
-      "That is all. A new chat uses a real model, in any project.",
+      "That is all. Next, try a real model in a new chat, here or in your own project.",
       REAL_MODEL,
       PLAY_AGAIN,
     );
@@ -90,30 +112,9 @@ function titleOf(step: Step): string {
   return `Step ${steps.indexOf(step) + 1} of ${steps.length}: ${STEPS[step]}`;
 }
 
-function whileServerIsDown(server: ServerState): Guidance {
-  const say = (title: string, fact: string, next: string) => ({
-    title,
-    facts: [fact],
-    next,
-    buttons: [],
-  });
-  if (server.phase !== "failed")
-    return say(
-      "Getting ready",
-      "The server is starting. The first time, it has to be installed.",
-      "The tour goes on once it runs.",
-    );
-  if (server.problem.buttons.some(({ action }) => action === "trustWorkspace"))
-    return say(
-      "First, trust this folder",
-      "The tour runs real commands. This folder holds only the example that came with agent-ls.",
-      "Choose Manage Workspace Trust above, and then Trust.",
-    );
-  return say(
-    "The tour is waiting",
-    "The server is not running.",
-    "The card above says what to do.",
-  );
+export function isRestricted(server: ServerState): boolean {
+  const buttons = server.phase === "failed" ? server.problem.buttons : [];
+  return buttons.some(({ action }) => action === "trustWorkspace");
 }
 
 function openQuestionIn(turns: Turn[]): QuestionAsked | undefined {

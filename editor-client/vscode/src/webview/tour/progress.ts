@@ -7,9 +7,9 @@ import { toolsIn } from "../state/selectors";
 export const STEPS = {
   prompt: "Send a prompt",
   trust: "Trust the hooks",
-  guard: "A guard checks commands",
-  changes: "A guard checks changes",
-  review: "Hooks check the work",
+  guard: "Guard a command",
+  changes: "Catch a change",
+  review: "Check the work",
 };
 export type Step = keyof typeof STEPS;
 
