@@ -20,7 +20,7 @@ afterEach(() => {
   rmSync(scratch, { recursive: true });
 });
 
-test("a reset puts a copy back to the start, and follows no link out of it", async () => {
+test("a reset puts a copy back to the start, loses nothing, and follows no link out of it", async () => {
   const [copy, outside] = [await copies.create(), join(scratch, "outside")];
   mkdirSync(outside);
   writeFileSync(join(outside, "mine"), "kept");
@@ -28,8 +28,9 @@ test("a reset puts a copy back to the start, and follows no link out of it", asy
   writeFileSync(join(copy, "cart.py"), "changed");
   writeFileSync(join(copy, ".agent-ls/settings.local.json"), "{}");
 
-  await copies.reset(copy);
+  const earlier = await copies.reset(copy);
 
+  expect(read(earlier, "cart.py")).toBe("changed");
   expect(read(copy, "cart.py")).toBe(read(BUNDLED, "cart.py"));
   expect(existsSync(join(copy, ".agent-ls/settings.local.json"))).toBe(false);
   expect(read(outside, "mine")).toBe("kept");

@@ -86,6 +86,8 @@ def test_each_chat_keeps_its_draft_and_its_place(editor):
     window.wait_until_idle()
     log.get_by_text("Paragraph 20.").evaluate("row => row.scrollIntoView()")
     expect(window.button("Jump to the latest")).to_be_visible()
+    window.open_file(editor.write("aside.txt", ""))
+    window.button("Remove aside.txt").click()
     window.box.fill("Half a question")
     window.hand_over_image("paste")
     expect(window.button("Remove image")).to_be_visible()
@@ -99,6 +101,7 @@ def test_each_chat_keeps_its_draft_and_its_place(editor):
     window.switch_to("A long read")
 
     expect(window.box).to_have_value("Half a question")
+    expect(window.chat.locator(".composer .chip")).to_have_text(["image"])
     expect(log.get_by_text("Paragraph 20.")).to_be_in_viewport()
     expect(log.get_by_text("Paragraph 18.")).not_to_be_in_viewport()
     window.button("Remove image").click()

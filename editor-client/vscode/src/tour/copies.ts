@@ -36,11 +36,17 @@ export class TourCopies {
     return readFileSync(this.recordOf(folder), "utf8");
   }
 
-  /** Puts a copy's files back to the start. The folder itself stays, since the server runs in it. */
-  async reset(folder: string): Promise<void> {
+  /**
+   * Puts a copy's files back to the start, and returns the folder that has them as they were. The
+   * copy's own folder stays, since the server runs in it.
+   */
+  async reset(folder: string): Promise<string> {
     if (!this.has(folder)) throw new Error(`${folder} is not a copy of the tour.`);
+    const earlier = await mkdtemp(join(tmpdir(), "agent-ls-tour-earlier-"));
+    await cp(folder, earlier, { recursive: true, verbatimSymlinks: true });
     for (const name of await readdir(folder)) await rm(join(folder, name), { recursive: true });
     await cp(this.bundled, folder, { recursive: true });
+    return earlier;
   }
 
   private recordOf(folder: string): string {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Chat } from "../chats/chat";
 import type { ChatManager } from "../chats/chatManager";
+import { showToast } from "../notifications/toast";
 import { TOUR_MODEL } from "../shared/tour";
 import type { ChatViews } from "../views/chatViews";
 import { TourCopies } from "./copies";
@@ -58,8 +59,12 @@ export class Tour {
 
   private async restart(copy: string): Promise<void> {
     await Promise.all(this.chats.all.map(stopAndWait));
-    await revertEditorsIn(copy);
-    await this.copies.reset(copy);
+    await saveEditorsIn(copy);
+    const earlier = await this.copies.reset(copy);
+    showToast({
+      severity: "info",
+      message: `The tour's files are reset. The old ones are in ${earlier}.`,
+    });
     this.begin(copy);
   }
 
@@ -80,12 +85,10 @@ async function stopAndWait(chat: Chat): Promise<void> {
   while (chat.isBusy) await sleep(POLL_MS);
 }
 
-/** Drops the unsaved edits in a folder, which the agent would read in place of the files. */
-async function revertEditorsIn(folder: string): Promise<void> {
+/** Saves the unsaved edits in a folder, which the agent would read in place of the new files. */
+async function saveEditorsIn(folder: string): Promise<void> {
   const inside = `${vscode.Uri.file(folder).toString()}/`;
   for (const document of vscode.workspace.textDocuments) {
-    if (!document.isDirty || !document.uri.toString().startsWith(inside)) continue;
-    await vscode.window.showTextDocument(document);
-    await vscode.commands.executeCommand("workbench.action.revertAndCloseActiveEditor");
+    if (document.isDirty && document.uri.toString().startsWith(inside)) await document.save();
   }
 }

@@ -19,9 +19,13 @@ export function hasSelectionChanged(
   );
 }
 
+// By the chat's id, so that a chip which the user removed is not back after a visit to another chat.
+const dismissals = new Map<string, EditorSelection | undefined>();
+
 /** Offers the active file until it is sent or removed, and again once the user moves on. */
-export function useActiveFile({ activeFile, selectionMoves }: ViewState) {
-  const [dismissed, setDismissed] = useState<EditorSelection>();
+export function useActiveFile({ chatId, activeFile, selectionMoves }: ViewState) {
+  const [dismissed, setDismissed] = useState(dismissals.get(chatId));
+  dismissals.set(chatId, dismissed);
   const selection = { activeFile, selectionMoves };
 
   useLayoutEffect(() => {
