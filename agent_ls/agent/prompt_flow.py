@@ -1,6 +1,5 @@
 """Takes a prompt through its hooks, into the history, and on to the agent's answer."""
 
-import asyncio
 from collections.abc import Sequence
 from functools import partial
 
@@ -39,16 +38,16 @@ async def answer_prompts(agent: Agent, typed: str, stop_limit: int) -> str:
     """Returns the answer to the prompts that the agent was given. The stop hooks get `typed`."""
     try:
         return await run_with_stop_hooks(agent, partial(Stop, typed), stop_limit)
-    except asyncio.CancelledError:
+    except (PromptRefusedError, RequestBlocked) as error:
+        stop = _take_back(agent, error)
+        agent.prompts.settle(stop)
+        raise stop from None
+    except BaseException:
         # Left in, a prompt that the hooks have yet to judge could get every later request blocked.
         if not agent.prompts.is_settled:
             agent.prompts.remove_unanswered()
             agent.prompts.settle(TurnStopped("cancelled", "The turn was stopped."))
         raise
-    except (PromptRefusedError, RequestBlocked) as error:
-        stop = _take_back(agent, error)
-        agent.prompts.settle(stop)
-        raise stop from None
     finally:
         agent.prompts.settle()
 

@@ -23,7 +23,7 @@ _RESERVED = {
 }
 # These yield to the user's own commands. With more words, as in "/clear the cache", they are text.
 _REPLACEABLE = {
-    "clear": "Make the model forget the chat so far",
+    "clear": "Start afresh, without the chat so far",
     "help": "List the commands",
 }
 _BRACED = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*"

@@ -161,13 +161,8 @@ def _prompt_blocks(content: Sequence[Block], *, embeds_images: bool) -> Iterator
                 names.append("an image")
             case FileBlock():
                 names.append(_file_name(block))
-            case ProblemsBlock(chosen=None):
-                names.append("the editor's problems")
             case ProblemsBlock():
-                names += (
-                    f"the problem at {_base_name(problem.uri)}:{problem.line} ({problem.message})"
-                    for problem in block.chosen or ()
-                )
+                names.append("problems")
     yield f"Attached: {escaped(', '.join(names))}" if names else None
 
 

@@ -346,7 +346,8 @@ class TurnEnded(WireModel):
     message: str | None = None
     is_unsent: bool | None = None
     """True if the prompt never reached a model, and no later request will hold it: it was stopped
-    while it waited, a hook blocked it, or the turn failed first. It can be sent again."""
+    while it waited, a hook blocked it, the provider refused it, or the turn failed first. It can be
+    sent again."""
     is_repeat: IsRepeat = None
     # Private: see `PrivateEventFields`.
     remedy: Annotated[SkipJsonSchema[Remedy | None], Field(alias="_remedy")] = None

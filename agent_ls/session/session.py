@@ -38,7 +38,7 @@ from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.paths import Paths
 from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
-from agent_ls.store.recovery import closing_events
+from agent_ls.store.recovery import closing_events, closing_messages
 from agent_ls.store.replay import Selection, SessionError
 from agent_ls.tools.builtin.selection import keep_selections
 from agent_ls.tools.mcp.pool import McpPool
@@ -334,9 +334,14 @@ class Session:
         self._models.chosen, self.mode.chosen = stored.selection.model, stored.selection.mode
         self._grants.put_in_force(stored.grants)
         self._go_on_from(stored.messages, stored.unsent)
+        events, messages = list(closing_events(stored)), list(closing_messages(stored))
         # Not published: a front end that is waiting for a turn's end must not take these for it.
-        for event, turn_id, parent_call_id in closing_events(stored):
+        for event, turn_id, parent_call_id in events:
             self._log.add_event(self._events.next_envelope(turn_id, parent_call_id), event)
+        # A chat must still open if the disk is full.
+        with contextlib.suppress(TurnStopped):
+            for message in messages:
+                self._conversation.history.add(message)
 
     def _go_on_from(
         self, messages: Sequence[Message], unsent: Sequence[Block] | None = None

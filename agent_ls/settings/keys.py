@@ -62,7 +62,10 @@ class ProviderKeys:
         return self._redact(text, (*self._variables, *self._untrusted_variables))
 
     def redact_prompt(self, content: Sequence[Block]) -> list[Block]:
-        """Returns a prompt as it may be shown and stored."""
+        """Returns a prompt as it may be shown and stored.
+
+        It has no keys, and no text from a file, which the guards have yet to judge.
+        """
         return list(map(self._redact_block, content))
 
     def split_before_key(self, text: str) -> tuple[str, str]:
@@ -77,15 +80,13 @@ class ProviderKeys:
         return text[:cut], text[cut:]
 
     def _redact_block(self, block: Block) -> Block:
-        redact = self.redact_typed
         match block:
             case TextBlock():
-                return block.model_copy(update={"text": redact(block.text)})
-            case FileBlock(selected_lines=str(lines)):
-                return block.model_copy(update={"selected_lines": redact(lines)})
-            case ProblemsBlock(chosen=list(problems)):
-                chosen = [p.model_copy(update={"message": redact(p.message)}) for p in problems]
-                return block.model_copy(update={"chosen": chosen})
+                return block.model_copy(update={"text": self.redact_typed(block.text)})
+            case FileBlock():
+                return block.model_copy(update={"selected_lines": None})
+            case ProblemsBlock():
+                return block.model_copy(update={"chosen": None})
         return block
 
     def _redact(self, text: str, variables: Sequence[str]) -> str:

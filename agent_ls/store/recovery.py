@@ -1,4 +1,4 @@
-"""The events that close what a process left open when it died."""
+"""The events and messages that close what a process left open when it died."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from agent_ls.agent.history import LOST_RESULT
 from agent_ls.agent.slash import typed_command
+from agent_ls.models.messages import Message, model_message, user_message
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.events import (
     Event,
@@ -16,7 +17,10 @@ from agent_ls.protocol.events import (
     TurnEnded,
     TurnStarted,
 )
-from agent_ls.store.replay import StoredSession
+from agent_ls.store.replay import StoredSession, join_deltas
+
+# Any of the others shows that the text before it is complete, and so in the history.
+_STEP_EVENTS = ("text", "usage", "toolCall")
 
 
 def closing_events(stored: StoredSession) -> Iterator[tuple[Event, str, str | None]]:
@@ -51,6 +55,19 @@ def closing_events(stored: StoredSession) -> Iterator[tuple[Event, str, str | No
         yield _ending(start.content, is_sent=turn_id in sent), turn_id, None
 
 
+def closing_messages(stored: StoredSession) -> Iterator[Message]:
+    """Yields the part of a reply that only the user has seen, and then a note for the model."""
+    running = next((turn_id for turn_id in stored.open_turns if _is_sent(turn_id, stored)), None)
+    if not (running and stored.messages):
+        return
+    own = join_deltas(event for event in stored.events if event.get("turnId") == running)
+    last = next((event for event in reversed(own) if event["type"] in _STEP_EVENTS), {})
+    is_reply = last.get("type") == "text" and last["text"] and not last.get("parentCallId")
+    if is_reply and stored.messages[-1].role != "model":
+        yield model_message(last["text"])
+    yield user_message("[That turn was cut short, because agent-ls stopped unexpectedly.]\n\n")
+
+
 def _is_sent(turn_id: str, stored: StoredSession) -> bool:
     checkpoint = stored.checkpoints.get(turn_id)
     if stored.sent_turns or stored.version > 1 or not checkpoint or checkpoint.is_within_another:
@@ -62,12 +79,14 @@ def _is_sent(turn_id: str, stored: StoredSession) -> bool:
 
 def _ending(content: list[Block], *, is_sent: bool) -> TurnEnded:
     if not is_sent:
-        message = "agent-ls was stopped before this turn began."
-        return TurnEnded(reason="error", message=message, is_unsent=True)
+        message = "agent-ls stopped unexpectedly before this turn began."
+        return TurnEnded(
+            reason="error", message=message, is_unsent=True, remedy=Remedy(action="retry")
+        )
     command, _ = typed_command(content) or ("", "")
     return TurnEnded(
         reason="error",
-        message="agent-ls was stopped during this turn.",
+        message="agent-ls stopped unexpectedly during this turn.",
         remedy=None if command == "compact" else Remedy(action="continue"),
     )
 

@@ -62,6 +62,8 @@ class LspBuffers:
 
     def __init__(self, rpc: Rpc) -> None:
         self.can_save = False
+        # The client follows `didOpen` with `didChange` if the buffer is unsaved.
+        self.reports_unsaved = False
         self._rpc = rpc
         self._own_edits = OwnEdits(rpc)
         # Each file's last save, by its URI. The oldest comes first.
@@ -133,7 +135,7 @@ class LspBuffers:
         return next((b for b in reversed(list(self._changed.values())) if b.is_for(key)), None)
 
     def _on_open(self, document: types.TextDocumentItem) -> None:
-        if (uri := document.uri).startswith("file:"):
+        if (uri := document.uri).startswith("file:") and not self.reports_unsaved:
             self._forget(uri)
             # First, so that it does not hide what was typed under another of the file's names.
             opened = _Buffer(uri, document.version, document.text, time.time_ns())

@@ -120,6 +120,7 @@ class Server:
         announced = (params.capabilities.experimental or {})["agentLs"]
         features = announced if isinstance(announced, dict) else {}
         self._buffers.can_save = "save" in features
+        self._buffers.reports_unsaved = "_reportsUnsaved" in features
         editor = AgentEditor(self.rpc, self._buffers, self._diagnostics, features)
         editor.on_files_touched = lambda: self.project.file_finder.mark_outdated()
         return editor

@@ -17,7 +17,7 @@ import {
 import { newHook } from "./hooks/newHook";
 import { openHook } from "./hooks/openHook";
 import { offerUvInstall } from "./install/setup";
-import { withErrorToast } from "./notifications/toast";
+import { showToast, withErrorToast } from "./notifications/toast";
 import type { ApproveParams } from "./protocol";
 import type { QuestionQueue } from "./questions/questionQueue";
 import type { TypingTracker } from "./questions/typingTracker";
@@ -157,7 +157,10 @@ function commandsOf(deps: Dependencies) {
       ),
     async setKey(known?: { provider?: string }) {
       const view = views.all.find(({ hasFocus }) => hasFocus);
-      if (await askForKey(secrets, known?.provider)) await view?.focus();
+      const message = await askForKey(secrets, known?.provider);
+      if (!message) return;
+      await Promise.all([view?.focus(), server.refresh()]);
+      showToast({ severity: "info", message });
     },
     reviewTrust,
     doctor: () => runDoctor(request),

@@ -136,7 +136,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.languages.registerCodeActionsProvider(documents, codeActionProvider),
     vscode.window.onDidChangeActiveTextEditor(startForHookSettings),
     vscode.workspace.onDidChangeConfiguration(redraw),
-    secrets.onDidChange(() => server.onKeysChanged()),
+    secrets.onDidChange(() => server.refresh()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => {
       if (server.state.phase === "failed") void server.ensureStarted();
     }),
@@ -151,11 +151,12 @@ export function deactivate(): Promise<void> | undefined {
 }
 
 /**
- * Returns where this project's open chats are stored. The workspace's own storage will not do: right
+ * Returns where this workspace's open chats are stored. The workspace's own storage will not do: right
  * after a reload it can still be locked, and VS Code then hands out another folder.
  */
 function chatFolderOf({ globalStorageUri }: vscode.ExtensionContext): string {
-  const project = vscode.workspace.workspaceFolders?.[0]?.uri.toString() ?? "";
-  const name = createHash("sha256").update(project).digest("hex").slice(0, 16);
+  const { workspaceFile, workspaceFolders } = vscode.workspace;
+  const place = [workspaceFile, workspaceFolders?.[0]?.uri].join("\n");
+  const name = createHash("sha256").update(place).digest("hex").slice(0, 16);
   return join(globalStorageUri.fsPath, "chats", name);
 }

@@ -687,7 +687,8 @@ export interface TurnEnded {
   message?: string;
   /**
    * True if the prompt never reached a model, and no later request will hold it: it was stopped
-   * while it waited, a hook blocked it, or the turn failed first. It can be sent again.
+   * while it waited, a hook blocked it, the provider refused it, or the turn failed first. It can be
+   * sent again.
    */
   isUnsent?: boolean;
 }

@@ -1,10 +1,12 @@
-import { expect, test, vi } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { Chat } from "../src/chats/chat";
-import type { SavedChat } from "../src/chats/chatStore";
+import type { PromptNote, SavedChat } from "../src/chats/chatStore";
 import type { Connection } from "../src/server/connection";
 import type { Content } from "../src/shared/messages";
 
-const envelope = { sessionId: "s1", seq: 1, time: "" };
+const envelope = { sessionId: "s1", seq: 1, time: "2026-01-01T00:00:00Z" };
+let notes: PromptNote[] = [];
+beforeEach(() => void (notes = []));
 const words = (text: string): Content => [{ type: "text", text }];
 
 function setUp(
@@ -19,13 +21,14 @@ function setUp(
     async request(method, params) {
       const turnId = `t${sent.push({ method, params })}`;
       await onRequest();
-      return { sessionId: "s1", turnId, events };
+      return { sessionId: "s1", turnId, events, files: [] };
     },
     close: () => Promise.resolve(),
   };
   const chat = new Chat(
     { id: "c1", ...saved },
     {
+      store: { readNotes: () => notes, writeNotes: (_, all) => (notes = all) },
       connection: () => starts().then(() => server),
       changed() {},
       returnPrompt: (content) => returned.push(content),
@@ -197,4 +200,22 @@ test("a selection in an untitled file is sent as text that its backticks cannot 
   expect(sent[0]?.params).toMatchObject({
     content: words("From Untitled-1:2-3:\n````\na\n```\n````"),
   });
+});
+
+test("after a reload, an unsent prompt has its selected lines, and each says what it lacked", async () => {
+  const range = { start: { line: 1, character: 0 }, end: { line: 2, character: 0 } };
+  const selection = { type: "file", uri: "file:///a.py", range } as const;
+  const before = setUp().chat;
+  await before.send([{ ...selection, _selectedLines: "sent\n" }]);
+  await before.send([...words("@nowhere"), { ...selection, _selectedLines: "unsent\n" }]);
+  before.receive({ ...envelope, type: "turnEnded", turnId: "t1", reason: "done" });
+  before.serverDied();
+
+  const stored = [{ type: "turnStarted", turnId: "t3", content: [selection] }];
+  const { chat } = setUp(undefined, stored, { sessionId: "s1" });
+  await chat.load();
+
+  expect(chat.promptOf("t3")).toEqual([{ ...selection, _selectedLines: "unsent\n" }]);
+  expect(chat.events[0]?.notAttached).toEqual([expect.stringContaining("@nowhere")]);
+  expect(notes.map(({ turnId }) => turnId)).toEqual(["t3"]);
 });

@@ -43,6 +43,14 @@ test("each chat's draft outlasts a reload with the images that fit, and a sent o
   expect(readdirSync(folder).filter((name) => name.startsWith(two.id))).toEqual([]);
 });
 
+test("a mode that was chosen before the first prompt outlasts a reload", () => {
+  const { openWindow } = setUp();
+  const before = openWindow();
+  void before.first.chooseMode("plan");
+  before.save(before.first);
+  expect(openWindow().first.choice.shown).toEqual({ mode: "plan" });
+});
+
 test("a chat that was running at a reload is listed as cut short, however old", () => {
   const { openWindow } = setUp();
   const before = openWindow();

@@ -78,3 +78,10 @@ test("a prompt counts as untouched only with its own text and attachments", () =
   ];
   expect(drafts.map((draft) => holdsOnly(draft, content))).toEqual([true, false, false, false]);
 });
+
+test("lines that are attached again are sent as they are now", () => {
+  const lines = (_selectedLines: string) =>
+    ({ type: "file", uri: "file:///a", _selectedLines }) as const;
+  const draft = withContent({ text: "", attachments: [lines("old")] }, [lines("new")]);
+  expect(draft.attachments).toEqual([lines("new")]);
+});

@@ -17,7 +17,12 @@ function turn(text: string, ending: Partial<Ending>): ChatEvent[] {
   ];
 }
 const failed = (action: Remedy["action"], more = {}) => turn("A", { _remedy: { action }, ...more });
-const unsent = (text: string) => turn(text, { reason: "cancelled", isUnsent: true });
+const unsent = (text: string, msLater = 1) =>
+  turn(text, {
+    reason: "cancelled",
+    isUnsent: true,
+    time: new Date(ENDED_AT + msLater).toISOString(),
+  });
 
 function labels(turns: ChatEvent[][], { isIdle = true, setupChangedAt = 0 } = {}) {
   const reduced = turns.flat().reduce(reduce, []);
@@ -29,7 +34,9 @@ test("Retry is offered only where the server says that it can help, and only on 
   expect(labels([turn("A", {})])).toEqual([""]);
   expect(labels([failed("retry"), failed("retry")])).toEqual(["", "Retry"]);
   expect(labels([failed("retry")], { isIdle: false })).toEqual([""]);
-  expect(labels([failed("retry"), unsent("B")])).toEqual(["", "Send Again"]);
+  expect(labels([failed("retry"), unsent("B", 1)])).toEqual(["", "Send Again"]);
+  expect(labels([failed("retry"), unsent("B", -1)])).toEqual(["Retry", "Send Again"]);
+  expect(labels([turn("/nonesuch", { isUnsent: true })])).toEqual([""]);
 });
 
 test("a refused key offers Retry only once a key has changed", () => {

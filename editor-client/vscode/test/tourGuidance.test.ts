@@ -92,12 +92,13 @@ test("before the server runs, the guide says what it waits for", () => {
   expect(shown([], { server: { phase: "starting", step: "" } })).toContain("installed");
 });
 
-test("without trust, the guide leads to a new start and then to the review", () => {
+test("without trust, the guide leads to the review and to a new start", () => {
   const server = running("declined");
   expect(shown([STARTED, text("Hello."), ask("tool")])).toMatch(
     /missing its hooks.*\[Play Again\]$/,
   );
   expect(shown([STARTED, text("Hello."), ...ENDED])).toContain("missing its hooks");
+  expect(shown([STARTED, text("Hello.")], { server })).toMatch(/hooks.*\[Review Project Trust\]$/);
   expect(shown([], { server })).toMatch(/declined.*\[Review Project Trust\]$/);
 });
 

@@ -63,7 +63,7 @@ def test_attachments_and_an_image_whose_type_is_markup(project):
 
     assert exported(project)[1:3] == [
         f"![An attached image](data:image/png;base64,{PIXEL})",
-        r"Attached: an image, a.py:2-3, the editor's problems, the problem at a.py:2 (No \<b>)",
+        "Attached: an image, a.py:2-3, problems, problems",
     ]
 
 

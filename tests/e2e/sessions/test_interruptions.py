@@ -28,7 +28,7 @@ def test_it_says_so_and_can_be_continued(project, way):
     assert cut["reason"] == ("error" if way == "crash" else "cancelled")
     assert cut["message"].endswith("during this turn.")
     assert (cut["_remedy"], "isUnsent" in cut) == ({"action": "continue"}, False)
-    assert ("_remedy" in waiting, waiting["isUnsent"]) == (False, True)
+    assert ("_remedy" in waiting, waiting["isUnsent"]) == (way == "crash", True)
     request = project.model.requests[-1]
     assert (turn.text, request.results, request.parts[-1]) == (
         "Two.",
@@ -37,6 +37,7 @@ def test_it_says_so_and_can_be_continued(project, way):
     )
     assert ("Count." in request.text, "Queued." in request.text) == (True, False)
     assert "user stopped" not in request.text
+    assert (request.text.count("Half"), request.text.count("cut short, because")) == (1, 1)
 
 
 def test_the_users_stop_has_no_message_and_no_remedy(project):

@@ -52,6 +52,18 @@ def test_a_blocked_prompt_and_a_blocked_steer(project, event):
     assert ending(project, running)[1] is False
 
 
+def test_a_steer_that_the_step_limit_keeps_from_the_hooks_blocks_no_later_prompt(project):
+    project.configure(limits={"steps": 1})
+    project.add_hook("BeforeModel", "if grep -q hunter2; then exit 2; fi")
+    running = project.begin(WAITS, mode="auto")
+    eventually(lambda: project.has("waiting"))
+    steering = project.begin(prompt="hunter2", steer=True)
+    project.write("go", "")
+
+    assert (ending(project, running), ending(project, steering)[1]) == (("stepLimit", False), True)
+    assert ending(project, project.begin(say("On."), prompt="Continue.")) == ("done", False)
+
+
 def test_a_prompt_that_the_provider_refuses(project):
     refusal = Reply(body=b'data: {"promptFeedback": {"blockReason": "SAFETY"}}\n\n')
 
@@ -104,7 +116,7 @@ def test_a_crash_with_a_steer_in_the_history_and_a_prompt_in_the_queue(project):
     ] == [
         (steering, "done", None, None),
         (running, "error", None, {"action": "continue"}),
-        (queued, "error", True, None),
+        (queued, "error", True, {"action": "retry"}),
     ]
 
 
@@ -117,7 +129,7 @@ def test_a_crash_in_the_prompt_hook(project):
     crash(project)
 
     ended = stored_endings(project)[turn_id]
-    assert (ended["isUnsent"], "_remedy" in ended) == (True, False)
+    assert (ended["isUnsent"], ended["_remedy"]) == (True, {"action": "retry"})
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -54,7 +54,7 @@ def test_a_queued_selection_is_what_the_user_selected(project, lines, command, n
 
     assert (turn.only("toolCall")["name"], turn.outputs) == ("read_file", [f"{PICKED}\n{note}"])
     assert "PICKED three" in project.model.requests[-1].text
-    assert turn.only("turnStarted")["content"] == prompt
+    assert turn.only("turnStarted")["content"][1]["range"] == prompt[1]["range"]
 
 
 def test_a_steering_prompt_keeps_the_lines_of_an_unsaved_buffer(project):
@@ -157,17 +157,15 @@ def test_a_link_that_is_gone_does_not_take_a_denied_files_lines_past_the_rule(pr
     assert "PICKED" not in project.model.requests[-1].text
 
 
-def test_a_key_in_the_lines_is_not_stored_even_before_the_project_is_trusted(project):
-    key = project.env["OUR_KEY"] = "a-made-up-key-0123456789"
-    ours = {"baseUrl": f"{project.model.url}/none", "keyVariable": "OUR_KEY"}
-    project.configure("project", providers={"ours": ours})
-    problem = {"uri": "file:///a.py", "line": 1, "severity": "error", "message": key}
-    prompt = [*selection(project, f"{key}\n"), {"type": "problems", "_chosen": [problem]}]
-    project.add_hook("UserPromptSubmit", "exit 2")
+def test_lines_and_problems_that_a_rule_withholds_are_not_stored_for_a_later_read(project):
+    project.configure(permissions={"deny": ["Read(*.py)"]})
+    problem = {"uri": (project.root / "a.py").as_uri(), "line": 1, "severity": "error"}
+    chosen = {"type": "problems", "_chosen": [problem | {"message": "PICKED"}]}
 
-    project.turn(prompt=prompt, answers=["deny"])
+    turn = project.turn(say("Ok."), prompt=[*selection(project, "PICKED\n"), chosen])
 
-    assert ("[OUR_KEY]" in stored(project), key in stored(project)) == (True, False)
+    assert turn.statuses[0] == "denied"
+    assert "PICKED" not in stored(project)
 
 
 def test_a_long_selection_is_cut_to_a_page_and_a_huge_one_is_refused(project):

@@ -180,3 +180,25 @@ def test_retries_are_one_entry_and_a_blocked_prompt_is_not_sent(project, neovim)
 
     assert "## Agent\n\n> The model answered on try 3." in seen["chat"]
     assert ("Trying again" in seen["chat"], seen["chat"].count("Blocked by")) == (False, 1)
+
+
+def test_a_buffer_that_is_out_of_date_loses_to_the_disk_and_a_modified_one_wins(project, neovim):
+    project.write("stale.txt", "old\n")
+    project.write("typed.txt", "old\n")
+    reads = call("read_file", file_path="stale.txt") + call("read_file", file_path="typed.txt")
+    project.model.script(reads, say("Read both."))
+
+    neovim(
+        PLUGIN,
+        """
+        vim.cmd("set noautoread | edit stale.txt | edit typed.txt")
+        vim.fn.setline(1, "typed early")
+        vim.fn.writefile({ "newer on disk" }, "stale.txt")
+        vim.api.nvim_create_autocmd("FileChangedShell", { command = "" })
+        vim.cmd("Agent Read them")
+        await("Read both.")
+        """,
+    )
+
+    stale, typed = project.model.requests[-1].results
+    assert ("newer on disk" in stale, "typed early" in typed) == (True, True)

@@ -10,8 +10,10 @@ from tests.support.replies import http_error, say, shell, stall
 
 def test_a_refused_key_offers_a_new_one_and_only_then_a_retry(editor):
     window = editor.window
+    window.run_command("Notifications: Clear All Notifications")
     window.run_command("agent-ls: Set API Key")
     window.enter_key("AIza-an-old-key-0123456789")
+    expect(window.page.locator(".notification-toast", has_text="key is saved")).to_be_visible()
     window.send("Are you there?")
 
     expect(window.event_row("turnEnded").locator(".headline")).to_contain_text("key")
@@ -79,6 +81,7 @@ def test_a_crashed_hook_leads_with_its_exception_and_a_notification_names_each_h
 def test_help_and_clear_work_during_a_turn_and_call_no_model(editor):
     window = editor.window
     editor.model.script(stall("Busy"))
+    window.choose_mode("Plan")
     window.send("Keep busy")
     expect(window.chat.locator(".markdown")).to_have_text("Busy")
 
@@ -91,6 +94,7 @@ def test_help_and_clear_work_during_a_turn_and_call_no_model(editor):
 
     expect(window.chat.locator(".welcome")).to_be_visible()
     window.expect_focus(window.box)
+    expect(window.button("Mode: Plan")).to_be_visible()
     window.other_chats("running").click()
     expect(window.chat.locator(".turn")).to_have_count(1)
     assert len(editor.model.requests) == 1

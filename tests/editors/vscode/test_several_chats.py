@@ -158,7 +158,7 @@ def test_turns_that_a_reload_cut_short_say_so_and_continue(editor):
 
     window.reload()
 
-    expect(window.event_row("turnEnded").first).to_contain_text(re.compile("reloaded|was stopped"))
+    expect(window.event_row("turnEnded").first).to_contain_text(re.compile("reloaded|unexpectedly"))
     expect(window.chat.locator(".turn[data-unsent]")).to_contain_text("Queued behind it")
     expect(window.box).to_have_value("")
     expect_other(window, "interrupted", "First of two")

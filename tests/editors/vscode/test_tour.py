@@ -23,11 +23,6 @@ class TourWindow(Window):
     def read(self, name: str) -> str:
         return (self.folder / name).read_text()
 
-    def reload(self) -> None:
-        with self.page.expect_navigation():
-            self.run_command("Developer: Reload Window")
-        self.wait_for_server()
-
     def send_with_enter(self) -> None:
         expect(self.guide).to_contain_text("Step 1 of 5")
         expect(self.box).to_have_value(PROMPT)
@@ -122,13 +117,12 @@ def test_with_no_key_and_the_preselected_answers_the_keyboard_reaches_the_end(ed
         tour.wait_for_question("unittest")
         expect(tour.guide).to_contain_text("The tour is missing its hooks")
         tour.screenshot("tour-no-hooks")
-        tour.run_command("agent-ls: Take the Tour")
-        expect(tour.guide).to_contain_text("You have declined these.")
-        tour.screenshot("tour-declined")
+        tour.press("Escape")
+        tour.expect_focus(tour.box)
         tour.press_by_keyboard(tour.button("Review Project Trust"))
-        expect(tour.card).to_be_visible()
-        tour.press(tour.CHAT_KEY)
         tour.answer_with_keys("Trust", row=1)
+        tour.press_by_keyboard(tour.button("Play Again"))
+        expect(tour.guide).to_contain_text("Step 1 of 5")
 
         tour.send_with_enter()
         tour.answer_with_keys("command-guard", row=0)

@@ -67,7 +67,7 @@ end
 M.handlers = { ["agent/_diagnostics"] = diagnostics, ["agent/_save"] = save, ["agent/_activeFile"] = active_file }
 
 ---Sends the text of a modified buffer.
----To the server, a buffer is unsaved only from its first change after it was attached.
+---The server cannot tell one from a buffer whose file has changed on disk, which Neovim reloads only later.
 function M.report_if_unsaved(client, buffer)
   if vim.bo[buffer].modified then
     local ending = vim.bo[buffer].fileformat == "dos" and "\r\n" or "\n"

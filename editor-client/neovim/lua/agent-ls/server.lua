@@ -66,7 +66,7 @@ local function start(cmd)
     ["agent/_hooksChanged"] = function() end,
   })
   local capabilities = vim.lsp.protocol.make_client_capabilities()
-  capabilities.experimental = { agentLs = { version = 1 } }
+  capabilities.experimental = { agentLs = { version = 1, _reportsUnsaved = true } }
   for _, feature in ipairs({ "save", "diagnostics", "activeFile", "summaries" }) do
     capabilities.experimental.agentLs[feature] = vim.empty_dict()
   end

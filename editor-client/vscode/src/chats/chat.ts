@@ -1,4 +1,4 @@
-import type { Status } from "../protocol";
+import type { Status, TurnEnded } from "../protocol";
 import type { Connection } from "../server/connection";
 import { messageOf } from "../shared/errors";
 import type { ChatEvent, Content, Mode, ServerEvent, Unread } from "../shared/messages";
@@ -7,12 +7,14 @@ import { Choice } from "./choice";
 import { endsAfterDeath, endsOfTurnsElsewhere, errorNotice } from "./hostEvents";
 import { attachMentions } from "./mentions";
 import { eventsOfOldReviews, type OldReview } from "./oldReviews";
+import { type NoteStore, PromptNotes } from "./promptNotes";
 import { withQuotedSelections } from "./quotedSelections";
 
 // JSON-RPC's "invalid params", by which the server says that it cannot open a session.
 const NO_SUCH_SESSION = -32602;
 
 interface Dependencies {
+  store: NoteStore;
   connection(): Promise<Connection>;
   changed(): void;
   /** Puts a prompt back in this chat's draft. */
@@ -25,7 +27,7 @@ interface Dependencies {
  */
 export class Chat {
   readonly id: string;
-  readonly choice = new Choice();
+  readonly choice: Choice;
   readonly oldReviews?: OldReview[];
   sessionId?: string;
   title?: string;
@@ -43,6 +45,7 @@ export class Chat {
   loaded: "no" | "outdated" | "yes";
   /** The prompt of each turn that has not ended, by the turn's id. */
   private readonly openTurns = new Map<string, Content>();
+  private readonly notes: PromptNotes;
   private lastStoredSeq?: number;
   private cameWhileLoading?: ServerEvent[];
   // One request at a time: a second prompt needs the session that the first one gets.
@@ -55,6 +58,8 @@ export class Chat {
     private readonly deps: Dependencies,
   ) {
     this.id = saved.id;
+    this.choice = new Choice(saved.pending);
+    this.notes = new PromptNotes(saved.id, deps.store);
     this.sessionId = saved.sessionId;
     this.title = saved.title;
     this.unread = saved.unread;
@@ -64,6 +69,12 @@ export class Chat {
 
   get isBusy(): boolean {
     return this.openTurns.size > 0 || this.sending.length > 0;
+  }
+
+  /** Returns a turn's prompt. One that was never sent has the text that its selections had. */
+  promptOf(turnId: string): Content | undefined {
+    const start = this.events.find((event) => event.turnId === turnId && "content" in event);
+    return start && "content" in start ? this.notes.withKept(turnId, start.content) : undefined;
   }
 
   chooseModel(model: string): void {
@@ -176,7 +187,7 @@ export class Chat {
     this.loaded = elsewhere.length ? "outdated" : "yes";
     this.choice.stored = { model, mode };
     this.events = [
-      ...events,
+      ...events.map((event) => this.notes.withReasons(event)),
       ...late.filter(({ seq }) => seq > lastSeq),
       ...elsewhere,
       ...eventsOfOldReviews(this.oldReviews ?? [], events),
@@ -205,6 +216,7 @@ export class Chat {
       this.sessionId = sessionId;
       this.choice.confirm(sent);
       this.openTurns.set(turnId, content);
+      this.notes.add(turnId, whole, problems);
       this.record({ type: "turnQueued", turnId, content: whole, steer, notAttached: problems });
     } catch (error) {
       this.deps.returnPrompt(content);
@@ -228,16 +240,27 @@ export class Chat {
 
   private record(event: ChatEvent): void {
     if (event.type === "modeChanged") this.choice.stored.mode = event.mode;
-    if (event.type === "turnEnded") {
-      const prompt = this.openTurns.get(event.turnId!);
-      if (prompt && event.isUnsent && event.reason === "blocked") this.deps.returnPrompt(prompt);
-      this.openTurns.delete(event.turnId!);
-      if (event.reason === "done") this.unread = "finished";
-      else if (event.reason !== "cancelled") this.unread = "failed";
-      else if (event._remedy) this.unread = "interrupted";
-    }
+    if (event.type === "turnEnded") this.onTurnEnded(event);
     this.lastEventAt = Date.now();
     this.events.push(event);
     this.deps.changed();
+  }
+
+  private onTurnEnded({
+    turnId = "",
+    time,
+    reason,
+    isUnsent,
+    _remedy,
+  }: TurnEnded & ChatEvent): void {
+    const prompt = this.openTurns.get(turnId);
+    this.openTurns.delete(turnId);
+    // Only the server's endings have a time, and only those know whether the prompt was sent.
+    if (time && !isUnsent) this.notes.dropKept(turnId);
+    const needsRewording = isUnsent && reason !== "cancelled" && !_remedy;
+    if (prompt && needsRewording) this.deps.returnPrompt(prompt);
+    if (reason === "done") this.unread = "finished";
+    else if (reason !== "cancelled") this.unread = "failed";
+    else if (_remedy) this.unread = "interrupted";
   }
 }

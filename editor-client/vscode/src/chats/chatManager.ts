@@ -26,12 +26,13 @@ export class ChatManager {
 
   constructor(private readonly deps: Dependencies) {
     const saved = deps.store.readChats() ?? [];
+    deps.store.removeNotesExcept(saved.map(({ id }) => id));
     this.all = saved.map((one) => this.build(one));
     this.first = this.all[saved.findIndex(({ isInSidebar }) => isInSidebar)] ?? this.create();
   }
 
   /** Returns a new chat, which has no session until its first prompt. */
-  create(saved?: Pick<SavedChat, "sessionId" | "title">): Chat {
+  create(saved?: Pick<SavedChat, "sessionId" | "title" | "pending">): Chat {
     const chat = this.build({ ...saved, id: randomUUID() });
     this.all = [chat, ...this.all];
     return chat;
@@ -52,6 +53,7 @@ export class ChatManager {
   remove(chat: Chat): void {
     this.setDraft(chat, EMPTY_DRAFT);
     this.drafts.delete(chat);
+    this.deps.store.writeNotes(chat.id, []);
     this.all = this.all.filter((other) => other !== chat);
   }
 
@@ -89,6 +91,7 @@ export class ChatManager {
       title: chat.title,
       isInSidebar: chat === inSidebar || undefined,
       unread: chat.isBusy && chat.sessionId ? "interrupted" : chat.unread,
+      pending: chat.choice.pending,
       reviews: chat.oldReviews,
     }));
     const text = JSON.stringify(saved);
@@ -98,6 +101,7 @@ export class ChatManager {
 
   private build(saved: SavedChat): Chat {
     const chat: Chat = new Chat(saved, {
+      store: this.deps.store,
       connection: () => this.deps.connection(),
       changed: () => this.deps.changed(),
       returnPrompt: (content) => this.deps.returnPrompt(chat, content),

@@ -1,11 +1,12 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Draft } from "../shared/draft";
-import type { Attachment, Unread } from "../shared/messages";
+import type { Attachment, ModelAndMode, Unread } from "../shared/messages";
 import type { OldReview } from "./oldReviews";
 
 // As Base64, which makes this 15 MB of images.
 const MAX_IMAGE_CHARS = 20_000_000;
+const NOTES = ".notes.json";
 
 /** What the window stores to reopen a chat. The server stores the rest. */
 export interface SavedChat {
@@ -14,7 +15,17 @@ export interface SavedChat {
   title?: string;
   isInSidebar?: boolean;
   unread?: Unread;
+  /** The model and mode that were chosen, and that the server does not have yet. */
+  pending?: ModelAndMode;
   reviews?: OldReview[];
+}
+
+/** What the server does not store about a prompt. */
+export interface PromptNote {
+  turnId: string;
+  /** The attachments that carry their own text, for as long as the prompt may be sent again. */
+  kept?: Attachment[];
+  notAttached?: string[];
 }
 
 /**
@@ -48,6 +59,21 @@ export class ChatStore {
     if (!attachments) return;
     const kept = thoseThatFit(attachments);
     this.write(`${chatId}.attachments.json`, kept.length ? JSON.stringify(kept) : "");
+  }
+
+  readNotes(chatId: string): PromptNote[] {
+    return readList<PromptNote>(join(this.folder, `${chatId}${NOTES}`)) ?? [];
+  }
+
+  writeNotes(chatId: string, notes: PromptNote[]): void {
+    this.write(`${chatId}${NOTES}`, notes.length ? JSON.stringify(notes) : "");
+  }
+
+  /** Removes the notes of the chats that are no longer stored. */
+  removeNotesExcept(chatIds: string[]): void {
+    for (const name of existsSync(join(this.folder, "chats.json")) ? readdirSync(this.folder) : [])
+      if (name.endsWith(NOTES) && !chatIds.includes(name.slice(0, -NOTES.length)))
+        this.write(name, "");
   }
 
   /** Writes a file, or removes it if it would be empty. The chat works on without it. */

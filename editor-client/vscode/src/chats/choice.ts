@@ -5,7 +5,11 @@ export class Choice {
   /** What the server has for the session. */
   stored: ModelAndMode = {};
   /** Goes with the next prompt, and only once, so that a later one cannot undo a change of mode. */
-  readonly pending: ModelAndMode = {};
+  readonly pending: ModelAndMode;
+
+  constructor(pending?: ModelAndMode) {
+    this.pending = { ...pending };
+  }
 
   /** The mode in force, and the next prompt's model. */
   get shown(): ModelAndMode {

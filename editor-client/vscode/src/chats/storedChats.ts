@@ -48,10 +48,10 @@ async function rename({ id, sessionId, title: value }: ChatRow, { request, chats
 async function remove({ id, sessionId, title }: ChatRow, { request, chats, views }: Dependencies) {
   const chat = chats.withId(id);
   const running = chat?.isBusy ? " Its running turn will be stopped." : "";
-  const detail = `“${revealHidden(chatTitle(title))}” cannot be brought back.${running}`;
+  const detail = `“${revealHidden(chatTitle(title))}” cannot be brought back.${running} Its changes to files stay.`;
   const options = { modal: true, detail };
   if (!(await vscode.window.showWarningMessage("Delete this chat?", options, "Delete"))) return;
-  await request("agent/_deleteSession", { sessionId: sessionId! });
+  if (sessionId) await request("agent/_deleteSession", { sessionId });
   if (chat) views.remove(chat);
 }
 

@@ -118,7 +118,7 @@ function itemOf(row: ChatRow, isCurrent: boolean): Item {
     iconPath: new vscode.ThemeIcon(state === "running" ? `${icon}~spin` : icon),
     // VS Code would filter by the label, and by words in the order of the query.
     alwaysShow: true,
-    buttons: sessionId ? Object.values(BUTTONS) : [BUTTONS.openInTab],
+    buttons: sessionId ? Object.values(BUTTONS) : [BUTTONS.openInTab, BUTTONS.delete],
     row,
   };
 }

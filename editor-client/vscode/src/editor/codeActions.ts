@@ -53,6 +53,9 @@ export function codeRangeOf(argument?: CodeRange | vscode.Uri): CodeRange {
 }
 
 export function mention({ document, range }: CodeRange): Content {
+  // Such a document can hold a file's text, as in a diff, where no rule or hook would know it.
+  if (!["file", "untitled"].includes(document.uri.scheme))
+    throw new Error("This is not the file itself. Open the file, or paste the text into the chat.");
   return withSelectedLines([fileBlock(document.uri, range)]);
 }
 

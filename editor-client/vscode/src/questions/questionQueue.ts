@@ -56,9 +56,7 @@ export class QuestionQueue {
     const rank = ({ question }: OpenQuestion) => (question.sessionId ? 0 : 1);
     this.open = open.toSorted((a, b) => rank(a) - rank(b));
     this.deps.changed();
-    const firsts = new Set(
-      this.open.map(({ question }) => this.next(question.sessionId || undefined)),
-    );
+    const firsts = new Set(this.open.map(({ question }) => this.next(question.sessionId)));
     for (const first of firsts) void withErrorToast(() => first?.announce());
   }
 }

@@ -17,7 +17,7 @@ export function undo(request: Request, chat: Chat, turnId: string): Promise<Cont
     const options = { modal: true, detail };
     if (!(await vscode.window.showWarningMessage("Undo this turn?", options, "Undo"))) return;
     await request("agent/undo", params);
-    return promptOf(chat, turnId);
+    return chat.promptOf(turnId);
   });
 }
 
@@ -29,7 +29,7 @@ export function redo(chat: Chat): Promise<Content | undefined> {
     if (!undone?.canRedo) throw new Error("This chat has no undo to take back.");
     if (chat.isBusy) throw new Error("Stop the running turn first, or wait until it ends.");
     await chat.redo();
-    return lastUndo() === undone ? undefined : promptOf(chat, undone.fromTurnId);
+    return lastUndo() === undone ? undefined : chat.promptOf(undone.fromTurnId);
   });
 }
 
@@ -42,9 +42,4 @@ async function unlessInUse<Result>(chat: Chat, work: () => Promise<Result>) {
   } finally {
     chatsInUse.delete(chat);
   }
-}
-
-function promptOf({ events }: Chat, turnId: string): Content | undefined {
-  const start = events.find((event) => event.turnId === turnId && "content" in event);
-  return start && "content" in start ? start.content : undefined;
 }

@@ -24,15 +24,18 @@ export function storedKeys(secrets: vscode.SecretStorage): Promise<ApiKey[]> {
 }
 
 /**
- * Asks for a key, and whose it is if that is not known, and returns whether the user gave one. An
- * empty key removes the stored one.
+ * Asks for a key, and whose it is if that is not known, and returns a sentence on what was done.
+ * An empty key removes the stored one.
  */
-export async function askForKey(secrets: vscode.SecretStorage, known?: string): Promise<boolean> {
+export async function askForKey(
+  secrets: vscode.SecretStorage,
+  known?: string,
+): Promise<string | undefined> {
   const options = { title: "Set API Key", placeHolder: "Whose key? A running Ollama needs none." };
   const chosen =
     PROVIDERS.find(({ provider }) => provider === known) ??
     (await vscode.window.showQuickPick(PROVIDERS, options));
-  if (!chosen) return false;
+  if (!chosen) return undefined;
   const typed = await vscode.window.showInputBox({
     title: `${chosen.label} API Key`,
     prompt: "It is kept in the editor's secret store. Leave it empty to remove the stored key.",
@@ -41,10 +44,8 @@ export async function askForKey(secrets: vscode.SecretStorage, known?: string): 
     validateInput: (text) =>
       /^[!-~]*$/.test(text.trim()) ? undefined : "A key has no spaces, and only ASCII characters.",
   });
-  if (typed === undefined) return false;
+  if (typed === undefined) return undefined;
   const [secret, key] = [secretOf(chosen.provider), typed.trim()];
   await (key ? secrets.store(secret, key) : secrets.delete(secret));
-  const outcome = key ? "saved" : "removed";
-  void vscode.window.showInformationMessage(`The ${chosen.label} API key is ${outcome}.`);
-  return true;
+  return `The ${chosen.label} API key is ${key ? "saved" : "removed"}.`;
 }

@@ -25,8 +25,9 @@ interface Dependencies extends Omit<Handlers, "hooksChanged"> {
  */
 export class Server {
   state: ServerState = { phase: "stopped" };
-  /** A new process counts too, since its environment may have another key. */
-  keysChangedAt = Date.now();
+  /** When the server last got other keys than before. Its first ones count too. */
+  keysChangedAt = 0;
+  private sentKeys?: string;
   private starting?: Promise<Connection>;
   private running?: Connection;
   private refreshes = 0;
@@ -69,13 +70,6 @@ export class Server {
     }
   }
 
-  /** Hands the server the stored keys, which have changed. */
-  async onKeysChanged(): Promise<void> {
-    await this.refresh();
-    this.keysChangedAt = Date.now();
-    this.setState(this.state);
-  }
-
   async stop(): Promise<void> {
     const connection = this.running;
     this.starting = this.running = undefined;
@@ -108,7 +102,10 @@ export class Server {
   }
 
   private async sendKeysAndFetchState({ request }: Connection): Promise<ServerState> {
-    for (const key of await this.deps.keys()) await request("agent/_setKey", key);
+    const keys = await this.deps.keys();
+    for (const key of keys) await request("agent/_setKey", key);
+    if (JSON.stringify(keys) !== this.sentKeys) this.keysChangedAt = Date.now();
+    this.sentKeys = JSON.stringify(keys);
     const onScreen = { sessionId: this.deps.sessionId() };
     const status = await request("agent/_status", {});
     // The chat works without this list, and a prompt reports whatever is wrong with the settings.

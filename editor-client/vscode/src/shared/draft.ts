@@ -30,9 +30,13 @@ export function withContent(draft: Draft, content: Content): Draft {
   const fresh = added.attachments.filter(
     (one) => !draft.attachments.some((other) => isSameAttachment(one, other)),
   );
+  // The same lines may have been edited, and then attached again.
+  const newest = (one: Attachment) =>
+    added.attachments.find((other) => "_selectedLines" in other && isSameAttachment(one, other)) ??
+    one;
   return {
     text: [...new Set([added.text, draft.text])].filter(Boolean).join("\n\n"),
-    attachments: [...draft.attachments, ...fresh],
+    attachments: [...draft.attachments.map(newest), ...fresh],
   };
 }
 

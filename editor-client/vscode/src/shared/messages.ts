@@ -4,7 +4,7 @@ import type * as wire from "../protocol";
 import type { Draft } from "./draft";
 
 export type Mode = NonNullable<wire.PromptParams["mode"]>;
-/** In a draft, its URI can also be that of a document which is no file, such as an untitled one. */
+/** In a draft, its URI can also be that of an untitled file. */
 export type FileAttachment = wire.FileBlock & Pick<wire.PrivateBlockFields, "_selectedLines">;
 type ProblemsAttachment = wire.ProblemsBlock & Pick<wire.PrivateBlockFields, "_chosen">;
 export type Attachment = FileAttachment | wire.ImageBlock | ProblemsAttachment;
@@ -16,8 +16,6 @@ interface TurnQueued {
   type: "turnQueued";
   content: Content;
   steer?: boolean;
-  /** A sentence for each `@name` that attached nothing. */
-  notAttached?: string[];
 }
 
 /** An event as the server sends it to this client. */
@@ -26,7 +24,10 @@ export type ServerEvent = wire.AgentEvent & wire.PrivateEventFields;
 /** An event of a chat, from the server or from the host. */
 export type ChatEvent = (wire.Event | TurnQueued) &
   wire.PrivateEventFields &
-  Partial<Pick<wire.Envelope, "turnId" | "parentCallId" | "time">>;
+  Partial<Pick<wire.Envelope, "turnId" | "parentCallId" | "time">> & {
+    /** With a prompt: a sentence for each `@name` that attached nothing. */
+    notAttached?: string[];
+  };
 
 /** How a turn ended that the user has not seen. `interrupted`: by a reload or a crash. */
 export type Unread = "finished" | "failed" | "interrupted";
@@ -143,7 +144,7 @@ export type FromWebview =
   | { type: "answer"; questionId: string; answer: wire.Answer | null }
   | { type: "showProposedEdit"; questionId: string }
   | { type: "showDetails"; diff: string }
-  | { type: "cancel" | "undo"; turnId: string }
+  | { type: "cancel" | "undo" | "sendAgain"; turnId: string }
   | { type: "compare" | "revert" | "reapply"; turnId: string; uri: string }
   | { type: "keep"; turnId: string; uris: string[] }
   | { type: "resolveFiles"; names: string[] }

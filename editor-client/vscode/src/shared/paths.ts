@@ -4,7 +4,7 @@ import type { FileBlock } from "../protocol";
 import { revealHidden } from "./plainText";
 
 export function pathOf(uri: string): string {
-  const path = uri.replace(/^[\w+.-]+:(\/\/)?|\?.*/g, "").replace(/\/$/, "");
+  const path = uri.replace(/^(file:\/\/|untitled:)/, "").replace(/\/$/, "");
   try {
     return revealHidden(decodeURIComponent(path));
   } catch {

@@ -41,8 +41,6 @@ export class Tour {
     this.chatId = this.copies.chatIdIn(this.copy);
     const chat = this.chats.withId(this.chatId);
     if (!this.chatId) return this.begin(this.copy);
-    // Until the first prompt, the server does not have the chat's model.
-    if (chat && !chat.sessionId) chat.chooseModel(TOUR_MODEL);
     void this.views.of(chat)?.reveal();
   }
 

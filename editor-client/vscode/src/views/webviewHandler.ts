@@ -48,6 +48,12 @@ export async function handleWebviewMessage(
       if (viewCommandIn(content) && (await runViewCommand(content, chat, view, deps))) return;
       return chat.send(content, message.steer);
     }
+    case "sendAgain": {
+      const content = chat.promptOf(message.turnId)!;
+      // A blocked prompt has also returned to the draft.
+      views.takeBack(chat, content);
+      return chat.send(content);
+    }
     case "action":
       return vscode.commands.executeCommand(`agent-ls.${message.action}`, { view });
     case "setKey":
@@ -122,7 +128,7 @@ async function runViewCommand(
     .catch(() => ({ commands: [] }));
   if (commands.some((command) => command.name === name && command.kind !== "builtIn")) return false;
   if (name === "help") view.post({ type: "help", commands });
-  const next = name === "clear" ? chats.create() : chat;
+  const next = name === "clear" ? chats.create({ pending: chat.choice.shown }) : chat;
   if (next !== chat) views.show(next, view);
   views.compose(next, draftOf(content).attachments);
   return true;

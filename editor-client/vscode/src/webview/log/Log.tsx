@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ViewState } from "../../shared/messages";
+import { Activity } from "../components/Activity";
 import { IconButton } from "../components/Icon";
 import { pageBefore } from "../state/pages";
 import { awaitsAnswer, type Turn } from "../state/reducer";
@@ -79,6 +80,9 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
             remedies={remedies.get(turn)}
           />
         ))}
+        {isLoading && turns.length === 0 && server.phase === "running" && (
+          <Activity label="Opening" />
+        )}
         {sending.map((content, index) => (
           <Prompt key={index} content={content} label="Sending" />
         ))}

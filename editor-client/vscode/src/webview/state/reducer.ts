@@ -128,8 +128,10 @@ function reduceTurn(turn: Turn, event: ChatEvent): Turn {
       const { content, notAttached, steer: isSteering } = event;
       return { ...turn, phase: "queued", content, notAttached, isSteering };
     }
-    case "turnStarted":
-      return { ...turn, phase: "running", content: event.content };
+    case "turnStarted": {
+      const { content, notAttached = turn.notAttached } = event;
+      return { ...turn, phase: "running", content, notAttached };
+    }
     case "usage":
       return { ...turn, usage: [...turn.usage, event] };
     case "filesChanged":

@@ -15,9 +15,10 @@ const prompt = (label: string, text: string): RemedyButton => ({
   message: { type: "prompt", content: [{ type: "text", text }] },
 });
 const RETRY = prompt("Retry", "/retry");
+export const CONTINUE = prompt("Continue", "Continue.");
 const BUTTONS = {
   retry: RETRY,
-  continue: prompt("Continue", "Continue."),
+  continue: CONTINUE,
   compact: prompt("Compact the Chat", "/compact"),
 };
 
@@ -30,10 +31,7 @@ export function remediesOf(
   { isIdle, setupChangedAt }: { isIdle: boolean; setupChangedAt: number },
 ): Map<Turn, RemedyButton[]> {
   const remedies = new Map<Turn, RemedyButton[]>();
-  // `/retry` is about the very last prompt. What was cut short can have unsent ones behind it.
-  const lastSent = turns.findLast((turn) => turn.turnId && !isUnsent(turn));
-  const isCutShort = endingOf(lastSent)?._remedy?.action === "continue";
-  const latest = isIdle && (isCutShort ? lastSent : turns.findLast((turn) => turn.turnId));
+  const latest = isIdle && latestOf(turns);
   for (const [index, turn] of turns.entries()) {
     const isOpen = isUnsent(turn) ? !isSentAgain(turn, turns.slice(index + 1)) : turn === latest;
     const buttons = isOpen ? buttonsOf(turn, setupChangedAt) : [];
@@ -46,16 +44,24 @@ export function isUnsent(turn: Turn): boolean {
   return endingOf(turn)?.isUnsent ?? false;
 }
 
+/** Returns the turn that `/retry` or "Continue." would take up. A prompt that only waited is none. */
+function latestOf(turns: Turn[]): Turn | undefined {
+  const lastSent = turns.findLast((turn) => turn.turnId && !isUnsent(turn));
+  const { _remedy, time = "" } = endingOf(lastSent) ?? {};
+  const hasRunSince = (turn: Turn) => isUnsent(turn) && (endingOf(turn)?.time ?? "") > time;
+  return _remedy?.action !== "continue" && turns.some(hasRunSince) ? undefined : lastSent;
+}
+
 function isSentAgain({ content }: Turn, later: Turn[]): boolean {
   return promptsOf(later).some((other) => holdsOnly(draftOf(other), content));
 }
 
 function buttonsOf(turn: Turn, setupChangedAt: number): RemedyButton[] {
-  const { _remedy, time = "", isUnsent } = endingOf(turn) ?? {};
+  const { _remedy, time = "", reason, isUnsent } = endingOf(turn) ?? {};
   const { action, provider } = _remedy ?? {};
   const sendAgain: RemedyButton = {
     label: "Send Again",
-    message: { type: "prompt", content: turn.content },
+    message: { type: "sendAgain", turnId: turn.turnId! },
   };
   if (action === "setKey" || action === "chooseModel") {
     const mend: RemedyButton =
@@ -64,6 +70,7 @@ function buttonsOf(turn: Turn, setupChangedAt: number): RemedyButton[] {
         : { label: "Choose Model", message: { type: "action", action } };
     return setupChangedAt > Date.parse(time) ? [isUnsent ? sendAgain : RETRY, mend] : [mend];
   }
+  if (reason === "error" && !action) return [];
   if (isUnsent) return action === "compact" ? [BUTTONS.compact, sendAgain] : [sendAgain];
   return action && BUTTONS[action] ? [BUTTONS[action]] : [];
 }

@@ -4,7 +4,7 @@ import type { QuestionAsked } from "../../protocol";
 import type { Action, FromWebview, ServerState, ViewState } from "../../shared/messages";
 import { TOUR_MODEL } from "../../shared/tour";
 import type { QuestionItem, Turn } from "../state/reducer";
-import type { RemedyButton } from "../state/remedies";
+import { CONTINUE, type RemedyButton } from "../state/remedies";
 import { progressOf, type Step, STEPS } from "./progress";
 
 export interface Guidance {
@@ -22,10 +22,7 @@ const action = (action: Action): FromWebview => ({ type: "action", action });
 const PLAY_AGAIN = { label: "Play Again", message: action("startTour") };
 const REVIEW_TRUST = { label: "Review Project Trust", message: action("reviewTrust") };
 const REAL_MODEL = { label: "Use a Real Model", message: action("newChat") };
-const GO_ON: RemedyButton = {
-  label: "Go On",
-  message: { type: "prompt", content: [{ type: "text", text: "Continue." }] },
-};
+const GO_ON = { ...CONTINUE, label: "Go On" };
 
 const WHY_TRUST = "A project's hooks are programs, so they run only if you trust them.";
 const RESTRICTED: Guidance = {
@@ -58,8 +55,13 @@ const OTHER_MODEL: Guidance = {
 const NO_HOOKS: Guidance = {
   title: "The tour is missing its hooks",
   facts: ["This chat began without them, as happens if you do not trust them."],
-  next: "Play again and trust them, to see what they do.",
+  next: "Play again, to see what they do.",
   buttons: [PLAY_AGAIN],
+};
+const NO_TRUST: Guidance = {
+  ...NO_HOOKS,
+  next: "Review them and choose to trust them. Then you can play again.",
+  buttons: [REVIEW_TRUST],
 };
 const ASKS_FOR_TRUST: Guidance = {
   title: titleOf("trust"),
@@ -68,7 +70,7 @@ const ASKS_FOR_TRUST: Guidance = {
   buttons: [],
 };
 const DECLINED: Guidance = {
-  title: titleOf("trust"),
+  title: "First, trust the hooks",
   facts: [WHY_TRUST, "You have declined these."],
   next: "Review them, and choose to trust them.",
   buttons: [REVIEW_TRUST],
@@ -86,7 +88,7 @@ export function guidanceOf(turns: Turn[], state: TourState): Guidance {
     next,
     buttons,
   });
-  if (lacksHooks) return NO_HOOKS;
+  if (lacksHooks) return server.status.trust === "declined" ? NO_TRUST : NO_HOOKS;
 
   const question = openQuestionIn(turns) ?? projectQuestions[0];
   if (question?.kind === "trust") return ASKS_FOR_TRUST;
