@@ -68,7 +68,7 @@ test("a burst names each of its hooks, also those that it has no room to quote",
   for (const hook of ["one", "two", "three", "four"])
     notifier.onEvent({ ...event("contextInjected", `From ${hook}`), hook });
   vi.runAllTimers();
-  expect(shown[0]?.message).toMatch(/^one, two, three, four · From one/);
+  expect(shown[0]?.message).toMatch(/^From one.*From three · and 1 more.*, from four$/);
 });
 
 test("another chat's notification names it, and a row that updates raises one", () => {

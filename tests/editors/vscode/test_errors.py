@@ -60,7 +60,7 @@ def test_retry_is_offered_after_an_outage_and_not_after_a_request_that_is_wrong(
 def test_a_crashed_hook_leads_with_its_exception_and_a_notification_names_each_hook(editor):
     window = editor.window
     editor.set_hooks(
-        UserPromptSubmit={name: prints(systemMessage="Hello.") for name in ("ada", "bea")},
+        UserPromptSubmit={name: prints(systemMessage=f"Hello. {name[0]}") for name in ("ada", "bea")},
         PreToolUse={"brittle": "python3 -c '{}[\"tool\"]'"},
     )
     editor.model.script(shell("true"), say("Stopped."))
@@ -75,7 +75,9 @@ def test_a_crashed_hook_leads_with_its_exception_and_a_notification_names_each_h
     window.screenshot("crashed-hook")
     window.press("Enter")
     window.wait_until_idle()
-    expect(window.notifications().filter(has_text="ada").first).to_contain_text("bea")
+    expect(window.notifications().filter(has_text="Hello.").first).to_contain_text(
+        re.compile("ada.*bea")
+    )
 
 
 def test_help_and_clear_work_during_a_turn_and_call_no_model(editor):
@@ -95,6 +97,6 @@ def test_help_and_clear_work_during_a_turn_and_call_no_model(editor):
     expect(window.chat.locator(".welcome")).to_be_visible()
     window.expect_focus(window.box)
     expect(window.button("Mode: Plan")).to_be_visible()
-    window.other_chats("running").click()
+    window.other_chats("running").press("Enter")
     expect(window.chat.locator(".turn")).to_have_count(1)
     assert len(editor.model.requests) == 1

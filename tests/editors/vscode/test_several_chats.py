@@ -34,7 +34,7 @@ def test_a_turn_goes_on_behind_a_new_chat_and_ends_unread(editor):
     window.send("A quick question")
     expect(window.chat.locator(".markdown")).to_have_text("Quick answer.")
     expect_other(window, "running", "Slow work")
-    window.title.click()
+    window.title.press("Enter")
     expect(window.pick_row("Slow work")).to_contain_text("Running")
     window.screenshot("switcher")
     window.press("Escape")
@@ -73,7 +73,7 @@ def test_a_question_from_another_chat_names_it_and_takes_no_keyboard(editor):
     expect(window.question_toast).to_contain_text("touch two")
     expect(window.title).to_have_text("New chat")
 
-    window.other_chats("waiting").click()
+    window.other_chats("waiting").press("Enter")
     expect(window.card).to_contain_text("touch two")
     window.button("Allow").click()
     expect(window.chat.locator(".markdown")).to_have_text("Both made.")

@@ -113,7 +113,7 @@ class Window:
         self.expect_focus(self.box)
 
     def switch_to(self, title: str) -> None:
-        self.title.click()
+        self.title.press("Enter")
         self.wait_for_pick("Chats")
         self.pick_row(title).click()
         expect(self.title).to_have_text(title)

@@ -53,11 +53,10 @@ export class Notifier {
   private showBurst(): void {
     const bySeverity = this.burst.splice(0).sort((a, b) => rankOf(b) - rankOf(a));
     const parts = bySeverity.slice(0, MAX_QUOTED).map(({ message }) => message);
-    const more = bySeverity.length - parts.length;
-    if (more) parts.push(`and ${more} more in the chat`);
-    // A toast shows one line at first, so the names of all the hooks come before any one's words.
-    const hooks = [...new Set(bySeverity.flatMap(({ hooks }) => hooks))];
-    if (hooks.length > 1 && bySeverity.length > 1) parts.unshift(asLabel(hooks.join(", ")));
+    const rest = bySeverity.slice(MAX_QUOTED);
+    const names = [...new Set(rest.flatMap(({ hooks }) => hooks))].join(", ");
+    if (rest.length)
+      parts.push(`and ${rest.length} more in the chat${names && `, from ${asLabel(names)}`}`);
     this.show({ severity: bySeverity[0]!.severity, message: parts.join(" · ") });
   }
 }
