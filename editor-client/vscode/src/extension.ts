@@ -96,7 +96,7 @@ export function activate(context: vscode.ExtensionContext): void {
       void withErrorToast(() =>
         handleWebviewMessage(message, view, { server, chats, views, questions, typing }),
       ),
-    shown: () => void Promise.all([updater.update(), server.refresh()]),
+    shown: () => void updater.update().then(() => server.refresh()),
     changed: redraw,
   });
   const tour: Tour = new Tour(context, chats, views);

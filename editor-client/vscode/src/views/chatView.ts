@@ -50,8 +50,9 @@ export abstract class ChatView {
     this.postUpdate();
   }
 
-  /** Schedules an update of the webview. */
+  /** Schedules an update of the webview. A chat that has just been loaded is sent at once. */
   update(): void {
+    if (this.sent?.list !== this.chat.events) return this.postUpdate();
     this.isStale = true;
     if (this.drawingSince) return;
     const delay = Math.max(BATCH_MS, this.pausedUntil - Date.now());
