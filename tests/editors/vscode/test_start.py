@@ -33,11 +33,11 @@ def test_after_the_server_dies_the_chat_goes_on(editor):
         editor.crash_server_and_wait_for_restart()
     editor.server_process().kill()
     window.wait_for_server("failed")
-    expect(window.button("Retry")).to_be_hidden()
+    expect(window.button("Continue")).to_be_hidden()
     window.button("Try Again").click()
     window.wait_for_server()
     editor.model.script(say("I remember."))
-    window.button("Retry").click()
+    window.button("Continue").click()
 
     expect(window.chat.locator(".markdown").last).to_have_text("I remember.")
     assert "quince" in editor.model.requests[-1].text
