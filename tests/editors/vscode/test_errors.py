@@ -60,7 +60,9 @@ def test_retry_is_offered_after_an_outage_and_not_after_a_request_that_is_wrong(
 def test_a_crashed_hook_leads_with_its_exception_and_a_notification_names_each_hook(editor):
     window = editor.window
     editor.set_hooks(
-        UserPromptSubmit={name: prints(systemMessage=f"Hello. {name[0]}") for name in ("ada", "bea")},
+        UserPromptSubmit={
+            name: prints(systemMessage=f"Hello. {name[0]}") for name in ("ada", "bea")
+        },
         PreToolUse={"brittle": "python3 -c '{}[\"tool\"]'"},
     )
     editor.model.script(shell("true"), say("Stopped."))
