@@ -1,5 +1,6 @@
 """`turnEnded.isUnsent` is true exactly when no request to a model holds the prompt."""
 
+import json
 import random
 
 import pytest
@@ -170,3 +171,17 @@ def test_the_terminal_says_so(project):
     told = project.cli("run", "hunter2").stderr
 
     assert (told.count("No secrets."), told.count("The prompt was not sent.")) == (1, 1)
+
+
+def test_a_crash_of_version_0_1_0_whose_log_does_not_say_what_was_sent(project):
+    running, queued = project.begin(stall("Half")), project.begin()
+    project.client.wait_for_event(type="text")
+    crash(project)
+    log = project.home / "sessions" / project.session_id / "log.jsonl"
+    header, *records = map(json.loads, log.read_text().splitlines())
+    old = [header | {"version": 1}, *(record for record in records if "sent" not in record)]
+    log.write_text("".join(f"{json.dumps(record)}\n" for record in old))
+
+    endings = stored_endings(project)
+
+    assert [endings[turn_id].get("isUnsent") for turn_id in (running, queued)] == [None, True]
