@@ -1,7 +1,5 @@
 """How a turn ends before its work is done."""
 
-from dataclasses import dataclass
-
 from agent_ls.protocol.events import EndReason, Remedy, RemedyAction, TurnEnded
 
 
@@ -33,22 +31,3 @@ class TurnStopped(Exception):
 
 class RequestBlocked(TurnStopped):
     """Raised when the hooks before a model call stop it."""
-
-
-@dataclass
-class StepBudget:
-    """Counts the model calls of one turn, its sub-agents' included."""
-
-    limit: int = 0
-    spent: int = 0
-
-    def spend(self) -> None:
-        """Counts one model call. Raises TurnStopped if the limit is already reached."""
-        if self.spent >= self.limit:
-            raise TurnStopped(
-                "stepLimit",
-                f"The turn reached its limit of {self.limit} steps. "
-                'Send a prompt to go on, or raise "limits.steps" in the settings.',
-                remedy="continue",
-            )
-        self.spent += 1

@@ -52,9 +52,14 @@ class Request:
 
 @dataclass(frozen=True)
 class Tokens:
+    """What one call used. The two counts of the cache are parts of `input`."""
+
     input: int = 0
     output: int = 0
     cached: int = 0
+    cache_written: int = 0
+    # What the provider says that it charged, in US dollars.
+    charged_usd: float | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,10 @@ class Model(Protocol):
 
     async def warm_up(self) -> None:
         """Connects, and does ahead of time what would slow the first request. It sends none."""
+        ...
+
+    def cost_of(self, tokens: Tokens) -> float | None:
+        """Returns what a call cost in US dollars, or None if the price is unknown."""
         ...
 
     def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:

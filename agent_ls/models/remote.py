@@ -13,11 +13,13 @@ from agent_ls.models.base import (
     ModelError,
     Reply,
     Request,
+    Tokens,
     TooLongError,
     TransientError,
 )
 from agent_ls.models.endpoint import Endpoint
 from agent_ls.models.messages import Image, Message, Part, Text, Thought, ToolResult
+from agent_ls.models.prices import Listing, find_listing
 from agent_ls.models.translation import Translation
 from agent_ls.util.jsonc import Json
 
@@ -40,6 +42,7 @@ class RemoteModel(ABC):
     def __init__(self, endpoint: Endpoint, name: str) -> None:
         self.endpoint, self.provider, self.name = endpoint, endpoint.provider, name
         self._is_connected = False
+        self._listing: Listing | None = None
         self._refused_images: set[Image] = set()
         self.translation = Translation(self.translate)
 
@@ -51,6 +54,7 @@ class RemoteModel(ABC):
                 f"The {self.endpoint.label} API key has characters that no key has. Copy it again."
             )
         await asyncio.to_thread(self.load)
+        self._listing = await asyncio.to_thread(find_listing, self.endpoint.base_url, self.name)
         key = (self.endpoint, self.name)
         if key not in _descriptions:
             try:
@@ -64,6 +68,9 @@ class RemoteModel(ABC):
 
     async def warm_up(self) -> None:
         await self.connect()
+
+    def cost_of(self, tokens: Tokens) -> float | None:
+        return self._listing.cost_of(tokens) if self._listing else None
 
     async def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
         if refused := self._refused_images:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from agent_ls.models.base import ModelError, Reply, Request, new_call_id
+from agent_ls.models.base import ModelError, Reply, Request, Tokens, new_call_id
 from agent_ls.models.messages import Message, Text, Thought, ToolCall
 from agent_ls.util import jsonc
 from agent_ls.util.jsonc import Json
@@ -55,6 +55,9 @@ class ScriptedModel:
 
     async def warm_up(self) -> None:
         pass
+
+    def cost_of(self, tokens: Tokens) -> float:
+        return 0
 
     async def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
         reply = self._next_reply(request)

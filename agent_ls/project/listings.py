@@ -31,6 +31,7 @@ async def status(project: Project, session_id: str | None) -> Status:
     session = project.sessions.find_open(session_id)
     return Status(
         model=usual[0] if provider else None,
+        effort=settings.effort,
         is_scripted=provider == "script",
         needs_key=not usual or project.catalog(settings).lacks_key(provider),
         mode=(session.mode.shown if session else None) or settings.mode,

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from dataclasses import asdict
 from pathlib import Path
 from typing import Protocol
 from uuid import uuid4
@@ -96,12 +97,11 @@ class SessionManager:
         return None
 
     async def load(self, session_id: str) -> LoadSessionResult:
-        """Returns the events that draw a session's chat, and its chosen model and mode."""
+        """Returns the events that draw a session's chat, its cost, and what was chosen for it."""
         await self.get(session_id).recover()
         stored = await asyncio.to_thread(self._log(session_id).read)
         events = await asyncio.to_thread(join_deltas, stored.events)
-        selection = stored.selection
-        return LoadSessionResult(events=events, model=selection.model, mode=selection.mode)
+        return LoadSessionResult(events=events, chat_cost=stored.cost, **asdict(stored.selection))
 
     async def rename(self, session_id: str, title: str) -> None:
         log = self._log(self.get(session_id).id)

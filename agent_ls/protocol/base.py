@@ -17,6 +17,13 @@ MODES: dict[Mode, str] = {
     "sandbox": "Edits and runs commands without asking, in a sandbox",
     "auto": "Runs everything without asking",
 }
+Effort = Literal["low", "medium", "high", "max"]
+EFFORTS: dict[Effort, str] = {
+    "low": "Thinks little, for quick and cheap answers",
+    "medium": "Thinks a moderate amount",
+    "high": "Thinks hard",
+    "max": "Thinks as much as the model can",
+}
 Placement = Literal["inside", "outside"]
 Severity = Literal["info", "warning", "error"]
 # A private field, which the public schema leaves out. See `PrivateEventFields`.

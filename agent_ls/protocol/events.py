@@ -13,7 +13,7 @@ from agent_ls.protocol.content import Block
 from agent_ls.protocol.questions import Answer, HookSays, Question
 
 EndReason = Literal[
-    "done", "blocked", "cancelled", "stopLimit", "lengthLimit", "stepLimit", "error"
+    "done", "blocked", "cancelled", "stopLimit", "lengthLimit", "stepLimit", "costLimit", "error"
 ]
 RemedyAction = Literal["retry", "continue", "compact", "setKey", "chooseModel"]
 KeyProvider = Literal["gemini", "anthropic", "openai"]
@@ -313,10 +313,33 @@ class Undone(WireModel):
     """True if the undo can be taken back. It is absent in a chat that version 0.1.0 stored."""
 
 
+class ChatCost(WireModel):
+    """What all of a chat's model calls have cost, those of undone turns included."""
+
+    usd: float = 0
+    """The sum over the calls whose price is known."""
+    unpriced_calls: int = 0
+    """How many calls that sum leaves out."""
+
+    def plus(self, cost_usd: float | None) -> "ChatCost":
+        return ChatCost(
+            usd=round(self.usd + (cost_usd or 0), 8),
+            unpriced_calls=self.unpriced_calls + (cost_usd is None),
+        )
+
+
+# A private field. See `PrivateEventFields`.
+PrivateChatCost = Annotated[SkipJsonSchema[ChatCost | None], Field(alias="_chatCost")]
+
+
 class Usage(WireModel):
-    """The tokens of one model call."""
+    """The tokens and the cost of one model call."""
 
     type: Literal["usage"] = "usage"
+    model: str | None = None
+    """`PROVIDER/NAME`. It is absent only in a chat that version 0.1.0 stored."""
+    cost_usd: float | None = None
+    """In US dollars. It is absent if the price is unknown."""
     input_tokens: int
     output_tokens: int
     """Includes the tokens of thinking."""
@@ -325,6 +348,7 @@ class Usage(WireModel):
     context_tokens: int | None = None
     """The size of the model's context window. Absent on a side call, such as a summary."""
     is_continuation: bool = False
+    chat_cost: PrivateChatCost = None
 
 
 class Remedy(WireModel):

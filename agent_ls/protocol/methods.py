@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from agent_ls.protocol.base import Mode, WireModel
+from agent_ls.protocol.base import Effort, Mode, WireModel
 from agent_ls.protocol.content import MAX_ATTACHMENTS, MAX_PROMPT_CHARS, Block, FileBlock, TextBlock
-from agent_ls.protocol.events import Envelope
+from agent_ls.protocol.events import Envelope, PrivateChatCost
 from agent_ls.protocol.questions import Answer, Question
 
 
@@ -19,6 +19,9 @@ class PromptParams(WireModel):
     """Without it, a new session starts. A stored session is resumed."""
     model: str | None = Field(default=None, min_length=1)
     """`PROVIDER/NAME`. It stays with this session."""
+    effort: Literal[Effort, "default"] | None = None
+    """How hard the model thinks. It stays with this session, until `default` leaves it to the
+    settings again."""
     mode: Mode | None = None
     """It stays with this session. An unknown value is an error."""
     steer: bool | None = None
@@ -108,8 +111,11 @@ class LoadSessionResult(WireModel):
     """The session's events, each as in `agent/event`."""
     model: str | None = None
     """The session's model, if a prompt has chosen one."""
+    effort: Effort | None = None
+    """The session's effort, if a prompt has chosen one."""
     mode: Mode | None = None
     """The session's mode, if one has been chosen."""
+    chat_cost: PrivateChatCost = None
 
 
 class UndoParams(WireModel):

@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from agent_ls.protocol.base import Mode, Severity, WireModel
+from agent_ls.protocol.base import Effort, Mode, Severity, WireModel
 from agent_ls.protocol.content import Problem, Range
-from agent_ls.protocol.events import HookOutcome, Remedy
+from agent_ls.protocol.events import ChatCost, HookOutcome, KeyProvider, Remedy
 from agent_ls.protocol.methods import Empty, Method, SessionParams, SessionSummary, UndoParams
 
 Trust = Literal["trusted", "declined", "undecided"]
@@ -31,6 +31,9 @@ class PrivateEventFields(WireModel):
     """On `turnEnded`, if a button can help."""
     notice_id: str | None = Field(default=None, alias="_noticeId")
     """On `notice`: a later notice with the same id takes this one's place, as each retry's does."""
+    chat_cost: ChatCost | None = Field(default=None, alias="_chatCost")
+    """On `usage`: the chat's cost with this call. The result of `agent/loadSession` has it too, if
+    there has been a call."""
 
 
 class PrivateBlockFields(WireModel):
@@ -50,6 +53,13 @@ class Check(WireModel):
     message: str
 
 
+class DoctorParams(WireModel):
+    """Checks the project's set-up."""
+
+    is_live: bool | None = None
+    """True to have the model make one small tool call too, as `agent-ls doctor --live` does."""
+
+
 class DoctorResult(WireModel):
     """The checks that `agent-ls doctor` prints."""
 
@@ -59,7 +69,7 @@ class DoctorResult(WireModel):
 class SetKeyParams(WireModel):
     """Hands over a key from the editor's secret store. It is kept in memory only."""
 
-    provider: Literal["gemini", "anthropic", "openai"]
+    provider: KeyProvider
     key: str | None = None
     """Without it, the key in the server's environment applies again."""
 
@@ -81,6 +91,8 @@ class Status(WireModel):
 
     model: str | None = None
     """Absent if there is none, or if there are several and the first prompt will ask."""
+    effort: Effort | None = None
+    """That of the settings. Absent if they leave it to the provider."""
     is_scripted: bool
     needs_key: bool
     """True if a prompt would fail for want of a key or a running Ollama."""
@@ -301,7 +313,7 @@ class ActiveFile(WireModel):
 
 SET_KEY = Method("agent/_setKey", "request", SetKeyParams, Empty)
 STATUS = Method("agent/_status", "request", OnScreen, Status)
-DOCTOR = Method("agent/_doctor", "request", Empty, DoctorResult)
+DOCTOR = Method("agent/_doctor", "request", DoctorParams, DoctorResult)
 # It asks by `agent/approve`, with an empty `sessionId`, and returns once that is answered.
 REVIEW_TRUST = Method("agent/_reviewTrust", "request", Empty, Empty)
 RENAME_SESSION = Method("agent/_renameSession", "request", RenameSessionParams, Empty)

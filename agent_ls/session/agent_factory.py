@@ -76,6 +76,7 @@ class AgentFactory:
             channel,
             limits.model_idle_seconds,
             self.masks,
+            spec.turn.budget,
             limits.context_tokens,
             accepts_silence=is_subagent,
         )
@@ -111,7 +112,7 @@ class AgentFactory:
             pipeline=pipeline,
             channel=channel,
             compactor=compactor,
-            steps=spec.turn.budget,
+            budget=spec.turn.budget,
             max_continuations=limits.length_continuations,
         )
         return Agent(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from agent_ls.agent.budget import TurnBudget
 from agent_ls.agent.guards import end_if_blocked
 from agent_ls.agent.loop import Agent
 from agent_ls.agent.model_call.prompt_hooks import PromptHookModel
@@ -36,6 +37,7 @@ class _Caller:
     """The agent that hooks run for. It names its model, so as not to keep that in memory."""
 
     channel: TurnChannel
+    budget: TurnBudget
     provider: str
     model: str
     context_tokens: int
@@ -76,7 +78,7 @@ class SessionHooks:
             return (await self._settings.review_changes(turn)).hooks
 
         window = self._settings.in_force.limits.context_tokens or model.context_tokens
-        caller = _Caller(channel, model.provider, model.name, window, subagent)
+        caller = _Caller(channel, turn.budget, model.provider, model.name, window, subagent)
         if not subagent:
             self._last_main_agent = caller
         return self._engine_with_model(caller, load)
@@ -121,6 +123,7 @@ class SessionHooks:
             channel=caller.channel,
             idle_seconds=self._settings.in_force.limits.model_idle_seconds,
             masks=self._masks,
+            budget=caller.budget,
         )
         return self._new_engine(caller, load, model.consult)
 

@@ -4,6 +4,8 @@ from agent_ls.agent.ending import TurnStopped
 from agent_ls.channel import Channel, is_yes, save_choice
 from agent_ls.models.base import Model, ModelError
 from agent_ls.models.catalog import NO_MODEL, Catalog
+from agent_ls.protocol.base import Effort
+from agent_ls.protocol.methods import PromptParams
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.session.settings import SessionSettings
 from agent_ls.session.turn import Turn
@@ -18,11 +20,17 @@ class SessionModels:
     def __init__(self, paths: Paths, keys: ProviderKeys, settings: SessionSettings) -> None:
         # For the prompts that come from now on. None leaves it to the settings.
         self.chosen: str | None = None
+        self.effort: Effort | None = None
         self._paths, self._keys, self._settings = paths, keys, settings
         self._open: dict[object, Model] = {}
         # For when neither a prompt nor a setting names one.
         self._fallback: str | None = None
         self._last_name: str | None = None
+
+    def choose(self, prompt: PromptParams) -> None:
+        """Keeps the model and the effort that a prompt names, for it and the prompts after it."""
+        self.chosen = prompt.model or self.chosen
+        self.effort = None if prompt.effort == "default" else prompt.effort or self.effort
 
     async def for_turn(self, turn: Turn) -> Model:
         """Returns the turn's model, connected. It may ask the user to choose. Raises ModelError."""

@@ -7,11 +7,13 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
+from agent_ls.agent.budget import CostMeter, TurnBudget
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.editor import Editor
 from agent_ls.models.messages import Message
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.content import Block, text_of
+from agent_ls.protocol.events import ChatCost
 from agent_ls.protocol.methods import PromptParams, UndoResult
 from agent_ls.protocol.private import RestoreReport
 from agent_ls.session.agent_factory import AgentFactory
@@ -88,6 +90,7 @@ class Session:
         self._events.subscribe(editor.emit)
         self._questions = OpenQuestions(self.id, editor)
         self._noticed: set[str] = set()
+        self._cost = CostMeter()
         self._queue = TurnQueue(on_turn_end=self._unlock_if_idle)
         self._conversation = Conversation(log, keys)
         journal = UndoJournal(log, tracker)
@@ -210,13 +213,14 @@ class Session:
                 self._log.create(title=one_line(text_of(shown), 80) or "Attachments")
                 self._is_stored = True
             async with self._log_locked():
-                self._models.chosen = prompt.model or self._models.chosen
+                self._models.choose(prompt)
                 if prompt.mode:
                     self.mode.choose(prompt.mode)
                 selection = self._save_selection()
                 channel = TurnChannel(self._events, self._questions, self._noticed, str(uuid4()))
                 self._log.add_accepted(channel.turn_id, shown)
-                self._queue.add(Turn(prompt, shown, selection, channel), self._runner.run)
+                turn = Turn(prompt, shown, selection, channel, TurnBudget(self._cost))
+                self._queue.add(turn, self._runner.run)
                 self._questions.withdraw_plan_offer()
                 return channel.turn_id
 
@@ -332,6 +336,7 @@ class Session:
         stored = await asyncio.to_thread(self._log.read, to_go_on=True)
         self._events.continue_after(stored.last_seq)
         self._models.chosen, self.mode.chosen = stored.selection.model, stored.selection.mode
+        self._models.effort, self._cost.total = stored.selection.effort, stored.cost or ChatCost()
         self._grants.put_in_force(stored.grants)
         self._go_on_from(stored.messages, stored.unsent)
         events, messages = list(closing_events(stored)), list(closing_messages(stored))
@@ -350,6 +355,6 @@ class Session:
         self._hooks.reset(has_history=bool(messages))
 
     def _save_selection(self) -> Selection:
-        selection = Selection(self._models.chosen, self.mode.chosen)
+        selection = Selection(self._models.chosen, self.mode.chosen, self._models.effort)
         self._log.save_selection(selection)
         return selection

@@ -5,7 +5,8 @@ import logging
 from collections.abc import Coroutine
 from typing import Any
 
-from agent_ls.agent.ending import StepBudget, TurnStopped
+from agent_ls.agent.budget import TurnBudget
+from agent_ls.agent.ending import TurnStopped
 from agent_ls.models.base import ModelError
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.events import Remedy, TurnEnded, TurnStarted
@@ -23,13 +24,18 @@ class Turn:
     task: asyncio.Task[None]
 
     def __init__(
-        self, prompt: PromptParams, shown: list[Block], selection: Selection, channel: TurnChannel
+        self,
+        prompt: PromptParams,
+        shown: list[Block],
+        selection: Selection,
+        channel: TurnChannel,
+        budget: TurnBudget,
     ) -> None:
-        """`shown` is the prompt without its keys. `selection` is the model and mode it asks for."""
+        """`shown` is the prompt without its keys. `selection` has its model, effort and mode."""
         self.id = channel.turn_id
         self.prompt, self.selection, self.channel = prompt, selection, channel
         self._shown = shown
-        self.budget = StepBudget()
+        self.budget = budget
         # The errors in the settings that the user agreed to go on with, for this turn.
         self.tolerated_errors: set[str] = set()
         self.has_started = False

@@ -170,7 +170,8 @@ class TurnRunner:
         """Settles the turn's settings, mode, model and servers. Returns the main agent's spec."""
         settings = await self.settings.begin_turn(turn)
         self.mode.begin_turn(turn, default=settings.mode)
-        turn.budget.limit = settings.limits.steps
+        turn.budget.max_steps = settings.limits.steps
+        turn.budget.max_usd = settings.limits.cost_usd
         # The servers start while the model's client loads.
         servers = self.tools.start_servers()
         await self.sandbox.check(turn.channel)
@@ -211,9 +212,10 @@ class TurnRunner:
     def _can_steer(self, turn: Turn, running: Turn, agent: Agent) -> bool:
         if not turn.prompt.steer or turn.has_started or turn.is_cancelled:
             return False
-        # Another model or mode, or a built-in command, needs a turn of its own.
+        # Another model, effort or mode, or a built-in command, needs a turn of its own.
         return (
             turn.selection.model == running.selection.model
+            and turn.selection.effort == running.selection.effort
             and (turn.selection.mode or self.settings.in_force.mode) == self.mode.current
             and not built_in(turn.prompt.content, agent.slash_commands)
         )

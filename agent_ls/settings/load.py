@@ -9,7 +9,7 @@ from agent_ls.agent.subagent import ANY_AGENT, EXPLORER, AgentDefinition
 from agent_ls.hooks.events import BeforeTool
 from agent_ls.hooks.hook import AUTHORITY, Hook, Scope
 from agent_ls.models.catalog import unknown_provider
-from agent_ls.protocol.base import Mode
+from agent_ls.protocol.base import Effort, Mode
 from agent_ls.rules.bounds import RUN_OUTSIDE, SandboxSettings
 from agent_ls.rules.change_rules import ChangePolicy, ChangeRules
 from agent_ls.rules.restriction import about
@@ -38,6 +38,7 @@ class Settings:
     """The merged settings in force, after trust is applied. A reload makes a new one."""
 
     model: str | None
+    effort: Effort | None
     providers: Mapping[str, Provider]
     mode: Mode
     limits: Limits
@@ -110,9 +111,11 @@ class LoadedSettings:
         folders = [self.user_agents, self.project_agents] if is_trusted else [self.user_agents]
         agents = {a.name: a for a in (EXPLORER, *(a for f in folders for a in f.agents))}
         modes: list[Mode] = [file.mode for file in values if file.mode]
+        efforts: list[Effort] = [file.effort for file in values if file.effort]
         providers = {name: entry for file in values for name, entry in file.providers.items()}
         return Settings(
             model=next((file.model for file in reversed(values) if file.model), None),
+            effort=efforts[-1] if efforts else None,
             providers=providers,
             mode=modes[-1] if modes else "ask",
             limits=_limits(in_force, self.inherited_cap),

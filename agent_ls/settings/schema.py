@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.models.catalog import PROVIDERS, check_name
-from agent_ls.protocol.base import Mode
+from agent_ls.protocol.base import Effort, Mode
 from agent_ls.rules.change_rules import ChangePolicy
 from agent_ls.rules.sandbox_rules import command_rule, host_rule, path_rule
 from agent_ls.util.text import invisible_character
@@ -67,6 +67,13 @@ class Limits(Section):
     )
     steps: int = Field(
         default=500, ge=1, description="Model calls in one turn, sub-agents included."
+    )
+    cost_usd: float | None = Field(
+        default=None,
+        gt=0,
+        allow_inf_nan=False,
+        description="The most that one turn may cost, in US dollars. The call that passes it is "
+        "the last.",
     )
     model_idle_seconds: float = Field(
         default=180,
@@ -221,6 +228,9 @@ class SettingsFile(Section):
     model: ModelName | None = Field(
         default=None,
         description="`PROVIDER/NAME`, such as `gemini/gemini-4-hydrogen` or `ollama/qwen3`.",
+    )
+    effort: Effort | None = Field(
+        default=None, description="How hard the model thinks. The provider decides unless set."
     )
     providers: dict[Annotated[str, AfterValidator(_is_a_new_provider)], Provider] = Field(
         default={}, description="Servers that speak OpenAI's Chat Completions, by name."

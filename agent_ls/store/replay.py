@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agent_ls.models.messages import Message
-from agent_ls.protocol.base import MODES, Mode
+from agent_ls.protocol.base import EFFORTS, MODES, Effort, Mode
 from agent_ls.protocol.content import Block
+from agent_ls.protocol.events import ChatCost
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.store.change_records import change_of
 from agent_ls.util.jsonc import Json
@@ -34,10 +35,11 @@ class SessionError(ValueError):
 
 @dataclass(frozen=True)
 class Selection:
-    """The model and mode that the prompts so far have chosen. With None, the settings decide."""
+    """What the prompts so far have chosen. With None, the settings decide."""
 
     model: str | None = None
     mode: Mode | None = None
+    effort: Effort | None = None
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ class StoredSession:
     checkpoints: dict[str, Checkpoint] = field(default_factory=dict)
     last_seq: int = 0
     selection: Selection = field(default_factory=Selection)
+    # None until there has been a model call.
+    cost: ChatCost | None = None
     # The content of each prompt that was accepted, and whose turn has not ended.
     open_turns: dict[str, Any] = field(default_factory=dict)
     # The turns whose prompts entered the history. Version 0.1.0 did not store that.
@@ -139,7 +143,8 @@ def _apply(record: Any, stored: StoredSession) -> None:
         case {"accepted": {"turnId": str(turn_id), "content": content}}:
             stored.open_turns[turn_id] = content
         case {"choice": {"model": str() | None as model, "mode": mode}} if mode in (*MODES, None):
-            stored.selection = Selection(model, mode)
+            effort = record["choice"].get("effort")
+            stored.selection = Selection(model, mode, effort if effort in EFFORTS else None)
         case {"grant": {"kind": str(kind), "value": str(value)}}:
             stored.grants.append(Grant(kind, value))
         case {"sent": str(turn_id)}:
@@ -177,6 +182,8 @@ def _apply_event(event: Json, stored: StoredSession) -> None:
         )
     elif event["type"] == "turnEnded":
         stored.open_turns.pop(event["turnId"], None)
+    elif event["type"] == "usage":
+        stored.cost = (stored.cost or ChatCost()).plus(event.get("costUsd"))
     stored.events.append(event)
 
 

@@ -1,6 +1,7 @@
 """Small helpers for text that people read."""
 
 import difflib
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -103,3 +104,9 @@ def explain_problem(problem: "ErrorDetails") -> str:
     if problem["type"] == "model_type":
         message = "Input should be an object"
     return one_line(f"{location}: {message}" if location else message, 300)
+
+
+def dollars(amount: float) -> str:
+    """Returns an amount such as $1.25. One under ten cents keeps two significant digits."""
+    decimals = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.1 else 2
+    return "$" + re.sub(r"(?<=\.\d\d)(\d*?)0+$", r"\1", f"{amount:,.{decimals}f}")

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from agent_ls.agent.budget import CostMeter, TurnBudget
 from agent_ls.agent.model_call.prompt_hooks import PromptHookModel
 from agent_ls.channel import Channel
 from agent_ls.dialects.claude_code.transcript import transcript_line
@@ -134,7 +135,13 @@ class HookTester:
             return [hook for hook in self.hooks if trial.case.hook in (None, hook.id, hook.name)]
 
         model = PromptHookModel(
-            self.connect_model, load_all, new_engine, channel, _MODEL_IDLE_SECONDS, Masks()
+            self.connect_model,
+            load_all,
+            new_engine,
+            channel,
+            _MODEL_IDLE_SECONDS,
+            Masks(),
+            TurnBudget(CostMeter()),
         )
         return new_engine(load_tested, model.consult)
 

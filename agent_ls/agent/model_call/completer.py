@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from agent_ls.agent.ending import StepBudget, TurnStopped
+from agent_ls.agent.budget import TurnBudget
+from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.history import History
 from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.pipeline import ModelPipeline
@@ -43,7 +44,7 @@ class Completer:
     pipeline: ModelPipeline
     channel: Channel
     compactor: Compactor
-    steps: StepBudget
+    budget: TurnBudget
     max_continuations: int
     _continuations: int = 0
 
@@ -51,6 +52,7 @@ class Completer:
         """Streams the model's next reply to the user, adds it to the history, and returns it."""
         base_request = replace(self.base_request(), tools=tools)
         stream = ReplyStream(self.channel.emit)
+        self.budget.check()  # A summary costs money too.
         await self.compactor.compact_if_full(base_request)
         try:
             sent, reply = await self._step(base_request, stream)
@@ -67,7 +69,7 @@ class Completer:
 
     async def _step(self, base_request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
         """Spends one step of the budget on a model call. Returns the request sent and the reply."""
-        self.steps.spend()
+        self.budget.take_step()
         try:
             exchange = await self._send_or_compact(base_request, stream)
         except asyncio.CancelledError:

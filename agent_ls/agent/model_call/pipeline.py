@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from agent_ls.agent.budget import TurnBudget
 from agent_ls.agent.ending import RequestBlocked, TurnStopped
 from agent_ls.agent.guards import enforce_verdict
 from agent_ls.agent.model_call.reply_stream import ReplyStream
@@ -38,6 +39,7 @@ class ModelPipeline:
     channel: Channel
     idle_seconds: float
     masks: Masks
+    budget: TurnBudget
     # The setting that overrides the model's own window.
     context_tokens: int | None = None
     # A sub-agent may have nothing to say. For the main agent, that is a fault to retry.
@@ -185,8 +187,12 @@ class ModelPipeline:
         return reply
 
     def _show_usage(self, tokens: Tokens, stream: ReplyStream, window: int | None = None) -> None:
+        usd = self.model.cost_of(tokens)
         self.channel.emit(
             Usage(
+                model=f"{self.model.provider}/{self.model.name}",
+                cost_usd=usd,
+                chat_cost=self.budget.add_cost(usd),
                 input_tokens=tokens.input,
                 output_tokens=tokens.output,
                 cached_tokens=tokens.cached,

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+from agent_ls.agent.budget import TurnBudget
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.model_call.pipeline import ModelPipeline
 from agent_ls.agent.model_call.reply_stream import ReplyStream
@@ -32,6 +33,8 @@ class PromptHookModel:
     channel: Channel
     idle_seconds: float
     masks: Masks
+    # A call counts toward it, but is never refused for its cost: a guard must still decide.
+    budget: TurnBudget
 
     async def consult(self, system: str, question: str) -> str:
         """Returns the model's answer, without showing it. Raises HookFailed."""
@@ -39,7 +42,9 @@ class PromptHookModel:
         stream = ReplyStream(emit=lambda _: None)
         try:
             model = await self.connect()
-            pipeline = ModelPipeline(model, hooks, self.channel, self.idle_seconds, self.masks)
+            pipeline = ModelPipeline(
+                model, hooks, self.channel, self.idle_seconds, self.masks, self.budget
+            )
             await pipeline.send(Request(model.name, system, [user_message(question)]), stream)
         except (ModelError, TurnStopped) as error:
             raise HookFailed(f"its model call failed: {error}") from None

@@ -20,6 +20,7 @@ export type Message =
   | SetKeyParams
   | OnScreen
   | Status
+  | DoctorParams
   | DoctorResult
   | RenameSessionParams
   | Document
@@ -656,10 +657,18 @@ export interface Undone {
   canRedo?: boolean;
 }
 /**
- * The tokens of one model call.
+ * The tokens and the cost of one model call.
  */
 export interface Usage {
   type: "usage";
+  /**
+   * `PROVIDER/NAME`. It is absent only in a chat that version 0.1.0 stored.
+   */
+  model?: string;
+  /**
+   * In US dollars. It is absent if the price is unknown.
+   */
+  costUsd?: number;
   inputTokens: number;
   /**
    * Includes the tokens of thinking.
@@ -683,7 +692,7 @@ export interface TurnEnded {
   /**
    * Read an unknown value as `error`.
    */
-  reason: "done" | "blocked" | "cancelled" | "stopLimit" | "lengthLimit" | "stepLimit" | "error";
+  reason: "done" | "blocked" | "cancelled" | "stopLimit" | "lengthLimit" | "stepLimit" | "costLimit" | "error";
   message?: string;
   /**
    * True if the prompt never reached a model, and no later request will hold it: it was stopped
@@ -705,6 +714,11 @@ export interface PromptParams {
    * `PROVIDER/NAME`. It stays with this session.
    */
   model?: string;
+  /**
+   * How hard the model thinks. It stays with this session, until `default` leaves it to the
+   * settings again.
+   */
+  effort?: "low" | "medium" | "high" | "max" | "default";
   /**
    * It stays with this session. An unknown value is an error.
    */
@@ -792,6 +806,10 @@ export interface LoadSessionResult {
    * The session's model, if a prompt has chosen one.
    */
   model?: string;
+  /**
+   * The session's effort, if a prompt has chosen one.
+   */
+  effort?: "low" | "medium" | "high" | "max";
   /**
    * The session's mode, if one has been chosen.
    */
@@ -941,6 +959,10 @@ export interface Status {
    * Absent if there is none, or if there are several and the first prompt will ask.
    */
   model?: string;
+  /**
+   * That of the settings. Absent if they leave it to the provider.
+   */
+  effort?: "low" | "medium" | "high" | "max";
   isScripted: boolean;
   /**
    * True if a prompt would fail for want of a key or a running Ollama.
@@ -958,6 +980,15 @@ export interface Status {
    * That of the named session.
    */
   title?: string;
+}
+/**
+ * Checks the project's set-up.
+ */
+export interface DoctorParams {
+  /**
+   * True to have the model make one small tool call too, as `agent-ls doctor --live` does.
+   */
+  isLive?: boolean;
 }
 /**
  * The checks that `agent-ls doctor` prints.
@@ -1258,6 +1289,7 @@ export interface PrivateEventFields {
    * On `notice`: a later notice with the same id takes this one's place, as each retry's does.
    */
   _noticeId?: string;
+  _chatCost?: ChatCost;
 }
 /**
  * For a client that announced `agentLs.summaries`, if the event can be put in a sentence.
@@ -1279,6 +1311,20 @@ export interface Remedy {
    * With `setKey`: whose key is missing or was refused.
    */
   provider?: "gemini" | "anthropic" | "openai";
+}
+/**
+ * On `usage`: the chat's cost with this call. The result of `agent/loadSession` has it too, if
+ * there has been a call.
+ */
+export interface ChatCost {
+  /**
+   * The sum over the calls whose price is known.
+   */
+  usd: number;
+  /**
+   * How many calls that sum leaves out.
+   */
+  unpricedCalls: number;
 }
 /**
  * What our own clients may add to a block of a prompt, so that it holds while it is queued.

@@ -1,0 +1,63 @@
+"""Prices and context windows, from the data that comes with genai-prices. It makes no request."""
+
+import contextlib
+import functools
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from agent_ls.models.base import Tokens
+from agent_ls.util.startup import loading
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo, Provider
+
+# Nobody can host these themselves, so behind a gateway their maker's list is the best estimate.
+_MAKERS = {"claude-": "anthropic", "gemini-": "google", r"gpt-\d|o\d": "openai"}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One model's entry in the price list."""
+
+    _provider: "Provider"
+    _model: "ModelInfo"
+
+    @property
+    def context_tokens(self) -> int | None:
+        return self._model.context_window
+
+    def cost_of(self, tokens: Tokens) -> float | None:
+        """Returns US dollars, or None if the counts contradict each other."""
+        from genai_prices import Usage
+
+        try:
+            usage = Usage(
+                input_tokens=tokens.input,
+                output_tokens=tokens.output,
+                cache_read_tokens=tokens.cached,
+                cache_write_tokens=tokens.cache_written,
+            )
+            return float(self._model.calc_price(usage, self._provider).total_price)
+        except ValueError:
+            return None
+
+
+def find_listing(base_url: str, name: str) -> Listing | None:
+    """Returns the entry of the model at that address. The first call is slow, so use a thread."""
+    bare = name.rpartition("/")[2].lower()
+    maker = next((maker for start, maker in _MAKERS.items() if re.match(start, bare)), None)
+    # Only a hosted service is listed, and none of them is on plain HTTP.
+    hosted = _look_up(name, None, base_url) if base_url.startswith("https://") else None
+    return hosted or (_look_up(bare, maker, None) if maker else None)
+
+
+@functools.lru_cache(maxsize=256)
+def _look_up(name: str, provider_id: str | None, url: str | None) -> Listing | None:
+    with loading():
+        from genai_prices.data_snapshot import get_snapshot
+
+        snapshot = get_snapshot()
+    with contextlib.suppress(LookupError):
+        return Listing(*snapshot.find_provider_model(name, None, provider_id, url))
+    return None
