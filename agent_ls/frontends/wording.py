@@ -5,6 +5,7 @@ from pathlib import Path
 from agent_ls.protocol.base import Severity
 from agent_ls.protocol.events import (
     ChangedFile,
+    ChatCost,
     ContextInjected,
     Event,
     HookBlocked,
@@ -18,9 +19,9 @@ from agent_ls.protocol.events import (
     ToolFinished,
     TurnEnded,
 )
-from agent_ls.protocol.private import Summary
+from agent_ls.protocol.private import CostSummary, Summary
 from agent_ls.util.system import path_of_uri
-from agent_ls.util.text import counted
+from agent_ls.util.text import counted, dollars
 from agent_ls.workspace.changes.contents import name_of
 
 _MAX_FINDINGS = 10
@@ -39,6 +40,17 @@ def ending_text(ending: TurnEnded) -> str:
     text = ending.message or "Cancelled."
     separator = "\n" if "\n" in text else " "
     return f"{text}{separator}{_UNSENT}" if ending.is_unsent else text
+
+
+def summarize_cost(cost: ChatCost | None, of: str = "chat") -> CostSummary | None:
+    """Returns the cost of a chat or a turn in words, or None if it has cost nothing."""
+    if not cost or not (cost.usd or cost.unpriced_calls):
+        return None
+    amount, why = dollars(cost.usd), ""
+    if cost.unpriced_calls:
+        amount = f"at least {amount}" if cost.usd else "unknown"
+        why = f" (no price is known for {counted(cost.unpriced_calls, 'model call')})"
+    return CostSummary(amount=amount, text=f"Cost of this {of}: {amount}{why}.")
 
 
 def changed_files(result: ToolFinished, root: Path | None = None) -> list[str]:

@@ -71,10 +71,20 @@ class Project:
     async def prompt(self, params: PromptParams) -> PromptResult:
         """Queues a prompt in its session, or in a new one. Raises SessionError."""
         if params.model:
-            await self._check_model(params.model)
+            await self.check_model(params.model)
         session_id = params.session_id
         session = self.sessions.create() if session_id is None else self.sessions.get(session_id)
         return PromptResult(session_id=session.id, turn_id=await session.submit(params))
+
+    async def check_model(self, model: str) -> None:
+        """Raises SessionError unless the name is PROVIDER/NAME, with a provider that exists."""
+        try:
+            is_built_in = check_name(model).partition("/")[0] in PROVIDERS
+        except ValueError as error:
+            raise SessionError(f"{error}.") from None
+        named = {} if is_built_in else (await self.likely_settings()).providers
+        if problem := unknown_provider(model, named):
+            raise SessionError(problem)
 
     def set_folders(self, folders: Iterable[Path]) -> None:
         """Takes the editor's workspace folders. The agent may work in all of them."""
@@ -143,12 +153,3 @@ class Project:
         self.mcp_pool.start_early(settings.mcp_servers, self.keys.env_for_children(settings))
         await warm_up.load_models(self.catalog(settings), settings.model)
         await warm_up.build_schemas()
-
-    async def _check_model(self, model: str) -> None:
-        try:
-            is_built_in = check_name(model).partition("/")[0] in PROVIDERS
-        except ValueError as error:
-            raise SessionError(f"{error}.") from None
-        named = {} if is_built_in else (await self.likely_settings()).providers
-        if problem := unknown_provider(model, named):
-            raise SessionError(problem)

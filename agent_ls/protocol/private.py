@@ -1,13 +1,20 @@
 """The methods that only our own clients use. They can change at any time."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from agent_ls.protocol.base import Effort, Mode, Severity, WireModel
 from agent_ls.protocol.content import Problem, Range
 from agent_ls.protocol.events import ChatCost, HookOutcome, KeyProvider, Remedy
-from agent_ls.protocol.methods import Empty, Method, SessionParams, SessionSummary, UndoParams
+from agent_ls.protocol.methods import (
+    Empty,
+    LoadSessionResult,
+    Method,
+    SessionParams,
+    SessionSummary,
+    UndoParams,
+)
 
 Trust = Literal["trusted", "declined", "undecided"]
 
@@ -17,6 +24,15 @@ class Summary(WireModel):
 
     severity: Severity
     text: str
+
+
+class CostSummary(WireModel):
+    """A chat's cost in words."""
+
+    amount: str
+    """Such as `$0.12`, `at least $0.12` or `unknown`."""
+    text: str
+    """A sentence, which also says how many calls have no known price."""
 
 
 class PrivateEventFields(WireModel):
@@ -34,6 +50,15 @@ class PrivateEventFields(WireModel):
     chat_cost: ChatCost | None = Field(default=None, alias="_chatCost")
     """On `usage`: the chat's cost with this call. The result of `agent/loadSession` has it too, if
     there has been a call."""
+    cost_summary: CostSummary | None = Field(default=None, alias="_costSummary")
+    """Beside `_chatCost`, for a client that announced `agentLs.summaries`, unless the chat has
+    cost nothing."""
+
+
+class SummarizedSession(LoadSessionResult):
+    """The result of `agent/loadSession` for a client that announced `agentLs.summaries`."""
+
+    cost_summary: Annotated[CostSummary | None, Field(alias="_costSummary")] = None
 
 
 class PrivateBlockFields(WireModel):
@@ -64,6 +89,12 @@ class DoctorResult(WireModel):
     """The checks that `agent-ls doctor` prints."""
 
     checks: list[Check]
+
+
+class CheckModelParams(WireModel):
+    """Fails as a prompt with this model would, if the name's form or provider is wrong."""
+
+    model: str
 
 
 class SetKeyParams(WireModel):
@@ -311,6 +342,7 @@ class ActiveFile(WireModel):
     selected_text: str | None = None
 
 
+CHECK_MODEL = Method("agent/_checkModel", "request", CheckModelParams, Empty)
 SET_KEY = Method("agent/_setKey", "request", SetKeyParams, Empty)
 STATUS = Method("agent/_status", "request", OnScreen, Status)
 DOCTOR = Method("agent/_doctor", "request", DoctorParams, DoctorResult)

@@ -201,6 +201,11 @@ class Session:
         """Whether it has a history in memory, which unloading would free."""
         return self._is_stored and self._conversation.is_loaded
 
+    @property
+    def selection(self) -> Selection:
+        """The model, mode and effort that were chosen for the prompts from now on."""
+        return Selection(self._models.chosen, self.mode.chosen, self._models.effort)
+
     async def submit(self, prompt: PromptParams) -> str:
         """Stores a prompt and queues its turn. Returns the turn's id."""
         async with self._one_request:
@@ -355,6 +360,5 @@ class Session:
         self._hooks.reset(has_history=bool(messages))
 
     def _save_selection(self) -> Selection:
-        selection = Selection(self._models.chosen, self.mode.chosen, self._models.effort)
-        self._log.save_selection(selection)
-        return selection
+        self._log.save_selection(self.selection)
+        return self.selection

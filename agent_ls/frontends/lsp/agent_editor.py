@@ -10,7 +10,7 @@ from agent_ls.editor import Buffers, View
 from agent_ls.frontends.lsp.diagnostics import Diagnostics
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.frontends.lsp.view import LspView
-from agent_ls.frontends.wording import summarize
+from agent_ls.frontends.wording import summarize, summarize_cost
 from agent_ls.protocol.events import (
     Envelope,
     Event,
@@ -18,11 +18,12 @@ from agent_ls.protocol.events import (
     HookRun,
     ToolFinished,
     Undone,
+    Usage,
     event_to_wire,
     events_from_wire,
 )
-from agent_ls.protocol.methods import APPROVE, EVENT, ApproveParams
-from agent_ls.protocol.private import Summary
+from agent_ls.protocol.methods import APPROVE, EVENT, ApproveParams, LoadSessionResult
+from agent_ls.protocol.private import SummarizedSession, Summary
 from agent_ls.protocol.questions import Answer, Question
 from agent_ls.util.jsonc import Json
 
@@ -52,19 +53,23 @@ class AgentEditor:
         elif isinstance(event, ToolFinished | FilesReviewed | Undone):
             self.on_files_touched()
         wire = event_to_wire(envelope, event) | self._summary_field(event)
+        cost = summarize_cost(event.chat_cost) if isinstance(event, Usage) else None
+        if cost and self._wants_summaries:
+            wire["_costSummary"] = cost.to_wire()
         self._rpc.protocol.notify(EVENT.name, wire)
 
-    async def with_summaries(self, stored: list[Json]) -> list[Json]:
-        """Returns stored events as `emit` would send them."""
+    async def with_summaries(self, loaded: LoadSessionResult) -> LoadSessionResult:
+        """Returns a stored session with the sentences that `emit` adds to live events."""
         if not self._wants_summaries:
-            return stored
-        events = events_from_wire(stored)
+            return loaded
+        events = events_from_wire(loaded.events)
 
         def add_summaries() -> list[Json]:
             by_seq = {envelope.seq: self._summary_field(event) for envelope, event in events}
-            return [wire | by_seq.get(wire["seq"], {}) for wire in stored]
+            return [wire | by_seq.get(wire["seq"], {}) for wire in loaded.events]
 
-        return await asyncio.to_thread(add_summaries)
+        session = SummarizedSession(**dict(loaded), cost_summary=summarize_cost(loaded.chat_cost))
+        return session.model_copy(update={"events": await asyncio.to_thread(add_summaries)})
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
         params = ApproveParams(session_id=session_id, **dict(question)).to_wire()

@@ -97,6 +97,7 @@ class Server:
     def _route_project(self) -> None:
         on_method = self.rpc.on_method
         on_method(methods.LIST_MODELS, lambda _: listings.list_models(self.project))
+        on_method(private.CHECK_MODEL, lambda p: self.project.check_model(p.model))
         on_method(methods.LIST_COMMANDS, lambda _: listings.list_commands(self.project))
         on_method(private.FIND_FILES, lambda p: listings.find_files(self.project, p.query))
         on_method(private.RESOLVE_FILES, lambda p: listings.resolve_files(self.project, p.names))
@@ -154,9 +155,7 @@ class Server:
         self.project.sessions.get(params.session_id).mode.mark_announced(loaded.mode)
         if not isinstance(self._editor, AgentEditor):
             return loaded
-        return loaded.model_copy(
-            update={"events": await self._editor.with_summaries(loaded.events)}
-        )
+        return await self._editor.with_summaries(loaded)
 
     async def _export_session(self, params: methods.SessionParams) -> Document:
         sessions = self.project.sessions

@@ -17,6 +17,7 @@ export type Message =
   | ListCommandsResult
   | ApproveParams
   | Answer
+  | CheckModelParams
   | SetKeyParams
   | OnScreen
   | Status
@@ -936,6 +937,12 @@ export interface Answer {
   note?: string;
 }
 /**
+ * Fails as a prompt with this model would, if the name's form or provider is wrong.
+ */
+export interface CheckModelParams {
+  model: string;
+}
+/**
  * Hands over a key from the editor's secret store. It is kept in memory only.
  */
 export interface SetKeyParams {
@@ -1290,6 +1297,7 @@ export interface PrivateEventFields {
    */
   _noticeId?: string;
   _chatCost?: ChatCost;
+  _costSummary?: CostSummary;
 }
 /**
  * For a client that announced `agentLs.summaries`, if the event can be put in a sentence.
@@ -1325,6 +1333,20 @@ export interface ChatCost {
    * How many calls that sum leaves out.
    */
   unpricedCalls: number;
+}
+/**
+ * Beside `_chatCost`, for a client that announced `agentLs.summaries`, unless the chat has
+ * cost nothing.
+ */
+export interface CostSummary {
+  /**
+   * Such as `$0.12`, `at least $0.12` or `unknown`.
+   */
+  amount: string;
+  /**
+   * A sentence, which also says how many calls have no known price.
+   */
+  text: string;
 }
 /**
  * What our own clients may add to a block of a prompt, so that it holds while it is queued.
