@@ -21,6 +21,7 @@ from agent_ls.protocol.base import VERSION, WireModel
 WireModel.model_config["use_attribute_docstrings"] = True
 
 # ruff: noqa: E402
+from agent_ls.models.providers import BUILT_IN
 from agent_ls.protocol import methods, private
 from agent_ls.protocol.events import Event
 from agent_ls.protocol.methods import EVENT, Method
@@ -175,6 +176,11 @@ def settings_schema() -> Schema:
     top = definitions.pop("SettingsFile")
     top["properties"]["$schema"] = {"type": "string"}
     top["properties"]["mcpServers"]["additionalProperties"] = reference("McpEntry")
+    # A built-in provider needs no address.
+    definitions["BuiltInProvider"] = definitions["Provider"] | {"required": []}
+    top["properties"]["providers"]["properties"] = dict.fromkeys(
+        BUILT_IN, reference("BuiltInProvider")
+    )
     top["properties"]["hooks"] |= {
         "propertyNames": {"enum": sorted(events_of(None))},
         "additionalProperties": {"type": "array", "items": reference("HookGroup")},

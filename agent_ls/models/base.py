@@ -8,6 +8,7 @@ from typing import Protocol
 from uuid import uuid4
 
 from agent_ls.models.messages import Message, Text, Thought
+from agent_ls.protocol.base import Effort
 from agent_ls.protocol.events import KeyProvider, RemedyAction
 from agent_ls.util.jsonc import Json
 
@@ -44,6 +45,8 @@ class Request:
     # Generation options that a hook set, by Gemini's names: temperature, maxOutputTokens, ...
     config: Json = field(default_factory=dict)
     demands_a_call: bool = False
+    # None leaves it to the provider.
+    effort: Effort | None = None
 
     @property
     def system_text(self) -> str:
@@ -52,7 +55,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Tokens:
-    """What one call used. The two counts of the cache are parts of `input`."""
+    """What one request used. The two counts of the cache are parts of `input`."""
 
     input: int = 0
     output: int = 0
@@ -71,7 +74,15 @@ class Reply:
     # It stopped at the output limit.
     is_cut: bool = False
     # For the user.
-    warning: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Restart:
+    """Takes back all the text and thoughts that a stream has yielded so far."""
+
+
+# What a stream yields before its reply. `Tokens` are those of a request that was not its last.
+Progress = Text | Thought | Tokens | Restart
 
 
 class Model(Protocol):
@@ -89,11 +100,14 @@ class Model(Protocol):
         """Connects, and does ahead of time what would slow the first request. It sends none."""
         ...
 
-    def cost_of(self, tokens: Tokens) -> float | None:
-        """Returns what a call cost in US dollars, or None if the price is unknown."""
+    async def cost_of(self, name: str, tokens: Tokens) -> float | None:
+        """Returns what a request cost in US dollars, or None if that is unknown.
+
+        `name` is the request's model, which a hook may have changed.
+        """
         ...
 
-    def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
+    def stream(self, request: Request) -> AsyncGenerator[Progress | Reply]:
         """Yields text and thoughts as they arrive, and last the whole Reply.
 
         An empty piece shows that the model is still working.
@@ -122,6 +136,10 @@ class ModelError(Exception):
 
 class NotFoundError(ModelError):
     """The provider has no such model or route."""
+
+
+class BadRequestError(ModelError):
+    """The provider refused the request for a reason that only `detail` gives."""
 
 
 class PromptRefusedError(ModelError):

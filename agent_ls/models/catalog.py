@@ -6,14 +6,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from agent_ls.models.anthropic.model import Anthropic
 from agent_ls.models.base import Model, ModelError
 from agent_ls.models.endpoint import Endpoint
 from agent_ls.models.gemini.model import Gemini
-from agent_ls.models.openai.model import OPENAI_URL, ChatCompletions
-from agent_ls.models.openai.ollama import Ollama, address_of
+from agent_ls.models.gemini.vertex import Vertex
+from agent_ls.models.openai.model import OpenAI
+from agent_ls.models.openai.ollama import Ollama
+from agent_ls.models.providers import BUILT_IN, ProviderEntry, endpoint_of
 from agent_ls.models.remote import RemoteModel
 from agent_ls.models.script import ScriptedModel
 from agent_ls.util.text import did_you_mean
@@ -25,52 +26,14 @@ NO_MODEL = (
 )
 # How long the search for a model waits for a server that may not be there.
 _PROBE_SECONDS = 1.5
-
-
-@dataclass(frozen=True)
-class _BuiltIn:
-    label: str
-    back_end: type[RemoteModel]
-    address_variable: str
-    address: str
-    key_variables: tuple[str, ...] = ()
-    default_model: str | None = None
-
-
-_BUILT_IN = {
-    "gemini": _BuiltIn(
-        "Gemini",
-        Gemini,
-        "GOOGLE_GEMINI_BASE_URL",
-        "https://generativelanguage.googleapis.com",
-        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-        "gemini-4-hydrogen",
-    ),
-    "anthropic": _BuiltIn(
-        "Anthropic",
-        Anthropic,
-        "ANTHROPIC_BASE_URL",
-        "https://api.anthropic.com",
-        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
-        "claude-sonnet-5-6",
-    ),
-    "openai": _BuiltIn(
-        "OpenAI", ChatCompletions, "OPENAI_BASE_URL", OPENAI_URL, ("OPENAI_API_KEY",), "gpt-6.2-sol"
-    ),
-    "ollama": _BuiltIn("Ollama", Ollama, "OLLAMA_HOST", ""),
+PROVIDERS = (*BUILT_IN, "script")
+_BACK_ENDS: dict[str, type[RemoteModel]] = {
+    "openai-chat": OpenAI,
+    "openai-responses": OpenAI,
+    "anthropic": Anthropic,
+    "gemini": Gemini,
+    "vertex": Vertex,
 }
-PROVIDERS = (*_BUILT_IN, "script")
-KEY_VARIABLES = tuple(name for built_in in _BUILT_IN.values() for name in built_in.key_variables)
-
-
-class NamedProvider(Protocol):
-    """A provider that the settings define. It speaks Chat Completions."""
-
-    @property
-    def base_url(self) -> str: ...
-
-    @property
-    def key_variable(self) -> str | None: ...
 
 
 def check_name(model: str) -> str:
@@ -98,11 +61,11 @@ class Catalog:
 
     root: Path
     environ: Mapping[str, str]
-    named: Mapping[str, NamedProvider]
+    named: Mapping[str, ProviderEntry]
 
     @property
     def endpoints(self) -> list[Endpoint]:
-        return [self.endpoint(provider) for provider in (*_BUILT_IN, *self.named)]
+        return [self.endpoint(provider) for provider in BUILT_IN | dict(self.named)]
 
     def open(self, model: str) -> Model:
         """Returns a new back end for PROVIDER/NAME, not yet connected. Raises ModelError."""
@@ -114,37 +77,11 @@ class Catalog:
         return self._open_remote(provider, name)
 
     def endpoint(self, provider: str) -> Endpoint:
-        if named := self.named.get(provider):
-            key = self.environ.get(named.key_variable or "", "").strip()
-            source = f'"providers.{provider}.baseUrl"'
-            return Endpoint(
-                provider,
-                provider,
-                named.base_url.rstrip("/"),
-                source,
-                key,
-                named.key_variable,
-                is_custom=True,
-            )
-        built_in = _BUILT_IN[provider]
-        address = self.environ.get(built_in.address_variable, "").strip() or built_in.address
-        keys = (self.environ.get(variable, "").strip() for variable in built_in.key_variables)
-        return Endpoint(
-            provider,
-            built_in.label,
-            address_of(address) if provider == "ollama" else address.rstrip("/"),
-            built_in.address_variable,
-            key=next(filter(None, keys), ""),
-            key_variable=next(iter(built_in.key_variables), None),
-        )
+        return endpoint_of(provider, self.environ, self.named.get(provider))
 
     def lacks_key(self, provider: str) -> bool:
-        if provider not in (*_BUILT_IN, *self.named):
-            return False
-        endpoint = self.endpoint(provider)
-        # A server of one's own at OPENAI_BASE_URL often takes none.
-        is_optional = provider == "openai" and endpoint.base_url != OPENAI_URL
-        return bool(endpoint.key_variable) and not (endpoint.key or is_optional)
+        is_remote = provider in BUILT_IN or provider in self.named
+        return is_remote and bool(self.endpoint(provider).missing_variable)
 
     async def list_models(self, provider: str) -> list[str]:
         """Asks a provider for its models, and returns them as PROVIDER/NAME. Raises ModelError."""
@@ -154,16 +91,16 @@ class Catalog:
         """Returns the chosen model, or else the default of each provider that is ready."""
         if chosen:
             return [chosen]
-        ready = [e for e in self.endpoints if not self.lacks_key(e.provider)]
+        ready = [e for e in self.endpoints if not e.missing_variable]
         return [model for model in await asyncio.gather(*map(self._default_model, ready)) if model]
 
     async def _default_model(self, endpoint: Endpoint) -> str | None:
         """Returns a provider's default model. A local or custom server is asked what it has."""
-        provider, built_in = endpoint.provider, _BUILT_IN.get(endpoint.provider)
+        provider, built_in = endpoint.provider, BUILT_IN.get(endpoint.provider)
         default = (
             f"{provider}/{built_in.default_model}" if built_in and built_in.default_model else None
         )
-        if default and (provider != "openai" or endpoint.base_url == OPENAI_URL):
+        if default and (provider != "openai" or endpoint.is_openai_itself):
             return default
         listed = []
         with contextlib.suppress(ModelError, TimeoutError):
@@ -176,9 +113,9 @@ class Catalog:
 
     def _open_remote(self, provider: str, name: str) -> RemoteModel:
         endpoint = self.endpoint(provider)
-        if self.lacks_key(provider):
+        if endpoint.missing_variable:
             raise endpoint.key_error(
                 f"There is no {endpoint.label} API key. {endpoint.how_to_set_key}"
             )
-        back_end = _BUILT_IN[provider].back_end if provider in _BUILT_IN else ChatCompletions
-        return back_end(endpoint, name)
+        back_end = _BACK_ENDS[endpoint.api]
+        return (Ollama if provider == "ollama" and back_end is OpenAI else back_end)(endpoint, name)

@@ -1,37 +1,82 @@
-"""Where a provider is, and the key that it takes."""
+"""Where a provider is, the API that it speaks, and the credentials that it takes."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import get_args
+from typing import Literal, get_args
 
 from agent_ls.models.base import ModelError
+from agent_ls.models.prices import Price
 from agent_ls.protocol.events import KeyProvider
 
+Api = Literal["openai-chat", "openai-responses", "anthropic", "gemini"]
 _KEY_PROVIDERS: tuple[KeyProvider, ...] = get_args(KeyProvider)
 
 
 @dataclass(frozen=True)
+class CloudProject:
+    """Where Vertex AI runs a model, for Google Cloud credentials."""
+
+    # None stands for the credentials' own project.
+    name: str | None
+    location: str
+
+
+@dataclass(frozen=True)
 class Endpoint:
+    """One provider under one set of settings and variables."""
+
     # As in PROVIDER/NAME.
     provider: str
     # As people call it.
     label: str
+    api: Api | Literal["vertex"]
     base_url: str
     # The variable or setting that names the address, for an error to point at.
     address_source: str
     key: str = field(default="", repr=False)
     key_variable: str | None = None
-    # The settings define it. Otherwise it is built in, and variables give its address.
+    # A variable without which no request can be made, and that is not set.
+    missing_variable: str | None = None
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    # The values that variables gave to the headers.
+    header_keys: tuple[str, ...] = field(default=(), repr=False)
+    prices: tuple[tuple[str, Price], ...] = ()
+    cloud_project: CloudProject | None = None
+    # The settings give its address. Otherwise variables do.
     is_custom: bool = False
 
+    def url(self, route: str, version: str = "") -> str:
+        """Returns a route's address. `version` goes before it, unless the base ends in that."""
+        base, mark, query = self.base_url.partition("?")
+        base = base.rstrip("/")
+        if version:
+            base = f"{base.removesuffix(f'/{version}')}/{version}"
+        return f"{base}/{route}{'&' if mark and '?' in route else mark}{query}"
+
+    def headers_over(self, own: Mapping[str, str]) -> dict[str, str]:
+        """Returns an API's own headers, with the user's added or in their place."""
+        return {name.lower(): value for name, value in (*own.items(), *self.headers)}
+
+    @property
+    def is_openai_itself(self) -> bool:
+        return bool(re.match(r"https://(\w+\.)?api\.openai\.com/", self.base_url))
+
+    @property
+    def bearer(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.key}"} if self.key else {}
+
     def without_key(self, text: str) -> str:
-        """Returns the text with the key hidden, since some servers quote it in their errors."""
-        return text.replace(self.key, "[key]") if len(self.key) >= 8 else text
+        """Returns the text with the keys hidden, since some servers quote them in their errors."""
+        for key in (self.key, *self.header_keys):
+            text = text.replace(key, "[key]") if len(key) >= 8 else text
+        return text
 
     def key_error(self, message: str, detail: str = "") -> ModelError:
-        """Returns an error about the key. An editor can set only a built-in provider's."""
-        if self.is_custom or self.provider not in _KEY_PROVIDERS:
-            return ModelError(message, detail=detail)
-        return ModelError(message, detail=detail, remedy="setKey", provider=self.provider)
+        """Returns an error about the key, which offers to set it if an editor can."""
+        if self.provider in _KEY_PROVIDERS and self._takes_editors_key:
+            return ModelError(message, detail=detail, remedy="setKey", provider=self.provider)
+        return ModelError(message, detail=detail)
 
     def address_error(self, message: str, detail: str = "") -> ModelError:
         """Returns an error about the address. A corrected variable needs a restart."""
@@ -39,8 +84,15 @@ class Endpoint:
 
     @property
     def how_to_set_key(self) -> str:
-        if not self.key_variable:
-            return f'Name the variable that holds one in "providers.{self.provider}.keyVariable".'
-        if self.is_custom:
-            return f"Set {self.key_variable}."
-        return f'Set {self.key_variable}, or in VS Code run "agent-ls: Set API Key".'
+        if self._takes_editors_key:
+            return f'Set {self.key_variable}, or in VS Code run "agent-ls: Set API Key".'
+        if variable := self.missing_variable or self.key_variable:
+            return f"Set {variable}."
+        if self.headers:
+            return f'Check "providers.{self.provider}.headers", and the variables in them.'
+        return f'Name the variable that holds one in "providers.{self.provider}.keyVariable".'
+
+    @property
+    def _takes_editors_key(self) -> bool:
+        variable = self.missing_variable or self.key_variable
+        return self.provider in _KEY_PROVIDERS and variable == f"{self.provider.upper()}_API_KEY"

@@ -1,10 +1,12 @@
 """Turns any provider's error response into a ModelError that tells the user what to do."""
 
+import contextlib
 import json
 import re
 from typing import Any
 
 from agent_ls.models.base import (
+    BadRequestError,
     ImageRefusedError,
     ModelError,
     NotFoundError,
@@ -12,6 +14,7 @@ from agent_ls.models.base import (
     TransientError,
 )
 from agent_ls.models.endpoint import Endpoint
+from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line
 
 _TRANSIENT_CODES = {408, 409, 429, 499, 500, 502, 503, 504, 520, 522, 524, 529}
@@ -20,20 +23,41 @@ _TRANSIENT_CAUSES = {
     **dict.fromkeys((503, 529), "is overloaded"),
     **dict.fromkeys((408, 504, 522, 524), "timed out"),
 }
+# For an error in a stream, which has a name where an HTTP response has a status.
+_STATUS_OF_NAME = {
+    "overloaded": 529,
+    "rate_limit|too_many": 429,
+    "invalid|exceed|quota|policy|image|mismatch": 400,
+}
 _DELAY = re.compile(
     r'(?:"retryDelay": "|(?:retry|again) in )(?:(\d+)h)?(?:(\d+)m)?(\d+(?:\.\d+)?)s'
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key|authentication_error")
-_NO_SUCH_MODEL = re.compile(r"model_not_found|is not a valid model")
+_NO_SUCH_MODEL = re.compile(r"model_not_found|is not a valid model|model identifier is invalid")
+_NO_TOOLS = re.compile(
+    r"--jinja|--enable-auto-tool-choice|does not support tools|that support tool use"
+)
 _NO_QUOTA = re.compile(r"PerDay|per.day|limit: 0\b|insufficient_quota|credit balance is too low")
 _TOO_LONG = re.compile(
     r"exceeds the maximum number of tokens|maximum context length|exceed_context_size_error"
     r"|prompt is too long|context_length_exceeded|exceed context limit|request_too_large"
-    r"|Request too large for"
+    r"|Request too large for|exceeds the context window|Input is too long"
 )
 _WINDOW = re.compile(
-    r'(?:tokens allowed \(|context length is |"n_ctx": |tokens > |TPM\): Limit )(\d{3,9})\b'
+    r'(?:tokens allowed \(|context length is |"n_ctx": |tokens > |TPM\): Limit |limit of )'
+    r"(\d{3,9})\b"
 )
+
+
+class SignInError(ModelError):
+    """The user's Google Cloud credentials are missing, or no longer work."""
+
+    def __init__(self, cause: str, detail: str = "") -> None:
+        cure = (
+            "Run `gcloud auth application-default login`, or name a service account's file in "
+            "GOOGLE_APPLICATION_CREDENTIALS."
+        )
+        super().__init__(f"{cause} {cure}", detail=detail, remedy="retry")
 
 
 def from_api(
@@ -44,8 +68,14 @@ def from_api(
     reason = one_line(endpoint.without_key(_message(body)), 400)
     detail = f"{label} said ({code}): {reason}"
     if code == 401 or _BAD_KEY.search(body_text) or (code == 403 and "API key" in reason):
-        what = "refused the API key" if endpoint.key else "wants an API key"
-        return endpoint.key_error(f"{label} {what}. {endpoint.how_to_set_key}", detail)
+        return _refused_credentials(endpoint, detail)
+    # llama.cpp answers this with 500, and OpenRouter with 404.
+    if _NO_TOOLS.search(body_text):
+        return ModelError(
+            f"{label} cannot call tools with {model}. Do as it says, or choose another model.",
+            detail=detail,
+            remedy="chooseModel",
+        )
     # Tested before the delay, because a spent daily quota can still carry a short one.
     if code == 402 or (code in (400, 429) and _NO_QUOTA.search(body_text)):
         return ModelError(
@@ -59,7 +89,7 @@ def from_api(
         return TooLongError(
             f"The request is too long for {model}.", detail=detail, window=window and int(window[1])
         )
-    # llama.cpp answers this with 500, and OpenRouter with 404.
+    # These too can come as 500 or 404.
     if code in (400, 404, 415, 422, 500) and re.search(
         r"(?i)\bimage|multimodal", reason.replace(model, "")
     ):
@@ -76,14 +106,38 @@ def from_api(
     if code in _TRANSIENT_CODES:
         cause = f"{label} {_TRANSIENT_CAUSES.get(code, 'had a server error')}"
         return TransientError(cause, detail=detail, delay=_delay(body_text, retry_after))
-    return ModelError(
+    return BadRequestError(
         f"{label} refused the request. Fix what it reports, or choose another model.", detail=detail
     )
+
+
+def from_stream(endpoint: Endpoint, model: str, event: Json) -> ModelError:
+    """Returns the error for an event that has an `error`, after the status was a success."""
+    failure = event["error"] if isinstance(event["error"], dict) else {}
+    code = str(failure.get("code"))
+    names = f"{code} {failure.get('type')}"
+    named = (status for name, status in _STATUS_OF_NAME.items() if re.search(name, names))
+    status = int(code) if re.fullmatch(r"[45]\d\d", code) else next(named, 500)
+    return from_api(endpoint, model, status, {"error": event["error"]})
+
+
+def _refused_credentials(endpoint: Endpoint, detail: str) -> ModelError:
+    if endpoint.cloud_project:
+        return SignInError(f"{endpoint.label} refused your credentials.", detail)
+    what = "refused the API key" if endpoint.key or endpoint.header_keys else "wants an API key"
+    return endpoint.key_error(f"{endpoint.label} {what}. {endpoint.how_to_set_key}", detail)
 
 
 def _message(body: Any) -> str:
     """Returns the provider's own words, from any of the usual shapes of an error."""
     match body:
+        # A router passes on the real cause as it came, which may be JSON in a string.
+        case {"error": {"metadata": {"raw": str() | dict() as raw} as metadata}} if raw:
+            with contextlib.suppress(ValueError, TypeError, RecursionError):
+                raw = json.loads(str(raw))
+            return ": ".join(map(str, filter(None, (metadata.get("provider_name"), _message(raw)))))
+        case [{"error": _} as first, *_]:
+            return _message(first)
         case (
             str(text)
             | {"error": str(text) | {"message": str(text)}}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent_ls.models.base import ModelError, TransientError
 from agent_ls.models.endpoint import Endpoint
-from agent_ls.models.errors import from_api
+from agent_ls.models.errors import from_api, from_stream
 from agent_ls.util import http
 from agent_ls.util.jsonc import Json
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 LOOKUP_SECONDS = 5
 _CONNECT_SECONDS = 20
 _MAX_EVENT_BYTES = 50_000_000
+# The type of the event that stands for `data: [DONE]`.
+DONE = "[DONE]"
 
 # Collects the current task's responses, which google-genai leaves open if a stream is abandoned.
 opened: "contextvars.ContextVar[list[httpx2.Response]]" = contextvars.ContextVar("opened")
@@ -104,14 +106,24 @@ async def events(
     import httpx2
 
     content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-    headers = {"Content-Type": "application/json", **headers}
+    headers = {"content-type": "application/json", **headers}
     async with client().stream("POST", url, headers=headers, content=content) as response:
         if not response.is_success:
             await response.aread()
             raise _error_of(endpoint, body["model"], response)
+        # Some servers send an error as a success, and some do not stream a reply that has tools.
+        if response.headers.get("content-type", "").startswith("application/json"):
+            await response.aread()
+            match _body(response):
+                case {"choices": [_, *_]} as whole:
+                    yield whole
+                    yield {"type": DONE}
+                    return
+                case {"error": str() | dict()} as failure:
+                    raise from_stream(endpoint, body["model"], failure)
         async for event in httpx2.EventSource(response, _MAX_EVENT_BYTES):
-            if event.data and event.data != "[DONE]":
-                yield json.loads(event.data)
+            if data := event.data.strip():
+                yield {"type": DONE} if data == DONE else json.loads(data)
 
 
 def records(answer: Json, key: str) -> list[Json]:

@@ -24,6 +24,8 @@ class Thought(_Frozen, frozen=True):
     type: Literal["thought"] = "thought"
     text: str
     signature: str | None = None
+    # A digest of the request that led to it, if the provider takes it back only after the same.
+    bound_to: str | None = None
 
 
 class Image(_Frozen, frozen=True):
@@ -57,8 +59,9 @@ P = TypeVar("P", bound=Part)
 class Message(_Frozen, frozen=True):
     role: Literal["user", "model"]
     parts: tuple[Annotated[Part, Field(discriminator="type")], ...]
-    # Who wrote a model message. Its signatures mean nothing to another provider.
+    # Who wrote a model message, and through which API. Its signatures mean nothing to another.
     provider: str | None = None
+    api: str | None = None
 
     @property
     def text(self) -> str:

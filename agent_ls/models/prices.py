@@ -17,6 +17,20 @@ _MAKERS = {"claude-": "anthropic", "gemini-": "google", r"gpt-\d|o\d": "openai"}
 
 
 @dataclass(frozen=True)
+class Price:
+    """A price from the settings, in US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached_input: float
+
+    def cost_of(self, tokens: Tokens) -> float:
+        cached = min(tokens.cached, tokens.input)
+        read = (tokens.input - cached) * self.input + cached * self.cached_input
+        return (read + tokens.output * self.output) / 1_000_000
+
+
+@dataclass(frozen=True)
 class Listing:
     """One model's entry in the price list."""
 

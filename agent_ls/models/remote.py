@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
@@ -9,21 +10,31 @@ from dataclasses import replace
 from agent_ls.models import http
 from agent_ls.models.base import (
     BadReplyError,
+    BadRequestError,
     ImageRefusedError,
     ModelError,
+    Progress,
     Reply,
     Request,
+    Restart,
     Tokens,
     TooLongError,
     TransientError,
 )
 from agent_ls.models.endpoint import Endpoint
-from agent_ls.models.messages import Image, Message, Part, Text, Thought, ToolResult
+from agent_ls.models.history_filter import HistoryFilter
+from agent_ls.models.messages import Message
 from agent_ls.models.prices import Listing, find_listing
+from agent_ls.models.refusals import Option, Refusals
 from agent_ls.models.translation import Translation
 from agent_ls.util.jsonc import Json
 
-_NO_IMAGE = "[An image was left out, because the model refused it.]"
+# How the APIs say that they do not take back what they signed, or want a signature.
+_BAD_SIGNATURE = re.compile(
+    r"thinking.* block|thought.?signature|encrypted.content|(?:type|required) 'reasoning'"
+    r"|messages.*reasoning",
+    re.IGNORECASE,
+)
 
 # What each server has said of each model. It is asked once in a process.
 _descriptions: dict[tuple[Endpoint, str], Json] = {}
@@ -32,29 +43,29 @@ _descriptions: dict[tuple[Endpoint, str], Json] = {}
 class RemoteModel(ABC):
     """A model behind an HTTP API. A subclass supplies that API's formats.
 
-    An instance keeps what the server has told it, such as the window's size and the images that it
-    refused.
+    An instance keeps what the server has told it, such as the window's size and what it refused.
     """
 
-    # A default, until the server gives the real size.
+    # A default, unless the server or the price list gives the real size.
     context_tokens: int
 
     def __init__(self, endpoint: Endpoint, name: str) -> None:
         self.endpoint, self.provider, self.name = endpoint, endpoint.provider, name
+        self.api = endpoint.api
         self._is_connected = False
-        self._listing: Listing | None = None
-        self._refused_images: set[Image] = set()
-        self.translation = Translation(self.translate)
+        self._listings: dict[str, Listing | None] = {}
+        self._filter, self._refusals = HistoryFilter(self.provider), Refusals()
+        self._translation = Translation(self._translate_sendable)
 
     async def connect(self) -> None:
         if self._is_connected:
             return
-        if not (self.endpoint.key.isascii() and self.endpoint.key.isprintable()):
+        texts = (self.endpoint.key, *(value for _, value in self.endpoint.headers))
+        if not all(text.isascii() and text.isprintable() for text in texts):
             raise self.endpoint.key_error(
                 f"The {self.endpoint.label} API key has characters that no key has. Copy it again."
             )
         await asyncio.to_thread(self.load)
-        self._listing = await asyncio.to_thread(find_listing, self.endpoint.base_url, self.name)
         key = (self.endpoint, self.name)
         if key not in _descriptions:
             try:
@@ -63,40 +74,77 @@ class RemoteModel(ABC):
                 # The request itself will say what is wrong, if anything is.
                 if not isinstance(error, TransientError):
                     _descriptions[key] = {}
-        self.adopt(_descriptions.get(key, {}))
+        window = self.adopt(_descriptions.get(key, {}))
+        if not window and (listing := await self._listing(self.name)):
+            window = listing.context_tokens
+        self.context_tokens = window or self.context_tokens
         self._is_connected = True
 
     async def warm_up(self) -> None:
         await self.connect()
+        await self._listing(self.name)
 
-    def cost_of(self, tokens: Tokens) -> float | None:
-        return self._listing.cost_of(tokens) if self._listing else None
+    async def cost_of(self, name: str, tokens: Tokens) -> float | None:
+        if not tokens.input:  # The server did not count.
+            return tokens.charged_usd
+        if price := dict(self.endpoint.prices).get(name):
+            return price.cost_of(tokens)
+        if tokens.charged_usd is not None:
+            return tokens.charged_usd
+        listing = await self._listing(name)
+        return listing.cost_of(tokens) if listing else None
 
-    async def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
-        if refused := self._refused_images:
-            request = replace(
-                request, messages=[_without_images(refused, m) for m in request.messages]
+    async def stream(self, request: Request) -> AsyncGenerator[Progress | Reply]:
+        """Sends the request, and sends it again at once for as long as a refusal can be met."""
+        while True:
+            wire = self.body(request, self._translation.of(self.history(request)))
+            self._refusals.leave_out(
+                request.model, wire, self.options, self.known_refusals(request.model)
             )
-        try:
-            with http.explained(self.endpoint):
-                async with contextlib.aclosing(self.pieces(request)) as pieces:
-                    async for piece in pieces:
-                        yield piece
-        except TooLongError as error:
+            try:
+                with http.explained(self.endpoint):
+                    async with contextlib.aclosing(self.send(request, wire)) as pieces:
+                        async for piece in pieces:
+                            yield self._as_own(piece) if isinstance(piece, Reply) else piece
+                return
+            except ModelError as error:
+                if not self.adapt(error, request, wire):
+                    raise
+            self._translation.clear()
+            yield Restart()
+
+    def adapt(self, error: ModelError, request: Request, wire: Json) -> bool:
+        """Learns from an error. Returns whether the same request would now be sent differently."""
+        if isinstance(error, TooLongError):
             self.context_tokens = min(self.context_tokens, error.window or self.context_tokens)
-            raise
-        except ImageRefusedError as error:
-            images = {image for message in request.messages for image in _images_in(message)}
-            if not images:
-                raise
-            # An image in a tool's result would else get every later request refused.
-            self._refused_images |= images
+        # An image in a tool's result would else get every later request refused.
+        if isinstance(error, ImageRefusedError) and self._filter.refuse_images(request.messages):
+            self._translation.clear()
             cause = f"{self.endpoint.label} refused an image, so the images so far are left out"
             raise BadReplyError(cause, detail=error.detail) from None
+        if not isinstance(error, BadRequestError):
+            return False
+        return bool(
+            _BAD_SIGNATURE.search(error.detail)
+            and self._filter.refuse_signatures(request.messages, self.api)
+        ) or self._refusals.learn(request.model, wire, self.options, error.detail)
 
     def load(self) -> None:
         """Does the slow imports and builds the HTTP client. It runs in a thread."""
         http.client()
+
+    def history(self, request: Request) -> Sequence[Message]:
+        """Returns the messages to send."""
+        return request.messages
+
+    def known_refusals(self, model: str) -> Sequence[str]:
+        """Returns the paths of the options that a model of this name is sure to refuse."""
+        return ()
+
+    @property
+    @abstractmethod
+    def options(self) -> Sequence[Option]:
+        """The parts of a body that a model may refuse, and that it can then go without."""
 
     @abstractmethod
     async def list_names(self) -> list[str]:
@@ -107,31 +155,32 @@ class RemoteModel(ABC):
         """Returns what the provider says of this model."""
 
     @abstractmethod
-    def adopt(self, description: Json) -> None:
-        """Takes the model's limits and abilities from what `describe` returned."""
+    def adopt(self, description: Json) -> int | None:
+        """Takes the model's abilities from what `describe` returned, and returns its window."""
 
     @abstractmethod
     def translate(self, messages: Sequence[Message]) -> list[Json]:
-        """Returns the messages in the API's format."""
+        """Returns the messages in the API's format. All their signatures are the API's own."""
 
     @abstractmethod
-    def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
-        """Sends the request, and yields as `Model.stream` does."""
+    def body(self, request: Request, history: list[Json]) -> Json:
+        """Returns the request's JSON, around a `history` that is already translated."""
 
+    @abstractmethod
+    def send(self, request: Request, wire: Json) -> AsyncGenerator[Progress | Reply]:
+        """Sends the request's JSON, and yields as `Model.stream` does."""
 
-def _images_in(message: Message) -> list[Image]:
-    return [
-        *message.only(Image),
-        *(i for result in message.only(ToolResult) for i in result.images),
-    ]
+    def _translate_sendable(self, messages: Sequence[Message]) -> list[Json]:
+        return self.translate([self._filter.sendable(message, self.api) for message in messages])
 
+    def _as_own(self, reply: Reply) -> Reply:
+        """Returns the reply marked with its signer, and with the warnings about its request."""
+        message = reply.message.model_copy(update={"provider": self.provider, "api": self.api})
+        warnings = (*self._refusals.take_warnings(), *reply.warnings)
+        return replace(reply, message=message, warnings=warnings)
 
-def _without_images(refused: set[Image], message: Message) -> Message:
-    """Returns the message with a note in place of each refused image."""
-
-    def without_image(part: Part) -> Part:
-        if isinstance(part, ToolResult) and refused.intersection(part.images):
-            return part.model_copy(update={"images": (), "output": f"{part.output}\n{_NO_IMAGE}"})
-        return Text(text=_NO_IMAGE) if isinstance(part, Image) and part in refused else part
-
-    return message.with_parts(map(without_image, message.parts))
+    async def _listing(self, name: str) -> Listing | None:
+        if name not in self._listings:
+            url = self.endpoint.base_url
+            self._listings[name] = await asyncio.to_thread(find_listing, url, name)
+        return self._listings[name]

@@ -3,10 +3,17 @@
 import asyncio
 import contextlib
 import random
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
-from agent_ls.models.base import BadReplyError, Model, ModelError, Reply, Request, TransientError
-from agent_ls.models.messages import Text, Thought
+from agent_ls.models.base import (
+    BadReplyError,
+    Model,
+    ModelError,
+    Progress,
+    Reply,
+    Request,
+    TransientError,
+)
 
 MAX_TRIES = 5
 MAX_BAD_REPLY_TRIES = 3
@@ -15,9 +22,12 @@ MAX_DELAY_SECONDS = 300
 
 
 async def stream_once(
-    model: Model, request: Request, show: Callable[[Text | Thought], None], idle_seconds: float
+    model: Model,
+    request: Request,
+    on_progress: Callable[[Progress], Awaitable[None]],
+    idle_seconds: float,
 ) -> Reply:
-    """Makes one try at a request, passes each piece to `show`, and returns the reply.
+    """Makes one try at a request, passes on what it streams, and returns the reply.
 
     Raises TransientError if the model sends nothing for `idle_seconds`.
     """
@@ -31,8 +41,7 @@ async def stream_once(
                 if isinstance(piece, Reply):
                     return piece
                 idle_timer.reschedule(loop.time() + idle_seconds)
-                if piece.text:
-                    show(piece)
+                await on_progress(piece)
     except TimeoutError:
         cure = 'If it is only slow, raise "limits.modelIdleSeconds"'
         raise TransientError(f"The model was silent for {idle_seconds:g} s", cure=cure) from None

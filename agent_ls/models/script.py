@@ -56,7 +56,7 @@ class ScriptedModel:
     async def warm_up(self) -> None:
         pass
 
-    def cost_of(self, tokens: Tokens) -> float:
+    async def cost_of(self, name: str, tokens: Tokens) -> float:
         return 0
 
     async def stream(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:

@@ -14,6 +14,10 @@ class Translation:
         self._messages: list[Message] = []
         self._wire: list[Json] = []
 
+    def clear(self) -> None:
+        """Forgets what is cached, because the same messages now translate differently."""
+        self._messages, self._wire = [], []
+
     def of(self, messages: Sequence[Message]) -> list[Json]:
         """Returns the messages in the provider's format, as a new list.
 

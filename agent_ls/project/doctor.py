@@ -5,8 +5,7 @@ import os
 import shutil
 from collections.abc import AsyncIterator, Iterator
 
-from agent_ls.models.base import ModelError, NotFoundError
-from agent_ls.models.catalog import NO_MODEL, Catalog
+from agent_ls.project.model_checks import model_checks
 from agent_ls.project.project import Project
 from agent_ls.protocol.private import Check
 from agent_ls.session.instructions import encoding_warnings
@@ -16,16 +15,17 @@ from agent_ls.settings.paths import Paths
 from agent_ls.settings.templates import read_templates
 from agent_ls.settings.watch import Watch
 from agent_ls.trust.questions import HOW_TO_TRUST
-from agent_ls.util.text import closest, counted
+from agent_ls.util.text import counted
 from agent_ls.workbench.checks import hook_files, problems_in
 
 _MCP_SECONDS = 30
-# Our own instructions and tools take about 2,000.
-_SMALL_WINDOW = 16_000
 
 
-async def examine(project: Project) -> AsyncIterator[Check]:
-    """Yields each finding as soon as it is known. The model and the MCP servers take longest."""
+async def examine(project: Project, *, is_live: bool = False) -> AsyncIterator[Check]:
+    """Yields each finding as soon as it is known. The model and the MCP servers take longest.
+
+    Only `is_live` spends tokens.
+    """
     paths, keys = project.paths, project.keys
     loaded, is_trusted = await project.load_with_trust()
     settings = loaded.settings(is_trusted=is_trusted is True)
@@ -36,10 +36,8 @@ async def examine(project: Project) -> AsyncIterator[Check]:
         yield check
     for check in await _sandbox(project, loaded, is_trusted=is_trusted is True):
         yield check
-    try:
-        yield await _model(catalog, settings, paths)
-    except ModelError as error:
-        yield Check(topic="model", status="error", message=str(error))
+    async for check in model_checks(catalog, settings, paths, is_live=is_live):
+        yield check.model_copy(update={"message": keys.redact(check.message)})
     await servers.until_ready(_MCP_SECONDS)
     for problem in servers.problems:
         yield Check(topic="MCP", status="error", message=keys.redact(problem))
@@ -118,40 +116,3 @@ async def _sandbox(project: Project, loaded: LoadedSettings, *, is_trusted: bool
         check = Check(topic="sandbox", status="ok", message=f"Its self-test passed. {use}")
     unused = unused_sandboxes(loaded.layers, applied)
     return [check, *(Check(topic="sandbox", status="warning", message=m) for m in unused)]
-
-
-async def _model(catalog: Catalog, settings: Settings, paths: Paths) -> Check:
-    """Checks that the model can be reached and is on offer, without spending tokens."""
-    usual = await catalog.candidates(settings.model)
-    if not usual:
-        raise ModelError(NO_MODEL)
-    if len(usual) > 1:
-        message = f'Set "model" in {paths.user_settings} to one, such as {" or ".join(usual)}.'
-        return Check(topic="model", status="warning", message=f"Several are set up. {message}")
-    (name,) = usual
-    model = catalog.open(name)
-    await model.connect()
-    if model.provider == "script":
-        return Check(topic="model", status="ok", message=f"{name} is scripted.")
-    try:
-        listed = await catalog.list_models(model.provider)
-    except NotFoundError:
-        message = (
-            f"{name} could not be checked, since its server lists no models. Check the address."
-        )
-        return Check(topic="model", status="warning", message=message)
-    window = settings.limits.context_tokens or model.context_tokens
-    # llama.cpp lists its model's file, and serves it under any name.
-    if name.removesuffix(":latest") not in listed and not "".join(listed).endswith(".gguf"):
-        hint = f" Did you mean {meant}?" if (meant := closest(name, listed)) else ""
-        message = f'The provider does not list {name}. Correct the "model" setting.{hint}'
-        return Check(topic="model", status="warning", message=message)
-    message = f"{name} is on offer, with a window of {window:,} tokens."
-    if window >= _SMALL_WINDOW:
-        return Check(topic="model", status="ok", message=message)
-    cure = (
-        "Restart Ollama with OLLAMA_CONTEXT_LENGTH=32768, or raise num_ctx in the Modelfile"
-        if model.provider == "ollama"
-        else "Raise it"
-    )
-    return Check(topic="model", status="warning", message=f"{message} That is small. {cure}.")

@@ -164,7 +164,8 @@ class AgentFactory:
             is_subagent=spec.subagent is not None,
             sandbox_temporary=self.sandbox.runner.temporary if self.sandbox.is_confining else None,
         )
-        return Request(spec.model.name, system, messages=(), instructions=instructions)
+        effort = spec.turn.selection.effort or self.settings.in_force.effort
+        return Request(spec.model.name, system, (), instructions=instructions, effort=effort)
 
     async def _run_subagent(
         self, parent: AgentSpec, definition: AgentDefinition, task: str, call: CallContext

@@ -53,8 +53,9 @@ def report_untrusted(channel: TurnChannel) -> None:
 def report_later_keys(channel: TurnChannel) -> None:
     channel.notice_once(
         "warning",
-        "This project's sandbox and commandChanges settings have not been reviewed, so they are "
-        f"not in force, except for those that tighten the sandbox. {HOW_TO_TRUST}",
+        "This project's settings for the sandbox, commandChanges, effort, limits.costUsd and a "
+        "provider's api, headers or prices have not been reviewed. So they are not in force, "
+        f"except for those that tighten the sandbox. {HOW_TO_TRUST}",
     )
 
 

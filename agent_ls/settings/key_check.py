@@ -11,7 +11,9 @@ from agent_ls.settings.schema import (
     HookGroup,
     Limits,
     McpEntry,
+    ModelPrice,
     Permissions,
+    Provider,
     SandboxFiles,
     SandboxNetwork,
     SandboxSection,
@@ -51,6 +53,13 @@ def _sandbox_objects(sandbox: Json) -> Iterator[tuple[KeyPath, Json, Collection[
     yield ("sandbox", "network"), section(sandbox, "network"), SandboxNetwork.key_names()
 
 
+def _provider_objects(providers: Json) -> Iterator[tuple[KeyPath, Json, Collection[str]]]:
+    for name in providers:
+        yield ("providers", name), section(providers, name), Provider.key_names()
+        for model, price in section(providers, name, "prices").items():
+            yield ("providers", name, "prices", model), section(price), ModelPrice.key_names()
+
+
 def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[KeyPath, Json, Collection[str]]]:
     """Yields each object to check, with its key path and the keys that it may have."""
     yield (), raw, [*SettingsFile.key_names(), "$schema"] if is_ours else ["hooks", "permissions"]
@@ -59,6 +68,7 @@ def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[KeyPath, Json, Collecti
         yield ("limits",), section(raw, "limits"), Limits.key_names()
         yield ("commandChanges",), section(raw, "commandChanges"), CommandChanges.key_names()
         yield from _sandbox_objects(section(raw, "sandbox"))
+        yield from _provider_objects(section(raw, "providers"))
         for name in section(raw, "mcpServers"):
             yield ("mcpServers", name), section(raw, "mcpServers", name), McpEntry.key_names()
     for event, groups in section(raw, "hooks").items():

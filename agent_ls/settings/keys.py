@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from agent_ls.models.catalog import KEY_VARIABLES
+from agent_ls.models.providers import KEY_VARIABLES, key_variables
 from agent_ls.protocol.content import Block, FileBlock, ProblemsBlock, TextBlock
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.load import LoadedSettings, Settings
@@ -30,7 +30,7 @@ class ProviderKeys:
         return self.environ.get(variable) != before
 
     def learn_variables(self, loaded: LoadedSettings, *, is_trusted: bool) -> None:
-        """Notes each `keyVariable` in the settings, so that its value is redacted from now on.
+        """Notes the key variables in the settings, so that their values are redacted from now on.
 
         An untrusted project's count only in `redact_typed`. It could name any variable, such as
         PWD, and so garble the paths in events and in the transcript that guards read.
@@ -41,7 +41,9 @@ class ProviderKeys:
 
     def withheld(self, settings: Settings) -> list[str]:
         """Returns the key variables that are set, and that child processes do not get."""
-        named = filter(None, (provider.key_variable for provider in settings.providers.values()))
+        named = (
+            name for provider in settings.providers.values() for name in key_variables(provider)
+        )
         return [
             name
             for name in (*KEY_VARIABLES, *named)
@@ -102,4 +104,4 @@ class ProviderKeys:
 
 def _variables_of(layers: Sequence[Layer]) -> Iterator[str]:
     providers = (provider for layer in layers for provider in layer.values.providers.values())
-    return filter(None, (provider.key_variable for provider in providers))
+    return (name for provider in providers for name in key_variables(provider))

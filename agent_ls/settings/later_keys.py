@@ -6,8 +6,9 @@ from dataclasses import replace
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.load import LoadedSettings
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.schema import LATER_KEYS, CommandChanges
+from agent_ls.settings.schema import SettingsFile, is_later_key
 from agent_ls.settings.snapshot import entry_of
+from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import show
 
 
@@ -20,13 +21,21 @@ def without_later_powers(loaded: LoadedSettings) -> LoadedSettings:
     snapshot = dict(loaded.snapshot)
     for layer in loaded.project_layers:
         if text := snapshot.pop(name := show(loaded.root, layer.file.path), None):
-            powers = {
-                key: value for key, value in json.loads(text).items() if key not in LATER_KEYS
-            }
+            powers = {key: value for key, value in _earlier_part(json.loads(text)).items() if value}
             snapshot |= {name: entry_of(powers)} if powers else {}
     return replace(loaded, layers=layers, snapshot=snapshot)
 
 
 def _reduced(layer: Layer) -> Layer:
-    values = layer.values.model_copy(update={"command_changes": CommandChanges()})
+    written = layer.values.model_dump(by_alias=True, exclude_unset=True)
+    # The sandbox's own merging takes the part of it that only restricts.
+    values = SettingsFile.model_validate(_earlier_part(written) | {"sandbox": layer.values.sandbox})
     return replace(layer, values=values, kept_commands=[], has_unreviewed_sandbox=True)
+
+
+def _earlier_part(value: Json, key_path: tuple[str, ...] = ()) -> Json:
+    return {
+        key: _earlier_part(inner, (*key_path, key)) if isinstance(inner, dict) else inner
+        for key, inner in value.items()
+        if not is_later_key((*key_path, key))
+    }

@@ -12,13 +12,13 @@ from pydantic import ValidationError
 
 from agent_ls.dialects.files import ImportedSettings, Importer, SourceFile, section
 from agent_ls.hooks.hook import Hook
-from agent_ls.models.catalog import KEY_VARIABLES
+from agent_ls.models.providers import KEY_VARIABLES
 from agent_ls.rules.rule import RULE_TOOLS, Rule, parse_rule
 from agent_ls.settings.findings import Finding, KeyPath, change_to, invalid
 from agent_ls.settings.hook_entries import HookReader
 from agent_ls.settings.key_check import check_keys, unread_sandbox_keys
 from agent_ls.settings.mcp_entries import read_servers
-from agent_ls.settings.schema import LATER_KEYS, SettingsFile
+from agent_ls.settings.schema import SettingsFile, is_later_key
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.util import jsonc
@@ -202,13 +202,13 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
         restricts = key_path[0] in ("hooks", "permissions") and "allow" not in key_path
         stops = "always" if restricts else "if in force"
         message = f"{problem}."
-        if key_path[0] in LATER_KEYS:
+        if is_later_key(key_path):
             stops, message = None, f"{message} Until that is mended, this setting is not in force."
         layer.findings.append(Finding("error", message, key_path, fix=fix, stops=stops))
     rest = copy.deepcopy(raw)
     # From the end, so that removing an item of a list does not move the next one to remove.
     paths = (
-        key_path[:2] if key_path[0] == "providers" else key_path
+        key_path[: 4 if is_later_key(key_path) else 2] if key_path[0] == "providers" else key_path
         for key_path, *_ in reversed(problems)
     )
     for *parents, last in dict.fromkeys(paths):

@@ -1,22 +1,33 @@
 """The shape of our settings file."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import WithJsonSchema
 
 from agent_ls.dialects.registry import IMPORTERS
-from agent_ls.models.catalog import PROVIDERS, check_name
+from agent_ls.models.catalog import check_name
+from agent_ls.models.endpoint import Api
+from agent_ls.models.prices import Price
+from agent_ls.models.providers import BUILT_IN
 from agent_ls.protocol.base import Effort, Mode
 from agent_ls.rules.change_rules import ChangePolicy
 from agent_ls.rules.sandbox_rules import command_rule, host_rule, path_rule
 from agent_ls.util.text import invisible_character
 
 # Version 0.1.0 did not read these, so they must not stop a run that worked then.
-LATER_KEYS = ("commandChanges", "sandbox")
+_LATER_KEY = re.compile(
+    r"(commandChanges|sandbox|effort|limits\.costUsd|providers\.[\w-]+\.(api|headers|prices))(\.|$)"
+)
+
+
+def is_later_key(key_path: Sequence[str | int]) -> bool:
+    """Returns whether the path is, or is inside, a key that version 0.1.0 did not read."""
+    return bool(_LATER_KEY.match(".".join(map(str, key_path))))
 
 
 def _is_a_source(name: str) -> str:
@@ -26,9 +37,15 @@ def _is_a_source(name: str) -> str:
     return name
 
 
-def _is_a_new_provider(name: str) -> str:
-    if name in PROVIDERS or not re.fullmatch(r"[\w-]+", name):
-        raise ValueError("should be one word, and not the name of a built-in provider")
+def _is_a_provider(name: str) -> str:
+    if name == "script" or not re.fullmatch(r"[\w-]+", name):
+        raise ValueError('should be one word, and not "script"')
+    return name
+
+
+def _is_a_header(name: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
+        raise ValueError("should be a header's name, such as api-key, with no colon or space")
     return name
 
 
@@ -186,14 +203,40 @@ class SandboxSection(Section):
         return {key: value for key, value in rest.items() if value != {}}
 
 
+_URL = r"^https?://"
+_Dollars = Annotated[float, Field(ge=0, le=1_000_000)]
+
+
+class ModelPrice(Section):
+    input: _Dollars
+    output: _Dollars
+    cached_input: _Dollars | None = Field(default=None, description="As `input` unless set.")
+
+    def as_price(self) -> Price:
+        cached = self.input if self.cached_input is None else self.cached_input
+        return Price(self.input, self.output, cached)
+
+
 class Provider(Section):
-    base_url: str = Field(
-        pattern=r"^https?://", description="The address that `/chat/completions` is added to."
+    # None only for a built-in provider.
+    base_url: Annotated[str | None, WithJsonSchema({"type": "string", "pattern": _URL})] = Field(
+        pattern=_URL,
+        description="The address that the API's route, such as `/chat/completions`, is added to.",
+        exclude_if=lambda address: address is None,
     )
     key_variable: str | None = Field(
         default=None,
         pattern=r"^[A-Za-z_]\w*$",
         description="The name of the variable that holds the key.",
+    )
+    api: Api | None = Field(
+        default=None, description="What the server speaks. `openai-chat` unless set or built in."
+    )
+    headers: dict[Annotated[str, AfterValidator(_is_a_header)], str] = Field(
+        default={}, description="More headers. `${NAME}` stands for that variable's value."
+    )
+    prices: dict[str, ModelPrice] = Field(
+        default={}, description="US dollars for a million tokens, by the model's name."
     )
 
 
@@ -232,8 +275,8 @@ class SettingsFile(Section):
     effort: Effort | None = Field(
         default=None, description="How hard the model thinks. The provider decides unless set."
     )
-    providers: dict[Annotated[str, AfterValidator(_is_a_new_provider)], Provider] = Field(
-        default={}, description="Servers that speak OpenAI's Chat Completions, by name."
+    providers: dict[Annotated[str, AfterValidator(_is_a_provider)], Provider] = Field(
+        default={}, description="More providers, or changes to the built-in ones, by name."
     )
     mode: Mode | None = Field(
         default=None,
@@ -277,6 +320,18 @@ class SettingsFile(Section):
         description="For each event, a list of groups. The event's spelling decides the dialect.",
     )
     mcp_servers: dict[str, Any] = Field(default={}, description="MCP servers, by name.")
+
+    @field_validator("providers", mode="before")
+    @classmethod
+    def _only_built_in_ones_need_no_address(cls, providers: Any) -> Any:
+        def completed(name: str, entry: Any) -> Any:
+            if not isinstance(entry, dict) or entry.get("baseUrl") is not None:
+                return entry
+            rest = {key: value for key, value in entry.items() if key != "baseUrl"}
+            return rest | {"baseUrl": None} if name in BUILT_IN else rest
+
+        is_object = isinstance(providers, dict)
+        return {n: completed(n, e) for n, e in providers.items()} if is_object else providers
 
 
 class HookEntry(Section):
@@ -332,7 +387,7 @@ class HookEntry(Section):
 
     url: str | None = Field(
         default=None,
-        pattern=r"^https?://",
+        pattern=_URL,
         description="Gets the payload by POST. A 2xx body is the output.",
     )
     headers: dict[str, str] = Field(

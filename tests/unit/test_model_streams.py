@@ -15,7 +15,7 @@ from agent_ls.models.base import ModelError, Reply, Request
 from agent_ls.models.catalog import Catalog
 from agent_ls.models.gemini import model as gemini
 from agent_ls.models.messages import Text, Thought, user_message
-from agent_ls.models.openai.think_tags import ThinkTags
+from agent_ls.models.openai.chat.think_tags import ThinkTags
 from tests.support import replies
 from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_gemini import FakeGemini

@@ -1,6 +1,7 @@
 """Gets one whole reply from the model, compacting first and continuing a reply that is cut."""
 
 import asyncio
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,10 +11,12 @@ from agent_ls.agent.history import History
 from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.pipeline import ModelPipeline
 from agent_ls.agent.model_call.reply_stream import ReplyStream
+from agent_ls.agent.model_call.written_calls import ASK_AGAIN, WHAT_IS_LACKING, has_written_call
 from agent_ls.agent.turn_prompts import TurnPrompts
 from agent_ls.channel import Channel
-from agent_ls.models.base import Reply, Request, TooLongError, ToolSpec
+from agent_ls.models.base import ModelError, Reply, Request, TooLongError, ToolSpec
 from agent_ls.models.messages import Text, ToolCall, model_message, user_message
+from agent_ls.models.retry import MAX_BAD_REPLY_TRIES
 from agent_ls.protocol.events import LengthContinued
 
 _CONTINUE = (
@@ -51,6 +54,22 @@ class Completer:
     async def complete(self, tools: Sequence[ToolSpec]) -> WholeReply:
         """Streams the model's next reply to the user, adds it to the history, and returns it."""
         base_request = replace(self.base_request(), tools=tools)
+        for tries in itertools.count(1):
+            reply = await self._whole_reply(base_request)
+            if reply.calls or not has_written_call(reply.text, reply.offered):
+                return reply
+            self._ask_for_a_real_call(tries)
+        raise AssertionError("count() has no end")
+
+    def _ask_for_a_real_call(self, tries: int) -> None:
+        cause = f"{self.pipeline.model_name} wrote a tool call as text, so it did not run."
+        self.history.add_context(ASK_AGAIN)
+        if tries >= MAX_BAD_REPLY_TRIES:
+            message = f"{cause} Gave up after {tries} tries. {WHAT_IS_LACKING}"
+            raise ModelError(message, remedy="chooseModel")
+        self.pipeline.warn_once(f"{cause} It is asked again. {WHAT_IS_LACKING}")
+
+    async def _whole_reply(self, base_request: Request) -> WholeReply:
         stream = ReplyStream(self.channel.emit)
         self.budget.check()  # A summary costs money too.
         await self.compactor.compact_if_full(base_request)

@@ -20,8 +20,10 @@ from agent_ls.models.base import (
     BadReplyError,
     Model,
     ModelError,
+    Progress,
     Reply,
     Request,
+    Restart,
     Tokens,
     TransientError,
 )
@@ -171,27 +173,40 @@ class ModelPipeline:
     async def _call_once(
         self, request: Request, stream: ReplyStream, show: Callable[[Text | Thought], None]
     ) -> Reply:
+        async def on_progress(piece: Progress) -> None:
+            if isinstance(piece, Restart):
+                stream.withdraw()
+            elif isinstance(piece, Tokens):
+                await self._show_usage(request, piece, stream)
+            elif piece.text:
+                show(piece)
+
         try:
-            reply = await retry.stream_once(self.model, request, show, self.idle_seconds)
+            reply = await retry.stream_once(self.model, request, on_progress, self.idle_seconds)
         except ModelError as error:
-            if error.tokens:
-                self._show_usage(error.tokens, stream)
+            if error.tokens and error.tokens.input:
+                await self._show_usage(request, error.tokens, stream)
             raise
-        self._show_usage(reply.tokens, stream, self.window if request.tools else None)
-        if reply.warning and reply.warning not in self._shown_warnings:
-            self._shown_warnings.add(reply.warning)
-            self.channel.notice("warning", reply.warning)
+        await self._show_usage(
+            request, reply.tokens, stream, self.window if request.tools else None
+        )
+        for warning in reply.warnings:
+            self.warn_once(warning)
         has_content = reply.message.text.strip() or reply.message.only(ToolCall)
         if not (has_content or reply.is_cut or stream.text or self.accepts_silence):
             raise BadReplyError("The model's reply was empty")
         return reply
 
-    def _show_usage(self, tokens: Tokens, stream: ReplyStream, window: int | None = None) -> None:
-        usd = self.model.cost_of(tokens)
+    async def _show_usage(
+        self, request: Request, tokens: Tokens, stream: ReplyStream, window: int | None = None
+    ) -> None:
+        """Counts one request toward the budget, and sends its `usage`."""
+        model = f"{self.model.provider}/{request.model}"
+        usd = await self.model.cost_of(request.model, tokens)
         self.channel.emit(
             Usage(
-                model=f"{self.model.provider}/{self.model.name}",
-                cost_usd=usd,
+                model=model,
+                cost_usd=None if usd is None else round(usd, 8),
                 chat_cost=self.budget.add_cost(usd),
                 input_tokens=tokens.input,
                 output_tokens=tokens.output,
@@ -200,3 +215,15 @@ class ModelPipeline:
                 is_continuation=stream.is_continuation,
             )
         )
+        if usd is None and self.budget.max_usd is not None:
+            why = (
+                f'its price is unknown. Give it in "providers.{self.model.provider}.prices"'
+                if tokens.input
+                else "its server does not count the tokens"
+            )
+            self.warn_once(f'"limits.costUsd" cannot be enforced for {model}, because {why}.')
+
+    def warn_once(self, warning: str) -> None:
+        if warning not in self._shown_warnings:
+            self._shown_warnings.add(warning)
+            self.channel.notice("warning", warning)

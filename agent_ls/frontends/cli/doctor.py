@@ -12,15 +12,15 @@ from agent_ls.project.doctor import examine
 from agent_ls.project.project import Project
 
 
-def doctor() -> int:
+def doctor(*, is_live: bool) -> int:
     """Prints each check as it finishes, and returns the exit code: 1 if any is an error."""
-    return asyncio.run(_print_checks(Project(Path.cwd(), os.environ, NoEditor())))
+    return asyncio.run(_print_checks(Project(Path.cwd(), os.environ, NoEditor()), is_live))
 
 
-async def _print_checks(project: Project) -> int:
+async def _print_checks(project: Project, is_live: bool) -> int:
     has_errors = False
     try:
-        async for check in examine(project):
+        async for check in examine(project, is_live=is_live):
             has_errors |= check.status == "error"
             message = textwrap.indent(check.message, " " * 19).lstrip()
             console.write(

@@ -59,7 +59,10 @@ def _parser() -> argparse.ArgumentParser:
     choice.add_argument("--yes", action="store_true", help="trust without asking")
     choice.add_argument("--revoke", action="store_true", help="forget all decisions on this folder")
 
-    command("doctor", "check the model, settings, hooks and MCP servers")
+    doctor = command("doctor", "check the model, settings, hooks and MCP servers")
+    doctor.add_argument(
+        "--live", action="store_true", help="also have the model make one small tool call"
+    )
 
     hooks = command("hooks", "list, check and test hooks").add_subparsers(
         dest="action", required=True, metavar="ACTION"
@@ -103,7 +106,7 @@ def _load(options: argparse.Namespace) -> Callable[[], int | None]:
         case "doctor":
             from agent_ls.frontends.cli.doctor import doctor
 
-            return doctor
+            return lambda: doctor(is_live=options.live)
         case "hooks":
             from agent_ls.frontends.cli.hooks import hooks
 

@@ -162,8 +162,9 @@ class Server:
         events = (await sessions.load(params.session_id)).events
         return Document(text=await to_markdown(sessions.title_of(params.session_id), events))
 
-    async def _doctor(self, _: object) -> DoctorResult:
-        return DoctorResult(checks=[check async for check in examine(self.project)])
+    async def _doctor(self, params: private.DoctorParams) -> DoctorResult:
+        checks = examine(self.project, is_live=bool(params.is_live))
+        return DoctorResult(checks=[check async for check in checks])
 
     async def _set_key(self, params: SetKeyParams) -> None:
         if self.project.keys.set_key(f"{params.provider.upper()}_API_KEY", params.key):

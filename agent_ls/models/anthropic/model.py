@@ -7,28 +7,32 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from agent_ls.models import http
+from agent_ls.models.anthropic.binding import ThoughtBinding
 from agent_ls.models.anthropic.reply import ReplyBuilder
-from agent_ls.models.anthropic.request import body, translate
-from agent_ls.models.base import BadReplyError, ModelError, Reply, Request
-from agent_ls.models.errors import from_api
-from agent_ls.models.messages import Message, Text, Thought
+from agent_ls.models.anthropic.request import OPTIONS, SAMPLING, body, translate
+from agent_ls.models.anthropic.traits import Traits, traits_of
+from agent_ls.models.base import BadRequestError, ModelError, Progress, Reply, Request
+from agent_ls.models.endpoint import Endpoint
+from agent_ls.models.errors import from_stream
+from agent_ls.models.messages import Message
+from agent_ls.models.refusals import Option
 from agent_ls.models.remote import RemoteModel
 from agent_ls.util.jsonc import Json
 
 _API_VERSION = "2026-10-21"
-# More would only shrink the room for input, and count against the rate limit.
-_MAX_OUTPUT_TOKENS = 32_000
-_STATUS_OF_ERROR = {"overloaded_error": 529, "rate_limit_error": 429, "invalid_request_error": 400}
+_MIN_OUTPUT_LIMIT = 4096
 
 
 class Anthropic(RemoteModel):
     """A model on Anthropic's Messages API."""
 
     context_tokens = 200_000
-    _output_tokens = 8192
-    _can_think = False
-    # The thoughts that the API no longer takes back, as after a hook has edited what led to them.
-    _stale_thoughts: frozenset[Thought] = frozenset()
+
+    def __init__(self, endpoint: Endpoint, name: str) -> None:
+        super().__init__(endpoint, name)
+        self._binding = ThoughtBinding()
+        # By model, where the server has said more than the name does.
+        self._learnt: dict[str, Traits] = {}
 
     async def list_names(self) -> list[str]:
         listed = http.records(await self._get("models?limit=1000"), "data")
@@ -37,52 +41,69 @@ class Anthropic(RemoteModel):
     async def describe(self) -> Json:
         return await self._get(f"models/{quote(self.name, safe='')}")
 
-    def adopt(self, description: Json) -> None:
-        self.context_tokens = http.count(description.get("max_input_tokens")) or self.context_tokens
-        model_limit = http.count(description.get("max_tokens")) or self._output_tokens
-        self._output_tokens = min(model_limit, _MAX_OUTPUT_TOKENS)
+    def adopt(self, description: Json) -> int | None:
+        traits = traits_of(self.name)
+        if limit := http.count(description.get("max_tokens")):
+            traits = replace(traits, max_output_tokens=limit)
         match description:
-            case {"capabilities": {"thinking": {"types": {"adaptive": {"supported": True}}}}}:
-                self._can_think = True
+            case {"capabilities": {"thinking": {"types": {"adaptive": {"supported": bool(can)}}}}}:
+                traits = replace(traits, thinks_adaptively=can)
+        self._learnt[self.name] = traits
+        return http.count(description.get("max_input_tokens"))
+
+    @property
+    def options(self) -> Sequence[Option]:
+        return OPTIONS
+
+    def known_refusals(self, model: str) -> Sequence[str]:
+        traits = self._traits(model)
+        refused = [] if traits.takes_sampling else list(SAMPLING)
+        return refused if traits.takes_forced_call else [*refused, "tool_choice"]
+
+    def history(self, request: Request) -> Sequence[Message]:
+        if self._traits(request.model).binds_thoughts:
+            return self._binding.without_stale_thoughts(request)
+        return request.messages
 
     def translate(self, messages: Sequence[Message]) -> list[Json]:
         return translate(messages)
 
-    async def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
-        request, builder = self._without_stale_thoughts(request), ReplyBuilder()
-        messages = self.translation.of(request.messages)
-        wire = body(request, messages, self._output_tokens, can_think=self._can_think)
+    def body(self, request: Request, history: list[Json]) -> Json:
+        return body(request, history, self._traits(request.model))
+
+    async def send(self, request: Request, wire: Json) -> AsyncGenerator[Progress | Reply]:
+        bound_to = self._binding.digest if self._traits(request.model).binds_thoughts else None
+        builder = ReplyBuilder(self.endpoint.label, bound_to)
         events = http.events(self.endpoint, self._url("messages"), self._headers, wire)
-        try:
-            async with contextlib.aclosing(events):
-                async for event in events:
-                    if event.get("type") == "error":
-                        code = _STATUS_OF_ERROR.get(event["error"].get("type"), 500)
-                        raise from_api(self.endpoint, request.model, code, event)
-                    yield builder.add(event)
-        except ModelError as error:
-            signed = {t for m in request.messages for t in m.only(Thought) if t.signature}
-            if not (signed and re.search(r"\(400\).*thinking.* block", str(error))):
-                raise
-            self._stale_thoughts |= signed
-            raise BadReplyError("Anthropic no longer takes its earlier thoughts back") from None
+        async with contextlib.aclosing(events):
+            async for event in events:
+                if event.get("error"):
+                    raise from_stream(self.endpoint, request.model, event)
+                yield builder.add(event)
         yield builder.finish()
 
-    def _without_stale_thoughts(self, request: Request) -> Request:
-        if not (stale := self._stale_thoughts):
-            return request
-        messages = [
-            m.with_parts(p for p in m.parts if not (isinstance(p, Thought) and p in stale))
-            for m in request.messages
-        ]
-        return replace(request, messages=messages)
+    def adapt(self, error: ModelError, request: Request, wire: Json) -> bool:
+        """Also learns the output limit, from a refusal of a higher one."""
+        sent = wire["max_tokens"]
+        is_about_limit = re.search(r"(?i)max(imum)?.?(output.?)?tokens", error.detail)
+        if isinstance(error, BadRequestError) and is_about_limit and sent > _MIN_OUTPUT_LIMIT:
+            numbers = map(int, re.findall(r"(?<![\w-])\d{4,6}\b", error.detail))
+            limit = max((number for number in numbers if number < sent), default=sent // 2)
+            traits = replace(self._traits(request.model), max_output_tokens=limit)
+            self._learnt[request.model] = traits
+            return True
+        return super().adapt(error, request, wire)
+
+    def _traits(self, model: str) -> Traits:
+        return self._learnt.get(model) or traits_of(model)
 
     @property
     def _headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.endpoint.key}", "anthropic-version": _API_VERSION}
+        own = self.endpoint.bearer | {"anthropic-version": _API_VERSION}
+        return self.endpoint.headers_over(own)
 
     def _url(self, route: str) -> str:
-        return f"{self.endpoint.base_url.removesuffix('/v1')}/v1/{route}"
+        return self.endpoint.url(route, "v1")
 
     async def _get(self, route: str) -> Json:
         return await http.fetch(self.endpoint, self._url(route), self._headers)

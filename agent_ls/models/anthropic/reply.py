@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from agent_ls.models import http
 from agent_ls.models.anthropic.request import REDACTED
 from agent_ls.models.base import (
     BadReplyError,
@@ -30,7 +31,9 @@ class _Block:
 class ReplyBuilder:
     """Collects the events of one stream."""
 
-    def __init__(self) -> None:
+    def __init__(self, label: str, bound_to: str | None) -> None:
+        """`bound_to` is the digest of the request, if the model binds its thoughts to that."""
+        self._label, self._bound_to = label, bound_to
         self._stop_reason: str | None = None
         self._usage: Json = {}
         self._blocks: dict[int, _Block] = {}
@@ -41,7 +44,10 @@ class ReplyBuilder:
         self._usage |= {key: value for key, value in usage.items() if value}
         match event:
             case {"type": "content_block_start", "index": index, "content_block": start}:
-                self._blocks[index] = _Block(start)
+                # Some gateways put a block's first text here, or all of it.
+                text, thought = start.get("text") or "", start.get("thinking") or ""
+                self._blocks[index] = _Block(start, [text or thought], start.get("signature") or "")
+                return Thought(text=thought) if thought else Text(text=text)
             case {"type": "content_block_delta", "index": index, "delta": delta}:
                 block = self._blocks[index]
                 block.signature += delta.get("signature", "")
@@ -50,21 +56,24 @@ class ReplyBuilder:
                 return Thought(text=thought) if thought else Text(text=text)
             case {"type": "message_delta", "delta": {"stop_reason": str(reason)}}:
                 self._stop_reason = reason
+            case {"type": "message_stop" | http.DONE}:  # Some gateways give no reason.
+                self._stop_reason = self._stop_reason or "end_turn"
         return Text(text="")
 
     def finish(self) -> Reply:
         """Returns the whole reply, or raises ModelError if it did not end properly."""
         reason, tokens = self._stop_reason, self._tokens()
         if reason is None:
-            raise TransientError("Anthropic's reply broke off", tokens=tokens)
+            raise TransientError(f"{self._label}'s reply broke off", tokens=tokens)
         if reason == "schema_enforcement_failed":
-            raise BadReplyError(f"Anthropic's reply was malformed ({reason})", tokens=tokens)
+            raise BadReplyError(f"{self._label}'s reply was malformed ({reason})", tokens=tokens)
         if reason not in (*_COMPLETE_REASONS, *_CUT_REASONS):
             raise ModelError(
-                f"Anthropic stopped its reply ({reason}). Try asking in other words.", tokens=tokens
+                f"{self._label} stopped its reply ({reason}). Try asking in other words.",
+                tokens=tokens,
             )
         parts = tuple(self._parts(with_calls=reason in _COMPLETE_REASONS))
-        message = Message(role="model", parts=parts, provider="anthropic")
+        message = Message(role="model", parts=parts)
         return Reply(message, tokens, is_cut=reason in _CUT_REASONS)
 
     def _parts(self, *, with_calls: bool) -> Iterator[Part]:
@@ -74,18 +83,19 @@ class ReplyBuilder:
                 case {"type": "text"} if text:
                     yield Text(text=text)
                 case {"type": "thinking"}:
-                    yield Thought(text=text, signature=block.signature or None)
+                    yield self._thought(text, block.signature or None)
                 case {"type": "redacted_thinking", "data": data}:
-                    yield Thought(text="", signature=REDACTED + data)
+                    yield self._thought("", REDACTED + data)
                 case {"type": "tool_use", "id": call_id, "name": name} if with_calls:
                     args = arguments_of(text, self._tokens()) or block.start.get("input") or {}
                     yield ToolCall(id=new_call_id(), name=name, args=args, provider_id=call_id)
+
+    def _thought(self, text: str, signature: str | None) -> Thought:
+        return Thought(text=text, signature=signature, bound_to=self._bound_to)
 
     def _tokens(self) -> Tokens:
         def count(name: str) -> int:
             return int(self._usage.get(f"{name}_tokens", 0))
 
-        cached = count("cache_read_input")
-        return Tokens(
-            count("input") + count("cache_creation_input") + cached, count("output"), cached
-        )
+        cached, written = count("cache_read_input"), count("cache_creation_input")
+        return Tokens(count("input") + cached + written, count("output"), cached, written)

@@ -1,10 +1,15 @@
 """Builds one reply from the chunks of a stream."""
 
+import itertools
+from collections.abc import Iterator, Sequence
+
 from agent_ls.models.base import (
     BadReplyError,
+    BadRequestError,
     ModelError,
     PromptRefusedError,
     Reply,
+    Restart,
     Tokens,
     TransientError,
     new_call_id,
@@ -12,26 +17,32 @@ from agent_ls.models.base import (
 from agent_ls.models.messages import Message, Text, Thought, ToolCall
 from agent_ls.util.jsonc import Json
 
+_CUT = ("MAX_TOKENS", "CONTINUATION")
 _MALFORMED = {
     "MALFORMED_FUNCTION_CALL",
     "MALFORMED_RESPONSE",
     "UNEXPECTED_TOOL_CALL",
-    "MISSING_THOUGHT_SIGNATURE",
     "OTHER",
     "FINISH_REASON_UNSPECIFIED",
 }
 
 
 class ReplyBuilder:
-    """Collects the chunks of one stream."""
+    """Collects the chunks of one reply, which can take several requests.
 
-    def __init__(self) -> None:
+    A long reply has checkpoints, each with a token from which another request can go on.
+    """
+
+    def __init__(self, label: str) -> None:
+        self._label = label
         self.finish_reason: str | None = None
+        # The last checkpoint's token, and how many parts had come by then.
+        self.token: str | None = None
+        self._checkpoint = 0
         self._finish_message = ""
         self._prompt_block: str | None = None
         self._usage: Json = {}
-        # Lists of pieces, so that a stream of many tiny chunks is joined once.
-        self._groups: list[list[Text | Thought] | ToolCall] = []
+        self._parts: list[Text | Thought | ToolCall] = []
 
     def add(self, chunk: Json) -> list[Text | Thought]:
         """Takes in one chunk, and returns the new text to show."""
@@ -44,52 +55,56 @@ class ReplyBuilder:
         pieces = []
         for part in candidate.get("content", {}).get("parts", ()):
             if "functionCall" in part:
-                self._groups.append(_call(part))
+                self._parts.append(_call(part))
             elif part.get("text") or "thoughtSignature" in part:
                 kind = Thought if part.get("thought") else Text
                 pieces.append(
                     kind(text=part.get("text", ""), signature=part.get("thoughtSignature"))
                 )
-                self._add_piece(pieces[-1])
+                self._parts.append(pieces[-1])
+        if token := candidate.get("continuationToken"):
+            self.token, self._checkpoint = token, len(self._parts)
         return pieces
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether the request ended before the reply did."""
+        return self.finish_reason in (None, "CONTINUATION") and not self._prompt_block
+
+    def return_to_checkpoint(self) -> list[Restart | Text | Thought]:
+        """Makes ready for the next request. Returns how to take back what it will send again."""
+        self.finish_reason, self._usage = None, {}
+        if len(self._parts) == self._checkpoint:
+            return []
+        del self._parts[self._checkpoint :]
+        return [Restart(), *(p for p in _joined(self._parts) if not isinstance(p, ToolCall))]
 
     def finish(self) -> Reply:
         """Returns the whole reply, or raises ModelError if it did not end properly."""
-        reason, tokens = self.finish_reason, self._tokens()
+        reason, tokens = self.finish_reason, self.tokens
         if self._prompt_block:
             raise PromptRefusedError(
-                f"Gemini refused the request ({self._prompt_block}).", tokens=tokens
+                f"{self._label} refused the request ({self._prompt_block}).", tokens=tokens
             )
         if reason is None:
-            raise TransientError("Gemini's reply broke off", tokens=tokens)
+            raise TransientError(f"{self._label}'s reply broke off", tokens=tokens)
+        if reason == "MISSING_THOUGHT_SIGNATURE":
+            raise BadRequestError(f"{self._label} refused the request.", detail=reason)
         if reason in _MALFORMED:
-            raise BadReplyError(f"Gemini's reply was malformed ({reason})", tokens=tokens)
-        if reason not in ("STOP", "MAX_TOKENS"):
+            raise BadReplyError(f"{self._label}'s reply was malformed ({reason})", tokens=tokens)
+        if reason not in ("STOP", *_CUT):
             why = f"{reason}: {self._finish_message}" if self._finish_message else reason
             raise ModelError(
-                f"Gemini stopped its reply ({why}). Try asking in other words.", tokens=tokens
+                f"{self._label} stopped its reply ({why}). Try asking in other words.",
+                tokens=tokens,
             )
-        parts = tuple(
-            group if isinstance(group, ToolCall) else _joined(group) for group in self._groups
-        )
-        message = Message(role="model", parts=parts, provider="gemini")
-        return Reply(message, tokens, is_cut=reason == "MAX_TOKENS")
+        message = Message(role="model", parts=tuple(_joined(self._parts)))
+        return Reply(message, tokens, is_cut=reason in _CUT)
 
-    def _add_piece(self, piece: Text | Thought) -> None:
-        """Adds a piece to the last group if both are unsigned and of one kind, or starts one.
+    @property
+    def tokens(self) -> Tokens:
+        """Those of the current request."""
 
-        A signed part must go back to Gemini exactly as it came.
-        """
-        group = self._groups[-1] if self._groups else None
-        can_extend = (
-            isinstance(group, list) and type(group[0]) is type(piece) and not group[0].signature
-        )
-        if isinstance(group, list) and can_extend and not piece.signature:
-            group.append(piece)
-        else:
-            self._groups.append([piece])
-
-    def _tokens(self) -> Tokens:
         def count(name: str) -> int:
             return self._usage.get(f"{name}TokenCount", 0)
 
@@ -111,5 +126,12 @@ def _call(part: Json) -> ToolCall:
     )
 
 
-def _joined(group: list[Text | Thought]) -> Text | Thought:
-    return group[0].model_copy(update={"text": "".join(piece.text for piece in group)})
+def _joined(parts: Sequence[Text | Thought | ToolCall]) -> Iterator[Text | Thought | ToolCall]:
+    """Joins the unsigned neighbours of one kind. A signed part must go back exactly as it came."""
+    for (kind, is_signed), group in itertools.groupby(
+        parts, lambda p: (type(p), bool(p.signature))
+    ):
+        if is_signed or issubclass(kind, ToolCall):
+            yield from group
+        else:
+            yield kind(text="".join(p.text for p in group if not isinstance(p, ToolCall)))

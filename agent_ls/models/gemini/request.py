@@ -7,10 +7,18 @@ from typing import Any
 
 from agent_ls.models.base import CONTINUE, Request, ToolSpec
 from agent_ls.models.messages import Image, Message, Text, Thought, ToolCall, ToolResult
+from agent_ls.models.refusals import Option, effort_option, hook_options, tool_choice_option
 from agent_ls.util.jsonc import Json
 
 # The documented placeholder, in base64, for calls that Gemini did not sign.
 FOREIGN_SIGNATURE = "c2tpcF90aG91Z2h0X3NpZ25hdHVyZV92YWxpZGF0b3I="
+_CONFIG = ("temperature", "topP", "topK", "stopSequences", "presencePenalty", "frequencyPenalty")
+OPTIONS = (
+    *hook_options({name: f"generationConfig.{name}" for name in _CONFIG}),
+    tool_choice_option("toolConfig"),
+    effort_option("generationConfig.thinkingConfig.thinkingLevel"),
+    Option("generationConfig.thinkingConfig", "thinking"),
+)
 
 
 def body(request: Request, contents: list[Json]) -> Json:
@@ -19,10 +27,13 @@ def body(request: Request, contents: list[Json]) -> Json:
     filler = {"role": "user", "parts": [{"text": CONTINUE}]}
     if not contents or contents[0]["role"] == "model":
         contents = [filler, *contents]
+    thinking: Json = {"includeThoughts": True}
+    if request.effort:
+        thinking["thinkingLevel"] = "xhigh" if request.effort == "max" else request.effort
     wire: Json = {
         "contents": [*contents, filler] if contents[-1]["role"] == "model" else contents,
         "systemInstruction": {"parts": [{"text": request.system_text}]},
-        "generationConfig": {"thinkingConfig": {"includeThoughts": True}} | request.config,
+        "generationConfig": {"thinkingConfig": thinking} | request.config,
     }
     if request.tools:
         wire["tools"] = [{"functionDeclarations": list(map(_declaration, request.tools))}]
@@ -31,17 +42,13 @@ def body(request: Request, contents: list[Json]) -> Json:
     return wire
 
 
-def translate(messages: Sequence[Message], *, sign_all_steps: bool = False) -> list[Json]:
-    """Returns the messages as Gemini's contents.
-
-    The first call in another provider's message gets a placeholder signature. With
-    `sign_all_steps`, so does an unsigned one of Gemini's.
-    """
+def translate(messages: Sequence[Message]) -> list[Json]:
+    """Returns the messages as Gemini's contents."""
     contents: list[Json] = []
     calls: dict[str, Json] = {}
     for message in messages:
-        calls.update((call.id, _call_identity(call, message)) for call in message.only(ToolCall))
-        for part in _parts(message, calls, sign_all_steps):
+        calls.update((call.id, _call_identity(call)) for call in message.only(ToolCall))
+        for part in _parts(message, calls):
             last = contents[-1] if contents else None
             # Results get a content of their own: text beside them makes answers worse.
             if last and last["role"] == message.role and _same_kind(last["parts"][-1], part):
@@ -61,28 +68,27 @@ def _supported_schema(text: str) -> Json:
     return _supported(json.loads(text))
 
 
-def _call_identity(call: ToolCall, message: Message) -> Json:
+def _call_identity(call: ToolCall) -> Json:
     """Returns the name, and perhaps the id, that a call and its result must share."""
-    has_id = call.provider_id and message.provider == "gemini"
-    return {"name": call.name} | ({"id": call.provider_id} if has_id else {})
+    return {"name": call.name} | ({"id": call.provider_id} if call.provider_id else {})
 
 
 def _same_kind(one: Json, other: Json) -> bool:
     return ("functionResponse" in one) == ("functionResponse" in other)
 
 
-def _parts(message: Message, calls: dict[str, Json], sign_all_steps: bool) -> Iterator[Json]:
-    is_same_provider = message.provider == "gemini"
-    needs_placeholder = sign_all_steps or not is_same_provider
+def _parts(message: Message, calls: dict[str, Json]) -> Iterator[Json]:
+    # The first call of each step must be signed, also in another provider's message.
+    needs_placeholder = message.provider is None
 
     def signed(wire: Json, signature: str | None) -> Json:
-        return wire | {"thoughtSignature": signature} if signature and is_same_provider else wire
+        return wire | {"thoughtSignature": signature} if signature else wire
 
     for part in message.parts:
         match part:
-            case Text() if part.text or (part.signature and is_same_provider):
+            case Text() if part.text or part.signature:
                 yield signed({"text": part.text}, part.signature)
-            case Thought() if part.signature and is_same_provider:
+            case Thought() if part.signature:
                 yield signed({"text": part.text, "thought": True}, part.signature)
             case Image():
                 yield _inline(part)

@@ -1,1 +1,1 @@
-"""The back end for Chat Completions: OpenAI, Ollama, vLLM, llama.cpp, OpenRouter and others."""
+"""The back end for OpenAI's two APIs, which Ollama, vLLM, OpenRouter and others speak too."""

@@ -1,27 +1,46 @@
-"""Streams a reply from a server that speaks Chat Completions."""
+"""Streams a reply from a server that speaks Chat Completions or the Responses API."""
 
 import contextlib
+import re
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 
 from agent_ls.models import http
-from agent_ls.models.base import ModelError, Reply, Request
-from agent_ls.models.errors import from_api
-from agent_ls.models.messages import Message, Text, Thought
-from agent_ls.models.openai.reply import ReplyBuilder
-from agent_ls.models.openai.request import body, translate
+from agent_ls.models.base import (
+    BadRequestError,
+    ModelError,
+    NotFoundError,
+    Progress,
+    Reply,
+    Request,
+)
+from agent_ls.models.endpoint import Endpoint
+from agent_ls.models.errors import from_stream
+from agent_ls.models.messages import Message, Text
+from agent_ls.models.openai.chat import reply as chat_reply
+from agent_ls.models.openai.chat import request as chat
+from agent_ls.models.openai.responses import reply as responses_reply
+from agent_ls.models.openai.responses import request as responses
+from agent_ls.models.refusals import Option
 from agent_ls.models.remote import RemoteModel
 from agent_ls.models.size import tokens_of_request
 from agent_ls.util.jsonc import Json
 
-OPENAI_URL = "https://api.openai.com/v1"
 _MAX_OPENAI_TOOLS = 128
+_WANTS_RESPONSES = re.compile(r"/responses\b|Responses API")
 
 
-class ChatCompletions(RemoteModel):
-    """A model on any server that speaks OpenAI's Chat Completions."""
+class OpenAI(RemoteModel):
+    """A model on any server that speaks one of OpenAI's APIs.
+
+    It moves from Chat Completions to the Responses API if the server asks for that.
+    """
 
     context_tokens = 128_000
+
+    def __init__(self, endpoint: Endpoint, name: str) -> None:
+        super().__init__(endpoint, name)
+        self._habits = chat.Habits.of(endpoint, name)
 
     async def list_names(self) -> list[str]:
         return [str(entry.get("id")) for entry in await self._entries()]
@@ -38,47 +57,78 @@ class ChatCompletions(RemoteModel):
                         return {"context_length": window}
         return entry
 
-    def adopt(self, description: Json) -> None:
-        keys = ("max_model_len", "context_length", "context_window", "max_input_tokens")
-        self.context_tokens = http.count(*map(description.get, keys)) or self.context_tokens
+    def adopt(self, description: Json) -> int | None:
+        keys = ("max_model_len", "context_length", "max_context_length", "context_window")
+        return http.count(*map(description.get, (*keys, "max_input_tokens")))
+
+    @property
+    def options(self) -> Sequence[Option]:
+        return chat.OPTIONS if self._is_chat else responses.OPTIONS
+
+    def known_refusals(self, model: str) -> Sequence[str]:
+        return () if self._is_chat else responses.known_refusals(model)
 
     def translate(self, messages: Sequence[Message]) -> list[Json]:
-        return translate(messages, self.provider)
+        return chat.translate(messages) if self._is_chat else responses.translate(messages)
 
-    async def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
-        endpoint, builder = self.endpoint, ReplyBuilder(self.endpoint)
-        # OpenAI refuses the old key for most models, and Ollama ignores the new one.
-        limit_key = "max_completion_tokens" if endpoint.base_url == OPENAI_URL else "max_tokens"
-        if endpoint.base_url == OPENAI_URL and len(request.tools) > _MAX_OPENAI_TOOLS:
+    def body(self, request: Request, history: list[Json]) -> Json:
+        if not self._is_chat:
+            return responses.body(request, history)
+        if self.endpoint.is_openai_itself and len(request.tools) > _MAX_OPENAI_TOOLS:
             raise ModelError(
                 f"There are too many tools: OpenAI takes {_MAX_OPENAI_TOOLS}, and this chat has "
                 f'{len(request.tools)}. Set "includeTools" on an MCP server, or turn one off.',
                 remedy="retry",
             )
-        wire = body(request, self.translation.of(request.messages), limit_key)
-        chunks = http.events(endpoint, self._chat_url, self._headers, wire)
-        async with contextlib.aclosing(chunks):
-            async for chunk in chunks:
-                pieces = builder.add(chunk)
-                if failure := chunk.get("error"):
-                    code = failure.get("code") if isinstance(failure, dict) else None
-                    error = from_api(endpoint, request.model, http.count(code) or 500, chunk)
-                    error.tokens = builder.tokens if builder.tokens.input else None
+        return chat.body(request, history, self._habits)
+
+    async def send(self, request: Request, wire: Json) -> AsyncGenerator[Progress | Reply]:
+        endpoint = self.endpoint
+        builder = (chat_reply if self._is_chat else responses_reply).ReplyBuilder(endpoint.label)
+        url = self._url("chat/completions" if self._is_chat else "responses")
+        events = http.events(endpoint, url, self._headers, wire)
+        async with contextlib.aclosing(events):
+            async for event in events:
+                pieces = builder.add(event)
+                if builder.failure:
+                    error = from_stream(endpoint, request.model, {"error": builder.failure})
+                    error.tokens = builder.tokens
                     raise error
                 for piece in pieces or [Text(text="")]:
                     yield piece
         yield _warn_if_input_dropped(builder.finish(), request, endpoint.label)
 
+    def adapt(self, error: ModelError, request: Request, wire: Json) -> bool:
+        if not isinstance(error, BadRequestError | NotFoundError):
+            return super().adapt(error, request, wire)
+        if self._is_chat and _WANTS_RESPONSES.search(str(error)):
+            self.api = "openai-responses"
+            return True
+        if isinstance(error, NotFoundError) and self.api != self.endpoint.api:
+            self.api = self.endpoint.api
+            self._translation.clear()
+            raise ModelError(
+                f"{request.model} takes tools only through the Responses API, which is not at "
+                f"{self._url('responses').partition('?')[0]}. Choose another model or address.",
+                remedy="chooseModel",
+            ) from None
+        habits = self._habits.after(error.detail) if self._is_chat else self._habits
+        is_changed, self._habits = habits != self._habits, habits
+        return is_changed or super().adapt(error, request, wire)
+
     @property
-    def _chat_url(self) -> str:
-        return f"{self.endpoint.base_url}/chat/completions"
+    def _is_chat(self) -> bool:
+        return self.api != "openai-responses"
 
     @property
     def _headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
+        return self.endpoint.headers_over(self.endpoint.bearer)
+
+    def _url(self, route: str) -> str:
+        return self.endpoint.url(route)
 
     async def _entries(self) -> list[Json]:
-        return http.records(await self._get(f"{self.endpoint.base_url}/models"), "data")
+        return http.records(await self._get(self._url("models")), "data")
 
     async def _get(self, url: str) -> Json:
         return await http.fetch(self.endpoint, url, self._headers)
@@ -94,4 +144,4 @@ def _warn_if_input_dropped(reply: Reply, request: Request, label: str) -> Reply:
         f"{label} counted far fewer tokens than were sent, so it may be dropping part of the chat. "
         'Give the server a larger context window, or set "limits.contextTokens" to the real one.'
     )
-    return replace(reply, warning=warning)
+    return replace(reply, warnings=(warning,))

@@ -1,14 +1,11 @@
 """The back end for Ollama, which would silently drop what does not fit its window."""
 
-import contextlib
 import re
-from collections.abc import AsyncGenerator
 from dataclasses import replace
 
 from agent_ls.models import http
-from agent_ls.models.base import ModelError, Reply, Request, TooLongError, TransientError
-from agent_ls.models.messages import Text, Thought
-from agent_ls.models.openai.model import ChatCompletions
+from agent_ls.models.base import ModelError, Request, Tokens, TooLongError, TransientError
+from agent_ls.models.openai.model import OpenAI
 from agent_ls.models.size import tokens_of_request
 from agent_ls.util.jsonc import Json
 
@@ -19,21 +16,26 @@ _USABLE_SHARE = 0.85
 _SAMPLING = {"temperature": "temperature", "top_p": "topP"}
 
 
-class Ollama(ChatCompletions):
+class Ollama(OpenAI):
     """A model on Ollama. A request that is too long for its window is refused before it is sent."""
 
     _sampling: Json
+    _is_local = True
 
     async def connect(self) -> None:
         """Asks for the window each time, since Ollama may have been restarted with a larger one."""
         try:
-            self.adopt(await self.describe())
+            self.context_tokens = self.adopt(await self.describe())
         except TransientError as error:
             advice = "Start it with `ollama serve`, or correct OLLAMA_HOST."
             raise ModelError(error.with_advice(advice), remedy="retry") from None
 
     async def warm_up(self) -> None:
         """Does nothing: connecting loads the model, which is too costly without a prompt."""
+
+    async def cost_of(self, name: str, tokens: Tokens) -> float | None:
+        is_free = self._is_local and name not in dict(self.endpoint.prices)
+        return 0 if is_free else await super().cost_of(name, tokens)
 
     async def list_names(self) -> list[str]:
         names = (
@@ -44,14 +46,14 @@ class Ollama(ChatCompletions):
     async def describe(self) -> Json:
         details = await self._api("show", {"model": self.name})
         if details.get("remote_host"):  # A cloud model, which reports an overflow itself.
-            return details | {"context_length": ChatCompletions.context_tokens}
+            return details | {"context_length": OpenAI.context_tokens}
         # Only a loaded model has a window. A request with no prompt loads it.
         if not (running := await self._running()):
             await self._api("generate", {"model": self.name, "stream": False}, _LOAD_SECONDS)
         return details | (running or await self._running())
 
-    def adopt(self, description: Json) -> None:
-        self.context_tokens = http.count(description.get("context_length")) or _DEFAULT_WINDOW
+    def adopt(self, description: Json) -> int:
+        self._is_local = not (description.get("remote_host") or self.endpoint.key)
         # Its /v1 would otherwise use 1.0 for these, whatever the Modelfile says.
         parameters = re.findall(
             r"(?m)^(\w+)\s+(\d+(?:\.\d+)?)$", str(description.get("parameters"))
@@ -59,8 +61,9 @@ class Ollama(ChatCompletions):
         self._sampling = {
             _SAMPLING[key]: float(value) for key, value in parameters if key in _SAMPLING
         }
+        return http.count(description.get("context_length")) or _DEFAULT_WINDOW
 
-    async def pieces(self, request: Request) -> AsyncGenerator[Text | Thought | Reply]:
+    def body(self, request: Request, history: list[Json]) -> Json:
         if (size := tokens_of_request(request)) > self.context_tokens * _USABLE_SHARE:
             wanted = max(32_768, 1 << (size * 2).bit_length())
             raise TooLongError(
@@ -69,14 +72,10 @@ class Ollama(ChatCompletions):
                 f"drop a part. Restart Ollama with OLLAMA_CONTEXT_LENGTH={wanted}, or raise "
                 "num_ctx if the Modelfile sets it."
             )
-        pieces = super().pieces(replace(request, config=self._sampling | request.config))
-        async with contextlib.aclosing(pieces):
-            async for piece in pieces:
-                yield piece
+        return super().body(replace(request, config=self._sampling | request.config), history)
 
-    @property
-    def _chat_url(self) -> str:
-        return f"{self.endpoint.base_url}/v1/chat/completions"
+    def _url(self, route: str) -> str:
+        return self.endpoint.url(route, "v1")
 
     async def _running(self) -> Json:
         """Returns Ollama's entry for this model if it is loaded, and else an empty one."""
@@ -87,8 +86,10 @@ class Ollama(ChatCompletions):
     async def _api(
         self, route: str, body: Json | None = None, seconds: float = http.LOOKUP_SECONDS
     ) -> Json:
-        url = f"{self.endpoint.base_url}/api/{route}"
-        return await http.fetch(self.endpoint, url, {}, body=body, model=self.name, seconds=seconds)
+        url = self.endpoint.url(route, "api")
+        return await http.fetch(
+            self.endpoint, url, self._headers, body=body, model=self.name, seconds=seconds
+        )
 
 
 def address_of(host: str) -> str:

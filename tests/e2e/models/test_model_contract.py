@@ -158,7 +158,6 @@ def test_a_hooks_options_and_added_messages_make_a_valid_request(project, model)
 
     assert project.turn(say("Ok.")).reason == "done"
     assert re.search(r'"(maxOutputTokens|max_tokens)": 77', json.dumps(model.requests[0].body))
-    assert "thinking" not in model.requests[0].body
 
 
 def test_a_proxy_is_used_except_for_this_machine(project, model):
