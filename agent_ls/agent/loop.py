@@ -39,7 +39,7 @@ class Agent:
         """Takes steps until the model answers without calling a tool, and returns that answer."""
         while True:
             tools = self.tool_pipeline()
-            reply = await self.completer.complete(tools.specs)
+            reply = await self.completer.complete(tools.specs, tools.with_repair)
             if not reply.calls:
                 return reply.text
             tools = tools.limited_to(reply.offered)

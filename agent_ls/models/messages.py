@@ -34,6 +34,14 @@ class Image(_Frozen, frozen=True):
     data: str  # base64
 
 
+class Repair(_Frozen, frozen=True):
+    """What a mangled call was taken to mean."""
+
+    name: str
+    # None if only the name was repaired.
+    args: Json | None = None
+
+
 class ToolCall(_Frozen, frozen=True):
     type: Literal["call"] = "call"
     id: str
@@ -42,6 +50,15 @@ class ToolCall(_Frozen, frozen=True):
     args: Json
     provider_id: str | None = None
     signature: str | None = None
+    repair: Repair | None = None
+
+    @property
+    def meant(self) -> "ToolCall":
+        """The call as it is judged and run. Only a provider gets the model's own spelling."""
+        if self.repair is None:
+            return self
+        args = self.args if self.repair.args is None else self.repair.args
+        return ToolCall(id=self.id, name=self.repair.name, args=args)
 
 
 class ToolResult(_Frozen, frozen=True):

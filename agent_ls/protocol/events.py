@@ -75,6 +75,8 @@ class ToolCalled(WireModel):
     original_name: str | None = None
     """The model's spelling, if the name was repaired."""
     args: dict[str, Any]
+    original_args: dict[str, Any] | None = None
+    """The model's arguments, if they were repaired."""
     title: str
     """One line that says what the call does."""
 

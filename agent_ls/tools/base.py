@@ -109,6 +109,11 @@ class Tool(ABC, Generic[A]):
         """The name, description and schema that the model is given."""
         ...
 
+    @property
+    def full_schema(self) -> Json:
+        """The arguments' schema, with any detail that had to be left out of the spec's."""
+        return self.spec.schema
+
     @abstractmethod
     def validate(self, raw: Json) -> A:
         """Returns the model's arguments in validated form. Raises ToolError."""

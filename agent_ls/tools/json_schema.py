@@ -1,10 +1,16 @@
 """Validates values against others' JSON Schemas, and simplifies those schemas for providers."""
 
+import itertools
 import re
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 _MAX_DEPTH = 10
 # References that share a target can stand for a tree of any size.
@@ -34,8 +40,68 @@ class BadSchema(Exception):
     """Raised when the schema itself is invalid, so that no value can be checked."""
 
 
+@dataclass(frozen=True)
+class WrongType:
+    """A value inside an object, of a type that the schema does not allow there."""
+
+    path: tuple[str | int, ...]
+    value: Any
+    expected: frozenset[str]
+    # The schema lists it by name, unlike an item of a list or an entry of a map.
+    is_property: bool
+
+
 def mismatches(value: Any, schema: Json) -> str:
     """Describes how the value fails the schema, or returns "" if it fits. Raises BadSchema."""
+    errors = _errors(value, schema)[:5]
+    return "; ".join(one_line(f"{error.json_path}: {error.message}", 300) for error in errors)
+
+
+def wrong_types(fields: Json, schema: Json) -> list[WrongType]:
+    """Returns each value that has the wrong type, once. An invalid schema gives none."""
+    try:
+        errors = _errors(fields, schema)
+    except BadSchema:
+        return []
+    return list({wrong.path: wrong for wrong in _wrong_types(errors)}.values())
+
+
+def _wrong_types(errors: Iterable["ValidationError"]) -> Iterator[WrongType]:
+    for error in errors:
+        if "propertyNames" in error.absolute_schema_path:  # It is about a key, not a value.
+            continue
+        path = tuple(error.absolute_path)
+        if path and (expected := _expected_types(error)):
+            is_property = ("properties", path[-1]) in itertools.pairwise(error.absolute_schema_path)
+            yield WrongType(path, error.instance, expected, is_property)
+            continue
+        # If several choices take a value of this type, its parts have no one expected type.
+        fitting = [choice for choice in _choices(error) if not _expected_by(choice)]
+        if len(fitting) == 1:
+            yield from _wrong_types(fitting[0])
+
+
+def _expected_types(error: "ValidationError") -> frozenset[str]:
+    """Returns the types that the error asks for, or none if its fault is not the value's type."""
+    if error.validator == "type":
+        named: Any = error.validator_value
+        return frozenset([named] if isinstance(named, str) else map(str, named))
+    by_choice = list(map(_expected_by, _choices(error)))
+    return frozenset[str]().union(*by_choice) if all(by_choice) else frozenset()
+
+
+def _expected_by(choice: list["ValidationError"]) -> frozenset[str]:
+    """Returns the types that one choice asks for, or none if it takes the value's own."""
+    return frozenset[str]().union(*(_expected_types(error) for error in choice if not error.path))
+
+
+def _choices(error: "ValidationError") -> list[list["ValidationError"]]:
+    """Returns the errors of each choice of a failed `anyOf` or `oneOf`."""
+    groups = itertools.groupby(error.context or (), lambda inner: list(inner.schema_path)[:1])
+    return [list(errors) for _, errors in groups]
+
+
+def _errors(value: Any, schema: Json) -> list["ValidationError"]:
     from jsonschema import Draft202012Validator, validators
     from referencing import Registry
     from referencing.exceptions import Unresolvable
@@ -43,14 +109,13 @@ def mismatches(value: Any, schema: Json) -> str:
     try:
         # An empty registry, so that a $ref is never fetched from the network.
         validator_class = validators.validator_for(schema, Draft202012Validator)
-        errors = list(validator_class(schema, registry=Registry()).iter_errors(value))[:5]
+        return list(validator_class(schema, registry=Registry()).iter_errors(value))
     except Unresolvable as error:
         raise BadSchema(f"the schema's $ref {error.ref} leads nowhere") from None
     except RecursionError:
         raise BadSchema("the schema's $ref leads in a circle") from None
     except Exception as error:  # A keyword with a value of the wrong kind can raise anything.
         raise BadSchema(f"the schema is not valid ({one_line(str(error))})") from None
-    return "; ".join(one_line(f"{error.json_path}: {error.message}", 300) for error in errors)
 
 
 def portable(schema: Json) -> Json:

@@ -153,7 +153,7 @@ def _start_of_recent(messages: Sequence[Message], budget: float) -> int:
 
 def _latest_todos(messages: Sequence[Message]) -> list[Message]:
     """Returns the latest to-do list, if any, from its call or from an earlier compaction."""
-    ids = {c.id for m in messages for c in m.only(ToolCall) if c.name == WriteTodos.name}
+    ids = {c.id for m in messages for c in m.only(ToolCall) if c.meant.name == WriteTodos.name}
     lists = []
     for message in messages:
         written = [r for r in message.only(ToolResult) if r.call_id in ids and not r.is_error]

@@ -51,8 +51,13 @@ class Completer:
     max_continuations: int
     _continuations: int = 0
 
-    async def complete(self, tools: Sequence[ToolSpec]) -> WholeReply:
-        """Streams the model's next reply to the user, adds it to the history, and returns it."""
+    async def complete(
+        self, tools: Sequence[ToolSpec], repair: Callable[[ToolCall], ToolCall]
+    ) -> WholeReply:
+        """Streams the model's next reply to the user, adds it to the history, and returns it.
+
+        Its calls go through `repair` first, so that the transcript has them as they will run.
+        """
         base_request = replace(self.base_request(), tools=tools)
         for tries in itertools.count(1):
             reply = await self._whole_reply(base_request)
@@ -82,9 +87,11 @@ class Completer:
                 sent, reply = await self._step(base_request, stream)
         finally:
             self.channel.end_reply()
-        self.history.add_reply(reply.message)
+        parts = (repair(p) if isinstance(p, ToolCall) else p for p in reply.message.parts)
+        message = reply.message.with_parts(parts)
+        self.history.add_reply(message)
         self.history.counted = reply.tokens.input + reply.tokens.output, len(self.history.messages)
-        return WholeReply(stream.text, reply.message.only(ToolCall), [t.name for t in sent.tools])
+        return WholeReply(stream.text, message.only(ToolCall), [t.name for t in sent.tools])
 
     async def _step(self, base_request: Request, stream: ReplyStream) -> tuple[Request, Reply]:
         """Spends one step of the budget on a model call. Returns the request sent and the reply."""

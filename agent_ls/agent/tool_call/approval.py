@@ -68,7 +68,7 @@ class Approval:
     permissions: PermissionSource
     # The user made this call, by attaching a file. The mode then has nothing to ask.
     is_from_user: bool
-    # The name that the model gave, if the tool was found by repairing it.
+    # The name that the model gave, if the tool is only the nearest to it.
     misspelling: str | None = None
     # Set if this is no call of the model's, but a connection of that kind of command.
     connection_of: Literal["foreground", "background"] | None = None
@@ -297,7 +297,7 @@ class Approval:
         return [option.id for option in question.options].index(answer.option_id)
 
     def _is_a_guess(self, access: Access) -> bool:
-        """Returns whether this is an MCP tool that was reached by repairing its name.
+        """Returns whether this is an MCP tool that was reached by correcting its spelling.
 
         Such a call always asks, because two letters can separate a read from a deletion.
         """

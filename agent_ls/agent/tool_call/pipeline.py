@@ -1,6 +1,6 @@
 """The one pipeline to a tool. Every call gets one `toolCall` and one truthful result.
 
-repair name -> validate -> hooks -> permissions -> approval -> run -> changes -> hooks -> result
+repair -> validate -> hooks -> permissions -> approval -> run -> changes -> hooks -> result
 """
 
 import asyncio
@@ -19,8 +19,9 @@ from agent_ls.agent.tool_call.approval import Approval, PermissionSource, Refuse
 from agent_ls.agent.tool_call.change_judge import ChangeJudge, ChangeSource
 from agent_ls.agent.tool_call.change_tracking import CallChanges
 from agent_ls.agent.tool_call.connections import ConnectionJudge
-from agent_ls.agent.tool_call.names import repair
+from agent_ls.agent.tool_call.names import bare_name, possible_tools
 from agent_ls.agent.tool_call.questions import Candidate
+from agent_ls.agent.tool_call.repair import with_repair
 from agent_ls.agent.tool_call.result_review import review
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine, HookSet
@@ -52,9 +53,9 @@ class Attempt:
     It always holds the result that would be true if the turn ended at this point.
     """
 
+    # As it was meant, if it was repaired.
     call: ToolCall
-    # The tools that its name may mean.
-    possible_tools: list[str]
+    original_name: str
     changes: CallChanges
     status: ToolStatus = "cancelled"
     output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
@@ -104,6 +105,10 @@ class ToolPipeline:
         tools = {name: tool for name, tool in self.tools.items() if name in names}
         return replace(self, tools=tools, withheld=[*self.withheld, *self.tools.keys() - tools])
 
+    def with_repair(self, call: ToolCall) -> ToolCall:
+        """Returns the call with what it means, for the history and then for `run_calls`."""
+        return with_repair(call, self.tools, self.withheld)
+
     async def run_calls(
         self, calls: Sequence[ToolCall], store_result: Callable[[ToolResult], None]
     ) -> list[Attempt]:
@@ -136,8 +141,8 @@ class ToolPipeline:
         accesses = []
         with contextlib.suppress(KeyError, ToolError):
             for call in calls if len(calls) > 1 else ():
-                tool = self.tools[call.name]
-                accesses.append(tool.access(tool.validate(call.args)))
+                tool = self.tools[call.meant.name]
+                accesses.append(tool.access(tool.validate(call.meant.args)))
         policy = self.permissions.policy()
         return await asyncio.to_thread(_count_reads, accesses, policy) if accesses else 0
 
@@ -152,10 +157,10 @@ class ToolPipeline:
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
 
-    def _announce(self, call: ToolCall) -> Attempt:
-        """Repairs the call's name, emits its `toolCall`, and returns its attempt."""
-        possible_tools = repair(call.name, self.tools, self.withheld)
-        name = title = possible_tools[0] if len(possible_tools) == 1 else call.name
+    def _announce(self, original: ToolCall) -> Attempt:
+        """Emits the call's `toolCall`, and returns its attempt."""
+        call = original.meant
+        name = title = call.name
         if name in self.tools:
             with contextlib.suppress(ToolError):
                 title = self.tools[name].title(self.tools[name].validate(call.args))
@@ -163,12 +168,13 @@ class ToolPipeline:
             ToolCalled(
                 call_id=call.id,
                 name=name,
-                original_name=None if name == call.name else call.name,
+                original_name=None if name == original.name else original.name,
                 args=call.args,
+                original_args=None if call.args == original.args else original.args,
                 title=one_line(title, 200),
             )
         )
-        return Attempt(call, possible_tools, CallChanges(self.changes, self.root))
+        return Attempt(call, original.name, CallChanges(self.changes, self.root))
 
     async def _attempt(self, attempt: Attempt) -> None:
         """Authorizes, runs and reviews one call, and keeps `attempt` up to date on the way."""
@@ -232,8 +238,8 @@ class ToolPipeline:
 
     async def _authorize(self, attempt: Attempt, call: CallContext) -> Candidate:
         """Returns the version of the call that may run."""
-        tool, name = self._tool(attempt), attempt.call.name
-        misspelling = None if name == tool.name else name
+        tool, name = self._tool(attempt.call.name), attempt.original_name
+        misspelling = None if tool.name in (name, bare_name(name)) else name
         approval = Approval(
             tool, self.hooks, call, self.permissions, self.attachment is not None, misspelling
         )
@@ -250,15 +256,15 @@ class ToolPipeline:
         await approval.confirm_and_place(chosen)
         return chosen
 
-    def _tool(self, attempt: Attempt) -> Tool[Any]:
+    def _tool(self, name: str) -> Tool[Any]:
         """Returns the tool that was called. Raises Refused if withheld, or ToolError if unknown."""
-        name, possible_tools = attempt.call.name, attempt.possible_tools
-        if len(possible_tools) == 1 and possible_tools[0] in self.tools:
-            return self.tools[possible_tools[0]]
-        if possible_tools and not any(tool in self.tools for tool in possible_tools):
+        if name in self.tools:
+            return self.tools[name]
+        possible = possible_tools(name, self.tools, self.withheld)
+        if possible and not any(tool in self.tools for tool in possible):
             offered = ", ".join(self.tools) or "none"
-            raise Refused(f"You may not use {possible_tools[0]} now. Your tools: {offered}.")
-        choices = ", ".join([tool for tool in possible_tools if tool in self.tools] or self.tools)
+            raise Refused(f"You may not use {possible[0]} now. Your tools: {offered}.")
+        choices = ", ".join([tool for tool in possible if tool in self.tools] or self.tools)
         raise ToolError(f'There is no tool "{one_line(name)}". Call one of these: {choices}.')
 
     async def _run(
@@ -310,9 +316,8 @@ class ToolPipeline:
             )
             return
         pipeline = replace(self, attachment=None, follow_ups_left=self.follow_ups_left - 1)
-        (last,) = await pipeline.run_calls(
-            [ToolCall(id=new_call_id(), name=name, args=args)], lambda _: None
-        )
+        call = self.with_repair(ToolCall(id=new_call_id(), name=name, args=args))
+        (last,) = await pipeline.run_calls([call], lambda _: None)
         attempt.status, attempt.output = last.status, last.output
         attempt.added_text += last.changes.text + last.added_text
 

@@ -34,7 +34,7 @@ def _block(part: Part, root: Path) -> Json | None:
         case Image():
             return {"type": "image", "source": {"media_type": part.mime_type}}
         case ToolCall():
-            name, their_args = transcript_call(part.name, part.args, root)
+            name, their_args = transcript_call(part.meant.name, part.meant.args, root)
             return {"type": "tool_use", "id": part.id, "name": name, "input": their_args}
         case ToolResult():
             return {

@@ -56,6 +56,14 @@ class McpTool(Tool[Json]):
     def spec(self) -> ToolSpec:
         return self._spec
 
+    @property
+    def full_schema(self) -> Json:
+        schema = self._listed["inputSchema"]
+        fields = schema.get("properties") or {}
+        # The model knows the arguments by their portable names.
+        renamed = {json_schema.portable_key(key): field for key, field in fields.items()}
+        return schema | {"properties": renamed | fields}
+
     def validate(self, raw: Json) -> Json:
         # The model knows the arguments by their portable names, and the server by its own.
         original_keys = {

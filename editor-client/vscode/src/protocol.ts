@@ -208,6 +208,12 @@ export interface ToolCalled {
     [k: string]: unknown;
   };
   /**
+   * The model's arguments, if they were repaired.
+   */
+  originalArgs?: {
+    [k: string]: unknown;
+  };
+  /**
    * One line that says what the call does.
    */
   title: string;

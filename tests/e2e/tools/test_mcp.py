@@ -30,7 +30,7 @@ def test_results_of_every_kind_from_a_paged_list(project):
     calls = [call(f"mcp_docs_{name}") for name in ("fail", "data", "media", "env")]
 
     turn = project.turn(
-        sum(calls, LOOKUP) + call("mcp_docs_lookup", topic=1), say("Ok."), mode="auto"
+        sum(calls, LOOKUP) + call("mcp_docs_lookup", topic=[1]), say("Ok."), mode="auto"
     )
 
     assert turn.statuses == ["ok", "error", "ok", "ok", "ok", "error"]
