@@ -5,6 +5,7 @@ import contextlib
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,13 @@ from pydantic import ValidationError
 
 from agent_ls import __version__
 from agent_ls.frontends.acp.editor import AcpEditor
+from agent_ls.frontends.acp.options import SessionOptions
 from agent_ls.frontends.acp.requests import blocks_of, server_of
 from agent_ls.frontends.acp.updates import Updates
 from agent_ls.frontends.wording import ending_text
 from agent_ls.project import listings
 from agent_ls.project.project import Project
-from agent_ls.protocol.base import MODES
+from agent_ls.protocol.base import MODES, Mode
 from agent_ls.protocol.events import events_from_wire
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.session.session import Session
@@ -33,6 +35,7 @@ _STOP_REASONS: dict[str, Any] = {
     "lengthLimit": "max_tokens",
     "stopLimit": "max_turn_requests",
     "stepLimit": "max_turn_requests",
+    "costLimit": "max_turn_requests",
 }
 
 
@@ -42,7 +45,8 @@ class _OpenSession:
 
     project: Project
     session: Session
-    # Requests are handled side by side. This makes a change of mode, a prompt and a cancellation
+    options: SessionOptions
+    # Requests are handled side by side. This makes a change of options, a prompt and a cancellation
     # take effect in the order in which the client sent them.
     in_order: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -62,12 +66,12 @@ class AcpAgent:
         self._after_answer: dict[str, schema.AvailableCommandsUpdate] = {}
 
     def on_connect(self, client: Client) -> None:
-        self._editor = AcpEditor(client)
+        self._editor = AcpEditor(client, self._on_mode_changed)
 
     def observe(self, event: StreamEvent) -> None:
         """Follows the requests that are open, since their handlers do not get their ids.
 
-        A session's commands are sent once the answer that tells the client of it has been sent.
+        A session's commands and models follow the answer that tells the client of the session.
         """
         message = event.message
         if event.direction is StreamDirection.INCOMING:
@@ -88,6 +92,7 @@ class AcpAgent:
             session_id = self._loading.pop(message["id"], created)
             if update := self._after_answer.pop(session_id, None):
                 self._editor.send(session_id, update)
+                self._sessions[session_id].options.start_listing()
 
     async def initialize(self, **_: Any) -> schema.InitializeResponse:
         capabilities = schema.AgentCapabilities(
@@ -108,7 +113,8 @@ class AcpAgent:
         project = self._project(cwd)
         session = project.sessions.create()
         modes = await self._open(project, session, mcp_servers or ())
-        return schema.NewSessionResponse(session_id=session.id, modes=modes)
+        options = self._sessions[session.id].options.for_answer()
+        return schema.NewSessionResponse(session_id=session.id, modes=modes, config_options=options)
 
     async def load_session(
         self, cwd: str, session_id: str, mcp_servers: Sequence[Any] | None = None, **_: Any
@@ -125,9 +131,13 @@ class AcpAgent:
         for envelope, event in events_from_wire(stored.events):
             for update in updates.of(event, is_nested=bool(envelope.parent_call_id)):
                 self._editor.send(session_id, update)
+        # The events lack the undone turns, whose cost counts too.
+        for update in updates.usage(stored.chat_cost):
+            self._editor.send(session_id, update)
         await self._editor.until_sent()
         modes = await self._open(project, session, mcp_servers or ())
-        return schema.LoadSessionResponse(modes=modes)
+        options = self._sessions[session_id].options.for_answer()
+        return schema.LoadSessionResponse(modes=modes, config_options=options)
 
     async def list_sessions(
         self, cwd: str | None = None, cursor: str | None = None, **_: Any
@@ -146,7 +156,22 @@ class AcpAgent:
         with _as_request_errors():
             async with opened.in_order:
                 await opened.session.set_mode(mode_id)
+                opened.options.show_mode(mode_id)
         return schema.SetSessionModeResponse()
+
+    async def set_config_option(
+        self, session_id: str, config_id: str, value: str | bool, **_: Any
+    ) -> schema.SetSessionConfigOptionResponse:
+        opened = self._opened(session_id)
+        if config_id == "mode":
+            await self.set_session_mode(session_id, value)
+        else:
+            with _as_request_errors():
+                async with opened.in_order:
+                    await opened.options.choose(config_id, str(value))
+        # An update that is still queued would else put the earlier value back.
+        await self._editor.until_sent()
+        return schema.SetSessionConfigOptionResponse(config_options=opened.options.for_answer())
 
     async def prompt(
         self, session_id: str, prompt: Sequence[Any], **_: Any
@@ -158,7 +183,13 @@ class AcpAgent:
             async with opened.in_order:
                 # Named, so that the mode the client shows wins over one that another window stored.
                 mode = opened.session.mode.known_choice
-                params = PromptParams(content=content, session_id=session_id, mode=mode)
+                params = PromptParams(
+                    content=content,
+                    session_id=session_id,
+                    mode=mode,
+                    model=opened.options.model,
+                    effort=opened.options.effort,
+                )
                 turn_id = (await opened.project.prompt(params)).turn_id
         try:
             ending = await self._editor.ending_of(turn_id)
@@ -167,6 +198,8 @@ class AcpAgent:
             is_withdrawn = any(self._prompting[key] == session_id for key in self._withdrawn)
             opened.session.cancel_now(turn_id, is_interrupted=not is_withdrawn)
             raise
+        await opened.options.refresh()
+        await self._editor.until_sent()
         if ending.reason == "error":
             raise RequestError(-32603, ending_text(ending))
         return schema.PromptResponse(stop_reason=_STOP_REASONS.get(ending.reason, "end_turn"))
@@ -177,7 +210,13 @@ class AcpAgent:
                 await opened.session.cancel()
 
     async def close(self) -> None:
+        for opened in self._sessions.values():
+            opened.options.stop_listing()
         await asyncio.gather(*(project.close() for project in self._projects.values()))
+
+    def _on_mode_changed(self, session_id: str, mode: Mode) -> None:
+        if opened := self._sessions.get(session_id):
+            opened.options.show_mode(mode)
 
     def _project(self, cwd: str) -> Project:
         """Returns the folder's project, which is created on first use."""
@@ -197,7 +236,9 @@ class AcpAgent:
         self, project: Project, session: Session, servers: Sequence[Any]
     ) -> schema.SessionModeState:
         """Makes a session ready for the client's requests, and returns its modes."""
-        self._sessions.setdefault(session.id, _OpenSession(project, session))
+        settings = await project.likely_settings()
+        options = SessionOptions(project, session, settings, partial(self._editor.send, session.id))
+        opened = self._sessions.setdefault(session.id, _OpenSession(project, session, options))
         session.use_editors_servers(list(map(server_of, servers)))
         commands = [
             schema.AvailableCommand.model_validate(
@@ -209,8 +250,7 @@ class AcpAgent:
             )
             for c in (await listings.list_commands(project)).commands
         ]
-        default = (await project.likely_settings()).mode
-        mode = session.mode.shown or default
+        mode = opened.options.mode = session.mode.shown or settings.mode
         session.mode.mark_announced(mode)
         modes = schema.SessionModeState(
             current_mode_id=mode,

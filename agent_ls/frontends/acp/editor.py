@@ -3,13 +3,15 @@
 import asyncio
 import contextlib
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from acp import Client, RequestError, schema
 
 from agent_ls.editor import Buffers, NoBuffers, NoView, View
 from agent_ls.frontends.acp.updates import Updates, verbatim
-from agent_ls.protocol.events import Envelope, Event, TurnEnded
+from agent_ls.protocol.base import Mode
+from agent_ls.protocol.events import Envelope, Event, ModeChanged, TurnEnded
 from agent_ls.protocol.questions import WIDER_OPTIONS, Answer, Question
 from agent_ls.util.markdown import escaped
 from agent_ls.util.system import path_of_uri
@@ -25,10 +27,11 @@ class AcpEditor:
 
     is_attended = True
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, on_mode_changed: Callable[[str, Mode], None]) -> None:
+        """`on_mode_changed` gets the id of a session, and its new mode."""
         self.buffers: Buffers = NoBuffers()
         self.view: View = NoView()
-        self._client = client
+        self._client, self._on_mode_changed = client, on_mode_changed
         self._updates: dict[str, Updates] = defaultdict(Updates)
         self._endings: dict[str, asyncio.Future[TurnEnded]] = defaultdict(asyncio.Future)
         # Emitting cannot wait, and sending must keep the order.
@@ -40,6 +43,8 @@ class AcpEditor:
             event, is_nested=bool(envelope.parent_call_id)
         ):
             self.send(envelope.session_id, update)
+        if isinstance(event, ModeChanged):
+            self._on_mode_changed(envelope.session_id, event.mode)
         if isinstance(event, TurnEnded) and envelope.turn_id:
             self._endings[envelope.turn_id].set_result(event)
 

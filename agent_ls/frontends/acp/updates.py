@@ -31,6 +31,8 @@ class Updates:
         self._is_replay = is_replay
         self._calls: dict[str, events.ToolCalled] = {}
         self._output: dict[str, str] = {}
+        # The main agent's tokens in use, and the size of its context window.
+        self._context: tuple[int, int] | None = None
 
     def of(self, event: events.Event, *, is_nested: bool) -> Iterator[Any]:
         """Yields the updates for one event. `is_nested` means that it is a sub-agent's."""
@@ -46,8 +48,10 @@ class Updates:
                 yield from self._of_tool(event)
             case events.ModeChanged():
                 yield schema.CurrentModeUpdate(current_mode_id=event.mode)
-            case events.Usage(context_tokens=int(size)) if not is_nested:
-                yield schema.UsageUpdate(used=event.input_tokens + event.output_tokens, size=size)
+            case events.Usage():
+                if event.context_tokens is not None and not is_nested:
+                    self._context = event.input_tokens + event.output_tokens, event.context_tokens
+                yield from self.usage(event.chat_cost)
             case (
                 events.TurnEnded(reason="error")
                 | events.TurnEnded(reason="cancelled", is_unsent=None)
@@ -57,6 +61,18 @@ class Updates:
                 yield schema.AgentMessageChunk(
                     content=_text(f"\n\n{summary_block(summary.text)}\n\n")
                 )
+
+    def usage(self, total: events.ChatCost | None) -> Iterator[schema.UsageUpdate]:
+        """Yields the use of the context, once that is known, with the chat's cost.
+
+        ACP cannot say that an amount is only a part of the cost, so such an amount is left out.
+        """
+        if self._context:
+            used, size = self._context
+            cost = None
+            if total and not total.unpriced_calls:
+                cost = schema.Cost(amount=total.usd, currency="USD")
+            yield schema.UsageUpdate(used=used, size=size, cost=cost)
 
     def _of_tool(
         self, event: events.ToolCalled | events.ToolOutput | events.ToolFinished

@@ -4,50 +4,15 @@ import asyncio
 import contextlib
 
 import pytest
-from acp import PROTOCOL_VERSION, RequestError, schema, spawn_agent_process
+from acp import RequestError, schema
 from acp.connection import StreamDirection
 
 from agent_ls.project.sessions import KEPT_LOADED
+from tests.support.acp_client import connected, typed
 from tests.support.client import TIMEOUT_SECONDS
 from tests.support.mcp_server import server
-from tests.support.project import AGENT_LS, TOUR
+from tests.support.project import TOUR
 from tests.support.replies import call, http_error, say, shell, stall, think
-
-
-class Editor:
-    def __init__(self):
-        self.updates, self.questions = [], []
-        self.option_id = "allow"
-
-    async def session_update(self, session_id, update, **_):
-        self.updates.append(update)
-
-    async def request_permission(self, tool_call, options, **_):
-        self.questions.append((tool_call, options))
-        outcome = schema.AllowedOutcome(option_id=self.option_id)
-        return schema.RequestPermissionResponse(outcome=outcome)
-
-    def of(self, kind):
-        return [update for update in self.updates if update.session_update == kind]
-
-    @property
-    def text(self):
-        return "".join(update.content.text for update in self.of("agent_message_chunk"))
-
-
-@contextlib.asynccontextmanager
-async def connected(project, **options):
-    editor = Editor()
-    async with (
-        asyncio.timeout(3 * TIMEOUT_SECONDS),
-        spawn_agent_process(editor, *AGENT_LS, "acp", env=project.env, **options) as (agent, _),
-    ):
-        await agent.initialize(protocol_version=PROTOCOL_VERSION)
-        yield editor, agent
-
-
-def typed(text):
-    return [schema.TextContentBlock(text=text)]
 
 
 @pytest.mark.quick
