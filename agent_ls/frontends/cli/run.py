@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from agent_ls.frontends.cli import console
 from agent_ls.frontends.cli.terminal import Terminal
-from agent_ls.frontends.wording import ending_text
+from agent_ls.frontends.wording import ending_text, summarize_cost
 from agent_ls.project.project import Project
 from agent_ls.protocol.content import MAX_PROMPT_CHARS, Block, FileBlock, TextBlock
 from agent_ls.protocol.events import TurnEnded
@@ -57,7 +57,11 @@ def _prompt(options: argparse.Namespace) -> PromptParams:
         content: list[Block] = [TextBlock(text=text)]
         content += [FileBlock(uri=Path(name).absolute().as_uri()) for name in options.attach]
         return PromptParams(
-            content=content, session_id=options.resume, model=options.model, mode=options.mode
+            content=content,
+            session_id=options.resume,
+            model=options.model,
+            effort=options.effort,
+            mode=options.mode,
         )
     except ValidationError as error:
         raise _UsageError(f"{explain(error)}.") from None
@@ -78,6 +82,9 @@ async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
         console.tell(ending_text(terminal.ending))
     if terminal.denied:
         console.tell("\n  ".join(["Denied:", *terminal.denied]), "yellow")
+    if not options.json and (cost := summarize_cost(terminal.turn_cost, "turn")):
+        whole = summarize_cost(terminal.chat_cost) if options.resume else None
+        console.tell(f"{cost.text} {whole.text}" if whole else cost.text, "dim")
     trust = {None: "", True: " --trust", False: " --no-trust"}[options.trust]
     resume = f"agent-ls run{trust} --resume {accepted.session_id}"
     if not options.json and _can_be_retried(terminal.ending):

@@ -15,6 +15,7 @@ from agent_ls.editor import Buffers, NoBuffers, NoView, View
 from agent_ls.frontends.cli import console
 from agent_ls.frontends.wording import changed_files, sandbox_lines, summarize
 from agent_ls.protocol.events import (
+    ChatCost,
     Envelope,
     Event,
     HookStarted,
@@ -39,7 +40,7 @@ _MAX_LINE_BYTES = 65536
 class Terminal:
     """Draws the events of one `agent-ls run`, and asks its questions one at a time.
 
-    It also keeps what the command reports at the end: how the turn ended, and what was denied.
+    It also keeps what the command reports at the end: the turn's ending, denials and cost.
     """
 
     def __init__(self, root: Path, *, as_json: bool) -> None:
@@ -52,6 +53,8 @@ class Terminal:
         self.denied: list[str] = []
         # A model has replied, so the chat is worth resuming.
         self.has_progress = False
+        self.turn_cost = ChatCost()
+        self.chat_cost: ChatCost | None = None
         self._root, self._as_json = root, as_json
         self._titles: dict[str, str] = {}
         self._depths: dict[str | None, int] = {None: 0}
@@ -59,13 +62,16 @@ class Terminal:
 
     def emit(self, envelope: Envelope, event: Event) -> None:
         depth = self._depths.get(envelope.parent_call_id, 0)
-        self.has_progress |= isinstance(event, Usage)
         match event:
             case ToolCalled():
                 self._titles[event.call_id] = event.title
                 self._depths[event.call_id] = depth + 1
             case ToolFinished(status="denied"):
                 self.denied.append(f"{self._titles[event.call_id]}: {one_line(event.output, 200)}")
+            case Usage():
+                self.has_progress = True
+                self.turn_cost = self.turn_cost.plus(event.cost_usd)
+                self.chat_cost = event.chat_cost
             case TurnEnded():
                 self.ending = event
         if self._as_json:

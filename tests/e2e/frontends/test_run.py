@@ -219,3 +219,30 @@ def test_the_details_of_trust_are_printed_only_on_request(project):
 
     assert ["A detail" in screen for screen in screens] == [False, False, True]
     assert project.has("ran")
+
+
+def test_a_run_ends_with_its_cost_and_a_resumed_one_with_the_chats_too(project):
+    project.model.script(call("glob", pattern="*"), say("One."), say("Two."), say("Three."))
+
+    first = project.cli("run", "Hi").stderr
+    resume = ["--resume", re.search(r"--resume (\S+)", first)[1]]
+    second = project.cli("run", *resume, "--model", "gemini/unlisted", "More").stderr
+    as_json = project.cli("run", *resume, "--json", "More").stderr
+
+    why = "(no price is known for 1 model call)"
+    assert "Cost of this turn: $0.00034." in first.splitlines()
+    assert (
+        f"Cost of this turn: unknown {why}. Cost of this chat: at least $0.00034 {why}."
+        in second.splitlines()
+    )
+    assert "Cost" not in as_json
+
+
+def test_no_cost_is_shown_for_a_script_or_without_a_call(project):
+    project.write("script.json", json.dumps({"version": 1, "replies": [{"text": "Ok."}]}))
+
+    scripted = project.cli("run", "--model", "script/script.json", "Hi")
+    no_call = project.cli("run", "/help")
+
+    assert (scripted.returncode, no_call.returncode) == (0, 0)
+    assert "Cost" not in scripted.stderr + no_call.stderr
