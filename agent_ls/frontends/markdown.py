@@ -6,9 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from agent_ls.frontends.wording import changed_files, other_changes, sandbox_lines, summarize
+from agent_ls.frontends.wording import (
+    changed_files,
+    other_changes,
+    sandbox_lines,
+    summarize,
+    summarize_cost,
+)
 from agent_ls.protocol.content import Block, FileBlock, ImageBlock, ProblemsBlock, TextBlock
 from agent_ls.protocol.events import (
+    ChatCost,
     Envelope,
     Event,
     Notice,
@@ -35,10 +42,14 @@ _DATA_URI = re.compile(r"data:image/[A-Za-z0-9.+-]+;base64,[A-Za-z0-9+/=]+")
 _Group = list["str | _Group"]
 
 
-async def to_markdown(title: str, joined: Sequence[Json], *, embeds_images: bool = True) -> str:
+async def to_markdown(
+    title: str, joined: Sequence[Json], cost: ChatCost | None = None, *, embeds_images: bool = True
+) -> str:
     """Returns a chat as one document, from events whose deltas `join_deltas` has joined."""
     outline = _Outline(embeds_images=embeds_images)
-    return await asyncio.to_thread(_document, title, outline, events_from_wire(joined))
+    document = await asyncio.to_thread(_document, title, outline, events_from_wire(joined))
+    summary = summarize_cost(cost)
+    return f"{document}\n---\n\n{summary.text}\n" if summary else document
 
 
 def summary_block(summary: str) -> str:

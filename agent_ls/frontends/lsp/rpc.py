@@ -34,7 +34,13 @@ from agent_ls.protocol.methods import Method
 from agent_ls.store.replay import SessionError
 from agent_ls.util.text import explain
 
-PLAIN_COMMANDS = ("agent-ls.prompt", "agent-ls.cancel", "agent-ls.newChat")
+PLAIN_COMMANDS = (
+    "agent-ls.prompt",
+    "agent-ls.cancel",
+    "agent-ls.newChat",
+    "agent-ls.chooseModel",
+    "agent-ls.chooseEffort",
+)
 _SHOW_SECONDS = 5
 _NOTIFICATIONS = {name for name, shapes in types.METHOD_TO_TYPES.items() if shapes[1] is None}
 

@@ -159,8 +159,8 @@ class Server:
 
     async def _export_session(self, params: methods.SessionParams) -> Document:
         sessions = self.project.sessions
-        events = (await sessions.load(params.session_id)).events
-        return Document(text=await to_markdown(sessions.title_of(params.session_id), events))
+        loaded, title = await sessions.load(params.session_id), sessions.title_of(params.session_id)
+        return Document(text=await to_markdown(title, loaded.events, loaded.chat_cost))
 
     async def _doctor(self, params: private.DoctorParams) -> DoctorResult:
         checks = examine(self.project, is_live=bool(params.is_live))

@@ -21,4 +21,5 @@ command("AgentUndo", "undo", { desc = "Take back the last turn and its changes t
 command("AgentRedo", "redo", { desc = "Take back the last undo" })
 command("AgentMode", "mode", { nargs = "?", complete = completing("modes"), desc = "Choose what runs unasked" })
 command("AgentModel", "model", { nargs = "?", desc = "Choose the model" })
+command("AgentEffort", "effort", { nargs = "?", complete = completing("efforts"), desc = "Choose how hard the model thinks" })
 command("AgentCompact", "compact", { nargs = "*", desc = "Replace the chat so far with a summary" })

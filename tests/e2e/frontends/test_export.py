@@ -6,9 +6,9 @@ from tests.support.replies import call, http_error, say, shell, stall
 
 
 def exported(project):
-    """The blocks after the title."""
+    """The blocks between the title and the cost."""
     document = project.client.request("agent/_exportSession", {"sessionId": project.session_id})
-    return document["text"].strip().split("\n\n")[1:]
+    return document["text"].partition("\n---\n\nCost of")[0].strip().split("\n\n")[1:]
 
 
 def test_each_turn_has_its_own_work_and_its_steering(project):
@@ -86,3 +86,11 @@ def test_a_message_names_each_hook_that_spoke(project):
     assert "> Message from lint, types (UserPromptSubmit): \\[lint\\] Hi from lint" in exported(
         project
     )
+
+
+def test_an_export_ends_with_the_chats_cost(project):
+    project.turn(say("Ok."))
+
+    document = project.client.request("agent/_exportSession", {"sessionId": project.session_id})
+
+    assert document["text"].endswith("Ok.\n\n---\n\nCost of this chat: $0.00017.\n")

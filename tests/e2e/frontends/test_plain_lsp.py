@@ -316,3 +316,26 @@ def test_code_actions_explain_fix_and_follow_a_comment(project):
         "Rename" in followed,
         "line 3 of app.py: No z" in fixed,
     ) == (True,) * 3
+
+
+def test_a_chat_takes_a_typed_model_and_an_effort_and_ends_with_its_cost(project):
+    start(project)
+    project.model.script(say("First."), say("Second."), say("Third."))
+
+    with pytest.raises(RpcError, match='no provider "nobody"'):
+        execute(project, "chooseModel", "nobody/nothing")
+    with pytest.raises(RpcError, match="low, medium, high, max or default"):
+        execute(project, "chooseEffort", "extreme")
+    execute(project, "chooseModel", "gemini/unlisted")
+    execute(project, "chooseEffort", "low")
+    execute(project, "prompt", "One")
+    first = execute(project, "prompt", "Two")
+    chat(project, first, "Second.", "unknown (no price is known for 2 model calls).")
+    execute(project, "newChat")
+    second = execute(project, "prompt", "Three")
+    chat(project, second, "Third.", "Cost of this chat: $0.00017.")
+
+    models = [request.model for request in project.model.requests]
+    assert models == ["unlisted", "unlisted", "gemini-4-hydrogen"]
+    stored = (project.client.request("agent/loadSession", chat) for chat in (first, second))
+    assert [session.get("effort") for session in stored] == ["low", None]

@@ -202,3 +202,35 @@ def test_a_buffer_that_is_out_of_date_loses_to_the_disk_and_a_modified_one_wins(
 
     stale, typed = project.model.requests[-1].results
     assert ("newer on disk" in stale, "typed early" in typed) == (True, True)
+
+
+def test_the_effort_is_chosen_and_the_bar_has_the_cost_of_undone_turns_too(project, neovim):
+    project.model.script(say("First."), say("Second."), say("Third."))
+
+    seen = neovim(
+        PLUGIN,
+        """
+        local function await_bar(text)
+          until_(function() return require("agent-ls.status").bar() == text end)
+        end
+        vim.cmd("AgentEffort extreme")
+        vim.cmd("AgentEffort low")
+        vim.cmd("Agent One")
+        await_bar("agent-ls  cost: $0.00017")
+        vim.cmd("AgentModel gemini/unlisted")
+        vim.cmd("Agent Two")
+        await_bar("agent-ls  cost: at least $0.00017")
+        vim.cmd("AgentUndo")
+        until_(function() return not chat():find("Second") end)
+        await_bar("agent-ls  cost: at least $0.00017")
+        vim.cmd("AgentNew")
+        await_bar("agent-ls")
+        vim.cmd("AgentModel gemini/unlisted")
+        vim.cmd("Agent Three")
+        await_bar("agent-ls  cost: unknown")
+        seen.efforts = vim.fn.getcompletion("AgentEffort m", "cmdline")
+        """,
+    )
+
+    assert "the efforts are low, medium, high, max, default" in seen["notices"][0]
+    assert seen["efforts"] == ["medium", "max"]

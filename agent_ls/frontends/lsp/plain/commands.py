@@ -11,24 +11,29 @@ from pydantic import ValidationError
 from agent_ls.frontends.lsp.plain.waiting import ANSWER_ACTION, takes_keyboard
 from agent_ls.frontends.lsp.rpc import PLAIN_COMMANDS, Rpc
 from agent_ls.project.project import Project
+from agent_ls.protocol.base import EFFORTS
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.store.replay import SessionError
 from agent_ls.util.system import path_of_uri
 from agent_ls.util.text import explain, one_line
 
-_PROMPT, _CANCEL, _NEW_CHAT = PLAIN_COMMANDS
+_PROMPT, _CANCEL, _NEW_CHAT, _CHOOSE_MODEL, _CHOOSE_EFFORT = PLAIN_COMMANDS
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//|--|;+|%|/\*|<!--|\(\*)+\s+\w+\W+\w")
 
 
 class PlainCommands:
-    """Serves the prompt, cancel and new-chat commands for one connection, one chat at a time."""
+    """Serves the commands that control a chat, for one connection, one chat at a time."""
 
     def __init__(self, rpc: Rpc, project: Callable[[], Project]) -> None:
         self._rpc, self._project = rpc, project
         self._session_id: str | None = None
+        # The model and effort that go with the next prompt. Its chat then keeps them.
+        self._chosen: dict[str, str] = {}
         rpc.offer_command(_PROMPT, self._prompt)
         rpc.offer_command(_CANCEL, self._cancel)
         rpc.offer_command(_NEW_CHAT, self._new_chat)
+        rpc.offer_command(_CHOOSE_MODEL, self._choose_model)
+        rpc.offer_command(_CHOOSE_EFFORT, self._choose_effort)
 
     def actions(self, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
         """Yields this range's code actions, and during a turn the one that opens a question."""
@@ -82,7 +87,7 @@ class PlainCommands:
             *({"type": "file"} | a for a in arguments if isinstance(a, dict)),
         ]
         try:
-            params = PromptParams.model_validate({"content": content})
+            params = PromptParams.model_validate({"content": content, **self._chosen})
         except ValidationError as error:
             raise SessionError(
                 f"{_PROMPT} takes the prompt as its first argument: {explain(error)}."
@@ -91,7 +96,23 @@ class PlainCommands:
         # Before any wait, so that a cancellation or a prompt that follows at once finds the chat.
         self._session_id = self._session_id or project.sessions.create().id
         params = params.model_copy(update={"session_id": self._session_id})
+        self._chosen = {}
         return (await project.prompt(params)).to_wire()
+
+    async def _choose_model(self, *arguments: Any) -> None:
+        model = " ".join(map(str, arguments))
+        await self._project().check_model(model)
+        self._choose("model", model)
+
+    async def _choose_effort(self, *arguments: Any) -> None:
+        effort = " ".join(map(str, arguments))
+        if effort not in (*EFFORTS, "default"):
+            raise SessionError(f"{_CHOOSE_EFFORT} takes {', '.join(EFFORTS)} or default.")
+        self._choose("effort", effort)
+
+    def _choose(self, what: str, value: str) -> None:
+        self._chosen[what] = value
+        self._rpc.show_message("info", f"The {what} is {value} from the next prompt on.")
 
     async def _cancel(self) -> None:
         if self._session_id:

@@ -10,6 +10,7 @@ from pygls.exceptions import JsonRpcException
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.frontends.markdown import to_markdown
 from agent_ls.protocol.events import (
+    ChatCost,
     Envelope,
     Event,
     HookRun,
@@ -18,6 +19,7 @@ from agent_ls.protocol.events import (
     ThoughtDelta,
     ToolOutput,
     TurnStarted,
+    Usage,
     event_to_wire,
 )
 from agent_ls.store.replay import join_deltas
@@ -37,6 +39,7 @@ class ChatDocument:
     def __init__(self, rpc: Rpc, path: Path) -> None:
         self._rpc, self._path = rpc, path
         self._events: list[Json] = []
+        self._cost: ChatCost | None = None
         # That of the last question.
         self._asking: Envelope | None = None
         # What the editor has. None until it has opened the file.
@@ -52,6 +55,8 @@ class ChatDocument:
             return
         if isinstance(event, QuestionAsked):
             self._asking = envelope
+        elif isinstance(event, Usage):
+            self._cost = event.chat_cost
         self._events.append(event_to_wire(envelope, event))
         self._is_stale = True
         self._should_show |= isinstance(event, TurnStarted)
@@ -93,7 +98,7 @@ class ChatDocument:
         joined = await asyncio.to_thread(join_deltas, self._events[:count])
         self._events[:count] = joined
         # The editor shows the source, in which an image would be megabytes of Base64.
-        text = await to_markdown("agent-ls", joined, embeds_images=False)
+        text = await to_markdown("agent-ls", joined, self._cost, embeds_images=False)
         data = text.replace("\r", "").encode(errors="replace")
         await asyncio.to_thread(files.write_bytes, self._path, data, 0o600)
         return data.decode()

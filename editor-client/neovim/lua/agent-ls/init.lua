@@ -13,6 +13,7 @@ local status = require("agent-ls.status")
 local M = {}
 
 local MODES = { "plan", "ask", "edit", "sandbox", "auto" }
+local EFFORTS = { "low", "medium", "high", "max", "default" }
 local MODEL_EVENTS = { thought = true, text = true, toolCall = true }
 -- `chosen` goes with the next prompt. `turns` are those that can be undone.
 -- `waiting` has the prompts that are not accepted yet. Its first has been sent.
@@ -27,17 +28,20 @@ local function show_event(event)
     status.end_turn()
   elseif event.type == "modeChanged" then
     status.set_mode(event.mode)
+  elseif event.type == "usage" then
+    status.set_cost(event._costSummary)
   end
   chat.draw(event)
 end
 
-local function redraw(session, events)
+local function redraw(session, events, cost)
   state.session, state.turns = session, {}
   chat.clear()
   status.reset()
   for _, event in ipairs(events) do
     show_event(event)
   end
+  status.set_cost(cost)
 end
 
 ---Changes the mode at once. Before the chat has a session, the mode goes with its first prompt.
@@ -74,7 +78,7 @@ end
 
 local function load(session)
   server.request("agent/loadSession", { sessionId = session }, function(stored)
-    redraw(session, stored.events)
+    redraw(session, stored.events, stored._costSummary)
     chat.open()
   end)
 end
@@ -112,6 +116,7 @@ local function send_next()
       state.session = accepted.sessionId
       clear_choice("mode")
       clear_choice("model")
+      clear_choice("effort")
       if state.chosen.mode then
         -- It was chosen while this prompt was on its way.
         set_mode(state.chosen.mode)
@@ -139,6 +144,11 @@ end
 local function choose_model(model)
   state.chosen.model = model
   vim.notify(("agent-ls: the model is %s from the next prompt on."):format(model))
+end
+
+local function choose_effort(effort)
+  state.chosen.effort = effort
+  vim.notify(("agent-ls: the effort is %s from the next prompt on."):format(effort))
 end
 
 local function starting_with(lead, words)
@@ -300,12 +310,26 @@ function M.model(name)
   end)
 end
 
+function M.effort(name)
+  if name == "" then
+    return pick(EFFORTS, { prompt = "Effort" }, choose_effort)
+  end
+  if not vim.list_contains(EFFORTS, name) then
+    return vim.notify("agent-ls: the efforts are " .. table.concat(EFFORTS, ", "), vim.log.levels.ERROR)
+  end
+  choose_effort(name)
+end
+
 function M.compact(instructions)
   M.prompt("/compact " .. instructions)
 end
 
 function M.modes(lead)
   return starting_with(lead, MODES)
+end
+
+function M.efforts(lead)
+  return starting_with(lead, EFFORTS)
 end
 
 function M.commands(lead)

@@ -10,6 +10,8 @@ local is_working = false
 local mode
 -- The prompts that are accepted and have not started.
 local queued = {}
+-- The server's words for the chat's cost, such as "at least $0.12". It is nil if the chat has cost nothing.
+local cost
 
 local function who_asks(question)
   local names = {}
@@ -34,13 +36,13 @@ function M.line()
   return (printable(mode and ("[%s] %s"):format(mode, activity) or activity):gsub("%%", ""))
 end
 
----Returns the text of the chat's window bar, which also has the queued prompts.
+---Returns the text of the chat's window bar, which also has the queued prompts, or else the chat's cost.
 function M.bar()
   if is_working and queued[1] then
     return ("%s  %d queued: %s"):format(M.line(), #queued, vim.fn.strcharpart(printable(queued[1].text), 0, 80))
   end
   local line = M.line()
-  return line == "" and "agent-ls" or line
+  return (line == "" and "agent-ls" or line) .. (cost and "  cost: " .. cost or "")
 end
 
 function M.redraw()
@@ -62,6 +64,11 @@ end
 
 function M.set_mode(name)
   mode = name
+  M.redraw()
+end
+
+function M.set_cost(summary)
+  cost = summary and summary.amount
   M.redraw()
 end
 
