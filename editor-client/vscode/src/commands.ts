@@ -3,7 +3,8 @@
 import * as vscode from "vscode";
 import type { Chat } from "./chats/chat";
 import type { ChatManager } from "./chats/chatManager";
-import { pickMode, pickModel } from "./chats/pickers";
+import { pickModel } from "./chats/modelPicker";
+import { pickEffort, pickMode } from "./chats/pickers";
 import { switchChat } from "./chats/storedChats";
 import { summariesOf } from "./chats/summaries";
 import { attachmentsAt } from "./editor/attachments";
@@ -18,7 +19,7 @@ import { newHook } from "./hooks/newHook";
 import { openHook } from "./hooks/openHook";
 import { offerUvInstall } from "./install/setup";
 import { showToast, withErrorToast } from "./notifications/toast";
-import type { ApproveParams } from "./protocol";
+import type { ApproveParams, Status } from "./protocol";
 import type { QuestionQueue } from "./questions/questionQueue";
 import type { TypingTracker } from "./questions/typingTracker";
 import { activeDiff } from "./review/proposedEdit";
@@ -26,7 +27,7 @@ import { redo } from "./review/undo";
 import { askForKey } from "./server/apiKeys";
 import { runDoctor } from "./server/doctor";
 import type { Server } from "./server/server";
-import type { Action, Content, ModelAndMode } from "./shared/messages";
+import type { Action, Content, ChatOptions } from "./shared/messages";
 import type { Tour } from "./tour/tour";
 import type { ChatView } from "./views/chatView";
 import type { ChatViews } from "./views/chatViews";
@@ -65,9 +66,13 @@ function commandsOf(deps: Dependencies) {
   const viewOf = (from?: From) => from?.view ?? views.active;
   const summaries = () => summariesOf(chats, questions.waiting);
 
-  function inUse(chat: Chat): ModelAndMode {
+  function statusOf(chat: Chat): Status | undefined {
     const state = serverStateOf(chat, server.state);
-    const status = state.phase === "running" ? state.status : undefined;
+    return state.phase === "running" ? state.status : undefined;
+  }
+
+  function inUse(chat: Chat): ChatOptions {
+    const status = statusOf(chat);
     const { model = status?.model, mode = status?.mode } = chat.choice.shown;
     return { model, mode };
   }
@@ -149,6 +154,12 @@ function commandsOf(deps: Dependencies) {
         (chat) => pickModel(request, inUse(chat).model),
         (chat, model) => chat.chooseModel(model),
       ),
+    chooseEffort: (from?: From) =>
+      choose(
+        viewOf(from),
+        (chat) => pickEffort(chat.choice.shown.effort, statusOf(chat)?.effort),
+        (chat, effort) => chat.chooseEffort(effort),
+      ),
     chooseMode: (from?: From) =>
       choose(
         viewOf(from),
@@ -164,6 +175,7 @@ function commandsOf(deps: Dependencies) {
     },
     reviewTrust,
     doctor: () => runDoctor(request),
+    testModel: () => runDoctor(request, { isLive: true }),
     startTour: () => tour.start(),
     newHook: () => newHook(request),
     openHook: (hookId: string) => openHook(request, hookId),

@@ -1,7 +1,7 @@
-import type { Status, TurnEnded } from "../protocol";
+import type { CostSummary, Status, TurnEnded } from "../protocol";
 import type { Connection } from "../server/connection";
 import { messageOf } from "../shared/errors";
-import type { ChatEvent, Content, Mode, ServerEvent, Unread } from "../shared/messages";
+import type { ChatEvent, Content, Effort, Mode, ServerEvent, Unread } from "../shared/messages";
 import type { SavedChat } from "./chatStore";
 import { Choice } from "./choice";
 import { endsAfterDeath, endsOfTurnsElsewhere, errorNotice } from "./hostEvents";
@@ -35,6 +35,8 @@ export class Chat {
   unread?: Unread;
   /** The server's status for this session, which may have its own mode and trust. */
   status?: Status;
+  /** The server's count, since `events` lacks the undone turns. */
+  cost?: CostSummary;
   /** The list only grows, so another list means that the chat must be drawn again. */
   events: ChatEvent[] = [];
   /** The prompts that the server has not accepted yet. */
@@ -80,6 +82,11 @@ export class Chat {
   chooseModel(model: string): void {
     this.choice.pending.model = model;
     this.modelChosenAt = Date.now();
+    this.deps.changed();
+  }
+
+  chooseEffort(effort: Effort): void {
+    this.choice.pending.effort = effort;
     this.deps.changed();
   }
 
@@ -176,7 +183,7 @@ export class Chat {
   private async loadEvents(): Promise<void> {
     const server = await this.deps.connection();
     const late: ServerEvent[] = (this.cameWhileLoading = []);
-    const { events, model, mode } = await server
+    const { events, model, effort, mode, _costSummary } = await server
       .request("agent/loadSession", { sessionId: this.sessionId! })
       .catch((error: { code?: number }) => this.giveUpSession(error))
       .finally(() => (this.cameWhileLoading = undefined));
@@ -185,10 +192,12 @@ export class Chat {
     if (this.loaded === "outdated" && elsewhere.length && lastSeq === this.lastStoredSeq) return;
     this.lastStoredSeq = lastSeq;
     this.loaded = elsewhere.length ? "outdated" : "yes";
-    this.choice.stored = { model, mode };
+    this.choice.stored = { model, effort, mode };
+    const newer = late.filter(({ seq }) => seq > lastSeq);
+    this.cost = newer.findLast((event) => event._costSummary)?._costSummary ?? _costSummary;
     this.events = [
       ...events.map((event) => this.notes.withReasons(event)),
-      ...late.filter(({ seq }) => seq > lastSeq),
+      ...newer,
       ...elsewhere,
       ...eventsOfOldReviews(this.oldReviews ?? [], events),
     ];
@@ -197,7 +206,7 @@ export class Chat {
   /** Throws the error again. If the session is gone, the next prompt starts another. */
   private giveUpSession(error: { code?: number }): never {
     if (error.code === NO_SUCH_SESSION) {
-      this.sessionId = this.title = this.status = undefined;
+      this.sessionId = this.title = this.status = this.cost = undefined;
       this.loaded = "yes";
     }
     throw error as Error;
@@ -240,6 +249,7 @@ export class Chat {
 
   private record(event: ChatEvent): void {
     if (event.type === "modeChanged") this.choice.stored.mode = event.mode;
+    if (event.type === "usage") this.cost = event._costSummary;
     if (event.type === "turnEnded") this.onTurnEnded(event);
     this.lastEventAt = Date.now();
     this.events.push(event);

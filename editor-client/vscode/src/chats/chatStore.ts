@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Draft } from "../shared/draft";
-import type { Attachment, ModelAndMode, Unread } from "../shared/messages";
+import type { Attachment, ChatOptions, Unread } from "../shared/messages";
 import type { OldReview } from "./oldReviews";
 
 // As Base64, which makes this 15 MB of images.
@@ -15,8 +15,8 @@ export interface SavedChat {
   title?: string;
   isInSidebar?: boolean;
   unread?: Unread;
-  /** The model and mode that were chosen, and that the server does not have yet. */
-  pending?: ModelAndMode;
+  /** The model, effort and mode that were chosen, and that the server does not have yet. */
+  pending?: ChatOptions;
   reviews?: OldReview[];
 }
 

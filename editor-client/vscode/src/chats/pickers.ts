@@ -1,13 +1,12 @@
-/** The quick picks for a chat's model and mode. */
+/** The quick picks for a chat's mode and effort. */
 
 import * as vscode from "vscode";
-import { showToast } from "../notifications/toast";
-import type { Request } from "../server/requests";
-import type { Mode } from "../shared/messages";
+import { EFFORTS } from "../shared/efforts";
+import type { Effort, Mode } from "../shared/messages";
 import { MODES } from "../shared/modes";
-import { asLabel } from "../shared/plainText";
 
-const mark = (isCurrent: boolean) => new vscode.ThemeIcon(isCurrent ? "check" : "blank");
+/** Returns the icon of a row, which is a tick for the current choice. */
+export const mark = (isCurrent: boolean) => new vscode.ThemeIcon(isCurrent ? "check" : "blank");
 
 export async function pickMode(current?: Mode): Promise<Mode | undefined> {
   const items = (Object.keys(MODES) as Mode[]).map((mode) => ({
@@ -20,16 +19,18 @@ export async function pickMode(current?: Mode): Promise<Mode | undefined> {
   return (await vscode.window.showQuickPick(items, { title }))?.mode;
 }
 
-export async function pickModel(request: Request, current?: string): Promise<string | undefined> {
-  const items = request("agent/listModels", {}).then(({ models, problems }) => {
-    if (problems.length) showToast({ severity: "warning", message: problems.join(" ") });
-    return [
-      ...models.map(({ id }) => ({ label: asLabel(id), iconPath: mark(id === current), id })),
-      { label: "Set API Key…", iconPath: new vscode.ThemeIcon("key"), id: undefined },
-    ];
-  });
-  const title = "Model, from the Next Prompt On";
-  const picked = await vscode.window.showQuickPick(items, { title });
-  if (picked && !picked.id) await vscode.commands.executeCommand("agent-ls.setKey");
-  return picked?.id;
+/** `usual` is the effort in the settings, which Default stands for. */
+export async function pickEffort(
+  current: Effort = "default",
+  usual?: Effort,
+): Promise<Effort | undefined> {
+  const items = (Object.keys(EFFORTS) as Effort[]).map((effort) => ({
+    label: EFFORTS[effort].name,
+    description:
+      effort === "default" && usual ? `As in the settings: ${usual}` : EFFORTS[effort].meaning,
+    iconPath: mark(effort === current),
+    effort,
+  }));
+  const title = "Effort, from the Next Prompt On";
+  return (await vscode.window.showQuickPick(items, { title }))?.effort;
 }

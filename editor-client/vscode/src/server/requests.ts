@@ -1,5 +1,8 @@
 import type * as wire from "../protocol";
-import type { ModelAndMode, ServerEvent } from "../shared/messages";
+import type { ServerEvent } from "../shared/messages";
+
+type LoadedSession = Omit<wire.LoadSessionResult, "events"> &
+  Pick<wire.PrivateEventFields, "_chatCost" | "_costSummary"> & { events: ServerEvent[] };
 
 /** The parameters and the result of each request that the extension sends. */
 interface Requests {
@@ -7,13 +10,14 @@ interface Requests {
   "agent/cancel": [wire.CancelParams, wire.Empty];
   "agent/setMode": [wire.SetModeParams, wire.Empty];
   "agent/listSessions": [wire.ListSessionsParams, wire.ListSessionsResult];
-  "agent/loadSession": [wire.SessionParams, ModelAndMode & { events: ServerEvent[] }];
+  "agent/loadSession": [wire.SessionParams, LoadedSession];
   "agent/undo": [wire.UndoParams, wire.UndoResult];
   "agent/listModels": [wire.Empty, wire.ListModelsResult];
   "agent/listCommands": [wire.Empty, wire.ListCommandsResult];
+  "agent/_checkModel": [wire.CheckModelParams, wire.Empty];
   "agent/_setKey": [wire.SetKeyParams, wire.Empty];
   "agent/_status": [wire.OnScreen, wire.Status];
-  "agent/_doctor": [wire.Empty, wire.DoctorResult];
+  "agent/_doctor": [wire.DoctorParams, wire.DoctorResult];
   "agent/_reviewTrust": [wire.Empty, wire.Empty];
   "agent/_renameSession": [wire.RenameSessionParams, wire.Empty];
   "agent/_deleteSession": [wire.SessionParams, wire.Empty];

@@ -4,12 +4,13 @@ import type * as wire from "../protocol";
 import type { Draft } from "./draft";
 
 export type Mode = NonNullable<wire.PromptParams["mode"]>;
+export type Effort = NonNullable<wire.PromptParams["effort"]>;
 /** In a draft, its URI can also be that of an untitled file. */
 export type FileAttachment = wire.FileBlock & Pick<wire.PrivateBlockFields, "_selectedLines">;
 type ProblemsAttachment = wire.ProblemsBlock & Pick<wire.PrivateBlockFields, "_chosen">;
 export type Attachment = FileAttachment | wire.ImageBlock | ProblemsAttachment;
 export type Content = (wire.TextBlock | Attachment)[];
-export type ModelAndMode = Pick<wire.PromptParams, "model" | "mode">;
+export type ChatOptions = Pick<wire.PromptParams, "model" | "effort" | "mode">;
 
 /** A prompt was accepted. The host adds this, since the server sends nothing for a queued turn. */
 interface TurnQueued {
@@ -51,6 +52,7 @@ export type Action =
   | "redo"
   | "setKey"
   | "chooseModel"
+  | "chooseEffort"
   | "chooseMode"
   | "reviewTrust"
   | "startTour"
@@ -90,7 +92,9 @@ export interface ViewState {
   /** Prompts that the server has not accepted yet. */
   sending: Content[];
   /** What the user has chosen for this chat. The settings decide the rest. */
-  choice: ModelAndMode;
+  choice: ChatOptions;
+  /** Absent if the chat has cost nothing. */
+  cost?: wire.CostSummary;
   /** The time since the chat's last event. */
   silentMs: number;
   /** When a key or this chat's model last changed, in the clock of the events' `time`. */

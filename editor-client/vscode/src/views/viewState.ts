@@ -30,6 +30,7 @@ export function viewStateOf(chat: Chat, deps: Dependencies): ViewState {
     isTour: chat.id === tour.chatId,
     sending: chat.sending,
     choice: chat.choice.shown,
+    cost: chat.cost,
     silentMs: Date.now() - chat.lastEventAt,
     setupChangedAt: Math.max(server.keysChangedAt, chat.modelChosenAt),
     ...activeFile.state,

@@ -21,6 +21,7 @@ import { earlierPrompts, tokensOf } from "../state/selectors";
 import { Chips } from "./Chips";
 import { Completions, useCompletions } from "./Completions";
 import { ContextMeter } from "./ContextMeter";
+import { EffortAndCost } from "./EffortAndCost";
 import { Pickers } from "./Pickers";
 import { imageBlock, transferred } from "./transfer";
 import { useActiveFile } from "./useActiveFile";
@@ -38,6 +39,7 @@ export function Composer({ turns, state, firstDraft }: Props) {
   const { server, choice, activeFile, activeFileIs } = state;
   const status = server.phase === "running" ? server.status : undefined;
   const model = choice.model ?? status?.model;
+  const effort = (choice.effort !== "default" && choice.effort) || status?.effort || "default";
   const isBusy = state.sending.length > 0 || turns.some(({ phase }) => phase !== "ended");
   const tokens = tokensOf(turns);
 
@@ -207,6 +209,7 @@ export function Composer({ turns, state, firstDraft }: Props) {
           )}
         </div>
       </div>
+      <EffortAndCost effort={effort} cost={state.cost} />
     </>
   );
 }

@@ -1,10 +1,10 @@
-import type { Action, ModelAndMode } from "../../shared/messages";
+import type { Action, ChatOptions } from "../../shared/messages";
 import { MODES } from "../../shared/modes";
 import { Icon } from "../components/Icon";
 import { runAction } from "../host";
 
 /** The buttons for the mode and the model. A running turn cannot change its model. */
-export function Pickers({ mode, model, isBusy }: ModelAndMode & { isBusy: boolean }) {
+export function Pickers({ mode, model, isBusy }: ChatOptions & { isBusy: boolean }) {
   const picker = (what: string, action: Action, value: string, short = value, isOff = false) => (
     <button
       class={`picker ${action}`}

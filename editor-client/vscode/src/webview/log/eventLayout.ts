@@ -19,7 +19,7 @@ const ENDINGS: Record<TurnEnded["reason"], EventLayout> = {
   stopLimit: { icon: "warning", tone: "warning", headline: "Ended at the limit for stop hooks" },
   lengthLimit: { icon: "warning", tone: "warning", headline: "Ended at the output limit" },
   stepLimit: { icon: "warning", tone: "warning", headline: "Ended at the step limit" },
-  costLimit: { icon: "warning", tone: "warning", headline: "Stopped at the cost limit" },
+  costLimit: { icon: "warning", tone: "warning", headline: "Ended at the cost limit" },
   error: { icon: "error", tone: "error", headline: "The turn failed" },
 };
 
