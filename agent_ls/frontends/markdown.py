@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import unquote
 
 from agent_ls.frontends.wording import (
     changed_files,
@@ -189,11 +188,6 @@ def _file_name(file: FileBlock) -> str:
         return name
     first, last = file.range.lines["start_line"], file.range.lines["end_line"]
     return f"{name}:{first}" if first == last else f"{name}:{first}-{last}"
-
-
-def _base_name(uri: str) -> str:
-    """Returns the last part of a URI of any scheme."""
-    return unquote(uri.rpartition("/")[2])
 
 
 def _call_title(title: str) -> str:

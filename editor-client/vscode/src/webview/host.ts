@@ -2,7 +2,7 @@
 
 import { useLayoutEffect } from "preact/hooks";
 import type { Draft } from "../shared/draft";
-import type { Action, Content, FromChat, FromWebview, ToWebview } from "../shared/messages";
+import type { Action, FromChat, FromWebview, ToWebview } from "../shared/messages";
 
 declare function acquireVsCodeApi(): {
   postMessage(message: FromChat): void;
@@ -17,7 +17,6 @@ let chatId: string | undefined;
 
 export const postToHost = (message: FromWebview) => api.postMessage({ ...message, chatId });
 export const runAction = (action: Action) => postToHost({ type: "action", action });
-export const sendPrompt = (content: Content) => postToHost({ type: "prompt", content });
 
 /** Says which chat is drawn from now on. VS Code hands that back to a tab that it restores. */
 export function setChatId(id: string): void {
