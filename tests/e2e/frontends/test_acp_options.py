@@ -8,6 +8,7 @@ from acp import RequestError
 
 from tests.support.acp_client import connected, typed
 from tests.support.client import TIMEOUT_SECONDS
+from tests.support.efforts import efforts_sent
 from tests.support.fake_openai import FakeOpenAI
 from tests.support.replies import call, say, shell
 
@@ -86,7 +87,7 @@ async def test_choices_hold_for_their_session_also_when_it_is_loaded(project):
     assert (project.has("ran"), editor.questions) == (True, [])
     used = [request.model for request in project.model.requests]
     assert used == ["unlisted", "unlisted", "gemini-4-hydrogen", "unlisted"]
-    assert "effort" not in project.client.request("agent/loadSession", {"sessionId": session_id})
+    assert efforts_sent(project.model) == ["low", "low", None, None]
 
 
 async def test_a_bad_choice_is_refused_and_changes_nothing(project):

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.client import WAIT, RpcError, frame
+from tests.support.efforts import efforts_sent
 from tests.support.project import before_tool, eventually
 from tests.support.replies import say, shell, stall
 
@@ -337,5 +338,4 @@ def test_a_chat_takes_a_typed_model_and_an_effort_and_ends_with_its_cost(project
 
     models = [request.model for request in project.model.requests]
     assert models == ["unlisted", "unlisted", "gemini-4-hydrogen"]
-    stored = (project.client.request("agent/loadSession", chat) for chat in (first, second))
-    assert [session.get("effort") for session in stored] == ["low", None]
+    assert efforts_sent(project.model) == ["low", "low", None]

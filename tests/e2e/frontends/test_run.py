@@ -11,6 +11,7 @@ import subprocess
 import pytest
 
 from tests.support.client import TIMEOUT_SECONDS
+from tests.support.efforts import efforts_sent
 from tests.support.project import AGENT_LS, before_tool
 from tests.support.replies import call, http_error, say, shell
 from tests.support.timing import ends
@@ -73,6 +74,7 @@ def test_it_says_that_stdin_is_not_read_and_how_to_go_on_and_a_failure_once(proj
         ([], "PROMPT"),
         ([" "], "empty"),
         (["--mode", "yolo", "Hi"], "plan"),
+        (["--effort", "extreme", "Hi"], "medium"),
         (["--model", "gpt", "Hi"], "PROVIDER/NAME"),
         (["--resume", "nope", "Hi"], "no session"),
         (["--attach", "missing", "Hi"], "missing"),
@@ -246,3 +248,13 @@ def test_no_cost_is_shown_for_a_script_or_without_a_call(project):
 
     assert (scripted.returncode, no_call.returncode) == (0, 0)
     assert "Cost" not in scripted.stderr + no_call.stderr
+
+
+def test_the_effort_flag_wins_over_the_setting_and_stays_with_its_chat(project):
+    project.configure(effort="high")
+
+    _, turn = project.run(say("One."), flags=["--effort", "low"])
+    project.run(say("Two."), flags=["--resume", turn.events[0]["sessionId"]])
+    project.run(say("Three."))
+
+    assert efforts_sent(project.model) == ["low", "low", "high"]

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.editors.neovim.lua import APPROVER, PLUGIN
+from tests.support.efforts import efforts_sent
 from tests.support.project import TOUR, before_tool, prints
 from tests.support.replies import call, http_error, say, shell, stall
 
@@ -234,3 +235,4 @@ def test_the_effort_is_chosen_and_the_bar_has_the_cost_of_undone_turns_too(proje
 
     assert "the efforts are low, medium, high, max, default" in seen["notices"][0]
     assert seen["efforts"] == ["medium", "max"]
+    assert efforts_sent(project.model) == ["low", "low", None]

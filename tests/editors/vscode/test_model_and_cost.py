@@ -1,11 +1,13 @@
 """Choosing a chat's model and effort, and seeing what the chat costs."""
 
 import json
+import re
 import threading
 
 from playwright.sync_api import expect
 
 from tests.support.client import TIMEOUT_SECONDS
+from tests.support.efforts import efforts_sent
 from tests.support.replies import call, http_error, say
 
 
@@ -115,6 +117,7 @@ def test_the_effort_and_the_cost_stay_with_their_chat(editor):
     choose_effort(window, "Default")
     ask(editor, "defaults")
     expect(window.button("Effort: High")).to_be_visible()
+    assert efforts_sent(editor.model) == ["low", "low", "high"]
 
 
 def test_the_cost_limit_ends_a_turn_and_offers_to_continue(editor):
@@ -131,3 +134,13 @@ def test_the_cost_limit_ends_a_turn_and_offers_to_continue(editor):
     window.button("Continue").click()
     expect(window.chat.locator(".markdown")).to_have_text("Found.")
     expect(window.button("Cost: $0.00034")).to_be_visible()
+
+
+def test_the_model_is_tested_with_a_tool_call(editor):
+    editor.model.script(call("read_file", file_path="hello.txt"), say("Banana."))
+
+    editor.window.run_command("agent-ls: Test the Model")
+
+    expect(editor.window.lines).to_contain_text(re.compile(r"ok\s+live:"))
+    assert len(editor.model.requests) == 2
+    editor.window.screenshot("live-check")
