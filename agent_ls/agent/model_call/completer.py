@@ -60,7 +60,7 @@ class Completer:
         """
         base_request = replace(self.base_request(), tools=tools)
         for tries in itertools.count(1):
-            reply = await self._whole_reply(base_request)
+            reply = await self._whole_reply(base_request, repair)
             if reply.calls or not has_written_call(reply.text, reply.offered):
                 return reply
             self._ask_for_a_real_call(tries)
@@ -74,7 +74,9 @@ class Completer:
             raise ModelError(message, remedy="chooseModel")
         self.pipeline.warn_once(f"{cause} It is asked again. {WHAT_IS_LACKING}")
 
-    async def _whole_reply(self, base_request: Request) -> WholeReply:
+    async def _whole_reply(
+        self, base_request: Request, repair: Callable[[ToolCall], ToolCall]
+    ) -> WholeReply:
         stream = ReplyStream(self.channel.emit)
         self.budget.check()  # A summary costs money too.
         await self.compactor.compact_if_full(base_request)
