@@ -61,6 +61,10 @@ def find_listing(base_url: str, name: str) -> Listing | None:
     """Returns the entry of the model at that address. The first call is slow, so use a thread."""
     bare = name.rpartition("/")[2].lower()
     maker = next((maker for start, maker in _MAKERS.items() if re.match(start, bare)), None)
+    # The list has Bedrock under its older address only.
+    base_url = re.sub(
+        r"bedrock-mantle(\.[\w-]+)\.api\.aws", r"bedrock-runtime\1.amazonaws.com", base_url
+    )
     # Only a hosted service is listed, and none of them is on plain HTTP.
     hosted = _look_up(name, None, base_url) if base_url.startswith("https://") else None
     return hosted or (_look_up(bare, maker, None) if maker else None)

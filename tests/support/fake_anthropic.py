@@ -36,11 +36,33 @@ class Request:
         return "\n".join([*texts, *self.results])
 
 
+def before(body, index):
+    """All that a thought in the message at that index is bound to."""
+    sent = json.dumps([body["system"], body.get("tools"), body["messages"][:index]])
+    return re.sub(r', "cache_control": \{[^}]*\}', "", sent)
+
+
+def fault_in_version(body, thoughts):
+    """What Claude Sonnet 5.6 refuses, and earlier models do not."""
+    if refused := sorted(body.keys() & {"temperature", "top_p", "top_k", "tool_choice"}):
+        return f"`{refused[0]}` is not supported for this model."
+    if body.get("thinking", {}).get("type") == "enabled":
+        return '"thinking.type.enabled" is not supported for this model.'
+    for index, message in enumerate(body["messages"]):
+        for block in (block for block in message["content"] if block["type"] == "thinking"):
+            if thoughts[block["thinking"], block["signature"]] not in (None, before(body, index)):
+                return (
+                    f"messages.{index}.content.0: Invalid `signature` in `thinking` block. "
+                    "The block is bound to a different conversation."
+                )
+    return None
+
+
 def fault_in(request, thoughts):
     body, owed = request.body, []
     if not re.fullmatch(r"u(au)*", "".join(m["role"][0] for m in body["messages"])):
         return "The roles must alternate, and the user comes first and last"
-    if not 0 < body["max_tokens"] <= 20_000 or json.dumps(body).count('"cache_control"') > 4:
+    if not 0 < body["max_tokens"] <= 128_000 or json.dumps(body).count('"cache_control"') > 4:
         return "max_tokens is over the model's limit, or there are too many cache marks"
     for content in (message["content"] for message in body["messages"]):
         if not content or [block.get("tool_use_id") for block in content[: len(owed)]] != owed:
@@ -52,7 +74,9 @@ def fault_in(request, thoughts):
         return "tool_use: String should match pattern"
     if any((b["thinking"], b["signature"]) not in thoughts for b in request.blocks("thinking")):
         return "Invalid `signature` in `thinking` block"
-    return fault_in_tools([(tool["name"], tool["input_schema"]) for tool in body.get("tools", ())])
+    tools = [(tool["name"], tool["input_schema"]) for tool in body.get("tools", ())]
+    is_recent = "sonnet-5-6" in body["model"]
+    return fault_in_tools(tools) or (fault_in_version(body, thoughts) if is_recent else None)
 
 
 class FakeAnthropic(FakeModel):
@@ -61,7 +85,8 @@ class FakeAnthropic(FakeModel):
 
     def __init__(self):
         super().__init__()
-        self.thoughts = set()
+        # By a thought's text and signature, what it is bound to.
+        self.thoughts = {}
 
     @property
     def env(self):
@@ -73,7 +98,7 @@ class FakeAnthropic(FakeModel):
         if path == "/v1/messages":
             return self.next_reply(Request(body), fault_in(Request(body), self.thoughts))
         thinking = {"thinking": {"types": {"adaptive": {"supported": True}}}}
-        model = {"id": "claude-sonnet-5-6", "max_input_tokens": self.window, "max_tokens": 20_000}
+        model = {"id": "claude-sonnet-5-6", "max_input_tokens": self.window, "max_tokens": 128_000}
         model["capabilities"] = thinking
         return answer(model if path.startswith("/v1/models/") else {"data": [model]})
 
@@ -82,6 +107,10 @@ class FakeAnthropic(FakeModel):
 
     def stream(self, reply):
         if reply.body is not None:
+            events = map(json.loads, re.findall(rb"(?m)^data: (.*_delta.*)", reply.body))
+            deltas = [event.get("delta", {}) for event in events]
+            signed = ("".join(d.get(key, "") for d in deltas) for key in ("thinking", "signature"))
+            self.thoughts[tuple(signed)] = None
             return reply.body
         usage = {
             "input_tokens": 50,
@@ -109,7 +138,7 @@ class FakeAnthropic(FakeModel):
         if not part.get("thought"):
             return {"type": "text", "text": ""}, [{"type": "text_delta", "text": part["text"]}]
         signature = f"signature{next(serials)}"
-        self.thoughts.add((part["text"], signature))
+        self.thoughts[part["text"], signature] = before(self.requests[-1].body, None)
         return {"type": "thinking", "thinking": ""}, [
             {"type": "thinking_delta", "thinking": part["text"]},
             {"type": "signature_delta", "signature": signature},

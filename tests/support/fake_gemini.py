@@ -62,6 +62,9 @@ def fault_in(body, signatures):
         return "Please use a valid role: user, model"
     if contents[-1]["role"] == "model":
         return "Requests ending with a model turn are not supported"
+    level = body["generationConfig"].get("thinkingConfig", {}).get("thinkingLevel", "low")
+    if level.lower() not in ("low", "medium", "high", "xhigh"):
+        return "Invalid value at 'generation_config.thinking_config.thinking_level'"
     for tool in (d for t in body.get("tools", ()) for d in t["functionDeclarations"]):
         schema = tool["parametersJsonSchema"]
         if not re.fullmatch(r"[A-Za-z_][\w.:-]{0,63}", tool["name"], re.ASCII):

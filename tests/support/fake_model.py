@@ -19,6 +19,8 @@ class FakeModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
+        # The path and headers of every request, also of one that is not for a reply.
+        self.received = []
         # Why each invalid request was refused.
         self.refusals = []
         # The hosts that it was asked to reach, as a proxy.
@@ -61,10 +63,12 @@ class _Handler(BaseHTTPRequestHandler):
         size = int(self.headers["Content-Length"] or 0)
         if len(sent := self.rfile.read(size)) < size:
             raise ConnectionError("The client was cancelled or killed.")
-        body = json.loads(sent or "null")
+        is_form = self.headers["Content-Type"] == "application/x-www-form-urlencoded"
+        body = sent if is_form else json.loads(sent or "null")
         target = urlsplit(self.path)
         self.server.proxied.update(filter(None, [target.hostname]))
         path = target._replace(scheme="", netloc="").geturl()
+        self.server.received.append((path, self.headers))
         reply = self.server.route(path, self.headers, body) or http_error(
             404, f"{path} is not found"
         )

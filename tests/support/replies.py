@@ -55,3 +55,15 @@ def answer(value, status=200):
     return Reply(
         status=status, body=json.dumps(value).encode(), headers={"Content-Type": "application/json"}
     )
+
+
+def stream(*chunks):
+    """A stream of exactly these events. One that is a string goes as it is."""
+    data = (chunk if isinstance(chunk, str) else json.dumps(chunk) for chunk in chunks)
+    return Reply(body="".join(f"data: {each}\n\n" for each in data).encode())
+
+
+def deltas(*pieces, finish="stop"):
+    """A stream of Chat Completions."""
+    chunks = [{"choices": [{"delta": delta}]} for delta in pieces]
+    return stream(*chunks, {"choices": [{"delta": {}, "finish_reason": finish}]})

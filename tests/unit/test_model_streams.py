@@ -20,10 +20,11 @@ from tests.support import replies
 from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_gemini import FakeGemini
 from tests.support.fake_openai import FakeOpenAI
+from tests.support.fake_responses import FakeResponses
 from tests.support.fuzz import damaged
 
 
-@pytest.mark.parametrize("kind", [FakeGemini, FakeOpenAI, FakeAnthropic])
+@pytest.mark.parametrize("kind", [FakeGemini, FakeOpenAI, FakeAnthropic, FakeResponses])
 def test_stream_bodies(kind):
     request = Request("coder", "System", [user_message("Hi")])
     with kind() as server, asyncio.Runner() as runner:

@@ -46,6 +46,8 @@ class ModelPipeline:
     context_tokens: int | None = None
     # A sub-agent may have nothing to say. For the main agent, that is a fault to retry.
     accepts_silence: bool = False
+    # False for a hook's call, which is counted but never stopped: a guard must still decide.
+    is_limited: bool = True
     _shown_rewrites: set[tuple[str, str]] = field(default_factory=set)
     _shown_warnings: set[str] = field(default_factory=set)
 
@@ -160,6 +162,8 @@ class ModelPipeline:
                     reply = await self._call_once(request, stream, show_piece)
                 except TransientError as error:
                     stream.withdraw()
+                    if self.is_limited:
+                        self.budget.check_cost()
                     delay = retry.delay_before_retry(error, tries)
                     notice.show_retry(error, tries + 1, delay)
                     await asyncio.sleep(delay)

@@ -33,7 +33,6 @@ class PromptHookModel:
     channel: Channel
     idle_seconds: float
     masks: Masks
-    # A call counts toward it, but is never refused for its cost: a guard must still decide.
     budget: TurnBudget
 
     async def consult(self, system: str, question: str) -> str:
@@ -43,7 +42,13 @@ class PromptHookModel:
         try:
             model = await self.connect()
             pipeline = ModelPipeline(
-                model, hooks, self.channel, self.idle_seconds, self.masks, self.budget
+                model,
+                hooks,
+                self.channel,
+                self.idle_seconds,
+                self.masks,
+                self.budget,
+                is_limited=False,
             )
             await pipeline.send(Request(model.name, system, [user_message(question)]), stream)
         except (ModelError, TurnStopped) as error:

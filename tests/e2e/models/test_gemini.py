@@ -1,5 +1,6 @@
 """The real google-genai client, against recorded and scripted replies."""
 
+import base64
 import json
 import re
 
@@ -7,16 +8,7 @@ import pytest
 
 from tests.support.client import TIMEOUT_SECONDS
 from tests.support.fake_gemini import STAND_IN_SIGNATURE, decoded
-from tests.support.replies import Reply, call, http_error, say, shell, stall, think
-
-
-@pytest.fixture
-def recorded(recordings):
-    def reply(name):
-        body = (recordings / "model-streams" / f"gemini-{name}").read_bytes()
-        return Reply(status=400 if name.startswith("400") else 200, body=body)
-
-    return reply
+from tests.support.replies import Reply, call, http_error, say, shell, stall, stream, think
 
 
 def signatures_in(reply):
@@ -28,7 +20,7 @@ def tokens(turn):
 
 
 def test_recorded_parallel_calls_then_text(project, recorded):
-    calls, text = recorded("parallel-calls.sse"), recorded("text.sse")
+    calls, text = recorded("gemini-parallel-calls.sse"), recorded("gemini-text.sse")
 
     turn = project.turn(calls, text)
     project.turn(say("Bye."))
@@ -46,7 +38,7 @@ def test_recorded_parallel_calls_then_text(project, recorded):
 
 
 def test_recorded_thoughts_are_shown_apart_and_not_sent_back(project, recorded):
-    turn = project.turn(recorded("tool-call.sse"), recorded("thoughts-text.sse"))
+    turn = project.turn(recorded("gemini-tool-call.sse"), recorded("gemini-thoughts-text.sse"))
 
     assert [t["text"].split("**")[1] for t in turn.all("thought")] == [
         "Comparing Nations",
@@ -60,7 +52,7 @@ def test_recorded_thoughts_are_shown_apart_and_not_sent_back(project, recorded):
 
 
 def test_recorded_limit_reached_while_thinking(project, recorded):
-    turn = project.turn(recorded("max-tokens.sse"), say("The answer."))
+    turn = project.turn(recorded("gemini-max-tokens.sse"), say("The answer."))
 
     assert turn.only("lengthContinued")["count"] == 1
     assert (turn.text, turn.reason) == ("The answer.", "done")
@@ -77,7 +69,7 @@ def test_recorded_limit_reached_while_thinking(project, recorded):
     ],
 )
 def test_recorded_refusals_end_the_turn_at_once(project, recorded, name, says):
-    turn = project.turn(recorded(name))
+    turn = project.turn(recorded(f"gemini-{name}"))
 
     assert turn.reason == "error"
     assert says in turn.only("turnEnded")["message"]
@@ -86,7 +78,7 @@ def test_recorded_refusals_end_the_turn_at_once(project, recorded, name, says):
 
 
 def test_recorded_error_in_mid_stream_withdraws_its_text(project, recorded):
-    turn = project.turn(recorded("error-mid-stream.sse"), say("Whole."))
+    turn = project.turn(recorded("gemini-error-mid-stream.sse"), say("Whole."))
 
     assert [delta["text"] for delta in turn.all("text")] == ["First ", "Second ", "", "Whole."]
     assert turn.text == "Whole."
@@ -204,3 +196,82 @@ def test_the_steps_of_a_turn_are_limited(project):
 
     assert turn.reason == "stepLimit"
     assert "limits.steps" in turn.only("turnEnded")["message"]
+
+
+def hop(*steps, finish=None, prompt=1000):
+    """One request of a long reply. A step is text, or a checkpoint's token in bytes."""
+    candidates = [
+        {"content": {"parts": [{"text": step}]}}
+        if isinstance(step, str)
+        else {"continuationToken": base64.b64encode(step).decode()}
+        for step in steps
+    ]
+    candidates[-1] |= {"finishReason": finish} if finish else {}
+    usage = {"promptTokenCount": prompt, "candidatesTokenCount": 5}
+    return stream(*({"candidates": [c], "usageMetadata": usage} for c in candidates))
+
+
+def tokens_sent(model):
+    sent = (request.body.get("continuationToken") for request in model.requests)
+    return [token and decoded(token) for token in sent]
+
+
+def test_each_request_of_a_long_reply_is_counted_apart_so_the_chat_is_not_compacted(project):
+    project.configure(limits={"contextTokens": 100_000})
+    project.turn(say("An old answer. " * 6000))
+    hops = [hop(t, t.encode(), finish="CONTINUATION", prompt=40_000) for t in ("One ", "two ")]
+
+    turn = project.turn(*hops, hop("three.", finish="STOP", prompt=40_000))
+    after = project.turn(say("Next."))
+
+    assert (turn.text, turn.all("lengthContinued")) == ("One two three.", [])
+    assert tokens_sent(project.model) == [None, None, b"One ", b"two ", None]
+    assert tokens(turn) == [(40_000, 5)] * 3
+    assert ["contextTokens" in usage for usage in turn.all("usage")] == [False, False, True]
+    assert (after.text, after.notices) == ("Next.", "")
+
+
+@pytest.mark.parametrize("ending", [b"", b'data: {"candidates": [{"conte'])
+def test_a_stream_that_ends_after_a_checkpoint_repeats_nothing(project, ending):
+    broken = Reply(body=hop("One ", b"mark", "two ").body + ending)
+
+    turn = project.turn(broken, hop("two ", "three.", finish="STOP"))
+    project.turn(say("Next."))
+
+    assert turn.text == "One two three."
+    assert tokens_sent(project.model)[:2] == [None, b"mark"]
+    assert project.model.requests[-1].contents[1]["parts"] == [{"text": "One two three."}]
+
+
+def test_a_request_that_fails_after_a_checkpoint_starts_the_reply_again(project):
+    first = hop("One ", b"mark", finish="CONTINUATION")
+
+    turn = project.turn(first, http_error(503, "Busy", retry_after="0"), say("Whole."))
+
+    assert (turn.text, tokens_sent(project.model)) == ("Whole.", [None, b"mark", None])
+    assert len(turn.all("usage")) == 2
+
+
+@pytest.mark.parametrize("before", [[], [hop("", b"same", finish="CONTINUATION")]])
+def test_a_continuation_without_a_new_token_is_a_length_cut(project, before):
+    token = [b"same"] if before else []
+
+    turn = project.turn(*before, hop("One, ", *token, finish="CONTINUATION"), say("two."))
+
+    assert (turn.text, turn.only("lengthContinued")["count"]) == ("One, two.", 1)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        http_error(400, "Corrupted thought signature."),
+        http_error(400, "Function call is missing a thought_signature in functionCall parts."),
+        say(finish="MISSING_THOUGHT_SIGNATURE"),
+    ],
+)
+def test_signatures_that_gemini_does_not_take_are_replaced(project, refusal):
+    turn = project.turn(shell("true"), refusal, shell("true"), say("Ok."))
+
+    calls = [part for part in project.model.requests[-1].parts if "functionCall" in part]
+    assert turn.reason == "done"
+    assert [decoded(c["thoughtSignature"]) == STAND_IN_SIGNATURE for c in calls] == [True, False]

@@ -9,10 +9,12 @@ from tests.support.client import TIMEOUT_SECONDS
 from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_gemini import FakeGemini
 from tests.support.fake_openai import FakeOllama, FakeOpenAI
+from tests.support.fake_responses import FakeResponses
+from tests.support.fake_vertex import FakeVertex
 from tests.support.project import prints
 from tests.support.replies import Reply, call, cut, http_error, say, shell, stall, think
 
-KINDS = [FakeGemini, FakeOpenAI, FakeAnthropic]
+KINDS = [FakeGemini, FakeOpenAI, FakeAnthropic, FakeResponses, FakeVertex]
 
 
 @pytest.fixture(params=KINDS)
@@ -40,7 +42,42 @@ def test_thoughts_calls_images_and_usage(project, model):
     usage = turn.all("usage")[0]
     assert (usage["outputTokens"], usage["cachedTokens"]) == (10, 40)
     assert (usage["inputTokens"] >= 100, usage["contextTokens"]) == (True, model.window)
+    assert usage["model"] == model.name
+    assert ("costUsd" in usage) == (model.name != "openai/coder")
     assert turn.notices == ""
+
+
+def test_the_effort_is_sent_only_if_one_is_chosen(project, model):
+    for effort in ("default", "low", "max"):
+        project.turn(say("Ok."), effort=effort)
+
+    sent = (json.dumps(request.body) for request in model.requests)
+    found = [re.findall(r'"(?:\w*effort|thinkingLevel)": "(\w+)"', body) for body in sent]
+    assert found == [[], ["low"], ["xhigh" if isinstance(model, FakeGemini) else "max"]]
+
+
+def test_an_option_that_is_refused_is_left_out_and_named(project, model):
+    edit = {"llm_request": {"model": "unknown", "config": {"topP": 0.5}}}
+    project.add_hook("BeforeModel", prints(hookSpecificOutput=edit))
+    # This fake refuses the option of its own accord.
+    refusals = [] if isinstance(model, FakeResponses) else [http_error(400, "top_p is not allowed")]
+
+    turn = project.turn(*refusals, shell("true"), say("Ok."))
+
+    model.refusals[:] = [reason for reason in model.refusals if "top_p" not in reason]
+    sent = [re.search(r'"top_?[pP]"', json.dumps(request.body)) for request in model.requests]
+    assert list(map(bool, sent)) == [True, False, False]
+    assert turn.notices == "unknown does not take a hook's topP, so that is not in force."
+
+
+def test_the_live_check_makes_a_call_and_sends_its_result(project, model):
+    project.write("hello.txt", "Never read.")
+    model.script(think("Hm.") + call("read_file", file_path="hello.txt"), say("Banana."))
+
+    done = project.cli("doctor", "--live")
+
+    assert re.search(rf"(?m)^ok +live +{model.name} called a tool", done.stdout), done.stdout
+    assert (done.returncode, model.requests[1].results) == (0, ["The secret word is banana."])
 
 
 def test_each_request_starts_with_the_last_one_so_that_caches_hit(project, model):
@@ -50,7 +87,7 @@ def test_each_request_starts_with_the_last_one_so_that_caches_hit(project, model
     def chat(request):
         unmarked = re.sub(r', "cache_control": \{[^}]*\}', "", json.dumps(request.body))
         body = json.loads(unmarked)
-        return body.pop("contents", None) or body.pop("messages"), body
+        return body.pop(*body.keys() & {"contents", "messages", "input"}), body
 
     assert len(model.requests) == 3
     for before, after in zip(model.requests, model.requests[1:], strict=False):
@@ -109,7 +146,7 @@ def test_a_lasting_fault_ends_the_turn_at_once_and_retry_goes_on(project, model,
 
 
 def test_a_bad_key_is_named_and_never_shown(project, model):
-    (variable,) = [name for name in model.env if name.endswith("KEY")]
+    variable = next((name for name in model.env if name.endswith("KEY")), "GOOGLE_API_KEY")
     project.env[variable] = "wrong-key-0123456789"
 
     turn = project.turn()
@@ -134,6 +171,8 @@ def test_an_overflow_compacts_once(project, model):
 
 def test_reads_and_output_are_sized_to_the_window(project, model):
     model.window = 40_000
+    if isinstance(model, FakeVertex):  # It does not give a model's window.
+        project.configure(limits={"contextTokens": model.window})
     project.write("big.txt", "A line of some length, and more of it.\n" * 1500)
 
     turn = project.turn(call("read_file", file_path="big.txt") + shell("cat big.txt"), say("Ok."))
@@ -157,7 +196,9 @@ def test_a_hooks_options_and_added_messages_make_a_valid_request(project, model)
     project.add_hook("BeforeModel", prints(hookSpecificOutput={"llm_request": edit}))
 
     assert project.turn(say("Ok.")).reason == "done"
-    assert re.search(r'"(maxOutputTokens|max_tokens)": 77', json.dumps(model.requests[0].body))
+    assert re.search(
+        r'"(maxOutputTokens|max_tokens|max_output_tokens)": 77', json.dumps(model.requests[0].body)
+    )
 
 
 def test_a_proxy_is_used_except_for_this_machine(project, model):
@@ -171,15 +212,31 @@ def test_a_proxy_is_used_except_for_this_machine(project, model):
     assert model.proxied == {"model.invalid"}
 
 
-def test_a_session_moves_between_providers_and_each_signature_stays_with_its_own(project, use):
-    models = [use(kind) for kind in (*KINDS, FakeOllama)]
+def test_a_task_moves_between_all_back_ends_and_each_signature_stays_with_its_own(project, use):
+    models = [use(kind) for kind in (FakeOllama, FakeVertex, FakeAnthropic, FakeOpenAI)]
+    names = [model.name for model in models]
+    providers = {}
+    for kind, api, route in (
+        (FakeGemini, "gemini", ""),
+        (FakeResponses, "openai-responses", "/v1"),
+    ):
+        environment = dict(project.env)
+        models.append(model := use(kind))
+        project.env = environment | {"WORK_KEY": model.key}
+        providers[f"my-{api}"] = {
+            "baseUrl": model.url + route,
+            "api": api,
+            "keyVariable": "WORK_KEY",
+        }
+        names.append(f"my-{api}/{model.name.partition('/')[2]}")
+    # Each turn stops after a call, so the next model starts from that call's result.
+    project.configure(providers=providers, limits={"steps": 1})
 
-    for project.model in models * 2:
-        name = project.model.name
-        turn = project.turn(think(f"Only for {name}") + shell("echo hi"), say("Ok."), model=name)
-        assert (turn.reason, turn.statuses) == ("done", ["ok"])
+    for project.model, name in [*zip(models, names, strict=True)] * 2:
+        turn = project.turn(think(f"Only for {name}") + shell("echo hi"), model=name)
+        assert (turn.reason, turn.statuses) == ("stepLimit", ["ok"])
 
-    for model in models:
-        thoughts = set(re.findall(r"Only for ([\w/-]+)", json.dumps(model.requests[-1].body)))
-        assert thoughts == ({model.name} if model is not models[0] else set())
-    assert models[-1].requests[-1].results == ["hi"] * 8
+    for model, name in zip(models, names, strict=True):
+        thoughts = set(re.findall(r"Only for ([\w./-]+)", json.dumps(model.requests[-1].body)))
+        assert thoughts == (set() if isinstance(model, FakeGemini) else {name})
+    assert models[-1].requests[-1].results == ["hi"] * 11

@@ -1,115 +1,11 @@
-"""Finding a model, and what is peculiar to each provider. Gemini's own is in test_gemini.py."""
+"""Finding a model, and reaching its provider."""
 
 import json
 import ssl
 import subprocess
 
-import pytest
-
-from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_openai import FakeOllama, FakeOpenAI
-from tests.support.replies import Reply, call, http_error, say, shell, think
-
-
-@pytest.fixture
-def recorded(recordings):
-    def reply(name):
-        body = (recordings / "model-streams" / name).read_bytes()
-        return Reply(status=400 if "400" in name else 200, body=body)
-
-    return reply
-
-
-def stream(*chunks):
-    return Reply(body="".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks).encode())
-
-
-def deltas(*pieces, finish="stop"):
-    chunks = [{"choices": [{"delta": delta}]} for delta in pieces]
-    return stream(*chunks, {"choices": [{"delta": {}, "finish_reason": finish}]})
-
-
-def test_recorded_ollama(project, use, recorded):
-    model = use(FakeOllama)
-
-    turn = project.turn(
-        *(recorded(f"ollama-{n}.sse") for n in ("length-in-call", "tool-call", "text"))
-    )
-
-    assert turn.only("lengthContinued")["count"] == 1
-    assert turn.only("toolCall")["args"] == {"path": "hello.txt"}
-    assert turn.text == "The secret word is banana."
-    assert [(u["inputTokens"], u["outputTokens"]) for u in turn.all("usage")] == [
-        (182, 18),
-        (182, 35),
-        (235, 7),
-    ]
-    assert model.requests[2].messages[-1]["tool_call_id"] == "call_waw92t7a"
-    assert turn.notices.count("may be dropping part of the chat") == 1
-
-
-def test_recorded_llama_cpp(project, use, recorded):
-    model = use(FakeOpenAI)
-    too_long = recorded("llamacpp-400-context.json")
-    assert "available context size" in project.turn(too_long).only("turnEnded")["message"]
-
-    turn = project.turn(recorded("llamacpp-reasoning-tool-call.sse"), say("Short."), say("Ok."))
-
-    assert (turn.only("toolCall")["name"], turn.only("toolCall")["args"]) == (
-        "square_root",
-        {"number": 132413},
-    )
-    assert "".join(delta["text"] for delta in turn.all("thought")).startswith("The user")
-    assert turn.all("usage")[0]["contextTokens"] == 1024
-    assert len(model.requests) >= 3
-
-
-def test_recorded_openrouter_error(project, use, recorded):
-    use(FakeOpenAI)
-
-    turn = project.turn(recorded("openrouter-error-in-stream.sse"))
-
-    assert (
-        "".join(d["text"] for d in turn.all("thought"))
-        == "We need to respond to a greeting. The user"
-    )
-    assert "Token limit reached" in turn.only("turnEnded")["message"]
-    assert turn.only("usage")["inputTokens"] == 43
-
-
-def test_what_a_router_wants_back_goes_back(project, use):
-    model = use(FakeOpenAI)
-    details = [
-        {"type": "reasoning.text", "index": 0, **d}
-        for d in ({"text": "A"}, {"text": "B", "signature": "s"})
-    ]
-    extra = {"extra_content": {"google": {"thought_signature": "g"}}}
-    calls = [
-        {
-            "index": 0,
-            "id": name,
-            "function": {"name": "list_directory", "arguments": arguments},
-            **extra,
-        }
-        for name, arguments in (("a", ""), ("b", '{"dir_path": "."}'))
-    ]
-    reply = deltas(
-        *({"reasoning_details": [d]} for d in details), *({"tool_calls": [c]} for c in calls)
-    )
-    broken = deltas(
-        {"tool_calls": [{"index": 0, "id": "c", "function": {"name": "glob", "arguments": "{"}}]}
-    )
-
-    turn = project.turn(reply, broken, say("Ok."))
-
-    sent = model.requests[1].messages[2]
-    assert sent["reasoning_details"] == [
-        {"type": "reasoning.text", "index": 0, "text": "AB", "signature": "s"}
-    ]
-    assert [(c["id"], c["extra_content"]) for c in sent["tool_calls"]] == [
-        (n, extra["extra_content"]) for n in "ab"
-    ]
-    assert "not JSON" in turn.notices
+from tests.support.replies import call, http_error, say, shell
 
 
 def test_ollama_never_gets_a_request_that_it_would_cut(project, use):
@@ -136,26 +32,6 @@ def test_a_model_that_ollama_lacks_or_no_ollama(project, use):
 
     model.route = lambda *_: http_error(502, "Down")
     assert "ollama serve" in project.turn(model="ollama/coder").only("turnEnded")["message"]
-
-
-def test_anthropic_thinks_caches_and_drops_thoughts_that_went_stale(project, use):
-    model = use(FakeAnthropic)
-    overloaded = stream({"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}})
-    stale = http_error(400, "messages.1: Invalid `signature` in `thinking` block")
-
-    turn = project.turn(
-        overloaded, think("Old") + shell("true"), stale, think("New") + shell("true"), say("Ok.")
-    )
-
-    assert turn.reason == "done"
-    assert [[b["thinking"] for b in r.blocks("thinking")] for r in model.requests[2:]] == [
-        ["Old"],
-        [],
-        ["New"],
-    ]
-    body = model.requests[-1].body
-    assert body["thinking"]["type"] == "adaptive"
-    assert "cache_control" in body["system"][0].keys() & body["messages"][-1]["content"][-1].keys()
 
 
 def test_a_named_provider_has_its_own_key_which_nothing_else_sees(project, use):

@@ -28,9 +28,10 @@ class ReplyBuilder:
         self.failure: Any = None
         # The response as the last event gave it. It is None until the stream has ended.
         self._response: Json | None = None
-        # Both by the item's place in the output. Only a finished item has all its ciphertext.
+        # All by the item's place in the output. Only a finished item has all its ciphertext.
         self._items: dict[int, Json] = {}
         self._shown: dict[int, list[str]] = defaultdict(list)
+        self._kinds: dict[int, str] = {}
         # By kind, the item and the part of it that the last piece belonged to.
         self._places: dict[type, tuple[int, int]] = {}
 
@@ -45,8 +46,12 @@ class ReplyBuilder:
             case {"type": "response.completed" | "response.incomplete" | "response.failed"}:
                 self._response = response = event["response"]
                 self.failure = response.get("error")
-                rest = list(enumerate(http.records(response, "output")))[len(self._items) :]
-                return [piece for place, item in rest for piece in self._finish_item(place, item)]
+                return [
+                    piece
+                    for place, item in enumerate(http.records(response, "output"))
+                    if place not in self._items
+                    for piece in self._finish_item(place, item)
+                ]
             case {"type": http.DONE}:
                 self._response = self._response or {}
             case {"error": str() | dict() as failure} | ({"type": "error"} as failure):
@@ -88,8 +93,7 @@ class ReplyBuilder:
             text = f"\n\n{text}"
         self._places[kind] = index, part
         self._shown[index].append(text)
-        if kind is Text:  # A reply that is cut may never finish its last item.
-            self._items.setdefault(index, {"type": "message"})
+        self._kinds[index] = "message" if kind is Text else "reasoning"
         return [kind(text=text)]
 
     def _finish_item(self, index: int, item: Json) -> list[Text | Thought]:
@@ -102,9 +106,10 @@ class ReplyBuilder:
         return self._show(Thought if item.get("type") == "reasoning" else Text, text, index)
 
     def _parts(self, *, with_calls: bool) -> Iterator[Part]:
-        for index, item in sorted(self._items.items()):
+        for index in sorted({*self._items, *self._shown}):
             text = "".join(self._shown[index])
-            match item:
+            # A reply that is cut may never finish its last item.
+            match item := self._items.get(index, {"type": self._kinds.get(index)}):
                 case {"type": "reasoning"}:
                     kept = _only(item, "type", "id", "content", "encrypted_content")
                     kept["summary"] = item.get("summary") or []
