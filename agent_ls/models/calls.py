@@ -69,8 +69,3 @@ def wire_name(call: ToolCall) -> str:
     """
     name = call.name if re.fullmatch(r"[\w-]{1,64}", call.name, re.ASCII) else call.meant.name
     return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64] or "unnamed"
-
-
-def wire_id(call: ToolCall, is_same_provider: bool) -> str:
-    """Returns the provider's own id for a call that it made, and our id for any other."""
-    return call.provider_id if is_same_provider and call.provider_id else call.id

@@ -53,7 +53,7 @@ class HistoryFilter:
 
 def _unsigned(message: Message) -> Message:
     parts = (
-        ToolCall(id=part.id, name=part.name, args=part.args)
+        part.model_copy(update={"provider_id": None, "signature": None})
         if isinstance(part, ToolCall)
         else Text(text=part.text)
         for part in message.parts

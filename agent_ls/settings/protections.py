@@ -1,17 +1,21 @@
 """Names the guards, rules and settings that restrict the agent, so that a loss can be told."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
+from agent_ls.models.providers import BUILT_IN
 from agent_ls.protocol.base import is_stricter
 from agent_ls.rules.change_rules import CHANGE_POLICIES
 from agent_ls.rules.rule import Rule
 from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.paths import needs_trust
+from agent_ls.settings.schema import Limits
 from agent_ls.settings.scripts import short_name
+from agent_ls.util.text import dollars
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,6 @@ def _rule_protection(kind: str, rule: Rule) -> Protection:
 
 def _restrictions(trusted: Settings, untrusted: Settings) -> Iterator[Protection]:
     """Yields the project's settings that narrow, or take the place of, the user's own."""
-    steps = trusted.limits.steps
     if is_stricter(trusted.mode, untrusted.mode):
         yield Protection(f"mode:{trusted.mode}", f"the mode {trusted.mode}")
     policies = trusted.changes.policy, untrusted.changes.policy
@@ -89,12 +92,19 @@ def _restrictions(trusted: Settings, untrusted: Settings) -> Iterator[Protection
     # Without these, the chat would go to another server than the one that the project chose.
     if trusted.model != untrusted.model:
         yield Protection(f"model:{trusted.model}", f"the model {trusted.model}")
-    for name, provider in untrusted.providers.items():
-        if trusted.providers[name] != provider:
+    for name, provider in trusted.providers.items():
+        replaces_one = name in untrusted.providers or (name in BUILT_IN and provider.base_url)
+        if replaces_one and provider != untrusted.providers.get(name):
             yield Protection(f"provider:{name}", f"the project's address for {name}")
-    if steps < untrusted.limits.steps:
-        yield Protection(f"steps:{steps}", f"the limit of {steps} steps")
+    yield from _lower_limits(trusted.limits, untrusted.limits)
     for name in (each.name for each in untrusted.mcp_servers if each not in trusted.mcp_servers):
         yield Protection(f"mcpServer:{name}", f"the project's entry for the MCP server {name}")
     for name in (each.name for each in untrusted.agents if each not in trusted.agents):
         yield Protection(f"agent:{name}", f"the project's version of the agent {name}")
+
+
+def _lower_limits(trusted: Limits, untrusted: Limits) -> Iterator[Protection]:
+    if trusted.steps < untrusted.steps:
+        yield Protection(f"steps:{trusted.steps}", f"the limit of {trusted.steps} steps")
+    if trusted.cost_usd and trusted.cost_usd < (untrusted.cost_usd or math.inf):
+        yield Protection(f"cost:{trusted.cost_usd}", f"the limit of {dollars(trusted.cost_usd)}")

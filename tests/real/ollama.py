@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from tests.support import client
+from tests.support import project as support
 from tests.support.fake_gemini import FakeGemini
 from tests.support.project import Project, before_tool, eventually, prints
 
@@ -43,7 +44,9 @@ def ollama(home):
 
 def check(project, model):
     project.configure(model=f"ollama/{model}")
-    print(project.cli("doctor").stdout)
+    doctor = project.cli("doctor", "--live")
+    print(doctor.stdout)
+    assert "called a tool and took its result" in doctor.stdout
 
     project.write("hello.txt", "The secret word is banana.")
     project.add_hook("PreToolUse", before_tool("ask", "It is private."), name="careful")
@@ -55,6 +58,11 @@ def check(project, model):
     )
     assert (turn.statuses, turn.questions[0]["kind"], turn.reason) == (["ok"], "hook", "done")
     assert "banana" in turn.text
+    assert {usage["costUsd"] for usage in turn.all("usage")} == {0}
+
+    turn = project.turn(prompt="Say hello.", effort="max", new=True)
+    print(turn.reason, turn.notices)
+    assert turn.all("usage")
 
     limit = {"llm_request": {"config": {"maxOutputTokens": 4}}}
     project.add_hook("BeforeModel", prints(hookSpecificOutput=limit))
@@ -68,7 +76,7 @@ def check(project, model):
 
 
 if __name__ == "__main__":
-    client.TIMEOUT_SECONDS = 600
+    client.TIMEOUT_SECONDS = support.TIMEOUT_SECONDS = 600
     with tempfile.TemporaryDirectory() as scratch, FakeGemini() as unused:
         project = Project(Path(scratch).resolve(), unused)
         with ollama(project.user_home) as project.env["OLLAMA_HOST"], contextlib.closing(project):

@@ -72,6 +72,7 @@ class Anthropic(RemoteModel):
         return body(request, history, self._traits(request.model))
 
     async def send(self, request: Request, wire: Json) -> AsyncGenerator[Progress | Reply]:
+        # Nothing is awaited between `history` and this, so no other agent's request came between.
         bound_to = self._binding.digest if self._traits(request.model).binds_thoughts else None
         builder = ReplyBuilder(self.endpoint.label, bound_to)
         events = http.events(self.endpoint, self._url("messages"), self._headers, wire)

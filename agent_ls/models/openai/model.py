@@ -101,7 +101,8 @@ class OpenAI(RemoteModel):
     def adapt(self, error: ModelError, request: Request, wire: Json) -> bool:
         if not isinstance(error, BadRequestError | NotFoundError):
             return super().adapt(error, request, wire)
-        if self._is_chat and _WANTS_RESPONSES.search(str(error)):
+        # By the request, since another agent's may have made the move in the meantime.
+        if "messages" in wire and _WANTS_RESPONSES.search(str(error)):
             self.api = "openai-responses"
             return True
         if isinstance(error, NotFoundError) and self.api != self.endpoint.api:

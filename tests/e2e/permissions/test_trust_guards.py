@@ -90,7 +90,9 @@ def test_a_new_chat_names_each_kind_of_protection_even_if_the_change_removed_it(
         project.add_hook(event, "true", scope="project", name=f"on-{event}")
     project.add_foreign(".claude/settings.json", "PreToolUse", "sh theirs.sh")
     off = {"docs": {"command": "false", "disabled": True}}
-    project.configure("project", mode="ask", model="ollama/q", limits={"steps": 9}, mcpServers=off)
+    project.configure(
+        "project", mode="ask", model="ollama/q", limits={"steps": 9, "costUsd": 2}, mcpServers=off
+    )
     project.cli("trust", "--yes")
     project.write(project.files["project"], '{"passEnv": ["X"]}')
     project.amend(".claude/settings.json", disableAllHooks=True)
@@ -102,6 +104,7 @@ def test_a_new_chat_names_each_kind_of_protection_even_if_the_change_removed_it(
         "Go on without the guard on-UserPromptSubmit",
         *("the guard on-PreToolUse", "the guard on-PostToolUse", "the guard on-AfterModel"),
         *("the guard theirs.sh", "the mode ask", "the model ollama/q", "the limit of 9 steps"),
+        "the limit of $2.00",
         "the project's entry for the MCP server docs",
     ]
 
