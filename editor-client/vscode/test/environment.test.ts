@@ -7,6 +7,8 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { Environment, NoInstallerError } from "../src/install/environment";
 import { platform } from "../src/install/platform";
 
+vi.mock("node:fs", { spy: true });
+
 const silent = { step() {}, log() {} };
 let root: string;
 const at = (...names: string[]) => join(root, ...names);
@@ -54,6 +56,15 @@ describe.skipIf(process.platform === "win32")("the private environment", () => {
     const python = await build();
     expect(calls()).toContain("python3.12 -I -m venv");
     expect(calls()).toContain(`${python} -I -m pip install`);
+  });
+
+  test("finds a Microsoft Store Python, which only lstat can see", async () => {
+    addProgram("path/python");
+    const real = await vi.importActual<typeof fs>("node:fs");
+    const isAlias = (path: fs.PathLike) => path === at("path/python");
+    vi.mocked(fs.existsSync).mockImplementation((path) => !isAlias(path) && real.existsSync(path));
+    await build();
+    expect(calls()).toContain(`${at("path/python")} -I -m venv`);
   });
 
   test("with neither, says so, and works once uv is there", async () => {

@@ -1,7 +1,7 @@
 /** Finds a program that can build a Python environment: uv, or else Python with pip. */
 
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { platform } from "./platform";
 
@@ -48,7 +48,16 @@ export async function findInstaller(cwd: string): Promise<Installer | undefined>
 function programs(names: string[], folders: string[]): string[] {
   return names
     .flatMap((name) => folders.map((folder) => join(folder, name + platform.programSuffix)))
-    .filter((program) => isAbsolute(program) && existsSync(program));
+    .filter((program) => isAbsolute(program) && isPresent(program));
+}
+
+/** Follows no link: `stat` and `existsSync` fail on the alias of a Microsoft Store app. */
+function isPresent(program: string): boolean {
+  try {
+    return !lstatSync(program).isDirectory();
+  } catch {
+    return false;
+  }
 }
 
 /** Returns what the command printed, or rejects with that if it fails. */
