@@ -4,7 +4,9 @@ An action's `str()` is part of its hook's stable id, so it must not change.
 """
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from agent_ls.util.system import Shell, hook_shell
 
 
 @dataclass(frozen=True)
@@ -12,6 +14,12 @@ class Command:
     """A command line that the shell runs."""
 
     line: str
+    # It was written for an agent that runs hooks in PowerShell on Windows.
+    prefers_powershell: bool = field(default=False, compare=False)
+
+    @property
+    def shell(self) -> Shell:
+        return hook_shell(prefers_powershell=self.prefers_powershell)
 
     def __str__(self) -> str:
         return self.line

@@ -209,6 +209,8 @@ class Dialect(Protocol):
     mcp_separator: str
     # Its agent quotes a path such as $GEMINI_PROJECT_DIR itself, so a hook's command need not.
     quotes_its_paths: bool
+    # On Windows, its agent runs the commands in its own files in PowerShell.
+    prefers_powershell: bool
 
     def matches(self, hook: Hook, event: HookEvent, context: HookContext) -> bool:
         """Returns whether the hook applies to this event, which is already of its type."""

@@ -29,6 +29,15 @@ def quote_variables(line: str, names: Collection[str]) -> str:
     return source.decode()
 
 
+def define_for_powershell(line: str, names: Collection[str]) -> str:
+    """Returns the line after a definition of each named variable that it uses as `$NAME`.
+
+    PowerShell has the environment only as `$env:NAME`, and would take `$NAME` for nothing.
+    """
+    used = dict.fromkeys(name for name in re.findall(r"\$\{?(\w+)", line) if name in names)
+    return "".join(f"${name} = $env:{name}; " for name in used) + line
+
+
 def unquoted_variables(line: str) -> list[tuple[str, str]]:
     """Returns each use of a variable that a shell would split, with the variable's name."""
     words = (

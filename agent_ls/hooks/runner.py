@@ -14,10 +14,10 @@ from agent_ls.hooks.editor_state import editor_state
 from agent_ls.hooks.events import HookContext, HookEvent
 from agent_ls.hooks.hook import Hook, Outcome, RawOutput, Trace
 from agent_ls.hooks.post import post
-from agent_ls.hooks.quoting import quote_variables
+from agent_ls.hooks.quoting import define_for_powershell, quote_variables
 from agent_ls.util import process
 from agent_ls.util.jsonc import Json
-from agent_ls.util.system import shell
+from agent_ls.util.system import PYTHON_UTF8_FILES
 from agent_ls.util.text import clip
 from agent_ls.workspace.workspace import Workspace
 
@@ -97,7 +97,7 @@ class HookRunner:
         for folder in given.folders:
             os.makedirs(folder, exist_ok=True)
         variables = {**given.env, **dict(hook.own_env)}
-        env = {**self.env, **hook.shared_env, **variables}
+        env = {**self.env, **PYTHON_UTF8_FILES, **hook.shared_env, **variables}
         # A hook that edits may send all of its input back, with every character escaped.
         max_bytes = MAX_OUTPUT_BYTES + 12 * len(stdin)
 
@@ -135,10 +135,10 @@ class HookRunner:
 
 def _argv(action: Command | Program, variables: Mapping[str, str]) -> list[str]:
     if isinstance(action, Command):
+        if not action.shell.is_posix:
+            return action.shell.argv(define_for_powershell(action.line, variables))
         paths = [name for name, value in variables.items() if os.path.isabs(value)]
-        return shell().argv(
-            quote_variables(action.line, paths) if shell().is_posix else action.line
-        )
+        return action.shell.argv(quote_variables(action.line, paths))
     return [
         re.sub(r"\$\{(\w+)\}", lambda m: variables.get(m[1], m[0]), word) for word in action.argv
     ]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent_ls.rules.access import Calls
+from agent_ls.util.paths import native
 from agent_ls.util.system import path_of_uri
 
 _MAX_PATH_CHARS = 4096
@@ -48,8 +49,8 @@ def _candidates(call: Calls, root: Path) -> Iterator[tuple[str, Path]]:
         if word and not re.search(r"[\n\0]", word) and len(os.path.normpath(word)) < _MAX_PATH_CHARS
     ]
     own = root / call.folders[0]
-    starts = [root, *filter(os.path.isdir, (own / name for name in call.folders))]
+    starts = [root, *filter(os.path.isdir, (own / native(name) for name in call.folders))]
     # One argument may name a folder, and another a file in it.
-    given = [own / word for word in words if len(words) <= 8 and os.path.isdir(own / word)]
+    given = list(filter(os.path.isdir, (own / native(word) for word in words if len(words) <= 8)))
     for word, start in itertools.product(words, dict.fromkeys(starts + given)):
-        yield word, start / os.path.expanduser(word)
+        yield word, start / os.path.expanduser(native(word))

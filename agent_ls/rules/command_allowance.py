@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_ls.rules.command_restrictions import files_of, is_of_the_process
+from agent_ls.rules.command_restrictions import files_of
 from agent_ls.rules.programs.effect import UnknownFiles
-from agent_ls.rules.restriction import spellings
+from agent_ls.rules.restriction import cannot_be_checked, spellings
 from agent_ls.rules.rule import Rule
 from agent_ls.rules.shell_state import Environment
 from agent_ls.rules.trace import Invocation, Redirection, Trace
@@ -94,6 +94,8 @@ class CommandAllowance:
         return self.allows_write(path) and not path.name.startswith("-")
 
     def _may_read(self, path: Path) -> bool:
+        if cannot_be_checked(path, self.root):
+            return False
         # Most arguments that name no file are patterns or options, and reading one shows nothing.
         exists = any(map(os.path.lexists, spellings(path)))
-        return not is_of_the_process(path) and (not exists or self.allows_read(path))
+        return not exists or self.allows_read(path)

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from agent_ls.rules.access import Decision, Ruling
 from agent_ls.rules.programs.effect import Search, UnknownFiles
-from agent_ls.rules.restriction import about, spellings
+from agent_ls.rules.restriction import about, cannot_be_checked, spellings
 from agent_ls.rules.rule import AccessKind, Rule
 from agent_ls.rules.shell import CommandLine, parse
 from agent_ls.rules.shell_state import Environment
@@ -19,8 +18,6 @@ from agent_ls.rules.wrappers import might_run, program, unwrap
 from agent_ls.util.paths import show
 
 MAX_CHECK_SECONDS = 20
-# These lead to another place for the command's process than for ours.
-_OF_THE_PROCESS = re.compile(r"/+(proc/(self|thread-self|\d+)/(cwd|root|fd|task)|dev/fd)\b")
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class CommandRestrictions:
         for redirection in self.trace.redirections:
             kinds = ("edit", "read") if redirection.is_write else ("read",)
             yield from self._on_paths([redirection.path], *kinds)
-            if not redirection.is_known or is_of_the_process(redirection.path):
+            if not redirection.is_known or cannot_be_checked(redirection.path, self.root):
                 yield from self._doubt(kinds[0])
         if self._rules("read"):
             deadline = time.monotonic() + MAX_CHECK_SECONDS
@@ -90,7 +87,7 @@ class CommandRestrictions:
         will_exist = effect.reads if invocation.earlier_changes else ()
         yield from self._on_paths([*will_exist, *filter(_names_a_file, named)], "read")
         is_lost = invocation.folder is None and bool(named or effect.searches)
-        if effect.may_read_more or is_lost or any(map(is_of_the_process, named)):
+        if effect.may_read_more or is_lost or any(cannot_be_checked(p, self.root) for p in named):
             yield from self._doubt("read")
         for search in effect.searches if invocation.folder else ():
             try:
@@ -146,10 +143,6 @@ def files_of(search: Search, invocation: Invocation, env: Environment) -> Iterat
     # A start hook's script may change PATH, but will hardly bring another Git.
     known = {name: os.environ.get(name, "") if v is None else v for name, v in env.items()}
     return search.files(known, invocation.earlier_changes)
-
-
-def is_of_the_process(path: Path) -> bool:
-    return any(_OF_THE_PROCESS.match(text) for text in (str(path), os.path.normpath(path)))
 
 
 def _names_a_file(path: Path) -> bool:

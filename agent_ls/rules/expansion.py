@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from agent_ls.rules.shell import Word
 from agent_ls.rules.syntax import source
+from agent_ls.util.paths import native
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -189,7 +190,7 @@ def _matches(pattern: str, scope: Scope) -> Iterator[Word]:
     from wcmatch import glob
 
     literal = _literal(pattern)
-    if not scope.is_default or not (scope.folder or os.path.isabs(literal)):
+    if not scope.is_default or not (scope.folder or os.path.isabs(native(literal))):
         yield Word(literal, is_dynamic=True)
         return
     folder = os.path.realpath(scope.folder or os.curdir)
@@ -202,7 +203,7 @@ def _matches(pattern: str, scope: Scope) -> Iterator[Word]:
         found = glob.iglob(wanted, root_dir=folder, flags=glob.SCANDOTDIR)
         return sorted(itertools.islice(found, MAX_EXPANDED_WORDS + 1))
 
-    names = find(pattern)
+    names = find(native(pattern))
     if not names and ".." in pattern:
         # `new/../*` matches nothing yet, but will once the command has made `new`.
         names = find(os.path.normpath(os.path.join(glob.escape(folder), pattern)))

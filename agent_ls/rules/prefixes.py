@@ -10,6 +10,7 @@ from pathlib import Path
 
 from agent_ls.rules.shell import SimpleCommand
 from agent_ls.rules.wrappers import without_timers
+from agent_ls.util.paths import native
 from agent_ls.util.system import is_within
 
 _TASK = r"[a-zA-Z][\w:.-]*"
@@ -56,7 +57,7 @@ def prefix_of(command: SimpleCommand, folder: Path | None, root: Path) -> str | 
     if prefix["runner"] in ("yarn", "bun") and not _has_script(folder or root, prefix["task"]):
         return None
     if script := prefix["script"] or prefix["program"]:
-        path = Path(os.path.realpath((folder or root) / script))
+        path = Path(os.path.realpath((folder or root) / native(script)))
         # A program that came with a package, such as .venv/bin/python, can be anything.
         is_installed = re.search(r"(^|/)(\.?venv|node_modules|\.?bin)/|(gradle|mvn)w$", script)
         is_own = os.path.isfile(path) and is_within(path, root) and not is_installed

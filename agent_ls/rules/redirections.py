@@ -12,6 +12,7 @@ from agent_ls.rules.shell import written_word
 from agent_ls.rules.shell_state import Environment, State
 from agent_ls.rules.syntax import source
 from agent_ls.rules.trace import Redirection
+from agent_ls.util.paths import native
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -36,10 +37,10 @@ def files_opened_by(
             if is_write and is_after_read and word.text != "/dev/null":
                 opened.append(Redirection(Path(word.text), is_known=False, is_write=True))
             continue
-        is_placed = state.is_folder_known or os.path.isabs(word.text)
+        is_placed = state.is_folder_known or os.path.isabs(native(word.text))
         for folder in [state.likely_folder] if is_placed else [state.likely_folder, root]:
             is_known = is_placed and not word.is_dynamic
-            opened.append(Redirection(folder / word.text, is_known, is_write, is_append))
+            opened.append(Redirection(folder / native(word.text), is_known, is_write, is_append))
     return opened
 
 
@@ -54,6 +55,6 @@ def plain_writes(line: str, root: Path, env: Environment) -> list[Redirection]:
         if node.type == "file_redirect" and ">" in source(node):
             for target in node.children_by_field_name("destination")[:1]:
                 *home, text = re.split(r"^(?:~|\$HOME|\$\{HOME\})/", written_word([target]).text)
-                path = Path(env.get("HOME") or "", text) if home else root / text
+                path = Path(env.get("HOME") or "", text) if home else root / native(text)
                 writes.append(Redirection(path, is_known=False, is_write=True))
     return writes

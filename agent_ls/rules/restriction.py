@@ -4,6 +4,7 @@ A partial match is enough to deny or to ask, but never to allow.
 """
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,7 +13,11 @@ from agent_ls.rules.call_files import likely_files, possible_files
 from agent_ls.rules.rule import AccessKind, Rule
 from agent_ls.rules.shell import SimpleCommand, parse
 from agent_ls.rules.wrappers import unwrap
-from agent_ls.util.system import shell
+from agent_ls.util import windows_paths
+from agent_ls.util.system import IS_WINDOWS, is_within, shell
+
+# These lead to another place for a command's process than for ours. macOS's /.vol has files by id.
+_INDIRECT = re.compile(r"/+(proc/(self|thread-self|\d+)/(cwd|root|fd|task)|dev/fd|\.vol)\b")
 
 
 def restricting(rules: Sequence[Rule], access: Access, root: Path) -> Rule | None:
@@ -86,7 +91,15 @@ def about(rules: Iterable[Rule], *subjects: AccessKind) -> list[Rule]:
 
 def spellings(path: Path) -> set[Path]:
     """Returns the path as written and as resolved, so a rule holds for a link and its target."""
-    return {Path(os.path.normpath(path)), Path(os.path.realpath(path))}
+    paths = {path, windows_paths.without_streams(path)} if IS_WINDOWS else {path}
+    return {Path(spell(each)) for each in paths for spell in (os.path.normpath, os.path.realpath)}
+
+
+def cannot_be_checked(path: Path, root: Path) -> bool:
+    """Returns whether the path may lead to a file that none of its spellings names."""
+    if IS_WINDOWS:
+        return windows_paths.is_device_or_share(path) and not is_within(path, Path(root.anchor))
+    return any(_INDIRECT.match(text) for text in (str(path), os.path.normpath(path)))
 
 
 def _rule_for_commands(rules: Sequence[Rule], commands: Sequence[SimpleCommand]) -> Rule | None:

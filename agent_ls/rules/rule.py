@@ -14,7 +14,8 @@ from typing import Any, Literal
 
 from agent_ls.rules.shell import SimpleCommand, parse
 from agent_ls.rules.syntax import syntax_tree
-from agent_ls.util.system import PATHS_IGNORE_CASE, comparable, is_within
+from agent_ls.util import windows_paths
+from agent_ls.util.system import IS_WINDOWS, comparable, comparable_name, is_within
 from agent_ls.util.text import did_you_mean
 
 AccessKind = Literal["read", "search", "edit", "command", "agent", "fetch", "skill", "mcp"]
@@ -67,9 +68,11 @@ class Rule:
         is_expanded = any(word.is_dynamic or word.is_glob for word in command)
         if is_expanded and not loosely and _is_literal(self.pattern):
             return False
-        line = _joined(command, loosely)
+        line, globs = _joined(command, loosely), _command_globs(self.pattern, loosely)
         return any(
-            fnmatch.fnmatchcase(line, glob) for glob in _command_globs(self.pattern, loosely)
+            fnmatch.fnmatchcase(line, glob)
+            or (loosely and fnmatch.fnmatchcase(_any_case(line), _any_case(glob)))
+            for glob in globs
         )
 
     def may_match(self, command: SimpleCommand) -> bool:
@@ -165,6 +168,12 @@ def _joined(command: SimpleCommand, loosely: bool) -> str:
     return " ".join(word.text.replace(" ", " " if loosely else "\0") for word in command)
 
 
+def _any_case(line: str) -> str:
+    """Returns the line with its program's name as the file system compares it."""
+    name, space, arguments = line.partition(" ")
+    return comparable_name(name) + space + arguments
+
+
 @functools.cache
 def _is_literal(pattern: str) -> bool:
     """Returns whether a command pattern has no wildcard, and nothing that bash would expand."""
@@ -178,10 +187,14 @@ def _path_test(pattern: str, root: Path, anywhere: bool) -> Callable[[str], bool
     bases, glob = _split_pattern(pattern, root)
     starts = [comparable(base).rstrip("/") + "/" for base in bases]
     is_anywhere = anywhere and "/" not in glob.removeprefix("**/").rstrip("/")
+    # As in Claude Code, `//**/.env` sees `C:/a/.env` as `/c/a/.env`.
+    is_for_any_drive = IS_WINDOWS and bases[0] == Path("/")
     spec = _gitignore_spec(glob)
 
     def test(path: str) -> bool:
         text = comparable(path).rstrip("/") + "/"
+        if is_for_any_drive:
+            text = "/" + text.replace(":", "", 1).lstrip("/")
         start = next((start for start in starts if text.startswith(start)), None)
         if start is None and not is_anywhere:
             return False
@@ -218,11 +231,12 @@ def _command_globs(pattern: str, loosely: bool) -> tuple[str, ...]:
 @functools.cache
 def _split_pattern(pattern: str, root: Path) -> tuple[tuple[Path, ...], str]:
     """Splits a path pattern into its base folder, as written and as resolved, and a glob."""
-    if os.sep != "/":
-        pattern = pattern.replace(os.sep, "/")
-    if pattern.startswith("//"):
-        start = Path(pattern[2:]).anchor  # On Windows, a drive.
-        base, rest = Path(start or root.anchor), pattern[2 + len(start) :]
+    if IS_WINDOWS:
+        pattern = _with_drive(pattern, root)
+    if IS_WINDOWS and (drive := Path(pattern).drive):
+        base, rest = Path(f"{drive}/"), pattern[len(drive) :]
+    elif pattern.startswith("//"):
+        base, rest = Path("/"), pattern[2:]
     elif pattern.startswith("~/"):
         base, rest = Path.home(), pattern[2:]
     elif "/" not in pattern.removeprefix("**/").rstrip("/") and pattern != ".":
@@ -239,9 +253,26 @@ def _split_pattern(pattern: str, root: Path) -> tuple[tuple[Path, ...], str]:
     return bases, "/" + "/".join([*folders, "**" if name in ("", ".") else name])
 
 
+def _with_drive(pattern: str, root: Path) -> str:
+    """Returns a pattern on Windows with slashes, and if it is absolute with its drive or share.
+
+    One that starts with a wildcard has none, and comes back after three slashes.
+    """
+    is_absolute = pattern.startswith("//")
+    path = pattern
+    if is_absolute and not re.match(r"//[?.]/(\w:|UNC/)", pattern):
+        path = re.sub(r"^/(?=\w:)", "", "/" + pattern.lstrip("/"))
+    path = windows_paths.with_drive(path).replace("\\", "/")
+    if is_absolute and not Path(path).drive:
+        return f"//{path}" if re.match(r"/[^/]*[*?[]", path) else Path(root.drive).as_posix() + path
+    # `/c/a` starts at the project's root, unless it is a path to something in the project.
+    is_from_root = pattern.startswith("/") and not (is_absolute or is_within(Path(path), root))
+    return pattern.replace("\\", "/") if is_from_root else path
+
+
 @functools.cache
 def _gitignore_spec(glob: str) -> Any:
     from pathspec import GitIgnoreSpec
 
     line = re.sub(r"^[#!]", r"\\\g<0>", glob)
-    return GitIgnoreSpec.from_lines([line.lower() if PATHS_IGNORE_CASE else line])
+    return GitIgnoreSpec.from_lines([comparable_name(line)])

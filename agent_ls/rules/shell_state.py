@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agent_ls.rules.shell import SimpleCommand
 from agent_ls.rules.wrappers import SHELLS, program
+from agent_ls.util.paths import native
 
 # The variables that a command starts with. None stands for a value that is not known.
 Environment = Mapping[str, str | None]
@@ -93,7 +94,7 @@ class State:
         assigned["OLDPWD"] = self.variable("PWD", env)
         if folders := self._cd_folders(command, env):
             return [State(folder, True, assigned, self.is_default) for folder in folders]
-        known = [word.text for word in command[1:] if not word.is_dynamic]
+        known = [native(word.text) for word in command[1:] if not word.is_dynamic]
         guess = Path(os.path.normpath(self.likely_folder.joinpath(*known[-1:])))
         return [State(guess, False, assigned, self.is_default)]
 
@@ -107,15 +108,15 @@ class State:
             return []
         if any(word.is_dynamic for word in command):
             return []
-        if not (start := Path() if os.path.isabs(arguments[0]) else self.folder):
+        target = native(arguments[0])
+        if not (start := Path() if os.path.isabs(target) else self.folder):
             return []
-        targets = [start / arguments[0]]
+        targets = [start / target]
         if not re.match(r"\.{0,2}(/|$)", arguments[0]) and "CDPATH" in {*env, *self.assigned}:
             if (search_path := self.variable("CDPATH", env)) is None:
                 return []
-            targets += filter(
-                os.path.isdir, (start / p / arguments[0] for p in search_path.split(":"))
-            )
+            bases = (start / native(base) for base in search_path.split(":"))
+            targets += filter(os.path.isdir, (base / target for base in bases))
         # Bash takes `..` off the path as it is written. Only if that fails does it follow links.
         logical = [Path(os.path.normpath(target)) for target in targets]
         physical = [] if os.path.isdir(logical[0]) else [Path(os.path.realpath(targets[0]))]

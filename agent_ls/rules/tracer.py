@@ -403,7 +403,7 @@ class _Tracer:
             return variable_in(text, self._scope(state).variable)
         self._sequence(node.children, [state])
         if node.type == "process_substitution":
-            return os.devnull
+            return "/dev/null"
         return None if self._functions else output_of(text, state.folder)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agent_ls.rules.shell import CommandLine, SimpleCommand, Word, parse
+from agent_ls.util.system import comparable
 
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}
 WRAPPERS = {
@@ -16,8 +17,11 @@ _MAX_WRAPPED_WORDS = 200
 
 
 def program(command: SimpleCommand) -> str:
-    """Returns the name of the command's program, without its folder or `.exe`."""
-    return command[0].text.rpartition("/")[2].removesuffix(".exe")
+    """Returns the name of the command's program, without its folder or `.exe`.
+
+    It is in lower case where the file system ignores case, since `RM` then runs rm.
+    """
+    return comparable(command[0].text).rpartition("/")[2].removesuffix(".exe")
 
 
 def unwrap(script: CommandLine, depth: int = 0) -> CommandLine:

@@ -140,7 +140,7 @@ class HookReader:
         except ValueError as error:
             raise _EntryError((*base.key_path, "if"), str(error)) from None
         return replace(
-            self._with_identity(base, raw, _action(entry, base.key_path)),
+            self._with_identity(base, raw, _action(entry, base.key_path, self.dialect)),
             condition=condition or None,
             cwd=entry.cwd or "",
             own_env=(*base.own_env, *entry.env.items()),
@@ -231,15 +231,15 @@ def _as_regex(matcher: str) -> Fix | None:
     return None if regex_problem(regex) else change_to(regex)
 
 
-def _action(entry: HookEntry, key_path: KeyPath) -> Action:
+def _action(entry: HookEntry, key_path: KeyPath, dialect: Dialect | None) -> Action:
     if entry.type == "http" and entry.url:
         return Post(entry.url, tuple(entry.headers.items()), tuple(entry.allowed_env_vars))
     if entry.type == "prompt" and entry.prompt:
         return AskModel(entry.prompt, entry.continue_on_block)
     if entry.type == "command" and entry.command:
-        return (
-            Command(entry.command) if entry.args is None else Program((entry.command, *entry.args))
-        )
+        if entry.args is not None:
+            return Program((entry.command, *entry.args))
+        return Command(entry.command, bool(dialect and dialect.prefers_powershell))
     raise _EntryError(key_path, f'it has no "{"url" if entry.type == "http" else entry.type}"')
 
 

@@ -7,6 +7,7 @@ from agent_ls.models.providers import KEY_VARIABLES, key_variables
 from agent_ls.protocol.content import Block, FileBlock, ProblemsBlock, TextBlock
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.load import LoadedSettings, Settings
+from agent_ls.util.system import PYTHON_UTF8_PIPES
 
 # Local servers take placeholders such as "ollama", which are ordinary words elsewhere.
 _MIN_KEY_CHARS = 16
@@ -53,7 +54,8 @@ class ProviderKeys:
     def env_for_children(self, settings: Settings) -> dict[str, str]:
         """Returns the environment of hooks, commands and MCP servers."""
         withheld = self.withheld(settings)
-        return {k: v for k, v in self.environ.items() if k not in withheld} | {"AGENT_LS": "1"}
+        inherited = {k: v for k, v in self.environ.items() if k not in withheld}
+        return inherited | PYTHON_UTF8_PIPES | {"AGENT_LS": "1"}
 
     def redact(self, text: str) -> str:
         """Replaces each key with its variable's name in brackets. The text may be JSON."""

@@ -14,10 +14,11 @@ from agent_ls.rules.shell import SimpleCommand as Words
 from agent_ls.rules.shell import Word, parse
 from agent_ls.rules.wrappers import WRAPPERS, inline_code, program
 from agent_ls.settings.watch import Watch
+from agent_ls.util.paths import native
 
 _INTERPRETER = re.compile(
-    r"(python|pypy|py|node|deno|bun|tsx|ts-node|ruby|perl|php|lua|pwsh|powershell|osascript|Rscript"
-    r"|(ba|z|da|k|fi)?sh|source|\.)[\d.]*"
+    r"(python|pypy|py|node|deno|bun|tsx|ts-node|ruby|perl|php|lua|pwsh|powershell|osascript"
+    r"|[Rr]script|(ba|z|da|k|fi)?sh|source|\.)[\d.]*"
 )
 # These run what a later word names: `uv run guard.py`, `npx tsx guard.ts`.
 _LAUNCHERS = {*WRAPPERS, "uv", "uvx", "npx", "bunx", "pnpm", "yarn", "poetry", "pipenv", "go"}
@@ -108,18 +109,18 @@ class _ScriptFinder:
         """Yields each script, and whether its path depends on the project's root."""
         if not isinstance(action, Command | Program) or depth > 3:
             return
-        script = parse(GIT_TOP.sub("$PWD", str(action)))
+        script = parse(GIT_TOP.sub("$PWD", _as_bash(action)))
         commands = [tuple(Word(self._expanded(w.text)) for w in words) for words in script.commands]
         folders = dict.fromkeys([self.cwd, *_working_folders(commands, self.cwd)])
         for written, command in zip(script.commands, commands, strict=True):
             for word in _executed_words(command):
-                is_relative = not os.path.isabs(word) or any(
+                is_relative = not os.path.isabs(native(word)) or any(
                     w.text != word
                     and ROOT_VARIABLE.search(w.text)
                     and self._expanded(w.text) == word
                     for w in written
                 )
-                for path in (Path(os.path.normpath(folder / word)) for folder in folders):
+                for path in (Path(os.path.normpath(folder / native(word))) for folder in folders):
                     self.watch.note(path)
                     if "\0" not in word and not os.path.isdir(path):
                         yield path, is_relative
@@ -128,6 +129,14 @@ class _ScriptFinder:
 
     def _expanded(self, word: str) -> str:
         return expand_variables(word, self.root, {**os.environ, **self.variables})
+
+
+def _as_bash(action: Command | Program) -> str:
+    """Returns the action's text, with PowerShell's paths, variables and calls as bash has them."""
+    if isinstance(action, Program) or action.shell.is_posix:
+        return str(action)
+    line = re.sub(r"(?i)(\$\{?)env:", r"\1", action.line.replace("\\", "/"))
+    return re.sub(r"(^|[;|])\s*&(?!&)", r"\1", line)
 
 
 def expand_variables(word: str, root: Path, variables: Mapping[str, str]) -> str:
@@ -170,7 +179,7 @@ def _working_folders(commands: Iterable[Words], start: Path) -> list[Path]:
     for command in commands:
         if command[0].text in ("cd", "pushd") and len(command) > 1:
             target = os.path.expanduser(command[-1].text)
-            moved = [folder / target for folder in folders]
+            moved = [folder / native(target) for folder in folders]
             folders = list(dict.fromkeys(folders + moved))[-_MAX_FOLDERS:]
     return folders
 

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,25 +16,43 @@ from typing import Any, BinaryIO
 from urllib.parse import unquote, urlsplit
 
 IS_WINDOWS = sys.platform == "win32"
-PATHS_IGNORE_CASE = sys.platform in ("win32", "darwin")
+IS_MACOS = sys.platform == "darwin"
+PATHS_IGNORE_CASE = IS_WINDOWS or IS_MACOS
 # Linux refuses to start a process with a variable or argument over 128 KiB, and Windows 32 K.
 MAX_VARIABLE_BYTES = 30_000 if IS_WINDOWS else 120_000
 # Without this flag, Windows turns each LF that is written into CRLF.
 UNTRANSLATED: int = getattr(os, "O_BINARY", 0)
 PYTHON_COMMAND = "python" if IS_WINDOWS else "python3"
+# Python reads and writes a pipe in the locale's encoding, which on Windows is not UTF-8.
+PYTHON_UTF8_PIPES = {"PYTHONIOENCODING": "utf-8:surrogateescape"}
+# The same goes for the files that it opens, and for its own children's output.
+PYTHON_UTF8_FILES = {"PYTHONUTF8": "1"} if IS_WINDOWS else {}
+HAS_OWN_POWERSHELL = IS_WINDOWS
 OS_NAME = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
 # A confined command gets its own version of these, and does not see the machine's.
 SANDBOX_PRIVATE_FOLDERS = tuple(map(Path, ("/tmp", "/run", "/proc", "/dev")))
 
+_MACOS_DATA_VOLUME = "/system/volumes/data"
 _SYSTEM_FOLDER_NAMES = {
     "darwin": {"claude-code": "ClaudeCode", "gemini-cli": "GeminiCli", "codex": "/etc/codex"},
     "win32": {"claude-code": "C:/Program Files/ClaudeCode", "codex": "OpenAI/Codex"},
 }
 
+# PowerShell uses the console's code page. Without a console, setting that fails.
+_POWERSHELL_START = (
+    "$OutputEncoding = New-Object Text.UTF8Encoding; "
+    "try { [Console]::InputEncoding = [Console]::OutputEncoding = $OutputEncoding } catch {}; "
+)
+# By itself, PowerShell exits with 1 after any failure, so a hook's 2 would not block.
+_POWERSHELL_END = "\nif ($LASTEXITCODE) { exit $LASTEXITCODE } elseif (-not $?) { exit 1 }"
+
 OWN_PROCESS_GROUP: dict[str, Any]
 if sys.platform == "win32":
     SYSTEM_SETTINGS_ROOT = Path(os.environ.get("PROGRAMDATA", "C:/ProgramData"))
-    OWN_PROCESS_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    # With a hidden console of its own, a child cannot change the code page of the user's.
+    OWN_PROCESS_GROUP = {
+        "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    }
 else:
     SYSTEM_SETTINGS_ROOT = Path(
         "/Library/Application Support" if sys.platform == "darwin" else "/etc"
@@ -62,7 +81,8 @@ class Shell:
         return self.name != "PowerShell"
 
     def argv(self, command: str) -> list[str]:
-        return [*self.prefix, command]
+        line = command if self.is_posix else _POWERSHELL_START + command + _POWERSHELL_END
+        return [*self.prefix, line]
 
 
 @functools.cache
@@ -72,12 +92,39 @@ def shell() -> Shell:
         bash = shutil.which("bash")
         return Shell("bash", (bash, "-c")) if bash else Shell("sh", ("/bin/sh", "-c"))
     # The bash on Windows's PATH is usually WSL's, which sees another file system.
-    git = shutil.which("git")
-    for folder in Path(git).parents if git else ():
-        if (folder / "bin/bash.exe").is_file():
-            return Shell("Git Bash", (str(folder / "bin/bash.exe"), "-c"))
-    program = shutil.which("pwsh") or "powershell.exe"
+    folder = git_bash_folder()
+    return Shell("Git Bash", (str(folder / "bin/bash.exe"), "-c")) if folder else _powershell()
+
+
+def hook_shell(*, prefers_powershell: bool) -> Shell:
+    """Returns the shell for a hook. The preference counts only on Windows."""
+    return _powershell() if prefers_powershell and HAS_OWN_POWERSHELL else shell()
+
+
+@functools.cache
+def _powershell() -> Shell:
+    path = os.environ.get("PATH", "")
+    program = which("pwsh", path) or which("powershell", path) or "powershell.exe"
     return Shell("PowerShell", (program, "-NoProfile", "-NonInteractive", "-Command"))
+
+
+@functools.cache
+def git_bash_folder() -> Path | None:
+    """Returns where Git for Windows is installed, which is the folder that Git Bash calls `/`."""
+    git = which("git", os.environ.get("PATH", ""))
+    folders = Path(git).parents if git else ()
+    return next((folder for folder in folders if (folder / "bin/bash.exe").is_file()), None)
+
+
+def which(name: str, path: str) -> str | None:
+    """Returns a program on this PATH.
+
+    On Windows, `shutil.which` would try the current folder first, which may be a project's.
+    """
+    if not IS_WINDOWS:
+        return shutil.which(name, path=path)
+    programs = (Path(folder, f"{name}.exe") for folder in path.split(os.pathsep))
+    return next((str(p) for p in programs if p.is_absolute() and os.path.isfile(p)), None)
 
 
 def find_program(name: str, path: str, *, not_in: Path) -> str | None:
@@ -85,7 +132,7 @@ def find_program(name: str, path: str, *, not_in: Path) -> str | None:
     folders = (folder for folder in path.split(os.pathsep) if os.path.isabs(folder))
     is_home = is_within(Path.home(), not_in)
     kept = [folder for folder in folders if is_home or not is_within(Path(folder), not_in)]
-    return shutil.which(name, path=os.pathsep.join(kept))
+    return which(name, os.pathsep.join(kept))
 
 
 def watch_children_cheaply() -> None:
@@ -185,8 +232,17 @@ def copy_owner(original: os.stat_result, path: Path) -> None:
 
 
 def comparable(path: Path | str) -> str:
-    """Returns the path with slashes, in lower case where the file system ignores case."""
+    """Returns the path with slashes, and without the differences that the file system ignores."""
     text = str(path).replace(os.sep, "/")
+    # On macOS, the top folders are also found in this one, by links that realpath does not see.
+    if IS_MACOS and text.lower().startswith(f"{_MACOS_DATA_VOLUME}/"):
+        text = text[len(_MACOS_DATA_VOLUME) :]
+    return comparable_name(text)
+
+
+def comparable_name(text: str) -> str:
+    """Returns the text in one case and one Unicode form, where the file system ignores those."""
+    text = unicodedata.normalize("NFC", text) if IS_MACOS else text
     return text.lower() if PATHS_IGNORE_CASE else text
 
 

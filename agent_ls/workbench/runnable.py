@@ -19,6 +19,7 @@ from agent_ls.settings.findings import Finding, Fix, change_to
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.scripts import GIT_TOP, ROOT_VARIABLE, expand_variables, script_in
 from agent_ls.util import files
+from agent_ls.util.paths import native
 from agent_ls.util.system import IS_WINDOWS, is_within, shell
 from agent_ls.util.text import closest
 
@@ -53,7 +54,7 @@ def check_runnable(hook: Hook, root: Path, environ: Mapping[str, str]) -> Iterat
         yield Finding("error", f"There is no folder {checker.cwd}.", (*hook.key_path, "cwd"))
     elif isinstance(hook.action, Program):
         yield from checker.check_argv(list(hook.action.argv))
-    elif isinstance(hook.action, Command):
+    elif isinstance(hook.action, Command) and hook.action.shell.is_posix:
         yield from checker.check_quoting(hook.action.line)
         yield from checker.check_line(hook.action.line)
 
@@ -107,7 +108,7 @@ class _Checker:
         """Yields the problems of one command: its program, and the script that it is given."""
         words = [expand_variables(word, self.root, self.variables) for word in written]
         if _is_literal(words[0]) and "/" in words[0]:
-            yield from self._check_script(written[0], self.cwd / words[0], is_direct=True)
+            yield from self._check_script(written[0], self.cwd / native(words[0]), is_direct=True)
         elif _is_literal(words[0]) and not self._is_installed(words[0]):
             other_python = {"python": "python3", "python3": "python"}.get(words[0], "")
             local = f"./{words[0]}" if os.path.isfile(self.cwd / words[0]) else None
@@ -118,7 +119,9 @@ class _Checker:
                 fix,
             )
         if (index := script_in(words)) and _is_literal(words[index]):
-            yield from self._check_script(written[index], self.cwd / words[index], is_direct=False)
+            yield from self._check_script(
+                written[index], self.cwd / native(words[index]), is_direct=False
+            )
 
     def check_quoting(self, line: str) -> Iterator[Finding]:
         """Yields a finding for each unquoted variable that holds a path."""

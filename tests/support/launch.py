@@ -14,6 +14,7 @@ def launch():
 
     system.SYSTEM_SETTINGS_ROOT = Path(os.environ["TEST_SYSTEM_ROOT"])
     retry.FIRST_DELAY_SECONDS = 0.01
+    system.HAS_OWN_POWERSHELL |= "TEST_POWERSHELL" in os.environ
     if seconds := os.environ.get("TEST_SILENCE_SECONDS"):
         from agent_ls.frontends.lsp.plain import editor
 

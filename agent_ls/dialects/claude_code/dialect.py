@@ -39,6 +39,7 @@ class ClaudeCode:
     tools: Mapping[str, str | None] = tools.TOOLS
     mcp_separator = "__"
     quotes_its_paths = False
+    prefers_powershell = False
     events: Mapping[str, EventKind] = {
         "SessionStart": EventKind(SessionStart, 600, matcher_target="other"),
         "UserPromptSubmit": EventKind(Prompt, 30, is_guard=True),

@@ -71,6 +71,7 @@ class GeminiCli:
     tools: Mapping[str, str | None] = tools.TOOLS
     mcp_separator = "_"
     quotes_its_paths = True
+    prefers_powershell = True
     events: Mapping[str, EventKind] = {
         "SessionStart": EventKind(SessionStart, _TIMEOUT_SECONDS),
         "BeforeAgent": EventKind(Prompt, _TIMEOUT_SECONDS, is_guard=True),

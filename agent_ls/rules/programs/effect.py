@@ -6,6 +6,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Protocol
 
+from agent_ls.util.paths import native
+
 NO_FILES = ("/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr")
 
 
@@ -68,4 +70,4 @@ def combined(effects: Sequence[Effect]) -> Effect:
 
 def paths_in(folder: Path, names: Iterable[str]) -> list[Path]:
     """Returns the paths that these operands name, without those that stand for no file."""
-    return [folder / name for name in names if name not in ("", "-", *NO_FILES)]
+    return [folder / native(name) for name in names if name not in ("", "-", *NO_FILES)]

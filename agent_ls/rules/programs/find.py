@@ -11,6 +11,7 @@ from agent_ls.rules.programs.effect import Effect, combined, paths_in
 from agent_ls.rules.programs.find_expression import PLACEHOLDER, Expression, Found, Primary, parse
 from agent_ls.rules.programs.plain import SHOW_NOTHING
 from agent_ls.rules.programs.walk import Walk, is_split_by_xargs
+from agent_ls.util.paths import native
 
 # Judges another command, given its words.
 Judge = Callable[[Sequence[str]], Effect]
@@ -65,7 +66,7 @@ class _Find:
             entry = found(below, is_folder=True)
             return not may_prune or False in self.expression.reaches(_PRUNES, entry)
 
-        return Walk(folder / start, True, keeps_file, enters_folder, self.follows_links)
+        return Walk(folder / native(start), True, keeps_file, enters_folder, self.follows_links)
 
 
 def find(arguments: Sequence[str], folder: Path, judge: Judge) -> Effect | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from agent_ls.rules.programs.effect import Changes, Effect, UnknownFiles, paths_in
 from agent_ls.rules.programs.listing import names_in, run_listing
 from agent_ls.rules.programs.options import Syntax
+from agent_ls.util.paths import native
 
 _SHOW_CHANGES = ("diff", "show", "log", "diff-tree")
 # With any arguments, these show only names, commits and messages.
@@ -135,7 +136,7 @@ def _after_global_options(arguments: Sequence[str], folder: Path) -> tuple[Path,
             case ["--no-pager" | "-P" | "--no-optional-locks" | "--literal-pathspecs", *rest]:
                 pass
             case ["-C", name, *rest]:
-                folder /= name
+                folder /= native(name)
             case ["-c", setting, *_] if _HARMLESS_SETTING.fullmatch(setting):
                 rest = rest[2:]
             case _:

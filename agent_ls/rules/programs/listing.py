@@ -1,13 +1,12 @@
 """Asks a program which files it would read, where only the program itself can tell."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from agent_ls.rules.programs.effect import UnknownFiles
-from agent_ls.util.system import OWN_PROCESS_GROUP
+from agent_ls.util.system import OWN_PROCESS_GROUP, which
 
 LISTING_SECONDS = 10
 
@@ -21,7 +20,7 @@ def run_listing(
     """
     if "PATH" not in env:
         raise UnknownFiles
-    if not (program := shutil.which(argv[0], path=env["PATH"])):
+    if not (program := which(argv[0], env["PATH"])):
         return None
     try:
         return subprocess.run(

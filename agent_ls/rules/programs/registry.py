@@ -11,6 +11,7 @@ from agent_ls.rules.programs import find, git, plain, scripted, searchers
 from agent_ls.rules.programs.effect import Changes, Effect, combined, paths_in
 from agent_ls.rules.shell import SimpleCommand, Word
 from agent_ls.rules.wrappers import might_run, program, without_timers
+from agent_ls.util.paths import native
 
 _JUDGES: dict[str, Callable[[Sequence[str], Path], Effect | None]] = {
     **dict.fromkeys(("grep", "egrep", "fgrep"), searchers.grep),
@@ -126,7 +127,7 @@ def _mentioned_paths(command: SimpleCommand, folder: Path) -> Iterator[Path]:
         names += [name for word in command for name in scripted.files_in_script(word.text)]
     # As in `make -C src`, after which a path starts there.
     starts = [
-        folder / value
+        folder / native(value)
         for option, value in itertools.pairwise(names)
         if _FOLDER_OPTION.fullmatch(option.partition("=")[0]) or option == f"-C{value}"
     ]

@@ -14,6 +14,7 @@ from agent_ls.rules.access import Access, Reads
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, SystemText
 from agent_ls.tools.builtin import search
 from agent_ls.tools.builtin.listing import listing, name_filter
+from agent_ls.util.paths import native
 from agent_ls.util.text import one_line
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.workspace import Workspace
@@ -81,7 +82,7 @@ class Glob(BuiltinTool[GlobArguments]):
         A pattern's leading folders, which may be absolute, move the start.
         """
         if lead := re.fullmatch(r"([^*?[{]*/)(.+)", pattern):
-            return self.workspace.resolve(str(folder / lead[1])), f"/{lead[2]}"
+            return self.workspace.resolve(str(folder / native(lead[1]))), f"/{lead[2]}"
         return folder, pattern
 
     def _results(
