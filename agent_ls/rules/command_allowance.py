@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_ls.rules.command_restrictions import files_of
+from agent_ls.rules.command_restrictions import cannot_be_checked, files_of
 from agent_ls.rules.programs.effect import UnknownFiles
-from agent_ls.rules.restriction import cannot_be_checked, spellings
+from agent_ls.rules.restriction import spellings
 from agent_ls.rules.rule import Rule
 from agent_ls.rules.shell_state import Environment
 from agent_ls.rules.trace import Invocation, Redirection, Trace

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from agent_ls.rules.access import Decision, Ruling
 from agent_ls.rules.programs.effect import Search, UnknownFiles
-from agent_ls.rules.restriction import about, cannot_be_checked, spellings
+from agent_ls.rules.restriction import about, may_lead_anywhere, spellings
 from agent_ls.rules.rule import AccessKind, Rule
 from agent_ls.rules.shell import CommandLine, parse
 from agent_ls.rules.shell_state import Environment
@@ -18,6 +19,8 @@ from agent_ls.rules.wrappers import might_run, program, unwrap
 from agent_ls.util.paths import show
 
 MAX_CHECK_SECONDS = 20
+# These lead to another place for the command's process than for ours.
+_OF_THE_PROCESS = re.compile(r"/+(proc/(self|thread-self|\d+)/(cwd|root|fd|task)|dev/fd)\b")
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,12 @@ def files_of(search: Search, invocation: Invocation, env: Environment) -> Iterat
     # A start hook's script may change PATH, but will hardly bring another Git.
     known = {name: os.environ.get(name, "") if v is None else v for name, v in env.items()}
     return search.files(known, invocation.earlier_changes)
+
+
+def cannot_be_checked(path: Path, root: Path) -> bool:
+    """Returns whether a command that opens the path may get another file than we see there."""
+    texts = (str(path), os.path.normpath(path))
+    return any(map(_OF_THE_PROCESS.match, texts)) or may_lead_anywhere(path, root)
 
 
 def _names_a_file(path: Path) -> bool:

@@ -25,7 +25,7 @@ from agent_ls.rules.command_allowance import CommandAllowance
 from agent_ls.rules.command_restrictions import CommandRestrictions, by_rule
 from agent_ls.rules.confinement import OUTSIDE, Confinement
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
-from agent_ls.rules.restriction import about, cannot_be_checked, of_its_kind, restricting, spellings
+from agent_ls.rules.restriction import about, may_lead_anywhere, of_its_kind, restricting, spellings
 from agent_ls.rules.rule import AccessKind, Rule
 from agent_ls.rules.shell_state import Environment
 from agent_ls.rules.trace import Trace
@@ -231,12 +231,15 @@ class Policy:
         return self._doubt_about_path(access)
 
     def _doubt_about_path(self, access: Access) -> Ruling | None:
-        """Asks if a rule is for files, and it is not known which file the path leads to."""
-        if isinstance(access, Reads | Edits) and cannot_be_checked(access.path, self.root):
-            kind = "edit" if isinstance(access, Edits) else "search"
-            for rule in about([*self.deny, *self.ask], "read", kind):
-                reason = f"Rules such as {rule.text} apply, and this path cannot be checked."
-                return Ruling(Decision.ASK, reason)
+        """Asks if a rule is for files, and it is not known which file a path leads to."""
+        kind = "search" if isinstance(access, Reads) else "edit"
+        rules = about([*self.deny, *self.ask], "read", kind)
+        paths = [access.path] if isinstance(access, Reads | Edits) else []
+        if rules and isinstance(access, Calls):
+            paths = possible_files(access, self.root)
+        if rules and any(may_lead_anywhere(path, self.root) for path in paths):
+            reason = f"Rules such as {rules[0].text} apply, and the path cannot be checked."
+            return Ruling(Decision.ASK, reason)
         return None
 
     def _holds_in_sandbox(self, denying: Rule) -> bool:

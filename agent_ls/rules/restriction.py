@@ -4,7 +4,6 @@ A partial match is enough to deny or to ask, but never to allow.
 """
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -14,10 +13,7 @@ from agent_ls.rules.rule import AccessKind, Rule
 from agent_ls.rules.shell import SimpleCommand, parse
 from agent_ls.rules.wrappers import unwrap
 from agent_ls.util import windows_paths
-from agent_ls.util.system import IS_WINDOWS, is_within, shell
-
-# These lead to another place for a command's process than for ours. macOS's /.vol has files by id.
-_INDIRECT = re.compile(r"/+(proc/(self|thread-self|\d+)/(cwd|root|fd|task)|dev/fd|\.vol)\b")
+from agent_ls.util.system import IS_MACOS, IS_WINDOWS, is_within, shell
 
 
 def restricting(rules: Sequence[Rule], access: Access, root: Path) -> Rule | None:
@@ -95,11 +91,12 @@ def spellings(path: Path) -> set[Path]:
     return {Path(spell(each)) for each in paths for spell in (os.path.normpath, os.path.realpath)}
 
 
-def cannot_be_checked(path: Path, root: Path) -> bool:
+def may_lead_anywhere(path: Path, root: Path) -> bool:
     """Returns whether the path may lead to a file that none of its spellings names."""
     if IS_WINDOWS:
         return windows_paths.is_device_or_share(path) and not is_within(path, Path(root.anchor))
-    return any(_INDIRECT.match(text) for text in (str(path), os.path.normpath(path)))
+    # This folder has every file under its number.
+    return IS_MACOS and any(is_within(spelling, Path("/.vol")) for spelling in spellings(path))
 
 
 def _rule_for_commands(rules: Sequence[Rule], commands: Sequence[SimpleCommand]) -> Rule | None:

@@ -150,7 +150,7 @@ def test_a_rule_covers_the_path_however_the_rule_spells_it(windows, pattern, cov
     "path", [r"\\my-pc\Users\ann\.ssh\key", r"\\?\Volume{1}\Users\ann\.ssh\key", "/proc/self/fd/3"]
 )
 def test_a_path_that_may_lead_anywhere_asks_if_there_is_a_rule(windows, path):
-    for call in ((Reads, path), (Edits, path), (Runs, f"cat '{path}'")):
+    for call in ((Reads, path), (Edits, path), (Calls, path), (Runs, f"cat '{path}'")):
         assert decide(*call, deny="Read(//c/Users/**)") == "ask"
         assert decide(*call) == "allow"
 
