@@ -14,9 +14,10 @@ set_up_uv() {
   PATH=$PATH:$ROOT/.tools/uv/$VENV_BIN
   have uv && return
   step "Installing uv into .tools"
-  local python
-  python=$(command -v python3 || command -v python) &&
-    "$python" -m venv .tools/uv &&
+  local python=python3
+  # On Windows, python3 may be there and only open the Microsoft Store.
+  "$python" -c "" 2>/dev/null || python=python
+  "$python" -m venv .tools/uv &&
     ".tools/uv/$VENV_BIN/python" -m pip install --quiet uv ||
     fail "Could not install uv. Install it (https://docs.astral.sh/uv/) and run this again."
 }

@@ -51,7 +51,9 @@ def site():
 
 @pytest.fixture
 def sandbox():
-    """Skips the test where bubblewrap cannot run. In CI that is a failure."""
+    """Skips the test where bubblewrap cannot run. In CI on Linux that is a failure."""
+    if sys.platform != "linux":
+        pytest.skip("the sandbox's tests are written for Linux")
     if problem := why_no_sandbox():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(problem)
 

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.project import REPOSITORY
 from tests.support.replies import call, say
+from tests.support.systems import VENV_BIN
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("uv"), reason="needs uv, which scripts/test installs"
@@ -63,7 +64,13 @@ def test_an_install_does_the_main_job(project, clone, installer_env, source):
     )
 
     done = sh(
-        venv / "bin/agent-ls", "run", "--mode", "edit", "Fix it", cwd=project.root, env=project.env
+        venv / VENV_BIN / "agent-ls",
+        "run",
+        "--mode",
+        "edit",
+        "Fix it",
+        cwd=project.root,
+        env=project.env,
     )
 
     assert (done.stdout, project.read("app.py"), project.has("hook")) == (

@@ -5,20 +5,42 @@ import itertools
 import json
 import multiprocessing
 import os
+import subprocess
+import sys
 import threading
 
-from tests.support.launch import launch_forked
+from tests.support.launch import AGENT_LS, launch_forked
 
 TIMEOUT_SECONDS = int(os.environ.get("TEST_TIMEOUT_SECONDS", 60))
 SPEAKS_OURS = {"experimental": {"agentLs": {"version": 1}}}
 # As an answer: leave the question open.
 WAIT = object()
 
-# Importing these takes a second, which each test would otherwise pay.
-_forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(
-    ["google.genai", "pygls.lsp.server", "httpx2", "psutil", "pytest", "mcp"]
-)
+_SERVE = ["serve", "--stdio"]
+# Windows cannot fork, and macOS's system libraries may crash after a fork.
+_CAN_FORK = sys.platform == "linux" and "TEST_NO_FORK" not in os.environ
+
+
+def _fork_server(cwd, env, stderr_path):
+    forks = multiprocessing.get_context("forkserver")
+    # Importing these takes a second, which each test would otherwise pay.
+    forks.set_forkserver_preload(
+        ["google.genai", "pygls.lsp.server", "httpx2", "psutil", "pytest", "mcp"]
+    )
+    (their_stdin, stdin), (stdout, their_stdout) = forks.Pipe(False), forks.Pipe(False)
+    arguments = (_SERVE, cwd, env, their_stdin, their_stdout, stderr_path)
+    process = forks.Process(target=launch_forked, args=arguments)
+    process.start()
+    with stdin, stdout, their_stdin, their_stdout:
+        ours = os.fdopen(os.dup(stdin.fileno()), "wb"), os.fdopen(os.dup(stdout.fileno()), "rb")
+    return process, *ours
+
+
+def _start_server(cwd, env, stderr_path):
+    with open(stderr_path, "ab") as stderr:
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
+        process = subprocess.Popen([*AGENT_LS, *_SERVE], cwd=cwd, env=env, **streams)
+    return process, process.stdin, process.stdout
 
 
 def frame(message):
@@ -39,14 +61,8 @@ class RpcError(Exception):
 
 class Client:
     def __init__(self, cwd, env, stderr_path):
-        (their_stdin, stdin), (stdout, their_stdout) = _forks.Pipe(False), _forks.Pipe(False)
-        arguments = (["serve", "--stdio"], cwd, env, their_stdin, their_stdout, stderr_path)
-        self.process = _forks.Process(target=launch_forked, args=arguments)
-        self.process.start()
-        self.stdin = os.fdopen(os.dup(stdin.fileno()), "wb")
-        self._stdout = os.fdopen(os.dup(stdout.fileno()), "rb")
-        for end in (stdin, stdout, their_stdin, their_stdout):
-            end.close()
+        start = _fork_server if _CAN_FORK else _start_server
+        self.process, self.stdin, self._stdout = start(cwd, env, stderr_path)
         self.received = []
         # For the next questions, in order: an option's id, a whole result, a function or WAIT.
         self.answers = []
@@ -104,11 +120,15 @@ class Client:
         return self.wait_for(test)["params"]
 
     def exit_code(self):
-        self.process.join(TIMEOUT_SECONDS)
-        return self.process.exitcode
+        if _CAN_FORK:
+            self.process.join(TIMEOUT_SECONDS)
+            return self.process.exitcode
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(TIMEOUT_SECONDS)
+        return self.process.returncode
 
     def close(self):
-        with contextlib.suppress(BrokenPipeError):
+        with contextlib.suppress(OSError):
             self.stdin.close()
         has_ended = self.exit_code() is not None
         self.process.kill()
@@ -143,5 +163,5 @@ class Client:
         if answer is not WAIT:
             result = {"optionId": answer} if isinstance(answer, str) else answer
             # A test may have killed the server, or closed its input.
-            with contextlib.suppress(BrokenPipeError, ValueError):
+            with contextlib.suppress(OSError, ValueError):
                 self.send({"id": question["id"], "result": result})

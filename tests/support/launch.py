@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+AGENT_LS = [sys.executable, "-I", __file__]
+
 
 def launch():
     from agent_ls.frontends.cli.main import main

@@ -15,6 +15,8 @@ from pathlib import Path
 import psutil
 
 from tests.support.client import SPEAKS_OURS, TIMEOUT_SECONDS, Client
+from tests.support.launch import AGENT_LS
+from tests.support.systems import home_variables, skip_on_windows
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 # The user's files of other agents, from the project.
@@ -31,7 +33,6 @@ TOUR = (
     "Sent back to work by tests-must-pass (1 of 8)",
     "That is the tour",
 )
-AGENT_LS = [sys.executable, "-I", str(Path(__file__).with_name("launch.py"))]
 
 
 def addresses(url):
@@ -113,7 +114,7 @@ class Project:
         self.env = {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
             "LANG": "C.UTF-8",
-            "HOME": str(self.user_home),
+            **home_variables(self.user_home),
             "AGENT_LS_HOME": str(self.home),
             "CLAUDE_CONFIG_DIR": str(self.user_home / ".claude"),
             "CODEX_HOME": str(self.user_home / ".codex"),
@@ -180,7 +181,7 @@ class Project:
             "import json, os, sys\nevent = json.load(sys.stdin)\n"
             "def reply(**output): print(json.dumps(output))\n"
         )
-        path.write_text(preamble + textwrap.dedent(code))
+        path.write_text(preamble + textwrap.dedent(code), "utf-8")
         return f"{shlex.quote(sys.executable)} -S {shlex.quote(str(path))}"
 
     def recorder(self, name="payloads"):
@@ -266,13 +267,14 @@ class Project:
 
     def process_in(self, name):
         """The process whose id a command or hook writes to this file."""
+        skip_on_windows("Git Bash's process ids are not the system's")
         eventually(lambda: self.has(name) and self.read(name).strip())
         return psutil.Process(int(self.read(name)))
 
     def close(self):
         for client in self._clients:
             client.close()
-        return self._stderr.read_text()
+        return self._stderr.read_text("utf-8", "replace")
 
     def _settings(self, scope):
         return json.loads(self.files[scope].read_text()) if self.files[scope].exists() else {}

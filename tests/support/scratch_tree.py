@@ -6,6 +6,8 @@ import subprocess
 from agent_ls.rules.access import Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
+from agent_ls.util.system import shell
+from tests.support.systems import home_variables
 
 # Far enough down that no `cd ..` of a test leaves the scratch folder.
 DEPTH = 40
@@ -32,7 +34,7 @@ class ScratchTree:
         self.settings = self.home / ".agent-ls/settings.json"
         self.env = {
             "PATH": os.environ["PATH"],
-            "HOME": str(self.home),
+            **home_variables(self.home),
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_PAGER": "cat",
             "API_TOKEN": OUTSIDE,
@@ -52,12 +54,12 @@ class ScratchTree:
     def write(self, name, text):
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        path.write_bytes(text.encode())
 
     def run(self, line):
         """All that bash prints."""
         done = subprocess.run(
-            ["bash", "-c", line],
+            shell().argv(line),
             cwd=self.root,
             env=self.env,
             stdin=subprocess.DEVNULL,
@@ -69,7 +71,7 @@ class ScratchTree:
     def contents(self):
         """Every file's bytes. Even `git status` refreshes the index, so that is left out."""
         paths = (os.path.join(at, name) for at, _, names in os.walk(self.top) for name in names)
-        return {p: _bytes(p) for p in paths if not p.endswith("/.git/index")}
+        return {p: _bytes(p) for p in paths if not p.endswith(os.path.join(".git", "index"))}
 
     def restore(self, contents):
         for path, data in self.contents().items():

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import select
 import signal
@@ -14,6 +13,7 @@ from tests.support.client import TIMEOUT_SECONDS
 from tests.support.efforts import efforts_sent
 from tests.support.project import AGENT_LS, before_tool
 from tests.support.replies import call, http_error, say, shell
+from tests.support.systems import open_terminal
 from tests.support.timing import ends
 
 
@@ -130,7 +130,7 @@ def test_ctrl_c_ends_the_turn_and_its_processes(project):
 
 def run_on_terminal(project, *lines, flags=(), typed_before=b""):
     """Types each line at the next prompt. Returns the exit code, and the screen at each prompt."""
-    ours, theirs = pty.openpty()
+    ours, theirs = open_terminal()
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
     command, screens = [*AGENT_LS, "run", *flags, "Go"], []
 

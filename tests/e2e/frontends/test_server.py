@@ -259,7 +259,7 @@ def test_a_prompt_on_a_busy_session_waits_its_turn(project):
     assert [request.model for request in project.model.requests] == ["gemini-4-hydrogen", "kept"]
 
 
-@pytest.mark.parametrize("ending", ["eof", "exit", signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize("ending", ["eof", "exit", "SIGTERM", "SIGINT", "SIGHUP"])
 def test_when_the_editor_goes_all_children_end(project, ending):
     detach = "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(300)"
     project.begin(
@@ -274,7 +274,7 @@ def test_when_the_editor_goes_all_children_end(project, ending):
     elif ending == "exit":
         project.client.send({"method": "exit"})
     else:
-        os.kill(project.client.process.pid, ending)
+        os.kill(project.client.process.pid, getattr(signal, ending))
 
     assert project.client.exit_code() == 0
     eventually(lambda: all(map(is_gone, children)))

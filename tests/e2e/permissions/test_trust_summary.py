@@ -1,7 +1,6 @@
 """The question about trust is short, and its details have everything."""
 
 import os
-import pty
 import select
 import subprocess
 
@@ -10,6 +9,7 @@ import pytest
 from tests.support.client import TIMEOUT_SECONDS
 from tests.support.project import AGENT_LS
 from tests.support.replies import say
+from tests.support.systems import open_terminal
 
 PADDING = "x" * 2000
 
@@ -96,7 +96,7 @@ def test_the_command_prints_the_summary_and_the_details_on_request(large):
 def test_on_a_terminal_a_key_shows_the_details(project):
     project.write("note.sh", "echo in-the-details\n")
     project.add_hook("Stop", "sh note.sh", scope="project")
-    ours, theirs = pty.openpty()
+    ours, theirs = open_terminal()
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
     screen, has_details = b"", []
 

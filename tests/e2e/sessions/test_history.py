@@ -2,8 +2,9 @@
 
 import os
 import random
-import resource
+import sys
 
+import psutil
 import pytest
 
 from tests.support.client import WAIT, RpcError
@@ -66,19 +67,19 @@ def test_random_cancels_denials_compactions_and_crashes(project, seed):
     assert (len(project.model.requests) > 5, project.model.refusals) == (True, [])
 
 
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's prlimit")
 def test_after_a_full_disk_the_finished_steps_are_there(project):
     project.write("big", "x" * 50_000)
     project.turn(shell("echo kept"), say("One."))
-    server = project.client.process.pid
+    server = psutil.Process(project.client.process.pid)
     size = os.path.getsize(project.home / "sessions" / project.session_id / "log.jsonl")
-    resource.prlimit(server, resource.RLIMIT_FSIZE, (size + 3000, resource.RLIM_INFINITY))
+    server.rlimit(psutil.RLIMIT_FSIZE, (size + 3000, psutil.RLIM_INFINITY))
 
     full = project.turn(call("read_file", file_path="big"))
-    resource.prlimit(server, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+    server.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
     with pytest.raises(RpcError, match="Cannot store the chat"):
         project.begin()
-    resource.prlimit(server, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    server.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
     project.turn(say("Two."))
     project.start_server()
     project.turn(say("Three."))

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.project import is_gone
 from tests.support.replies import call, say, shell
+from tests.support.systems import skip_on_windows
 from tests.support.timing import TIME_LIMITS, ends
 
 
@@ -151,6 +152,7 @@ def test_a_file_that_changed_while_the_question_was_open_is_left_alone(project):
 
 
 def test_reads_are_paged_and_refuse_what_is_not_text(project):
+    skip_on_windows("a folder there cannot hold a named pipe")
     project.write("long", "".join(f"line {n}\n" for n in range(1, 2501)))
     project.write("binary", b"\x00\x01")
     project.write("huge", bytes(20_000_001))
