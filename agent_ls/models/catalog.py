@@ -38,12 +38,18 @@ _BACK_ENDS: dict[str, type[RemoteModel]] = {
 
 def check_name(model: str) -> str:
     """Returns the name if it has the form PROVIDER/NAME, and else raises ValueError."""
-    if not re.fullmatch(r"[\w-]+/.+", model):
-        raise ValueError(
-            f'"{model}" is not a model. Write PROVIDER/NAME, such as gemini/gemini-4-hydrogen, '
-            "ollama/qwen3 or script/FILE"
-        )
+    if problem := _not_a_name(model):
+        raise ValueError(problem.removesuffix("."))
     return model
+
+
+def _not_a_name(model: str) -> str | None:
+    if re.fullmatch(r"[\w-]+/.+", model):
+        return None
+    return (
+        f'"{model}" is not a model. Write PROVIDER/NAME, such as gemini/gemini-4-hydrogen, '
+        "ollama/qwen3 or script/FILE."
+    )
 
 
 def unknown_provider(model: str, named: Mapping[str, object]) -> str | None:
@@ -70,7 +76,7 @@ class Catalog:
     def open(self, model: str) -> Model:
         """Returns a new back end for PROVIDER/NAME, not yet connected. Raises ModelError."""
         provider, _, name = model.partition("/")
-        if problem := unknown_provider(model, self.named):
+        if problem := _not_a_name(model) or unknown_provider(model, self.named):
             raise ModelError(problem, remedy="chooseModel")
         if provider == "script":
             return ScriptedModel(name, self.root)

@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
 
 from agent_ls.project.model_checks import model_checks
 from agent_ls.project.project import Project
@@ -21,10 +22,12 @@ from agent_ls.workbench.checks import hook_files, problems_in
 _MCP_SECONDS = 30
 
 
-async def examine(project: Project, *, is_live: bool = False) -> AsyncIterator[Check]:
+async def examine(
+    project: Project, *, is_live: bool = False, model: str | None = None
+) -> AsyncIterator[Check]:
     """Yields each finding as soon as it is known. The model and the MCP servers take longest.
 
-    Only `is_live` spends tokens.
+    Only `is_live` spends tokens. `model` is checked in place of the one in the settings.
     """
     paths, keys = project.paths, project.keys
     loaded, is_trusted = await project.load_with_trust()
@@ -36,7 +39,8 @@ async def examine(project: Project, *, is_live: bool = False) -> AsyncIterator[C
         yield check
     for check in await _sandbox(project, loaded, is_trusted=is_trusted is True):
         yield check
-    async for check in model_checks(catalog, settings, paths, is_live=is_live):
+    chosen = replace(settings, model=model or settings.model)
+    async for check in model_checks(catalog, chosen, paths, is_live=is_live):
         yield check.model_copy(update={"message": keys.redact(check.message)})
     await servers.until_ready(_MCP_SECONDS)
     for problem in servers.problems:

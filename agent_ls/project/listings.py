@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 
 from agent_ls.agent.slash import summaries, user_commands
-from agent_ls.models.base import ModelError
+from agent_ls.models.base import ModelError, NotFoundError
 from agent_ls.project.file_names import resolve_names
 from agent_ls.project.project import Project
 from agent_ls.protocol.methods import (
@@ -50,8 +50,11 @@ async def list_models(project: Project) -> ListModelsResult:
         try:
             return await catalog.list_models(provider)
         except ModelError as error:
+            # Many gateways have no list.
+            if isinstance(error, NotFoundError) and catalog.endpoint(provider).is_custom:
+                problems.append(f"{provider} lists no models. Type one as {provider}/NAME.")
             # Most people have no Ollama, and that is no problem.
-            if provider != "ollama" or (usual or "").startswith("ollama/"):
+            elif provider != "ollama" or (usual or "").startswith("ollama/"):
                 problems.append(str(error))
             return []
 

@@ -83,6 +83,8 @@ class DoctorParams(WireModel):
 
     is_live: bool | None = None
     """True to have the model make one small tool call too, as `agent-ls doctor --live` does."""
+    model: str | None = None
+    """The model to check, in place of the one in the settings."""
 
 
 class DoctorResult(WireModel):

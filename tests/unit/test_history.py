@@ -1,7 +1,5 @@
 """Any history becomes a request that the provider accepts."""
 
-from functools import partial
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,10 +7,20 @@ from hypothesis import strategies as st
 from agent_ls.agent.history import paired
 from agent_ls.agent.model_call.compaction import _start_of_recent
 from agent_ls.models.anthropic import request as anthropic
+from agent_ls.models.anthropic.binding import ThoughtBinding
 from agent_ls.models.base import Request
 from agent_ls.models.gemini import request as gemini
-from agent_ls.models.messages import Message, ToolCall, ToolResult, model_message, user_message
-from agent_ls.models.openai import request as openai
+from agent_ls.models.messages import (
+    Message,
+    Text,
+    Thought,
+    ToolCall,
+    ToolResult,
+    model_message,
+    user_message,
+)
+from agent_ls.models.openai.chat import request as chat
+from agent_ls.models.openai.responses import request as responses
 from agent_ls.models.translation import Translation
 from tests.support.fake_gemini import STAND_IN_SIGNATURE, fault_in
 
@@ -51,7 +59,7 @@ def test_any_lost_lines_and_any_cut_leave_a_valid_request(messages, lost, budget
 
 
 @pytest.mark.parametrize(
-    "translate", [gemini.translate, anthropic.translate, partial(openai.translate, provider="x")]
+    "translate", [gemini.translate, anthropic.translate, chat.translate, responses.translate]
 )
 @given(st.lists(histories(), max_size=3))
 def test_translating_step_by_step_gives_what_translating_at_once_does(translate, chats):
@@ -62,3 +70,22 @@ def test_translating_step_by_step_gives_what_translating_at_once_does(translate,
             assert wire == translate(messages[:end])
             for last in wire[-1:]:
                 last.clear()
+
+
+@given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 12), st.booleans()), max_size=12))
+def test_a_thought_is_sent_back_exactly_when_all_before_it_is_as_it_was(steps):
+    """Each step has a system prompt, a prompt to edit, and whether the chat was resumed."""
+    binding, history, made_after = ThoughtBinding(), [], {}
+    for number, (system, edited, is_resumed) in enumerate(steps):
+        binding = ThoughtBinding() if is_resumed else binding
+        history.append(user_message(f"Prompt {number}"))
+        if edited < number:
+            history[edited * 2] = user_message(f"Edited at {number}")
+
+        sent = binding.without_stale_thoughts(Request("m", system, history))
+
+        for index in range(1, len(sent), 2):
+            assert bool(sent[index].only(Thought)) == (made_after[index] == (system, sent[:index]))
+        made_after[len(history)] = system, sent
+        thought = Thought(text="Hm", signature=str(number), bound_to=binding.digest)
+        history.append(Message(role="model", parts=(thought, Text(text="Ok"))))

@@ -12,15 +12,15 @@ from agent_ls.project.doctor import examine
 from agent_ls.project.project import Project
 
 
-def doctor(*, is_live: bool) -> int:
+def doctor(*, is_live: bool, model: str | None) -> int:
     """Prints each check as it finishes, and returns the exit code: 1 if any is an error."""
-    return asyncio.run(_print_checks(Project(Path.cwd(), os.environ, NoEditor()), is_live))
+    return asyncio.run(_print_checks(Project(Path.cwd(), os.environ, NoEditor()), is_live, model))
 
 
-async def _print_checks(project: Project, is_live: bool) -> int:
+async def _print_checks(project: Project, is_live: bool, model: str | None) -> int:
     has_errors = False
     try:
-        async for check in examine(project, is_live=is_live):
+        async for check in examine(project, is_live=is_live, model=model):
             has_errors |= check.status == "error"
             message = textwrap.indent(check.message, " " * 19).lstrip()
             console.write(

@@ -65,6 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     doctor.add_argument(
         "--live", action="store_true", help="also have the model make one small tool call"
     )
+    doctor.add_argument("--model", help="PROVIDER/NAME, in place of the one in the settings")
 
     hooks = command("hooks", "list, check and test hooks").add_subparsers(
         dest="action", required=True, metavar="ACTION"
@@ -108,7 +109,7 @@ def _load(options: argparse.Namespace) -> Callable[[], int | None]:
         case "doctor":
             from agent_ls.frontends.cli.doctor import doctor
 
-            return lambda: doctor(is_live=options.live)
+            return lambda: doctor(is_live=options.live, model=options.model)
         case "hooks":
             from agent_ls.frontends.cli.hooks import hooks
 

@@ -163,7 +163,7 @@ class Server:
         return Document(text=await to_markdown(title, loaded.events, loaded.chat_cost))
 
     async def _doctor(self, params: private.DoctorParams) -> DoctorResult:
-        checks = examine(self.project, is_live=bool(params.is_live))
+        checks = examine(self.project, is_live=bool(params.is_live), model=params.model)
         return DoctorResult(checks=[check async for check in checks])
 
     async def _set_key(self, params: SetKeyParams) -> None:

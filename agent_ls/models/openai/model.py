@@ -110,7 +110,8 @@ class OpenAI(RemoteModel):
             self._translation.clear()
             raise ModelError(
                 f"{request.model} takes tools only through the Responses API, which is not at "
-                f"{self._url('responses').partition('?')[0]}. Choose another model or address.",
+                f"{self._url('responses').partition('?')[0]}. "
+                f'Correct the "model" setting or {self.endpoint.address_source}.',
                 remedy="chooseModel",
             ) from None
         habits = self._habits.after(error.detail) if self._is_chat else self._habits

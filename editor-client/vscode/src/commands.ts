@@ -175,7 +175,8 @@ function commandsOf(deps: Dependencies) {
     },
     reviewTrust,
     doctor: () => runDoctor(request),
-    testModel: () => runDoctor(request, { isLive: true }),
+    testModel: () =>
+      runDoctor(request, { isLive: true, model: views.active.chat.choice.shown.model }),
     startTour: () => tour.start(),
     newHook: () => newHook(request),
     openHook: (hookId: string) => openHook(request, hookId),

@@ -1002,6 +1002,10 @@ export interface DoctorParams {
    * True to have the model make one small tool call too, as `agent-ls doctor --live` does.
    */
   isLive?: boolean;
+  /**
+   * The model to check, in place of the one in the settings.
+   */
+  model?: string;
 }
 /**
  * The checks that `agent-ls doctor` prints.

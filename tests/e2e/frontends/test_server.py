@@ -27,6 +27,9 @@ VARYING = {
     "durationMs",
     "source",
     "uri",
+    # The price list changes.
+    "costUsd",
+    "_chatCost",
 }
 
 
@@ -49,6 +52,7 @@ def test_a_whole_turn_on_the_wire(project):
             {
                 "seq": 3,
                 "type": "usage",
+                "model": "gemini/gemini-4-hydrogen",
                 "inputTokens": 100,
                 "outputTokens": 10,
                 "cachedTokens": 40,
@@ -107,6 +111,7 @@ def test_a_whole_turn_on_the_wire(project):
             {
                 "seq": 11,
                 "type": "usage",
+                "model": "gemini/gemini-4-hydrogen",
                 "inputTokens": 100,
                 "outputTokens": 10,
                 "cachedTokens": 40,

@@ -9,7 +9,7 @@ from tests.support.fake_gemini import STAND_IN_SIGNATURE, FakeGemini, decoded
 from tests.support.fake_openai import FakeOpenAI
 from tests.support.fake_responses import FakeResponses
 from tests.support.fake_vertex import FakeVertex
-from tests.support.replies import http_error, say, shell, think
+from tests.support.replies import call, http_error, say, shell, think
 
 SECRET = "company-secret-0123456789"
 
@@ -175,3 +175,22 @@ def test_trust_from_before_these_keys_holds_for_the_rest(project, use):
     assert (done.returncode, "have not been reviewed" in turn.notices) == (0, True)
     assert "reasoning_effort" not in model.requests[0].body
     assert "X-Home" not in model.received[-1][1]
+
+
+def test_a_gateway_that_lists_no_models_can_be_checked_live(project, use):
+    model = use(FakeAnthropic)
+    route = model.route
+    model.route = lambda path, headers, body: route(path, headers, body) if body else None
+    provider = {"baseUrl": model.url, "api": "anthropic", "keyVariable": "ANTHROPIC_API_KEY"}
+    project.configure(providers={"work": provider})
+    model.script(say("I cannot."), call("read_file", file_path="hello.txt"), say("Banana."))
+
+    unchecked = project.cli("doctor", "--model", "work/claude")
+    failed, passed = (project.cli("doctor", "--live", "--model", "work/claude") for _ in range(2))
+
+    assert "`agent-ls doctor --live` tries it" in unchecked.stdout
+    assert (failed.returncode, "made no tool call" in failed.stdout) == (1, True)
+    assert (passed.returncode, "Its price is unknown." in passed.stdout) == (0, True)
+    assert "Write PROVIDER/NAME" in project.cli("doctor", "--model", "work").stdout
+    problems = project.client.request("agent/listModels")["problems"]
+    assert "work lists no models. Type one as work/NAME." in problems

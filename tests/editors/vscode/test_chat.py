@@ -74,24 +74,24 @@ def test_an_earlier_chat_is_found_renamed_exported_carried_on_and_deleted(editor
     find("Pick a colour").get_by_label("Rename").click()
     window.wait_for_pick("Rename Chat")
     expect(window.pick.locator("input")).to_have_value("Pick a colour")
-    window.pick.locator("input").fill("Paint")
+    window.pick.locator("input").fill("Varnish")
     window.page.keyboard.press("Enter")
-    find("Paint").click()
+    find("Varnish").click()
     expect(window.chat.locator(".markdown")).to_have_text("It is teal.")
     window.send("And now?")
     window.wait_until_idle()
     assert "It is teal." in editor.model.requests[-1].text
 
     window.run_command("agent-ls: Switch Chat")
-    find("Paint").get_by_label("Export as Markdown").click()
+    find("Varnish").get_by_label("Export as Markdown").click()
     expect(window.lines).to_contain_text("Still teal.")
 
     window.run_command("agent-ls: Switch Chat")
-    find("Paint").get_by_label("Delete").click()
+    find("Varnish").get_by_label("Delete").click()
     window.confirm("Delete")
     expect(window.chat.locator(".welcome")).to_be_visible()
     window.wait_for_pick("Chats")
-    expect(window.pick_row("Paint")).to_be_hidden()
+    expect(window.pick_row("Varnish")).to_be_hidden()
 
 
 def test_code_is_highlighted_copied_and_inserted_and_a_reference_opens(editor):

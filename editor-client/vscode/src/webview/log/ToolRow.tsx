@@ -15,6 +15,7 @@ import { ToolChanges } from "./ToolChanges";
 import { Refusals, SandboxMark } from "./ToolSandbox";
 
 const SMALL_DIFF_LINES = 8;
+const MAX_ORIGINAL_CHARS = 500;
 const STATUSES: Record<ToolItem["status"], { icon: string; label: string }> = {
   running: { icon: "loading", label: "running" },
   ok: { icon: "check", label: "done" },
@@ -82,6 +83,12 @@ export function ToolRow({ tool, root, children }: Props) {
           {call.originalName && (
             <small>
               The model wrote “{call.originalName}”, which was read as “{call.name}”.
+            </small>
+          )}
+          {call.originalArgs && (
+            <small>
+              The arguments were repaired. The model wrote{" "}
+              {JSON.stringify(call.originalArgs).slice(0, MAX_ORIGINAL_CHARS)}
             </small>
           )}
           {questions.map(({ question }, index) => (
