@@ -11,6 +11,7 @@ from agent_ls.protocol.events import KeyProvider
 
 Api = Literal["openai-chat", "openai-responses", "anthropic", "gemini"]
 _KEY_PROVIDERS: tuple[KeyProvider, ...] = get_args(KeyProvider)
+_HEADER_VALUE = re.compile(r"[ -~]*")
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,19 @@ class Endpoint:
         for key in (self.key, *self.header_keys):
             text = text.replace(key, "[key]") if len(key) >= 8 else text
         return text
+
+    def check_characters(self) -> None:
+        """Raises ModelError if the key or a header has a character that HTTP cannot carry."""
+        if not _HEADER_VALUE.fullmatch(self.key):
+            raise self.key_error(
+                f"The {self.label} API key has characters that no key has. Copy it again."
+            )
+        for name, value in self.headers:
+            if not _HEADER_VALUE.fullmatch(value):
+                raise ModelError(
+                    f'"providers.{self.provider}.headers.{name}" has a character that a header '
+                    "cannot have. Use only printable ASCII in it, and in its variables."
+                )
 
     def key_error(self, message: str, detail: str = "") -> ModelError:
         """Returns an error about the key, which offers to set it if an editor can."""

@@ -60,11 +60,7 @@ class RemoteModel(ABC):
     async def connect(self) -> None:
         if self._is_connected:
             return
-        texts = (self.endpoint.key, *(value for _, value in self.endpoint.headers))
-        if not all(text.isascii() and text.isprintable() for text in texts):
-            raise self.endpoint.key_error(
-                f"The {self.endpoint.label} API key has characters that no key has. Copy it again."
-            )
+        self.endpoint.check_characters()
         await asyncio.to_thread(self.load)
         key = (self.endpoint, self.name)
         if key not in _descriptions:

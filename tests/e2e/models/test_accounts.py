@@ -130,6 +130,24 @@ def test_a_gateway_with_its_own_header(project, use, kind, api, address):
     assert any(word in json.dumps(model.requests[1].body) for word in ("Hm.", "thoughtSignature"))
 
 
+@pytest.mark.parametrize(
+    ("key", "team", "says"),
+    [
+        ("made-up", "Größe", '"providers.work.headers.X-Team" has a character'),
+        ("made-up", "a\nHost: b", '"providers.work.headers.X-Team" has a character'),
+        ("made\u200b-up", "blue", "The work API key has characters that no key has"),
+    ],
+)
+def test_a_character_that_http_cannot_carry_is_blamed_on_its_place(project, use, key, team, says):
+    model = use(FakeOpenAI)
+    provider = {"baseUrl": model.url, "keyVariable": "COMPANY_KEY", "headers": {"X-Team": team}}
+    project.configure(model="work/coder", providers={"work": provider})
+    project.env["COMPANY_KEY"] = key
+
+    assert says in project.run()[1].only("turnEnded")["message"]
+    assert model.received == []
+
+
 def test_a_provider_without_a_key_never_gets_that_of_a_built_in_one(project, use):
     model = use(FakeGemini)
     project.configure(model="work/x", providers={"work": {"baseUrl": model.url, "api": "gemini"}})
