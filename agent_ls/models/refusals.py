@@ -32,10 +32,18 @@ class Option:
         *parents, key = self.path.split(".")
         return functools.reduce(lambda holder, name: holder.get(name, {}), parents, wire), key
 
+    def is_named_in(self, refusal: str, value: object) -> bool:
+        """Returns whether a refusal is about it. Some servers quote an effort and name no key."""
+        level = _level(self, value)
+        quoted = rf"|['\"`]{level}['\"`]" if level else ""
+        return bool(re.search(self.pattern + quoted, refusal, re.IGNORECASE))
+
 
 def effort_option(path: str) -> Option:
     return Option(
-        path, r"effort|output_config|thinking.?level|think value|support thinking", _EFFORT
+        path,
+        r"effort|output_config|thinking.?level|think value|support (?:thinking|reasoning)",
+        _EFFORT,
     )
 
 
@@ -64,7 +72,7 @@ class Refusals:
         """Notes the first option in `wire` that the refusal names. Returns whether there is one."""
         for option in options:
             holder, key = option.holder_in(wire)
-            if key in holder and re.search(option.pattern, refusal, re.IGNORECASE):
+            if key in holder and option.is_named_in(refusal, holder[key]):
                 self._refused.add((model, option.path, _level(option, holder[key])))
                 return True
         return False

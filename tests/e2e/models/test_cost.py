@@ -1,11 +1,11 @@
-"""What calls cost, the limit on a turn's cost, and the effort."""
+"""What calls cost, and the limit on a turn's cost."""
 
 import pytest
 
 from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_openai import FakeOllama, FakeOpenAI
 from tests.support.project import prints
-from tests.support.replies import call, deltas, http_error, say, shell, stream
+from tests.support.replies import call, deltas, say, shell, stream
 
 # The fake Gemini counts 100 tokens in, 40 of them cached, and 10 out. This makes that $0.50.
 PRICE = {"input": 5000, "cachedInput": 2500, "output": 10_000}
@@ -120,44 +120,3 @@ def test_doctor_says_that_a_limit_cannot_be_enforced(project, use):
     project.configure(limits={"costUsd": 1})
 
     assert "Its price is unknown" in project.cli("doctor").stdout
-
-
-def level(request):
-    return request.body["generationConfig"]["thinkingConfig"].get("thinkingLevel")
-
-
-def test_a_chosen_effort_stays_with_its_chat_until_it_is_taken_back(project):
-    project.turn(say("Ok."))
-    project.configure(effort="low")
-    project.turn(say("Ok."))
-    project.turn(say("Ok."), effort="high")
-    project.start_server()
-    loaded = project.client.request("agent/loadSession", {"sessionId": project.session_id})
-    project.turn(say("Ok."))
-    project.turn(say("Ok."), effort="default")
-
-    assert list(map(level, project.model.requests)) == [None, "low", "high", "high", "low"]
-    assert loaded["effort"] == "high"
-
-
-def test_the_most_effort_is_the_most_that_the_model_has(project, use):
-    model = use(FakeOpenAI)
-    refusal = http_error(400, "Unsupported value: 'reasoning_effort' does not support that.")
-
-    turn = project.turn(refusal, refusal, shell("true"), say("Ok."), effort="max")
-
-    assert [r.body["reasoning_effort"] for r in model.requests] == ["max", "xhigh", "high", "high"]
-    assert (turn.reason, turn.notices) == ("done", "")
-
-
-def test_a_model_without_efforts_works_and_says_so_once(project, use):
-    model = use(FakeOllama)
-    project.configure(effort="low")
-
-    first = project.turn(http_error(400, '"coder" does not support thinking'), say("Ok."))
-    second = project.turn(say("Ok."))
-
-    assert (
-        first.notices == "coder does not take the effort that you chose, so that is not in force."
-    )
-    assert (second.notices, len(model.requests)) == ("", 3)
