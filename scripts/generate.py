@@ -176,11 +176,8 @@ def settings_schema() -> Schema:
     top = definitions.pop("SettingsFile")
     top["properties"]["$schema"] = {"type": "string"}
     top["properties"]["mcpServers"]["additionalProperties"] = reference("McpEntry")
-    # A built-in provider needs no address.
-    definitions["BuiltInProvider"] = definitions["Provider"] | {"required": []}
-    top["properties"]["providers"]["properties"] = dict.fromkeys(
-        BUILT_IN, reference("BuiltInProvider")
-    )
+    # So that an editor offers their names.
+    top["properties"]["providers"]["properties"] = dict.fromkeys(BUILT_IN, reference("Provider"))
     top["properties"]["hooks"] |= {
         "propertyNames": {"enum": sorted(events_of(None))},
         "additionalProperties": {"type": "array", "items": reference("HookGroup")},

@@ -49,7 +49,7 @@ def summarize_cost(cost: ChatCost | None, of: str = "chat") -> CostSummary | Non
     amount, why = dollars(cost.usd), ""
     if cost.unpriced_calls:
         amount = f"at least {amount}" if cost.usd else "unknown"
-        why = f" (no price is known for {counted(cost.unpriced_calls, 'model call')})"
+        why = f" (no price or token count for {counted(cost.unpriced_calls, 'model call')})"
     return CostSummary(amount=amount, text=f"Cost of this {of}: {amount}{why}.")
 
 

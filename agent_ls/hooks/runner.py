@@ -17,7 +17,7 @@ from agent_ls.hooks.post import post
 from agent_ls.hooks.quoting import define_for_powershell, quote_variables
 from agent_ls.util import process
 from agent_ls.util.jsonc import Json
-from agent_ls.util.system import PYTHON_UTF8_FILES
+from agent_ls.util.system import HOOK_ENCODING
 from agent_ls.util.text import clip
 from agent_ls.workspace.workspace import Workspace
 
@@ -97,7 +97,7 @@ class HookRunner:
         for folder in given.folders:
             os.makedirs(folder, exist_ok=True)
         variables = {**given.env, **dict(hook.own_env)}
-        env = {**self.env, **PYTHON_UTF8_FILES, **hook.shared_env, **variables}
+        env = {**self.env, **HOOK_ENCODING, **hook.shared_env, **variables}
         # A hook that edits may send all of its input back, with every character escaped.
         max_bytes = MAX_OUTPUT_BYTES + 12 * len(stdin)
 

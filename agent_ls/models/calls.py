@@ -1,5 +1,6 @@
 """Converts tool calls for the APIs that stream their arguments as text."""
 
+import ast
 import json
 import re
 from typing import Any
@@ -29,18 +30,25 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 def arguments_of(text: str, tokens: Tokens) -> Json:
     """Parses a call's arguments. Raises BadReplyError, with the tokens that were spent.
 
-    They may be encoded twice, or have a code fence or template tokens around them. Incomplete JSON
-    is never completed, because the missing part could change what the call does.
+    They may be encoded twice, be written as Python prints them, or have a code fence or template
+    tokens around them. Incomplete JSON is never completed, because the missing part could change
+    what the call does.
     """
     try:
-        args = _only_value(text)
+        args = _python_value(text) if text.startswith("{'") else _only_value(text)
         if isinstance(args, str):
             args = _only_value(args)
-    except (ValueError, RecursionError):
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         args = None
     if not isinstance(args, dict):
-        raise BadReplyError("The model's call had arguments that are not JSON", tokens=tokens)
+        cause = "The model's call had arguments that are not JSON"
+        raise BadReplyError(cause, tokens=tokens, cure="Try again, or choose another model")
     return args
+
+
+def _python_value(text: str) -> Any:
+    """Returns a Python literal as JSON data. It runs no code."""
+    return json.loads(json.dumps(ast.literal_eval(text), allow_nan=False))
 
 
 def _only_value(text: str) -> Any:

@@ -19,7 +19,7 @@ from agent_ls.models.remote import RemoteModel
 from agent_ls.models.script import ScriptedModel
 from agent_ls.util.text import did_you_mean
 
-NO_MODEL = (
+_NO_MODEL = (
     "No model is set up. Set GEMINI_API_KEY (https://aistudio.google.com/apikey has free keys), "
     'ANTHROPIC_API_KEY or OPENAI_API_KEY, or in VS Code run "agent-ls: Set API Key". '
     "Or start Ollama, and pull a model."
@@ -98,7 +98,24 @@ class Catalog:
         if chosen:
             return [chosen]
         ready = [e for e in self.endpoints if not e.missing_variable]
-        return [model for model in await asyncio.gather(*map(self._default_model, ready)) if model]
+        found = list(filter(None, await asyncio.gather(*map(self._default_model, ready))))
+        if self.endpoint("gemini").cloud_project and not self.environ.get("GEMINI_API_KEY"):
+            # Vertex AI's switch may be there for another tool, and version 0.1.0 did not read it.
+            return [model for model in found if not model.startswith("gemini/")] or found
+        return found
+
+    async def no_model_error(self) -> ModelError:
+        """Returns the error for when there are no candidates."""
+        named = [e.provider for e in self.endpoints if e.provider not in BUILT_IN]
+        if not named:
+            return ModelError(_NO_MODEL, remedy="setKey")
+        listed = [
+            model for models in await asyncio.gather(*map(self._probe, named)) for model in models
+        ]
+        examples = f", such as {', '.join(listed[:3])}" if listed else ""
+        forms = " or ".join(f"{provider}/NAME" for provider in named)
+        message = f'No model is chosen. Set "model" in the settings to {forms}{examples}.'
+        return ModelError(message, remedy="chooseModel")
 
     async def _default_model(self, endpoint: Endpoint) -> str | None:
         """Returns a provider's default model. A local or custom server is asked what it has."""
@@ -108,20 +125,27 @@ class Catalog:
         )
         if default and (provider != "openai" or endpoint.is_openai_itself):
             return default
-        listed = []
-        with contextlib.suppress(ModelError, TimeoutError):
-            async with asyncio.timeout(_PROBE_SECONDS):
-                listed = await self.list_models(provider)
+        listed = await self._probe(provider)
         # Ollama lists the newest first. From a router's hundreds, we do not pick.
         if len(listed) == 1 or (listed and provider == "ollama"):
             return listed[0]
         return default if endpoint.key else None
 
+    async def _probe(self, provider: str) -> list[str]:
+        """Returns a provider's models, or none if it does not list them at once."""
+        with contextlib.suppress(ModelError, TimeoutError):
+            async with asyncio.timeout(_PROBE_SECONDS):
+                return await self.list_models(provider)
+        return []
+
     def _open_remote(self, provider: str, name: str) -> RemoteModel:
         endpoint = self.endpoint(provider)
-        if endpoint.missing_variable:
-            raise endpoint.key_error(
-                f"There is no {endpoint.label} API key. {endpoint.how_to_set_key}"
+        if variable := endpoint.missing_variable:
+            cause = (
+                f"There is no {endpoint.label} API key."
+                if variable == endpoint.key_variable
+                else f'"providers.{provider}.headers" needs a variable that is not set.'
             )
+            raise endpoint.key_error(f"{cause} {endpoint.how_to_set_key}")
         back_end = _BACK_ENDS[endpoint.api]
         return (Ollama if provider == "ollama" and back_end is OpenAI else back_end)(endpoint, name)

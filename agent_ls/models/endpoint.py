@@ -40,7 +40,7 @@ class Endpoint:
     # A variable without which no request can be made, and that is not set.
     missing_variable: str | None = None
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
-    # The values that variables gave to the headers.
+    # The keys among those values.
     header_keys: tuple[str, ...] = field(default=(), repr=False)
     prices: tuple[tuple[str, Price], ...] = ()
     cloud_project: CloudProject | None = None

@@ -10,6 +10,7 @@ from agent_ls.models.base import (
     ImageRefusedError,
     ModelError,
     NotFoundError,
+    Tokens,
     TooLongError,
     TransientError,
 )
@@ -61,9 +62,17 @@ class SignInError(ModelError):
 
 
 def from_api(
-    endpoint: Endpoint, model: str, code: int, body: Any, retry_after: str | None = None
+    endpoint: Endpoint,
+    model: str,
+    code: int,
+    body: Any,
+    retry_after: str | None = None,
+    route: str = "",
 ) -> ModelError:
-    """Returns the error for an HTTP status and its body, which is parsed JSON or else text."""
+    """Returns the error for an HTTP status and its body, which is parsed JSON or else text.
+
+    `route` is the path of the address that was asked, where that is known.
+    """
     label, body_text = endpoint.label, json.dumps(body, default=str)
     reason = one_line(endpoint.without_key(_message(body)), 400)
     detail = f"{label} said ({code}): {reason}"
@@ -94,6 +103,8 @@ def from_api(
         r"(?i)\bimage|multimodal", reason.replace(model, "")
     ):
         return ImageRefusedError(f"{label} refused an image.", detail=detail)
+    if code == 404 and model and route and not _is_about_the_model(body_text, model):
+        return _no_such_route(endpoint, route, detail)
     if code == 404 or (code in (400, 403) and _NO_SUCH_MODEL.search(body_text)):
         cure = (
             f"Run `ollama pull {model}`, or correct" if endpoint.provider == "ollama" else "Correct"
@@ -121,11 +132,42 @@ def from_stream(endpoint: Endpoint, model: str, event: Json) -> ModelError:
     return from_api(endpoint, model, status, {"error": event["error"]})
 
 
+def broke_off(label: str, tokens: Tokens) -> TransientError:
+    """Returns the error for a stream that ended before its reply did."""
+    return TransientError(f"{label}'s reply broke off", tokens=tokens)
+
+
+def stopped(label: str, reason: str, tokens: Tokens) -> ModelError:
+    """Returns the error for a reply that the provider's filter ended."""
+    message = f"{label} stopped its reply ({reason}). Try asking in other words."
+    return ModelError(message, tokens=tokens)
+
+
+def _is_about_the_model(text: str, model: str) -> bool:
+    return bool(re.search(rf"(?i)model|deployment|(?<![\w/]){re.escape(model)}\b", text))
+
+
+def _no_such_route(endpoint: Endpoint, route: str, detail: str) -> NotFoundError:
+    usual = "usually ends in /v1" if endpoint.api.startswith("openai") else "ends before the route"
+    return NotFoundError(
+        f"{endpoint.label} has nothing at {route}. Check {endpoint.address_source}, which {usual}, "
+        f'and "providers.{endpoint.provider}.api", which is {endpoint.api}.',
+        detail=detail,
+        remedy="retry" if endpoint.is_custom else None,
+    )
+
+
 def _refused_credentials(endpoint: Endpoint, detail: str) -> ModelError:
     if endpoint.cloud_project:
         return SignInError(f"{endpoint.label} refused your credentials.", detail)
     what = "refused the API key" if endpoint.key or endpoint.header_keys else "wants an API key"
-    return endpoint.key_error(f"{endpoint.label} {what}. {endpoint.how_to_set_key}", detail)
+    cure = endpoint.how_to_set_key
+    if endpoint.is_custom and endpoint.key:
+        cure = (
+            f"Check {endpoint.key_variable}. If the server wants it in a header of its own, "
+            f'put it in "providers.{endpoint.provider}.headers".'
+        )
+    return endpoint.key_error(f"{endpoint.label} {what}. {cure}", detail)
 
 
 def _message(body: Any) -> str:

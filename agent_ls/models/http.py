@@ -138,8 +138,8 @@ def count(*values: Any) -> int | None:
 
 
 def _error_of(endpoint: Endpoint, model: str, response: "httpx2.Response") -> ModelError:
-    retry_after = response.headers.get("retry-after")
-    return from_api(endpoint, model, response.status_code, _body(response), retry_after)
+    retry_after, route = response.headers.get("retry-after"), response.url.path
+    return from_api(endpoint, model, response.status_code, _body(response), retry_after, route)
 
 
 def _body(response: "httpx2.Response") -> Any:

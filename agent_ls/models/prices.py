@@ -36,6 +36,8 @@ class Listing:
 
     _provider: "Provider"
     _model: "ModelInfo"
+    # Otherwise it is the maker's, and was found by the model's name alone.
+    is_of_this_address: bool
 
     @property
     def context_tokens(self) -> int | None:
@@ -59,7 +61,8 @@ class Listing:
 
 def find_listing(base_url: str, name: str) -> Listing | None:
     """Returns the entry of the model at that address. The first call is slow, so use a thread."""
-    bare = name.rpartition("/")[2].lower()
+    # Bedrock writes a name as in us.anthropic.claude-haiku-4-5-20251001-v1:0.
+    bare = re.sub(r"^.*/|[\w.-]*\.(?=claude-)|-v\d+:\d+$", "", name.lower())
     maker = next((maker for start, maker in _MAKERS.items() if re.match(start, bare)), None)
     # The list has Bedrock under its older address only.
     base_url = re.sub(
@@ -77,5 +80,5 @@ def _look_up(name: str, provider_id: str | None, url: str | None) -> Listing | N
 
         snapshot = get_snapshot()
     with contextlib.suppress(LookupError):
-        return Listing(*snapshot.find_provider_model(name, None, provider_id, url))
+        return Listing(*snapshot.find_provider_model(name, None, provider_id, url), bool(url))
     return None

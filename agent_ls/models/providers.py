@@ -10,7 +10,7 @@ from agent_ls.models.openai.ollama import address_of
 from agent_ls.models.prices import Price
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)\}|\$([A-Za-z_]\w*)")
-_HOLDS_A_KEY = re.compile(r"(?i)key|token|auth|secret|password")
+_HOLDS_A_KEY = re.compile(r"(?i)key|token|auth|secret|password|credential|cookie|_pat\b")
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,14 @@ def key_variables(entry: ProviderEntry) -> Iterator[str]:
         yield from (name for name in _variables_in(text) if _HOLDS_A_KEY.search(f"{header} {name}"))
 
 
+def written_keys(entry: ProviderEntry) -> Iterator[tuple[str, str]]:
+    """Yields each header that has a key itself in place of a variable, with that key."""
+    for header, text in entry.headers.items():
+        if _HOLDS_A_KEY.search(header) and not _variables_in(text):
+            # Without a scheme before it, such as Bearer.
+            yield header, text.strip().rpartition(" ")[2]
+
+
 def _built_in(provider: str, environ: Mapping[str, str]) -> Endpoint:
     built_in = BUILT_IN[provider]
     address = environ.get(built_in.address_variable, built_in.address)
@@ -158,7 +166,10 @@ def _with_entry(endpoint: Endpoint, entry: ProviderEntry, environ: Mapping[str, 
             (name, _VARIABLE.sub(lambda found: environ.get(found[1] or found[2], ""), text).strip())
             for name, text in entry.headers.items()
         ),
-        header_keys=tuple(environ[name] for name in key_variables(entry) if name in environ),
+        header_keys=(
+            *(environ[name] for name in key_variables(entry) if name in environ),
+            *(key for _, key in written_keys(entry)),
+        ),
         prices=tuple((name, price.as_price()) for name, price in entry.prices.items()),
     )
 

@@ -13,7 +13,7 @@ from agent_ls.util.jsonc import Json
 
 # What is tried in place of an effort that the model does not have.
 _NEXT_EFFORT = {"max": "xhigh", "xhigh": "high"}
-_EFFORT = "the effort that you chose"
+EFFORT = "the effort that you chose"
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def effort_option(path: str) -> Option:
     return Option(
         path,
         r"effort|output_config|thinking.?level|think value|support (?:thinking|reasoning)",
-        _EFFORT,
+        EFFORT,
     )
 
 
@@ -66,7 +66,6 @@ class Refusals:
     # Each is a model, an option's path, and for an effort its level.
     _refused: set[tuple[str, str, str]] = field(default_factory=set)
     _warned: set[str] = field(default_factory=set)
-    _warnings: list[str] = field(default_factory=list)
 
     def learn(self, model: str, wire: Json, options: Sequence[Option], refusal: str) -> bool:
         """Notes the first option in `wire` that the refusal names. Returns whether there is one."""
@@ -79,8 +78,12 @@ class Refusals:
 
     def leave_out(
         self, model: str, wire: Json, options: Sequence[Option], known: Sequence[str]
-    ) -> None:
-        """Takes out of `wire` what the model has refused, and the options with a `known` path."""
+    ) -> list[str]:
+        """Takes out of `wire` what the model has refused, and the options with a `known` path.
+
+        Returns the wishes of those that it took out.
+        """
+        unmet: list[str] = []
         for option in options:
             holder, key = option.holder_in(wire)
             while key in holder and (
@@ -90,23 +93,25 @@ class Refusals:
                 if weaker := _NEXT_EFFORT.get(_level(option, holder.pop(key))):
                     holder[key] = weaker
                 elif option.wish:
-                    self._warn(f"{model} does not take {option.wish}, so that is not in force.")
+                    unmet.append(option.wish)
         for name in [name for name, value in wire.items() if value == {}]:
             del wire[name]
+        return unmet
 
-    def take_warnings(self) -> list[str]:
-        """Returns the warnings that the user has not had yet."""
-        warnings, self._warnings = self._warnings, []
+    def forget(self) -> None:
+        """Forgets what was refused, since an unrelated refusal can have an option's name in it."""
+        self._refused.clear()
+
+    def new_warnings(self, model: str, unmet: Sequence[str]) -> list[str]:
+        """Returns a warning for each of these wishes that the user has not had one for."""
+        every = (f"{model} does not take {wish}, so that is not in force." for wish in unmet)
+        warnings = [warning for warning in dict.fromkeys(every) if warning not in self._warned]
+        self._warned.update(warnings)
         return warnings
-
-    def _warn(self, warning: str) -> None:
-        if warning not in self._warned:
-            self._warned.add(warning)
-            self._warnings.append(warning)
 
 
 def _level(option: Option, value: object) -> str:
-    return str(value) if option.wish == _EFFORT else ""
+    return str(value) if option.wish == EFFORT else ""
 
 
 def _in_any_case(name: str) -> str:

@@ -25,7 +25,7 @@ from agent_ls.models.endpoint import Endpoint
 from agent_ls.models.history_filter import HistoryFilter
 from agent_ls.models.messages import Message
 from agent_ls.models.prices import Listing, find_listing
-from agent_ls.models.refusals import Option, Refusals
+from agent_ls.models.refusals import EFFORT, Option, Refusals
 from agent_ls.models.translation import Translation
 from agent_ls.util.jsonc import Json
 
@@ -72,7 +72,9 @@ class RemoteModel(ABC):
                     _descriptions[key] = {}
         window = self.adopt(_descriptions.get(key, {}))
         if not window and (listing := await self._listing(self.name)):
-            window = listing.context_tokens
+            # A local server may go by the name of an old model, whose window was far smaller.
+            least = 0 if listing.is_of_this_address else self.context_tokens
+            window = max(listing.context_tokens or 0, least)
         self.context_tokens = window or self.context_tokens
         self._is_connected = True
 
@@ -94,14 +96,18 @@ class RemoteModel(ABC):
         """Sends the request, and sends it again at once for as long as a refusal can be met."""
         while True:
             wire = self.body(request, self._translation.of(self.history(request)))
-            self._refusals.leave_out(
+            unmet = self._refusals.leave_out(
                 request.model, wire, self.options, self.known_refusals(request.model)
             )
+            if request.effort and not self.has_effort(wire):
+                unmet.append(EFFORT)
             try:
                 with http.explained(self.endpoint):
                     async with contextlib.aclosing(self.send(request, wire)) as pieces:
                         async for piece in pieces:
-                            yield self._as_own(piece) if isinstance(piece, Reply) else piece
+                            if isinstance(piece, Reply):
+                                piece = self._as_own(piece, request.model, unmet)
+                            yield piece
                 return
             except ModelError as error:
                 if not self.adapt(error, request, wire):
@@ -120,10 +126,18 @@ class RemoteModel(ABC):
             raise BadReplyError(cause, detail=error.detail) from None
         if not isinstance(error, BadRequestError):
             return False
-        return bool(
+        is_adapted = bool(
             _BAD_SIGNATURE.search(error.detail)
             and self._filter.refuse_signatures(request.messages, self.api)
         ) or self._refusals.learn(request.model, wire, self.options, error.detail)
+        if not is_adapted:
+            self._refusals.forget()
+        return is_adapted
+
+    def has_effort(self, wire: Json) -> bool:
+        """Returns whether a request's JSON says how hard to think."""
+        places = (option.holder_in(wire) for option in self.options if option.wish == EFFORT)
+        return any(key in holder for holder, key in places)
 
     def load(self) -> None:
         """Does the slow imports and builds the HTTP client. It runs in a thread."""
@@ -169,10 +183,10 @@ class RemoteModel(ABC):
     def _translate_sendable(self, messages: Sequence[Message]) -> list[Json]:
         return self.translate([self._filter.sendable(message, self.api) for message in messages])
 
-    def _as_own(self, reply: Reply) -> Reply:
+    def _as_own(self, reply: Reply, model: str, unmet: Sequence[str]) -> Reply:
         """Returns the reply marked with its signer, and with the warnings about its request."""
         message = reply.message.model_copy(update={"provider": self.provider, "api": self.api})
-        warnings = (*self._refusals.take_warnings(), *reply.warnings)
+        warnings = (*self._refusals.new_warnings(model, unmet), *reply.warnings)
         return replace(reply, message=message, warnings=warnings)
 
     async def _listing(self, name: str) -> Listing | None:

@@ -15,7 +15,6 @@ from agent_ls.hooks.actions import AskModel
 from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import Hook
 from agent_ls.models.base import Model, ModelError
-from agent_ls.models.catalog import NO_MODEL
 from agent_ls.project.project import Project
 from agent_ls.protocol.private import HookSummary, ListHooksResult
 from agent_ls.settings.load import LoadedSettings
@@ -168,8 +167,10 @@ class HookService:
         names = await catalog.candidates(settings.model) if settings.model or asks_model else []
 
         async def connect_model() -> Model:
-            if len(names) != 1:
-                raise ModelError('Set "model" in the settings.' if names else NO_MODEL)
+            if not names:
+                raise await catalog.no_model_error()
+            if len(names) > 1:
+                raise ModelError('Set "model" in the settings.')
             model = catalog.open(names[0])
             await model.connect()
             return model

@@ -22,7 +22,8 @@ _TOOL = ToolSpec(
 )
 _SYSTEM = "This is a test of the connection. Make the call, and then repeat its result."
 _PROMPT = 'Call read_file with file_path "hello.txt".'
-_RESULT = "The secret word is banana."
+_WORD = "banana"
+_RESULT = f"The secret word is {_WORD}."
 
 
 async def check_live(model: Model, settings: Settings) -> Check:
@@ -38,6 +39,11 @@ async def check_live(model: Model, settings: Settings) -> Check:
             f"{name} answered, but made no tool call. {WHAT_IS_LACKING}",
             detail=f"It said: {one_line(first.message.text, 200) or 'nothing'}",
         )
+    if not any(_TOOL.name in call.name and "hello.txt" in str(call.args) for call in calls):
+        raise ModelError(
+            f"{name} made another call than it was asked for. Choose another model.",
+            detail=f"It called: {one_line(f'{calls[0].name} {calls[0].args}', 200)}",
+        )
     results = (
         Message(role="user", parts=(ToolResult(call_id=c.id, output=_RESULT),)) for c in calls
     )
@@ -49,6 +55,12 @@ async def check_live(model: Model, settings: Settings) -> Check:
     cost = "Its price is unknown." if None in costs else f"That cost {dollars(total)}."
     warnings = list(dict.fromkeys((*first.warnings, *second.warnings)))
     done = f"{name} called a tool and took its result, in {seconds:.1f} s."
+    if _WORD not in second.message.text.lower():
+        said = one_line(second.message.text, 200) or "nothing"
+        done = f"{name} called a tool, in {seconds:.1f} s."
+        warnings.append(
+            f"It did not repeat the tool's result, so it may not get it. It said: {said}"
+        )
     message = " ".join([done, cost, *warnings])
     return Check(topic="live", status="warning" if warnings else "ok", message=message)
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from agent_ls.models.base import BadRequestError, Model, ModelError, NotFoundError, Tokens
-from agent_ls.models.catalog import NO_MODEL, Catalog
+from agent_ls.models.catalog import Catalog
 from agent_ls.project.live_check import check_live
 from agent_ls.protocol.private import Check
 from agent_ls.settings.load import Settings
@@ -21,7 +21,7 @@ async def model_checks(
     """Checks the model in use. If none is chosen, `is_live` tries each provider's default."""
     names = await catalog.candidates(settings.model)
     if not names:
-        yield Check(topic="model", status="error", message=NO_MODEL)
+        yield Check(topic="model", status="error", message=str(await catalog.no_model_error()))
     if len(names) > 1:
         cure = f'Set "model" in {paths.user_settings} to one, such as {" or ".join(names)}.'
         yield Check(topic="model", status="warning", message=f"Several are set up. {cure}")

@@ -2,8 +2,8 @@
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.channel import Channel, is_yes, save_choice
-from agent_ls.models.base import Model, ModelError
-from agent_ls.models.catalog import NO_MODEL, Catalog
+from agent_ls.models.base import Model
+from agent_ls.models.catalog import Catalog
 from agent_ls.protocol.base import Effort
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.protocol.questions import Option, Question
@@ -78,7 +78,7 @@ async def _choose_model(catalog: Catalog, channel: Channel, paths: Paths) -> str
     """Returns the usual model of the one provider that is set up, or asks which to use."""
     models = await catalog.candidates(None)
     if not models:
-        raise ModelError(NO_MODEL, remedy="setKey")
+        raise await catalog.no_model_error()
     if len(models) == 1:
         return models[0]
     how = f'Choose one with --model, or set "model" in {paths.user_settings}: {", ".join(models)}'

@@ -1,6 +1,7 @@
 """Finds keys that nothing reads. In another agent's file, it reports only likely typos."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from agent_ls.dialects.files import section
 from agent_ls.settings.findings import Finding, KeyPath, unknown_key, written
@@ -37,6 +38,10 @@ def check_keys(raw: Json, *, is_ours: bool) -> Iterator[Finding]:
                 )
             elif is_ours and len(key_path) < 2:
                 yield unknown_key(at, known, f'"{written(at)}" is not a setting.')
+            elif key_path[:-1] == ("providers",) and not holder.get("baseUrl"):
+                # It may be meant as the address, and the chat would then go to another server.
+                finding = unknown_key(at, known, f'"{written(at)}" is not a setting.')
+                yield replace(finding, severity="error", stops="if in force")
             elif is_ours or (key not in _OTHER_AGENTS_KEYS and closest(key, known, _TYPO_LIKENESS)):
                 yield unknown_key(at, known, f'"{written(at)}" is ignored.')
 

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from agent_ls.models.providers import KEY_VARIABLES, key_variables
+from agent_ls.models.providers import KEY_VARIABLES, key_variables, written_keys
 from agent_ls.protocol.content import Block, FileBlock, ProblemsBlock, TextBlock
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.load import LoadedSettings, Settings
-from agent_ls.util.system import PYTHON_UTF8_PIPES
+from agent_ls.settings.schema import Provider
+from agent_ls.util.system import child_defaults
 
 # Local servers take placeholders such as "ollama", which are ordinary words elsewhere.
 _MIN_KEY_CHARS = 16
@@ -22,6 +23,8 @@ class ProviderKeys:
         # Tuples, because threads read them while the settings are loaded again.
         self._variables: tuple[str, ...] = KEY_VARIABLES
         self._untrusted_variables: tuple[str, ...] = ()
+        # The keys that are written in `headers`, each with its header's name.
+        self._written: tuple[tuple[str, str], ...] = ()
 
     def set_key(self, variable: str, key: str | None) -> bool:
         """Uses the editor's key, or with None the inherited one. Returns whether it changed."""
@@ -36,8 +39,10 @@ class ProviderKeys:
         An untrusted project's count only in `redact_typed`. It could name any variable, such as
         PWD, and so garble the paths in events and in the transcript that guards read.
         """
-        in_force = _variables_of(loaded.in_force(is_trusted=is_trusted))
-        self._variables = tuple(dict.fromkeys((*self._variables, *in_force)))
+        in_force = loaded.in_force(is_trusted=is_trusted)
+        self._variables = tuple(dict.fromkeys((*self._variables, *_variables_of(in_force))))
+        written = (key for provider in _providers_of(in_force) for key in written_keys(provider))
+        self._written = tuple(dict.fromkeys((*self._written, *written)))
         self._untrusted_variables = tuple(_variables_of(loaded.project_layers))
 
     def withheld(self, settings: Settings) -> list[str]:
@@ -55,7 +60,7 @@ class ProviderKeys:
         """Returns the environment of hooks, commands and MCP servers."""
         withheld = self.withheld(settings)
         inherited = {k: v for k, v in self.environ.items() if k not in withheld}
-        return inherited | PYTHON_UTF8_PIPES | {"AGENT_LS": "1"}
+        return child_defaults() | inherited | {"AGENT_LS": "1"}
 
     def redact(self, text: str) -> str:
         """Replaces each key with its variable's name in brackets. The text may be JSON."""
@@ -99,11 +104,13 @@ class ProviderKeys:
         return text
 
     def _keys(self, variables: Sequence[str]) -> Iterator[tuple[str, str]]:
-        for name in variables:
-            if len(key := self.environ.get(name, "").strip()) >= _MIN_KEY_CHARS:
-                yield name, key
+        values = ((name, self.environ.get(name, "").strip()) for name in variables)
+        return (each for each in (*values, *self._written) if len(each[1]) >= _MIN_KEY_CHARS)
 
 
 def _variables_of(layers: Sequence[Layer]) -> Iterator[str]:
-    providers = (provider for layer in layers for provider in layer.values.providers.values())
-    return (name for provider in providers for name in key_variables(provider))
+    return (name for provider in _providers_of(layers) for name in key_variables(provider))
+
+
+def _providers_of(layers: Sequence[Layer]) -> Iterator[Provider]:
+    return (provider for layer in layers for provider in layer.values.providers.values())

@@ -8,7 +8,6 @@ from typing import get_args
 from agent_ls.agent.subagent import ANY_AGENT, EXPLORER, AgentDefinition
 from agent_ls.hooks.events import BeforeTool
 from agent_ls.hooks.hook import AUTHORITY, Hook, Scope
-from agent_ls.models.catalog import unknown_provider
 from agent_ls.protocol.base import Effort, Mode
 from agent_ls.rules.bounds import RUN_OUTSIDE, SandboxSettings
 from agent_ls.rules.change_rules import ChangePolicy, ChangeRules
@@ -16,9 +15,9 @@ from agent_ls.rules.restriction import about
 from agent_ls.rules.rule import Rule
 from agent_ls.settings import snapshot
 from agent_ls.settings.agents import AgentFolder, read_agents
-from agent_ls.settings.findings import Finding
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import Paths, needs_trust
+from agent_ls.settings.provider_entries import merge_providers, unknown_providers
 from agent_ls.settings.sandbox import Applied, merge_sandbox
 from agent_ls.settings.schema import Limits, Provider
 from agent_ls.settings.scripts import digests_of, scripts_of
@@ -112,11 +111,10 @@ class LoadedSettings:
         agents = {a.name: a for a in (EXPLORER, *(a for f in folders for a in f.agents))}
         modes: list[Mode] = [file.mode for file in values if file.mode]
         efforts: list[Effort] = [file.effort for file in values if file.effort]
-        providers = {name: entry for file in values for name, entry in file.providers.items()}
         return Settings(
             model=next((file.model for file in reversed(values) if file.model), None),
             effort=efforts[-1] if efforts else None,
-            providers=providers,
+            providers=merge_providers(in_force),
             mode=modes[-1] if modes else "ask",
             limits=_limits(in_force, self.inherited_cap),
             keep_sessions_days=next(
@@ -255,13 +253,6 @@ def _servers(in_force: Sequence[Layer], every: Sequence[Layer]) -> list[McpServe
         )
         off |= {*theirs} - {*(layer.imported.allowed_servers or ())}
     return [servers[name] for name in sorted(servers.keys() - off) if not servers[name].is_off]
-
-
-def unknown_providers(layer: Layer, layers: Sequence[Layer]) -> Iterator[Finding]:
-    """Yields an error if the layer's model names a provider that is not known."""
-    named = {name: entry for other in layers for name, entry in other.values.providers.items()}
-    if layer.values.model and (problem := unknown_provider(layer.values.model, named)):
-        yield Finding("error", f"model: {problem}", ("model",))
 
 
 def _change_rules(layers: Sequence[Layer]) -> ChangeRules:

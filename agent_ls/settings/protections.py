@@ -13,8 +13,9 @@ from agent_ls.rules.change_rules import CHANGE_POLICIES
 from agent_ls.rules.rule import Rule
 from agent_ls.settings.load import LoadedSettings, Settings
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.schema import Limits
+from agent_ls.settings.schema import Limits, Provider
 from agent_ls.settings.scripts import short_name
+from agent_ls.util.jsonc import Json
 from agent_ls.util.text import dollars
 
 
@@ -93,14 +94,20 @@ def _restrictions(trusted: Settings, untrusted: Settings) -> Iterator[Protection
     if trusted.model != untrusted.model:
         yield Protection(f"model:{trusted.model}", f"the model {trusted.model}")
     for name, provider in trusted.providers.items():
-        replaces_one = name in untrusted.providers or (name in BUILT_IN and provider.base_url)
-        if replaces_one and provider != untrusted.providers.get(name):
+        own = untrusted.providers.get(name)
+        replaces_one = own or (name in BUILT_IN and provider.base_url)
+        if replaces_one and not (own and _route(own) == _route(provider)):
             yield Protection(f"provider:{name}", f"the project's address for {name}")
     yield from _lower_limits(trusted.limits, untrusted.limits)
     for name in (each.name for each in untrusted.mcp_servers if each not in trusted.mcp_servers):
         yield Protection(f"mcpServer:{name}", f"the project's entry for the MCP server {name}")
     for name in (each.name for each in untrusted.agents if each not in trusted.agents):
         yield Protection(f"agent:{name}", f"the project's version of the agent {name}")
+
+
+def _route(provider: Provider) -> Json:
+    """Returns all of an entry that bears on where the chat goes."""
+    return provider.model_dump(exclude={"prices"})
 
 
 def _lower_limits(trusted: Limits, untrusted: Limits) -> Iterator[Protection]:

@@ -5,15 +5,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
-from pydantic.json_schema import WithJsonSchema
 
 from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.models.catalog import check_name
 from agent_ls.models.endpoint import Api
 from agent_ls.models.prices import Price
-from agent_ls.models.providers import BUILT_IN
 from agent_ls.protocol.base import Effort, Mode
 from agent_ls.rules.change_rules import ChangePolicy
 from agent_ls.rules.sandbox_rules import command_rule, host_rule, path_rule
@@ -40,6 +38,18 @@ def _is_a_source(name: str) -> str:
 def _is_a_provider(name: str) -> str:
     if name == "script" or not re.fullmatch(r"[\w-]+", name):
         raise ValueError('should be one word, and not "script"')
+    return name
+
+
+def _is_an_address(text: str) -> str:
+    if not text.startswith(("http://", "https://")):
+        raise ValueError("should start with http:// or https://")
+    return text
+
+
+def _is_a_variable(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name):
+        raise ValueError("should be a variable's name, such as COMPANY_KEY, and not the key itself")
     return name
 
 
@@ -203,7 +213,6 @@ class SandboxSection(Section):
         return {key: value for key, value in rest.items() if value != {}}
 
 
-_URL = r"^https?://"
 _Dollars = Annotated[float, Field(ge=0, le=1_000_000)]
 
 
@@ -218,16 +227,13 @@ class ModelPrice(Section):
 
 
 class Provider(Section):
-    # None only for a built-in provider.
-    base_url: Annotated[str | None, WithJsonSchema({"type": "string", "pattern": _URL})] = Field(
-        pattern=_URL,
-        description="The address that the API's route, such as `/chat/completions`, is added to.",
-        exclude_if=lambda address: address is None,
-    )
-    key_variable: str | None = Field(
+    base_url: Annotated[str, AfterValidator(_is_an_address)] | None = Field(
         default=None,
-        pattern=r"^[A-Za-z_]\w*$",
-        description="The name of the variable that holds the key.",
+        description="The address that the API's route, such as `/chat/completions`, is added to. "
+        "An entry without one adds to a built-in provider, or to an earlier file's entry.",
+    )
+    key_variable: Annotated[str, AfterValidator(_is_a_variable)] | None = Field(
+        default=None, description="The name of the variable that holds the key."
     )
     api: Api | None = Field(
         default=None, description="What the server speaks. `openai-chat` unless set or built in."
@@ -321,18 +327,6 @@ class SettingsFile(Section):
     )
     mcp_servers: dict[str, Any] = Field(default={}, description="MCP servers, by name.")
 
-    @field_validator("providers", mode="before")
-    @classmethod
-    def _only_built_in_ones_need_no_address(cls, providers: Any) -> Any:
-        def completed(name: str, entry: Any) -> Any:
-            if not isinstance(entry, dict) or entry.get("baseUrl") is not None:
-                return entry
-            rest = {key: value for key, value in entry.items() if key != "baseUrl"}
-            return rest | {"baseUrl": None} if name in BUILT_IN else rest
-
-        is_object = isinstance(providers, dict)
-        return {n: completed(n, e) for n, e in providers.items()} if is_object else providers
-
 
 class HookEntry(Section):
     type: Literal["command", "http", "prompt"] = Field(
@@ -387,7 +381,7 @@ class HookEntry(Section):
 
     url: str | None = Field(
         default=None,
-        pattern=_URL,
+        pattern=r"^https?://",
         description="Gets the payload by POST. A 2xx body is the output.",
     )
     headers: dict[str, str] = Field(

@@ -24,9 +24,9 @@ MAX_VARIABLE_BYTES = 30_000 if IS_WINDOWS else 120_000
 UNTRANSLATED: int = getattr(os, "O_BINARY", 0)
 PYTHON_COMMAND = "python" if IS_WINDOWS else "python3"
 # Python reads and writes a pipe in the locale's encoding, which on Windows is not UTF-8.
-PYTHON_UTF8_PIPES = {"PYTHONIOENCODING": "utf-8:surrogateescape"}
-# The same goes for the files that it opens, and for its own children's output.
-PYTHON_UTF8_FILES = {"PYTHONUTF8": "1"} if IS_WINDOWS else {}
+_PYTHON_UTF8_PIPES = {"PYTHONIOENCODING": "utf-8:surrogateescape"}
+# A hook's pipes are UTF-8 everywhere, and so is the transcript that it may open.
+HOOK_ENCODING = _PYTHON_UTF8_PIPES | ({"PYTHONUTF8": "1"} if IS_WINDOWS else {})
 HAS_OWN_POWERSHELL = IS_WINDOWS
 OS_NAME = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
 # A confined command gets its own version of these, and does not see the machine's.
@@ -59,6 +59,11 @@ else:
     )
     # A session of its own also takes the terminal away, so that no prompt can wait on it.
     OWN_PROCESS_GROUP = {"start_new_session": True}
+
+
+def child_defaults() -> dict[str, str]:
+    """Returns the variables that a child process gets, unless the user has set them."""
+    return _PYTHON_UTF8_PIPES if IS_WINDOWS else {}
 
 
 def folder_named_by(variable: str, environ: Mapping[str, str], default: str) -> Path:

@@ -4,6 +4,7 @@ import os
 import sys
 import unicodedata
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pyfakefs.fake_filesystem import OSType
@@ -12,6 +13,7 @@ from agent_ls.rules import rule
 from agent_ls.rules.access import Calls, Edits, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.syntax import syntax_tree
+from agent_ls.settings.keys import ProviderKeys
 from agent_ls.util import paths, system, windows_paths
 
 CACHED = (system.shell, system.git_bash_folder, rule._split_pattern, rule._path_test)
@@ -202,3 +204,19 @@ def test_macos_ignores_case_the_unicode_form_and_the_data_volume(macos):
     assert decide(Reads, in_volume, deny="Read(//Users/ann/.ssh/**)") == "deny"
     assert decide(Reads, "/.vol/1/2", deny="Read(.env)") == "ask"
     assert decide(Runs, "/usr/local/bin/RSCRIPT a.R", deny="Bash(Rscript:*)") == "deny"
+
+
+@pytest.mark.parametrize(
+    ("kind", "own", "expected"),
+    [
+        (OSType.WINDOWS, {}, "utf-8:surrogateescape"),
+        (OSType.WINDOWS, {"PYTHONIOENCODING": "cp1252"}, "cp1252"),
+        (OSType.MACOS, {}, None),
+    ],
+)
+def test_a_python_command_prints_utf_8_on_windows(simulate, kind, own, expected):
+    simulate(kind)
+
+    env = ProviderKeys(own).env_for_children(SimpleNamespace(providers={}, pass_env=[]))
+
+    assert env.get("PYTHONIOENCODING") == expected

@@ -173,6 +173,15 @@ def test_arguments_are_found_in_their_text_only_if_they_are_whole(args):
                 parsed(cut)
 
 
+def test_arguments_as_python_prints_them():
+    args = {"path": "it's", "all": True, "lines": [1, None]}
+
+    assert parsed(repr(args)) == args
+    for text in ("{'a': b'x'}", "{'a': len('x')}", "{'a'}", "{'a': 'b", "{'a': " + "[" * 9999):
+        with pytest.raises(BadReplyError):
+            parsed(text)
+
+
 @pytest.mark.parametrize("text", ["", " ", "{}", "null", '""', '"{}"', "{}{}"])
 def test_no_arguments(text):
     assert parsed(text) == {}

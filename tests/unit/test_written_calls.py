@@ -19,13 +19,23 @@ CALL = '{"name": "read_file", "arguments": {"file_path": "a"}}'
         "<\uff5ctool\u2581call\u2581begin\uff5c>read_file",
         '<minimax:tool_call>\n<invoke name="read_file">',
         "<|channel|>commentary to=functions.read_file <|message|>{}",
+        f'<tool_call>{{"arguments": {{"content": "{"x" * 400}"}}, "name": "read_file"}}',
+        '<tool_call>{"name": "bash", "arguments": {"command": "ls"}}</tool_call>',
+        "<function=bash>\n<parameter=command>ls</parameter>",
+        "<tool_call>Read_File<arg_key>file_path</arg_key>",
+        f"```xml\n<tool_call>{CALL}</tool_call>\n```",
+        f'[{{"type": "function", "function": {CALL}}}]',
+        f'{{"arguments": {{"content": "{"x" * 400}"}}, "name": "read_file"}}',
         CALL,
         f"```json\n{CALL}\n```",
     ],
 )
 def test_a_call(text):
     assert has_written_call(text, ["read_file"])
-    assert not has_written_call(text, ["glob"])
+
+
+def test_without_a_tag_only_a_known_tool_makes_a_call():
+    assert not has_written_call(CALL, ["glob"])
 
 
 @pytest.mark.parametrize(
@@ -35,6 +45,9 @@ def test_a_call(text):
         f"It looks like this:\n```xml\n<tool_call>{CALL}</tool_call>\n```\nThat is all.",
         f"{CALL} is the format that the parser expects.",
         '{"name": "read_file", "version": "1.0"}',
+        '{"name": "read_file", "description": "Reads a file", "parameters": {"type": "object"}}',
+        "The parser looks for <tool_call> and for <function_calls>. Neither is escaped.",
+        "```python\nOPENING = '<tool_call>{\"name\"'\n```",
         "",
     ],
 )

@@ -100,7 +100,7 @@ class Completer:
         self.budget.take_step()
         try:
             exchange = await self._send_or_compact(base_request, stream)
-        except asyncio.CancelledError:
+        except (asyncio.CancelledError, TurnStopped):
             # The user has read this much, and may well refer to it.
             self.history.add_reply(model_message(stream.pending_text))
             raise

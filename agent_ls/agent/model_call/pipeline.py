@@ -10,6 +10,7 @@ from agent_ls.agent.ending import RequestBlocked, TurnStopped
 from agent_ls.agent.guards import enforce_verdict
 from agent_ls.agent.model_call.reply_stream import ReplyStream
 from agent_ls.agent.model_call.retry_notice import RetryNotice
+from agent_ls.agent.model_call.written_calls import WHAT_IS_LACKING, has_written_call
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterModel, BeforeModel, ToolSelection
@@ -153,7 +154,9 @@ class ModelPipeline:
         notice = RetryNotice(self.channel)
 
         def show_piece(piece: Text | Thought) -> None:
-            notice.show_answered()
+            # A reply that has only thoughts is tried again too.
+            if isinstance(piece, Text) and piece.text.strip():
+                notice.show_answered()
             show(piece)
 
         try:
@@ -162,8 +165,7 @@ class ModelPipeline:
                     reply = await self._call_once(request, stream, show_piece)
                 except TransientError as error:
                     stream.withdraw()
-                    if self.is_limited:
-                        self.budget.check_cost()
+                    self._check_cost()
                     delay = retry.delay_before_retry(error, tries)
                     notice.show_retry(error, tries + 1, delay)
                     await asyncio.sleep(delay)
@@ -182,6 +184,7 @@ class ModelPipeline:
                 stream.withdraw()
             elif isinstance(piece, Tokens):
                 await self._show_usage(request, piece, stream)
+                self._check_cost()
             elif piece.text:
                 show(piece)
 
@@ -198,8 +201,16 @@ class ModelPipeline:
             self.warn_once(warning)
         has_content = reply.message.text.strip() or reply.message.only(ToolCall)
         if not (has_content or reply.is_cut or stream.text or self.accepts_silence):
+            thoughts = "".join(thought.text for thought in reply.message.only(Thought))
+            if has_written_call(thoughts, [tool.name for tool in request.tools]):
+                cause = "The model wrote a tool call in its thinking, so it did not run"
+                raise BadReplyError(cause, cure=WHAT_IS_LACKING.removesuffix("."))
             raise BadReplyError("The model's reply was empty")
         return reply
+
+    def _check_cost(self) -> None:
+        if self.is_limited:
+            self.budget.check_cost()
 
     async def _show_usage(
         self, request: Request, tokens: Tokens, stream: ReplyStream, window: int | None = None

@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("prompt", metavar="PROMPT", help="what to do, or - to read it from stdin")
     run.add_argument("--json", action="store_true", help="print one event a line")
     run.add_argument("--model", help="PROVIDER/NAME, such as ollama/qwen3, or script/FILE")
-    efforts = ("low", "medium", "high", "max")
+    efforts = ("low", "medium", "high", "max", "default")
     run.add_argument("--effort", choices=efforts, help="how hard the model thinks")
     modes = ("plan", "ask", "edit", "sandbox", "auto")
     run.add_argument("--mode", choices=modes, help="what runs unasked")

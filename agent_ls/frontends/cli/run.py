@@ -88,7 +88,9 @@ async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
     trust = {None: "", True: " --trust", False: " --no-trust"}[options.trust]
     resume = f"agent-ls run{trust} --resume {accepted.session_id}"
     if not options.json and _can_be_retried(terminal.ending):
-        console.tell(f"To try again: {resume} /retry", "dim")
+        remedy = terminal.ending.remedy
+        model = " --model PROVIDER/NAME" if remedy and remedy.action == "chooseModel" else ""
+        console.tell(f"To try again: {resume}{model} /retry", "dim")
     elif not options.json and terminal.has_progress:
         console.tell(f"To go on: {resume} PROMPT", "dim")
     return _EXIT_CODES.get(terminal.ending.reason, 1)

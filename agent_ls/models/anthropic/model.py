@@ -60,6 +60,9 @@ class Anthropic(RemoteModel):
         refused = [] if traits.takes_sampling else list(SAMPLING)
         return refused if traits.takes_forced_call else [*refused, "tool_choice"]
 
+    def has_effort(self, wire: Json) -> bool:
+        return "budget_tokens" in wire.get("thinking", {}) or super().has_effort(wire)
+
     def history(self, request: Request) -> Sequence[Message]:
         if self._traits(request.model).binds_thoughts:
             return self._binding.without_stale_thoughts(request)

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from agent_ls.models import http
+from agent_ls.models import errors, http
 from agent_ls.models.anthropic.request import REDACTED
 from agent_ls.models.base import (
     BadReplyError,
-    ModelError,
     Reply,
     Tokens,
-    TransientError,
     new_call_id,
 )
 from agent_ls.models.calls import arguments_of
@@ -64,14 +62,11 @@ class ReplyBuilder:
         """Returns the whole reply, or raises ModelError if it did not end properly."""
         reason, tokens = self._stop_reason, self._tokens()
         if reason is None:
-            raise TransientError(f"{self._label}'s reply broke off", tokens=tokens)
+            raise errors.broke_off(self._label, tokens)
         if reason == "schema_enforcement_failed":
             raise BadReplyError(f"{self._label}'s reply was malformed ({reason})", tokens=tokens)
         if reason not in (*_COMPLETE_REASONS, *_CUT_REASONS):
-            raise ModelError(
-                f"{self._label} stopped its reply ({reason}). Try asking in other words.",
-                tokens=tokens,
-            )
+            raise errors.stopped(self._label, reason, tokens)
         parts = tuple(self._parts(with_calls=reason in _COMPLETE_REASONS))
         message = Message(role="model", parts=parts)
         return Reply(message, tokens, is_cut=reason in _CUT_REASONS)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from google import genai
 
 _API_VERSION = "v1beta"
-# Each request of one reply is paid for, and no limit of the turn is checked between them.
+# Each request of one reply is paid for, and `limits.steps` does not count them.
 _MAX_REQUESTS = 16
 
 

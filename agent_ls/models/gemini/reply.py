@@ -3,15 +3,14 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
+from agent_ls.models import errors
 from agent_ls.models.base import (
     BadReplyError,
     BadRequestError,
-    ModelError,
     PromptRefusedError,
     Reply,
     Restart,
     Tokens,
-    TransientError,
     new_call_id,
 )
 from agent_ls.models.messages import Message, Text, Thought, ToolCall
@@ -87,17 +86,14 @@ class ReplyBuilder:
                 f"{self._label} refused the request ({self._prompt_block}).", tokens=tokens
             )
         if reason is None:
-            raise TransientError(f"{self._label}'s reply broke off", tokens=tokens)
+            raise errors.broke_off(self._label, tokens)
         if reason == "MISSING_THOUGHT_SIGNATURE":
             raise BadRequestError(f"{self._label} refused the request.", detail=reason)
         if reason in _MALFORMED:
             raise BadReplyError(f"{self._label}'s reply was malformed ({reason})", tokens=tokens)
         if reason not in ("STOP", *_CUT):
             why = f"{reason}: {self._finish_message}" if self._finish_message else reason
-            raise ModelError(
-                f"{self._label} stopped its reply ({why}). Try asking in other words.",
-                tokens=tokens,
-            )
+            raise errors.stopped(self._label, why, tokens)
         message = Message(role="model", parts=tuple(_joined(self._parts)))
         return Reply(message, tokens, is_cut=reason in _CUT)
 

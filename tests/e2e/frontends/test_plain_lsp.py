@@ -331,7 +331,7 @@ def test_a_chat_takes_a_typed_model_and_an_effort_and_ends_with_its_cost(project
     execute(project, "chooseEffort", "low")
     execute(project, "prompt", "One")
     first = execute(project, "prompt", "Two")
-    chat(project, first, "Second.", "unknown (no price is known for 2 model calls).")
+    chat(project, first, "Second.", "unknown (no price or token count for 2 model calls).")
     execute(project, "newChat")
     second = execute(project, "prompt", "Three")
     chat(project, second, "Third.", "Cost of this chat: $0.00017.")

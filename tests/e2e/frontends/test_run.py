@@ -231,7 +231,7 @@ def test_a_run_ends_with_its_cost_and_a_resumed_one_with_the_chats_too(project):
     second = project.cli("run", *resume, "--model", "gemini/unlisted", "More").stderr
     as_json = project.cli("run", *resume, "--json", "More").stderr
 
-    why = "(no price is known for 1 model call)"
+    why = "(no price or token count for 1 model call)"
     assert "Cost of this turn: $0.00034." in first.splitlines()
     assert (
         f"Cost of this turn: unknown {why}. Cost of this chat: at least $0.00034 {why}."

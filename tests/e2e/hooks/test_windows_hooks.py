@@ -62,10 +62,10 @@ def test_a_hook_can_choose_another_encoding(project):
     assert project.read("used").strip() == "cp1252"
 
 
-def test_the_model_gets_what_a_python_command_printed(project, ansi):
-    project.write("show.py", f"print({TEXT!r})")
+def test_a_command_keeps_the_users_own_encoding(project, ansi):
+    turn = project.turn(shell("echo $PYTHONIOENCODING"), say("Ok."), mode="auto")
 
-    assert TEXT in project.turn(shell("python show.py"), say("Ok."), mode="auto").outputs[0]
+    assert "cp1252" in turn.outputs[0]
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,18 @@ def test_a_gemini_key_alone_still_goes_to_the_gemini_api(project):
     assert project.turn(say("Ok.")).text == "Ok."
 
 
+def test_the_switch_alone_does_not_stop_a_run_on_another_provider(project, use):
+    with FakeVertex() as vertex:
+        use(FakeAnthropic)
+        project.write(project.files["user"], "{}")
+        del project.env["GEMINI_API_KEY"]
+        project.env |= vertex.env
+
+        done, turn = project.run(say("Ok."))
+
+    assert (done.returncode, turn.text, vertex.received) == (0, "Ok.", [])
+
+
 def test_vertex_gets_neither_the_ids_nor_the_signatures_of_the_gemini_api(project, use):
     project.turn(shell("true"), say("Ok."))
     model = use(FakeVertex)
@@ -148,6 +160,22 @@ def test_a_character_that_http_cannot_carry_is_blamed_on_its_place(project, use,
     assert model.received == []
 
 
+def test_a_key_that_is_written_in_a_header_is_hidden_too(project, use):
+    model = use(behind_a_gateway(FakeOpenAI))
+    provider = {"baseUrl": f"{model.url}/v1", "headers": {"api-key": f"wrong-{SECRET}"}}
+    project.configure(model="work/coder", providers={"work": provider})
+    assert "Wrong: [key]" in project.run()[1].only("turnEnded")["message"]
+    provider["headers"] = {"api-key": SECRET, "Cookie": "s=${SESSION}"}
+    project.configure(providers={"work": provider})
+    project.env["SESSION"] = "made-up"
+    project.write(".env", SECRET)
+
+    turn = project.turn(shell("env; cat .env"), say("Ok."), mode="auto")
+
+    assert ("[api-key]" in turn.outputs[0], "\nSESSION=" in turn.outputs[0]) == (True, False)
+    assert SECRET not in json.dumps(turn.events)
+
+
 def test_a_provider_without_a_key_never_gets_that_of_a_built_in_one(project, use):
     model = use(FakeGemini)
     project.configure(model="work/x", providers={"work": {"baseUrl": model.url, "api": "gemini"}})
@@ -212,3 +240,12 @@ def test_a_gateway_that_lists_no_models_can_be_checked_live(project, use):
     assert "Write PROVIDER/NAME" in project.cli("doctor", "--model", "work").stdout
     problems = project.client.request("agent/listModels")["problems"]
     assert "work lists no models. Type one as work/NAME." in problems
+
+
+def test_the_live_check_looks_at_what_the_model_did(project):
+    project.model.script(call("glob"), call("read_file", file_path="hello.txt"), say("No idea."))
+
+    wrong_call, wrong_answer = (project.cli("doctor", "--live") for _ in range(2))
+
+    assert (wrong_call.returncode, "made another call" in wrong_call.stdout) == (1, True)
+    assert "did not repeat the tool's result" in wrong_answer.stdout

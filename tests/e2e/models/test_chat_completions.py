@@ -212,6 +212,18 @@ def test_deepseek_gets_reasoning_on_every_message_with_calls(project, use):
     assert [reasoning_sent(r) for r in model.requests] == [[""], ["", ""], ["", "", "Hm."]]
 
 
+def test_another_host_of_deepseek_may_refuse_reasoning(project, use):
+    model = use(FakeOpenAI)
+    refusal = http_error(400, "'messages.2': property 'reasoning_content' is unsupported")
+
+    turn = project.turn(shell("true"), refusal, say("Ok."), model="openai/deepseek-r1-distill")
+
+    assert (turn.reason, [reasoning_sent(r) for r in model.requests[1:]]) == (
+        "done",
+        [[""], [None]],
+    )
+
+
 def test_a_server_that_turns_out_to_need_reasoning_gets_it(project, use):
     model = use(FakeOpenAI)
     refusal = "The `reasoning_content` in the thinking mode must be passed back to the API."
@@ -281,3 +293,13 @@ def test_a_model_that_only_writes_its_calls_does_not_end_as_done(project, use):
 
     assert (done.returncode, turn.reason, len(model.requests)) == (1, "error", 3)
     assert "--jinja" in turn.only("turnEnded")["message"]
+
+
+def test_a_call_that_is_written_in_the_thinking_is_named_as_the_cause(project, use):
+    use(FakeOpenAI)
+
+    turn = project.turn(*[think(f"<tool_call>{json.dumps(GLOB)}")] * 3)
+
+    message = turn.only("turnEnded")["message"]
+    assert "wrote a tool call in its thinking" in message and "--jinja" in message
+    assert "answered" not in turn.notices

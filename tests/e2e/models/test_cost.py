@@ -48,6 +48,23 @@ def test_an_unknown_price_is_absent_and_a_local_model_is_free(project, use):
     assert "costUsd" not in usage
 
 
+@pytest.mark.parametrize(
+    "name", ["anthropic.claude-sonnet-4-5", "us.anthropic.claude-sonnet-4-5-20250929-v1:0"]
+)
+def test_claude_has_a_price_under_bedrocks_names(project, use, name):
+    use(FakeAnthropic)
+
+    (cost,) = costs(project.turn(say("Ok."), model=f"anthropic/{name}"))
+
+    assert cost == pytest.approx((50 * 3 + 10 * 3.75 + 40 * 0.3 + 10 * 15) / 1e6)
+
+
+def test_a_local_model_under_an_old_models_name_keeps_the_usual_window(project, use):
+    use(FakeOpenAI).window = None
+
+    assert project.turn(say("Ok."), model="openai/gpt-4").only("usage")["contextTokens"] == 128_000
+
+
 def test_what_a_router_says_that_it_charged_counts(project, use):
     use(FakeOpenAI)
     choice = {"delta": {"content": "Ok."}, "finish_reason": "stop"}

@@ -3,7 +3,9 @@
 import pytest
 
 from tests.support.efforts import efforts_sent
+from tests.support.fake_anthropic import FakeAnthropic
 from tests.support.fake_openai import FakeOllama, FakeOpenAI
+from tests.support.project import prints
 from tests.support.replies import http_error, say, shell
 
 
@@ -53,3 +55,26 @@ def test_a_model_without_efforts_works_and_says_so_once(project, use):
         first.notices == "coder does not take the effort that you chose, so that is not in force."
     )
     assert (second.notices, len(model.requests)) == ("", 5)
+
+
+def test_the_terminal_can_take_an_effort_back(project):
+    first = project.run(say("Ok."), flags=["--effort", "high"])[1]
+    chat = first.only("turnEnded")["sessionId"]
+
+    project.run(say("Ok."), flags=["--resume", chat, "--effort", "default"])
+
+    assert efforts_sent(project.model) == ["high", None]
+
+
+@pytest.mark.parametrize("cause", ["refusal", "hook", None])
+def test_a_thinking_budget_that_is_left_out_gets_a_warning(project, use, cause):
+    model = use(FakeAnthropic)
+    if cause == "hook":
+        config = {"llm_request": {"config": {"temperature": 0}}}
+        project.add_hook("BeforeModel", prints(hookSpecificOutput=config))
+    refusals = [http_error(400, "thinking is not available")] * (cause == "refusal")
+
+    turn = project.turn(*refusals, say("Ok."), model="anthropic/claude-haiku-4-5", effort="high")
+
+    assert ("thinking" in model.requests[-1].body) == (not cause)
+    assert ("does not take the effort" in turn.notices) == bool(cause)

@@ -231,6 +231,18 @@ def test_each_request_of_a_long_reply_is_counted_apart_so_the_chat_is_not_compac
     assert (after.text, after.notices) == ("Next.", "")
 
 
+def test_the_cost_limit_holds_between_the_requests_of_one_reply(project):
+    prices = {"gemini-4-hydrogen": {"input": 1000, "output": 0}}
+    project.configure(limits={"costUsd": 1.5}, providers={"gemini": {"prices": prices}})
+    hops = [hop(t, t.encode(), finish="CONTINUATION") for t in ("One ", "two ")]
+
+    turn = project.turn(*hops)
+    project.turn(say("three."))
+
+    assert (turn.reason, turn.text, len(turn.all("usage"))) == ("costLimit", "One two ", 2)
+    assert "One two " in project.model.requests[2].text
+
+
 @pytest.mark.parametrize("ending", [b"", b'data: {"candidates": [{"conte'])
 def test_a_stream_that_ends_after_a_checkpoint_repeats_nothing(project, ending):
     broken = Reply(body=hop("One ", b"mark", "two ").body + ending)

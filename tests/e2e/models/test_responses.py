@@ -126,3 +126,13 @@ def test_a_server_that_sends_only_the_finished_response(project, model):
     turn = project.turn(stream({"type": "response.completed", "response": {"output": output}}))
 
     assert turn.text == "One.\n\nTwo."
+
+
+def test_a_refusal_that_only_has_an_options_name_in_it_teaches_nothing(project, use):
+    model = use(FakeResponses)
+    refusal = http_error(400, "Invalid schema for 'search': 'include' is missing items.")
+
+    assert project.turn(refusal, refusal).reason == "error"
+    project.turn(say("Ok."))
+
+    assert ["include" in request.body for request in model.requests] == [True, False, True]

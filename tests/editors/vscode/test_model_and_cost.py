@@ -99,7 +99,7 @@ def test_the_effort_and_the_cost_stay_with_their_chat(editor):
     window.press("Tab", "Tab", "Tab", "Tab")
     window.expect_focus(cost)
     window.press("Enter")
-    expect(window.chat.get_by_text("no price is known for 1 model call")).to_be_visible()
+    expect(window.chat.get_by_text("no price or token count for 1 model call")).to_be_visible()
     window.screenshot("partial-cost")
     with window.narrow_sidebar():
         window.screenshot("partial-cost-narrow")

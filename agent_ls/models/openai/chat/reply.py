@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent_ls.models import http
-from agent_ls.models.base import ModelError, Reply, Tokens, TransientError, new_call_id
+from agent_ls.models import errors, http
+from agent_ls.models.base import Reply, Tokens, new_call_id
 from agent_ls.models.calls import arguments_of
 from agent_ls.models.messages import Message, Part, Text, Thought, ToolCall
 from agent_ls.models.openai.chat.think_tags import ThinkTags
@@ -93,11 +93,9 @@ class ReplyBuilder:
         """Returns the whole reply, or raises ModelError if it did not end properly."""
         label, reason, tokens = self._label, self._finish_reason, self.tokens
         if reason is None or reason in _BROKEN:
-            raise TransientError(f"{label}'s reply broke off", tokens=tokens)
+            raise errors.broke_off(label, tokens)
         if reason in _FILTERED:
-            raise ModelError(
-                f"{label} stopped its reply ({reason}). Try asking in other words.", tokens=tokens
-            )
+            raise errors.stopped(label, reason, tokens)
         thought, text = (
             "".join(piece.text for piece in self._pieces if isinstance(piece, kind))
             for kind in (Thought, Text)

@@ -53,6 +53,9 @@ class Habits:
             return replace(self, output_limit_key="max_completion_tokens")
         if re.search(r"(?i)missing.*reasoning_content|reasoning_content.*(missing|must)", refusal):
             return replace(self, needs_reasoning=True)
+        # Other hosts serve models with DeepSeek's names, and may not know the key.
+        if "reasoning_content" in refusal:
+            return replace(self, needs_reasoning=False)
         return self
 
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from agent_ls.models import http
-from agent_ls.models.base import ModelError, Reply, Tokens, TransientError, new_call_id
+from agent_ls.models import errors, http
+from agent_ls.models.base import Reply, Tokens, new_call_id
 from agent_ls.models.calls import arguments_of
 from agent_ls.models.messages import Message, Part, Text, Thought, ToolCall
 from agent_ls.models.openai.signatures import as_signature
@@ -72,13 +72,10 @@ class ReplyBuilder:
         """Returns the whole reply, or raises ModelError if it did not end properly."""
         response, tokens = self._response, self.tokens
         if response is None or response.get("status") == "failed":
-            raise TransientError(f"{self._label}'s reply broke off", tokens=tokens)
+            raise errors.broke_off(self._label, tokens)
         reason = (response.get("incomplete_details") or {}).get("reason")
         if reason == "content_filter":
-            raise ModelError(
-                f"{self._label} stopped its reply ({reason}). Try asking in other words.",
-                tokens=tokens,
-            )
+            raise errors.stopped(self._label, reason, tokens)
         is_cut = response.get("status") == "incomplete"
         parts = tuple(self._parts(with_calls=not is_cut))
         return Reply(Message(role="model", parts=parts), tokens, is_cut)
