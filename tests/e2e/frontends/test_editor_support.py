@@ -94,7 +94,8 @@ def test_an_export_keeps_hook_and_tool_text_as_text(project):
         *("# Hi", "## You", "Hi", "## Agent", r"**Run echo '\`\`\`'**"),
         r"> Message from note (PreToolUse): !\[x\](http://a/b) \<b>",
         "````text\n```\n````",
-        "See !\\[y](http://a/c) and `vec![1]`\n",
+        "See !\\[y](http://a/c) and `vec![1]`",
+        *("---", "Cost of this chat: $0.00034.\n"),
     ]
 
 

@@ -51,7 +51,10 @@ function pickRow(request: Request, current?: string): Promise<{ row?: Row; typed
 
   let row: Row | undefined;
   picker.onDidAccept(() => {
-    row ??= picker.selectedItems[0];
+    const selected = picker.selectedItems[0];
+    const typed = picker.value.trim();
+    // VS Code names a row by its place, so an Enter just as the list arrives can name another.
+    row ??= typed && !(selected && couldMatch(selected, typed)) ? TYPED : selected;
     if (row) picker.hide();
   });
   return new Promise((resolve) => {
@@ -62,6 +65,13 @@ function pickRow(request: Request, current?: string): Promise<{ row?: Row; typed
     });
     picker.show();
   });
+}
+
+/** Returns whether the row has the typed characters in order, as each row that is shown does. */
+function couldMatch({ label }: Row, typed: string): boolean {
+  const characters = typed.toLowerCase().match(/[a-z0-9]/g) ?? [];
+  let end = 0;
+  return characters.every((character) => (end = label.toLowerCase().indexOf(character, end) + 1));
 }
 
 /** Returns the models that could be listed, and shows why any others could not. */
