@@ -27,7 +27,7 @@ from agent_ls.models.size import tokens_of_request
 from agent_ls.util.jsonc import Json
 
 _MAX_OPENAI_TOOLS = 128
-_WANTS_RESPONSES = re.compile(r"/responses\b|Responses API")
+_WANTS_RESPONSES = re.compile(r"/responses\b(?!/)|Responses API")
 
 
 class OpenAI(RemoteModel):

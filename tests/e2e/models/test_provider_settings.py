@@ -63,6 +63,7 @@ def test_an_entry_that_could_send_the_chat_elsewhere_stops_the_run(
     [
         ("", "openai-chat", "/chat/completions"),
         ("/v1/chat/completions", "openai-chat", "/v1/chat/completions/chat/completions"),
+        ("/v1/responses", "openai-chat", "/v1/responses/chat/completions"),
         ("/v1", "anthropic", "/v1/messages"),
     ],
 )

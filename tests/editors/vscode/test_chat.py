@@ -187,3 +187,15 @@ def test_a_long_chat_opens_at_its_end_and_shows_the_rest_on_request(editor):
 
     expect(window.chat.locator(".markdown")).to_have_text(["First words.", "Last words."])
     expect(window.chat.locator(".tool").nth(12)).to_be_in_viewport()
+
+
+def test_a_repaired_call_shows_what_the_model_wrote(editor):
+    window = editor.window
+    editor.model.script(call("Glob", pattern=404), say("Nothing."))
+
+    window.send("Look around")
+    expect(window.chat.locator(".markdown")).to_have_text("Nothing.")
+    window.chat.locator(".tool > .heading").click()
+
+    expect(window.chat.locator(".tool")).to_contain_text("wrote “Glob”, which was read as “glob”")
+    expect(window.chat.locator(".tool")).to_contain_text('The model wrote {"pattern":404}')
