@@ -176,6 +176,8 @@ def settings_schema() -> Schema:
     top = definitions.pop("SettingsFile")
     top["properties"]["$schema"] = {"type": "string"}
     top["properties"]["mcpServers"]["additionalProperties"] = reference("McpEntry")
+    # An address can be left out, but null is no address.
+    del definitions["Provider"]["properties"]["baseUrl"]["default"]
     # So that an editor offers their names.
     top["properties"]["providers"]["properties"] = dict.fromkeys(BUILT_IN, reference("Provider"))
     top["properties"]["hooks"] |= {

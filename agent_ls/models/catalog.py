@@ -106,7 +106,7 @@ class Catalog:
 
     async def no_model_error(self) -> ModelError:
         """Returns the error for when there are no candidates."""
-        named = [e.provider for e in self.endpoints if e.provider not in BUILT_IN]
+        named = [name for name in self.named if name not in BUILT_IN and not self.lacks_key(name)]
         if not named:
             return ModelError(_NO_MODEL, remedy="setKey")
         listed = [

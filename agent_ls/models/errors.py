@@ -151,7 +151,8 @@ def _no_such_route(endpoint: Endpoint, route: str, detail: str) -> NotFoundError
     usual = "usually ends in /v1" if endpoint.api.startswith("openai") else "ends before the route"
     return NotFoundError(
         f"{endpoint.label} has nothing at {route}. Check {endpoint.address_source}, which {usual}, "
-        f'and "providers.{endpoint.provider}.api", which is {endpoint.api}.',
+        f'and "providers.{endpoint.provider}.api", which is {endpoint.api}. '
+        'If both are right, correct the "model" setting.',
         detail=detail,
         remedy="retry" if endpoint.is_custom else None,
     )

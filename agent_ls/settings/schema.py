@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import WithJsonSchema
 
 from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.models.catalog import check_name
@@ -17,6 +18,8 @@ from agent_ls.rules.change_rules import ChangePolicy
 from agent_ls.rules.sandbox_rules import command_rule, host_rule, path_rule
 from agent_ls.util.text import invisible_character
 
+_URL = r"^https?://"
+_VARIABLE = r"^[A-Za-z_]\w*$"
 # Version 0.1.0 did not read these, so they must not stop a run that worked then.
 _LATER_KEY = re.compile(
     r"(commandChanges|sandbox|effort|limits\.costUsd|providers\.[\w-]+\.(api|headers|prices))(\.|$)"
@@ -42,13 +45,13 @@ def _is_a_provider(name: str) -> str:
 
 
 def _is_an_address(text: str) -> str:
-    if not text.startswith(("http://", "https://")):
+    if not re.match(_URL, text):
         raise ValueError("should start with http:// or https://")
     return text
 
 
 def _is_a_variable(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_]\w*", name):
+    if not re.fullmatch(_VARIABLE, name):
         raise ValueError("should be a variable's name, such as COMPANY_KEY, and not the key itself")
     return name
 
@@ -213,6 +216,10 @@ class SandboxSection(Section):
         return {key: value for key, value in rest.items() if value != {}}
 
 
+_Address = Annotated[str, AfterValidator(_is_an_address)]
+_Variable = Annotated[
+    str, AfterValidator(_is_a_variable), WithJsonSchema({"type": "string", "pattern": _VARIABLE})
+]
 _Dollars = Annotated[float, Field(ge=0, le=1_000_000)]
 
 
@@ -227,12 +234,14 @@ class ModelPrice(Section):
 
 
 class Provider(Section):
-    base_url: Annotated[str, AfterValidator(_is_an_address)] | None = Field(
-        default=None,
-        description="The address that the API's route, such as `/chat/completions`, is added to. "
-        "An entry without one adds to a built-in provider, or to an earlier file's entry.",
+    base_url: Annotated[_Address | None, WithJsonSchema({"type": "string", "pattern": _URL})] = (
+        Field(
+            default=None,
+            description="The address that the API's route, such as `/chat/completions`, is added "
+            "to. An entry without one adds to a built-in provider, or to an earlier file's entry.",
+        )
     )
-    key_variable: Annotated[str, AfterValidator(_is_a_variable)] | None = Field(
+    key_variable: _Variable | None = Field(
         default=None, description="The name of the variable that holds the key."
     )
     api: Api | None = Field(
@@ -381,7 +390,7 @@ class HookEntry(Section):
 
     url: str | None = Field(
         default=None,
-        pattern=r"^https?://",
+        pattern=_URL,
         description="Gets the payload by POST. A 2xx body is the output.",
     )
     headers: dict[str, str] = Field(

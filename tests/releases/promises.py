@@ -65,16 +65,23 @@ def fields_of(value, path=""):
     yield f"{path}: {type(value).__name__}"
 
 
-def schema_breaks(old, new, path=""):
-    """The places at which a value that fitted the old schema may not fit, or lacks a field."""
+def schema_breaks(old, new, path="", is_input=False):
+    """The places at which a value that fitted the old schema may not fit, or lacks a field.
+
+    No program relies on a field of what only we read, so an input may require fewer.
+    """
+    if is_input and path.endswith("/required") and {*(new or ())} <= {*(old or ())}:
+        return
     if isinstance(old, dict) and isinstance(new, dict):
         is_map = path.rpartition("/")[2] in _SCHEMA_MAPS
         keys = old.keys() if is_map else (old.keys() | new.keys()) - _SCHEMA_PROSE
         for key in keys:
             if key == "properties":
-                yield from schema_breaks(old.get(key, {}), new.get(key, {}), f"{path}/{key}")
+                yield from schema_breaks(
+                    old.get(key, {}), new.get(key, {}), f"{path}/{key}", is_input
+                )
             else:
-                yield from schema_breaks(old.get(key), new.get(key), f"{path}/{key}")
+                yield from schema_breaks(old.get(key), new.get(key), f"{path}/{key}", is_input)
     elif isinstance(old, list) and isinstance(new, list):
         is_kept = all(any(not list(schema_breaks(a, b)) for b in new) for a in old)
         if not is_kept or (path.endswith("/required") and len(old) != len(new)):

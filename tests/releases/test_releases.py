@@ -38,7 +38,15 @@ def restore(project, release):
 @pytest.mark.parametrize("name", ["protocol.schema.json", "settings.schema.json"])
 def test_the_schemas_only_grow(release, name):
     old, new = (json.loads((f / name).read_text()) for f in (release, REPOSITORY / "docs"))
-    assert list(schema_breaks(old, new)) == []
+    assert list(schema_breaks(old, new, is_input=name.startswith("settings"))) == []
+
+
+def test_only_an_input_may_require_less_and_none_more():
+    one, two = {"required": ["a"]}, {"required": ["a", "b"]}
+
+    assert list(schema_breaks(two, one, is_input=True)) == []
+    assert list(schema_breaks(two, one)) == ["/required"]
+    assert list(schema_breaks(one, two, is_input=True)) == ["/required"]
 
 
 def test_an_editors_conversation_and_its_hooks_payloads(project, restore):
