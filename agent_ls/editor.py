@@ -57,6 +57,10 @@ class Buffers(Protocol):
         """Changes an unsaved buffer, and returns whether the editor has also saved it."""
         ...
 
+    def note_overwrite(self, path: Path, old: str, new: str) -> None:
+        """Says that a file with no unsaved changes is about to be written behind the editor."""
+        ...
+
     async def look_for_saves(self, paths: Iterable[Path]) -> None:
         """Waits until `take_own_edits` has these files' saves, also any not reported yet."""
         ...
@@ -83,6 +87,9 @@ class NoBuffers:
 
     async def edit(self, path: Path, old: str, new: str) -> bool:
         raise EditRefused
+
+    def note_overwrite(self, path: Path, old: str, new: str) -> None:
+        pass
 
     async def look_for_saves(self, paths: Iterable[Path]) -> None:
         pass

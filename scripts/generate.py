@@ -52,7 +52,8 @@ server answers under the same key with its `version` and `features`. Any other c
 - Bad params, an unknown prompt block and an unknown `sessionId` get the JSON-RPC error -32602.
 - A buffer is unsaved from `didChange` until `didSave`, unless it equals the file. So is one whose
   text in `didOpen` differs from the file in more than its encoding or line endings. An edit to it
-  comes as `workspace/applyEdit`, and the server then writes the file.
+  comes as `workspace/applyEdit`, and the server then writes the file. A late report of the text
+  that an edit has just overwritten on disk does not count as unsaved.
 - The server asks for whole texts in `didChange`, and applies ranges too.
 - A message may hold at most 64 MB.
 - Methods named `agent/_NAME` are private and can change.

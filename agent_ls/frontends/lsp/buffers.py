@@ -13,12 +13,13 @@ from pygls.exceptions import JsonRpcException
 
 from agent_ls.editor import EditRefused, OwnEdit, Save
 from agent_ls.frontends.lsp.opened_text import has_edits
+from agent_ls.frontends.lsp.overwritten import OverwrittenTexts, key_of
 from agent_ls.frontends.lsp.own_edits import OwnEdits
 from agent_ls.frontends.lsp.positions import LINE
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol.private import SAVE, SaveParams
 from agent_ls.util import files
-from agent_ls.util.system import comparable, path_of_uri
+from agent_ls.util.system import path_of_uri
 from agent_ls.util.text import shared_start
 
 _ANSWER_SECONDS = 10
@@ -39,7 +40,7 @@ class _Buffer:
     _is_unsaved: bool | None = None
 
     def is_for(self, key: str) -> bool:
-        self._key = self._key or _key_of(path_of_uri(self.uri))
+        self._key = self._key or key_of(path_of_uri(self.uri))
         return self._key == key
 
     def is_unsaved(self) -> bool:
@@ -66,6 +67,7 @@ class LspBuffers:
         self.reports_unsaved = False
         self._rpc = rpc
         self._own_edits = OwnEdits(rpc)
+        self._overwritten = OverwrittenTexts()
         # Each file's last save, by its URI. The oldest comes first.
         self._saves: dict[str, Save] = {}
         # By URI, the latest change last. Threads read it, so they take a copy first.
@@ -90,6 +92,9 @@ class LspBuffers:
     def unsaved_text(self, path: Path) -> str | None:
         buffer = self._buffer_of(path)
         return buffer.text if buffer and buffer.is_unsaved() else None
+
+    def note_overwrite(self, path: Path, old: str, new: str) -> None:
+        self._overwritten.add(path, old, new)
 
     async def look_for_saves(self, paths: Iterable[Path]) -> None:
         await self._own_edits.look_for_saves(paths)
@@ -131,11 +136,14 @@ class LspBuffers:
     def _buffer_of(self, path: Path) -> _Buffer | None:
         if not self._changed:
             return None
-        key = _key_of(path)
+        key = key_of(path)
         return next((b for b in reversed(list(self._changed.values())) if b.is_for(key)), None)
 
     def _on_open(self, document: types.TextDocumentItem) -> None:
-        if (uri := document.uri).startswith("file:") and not self.reports_unsaved:
+        uri = document.uri
+        if not uri.startswith("file:") or self._overwritten.is_outdated(uri, document.text):
+            return
+        if not self.reports_unsaved:
             self._forget(uri)
             # First, so that it does not hide what was typed under another of the file's names.
             opened = _Buffer(uri, document.version, document.text, time.time_ns())
@@ -146,8 +154,9 @@ class LspBuffers:
         uri, text = document.uri, self._rpc.text_of(document.uri)
         if uri.startswith("file:") and text is not None:
             self._forget(uri)
-            self._changed[uri] = _Buffer(uri, document.version, text)
-            self._compare_soon(uri)
+            if not self._overwritten.is_outdated(uri, text):
+                self._changed[uri] = _Buffer(uri, document.version, text)
+                self._compare_soon(uri)
 
     def _compare_soon(self, uri: str) -> None:
         """Compares now and not when asked, because the file may have changed by then."""
@@ -198,11 +207,6 @@ class LspBuffers:
         else:
             change = types.WorkspaceEdit(changes={buffer.uri: [edit]})
         return types.ApplyWorkspaceEditParams(change, label="agent-ls")
-
-
-def _key_of(path: Path) -> str:
-    """Returns the same string for every spelling of one file's path."""
-    return comparable(Path(os.path.realpath(path)))
 
 
 def _is_on_disk(path: Path, text: str) -> bool:

@@ -58,6 +58,8 @@ class FileWriter:
                 is_saved = False
                 if current and current.is_unsaved:
                     is_saved = await buffers.edit(path, current.text, change.new)
+                elif current:
+                    buffers.note_overwrite(path, current.text, change.new)
                 if not is_saved:
                     await asyncio.to_thread(files.write_bytes, path, data)
         except (EditRefused, UnicodeEncodeError):

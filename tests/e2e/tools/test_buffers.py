@@ -55,6 +55,22 @@ def test_edits_from_before_the_server_started_are_read_and_kept(project):
     assert project.read("app.py") == "x = 2\n# größer\n"
 
 
+@pytest.mark.parametrize("method", ["didOpen", "didChange"])
+def test_a_late_report_of_the_text_before_an_edit_is_no_unsaved_edit(project, method):
+    project.write("app.py", "x = 1\n")
+    if method == "didChange":
+        tell(project, "didOpen", "x = 1\n")
+    project.turn(READ, EDIT, say("Ok."), mode="edit")
+
+    tell(project, method, "x = 1\n", version=2)
+    assert project.turn(READ, say("Ok.")).outputs == ["x = 2\n"]
+
+    # The editor reloads the file, and the user undoes that.
+    tell(project, "didChange", "x = 2\n", version=3)
+    tell(project, "didChange", "x = 1\n", version=4)
+    assert project.turn(READ, say("Ok.")).outputs == ["x = 1\n"]
+
+
 def test_an_opened_file_is_unsaved_only_if_no_way_of_reading_it_explains_its_text(project):
     words = "a\nЖди дождь\n"
     clean = {

@@ -1,0 +1,45 @@
+"""Recognises an editor's late report of text that the agent has since overwritten on disk.
+
+Such text differs from the file, but it is no unsaved edit. An edit that was made to it would take
+back the one before.
+"""
+
+import os
+from pathlib import Path
+
+from agent_ls.frontends.lsp.opened_text import plain_lines
+from agent_ls.util.system import comparable, comparable_name, path_of_uri
+
+
+class OverwrittenTexts:
+    """What each file held before the agent's writes, until the editor reports another text."""
+
+    def __init__(self) -> None:
+        # By the file's name first, so that typing in any other file costs no look at the disk.
+        self._hashes: dict[str, dict[str, set[int]]] = {}
+
+    def add(self, path: Path, old: str, new: str) -> None:
+        by_path = self._hashes.setdefault(comparable_name(path.name), {})
+        hashes = by_path.setdefault(key_of(path), set())
+        hashes.add(_hash_of(old))
+        hashes.discard(_hash_of(new))
+
+    def is_outdated(self, uri: str, text: str) -> bool:
+        """Takes in the editor's report of a file's text, and returns whether it came too late."""
+        path = path_of_uri(uri)
+        if not (by_path := self._hashes.get(comparable_name(path.name))):
+            return False
+        if _hash_of(text) in by_path.get(key := key_of(path), ()):
+            return True
+        # The editor has caught up, so only the user's own undo can bring an old text back.
+        by_path.pop(key, None)
+        return False
+
+
+def key_of(path: Path) -> str:
+    """Returns the same string for every spelling of one file's path."""
+    return comparable(Path(os.path.realpath(path)))
+
+
+def _hash_of(text: str) -> int:
+    return hash(tuple(plain_lines(text)))
