@@ -26,6 +26,8 @@ CALL = '{"name": "read_file", "arguments": {"file_path": "a"}}'
         f"```xml\n<tool_call>{CALL}</tool_call>\n```",
         f'[{{"type": "function", "function": {CALL}}}]',
         f'{{"arguments": {{"content": "{"x" * 400}"}}, "name": "read_file"}}',
+        f"{CALL}\n{CALL}",
+        '{"name": "read_file", "arguments": {"file_path": "a",}}',
         CALL,
         f"```json\n{CALL}\n```",
     ],

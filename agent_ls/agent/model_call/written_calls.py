@@ -20,9 +20,12 @@ _OPENING = re.compile(
     r"|\[TOOL_CALLS\]|to=functions\."
 )
 # What follows an opening only in a call: JSON, or a name that is part of the tag.
-_START_OF_CALL = re.compile(r"""[^\s<>{]*>?\s*\[?\s*\{\s*["']|(?<=[=.])"?\w""")
+_START_OF_CALL = re.compile(r"""[^\s<>{]*+>?\s*+\[?\s*+\{\s*["']|(?<=[=.])"?\w""")
 _CALL_KEYS = {"name", "function", "tool", "type", "id", "arguments", "parameters", "args"}
-_ONE_BLOCK = re.compile(r"(?s)\s*```\w*\s*(.*?)```\s*")
+_ONLY_JSON = re.compile(r"\s*+(?:```\w*+\s*+)?\[?\s*+(?=\{)")
+_ARGUMENTS = re.compile(r'"(?:arguments|parameters|args)"\s*:')
+_NAME = re.compile(r'"(?:name|function|tool)"\s*:\s*"([^"]*)"')
+_ONE_BLOCK = re.compile(r"(?s)\s*+```\w*+\s*+(.*?)```\s*")
 _CODE = re.compile(r"(?ms)^```.*?(?:^```|\Z)|`[^`\n]+`")
 _NAME_WITHIN_CHARS = 300
 
@@ -32,7 +35,7 @@ def has_written_call(text: str, tools: Collection[str]) -> bool:
     block = _ONE_BLOCK.fullmatch(text)
     whole = (block[1] if block and "```" not in block[1] else text).strip()
     prose = whole if _OPENING.match(whole) else _CODE.sub("", text)
-    return _is_bare_call(whole, tools) or any(
+    return _is_bare_call(text, tools) or any(
         _START_OF_CALL.match(prose, tag.end())
         or _names_one(prose[tag.end() : tag.end() + _NAME_WITHIN_CHARS], tools)
         for tag in _OPENING.finditer(prose)
@@ -40,19 +43,22 @@ def has_written_call(text: str, tools: Collection[str]) -> bool:
 
 
 def _is_bare_call(text: str, tools: Collection[str]) -> bool:
-    """Returns whether the text is only the JSON of a call to one of the tools."""
+    """Returns whether the text is only JSON that calls one of the tools. It need not be valid."""
+    start = _ONLY_JSON.match(text)
+    if not (start and _ARGUMENTS.search(text) and text.rstrip("`\n ")[-1] in "}]"):
+        return False
+    names = " ".join(_NAME.findall(text))
+    return _names_one(names, tools) and not _has_other_keys(text[start.end() :])
+
+
+def _has_other_keys(text: str) -> bool:
+    """Returns whether the first object has keys that no call has, as a tool's schema does."""
     try:
-        value = json.loads(text, strict=False)
+        value = json.JSONDecoder(strict=False).raw_decode(text)[0]
     except (ValueError, RecursionError):
         return False
-    call = value[0] if value and isinstance(value, list) else value
-    match call:
-        case {"function": dict() as inner}:
-            call = inner
-    if not isinstance(call, dict) or call.keys() - _CALL_KEYS:
-        return False
-    name = call.get("name") or call.get("function") or call.get("tool")
-    return bool(call.keys() & {"arguments", "parameters", "args"}) and _names_one(str(name), tools)
+    inner = value.get("function")
+    return bool((inner if isinstance(inner, dict) else value).keys() - _CALL_KEYS)
 
 
 def _names_one(text: str, tools: Collection[str]) -> bool:
