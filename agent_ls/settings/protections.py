@@ -95,8 +95,10 @@ def _restrictions(trusted: Settings, untrusted: Settings) -> Iterator[Protection
         yield Protection(f"model:{trusted.model}", f"the model {trusted.model}")
     for name, provider in trusted.providers.items():
         own = untrusted.providers.get(name)
-        replaces_one = own or (name in BUILT_IN and provider.base_url)
-        if replaces_one and not (own and _route(own) == _route(provider)):
+        is_rerouted = (
+            _route(own) != _route(provider) if own else name in BUILT_IN and provider.base_url
+        )
+        if is_rerouted:
             yield Protection(f"provider:{name}", f"the project's address for {name}")
     yield from _lower_limits(trusted.limits, untrusted.limits)
     for name in (each.name for each in untrusted.mcp_servers if each not in trusted.mcp_servers):

@@ -1,7 +1,6 @@
 """Extends a review to the changes that the user made or approved, and to no others."""
 
 import json
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from agent_ls.settings.snapshot import SETTINGS_SUFFIXES, Snapshot, changed_name
 from agent_ls.trust.record import Review
 from agent_ls.util.encoding import decode_text
 from agent_ls.util.paths import show
-from agent_ls.util.system import comparable, is_within
+from agent_ls.util.system import file_key, is_within
 
 _NOT_SCRIPTS = (*SETTINGS_SUFFIXES, ".md")
 # Any saved file may become a hook's script, so the edits of the last few files are kept.
@@ -88,7 +87,7 @@ class TrackedReview:
 
     def _note(self, edit: OwnEdit) -> None:
         """Adds the edit to its file's run. If Undo went back to before that run, it ends it."""
-        run = self._changes.pop(key := _key(edit.path), None)
+        run = self._changes.pop(key := file_key(edit.path), None)
         if not (run and run.end == edit.before):
             run = _Change(edit.before, edit.before, frozenset([hash(edit.before)]))
         if edit.origin is None or edit.origin in run.versions:
@@ -113,7 +112,7 @@ class TrackedReview:
             before = self._unused.get(name) if reviewed.get(name) is None else reviewed[name]
             if now == before or (now is None and _is_unused_script(path, loaded)):
                 continue
-            change = self._changes.get(key := _key(path))
+            change = self._changes.get(key := file_key(path))
             if not (change and self._leads(change, name, before, loaded)):
                 return []
             edited.append(key)
@@ -139,10 +138,6 @@ class TrackedReview:
             and end.snapshot.get(name) == now
             and (is_new or change.is_start_accepted or _shows_everything(start, path, before))
         )
-
-
-def _key(path: Path) -> str:
-    return comparable(Path(os.path.realpath(path)))
 
 
 def _is_unused_script(path: Path, loaded: LoadedSettings) -> bool:

@@ -251,9 +251,14 @@ def comparable_name(text: str) -> str:
     return text.lower() if PATHS_IGNORE_CASE else text
 
 
+def file_key(path: Path) -> str:
+    """Returns the same string for every spelling of one file's path. Links are followed."""
+    return comparable(Path(os.path.realpath(path)))
+
+
 def is_same_file(one: Path, other: Path) -> bool:
     """Returns whether two paths lead to one file, even if that file does not exist yet."""
-    return len({comparable(Path(os.path.realpath(path))) for path in (one, other)}) == 1
+    return file_key(one) == file_key(other)
 
 
 def is_within(path: Path, folder: Path) -> bool:

@@ -13,13 +13,13 @@ from pygls.exceptions import JsonRpcException
 
 from agent_ls.editor import EditRefused, OwnEdit, Save
 from agent_ls.frontends.lsp.opened_text import has_edits
-from agent_ls.frontends.lsp.overwritten import OverwrittenTexts, key_of
+from agent_ls.frontends.lsp.overwritten import OverwrittenTexts
 from agent_ls.frontends.lsp.own_edits import OwnEdits
 from agent_ls.frontends.lsp.positions import LINE
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol.private import SAVE, SaveParams
 from agent_ls.util import files
-from agent_ls.util.system import path_of_uri
+from agent_ls.util.system import file_key, path_of_uri
 from agent_ls.util.text import shared_start
 
 _ANSWER_SECONDS = 10
@@ -40,7 +40,7 @@ class _Buffer:
     _is_unsaved: bool | None = None
 
     def is_for(self, key: str) -> bool:
-        self._key = self._key or key_of(path_of_uri(self.uri))
+        self._key = self._key or file_key(path_of_uri(self.uri))
         return self._key == key
 
     def is_unsaved(self) -> bool:
@@ -136,7 +136,7 @@ class LspBuffers:
     def _buffer_of(self, path: Path) -> _Buffer | None:
         if not self._changed:
             return None
-        key = key_of(path)
+        key = file_key(path)
         return next((b for b in reversed(list(self._changed.values())) if b.is_for(key)), None)
 
     def _on_open(self, document: types.TextDocumentItem) -> None:

@@ -1,14 +1,12 @@
 """Publishes the diagnostics of hooks and of settings files to the editor."""
 
-import os
 from collections import defaultdict
-from pathlib import Path
 
 from lsprotocol import types
 
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol.events import HookDiagnostic, HookRun
-from agent_ls.util.system import comparable, path_of_uri
+from agent_ls.util.system import file_key, path_of_uri
 
 SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
@@ -33,7 +31,7 @@ class Diagnostics:
 
     def replace(self, uri: str, owner: str, diagnostics: list[types.Diagnostic]) -> None:
         """Replaces one owner's diagnostics for a file, and publishes all of that file's."""
-        key = comparable(Path(os.path.realpath(path_of_uri(uri))))
+        key = file_key(path_of_uri(uri))
         owners = self._by_file[key]
         if owners.pop(owner, None) is None and not diagnostics and owner != "settings":
             return

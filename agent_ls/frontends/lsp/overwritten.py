@@ -4,11 +4,10 @@ Such text differs from the file, but it is no unsaved edit. An edit that was mad
 back the one before.
 """
 
-import os
 from pathlib import Path
 
 from agent_ls.frontends.lsp.opened_text import plain_lines
-from agent_ls.util.system import comparable, comparable_name, path_of_uri
+from agent_ls.util.system import comparable_name, file_key, path_of_uri
 
 
 class OverwrittenTexts:
@@ -20,7 +19,7 @@ class OverwrittenTexts:
 
     def add(self, path: Path, old: str, new: str) -> None:
         by_path = self._hashes.setdefault(comparable_name(path.name), {})
-        hashes = by_path.setdefault(key_of(path), set())
+        hashes = by_path.setdefault(file_key(path), set())
         hashes.add(_hash_of(old))
         hashes.discard(_hash_of(new))
 
@@ -29,16 +28,11 @@ class OverwrittenTexts:
         path = path_of_uri(uri)
         if not (by_path := self._hashes.get(comparable_name(path.name))):
             return False
-        if _hash_of(text) in by_path.get(key := key_of(path), ()):
+        if _hash_of(text) in by_path.get(key := file_key(path), ()):
             return True
         # The editor has caught up, so only the user's own undo can bring an old text back.
         by_path.pop(key, None)
         return False
-
-
-def key_of(path: Path) -> str:
-    """Returns the same string for every spelling of one file's path."""
-    return comparable(Path(os.path.realpath(path)))
 
 
 def _hash_of(text: str) -> int:
