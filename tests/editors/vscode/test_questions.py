@@ -20,6 +20,12 @@ ALLOW_THE_SECOND_AT_ONCE = """(body) => {
 }"""
 
 
+def click_as_the_pick_opens(window):
+    """The pick takes the keyboard between the button's press and its release."""
+    expect(window.button("Allow")).to_be_enabled()
+    window.button("Allow").dispatch_event("click")
+
+
 def click(label):
     return lambda window: window.pick_row(label).click()
 
@@ -32,6 +38,7 @@ def press(*keys):
     ("answer", "runs"),
     [
         pytest.param(lambda window: window.button("Allow").click(), True, id="allow-by-card"),
+        pytest.param(click_as_the_pick_opens, True, id="allow-by-card-as-the-pick-opens"),
         pytest.param(press("ArrowDown", "Enter"), True, id="allow-by-keyboard"),
         pytest.param(click("Deny"), False, id="deny"),
         pytest.param(press("Enter"), False, id="deny-by-keyboard"),

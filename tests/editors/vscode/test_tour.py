@@ -65,6 +65,7 @@ def test_with_a_key_the_tour_spends_nothing_and_can_be_played_again(editor):
         tour.screenshot("tour-1-prompt")
         tour.box.press("Enter")
         expect(tour.guide).to_contain_text("Step 2 of 5")
+        tour.wait_for_question("Trust")
         tour.screenshot("tour-2-trust")
         tour.trust_button().click()
         tour.wait_for_question("command-guard")

@@ -20,6 +20,8 @@ PASS_FOCUS_MS = 3_000
 PASS_FOCUS = """(inner) => {
     if (document.hasFocus() && document.activeElement !== inner) inner.contentWindow.focus();
 }"""
+# A frame's timers fire in order, so this ends after VS Code's next poll of the webview's focus.
+AFTER_FOCUS_POLL = "() => new Promise((resolve) => setTimeout(resolve, 250))"
 # VS Code gives its sidebar a quarter of this, which is the 280 pixels that the chat must fit.
 VIEWPORT: ViewportSize = {"width": 1120, "height": 800}
 NARROWER_PX = 100
@@ -206,8 +208,14 @@ class Window:
         expect(self.pick.locator("input")).to_be_focused()
 
     def wait_for_question(self, title: str) -> None:
+        """Also waits until VS Code knows that the focus has left the chat.
+
+        A quicker answer could leave the focus in the outer frame, as `expect_focus` explains. The
+        next question would then come as a notification.
+        """
         self.wait_for_pick(title)
         expect(self.pick.locator(".monaco-list-row.focused")).to_be_visible()
+        self._inner_frame.evaluate(AFTER_FOCUS_POLL)
 
     def pick_row(self, text: str) -> Locator:
         return self.pick.locator(".monaco-list-row", has_text=text).first

@@ -120,7 +120,7 @@ export class OpenQuestion {
     if (picked.type === "details") return showDetails(this.question.diff);
     if (picked.type === "answer") this.settle(picked.answer);
     // These words were meant for the prompt box.
-    else if (isUnasked) this.chat.compose([picked]);
+    else if (picked.type === "text" && isUnasked) this.chat.compose([picked]);
     // VS Code gives the focus back to anything but a webview.
     await focused?.focus();
   }

@@ -10,12 +10,16 @@ import { UpKeyTracker } from "./upKeyTracker";
 
 type Item = vscode.QuickPickItem & Row;
 
-/** How a quick pick ended. `text`: the user typed into it, and pressed Enter. */
+/**
+ * How a quick pick ended. `text`: the user typed into it, and pressed Enter. `closed`: the user
+ * left it. `withdrawn`: its question ended while it had the keyboard.
+ */
 export type Picked =
   | { type: "answer"; answer: Answer }
   | { type: "review" }
   | { type: "details" }
   | { type: "closed" }
+  | { type: "withdrawn" }
   | TextBlock;
 
 const ACTION_ICONS = { note: "comment", details: "file", review: "eye" };
@@ -62,11 +66,14 @@ function pickRow(question: ApproveParams, note: string | undefined, closed: Abor
     else result ??= { type: "answer", answer: { optionId, note: note || undefined } };
     picker.hide();
   });
-  const hide = () => picker.hide();
-  closed.addEventListener("abort", hide);
+  const withdraw = () => {
+    result ??= { type: "withdrawn" };
+    picker.hide();
+  };
+  closed.addEventListener("abort", withdraw);
   return new Promise<NonNullable<typeof result>>((resolve) => {
     picker.onDidHide(() => {
-      closed.removeEventListener("abort", hide);
+      closed.removeEventListener("abort", withdraw);
       picker.dispose();
       resolve(result ?? { type: "closed" });
     });
