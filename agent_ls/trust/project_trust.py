@@ -18,7 +18,7 @@ from agent_ls.settings.watch import Watch
 from agent_ls.trust import questions, record
 from agent_ls.trust.record import Review, TrustRecord
 from agent_ls.trust.reviewed import reviewed_protections
-from agent_ls.trust.tracked_review import TrackedReview
+from agent_ls.trust.tracked_review import TrackedReview, extend_all
 from agent_ls.util.jsonc import Json
 from agent_ls.util.process import uninterrupted
 
@@ -169,7 +169,7 @@ class ProjectTrust:
         stored, every = await self._refresh_stored(loaded), list(self._tracked)
 
         def extend() -> None:
-            extended = [tracked for tracked in every if tracked.extend(edits, loaded)]
+            extended = extend_all(every, edits, loaded, self._paths)
             if stored in extended and stored.review:
                 with contextlib.suppress(OSError):  # If it is not stored, it is asked about again.
                     self.save_review(stored.review)

@@ -1,7 +1,8 @@
 """Extends a review to the changes that the user made or approved, and to no others."""
 
+import functools
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,6 +19,9 @@ from agent_ls.util.system import file_key, is_within
 _NOT_SCRIPTS = (*SETTINGS_SUFFIXES, ".md")
 # Any saved file may become a hook's script, so the edits of the last few files are kept.
 _MAX_EDITED_FILES = 50
+
+# Returns the settings as they would be if this file held these bytes.
+_LoadWith = Callable[[Path, bytes], LoadedSettings]
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class TrackedReview:
             self._accept(review.snapshot, loaded)
         return is_only_change
 
-    def extend(self, edits: Iterable[OwnEdit], loaded: LoadedSettings) -> bool:
+    def extend(self, edits: Iterable[OwnEdit], loaded: LoadedSettings, load: _LoadWith) -> bool:
         """Notes the edits, and extends trust if every change is the user's. Returns whether it did.
 
         Edits are kept until then, since files that are saved together are reported one by one.
@@ -77,7 +81,7 @@ class TrackedReview:
         if self._may_start_empty:  # Whatever was decided before, that needs no review.
             starts.append({})
         for reviewed in starts:
-            if edited := self._edited_files(reviewed, loaded):
+            if edited := self._edited_files(reviewed, loaded, load):
                 for key in edited:
                     run = self._changes[key]
                     self._changes[key] = replace(run, start=run.end, is_start_accepted=True)
@@ -104,7 +108,9 @@ class TrackedReview:
         }
         self.review = Review(is_trusted=True, snapshot=loaded.snapshot)
 
-    def _edited_files(self, reviewed: Snapshot, loaded: LoadedSettings) -> list[str]:
+    def _edited_files(
+        self, reviewed: Snapshot, loaded: LoadedSettings, load: _LoadWith
+    ) -> list[str]:
         """Returns the keys of the files that the user changed, or none if anything else changed."""
         edited = []
         for name in changed_names(reviewed, loaded.snapshot):
@@ -113,13 +119,18 @@ class TrackedReview:
             if now == before or (now is None and _is_unused_script(path, loaded)):
                 continue
             change = self._changes.get(key := file_key(path))
-            if not (change and self._leads(change, name, before, loaded)):
+            if not (change and self._leads(change, name, before, loaded, load)):
                 return []
             edited.append(key)
         return edited
 
     def _leads(
-        self, change: _Change, name: str, before: str | None, loaded: LoadedSettings
+        self,
+        change: _Change,
+        name: str,
+        before: str | None,
+        loaded: LoadedSettings,
+        load: _LoadWith,
     ) -> bool:
         """Returns whether the change leads from the reviewed entry to the file's present one."""
         path, now = self._paths.root / name, loaded.snapshot.get(name)
@@ -129,15 +140,27 @@ class TrackedReview:
             is_from_reviewed = is_new or script_entry(change.start) == before
             return is_from_reviewed and script_entry(change.end) == now
         # Both are read beside today's other files, so a switch in one of those cannot slip in.
-        start, end = (
-            load_settings(self._paths, {path: decode_text(data).text})
-            for data in (change.start, change.end)
-        )
+        start, end = load(path, change.start), load(path, change.end)
         return (
             start.snapshot.get(name) == before
             and end.snapshot.get(name) == now
             and (is_new or change.is_start_accepted or _shows_everything(start, path, before))
         )
+
+
+def extend_all(
+    reviews: Iterable[TrackedReview], edits: list[OwnEdit], loaded: LoadedSettings, paths: Paths
+) -> list[TrackedReview]:
+    """Extends each review that it can, and returns those. Call it on a thread.
+
+    Every open chat has its own reviews, so they share their readings of the settings.
+    """
+
+    @functools.cache
+    def load(path: Path, data: bytes) -> LoadedSettings:
+        return load_settings(paths, {path: decode_text(data).text})
+
+    return [review for review in reviews if review.extend(edits, loaded, load)]
 
 
 def _is_unused_script(path: Path, loaded: LoadedSettings) -> bool:

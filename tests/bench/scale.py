@@ -1,16 +1,20 @@
 """The usual size beside ten times that."""
 
+import json
 import shutil
 import time
 from statistics import median
 
 from tests.bench.agents import COMMAND, run, scratch_project
 from tests.bench.compare import long_outputs
+from tests.support.buffer import Buffer
+
+SETTINGS = ".agent-ls/settings.json"
 
 
 def at_scale():
     yield ["", "Usual", "Ten times", "Ratio"]
-    for measure, usual in ((_steps, 200), (_sessions, 100), (_files, 10_000)):
+    for measure, usual in ((_steps, 200), (_sessions, 100), (_open_chats, 5), (_files, 10_000)):
         small, large = measure(usual), measure(usual * 10)
         for name, value in small.items():
             yield [
@@ -53,6 +57,23 @@ def _sessions(count):
         return {
             "Listing {} chats, ms": median(
                 _request_ms(project, "agent/listSessions") for _ in range(5)
+            )
+        }
+
+
+def _open_chats(count):
+    with scratch_project() as project:
+        prompt = {"content": [{"type": "text", "text": "Go ahead."}]}
+        for _ in range(count):
+            project.finish(project.client.request("agent/prompt", prompt)["turnId"])
+        # The misspelt event hid the hook, so correcting it does not spare the user a review.
+        text = json.dumps({"hooks": {"Stopp": [{"hooks": [{"command": "true"}]}]}})
+        project.write(SETTINGS, text)
+        Buffer(project, SETTINGS).change(text.replace("Stopp", "Stop")).save()
+        time.sleep(2)
+        return {
+            "A status request with {} chats open and a hook awaiting trust, ms": median(
+                _request_ms(project, "agent/_status", {}) for _ in range(5)
             )
         }
 
