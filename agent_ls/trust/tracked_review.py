@@ -151,7 +151,7 @@ class TrackedReview:
 def extend_all(
     reviews: Iterable[TrackedReview], edits: list[OwnEdit], loaded: LoadedSettings, paths: Paths
 ) -> list[TrackedReview]:
-    """Extends each review that it can, and returns those. Call it on a thread.
+    """Gives every review the edits, and returns those that were extended. Call it on a thread.
 
     Every open chat has its own reviews, so they share their readings of the settings.
     """

@@ -1,4 +1,4 @@
-"""The work of following the user's own edits does not grow with the number of open chats."""
+"""The open chats' reviews share their readings of the settings."""
 
 import json
 from unittest.mock import Mock

@@ -64,6 +64,7 @@ function commandsOf(deps: Dependencies) {
   const { server, chats, views, questions, typing, log, secrets, tour } = deps;
   const { request } = server;
   const viewOf = (from?: From) => from?.view ?? views.active;
+  const focusedView = () => views.all.find(({ hasFocus }) => hasFocus);
   const summaries = () => summariesOf(chats, questions.waiting);
 
   function statusOf(chat: Chat): Status | undefined {
@@ -98,6 +99,14 @@ function commandsOf(deps: Dependencies) {
     // Another quick pick may have taken this one's place, and needs the focus.
     if (choice === undefined) return;
     await Promise.all([apply(chat, choice), hasFocus && view.focus()]);
+  }
+
+  /** Asks for a key, and then gives the focus back to the view that had it. */
+  async function setKey(focused?: ChatView, provider?: string): Promise<void> {
+    const message = await askForKey(secrets, provider);
+    if (!message) return;
+    await Promise.all([focused?.focus(), server.refresh()]);
+    showToast({ severity: "info", message });
   }
 
   /** The title bar passes its diff. A key passes none, and works only in the active one. */
@@ -148,12 +157,14 @@ function commandsOf(deps: Dependencies) {
       const content = await redo(chat);
       if (content) views.takeBack(chat, content);
     },
-    chooseModel: (from?: From) =>
-      choose(
+    chooseModel(from?: From) {
+      const focused = focusedView();
+      return choose(
         viewOf(from),
-        (chat) => pickModel(request, inUse(chat).model),
+        (chat) => pickModel(request, inUse(chat).model, () => setKey(focused)),
         (chat, model) => chat.chooseModel(model),
-      ),
+      );
+    },
     chooseEffort: (from?: From) =>
       choose(
         viewOf(from),
@@ -166,13 +177,7 @@ function commandsOf(deps: Dependencies) {
         (chat) => pickMode(inUse(chat).mode),
         (chat, mode) => chat.chooseMode(mode),
       ),
-    async setKey(known?: { provider?: string }) {
-      const view = views.all.find(({ hasFocus }) => hasFocus);
-      const message = await askForKey(secrets, known?.provider);
-      if (!message) return;
-      await Promise.all([view?.focus(), server.refresh()]);
-      showToast({ severity: "info", message });
-    },
+    setKey: (known?: { provider?: string }) => setKey(focusedView(), known?.provider),
     reviewTrust,
     doctor: () => runDoctor(request),
     testModel: () =>

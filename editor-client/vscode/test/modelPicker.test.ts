@@ -28,7 +28,7 @@ test.each([
   ["Gem hydro", 1, LISTED],
   ["", 1, LISTED],
 ])("typing %j, with %i of the first rows named, chooses %s", async (typed, rows, chosen) => {
-  const picked = pickModel(request);
+  const picked = pickModel(request, undefined, vi.fn());
   await vi.waitFor(() => expect(picker.items).toHaveLength(3));
 
   picker.value = typed;

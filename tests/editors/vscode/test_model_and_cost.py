@@ -55,6 +55,20 @@ def test_a_bad_name_says_why_and_can_be_corrected_or_left(editor):
     expect(window.button("Cost: unknown")).to_be_visible()
 
 
+def test_setting_a_key_from_the_list_of_models_leads_back_to_the_chat(editor):
+    window = editor.window
+    window.chat.get_by_role("button", name="Model: ").click()
+    window.wait_for_pick("Model")
+    expect(window.pick_row("gemini/")).to_be_visible()
+    window.pick.locator("input").fill("Set API Key")
+    window.pick_row("Set API Key").click()
+    window.wait_for_pick("API Key")
+    window.enter_key(editor.model.key)
+
+    expect(window.page.locator(".notification-toast", has_text="key is saved")).to_be_visible()
+    window.expect_focus(window.box)
+
+
 def test_a_name_can_be_typed_while_the_list_loads_and_after_it_has_failed(editor, monkeypatch):
     window, may_fail, route = editor.window, threading.Event(), editor.model.route
 

@@ -1,5 +1,8 @@
 """Keys that are meant for something else answer no question."""
 
+import json
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
@@ -141,6 +144,34 @@ def test_a_half_written_prompt_keeps_the_keyboard(editor):
 
     expect(window.box).to_have_value("And also")
     held.expect_unanswered()
+
+
+@pytest.fixture
+def picks_stay_open(editor):
+    """The window's title shows when VS Code has read the settings."""
+    settings = {"workbench.quickOpen.closeOnFocusLost": False, "window.title": "Picks stay open"}
+    file = editor.write(".vscode/settings.json", json.dumps(settings))
+    expect(editor.window.page).to_have_title("Picks stay open")
+    yield
+    shutil.rmtree(file.parent)
+    expect(editor.window.page).not_to_have_title("Picks stay open")
+
+
+def test_the_end_of_a_pick_that_stayed_open_leaves_the_keyboard_in_a_file(editor, picks_stay_open):
+    window = editor.window
+    window.open_file(editor.write("long.txt", "line\n" * 60))
+    window.button("Remove long.txt").click()
+    held_command(editor).ask_and_pause()
+    window.wait_for_question("touch proof.txt")
+    window.lines.click(position={"x": 20, "y": 500})
+    expect(window.pick).to_be_visible()
+
+    window.button("Stop").dispatch_event("click")
+
+    window.wait_until_idle()
+    expect(window.pick).to_be_hidden()
+    window.page.wait_for_timeout(PAUSE_MS)
+    expect(window.page.locator(".editor-instance .monaco-editor.focused")).to_be_visible()
 
 
 def escape(window):

@@ -20,9 +20,13 @@ const TYPED: Row = {
 };
 
 /** Returns a name that the server accepts, or undefined if the user chose none. */
-export async function pickModel(request: Request, current?: string): Promise<string | undefined> {
+export async function pickModel(
+  request: Request,
+  current: string | undefined,
+  setKey: () => Promise<void>,
+): Promise<string | undefined> {
   const { row, typed } = await pickRow(request, current);
-  if (row === SET_KEY) await vscode.commands.executeCommand("agent-ls.setKey");
+  if (row === SET_KEY) await setKey();
   if (row !== TYPED) return row?.model;
   if (!typed) return askForName(request, "");
   const problem = await problemWith(request, typed);

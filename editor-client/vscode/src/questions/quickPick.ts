@@ -40,6 +40,7 @@ async function pickWithNote(question: ApproveParams, closed: AbortSignal): Promi
   while (!closed.aborted) {
     const picked = await pickRow(question, note, closed);
     if (picked.type !== "note") return picked;
+    if (closed.aborted) return { type: "withdrawn" };
     note = await askForNote(title, note, closed);
     if (note === undefined) break;
     if (note && isForDenial) return { type: "answer", answer: { optionId: "deny", note } };
@@ -67,7 +68,11 @@ function pickRow(question: ApproveParams, note: string | undefined, closed: Abor
     picker.hide();
   });
   const withdraw = () => {
-    result ??= { type: "withdrawn" };
+    // With this setting off, a quick pick stays open while the user types somewhere else.
+    const hasKeyboard = vscode.workspace
+      .getConfiguration("workbench.quickOpen")
+      .get("closeOnFocusLost");
+    if (hasKeyboard) result ??= { type: "withdrawn" };
     picker.hide();
   };
   closed.addEventListener("abort", withdraw);
