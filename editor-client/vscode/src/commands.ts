@@ -64,7 +64,6 @@ function commandsOf(deps: Dependencies) {
   const { server, chats, views, questions, typing, log, secrets, tour } = deps;
   const { request } = server;
   const viewOf = (from?: From) => from?.view ?? views.active;
-  const focusedView = () => views.all.find(({ hasFocus }) => hasFocus);
   const summaries = () => summariesOf(chats, questions.waiting);
 
   function statusOf(chat: Chat): Status | undefined {
@@ -158,7 +157,7 @@ function commandsOf(deps: Dependencies) {
       if (content) views.takeBack(chat, content);
     },
     chooseModel(from?: From) {
-      const focused = focusedView();
+      const { focused } = views;
       return choose(
         viewOf(from),
         (chat) => pickModel(request, inUse(chat).model, () => setKey(focused)),
@@ -177,7 +176,7 @@ function commandsOf(deps: Dependencies) {
         (chat) => pickMode(inUse(chat).mode),
         (chat, mode) => chat.chooseMode(mode),
       ),
-    setKey: (known?: { provider?: string }) => setKey(focusedView(), known?.provider),
+    setKey: (known?: { provider?: string }) => setKey(views.focused, known?.provider),
     reviewTrust,
     doctor: () => runDoctor(request),
     testModel: () =>

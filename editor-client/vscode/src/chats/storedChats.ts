@@ -22,7 +22,7 @@ interface Dependencies {
 /** Shows the switcher until the user opens a chat in `view`, exports one or closes the list. */
 export async function switchChat(view: ChatView, deps: Dependencies): Promise<void> {
   const { request, chats, views, summaries } = deps;
-  const isFromChat = views.all.some(({ hasFocus }) => hasFocus);
+  const isFromChat = views.focused !== undefined;
   for (;;) {
     const picked = await withEscapeToChat(isFromChat, () =>
       pickChat(request, summaries, view.chat.id),

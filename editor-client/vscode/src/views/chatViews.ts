@@ -43,6 +43,11 @@ export class ChatViews {
     return [this.sidebar, ...this.tabs];
   }
 
+  /** The view that has the keyboard, if any does. */
+  get focused(): ChatView | undefined {
+    return this.all.find(({ hasFocus }) => hasFocus);
+  }
+
   /** The view that commands act on: of those on screen, the one that had the focus last. */
   get active(): ChatView {
     const visible = this.all.filter(({ isVisible }) => isVisible);

@@ -18,7 +18,7 @@ export function placeOf(sessionId: string, chats: ChatManager, views: ChatViews)
     get otherChat() {
       return views.titleIfElsewhere(chat());
     },
-    focusedView: () => views.all.find(({ hasFocus }) => hasFocus),
+    focusedView: () => views.focused,
     reveal: () => views.show(chat()).reveal(),
     focusOn: (questionId) => views.show(chat()).focusOn(questionId),
     compose: (content) => views.compose(chat(), content),
