@@ -1,6 +1,8 @@
 """A three-way merge by lines, which gives up wherever the result could be in doubt."""
 
-import difflib
+from collections import deque
+
+from agent_ls.util.diff import differences
 
 _MAX_BYTES = 2_000_000
 
@@ -17,13 +19,13 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     if any(len(data) > _MAX_BYTES or b"\0" in data for data in (base, ours, theirs)):
         return None
     lines = base.splitlines(keepends=True)
-    sides = [_hunks(lines, data.splitlines(keepends=True)) for data in (ours, theirs)]
+    sides = [deque(_hunks(lines, data.splitlines(keepends=True))) for data in (ours, theirs)]
     merged, position = [], 0
     while any(sides):
         start = end = min(side[0][0] for side in sides if side)
         touching: list[list[_Hunk]] = [[], []]
         while near := [i for i, side in enumerate(sides) if side and side[0][0] <= end]:
-            touching[near[0]].append(hunk := sides[near[0]].pop(0))
+            touching[near[0]].append(hunk := sides[near[0]].popleft())
             end = max(end, hunk[1])
         versions = {_applied(lines, start, end, hunks) for hunks in touching if hunks}
         if len(versions) > 1:
@@ -39,18 +41,17 @@ def _hunks(old: list[bytes], new: list[bytes]) -> list[_Hunk]:
     Where repeated lines let an insertion or a removal stand at several places, its hunk covers them
     all. Otherwise one change that both sides made could be applied twice.
     """
-    opcodes = difflib.SequenceMatcher(None, old, new).get_opcodes()
+    changes = differences(old, new)
     spans: list[list[int]] = []
-    for index, (kind, *span) in enumerate(opcodes):
-        if kind == "equal":
-            continue
-        if kind != "replace":
-            lines, start, end = (old, *span[:2]) if kind == "delete" else (new, *span[2:])
+    for index, change in enumerate(changes):
+        span = list(change)
+        is_removal = change.new_start == change.new_end
+        if is_removal or change.start == change.end:
+            lines, start, end = (old, *span[:2]) if is_removal else (new, *span[2:])
             # The lines around it that are the same on both sides.
-            above, below = (
-                opcodes[i][2] - opcodes[i][1] if 0 <= i < len(opcodes) else 0
-                for i in (index - 1, index + 1)
-            )
+            above = change.start - (changes[index - 1].end if index else 0)
+            following = changes[index + 1].start if index + 1 < len(changes) else len(old)
+            below = following - change.end
             up = next(
                 (n for n in range(above) if lines[start - n - 1] != lines[end - n - 1]), above
             )

@@ -8,12 +8,18 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from agent_ls.util.diff import hunks
+
 if TYPE_CHECKING:
     from pydantic import ValidationError
     from pydantic_core import ErrorDetails
 
 # Text that is copied from a web page or a chat often has these spaces and hyphens.
 _INVISIBLE = re.compile(r"[\xa0\xad\u2007\u200b\u202f\u2060\ufeff]")
+_LINE = re.compile(r"[^\n]*+\n|[^\n]+")
+# A regular expression holds up every thread while it runs, so it gets a long text in parts.
+_PART_CHARS = 200_000
+_MAX_NAME_CHARS = 300
 
 
 def clip(text: str, limit: int) -> str:
@@ -49,7 +55,12 @@ def first_few(items: Iterable[str], separator: str = ", ", limit: int = 10) -> s
 
 def split_lines(text: str) -> list[str]:
     """Returns the lines with their endings. Only LF ends one, unlike in `str.splitlines`."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+    lines, start = [], 0
+    while start < len(text):
+        end = text.find("\n", start + _PART_CHARS) + 1 or len(text)
+        lines += _LINE.findall(text, start, end)
+        start = end
+    return lines
 
 
 def shared_start(one: list[str], other: list[str]) -> int:
@@ -60,14 +71,20 @@ def shared_start(one: list[str], other: list[str]) -> int:
 
 def unified_diff(name: str, old: str | None, new: str | None) -> str:
     """Returns the diff between two versions of a file. None stands for no file."""
-    lines = difflib.unified_diff(
-        split_lines(old or ""),
-        split_lines(new or ""),
-        "/dev/null" if old is None else name,
-        "/dev/null" if new is None else name,
-    )
     no_newline = "\n\\ No newline at end of file\n"
-    return "".join(line if line.endswith("\n") else line + no_newline for line in lines)
+    pieces = []
+    for span, lines in hunks(split_lines(old or ""), split_lines(new or "")):
+        before, after = _range(span.start, span.end), _range(span.new_start, span.new_end)
+        pieces.append(f"@@ -{before} +{after} @@\n")
+        pieces += [line if line.endswith("\n") else line + no_newline for line in lines]
+    old_name, new_name = ("/dev/null" if text is None else name for text in (old, new))
+    return "".join([f"--- {old_name}\n+++ {new_name}\n", *pieces]) if pieces else ""
+
+
+def _range(start: int, end: int) -> str:
+    """Returns lines as a hunk's header names them. No lines are named by the one before them."""
+    count = end - start
+    return str(end) if count == 1 else f"{start + 1 if count else start},{count}"
 
 
 def timestamp(time: datetime | None = None) -> str:
@@ -77,6 +94,8 @@ def timestamp(time: datetime | None = None) -> str:
 
 def closest(word: str, known: Iterable[str], likeness: float = 0.7) -> str | None:
     """Returns the known name that is most like the word, if its likeness is high enough."""
+    if len(word) > _MAX_NAME_CHARS:
+        return None
     by_lower = {name.lower(): name for name in known}
     close = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=likeness)
     return by_lower[close[0]] if close else None

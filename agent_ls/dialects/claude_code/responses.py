@@ -1,6 +1,5 @@
 """Converts a tool's result to Claude Code's shapes, and a hook's replacement for it back."""
 
-import difflib
 import json
 from dataclasses import replace
 from typing import Any
@@ -10,6 +9,7 @@ from agent_ls.hooks.events import AfterTool, ToolUse
 from agent_ls.hooks.hook import Outcome
 from agent_ls.rules.access import Calls
 from agent_ls.tools.facts import CommandRan, Fetched, FileChange, FileRead, Matches
+from agent_ls.util.diff import hunks
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import split_lines
 
@@ -123,20 +123,13 @@ def _search_response(event: AfterTool, matches: Matches) -> Json:
 def _hunks(old_text: str, new_text: str) -> list[Json]:
     """Returns the change as the hunks of Claude Code's `structuredPatch`."""
     old, new = ([line.rstrip("\r\n") for line in split_lines(t)] for t in (old_text, new_text))
-    hunks = []
-    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes():
-        lines = []
-        for kind, old_start, old_end, new_start, new_end in group:
-            lines += [(" " if kind == "equal" else "-") + line for line in old[old_start:old_end]]
-            lines += [f"+{line}" for line in new[new_start:new_end] if kind != "equal"]
-        first, last = group[0], group[-1]
-        hunks.append(
-            {
-                "oldStart": first[1] + 1,
-                "oldLines": last[2] - first[1],
-                "newStart": first[3] + 1,
-                "newLines": last[4] - first[3],
-                "lines": lines,
-            }
-        )
-    return hunks
+    return [
+        {
+            "oldStart": span.start + 1,
+            "oldLines": span.end - span.start,
+            "newStart": span.new_start + 1,
+            "newLines": span.new_end - span.new_start,
+            "lines": lines,
+        }
+        for span, lines in hunks(old, new)
+    ]

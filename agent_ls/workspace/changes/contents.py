@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_ls.util import files
+from agent_ls.util.diff import differences, shared_ends
 from agent_ls.util.paths import show
-from agent_ls.util.text import shared_start, split_lines, unified_diff
+from agent_ls.util.text import split_lines, unified_diff
 from agent_ls.workspace.changes.entry import Change, ReadCopy
 
 MAX_COMPARED_BYTES = 2_000_000
@@ -34,8 +35,7 @@ class Texts:
         old, new = split_lines(self.old or ""), split_lines(self.new or "")
         if old == new:
             return "", "", range(0)
-        start = shared_start(old, new)
-        end = shared_start(old[start:][::-1], new[start:][::-1])
+        start, end = shared_ends(old, new)
         if start + end == len(old):
             start, end = (start - 1, end) if start else (0, max(0, end - 1))
         numbers = range(start + 1, len(new) - end + 1)
@@ -43,11 +43,8 @@ class Texts:
 
     def line_counts(self) -> tuple[int, int]:
         """Returns how many lines were added, and how many removed."""
-        from rapidfuzz.distance import LCSseq
-
-        old, new = split_lines(self.old or ""), split_lines(self.new or "")
-        shared = LCSseq.similarity(old, new)
-        return len(new) - shared, len(old) - shared
+        spans = differences(split_lines(self.old or ""), split_lines(self.new or ""))
+        return sum(s.new_end - s.new_start for s in spans), sum(s.end - s.start for s in spans)
 
 
 def texts_of(change: Change, read: ReadCopy) -> Texts:
