@@ -39,7 +39,9 @@ class Option(WireModel):
     ids belong to one question, such as `goOnWithout`, which declines trust although guards are
     lost. In a `changes` question, `allow` keeps the changes, `allowSession` and `allowAlways` also
     keep this command's later ones, `putBack` reverts the files that were objected to, and
-    `putBackAll` also those that the guards did not get to. There, `deny` ends the turn."""
+    `putBackAll` also those that the guards did not get to. There, `deny` ends the turn. In an
+    `agent` question, `choice1` and so on are the model's options, `allow` answers with the note
+    alone, and `deny` skips. There, `allow` without a note gives the model no answer."""
     label: str
 
 
@@ -74,10 +76,10 @@ class Question(WireModel):
 
     question_id: str = Field(default_factory=lambda: str(uuid4()))
     """Also the JSON-RPC id of the `agent/approve` request."""
-    kind: Literal["tool", "hook", "hookFailure", "trust", "plan", "model", "changes"]
+    kind: Literal["tool", "hook", "hookFailure", "trust", "plan", "model", "changes", "agent"]
     """Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review,
-    a finished plan, the choice of a model, or objections to what a command has changed.
-    Read an unknown value as `tool`."""
+    a finished plan, the choice of a model, objections to what a command has changed, or the agent
+    itself, by `ask_user`. Read an unknown value as `tool`."""
     title: str
     """One line. It names the hook, if a hook asks."""
     message: str
@@ -101,5 +103,5 @@ class Answer(WireModel):
 
     option_id: str
     note: str | None = None
-    """The user's words for the model: with `deny` for a call, and with any option for a plan or
-    for changes."""
+    """The user's words for the model: with `deny` for a call, and with any option for a plan,
+    for changes or for the agent's own question."""

@@ -554,10 +554,10 @@ export interface QuestionAsked {
   questionId: string;
   /**
    * Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review,
-   * a finished plan, the choice of a model, or objections to what a command has changed.
-   * Read an unknown value as `tool`.
+   * a finished plan, the choice of a model, objections to what a command has changed, or the agent
+   * itself, by `ask_user`. Read an unknown value as `tool`.
    */
-  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan" | "model" | "changes";
+  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan" | "model" | "changes" | "agent";
   /**
    * One line. It names the hook, if a hook asks.
    */
@@ -596,7 +596,9 @@ export interface Option {
    * ids belong to one question, such as `goOnWithout`, which declines trust although guards are
    * lost. In a `changes` question, `allow` keeps the changes, `allowSession` and `allowAlways` also
    * keep this command's later ones, `putBack` reverts the files that were objected to, and
-   * `putBackAll` also those that the guards did not get to. There, `deny` ends the turn.
+   * `putBackAll` also those that the guards did not get to. There, `deny` ends the turn. In an
+   * `agent` question, `choice1` and so on are the model's options, `allow` answers with the note
+   * alone, and `deny` skips. There, `allow` without a note gives the model no answer.
    */
   id: string;
   label: string;
@@ -618,8 +620,8 @@ export interface ProposedChange {
 export interface QuestionAnswered {
   optionId: string;
   /**
-   * The user's words for the model: with `deny` for a call, and with any option for a plan or
-   * for changes.
+   * The user's words for the model: with `deny` for a call, and with any option for a plan,
+   * for changes or for the agent's own question.
    */
   note?: string;
   type: "questionAnswered";
@@ -929,10 +931,10 @@ export interface ApproveParams {
   questionId: string;
   /**
    * Who asks: the mode or a rule, a hook, a guard that failed, settings that need a review,
-   * a finished plan, the choice of a model, or objections to what a command has changed.
-   * Read an unknown value as `tool`.
+   * a finished plan, the choice of a model, objections to what a command has changed, or the agent
+   * itself, by `ask_user`. Read an unknown value as `tool`.
    */
-  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan" | "model" | "changes";
+  kind: "tool" | "hook" | "hookFailure" | "trust" | "plan" | "model" | "changes" | "agent";
   /**
    * One line. It names the hook, if a hook asks.
    */
@@ -976,8 +978,8 @@ export interface ProposedChange1 {
 export interface Answer {
   optionId: string;
   /**
-   * The user's words for the model: with `deny` for a call, and with any option for a plan or
-   * for changes.
+   * The user's words for the model: with `deny` for a call, and with any option for a plan,
+   * for changes or for the agent's own question.
    */
   note?: string;
 }
