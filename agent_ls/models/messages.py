@@ -79,6 +79,8 @@ class Message(_Frozen, frozen=True):
     # Who wrote a model message, and through which API. Its signatures mean nothing to another.
     provider: str | None = None
     api: str | None = None
+    # Our own note on the Git state and on who can answer. Hooks do not see it as the user's words.
+    is_state_note: bool | None = None
 
     @property
     def text(self) -> str:
