@@ -49,6 +49,7 @@ _TOOLS = {
     "WebFetch": "web_fetch",
     "Skill": "activate_skill",
     "TodoWrite": "write_todos",
+    "AskUserQuestion": "ask_user",
     "BashOutput": "background_command",
     "LSP": "read_diagnostics",
 }
@@ -128,7 +129,8 @@ def parse_restriction(text: str, *, any_tool: bool = False) -> Rule:
 
     Raises ValueError with advice for the user.
     """
-    rule = parse_rule(text, any_tool=any_tool or "*" in text.partition("(")[0])
+    named = text.partition("(")[0].strip()
+    rule = parse_rule(text, any_tool=any_tool or "*" in named or named in _TOOLS)
     tools = tuple(ours for name, ours in _TOOLS.items() if fnmatchcase(name, rule.tool))
     if rule.subject or not (tools or "*" in rule.tool):
         return rule

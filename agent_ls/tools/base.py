@@ -4,7 +4,7 @@ import asyncio
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -14,6 +14,7 @@ from agent_ls.models.base import ToolSpec
 from agent_ls.models.messages import Image
 from agent_ls.protocol.base import Placement
 from agent_ls.protocol.content import Attachment
+from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import Access
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.facts import Facts, FileChange
@@ -68,6 +69,8 @@ class Prepared:
     """A call that is ready to run. What it shows the user is exactly what `run` does."""
 
     run: Callable[[], Awaitable[Output]]
+    # What `run` asks the user, for the notification hooks.
+    question: Question | None = field(default=None, kw_only=True)
     command: str | None = None
     change: FileChange | None = None
 

@@ -15,6 +15,7 @@ from agent_ls.models.messages import Message, ToolCall, ToolResult, model_messag
 from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import Calls, Delegates, OwnState, UsesSkill
 from agent_ls.tools.base import BuiltinTool, Output, ToolError
+from agent_ls.tools.builtin.ask_user import AskUser
 from agent_ls.tools.builtin.read_diagnostics import ReadDiagnostics
 from agent_ls.tools.builtin.registry import BUILTIN_TOOLS, builtin_tools
 from agent_ls.tools.facts import CommandRan, FileChange, FileRead
@@ -39,6 +40,7 @@ _INPUTS: dict[str, Json] = {
     "LS": {"path": "."},
     "WebFetch": {"url": "https://example.com/"},
     "TodoWrite": {"todos": [{"content": "Say hello", "status": "pending"}]},
+    "AskUserQuestion": {"questions": [{"question": "Greet whom?", "options": [{"label": "All"}]}]},
     "Agent": {"subagent_type": "explorer", "prompt": "Where is the greeting?"},
     "Skill": {"skill": "example"},
 }
@@ -198,7 +200,9 @@ def use_of(tool: str, given: Json, root: Path) -> tuple[ToolUse, Callable[[Json]
 
 
 def _builtin(name: str, root: Path) -> BuiltinTool[Any]:
-    tools = {tool.name: tool for tool in (*_tools(root), ReadDiagnostics(Workspace(root), 0))}
+    tools = {
+        tool.name: tool for tool in (*_tools(root), AskUser(), ReadDiagnostics(Workspace(root), 0))
+    }
     if name not in tools:
         raise ToolError(f'There is no tool "{name}".{did_you_mean(name, [*_INPUTS, *tools])}')
     return tools[name]

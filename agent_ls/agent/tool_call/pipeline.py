@@ -26,7 +26,14 @@ from agent_ls.agent.tool_call.result_review import review
 from agent_ls.agent.tool_call.task_hooks import pass_task_hooks
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine, HookSet
-from agent_ls.hooks.events import AfterTool, Expansion, ExpansionCommand, ToolStarting, ToolUse
+from agent_ls.hooks.events import (
+    AfterTool,
+    Expansion,
+    ExpansionCommand,
+    QuestionShown,
+    ToolStarting,
+    ToolUse,
+)
 from agent_ls.models.base import ToolSpec, new_call_id
 from agent_ls.models.messages import Message, ToolCall, ToolResult
 from agent_ls.protocol.base import Placement
@@ -298,6 +305,8 @@ class ToolPipeline:
     async def _run(
         self, attempt: Attempt, use: ToolUse, prepared: Prepared, is_watched: bool
     ) -> Output:
+        if prepared.question:
+            await self.hooks.notify(QuestionShown(use, prepared.question))
         attempt.set_result("cancelled", "The turn ended while this call was running.")
         try:
             return await prepared.run()

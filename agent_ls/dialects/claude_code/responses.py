@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
+from agent_ls.dialects import questions
 from agent_ls.dialects.shared import content_blocks
 from agent_ls.hooks.events import AfterTool, ToolUse
 from agent_ls.hooks.hook import Outcome
@@ -54,6 +55,8 @@ def tool_response(event: AfterTool) -> Any:
     """Returns a successful result in the shape that Claude Code's own tool gives it."""
     if isinstance(event.use.access, Calls):
         return content_blocks(event.output)
+    if event.use.name == "ask_user":
+        return questions.claude_response(event.use.args, event.output.text)
     match event.output.facts:
         case CommandRan(_, stdout, stderr):
             return {

@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+from agent_ls.dialects import questions
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.hooks.events import ToolUse
 from agent_ls.rules.access import Calls, Delegates
@@ -38,13 +39,14 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     "glob": ("Glob", {"pattern": "pattern", "dir_path": "path"}),
     "list_directory": ("LS", {"dir_path": "path"}),
     "write_todos": ("TodoWrite", {"todos": "todos"}),
+    "ask_user": ("AskUserQuestion", {}),
     "web_fetch": ("WebFetch", {"url": "url", "offset": "offset"}),
     "background_command": ("BashOutput", {"id": "bash_id", "stop": "stop"}),
     "read_diagnostics": ("LSP", {"file_path": "file_path"}),
     "activate_skill": ("Skill", {"name": "skill"}),
 }
 _ONLY_THEIRS = (
-    *("MultiEdit", "NotebookEdit", "NotebookRead", "WebSearch", "AskUserQuestion", "PowerShell"),
+    *("MultiEdit", "NotebookEdit", "NotebookRead", "WebSearch", "PowerShell"),
     *(
         "EnterPlanMode",
         "ExitPlanMode",
@@ -108,6 +110,8 @@ def transcript_call(name: str, args: Json, root: Path) -> tuple[str, Json]:
 
 def _to_their_args(name: str, args: Json, root: Path) -> Json:
     """Converts a built-in tool's arguments to Claude Code's names and units."""
+    if name == "ask_user":
+        return questions.claude_input(args)
     their_args = {theirs: args[ours] for ours, theirs in _TOOLS[name][1].items() if ours in args}
     for key in their_args.keys() & {"file_path", "path"}:
         their_args[key] = str(resolve(root, their_args[key]))
@@ -131,6 +135,8 @@ def our_args(use: ToolUse, their_args: Json) -> Json:
         return delegated_args(use, their_args.get("subagent_type"), their_args.get("prompt"))
     if isinstance(use.access, Calls):
         return their_args
+    if use.name == "ask_user":
+        return questions.our_args(their_args)
     args = {
         ours: their_args[theirs]
         for ours, theirs in _TOOLS[use.name][1].items()

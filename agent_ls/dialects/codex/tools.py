@@ -7,6 +7,7 @@ import re
 import shlex
 from pathlib import Path
 
+from agent_ls.dialects import questions
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.dialects.shared import content_blocks
 from agent_ls.hooks.events import AfterTool, ToolUse
@@ -24,6 +25,7 @@ TOOLS = {
     "apply_patch": "replace",
     "Edit": "replace",
     "Write": "write_file",
+    "request_user_input": "ask_user",
     **dict.fromkeys(AGENT, "invoke_agent"),
     **{
         name: name
@@ -42,6 +44,8 @@ def tool_names(use: ToolUse) -> tuple[str, ...]:
     """Returns Codex's name for the call's tool, then the aliases that a matcher may use."""
     if isinstance(use.access, Delegates):
         return AGENT
+    if use.name == "ask_user":
+        return ("request_user_input",)
     if isinstance(use.access, OwnState) or use.name == "read_diagnostics":
         return (use.name,)
     if isinstance(use.access, Calls):
@@ -56,6 +60,8 @@ def tool_input(use: ToolUse, root: Path) -> Json:
         return {"agent_type": use.access.agent, "message": delegated_prompt(args)}
     if use.name == "run_shell_command":
         return {"command": args["command"]}
+    if use.name == "ask_user":
+        return questions.codex_input(args)
     if use.name == "web_fetch":
         return {"command": shlex.join(["curl", args["url"]])}
     if _keeps_our_args(use):
@@ -84,6 +90,8 @@ def our_args(use: ToolUse, their_args: Json) -> Json:
     command = their_args.get("command")
     if isinstance(use.access, Delegates):
         return delegated_args(use, their_args.get("agent_type"), their_args.get("message"))
+    if use.name == "ask_user":
+        return questions.our_args(their_args)
     if _keeps_our_args(use):
         return their_args
     if use.name == "run_shell_command":
@@ -101,6 +109,8 @@ def tool_response(event: AfterTool) -> str | Json:
     """Returns the result in the shape that Codex's own tool gives it."""
     if isinstance(event.use.access, Calls):
         return {"content": content_blocks(event.output)}
+    if event.use.name == "ask_user":
+        return questions.codex_response(event.output.text)
     match event.output.facts:
         case CommandRan(_, stdout, stderr):
             return stdout + stderr

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from agent_ls.dialects import questions
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.dialects.output import OutputModel
 from agent_ls.hooks.events import AfterTool, ToolUse
@@ -22,7 +23,7 @@ from agent_ls.util.text import explain, split_lines, unified_diff
 
 _DEFAULT_INSTRUCTION = "Edit"
 _ONLY_THEIRS = (
-    *("read_many_files", "google_web_search", "save_memory", "ask_user", "search_file_content"),
+    *("read_many_files", "google_web_search", "save_memory", "search_file_content"),
     *("enter_plan_mode", "exit_plan_mode", "get_internal_docs", "complete_task"),
 )
 TOOLS = {**{name: name for name in (*BUILTIN_NAMES, "invoke_agent")}, **dict.fromkeys(_ONLY_THEIRS)}
@@ -52,6 +53,8 @@ def tool_input(use: ToolUse, root: Path) -> Json:
     """Returns the call's arguments in Gemini CLI's shape."""
     if isinstance(use.access, Delegates):
         return {"agent_name": use.access.agent, "prompt": delegated_prompt(use.args)}
+    if use.name == "ask_user":
+        return questions.gemini_input(use.args)
     their_args = dict(use.args)
     if "file_path" in their_args and use.name in BUILTIN_NAMES:
         # Resolved, so that a guard is not fooled by `src/../.env`.
@@ -67,6 +70,8 @@ def our_args(use: ToolUse, their_args: Json) -> Json:
     """Converts arguments from Gemini CLI's shape to ours."""
     if isinstance(use.access, Delegates):
         return delegated_args(use, their_args.get("agent_name"), their_args.get("prompt"))
+    if use.name == "ask_user":
+        return questions.our_args(their_args)
     if use.name == "web_fetch":
         # In Gemini CLI, the address is somewhere in the prompt.
         in_prompt = re.search(r"https?://\S+", str(their_args.get("prompt")))
@@ -82,6 +87,8 @@ def tool_response(event: AfterTool, root: Path) -> Json:
     response: Json = {"llmContent": output.text, "returnDisplay": output.text}
     if isinstance(event.use.access, Calls):
         response["llmContent"] = [{"text": output.text}]
+    if event.use.name == "ask_user":
+        response["llmContent"] = questions.gemini_content(output.text)
     match output.facts:
         case CommandRan(code, stdout, stderr) if code is not None:
             streams = (stdout + stderr).rstrip("\n")
@@ -107,6 +114,8 @@ def tool_response(event: AfterTool, root: Path) -> Json:
 
 def confirmation_details(use: ToolUse, question: Question) -> Json:
     """Returns the `details` of the Notification that the user is being asked about a call."""
+    if question.kind == "agent":
+        return {"type": "ask_user", "title": question.title}
     if isinstance(use.access, Edits):
         path = use.access.path
         edit = {"fileName": path.name, "filePath": str(path), "fileDiff": question.diff or ""}

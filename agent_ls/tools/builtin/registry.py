@@ -6,6 +6,7 @@ from typing import Any
 
 from agent_ls.tools.base import BuiltinTool
 from agent_ls.tools.builtin.activate_skill import ActivateSkill
+from agent_ls.tools.builtin.ask_user import AskUser
 from agent_ls.tools.builtin.background_command import BackgroundCommand
 from agent_ls.tools.builtin.file_writer import FileWriter, Journal
 from agent_ls.tools.builtin.glob import Glob
@@ -24,7 +25,7 @@ from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
-# Every session has these. The other two need an editor or a skill.
+# Every session has these. The others need an editor, a skill or somebody to ask.
 BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
     ReadFile,
     WriteFile,
@@ -37,7 +38,12 @@ BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
     WebFetch,
     WriteTodos,
 )
-BUILTIN_NAMES = (*(tool.name for tool in BUILTIN_TOOLS), ActivateSkill.name, ReadDiagnostics.name)
+BUILTIN_NAMES = (
+    *(tool.name for tool in BUILTIN_TOOLS),
+    ActivateSkill.name,
+    AskUser.name,
+    ReadDiagnostics.name,
+)
 
 
 def builtin_tools(

@@ -39,7 +39,7 @@ export function toolsIn(items: Item[]): ToolItem[] {
  * its answer alone would read as an answer about the whole command.
  */
 export function isAboutWholeCall({ question }: QuestionItem, { call }: ToolItem): boolean {
-  return question.kind === "changes" || question.title.includes(call.title);
+  return ["changes", "agent"].includes(question.kind) || question.title.includes(call.title);
 }
 
 /** Returns the use of the context and the chat's totals, once a model has reported them. */
