@@ -31,8 +31,8 @@ class _Slot:
 def view(request: Request, *, tool_text: bool) -> list[Entry]:
     """Returns the texts of the request's messages.
 
-    With `tool_text`, it also returns the instructions, the tool results, and the tool descriptions
-    that come from files.
+    With `tool_text`, it also returns the instructions, the state notes, the tool results, and the
+    tool descriptions that come from files.
     """
     return [slot.entry for slot in _slots(request, tool_text)]
 
@@ -105,6 +105,9 @@ def _slots(request: Request, tool_text: bool) -> list[_Slot]:
             if tool.is_from_file and tool.description
         ]
     for index, message in enumerate(request.messages):
+        if message.is_state_note:
+            slots += [_Slot(Entry("system", message.text), "messages", index)] if tool_text else []
+            continue
         for position, part in enumerate(message.parts if tool_text else ()):
             if isinstance(part, ToolResult) and part.output:
                 slots.append(_Slot(Entry("tool", part.output), "messages", index, position))

@@ -157,7 +157,8 @@ class SessionLog:
     def add(self, message: Message) -> None:
         """Stores a message of the history."""
         # The log comes last: what it holds, the history in memory must hold too.
-        self.transcript.add(message)
+        if not message.is_state_note:
+            self.transcript.add(message)
         self._append({"message": message.model_dump(exclude_none=True)})
 
     def replace(self, messages: Sequence[Message]) -> None:

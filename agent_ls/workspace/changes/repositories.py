@@ -14,8 +14,8 @@ from agent_ls.rules.programs.listing import run_listing
 from agent_ls.workspace.changes.entry import Change, Entry, ReadCopy
 from agent_ls.workspace.changes.git_setup import is_routine_setup
 
-_PASSED_VARIABLES = ("PATH", "HOME", "XDG_CONFIG_HOME", "USERPROFILE", "SYSTEMROOT")
-_SAFE_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+PASSED_VARIABLES = ("PATH", "HOME", "XDG_CONFIG_HOME", "USERPROFILE", "SYSTEMROOT")
+SAFE_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
 # A line of the reflog for a commit whose content the command chose.
 _COMMITTED = re.compile(r"(?m)^\w+ (\w+) [^\t\n]*\t(?:commit|am|revert|cherry-pick)\b")
 
@@ -43,7 +43,7 @@ class Repositories:
     """
 
     def __init__(self, environ: Mapping[str, str]) -> None:
-        self._env = {name: environ[name] for name in _PASSED_VARIABLES if name in environ}
+        self._env = {name: environ[name] for name in PASSED_VARIABLES if name in environ}
         self._answers: dict[tuple[str, ...], tuple[object, str]] = {}
 
     def head(self, top: str | None) -> Head:
@@ -86,7 +86,7 @@ class Repositories:
 
     def ignores(self, top: str, name: str) -> bool | None:
         """Returns whether Git ignores the file, or None if Git cannot tell."""
-        argv = ["git", *_SAFE_OPTIONS, "check-ignore", "-q", "--", f"./{name}"]
+        argv = ["git", *SAFE_OPTIONS, "check-ignore", "-q", "--", f"./{name}"]
         with contextlib.suppress(UnknownFiles):
             if (done := run_listing(argv, Path(top), self._env)) and done.returncode in (0, 1):
                 return done.returncode == 0
@@ -154,7 +154,7 @@ class Repositories:
     def _git(self, top: str, *arguments: str) -> str:
         """Returns a command's output, or "" if it fails or Git is not installed."""
         with contextlib.suppress(UnknownFiles):
-            done = run_listing(["git", *_SAFE_OPTIONS, *arguments], Path(top), self._env)
+            done = run_listing(["git", *SAFE_OPTIONS, *arguments], Path(top), self._env)
             if done and done.returncode == 0:
                 return os.fsdecode(done.stdout)
         return ""
