@@ -36,6 +36,8 @@ class EventKind:
     matcher_target: Literal["tool", "other"] | None = None
     # A second type of event that has this name.
     other_type: type[HookEvent] | None = None
+    # Its payload has a command's stdout and stderr in two fields.
+    has_streams_apart: bool = False
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,7 @@ from agent_ls.trust.session_trust import SessionTrust
 from agent_ls.util.text import one_line
 from agent_ls.workbench.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
+from agent_ls.workspace.jobs import Jobs
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.sandbox.support import SandboxSupport
 from agent_ls.workspace.workspace import Workspace
@@ -148,6 +149,7 @@ class Session:
             log=log,
             masks=masks,
         )
+        self.jobs = Jobs()
         self._tools = SessionTools(
             workspace=workspace,
             mcp_pool=mcp_pool,
@@ -157,6 +159,7 @@ class Session:
             journal=journal,
             masks=masks,
             sandbox=sandbox,
+            jobs=self.jobs,
         )
         factory = AgentFactory(
             paths=paths,

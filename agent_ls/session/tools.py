@@ -27,7 +27,7 @@ from agent_ls.workspace.workspace import Workspace
 
 
 class SessionTools:
-    """Owns a session's background jobs and its use of MCP servers, and builds its agents' tools."""
+    """Owns a session's use of MCP servers, and builds its agents' tools."""
 
     def __init__(
         self,
@@ -40,10 +40,11 @@ class SessionTools:
         journal: UndoJournal,
         masks: Masks,
         sandbox: SessionSandbox,
+        jobs: Jobs,
     ) -> None:
         self._workspace, self._pool, self._keys = workspace, mcp_pool, keys
         self._settings, self._log, self._journal, self._masks = settings, log, journal, masks
-        self._jobs, self._sandbox = Jobs(), sandbox
+        self._jobs, self._sandbox = jobs, sandbox
         self._offers, self.login_folder = McpOffers(mcp_pool.logins), mcp_pool.logins.folder
         # The MCP servers that the front end brings, beside those in the settings.
         self.editors_servers: Sequence[McpServer] = ()

@@ -91,6 +91,8 @@ class CallContext:
     judge_host: JudgeHost | None = None
     # The command that the call is running in the sandbox, if it is.
     confined: Confined | None = None
+    # A hook is going to get a command's stdout and stderr apart.
+    needs_streams_apart: bool = False
 
     def cannot_write(self, path: str) -> bool:
         """Returns whether a change to this path must be somebody else's."""

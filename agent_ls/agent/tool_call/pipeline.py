@@ -212,6 +212,8 @@ class ToolPipeline:
         may_write, hooks = not chosen.ruling.changes_nothing, await self.hooks.review_and_load()
         # Output that an after-tool hook has had no chance to withhold must not reach the model.
         is_watched = hooks.waits_for(AfterTool)
+        after = hooks.matching(AfterTool(use, Output(""), 0))
+        call.needs_streams_apart = any(hook.kind.has_streams_apart for hook in after)
         tracking = contextlib.nullcontext()
         if may_write and isinstance(use.access, Runs | Calls):
             tracking = attempt.changes.tracking_call(

@@ -72,7 +72,7 @@ class ClaudeCode:
         "PermissionRequest": EventKind(PermissionRequest, 600, matcher_target="tool"),
         "PermissionDenied": EventKind(PermissionDenied, 600, matcher_target="tool"),
         "Notification": EventKind(QuestionShown, 600, matcher_target="other", other_type=Idle),
-        "PostToolUse": EventKind(AfterTool, 600, matcher_target="tool"),
+        "PostToolUse": EventKind(AfterTool, 600, matcher_target="tool", has_streams_apart=True),
         "PostToolUseFailure": EventKind(AfterTool, 600, matcher_target="tool"),
         "PostToolBatch": EventKind(AfterBatch, 600),
         "TaskCreated": EventKind(TaskCreated, 600),

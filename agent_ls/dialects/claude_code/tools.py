@@ -18,6 +18,7 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
             "command": "command",
             "description": "description",
             "is_background": "run_in_background",
+            "wait_for": "wait_for",
             "outside_sandbox": "dangerouslyDisableSandbox",
         },
     ),
@@ -41,7 +42,10 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     "write_todos": ("TodoWrite", {"todos": "todos"}),
     "ask_user": ("AskUserQuestion", {}),
     "web_fetch": ("WebFetch", {"url": "url", "offset": "offset"}),
-    "background_command": ("BashOutput", {"id": "bash_id", "stop": "stop"}),
+    "background_command": (
+        "BashOutput",
+        {"id": "bash_id", "stop": "stop", "wait_seconds": "wait_seconds", "wait_for": "wait_for"},
+    ),
     "read_diagnostics": ("LSP", {"file_path": "file_path"}),
     "activate_skill": ("Skill", {"name": "skill"}),
 }
@@ -148,4 +152,7 @@ def our_args(use: ToolUse, their_args: Json) -> Json:
         args["end_line"] = first + limit - 1 if are_numbers else limit
     if use.name == "run_shell_command" and (timeout := their_args.get("timeout")) is not None:
         args["timeout_seconds"] = timeout / 1000 if isinstance(timeout, int | float) else timeout
+    if use.name == "background_command" or args.get("is_background"):
+        # Claude Code has no such arguments, so a hook that was written for it leaves them out.
+        args = {k: v for k, v in use.args.items() if k in ("wait_seconds", "wait_for")} | args
     return args

@@ -48,7 +48,7 @@ class CodeRs:
         "session.start": EventKind(SessionStart, _TIMEOUT_SECONDS),
         "session.end": EventKind(SessionEnd, _TIMEOUT_SECONDS),
         "tool.before": EventKind(ToolStarting, _TIMEOUT_SECONDS),
-        "tool.after": EventKind(AfterTool, _TIMEOUT_SECONDS),
+        "tool.after": EventKind(AfterTool, _TIMEOUT_SECONDS, has_streams_apart=True),
         "file.before_write": EventKind(ToolStarting, _TIMEOUT_SECONDS),
         "file.after_write": EventKind(AfterTool, _TIMEOUT_SECONDS),
     }
