@@ -7,6 +7,10 @@ from pydantic import BaseModel, Field
 
 from agent_ls.util.jsonc import Json
 
+# Which lines of a text are lines of a file. Each run has the index of its first line in the text,
+# that line's number in the file, and a count of lines.
+LineNumbers = tuple[tuple[int, int, int], ...]
+
 
 class _Frozen(BaseModel, frozen=True, defer_build=True):
     pass
@@ -16,6 +20,7 @@ class Text(_Frozen, frozen=True):
     type: Literal["text"] = "text"
     text: str
     signature: str | None = None
+    line_numbers: LineNumbers | None = None
 
 
 class Thought(_Frozen, frozen=True):
@@ -67,6 +72,7 @@ class ToolResult(_Frozen, frozen=True):
     output: str
     is_error: bool = False
     images: tuple[Image, ...] = ()
+    line_numbers: LineNumbers | None = None
 
 
 Part = Text | Thought | Image | ToolCall | ToolResult

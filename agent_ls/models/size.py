@@ -39,14 +39,19 @@ def _size_of_tool(tool: ToolSpec) -> int:
 def _size_of_part(part: Part) -> int:
     match part:
         case Text():
-            return _size_of_text(part.text)
+            return _size_of_text(part.text) + _size_of_numbers(part)
         case ToolResult():
-            return _size_of_text(part.output) + sum(map(_size_of_part, part.images))
+            images = sum(map(_size_of_part, part.images))
+            return _size_of_text(part.output) + _size_of_numbers(part) + images
         case ToolCall():
             return sum(_size_of_text(str(value)) for value in part.args.values())
         case Image():
             return _IMAGE_TOKENS * CHARS_PER_TOKEN
     return 0
+
+
+def _size_of_numbers(part: Text | ToolResult) -> int:
+    return sum(count * len(f"{first + count}\t") for _, first, count in part.line_numbers or ())
 
 
 def _size_of_text(text: str) -> int:

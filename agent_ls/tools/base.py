@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from agent_ls.channel import Channel
 from agent_ls.models.base import ToolSpec
-from agent_ls.models.messages import Image
+from agent_ls.models.messages import Image, LineNumbers
 from agent_ls.protocol.base import Placement
 from agent_ls.protocol.content import Attachment
 from agent_ls.protocol.questions import Question
@@ -60,6 +60,8 @@ class Output:
     notice: str | None = None
     # What the sandbox kept a command from, for the user. The text has it too.
     refusals: tuple[str, ...] = ()
+    # Only the model gets them, after all hooks.
+    line_numbers: LineNumbers | None = None
     # Called once the model is going to see this.
     on_delivery: Callable[[], None] | None = None
 

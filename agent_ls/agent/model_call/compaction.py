@@ -135,7 +135,7 @@ def _fitted(messages: list[Message], budget: float) -> list[Message]:
     for index in sorted(range(len(messages)), key=lambda i: -tokens_of([messages[i]])):
         if excess > 0 and (results := messages[index].only(ToolResult)):
             excess -= tokens_of([messages[index]])
-            blank = {"output": "[Left out for its size.]", "images": ()}
+            blank = {"output": "[Left out for its size.]", "images": (), "line_numbers": None}
             fitted[index] = messages[index].with_parts(r.model_copy(update=blank) for r in results)
     return fitted
 

@@ -391,6 +391,7 @@ class ToolPipeline:
                 output=output.text + attempt.changes.text + attempt.added_text,
                 is_error=attempt.status != "ok",
                 images=output.images,
+                line_numbers=output.line_numbers,
             )
         )
 

@@ -8,6 +8,7 @@ from agent_ls.hooks.events import AfterTool
 from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.rewrites import judge_result
 from agent_ls.hooks.verdict import Verdict
+from agent_ls.models.line_numbers import after_edit
 from agent_ls.protocol.events import ToolStatus
 from agent_ls.rules.access import Calls
 from agent_ls.tools.base import Output
@@ -30,6 +31,8 @@ async def review(hooks: HookEngine, matching: Sequence[Hook], event: AfterTool) 
     """Runs the after-tool hooks, and applies their rewrites and blocks to the result."""
     verdict, output = await judge_result(hooks, matching, event)
     hooks.show_blocks(verdict.blockers)
+    numbers = after_edit(event.output.text, event.output.line_numbers, output.text)
+    output = replace(output, line_numbers=numbers)
     if isinstance(event.use.access, Calls) and output != event.output:
         # Delivery would store the whole result, with all that the hook has just taken out.
         output = replace(output, on_delivery=None)

@@ -22,7 +22,7 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
             "outside_sandbox": "dangerouslyDisableSandbox",
         },
     ),
-    "read_file": ("Read", {"file_path": "file_path", "start_line": "offset"}),
+    "read_file": ("Read", {"file_path": "file_path", "start_line": "offset", "part": "part"}),
     "write_file": ("Write", {"file_path": "file_path", "content": "content"}),
     "replace": (
         "Edit",
@@ -150,6 +150,10 @@ def our_args(use: ToolUse, their_args: Json) -> Json:
         first = args.get("start_line") or 1
         are_numbers = isinstance(limit, int) and isinstance(first, int)
         args["end_line"] = first + limit - 1 if are_numbers else limit
+        if are_numbers and first < 0:  # Counted from the end, where -1 is the last line.
+            args["end_line"] = min(args["end_line"], -1)
+    if use.name == "read_file" and "part" in use.args:  # Claude Code's hooks do not know it.
+        args.setdefault("part", use.args["part"])
     if use.name == "run_shell_command" and (timeout := their_args.get("timeout")) is not None:
         args["timeout_seconds"] = timeout / 1000 if isinstance(timeout, int | float) else timeout
     if use.name == "background_command" or args.get("is_background"):

@@ -78,6 +78,8 @@ def our_args(use: ToolUse, their_args: Json) -> Json:
         addresses = (in_prompt[0] if in_prompt else None, their_args.get("url"))
         changed = (address for address in addresses if address and address != use.args["url"])
         return use.args | {"url": next(changed, use.args["url"] if any(addresses) else None)}
+    if use.name == "read_file" and "part" in use.args:  # Gemini CLI's hooks do not know it.
+        return {"part": use.args["part"]} | their_args
     return their_args
 
 

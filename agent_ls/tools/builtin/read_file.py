@@ -26,6 +26,8 @@ from agent_ls.tools.builtin import text_file
 from agent_ls.tools.builtin.selection import Selection, selection_of
 from agent_ls.tools.facts import FileRead
 from agent_ls.util.text import clip, split_lines
+from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
@@ -55,7 +57,9 @@ class ReadFile(BuiltinTool[ReadArguments]):
     arguments = ReadArguments
 
     workspace: Workspace
+    commands: CommandRunner
     read_tracker: ReadTracker
+    masks: Masks
     output_chars: int
 
     def title(self, args: ReadArguments) -> str:

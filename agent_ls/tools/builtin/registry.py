@@ -61,9 +61,9 @@ def builtin_tools(
     """Builds the tools of `BUILTIN_TOOLS` for one agent, each with only what it uses."""
     writer = FileWriter(workspace, read_tracker, journal)
     return [
-        ReadFile(workspace, read_tracker, output_chars),
+        ReadFile(workspace, commands, read_tracker, masks, output_chars),
         WriteFile(workspace, writer, read_tracker, masks),
-        Replace(workspace, writer, read_tracker, masks),
+        Replace(workspace, commands, writer, read_tracker, masks),
         RunShellCommand(commands, jobs, masks, output_folder, output_chars, may_leave_sandbox),
         GrepSearch(workspace, commands, output_chars),
         Glob(workspace, commands, output_chars),

@@ -10,6 +10,7 @@ from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Prepared, S
 from agent_ls.tools.builtin import text_file
 from agent_ls.tools.builtin.file_writer import FileWriter
 from agent_ls.tools.builtin.text_edit import replace_text
+from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
@@ -35,6 +36,7 @@ class Replace(BuiltinTool[ReplaceArguments]):
     arguments = ReplaceArguments
 
     workspace: Workspace
+    commands: CommandRunner
     writer: FileWriter
     read_tracker: ReadTracker
     masks: Masks
