@@ -196,6 +196,7 @@ class HookEngine:
         outcome = Outcome(failure="it was cancelled")
         try:
             given = await self._runner.run(hook, event, context, on_detach)
+            started += given.trace.seconds_queued
             outcome = self._failures.apply(hook, given)
         finally:
             result = HookResult(hook, event, outcome)

@@ -167,6 +167,8 @@ class Trace:
     stdout: str = ""
     stderr: str = ""
     exit_code: int | None = None
+    # The wait for other hooks to make room, which is no part of its own time.
+    seconds_queued: float = 0
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import re
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -12,9 +13,10 @@ from agent_ls.hooks.actions import AskModel, Command, HookFailed, Post, Program
 from agent_ls.hooks.ask_model import Consult, ask_model
 from agent_ls.hooks.editor_state import editor_state
 from agent_ls.hooks.events import HookContext, HookEvent
-from agent_ls.hooks.hook import Hook, Outcome, RawOutput, Trace
+from agent_ls.hooks.hook import Hook, HookInput, Outcome, RawOutput, Trace
 from agent_ls.hooks.post import post
 from agent_ls.hooks.quoting import define_for_powershell, quote_variables
+from agent_ls.hooks.slots import shared_slots
 from agent_ls.util import process
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import HOOK_ENCODING
@@ -88,12 +90,10 @@ class HookRunner:
         on_detach: Callable[[], None] | None,
         trace: Trace,
     ) -> Outcome:
-        given = hook.dialect.input(hook, event, context)
         extras = {"editor": await editor_state(self.workspace)} if hook.sees_editor else {}
-        payload = trace.stdin = json.dumps(
-            self.payload or given.payload | extras, ensure_ascii=False, separators=(",", ":")
-        )
-        stdin = payload.encode(errors="replace") + b"\n"
+        # A payload can hold a whole history, or the diff of a large file.
+        given, payload = await asyncio.to_thread(self._input, hook, event, context, extras)
+        trace.stdin, stdin = payload, payload.encode(errors="replace") + b"\n"
         for folder in given.folders:
             os.makedirs(folder, exist_ok=True)
         variables = {**given.env, **dict(hook.own_env)}
@@ -109,28 +109,43 @@ class HookRunner:
             if on_detach and given.detaches_with and re.match(given.detaches_with, data):
                 on_detach()
 
-        match hook.action:
-            case AskModel() as action:
-                assert self.consult, "a prompt hook's own request runs no prompt hook"
-                async with asyncio.timeout(hook.time_limit):
-                    return await ask_model(action, payload, event, self.consult)
-            case Post() as action:
-                async with asyncio.timeout(hook.time_limit):
-                    return read(RawOutput(0, await post(action, stdin, env, max_bytes), ""))
-            case Command() | Program() as action:
-                finished = await process.run(
-                    _argv(action, variables),
-                    cwd=context.root / hook.cwd,
-                    env=env,
-                    timeout=hook.time_limit,
-                    keep_bytes=max_bytes,
-                    stdin=stdin,
-                    on_output=watch_for_detach,
-                    # As in `exec > >(tee log)`, a verdict can come just after the exit.
-                    linger=_VERDICT_LINGER_SECONDS if hook.can_withhold else process.LINGER_SECONDS,
-                )
-                trace.exit_code = finished.exit if isinstance(finished.exit, int) else None
-                return _outcome_of_process(hook, finished, read, given.missing_input)
+        # As in `exec > >(tee log)`, a verdict can come just after the exit.
+        linger = _VERDICT_LINGER_SECONDS if hook.can_withhold else process.LINGER_SECONDS
+        queued = time.monotonic()
+        async with shared_slots().taken_by(hook) as has_started:
+            trace.seconds_queued = time.monotonic() - queued
+            match hook.action:
+                case AskModel() as action:
+                    has_started()
+                    assert self.consult, "a prompt hook's own request runs no prompt hook"
+                    async with asyncio.timeout(hook.time_limit):
+                        return await ask_model(action, payload, event, self.consult)
+                case Post() as action:
+                    has_started()
+                    async with asyncio.timeout(hook.time_limit):
+                        return read(RawOutput(0, await post(action, stdin, env, max_bytes), ""))
+                case Command() | Program() as action:
+                    finished = await process.run(
+                        _argv(action, variables),
+                        cwd=context.root / hook.cwd,
+                        env=env,
+                        timeout=hook.time_limit,
+                        keep_bytes=max_bytes,
+                        stdin=stdin,
+                        on_output=watch_for_detach,
+                        on_start=lambda _: has_started(),
+                        linger=linger,
+                    )
+                    trace.exit_code = finished.exit if isinstance(finished.exit, int) else None
+                    return _outcome_of_process(hook, finished, read, given.missing_input)
+
+    def _input(
+        self, hook: Hook, event: HookEvent, context: HookContext, extras: Json
+    ) -> tuple[HookInput, str]:
+        """Returns what the hook is given, and its payload as JSON."""
+        given = hook.dialect.input(hook, event, context)
+        payload = self.payload or given.payload | extras
+        return given, json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
 
 
 def _argv(action: Command | Program, variables: Mapping[str, str]) -> list[str]:

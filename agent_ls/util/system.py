@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import math
 import os
 import shutil
 import signal
@@ -148,6 +149,22 @@ def watch_children_cheaply() -> None:
             watcher = asyncio.PidfdChildWatcher()
             watcher.attach_loop(asyncio.get_running_loop())
             asyncio.set_child_watcher(watcher)
+
+
+def free_descriptors() -> float:
+    """Returns how many more files this process may open. Windows has no such limit on pipes.
+
+    We never raise the limit, because children would inherit that, and some programs fail with it.
+    """
+    if sys.platform == "win32":
+        return math.inf
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    try:
+        return math.inf if limit == resource.RLIM_INFINITY else limit - len(os.listdir("/dev/fd"))
+    except OSError:  # None is free for the listing, or there is no such folder.
+        return 0
 
 
 def kill_group(leader: int) -> None:

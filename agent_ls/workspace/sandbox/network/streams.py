@@ -6,8 +6,9 @@ import socket
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+from agent_ls.util.system import free_descriptors
+
 CHUNK_BYTES = 65_536
-# Each takes two of our file descriptors, of which a process often has only 1,024.
 MAX_CONNECTIONS = 200
 LOOPBACKS = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
 
@@ -33,7 +34,8 @@ class Listener:
     ) -> None:
         self.port: int = sockets[0].getsockname()[1]
         self._sockets, self._serve = sockets, serve
-        self._room = asyncio.Semaphore(MAX_CONNECTIONS)
+        # Each takes two of our file descriptors, and half of those are left for other work.
+        self._room = asyncio.Semaphore(max(1, int(min(MAX_CONNECTIONS, free_descriptors() / 4))))
         self._tasks: set[asyncio.Task[None]] = set()
         for listening in sockets:
             listening.setblocking(False)
