@@ -1,6 +1,8 @@
 """A session on disk: JSON lines, appended as things happen, by one process at a time."""
 
 import contextlib
+import io
+import itertools
 import json
 import logging
 import math
@@ -17,6 +19,7 @@ from agent_ls.models.messages import Message
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.events import Envelope, Event, event_to_wire
 from agent_ls.store.change_records import record_of
+from agent_ls.store.deltas import DeltaWriter
 from agent_ls.store.replay import (
     VERSION,
     Grant,
@@ -76,6 +79,7 @@ class SessionLog:
         self._known_size = 0
         self._version = VERSION
         self._selection = Selection()
+        self._deltas = DeltaWriter()
         self._lock: BinaryIO | None = None
 
     def create(self, title: str) -> None:
@@ -146,9 +150,8 @@ class SessionLog:
             data = self.path.read_bytes()
         except OSError:
             raise SessionError(f"There is no session {self.session_id}.") from None
-        stored = replay(
-            [*data.splitlines(), *self._unstored.encode().splitlines()], str(self._root)
-        )
+        lines = itertools.chain(io.BytesIO(data), self._unstored.encode().splitlines())
+        stored = replay(lines, str(self._root))
         if to_go_on:
             self._may_be_torn, self._known_size = not data.endswith(b"\n"), len(data)
             self._selection, self._version = stored.selection, stored.version
@@ -167,9 +170,15 @@ class SessionLog:
 
     def add_event(self, envelope: Envelope, event: Event) -> None:
         """Stores an event if it can. The user must still see the one that says the disk is full."""
+        record = self._deltas.record_of(event_to_wire(envelope, event))
         try:
-            self._append({"event": event_to_wire(envelope, event)})
+            if "event" in record:
+                self._append(record)
+            else:
+                self._append(*self._marked([record]))
+                self._version = VERSION
         except TurnStopped as error:
+            self._deltas.start_again()
             logging.warning("%s", error)
 
     def add_accepted(self, turn_id: str, content: Sequence[Block]) -> None:

@@ -12,6 +12,7 @@ from agent_ls.protocol.content import Block
 from agent_ls.protocol.events import ChatCost
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.store.change_records import change_of
+from agent_ls.store.deltas import DeltaReader
 from agent_ls.util.jsonc import Json
 from agent_ls.workspace.changes.entry import Change
 
@@ -111,15 +112,16 @@ def replay(lines: Iterable[bytes], project: str) -> StoredSession:
 
     Raises SessionError if the log is another project's, or a newer version's.
     """
-    stored = StoredSession()
+    stored, deltas = StoredSession(), DeltaReader()
     for number, line in enumerate(lines, 1):
         try:
             record = json.loads(line)
             _check_header(record, project)
-            _apply(record, stored)
+            _apply(record, stored, deltas)
         except SessionError:
             raise
         except (ValueError, TypeError, KeyError, RecursionError):
+            deltas.note_damage()
             logging.info("skipped the damaged line %d of a session's log", number)
     return stored
 
@@ -132,10 +134,13 @@ def _check_header(record: Any, project: str) -> None:
             raise SessionError(f"This session belongs to {other}. Resume it from there.")
 
 
-def _apply(record: Any, stored: StoredSession) -> None:
+def _apply(record: Any, stored: StoredSession, deltas: DeltaReader) -> None:
     match record:
+        case {"more": str()}:
+            _apply_delta(record, stored, deltas)
         case {"event": {"type": str(), "seq": int()} as event}:
             _apply_event(event, stored)
+            deltas.note(event)
         case {"message": message}:
             stored.messages.append(Message.model_validate(message))
         case {"replace": list(messages)}:
@@ -153,6 +158,12 @@ def _apply(record: Any, stored: StoredSession) -> None:
             stored.unsent = PromptParams.model_validate({"content": content}).content
         case _:
             _apply_change(record, stored)
+
+
+def _apply_delta(record: Json, stored: StoredSession, deltas: DeltaReader) -> None:
+    stored.last_seq += 1
+    if delta := deltas.event_of(record, stored.last_seq):
+        stored.events.append(delta)
 
 
 def _apply_change(record: Any, stored: StoredSession) -> None:
@@ -213,13 +224,20 @@ def _redo(stored: StoredSession) -> None:
 
 
 def join_deltas(events: Iterable[Json]) -> list[Json]:
-    """Returns the same chat in fewer events: one for each message, and no live tool output."""
+    """Returns the same chat in fewer events: one for each message, and no live tool output.
+
+    The last one has the number of the last event that went in, so that a client which loads a chat
+    while it streams can tell which of the deltas that came meanwhile are new.
+    """
     joined: list[Json] = []
+    last_seq = 0
     pieces: dict[str, tuple[Json, list[str]]] = {}
     for event in events:
+        if event["type"] == "toolOutput":
+            continue
+        last_seq = event["seq"]
         if event["type"] not in ("text", "thought"):
-            if event["type"] != "toolOutput":
-                joined.append(event)
+            joined.append(event)
             continue
         if event["messageId"] not in pieces:
             joined.append({key: value for key, value in event.items() if key != "replace"})
@@ -230,4 +248,6 @@ def join_deltas(events: Iterable[Json]) -> list[Json]:
         texts.append(event["text"])
     for first, texts in pieces.values():
         first["text"] = "".join(texts)
+    if joined:
+        joined[-1] = joined[-1] | {"seq": last_seq}
     return joined

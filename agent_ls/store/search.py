@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -19,6 +19,7 @@ MAX_RESULTS = 100
 _CHARS_BEFORE_WORD = 30
 # The other lines are most of a log, and are not parsed. Inside a JSON string, quotes are escaped.
 _EVENT_TYPES = (b'"type":"text"', b'"type":"turnStarted"')
+_EVENT_RECORDS = (b'{"event":', b'{"of":', b'{"more":')
 _OTHER_RECORDS = (b'{"undo":', b'{"redo":')
 
 
@@ -75,17 +76,23 @@ class SessionSearch:
             stamp = status.st_mtime_ns, status.st_size
             if not known or known.stamp != stamp:
                 with log.path.open("rb") as file:
-                    events = replay(filter(_is_needed, file), str(self._paths.root)).events
+                    events = replay(_needed(file), str(self._paths.root)).events
                 text = unicodedata.normalize("NFC", "".join(_pieces(join_deltas(events))))
                 known = self._texts[log.session_id] = _ChatText(stamp, text, text.casefold())
             return known
         return None
 
 
-def _is_needed(line: bytes) -> bool:
-    if line.startswith(b'{"event":'):
-        return any(kind in line for kind in _EVENT_TYPES)
-    return line.startswith(_OTHER_RECORDS)
+def _needed(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """Yields the lines that can hold a prompt or a reply, or take one back."""
+    is_event_needed = False
+    for line in lines:
+        if line.startswith(b'{"event":'):
+            is_event_needed = any(kind in line for kind in _EVENT_TYPES)
+        elif line.startswith(b'{"of":'):
+            is_event_needed = True
+        if line.startswith(_OTHER_RECORDS) or (is_event_needed and line.startswith(_EVENT_RECORDS)):
+            yield line
 
 
 def _pieces(events: Sequence[Json]) -> Iterator[str]:
