@@ -21,6 +21,11 @@ class Channel(ABC):
     def is_attended(self) -> bool:
         """Whether somebody is there to answer a question."""
 
+    @property
+    def is_steering_waiting(self) -> bool:
+        """Whether the user has sent a prompt that this agent takes up after its current step."""
+        return False
+
     @abstractmethod
     def emit(self, event: Event) -> None: ...
 

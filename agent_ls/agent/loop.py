@@ -33,11 +33,14 @@ class Agent:
     slash_commands: Mapping[str, Template]
     # Called between steps, to add what the user has said in the meantime.
     take_steering: Callable[["Agent"], Awaitable[None]] | None = None
+    # Returns what the model has not heard yet of the background commands that have ended.
+    take_job_news: Callable[[], str] = str
     _repeats: RepeatDetector = field(default_factory=RepeatDetector)
 
     async def run(self) -> str:
         """Takes steps until the model answers without calling a tool, and returns that answer."""
         while True:
+            self.history.add_context(self.take_job_news())
             tools = self.tool_pipeline()
             reply = await self.completer.complete(tools.specs, tools.with_repair)
             if not reply.calls:

@@ -27,6 +27,7 @@ _REPLACEABLE = {
     "clear": "Start afresh, without the chat so far",
     "context": "List what the model is given, with each part's source and size",
     "help": "List the commands",
+    "jobs": "List this chat's background commands. /jobs stop [ID] ends one, or all",
 }
 _BRACED = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*"
 _MARKDOWN_INSERT = (
@@ -51,7 +52,10 @@ def user_commands(templates: Iterable[Template]) -> dict[str, Template]:
 def built_in(content: Sequence[Block], commands: Mapping[str, Template]) -> tuple[str, str] | None:
     """Returns the name and arguments if the prompt is a built-in command, given the user's own."""
     name, arguments = typed_command(content) or ("", "")
-    return (name, arguments) if name in (_RESERVED if arguments else _built_ins(commands)) else None
+    takes_them = not arguments or (name == "jobs" and re.fullmatch(r"stop(\s+\d+)*", arguments))
+    return (
+        (name, arguments) if name in (_built_ins(commands) if takes_them else _RESERVED) else None
+    )
 
 
 def summaries(commands: Mapping[str, Template]) -> list[CommandSummary]:

@@ -89,6 +89,8 @@ class ToolOutput(WireModel):
     type: Literal["toolOutput"] = "toolOutput"
     call_id: str
     text: str
+    # Private: see `PrivateEventFields`.
+    frame: Annotated[SkipJsonSchema[str | None], Field(alias="_frame")] = None
 
 
 class ChangedFile(WireModel):

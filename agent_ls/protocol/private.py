@@ -46,6 +46,9 @@ class PrivateEventFields(WireModel):
     shown_text: str | None = Field(default=None, alias="_shownText")
     """On `toolResult` and `turnEnded`: the output or message with hooks' display names in place of
     their names, if that differs."""
+    frame: str | None = Field(default=None, alias="_frame")
+    """On `toolOutput`: what the command keeps redrawing below its text, such as a progress bar. It
+    holds until the call's next `toolOutput`."""
     remedy: Remedy | None = Field(default=None, alias="_remedy")
     """On `turnEnded`, if a button can help."""
     notice_id: str | None = Field(default=None, alias="_noticeId")
@@ -165,6 +168,28 @@ class RenameSessionParams(SessionParams):
     """Gives a session another title."""
 
     title: str = Field(pattern=r"\S")
+
+
+class JobSummary(SessionParams):
+    """A background command that is running."""
+
+    id: str
+    """Its number in its session."""
+    command: str
+    """On one line, and cut if it is long."""
+
+
+class ListJobsResult(WireModel):
+    """The background commands of all chats that run now. They start and end with a `toolResult` or
+    a `notice`, so a client asks again after those."""
+
+    jobs: list[JobSummary]
+
+
+class StopJobParams(SessionParams):
+    """Ends a background command and its children, unless it has ended. The model is told."""
+
+    id: str
 
 
 class Document(WireModel):
@@ -376,6 +401,8 @@ PREVIEW_UNDO = Method("agent/_previewUndo", "request", UndoParams, RestoreReport
 # It takes back the last undo: its files, and its turns too unless a prompt has been sent since.
 # The client then loads the session again, whose events no longer have that `undone`.
 REDO = Method("agent/_redo", "request", SessionParams, RestoreReport)
+LIST_JOBS = Method("agent/_listJobs", "request", Empty, ListJobsResult)
+STOP_JOB = Method("agent/_stopJob", "request", StopJobParams, Empty)
 LIST_HOOKS = Method("agent/_listHooks", "request", OnScreen, ListHooksResult)
 SWITCH_HOOK = Method("agent/_switchHook", "request", SwitchHookParams, Empty)
 LIST_RECIPES = Method("agent/_listRecipes", "request", Empty, ListRecipesResult)

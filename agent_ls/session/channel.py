@@ -1,5 +1,6 @@
 """The channel from a turn to its session's events and questions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from agent_ls.channel import Channel
@@ -18,12 +19,17 @@ class TurnChannel(Channel):
     _questions: OpenQuestions
     # The session's, so that a standing problem is not reported again in every turn.
     _noticed: set[str]
+    _is_steering_waiting: Callable[[], bool]
     turn_id: str
     parent_call_id: str | None = None
 
     @property
     def is_attended(self) -> bool:
         return self._questions.is_attended
+
+    @property
+    def is_steering_waiting(self) -> bool:
+        return self.parent_call_id is None and self._is_steering_waiting()
 
     def emit(self, event: Event) -> None:
         self._events.publish(event, self.turn_id, self.parent_call_id)

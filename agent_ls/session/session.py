@@ -13,9 +13,9 @@ from agent_ls.editor import Editor
 from agent_ls.models.messages import Message
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.content import Block, text_of
-from agent_ls.protocol.events import ChatCost
+from agent_ls.protocol.events import ChatCost, Notice
 from agent_ls.protocol.methods import PromptParams, UndoResult
-from agent_ls.protocol.private import RestoreReport
+from agent_ls.protocol.private import JobSummary, RestoreReport
 from agent_ls.session.active_skills import ActiveSkills
 from agent_ls.session.agent_factory import AgentFactory
 from agent_ls.session.changes import SessionChanges
@@ -24,6 +24,7 @@ from agent_ls.session.conversation import Conversation
 from agent_ls.session.events import EventStream
 from agent_ls.session.grants import Grants
 from agent_ls.session.hooks import SessionHooks
+from agent_ls.session.jobs_command import describe, shown_command
 from agent_ls.session.mode import SessionMode, auto_refusal
 from agent_ls.session.models import SessionModels
 from agent_ls.session.open_questions import OpenQuestions
@@ -51,7 +52,7 @@ from agent_ls.trust.session_trust import SessionTrust
 from agent_ls.util.text import one_line
 from agent_ls.workbench.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
-from agent_ls.workspace.jobs import Jobs
+from agent_ls.workspace.jobs import BY_USER, Job, Jobs
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.sandbox.support import SandboxSupport
 from agent_ls.workspace.workspace import Workspace
@@ -149,7 +150,7 @@ class Session:
             log=log,
             masks=masks,
         )
-        self.jobs = Jobs()
+        self._jobs = Jobs(self._announce_job_end)
         self._tools = SessionTools(
             workspace=workspace,
             mcp_pool=mcp_pool,
@@ -159,7 +160,7 @@ class Session:
             journal=journal,
             masks=masks,
             sandbox=sandbox,
-            jobs=self.jobs,
+            jobs=self._jobs,
         )
         factory = AgentFactory(
             paths=paths,
@@ -216,6 +217,18 @@ class Session:
         """The model, mode and effort that were chosen for the prompts from now on."""
         return Selection(self._models.chosen, self.mode.chosen, self._models.effort)
 
+    @property
+    def running_jobs(self) -> list[JobSummary]:
+        return [
+            JobSummary(session_id=self.id, id=job.id, command=shown_command(job, self._keys.redact))
+            for job in self._jobs.running
+        ]
+
+    async def stop_job(self, job_id: str) -> None:
+        if not (job := self._jobs.get(job_id)):
+            raise SessionError(f"This chat has no background command {job_id}.")
+        await job.stop(BY_USER)
+
     async def submit(self, prompt: PromptParams) -> str:
         """Stores a prompt and queues its turn. Returns the turn's id."""
         async with self._one_request:
@@ -232,7 +245,13 @@ class Session:
                 if prompt.mode:
                     self.mode.choose(prompt.mode)
                 selection = self._save_selection()
-                channel = TurnChannel(self._events, self._questions, self._noticed, str(uuid4()))
+                channel = TurnChannel(
+                    self._events,
+                    self._questions,
+                    self._noticed,
+                    self._is_steering_waiting,
+                    str(uuid4()),
+                )
                 self._log.add_accepted(channel.turn_id, shown)
                 turn = Turn(prompt, shown, selection, channel, TurnBudget(self._cost))
                 self._queue.add(turn, self._runner.run)
@@ -317,6 +336,19 @@ class Session:
         await self.until_idle()
         await self._hooks.close()
         await self._tools.close()
+        if news := self._jobs.take_news():
+            # Otherwise the model would count on them when the chat is resumed.
+            with contextlib.suppress(SessionError):
+                async with self._one_request, self._log_locked():
+                    self._conversation.history.add_context(news)
+
+    def _announce_job_end(self, job: Job) -> None:
+        message = describe(job, self._keys.redact)
+        notice = Notice(severity="warning" if job.exit_code else "info", message=message)
+        self._events.publish(notice, next((turn.id for turn in self._queue.turns), None))
+
+    def _is_steering_waiting(self) -> bool:
+        return any(turn.prompt.steer and not turn.has_started for turn in self._queue.turns)
 
     @contextlib.asynccontextmanager
     async def _log_locked(self) -> AsyncIterator[None]:

@@ -33,6 +33,7 @@ _serials = itertools.count(1)
 _open_transports: set[asyncio.SubprocessTransport] = set()
 
 T = TypeVar("T")
+OnOutput = Callable[[bytes], None]
 
 
 @dataclass
@@ -85,9 +86,10 @@ class _OutputCollector(asyncio.SubprocessProtocol):
     """Collects one process's output, and signals when it exits or writes too much."""
 
     def __init__(
-        self, limit: int, flood_bytes: int, on_output: Callable[[bytes], None] | None
+        self, limit: int, flood_bytes: int, on_output: OnOutput | None, on_stderr: OnOutput | None
     ) -> None:
-        self._flood_bytes, self._on_output = flood_bytes, on_output
+        self._flood_bytes = flood_bytes
+        self._listeners = {1: on_output, 2: on_stderr or on_output}
         self.stdout, self.stderr = Capture(limit), Capture(limit)
         self.is_over, self.pipes_closed = asyncio.Event(), asyncio.Event()
         self.is_flooded = False
@@ -98,8 +100,8 @@ class _OutputCollector(asyncio.SubprocessProtocol):
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         (self.stdout if fd == 1 else self.stderr).add(data)
-        if self._on_output:
-            self._on_output(data)
+        if listener := self._listeners[fd]:
+            listener(data)
         if self.stdout.total + self.stderr.total > self._flood_bytes:
             self.is_flooded = True
             if pipe := self.transport.get_pipe_transport(fd):
@@ -125,7 +127,9 @@ async def run(
     stdin: bytes | None = None,
     flood_bytes: int = FLOOD_BYTES,
     linger: float = LINGER_SECONDS,
-    on_output: Callable[[bytes], None] | None = None,
+    on_output: OnOutput | None = None,
+    on_stderr: OnOutput | None = None,
+    merges_streams: bool = False,
     pass_fds: Sequence[int] = (),
     on_start: Callable[[int], None] | None = None,
     seconds_waited: Callable[[], float] = lambda: 0,
@@ -135,11 +139,15 @@ async def run(
     A timeout, more than `flood_bytes` of output, or a cancellation ends its whole tree. Of each
     stream, `keep_bytes` are kept. `on_start` gets the id of the process and its group. The time
     that `seconds_waited` reports is added to the timeout.
+
+    `on_output` gets both streams, unless there is an `on_stderr`. With `merges_streams`, the
+    process has one pipe for both, which keeps their order, and all of it counts as stdout.
     """
     env, serial = marked(env)
-    collector = _OutputCollector(keep_bytes, flood_bytes, on_output)
+    collector = _OutputCollector(keep_bytes, flood_bytes, on_output, on_stderr)
     ending: Literal["timeout", "flood", "cancelled"] | None = None
-    transport = await uninterrupted(_start(collector, argv, cwd, env, stdin, pass_fds))
+    stderr = subprocess.STDOUT if merges_streams else subprocess.PIPE
+    transport = await uninterrupted(_start(collector, argv, cwd, env, stdin, stderr, pass_fds))
     if on_start:
         on_start(transport.get_pid())
     try:
@@ -227,6 +235,7 @@ async def _start(
     cwd: Path,
     env: dict[str, str],
     stdin: bytes | None,
+    stderr: int,
     pass_fds: Sequence[int],
 ) -> asyncio.SubprocessTransport:
     try:
@@ -236,6 +245,7 @@ async def _start(
             cwd=cwd,
             env=env,
             stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+            stderr=stderr,
             pass_fds=pass_fds,
             **OWN_PROCESS_GROUP,
         )

@@ -4,13 +4,14 @@ import contextlib
 import os
 import re
 import shlex
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from agent_ls.util import process
 from agent_ls.util.system import find_program, shell
+from agent_ls.workspace.command_output import CommandOutput
 from agent_ls.workspace.sandbox.confined import Confined
 from agent_ls.workspace.sandbox.sandbox import Sandbox
 
@@ -59,10 +60,8 @@ class CommandRunner:
         self,
         command: str,
         confined: Confined | None,
-        *,
+        output: CommandOutput,
         timeout: float,
-        keep_bytes: int,
-        on_output: Callable[[bytes], None],
     ) -> process.Finished:
         """Runs a command line in a new shell in the root. Raises OSError if it cannot start."""
         prelude = "".join(f". {shlex.quote(script.as_posix())}; " for script in self._scripts())
@@ -70,13 +69,24 @@ class CommandRunner:
 
         def start(launcher: list[str], **options: Any) -> Awaitable[process.Finished]:
             argv = [*launcher, *shell().argv(prelude + command)]
-            limits = {"timeout": timeout, "keep_bytes": keep_bytes}
-            return process.run(argv, cwd=self.root, on_output=on_output, **limits, **options)
+            return process.run(
+                argv,
+                cwd=self.root,
+                timeout=timeout,
+                keep_bytes=output.kept_bytes,
+                on_output=output.add,
+                on_stderr=output.add_stderr,
+                merges_streams=not output.has_streams_apart,
+                **options,
+            )
 
-        if not confined:
-            return await start([], env=env)
-        assert self.sandbox, "only a session's policy confines a command"
-        return await self.sandbox.run(confined, env, start)
+        try:
+            if not confined:
+                return await start([], env=env)
+            assert self.sandbox, "only a session's policy confines a command"
+            return await self.sandbox.run(confined, env, start)
+        finally:
+            output.finish()
 
     async def run_program(
         self,

@@ -18,7 +18,7 @@ from agent_ls.protocol.methods import PromptParams
 from agent_ls.store.replay import SessionError
 from agent_ls.util.encoding import decode_text
 from agent_ls.util.system import has_piped_input, on_exit_signal
-from agent_ls.util.text import explain
+from agent_ls.util.text import counted, explain
 
 _EXIT_CODES = {"done": 0, "blocked": 3, "cancelled": 130}
 _USAGE = 2
@@ -74,12 +74,17 @@ async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
         raise _UsageError("\n".join([*errors, "Mend that first: it may hide a guard."]))
     accepted = await project.prompt(prompt)
     on_exit_signal(project.sessions.cancel_all)
-    await project.sessions.get(accepted.session_id).until_idle()
+    session = project.sessions.get(accepted.session_id)
+    await session.until_idle()
+    left_running = [console.printable(job.command) for job in session.running_jobs]
     await project.close()
 
     assert terminal.ending
     if options.json and terminal.ending.message:
         console.tell(ending_text(terminal.ending))
+    if left_running:
+        heading = f"Ended {counted(len(left_running), 'background command')} with this run:"
+        console.tell("\n  ".join([heading, *left_running]), "yellow")
     if terminal.denied:
         console.tell("\n  ".join(["Denied:", *terminal.denied]), "yellow")
     if not options.json and (cost := summarize_cost(terminal.turn_cost, "turn")):

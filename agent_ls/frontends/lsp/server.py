@@ -95,6 +95,8 @@ class Server:
         on_method(private.KEEP_FILES, lambda p: session(p.session_id).keep_files(p.turn_id, p.uris))
         on_method(private.PREVIEW_UNDO, lambda p: session(p.session_id).preview_undo(p.turn_id))
         on_method(private.REDO, lambda p: session(p.session_id).redo())
+        on_method(private.LIST_JOBS, self._list_jobs)
+        on_method(private.STOP_JOB, lambda p: session(p.session_id).stop_job(p.id))
 
     def _route_project(self) -> None:
         on_method = self.rpc.on_method
@@ -165,6 +167,11 @@ class Server:
         sessions = self.project.sessions
         loaded, title = await sessions.load(params.session_id), sessions.title_of(params.session_id)
         return Document(text=await to_markdown(title, loaded.events, loaded.chat_cost))
+
+    async def _list_jobs(self, _: object) -> private.ListJobsResult:
+        # By id, since the order of the open sessions changes with their use.
+        sessions = sorted(self.project.sessions.open, key=lambda session: session.id)
+        return private.ListJobsResult(jobs=[job for each in sessions for job in each.running_jobs])
 
     async def _doctor(self, params: private.DoctorParams) -> DoctorResult:
         checks = examine(self.project, is_live=bool(params.is_live), model=params.model)

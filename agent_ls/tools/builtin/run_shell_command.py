@@ -5,6 +5,7 @@ import contextlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
@@ -23,20 +24,24 @@ from agent_ls.tools.base import (
     SystemText,
     ToolError,
 )
-from agent_ls.tools.builtin.background_command import job_report
+from agent_ls.tools.builtin.background_command import (
+    DEFAULT_TIMEOUT_SECONDS,
+    wait_and_report,
+    wait_pattern,
+)
 from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES
 from agent_ls.tools.facts import CommandRan
 from agent_ls.util import files, process
+from agent_ls.util.linear_regex import LinearRegex
 from agent_ls.util.system import MAX_VARIABLE_BYTES
 from agent_ls.util.text import one_line
-from agent_ls.workspace.command_output import CommandOutput
+from agent_ls.workspace.command_output import CommandOutput, LiveOutput
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.jobs import Jobs
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.sandbox.confined import Confined
 from agent_ls.workspace.sandbox.network.hosts import JudgeHost
 
-DEFAULT_TIMEOUT_SECONDS = 120
 MAX_BACKGROUND_JOBS = 16
 _BACKGROUND_SECONDS = 24 * 3600
 # Long enough for a server to fail at once, or to print its address.
@@ -55,6 +60,9 @@ class CommandArguments(Arguments):
         default=False,
         description="For a server or watcher: leaves it running, and returns an id by which to "
         "read or stop it.",
+    )
+    wait_for: str | None = Field(
+        default=None, description="With is_background: returns once its output matches this regex."
     )
     outside_sandbox: bool = Field(
         default=False,
@@ -103,9 +111,12 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
             raise ToolError(
                 f"A command may hold {MAX_VARIABLE_BYTES // 1000} KB. Use write_file for more."
             )
+        if args.wait_for and not args.is_background:
+            raise ToolError("wait_for needs is_background. Any other command runs to its end.")
+        pattern = wait_pattern(args.wait_for)
         if self.masks.are_in_use:
             await asyncio.to_thread(self._refuse_to_overwrite_masks, args.command)
-        run = self._run_in_background if args.is_background else self._run
+        run = partial(self._run_in_background, pattern) if args.is_background else self._run
         return Prepared(lambda: run(args, context), command=args.command)
 
     def _refuse_to_overwrite_masks(self, command: str) -> None:
@@ -121,76 +132,79 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
                     )
 
     async def _run(self, args: CommandArguments, context: CallContext) -> Output:
+        def show(text: str, frame: str) -> None:
+            context.channel.emit(
+                ToolOutput(call_id=context.call_id, text=text, frame=frame or None)
+            )
+
         timeout = args.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
-        output = self._new_output(
-            context,
-            show=lambda text: context.channel.emit(ToolOutput(call_id=context.call_id, text=text)),
+        output = CommandOutput(
+            self._file_of(context),
+            self._kept_bytes,
+            live=LiveOutput(show),
+            has_streams_apart=context.needs_streams_apart,
         )
-        confined = context.confined = _confined(args.command, context, context.judge_host)
+        confined = context.confined = await _confined(args.command, context, context.judge_host)
         try:
-            finished = await self._execute(args.command, confined, timeout, output)
+            finished = await self.commands.run_shell(args.command, confined, output, timeout)
         except OSError as error:
             raise ToolError(f"The command could not start: {error}") from None
-        except process.Interrupted as interrupted:
-            raise CancelledMidway(_streams(interrupted.finished)) from None
-        finally:
-            output.stop_showing()
+        except process.Interrupted:
+            raise CancelledMidway(output.take_unread().text.rstrip("\n")) from None
         ending = {
             0: "",
             "timeout": f"The command timed out after {timeout:g} s and was ended.",
             "flood": f"The command was ended after {process.FLOOD_BYTES // 10**6} MB of output.",
         }.get(finished.exit, f"Exit code: {finished.exit}")
         code = finished.exit if isinstance(finished.exit, int) else None
-        is_cut = finished.stdout.left_out or finished.stderr.left_out
+        printed = output.take_unread()
         refusals, notes = confined.take_unread() if confined else ((), "")
-        lines = (_streams(finished), output.file_note if is_cut else "", notes, ending)
+        rest = output.file_note if printed.left_out else ""
         return Output(
-            "\n".join(filter(None, lines)) or "[No output.]",
-            CommandRan(code, finished.stdout.text, finished.stderr.text),
+            "\n".join(filter(None, (printed.text.rstrip("\n"), rest, notes, ending)))
+            or "[No output.]",
+            CommandRan(code, *(output.streams or (printed.text, ""))),
             is_error=code != 0,
             refusals=refusals,
         )
 
-    async def _run_in_background(self, args: CommandArguments, context: CallContext) -> Output:
+    async def _run_in_background(
+        self, pattern: LinearRegex | None, args: CommandArguments, context: CallContext
+    ) -> Output:
         if self.jobs.running_count >= MAX_BACKGROUND_JOBS:
             raise ToolError(
                 f"{MAX_BACKGROUND_JOBS} background commands are running. Stop one first."
             )
-        output = self._new_output(context, show=None)
-        confined = _confined(args.command, context, judge_host=None)
-        running = self._execute(args.command, confined, _BACKGROUND_SECONDS, output)
-        job = self.jobs.start(running, output, confined)
+        output = CommandOutput(self._file_of(context), self._kept_bytes, is_searchable=True)
+        confined = await _confined(args.command, context, judge_host=None)
+        running = self.commands.run_shell(args.command, confined, output, _BACKGROUND_SECONDS)
+        job = self.jobs.start(args.command, running, output, confined)
+        seconds = args.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
         try:
-            await asyncio.wait([job.task], timeout=_STARTUP_WAIT_SECONDS)
+            return await wait_and_report(
+                job, context, pattern, seconds if pattern else _STARTUP_WAIT_SECONDS
+            )
         except asyncio.CancelledError:
-            job.task.cancel()  # The model will never learn its id.
-            raise
-        return job_report(job)
+            # The model will never learn its id.
+            with job.watched():
+                await process.uninterrupted(job.stop())
+            raise CancelledMidway(job.take_unread().text.rstrip("\n")) from None
 
-    def _new_output(
-        self, context: CallContext, show: Callable[[str], None] | None
-    ) -> CommandOutput:
-        # Half for each of its two streams.
-        kept_bytes = self.output_chars // 2
-        return CommandOutput(self.output_folder / f"{context.call_id}.txt", kept_bytes, show)
+    def _file_of(self, context: CallContext) -> Path:
+        return self.output_folder / f"{context.call_id}.txt"
 
-    async def _execute(
-        self, command: str, confined: Confined | None, timeout: float, output: CommandOutput
-    ) -> process.Finished:
-        return await self.commands.run_shell(
-            command, confined, timeout=timeout, keep_bytes=output.kept_bytes, on_output=output.add
-        )
+    @property
+    def _kept_bytes(self) -> int:
+        return self.output_chars // 2
 
 
-def _confined(command: str, context: CallContext, judge_host: JudgeHost | None) -> Confined | None:
+async def _confined(
+    command: str, context: CallContext, judge_host: JudgeHost | None
+) -> Confined | None:
     if context.placement != "inside":
         return None
+    policy = context.policy
     # Not `bounds`, which is gone if the mode has changed since the command was allowed as confined.
-    bounds = context.policy.sandbox
-    assert bounds
-    return Confined(command, bounds, judge_host)
-
-
-def _streams(finished: process.Finished) -> str:
-    streams = (finished.stdout.text.rstrip("\n"), finished.stderr.text.rstrip("\n"))
-    return "\n".join(filter(None, streams))
+    assert policy.sandbox
+    only_reads = await asyncio.to_thread(policy.changes_nothing, Runs(command))
+    return Confined(command, policy.sandbox, judge_host, only_reads)

@@ -25,6 +25,8 @@ class Confined:
     bounds: Bounds
     # None for a background command, whose connections are judged by the turn that is then running.
     judge_host: JudgeHost | None
+    # The rules know it as a command that only reads, such as `cat`.
+    only_reads: bool = False
     # None until it starts.
     layout: Layout | None = None
     # For the user and the model.

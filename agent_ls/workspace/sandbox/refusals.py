@@ -53,12 +53,12 @@ class RefusalFinder:
     layout: Layout
     machine_ports: Callable[[], set[int]]
 
-    def find(self, finished: Finished) -> list[Refusal]:
+    def find(self, finished: Finished, *, only_reads: bool) -> list[Refusal]:
         found: list[Refusal | None] = []
+        # A command that reads, and succeeds, is printing a file that quotes such a message.
+        is_error = finished.exit != 0 or not only_reads
         for stream in (finished.stderr, finished.stdout):
             found += self._of_stand_ins(stream.text)
-            # A command that succeeds may just be printing a file that quotes such a message.
-            is_error = stream is finished.stderr or finished.exit != 0
             lines = (line[:_MAX_LINE_CHARS] for line in dict.fromkeys(stream.text.splitlines()))
             errors = [line for line in lines if any(error.search(line) for error in _ERRORS)]
             for line in errors[:_MAX_LINES]:

@@ -89,7 +89,8 @@ class Sandbox:
         if confined.layout and has_errors(finished):
             ports = network.backend.machine_ports
             finder = RefusalFinder(confined.command, confined.bounds, confined.layout, ports)
-            for refusal in await asyncio.to_thread(finder.find, finished):
+            found = await asyncio.to_thread(finder.find, finished, only_reads=confined.only_reads)
+            for refusal in found:
                 confined.add_refusal(refusal)
         return finished
 

@@ -81,7 +81,7 @@ class Supervisor:
             assert self._finishing
             await self._finishing
             if finished.exit == 1 and not launch.launcher.has_run_command():
-                raise NotStartedError(finished.stderr.text.strip())
+                raise NotStartedError((finished.stdout.text + finished.stderr.text).strip())
             # No later command could see or stop it, and no guard would judge what it changes.
             self._kill()
             if not self.confined.is_background:

@@ -36,6 +36,8 @@ export type Message =
   | ChangedFileParams
   | KeepFilesParams
   | RestoreReport
+  | ListJobsResult
+  | StopJobParams
   | ListHooksResult
   | SwitchHookParams
   | ListRecipesResult
@@ -1208,6 +1210,34 @@ export interface SkippedFile {
   reason: string;
 }
 /**
+ * The background commands of all chats that run now. They start and end with a `toolResult` or
+ * a `notice`, so a client asks again after those.
+ */
+export interface ListJobsResult {
+  jobs: JobSummary[];
+}
+/**
+ * A background command that is running.
+ */
+export interface JobSummary {
+  sessionId: string;
+  /**
+   * Its number in its session.
+   */
+  id: string;
+  /**
+   * On one line, and cut if it is long.
+   */
+  command: string;
+}
+/**
+ * Ends a background command and its children, unless it has ended. The model is told.
+ */
+export interface StopJobParams {
+  sessionId: string;
+  id: string;
+}
+/**
  * All hooks, in the order of the settings.
  */
 export interface ListHooksResult {
@@ -1405,6 +1435,11 @@ export interface PrivateEventFields {
    * their names, if that differs.
    */
   _shownText?: string;
+  /**
+   * On `toolOutput`: what the command keeps redrawing below its text, such as a progress bar. It
+   * holds until the call's next `toolOutput`.
+   */
+  _frame?: string;
   _remedy?: Remedy;
   /**
    * On `notice`: a later notice with the same id takes this one's place, as each retry's does.
