@@ -200,6 +200,8 @@ class Session:
             skills=skills,
             queue=self._queue,
             factory=factory,
+            jobs=self._jobs,
+            redact=keys.redact,
             journal=journal,
         )
 
@@ -249,7 +251,7 @@ class Session:
                     self._events,
                     self._questions,
                     self._noticed,
-                    self._is_steering_waiting,
+                    self._runner.is_steering_waiting,
                     str(uuid4()),
                 )
                 self._log.add_accepted(channel.turn_id, shown)
@@ -346,9 +348,6 @@ class Session:
         message = describe(job, self._keys.redact)
         notice = Notice(severity="warning" if job.exit_code else "info", message=message)
         self._events.publish(notice, next((turn.id for turn in self._queue.turns), None))
-
-    def _is_steering_waiting(self) -> bool:
-        return any(turn.prompt.steer and not turn.has_started for turn in self._queue.turns)
 
     @contextlib.asynccontextmanager
     async def _log_locked(self) -> AsyncIterator[None]:

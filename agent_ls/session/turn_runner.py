@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from agent_ls.agent.ending import TurnStopped
@@ -26,6 +26,7 @@ from agent_ls.session.agent_spec import AgentSpec
 from agent_ls.session.commands import prompt_commands
 from agent_ls.session.conversation import Conversation
 from agent_ls.session.hooks import SessionHooks
+from agent_ls.session.jobs_command import run_jobs_command
 from agent_ls.session.mode import SessionMode
 from agent_ls.session.models import SessionModels
 from agent_ls.session.queue import TurnQueue
@@ -37,6 +38,7 @@ from agent_ls.settings.cache import SettingsCache
 from agent_ls.store.journal import UndoJournal
 from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.util.process import uninterrupted
+from agent_ls.workspace.jobs import Jobs
 
 _SAME_NOTE = "The plan has already been revised with that note. To go on, send a new prompt."
 _STOPPED = "[The user stopped that turn. Do not take it up again unless asked.]"
@@ -59,6 +61,9 @@ class TurnRunner:
     queue: TurnQueue
     factory: AgentFactory
     journal: UndoJournal
+    jobs: Jobs
+    # Takes the providers' keys out of a text.
+    redact: Callable[[str], str]
 
     async def run(self, turn: Turn) -> None:
         """Runs the turn to its end. Raises TurnStopped or ModelError if that comes early."""
@@ -77,6 +82,10 @@ class TurnRunner:
         if command in ("help", "clear"):
             # They need no model, settings or trust.
             _answer_with(turn, self._help(commands) if command == "help" else self._clear())
+            return
+        if command == "jobs":
+            self.conversation.keep_unsent()
+            _answer_with(turn, await run_jobs_command(self.jobs, arguments, self.redact))
             return
         if command == "context":
             await self._show_context(turn)
@@ -131,6 +140,7 @@ class TurnRunner:
     async def _run_prompt(self, turn: Turn, agent: Agent, content: Sequence[Block]) -> str:
         """Takes the turn's own prompt through the prompt hooks, and returns the answer to it."""
         agent.history.add_context(agent.hooks.take_async_context())
+        agent.history.add_context(self.jobs.take_news())
         agent.prompts.add(await prepare_prompt(agent, content))
         self._mark_sent(turn)
         try:
@@ -194,12 +204,18 @@ class TurnRunner:
         return AgentSpec(turn, turn.channel, model, servers)
 
     async def _main_agent(self, spec: AgentSpec) -> Agent:
-        return await self.factory.build(
+        agent = await self.factory.build(
             spec,
             self.conversation.history,
             self.conversation.read_tracker,
             partial(self._take_steering, spec.turn),
         )
+        return replace(agent, take_job_news=self.jobs.take_news)
+
+    def is_steering_waiting(self) -> bool:
+        """Returns whether the running turn takes up a prompt after its current step."""
+        turns = self.queue.turns
+        return any(self._can_steer(turn, turns[0], {}) for turn in turns)
 
     async def _take_steering(self, running: Turn, agent: Agent) -> None:
         """Between two steps, adds the queued prompts that asked to steer.
@@ -207,7 +223,7 @@ class TurnRunner:
         Their turns end once the hooks before the next model call have had their say.
         """
         for turn in self.queue.turns:
-            if not self._can_steer(turn, running, agent):
+            if not self._can_steer(turn, running, agent.slash_commands):
                 continue
             turn.announce_start()
             try:
@@ -220,7 +236,7 @@ class TurnRunner:
                 turn.has_joined_another = True
                 self._mark_sent(turn)
 
-    def _can_steer(self, turn: Turn, running: Turn, agent: Agent) -> bool:
+    def _can_steer(self, turn: Turn, running: Turn, commands: Mapping[str, Template]) -> bool:
         if not turn.prompt.steer or turn.has_started or turn.is_cancelled:
             return False
         # Another model, effort or mode, or a built-in command, needs a turn of its own.
@@ -228,7 +244,7 @@ class TurnRunner:
             turn.selection.model == running.selection.model
             and turn.selection.effort == running.selection.effort
             and (turn.selection.mode or self.settings.in_force.mode) == self.mode.current
-            and not built_in(turn.prompt.content, agent.slash_commands)
+            and not built_in(turn.prompt.content, commands)
         )
 
 

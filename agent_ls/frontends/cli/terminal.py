@@ -116,7 +116,7 @@ class Terminal:
                 self._end_line()
             case ToolFinished() if event.status != "ok":
                 self._tell(f"{event.status}: {_last_lines(event)}", "red", depth + 1)
-            case ToolOutput() if self.is_attended:
+            case ToolOutput() if self.is_attended and event.text:
                 console.write(sys.stderr, console.printable(event.text))
                 self._is_mid_output = not event.text.endswith("\n")
             case HookStarted():

@@ -233,7 +233,7 @@ def test_a_command_reports_its_output_and_exit_code(project):
     )
 
     assert turn.statuses == ["ok", "error", "ok"]
-    assert turn.outputs[:2] == [f"{project.root}\n1 cat withheld", "\ufffd\noops\nExit code: 3"]
+    assert turn.outputs[:2] == [f"{project.root}\n1 cat withheld", "oops\n\ufffd\nExit code: 3"]
     assert turn.outputs[2].startswith("1\n2\n")
     assert turn.outputs[2].rpartition("\n[All of the output")[0].endswith("\n1000000")
     assert len(turn.outputs[2]) < 31_000
