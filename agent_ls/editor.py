@@ -7,6 +7,7 @@ from typing import Protocol
 
 from agent_ls.protocol.content import Problem
 from agent_ls.protocol.events import Envelope, Event
+from agent_ls.protocol.language import LanguageParams, LanguageResult
 from agent_ls.protocol.mcp import InputParams
 from agent_ls.protocol.private import ActiveFile
 from agent_ls.protocol.questions import Answer, Question
@@ -100,10 +101,23 @@ class NoBuffers:
         return []
 
 
+class LanguageError(Exception):
+    """The editor's language servers gave no answer. The message says why."""
+
+
+class LanguageServers(Protocol):
+    """The language servers that the user's editor runs."""
+
+    async def ask(self, params: LanguageParams) -> LanguageResult:
+        """Raises LanguageError. Cancelling withdraws the request."""
+        ...
+
+
 class View(Protocol):
     """What the user sees in the editor."""
 
     has_diagnostics: bool
+    language_servers: LanguageServers | None
 
     async def diagnostics(
         self, path: Path | None, *, is_after_edit: bool = False
@@ -118,6 +132,7 @@ class NoView:
     """The view of a front end that cannot tell what the user sees."""
 
     has_diagnostics = False
+    language_servers: LanguageServers | None = None
 
     async def diagnostics(self, path: Path | None, *, is_after_edit: bool = False) -> None:
         return None

@@ -87,7 +87,7 @@ EXPLORER = AgentDefinition(
         "Answer the question about this project. Search widely first, under more than one name, "
         "then read what matters. Give the answer first, then the evidence as path:line. Be brief."
     ),
-    tools=("read_file", "grep_search", "glob", "list_directory"),
+    tools=("read_file", "grep_search", "glob", "list_directory", "navigate_code"),
 )
 
 

@@ -130,6 +130,8 @@ class ToolUse:
     access: Access
     # Set if this edit stands for what another call changed.
     changed_by: ChangedBy | None = None
+    # The id of the call that edits several files, if this edit stands for one of them.
+    part_of: str | None = None
 
 
 @dataclass(frozen=True)
@@ -325,4 +327,4 @@ def tool_use_of(event: HookEvent) -> ToolUse | None:
 def call_id_of(event: HookEvent) -> str | None:
     """Returns the id of the model's call that the event is about."""
     use = tool_use_of(event)
-    return use and (use.changed_by or use).call_id
+    return use and (use.part_of or (use.changed_by or use).call_id)

@@ -48,6 +48,15 @@ def suggest(access: Access, policy: Policy, request: Request | None = None) -> S
     )
 
 
+def suggest_for_all(calls: Sequence[tuple[Access, Request]], policy: Policy) -> Suggestions:
+    """Returns what `suggest` does, for a call that stands for one access or for several edits."""
+    if len(calls) == 1:
+        return suggest(calls[0][0], policy, calls[0][1])
+    in_edit_mode = replace(policy, mode="edit")
+    is_allowed = policy.mode == "ask" and all(_allows(in_edit_mode, *call) for call in calls)
+    return Suggestions(is_allowed_in_edit_mode=is_allowed)
+
+
 def runs_in_sandbox(access: Access, policy: Policy) -> bool:
     """Returns whether sandbox mode would confine this command, and ask nothing. It may block."""
     if not (isinstance(access, Runs) and policy.mode in ("ask", "edit")):

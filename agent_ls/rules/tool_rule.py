@@ -53,6 +53,7 @@ _TOOLS = {
     "BashOutput": "background_command",
     "LSP": "read_diagnostics",
 }
+_NAMED_TOOLS = (*_TOOLS.items(), ("LSP", "navigate_code"), ("LSP", "rename_symbol"))
 _EXCEPTION = "Another of that agent's rules makes an exception for it, so you decide."
 
 
@@ -131,7 +132,7 @@ def parse_restriction(text: str, *, any_tool: bool = False) -> Rule:
     """
     named = text.partition("(")[0].strip()
     rule = parse_rule(text, any_tool=any_tool or "*" in named or named in _TOOLS)
-    tools = tuple(ours for name, ours in _TOOLS.items() if fnmatchcase(name, rule.tool))
+    tools = tuple(ours for name, ours in _NAMED_TOOLS if fnmatchcase(name, rule.tool))
     if rule.subject or not (tools or "*" in rule.tool):
         return rule
     if rule.pattern and any_tool and "*" not in rule.tool:

@@ -13,7 +13,6 @@ from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
 from agent_ls.tools.base import Tool
 from agent_ls.tools.builtin.activate_skill import ActivateSkill, Template
-from agent_ls.tools.builtin.read_diagnostics import ReadDiagnostics
 from agent_ls.tools.builtin.registry import builtin_tools
 from agent_ls.tools.mcp.pool import McpPool, McpServers
 from agent_ls.tools.mcp.server import McpServer
@@ -93,11 +92,11 @@ class SessionTools:
                 read_tracker=read_tracker,
                 output_folder=self._log.output_folder,
                 output_chars=output_chars,
+                has_diagnostics=workspace.view.has_diagnostics,
+                has_language_servers=workspace.view.language_servers is not None,
                 may_leave_sandbox=self._sandbox.may_be_left,
             )
         ]
-        if workspace.view.has_diagnostics:
-            tools.append(ReadDiagnostics(workspace, output_chars))
         if skills:
             tools.append(ActivateSkill(skills, output_chars))
         return tools

@@ -62,6 +62,8 @@ class Output:
     refusals: tuple[str, ...] = ()
     # Only the model gets them, after all hooks.
     line_numbers: LineNumbers | None = None
+    # The files that it wrote, if it is a call that edits several.
+    edits: tuple[FileChange, ...] = ()
     # Called once the model is going to see this.
     on_delivery: Callable[[], None] | None = None
 
@@ -75,6 +77,12 @@ class Prepared:
     question: Question | None = field(default=None, kw_only=True)
     command: str | None = None
     change: FileChange | None = None
+    # In place of `change`, if the call edits several files. Each is judged as an edit of its own.
+    edits: tuple[FileChange, ...] = ()
+
+    @property
+    def changes(self) -> tuple[FileChange, ...]:
+        return (self.change,) if self.change else self.edits
 
 
 @dataclass

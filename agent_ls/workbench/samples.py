@@ -16,7 +16,6 @@ from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import Calls, Delegates, OwnState, UsesSkill
 from agent_ls.tools.base import BuiltinTool, Output, ToolError
 from agent_ls.tools.builtin.ask_user import AskUser
-from agent_ls.tools.builtin.read_diagnostics import ReadDiagnostics
 from agent_ls.tools.builtin.registry import BUILTIN_TOOLS, builtin_tools
 from agent_ls.tools.facts import CommandRan, FileChange, FileRead
 from agent_ls.util.jsonc import Json
@@ -200,9 +199,7 @@ def use_of(tool: str, given: Json, root: Path) -> tuple[ToolUse, Callable[[Json]
 
 
 def _builtin(name: str, root: Path) -> BuiltinTool[Any]:
-    tools = {
-        tool.name: tool for tool in (*_tools(root), AskUser(), ReadDiagnostics(Workspace(root), 0))
-    }
+    tools = {tool.name: tool for tool in (*_tools(root), AskUser())}
     if name not in tools:
         raise ToolError(f'There is no tool "{name}".{did_you_mean(name, [*_INPUTS, *tools])}')
     return tools[name]
@@ -220,6 +217,8 @@ def _tools(root: Path) -> list[BuiltinTool[Any]]:
         read_tracker=ReadTracker(),
         output_folder=root,
         output_chars=0,
+        has_diagnostics=True,
+        has_language_servers=True,
     )
 
 

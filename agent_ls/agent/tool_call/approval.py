@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.tool_call import questions
+from agent_ls.agent.tool_call import file_edits, questions
 from agent_ls.agent.tool_call.questions import Candidate, Offer
+from agent_ls.agent.tool_call.refusal import Refused, refuse_if_blocked
 from agent_ls.channel import is_yes
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import (
@@ -19,44 +19,19 @@ from agent_ls.hooks.events import (
     ToolUse,
 )
 from agent_ls.hooks.rewrites import CallVersion, judge_call, judge_choice
-from agent_ls.hooks.verdict import HookResult, Verdict
+from agent_ls.hooks.verdict import HookResult
 from agent_ls.hooks.wording import Wording
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import WIDER_OPTIONS, Question
 from agent_ls.rules.access import Access, Calls, Decision, Edits, Reads, Request, Ruling, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import Rule
-from agent_ls.rules.suggest import Suggestions, runs_in_sandbox, suggest
+from agent_ls.rules.suggest import Suggestions, runs_in_sandbox, suggest_for_all
 from agent_ls.tools.base import CallContext, Output, Prepared, Tool, ToolError
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line
 
 _MODE_THAT_ALLOWS: dict[str, Mode] = {"edits": "edit", "commands": "sandbox"}
-
-
-class Refused(Exception):
-    """Raised when a rule, a hook, a failed guard or the user says no. The model gets the text."""
-
-    def __init__(
-        self,
-        message: str | Wording,
-        *,
-        ends_turn: bool = False,
-        is_repeat: bool = False,
-        denial: PermissionDenied | None = None,
-    ) -> None:
-        """`is_repeat` says that an earlier event has already shown the message.
-
-        `denial` is the event to fire, if it was the rules or a question that refused.
-        """
-        self.denial = denial
-        self.wording = Wording.plain(message) if isinstance(message, str) else message
-        super().__init__(self.wording.for_model)
-        self.is_repeat = is_repeat
-        self.ends_turn = ends_turn
-
-    def as_stop(self) -> TurnStopped:
-        return TurnStopped("blocked", self.wording, is_repeat=self.is_repeat)
 
 
 class PermissionSource(Protocol):
@@ -144,6 +119,8 @@ class Approval:
             return
         self._rechecked_in = policy.mode
         ruling = await _unless_denied(policy, chosen.version.use)
+        if chosen.edits:
+            await file_edits.unless_denied(policy, chosen.edits)
         # A command that was allowed because it is confined must stay so in any later mode.
         if self.call.placement != "inside":
             self.call.placement = ruling.placement
@@ -183,7 +160,27 @@ class Approval:
                 # It will change nothing, but its error may quote the file.
                 ruling = await asyncio.to_thread(self.call.policy.decide, Reads(access.path))
                 _refuse_if_denied(ruling, version.use)
-        return Candidate(version, self._title(version.use), ruling, policy.mode, prepared)
+        candidate = Candidate(version, self._title(version.use), ruling, policy.mode, prepared)
+        return await self._with_its_files_judged(candidate) if prepared.edits else candidate
+
+    async def _with_its_files_judged(self, candidate: Candidate) -> Candidate:
+        """Merges in what the rules and hooks say of each file, for one question. Raises Refused."""
+        version, own = candidate.version, candidate.ruling
+        edits = await asyncio.to_thread(
+            file_edits.as_edits, self.call.call_id, candidate.prepared.edits
+        )
+        judged = await file_edits.judge(self.hooks, self.call.policy, edits)
+        self.added_text += judged.context
+        ruling = judged.ruling
+        if own.decision is Decision.ASK and not own.is_by_mode:
+            is_said = own.reason in ruling.reason
+            ruling = replace(
+                own, reason=ruling.reason if is_said else f"{own.reason}\n{ruling.reason}"
+            )
+        verdict = file_edits.merged([*judged.results, *version.verdict.results])
+        return replace(
+            candidate, version=replace(version, verdict=verdict), ruling=ruling, edits=edits
+        )
 
     async def _ask_about_failed_guards(self, candidates: list[Candidate]) -> None:
         results = [result for c in candidates for result in c.version.verdict.results]
@@ -238,8 +235,9 @@ class Approval:
         # No rule would spare the user a hook's question, or another rule's.
         if not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
             if (ruling.is_by_mode or ruling.is_grantable) and self.permissions.can_grant():
-                request = Request(use.name, use.args)
-                wider = await asyncio.to_thread(suggest, use.access, policy, request)
+                uses = [edit.use for edit in candidate.edits] or [use]
+                calls = [(each.access, Request(each.name, each.args)) for each in uses]
+                wider = await asyncio.to_thread(suggest_for_all, calls, policy)
             if self.call.channel.is_attended:
                 is_confinable = await asyncio.to_thread(runs_in_sandbox, use.access, policy)
                 wider = replace(wider, is_allowed_in_sandbox=is_confinable)
@@ -331,13 +329,6 @@ class Approval:
 
     def _title(self, use: ToolUse) -> str:
         return self.tool.title(self.tool.validate(use.args))
-
-
-def refuse_if_blocked(hooks: HookEngine, verdict: Verdict) -> None:
-    """Shows the blocks and raises Refused, if there are any."""
-    if verdict.blockers:
-        hooks.show_blocks(verdict.blockers)
-        raise Refused(verdict.block_reason, ends_turn=bool(verdict.enders), is_repeat=True)
 
 
 async def _unless_denied(policy: Policy, use: ToolUse) -> Ruling:

@@ -4,12 +4,14 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from agent_ls.protocol.events import MAX_LISTED_FILES, ChangedFile
-from agent_ls.util.text import cut_at_line, first_few
+from agent_ls.tools.facts import FileChange
+from agent_ls.util.text import cut_at_line, first_few, unified_diff
 from agent_ls.workspace.changes.contents import name_of, texts_of
 from agent_ls.workspace.changes.entry import Change, ReadCopy
 
 _MAX_DIFF_CHARS = 20_000
 _MAX_FILE_DIFF_CHARS = 10_000
+_CUT_SHORT = "the diff is cut short"
 
 
 def listed(
@@ -23,7 +25,7 @@ def listed(
             texts = texts_of(change, read)
             whole = texts.diff(name_of(root, change.path))
             diff = cut_at_line(whole, _MAX_FILE_DIFF_CHARS)
-            note = texts.note or ("the diff is cut short" if diff != whole else "")
+            note = texts.note or (_CUT_SHORT if diff != whole else "")
             room -= len(diff)
         uri = Path(change.path).as_uri()
         files.append(
@@ -34,6 +36,20 @@ def listed(
                 diff=diff or None,
                 note=note or None,
             )
+        )
+    return files
+
+
+def listed_edits(edits: Sequence[FileChange]) -> list[ChangedFile]:
+    """Returns what `listed` does, for the files that one call has edited."""
+    files, room = [], _MAX_DIFF_CHARS
+    for edit in edits:
+        whole = unified_diff(edit.name, edit.old, edit.new) if room > 0 else ""
+        diff = cut_at_line(whole, _MAX_FILE_DIFF_CHARS)
+        room -= len(diff)
+        note = _CUT_SHORT if diff != whole else None
+        files.append(
+            ChangedFile(uri=edit.path.as_uri(), kind="modified", diff=diff or None, note=note)
         )
     return files
 

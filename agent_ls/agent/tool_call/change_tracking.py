@@ -59,6 +59,14 @@ class CallChanges:
         self._count += 1
         self._edited.append(os.path.realpath(edit.path))
 
+    async def add_edits(self, edits: Sequence[FileChange]) -> None:
+        """Does what `add_edit` does for a call's several files, and gives each its own diff."""
+        start = len(self._listed)
+        for edit in edits:
+            self.add_edit(edit)
+        if edits:
+            self._listed[start:] = await asyncio.to_thread(change_listing.listed_edits, edits)
+
     @contextlib.asynccontextmanager
     async def tracking_call(
         self, judge: ChangeJudge, cannot_write: Callable[[str], bool]

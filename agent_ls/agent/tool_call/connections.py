@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.tool_call.approval import Approval, PermissionSource, Refused
+from agent_ls.agent.tool_call.approval import Approval, PermissionSource
+from agent_ls.agent.tool_call.refusal import Refused
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine, HookSet
 from agent_ls.hooks.events import BeforeTool

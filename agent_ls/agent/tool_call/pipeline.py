@@ -15,12 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.tool_call.approval import Approval, PermissionSource, Refused, refuse_if_blocked
+from agent_ls.agent.tool_call import file_edits
+from agent_ls.agent.tool_call.approval import Approval, PermissionSource
 from agent_ls.agent.tool_call.change_judge import ChangeJudge, ChangeSource
 from agent_ls.agent.tool_call.change_tracking import CallChanges
 from agent_ls.agent.tool_call.connections import ConnectionJudge
 from agent_ls.agent.tool_call.names import bare_name, possible_tools
 from agent_ls.agent.tool_call.questions import Candidate
+from agent_ls.agent.tool_call.refusal import Refused, refuse_if_blocked
 from agent_ls.agent.tool_call.repair import with_repair
 from agent_ls.agent.tool_call.result_review import review
 from agent_ls.agent.tool_call.task_hooks import pass_task_hooks
@@ -233,8 +235,12 @@ class ToolPipeline:
             attempt.changes.add_edit(change)
             diff = await asyncio.to_thread(unified_diff, change.name, change.old, change.new)
             attempt.diff = cut_at_line(diff, MAX_DIFF_CHARS)
-        if was_approved and prepared.change and not output.is_error:
-            await self.permissions.accept_edit(prepared.change.path)
+        await attempt.changes.add_edits(output.edits)
+        for change in prepared.changes if was_approved and not output.is_error else ():
+            await self.permissions.accept_edit(change.path)
+        await self._review_files(
+            attempt, file_edits.after_events(chosen.edits, output, duration_ms)
+        )
         await self._review(attempt, AfterTool(use, output, duration_ms), may_write)
         if connections.told:
             attempt.shown_text = connections.shown(attempt.shown_text or attempt.output.text)
@@ -282,7 +288,9 @@ class ToolPipeline:
             await self._pass_expansion_hooks(chosen.version.use)
             attempt.rewritten_title = chosen.title
             attempt.added_text += f"\n\n[A hook changed this call's arguments: {chosen.title}]"
-        await self.hooks.fire(ToolStarting(chosen.version.use, chosen.prepared.change))
+        starting = [(edit.use, edit.change) for edit in chosen.edits]
+        for use, change in starting or [(chosen.version.use, chosen.prepared.change)]:
+            await self.hooks.fire(ToolStarting(use, change))
         # Again, since the mode can also change while those hooks run.
         await approval.confirm_and_place(chosen)
         return chosen
@@ -325,6 +333,16 @@ class ToolPipeline:
         except Exception as error:
             logging.exception("tool %s", use.name)
             return Output(f"The tool failed inside agent-ls: {error!r}", is_error=True)
+
+    async def _review_files(self, attempt: Attempt, events: Sequence[AfterTool]) -> None:
+        """Runs the after-tool hooks on each file of a call that edits several."""
+        if not (events and any(map((await self.hooks.review_and_load()).matching, events))):
+            return
+        async with attempt.changes.tracking_hooks():
+            blocks, text = await file_edits.review(self.hooks, events)
+        attempt.added_text += text
+        if blocks.enders:
+            raise TurnStopped("blocked", blocks.block_reason, is_repeat=True)
 
     async def _review(self, attempt: Attempt, event: AfterTool, may_write: bool) -> None:
         """Runs the after-tool hooks, and sets the attempt's final result."""

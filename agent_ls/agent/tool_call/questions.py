@@ -1,9 +1,10 @@
 """What the user is asked about a tool call."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from agent_ls.agent.guards import ALLOW, DENY
+from agent_ls.agent.tool_call.file_edits import FileEdit
 from agent_ls.hooks.events import ToolUse
 from agent_ls.hooks.failures import QuestionSubject
 from agent_ls.hooks.hook import HookChoice
@@ -15,7 +16,7 @@ from agent_ls.protocol.questions import Answer, Option, ProposedChange, Question
 from agent_ls.rules.access import Ruling
 from agent_ls.rules.suggest import Suggestions
 from agent_ls.tools.base import Prepared
-from agent_ls.util.text import unified_diff
+from agent_ls.util.text import counted, unified_diff
 
 _LABEL_CHARS = 45
 
@@ -30,13 +31,17 @@ class Candidate:
     # The mode in which the ruling was made.
     mode: Mode
     prepared: Prepared
+    # Its files as the hooks and rules have seen them, if it edits several.
+    edits: Sequence[FileEdit] = ()
 
 
 def subject_of(candidate: Candidate) -> QuestionSubject:
     """Returns what a question shows of the call. A large diff is slow, so call it in a thread."""
-    change, call_id = candidate.prepared.change, candidate.version.use.call_id
-    diff = unified_diff(change.name, change.old, change.new) if change else None
-    return QuestionSubject(candidate.title, call_id, candidate.prepared.command, diff)
+    prepared, call_id = candidate.prepared, candidate.version.use.call_id
+    diff = "".join(unified_diff(each.name, each.old, each.new) for each in prepared.changes)
+    action = candidate.title
+    action += f" in {counted(len(prepared.edits), 'file')}" if prepared.edits else ""
+    return QuestionSubject(action, call_id, prepared.command, diff if prepared.changes else None)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from agent_ls.agent.tool_call.approval import refuse_if_blocked
+from agent_ls.agent.tool_call.refusal import refuse_if_blocked
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import TaskCompleted, TaskCreated, TaskEvent
 from agent_ls.models.messages import Message, ToolCall, ToolResult

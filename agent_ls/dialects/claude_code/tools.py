@@ -6,7 +6,7 @@ from pathlib import Path
 from agent_ls.dialects import questions
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.hooks.events import ToolUse
-from agent_ls.rules.access import Calls, Delegates
+from agent_ls.rules.access import Calls, Delegates, Reads
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import resolve
 
@@ -47,7 +47,19 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
         {"id": "bash_id", "stop": "stop", "wait_seconds": "wait_seconds", "wait_for": "wait_for"},
     ),
     "read_diagnostics": ("LSP", {"file_path": "file_path"}),
+    "navigate_code": ("LSP", {"file_path": "file_path", "symbol": "symbol", "line": "line"}),
+    "rename_symbol": (
+        "rename_symbol",
+        {"file_path": "file_path", "symbol": "symbol", "new_name": "new_name", "line": "line"},
+    ),
     "activate_skill": ("Skill", {"name": "skill"}),
+}
+_OPERATIONS = {
+    "definition": "goToDefinition",
+    "references": "findReferences",
+    "type": "hover",
+    "outline": "documentSymbol",
+    "symbols": "workspaceSymbol",
 }
 _ONLY_THEIRS = (
     *("MultiEdit", "NotebookEdit", "NotebookRead", "WebSearch", "PowerShell"),
@@ -121,6 +133,9 @@ def _to_their_args(name: str, args: Json, root: Path) -> Json:
         their_args[key] = str(resolve(root, their_args[key]))
     if name == "replace":
         their_args.setdefault("replace_all", False)
+    if name == "navigate_code":
+        their_args["operation"] = _OPERATIONS[args["action"]]
+        their_args |= {"filePath": their_args["file_path"]} if "file_path" in args else {}
     if name == "web_fetch":
         their_args["prompt"] = "Return the page."
     if "end_line" in args:
@@ -146,6 +161,8 @@ def our_args(use: ToolUse, their_args: Json) -> Json:
         for ours, theirs in _TOOLS[use.name][1].items()
         if theirs in their_args
     }
+    if use.name == "navigate_code":
+        return args | _navigation_args(use, their_args)
     if use.name == "read_file" and (limit := their_args.get("limit")) is not None:
         first = args.get("start_line") or 1
         are_numbers = isinstance(limit, int) and isinstance(first, int)
@@ -160,3 +177,12 @@ def our_args(use: ToolUse, their_args: Json) -> Json:
         # Claude Code has no such arguments, so a hook that was written for it leaves them out.
         args = {k: v for k, v in use.args.items() if k in ("wait_seconds", "wait_for")} | args
     return args
+
+
+def _navigation_args(use: ToolUse, their_args: Json) -> Json:
+    operation = their_args.get("operation")
+    action = next((ours for ours, theirs in _OPERATIONS.items() if theirs == operation), operation)
+    # A hook that was written for Claude Code changes only `filePath`.
+    given = str(use.access.path) if isinstance(use.access, Reads) else None
+    path = their_args.get("filePath", given)
+    return {"action": action} | ({} if path == given else {"file_path": path})

@@ -20,6 +20,7 @@ from agent_ls.util.text import split_lines
 
 # Each tool's name, then the other names by which a matcher finds it.
 SHELL, PATCH, AGENT = ("Bash",), ("apply_patch", "Write", "Edit"), ("spawn_agent", "Agent")
+_EDITOR_TOOLS = ("read_diagnostics", "navigate_code", "rename_symbol")
 TOOLS = {
     "Bash": "run_shell_command",
     "apply_patch": "replace",
@@ -29,7 +30,7 @@ TOOLS = {
     **dict.fromkeys(AGENT, "invoke_agent"),
     **{
         name: name
-        for name in ("write_todos", "background_command", "activate_skill", "read_diagnostics")
+        for name in ("write_todos", "background_command", "activate_skill", *_EDITOR_TOOLS)
     },
     **dict.fromkeys(("update_plan", "view_image", "web_search", "write_stdin", "exec_command")),
 }
@@ -46,7 +47,7 @@ def tool_names(use: ToolUse) -> tuple[str, ...]:
         return AGENT
     if use.name == "ask_user":
         return ("request_user_input",)
-    if isinstance(use.access, OwnState) or use.name == "read_diagnostics":
+    if isinstance(use.access, OwnState) or use.name in _EDITOR_TOOLS:
         return (use.name,)
     if isinstance(use.access, Calls):
         return (use.access.name,)
@@ -125,7 +126,7 @@ def tool_response(event: AfterTool) -> str | Json:
 
 def _keeps_our_args(use: ToolUse) -> bool:
     """Returns whether hooks see the call with our own arguments, unconverted."""
-    return isinstance(use.access, OwnState | Calls) or use.name == "read_diagnostics"
+    return isinstance(use.access, OwnState | Calls) or use.name in _EDITOR_TOOLS
 
 
 def _patch(body: str) -> Json:

@@ -8,6 +8,7 @@ from pygls.exceptions import JsonRpcException
 
 from agent_ls.editor import Buffers, View
 from agent_ls.frontends.lsp.diagnostics import Diagnostics
+from agent_ls.frontends.lsp.language_servers import LspLanguageServers
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.frontends.lsp.view import LspView
 from agent_ls.frontends.wording import summarize, summarize_cost
@@ -38,7 +39,8 @@ class AgentEditor:
     ) -> None:
         """`features` are those that the client announced under `agentLs`."""
         self.buffers = buffers
-        self.view: View = LspView(rpc, features)
+        self._language_servers = LspLanguageServers(rpc)
+        self.view: View = LspView(rpc, features, self._language_servers)
         # Called before the client hears of anything that may have made or removed a file.
         self.on_files_touched: Callable[[], None] = lambda: None
         self._rpc = rpc
@@ -52,6 +54,8 @@ class AgentEditor:
             self._diagnostics.publish_run(event)
         elif isinstance(event, ToolFinished | FilesReviewed | Undone):
             self.on_files_touched()
+        if isinstance(event, ToolFinished):
+            self._language_servers.watch(file.uri for file in event.changes or ())
         wire = event_to_wire(envelope, event) | self._summary_field(event)
         cost = summarize_cost(event.chat_cost) if isinstance(event, Usage) else None
         if cost and self._wants_summaries:

@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 from pygls.exceptions import JsonRpcException
 
+from agent_ls.editor import LanguageServers
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol import private
 from agent_ls.protocol.base import WireModel
@@ -27,7 +28,10 @@ class LspView:
     answer.
     """
 
-    def __init__(self, rpc: Rpc, features: Container[str]) -> None:
+    def __init__(
+        self, rpc: Rpc, features: Container[str], language_servers: LanguageServers
+    ) -> None:
+        self.language_servers = language_servers if "_language" in features else None
         self.has_diagnostics = "diagnostics" in features
         self._rpc, self._has_active_file = rpc, "activeFile" in features
 

@@ -22,7 +22,7 @@ from agent_ls.settings.definitions.definition import (
 from agent_ls.settings.definitions.locations import Location
 from agent_ls.settings.schema import ModelName, Section
 from agent_ls.settings.watch import Watch
-from agent_ls.tools.builtin.registry import BUILTIN_NAMES
+from agent_ls.tools.builtin.registry import BUILTIN_NAMES, RESERVED_NAMES
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain
 
@@ -148,12 +148,13 @@ def _imported(path: Path, fields: Json, instructions: str) -> AgentDefinition:
         tools = tuple(
             t for t in EXPLORER.tools or () if tools is None or t in tools or "*" in tools
         )
+    denied = _our_names(list(tool_entries(limits.get("disallowedtools"))))
     narrowed = (parse_rule(word, any_tool=True) for word in listed or () if "(" in word)
     return replace(
         agent,
         aliases=(written,) if written != agent.name else (),
         tools=tools,
-        denied_tools=_our_names(list(tool_entries(limits.get("disallowedtools")))),
+        denied_tools=(*denied, "rename_symbol") if "replace" in denied else denied,
         only=tuple(rule for rule in narrowed if rule.subject and rule.tool not in (listed or ())),
         skills=tuple(tool_entries(fields.get("skills"))),
     )
@@ -161,6 +162,8 @@ def _imported(path: Path, fields: Json, instructions: str) -> AgentDefinition:
 
 def _our_names(words: list[str]) -> tuple[str, ...]:
     """Returns our names for these tools, without the tools that only the other agent has."""
+    # Claude Code's one tool for language servers is two of ours.
+    words = [*words, "navigate_code"] if "LSP" in words else words
     names = (our_tool_name(word.partition("(")[0]) for word in words)
     names = (ANY_AGENT if name in ("Agent", "Task") else name for name in names)
     return tuple(
@@ -173,7 +176,7 @@ def definition_of(name: str, raw: Any, instructions: str) -> AgentDefinition:
         raise ValueError(
             "its file name may hold only letters, digits, _ and -, with no digit first"
         )
-    if name in BUILTIN_NAMES or name.startswith("mcp_"):
+    if name in RESERVED_NAMES or name.startswith("mcp_"):
         raise ValueError("its name clashes with a tool's, so rename the file")
     fields = _FrontMatter.model_validate(raw)
     return AgentDefinition(

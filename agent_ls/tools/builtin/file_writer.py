@@ -3,8 +3,9 @@
 import asyncio
 import re
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +16,7 @@ from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES, TextFile, load
 from agent_ls.tools.facts import FileChange
 from agent_ls.util import files
 from agent_ls.util.process import uninterrupted
+from agent_ls.util.text import first_few
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
@@ -28,6 +30,14 @@ class Journal(Protocol):
 
 
 @dataclass(frozen=True)
+class Write:
+    """A change, with the new text in the file's own encoding."""
+
+    change: FileChange
+    data: bytes
+
+
+@dataclass(frozen=True)
 class FileWriter:
     """Writes one agent's edits to the disk or to an unsaved buffer, and records them for undo."""
 
@@ -35,23 +45,60 @@ class FileWriter:
     read_tracker: ReadTracker
     journal: Journal
 
+    def plan(self, path: Path, old: TextFile | None, new_text: str) -> Write:
+        """Raises ToolError if the file cannot hold the new text."""
+        change = FileChange(path, self.workspace.show(path), old.text if old else None, new_text)
+        return Write(change, _encoded(change, old))
+
     def prepare(self, path: Path, old: TextFile | None, new_text: str, report: str) -> Prepared:
         """Returns the write as a call that is ready to run. `report` is its result's text."""
-        change = FileChange(path, self.workspace.show(path), old.text if old else None, new_text)
-        data = _encoded(change, old)
+        planned = self.plan(path, old, new_text)
 
         async def write() -> Output:
             # A write that has begun is finished, so that its result can say what is on disk.
-            return await uninterrupted(self._write(change, data, report))
+            await uninterrupted(self._write(planned))
+            return Output(report, planned.change)
 
-        return Prepared(lambda: with_new_errors(self.workspace, path, write), change=change)
+        return Prepared(lambda: with_new_errors(self.workspace, path, write), change=planned.change)
 
-    async def _write(self, change: FileChange, data: bytes, report: str) -> Output:
-        """Writes the change, unless the file differs from what the call was prepared on."""
-        path, buffers = change.path, self.workspace.buffers
-        current = await asyncio.to_thread(load, self.workspace, path)
+    async def write_together(self, writes: Sequence[Write], report: str) -> Output:
+        """Changes all of these existing files, or none. Raises ToolError."""
+        for write in writes:
+            await self._unchanged(write.change)
+        return await uninterrupted(self._write_all(writes, report))
+
+    async def _write_all(self, writes: Sequence[Write], report: str) -> Output:
+        for number, write in enumerate(writes):
+            try:
+                await self._write(write)
+            except ToolError as error:
+                left = await self._take_back([each.change for each in writes[:number]])
+                names = first_few(change.name for change in left)
+                state = f"These are changed all the same: {names}." if left else "No file changed."
+                return Output(f"{error} {state}", is_error=True, edits=left)
+        return Output(report, edits=tuple(write.change for write in writes))
+
+    async def _take_back(self, changes: Sequence[FileChange]) -> tuple[FileChange, ...]:
+        """Gives the files their earlier texts, and returns the changes for which that fails."""
+        left = []
+        for change in changes:
+            back = replace(change, old=change.new, new=change.old or "")
+            try:
+                await self._write(Write(back, _encoded(back, await self._unchanged(back))))
+            except ToolError:
+                left.append(change)
+        return tuple(left)
+
+    async def _unchanged(self, change: FileChange) -> TextFile | None:
+        """Returns the file. Raises ToolError if it differs from what the call was prepared on."""
+        current = await asyncio.to_thread(load, self.workspace, change.path)
         if (current.text if current else None) != change.old:
             raise _stale(change)
+        return current
+
+    async def _write(self, write: Write) -> None:
+        change, data, buffers = write.change, write.data, self.workspace.buffers
+        path, current = change.path, await self._unchanged(change)
         try:
             old_data = current.encoding.encode(current.text) if current else None
             async with self.journal.writing(path, old_data, data):
@@ -68,7 +115,6 @@ class FileWriter:
             raise ToolError(f"Cannot write {change.name}: {error.strerror}.") from None
         if not change.old or self.read_tracker.knows(path, change.old):
             self.read_tracker.mark_known(path, change.new)
-        return Output(report, change)
 
 
 def _encoded(change: FileChange, old: TextFile | None) -> bytes:

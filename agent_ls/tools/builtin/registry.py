@@ -16,6 +16,9 @@ from agent_ls.tools.builtin.read_diagnostics import ReadDiagnostics
 from agent_ls.tools.builtin.read_file import ReadFile
 from agent_ls.tools.builtin.replace import Replace
 from agent_ls.tools.builtin.run_shell_command import RunShellCommand
+from agent_ls.tools.builtin.symbols.mentions import Mentions
+from agent_ls.tools.builtin.symbols.navigate_code import NavigateCode
+from agent_ls.tools.builtin.symbols.rename_symbol import RenameSymbol
 from agent_ls.tools.builtin.web_fetch import WebFetch
 from agent_ls.tools.builtin.write_file import WriteFile
 from agent_ls.tools.builtin.write_todos import WriteTodos
@@ -38,12 +41,9 @@ BUILTIN_TOOLS: tuple[type[BuiltinTool[Any]], ...] = (
     WebFetch,
     WriteTodos,
 )
-BUILTIN_NAMES = (
-    *(tool.name for tool in BUILTIN_TOOLS),
-    ActivateSkill.name,
-    AskUser.name,
-    ReadDiagnostics.name,
-)
+# A sub-agent cannot take one of these names. It can take another tool's, as in version 0.1.0.
+RESERVED_NAMES = (*(tool.name for tool in BUILTIN_TOOLS), ActivateSkill.name, ReadDiagnostics.name)
+BUILTIN_NAMES = (*RESERVED_NAMES, AskUser.name, NavigateCode.name, RenameSymbol.name)
 
 
 def builtin_tools(
@@ -56,11 +56,13 @@ def builtin_tools(
     read_tracker: ReadTracker,
     output_folder: Path,
     output_chars: int,
+    has_diagnostics: bool,
+    has_language_servers: bool,
     may_leave_sandbox: Callable[[], bool] = lambda: False,
 ) -> list[BuiltinTool[Any]]:
-    """Builds the tools of `BUILTIN_TOOLS` for one agent, each with only what it uses."""
+    """Builds `BUILTIN_TOOLS` and the editor's tools for one agent, each with only what it uses."""
     writer = FileWriter(workspace, read_tracker, journal)
-    return [
+    tools: list[BuiltinTool[Any]] = [
         ReadFile(workspace, commands, read_tracker, masks, output_chars),
         WriteFile(workspace, writer, read_tracker, masks),
         Replace(workspace, commands, writer, read_tracker, masks),
@@ -72,3 +74,10 @@ def builtin_tools(
         WebFetch(output_chars),
         WriteTodos(),
     ]
+    if has_diagnostics:
+        tools.append(ReadDiagnostics(workspace, output_chars))
+    if has_language_servers:
+        mentions = Mentions(workspace, commands)
+        tools.append(NavigateCode(workspace, mentions, output_chars))
+        tools.append(RenameSymbol(workspace, writer, mentions))
+    return tools

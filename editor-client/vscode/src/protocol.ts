@@ -52,6 +52,8 @@ export type Message =
   | ListLoginsResult
   | LoginParams
   | LoginResult
+  | LanguageParams
+  | LanguageResult
   | PrivateEventFields
   | PrivateBlockFields;
 export type AgentEvent = Envelope & Event;
@@ -1419,6 +1421,121 @@ export interface LoginParams {
  */
 export interface LoginResult {
   message: string;
+}
+/**
+ * Asks a client that announced `agentLs._language`. An error's message is for the model.
+ */
+export interface LanguageParams {
+  action: "definition" | "references" | "hover" | "outline" | "symbols" | "rename";
+  /**
+   * The file in question. The client opens it unseen, and waits for its language server.
+   */
+  uri?: string;
+  /**
+   * The symbol's line, counted from 0.
+   */
+  line?: number;
+  /**
+   * That line's text before the symbol. Each language server counts columns in its own way.
+   */
+  before?: string;
+  /**
+   * The query for `symbols`, or the new name for `rename`.
+   */
+  text?: string;
+  touched: TouchedFile[];
+  /**
+   * More files to open unseen, since a language server may know only those that are open.
+   */
+  related: string[];
+}
+/**
+ * A file that has changed on disk, which the language servers may not have noticed.
+ */
+export interface TouchedFile {
+  uri: string;
+  isDeleted?: boolean;
+}
+/**
+ * The language servers' answer, in the fields that the action has. Nothing is applied.
+ */
+export interface LanguageResult {
+  locations?: Location[];
+  symbols?: Symbol[];
+  text?: string;
+  files?: FileEdits[];
+  moves?: FileMove[];
+  /**
+   * The unit of the edits' columns. Without it, UTF-16.
+   */
+  encoding?: "utf-8" | "utf-16" | "utf-32";
+}
+/**
+ * A symbol's name in a file.
+ */
+export interface Location {
+  uri: string;
+  /**
+   * Counted from 0.
+   */
+  line: number;
+  /**
+   * In any unit, so it is only near the name.
+   */
+  character: number;
+  /**
+   * Where the symbol's whole declaration ends, if that is known.
+   */
+  lastLine?: number;
+}
+/**
+ * A declaration.
+ */
+export interface Symbol {
+  uri: string;
+  /**
+   * Counted from 0.
+   */
+  line: number;
+  /**
+   * In any unit, so it is only near the name.
+   */
+  character: number;
+  /**
+   * Where the symbol's whole declaration ends, if that is known.
+   */
+  lastLine?: number;
+  name: string;
+  /**
+   * LSP's `SymbolKind`.
+   */
+  kind: number;
+  /**
+   * The names of the symbols around it, the outermost first.
+   */
+  parents: string[];
+  detail?: string;
+}
+/**
+ * Edits whose ranges are all about the file as it is now.
+ */
+export interface FileEdits {
+  uri: string;
+  edits: TextEdit[];
+}
+/**
+ * New text for a range.
+ */
+export interface TextEdit {
+  range: Range;
+  newText: string;
+}
+/**
+ * A file that a rename would also move.
+ */
+export interface FileMove {
+  oldUri: string;
+  newUri: string;
 }
 /**
  * What an event may have for our own clients, beside its public fields.

@@ -2,6 +2,7 @@
 
 local buffers = require("agent-ls.buffers")
 local install = require("agent-ls.install")
+local language = require("agent-ls.language")
 local questions = require("agent-ls.questions")
 
 local M = { cmd = nil, on_event = nil, on_start = nil, on_exit = nil }
@@ -63,11 +64,12 @@ local function start(cmd)
       M.on_event(event)
     end,
     ["agent/approve"] = questions.handler,
+    ["agent/_language"] = language.handler,
     ["agent/_hooksChanged"] = function() end,
   })
   local capabilities = vim.lsp.protocol.make_client_capabilities()
   capabilities.experimental = { agentLs = { version = 1, _reportsUnsaved = true } }
-  for _, feature in ipairs({ "save", "diagnostics", "activeFile", "summaries" }) do
+  for _, feature in ipairs({ "save", "diagnostics", "activeFile", "summaries", "_language" }) do
     capabilities.experimental.agentLs[feature] = vim.empty_dict()
   end
   local id = cmd and vim.lsp.start({

@@ -31,7 +31,7 @@ export function mayBeChecked(document: vscode.TextDocument): boolean {
   return (
     isCheckedByVsCode(document) ||
     seenChecked.has(languageId) ||
-    vscode.extensions.all.some((extension) => isMadeFor(languageId, extension))
+    extensionsFor(languageId).some(({ id }) => !id.startsWith("vscode."))
   );
 }
 
@@ -60,10 +60,14 @@ function isInTab(uri: vscode.Uri): boolean {
     .some((shown) => shown.toString() === uri.toString());
 }
 
-/** Returns whether an extension, other than VS Code's own, runs code when the language is opened. */
+/** Returns the extensions that run code when a file of the language is opened. */
+export function extensionsFor(languageId: string): vscode.Extension<unknown>[] {
+  return vscode.extensions.all.filter((extension) => isMadeFor(languageId, extension));
+}
+
 function isMadeFor(languageId: string, extension: vscode.Extension<unknown>): boolean {
   const { main, browser, activationEvents = [], contributes } = extension.packageJSON as Manifest;
-  if (extension.id.startsWith("vscode.") || !(main ?? browser)) return false;
+  if (!(main ?? browser)) return false;
   return (
     activationEvents.includes(`onLanguage:${languageId}`) ||
     (Array.isArray(contributes?.languages) &&

@@ -6,11 +6,14 @@ import {
   CloseAction,
   ErrorAction,
   LanguageClient,
+  LSPErrorCodes,
+  ResponseError,
   RevealOutputChannelOn,
   type StaticFeature,
 } from "vscode-languageclient/node";
 import { activeFile } from "../editor/activeFile";
 import { diagnostics } from "../editor/diagnostics";
+import { answerLanguageRequest } from "../language/languageRequest";
 import { askForInput } from "../mcp/inputs";
 import type * as wire from "../protocol";
 import { messageOf } from "../shared/errors";
@@ -40,6 +43,7 @@ const agentCapability: StaticFeature = {
         activeFile: {},
         summaries: {},
         _inputs: {},
+        _language: {},
       },
     };
   },
@@ -93,6 +97,14 @@ export async function connect(
   client.onNotification("agent/_hooksChanged", () => handlers.hooksChanged());
   client.onRequest("agent/_diagnostics", diagnostics);
   client.onRequest("agent/_activeFile", activeFile);
+  client.onRequest(
+    "agent/_language",
+    (params: wire.LanguageParams, token: vscode.CancellationToken) =>
+      // The library would put the method's name before the message of any other error.
+      answerLanguageRequest(params, token).catch(
+        (error: unknown) => new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error)),
+      ),
+  );
   client.onRequest(
     "agent/approve",
     (question: wire.ApproveParams, token: vscode.CancellationToken) =>

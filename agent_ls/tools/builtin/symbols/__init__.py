@@ -1,0 +1,1 @@
+"""The tools that use the editor's language servers."""

@@ -1,0 +1,99 @@
+"""A language server's locations as text for the model, without what it may not read."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+from agent_ls.protocol.language import Location, Symbol
+from agent_ls.rules.access import Decision, Reads
+from agent_ls.rules.policy import Policy
+from agent_ls.tools.base import Output, ToolError
+from agent_ls.tools.builtin.listing import listing
+from agent_ls.tools.builtin.symbols.lookup import Lookup, path_of
+from agent_ls.tools.builtin.symbols.outline import kind_of
+from agent_ls.util.text import cut_at_line, one_line
+
+L = TypeVar("L", bound=Location)
+
+_LINE_CHARS = 200
+_DEFINITION_LINES = 40
+_DEFINITION_CHARS = 3000
+# For a server that does not say where a definition ends.
+_GUESSED_LINES = 12
+
+
+@dataclass
+class Locations:
+    """Writes the results of one call. Its methods read the disk, so call them in a thread."""
+
+    lookup: Lookup
+    policy: Policy
+    # The file that the call names, which it has been allowed to read.
+    allowed: Path | None
+    max_chars: int
+    _is_free: dict[Path, bool] = field(default_factory=dict)
+
+    def hides(self, path: Path) -> bool:
+        return path != self.allowed and self.policy.hides(path, "Read")
+
+    def visible(self, found: Iterable[L]) -> list[L]:
+        return [each for path, each in self._in_files(found) if not self.hides(path)]
+
+    def definitions(self, found: Iterable[Location]) -> Output:
+        return self._listing(found, self._definition, "The language server knows no definition.")
+
+    def references(self, found: Iterable[Location]) -> Output:
+        by_line = {(each.uri, each.line): each for each in found}
+        in_order = (by_line[key] for key in sorted(by_line))
+        return self._listing(in_order, self._reference, "The language server knows no references.")
+
+    def symbols(self, found: Iterable[Symbol]) -> Output:
+        def describe(path: Path, symbol: Symbol) -> str:
+            owner = f" in {symbol.parents[-1]}" if symbol.parents else ""
+            return f" {one_line(f'{kind_of(symbol)} {symbol.name}{owner}', _LINE_CHARS)}"
+
+        return self._listing(found, describe, "The language server knows no such symbol.")
+
+    def _listing(
+        self, found: Iterable[L], describe: Callable[[Path, L], str], empty_text: str
+    ) -> Output:
+        def results() -> Iterator[tuple[Path, str, str]]:
+            for path, each in self._in_files(found):
+                name = self.lookup.workspace.show(path)
+                yield path, name, f"{name}:{each.line + 1}:{describe(path, each)}"
+
+        # With no facts, every dialect gives the text to its hooks, which may need to redact it.
+        return replace(listing(results(), self.hides, empty_text, self.max_chars), facts=None)
+
+    def _in_files(self, found: Iterable[L]) -> Iterator[tuple[Path, L]]:
+        """Skips the locations in files that are gone, which an editor can still have open."""
+        for each in found:
+            if (path := path_of(each)) and (path == self.allowed or path.is_file()):
+                yield path, each
+
+    def _reference(self, path: Path, location: Location) -> str:
+        line = "".join(self._lines(path)[location.line : location.line + 1])
+        start = max(0, location.character - _LINE_CHARS // 2) if len(line) > _LINE_CHARS else 0
+        return f" {'…' if start else ''}{one_line(line[start:], _LINE_CHARS)}".rstrip()
+
+    def _definition(self, path: Path, location: Location) -> str:
+        if not (lines := self._lines(path)):
+            return " (read it with read_file)"
+        first, last = location.line, location.last_line
+        count = _GUESSED_LINES if last is None else min(last + 1 - first, _DEFINITION_LINES)
+        whole = "".join(line.rstrip("\r\n") + "\n" for line in lines[first : first + count])
+        if not (text := cut_at_line(whole, min(_DEFINITION_CHARS, self.max_chars))):
+            return self._reference(path, location)
+        is_cut = last is not None and first + text.count("\n") <= last
+        return f"\n{text}[It goes on to line {(last or 0) + 1}.]" if is_cut else f"\n{text[:-1]}"
+
+    def _lines(self, path: Path) -> list[str]:
+        """Returns no lines of a file that only a question would let the model read."""
+        if path not in self._is_free:
+            ruling = self.policy.decide(Reads(path))
+            self._is_free[path] = path == self.allowed or ruling.decision is Decision.ALLOW
+        with contextlib.suppress(ToolError):
+            return self.lookup.lines_of(path) if self._is_free[path] else []
+        return []

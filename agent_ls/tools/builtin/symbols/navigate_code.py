@@ -1,0 +1,158 @@
+"""Answers questions about code with the editor's language servers."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from agent_ls.protocol.language import Symbol
+from agent_ls.rules.access import Access, Reads
+from agent_ls.tools.base import (
+    Arguments,
+    BuiltinTool,
+    CallContext,
+    Output,
+    Prepared,
+    SystemText,
+    ToolError,
+)
+from agent_ls.tools.builtin.symbols import outline
+from agent_ls.tools.builtin.symbols.locations import Locations
+from agent_ls.tools.builtin.symbols.lookup import (
+    MAX_TRIED_PLACES,
+    Lookup,
+    Place,
+    SymbolName,
+    bare_name,
+    is_named,
+    path_of,
+)
+from agent_ls.tools.builtin.symbols.mentions import Mentions
+from agent_ls.util.text import clip, first_few
+from agent_ls.workspace.workspace import Workspace
+
+_TYPE_CHARS = 4000
+
+
+class NavigateArguments(Arguments):
+    action: Literal["definition", "references", "type", "outline", "symbols"] = Field(
+        description="type gives the documentation too. outline is of a file. "
+        "symbols searches the project's names."
+    )
+    symbol: SymbolName | None = Field(default=None, description="Such as total or Cart.total.")
+    file_path: SystemText | None = Field(
+        default=None, description="A file that declares or uses it, if you know one."
+    )
+    line: int | None = Field(default=None, ge=1, description="Where, if the name is ambiguous.")
+
+    @model_validator(mode="after")
+    def _has_its_subject(self) -> Self:
+        needed = "file_path" if self.action == "outline" else "symbol"
+        if not getattr(self, needed):
+            raise ValueError(f"{self.action} needs {needed}")
+        return self
+
+
+@dataclass
+class NavigateCode(BuiltinTool[NavigateArguments]):
+    name = "navigate_code"
+    description = "Asks the editor's language servers about code. It is more exact than a search."
+    arguments = NavigateArguments
+
+    workspace: Workspace
+    mentions: Mentions
+    output_chars: int
+
+    def title(self, args: NavigateArguments) -> str:
+        if args.action == "outline":
+            return f"Outline {self.workspace.name_of(args.file_path or '.')}"
+        what = {"references": "references to", "symbols": "symbols like"}.get(args.action)
+        return f"Find the {what or f'{args.action} of'} {args.symbol}"
+
+    def access(self, args: NavigateArguments) -> Access:
+        return Reads(self.workspace.resolve(args.file_path or "."))
+
+    async def prepare(self, args: NavigateArguments, context: CallContext) -> Prepared:
+        return Prepared(partial(self._run, args, context))
+
+    async def _run(self, args: NavigateArguments, context: CallContext) -> Output:
+        path = self.workspace.resolve(args.file_path) if args.file_path else None
+        lookup = Lookup(self.workspace)
+        locations = Locations(lookup, context.policy, path, self.output_chars)
+        if path and args.action == "outline":
+            symbols = await lookup.outline(path)
+            return Output(outline.text_of(symbols, args.line or 1, self.output_chars))
+        query = _Query(args.symbol or "", path, args.line, lookup, locations, self.mentions)
+        match args.action:
+            case "definition":
+                found = await lookup.definitions(await query.place())
+                return await asyncio.to_thread(locations.definitions, found)
+            case "references":
+                return await query.references()
+            case "type":
+                return await query.type()
+            case _:
+                return await asyncio.to_thread(locations.symbols, await query.search())
+
+
+@dataclass(frozen=True)
+class _Query:
+    """One call's question about a symbol."""
+
+    symbol: str
+    path: Path | None
+    line: int | None
+    lookup: Lookup
+    locations: Locations
+    mentions: Mentions
+
+    async def search(self, *, is_whole: bool = False) -> list[Symbol]:
+        """Returns the project's symbols that match, with those of exactly that name first."""
+        name, policy = bare_name(self.symbol), self.locations.policy
+        related = await self.mentions.to_open(name, self.path, policy, is_whole=is_whole)
+        start = related[0] if related else None
+        found = (await self.lookup.ask("symbols", start, name, related)).symbols or ()
+        distinct = {(each.uri, each.line, each.name): each for each in found}
+        return sorted(distinct.values(), key=lambda each: not is_named(each, self.symbol))
+
+    async def place(self) -> Place:
+        """Returns where the symbol is: in the named file, or else its one declaration."""
+        if self.path:
+            return await self.lookup.find(self.path, self.symbol, self.line)
+        named = [each for each in await self.search(is_whole=True) if is_named(each, self.symbol)]
+        named = await asyncio.to_thread(self.locations.visible, named)
+        places = await self.lookup.places_of(named[:MAX_TRIED_PLACES], bare_name(self.symbol))
+        # An import or an overload can be listed as a symbol too.
+        match await self.lookup.one_for_each_symbol(places):
+            case []:
+                raise ToolError(
+                    "No declaration is known. Give the file_path of a file that uses it."
+                )
+            case [place]:
+                return place
+        choices = await asyncio.to_thread(self.locations.symbols, named)
+        raise ToolError(f"Choose one with file_path and line:\n{choices.text}")
+
+    async def references(self) -> Output:
+        place = await self.place()
+        name, policy = bare_name(self.symbol), self.locations.policy
+        related = await self.mentions.to_open(name, place.path, policy)
+        found = (await self.lookup.ask("references", place, related=related)).locations or ()
+        return await asyncio.to_thread(self.locations.references, found)
+
+    async def type(self) -> Output:
+        place = await self.place()
+        sites = {
+            (path, d.line) for d in await self.lookup.definitions(place) if (path := path_of(d))
+        }
+        # A constant's type can be its value.
+        if await asyncio.to_thread(any, (self.locations.hides(path) for path, _ in sites)):
+            raise ToolError("It is defined in a file that a rule keeps you from reading.")
+        text = ((await self.lookup.ask("hover", place)).text or "").strip()
+        lines = [clip(text, min(_TYPE_CHARS, self.locations.max_chars))]
+        names = sorted(f"{self.lookup.workspace.show(path)}:{line + 1}" for path, line in sites)
+        lines += [f"[Defined at {first_few(names, limit=3)}.]"] if names else []
+        return Output("\n".join(lines) if text else "The language server knows no type for it.")

@@ -1,0 +1,44 @@
+"""A file's symbols as text for the model."""
+
+from collections.abc import Iterator, Sequence
+
+from agent_ls.protocol.language import Symbol
+from agent_ls.util.text import one_line
+
+# In the order of LSP's `SymbolKind`.
+_KINDS = (
+    *("file", "module", "namespace", "package", "class", "method", "property", "field"),
+    *("constructor", "enum", "interface", "function", "variable", "constant", "string", "number"),
+    *("boolean", "array", "object", "key", "null", "member", "struct", "event", "operator"),
+    "type parameter",
+)
+_WITH_A_BODY = {"function", "method", "constructor"}
+_WITH_A_VALUE = {"variable", "constant", "property", "field"}
+
+
+def kind_of(symbol: Symbol) -> str:
+    return _KINDS[symbol.kind - 1] if 0 < symbol.kind <= len(_KINDS) else "symbol"
+
+
+def text_of(symbols: Sequence[Symbol], first_line: int, max_chars: int) -> str:
+    """Returns a line for each symbol from that line on, as far as they fit."""
+    lines, room = [], max_chars
+    for symbol in (each for each in _without_locals(symbols) if each.line + 1 >= first_line):
+        last = symbol.last_line if (symbol.last_line or 0) > symbol.line else None
+        span = f"{symbol.line + 1}" + (f"-{last + 1}" if last else "")
+        words = one_line(f"{kind_of(symbol)} {symbol.name} {symbol.detail or ''}", 160)
+        lines.append(f"{'  ' * len(symbol.parents)}{span} {words}")
+        if (room := room - len(lines[-1]) - 1) < 0:
+            lines[-1] = f"[More follow. Set line to {symbol.line + 1} for those.]"
+            break
+    return "\n".join(lines) or "The language server reports no symbols there."
+
+
+def _without_locals(symbols: Sequence[Symbol]) -> Iterator[Symbol]:
+    """Leaves out a function's variables and a value's keys, which would be most of the lines."""
+    kinds: dict[tuple[str, ...], str] = {}
+    for symbol in symbols:
+        kind = kinds[(*symbol.parents, symbol.name)] = kind_of(symbol)
+        is_inner = kinds.get(tuple(symbol.parents)) in _WITH_A_BODY | _WITH_A_VALUE
+        if not (is_inner and kind in _WITH_A_VALUE):
+            yield symbol
