@@ -1,6 +1,7 @@
 /** The table of commands. Each is registered as `agent-ls.NAME`. */
 
 import * as vscode from "vscode";
+import type { BackgroundJobs } from "./chats/backgroundJobs";
 import type { Chat } from "./chats/chat";
 import type { ChatManager } from "./chats/chatManager";
 import { pickModel } from "./chats/modelPicker";
@@ -50,6 +51,7 @@ interface Dependencies {
   log: vscode.OutputChannel;
   secrets: vscode.SecretStorage;
   tour: Tour;
+  jobs: BackgroundJobs;
 }
 
 /** Registers every command. A command's error becomes a toast. */
@@ -62,7 +64,7 @@ export function registerCommands(deps: Dependencies): vscode.Disposable[] {
 }
 
 function commandsOf(deps: Dependencies) {
-  const { server, chats, views, questions, typing, log, secrets, tour } = deps;
+  const { server, chats, views, questions, typing, log, secrets, tour, jobs } = deps;
   const { request } = server;
   const viewOf = (from?: From) => from?.view ?? views.active;
   const summaries = () => summariesOf(chats, questions.waiting);
@@ -148,7 +150,7 @@ function commandsOf(deps: Dependencies) {
     newChat: () => views.show(chats.create()).focus(),
     async openChat({ view = views.sidebar }: From = {}) {
       await view.reveal();
-      await switchChat(view, { request, chats, views, summaries });
+      await switchChat(view, { request, chats, views, jobs, summaries });
     },
     openInTab: () => views.openInTab(views.sidebar.chat),
     stop: (from?: From) => viewOf(from).chat.stop(),

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import * as vscode from "vscode";
+import { BackgroundJobs } from "./chats/backgroundJobs";
 import { ChatManager } from "./chats/chatManager";
 import { ChatStore } from "./chats/chatStore";
 import { ChatUpdater } from "./chats/chatUpdater";
@@ -68,16 +69,23 @@ export function activate(context: vscode.ExtensionContext): void {
     },
     died() {
       for (const chat of chats.all) chat.serverDied();
+      jobs.serverDied();
       clearHookStatus();
     },
     event(event) {
       const chat = chats.withSession(event.sessionId);
       if (chat) updater.onEvent(chat, event);
       notifier.onEvent(event, chat && views.titleIfElsewhere(chat));
+      jobs.onEvent(event);
       showHookStatus(event);
     },
   });
   stopServer = () => server.stop();
+  const jobs: BackgroundJobs = new BackgroundJobs({
+    request: server.request,
+    changed: redraw,
+    warn,
+  });
 
   const store = new ChatStore(chatFolderOf(context), warn);
   migrateOldState(store, workspaceState, context.storageUri?.fsPath);
@@ -91,10 +99,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const views: ChatViews = new ChatViews({
     assets: vscode.Uri.joinPath(context.extensionUri, "dist"),
     chats,
-    state: (chat) => viewStateOf(chat, { server, chats, questions, activeFile, tour }),
+    state: (chat) => viewStateOf(chat, { server, chats, questions, activeFile, tour, jobs }),
     receive: (message, view) =>
       void withErrorToast(() =>
-        handleWebviewMessage(message, view, { server, chats, views, questions, typing }),
+        handleWebviewMessage(message, view, { server, chats, views, questions, typing, jobs }),
       ),
     shown: () => void updater.update().then(() => server.refresh()),
     changed: redraw,
@@ -131,7 +139,7 @@ export function activate(context: vscode.ExtensionContext): void {
     hooksView,
     activeFile,
     registerVirtualDocuments(),
-    ...registerCommands({ server, chats, views, questions, typing, log, secrets, tour }),
+    ...registerCommands({ server, chats, views, questions, typing, log, secrets, tour, jobs }),
     ...views.register(),
     vscode.languages.registerCodeActionsProvider(documents, codeActionProvider),
     vscode.window.onDidChangeActiveTextEditor(startForHookSettings),

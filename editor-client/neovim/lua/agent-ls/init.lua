@@ -4,6 +4,7 @@ local answer = require("agent-ls.answer")
 local changes = require("agent-ls.changes")
 local chat = require("agent-ls.chat")
 local diff = require("agent-ls.diff")
+local jobs = require("agent-ls.jobs")
 local notifications = require("agent-ls.notifications")
 local pick = require("agent-ls.picker").pick
 local questions = require("agent-ls.questions")
@@ -158,6 +159,7 @@ local function starting_with(lead, words)
 end
 
 server.on_event = function(event)
+  jobs.on_event(event)
   if event.sessionId ~= state.session then
     return
   end
@@ -178,6 +180,7 @@ end
 server.on_exit = function()
   state.waiting = {}
   status.reset()
+  status.set_job_count(0)
   local summary = { severity = "error", text = "The server stopped. Your next prompt restarts it." }
   chat.draw({ type = "turnEnded", reason = "error", _summary = summary })
 end
@@ -192,7 +195,7 @@ questions.on_change = function(question)
   end
 end
 
-M.answer, M.status = answer.open, status.line
+M.answer, M.jobs, M.status = answer.open, jobs.open, status.line
 
 ---@param options? { cmd?: string[] }
 function M.setup(options)

@@ -13,6 +13,8 @@ local mode
 local queued = {}
 -- The server's words for the chat's cost, such as "at least $0.12". It is nil if the chat has cost nothing.
 local cost
+-- How many background commands are running.
+local job_count = 0
 
 local function who_asks(question)
   local names = {}
@@ -40,11 +42,12 @@ end
 
 ---Returns the text of the chat's window bar, which also has the queued prompts, or else the chat's cost.
 function M.bar()
+  local jobs = job_count > 0 and ("  :AgentJobs (%d running)"):format(job_count) or ""
   if is_working and queued[1] then
-    return ("%s  %d queued: %s"):format(M.line(), #queued, vim.fn.strcharpart(printable(queued[1].text), 0, 80))
+    return ("%s  %d queued: %s"):format(M.line() .. jobs, #queued, vim.fn.strcharpart(printable(queued[1].text), 0, 80))
   end
   local line = M.line()
-  return (line == "" and "agent-ls" or line) .. (cost and "  cost: " .. cost or "")
+  return (line == "" and "agent-ls" or line) .. jobs .. (cost and "  cost: " .. cost or "")
 end
 
 function M.redraw()
@@ -72,6 +75,13 @@ end
 function M.set_cost(summary)
   cost = summary and summary.amount
   M.redraw()
+end
+
+function M.set_job_count(count)
+  if count ~= job_count then
+    job_count = count
+    M.redraw()
+  end
 end
 
 function M.end_turn()

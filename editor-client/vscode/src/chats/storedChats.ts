@@ -8,6 +8,7 @@ import { revealHidden } from "../shared/plainText";
 import type { ChatView } from "../views/chatView";
 import type { ChatViews } from "../views/chatViews";
 import { withEscapeToChat } from "../views/escape";
+import type { BackgroundJobs } from "./backgroundJobs";
 import type { ChatManager } from "./chatManager";
 import { pickChat } from "./switcher";
 import type { ChatRow } from "./switcherRows";
@@ -16,6 +17,7 @@ interface Dependencies {
   request: Request;
   chats: ChatManager;
   views: ChatViews;
+  jobs: BackgroundJobs;
   summaries: () => ChatSummary[];
 }
 
@@ -45,14 +47,18 @@ async function rename({ id, sessionId, title: value }: ChatRow, { request, chats
   await chats.withId(id)?.refreshStatus();
 }
 
-async function remove({ id, sessionId, title }: ChatRow, { request, chats, views }: Dependencies) {
+async function remove({ id, sessionId, title }: ChatRow, deps: Dependencies) {
+  const { request, chats, views, jobs } = deps;
   const chat = chats.withId(id);
   const running = chat?.isBusy ? " Its running turn will be stopped." : "";
-  const detail = `“${revealHidden(chatTitle(title))}” cannot be brought back.${running} Its changes to files stay.`;
+  const hasJobs = jobs.running.some((job) => job.sessionId === sessionId);
+  const background = hasJobs ? " Its background commands will be stopped." : "";
+  const detail = `“${revealHidden(chatTitle(title))}” cannot be brought back.${running}${background} Its changes to files stay.`;
   const options = { modal: true, detail };
   if (!(await vscode.window.showWarningMessage("Delete this chat?", options, "Delete"))) return;
   if (sessionId) await request("agent/_deleteSession", { sessionId });
   if (chat) views.remove(chat);
+  if (hasJobs) await jobs.refresh();
 }
 
 async function exportAsMarkdown(request: Request, sessionId: string) {

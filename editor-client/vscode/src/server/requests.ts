@@ -32,6 +32,8 @@ interface Requests {
   "agent/_reapplyFile": [wire.ChangedFileParams, wire.RestoreReport];
   "agent/_previewUndo": [wire.UndoParams, wire.RestoreReport];
   "agent/_redo": [wire.SessionParams, wire.RestoreReport];
+  "agent/_listJobs": [wire.Empty, wire.ListJobsResult];
+  "agent/_stopJob": [wire.StopJobParams, wire.Empty];
   "agent/_listMcpLogins": [wire.Empty, wire.ListLoginsResult];
   "agent/_mcpLogin": [wire.LoginParams, wire.LoginResult];
   "agent/_mcpLogout": [wire.LoginParams, wire.LoginResult];

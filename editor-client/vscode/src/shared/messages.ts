@@ -76,12 +76,16 @@ export type ServerState =
   | { phase: "running"; status: wire.Status; hooks: wire.HookSummary[] }
   | { phase: "failed"; problem: SetupProblem };
 
+export type ShownJob = wire.JobSummary & { isOfOtherChat: boolean };
+
 /** What the chat draws beside its events. */
 export interface ViewState {
   chatId: string;
   title?: string;
   /** The window's other chats that have a state. */
   otherChats: ChatSummary[];
+  /** The background commands that are running, those of other chats too. */
+  jobs: ShownJob[];
   server: ServerState;
   /** The project's URI. */
   root: string;
@@ -151,6 +155,7 @@ export type FromWebview =
   | { type: "cancel" | "undo" | "sendAgain"; turnId: string }
   | { type: "compare" | "revert" | "reapply"; turnId: string; uri: string }
   | { type: "keep"; turnId: string; uris: string[] }
+  | { type: "stopJob"; sessionId: string; id: string }
   | { type: "resolveFiles"; names: string[] }
   | { type: "openFile"; path: string; line?: number }
   | { type: "openAttachment"; file: wire.FileBlock }

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { BackgroundJobs } from "../chats/backgroundJobs";
 import type { Chat } from "../chats/chat";
 import type { ChatManager } from "../chats/chatManager";
 import { summariesOf } from "../chats/summaries";
@@ -14,16 +15,18 @@ interface Dependencies {
   questions: QuestionQueue;
   activeFile: ActiveFileOffer;
   tour: Tour;
+  jobs: BackgroundJobs;
 }
 
 /** Returns what a view draws beside this chat's events. */
 export function viewStateOf(chat: Chat, deps: Dependencies): ViewState {
-  const { server, chats, questions, activeFile, tour } = deps;
+  const { server, chats, questions, activeFile, tour, jobs } = deps;
   const others = summariesOf(chats, questions.waiting).filter(({ id }) => id !== chat.id);
   return {
     chatId: chat.id,
     title: chat.title,
     otherChats: others.filter(({ state }) => state),
+    jobs: jobs.running.map((job) => ({ ...job, isOfOtherChat: job.sessionId !== chat.sessionId })),
     server: serverStateOf(chat, server.state),
     root: vscode.workspace.workspaceFolders?.[0]?.uri.toString() ?? "",
     isLoading: chat.loaded === "no",

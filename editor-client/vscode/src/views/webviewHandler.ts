@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { BackgroundJobs } from "../chats/backgroundJobs";
 import type { Chat } from "../chats/chat";
 import type { ChatManager } from "../chats/chatManager";
 import { completionsFor } from "../chats/completions";
@@ -23,6 +24,7 @@ interface Dependencies {
   views: ChatViews;
   questions: QuestionQueue;
   typing: TypingTracker;
+  jobs: BackgroundJobs;
 }
 
 /** Does what the user asked for in a chat's webview. */
@@ -31,7 +33,7 @@ export async function handleWebviewMessage(
   view: ChatView,
   deps: Dependencies,
 ): Promise<void> {
-  const { server, chats, views, questions, typing } = deps;
+  const { server, chats, views, questions, typing, jobs } = deps;
   const { request } = server;
   // The view may have been given another chat while this message was on its way.
   const chat = chats.withId(message.chatId) ?? view.chat;
@@ -80,6 +82,8 @@ export async function handleWebviewMessage(
       return showDetails(message.diff);
     case "cancel":
       return chat.stop(message.turnId);
+    case "stopJob":
+      return jobs.stop(message);
     case "undo": {
       const content = await undo(request, chat, message.turnId);
       return content && views.compose(chat, content);

@@ -4,6 +4,7 @@ import { Announcer } from "./Announcer";
 import { Composer } from "./composer/Composer";
 import { Help } from "./composer/Help";
 import { Header } from "./Header";
+import { Jobs } from "./Jobs";
 import { Log } from "./log/Log";
 import type { Announcement } from "./state/announcements";
 import type { Turn } from "./state/reducer";
@@ -29,6 +30,7 @@ export function App({ resets, turns, announcements, state, firstDraft }: Props) 
       <footer key={state.chatId}>
         <Help />
         <Todos todos={todosOf(turns)} />
+        <Jobs jobs={state.jobs} />
         {state.isTour && !state.isLoading && <TourGuide turns={turns} state={state} />}
         <Composer turns={turns} state={state} firstDraft={firstDraft} />
       </footer>

@@ -30,6 +30,11 @@ function lastLines(output: string): string {
   return output.slice(-2000).trimEnd().split("\n").slice(-5).join("\n");
 }
 
+function withFrame({ output, frame }: ToolItem): string {
+  // An unfinished line of the output is the frame's own first state.
+  return frame ? output.slice(0, output.lastIndexOf("\n") + 1) + frame : output;
+}
+
 interface Props {
   tool: ToolItem;
   root: string;
@@ -39,7 +44,8 @@ interface Props {
 
 /** A tool call, which opens to show its details. */
 export function ToolRow({ tool, root, children }: Props) {
-  const { call, output, hookRuns, questions } = tool;
+  const { call, hookRuns, questions } = tool;
+  const output = withFrame(tool);
   const status = tool.status in STATUSES ? tool.status : "error";
   const { icon, label } = STATUSES[status];
   const isAgent = tool.children.length > 0;

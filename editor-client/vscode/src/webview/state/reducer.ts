@@ -10,6 +10,8 @@ export interface ToolItem {
   /** `interrupted`: the turn ended without a result, so nobody knows how far the call got. */
   status: wire.ToolFinished["status"] | "running" | "interrupted";
   output: string;
+  /** What a running command keeps redrawing below its output, such as a progress bar. */
+  frame?: string;
   /** The file that a file tool changed, and how. */
   uri?: string;
   diff?: string;
@@ -162,11 +164,15 @@ function reduceTurn(turn: Turn, event: ChatEvent): Turn {
 function updateEarlierItem(items: Item[], event: ChatEvent): Item[] | undefined {
   switch (event.type) {
     case "toolOutput":
-      return updateTool(items, event.callId, (tool) => ({ output: tool.output + event.text }));
+      return updateTool(items, event.callId, (tool) => ({
+        output: tool.output + event.text,
+        frame: event._frame,
+      }));
     case "toolResult":
       return updateTool(items, event.callId, (tool) => ({
         status: event.status,
         output: event._isRepeat ? "" : (event._shownText ?? event.output),
+        frame: undefined,
         uri: event.uri,
         diff: event.diff,
         changes: event.changes?.filter(({ uri, isByHook }) => uri !== event.uri || isByHook),
