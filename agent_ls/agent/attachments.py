@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agent_ls.agent.tool_call.pipeline import ToolPipeline
 from agent_ls.models.base import new_call_id
+from agent_ls.models.line_numbers import after_prefix
 from agent_ls.models.messages import Image, Text, ToolCall, ToolResult
 from agent_ls.protocol.content import Attachment, ImageBlock, ProblemsBlock
 from agent_ls.tools.builtin.selection import selection_of
@@ -36,8 +37,10 @@ async def read_file_for_prompt(args: Json, tools: ToolPipeline) -> list[Text | I
     if result.is_error:
         tools.channel.notice("warning", f"{path.name} was not attached. {result.output}")
         return [Text(text=f"\n\nThe user attached {path}, but it was withheld: {result.output}")]
-    text = f'\n\n<attached_file path="{path}">\n{result.output}\n</attached_file>'
-    return [Text(text=text), *result.images]
+    opening = f'\n\n<attached_file path="{path}">\n'
+    text = f"{opening}{result.output}\n</attached_file>"
+    numbers = after_prefix(opening, result.line_numbers)
+    return [Text(text=text, line_numbers=numbers), *result.images]
 
 
 async def call_for_prompt(name: str, args: Json, tools: ToolPipeline) -> ToolResult:

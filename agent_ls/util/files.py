@@ -8,6 +8,7 @@ import stat
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 from uuid import uuid4
 
 from agent_ls.util.encoding import byte_order_mark
@@ -48,14 +49,24 @@ def read_bytes(path: Path, limit: int) -> bytes:
     Raises OSError if it has more than `limit` bytes, or is a pipe or device, which could block for
     ever.
     """
+    if _regular_status(path).st_size > limit:
+        raise OSError(errno.EFBIG, f"It is over the limit of {limit / 1e6:g} MB", str(path))
+    return path.read_bytes()
+
+
+def open_regular(path: Path) -> BinaryIO:
+    """Opens a file for reading. Raises OSError if it is a folder, a pipe or a device."""
+    _regular_status(path)
+    return path.open("rb")
+
+
+def _regular_status(path: Path) -> os.stat_result:
     status = path.stat()
     if stat.S_ISDIR(status.st_mode):
         raise IsADirectoryError(errno.EISDIR, "It is a folder", str(path))
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "It is not a regular file", str(path))
-    if status.st_size > limit:
-        raise OSError(errno.EFBIG, f"It is over the limit of {limit / 1e6:g} MB", str(path))
-    return path.read_bytes()
+    return status
 
 
 def is_reading_of(data: bytes, text: str) -> bool:

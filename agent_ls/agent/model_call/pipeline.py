@@ -28,6 +28,7 @@ from agent_ls.models.base import (
     Tokens,
     TransientError,
 )
+from agent_ls.models.line_numbers import Numberer, after_message_edit
 from agent_ls.models.messages import Text, Thought, ToolCall, model_message
 from agent_ls.protocol.events import Usage
 from agent_ls.workspace.masks import Masks
@@ -51,6 +52,7 @@ class ModelPipeline:
     is_limited: bool = True
     _shown_rewrites: set[tuple[str, str]] = field(default_factory=set)
     _shown_warnings: set[str] = field(default_factory=set)
+    _numberer: Numberer = field(default_factory=Numberer)
 
     @property
     def model_name(self) -> str:
@@ -105,6 +107,10 @@ class ModelPipeline:
                 [entry.content for entry in view(r, tool_text=True)] for r in (request, edited)
             )
             self.masks.record(real, shown)
+            # A hook can only edit messages in place, and add further ones.
+            messages = map(after_message_edit, request.messages, edited.messages)
+            added = edited.messages[len(request.messages) :]
+            edited = replace(edited, messages=(*messages, *added))
         return edited
 
     async def _select_tools(self, request: Request) -> Request:
@@ -151,6 +157,8 @@ class ModelPipeline:
     async def _call_with_retries(
         self, request: Request, stream: ReplyStream, show: Callable[[Text | Thought], None]
     ) -> Reply:
+        # Here, where no hook sees the request any more.
+        request = replace(request, messages=self._numberer.numbered(request.messages))
         notice = RetryNotice(self.channel)
 
         def show_piece(piece: Text | Thought) -> None:

@@ -1,15 +1,16 @@
 """Reads a page of a text file, or an image."""
 
-import asyncio
 import base64
-import contextlib
 import re
+import threading
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
+from agent_ls.models.line_numbers import line_numbers
 from agent_ls.models.messages import Image
 from agent_ls.protocol.content import MAX_IMAGE_BYTES
 from agent_ls.rules.access import Access, Reads
@@ -22,37 +23,58 @@ from agent_ls.tools.base import (
     SystemText,
     ToolError,
 )
-from agent_ls.tools.builtin import text_file
-from agent_ls.tools.builtin.selection import Selection, selection_of
+from agent_ls.tools.builtin.binary_files import HEAD_BYTES, binary_file_error
+from agent_ls.tools.builtin.pages import PAGE_LINES, Page, page_of
+from agent_ls.tools.builtin.selection import Selection, lines_now, selection_of
+from agent_ls.tools.builtin.similar_files import NoSuchFile, no_such_file
+from agent_ls.tools.builtin.text_stream import TextStream, in_thread, open_file, text_stream
 from agent_ls.tools.facts import FileRead
-from agent_ls.util.text import clip, split_lines
+from agent_ls.util.text import counted
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
-PAGE_LINES = 2000
 _IMAGE_STARTS = {
     "image/png": rb"\x89PNG\r\n",
     "image/jpeg": rb"\xff\xd8\xff",
     "image/webp": rb"(?s)RIFF....WEBP",
 }
+_MARKS_NOTE = "[In an edit, each base64 mark stands for its data. Copy it as it is.]"
 
 
 class ReadArguments(Arguments):
     file_path: SystemText = Field(description="Absolute, or relative to the project.")
     start_line: int | None = Field(
-        default=None, ge=1, description="The first line to read, counted from 1."
+        default=None,
+        description="The first line to read, counted from 1. -50 reads the last 50 lines.",
     )
-    end_line: int | None = Field(default=None, ge=1, description="The last line to read.")
+    end_line: int | None = Field(default=None, description="The last line to read.")
+    part: int = Field(default=1, ge=1, description="Only for a line that came back in parts.")
+
+    @field_validator("start_line")
+    @classmethod
+    def _zero_is_the_start(cls, line: int | None) -> int | None:
+        return line or None
+
+    @field_validator("end_line")
+    @classmethod
+    def _minus_one_is_the_end(cls, line: int | None) -> int | None:
+        return None if line == -1 else line
+
+    @model_validator(mode="after")
+    def _count_from_one_end(self) -> Self:
+        if self.end_line is not None and self.end_line * (self.start_line or 1) <= 0:
+            raise ValueError("start_line and end_line must both be positive or both negative")
+        return self
 
 
 @dataclass
 class ReadFile(BuiltinTool[ReadArguments]):
     name = "read_file"
     description = (
-        f"Reads a text file, up to {PAGE_LINES} lines at a time, or a PNG, JPEG or WebP image. "
-        "The text is returned as it is, without line numbers."
+        f"Reads a text file of any size, up to {PAGE_LINES} lines at a time, or a PNG, JPEG or "
+        "WebP image. The number and tab before each line are not in the file: omit them in edits."
     )
     arguments = ReadArguments
 
@@ -69,83 +91,116 @@ class ReadFile(BuiltinTool[ReadArguments]):
         return Reads(self.workspace.resolve(args.file_path))
 
     async def prepare(self, args: ReadArguments, context: CallContext) -> Prepared:
-        if selection := selection_of(context.attachment):
-            return Prepared(lambda: asyncio.to_thread(self._read_selection, args, selection))
-        return Prepared(lambda: asyncio.to_thread(self._read, args))
+        path, selection = self.workspace.resolve(args.file_path), selection_of(context.attachment)
 
-    def _read_selection(self, args: ReadArguments, selection: Selection) -> Output:
-        """Returns the lines as they were selected. If they differ now, nothing counts as read."""
-        path, first = self.workspace.resolve(args.file_path), args.start_line or 1
+        async def run() -> Output:
+            try:
+                if selection:
+                    return await in_thread(partial(self._read_selection, args, path, selection))
+                return await in_thread(partial(self._read, args, path))
+            except NoSuchFile:
+                raise await no_such_file(
+                    path, "Find it with glob.", self.workspace, self.commands, context.policy
+                ) from None
+
+        return Prepared(run)
+
+    def _read_selection(
+        self, args: ReadArguments, path: Path, selection: Selection, stop: threading.Event
+    ) -> Output:
+        """Returns the lines as they were selected.
+
+        If they differ now, nothing counts as read, and they get no numbers.
+        """
+        first = args.start_line or 1
         selected = selection.lines_for(path, first, args.end_line)
         if selected is None:
-            return self._read(args)
-        file = None
-        with contextlib.suppress(ToolError):
-            file = text_file.load(self.workspace, path)
-        lines = split_lines(text_file.with_newline(file.text, "\n")) if file else []
-        then, now = "".join(selected), "".join(lines[first - 1 : args.end_line])
+            return self._read(args, path, stop)
+        then = "".join(selected)
+        now, line_count = lines_now(self.workspace, path, first, args.end_line or first, stop)
         # A client may leave out the last line's ending.
-        if file and now and (now in (then, f"{then}\n") or then == f"{now}\n"):
-            return self._read_text(args, path, file)
-        page = _page(selected, 1, None, self.output_chars)
-        text, last = "".join(page), first + max(len(page), 1) - 1
-        part = "the start of what" if len(page) < len(selected) else "as"
-        since = "The file differs there now" if file else "The file can no longer be read"
+        if now and (now in (then, f"{then}\n") or then == f"{now}\n"):
+            return self._read(args, path, stop)
+        page = page_of(path, [then], first, None, 1, self.output_chars)
+        self._note_excerpts(path, page)
+        last = page.last_line if page.rows else first
+        part = "the start of what" if page.parts > 1 or last < first + len(selected) - 1 else "as"
+        since = "The file can no longer be read" if now is None else "The file differs there now"
         note = f"[Lines {first} to {last}, {part} the user selected. {since}.]"
-        facts = FileRead(path, text, first, len(page), max(len(lines), last))
-        return Output(f"{text}\n{note}", facts)
+        facts = FileRead(path, page.text, first, len(page.rows), max(line_count, last))
+        return Output(f"{page.text}\n{note}", facts)
 
-    def _read(self, args: ReadArguments) -> Output:
-        path = self.workspace.resolve(args.file_path)
-        data = text_file.read_data(path)
-        for mime_type, start in _IMAGE_STARTS.items():
-            if data and re.match(start, data):
-                return _image(path, mime_type, data)
-        file = text_file.as_text(self.workspace, path, data)
-        if file is None:
-            raise ToolError(f"There is no file {args.file_path}. Find it with glob.")
-        return self._read_text(args, path, file)
-
-    def _read_text(self, args: ReadArguments, path: Path, file: text_file.TextFile) -> Output:
-        lines, first = split_lines(text_file.with_newline(file.text, "\n")), args.start_line or 1
-        page = _page(lines, first, args.end_line, self.output_chars)
-        is_whole = page == lines[first - 1 : first - 1 + len(page)]
-        # A line that was clipped does not count as read.
-        shown = range(first - 1, first - 1 + len(page)) if is_whole else range(0)
-        mark_read = partial(self.read_tracker.mark_read, path, file.text, shown, len(lines))
-        text, last = "".join(page), first + len(page) - 1
-        notes = []
-        if not lines:
-            notes.append("[The file is empty.]")
-        if len(page) < len(lines):
-            notes.append(
-                f"[Lines {first} to {last} of {len(lines)}. Set start_line to read others.]"
-            )
-        if file.is_garbled:
-            notes.append("[The file is not valid UTF-8, so it is shown as Latin-1.]")
-        facts = FileRead(path, text, first, len(page), len(lines))
+    def _read(self, args: ReadArguments, path: Path, stop: threading.Event) -> Output:
+        start = args.start_line or 1
+        with open_file(path) as file:
+            if file and (image := _image(path, file)):
+                return image
+            stream = text_stream(self.workspace, path, file, start if start > 0 else None, stop)
+            if stream is None:
+                raise NoSuchFile
+            first, last = _range(start, args.end_line, stream.line_count)
+            page = page_of(path, stream.from_line(first), first, last, args.part, self.output_chars)
+        if "\x00" in page.text:
+            raise binary_file_error(path)
+        self._note_excerpts(path, page)
+        total = max(stream.line_count, page.last_line if page.rows else 0)
         return Output(
-            "\n".join(part for part in (text, *notes) if part), facts, on_delivery=mark_read
+            "\n".join(filter(None, (page.text, *_notes(stream, page, total)))),
+            FileRead(path, page.text, first, len(page.rows), total),
+            line_numbers=line_numbers(row.number for row in page.rows),
+            on_delivery=partial(self._mark_read, stream, page) if page.rows else None,
         )
 
+    def _note_excerpts(self, path: Path, page: Page) -> None:
+        for row in page.rows:
+            if row.is_excerpt:
+                self.masks.note_excerpt(path, row.number, row.text)
 
-def _image(path: Path, mime_type: str, data: bytes) -> Output:
+    def _mark_read(self, stream: TextStream, page: Page) -> None:
+        for row in page.rows:
+            self.read_tracker.mark_numbered(row.number, row.text)
+        if stream.fingerprint:
+            shown = page.rows[0].start, page.rows[-1].end
+            self.read_tracker.mark_read(stream.path, stream.fingerprint, shown, stream.line_count)
+
+
+def _range(start: int, end: int | None, line_count: int) -> tuple[int, int | None]:
+    """Returns the first and last line, counted from the start. Raises ToolError if none is."""
+    first = start if start > 0 else max(1, line_count + 1 + start)
+    last = line_count + 1 + end if end and end < 0 else end
+    if line_count and (first > line_count or (last is not None and last < first)):
+        raise ToolError(f"That range holds no line. The file has {counted(line_count, 'line')}.")
+    return first, last
+
+
+def _notes(stream: TextStream, page: Page, total: int) -> list[str]:
+    """Returns what the model must know about a page, above all how to get the rest."""
+    if not page.rows:
+        return ["[The file is empty.]"]
+    notes, row, last = [], page.rows[0], page.last_line
+    if page.parts > 1:
+        more = "" if row.ends_line else f" Go on with start_line={row.number}, part={row.part + 1}."
+        notes.append(
+            f"[Line {row.number} is long, so this is part {row.part} of {page.parts}.{more}]"
+        )
+    if row.number > 1 or last < total:
+        of = total if stream.is_count_exact else f"more than {total}"
+        notes.append(f"[Lines {row.number} to {last} of {of}. Set start_line to read others.]")
+    if any(row.has_left_out for row in page.rows):
+        notes.append(_MARKS_NOTE)
+    if stream.is_garbled:
+        notes.append("[The file is not valid UTF-8, so it is shown as Latin-1.]")
+    return notes
+
+
+def _image(path: Path, file: BinaryIO) -> Output | None:
+    """Returns the file as an image, or None if it is none that a model takes."""
+    head = file.read(HEAD_BYTES)
+    mime_type = next((kind for kind, start in _IMAGE_STARTS.items() if re.match(start, head)), None)
+    if not mime_type:
+        return None
+    data = head + file.read(MAX_IMAGE_BYTES)
     if len(data) > MAX_IMAGE_BYTES:
         raise ToolError(f"{path} is over {MAX_IMAGE_BYTES // 1_000_000} MB. Scale it down first.")
     image = Image(mime_type=mime_type, data=base64.b64encode(data).decode())
     return Output(f"The image {path.name}, of {len(data):,} bytes.", images=(image,))
-
-
-def _page(lines: list[str], first: int, last: int | None, limit: int) -> list[str]:
-    """Returns the wanted lines that fit in `limit` characters. A longer first line is clipped."""
-    wanted = lines[first - 1 : last][:PAGE_LINES]
-    if lines and not wanted:
-        raise ToolError(f"That range holds no line. The file has {len(lines)} lines.")
-    page: list[str] = []
-    room = limit
-    for line in wanted:
-        room -= len(line)
-        if room < 0 and page:
-            break
-        page.append(clip(line, limit))
-    return page

@@ -2,18 +2,24 @@
 
 import asyncio
 from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import Field
 
 from agent_ls.rules.access import Access, Edits
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Prepared, SystemText, ToolError
-from agent_ls.tools.builtin import text_file
+from agent_ls.tools.builtin import pasted_numbers, text_file
+from agent_ls.tools.builtin.embedded_data import EditableText
 from agent_ls.tools.builtin.file_writer import FileWriter
+from agent_ls.tools.builtin.similar_files import NoSuchFile, no_such_file
 from agent_ls.tools.builtin.text_edit import replace_text
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
+
+# Shorter text can occur in base64 by chance.
+_MIN_DATA_CHARS = 20
 
 
 class ReplaceArguments(Arguments):
@@ -48,26 +54,47 @@ class Replace(BuiltinTool[ReplaceArguments]):
         return Edits(self.workspace.resolve(args.file_path))
 
     async def prepare(self, args: ReplaceArguments, context: CallContext) -> Prepared:
-        return await asyncio.to_thread(self._prepare, args)
-
-    def _prepare(self, args: ReplaceArguments) -> Prepared:
         path = self.workspace.resolve(args.file_path)
-        name = self.workspace.show(path)
+        try:
+            return await asyncio.to_thread(self._prepare, args, path)
+        except NoSuchFile:
+            raise await no_such_file(
+                path, "Create it with write_file.", self.workspace, self.commands, context.policy
+            ) from None
+
+    def _prepare(self, args: ReplaceArguments, path: Path) -> Prepared:
         old = text_file.load(self.workspace, path)
         if old is None:
-            raise ToolError(f"There is no file {name}. Create it with write_file.")
-        masks, is_known = self.masks, self.read_tracker.knows(path, old.text)
-
-        def is_masked(line: str) -> bool:
-            # Of a file that it has not read, we cannot tell what the hooks would have masked.
-            return masks.hides(line) or (masks.are_in_use and not is_known)
-
-        text, count = replace_text(
-            old.text,
-            args.old_string,
-            args.new_string,
-            args.allow_multiple,
-            is_masked,
-        )
+            raise NoSuchFile
+        text, count = self._replaced(args, path, old.text)
+        tracker = self.read_tracker
+        pasted_numbers.refuse_in_new_text("new_string", args.new_string, path, old.text, tracker)
+        name = self.workspace.show(path)
         report = f"Edited {name}" + (f" in {count} places." if count > 1 else ".")
         return self.writer.prepare(path, old, text, report)
+
+    def _replaced(self, args: ReplaceArguments, path: Path, text: str) -> tuple[str, int]:
+        """Returns the new text and a count of places. Base64 is matched only by its mark."""
+        masks, editable = self.masks, EditableText(path, text)
+        # Of a file that it has not read, we cannot tell what the hooks would have masked.
+        may_all_be_masked = masks.are_in_use and (
+            not self.read_tracker.knows(path, text) or masks.masked_excerpt(path) is not None
+        )
+
+        def is_masked(line: str) -> bool:
+            return may_all_be_masked or masks.hides(line)
+
+        old, new = map(editable.with_stand_ins, (args.old_string, args.new_string))
+        # The model can know the data itself, from a search or because it wrote it.
+        spells_out_data = len(old) >= _MIN_DATA_CHARS and old not in editable.text and old in text
+        try:
+            changed, count = replace_text(
+                text if spells_out_data else editable.text, old, new, args.allow_multiple, is_masked
+            )
+        except ToolError as error:
+            pasted_numbers.refuse_in_old_string(args.old_string, text)
+            raise ToolError(editable.with_marks(str(error))) from None
+        changed = editable.with_data(changed)
+        if "\0" in changed and "\0" not in args.new_string:
+            raise ToolError("That would change the file's base64 data too. Match more text.")
+        return changed, count

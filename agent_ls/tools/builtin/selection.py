@@ -1,10 +1,11 @@
 """Keeps the lines that the user selected, since the file can change while the prompt waits."""
 
-import asyncio
 import contextlib
 import os
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
@@ -12,6 +13,7 @@ from pydantic import Field
 from agent_ls.protocol.content import Attachment, Block, FileBlock
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.builtin import text_file
+from agent_ls.tools.builtin.text_stream import in_thread, open_file, text_stream
 from agent_ls.util.system import path_of_uri
 from agent_ls.util.text import split_lines
 from agent_ls.workspace.workspace import Workspace
@@ -65,20 +67,37 @@ def selection_of(block: Attachment | None) -> Selection | None:
 async def keep_selections(content: Sequence[Block], workspace: Workspace) -> list[Block]:
     """Returns a prompt whose selections hold their lines. Only `read_file` gives those out."""
     return [
-        await asyncio.to_thread(_kept, block, workspace)
+        await in_thread(partial(_kept, block, workspace))
         if isinstance(block, FileBlock) and block.range
         else block
         for block in content
     ]
 
 
-def _kept(block: FileBlock, workspace: Workspace) -> FileBlock:
+def lines_now(
+    workspace: Workspace, path: Path, first: int, last: int, stop: threading.Event
+) -> tuple[str | None, int]:
+    """Returns these lines of a file, or None if they cannot be read, and how many it has."""
+    with contextlib.suppress(ToolError), open_file(path) as file:
+        if stream := text_stream(workspace, path, file, first, stop):
+            pieces, missing, room = [], last - first + 1, text_file.MAX_FILE_BYTES
+            for chunk in stream.from_line(first):
+                *lines, rest = chunk.split("\n", missing)
+                missing, room = missing - len(lines), room - len(chunk)
+                pieces.append(chunk if missing else chunk[: len(chunk) - len(rest)])
+                if not missing or room < 0:
+                    break
+            return text_file.with_newline("".join(pieces), "\n"), stream.line_count
+    return None, 0
+
+
+def _kept(block: FileBlock, workspace: Workspace, stop: threading.Event) -> FileBlock:
     """Returns the block as it is if there are no such lines. The read then says why."""
     path, text = path_of_uri(block.uri), block.selected_lines
-    with contextlib.suppress(ToolError, ValueError):
-        if text is None and block.range and (file := text_file.load(workspace, path)):
+    with contextlib.suppress(ValueError):
+        if text is None and block.range:
             lines = block.range.lines
-            text = "".join(split_lines(file.text)[lines["start_line"] - 1 : lines["end_line"]])
+            text, _ = lines_now(workspace, path, lines["start_line"], lines["end_line"], stop)
         if text:
             return _KeptBlock(**dict(block), kept_lines=text, real_path=os.path.realpath(path))
     return block

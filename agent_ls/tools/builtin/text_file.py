@@ -1,10 +1,12 @@
 """A text file as the file tools see it."""
 
+import errno
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.tools.base import ToolError
+from agent_ls.tools.builtin.binary_files import HEAD_BYTES, binary_file_error, refuse_if_binary
 from agent_ls.util import files
 from agent_ls.workspace.workspace import Workspace
 
@@ -24,21 +26,25 @@ class TextFile:
     is_unsaved: bool = False
 
 
-def read_data(path: Path) -> bytes | None:
+def _read_data(path: Path) -> bytes | None:
     """Returns a file's bytes, or None if there is no such file. Raises ToolError."""
     try:
         return files.read_bytes(path, MAX_FILE_BYTES)
     except FileNotFoundError:
         return None
     except OSError as error:
+        if error.errno == errno.EFBIG:
+            raise ToolError(f"Cannot edit {path}: {error.strerror}. Use a command.") from None
         raise ToolError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def as_text(workspace: Workspace, path: Path, data: bytes | None) -> TextFile | None:
+def load(workspace: Workspace, path: Path) -> TextFile | None:
     """Returns the file's text, or None if it does not exist. Raises ToolError if it is binary.
 
-    An unsaved buffer wins over the disk's `data`, and the disk over a clean buffer.
+    An unsaved buffer wins over the disk, and the disk over a clean buffer. It blocks, so call it
+    in a thread.
     """
+    data = _read_data(path)
     text, encoding = files.decode(data or b"")
     is_garbled = encoding.name == "latin-1" and not (data or b"").decode(errors="ignore").isascii()
     file = TextFile(text, encoding, is_garbled)
@@ -46,14 +52,11 @@ def as_text(workspace: Workspace, path: Path, data: bytes | None) -> TextFile | 
         file = replace(file, text=unsaved, is_unsaved=True)
     elif data is None:
         return None
+    else:
+        refuse_if_binary(path, data[:HEAD_BYTES])
     if "\x00" in file.text:
-        raise ToolError(f"{path} is a binary file. Inspect it with a command instead.")
+        raise binary_file_error(path)
     return file
-
-
-def load(workspace: Workspace, path: Path) -> TextFile | None:
-    """Reads a file as `as_text` sees it. It blocks, so call it in a thread."""
-    return as_text(workspace, path, read_data(path))
 
 
 def newline_of(text: str) -> str | None:

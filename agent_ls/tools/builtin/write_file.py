@@ -2,12 +2,14 @@
 
 import asyncio
 from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import Field
 
 from agent_ls.rules.access import Access, Edits
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Prepared, SystemText, ToolError
-from agent_ls.tools.builtin import text_file
+from agent_ls.tools.builtin import pasted_numbers, text_file
+from agent_ls.tools.builtin.embedded_data import EditableText
 from agent_ls.tools.builtin.file_writer import FileWriter
 from agent_ls.tools.builtin.text_edit import rewritten
 from agent_ls.workspace.masks import Masks
@@ -50,20 +52,33 @@ class WriteFile(BuiltinTool[WriteArguments]):
         name = self.workspace.show(path)
         old = text_file.load(self.workspace, path)
         if old and old.text and not self.read_tracker.knows(path, old.text):
-            raise ToolError(
-                f"{name} has text that you have not seen. Nothing was written. Read all of it."
-            )
-        if old and (line := self.masks.first_lost(old.text, args.content)):
+            unseen = self.read_tracker.first_unseen(path, old.text)
+            cure = f"Read the rest, from line {unseen}." if unseen else "Read all of it."
+            raise ToolError(f"{name} has text that you have not seen. Nothing was written. {cure}")
+        content = self._with_data(path, old.text if old else "", args.content)
+        if old and (line := self.masks.first_lost(old.text, content, path)):
             raise ToolError(
                 f"A hook masked line {line} of {name} from you, and this would overwrite "
                 "its real value. Nothing was written. Use replace, on text that is not masked."
             )
-        text = args.content
+        text = content
         if old:
             text = rewritten(old.text, text_file.with_newline(old.text, "\n"), text, None)
         report = f"{'Wrote' if old else 'Created'} {name}."
-        if old and old.text == text != args.content:
+        if old and old.text == text != content:
             report = (
                 f"{name} is unchanged: it keeps its own line endings. A command can convert them."
             )
         return self.writer.prepare(path, old, text, report)
+
+    def _with_data(self, path: Path, old: str, content: str) -> str:
+        """Returns the content with the base64 that its marks stand for. Raises ToolError."""
+        pasted_numbers.refuse_in_new_text("content", content, path, old, self.read_tracker)
+        editable = EditableText(path, old)
+        content = editable.with_stand_ins(content)
+        if mark := editable.first_lost(content):
+            raise ToolError(
+                f"This would destroy the data that a read shows as {mark}. Nothing was written. "
+                "Keep that mark where the data belongs, or remove it with replace first."
+            )
+        return editable.with_data(content)
