@@ -17,7 +17,7 @@ from agent_ls.util import files
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import clip, counted
 
-# `read_file` pages by lines, and clips one that is longer than its smallest page.
+# Under `read_file`'s smallest page, so that no line has to be read in parts.
 _MAX_LINE_CHARS = 1500
 
 

@@ -157,7 +157,7 @@ def test_without_tool_text_a_hook_is_not_shown_results(project):
 
     project.turn(call("read_file", file_path="config"), say("Done."))
 
-    assert (len(project.payloads()), project.model.requests[1].results) == (2, [SECRET])
+    assert (len(project.payloads()), project.model.requests[1].results) == (2, [f"1\t{SECRET}"])
     assert SECRET not in json.dumps(project.payloads())
 
 

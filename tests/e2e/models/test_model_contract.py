@@ -37,7 +37,7 @@ def test_thoughts_calls_images_and_usage(project, model):
 
     assert (turn.only("thought")["text"], turn.text) == ("Hm.", "Looking. All seen.")
     assert turn.statuses == ["ok", "ok", "error"]
-    assert model.requests[1].results[1] == "Ünï 🙂"
+    assert model.requests[1].results[1] == "1\tÜnï 🙂"
     assert model.requests[1].images == ["AAAA", "iVBORw0KGgoA"]
     usage = turn.all("usage")[0]
     assert (usage["outputTokens"], usage["cachedTokens"]) == (10, 40)

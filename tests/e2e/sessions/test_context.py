@@ -66,7 +66,7 @@ def test_compaction_keeps_recent_calls_with_their_results_and_forgets_what_was_r
         read_big(5), read("small"), say("Summary."), write, say("Done."), mode="edit"
     )
 
-    assert project.model.requests[3].results == ["recent " * 800]
+    assert project.model.requests[3].results == ["1\t" + "recent " * 800]
     assert turn.statuses[-1] == "error"
 
 

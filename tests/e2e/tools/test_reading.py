@@ -78,7 +78,7 @@ def test_a_hook_that_masks_or_drops_lines_leaves_the_other_numbers_true(project)
 
 def test_a_model_hook_masks_plain_text_in_results_and_attachments(project):
     path = project.write("conf", "a\nKEY=hunter2\nb\n")
-    project.add_hook("BeforeModel", project.python(MASK_REQUEST))
+    project.add_hook("BeforeModel", project.python(MASK_REQUEST), toolText=True)
 
     turn = use(project, read("conf"), write("conf", "a\nMASKED\nb\n"), prompt=attached(path))
 

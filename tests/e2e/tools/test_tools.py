@@ -170,7 +170,7 @@ def test_reads_are_paged_and_refuse_what_is_not_text(project):
     )
     assert turn.outputs[1].startswith("line 2499\nline 2500\n")
     assert turn.statuses[2:] == ["error"] * 6
-    assert "limit of 20 MB" in turn.outputs[2]
+    assert "binary" in turn.outputs[2]
 
 
 def test_one_invalid_byte_hides_no_other_word_from_the_search_without_ripgrep(project):
@@ -275,6 +275,6 @@ def test_an_attached_file_is_read_through_the_tool_path(project):
 
     sent = project.model.requests[0].text
     assert turn.statuses == ["ok", "denied"]
-    assert ">\ntwo\n\n[Lines 2 to 2" in sent
+    assert ">\n2\ttwo\n\n[Lines 2 to 2" in sent
     assert "hunter2" not in sent
     assert ".env was not attached" in turn.notices
