@@ -26,6 +26,13 @@ apt_install_in_ci() {
   fi
 }
 
+# The tests compare our search with it, and the rules with what it lists.
+set_up_ripgrep() {
+  local rg
+  rg=$(conda_program rg ripgrep)
+  have rg || [ -z "$rg" ] || PATH=$PATH:$(dirname "$rg")
+}
+
 # Without it the sandbox's tests are skipped, or fail if CI is set.
 set_up_bubblewrap() {
   [ "$(uname)" = Linux ] && ! have bwrap || return 0

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
 
@@ -115,9 +114,6 @@ def _machine(paths: Paths) -> Iterator[Check]:
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         message = f"Chats cannot be stored in {paths.home}. Set AGENT_LS_HOME to another folder."
         yield Check(topic="storage", status="error", message=message)
-    if not shutil.which("rg"):
-        message = "Search is slow in large projects. Install ripgrep."
-        yield Check(topic="search", status="warning", message=message)
 
 
 async def _sandbox(project: Project, loaded: LoadedSettings, *, is_trusted: bool) -> list[Check]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from agent_ls.workspace.changes.repositories import Repositories, top_of
 from agent_ls.workspace.ignores import Ignores
 
-# ripgrep reads these besides Git's.
+# A search reads these besides Git's.
 _SEARCH_IGNORE_FILES = (".ignore", ".rgignore")
 
 

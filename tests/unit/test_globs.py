@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_ls.tools.builtin.listing import name_filter
+from agent_ls.workspace.search.globs import name_filter
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,29 @@
 """Finds files whose names match a glob."""
 
-import asyncio
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
 from agent_ls.rules.access import Access, Reads
-from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, SystemText
-from agent_ls.tools.builtin import search
-from agent_ls.tools.builtin.listing import listing, name_filter
+from agent_ls.tools.base import (
+    Arguments,
+    BuiltinTool,
+    CallContext,
+    Output,
+    Prepared,
+    SystemText,
+    ToolError,
+)
+from agent_ls.tools.builtin.listing import listing
+from agent_ls.tools.builtin.search import Found, Search
 from agent_ls.util.paths import native
 from agent_ls.util.text import one_line
 from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.search.query import Query
 from agent_ls.workspace.workspace import Workspace
 
 
@@ -27,12 +34,13 @@ class GlobArguments(Arguments):
     dir_path: SystemText | None = Field(
         default=None, description="The folder to search. The whole workspace unless set."
     )
+    no_ignore: bool = False
 
 
 @dataclass
 class Glob(BuiltinTool[GlobArguments]):
     name = "glob"
-    description = "Finds files by name. Skips ignored files."
+    description = "Finds files by name. Skips ignored files unless no_ignore."
     arguments = GlobArguments
 
     workspace: Workspace
@@ -61,18 +69,13 @@ class Glob(BuiltinTool[GlobArguments]):
             ]
             # Not every folder of the workspace need have the pattern's leading folders.
             starts = [start for start in dict.fromkeys(starts) if os.path.isdir(start[0])] or starts
-            lists = [
-                (folder, await search.list_files(self.workspace, self.commands, folder), glob)
-                for folder, glob in starts
+            if not os.path.isdir(starts[0][0]):
+                raise ToolError(f"There is no folder {self.workspace.show(starts[0][0])}.")
+            queries = [
+                (start, Query(glob=glob, no_ignore=args.no_ignore)) for start, glob in starts
             ]
-            results = (result for listed in lists for result in self._results(*listed))
-            return await asyncio.to_thread(
-                listing,
-                results,
-                partial(context.policy.hides, tool="Glob"),
-                "No file matches.",
-                self.output_chars,
-            )
+            search = Search(self.workspace, self.commands, context.policy, "Glob")
+            return await search.run(queries, self._present)
 
         return Prepared(run)
 
@@ -85,9 +88,6 @@ class Glob(BuiltinTool[GlobArguments]):
             return self.workspace.resolve(str(folder / native(lead[1]))), f"/{lead[2]}"
         return folder, pattern
 
-    def _results(
-        self, folder: Path, names: list[str], pattern: str
-    ) -> Iterator[tuple[Path, str, str]]:
-        for name in filter(name_filter(pattern), sorted(names)):
-            shown = self.workspace.show(folder / name)
-            yield folder / name, shown, shown
+    def _present(self, files: Iterable[Found], hides: Callable[[Path], bool]) -> Output:
+        results = ((file.path, file.name, file.name) for file in files)
+        return listing(results, hides, "No file matches.", self.output_chars)

@@ -1,38 +1,60 @@
 """Searches the text of files with a regular expression."""
 
-import asyncio
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field
 
 from agent_ls.rules.access import Access, Reads
-from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, SystemText
-from agent_ls.tools.builtin import search
-from agent_ls.tools.builtin.listing import listing, name_filter
-from agent_ls.util.text import one_line
+from agent_ls.tools.base import (
+    Arguments,
+    BuiltinTool,
+    CallContext,
+    Output,
+    Prepared,
+    SystemText,
+    ToolError,
+)
+from agent_ls.tools.builtin.listing import MAX_RESULTS, listing
+from agent_ls.tools.builtin.search import Found, Search
+from agent_ls.util.text import counted, one_line
 from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.search.query import Query
 from agent_ls.workspace.workspace import Workspace
 
+_NO_MATCH = "No line matches."
+_LineCount = Annotated[int, Field(ge=0, le=100)]
 
+
+# The names are Gemini CLI's, except for `ignore_case` and `count`.
 class GrepArguments(Arguments):
-    pattern: SystemText = Field(description="A regular expression that matches within one line.")
+    pattern: SystemText = Field(description="A ripgrep regex that matches within one line.")
     dir_path: SystemText | None = Field(
         default=None, description="The folder or file to search. The whole workspace unless set."
     )
     include_pattern: SystemText | None = Field(
-        default=None, description="A glob that the files must match, such as *.{ts,tsx}."
+        default=None, description="A glob that the files must match, such as *.{ts,tsx} or !*.md."
     )
     ignore_case: bool = False
+    context: _LineCount = Field(default=0, description="Lines to show around each match.")
+    before: _LineCount | None = None
+    after: _LineCount | None = None
+    names_only: bool = Field(default=False, description="List only the files.")
+    count: bool = Field(default=False, description="Count each file's matching lines.")
+    no_ignore: bool = False
 
 
 @dataclass
 class GrepSearch(BuiltinTool[GrepArguments]):
     name = "grep_search"
-    description = "Searches the text of files, and returns FILE:LINE:TEXT. Skips ignored files."
+    description = (
+        "Searches the text of files, and returns FILE:LINE:TEXT. "
+        "Skips ignored files unless no_ignore."
+    )
     arguments = GrepArguments
 
     workspace: Workspace
@@ -46,39 +68,74 @@ class GrepSearch(BuiltinTool[GrepArguments]):
         return Reads(self.workspace.resolve(args.dir_path or "."), "Grep")
 
     async def prepare(self, args: GrepArguments, context: CallContext) -> Prepared:
+        query = Query(
+            args.pattern,
+            args.ignore_case,
+            wants="counts" if args.count else "names" if args.names_only else "lines",
+            before=args.context if args.before is None else args.before,
+            after=args.context if args.after is None else args.after,
+            glob=args.include_pattern,
+            no_ignore=args.no_ignore,
+            lines_per_file=MAX_RESULTS + 1,
+        )
+
         async def run() -> Output:
-            searches = [
-                await search.find_lines(
-                    self.workspace,
-                    self.commands,
-                    target,
-                    args.pattern,
-                    args.ignore_case,
-                    needs_all=bool(args.include_pattern),
-                )
-                for target in self.workspace.to_search(args.dir_path)
+            queries = [
+                self._at(target, query) for target in self.workspace.to_search(args.dir_path)
             ]
-            results = (
-                result
-                for folder, output in searches
-                for result in self._results(folder, output, args.include_pattern)
-            )
-            return await asyncio.to_thread(
-                listing,
-                results,
-                partial(context.policy.hides, tool="Grep"),
-                "No line matches.",
-                self.output_chars,
-            )
+            search = Search(self.workspace, self.commands, context.policy, "Grep")
+            return await search.run(queries, partial(self._present, query))
 
         return Prepared(run)
 
-    def _results(
-        self, folder: Path, output: str, include: str | None
-    ) -> Iterator[tuple[Path, str, str]]:
-        is_included = name_filter(include or "*")
-        lines = re.findall(r"(?m)^(?:\./)?([^\0\n]+)\0(\d+:[^\n]*)", output)
-        for name, line in sorted(lines, key=lambda match: match[0]):
-            shown = self.workspace.show(folder / name)
-            if is_included(name) or is_included(shown):
-                yield folder / name, shown, f"{shown}:{line.rstrip()}"
+    def _at(self, target: Path, query: Query) -> tuple[Path, Query]:
+        """Returns the folder in which to search for that file or folder, and the query for it."""
+        if os.path.isfile(target):
+            target, query = target.parent, replace(query, file=target.name)
+        elif not os.path.isdir(target):
+            raise ToolError(f"There is no file or folder {self.workspace.show(target)}.")
+        is_root = target == self.workspace.root
+        return target, replace(query, prefix="" if is_root else f"{self.workspace.show(target)}/")
+
+    def _present(
+        self, query: Query, files: Iterable[Found], hides: Callable[[Path], bool]
+    ) -> Output:
+        if query.wants == "counts":
+            return self._counts(files, hides)
+        if query.wants == "names":
+            names = ((file.path, file.name, file.name) for file in files)
+            return listing(names, hides, _NO_MATCH, self.output_chars)
+        matches = ((file.path, file.name, text) for file in files for text in _matches(file, query))
+        advice = "Narrow the search, or use count."
+        output = listing(matches, hides, _NO_MATCH, self.output_chars, advice)
+        return replace(output, text=output.text.removeprefix("--\n"))
+
+    def _counts(self, files: Iterable[Found], hides: Callable[[Path], bool]) -> Output:
+        """Lists the files with the most matches first, and adds up those that do not fit too."""
+        ranked = sorted(files, key=lambda file: -file.record.detail)
+        hidden = {file.path for file in ranked if hides(file.path)}
+        results = ((file.path, file.name, f"{file.name}:{file.record.detail}") for file in ranked)
+        output = listing(results, hidden.__contains__, _NO_MATCH, self.output_chars)
+        counts = [file.record.detail for file in ranked if file.path not in hidden]
+        if len(counts) < 2:
+            return output
+        total = f"[{counted(sum(counts), 'line')} in {counted(len(counts), 'file')}.]"
+        return replace(output, text=f"{output.text}\n{total}")
+
+
+def _matches(file: Found, query: Query) -> Iterator[str]:
+    """Yields each matching line with its context. `--` starts a new run of lines, as in grep.
+
+    A line of context is LINE-TEXT, since the file's name on each would double the tokens.
+    """
+    lines: list[str] = []
+    previous = last_match = 0
+    for number, is_match, text in file.record.detail:
+        if last_match and (is_match or number > last_match + query.after):
+            yield "\n".join(lines)
+            lines, last_match = [], 0
+        if (query.before or query.after) and (not previous or number > previous + 1):
+            lines.append("--")
+        lines.append(f"{file.name}:{number}:{text}" if is_match else f"{number}-{text}")
+        previous, last_match = number, number if is_match else last_match
+    yield "\n".join(lines)

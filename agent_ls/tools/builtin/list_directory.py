@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pydantic import Field
@@ -17,7 +17,9 @@ from agent_ls.tools.base import (
     SystemText,
     ToolError,
 )
+from agent_ls.tools.builtin.left_out import BY_RULES, may_hide_in
 from agent_ls.tools.builtin.listing import listing
+from agent_ls.util.rust_regex import printable
 from agent_ls.workspace.workspace import Workspace
 
 
@@ -50,12 +52,16 @@ class ListDirectory(BuiltinTool[ListArguments]):
                 )
             except OSError as error:
                 raise ToolError(f"Cannot list {args.dir_path}: {error.strerror}.") from None
-            results = ((folder / name, name, name) for name in names)
-            return listing(
+            results = ((folder / name, printable(name), printable(name)) for name in names)
+            output = listing(
                 results,
                 partial(context.policy.hides, tool="LS"),
                 "The folder is empty.",
                 self.output_chars,
+                "Find the others with glob.",
             )
+            if may_hide_in(folder, context.policy, "LS"):
+                return replace(output, text=f"{output.text}\n[Left out: {BY_RULES}.]")
+            return output
 
         return Prepared(lambda: asyncio.to_thread(run))

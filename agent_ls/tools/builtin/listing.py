@@ -1,39 +1,14 @@
-"""What the three search tools share: name patterns, and the list that they return."""
+"""Makes the list that a search tool returns."""
 
 import itertools
-import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from agent_ls.tools.base import Output, ToolError
+from agent_ls.tools.base import Output
 from agent_ls.tools.facts import Matches
 from agent_ls.util.text import one_line
 
 MAX_RESULTS = 200
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-
-
-def name_filter(glob: str) -> Callable[[str], object]:
-    """Returns a test of paths against a shell glob. One without a slash matches at any depth."""
-    anchored = re.sub(r"^\.?/", "", glob) if "/" in glob else f"**/{glob}"
-    try:
-        return re.compile(_regex(anchored)).fullmatch
-    except re.error:
-        raise ToolError(f"{glob} is not a valid glob.") from None
-
-
-def _regex(glob: str) -> str:
-    def translate(token: re.Match[str]) -> str:
-        text = token[0]
-        if text[0] == "{" and len(text) > 1:
-            return f"(?:{'|'.join(map(_regex, text[1:-1].split(',')))})"
-        if text[0] == "[" and len(text) > 1:
-            # The brackets may also stand for themselves, as in app/[id]/page.tsx.
-            one_of = re.sub(r"^!", "^", re.sub(r"[\\[]|(?<=\w\w)-(?=\w\w)", r"\\\g<0>", text[1:-1]))
-            return f"(?:{re.escape(text)}|[{one_of}])"
-        return _WILDCARDS.get(text) or re.escape(text)
-
-    return re.sub(r"(?s)\*\*/|\*\*|\{[^{}]*,[^{}]*\}|\[[^\]/]+\]|.", translate, glob)
 
 
 def listing(
@@ -41,10 +16,12 @@ def listing(
     hides: Callable[[Path], bool],
     empty_text: str,
     max_chars: int,
+    advice: str = "Narrow the search.",
 ) -> Output:
     """Returns the results as a tool's output, cut to size and without the files that rules hide.
 
-    Each result is a file, its name as shown, and the line to show for it.
+    Each result is a file, its name as shown, and the text to show for it. The advice says how
+    to get at those that were cut.
     """
     hidden: dict[Path, bool] = {}
 
@@ -59,7 +36,7 @@ def listing(
     is_truncated = len(shown) < len(visible)
     lines = [line for _, _, line in shown] or [empty_text]
     if is_truncated:
-        lines.append(f"[Only the first {len(shown)} are shown. Narrow the search.]")
+        lines.append(f"[Only the first {len(shown)} are shown. {advice}]")
     names = tuple(dict.fromkeys(name for _, name, _ in shown))
     # Not for the model, which could probe a secret by asking which patterns match it.
     withheld = ", ".join(path.name for path, is_hidden in hidden.items() if is_hidden)

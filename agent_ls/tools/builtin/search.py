@@ -1,85 +1,161 @@
-"""Lists and searches a tree in a child process: ripgrep, or plain_search.py where it is missing.
+"""Runs the search program, in workspace/search/, and makes a tool's result of its records."""
 
-A child can be cancelled, and a slow regex in it cannot hold up the server.
-"""
-
+import asyncio
+import json
 import os
 import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from agent_ls.tools.base import ToolError
+from agent_ls.rules.policy import Policy
+from agent_ls.tools.base import Output, ToolError
+from agent_ls.tools.builtin.left_out import LeftOut
+from agent_ls.tools.builtin.listing import MAX_RESULTS
+from agent_ls.util import process
+from agent_ls.util.rust_regex import printable
+from agent_ls.workspace.changes.repositories import Repositories
 from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.search.globs import name_filter
+from agent_ls.workspace.search.query import Query, Record
 from agent_ls.workspace.workspace import Workspace
 
 TIMEOUT_SECONDS = 60
-_KEPT_BYTES = 64_000_000
-# Many times what a result shows. A search for a common word need not go on after this.
-_ENOUGH_BYTES = 1_000_000
-_RIPGREP_OPTIONS = (
-    *("--no-config", "--hidden", "--no-require-git", "--glob=!.git", "--path-separator=/"),
-    *("--null", "--no-messages", "--crlf"),
-)
-_MATCH_OPTIONS = (
-    *("--with-filename", "--line-number", "--no-heading"),
-    *("--max-columns=300", "--max-columns-preview"),
-)
+_MAX_OUTPUT_BYTES = 64_000_000
+_MAX_PATTERN_CHARS, _MAX_GLOB_CHARS = 10_000, 2000
 
 
-async def list_files(workspace: Workspace, commands: CommandRunner, folder: Path) -> list[str]:
-    """Returns what `files_in` does, or raises ToolError if there is no such folder."""
-    if not os.path.isdir(folder):
-        raise ToolError(f"There is no folder {workspace.show(folder)}.")
-    return await files_in(commands, folder)
+@dataclass(frozen=True)
+class Found:
+    """A file that the search program found. A rule may still hide it."""
+
+    path: Path
+    # As the model is shown it.
+    name: str
+    record: Record
+
+
+class _TooFewResults(Exception):
+    """Raised if the program stopped at its limit, and rules hid too many of its results."""
+
+
+@dataclass
+class Search:
+    """One call of `grep_search` or `glob`."""
+
+    workspace: Workspace
+    commands: CommandRunner
+    policy: Policy
+    # The tool's name in rules.
+    tool: str
+
+    async def run(
+        self,
+        queries: Sequence[tuple[Path, Query]],
+        present: Callable[[Iterable[Found], Callable[[Path], bool]], Output],
+    ) -> Output:
+        """Runs each query in its folder, and returns the output with a note on what was left out.
+
+        `present` runs in a thread. It gets the files, and the test of whether a rule hides one.
+        """
+        for _, query in queries:
+            _check(query)
+        deadline, limit = time.monotonic() + TIMEOUT_SECONDS, 2 * MAX_RESULTS
+        while True:
+            runs = []
+            for folder, query in queries:
+                limited = replace(query, limit=None if query.wants == "counts" else limit)
+                finished = await _run(self.commands, folder, limited, deadline - time.monotonic())
+                runs.append((folder, query, finished))
+            is_over = threading.Event()
+            try:
+                return await asyncio.to_thread(self._output, runs, present, is_over)
+            except _TooFewResults:
+                limit *= 20
+            finally:
+                is_over.set()
+
+    def _output(
+        self,
+        runs: Sequence[tuple[Path, Query, process.Finished]],
+        present: Callable[[Iterable[Found], Callable[[Path], bool]], Output],
+        is_over: threading.Event,
+    ) -> Output:
+        left_out = LeftOut(self.workspace, self.policy, self.tool)
+
+        def files() -> Iterator[Found]:
+            for folder, query, finished in runs:
+                left_out.begin(folder, query)
+                for record in _records(finished):
+                    if is_over.is_set():
+                        return
+                    if record.kind == "limit":
+                        raise _TooFewResults
+                    if record.kind == "file":
+                        path = folder / record.name
+                        yield Found(path, printable(self.workspace.show(path)), record)
+                    else:
+                        left_out.add(folder, record)
+                if isinstance(finished.exit, str):
+                    left_out.stopped = _why_stopped(finished)
+
+        return left_out.added_to(present(files(), left_out.hides))
 
 
 async def files_in(commands: CommandRunner, folder: Path) -> list[str]:
-    """Returns the files that no ignore file excludes, relative to the folder."""
-    output = await _run(commands, folder, ["--files", "."])
-    return [name.removeprefix("./") for name in output.split("\0") if name]
+    """Returns the files that no ignore file excludes, relative to the folder.
 
-
-async def find_lines(
-    workspace: Workspace,
-    commands: CommandRunner,
-    target: Path,
-    pattern: str,
-    ignore_case: bool,
-    *,
-    needs_all: bool,
-) -> tuple[Path, str]:
-    """Returns the folder that names are relative to, and lines of the form NAME NUL NUMBER:TEXT.
-
-    Unless `needs_all`, the search stops once it has far more than a result can show.
+    Raises ToolError if there are too many.
     """
-    if not (os.path.isdir(target) or os.path.isfile(target)):
-        raise ToolError(f"There is no file or folder {workspace.show(target)}.")
-    is_folder = os.path.isdir(target)
-    folder, name = (target, ".") if is_folder else (target.parent, f"./{target.name}")
-    flags = [*_MATCH_OPTIONS, *(["--ignore-case"] if ignore_case else []), f"--regexp={pattern}"]
-    return folder, await _run(
-        commands, folder, [*flags, name], None if needs_all else _ENOUGH_BYTES
+    finished = await _run(commands, folder, Query(), TIMEOUT_SECONDS)
+    if finished.exit:
+        raise ToolError(f"The listing was stopped {_why_stopped(finished)}.")
+    return await asyncio.to_thread(
+        lambda: [printable(record.name) for record in _records(finished) if record.kind == "file"]
     )
 
 
-async def _run(
-    commands: CommandRunner, folder: Path, arguments: list[str], enough: int | None = None
-) -> str:
-    ripgrep = commands.find_program("rg")
-    fallback = [sys.executable, "-I", "-m", "agent_ls.workspace.plain_search"]
+def _check(query: Query) -> None:
+    glob = query.glob
+    if len(query.pattern or "") > _MAX_PATTERN_CHARS:
+        raise ToolError(f"The pattern is over the limit of {_MAX_PATTERN_CHARS:,} characters.")
+    if glob and len(glob) > _MAX_GLOB_CHARS:
+        raise ToolError(f"The glob is over the limit of {_MAX_GLOB_CHARS:,} characters.")
     try:
-        finished = await commands.run_program(
-            [*([ripgrep, *_RIPGREP_OPTIONS] if ripgrep else fallback), *arguments],
+        name_filter(glob or "*")
+    except ValueError:
+        raise ToolError(f"{glob} is not a valid glob.") from None
+
+
+async def _run(
+    commands: CommandRunner, folder: Path, query: Query, seconds: float
+) -> process.Finished:
+    git = Repositories(os.environ)
+    ignore_file = await asyncio.to_thread(git.global_file, str(folder), "excludesFile")
+    argument = json.dumps(asdict(replace(query, global_ignore_file=ignore_file)))
+    try:
+        # Without the settings' `env`, by which a project could load its own code here, unasked.
+        finished = await replace(commands, env=os.environ).run_program(
+            [sys.executable, "-I", "-m", "agent_ls.workspace.search.program", argument],
             cwd=folder,
-            timeout=TIMEOUT_SECONDS,
-            keep_bytes=_KEPT_BYTES,
-            flood_bytes=enough or _KEPT_BYTES,
+            timeout=max(seconds, 0),
+            keep_bytes=2 * _MAX_OUTPUT_BYTES,
+            flood_bytes=_MAX_OUTPUT_BYTES,
         )
     except OSError as error:
-        raise ToolError(f"The search could not start: {error}") from None
-    if enough and finished.exit == "flood":
-        return finished.stdout.text.rpartition("\n")[0]
-    if isinstance(finished.exit, str) or finished.stdout.left_out:
-        raise ToolError("The search was too large to finish. Narrow the pattern or the folder.")
-    if finished.exit == 2 and finished.stderr.total and not finished.stdout.total:
-        raise ToolError(f"The search failed: {finished.stderr.text.strip()}")
-    return finished.stdout.text
+        raise ToolError(f"The search could not start: {error.strerror or error}.") from None
+    if finished.exit and not isinstance(finished.exit, str):
+        reason = finished.stderr.text.strip().rpartition("\n")[2] or f"exit code {finished.exit}"
+        raise ToolError(f"The search failed: {reason}")
+    return finished
+
+
+def _records(finished: process.Finished) -> Iterator[Record]:
+    # A program that was stopped may have written half a line.
+    return (Record(*json.loads(line)) for line in finished.stdout.text.split("\n")[:-1])
+
+
+def _why_stopped(finished: process.Finished) -> str:
+    return f"after {TIMEOUT_SECONDS} s" if finished.exit == "timeout" else "as too large"

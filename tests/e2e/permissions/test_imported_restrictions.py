@@ -45,7 +45,10 @@ def test_claude_codes_patterns_hold_in_subfolders_for_tools_searches_and_command
     )
 
     assert turn.statuses == ["denied", "denied", "denied", "ok"]
-    assert turn.outputs[3] == "pkg/open.txt:1:key=open"
+    assert (
+        turn.outputs[3]
+        == "pkg/open.txt:1:key=open\n[Left out: any files that the user's rules hide.]"
+    )
     assert "2 rules" in turn.notices
 
 
@@ -143,7 +146,7 @@ def test_an_ignore_file_holds_for_reads_and_searches_and_lets_a_build_run(projec
 
     assert turn.statuses == ["denied", "denied", "ok", "ok"]
     assert '"*.key" in ' in turn.outputs[0] and ".cursorignore" in turn.outputs[0]
-    assert turn.outputs[2] == "public.key:1:text"
+    assert turn.outputs[2] == "public.key:1:text\n[Left out: any files that the user's rules hide.]"
     assert not turn.questions and "withheld" not in turn.notices
 
 

@@ -57,7 +57,9 @@ def test_a_read_rule_hides_a_file_from_searches(project):
 
     turn = project.turn(call("grep_search", pattern="TOKEN"), say("Done."), mode="auto")
 
-    assert turn.outputs == ["app.py:1:TOKEN = None"]
+    assert turn.outputs == [
+        "app.py:1:TOKEN = None\n[Left out: any files that the user's rules hide.]"
+    ]
 
 
 def test_commands_are_judged_with_the_variables_that_they_will_get(project):

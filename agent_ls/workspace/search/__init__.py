@@ -1,0 +1,1 @@
+"""The program that lists and searches a tree. It runs as a child, so a cancel can end it."""

@@ -1,0 +1,32 @@
+"""Matches a file's path against the glob that a model gave."""
+
+import re
+
+from agent_ls.util.rust_regex import Test, rust_regex
+
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_TOKEN = r"(?s)\*\*/|\*\*|\{[^{},]*+,[^{}]*+\}|\[[^\]/]++\]|."
+
+
+def name_filter(glob: str) -> Test:
+    """Returns a test of paths against a shell glob. One without a slash matches at any depth.
+
+    Raises ValueError if the glob is not valid.
+    """
+    anchored = re.sub(r"^\.?/", "", glob) if "/" in glob else f"**/{glob}"
+    return rust_regex(rf"(?s)^{_regex(anchored)}\z")
+
+
+def _regex(glob: str) -> str:
+    return re.sub(_TOKEN, _translated, glob)
+
+
+def _translated(token: re.Match[str]) -> str:
+    text = token[0]
+    if text[0] == "{" and len(text) > 1:
+        return f"(?:{'|'.join(map(_regex, text[1:-1].split(',')))})"
+    if text[0] == "[" and len(text) > 1:
+        # The brackets may also stand for themselves, as in app/[id]/page.tsx.
+        one_of = re.sub(r"^!", "^", re.sub(r"[\\[&~]|(?<=\w\w)-(?=\w\w)", r"\\\g<0>", text[1:-1]))
+        return f"(?:{re.escape(text)}|[{one_of}])"
+    return _WILDCARDS.get(text) or re.escape(text)

@@ -1,0 +1,71 @@
+"""Lists a tree in the order of its names, with what it passes over."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from agent_ls.workspace.ignores import Ignores
+from agent_ls.workspace.search.query import Record
+
+# The weakest comes first.
+IGNORE_FILES = (".gitignore", ".ignore", ".rgignore")
+
+
+class Walk:
+    """One walk of a folder. It enters no ignored folder, no link and no `.git`."""
+
+    def __init__(self, top: Path, global_ignore_file: str, *, no_ignore: bool) -> None:
+        self._top, self._global_ignore_file = os.path.join(top, ""), global_ignore_file
+        self._outer = Ignores() if no_ignore else self._around(top)
+        # Whoever names an ignored folder means all of it, such as the dist/ of a dependency.
+        self._ignores_nothing = no_ignore or self._outer.match(self._top)
+
+    def __iter__(self) -> Iterator[Record]:
+        # A stack, since a tree can be deeper than Python's recursion.
+        stack = [self._entries("", Ignores() if self._ignores_nothing else self._outer)]
+        while stack:
+            for record in stack[-1]:
+                if record.detail:
+                    stack.append(self._entries(record.name, record.detail))
+                    break
+                yield record
+            else:
+                stack.pop()
+
+    def _entries(self, folder: str, ignores: Ignores) -> Iterator[Record]:
+        """Yields what is directly in a folder. One to enter has its ignores as the detail."""
+        path = self._top + folder
+        try:
+            with os.scandir(path) as listed:
+                entries = {
+                    f"{entry.name}/" if entry.is_dir(follow_symlinks=False) else entry.name: entry
+                    for entry in listed
+                }
+        except OSError:
+            yield Record("unreadable", folder or "./")
+            return
+        is_repository = any([entries.pop(".git/", None), entries.pop(".git", None)])
+        if not self._ignores_nothing:
+            ignores = self._of_repository(path) if is_repository else ignores
+            ignores = ignores.adding(path, [name for name in IGNORE_FILES if name in entries])
+        for name, entry in sorted(entries.items()):
+            if ignores.tests and ignores.match(path + name):
+                yield Record("ignored", folder + name)
+            elif entry.is_file(follow_symlinks=False):
+                yield Record("file", folder + name)
+            elif name.endswith("/"):
+                yield Record("file", folder + name, ignores)
+            elif entry.is_symlink() and os.path.exists(entry):
+                yield Record("link", folder + name + ("/" if os.path.isdir(entry) else ""))
+
+    def _around(self, top: Path) -> Ignores:
+        """Returns the patterns of the folders above, as far up as the repository goes."""
+        repository = next((f for f in (top, *top.parents) if os.path.exists(f / ".git")), None)
+        ignores = self._of_repository(str(repository or top))
+        for folder in reversed(top.parents):
+            if not repository or folder.is_relative_to(repository):
+                ignores = ignores.adding(str(folder), IGNORE_FILES)
+        return ignores
+
+    def _of_repository(self, top: str) -> Ignores:
+        return Ignores().adding(top, [self._global_ignore_file, ".git/info/exclude"])
