@@ -60,8 +60,9 @@ def from_claude(their_args: Json) -> Json:
     mode = their_args.get("output_mode") or "content"
     if mode not in ("content", *_CLAUDE_MODES.values()):
         raise ToolError("output_mode must be content, files_with_matches or count.")
-    context = {"context": their_args["context"]} if "context" in their_args else {}
-    return context | {ours: True for ours, theirs in _CLAUDE_MODES.items() if theirs == mode}
+    context = their_args.get("-C", their_args.get("context"))
+    args = {ours: True for ours, theirs in _CLAUDE_MODES.items() if theirs == mode}
+    return args if context is None else args | {"context": context}
 
 
 def codex_options(args: Json) -> list[str]:
