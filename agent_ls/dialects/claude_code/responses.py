@@ -26,6 +26,9 @@ def with_new_response(outcome: Outcome, event: AfterTool, returned: Any) -> Outc
             facts = replace(command, stdout=text, stderr="")
         case FileRead() as read:
             facts = replace(read, text=text)
+            # Our notes, which say how to read on, were not in the content that the hook was given.
+            if isinstance(returned, dict) and event.output.text.startswith(read.text):
+                text += event.output.text[len(read.text) :]
         case facts:
             pass
     rewritten = replace(event, output=replace(event.output, text=text, facts=facts, images=()))

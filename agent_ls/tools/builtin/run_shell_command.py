@@ -125,7 +125,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         for path in filter(os.path.isfile, (write.path for write in writes if not write.is_append)):
             with contextlib.suppress(OSError):
                 text = files.decode(files.read_bytes(path, MAX_FILE_BYTES))[0]
-                if line := self.masks.first_lost(text, ""):
+                if line := self.masks.first_lost(text, "", path):
                     raise ToolError(
                         f"A hook masked line {line} of {path.name} from you, and this would "
                         "overwrite its real value. Use replace, on text that is not masked."
