@@ -3,7 +3,7 @@
 import math
 import re
 
-from pydantic_core import SchemaError, SchemaValidator, core_schema
+from agent_ls.util.rust_regex import rust_regex
 
 # A character of text costs up to one step for each part of the pattern, with repeats written out.
 _MAX_SIZE = 2000
@@ -20,14 +20,7 @@ class LinearRegex:
         """Raises ValueError, with the reason, for a pattern that is not valid or too large."""
         if len(pattern) > _MAX_SIZE or _size_of(pattern) > _MAX_SIZE:
             raise ValueError("it is too long, or repeats too much")
-        try:
-            schema = core_schema.str_schema(pattern=f"(?m){pattern}", regex_engine="rust-regex")
-            self._validator = SchemaValidator(schema)
-        except SchemaError as error:
-            raise ValueError(str(error).rpartition("rror: ")[2].rstrip(".")) from None
-
-    def is_in(self, text: str) -> bool:
-        return self._validator.isinstance_python(text)
+        self.is_in = rust_regex(f"(?m){pattern}")
 
 
 def _size_of(pattern: str) -> int:

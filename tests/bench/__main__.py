@@ -7,17 +7,21 @@ from tests.bench.compare import compare
 from tests.bench.editor import in_editor
 from tests.bench.sandbox import in_sandbox
 from tests.bench.scale import at_scale
+from tests.bench.searching import searching
 from tests.bench.tracking import tracking
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench")
 parser.add_argument("--rounds", type=int, default=3)
-parser.add_argument("--only", choices=("compare", "editor", "sandbox", "scale", "tracking"))
+parser.add_argument(
+    "--only", choices=("compare", "editor", "sandbox", "scale", "searching", "tracking")
+)
 options, peers = parser.parse_args(), find_peers()
 
 tables = {
     "compare": compare(peers, options.rounds),
     "editor": in_editor(),
     "scale": at_scale(),
+    "searching": searching(),
     "tracking": tracking(),
     "sandbox": in_sandbox(),
 }

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from agent_ls.dialects import questions
+from agent_ls.dialects.searches import claude_mode
 from agent_ls.dialects.shared import content_blocks
 from agent_ls.hooks.events import AfterTool, ToolUse
 from agent_ls.hooks.hook import Outcome
@@ -117,7 +118,8 @@ def _search_response(event: AfterTool, matches: Matches) -> Json:
     count = len(matches.names)
     common = {"filenames": list(matches.names), "numFiles": count}
     if event.use.name == "grep_search":
-        return common | {"mode": "content", "content": event.output.text, "totalFiles": count}
+        mode = claude_mode(event.use.args)
+        return common | {"mode": mode, "content": event.output.text, "totalFiles": count}
     return common | {
         "durationMs": event.duration_ms,
         "truncated": matches.is_truncated,

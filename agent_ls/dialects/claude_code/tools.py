@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from agent_ls.dialects import questions
+from agent_ls.dialects import questions, searches
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.hooks.events import ToolUse
 from agent_ls.rules.access import Calls, Delegates, Reads
@@ -33,11 +33,8 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
             "allow_multiple": "replace_all",
         },
     ),
-    "grep_search": (
-        "Grep",
-        {"pattern": "pattern", "dir_path": "path", "include_pattern": "glob", "ignore_case": "-i"},
-    ),
-    "glob": ("Glob", {"pattern": "pattern", "dir_path": "path"}),
+    "grep_search": ("Grep", searches.CLAUDE_GREP),
+    "glob": ("Glob", searches.CLAUDE_GLOB),
     "list_directory": ("LS", {"dir_path": "path"}),
     "write_todos": ("TodoWrite", {"todos": "todos"}),
     "ask_user": ("AskUserQuestion", {}),
@@ -131,6 +128,8 @@ def _to_their_args(name: str, args: Json, root: Path) -> Json:
     their_args = {theirs: args[ours] for ours, theirs in _TOOLS[name][1].items() if ours in args}
     for key in their_args.keys() & {"file_path", "path"}:
         their_args[key] = str(resolve(root, their_args[key]))
+    if name == "grep_search":
+        their_args |= searches.claude_input(args)
     if name == "replace":
         their_args.setdefault("replace_all", False)
     if name == "navigate_code":
@@ -163,6 +162,7 @@ def our_args(use: ToolUse, their_args: Json) -> Json:
     }
     if use.name == "navigate_code":
         return args | _navigation_args(use, their_args)
+    args |= searches.from_claude(their_args) if use.name == "grep_search" else {}
     if use.name == "read_file" and (limit := their_args.get("limit")) is not None:
         first = args.get("start_line") or 1
         are_numbers = isinstance(limit, int) and isinstance(first, int)

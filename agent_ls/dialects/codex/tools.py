@@ -7,7 +7,7 @@ import re
 import shlex
 from pathlib import Path
 
-from agent_ls.dialects import questions
+from agent_ls.dialects import questions, searches
 from agent_ls.dialects.delegation import delegated_args, delegated_prompt
 from agent_ls.dialects.shared import content_blocks
 from agent_ls.hooks.events import AfterTool, ToolUse
@@ -73,11 +73,11 @@ def tool_input(use: ToolUse, root: Path) -> Json:
     if use.name == "replace":
         hunk = _marked("-", args["old_string"]) + _marked("+", args["new_string"])
         return _patch(f"*** Update File: {path}\n@@\n{hunk}")
-    glob_option = ["-g", args["include_pattern"]] if "include_pattern" in args else []
+    options = searches.codex_options(args)
     words = {
         "read_file": ["cat", path],
-        "grep_search": ["rg", "-n", *glob_option, args.get("pattern"), path],
-        "glob": ["rg", "--files", "-g", args.get("pattern"), path],
+        "grep_search": ["rg", "-n", *options, args.get("pattern"), path],
+        "glob": ["rg", "--files", *options, "-g", args.get("pattern"), path],
         "list_directory": ["ls", path],
     }
     return {"command": shlex.join(words[use.name])}
@@ -103,6 +103,8 @@ def our_args(use: ToolUse, their_args: Json) -> Json:
         path := re.fullmatch(r"cat (?:'([^']+)'|([\w./-]+))", str(command))
     ):
         return use.args | {"file_path": path[1] or path[2]}
+    if search := searches.from_codex(use.name, use.args, str(command)):
+        return search
     raise ToolError(f"It wants this command instead, so run that: {command}")
 
 

@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import shutil
 
 import pytest
 
@@ -171,57 +170,6 @@ def test_reads_are_paged_and_refuse_what_is_not_text(project):
     assert turn.outputs[1].startswith("line 2499\nline 2500\n")
     assert turn.statuses[2:] == ["error"] * 6
     assert "binary" in turn.outputs[2]
-
-
-def test_one_invalid_byte_hides_no_other_word_from_the_search_without_ripgrep(project):
-    project.env["PATH"] = str(project.scratch)
-    project.write("notes.txt", b"caf\xe9\n" + "Gehälter\n".encode())
-
-    assert use(project, call("grep_search", pattern="Gehälter")).outputs == ["notes.txt:2:Gehälter"]
-
-
-@pytest.mark.parametrize("has_ripgrep", [True, False])
-def test_search_honours_ignore_files(project, has_ripgrep):
-    if not has_ripgrep:
-        project.env["PATH"] = str(project.scratch)
-    elif not shutil.which("rg"):
-        pytest.skip("ripgrep is not installed")
-    for name in ("a.py", "src/b.ts", "src/b.log", "src/keep.log", "build/c.py", ".git/d", ".ci/e"):
-        project.write(name, "first\r\nNeedle\r\n")
-    project.write(".gitignore", "build/\n*.log\n")
-    project.write("src/.gitignore", "!keep.log\n")
-
-    turn = use(
-        project,
-        call("grep_search", pattern="Need.e$"),
-        call("grep_search", pattern="needle", ignore_case=True, include_pattern="*.{ts,js}"),
-        call("grep_search", pattern="first", dir_path="src/b.ts"),
-        call("grep_search", pattern="--nothing"),
-        call("glob", pattern="*.py"),
-        call("glob", pattern=f"{project.root}/src/*.*g"),
-        call("list_directory", dir_path="."),
-        call("grep_search", pattern="("),
-    )
-
-    assert turn.outputs[:-1] == [
-        ".ci/e:2:Needle\na.py:2:Needle\nsrc/b.ts:2:Needle\nsrc/keep.log:2:Needle",
-        "src/b.ts:2:Needle",
-        "src/b.ts:1:first",
-        "No line matches.",
-        "a.py",
-        "src/keep.log",
-        ".ci/\n.git/\n.gitignore\na.py\nbuild/\nsrc/",
-    ]
-    assert "regex parse error" in turn.outputs[-1]
-
-
-def test_a_search_for_a_common_word_stops_early_and_says_so(project):
-    project.write("many.txt", "word\n" * 300_000)
-
-    (output,) = use(project, call("grep_search", pattern="word")).outputs
-
-    assert output.startswith("many.txt:1:word\n")
-    assert output.endswith("many.txt:200:word\n[Only the first 200 are shown. Narrow the search.]")
 
 
 def test_a_command_reports_its_output_and_exit_code(project):
