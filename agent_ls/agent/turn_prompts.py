@@ -26,6 +26,12 @@ class TurnPrompts:
         self._unanswered.append(prompt)
         self._unsettled.append(on_settled)
 
+    def add_note(self, note: Message | None) -> None:
+        """Adds a note for the next prompt. If that is removed, so is the note."""
+        if note:
+            self._history.add(note)
+            self._unanswered.append(note)
+
     @property
     def is_settled(self) -> bool:
         return not self._unsettled

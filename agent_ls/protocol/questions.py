@@ -97,6 +97,11 @@ class Question(WireModel):
     hooks: list[HookSays] | None = None
     is_repeat: IsRepeat = None
 
+    @property
+    def choices(self) -> list[Option]:
+        """The model's own options, in an `agent` question. Each label starts with its letter."""
+        return [option for option in self.options if option.id not in ("deny", "allow")]
+
 
 class Answer(WireModel):
     """The user's choice. Null, an error or an unknown id means `deny`."""

@@ -1,5 +1,6 @@
 """Puts agents together, and hands each piece the few things that it needs."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -20,7 +21,7 @@ from agent_ls.hooks.events import Subagent, SubagentStart, SubagentStop
 from agent_ls.instructions.delivery import Instructions
 from agent_ls.instructions.locations import Locations
 from agent_ls.models.base import Request
-from agent_ls.models.messages import user_message
+from agent_ls.models.messages import Message, Text, user_message
 from agent_ls.session.active_skills import ActiveSkills
 from agent_ls.session.agent_spec import AgentSpec
 from agent_ls.session.changes import SessionChanges
@@ -33,6 +34,7 @@ from agent_ls.session.models import SessionModels
 from agent_ls.session.permissions import AgentPermissions
 from agent_ls.session.sandbox import SessionSandbox
 from agent_ls.session.settings.in_force import SessionSettings
+from agent_ls.session.state_note import state_note
 from agent_ls.session.tools import SessionTools, Toolset
 from agent_ls.session.turn import Turn
 from agent_ls.settings.definitions.definition import with_variables
@@ -40,6 +42,7 @@ from agent_ls.settings.paths import Paths
 from agent_ls.store.log import SessionLog
 from agent_ls.tools.base import CallContext, output_chars_for
 from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.tools.builtin.ask_user import AskUser
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
@@ -115,7 +118,8 @@ class AgentFactory:
             spec.mcp_servers.prompts.values(), self.settings.in_force.deny
         )
         prompts = TurnPrompts(history)
-        compactor = Compactor(history, pipeline, prompts, hooks, channel, is_subagent)
+        note = partial(self.state_note, spec, history)
+        compactor = Compactor(history, pipeline, prompts, hooks, channel, is_subagent, note)
         completer = Completer(
             base_request=partial(self._base_request, spec, written),
             history=history,
@@ -137,6 +141,18 @@ class AgentFactory:
             slash_commands=user_commands([*prompt_templates, *templates]),
             take_steering=take_steering,
         )
+
+    async def state_note(self, spec: AgentSpec, history: History) -> Message | None:
+        """Returns the note on Git and on who can answer, unless the history's last one holds."""
+        text = await asyncio.to_thread(
+            state_note,
+            history.messages,
+            self.workspace.root,
+            self.tools.command_runner().env,
+            partial(self._permissions(spec).policy().hides, tool="LS"),
+            is_attended=spec.can_ask,
+        )
+        return Message(role="user", parts=(Text(text=text),), is_state_note=True) if text else None
 
     async def report_context(self, spec: AgentSpec, history: History) -> ContextReport:
         """Returns what this agent's next request would hold. No hook or model is called."""
@@ -215,7 +231,7 @@ class AgentFactory:
         built_in = self.tools.build(read_tracker, skills, output_chars)
         run = partial(self._run_subagent, spec)
         agents = [AgentTool(agent, run, output_chars) for agent in self.settings.in_force.agents]
-        return Toolset([*built_in, *agents], spec.mcp_servers, output_chars)
+        return Toolset([*built_in, AskUser(), *agents], spec.mcp_servers, output_chars)
 
     def _base_request(self, spec: AgentSpec, instructions: Sequence[str]) -> Request:
         """Returns what every request of this agent has: its system prompt and instructions."""

@@ -12,6 +12,7 @@ from agent_ls.rules.rule import Rule
 from agent_ls.session.channel import TurnChannel
 from agent_ls.session.turn import Turn
 from agent_ls.tools.base import Tool
+from agent_ls.tools.builtin.ask_user import AskUser
 from agent_ls.tools.mcp.pool import McpServers
 
 
@@ -23,6 +24,8 @@ class AgentSpec:
     channel: TurnChannel
     model: Model
     mcp_servers: McpServers
+    # Somebody can answer its questions. Never true of a sub-agent, which reports to its parent.
+    can_ask: bool = False
     subagent: Subagent | None = None
     # Globs of tools' names.
     tool_names: Sequence[str] = ("*",)
@@ -59,5 +62,7 @@ class AgentSpec:
             names = (tool.name, ANY_AGENT) if isinstance(tool, AgentTool) else (tool.name,)
             return any(fnmatch.fnmatchcase(name, glob) for name in names for glob in globs)
 
+        if isinstance(tool, AskUser) and not self.can_ask:
+            return False
         is_too_deep = isinstance(tool, AgentTool) and len(self.lineage) >= MAX_DEPTH
         return is_in(self.tool_names) and not (is_in(self.denied_tools) or is_too_deep)

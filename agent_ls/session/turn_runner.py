@@ -102,7 +102,7 @@ class TurnRunner:
                 self._mark_sent(turn)
                 await compact_on_request(agent, arguments)
                 return
-            answer = await self._run_prompt(turn, agent, content)
+            answer = await self._run_prompt(spec, agent, content)
         finally:
             if command == "compact":
                 self.conversation.keep_unsent()
@@ -137,16 +137,21 @@ class TurnRunner:
         self.skills.clear()
         return "Cleared: the model has forgotten the chat so far. The files stay as they are."
 
-    async def _run_prompt(self, turn: Turn, agent: Agent, content: Sequence[Block]) -> str:
+    async def _run_prompt(self, spec: AgentSpec, agent: Agent, content: Sequence[Block]) -> str:
         """Takes the turn's own prompt through the prompt hooks, and returns the answer to it."""
+        turn = spec.turn
         agent.history.add_context(agent.hooks.take_async_context())
         agent.history.add_context(self.jobs.take_news())
-        agent.prompts.add(await prepare_prompt(agent, content))
+        await self._add_prompt(spec, agent, await prepare_prompt(agent, content))
         self._mark_sent(turn)
         try:
             return await self._run_agent(turn, agent, text_of(content))
         finally:
             turn.is_sent = bool(agent.prompts.messages)  # It may have been taken back.
+
+    async def _add_prompt(self, spec: AgentSpec, agent: Agent, prompt: Message) -> None:
+        agent.prompts.add_note(await self.factory.state_note(spec, agent.history))
+        agent.prompts.add(prompt)
 
     async def _run_agent(self, turn: Turn, agent: Agent, typed: str) -> str:
         stop_limit = self.settings.in_force.limits.stop_continuations
@@ -182,7 +187,7 @@ class TurnRunner:
             if decision.mode != "plan":
                 self.mode.switch_from("plan", decision.mode)
                 parts = (Text(text=GO_AHEAD), *parts)
-            agent.prompts.add(Message(role="user", parts=parts))
+            await self._add_prompt(spec, agent, Message(role="user", parts=parts))
             answer = await self._run_agent(spec.turn, agent, typed)
             if not is_plan(decision.note, answer):
                 return
@@ -201,7 +206,7 @@ class TurnRunner:
         await self.sandbox.check(turn.channel)
         model = await self.models.for_turn(turn)
         servers = await self.tools.ready_servers(servers, turn.channel)
-        return AgentSpec(turn, turn.channel, model, servers)
+        return AgentSpec(turn, turn.channel, model, servers, can_ask=turn.channel.is_attended)
 
     async def _main_agent(self, spec: AgentSpec) -> Agent:
         agent = await self.factory.build(

@@ -22,7 +22,15 @@ class Request:
 
     @property
     def parts(self):
-        return [part for content in self.contents for part in content["parts"]]
+        """Those of the chat itself, without our notes on the state."""
+        every = (part for content in self.contents for part in content["parts"])
+        return [part for part in every if not is_state_note(part)]
+
+    @property
+    def state_notes(self):
+        return [
+            p["text"] for content in self.contents for p in content["parts"] if is_state_note(p)
+        ]
 
     @property
     def results(self):
@@ -46,7 +54,12 @@ class Request:
     @property
     def text(self):
         """All that the model would read."""
-        return "\n".join([self.system, *(p.get("text", "") for p in self.parts), *self.results])
+        texts = (part.get("text", "") for content in self.contents for part in content["parts"])
+        return "\n".join([self.system, *texts, *self.results])
+
+
+def is_state_note(part):
+    return part.get("text", "").startswith("<state>")
 
 
 def decoded(signature):

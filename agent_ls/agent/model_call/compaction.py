@@ -1,6 +1,6 @@
 """Replaces the older part of a long history with a summary."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from agent_ls.agent.ending import RequestBlocked
@@ -44,6 +44,8 @@ class Compactor:
     hooks: HookEngine
     channel: Channel
     is_subagent: bool
+    # Returns the note on the present state, if the history lacks it.
+    state_note: Callable[[], Awaitable[Message | None]]
     # A compaction failed or was blocked, so this turn tries again only when it must.
     has_given_up: bool = False
 
@@ -88,13 +90,18 @@ class Compactor:
         self.channel.notice("info", f"Compacted: {len(older)} earlier messages are now a summary.")
         await hooks.fire(AfterCompaction(trigger, summary))
         if not self.is_subagent:
+            # After /compact, the next prompt brings the note.
+            if trigger == "auto" and (note := await self.state_note()):
+                self.history.add(note)
             self.history.add_context(hooks.take_context(await hooks.fire(SessionStart("compact"))))
         return True
 
     async def _summary(self, older: list[Message], instructions: str) -> str | None:
         """Returns the model's summary of the messages, or warns the user and returns None."""
+        # A summary would keep an old branch as a fact.
+        chat = (m for m in older if not m.is_state_note)
         without_thoughts = [
-            m.with_parts(p for p in m.parts if not isinstance(p, Thought)) for m in older
+            m.with_parts(p for p in m.parts if not isinstance(p, Thought)) for m in chat
         ]
         ask = user_message(f"{_ASK} {instructions}".strip())
         try:

@@ -94,7 +94,11 @@ class AcpAgent:
                 self._editor.send(session_id, update)
                 self._sessions[session_id].options.start_listing()
 
-    async def initialize(self, **_: Any) -> schema.InitializeResponse:
+    async def initialize(
+        self, client_capabilities: schema.ClientCapabilities | None = None, **_: Any
+    ) -> schema.InitializeResponse:
+        elicitation = client_capabilities.elicitation if client_capabilities else None
+        self._editor.has_forms = elicitation is not None and elicitation.form is not None
         capabilities = schema.AgentCapabilities(
             load_session=True,
             prompt_capabilities=schema.PromptCapabilities(image=True),

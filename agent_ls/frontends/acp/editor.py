@@ -9,6 +9,7 @@ from typing import Any
 from acp import Client, RequestError, schema
 
 from agent_ls.editor import Buffers, NoBuffers, NoView, View
+from agent_ls.frontends.acp.form import ask_by_form
 from agent_ls.frontends.acp.updates import Updates, verbatim
 from agent_ls.frontends.wording import shown_message
 from agent_ls.protocol.base import Mode
@@ -32,6 +33,8 @@ class AcpEditor:
         """`on_mode_changed` gets the id of a session, and its new mode."""
         self.buffers: Buffers = NoBuffers()
         self.view: View = NoView()
+        # The client can show a form, which unlike a permission request takes free text.
+        self.has_forms = False
         self._client, self._on_mode_changed = client, on_mode_changed
         self._updates: dict[str, Updates] = defaultdict(Updates)
         self._endings: dict[str, asyncio.Future[TurnEnded]] = defaultdict(asyncio.Future)
@@ -64,6 +67,10 @@ class AcpEditor:
         return ending
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
+        if question.kind == "agent" and self.has_forms:
+            await self.until_sent()
+            with contextlib.suppress(RequestError):
+                return await ask_by_form(self._client, session_id, question)
         call_id, title = question.call_id or question.question_id, escaped(question.title)
         if not question.call_id:  # ACP asks only about calls.
             self.send(
@@ -102,7 +109,10 @@ class AcpEditor:
 
 def _details(question: Question) -> list[Any]:
     """Returns a question's message, command and change as a tool call's content."""
-    details = [verbatim(text) for text in (shown_message(question), question.command) if text]
+    # A client cuts a long title short.
+    asked = question.title if question.kind == "agent" else None
+    texts = (asked, shown_message(question), question.command)
+    details = [verbatim(text) for text in texts if text]
     if change := question.change:
         path = str(path_of_uri(change.uri))
         return [

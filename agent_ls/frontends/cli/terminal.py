@@ -94,6 +94,8 @@ class Terminal:
             why = f"\n{textwrap.indent(shown_message(question), '    ')}" if is_new else ""
             console.tell(f"  {question.title} No: there is no terminal to ask on.{why}")
             return None
+        if question.kind == "agent":
+            return await _ask_for_the_model(question)
         _show(question)
         while (typed := await _read_choice(question)) is not None:
             if _has_details(question) and typed.lower() == "d":
@@ -189,9 +191,30 @@ async def _read_choice(question: Question) -> str | None:
         other = ", or words for the model, which put the files back"
     elif question.call_id:
         other = ", or words for the model with a no"
+    return await _read_reply(f"Your choice{other} [1]: ")
+
+
+async def _ask_for_the_model(question: Question) -> Answer | None:
+    """Asks the model's own question. Its options go by letter, since a number may be an answer."""
+    console.tell(f"\n{question.title}", "bold cyan")
+    console.tell(question.message)
+    for option in question.choices:
+        console.tell(f"  {option.label}", "bold")
+    ids = {option.label[0].lower(): option.id for option in question.choices} | {"skip": "deny"}
+    prompt = f'{"A letter, your" if question.choices else "Your"} own words, or "skip": '
+    while (typed := await _read_reply(prompt)) == "":
+        pass
+    if typed is None:
+        console.tell("\nNot answered.")
+        return None
+    chosen = ids.get(typed.lower().removesuffix("."))
+    return Answer(option_id=chosen) if chosen else Answer(option_id="allow", note=typed)
+
+
+async def _read_reply(prompt: str) -> str | None:
     # Keys that were pressed before the prompt appeared are no answer to it.
     discard_typed_input()
-    console.write(sys.stderr, f"Your choice{other} [1]: ")
+    console.write(sys.stderr, prompt)
     line = await _read_line()
     # Ctrl+D hands over what was typed so far, with no line feed.
     return line.strip() if line.endswith("\n") else None

@@ -23,6 +23,20 @@ test("Deny is first, whatever the server sent", () => {
   }
 });
 
+test("the model's question preselects no answer, and has no row for a bare allow", () => {
+  const options = [DENY, ALLOW, { id: "choice1", label: "A. $(check) Allow" }];
+  const title = `The model asks: ${"Which one? ".repeat(9)}`;
+  const rows = rowsFor({ kind: "agent", title, message: "It approves nothing.", options });
+  expect(rows.slice(0, 4).map((row) => row.optionId ?? row.action)).toEqual([
+    "review",
+    "choice1",
+    "note",
+    "deny",
+  ]);
+  expect(rows[1]?.label).not.toContain("$(");
+  expect(linesFor({ kind: "agent", title, options }).join("")).toBe(title);
+});
+
 test("the sandbox comes right after Allow, above the rules", () => {
   const more = ["allowSession", "allowAlways", "useSandbox"].map((id) => ({ id, label: id }));
   const rows = rowsFor({ options: [DENY, ALLOW, ...more] });

@@ -128,7 +128,7 @@ def test_ctrl_c_ends_the_turn_and_its_processes(project):
     assert ends(child.pid)
 
 
-def run_on_terminal(project, *lines, flags=(), typed_before=b""):
+def run_on_terminal(project, *lines, flags=(), typed_before=b"", prompt=b"[1]: "):
     """Types each line at the next prompt. Returns the exit code, and the screen at each prompt."""
     ours, theirs = open_terminal()
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
@@ -139,7 +139,7 @@ def run_on_terminal(project, *lines, flags=(), typed_before=b""):
             os.write(ours, typed_before)
             for keys in lines:
                 screen = b""
-                while b"[1]: " not in screen:
+                while prompt not in screen:
                     assert select.select([ours], [], [], TIMEOUT_SECONDS)[0], screen
                     screen += os.read(ours, 4096)
                 screens.append(screen.decode())
@@ -149,6 +149,24 @@ def run_on_terminal(project, *lines, flags=(), typed_before=b""):
             run.kill()
             os.close(ours)
             os.close(theirs)
+
+
+def test_on_a_terminal_the_models_question_takes_a_letter_words_or_a_skip(project):
+    args = {"question": "How many\x1b[2J\nworkers?", "options": ["4", "1"]}
+    project.model.script(*(call("ask_user", **args) for _ in range(4)), say("Done."))
+    lines = (b"\n", b"B\n", b"1\n", b"skip\n", b"\x04")
+
+    code, screens = run_on_terminal(project, *lines, typed_before=b"a\n", prompt=b'"skip": ')
+
+    assert code == 0
+    assert [result.split(".")[0] for result in project.model.requests[-1].results] == [
+        "The user answered: 1",
+        "The user answered: 1",
+        "The user skipped the question",
+        "Nobody answered the question",
+    ]
+    assert "The model asks: How many [2J workers?" in screens[0]
+    assert "A. 4" in screens[0]
 
 
 @pytest.mark.quick

@@ -89,7 +89,8 @@ def test_the_request_has_the_history_and_no_placeholder_or_sampling(project):
     project.turn(say("Hi."), prompt="Hello")
 
     (request,) = project.model.requests
-    assert request.contents == [{"role": "user", "parts": [{"text": "Hello"}]}]
+    (note,) = request.state_notes
+    assert request.contents == [{"role": "user", "parts": [{"text": note}, {"text": "Hello"}]}]
     assert request.body["generationConfig"] == {"thinkingConfig": {"includeThoughts": True}}
     assert str(project.root) in request.system
     assert {"read_file", "write_file", "replace", "run_shell_command"} < set(request.tools)

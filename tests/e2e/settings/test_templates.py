@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.fake_gemini import is_state_note
 from tests.support.replies import call, say, shell
 
 SKILL = "---\nname: pdf\ndescription: Use when: forms need filling\n---\n"
@@ -9,7 +10,8 @@ SKILL += "Run ${CLAUDE_SKILL_DIR}/fill.py"
 
 
 def sent(project):
-    return "".join(part["text"] for part in project.model.requests[-1].contents[-1]["parts"])
+    parts = project.model.requests[-1].contents[-1]["parts"]
+    return "".join(part["text"] for part in parts if not is_state_note(part))
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,14 @@ local function send_with_note(question, option_id)
   end)
 end
 
+local function send_own_words(question)
+  vim.ui.input({ prompt = "Your answer: " }, function(words)
+    if words and words:match("%S") then
+      send(question, "allow", words)
+    end
+  end)
+end
+
 local function open_diff(question)
   local keys = {}
   for _, option in ipairs(question.options) do
@@ -52,9 +60,12 @@ end
 local function rows_of(question)
   local choose = question.kind == "plan" and send_with_note or send
   local rows = vim.tbl_map(function(option)
+    if question.kind == "agent" and option.id == "allow" then
+      return { label = option.label .. "…", run = function() send_own_words(question) end }
+    end
     return { label = option.label, run = function() choose(question, option.id) end }
   end, question.options)
-  if question.callId and question.kind ~= "changes" then
+  if question.callId and question.kind ~= "changes" and question.kind ~= "agent" then
     table.insert(rows, { label = "Deny, with a note…", run = function() send_with_note(question, "deny") end })
   end
   if (question.diff or "") ~= "" and not diff.is_current() then

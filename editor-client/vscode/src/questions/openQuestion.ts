@@ -111,7 +111,8 @@ export class OpenQuestion {
     const focused = this.chat.focusedView();
     this.isPicking = true;
     const named = { ...this.question, title: this.title };
-    const picked = await pickAnswer(named, this.closed.signal, focused !== undefined);
+    const isFromChat = focused !== undefined;
+    const picked = await pickAnswer(named, this.closed.signal, { isFromChat, isUnasked });
     this.isPicking = false;
 
     // Whatever closed it, such as the command palette, may need the focus.

@@ -28,9 +28,27 @@ const ACTION_ICONS = { note: "comment", details: "file", review: "eye" };
 export function pickAnswer(
   question: ApproveParams,
   closed: AbortSignal,
-  isFromChat: boolean,
+  { isFromChat, isUnasked }: { isFromChat: boolean; isUnasked: boolean },
 ): Promise<Picked> {
-  return withEscapeToChat(isFromChat, () => pickWithNote(question, closed));
+  return withEscapeToChat(isFromChat, () =>
+    question.kind === "agent"
+      ? pickOrWrite(question, closed, isUnasked)
+      : pickWithNote(question, closed),
+  );
+}
+
+/** Asks the model's own question. Words that were typed into the list still need a second Enter. */
+async function pickOrWrite(
+  question: ApproveParams,
+  closed: AbortSignal,
+  isUnasked: boolean,
+): Promise<Picked> {
+  const picked = await pickRow(question, undefined, closed);
+  if (picked.type !== "note" && (picked.type !== "text" || isUnasked)) return picked;
+  if (closed.aborted) return { type: "withdrawn" };
+  const typed = picked.type === "text" ? picked.text : undefined;
+  const note = await askForNote(revealHidden(question.title), typed, closed);
+  return note ? { type: "answer", answer: { optionId: "allow", note } } : { type: "closed" };
 }
 
 async function pickWithNote(question: ApproveParams, closed: AbortSignal): Promise<Picked> {

@@ -6,12 +6,14 @@ import {
   callDiffLines,
   detailsOf,
   isSandboxAnswer,
+  modelsOptions,
   noteGoesWith,
   reasonsOf,
 } from "../shared/questionParts";
 
 const ROW = /.{1,60}$|.{1,60}\s|.{1,60}/gu;
 const PREVIEW_ROWS = 8;
+const MAX_TITLE_CHARS = 70;
 
 export interface Row {
   label: string;
@@ -26,6 +28,7 @@ const NOTE_ROWS: Record<"any" | "deny", Row> = {
   any: { label: "Add a note to your answer…", action: "note" },
   deny: { label: "Deny, and tell the agent why…", action: "note" },
 };
+const OWN_WORDS: Row = { label: "In my own words…", action: "note" };
 const DETAILS: Row = { label: "Show details", action: "details" };
 const REVIEW: Row = { label: "Review in the chat", action: "review" };
 
@@ -34,13 +37,11 @@ const REVIEW: Row = { label: "Review in the chat", action: "review" };
  * change. The last row, to which Up wraps, is never an answer.
  */
 export function questionRows(question: ApproveParams, note?: string): Row[] {
+  if (question.kind === "agent") return rowsForTheModel(question);
   const noteFor = noteGoesWith(question);
   const { options, command } = question;
   return [
-    ...inOrder(options).map(({ id, label }) => ({
-      label: escapeMarkup(revealHidden(label)),
-      optionId: id,
-    })),
+    ...inOrder(options).map(answerRow),
     ...(noteFor ? [NOTE_ROWS[noteFor]] : []),
     ...(detailsOf(question) ? [DETAILS] : []),
     REVIEW,
@@ -49,6 +50,23 @@ export function questionRows(question: ApproveParams, note?: string): Row[] {
     ...section(question.kind === "changes" ? "has run" : "command", preview(wrap(command))),
     ...section("change", preview(wrap(withoutContext(question)))),
   ];
+}
+
+/** No answer is safe to preselect here, since even Skip would lose the question. */
+function rowsForTheModel(question: ApproveParams): Row[] {
+  const { title, message, options } = question;
+  return [
+    REVIEW,
+    ...modelsOptions(question).map(answerRow),
+    OWN_WORDS,
+    ...options.filter(({ id }) => id === "deny").map(answerRow),
+    ...section("question", title.length > MAX_TITLE_CHARS ? wrap(title) : []),
+    ...section("note", wrap(message)),
+  ];
+}
+
+function answerRow({ id, label }: Option): Row {
+  return { label: escapeMarkup(revealHidden(label)), optionId: id };
 }
 
 function inOrder(options: Option[]): Option[] {

@@ -42,6 +42,11 @@ export function isSandboxAnswer({ id }: Option): boolean {
   return id === "useSandbox";
 }
 
+/** Returns the model's own options, of a question that it asks by `ask_user`. */
+export function modelsOptions({ options }: Question): Option[] {
+  return options.filter(({ id }) => id !== "deny" && id !== "allow");
+}
+
 /** Returns which answers can carry a note to the model, if any can. */
 export function noteGoesWith({ callId, kind }: Question): "any" | "deny" | undefined {
   if (kind === "plan") return "any";

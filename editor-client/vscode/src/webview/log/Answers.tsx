@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Option } from "../../protocol";
 import { revealHidden } from "../../shared/plainText";
 import {
@@ -9,9 +9,7 @@ import {
 } from "../../shared/questionParts";
 import { Icon } from "../components/Icon";
 import { postToHost } from "../host";
-
-// A card may appear under a pointer that is about to click on something else.
-const IGNORE_CLICKS_MS = 500;
+import { useDeliberateClick } from "./useDeliberateClick";
 
 /** A card's buttons. None takes the focus by itself, so no key meant for elsewhere can answer. */
 export function Answers({ question }: { question: Question }) {
@@ -27,14 +25,10 @@ export function Answers({ question }: { question: Question }) {
   const noteFor = noteGoesWith(question);
   const [note, setNote] = useState("");
   const [isMenuOpen, setMenuOpen] = useState(false);
-  const [ignoresClicks, setIgnoresClicks] = useState(true);
+  const onDeliberateClick = useDeliberateClick();
   const menu = useRef<HTMLDivElement>(null);
   const menuButton = useRef<HTMLButtonElement>(null);
 
-  useEffect(() => {
-    const timer = setTimeout(() => setIgnoresClicks(false), IGNORE_CLICKS_MS);
-    return () => clearTimeout(timer);
-  }, []);
   useLayoutEffect(() => {
     menu.current?.scrollIntoView({ block: "nearest" });
   }, [isMenuOpen]);
@@ -52,12 +46,7 @@ export function Answers({ question }: { question: Question }) {
   }
 
   const button = ({ id, label }: Option, style?: string, icon?: string) => (
-    <button
-      key={id}
-      class={style}
-      aria-disabled={ignoresClicks}
-      onClick={({ detail: clicks }) => !ignoresClicks && clicks <= 1 && choose(id)}
-    >
+    <button key={id} class={style} {...onDeliberateClick(() => choose(id))}>
       {icon && <Icon name={icon} />}
       {revealHidden(label)}
     </button>

@@ -7,6 +7,7 @@ import { Icon, IconButton } from "../components/Icon";
 import { postToHost } from "../host";
 import type { QuestionItem } from "../state/reducer";
 import { Answers } from "./Answers";
+import { AnswersForModel } from "./AnswersForModel";
 
 interface Props {
   question: Question;
@@ -22,7 +23,7 @@ export function QuestionCard({ question, answer, canClose }: Props) {
     return (
       <div class="card question" role="group" aria-label={title} tabIndex={-1} id={questionId}>
         <div class="heading">
-          <Icon name="question" />
+          <Icon name={question.kind === "agent" ? "comment" : "question"} />
           <b>{title}</b>
           {canClose && (
             <IconButton
@@ -38,7 +39,11 @@ export function QuestionCard({ question, answer, canClose }: Props) {
             Open the diff
           </button>
         )}
-        <Answers question={question} />
+        {question.kind === "agent" ? (
+          <AnswersForModel question={question} />
+        ) : (
+          <Answers question={question} />
+        )}
       </div>
     );
   }

@@ -1,0 +1,114 @@
+"""Reads a project's branch and uncommitted files. It takes no lock, and runs no other program."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.rules.programs.git import top_level
+from agent_ls.util.system import OWN_PROCESS_GROUP, find_program
+from agent_ls.workspace.changes.repositories import PASSED_VARIABLES, SAFE_OPTIONS, git_folder
+
+# The first prompt waits for this, and it is the one call whose time grows with the repository.
+STATUS_SECONDS = 0.5
+_LOOKUP_SECONDS = 3
+# A partial clone fetches what it lacks, by a program that its config may name and allow.
+_VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
+# By the file that marks each. The first that exists counts.
+_OPERATIONS = {
+    "rebase-apply/applying": "git am",
+    "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
+
+
+class GitFailed(Exception):
+    """Git is not installed, refused the repository, or took too long."""
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a repository stands."""
+
+    # None if HEAD is detached.
+    branch: str | None
+    # None before the first commit.
+    commit: str | None
+    # What is under way, such as "merge".
+    operation: str | None
+
+
+@dataclass(frozen=True)
+class GitState:
+    """Asks Git about the repository that holds a project. Its methods block, so use a thread."""
+
+    root: Path
+    top: Path
+    environ: Mapping[str, str]
+
+    @classmethod
+    def of(cls, root: Path, environ: Mapping[str, str]) -> "GitState | None":
+        """Returns None if the folder is in no repository."""
+        top = top_level(root)
+        return top and cls(Path(os.path.realpath(root)), top, environ)
+
+    def position(self) -> Position:
+        """Raises GitFailed."""
+        branch = self._git("symbolic-ref", "-q", "HEAD").strip().removeprefix("refs/heads/")
+        commit = self._git("rev-parse", "-q", "--verify", "HEAD").strip()
+        folder = git_folder(str(self.top))
+        under_way = (name for mark, name in _OPERATIONS.items() if os.path.exists(folder / mark))
+        return Position(branch or None, commit or None, next(under_way, None))
+
+    def uncommitted(self) -> list[tuple[str, str]]:
+        """Returns the project's files as `git status --short` has them: a code and a name.
+
+        The names start at the project, and an untracked folder's ends in "/". Raises GitFailed.
+        """
+        inside = self.root.relative_to(self.top).as_posix()
+        listed = self._git(
+            *self._without_filters(),
+            *("--literal-pathspecs", f"--work-tree={self.top}"),
+            *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"),
+            # Looking inside a submodule would run the filters of its own config.
+            *("--ignore-submodules=dirty", "--", inside),
+            seconds=STATUS_SECONDS,
+        )
+        entries = filter(None, listed.split("\0"))
+        return [(entry[:2], entry[3:].removeprefix(f"{inside}/") or "./") for entry in entries]
+
+    def _without_filters(self) -> list[str]:
+        """Returns options that turn off the filters, which Git runs to compare a touched file."""
+        keys = self._git("config", "-z", "--name-only", "--get-regexp", r"^filter\.").split("\0")
+        filters = dict.fromkeys(key.rpartition(".")[0] for key in keys if key)
+        if any("=" in name for name in filters):  # `-c` would end the name there.
+            raise GitFailed
+        settings = ("clean=", "process=", "required=false")
+        return [word for name in filters for each in settings for word in ("-c", f"{name}.{each}")]
+
+    def _git(self, *arguments: str, seconds: float = _LOOKUP_SECONDS) -> str:
+        """Returns the output. Exit code 1 only says that a look-up found nothing."""
+        env = {name: self.environ[name] for name in PASSED_VARIABLES if name in self.environ}
+        if not (program := find_program("git", env.get("PATH", os.defpath), not_in=self.root)):
+            raise GitFailed
+        try:
+            done = subprocess.run(
+                [program, *SAFE_OPTIONS, *arguments],
+                cwd=self.top,
+                env=env | _VARIABLES,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                timeout=seconds,
+                **OWN_PROCESS_GROUP,
+            )
+        except (OSError, ValueError, subprocess.TimeoutExpired):
+            raise GitFailed from None
+        if done.returncode not in (0, 1):
+            raise GitFailed
+        return os.fsdecode(done.stdout)
