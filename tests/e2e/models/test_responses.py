@@ -27,7 +27,7 @@ def test_recorded_reasoning_and_phases_go_back(project, model, recorded):
         "The capital of PotatoLand is **Potato City**."
     )
     assert [turn.all("usage")[0][key] for key in ("inputTokens", "outputTokens")] == [63, 69]
-    _, _, reasoning, comment, call, result, answer, _ = model.requests[-1].body["input"]
+    _, _, reasoning, comment, call, result, answer, _, _ = model.requests[-1].body["input"]
     _, finished, _ = re.findall(rb'"encrypted_content": ?"([^"]+)"', first.body)
     assert reasoning["encrypted_content"] == finished.decode()
     assert (comment["phase"], answer["phase"]) == ("commentary", "final_answer")
