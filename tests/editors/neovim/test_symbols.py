@@ -52,7 +52,6 @@ def test_the_model_navigates_and_renames_in_files_that_were_never_opened(project
     )
 
     sent = project.model.requests[-1].text
-    print(sent[sent.index("Rename it") :], seen)
     assert 'shop.py:1: from cart import total\nshop.py:3: print("😀é", total([1]))' in sent
     assert "1-4 function total" in sent
     assert "variable n" not in sent

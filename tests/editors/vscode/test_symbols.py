@@ -51,21 +51,23 @@ def test_a_symbol_is_renamed_across_files_unless_a_guard_denies_one(editor, fold
 
     editor.set_hooks(mode="ask")
     window.open_file(folder / "cart.ts")
-    window.page.keyboard.type("// Mine\n")
+    window.page.keyboard.type("\n\n")
     model.script(rename("total", "sumOf"), say("Renamed."))
     window.send("It is thawed")
     expect(window.card).to_contain_text("Rename total to sumOf in 3 files?")
     expect(window.card.locator(".diff .file")).to_have_count(3)
     window.screenshot("rename-question")
-    window.card.get_by_role("button", name="Allow", exact=True).click()
+    window.wait_for_pick("Rename total to sumOf in 3 files?")
+    expect(window.pick_row("web/frozen/old.ts")).to_be_visible()
+    window.pick_row("Allow").first.click()
     window.wait_until_idle()
 
     renamed = {
         name: text.replace("total(", "sumOf(").replace("{ total", "{ sumOf")
         for name, text in FILES.items()
     }
-    assert texts(folder) == renamed | {"cart.ts": "// Mine\n" + renamed["cart.ts"]}
-    assert "The word total remains at web/cart.ts:8; web/shop.ts:3." in model.requests[-1].text
+    assert texts(folder) == renamed | {"cart.ts": "\n\n" + renamed["cart.ts"]}
+    assert "The word total remains at web/cart.ts:9; web/shop.ts:3." in model.requests[-1].text
     window.screenshot("renamed")
 
 
@@ -96,10 +98,9 @@ def test_navigation_follows_the_agents_own_edits(editor, folder):
     expect(editor.window.chat.locator(".markdown")).to_contain_text("Found.")
 
     sent = editor.model.requests[-1].text
-    print(sent[sent.index("Look around") :])
-    assert "2-5 function total\n" in sent
-    assert "6-8 class Bill\n  7 property total" in sent
-    assert "function total(prices: number[]): number\n```\n\nAdds the prices." in sent
+    assert "2-5 function total\n6-8 class Bill\n  7 property total" in sent
+    assert "function total(prices: number[]): number" in sent
+    assert "Adds the prices.\n[Defined at web/cart.ts:2.]" in sent
     assert "web/cart.ts:6:\nexport class Bill {\n  total = 0;\n}" in sent
     assert "Choose one with file_path and line" in sent
     assert "no language server for plaintext files" in sent

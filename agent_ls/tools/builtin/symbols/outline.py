@@ -35,10 +35,11 @@ def text_of(symbols: Sequence[Symbol], first_line: int, max_chars: int) -> str:
 
 
 def _without_locals(symbols: Sequence[Symbol]) -> Iterator[Symbol]:
-    """Leaves out a function's variables and a value's keys, which would be most of the lines."""
+    """Leaves out local variables, keys and short callbacks, which would be most of the lines."""
     kinds: dict[tuple[str, ...], str] = {}
     for symbol in symbols:
         kind = kinds[(*symbol.parents, symbol.name)] = kind_of(symbol)
         is_inner = kinds.get(tuple(symbol.parents)) in _WITH_A_BODY | _WITH_A_VALUE
-        if not (is_inner and kind in _WITH_A_VALUE):
+        is_one_line = symbol.last_line in (None, symbol.line)
+        if not (is_inner and (kind in _WITH_A_VALUE or is_one_line)):
             yield symbol
