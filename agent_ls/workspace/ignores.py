@@ -17,7 +17,7 @@ from agent_ls.util.files import read_bytes
 from agent_ls.util.rust_regex import Test, printable, rust_regex
 
 _MAX_FILE_BYTES = 10_000_000
-_TOKEN = re.compile(r"(?s)\\.|\[[!^]?+\]?+(?:\[:\w+:\]|\\.|[^\]])*+\]|\*+|.")
+_TOKEN = re.compile(r"(?s)\\.|\[[!^]?+\]?+(?:\[:\w+:\]|\\.|[^\]])*+(\])?|\*+|.")
 _SET_MEMBER = re.compile(r"(?s)(\[:\w+:\])|(\\.|.)(?:-(\\.|.))?")
 # In what is matched, a folder's name ends in NUL, which no wildcard matches.
 _CHARACTER = r"[^/\x00]"
@@ -93,7 +93,7 @@ def _translated(token: re.Match[str]) -> str:
     text = token[0]
     if text[0] in "*?":
         return _CHARACTER if text == "?" else f"{_CHARACTER}*"
-    if text in ("[", "\\"):
+    if text == "\\" or (text[0] == "[" and not token[1]):
         return r"[^\s\S]"  # Git matches nothing with a pattern that is not complete.
     if text[0] != "[":
         return re.escape(text[-1])

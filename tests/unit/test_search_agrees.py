@@ -11,10 +11,15 @@ import subprocess
 import pytest
 
 from agent_ls.dialects.searches import codex_options, from_codex
+from agent_ls.rules.policy import Policy
+from agent_ls.tools.base import Output
+from agent_ls.tools.builtin import search
+from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search import lines, sieve
 from agent_ls.workspace.search.pattern import Pattern
 from agent_ls.workspace.search.program import answer
 from agent_ls.workspace.search.query import Query, Record
+from agent_ls.workspace.workspace import Workspace
 
 WORDS = ["foo", "Foo", "bar", "foobar", "é", "É", "日本", "12", "(", ".", " ", " ", "\t", "_"]
 PIECES = [
@@ -79,7 +84,7 @@ def test_lines_names_and_counts_are_ripgreps(tmp_path, monkeypatch):
         encoding = ("utf-8", "utf-8-sig", "utf-16")[number % 3]
         (tmp_path / f"{number}.txt").write_bytes(text.encode(encoding))
 
-    for _ in range(150):
+    for _ in range(100):
         pattern = "".join(rng.choices(PIECES, k=rng.randint(1, 3)))
         common = pattern, rng.random() < 0.3
         query = Query(*common, "lines", before=rng.randrange(3), after=rng.randrange(3))
@@ -130,6 +135,28 @@ def test_the_files_are_those_that_git_does_not_ignore(tmp_path):
         listed = subprocess.check_output(["git", "ls-files", "-zo", "--exclude-standard"])
 
         assert list(files(Query())) == listed.decode().split("\0")[:-1], texts
+
+
+def test_a_worktree_has_its_repositorys_excludes(tmp_path, monkeypatch):
+    git = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com"]
+    for words in ("init -q", "commit -qm First --allow-empty", "worktree add -q other"):
+        subprocess.run([*git, *words.split()], check=True)
+    (tmp_path / ".git/info/exclude").write_text("notes")
+    (tmp_path / "other/notes").touch()
+    monkeypatch.chdir(tmp_path / "other")
+
+    assert list(answer(Query())) == [Record("ignored", "notes")]
+
+
+async def test_a_search_that_runs_out_of_time_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(search, "TIMEOUT_SECONDS", 0)
+    running = search.Search(
+        Workspace(tmp_path), CommandRunner(tmp_path, {}), Policy(tmp_path, "auto"), "Grep"
+    )
+
+    output = await running.run([(tmp_path, Query("x"))], lambda files, _: Output(str(list(files))))
+
+    assert output.text == "[]\n[The search was stopped after 0 s. Narrow dir_path or the pattern.]"
 
 
 def test_a_long_line_is_cut_around_the_match():

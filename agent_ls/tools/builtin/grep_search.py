@@ -21,6 +21,7 @@ from agent_ls.tools.base import (
 )
 from agent_ls.tools.builtin.listing import MAX_RESULTS, listing
 from agent_ls.tools.builtin.search import Found, Search
+from agent_ls.tools.builtin.similar_files import no_such_file
 from agent_ls.util.text import counted, one_line
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search.query import Query
@@ -80,6 +81,12 @@ class GrepSearch(BuiltinTool[GrepArguments]):
         )
 
         async def run() -> Output:
+            if args.dir_path and not os.path.lexists(path := self.workspace.resolve(args.dir_path)):
+                advice = "Nor is there such a folder."
+                advice += " Put wildcards in include_pattern." if "*" in args.dir_path else ""
+                raise await no_such_file(
+                    path, advice, self.workspace, self.commands, context.policy
+                )
             queries = [
                 self._at(target, query) for target in self.workspace.to_search(args.dir_path)
             ]

@@ -20,13 +20,13 @@ from agent_ls.workspace.workspace import Workspace
 
 # The same whether or not there is such a file, or a model could probe a secret with patterns.
 BY_RULES = "any files that the user's rules hide"
-# For each kind of omission: how many to name, and the words around them.
+# For each kind of omission: how many to name without any result and with some, and the words.
 _OMISSIONS = {
-    "ignored": (4, "ignored {} (use no_ignore or dir_path)"),
-    "link": (2, "linked {} (use dir_path)"),
-    "binary": (1, "binary {} (use dir_path)"),
-    "unreadable": (3, "unreadable {}"),
-    "long": (3, "{} for a line over 50 MB (use a command)"),
+    "ignored": (5, 2, "ignored {} (use no_ignore)"),
+    "link": (3, 1, "linked {} (use dir_path)"),
+    "binary": (2, 1, "binary {} (use dir_path)"),
+    "unreadable": (3, 3, "unreadable {}"),
+    "long": (3, 3, "{} for a line over 50 MB (use a command)"),
 }
 
 
@@ -55,7 +55,7 @@ class LeftOut:
     def added_to(self, output: Output) -> Output:
         """Returns the output with its notes. Raises ToolError for a pattern that is of no use."""
         is_empty = isinstance(output.facts, Matches) and not output.facts.names
-        notes = [*self._about_pattern(is_empty), *self._about_files()]
+        notes = [*self._about_pattern(is_empty), *self._about_files(is_empty)]
         facts = output.facts
         if self.stopped and isinstance(facts, Matches):
             facts = replace(facts, is_truncated=True)
@@ -72,18 +72,25 @@ class LeftOut:
                     "Use ripgrep's syntax."
                 )
             yield f"Searched as plain text, since it is not a regex: {problem}."
-        if pattern is None or not is_empty:
+        if not is_empty:
             return
-        if len(self._records["no_files"]) == len(self._queries) and not self._has_rules:
+        # With rules, that would tell whether a hidden file has such a name.
+        has_no_files = len(self._records["no_files"]) == len(self._queries) and not self._has_rules
+        unescaped = (pattern or "").replace("\\\\", "")
+        if pattern and has_no_files:
             yield "No file that was searched matches include_pattern."
-        elif "\n" in pattern or "\\n" in pattern.replace("\\\\", "").replace("^\\n", ""):
+        elif "\n" in unescaped or "\\n" in unescaped.replace("^\\n", ""):
             yield "A match cannot span lines. Search for one line, with context."
+        elif "\\|" in unescaped:
+            yield "\\| is a literal bar. Write | between alternatives."
+        if has_no_files and (folders := self._names("folder", 10)):
+            yield f"The glob matches only folders: {folders}"
 
-    def _about_files(self) -> Iterator[str]:
+    def _about_files(self, is_empty: bool) -> Iterator[str]:
         parts = [
             words.format(names)
-            for kind, (count, words) in _OMISSIONS.items()
-            if (names := self._names(kind, count))
+            for kind, (most, fewer, words) in _OMISSIONS.items()
+            if (names := self._names(kind, most if is_empty else fewer))
         ]
         if parts := [*parts, *([BY_RULES] if self._has_rules else [])]:
             yield f"Left out: {'; '.join(parts)}."
@@ -96,7 +103,8 @@ class LeftOut:
 
         def rank(item: tuple[Path, Record]) -> tuple[bool, bool, int]:
             name = item[1].name
-            return "cache" in name, name.endswith("/") == has_glob, name.rstrip("/").count("/")
+            is_minor = "cache" in name or (name.startswith(".") and "env" not in name)
+            return is_minor, name.endswith("/") == has_glob, name.rstrip("/").count("/")
 
         paths = ((folder / r.name, r.name) for folder, r in sorted(self._records[kind], key=rank))
         visible = (

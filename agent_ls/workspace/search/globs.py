@@ -11,10 +11,25 @@ _TOKEN = r"(?s)\*\*/|\*\*|\{[^{},]*+,[^{}]*+\}|\[[^\]/]++\]|."
 def name_filter(glob: str) -> Test:
     """Returns a test of paths against a shell glob. One without a slash matches at any depth.
 
+    Commas make a list of globs, and a slash at the end stands for all that is in a folder.
     Raises ValueError if the glob is not valid.
     """
-    anchored = re.sub(r"^\.?/", "", glob) if "/" in glob else f"**/{glob}"
-    return rust_regex(rf"(?s)^{_regex(anchored)}\z")
+    parts = [""]
+    for token in re.findall(_TOKEN, glob):
+        if token == ",":
+            parts.append("")
+        else:
+            parts[-1] += token
+    # The whole counts too, since a name can have a comma.
+    globs = dict.fromkeys([glob, *(part.strip() for part in parts)])
+    return rust_regex(rf"(?s)^(?:{'|'.join(_regex(_anchored(each)) for each in globs)})\z")
+
+
+def _anchored(glob: str) -> str:
+    whole = f"{glob}**" if glob.endswith("/") else glob
+    return (
+        re.sub(r"^\.?/", "", whole) if "/" in glob.rstrip("/") or glob[:1] == "/" else f"**/{whole}"
+    )
 
 
 def _regex(glob: str) -> str:

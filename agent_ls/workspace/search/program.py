@@ -23,6 +23,8 @@ def answer(query: Query) -> Iterator[Record]:
         records = Walk(Path.cwd(), query.global_ignore_file, no_ignore=query.no_ignore)
     if query.glob:
         records = _included(records, query.glob, query.prefix)
+    else:
+        records = (record for record in records if record.kind != "folder")
     if query.pattern is not None:
         pattern = Pattern(query.pattern, ignore_case=query.ignore_case)
         if pattern.problem:
@@ -41,13 +43,16 @@ def answer(query: Query) -> Iterator[Record]:
 
 
 def _included(records: Iterable[Record], glob: str, prefix: str) -> Iterator[Record]:
-    """Yields the folders, and the files that the glob matches. A leading `!` turns it around."""
+    """Yields what the glob matches, and every folder that is left out. A leading `!` negates it."""
     matches, is_negated = name_filter(glob.removeprefix("!")), glob.startswith("!")
     has_files = False
     for record in records:
-        name = printable(record.name)
+        name = printable(record.name).removesuffix("/")
         is_match = matches(name) or bool(prefix and matches(prefix + name))
-        if is_match != is_negated or name.endswith("/"):
+        if record.kind == "folder":
+            if is_match and not is_negated:
+                yield record
+        elif is_match != is_negated or record.name.endswith("/"):
             has_files = has_files or record.kind == "file"
             yield record
     if not has_files:

@@ -37,7 +37,7 @@ class Query:
 class Record(NamedTuple):
     """One line of the program's output, as JSON. Records come in the order of their names."""
 
-    kind: Literal["file"] | Omission | Remark
+    kind: Literal["file", "folder"] | Omission | Remark
     # Relative to the folder. A folder's ends in a slash.
     name: str = ""
     # A file's lines or its count, or why the pattern is not a regex.

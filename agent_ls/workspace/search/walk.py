@@ -1,9 +1,11 @@
 """Lists a tree in the order of its names, with what it passes over."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from agent_ls.util.files import read_bytes
 from agent_ls.workspace.ignores import Ignores
 from agent_ls.workspace.search.query import Record
 
@@ -25,7 +27,8 @@ class Walk:
         stack = [self._entries("", Ignores() if self._ignores_nothing else self._outer)]
         while stack:
             for record in stack[-1]:
-                if record.detail:
+                if record.kind == "folder":
+                    yield Record("folder", record.name)
                     stack.append(self._entries(record.name, record.detail))
                     break
                 yield record
@@ -33,7 +36,7 @@ class Walk:
                 stack.pop()
 
     def _entries(self, folder: str, ignores: Ignores) -> Iterator[Record]:
-        """Yields what is directly in a folder. One to enter has its ignores as the detail."""
+        """Yields what is directly in a folder. A folder in it has its ignores as the detail."""
         path = self._top + folder
         try:
             with os.scandir(path) as listed:
@@ -54,7 +57,7 @@ class Walk:
             elif entry.is_file(follow_symlinks=False):
                 yield Record("file", folder + name)
             elif name.endswith("/"):
-                yield Record("file", folder + name, ignores)
+                yield Record("folder", folder + name, ignores)
             elif entry.is_symlink() and os.path.exists(entry):
                 yield Record("link", folder + name + ("/" if os.path.isdir(entry) else ""))
 
@@ -68,4 +71,17 @@ class Walk:
         return ignores
 
     def _of_repository(self, top: str) -> Ignores:
-        return Ignores().adding(top, [self._global_ignore_file, ".git/info/exclude"])
+        # In a worktree or submodule, files lead to the repository's data.
+        data = _followed(os.path.join(top, ".git"), top) or os.path.join(top, ".git")
+        shared = _followed(os.path.join(data, "commondir"), data) or data
+        return Ignores().adding(
+            top, [self._global_ignore_file, os.path.join(shared, "info/exclude")]
+        )
+
+
+def _followed(pointer: str, start: str) -> str | None:
+    """Returns the folder that one of Git's files names, if it is such a file."""
+    with contextlib.suppress(OSError):
+        name = os.fsdecode(read_bytes(Path(pointer), 4096)).removeprefix("gitdir:").strip()
+        return None if "\0" in name else os.path.join(start, name)
+    return None

@@ -12,7 +12,7 @@ from tests.support.systems import skip_on_windows
 
 BY_RULES = "any files that the user's rules hide"
 USE_DIR_PATH = "(use dir_path)"
-IGNORED = "[Left out: ignored {} (use no_ignore or dir_path).]"
+IGNORED = "[Left out: ignored {} (use no_ignore).]"
 
 
 def grep(pattern, **args):
@@ -104,6 +104,7 @@ def test_files_as_people_save_them(project):
 
 def test_a_bad_pattern_gets_its_cure(project):
     project.write("a.go", "func f(x interface{}) {\n" + "a" * 100 + "\n")
+    project.write("src/tests/b", "")
 
     outputs = use(
         project,
@@ -113,6 +114,10 @@ def test_a_bad_pattern_gets_its_cure(project):
         grep("(a*)*b$"),
         call("glob", pattern="[z-a]"),
         grep("x", context=101),
+        grep(r"func\|def"),
+        grep("x", dir_path="a.g"),
+        call("glob", pattern="**/tests"),
+        call("glob", pattern="*.go, tests/"),
     )
 
     assert outputs[0].endswith(
@@ -123,6 +128,12 @@ def test_a_bad_pattern_gets_its_cure(project):
     assert "A match cannot span lines" in outputs[2]
     assert outputs[3:5] == ["No line matches.", "[z-a] is not a valid glob."]
     assert "less than or equal to 100" in outputs[5]
+    assert outputs[6:] == [
+        "No line matches.\n[\\| is a literal bar. Write | between alternatives.]",
+        "There is no file a.g. Did you mean a.go?",
+        "No file matches.\n[The glob matches only folders: src/tests/]",
+        "a.go\nsrc/tests/b",
+    ]
 
 
 def test_results_past_the_limit_are_said_to_be_cut(project):
