@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_ls.instructions.imports import is_local
 from agent_ls.instructions.instruction import Kind, Source
 from agent_ls.settings.instruction_options import InstructionOptions
-from agent_ls.settings.paths import Paths, repository_top_of
+from agent_ls.settings.paths import Paths
 from agent_ls.util.system import administered_folder, folder_named_by, is_within
 
 _MAIN_FILES: dict[str, Kind] = {"AGENTS.md": "plain", "CLAUDE.md": "claude", "GEMINI.md": "plain"}
@@ -34,7 +34,7 @@ class Locations:
     @cached_property
     def tops(self) -> list[Path]:
         """For each folder of the workspace, the top of its repository, or else the folder."""
-        return [repository_top_of(folder) for folder in self.folders]
+        return [_top_of(folder) for folder in self.folders]
 
     @cached_property
     def start_folders(self) -> list[Path]:
@@ -100,6 +100,16 @@ class Locations:
 
     def _is_inside(self, path: Path) -> bool:
         return any(is_within(path, top) for top in self.tops)
+
+
+def _top_of(folder: Path) -> Path:
+    """Returns the top of the folder's repository, or else the folder.
+
+    A repository of dotfiles does not count, or any download could import from the whole home.
+    """
+    home = Path(os.path.realpath(Path.home()))
+    above = (f for f in (folder, *folder.parents) if not is_within(home, f))
+    return next((f for f in above if os.path.lexists(f / ".git")), folder)
 
 
 def _agents_file(folder: Path, fallbacks: Sequence[str]) -> str:

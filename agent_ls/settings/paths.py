@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_ls.dialects.files import SourceFile
 from agent_ls.hooks.hook import Scope
 from agent_ls.rules.bounds import CREDENTIAL_STORES
-from agent_ls.util.system import administered_folder, comparable, folder_named_by, is_within
+from agent_ls.util.system import administered_folder, comparable, folder_named_by
 
 PROJECT_FOLDER = ".agent-ls"
 
@@ -89,7 +89,8 @@ class Paths:
     @property
     def repository_top(self) -> Path:
         """The top of the Git repository around the root, or else the root. It reads the disk."""
-        return repository_top_of(self.root)
+        folders = (self.root, *self.root.parents)
+        return next((folder for folder in folders if os.path.exists(folder / ".git")), self.root)
 
     @property
     def repository_choice(self) -> Path:
@@ -115,13 +116,3 @@ def without_the_users_own(files: list[SourceFile]) -> list[SourceFile]:
     """Returns the files without a project's that are also the user's, as in the home folder."""
     users = {os.path.realpath(file.path) for file in files if file.scope == "user"}
     return [f for f in files if not (needs_trust(f.scope) and os.path.realpath(f.path) in users)]
-
-
-def repository_top_of(folder: Path) -> Path:
-    """Returns the top of the folder's repository, or else the folder.
-
-    A repository of dotfiles does not count, or any download could import from the whole home.
-    """
-    home = Path(os.path.realpath(Path.home()))
-    above = (f for f in (folder, *folder.parents) if not is_within(home, f))
-    return next((f for f in above if os.path.lexists(f / ".git")), folder)
