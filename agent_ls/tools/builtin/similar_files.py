@@ -53,16 +53,21 @@ def _candidates(
         return any(is_within(real, folder) for folder in workspace.folders)
 
     def may_be_named(candidate: Path) -> bool:
-        is_hidden = any(policy.hides(candidate, tool) for tool in ("Read", "Glob"))
-        return not is_hidden and os.path.isfile(candidate) and is_inside(candidate)
+        # A rule may hide all that is in a folder, and not the folder itself.
+        judged = [candidate, candidate / path.name] if os.path.isdir(candidate) else [candidate]
+        is_hidden = any(policy.hides(each, tool) for each in judged for tool in ("Read", "Glob"))
+        return not is_hidden and os.path.exists(candidate) and is_inside(candidate)
 
-    # It finds ignored files too, which the listing lacks.
+    def shown(key: str) -> str:
+        return workspace.show(Path(key)) + ("/" if os.path.isdir(key) else "")
+
+    # It finds ignored files and folders too, which the listing lacks.
     near = _nearest_folder(path.parent, workspace.folders)
     neighbours = [(near, _names_in(near))] if near and is_inside(near) else []
     wanted, ranks = workspace.show(path).lower(), {}
     for folder, names in (*listed, *neighbours):
         prefix = "" if folder == workspace.root else f"{workspace.show(folder)}/"
-        for distance, name in _similar(path.name, names):
+        for distance, name in _similar(path.name.rpartition("\\")[2], names):
             is_elsewhere = "/" in name or folder != near
             # A name that is wrong in two ways is hardly the one.
             rank = distance + is_elsewhere * (1 if distance else 0.5)
@@ -71,7 +76,7 @@ def _candidates(
             ranks[key] = min(score, ranks.get(key, score))
     best = sorted(ranks, key=lambda key: (ranks[key], key))[:_MAX_JUDGED]
     visible = list(itertools.islice((k for k in best if may_be_named(Path(k))), MAX_CANDIDATES))
-    return [workspace.show(Path(k)) for k in visible if ranks[k][0] <= ranks[visible[0]][0] + 0.5]
+    return [shown(k) for k in visible if ranks[k][0] <= ranks[visible[0]][0] + 0.5]
 
 
 def _similar(wanted: str, names: Iterable[str]) -> Iterator[tuple[int, str]]:

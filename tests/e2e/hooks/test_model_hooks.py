@@ -190,6 +190,7 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
         call("read_file", file_path="config")
         + call("grep_search", pattern="key")
         + call("glob", pattern="*.txt")
+        + call("read_file", file_path="CANARY-7732.txt")
         + call("list_directory", dir_path=".")
         + call("replace", file_path="config", old_string="key=CANARY-7x", new_string="")
         + call("write_file", file_path="new", content="")
@@ -223,4 +224,4 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     assert "Helps [masked]" in json.dumps(last.body["tools"])
     (unquoted,) = [result for result in last.results if "[masked]" not in result]
     assert "may be masking" in unquoted
-    assert last.text.count("[masked]") == 24
+    assert last.text.count("[masked]") == 25

@@ -254,13 +254,14 @@ def test_a_name_that_is_nearly_right_gets_the_candidates_that_may_be_read(projec
         "config.py": "src/util/config.py",
         "src/utils/confg.py": "src/util/config.py",
         "biuld/out": "build/out.js",
+        "src/util.py": "src/util/",
     }
 
     turn = use(
         project,
         sum(map(read, meant), say("")),
         edit("lib/PARSER.ts", "a", "b"),
-        read("token.txt") + read("../x.tx") + read("unlike.rs"),
+        read("token.txt") + read("../x.tx") + read("secret.py"),
     )
 
     assert [output.partition(". ")[2] for output in turn.outputs] == [
