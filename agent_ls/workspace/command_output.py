@@ -127,6 +127,11 @@ class CommandOutput:
         self._unstored = bytearray()
         self._total = 0
 
+    def begin(self) -> None:
+        """Drops the few lines that a launch of the sandbox printed before it failed."""
+        self._screen.finish()
+        self._streams = _Stream(self.kept_bytes), _Stream(self.kept_bytes)
+
     def add(self, data: bytes) -> None:
         self._draw(0, self._decoders[0].decode(data))
 

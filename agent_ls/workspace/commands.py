@@ -68,6 +68,7 @@ class CommandRunner:
         env = {**self.env, **_UNATTENDED}
 
         def start(launcher: list[str], **options: Any) -> Awaitable[process.Finished]:
+            output.begin()
             argv = [*launcher, *shell().argv(prelude + command)]
             return process.run(
                 argv,
