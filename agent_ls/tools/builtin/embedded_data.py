@@ -24,6 +24,8 @@ _OTHER_LEADS = {".ipynb": '"', ".svg": r"\n"}
 _DATA = re.compile(rf"(?:{_DIGIT}++|{_WRAP}(?={_DIGIT}{{60}}))*+={{0,2}}")
 # More than the patterns above ever look ahead.
 _LOOKAHEAD = 1000
+# A search holds up all other threads until it returns.
+_CHUNK_CHARS = 250_000
 _MARK = re.compile(r"\[base64 #[0-9a-f]{8}: \d+ characters left out\]")
 # No text file has a NUL. The line endings keep the numbers of the later lines.
 _STAND_IN = re.compile("\0([\U000f0000-\U0010ffff])(?:\r?\n\0\0)*")
@@ -83,12 +85,15 @@ class EditableText:
     """A file's text with a stand-in for each run of base64, so that no edit can match inside it."""
 
     def __init__(self, path: Path, text: str) -> None:
-        self._original = text
+        self._path = path
+        # Text that only looks like a mark.
+        self._literal = set(_MARK.findall(text))
         # Each distinct run's mark and data. Its stand-in holds its place in this list.
         self._runs: list[tuple[str, str]] = []
         self._stand_ins: dict[str, str] = {}
         pieces, offset = [], 0
-        for piece in without_data(path, [text]):
+        chunks = (text[at : at + _CHUNK_CHARS] for at in range(0, len(text), _CHUNK_CHARS))
+        for piece in without_data(path, chunks):
             if isinstance(piece, str):
                 pieces.append(piece)
                 offset += len(piece)
@@ -108,16 +113,15 @@ class EditableText:
     def with_stand_ins(self, argument: str) -> str:
         """Returns the model's text with stand-ins for its marks. Raises ToolError."""
 
-        @functools.cache
-        def stand_in(mark: str) -> str:
-            if mark in self._stand_ins or mark in self._original:
+        def stand_in(match: re.Match[str]) -> str:
+            if (mark := match[0]) in self._stand_ins or mark in self._literal:
                 return self._stand_ins.get(mark, mark)
             raise ToolError(
                 f"{mark} stands for data that this file does not have. Nothing was written. "
                 "Read the file again, or copy another file's data with a command."
             )
 
-        return _MARK.sub(lambda match: stand_in(match[0]), argument)
+        return _MARK.sub(stand_in, argument)
 
     def with_data(self, text: str) -> str:
         """Returns a text with the data back in place of its stand-ins."""
@@ -129,9 +133,11 @@ class EditableText:
 
     def first_lost(self, text: str) -> str | None:
         """Returns the mark of the first data that a text with stand-ins lacks, or None."""
-        kept = {ord(match[1]) - _FIRST_STAND_IN for match in _STAND_IN.finditer(text)}
-        lost = [run for index, run in enumerate(self._runs) if index not in kept]
-        return next((mark for mark, data in lost if data not in text), None)
+        if not self._runs:
+            return None
+        spelled_out = (p.mark for p in without_data(self._path, [text]) if isinstance(p, LeftOut))
+        kept = {*_MARK.findall(self.with_marks(text)), *spelled_out}
+        return next((mark for mark, _ in self._runs if mark not in kept), None)
 
     def _filled(self, text: str, field: int) -> str:
         def fill(match: re.Match[str]) -> str:

@@ -27,7 +27,7 @@ def refuse_in_new_text(argument: str, new: str, path: Path, old: str, seen: Read
     """Raises ToolError if text that is to be written into `old` has numbers that are not meant."""
     if not _NUMBERED.search(new):
         return
-    own = {match[0].strip() for match in _NUMBERED.finditer(old)}
+    own = {match[0].strip() for match in _NUMBERED.finditer(old if "\t" in old else "")}
     numbered = [(int(m[1]), m[2]) for m in _NUMBERED.finditer(new) if m[0].strip() not in own]
     if not numbered:
         return

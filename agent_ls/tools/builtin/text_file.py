@@ -1,7 +1,6 @@
 """A text file as the file tools see it."""
 
 import errno
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -68,4 +67,4 @@ def newline_of(text: str) -> str | None:
 
 def with_newline(text: str, newline: str | None) -> str:
     """Returns the text with this line ending throughout, or unchanged for None."""
-    return re.sub(r"\r?\n", newline, text) if newline else text
+    return text.replace("\r\n", "\n").replace("\n", newline) if newline else text

@@ -6,6 +6,7 @@ import json
 import random
 import re
 
+from tests.support.buffer import Buffer
 from tests.support.project import CLAUDE, GEMINI
 from tests.support.replies import call, say
 
@@ -149,6 +150,28 @@ def test_lines_after_wrapped_data_keep_the_numbers_of_the_file(project):
         f'1\t<svg>\n2\t.*,{MARK}"/>\n1602\t</svg>', project.model.requests[1].results[0]
     )
     assert project.read("logo.svg") == text.replace("<image", "<g/>\r\n<image")
+
+
+def test_the_model_can_spell_out_data_that_it_wrote_itself(project):
+    icon = f"url(data:image/png;base64,{DATA[:400]})"
+
+    turn = use(
+        project,
+        write("a.css", f"a {{ {icon} }}"),
+        write("a.css", f"b {{ {icon} }}"),
+        edit("a.css", icon, "none"),
+    )
+
+    assert (turn.statuses, project.read("a.css")) == (["ok"] * 3, "b { none }")
+
+
+def test_unsaved_text_is_read_by_range(project):
+    project.write("notes", "saved\n")
+    Buffer(project, "notes").change("one\ntwo\nthree\n")
+
+    use(project, read("notes", start_line=-2, end_line=-2))
+
+    assert project.model.requests[-1].results[0].startswith("2\ttwo\n\n[Lines 2 to 2 of 3.")
 
 
 def test_binary_formats_without_a_nul_are_refused_with_a_hint(project):
