@@ -27,6 +27,8 @@ _DECORATION = re.compile(
 )
 _UNFINISHED = re.compile(rf"\x1b(?:{_SEQUENCE}|{_STRING}\x1b?|[ -/]{{0,4}})\Z")
 _LONGEST_UNFINISHED = 2003
+_PROGRESS = re.compile(r"\d ?%|\d ?/ ?\d|\.\.\.|…|^\W*$|^\[[-=#> .]+\]|^[\u2800-\u28ff]")
+_MAX_FRAME_CHARS = 300
 _CONTROL = re.compile(rf"[\r\x08]|{_MOVE}")
 
 
@@ -53,7 +55,7 @@ class Screen:
     """The last rows of a program's output, which it can still overwrite.
 
     Unlike a terminal it wraps no line, and clearing it only starts a new line, so that nothing is
-    lost but what was drawn over.
+    lost but the frames that were drawn over.
     """
 
     def __init__(self) -> None:
@@ -66,6 +68,8 @@ class Screen:
         # The most rows that have been redrawn at once, and whether the last row has been.
         self._frame_height = 0
         self._is_row_redrawn = False
+        # The cursor has returned to the start of a row that is no progress frame.
+        self._keeps_row = False
 
     def write(self, text: str) -> str:
         """Draws text from a `Decoder`, and returns the text that has become final."""
@@ -83,7 +87,7 @@ class Screen:
         """Returns all that was not final yet, and starts afresh."""
         text = self.text
         self._rows_gone += len(self._rows) - 1
-        self._rows, self._row, self._column = [""], 0, 0
+        self._rows, self._row, self._column, self._keeps_row = [""], 0, 0, False
         return text
 
     @property
@@ -122,12 +126,15 @@ class Screen:
 
     def _overwrite(self, text: str) -> None:
         if text:
+            if self._keeps_row:
+                self._next_row()
+                self._is_row_redrawn = True
             row, start = self._rows[self._row], self._column
             self._column += len(text)
             self._rows[self._row] = row[:start].ljust(start) + text + row[self._column :]
 
     def _next_row(self) -> None:
-        self._row, self._column = self._row + 1, 0
+        self._row, self._column, self._keeps_row = self._row + 1, 0, False
         if self._row == len(self._rows):
             self._rows.append("")
             self._is_row_redrawn = False
@@ -143,6 +150,7 @@ class Screen:
 
     def _obey(self, command: str, number: int) -> None:
         """Carries out a control character, or the escape sequence that ends in this letter."""
+        self._keeps_row = command == "\r" and (self._keeps_row or self._is_in_data())
         match command:
             case "\r":
                 self._column, self._is_row_redrawn = 0, True
@@ -163,6 +171,17 @@ class Screen:
                 down, right = _DIRECTIONS[command]
                 start = {"E": 0, "F": 0, "G": -1}.get(command, self._column)
                 self._go_to(self._row + down * count, start + right * count)
+
+    def _is_in_data(self) -> bool:
+        """Returns whether the cursor is in a last row that does not look like a progress frame.
+
+        A program that sees no terminal may draw its meter on stderr in the middle of a line on
+        stdout, as curl does. That line must not be lost.
+        """
+        if self._row < len(self._rows) - 1:
+            return False
+        row = self._rows[-1]
+        return len(row) > _MAX_FRAME_CHARS or not (self._is_row_redrawn or _PROGRESS.search(row))
 
     def _go_to(self, row: int, column: int) -> None:
         self._is_row_redrawn |= column < self._column

@@ -5,7 +5,7 @@ All of them get it as a person would read it: in order, without colours or overw
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from agent_ls.util import files
@@ -21,13 +21,16 @@ _BATCH_SECONDS = 0.1
 _FRAME_SECONDS = 0.5
 _MAX_FRAME_CHARS = 1000
 
+# Gets text to append, and the frame that the command is redrawing below it.
+Show = Callable[[str, str], None]
+
 
 class _Reader:
     """Hands out a screen's text once, although its last rows are read before they are final."""
 
-    def __init__(self) -> None:
+    def __init__(self, seen: str = "") -> None:
         # What has been handed out beyond the final text.
-        self._seen = ""
+        self._seen = seen
 
     def new_in_final(self, text: str) -> str:
         new = self.new_in_rows(text)
@@ -50,39 +53,38 @@ class _Reader:
         return new
 
 
-class LiveOutput:
-    """Shows a running command's output in batches, up to a limit.
+class _LiveOutput:
+    """Shows what a screen gets from now on, in batches and up to a limit."""
 
-    `show` gets text to append, and the frame that the command is redrawing below it.
-    """
-
-    def __init__(self, show: Callable[[str, str], None]) -> None:
-        self._show, self._reader = show, _Reader()
+    def __init__(self, screen: Screen, show: Show) -> None:
+        self._screen, self._show, self._reader = screen, show, _Reader(screen.text)
         self._unshown, self._frame = "", ""
         self._room = MAX_STREAMED_CHARS
         self._timer: asyncio.TimerHandle | None = None
 
-    def add(self, final: str, screen: Screen) -> None:
+    def add(self, final: str) -> None:
         if len(self._unshown) < self._room:
             self._unshown += self._reader.new_in_final(final)
             self._timer = self._timer or asyncio.get_running_loop().call_later(
-                _FRAME_SECONDS if self._frame else _BATCH_SECONDS, self._flush, screen
+                _FRAME_SECONDS if self._frame else _BATCH_SECONDS, self._flush
             )
 
-    def finish(self, screen: Screen) -> None:
-        """Shows what is left, and nothing more, because no output may follow a call's result."""
+    def finish(self) -> None:
         if self._timer:
             self._timer.cancel()
-            self._flush(screen)
-        self._room = 0
+            self._flush()
 
-    def _flush(self, screen: Screen) -> None:
-        steady, frame = screen.split_at_frame()
+    def _flush(self) -> None:
+        steady, frame = self._screen.split_at_frame()
         text = (self._unshown + self._reader.take_rows(steady))[: self._room]
-        frame = frame[-_MAX_FRAME_CHARS:] if len(text) < self._room else ""
+        if len(text) == self._room:
+            frame = ""
+        elif len(frame) > _MAX_FRAME_CHARS:
+            # Whole lines, since a provider's key that is cut would not be taken out.
+            frame = frame[-_MAX_FRAME_CHARS:].partition("\n")[2]
         if text or frame != self._frame:
             self._show(text, frame)
-            self._room -= len(text) + len(frame)
+            self._room = max(0, self._room - len(text) - len(frame))
         self._unshown, self._frame, self._timer = "", frame, None
 
 
@@ -112,20 +114,30 @@ class CommandOutput:
         file: Path,
         kept_bytes: int,
         *,
-        live: LiveOutput | None = None,
         has_streams_apart: bool = False,
         is_searchable: bool = False,
     ) -> None:
         self.file, self.kept_bytes, self.has_streams_apart = file, kept_bytes, has_streams_apart
         # Stdout and stderr, if they were kept apart, once the command has ended.
         self.streams: tuple[str, str] | None = None
-        self._live, self._screen, self._reader = live, Screen(), _Reader()
+        self._screen, self._reader = Screen(), _Reader()
+        self._live: _LiveOutput | None = None
         self._decoders = Decoder(), Decoder()
         self._streams = _Stream(kept_bytes), _Stream(kept_bytes)
         self._unread = Capture(kept_bytes)
         self._is_searchable, self._unsearched = is_searchable, bytearray()
         self._unstored = bytearray()
         self._total = 0
+
+    @contextlib.contextmanager
+    def shown(self, show: Show) -> Iterator[None]:
+        """Shows what comes during the block, and nothing later: none may follow a call's result."""
+        live = self._live = _LiveOutput(self._screen, show)
+        try:
+            yield
+        finally:
+            self._live = None
+            live.finish()
 
     def begin(self) -> None:
         """Drops the few lines that a launch of the sandbox printed before it failed."""
@@ -143,8 +155,6 @@ class CommandOutput:
         for index, decoder in enumerate(self._decoders):
             self._draw(index, decoder.decode(b"", is_last=True))
         self._keep(self._screen.finish())
-        if self._live:
-            self._live.finish(self._screen)
         if self.has_streams_apart:
             self.streams = self._streams[0].finish(), self._streams[1].finish()
 
@@ -185,7 +195,7 @@ class CommandOutput:
             del self._unsearched[:-MAX_SEARCHED_BYTES]
         self._store(final.encode())
         if self._live:
-            self._live.add(final, self._screen)
+            self._live.add(final)
 
     def _store(self, data: bytes) -> None:
         """Appends to the file once the output is too long for a result. Most output never is."""

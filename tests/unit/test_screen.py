@@ -31,6 +31,10 @@ DRAWN = {
         "top\nRUNS a\nRUNS b\n" + "\x1b[2K\x1b[1A" * 2 + "\x1b[2K\x1b[GPASS\n",
         "top\nPASS\n",
     ),
+    "curl's meter in the middle of its data": (
+        '\r  0   0{\n "id": 7\r 50  4k\r100  8k\n1}\n',
+        '  0   0{\n "id": 7\n100  8k\n1}\n',
+    ),
     "erasing downwards": ("top\n1\n2\n\x1b[2F\x1b[Jend\n", "top\nend\n"),
     "a saved cursor": ("at \x1b7 1%\x1b899%\n", "at 99%\n"),
     "clearing loses nothing": ("error\x1b[2J\x1b[3J\x1b[Hagain\n\x1bcmore", "error\nagain\nmore"),

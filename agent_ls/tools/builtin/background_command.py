@@ -4,9 +4,11 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from pydantic import ConfigDict, Field
 
+from agent_ls.protocol.events import ToolOutput
 from agent_ls.rules.access import Access, OwnState
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, ToolError
 from agent_ls.tools.facts import CommandRan
@@ -74,6 +76,10 @@ class BackgroundCommand(BuiltinTool[JobArguments]):
         return Prepared(run)
 
 
+def show_output(context: CallContext, text: str, frame: str) -> None:
+    context.channel.emit(ToolOutput(call_id=context.call_id, text=text, frame=frame or None))
+
+
 def wait_pattern(wait_for: str | None) -> LinearRegex | None:
     """Returns the argument `wait_for` as a pattern. Raises ToolError."""
     try:
@@ -93,7 +99,7 @@ async def wait_and_report(
     then_stop: bool = False,
 ) -> Output:
     """Waits for the job's end or the pattern, and returns the job's state and its unread output."""
-    with job.watched():
+    with job.watched(), job.output.shown(partial(show_output, context)):
         outcome = await _wait(job, context, pattern, seconds)
         if then_stop:
             await job.stop()
@@ -102,6 +108,8 @@ async def wait_and_report(
         raise ToolError(f"The command could not start: {error}")
     rest = job.output.file_note if unread.left_out else ""
     refusals, notes = job.confined.take_unread() if job.confined else ((), "")
+    if not (outcome or job.task.done()):
+        outcome = "Read, await or stop it with background_command."
     state = " ".join(filter(None, (f"Background command {job.id} {job.state}.", outcome)))
     text = "\n".join(filter(None, (unread.text.strip("\n"), rest, notes, f"[{state}]")))
     code = job.exit_code or 0

@@ -11,7 +11,6 @@ from pathlib import Path
 from pydantic import Field
 
 from agent_ls.models.base import ToolSpec
-from agent_ls.protocol.events import ToolOutput
 from agent_ls.rules.access import Access, Runs
 from agent_ls.rules.tracer import trace
 from agent_ls.tools.base import (
@@ -26,6 +25,7 @@ from agent_ls.tools.base import (
 )
 from agent_ls.tools.builtin.background_command import (
     DEFAULT_TIMEOUT_SECONDS,
+    show_output,
     wait_and_report,
     wait_pattern,
 )
@@ -35,7 +35,7 @@ from agent_ls.util import files, process
 from agent_ls.util.linear_regex import LinearRegex
 from agent_ls.util.system import MAX_VARIABLE_BYTES
 from agent_ls.util.text import one_line
-from agent_ls.workspace.command_output import CommandOutput, LiveOutput
+from agent_ls.workspace.command_output import CommandOutput
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.jobs import Jobs
 from agent_ls.workspace.masks import Masks
@@ -132,21 +132,14 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
                     )
 
     async def _run(self, args: CommandArguments, context: CallContext) -> Output:
-        def show(text: str, frame: str) -> None:
-            context.channel.emit(
-                ToolOutput(call_id=context.call_id, text=text, frame=frame or None)
-            )
-
         timeout = args.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
         output = CommandOutput(
-            self._file_of(context),
-            self._kept_bytes,
-            live=LiveOutput(show),
-            has_streams_apart=context.needs_streams_apart,
+            self._file_of(context), self._kept_bytes, has_streams_apart=context.needs_streams_apart
         )
         confined = context.confined = await _confined(args.command, context, context.judge_host)
         try:
-            finished = await self.commands.run_shell(args.command, confined, output, timeout)
+            with output.shown(partial(show_output, context)):
+                finished = await self.commands.run_shell(args.command, confined, output, timeout)
         except OSError as error:
             raise ToolError(f"The command could not start: {error}") from None
         except process.Interrupted:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tests.support.project import GEMINI
 from tests.support.replies import say, shell
+from tests.support.sandbox import confined
 
 ALTERNATING = "for n in $(seq 200); do echo out$n; echo err$n >&2; done"
 IN_ORDER = "\n".join(f"out{n}\nerr{n}" for n in range(1, 201))
@@ -19,8 +20,16 @@ def test_the_order_is_exact_for_the_model_the_chat_and_hooks_that_get_one_text(p
 
     assert turn.outputs[0] == IN_ORDER
     assert turn.outputs[1].startswith(f"{IN_ORDER}\n[Background command 1 is running.")
-    assert "".join(event["text"] for event in turn.all("toolOutput")) == f"{IN_ORDER}\n"
+    assert "".join(event["text"] for event in turn.all("toolOutput")) == f"{IN_ORDER}\n" * 2
     assert project.payloads()[0]["tool_response"]["returnDisplay"] == IN_ORDER
+
+
+def test_the_order_is_exact_in_the_sandbox(project, sandbox):
+    in_background = shell(f"{ALTERNATING}; sleep 300", is_background=True, wait_for="err200")
+
+    turn = confined(project, shell(ALTERNATING), in_background)
+
+    assert [output.partition("\n[")[0] for output in turn.outputs] == [IN_ORDER] * 2
 
 
 def test_a_hook_gets_stderr_apart_and_can_redact_what_a_colour_had_split(project):

@@ -18,7 +18,7 @@ export function Jobs({ jobs }: { jobs: ShownJob[] }) {
             </code>
             <small>{isOfOtherChat ? "in another chat" : "running"}</small>
             <IconButton
-              icon="debug-stop"
+              icon="stop-circle"
               label={`End ${shown}`}
               hint="Stop this background command"
               onClick={() => postToHost({ type: "stopJob", sessionId, id })}
