@@ -1,8 +1,13 @@
 """Matches a hook's matcher, which is a list of names or a regular expression."""
 
+import contextlib
 import functools
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+
+from agent_ls.rules.tool_rule import regex_test
+
+_MAX_REPEATS_FOR_RE = 4
 
 
 def matches_all(matcher: str) -> bool:
@@ -15,7 +20,7 @@ def by_regex(matcher: str, subject: str) -> bool:
     An invalid one matches everything, so that its hook is seen to fail.
     """
     regex = _compiled(matcher)
-    return isinstance(regex, str) or bool(regex.search(subject))
+    return isinstance(regex, str) or bool(_search_with(regex)(subject))
 
 
 def by_list_or_regex(matcher: str, subjects: Collection[str], *, list_syntax: str) -> bool:
@@ -33,6 +38,16 @@ def regex_problem(matcher: str) -> str | None:
     """Returns why the matcher is not a valid regular expression, or None if it is one."""
     regex = _compiled(matcher)
     return f"its matcher is not a regular expression ({regex})" if isinstance(regex, str) else None
+
+
+@functools.cache
+def _search_with(regex: re.Pattern[str]) -> Callable[[str], object]:
+    """Returns the search, in linear time if `re` could take too long and Rust has the syntax."""
+    repeats = sum(map(regex.pattern.count, "*+?{"))
+    if repeats > _MAX_REPEATS_FOR_RE or re.search(r"\)[*+{]", regex.pattern):
+        with contextlib.suppress(ValueError):
+            return regex_test(regex.pattern)
+    return regex.search
 
 
 @functools.cache

@@ -29,7 +29,9 @@ MAX_CONTEXT_CHARS = 100_000
 _VERDICT_LINGER_SECONDS = 2
 
 # Python and sh exit 2 when the script is missing, which is also how a hook blocks.
-_SCRIPT_IS_MISSING = re.compile(r"\S+: (\d+: )?(can't open file|cannot open) .*No such file.*\s*")
+_SCRIPT_IS_MISSING = re.compile(
+    r"\S+: (\d+: )?(can't open file|cannot open) (?>.*?No such file).*+\s*"
+)
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,8 @@ class HookRunner:
                 case Post() as action:
                     has_started()
                     async with asyncio.timeout(hook.time_limit):
-                        return read(RawOutput(0, await post(action, stdin, env, max_bytes), ""))
+                        answer = await post(action, stdin, env, max_bytes)
+                    return await asyncio.to_thread(read, RawOutput(0, answer, ""))
                 case Command() | Program() as action:
                     finished = await process.run(
                         _argv(action, variables),
@@ -137,7 +140,9 @@ class HookRunner:
                         linger=linger,
                     )
                     trace.exit_code = finished.exit if isinstance(finished.exit, int) else None
-                    return _outcome_of_process(hook, finished, read, given.missing_input)
+                    return await asyncio.to_thread(
+                        _outcome_of_process, hook, finished, read, given.missing_input
+                    )
 
     def _input(
         self, hook: Hook, event: HookEvent, context: HookContext, extras: Json

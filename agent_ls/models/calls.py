@@ -24,6 +24,8 @@ _BEFORE_VALUE = re.compile(rf"(?:\s|```(?:json)?|{TEMPLATE_TOKEN}){{0,100}}+")
 # A server that cuts the arguments out of a larger object can leave that object's closing brace.
 _AFTER_VALUE = re.compile(rf"(?:\s|```|}}|{TEMPLATE_TOKEN}){{0,100}}+")
 _MAX_VALUES = 3
+# Python's parser is a hundred times slower than JSON's, and runs in the event loop.
+_MAX_PYTHON_CHARS = 100_000
 _DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 
 
@@ -48,6 +50,8 @@ def arguments_of(text: str, tokens: Tokens) -> Json:
 
 def _python_value(text: str) -> Any:
     """Returns a Python literal as JSON data. It runs no code."""
+    if len(text) > _MAX_PYTHON_CHARS:
+        raise ValueError("too long")
     return json.loads(json.dumps(ast.literal_eval(text), allow_nan=False))
 
 

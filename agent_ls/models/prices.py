@@ -62,7 +62,7 @@ class Listing:
 def find_listing(base_url: str, name: str) -> Listing | None:
     """Returns the entry of the model at that address. The first call is slow, so use a thread."""
     # Bedrock writes a name as in us.anthropic.claude-haiku-4-5-20251001-v1:0.
-    bare = re.sub(r"^.*/|[\w.-]*\.(?=claude-)|-v\d+:\d+$", "", name.lower())
+    bare = re.sub(r"^.*/|(?<![\w.-])[\w.-]*\.(?=claude-)|-v\d+:\d+$", "", name.lower())
     maker = next((maker for start, maker in _MAKERS.items() if re.match(start, bare)), None)
     # The list has Bedrock under its older address only.
     base_url = re.sub(

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 MAX_EXPANDED_WORDS = 10_000
+# Matching a name takes its length to the power of the number of stars.
+_MAX_STARS = 6
+_MAX_GLOB_CHARS = 1000
 SUBSTITUTIONS = {
     "command_substitution",
     "process_substitution",
@@ -33,6 +36,8 @@ _UNQUOTED_TOKEN = re.compile(
     rb"'(?P<raw>[^']*)' | \$'(?P<ansi>(?:[^'\\]|\\.)*)' | (?P<substitution>[<>]\(|\$\")",
     re.DOTALL | re.VERBOSE,
 )
+_HAS_WILDCARD = re.compile(r"(?s)[^*?]*+[*?]|[^[]*+\[.*\]")
+_HAS_BRACES = re.compile(r"(?s)[^{]*+\{(?>.*?(?:,|\.\.)).*\}")
 # In a pattern, these stand for the border between two words, and for the place of a quote or a
 # variable. A command line with either counts as unknown.
 _BORDER, _QUOTE, _VALUE = "\x00", "\x01", "\x02"
@@ -153,7 +158,7 @@ def _words(pattern: str, scope: Scope) -> Iterator[Word]:
             yield Word(_literal(pattern), is_dynamic=True)
             continue
         for field in expanded.split(_BORDER):
-            if re.search(r"[*?]|\[.*\]", re.sub(r"(?s)\\.", "", field), re.DOTALL):
+            if _HAS_WILDCARD.match(re.sub(r"(?s)\\.", "", field)):
                 yield from _matches(field, scope)
             elif field.strip(_VALUE):
                 yield Word(_literal(field))
@@ -162,7 +167,7 @@ def _words(pattern: str, scope: Scope) -> Iterator[Word]:
 def _alternatives(pattern: str) -> Sequence[str | None]:
     """Expands braces: `a.{b,c}` gives `a.b` and `a.c`. None stands for too many."""
     bare = re.sub(r"(?s)\\.", "", pattern)
-    if not re.search(r"\{.*(,|\.\.).*\}", bare, re.DOTALL):
+    if not _HAS_BRACES.match(bare):
         return [pattern]
     import bracex
 
@@ -190,7 +195,9 @@ def _matches(pattern: str, scope: Scope) -> Iterator[Word]:
     from wcmatch import glob
 
     literal = _literal(pattern)
-    if not scope.is_default or not (scope.folder or os.path.isabs(native(literal))):
+    is_placed = scope.folder or os.path.isabs(native(literal))
+    stars = max(len(re.findall(r"(?<!\\)\*+", name)) for name in pattern.split("/"))
+    if not (scope.is_default and is_placed) or stars > _MAX_STARS or len(literal) > _MAX_GLOB_CHARS:
         yield Word(literal, is_dynamic=True)
         return
     folder = os.path.realpath(scope.folder or os.curdir)

@@ -161,7 +161,7 @@ def parse_rule(text: str, *, any_tool: bool = False) -> Rule:
     With `any_tool`, a tool that we do not have is accepted, as another agent's settings may name
     one.
     """
-    parts = re.fullmatch(r"\s*([\w*-]+)\s*(?:\((.*)\))?\s*", text, re.DOTALL)
+    parts = re.fullmatch(r"([\w*-]+)\s*(?:\((.*)\))?", text.strip(), re.DOTALL)
     if not parts:
         raise ValueError('write it as Tool or Tool(pattern), such as "Bash(npm test:*)"')
     tool, pattern = parts[1], (parts[2] or "").strip()
@@ -275,8 +275,8 @@ def _split_pattern(pattern: str, root: Path) -> tuple[tuple[Path, ...], str]:
         base, rest = root, pattern
     # The folders before the first wildcard may hold `..` or links.
     *folders, name = rest.strip("/").split("/")
-    while folders and not re.search(r"[*?[]", folders[0]):
-        base /= folders.pop(0)
+    plain = list(itertools.takewhile(lambda folder: not re.search(r"[*?[]", folder), folders))
+    base, folders = base.joinpath(*plain), folders[len(plain) :]
     bases = (Path(os.path.normpath(base)), Path(os.path.realpath(base)))
     return bases, "/" + "/".join([*folders, "**" if name in ("", ".") else name])
 

@@ -2,11 +2,11 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from agent_ls.rules.syntax import checked_tree, descendants, source
+from agent_ls.rules.syntax import checked_tree, source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -43,7 +43,7 @@ class CommandLine:
 
     commands: list[SimpleCommand] = field(default_factory=list)
     # The commands that get input from a pipe or a redirection, which may be what they run.
-    fed: list[SimpleCommand] = field(default_factory=list)
+    fed: set[SimpleCommand] = field(default_factory=set)
     # False if it may run something that is not in `commands`.
     is_parsed: bool = True
 
@@ -59,13 +59,14 @@ def parse(line: str) -> CommandLine:
         return CommandLine(is_parsed=False)
     root, is_reliable = checked_tree(line)
     script = CommandLine(is_parsed=is_reliable)
-    for node in descendants(root):
+    for node, is_fed, redirected in _in_context(root):
         if node.type == "command" and (name := node.child_by_field_name("name")):
-            arguments = (*node.children_by_field_name("argument"), *_words_after_redirections(node))
+            later = _words_after_redirections(redirected) if redirected else []
+            arguments = (*node.children_by_field_name("argument"), *later)
             command = tuple(map(_word, (name, *arguments)))
             script.commands.append(command)
-            if _has_redirected_input(node):
-                script.fed.append(command)
+            if is_fed:
+                script.fed.add(command)
             script.is_parsed &= not (command[0].is_dynamic or command[0].is_glob)
     return script
 
@@ -80,37 +81,37 @@ def written_word(nodes: Sequence["Node"]) -> Word:
     )
 
 
-def _has_redirected_input(command: "Node") -> bool:
-    """Returns whether the command's stdin comes from a pipe or a redirection."""
-    node: Node | None = command
-    while node:
+def _in_context(root: "Node") -> Iterator[tuple["Node", bool, "Node | None"]]:
+    """Yields each node in the order of the text, and what the nodes around it mean for it.
+
+    That is whether its stdin is a pipe or redirected, and the statement whose redirections follow
+    it. Both are handed down, because tree-sitter searches from the root for a node's parent.
+    """
+    nodes: list[tuple[Node, bool, Node | None]] = [(root, False, None)]
+    while nodes:
+        node, is_fed, redirected = nodes.pop()
         redirections = node.children_by_field_name("redirect")
-        is_piped = (before := node.prev_sibling) and before.type in ("|", "|&")
-        if is_piped or any(source(r).lstrip("0").startswith("<") for r in redirections):
-            return True
-        node = node.parent
-    return False
+        is_fed = is_fed or any(source(r).lstrip("0").startswith("<") for r in redirections)
+        yield node, is_fed, redirected
+        children = node.children
+        for index, child in reversed(list(enumerate(children))):
+            is_piped = index > 0 and children[index - 1].type in ("|", "|&")
+            is_last = node.type in _GROUPS and child.end_byte == node.end_byte
+            outer = node if node.type == "redirected_statement" else redirected if is_last else None
+            nodes.append((child, is_fed or is_piped, outer))
 
 
-def _words_after_redirections(command: "Node") -> list["Node"]:
-    """Returns the command's arguments that follow a redirection.
+def _words_after_redirections(statement: "Node") -> list["Node"]:
+    """Returns the arguments of the statement's last command that follow a redirection.
 
     In `git > log push`, the grammar gives `push` to the redirection.
     """
-    node = command
-    while (parent := node.parent) and parent.type in _GROUPS:
-        if parent.type == "redirected_statement":
-            redirections = parent.children_by_field_name("redirect")
-            return [
-                word
-                for redirection in redirections
-                for word in redirection.children_by_field_name("destination")[1:]
-                + redirection.children_by_field_name("argument")
-            ]
-        if parent.end_byte != command.end_byte:
-            break
-        node = parent
-    return []
+    return [
+        word
+        for redirection in statement.children_by_field_name("redirect")
+        for word in redirection.children_by_field_name("destination")[1:]
+        + redirection.children_by_field_name("argument")
+    ]
 
 
 def _word(node: "Node") -> Word:

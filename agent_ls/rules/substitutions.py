@@ -20,7 +20,7 @@ def evaluates_code(expansion: str) -> bool:
 
 def variable_in(expansion: str, variable: Callable[[str], str | None]) -> str | None:
     """Returns the value of `${…}` if it is just its variable's. It looks that up in any case."""
-    if not (parts := re.fullmatch(r"\$\{(#?)(\w+)(.*)\}", expansion, re.DOTALL)):
+    if not (parts := re.fullmatch(r"\$\{(#?)(\w++)(.*)\}", expansion, re.DOTALL)):
         return None
     is_length, name, operation = parts.groups()
     value = variable(name)

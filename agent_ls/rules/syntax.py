@@ -3,6 +3,7 @@
 import functools
 import itertools
 import re
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -24,6 +25,8 @@ _KEYWORDS = {
     *("case", "esac", "function", "coproc", "{", "}", "[[", "]]", "!"),
 }
 _OPERATORS = {";", "&", "&&", "||"}
+_ALWAYS_QUICK_BYTES = 3000
+_MAX_PARSE_SECONDS = 0.6
 
 
 @dataclass
@@ -43,8 +46,27 @@ class Pipeline:
 
 
 def syntax_tree(line: str) -> "Node":
-    """Returns the root of the line's syntax tree."""
-    return _parser().parse(line.encode(errors="replace")).root_node
+    """Returns the root of the line's syntax tree. If that is too slow to make, it has an error."""
+    text = line.encode(errors="replace")
+    while len(text) > _ALWAYS_QUICK_BYTES and not _parses_in_time(text):
+        # Its first commands can still be judged.
+        text = b")\n" + text[: len(text) // 8]
+    return _new_parser().parse(text).root_node
+
+
+@functools.lru_cache(maxsize=16)
+def _parses_in_time(text: bytes) -> bool:
+    """Tries the parser on the text in pieces, between which other threads can run.
+
+    The grammar takes quadratic time on some errors, such as a row of `)`, in one call into C.
+    """
+    deadline = time.thread_time() + _MAX_PARSE_SECONDS
+
+    def read(offset: int, _: object) -> bytes:
+        return text[offset : offset + 1024] if time.thread_time() < deadline else b""
+
+    _new_parser().parse(read)
+    return time.thread_time() < deadline
 
 
 def source(node: "Node") -> str:
@@ -73,7 +95,8 @@ def checked_tree(line: str) -> tuple["Node", bool]:
         root = syntax_tree(text.decode())
     is_misread = root.has_error or _MISREAD_TEXT.search(line)
     return root, not is_misread and not any(
-        _is_misread(node) or _is_descriptor_misread(node) for node in descendants(root)
+        _is_misread(node) or _is_descriptor_misread(node) or _has_comment_in_word(node)
+        for node in descendants(root)
     )
 
 
@@ -180,13 +203,8 @@ def _is_misread(node: "Node") -> bool:
             return source(node) in _KEYWORDS
         case "word":
             # A line that starts with a backslash is taken for an argument of the line before.
-            is_default = node.parent is not None and node.parent.type == "expansion"
-            return not is_default and bool(
-                re.search(r"[\s<>|&;]", re.sub(r"\\.", "", source(node)))
-            )
-        case "comment":
-            before = node.prev_sibling
-            return bool(before and before.is_named and before.end_byte == node.start_byte)
+            has_break = re.search(r"[\s<>|&;]", re.sub(r"\\.", "", source(node)))
+            return bool(has_break) and not (node.parent and node.parent.type == "expansion")
         case "command_substitution":
             # Between backticks, bash takes backslashes away before it parses.
             text = source(node).strip()
@@ -201,6 +219,13 @@ def _is_misread(node: "Node") -> bool:
             return not all(re.fullmatch(rb"(\s|\\\n)*", gap) for gap in _gaps(node))
     return node.type in _ON_ONE_LINE and not all(
         re.fullmatch(rb"([ \t]|\\\n)*", gap) for gap in _gaps(node)
+    )
+
+
+def _has_comment_in_word(node: "Node") -> bool:
+    return any(
+        after.type == "comment" and before.is_named and before.end_byte == after.start_byte
+        for before, after in itertools.pairwise(node.children)
     )
 
 
@@ -243,8 +268,7 @@ def _is_heredoc_misread(node: "Node") -> bool:
     return bool(may_run) or not is_ended_there or not re.fullmatch(r"[\w.-]+", delimiter)
 
 
-@functools.cache
-def _parser() -> "Parser":
+def _new_parser() -> "Parser":
     import tree_sitter_bash
     from tree_sitter import Language, Parser
 

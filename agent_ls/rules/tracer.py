@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 # After this many commands, a loop's variable counts as unknown. After twice as many, we give up.
 _MAX_STEPS = 3000
 _MAX_WORDS = 50_000
+_MAX_CPU_SECONDS = 5
 _HARMLESS_PREFIX = re.compile(r"(LANG|LC_\w+|TZ|NO_COLOR|COLUMNS)=[\w./+-]*|(GIT_)?PAGER=(cat)?")
 _BRANCHES = {"if_statement", "elif_clause", "else_clause", "case_statement", "case_item"}
 _TEST_WORDS = {"[": {"!", "=", "==", "!="}, "[[": {"!", "=", "==", "!=", "&&", "||", "(", ")"}}
@@ -83,6 +85,7 @@ class _Tracer:
         self._jumps: list[State] = []
         self._steps = self._words = self._nesting = self._feeding = 0
         self._changes, self._has_read = Changes.NONE, False
+        self._deadline = time.thread_time() + _MAX_CPU_SECONDS
 
     def run_line(self, line: str, states: list[State]) -> _Outcome:
         if len(line) > MAX_PARSED_CHARS:
@@ -125,10 +128,14 @@ class _Tracer:
         ok, failed = union(*(o.ok for o in outcomes)), union(*(o.failed for o in outcomes))
         return _Outcome(failed, ok) if pipeline.is_negated else _Outcome(ok, failed)
 
+    def _check_limits(self) -> None:
+        is_late = time.thread_time() > self._deadline
+        if self._steps > 2 * _MAX_STEPS or self._words > _MAX_WORDS or is_late:
+            raise _TooLong
+
     def _stage(self, stage: Stage, state: State, fed_by: SimpleCommand | None) -> _Outcome:
         self._steps += 1
-        if self._steps > 2 * _MAX_STEPS or self._words > _MAX_WORDS:
-            raise _TooLong
+        self._check_limits()
         redirections, count = syntax.redirections_of(stage), len(self.trace.redirections)
         for redirection in redirections:
             self._redirect(redirection, state)
@@ -195,7 +202,9 @@ class _Tracer:
     def _for(self, node: "Node", state: State) -> list[State]:
         name = "".join(map(source, node.children_by_field_name("variable")))
         body, written = node.children_by_field_name("body"), node.children_by_field_name("value")
-        words = [w for nodes in syntax.joined(written) for w in expand(nodes, self._scope(state))]
+        words = [
+            w for nodes in syntax.joined(written) for w in self._expand(nodes, self._scope(state))
+        ]
         self.trace.alters_shell |= steers_programs(name, self._env)
 
         def run_with(value: str | None, states: list[State]) -> list[State]:
@@ -242,7 +251,7 @@ class _Tracer:
                 # In `[ a > b ]`, bash sees a redirection where the grammar sees a comparison.
                 is_known = len(nodes) == 1 and nodes[0].type in _TEST_WORDS.get(opening.type, ())
                 self.trace.is_complete &= is_known or opening.type == "[["
-            words += expand(nodes, self._scope(state))
+            words += self._expand(nodes, self._scope(state))
         self._add(tuple(words), tuple(words), state, None)
 
     def _other(self, node: "Node", state: State) -> list[State]:
@@ -267,7 +276,7 @@ class _Tracer:
         for assignment in prefix:
             self._substitutions_in(assignment, state)
         written = tuple(map(written_word, [*([node] for node in prefix), *words]))
-        expanded = tuple(word for nodes in words for word in expand(nodes, scope))
+        expanded = tuple(word for nodes in words for word in self._expand(nodes, scope))
         if (
             not expanded
             or expanded[0].is_dynamic
@@ -370,6 +379,10 @@ class _Tracer:
             self._note_variables(re.findall(r"\$\{?(\w+)", source(node)), state)
             expansions = re.findall(r"\$\{[^}]*\}?", source(node))
             self.trace.alters_shell |= any(map(evaluates_code, expansions))
+
+    def _expand(self, nodes: Sequence["Node"], scope: Scope) -> list[Word]:
+        self._check_limits()
+        return expand(nodes, scope)
 
     def _scope(self, state: State) -> Scope:
         def variable(name: str) -> str | None:

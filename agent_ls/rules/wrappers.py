@@ -73,7 +73,7 @@ def inline_code(command: SimpleCommand) -> Word | None:
         return Word(" ".join(word.text for word in rest), any(word.is_dynamic for word in rest))
     if name == "trap":
         return _first_operand(command)
-    flag = r"-[a-z]*c[a-z]*" if name in SHELLS else "-S" if name == "env" else None
+    flag = r"-[abd-z]*c[a-z]*" if name in SHELLS else "-S" if name == "env" else None
     for index, word in enumerate(rest):
         if flag and re.fullmatch(flag, word.text):
             return _first_operand(rest[index:])

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.settings.watch import Watch
-from agent_ls.util.jsonc import Json
+from agent_ls.util.jsonc import MAX_DEPTH, Json
 from agent_ls.util.text import invisible_character, one_line
 
 _FILE = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
-_PLAIN_LINE = re.compile(r"([\w-]+):[ \t]+([^\n\"'|>][^\n]*)")
+_PLAIN_LINE = re.compile(r"([\w-]+):[ \t]++([^\n\"'|>][^\n]*)")
 # Up to the next key, which unlike the labels in an example is none of these.
 _DESCRIPTION = re.compile(r"(?ms)^description:[ \t]*(.*?)(?=^(?!user:|assistant:)[a-z][\w-]*:|\Z)")
 _MAX_FOLDER_DEPTH = 4
+_MAX_CHARS = 100_000
 
 
 def split(text: str) -> tuple[str | None, str]:
@@ -31,9 +32,7 @@ def parse(front_matter: str) -> Any:
     import yaml
 
     try:
-        # A few nested aliases can stand for gigabytes, and this is read before trust is given.
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(front_matter)):
-            raise ValueError("its front matter may not use YAML aliases")
+        _check_cost(front_matter)
         # Through JSON, so that a date or a number as a key becomes the text that was meant.
         return json.loads(json.dumps(yaml.safe_load(front_matter), default=str))
     except (yaml.YAMLError, RecursionError, TypeError) as error:
@@ -41,6 +40,23 @@ def parse(front_matter: str) -> Any:
         if character := invisible_character(front_matter):
             problem += f". It has an invisible {character}, which may be the cause"
         raise ValueError(problem) from None
+
+
+def _check_cost(front_matter: str) -> None:
+    """Raises ValueError for YAML that is too costly to load. It is read before trust is given."""
+    import yaml
+
+    if len(front_matter) > _MAX_CHARS:
+        raise ValueError(f"its front matter is over {_MAX_CHARS:,} characters long")
+    depth = 0
+    for event in yaml.parse(front_matter):
+        # A few nested aliases can stand for gigabytes.
+        if isinstance(event, yaml.AliasEvent):
+            raise ValueError("its front matter may not use YAML aliases")
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise ValueError(f"its front matter is nested more than {MAX_DEPTH} levels deep")
 
 
 @functools.lru_cache(maxsize=2048)

@@ -93,7 +93,9 @@ def _entry(raw: Any, name: str, at: KeyPath, findings: list[Finding]) -> McpEntr
 def _filled(value: Any, variables: Mapping[str, str]) -> Any:
     """Returns some JSON with these variables filled in, and all others left as they are."""
     if isinstance(value, str):
-        return re.sub(r"\$\{([\w.]+)(?::-[^}]*)?\}", lambda m: variables.get(m[1], m[0]), value)
+        return re.sub(
+            r"\$\{([\w.]+)(?::-[^}]{0,4096}+)?\}", lambda m: variables.get(m[1], m[0]), value
+        )
     if isinstance(value, dict):
         return {key: _filled(inner, variables) for key, inner in value.items()}
     return [_filled(inner, variables) for inner in value] if isinstance(value, list) else value

@@ -31,9 +31,9 @@ _AGENT_HOOK = re.compile(r"(^|/)\.[\w-]+/hooks/")
 _MAX_FOLDERS = 16
 _DIGESTED_BYTES = 1_000_000
 _NOT_SCRIPTS = {"__pycache__", "node_modules", ".venv", "venv", ".git"}
-ROOT_VARIABLE = re.compile(r"\w+_PROJECT_DIR|GEMINI_CWD|CODE_SESSION_CWD|PWD")
+ROOT_VARIABLE = re.compile(r"\b\w+_PROJECT_DIR|GEMINI_CWD|CODE_SESSION_CWD|PWD")
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
-_VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]*))?\}|\$(\w+)")
+_VARIABLE = re.compile(r"\$\{(\w+)(?::?-([^}]{0,4096}+))?\}|\$(\w+)")
 GIT_TOP = re.compile(r"\$\((git rev-parse --show-toplevel|pwd)[^)]*\)")
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -131,13 +131,16 @@ def _join_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
     A second "PreToolUse", pasted from some page, must not silently replace the first.
     """
-    joined: dict[str, Any] = {}
+    return _add_pairs({}, pairs)
+
+
+def _add_pairs(joined: Json, pairs: Iterable[tuple[str, Any]]) -> Json:
     for key, value in pairs:
         earlier = joined.get(key)
         if isinstance(earlier, list) and isinstance(value, list):
             earlier.extend(value)
         elif isinstance(earlier, dict) and isinstance(value, dict):
-            joined[key] = _join_repeated_keys([*earlier.items(), *value.items()])
+            _add_pairs(earlier, value.items())
         else:
             joined[key] = value
     return joined

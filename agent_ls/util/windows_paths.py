@@ -18,7 +18,7 @@ _DEVICE_SHARE = re.compile(r"[/\\]{2}[?.][/\\]UNC[/\\]", re.IGNORECASE)
 _GIT_BASH_FOLDER = re.compile(r"/(tmp|dev|proc|bin|cmd|etc|usr|mingw64|clangarm64)(?=/|$)")
 # Windows ignores these at the end of a name. `::$DATA` is the stream with a file's own content.
 _IGNORED_ENDING = re.compile(r"(?<=[^/\\:. ])[. ]*(?:::\$DATA)?(?=[/\\]|\Z)", re.IGNORECASE)
-_STREAM = re.compile(r"[. ]*:[^/\\]*")
+_STREAM = re.compile(r"(?<![. ])[. ]*:[^/\\]*")
 
 
 def with_drive(path: str) -> str:

@@ -20,7 +20,7 @@ _OPENING = re.compile(
     r"|\[TOOL_CALLS\]|to=functions\."
 )
 # What follows an opening only in a call: JSON, or a name that is part of the tag.
-_START_OF_CALL = re.compile(r"""[^\s<>{]*+>?\s*+\[?\s*+\{\s*["']|(?<=[=.])"?\w""")
+_START_OF_CALL = re.compile(r"""[^\s<>{]{0,200}+>?\s*+\[?\s*+\{\s*["']|(?<=[=.])"?\w""")
 _CALL_KEYS = {"name", "function", "tool", "type", "id", "arguments", "parameters", "args"}
 _ONLY_JSON = re.compile(r"\s*+(?:```\w*+\s*+)?\[?\s*+(?=\{)")
 _ARGUMENTS = re.compile(r'"(?:arguments|parameters|args)"\s*:')

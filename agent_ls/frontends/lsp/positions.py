@@ -30,6 +30,10 @@ class Positions:
         if position.line >= len(self._line_starts):
             return len(self._text)
         offset, units_left = self._line_starts[position.line], position.character
+        # In ASCII each character is one unit, so a long line need not be counted through.
+        passed = self._text[offset : offset + units_left]
+        if passed.isascii() and "\n" not in passed and "\r" not in passed:
+            return offset + len(passed)
         while units_left > 0 and self._text[offset : offset + 1] not in "\r\n":
             units_left -= self._count_units(self._text[offset])
             offset += 1

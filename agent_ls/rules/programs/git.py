@@ -56,7 +56,7 @@ _SUMMARY = re.compile(
     r"-s|--((short|num|dir)?stat(=.*)?|name-only|name-status|(compact-)?summary|quiet|no-patch)"
 )
 # With these, a diff can show a file that the list of changed files does not have.
-_BEYOND_THE_LIST = re.compile(r"-\w*[LC].*|--(follow|find-cop|submodule=diff|remerge|stdin).*")
+_BEYOND_THE_LIST = re.compile(r"-(?>\w*?[LC]).*|--(follow|find-cop|submodule=diff|remerge|stdin).*")
 # These would change the list's form.
 _NOT_FOR_THE_LIST = re.compile(r"--(graph|check|exit-code|line-prefix=.*|relative.*|name-status)")
 _NO_SUCH = re.compile(
@@ -83,7 +83,7 @@ def git(arguments: Sequence[str], folder: Path) -> Effect | None:
     if (action in _LIST_FORMS and rest[:1] != ["show"]) or action == "reflog":
         written = "".join(" " + word.replace(" ", "\0") for word in rest)
         return names if re.fullmatch(_LIST_FORMS[action], written) else None
-    if action == "status" and any(re.fullmatch(r"-[a-z]*v\w*|--v.*", word) for word in rest):
+    if action == "status" and any(re.fullmatch(r"-[a-uw-z]*v\w*|--v.*", word) for word in rest):
         return replace(
             names, searches=[_changed_files(folder, "diff", [a]) for a in ("--cached", "--")]
         )

@@ -23,6 +23,8 @@ _JUDGES: dict[str, Callable[[Sequence[str], Path], Effect | None]] = {
 }
 READ_ONLY_PROGRAMS = (*plain.READERS, *plain.LISTERS, *plain.PRINTERS, *_JUDGES, "rg", "find")
 _FOLDER_OPTION = re.compile(r"-C|--(chdir|directory|cwd|prefix)")
+# Each word may be a path from each folder that an option names.
+_MAX_MENTIONS = 20_000
 
 
 def effect_of(command: SimpleCommand, folder: Path, fed_by: SimpleCommand | None = None) -> Effect:
@@ -40,12 +42,15 @@ def effect_of(command: SimpleCommand, folder: Path, fed_by: SimpleCommand | None
     likely = combined([effect for _, effect in judged if effect])
     is_unknown = any(word.is_dynamic for word in command) or name == "xargs"
     is_unjudged = any(_searches(tail) for tail, effect in judged if not effect)
+    mentioned = () if name in plain.PRINTERS else _mentioned_paths(command, folder)
+    mentions = list(itertools.islice(mentioned, _MAX_MENTIONS))
     return Effect(
         reads=likely.reads,
-        mentions=list(_mentioned_paths(command, folder)) if name not in plain.PRINTERS else [],
+        mentions=mentions,
         searches=likely.searches,
         may_read_more=is_unjudged
         or likely.may_read_more
+        or len(mentions) == _MAX_MENTIONS
         or (is_unknown and not _shows_nothing(command)),
     )
 
@@ -96,7 +101,7 @@ def _known_effect(
 def _searches(command: SimpleCommand) -> bool:
     """Returns whether the command is of a kind that finds files to show by itself."""
     name, *arguments = (word.text for word in command)
-    is_recursive = any(re.fullmatch(r"-\w*[rRd]\w*|--(rec|der|di).*", a) for a in arguments)
+    is_recursive = any(re.fullmatch(r"-[^\WrRd]*[rRd]\w*|--(rec|der|di).*", a) for a in arguments)
     return (
         name in ("rg", "diff")
         or (name in ("grep", "egrep", "fgrep") and is_recursive)
@@ -121,7 +126,7 @@ def _mentioned_paths(command: SimpleCommand, folder: Path) -> Iterator[Path]:
     for word in command[1:]:
         names.append(word.text)
         # As in --file=.env, -f.env, @.env and HEAD:.env.
-        if inner := re.fullmatch(r"(?:[^=:]*[=:]@?|-\w*?f|-\w|@)(.+)", word.text):
+        if inner := re.fullmatch(r"(?:[^=:]*[=:]@?|-[^\Wf]*f|-\w|@)(.+)", word.text):
             names.append(os.path.expanduser(inner[1]))
     if program(command) in ("sed", "awk"):
         names += [name for word in command for name in scripted.files_in_script(word.text)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from agent_ls import __version__
 from agent_ls.rules.hosts import PrivateHostError, public_address
 from agent_ls.tools.base import ToolError
-from agent_ls.util import http
+from agent_ls.util import html_text, http
 
 if TYPE_CHECKING:
     import httpx2
@@ -22,7 +22,6 @@ _HEADERS = {
     # A small compressed body can stand for gigabytes.
     "Accept-Encoding": "identity",
 }
-_NOT_CONTENT = ("script", "style", "noscript", "template", "svg", "nav", "iframe", "img")
 
 
 @dataclass(frozen=True)
@@ -103,27 +102,19 @@ async def _public_target(host: str, scheme: str) -> str:
     return address
 
 
-def readable(page: Page) -> str:
-    """Returns HTML as Markdown, and other text as it is. It is slow, so call it in a thread."""
-    from bs4 import BeautifulSoup, UnicodeDammit
-    from markdownify import MarkdownConverter
-
+async def readable(page: Page) -> str:
+    """Returns HTML as Markdown, and other text as it is. Raises ToolError."""
     is_html = "html" in page.media_type or re.match(rb"(?i)\s*<(!doctype html|html)", page.body)
-    declared = [page.charset] if page.charset else []
-    text = UnicodeDammit(page.body, declared, is_html=bool(is_html)).unicode_markup or ""
+    text = await asyncio.to_thread(_decoded, page, is_html=bool(is_html))
     if "\0" in text or re.match(
         r"(image/(?!svg)|audio/|video/|application/(pdf|zip))", page.media_type
     ):
         raise ToolError(f"That is not text, but {page.media_type or 'binary data'}.")
-    if not is_html:
-        return text
-    soup = BeautifulSoup(text, "html.parser")
-    for element in soup(_NOT_CONTENT):
-        element.extract()
-    try:
-        markdown = MarkdownConverter(heading_style="ATX", escape_underscores=False).convert_soup(
-            soup
-        )
-    except RecursionError:
-        markdown = soup.get_text("\n")
-    return re.sub(r"\n{4,}", "\n\n", markdown).strip()
+    return await html_text.convert(text) if is_html else text
+
+
+def _decoded(page: Page, *, is_html: bool) -> str:
+    from bs4 import UnicodeDammit
+
+    declared = [page.charset] if page.charset else []
+    return UnicodeDammit(page.body, declared, is_html=is_html).unicode_markup or ""

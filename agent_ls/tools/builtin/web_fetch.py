@@ -1,6 +1,5 @@
 """Fetches a web page as text. A redirect becomes a call of its own, which is judged again."""
 
-import asyncio
 from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -52,7 +51,7 @@ class WebFetch(BuiltinTool[FetchArguments]):
             page = await web.get(args.url, may_be_private=may_be_private)
             if isinstance(page, str):
                 return Output(f"It redirects to {page}", follow_up=(self.name, {"url": page}))
-            text = await asyncio.to_thread(web.readable, page)
+            text = await web.readable(page)
             end = args.offset + self.output_chars
             more = f"\n[Characters {args.offset} to {end} of {len(text)}. Set offset to read on.]"
             shown = text[args.offset : end] + (more if end < len(text) else "")

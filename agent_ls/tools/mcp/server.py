@@ -10,7 +10,9 @@ from pathlib import Path
 from agent_ls.protocol.mcp import InputOption
 
 DEFAULT_CALL_SECONDS = 300
-_VARIABLE = re.compile(r"\$\{(?:env:)?(input:[^{}]+?|[\w:./-]+?)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(
+    r"\$\{(?:env:)?(input:[^{}]{1,200}?|[\w:./-]{1,200}?)(?::-([^}]{0,4096}+))?\}"
+)
 # VS Code's inputs, and the options of a Claude Code plugin.
 _INPUT_PREFIXES = ("input:", "user_config.")
 

@@ -21,7 +21,7 @@ from agent_ls.workspace.sandbox.stand_ins import StandIns
 
 # Each takes a mount, and bubblewrap's time grows with their square.
 MAX_CLOSED_PATHS = 1000
-_NPM_CREDENTIAL = re.compile(rb"(?im)^[^=\n]*(_auth|_password|key)[^=\n]*=.*$|(?<=//)[^/\s]+@")
+_NPM_CREDENTIAL = re.compile(rb"(?im)^(?>[^=\n]*?(_auth|_password|key))[^=\n]*=.*$|(?<=//)[^/\s]+@")
 
 
 class LayoutBuilder:

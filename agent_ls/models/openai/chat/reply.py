@@ -1,6 +1,7 @@
 """Builds one reply from the chunks of any server that speaks Chat Completions."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -43,6 +44,8 @@ class ReplyBuilder:
         self._call_by_index: dict[int | None, _Call] = {}
         # What the server wants back of its thinking, by key. None stands for the text itself.
         self._thinking: Json = {}
+        # The pieces of each text in `reasoning_details`, by its entry's index and its key.
+        self._detail_pieces: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
 
     def add(self, chunk: Json) -> list[Text | Thought]:
         """Takes in one chunk, and returns the new text to show."""
@@ -100,6 +103,8 @@ class ReplyBuilder:
             "".join(piece.text for piece in self._pieces if isinstance(piece, kind))
             for kind in (Thought, Text)
         )
+        for (index, key), pieces in self._detail_pieces.items():
+            self._thinking["reasoning_details"][index][key] = "".join(pieces)
         if "reasoning_details" in self._thinking:  # They hold the same text.
             self._thinking.pop("reasoning", None)
         parts: list[Part] = []
@@ -130,12 +135,17 @@ class ReplyBuilder:
         """Adds a piece of `reasoning_details`, joined to the last one if it continues that."""
         details = self._thinking.setdefault("reasoning_details", [])
         last = details[-1] if details else {}
-        if "data" in detail or any(last.get(k) != detail.get(k) for k in ("type", "index")):
-            details.append(dict(detail))
-            return
+        if (
+            not details
+            or "data" in detail
+            or any(last.get(k) != detail.get(k) for k in ("type", "index"))
+        ):
+            details.append(last := {})
         for key, value in detail.items():
-            if value:
-                last[key] = (last.get(key) or "") + value if key in ("text", "summary") else value
+            if value and key in ("text", "summary"):
+                self._detail_pieces[len(details) - 1, key].append(value)
+            if value or key not in last:
+                last[key] = value
 
     def _build_call(self, call: _Call) -> ToolCall:
         return ToolCall(

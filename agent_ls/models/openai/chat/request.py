@@ -28,6 +28,9 @@ OPTIONS = (
 )
 # Mistral's models take an id of exactly this many letters and digits. Others take any.
 _ID_CHARS = 9
+_NEEDS_REASONING = re.compile(
+    r"(?i)missing.{0,300}reasoning_content|reasoning_content.{0,300}(missing|must)"
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Habits:
         """Returns the habits with what a refusal shows of them."""
         if "max_completion_tokens" in refusal:
             return replace(self, output_limit_key="max_completion_tokens")
-        if re.search(r"(?i)missing.*reasoning_content|reasoning_content.*(missing|must)", refusal):
+        if _NEEDS_REASONING.search(refusal):
             return replace(self, needs_reasoning=True)
         # Other hosts serve models with DeepSeek's names, and may not know the key.
         if "reasoning_content" in refusal:

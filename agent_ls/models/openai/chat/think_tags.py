@@ -5,6 +5,8 @@ from typing import Literal
 from agent_ls.models.messages import Text, Thought
 
 _OPENING, _CLOSING = "<think>", "</think>"
+# A model can send nothing but blank lines, up to its output limit.
+_MAX_HELD_CHARS = 1000
 
 
 class ThinkTags:
@@ -21,7 +23,7 @@ class ThinkTags:
         if self._state == "before":
             if text.lstrip().startswith(_OPENING):
                 self._state, text = "inside", text.lstrip().removeprefix(_OPENING)
-            elif _OPENING.startswith(text.lstrip()) and not is_last:
+            elif _OPENING.startswith(text.lstrip()) and not is_last and len(text) < _MAX_HELD_CHARS:
                 self._held, text = text, ""
             else:
                 self._state = "after"
