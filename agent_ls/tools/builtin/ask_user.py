@@ -60,7 +60,7 @@ class AskUser(BuiltinTool[AskArguments]):
         question = Question(
             kind="agent",
             title=f"The model asks: {args.question}",
-            message="Your answer goes to the model. It approves no command or edit.",
+            message="This goes to the model, and approves no command or edit.",
             options=[
                 Option(id="deny", label="Skip"),
                 Option(id="allow", label="In my own words"),

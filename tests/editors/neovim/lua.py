@@ -48,7 +48,7 @@ function status() return get("v:lua.require'agent-ls'.status()") end
 function await_message(text) until_(function() return messages():find(text, 1, true) end) end
 function await_status(text) until_(function() return status() == text end) end
 -- These wait for the built-in picker or input, and type into it.
-local function type_at(prompt, text)
+function type_at(prompt, text)
   until_(function() return get("getcmdprompt()"):find(prompt) end)
   keys(text)
   -- CTRL-C would discard any keys that follow before it is handled.
