@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.changes import commit_all, git
 from tests.support.mcp_server import server
 from tests.support.project import before_tool, prints
 from tests.support.replies import call, cut, say, shell, think
@@ -183,6 +184,8 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     project.add_hook("PreToolUse", before_tool("deny", SECRET), matcher="Write")
     project.add_hook("Stop", "test -e stopped || { touch stopped; cat config >&2; exit 2; }")
     project.add_hook("PostToolUse", None, matcher="Grep", type="prompt", prompt="Fine? $ARGUMENTS")
+    commit_all(project)
+    git(project, "switch", "-qc", SECRET)
     note = {"optionId": "deny", "note": SECRET}
     project.client.request("agent/_doctor")  # Waits for the MCP server.
 
@@ -198,6 +201,7 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
         + shell("cat config", is_background=True)
         + call("list_directory", dir_path="sub")
         + shell("touch asked")
+        + call("ask_user", question="Which key?")
         + call("activate_skill", name="know")
         + call("mcp_docs_lookup", topic="keys")
         + call("helper", request="Help"),
@@ -211,7 +215,7 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
             {"type": "text", "text": f"/leak {SECRET}"},
             {"type": "file", "uri": config.as_uri()},
         ],
-        answers=[note],
+        answers=[note, note],
     )
 
     project.turn(say(f"Summary of {SECRET}"), prompt="/compact")
@@ -224,4 +228,4 @@ def test_canary_no_route_takes_a_secret_to_the_model(project):
     assert "Helps [masked]" in json.dumps(last.body["tools"])
     (unquoted,) = [result for result in last.results if "[masked]" not in result]
     assert "may be masking" in unquoted
-    assert last.text.count("[masked]") == 25
+    assert last.text.count("[masked]") == 27
