@@ -5,6 +5,7 @@ import argparse
 from tests.bench.agents import find_peers
 from tests.bench.compare import compare
 from tests.bench.editor import in_editor
+from tests.bench.reading import reading
 from tests.bench.sandbox import in_sandbox
 from tests.bench.scale import at_scale
 from tests.bench.searching import searching
@@ -13,7 +14,7 @@ from tests.bench.tracking import tracking
 parser = argparse.ArgumentParser(prog="python -m tests.bench")
 parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument(
-    "--only", choices=("compare", "editor", "sandbox", "scale", "searching", "tracking")
+    "--only", choices=("compare", "editor", "reading", "sandbox", "scale", "searching", "tracking")
 )
 options, peers = parser.parse_args(), find_peers()
 
@@ -21,6 +22,7 @@ tables = {
     "compare": compare(peers, options.rounds),
     "editor": in_editor(),
     "scale": at_scale(),
+    "reading": reading(),
     "searching": searching(),
     "tracking": tracking(),
     "sandbox": in_sandbox(),
