@@ -44,6 +44,19 @@ class CancelledMidway(asyncio.CancelledError):
         self.output_so_far = output_so_far
 
 
+async def unless_cancelled(work: Awaitable[A]) -> A | None:
+    """Returns None if the work is cancelled, and defers that to the caller's next await.
+
+    It is for what follows a write, since the call's result must say that the file is written.
+    """
+    try:
+        return await work
+    except asyncio.CancelledError:
+        if task := asyncio.current_task():
+            task.cancel()
+        return None
+
+
 @dataclass(frozen=True)
 class Output:
     """The result of running a tool."""

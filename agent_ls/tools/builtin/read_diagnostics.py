@@ -11,7 +11,15 @@ from pydantic import Field
 
 from agent_ls.protocol.content import Problem, ProblemsBlock
 from agent_ls.rules.access import Access, Reads
-from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Output, Prepared, SystemText
+from agent_ls.tools.base import (
+    Arguments,
+    BuiltinTool,
+    CallContext,
+    Output,
+    Prepared,
+    SystemText,
+    unless_cancelled,
+)
 from agent_ls.tools.builtin.listing import listing
 from agent_ls.util.system import is_within, path_of_uri
 from agent_ls.util.text import one_line
@@ -77,12 +85,7 @@ async def with_new_errors(
     output = await write()
     if not view.has_diagnostics or before is None:
         return output
-    try:
-        after = await view.diagnostics(path, is_after_edit=True) or []
-    except asyncio.CancelledError:  # The file is written, and the result must say so.
-        if task := asyncio.current_task():
-            task.cancel()
-        return output
+    after = await unless_cancelled(view.diagnostics(path, is_after_edit=True)) or []
     # Compared by message, since the edit moves the lines of the old ones.
     old, new = Counter(problem.message for problem in before), []
     for problem in (problem for problem in after if problem.severity == "error"):

@@ -1,6 +1,8 @@
 """A language server's locations as text for the model, without what it may not read."""
 
 import contextlib
+import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,8 +22,7 @@ L = TypeVar("L", bound=Location)
 _LINE_CHARS = 200
 _DEFINITION_LINES = 40
 _DEFINITION_CHARS = 3000
-# For a server that does not say where a definition ends.
-_GUESSED_LINES = 12
+_CONTINUATION = re.compile(r"[{})\]]|end\b|where\b")
 
 
 @dataclass
@@ -82,12 +83,13 @@ class Locations:
         if not (lines := self._lines(path)):
             return " (read it with read_file)"
         first, last = location.line, location.last_line
-        count = _GUESSED_LINES if last is None else min(last + 1 - first, _DEFINITION_LINES)
-        whole = "".join(line.rstrip("\r\n") + "\n" for line in lines[first : first + count])
+        last = _end_of_block(lines, first) if last is None else last
+        shown = lines[first : min(last + 1, first + _DEFINITION_LINES)]
+        whole = "".join(line.rstrip("\r\n") + "\n" for line in shown)
         if not (text := cut_at_line(whole, min(_DEFINITION_CHARS, self.max_chars))):
             return self._reference(path, location)
-        is_cut = last is not None and first + text.count("\n") <= last
-        return f"\n{text}[It goes on to line {(last or 0) + 1}.]" if is_cut else f"\n{text[:-1]}"
+        is_cut = first + text.count("\n") <= min(last, len(lines) - 1)
+        return f"\n{text}[It goes on to line {last + 1}.]" if is_cut else f"\n{text.rstrip()}"
 
     def _lines(self, path: Path) -> list[str]:
         """Returns no lines of a file that only a question would let the model read."""
@@ -97,3 +99,19 @@ class Locations:
         with contextlib.suppress(ToolError):
             return self.lookup.lines_of(path) if self._is_free[path] else []
         return []
+
+
+def _end_of_block(lines: list[str], first: int) -> int:
+    """Returns where a declaration ends by its indentation, as many servers do not say."""
+
+    def depth(line: str) -> int:
+        return len(line) - len(line.lstrip())
+
+    last, own = first, depth("".join(lines[first : first + 1]))
+    for number, line in enumerate(itertools.islice(lines, first + 1, None), first + 1):
+        if not line.strip():
+            continue
+        if depth(line) < own or (depth(line) == own and not _CONTINUATION.match(line, own)):
+            break
+        last = number
+    return last

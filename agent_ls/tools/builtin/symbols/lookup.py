@@ -183,4 +183,5 @@ def is_named(symbol: Symbol, written: str) -> bool:
 def _declarations(outline: list[Symbol], written: str) -> list[Symbol]:
     """Returns the symbols of that name. One at the top level wins, as it needs no other name."""
     named = [symbol for symbol in outline if is_named(symbol, written)]
-    return ([symbol for symbol in named if not symbol.parents] or named)[:MAX_TRIED_PLACES]
+    at_top = [each for each in named if not each.parents and len(name_parts(each.name)) == 1]
+    return (at_top or named)[:MAX_TRIED_PLACES]

@@ -1,20 +1,23 @@
 """Finds a name by its text, to make up for what a language server has not seen."""
 
-import asyncio
-import contextlib
+import itertools
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from agent_ls.rules.policy import Policy
-from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin import search
+from agent_ls.tools.base import Output, ToolError
+from agent_ls.tools.builtin.search import Found, Search
 from agent_ls.util.text import shared_start
 from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.search.query import Query
 from agent_ls.workspace.workspace import Workspace
 
 _MAX_OPENED = 40
-_MAX_FILES = 500
+_MAX_FILES = 200
+_NAMED_FILES = 15
+_LINES_OF_A_FILE = 6
 # The kinds of file that one language server handles together.
 _FAMILIES = (
     {".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte"},
@@ -37,23 +40,38 @@ class Mentions:
     async def of(
         self, name: str, policy: Policy, *, is_whole: bool = True
     ) -> dict[Path, list[int]]:
-        """Returns the numbers of the lines with the name, by file. A failed search finds none."""
+        """Returns the numbers of the first lines with the name, by file. Raises ToolError."""
         pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", name)
-        pattern = rf"(^|\W){pattern}(\W|$)" if is_whole else pattern
+        pattern = rf"(?:^|\W){pattern}(?:\W|$)" if is_whole else pattern
+        query = Query(
+            pattern, ignore_case=not is_whole, wants="lines", lines_per_file=_LINES_OF_A_FILE
+        )
         found: dict[Path, list[int]] = {}
-        for start in self.workspace.folders:
-            with contextlib.suppress(ToolError):
-                folder, output = await search.find_lines(
-                    self.workspace, self.commands, start, pattern, not is_whole, needs_all=False
-                )
-                for file, line in re.findall(r"(?m)^(?:\./)?([^\0\n]+)\0(\d+):", output):
-                    found.setdefault(folder / file, []).append(int(line))
 
-        def visible() -> dict[Path, list[int]]:
-            paths = sorted(found)[:_MAX_FILES]
-            return {path: found[path] for path in paths if not policy.hides(path, "Grep")}
+        def collect(files: Iterable[Found], hides: Callable[[Path], bool]) -> Output:
+            for file in itertools.islice((f for f in files if not hides(f.path)), _MAX_FILES):
+                found[file.path] = [number for number, _, _ in file.record.detail]
+            return Output("")
 
-        return await asyncio.to_thread(visible)
+        search = Search(self.workspace, self.commands, policy, "Grep")
+        await search.run([(folder, query) for folder in self.workspace.folders], collect)
+        return found
+
+    async def remaining(self, name: str, policy: Policy) -> str:
+        """Returns a sentence on where a name is after its rename, such as in comments."""
+        try:
+            found = await self.of(name, policy)
+        except ToolError as error:
+            return f"Search for what remains of {name}. {error}"
+        places = [
+            f"{self.workspace.show(path)}:{','.join(map(str, lines[: _LINES_OF_A_FILE - 1]))}"
+            + (",…" if len(lines) >= _LINES_OF_A_FILE else "")
+            for path, lines in found.items()
+        ]
+        if len(places) > _NAMED_FILES:
+            places[_NAMED_FILES:] = ["and in more files"]
+        where = f"remains at {'; '.join(places)}" if places else "is in no searched file now"
+        return f"The word {name} {where}."
 
     async def to_open(
         self, name: str, near: Path | None, policy: Policy, *, is_whole: bool = True
@@ -63,7 +81,10 @@ class Mentions:
         A language server misses those that belong to no project that it has loaded, unless they
         are open. With no `near`, the file that has the name most often stands for it.
         """
-        found = await self.of(name, policy, is_whole=is_whole)
+        try:
+            found = await self.of(name, policy, is_whole=is_whole)
+        except ToolError:
+            return []
         code = (path for path in found if path.suffix not in _NOT_CODE)
         if not (near := near or max(code, key=lambda path: len(found[path]), default=None)):
             return []

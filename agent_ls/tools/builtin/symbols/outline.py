@@ -26,7 +26,10 @@ def text_of(symbols: Sequence[Symbol], first_line: int, max_chars: int) -> str:
     for symbol in (each for each in _without_locals(symbols) if each.line + 1 >= first_line):
         last = symbol.last_line if (symbol.last_line or 0) > symbol.line else None
         span = f"{symbol.line + 1}" + (f"-{last + 1}" if last else "")
-        words = one_line(f"{kind_of(symbol)} {symbol.name} {symbol.detail or ''}", 160)
+        # Some servers give a signature here, and others only repeat the kind and the name.
+        detail = symbol.detail or ""
+        is_repeat = detail == kind_of(symbol) or detail.endswith(f" {symbol.name}")
+        words = one_line(f"{kind_of(symbol)} {symbol.name} {'' if is_repeat else detail}", 160)
         lines.append(f"{'  ' * len(symbol.parents)}{span} {words}")
         if (room := room - len(lines[-1]) - 1) < 0:
             lines[-1] = f"[More follow. Set line to {symbol.line + 1} for those.]"
@@ -36,10 +39,11 @@ def text_of(symbols: Sequence[Symbol], first_line: int, max_chars: int) -> str:
 
 def _without_locals(symbols: Sequence[Symbol]) -> Iterator[Symbol]:
     """Leaves out local variables, keys and short callbacks, which would be most of the lines."""
-    kinds: dict[tuple[str, ...], str] = {}
+    kinds: dict[str, str] = {}
     for symbol in symbols:
-        kind = kinds[(*symbol.parents, symbol.name)] = kind_of(symbol)
-        is_inner = kinds.get(tuple(symbol.parents)) in _WITH_A_BODY | _WITH_A_VALUE
+        owner, kind = kinds.get("".join(symbol.parents[-1:])), kind_of(symbol)
+        kinds[symbol.name] = kind
+        is_inner = owner in _WITH_A_BODY | _WITH_A_VALUE
         is_one_line = symbol.last_line in (None, symbol.line)
         if not (is_inner and (kind in _WITH_A_VALUE or is_one_line)):
             yield symbol

@@ -18,6 +18,7 @@ from agent_ls.tools.base import (
     Prepared,
     SystemText,
     ToolError,
+    unless_cancelled,
 )
 from agent_ls.tools.builtin import text_file
 from agent_ls.tools.builtin.file_writer import FileWriter, Write
@@ -88,7 +89,10 @@ class RenameSymbol(BuiltinTool[RenameArguments]):
 
         async def run() -> Output:
             output = await self.writer.write_together(writes, "\n".join(report))
-            return output if output.is_error else await self._with_remaining(output, old, context)
+            if output.is_error:
+                return output
+            remaining = await unless_cancelled(self.mentions.remaining(old, context.policy))
+            return replace(output, text=f"{output.text}\n{remaining}") if remaining else output
 
         return Prepared(run, edits=tuple(write.change for write in writes))
 
@@ -147,21 +151,6 @@ class RenameSymbol(BuiltinTool[RenameArguments]):
                 f"Nothing was changed: the language server's edits to {self.workspace.show(path)} "
                 "do not fit the file, or do more than rename. Find the references, and use replace."
             ) from None
-
-    async def _with_remaining(self, output: Output, name: str, context: CallContext) -> Output:
-        """Adds where the name still is: in comments, in other languages, or as another symbol."""
-        try:
-            found = await self.mentions.of(name, context.policy)
-        except asyncio.CancelledError:  # The files are written, and the result must say so.
-            if task := asyncio.current_task():
-                task.cancel()
-            return output
-        places = (
-            f"{self.workspace.show(path)}:{first_few(map(str, lines), ',', 5)}"
-            for path, lines in found.items()
-        )
-        note = f"\nThe word {name} remains at {first_few(places, '; ', 15)}." if found else ""
-        return replace(output, text=output.text + note)
 
 
 class _Outdated(ToolError):

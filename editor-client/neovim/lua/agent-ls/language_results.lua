@@ -10,7 +10,9 @@ end
 ---`whole` is the declaration around the name, if that is known.
 local function at(uri, name, whole)
   local is_only_the_name = (not whole or vim.deep_equal(whole, name)) and name.start.line == name["end"].line
-  local last_line = not is_only_the_name and (whole or name)["end"].line or nil
+  local ending = not is_only_the_name and (whole or name)["end"] or nil
+  -- A range that ends at the start of a line does not include that line.
+  local last_line = ending and math.max(name.start.line, ending.line - (ending.character == 0 and 1 or 0))
   return { uri = uri, line = name.start.line, character = name.start.character, lastLine = last_line }
 end
 

@@ -22,7 +22,9 @@ function at(uri: string, name: vscode.Range, whole?: vscode.Range): wire.Locatio
   const { line, character } = name.start;
   const isOnlyTheName = !whole || (whole.isEqual(name) && whole.isSingleLine);
   const end = isOnlyTheName ? (name.isSingleLine ? undefined : name.end) : whole.end;
-  return { uri, line, character, lastLine: end?.line };
+  // A range that ends at the start of a line does not include that line.
+  const lastLine = end && Math.max(line, end.line - (end.character === 0 ? 1 : 0));
+  return { uri, line, character, lastLine };
 }
 
 /** Returns a tree of symbols as a list. `uri` is their file, if they are an outline. */
