@@ -87,7 +87,8 @@ class Screen:
         """Returns all that was not final yet, and starts afresh."""
         text = self.text
         self._rows_gone += len(self._rows) - 1
-        self._rows, self._row, self._column, self._keeps_row = [""], 0, 0, False
+        self._rows, self._row, self._column = [""], 0, 0
+        self._is_row_redrawn = self._keeps_row = False
         return text
 
     @property
@@ -153,7 +154,8 @@ class Screen:
         self._keeps_row = command == "\r" and (self._keeps_row or self._is_in_data())
         match command:
             case "\r":
-                self._column, self._is_row_redrawn = 0, True
+                self._column = 0
+                self._is_row_redrawn |= self._row == len(self._rows) - 1
             case "s" | "7":
                 self._saved = self._rows_gone + self._row, self._column
             case "u" | "8":
