@@ -95,9 +95,11 @@ test("a lone hook's message gets its name, as the server gives it to several", (
   expect(linesFor({ message: lines.join("\n"), hooks: [says("a"), says("b")] })).toEqual(lines);
 });
 
-test("a call's diff has no header, since the title names the file", () => {
+test("a call's diff has no header if the title names the file", () => {
   const diff = "--- old.sql\n+++ old.sql\n@@ -1 +1 @@\n--- two\n+++ three\n";
-  expect(linesFor({ diff, callId: "c" })).toEqual(["--- two", "+++ three"]);
+  const title = "Edit old.sql?";
+  expect(linesFor({ diff, callId: "c", title })).toEqual(["--- two", "+++ three"]);
+  expect(linesFor({ diff, callId: "c", title: "Rename a to b in 1 file?" })[0]).toBe("old.sql");
 });
 
 test("the diff of a trust question is one step away", () => {

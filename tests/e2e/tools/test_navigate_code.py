@@ -40,6 +40,13 @@ def test_a_symbol_is_found_by_its_name(project, server, file):
     assert definition.outputs[0].startswith("cart.code:1:\ndef total\n  adds the prices")
 
 
+def test_a_server_that_cannot_search_the_project_still_finds_a_declaration(project, server):
+    handlers = project.client.handlers
+    handlers["agent/_language"] = lambda p: {} if p["action"] == "symbols" else server.answer(p)
+
+    assert navigate(project, "symbols", symbol="tot").outputs == ["cart.code:1: function total"]
+
+
 def test_a_name_that_is_not_there_gets_the_nearest(project, server):
     turn = navigate(project, "definition", symbol="totl", file_path="cart.code")
 

@@ -214,6 +214,7 @@ def test_a_clash_and_a_move_are_reported(project, server):
     (output,) = rename(project, mode="edit").outputs
 
     assert "cart.code already had sum" in output
+    assert output.endswith("The word total is in no searched file now.")
     assert "move cart.code to sum.code" in output
 
 

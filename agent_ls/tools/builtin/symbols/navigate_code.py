@@ -1,6 +1,7 @@
 """Answers questions about code with the editor's language servers."""
 
 import asyncio
+import contextlib
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -113,8 +114,13 @@ class _Query:
         """Returns the project's symbols that match, with those of exactly that name first."""
         name, policy = bare_name(self.symbol), self.locations.policy
         related = await self.mentions.to_open(name, self.path, policy, is_whole=is_whole)
-        start = related[0] if related else None
-        found = (await self.lookup.ask("symbols", start, name, related)).symbols or ()
+        found: list[Symbol] = []
+        with contextlib.suppress(ToolError) if related else contextlib.nullcontext():
+            start = related[0] if related else None
+            found += (await self.lookup.ask("symbols", start, name, related)).symbols or ()
+        # Some servers cannot search a project, but all can outline a file.
+        for path in () if found else related:
+            found += [s for s in await self.lookup.outline(path) if name.lower() in s.name.lower()]
         distinct = {(each.uri, each.line, each.name): each for each in found}
         return sorted(distinct.values(), key=lambda each: not is_named(each, self.symbol))
 

@@ -6,10 +6,12 @@ import { shownMessage, shownName } from "./hookNames";
 
 export type Question = Omit<ApproveParams, "sessionId">;
 
-/** Returns the lines of a call's diff. An edit's come without the file's name, which is in its title. */
-export function callDiffLines({ diff, callId, kind }: Question): DiffLine[] {
+/** Returns the lines of a call's diff. They come without the file's name if the title has it. */
+export function callDiffLines({ diff, callId, kind, title }: Question): DiffLine[] {
   const lines = diff && callId ? diffLines(diff) : [];
-  return kind === "changes" ? lines : lines.filter((line) => line.kind !== "file");
+  const files = lines.filter((line) => line.kind === "file");
+  const isInTitle = kind !== "changes" && files.length === 1 && title.includes(files[0]!.text);
+  return isInTitle ? lines.filter((line) => line.kind !== "file") : lines;
 }
 
 /** Returns a diff that is no call's, such as that of a trust question. It is too long to draw. */
