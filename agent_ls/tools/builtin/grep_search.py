@@ -119,11 +119,11 @@ class GrepSearch(BuiltinTool[GrepArguments]):
 
     def _counts(self, files: Iterable[Found], hides: Callable[[Path], bool]) -> Output:
         """Lists the files with the most matches first, and adds up those that do not fit too."""
-        ranked = sorted(files, key=lambda file: -file.record.detail)
-        hidden = {file.path for file in ranked if hides(file.path)}
+        judged = [(file, hides(file.path)) for file in files]
+        ranked = sorted((file for file, _ in judged), key=lambda file: -file.record.detail)
         results = ((file.path, file.name, f"{file.name}:{file.record.detail}") for file in ranked)
-        output = listing(results, hidden.__contains__, _NO_MATCH, self.output_chars)
-        counts = [file.record.detail for file in ranked if file.path not in hidden]
+        output = listing(results, hides, _NO_MATCH, self.output_chars)
+        counts = [file.record.detail for file, is_hidden in judged if not is_hidden]
         if len(counts) < 2:
             return output
         total = f"[{counted(sum(counts), 'line')} in {counted(len(counts), 'file')}.]"

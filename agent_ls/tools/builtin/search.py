@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from agent_ls.rules.policy import Policy
@@ -32,9 +33,13 @@ class Found:
     """A file that the search program found. A rule may still hide it."""
 
     path: Path
-    # As the model is shown it.
-    name: str
     record: Record
+    workspace: Workspace
+
+    @cached_property
+    def name(self) -> str:
+        """The name that the model is shown. A count adds up many files that it never names."""
+        return printable(self.workspace.show(self.path))
 
 
 class _TooFewResults(Exception):
@@ -94,8 +99,7 @@ class Search:
                     if record.kind == "limit":
                         raise _TooFewResults
                     if record.kind == "file":
-                        path = folder / record.name
-                        yield Found(path, printable(self.workspace.show(path)), record)
+                        yield Found(folder / record.name, record, self.workspace)
                     else:
                         left_out.add(folder, record)
                 if isinstance(finished.exit, str):
