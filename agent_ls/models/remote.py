@@ -107,6 +107,9 @@ class RemoteModel(ABC):
                         async for piece in pieces:
                             if isinstance(piece, Reply):
                                 piece = self._as_own(piece, request.model, unmet)
+                            else:
+                                # One read can bring thousands, which must not hold up the loop.
+                                await asyncio.sleep(0)
                             yield piece
                 return
             except ModelError as error:

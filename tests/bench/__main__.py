@@ -5,6 +5,7 @@ import argparse
 from tests.bench.agents import find_peers
 from tests.bench.compare import compare
 from tests.bench.editor import in_editor
+from tests.bench.large_inputs import large_inputs
 from tests.bench.reading import reading
 from tests.bench.sandbox import in_sandbox
 from tests.bench.scale import at_scale
@@ -14,7 +15,8 @@ from tests.bench.tracking import tracking
 parser = argparse.ArgumentParser(prog="python -m tests.bench")
 parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument(
-    "--only", choices=("compare", "editor", "reading", "sandbox", "scale", "searching", "tracking")
+    "--only",
+    choices=("compare", "editor", "large", "reading", "sandbox", "scale", "searching", "tracking"),
 )
 options, peers = parser.parse_args(), find_peers()
 
@@ -22,6 +24,7 @@ tables = {
     "compare": compare(peers, options.rounds),
     "editor": in_editor(),
     "scale": at_scale(),
+    "large": large_inputs(),
     "reading": reading(),
     "searching": searching(),
     "tracking": tracking(),

@@ -28,7 +28,7 @@ def has_edits(path: Path, text: str, opened_ns: int, max_bytes: int) -> bool:
         return False
     # Latin-1 is only how we read bytes that are not Unicode.
     is_read_alike = encoding.name != "latin-1" and _has_most_characters(text, saved)
-    ours, theirs = plain_lines(saved), plain_lines(text)
+    ours, theirs = plain_text(saved).split("\n"), plain_text(text).split("\n")
     return len(ours) != len(theirs) or any(
         one != other and (is_read_alike or one.isascii())
         for one, other in zip(ours, theirs, strict=True)
@@ -41,6 +41,6 @@ def _has_most_characters(text: str, saved: str) -> bool:
     return len(special & set(text)) * 2 >= len(special)
 
 
-def plain_lines(text: str) -> list[str]:
-    """Returns the lines without what editors even out: endings, a final newline and a BOM."""
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).removesuffix("\n").split("\n")
+def plain_text(text: str) -> str:
+    """Returns the text without what editors even out: line endings, a final newline and a BOM."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
