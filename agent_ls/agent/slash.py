@@ -40,7 +40,7 @@ _TOML_PLACEHOLDER = r"\{\{args\}\}"
 
 def typed_command(content: Sequence[Block]) -> tuple[str, str] | None:
     """Returns the command's name and the text after it, or None if the prompt is no command."""
-    typed = re.fullmatch(r"(?s)\s*/([\w:.-]+)(?:\s+(.*?))?\s*", text_of(content))
+    typed = re.fullmatch(r"(?s)/([\w:.-]++)(?:\s++(.*))?", text_of(content).strip())
     return (typed[1], typed[2] or "") if typed else None
 
 

@@ -148,7 +148,7 @@ class AgentTool(Tool[Json]):
         """Returns the answer, as bare JSON if there is an output schema. Raises ToolError."""
         if self.definition.output_schema is None:
             return answer
-        fenced = re.fullmatch(r"\s*```(?:json)?\s*\n(.*)```\s*", answer, re.DOTALL)
+        fenced = re.fullmatch(r"\s*```(?:json)?[^\S\n]*\n(.*)```\s*", answer, re.DOTALL)
         try:
             value = json.loads(fenced[1] if fenced else answer)
             result = json.dumps(value, ensure_ascii=False, allow_nan=False)

@@ -53,7 +53,7 @@ class CommandRunner:
         for script in self._scripts():
             with contextlib.suppress(OSError):
                 text = script.read_text("utf-8", "replace")
-                variables |= dict.fromkeys(re.findall(r"(\w+)\+?=", text))
+                variables |= dict.fromkeys(re.findall(r"\b(\w++)\+?=", text))
         return variables
 
     async def run_shell(

@@ -18,7 +18,7 @@ from agent_ls.util.system import path_of_uri
 from agent_ls.util.text import explain, one_line
 
 _PROMPT, _CANCEL, _NEW_CHAT, _CHOOSE_MODEL, _CHOOSE_EFFORT = PLAIN_COMMANDS
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//|--|;+|%|/\*|<!--|\(\*)+\s+\w+\W+\w")
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//|--|;|%|/\*|<!--|\(\*)++\s++\w++\W++\w")
 
 
 class PlainCommands:
