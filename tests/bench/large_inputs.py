@@ -18,7 +18,7 @@ def large_inputs():
     yield row("Undoing it after you edited another line", _undo)
     yield row("Ten lines of a 27 MB log", _read_range)
     yield row("`grep_search` in 10,000 files", _search)
-    yield row("A command line of 12 KB, with 2,400 commands", _command_line)
+    yield row("A command line of 12 KB, with 590 commands", _command_line)
     yield row("A command that prints 2 MB", _command_output)
     yield row("A reply of 100 KB in 20,000 pieces", _stream)
     yield row("A prompt of 100 KB", _prompt)
@@ -92,7 +92,7 @@ def _search(project, scale):
 
 
 def _command_line(project, scale):
-    return measure_turn(project, "true;" * (2400 * scale - 1))
+    return measure_turn(project, "true one two three; " * 590 * scale)
 
 
 def _command_output(project, scale):

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from tests.support.project import eventually
-from tests.support.replies import say, shell
+from tests.support.replies import call, say, shell
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it sets another process's limit")
 
@@ -65,3 +65,13 @@ def test_prompt_hooks_do_not_keep_out_the_guards_of_their_own_requests(project):
     turn = project.turn(shell("true"), *[say('{"ok": true}')] * 3, say("Done."), mode="auto")
 
     assert (set(outcomes(turn)), turn.statuses, turn.text) == ({"ok"}, ["ok"], "Done.")
+
+
+def test_reads_side_by_side_and_changed_files_share_the_limit(project):
+    project.configure(hooks={"PreToolUse": hooks("sleep 0.1", 20)})
+    reads = [call("read_file", file_path=project.write(f"{n}.txt", "text").name) for n in range(8)]
+    limit_open_files(project)
+
+    turn = project.turn(sum(reads, shell("touch a b c d")), say("Done."), mode="auto")
+
+    assert (outcomes(turn), turn.statuses) == (["ok"] * 20 * (1 + 4 + 8), ["ok"] * 9)
