@@ -130,7 +130,7 @@ class ToolUse:
     access: Access
     # Set if this edit stands for what another call changed.
     changed_by: ChangedBy | None = None
-    # The id of the call that edits several files, if this edit stands for one of them.
+    # The id of the model's call, if this stands for one of the things that it does.
     part_of: str | None = None
 
 

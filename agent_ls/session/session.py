@@ -151,6 +151,7 @@ class Session:
             masks=masks,
         )
         self._jobs = Jobs(self._announce_job_end)
+        self._announcing: set[asyncio.Task[None]] = set()
         self._tools = SessionTools(
             workspace=workspace,
             mcp_pool=mcp_pool,
@@ -338,6 +339,7 @@ class Session:
         await self.until_idle()
         await self._hooks.close()
         await self._tools.close()
+        await asyncio.gather(*self._announcing)
         if news := self._jobs.take_news():
             # Otherwise the model would count on them when the chat is resumed.
             with contextlib.suppress(SessionError):
@@ -347,7 +349,17 @@ class Session:
     def _announce_job_end(self, job: Job) -> None:
         message = describe(job, self._keys.redact)
         notice = Notice(severity="warning" if job.exit_code else "info", message=message)
-        self._events.publish(notice, next((turn.id for turn in self._queue.turns), None))
+        if turn := next(iter(self._queue.turns), None):
+            self._events.publish(notice, turn.id)
+            return
+        self._announcing.add(task := asyncio.create_task(self._publish_between_turns(notice)))
+        task.add_done_callback(self._announcing.discard)
+
+    async def _publish_between_turns(self, notice: Notice) -> None:
+        """Sends nothing while another window has the chat, whose log must not get our numbers."""
+        with contextlib.suppress(SessionError):
+            async with self._one_request, self._log_locked():
+                self._events.publish(notice, next((turn.id for turn in self._queue.turns), None))
 
     @contextlib.asynccontextmanager
     async def _log_locked(self) -> AsyncIterator[None]:

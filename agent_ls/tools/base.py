@@ -15,7 +15,7 @@ from agent_ls.models.messages import Image, LineNumbers
 from agent_ls.protocol.base import Placement
 from agent_ls.protocol.content import Attachment
 from agent_ls.protocol.questions import Question
-from agent_ls.rules.access import Access
+from agent_ls.rules.access import Access, Reads, Request
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.facts import Facts, FileChange
 from agent_ls.util.jsonc import Json
@@ -92,6 +92,8 @@ class Prepared:
     change: FileChange | None = None
     # In place of `change`, if the call edits several files. Each is judged as an edit of its own.
     edits: tuple[FileChange, ...] = ()
+    # The reads and searches that would show the same text. Their hooks see the call as those too.
+    reads: tuple[tuple[Request, Reads], ...] = ()
 
     @property
     def changes(self) -> tuple[FileChange, ...]:

@@ -27,7 +27,7 @@ _DECORATION = re.compile(
 )
 _UNFINISHED = re.compile(rf"\x1b(?:{_SEQUENCE}|{_STRING}\x1b?|[ -/]{{0,4}})\Z")
 _LONGEST_UNFINISHED = 2003
-_PROGRESS = re.compile(r"\d ?%|\d ?/ ?\d|\.\.\.|…|^\W*$|^\[[-=#> .]+\]|^[\u2800-\u28ff]")
+_PROGRESS = re.compile(r"\d ?%|\d ?/ ?\d|\.\.\.|…|^\W*$|^\[[-=#> .]+\]|^[\u2800-\u28ff]|--:--")
 _MAX_FRAME_CHARS = 300
 _CONTROL = re.compile(rf"[\r\x08]|{_MOVE}")
 
@@ -70,6 +70,8 @@ class Screen:
         self._is_row_redrawn = False
         # The cursor has returned to the start of a row that is no progress frame.
         self._keeps_row = False
+        # The first word of the row before, if that was kept so. A frame would repeat it.
+        self._kept_start: str | None = None
 
     def write(self, text: str) -> str:
         """Draws text from a `Decoder`, and returns the text that has become final."""
@@ -88,7 +90,7 @@ class Screen:
         text = self.text
         self._rows_gone += len(self._rows) - 1
         self._rows, self._row, self._column = [""], 0, 0
-        self._is_row_redrawn = self._keeps_row = False
+        self._is_row_redrawn, self._keeps_row, self._kept_start = False, False, None
         return text
 
     @property
@@ -129,7 +131,7 @@ class Screen:
         if text:
             if self._keeps_row:
                 self._next_row()
-                self._is_row_redrawn = True
+                self._kept_start = _first_word(self._rows[-2])
             row, start = self._rows[self._row], self._column
             self._column += len(text)
             self._rows[self._row] = row[:start].ljust(start) + text + row[self._column :]
@@ -138,7 +140,7 @@ class Screen:
         self._row, self._column, self._keeps_row = self._row + 1, 0, False
         if self._row == len(self._rows):
             self._rows.append("")
-            self._is_row_redrawn = False
+            self._is_row_redrawn, self._kept_start = False, None
 
     def _scroll(self) -> None:
         if (extra := len(self._rows) - MAX_ROWS) > 0:
@@ -183,7 +185,9 @@ class Screen:
         if self._row < len(self._rows) - 1:
             return False
         row = self._rows[-1]
-        return len(row) > _MAX_FRAME_CHARS or not (self._is_row_redrawn or _PROGRESS.search(row))
+        is_repeat = self._kept_start and self._kept_start == _first_word(row)
+        is_frame = self._is_row_redrawn or is_repeat or _PROGRESS.search(row)
+        return len(row) > _MAX_FRAME_CHARS or not is_frame
 
     def _go_to(self, row: int, column: int) -> None:
         self._is_row_redrawn |= column < self._column
@@ -204,3 +208,8 @@ class Screen:
         if self._rows[-1]:
             self._next_row()
             self._scroll()
+
+
+def _first_word(row: str) -> str | None:
+    word = re.match(r" *+([^\W\d]{3,}+)[ :]", row)
+    return word and word[1]

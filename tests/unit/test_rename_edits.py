@@ -83,6 +83,11 @@ def test_real_servers_forms_are_renames(text, edits, renamed):
     )
 
 
+def test_an_edit_inside_a_longer_word_is_refused():
+    with pytest.raises(Mismatch):
+        Renaming("id", "key").apply("is_valid = 1", [TextEdit.model_validate(edit(0, 6, 8, "key"))])
+
+
 def test_a_whole_file_that_would_take_back_a_change_is_refused():
     whole = TextEdit.model_validate(edit(0, 0, 99, "sum(old)"))
 

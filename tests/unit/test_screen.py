@@ -32,9 +32,14 @@ DRAWN = {
         "top\nPASS\n",
     ),
     "curl's meter in the middle of its data": (
-        '\r  0   0{\n "id": 7\r 50  4k\r100  8k\n1}\n',
-        '  0   0{\n "id": 7\n100  8k\n1}\n',
+        '\r  0   0{\n "id": 7\r 50  4k --:--\r100  8k --:--\n1}\n',
+        '  0   0{\n "id": 7\n100  8k --:--\n1}\n',
     ),
+    "lines that end in CR": (
+        "name,qty\rapples,3\rpears,4\rfig,5\r",
+        "name,qty\napples,3\npears,4\nfig,5",
+    ),
+    "frames with no number": ("Copying a\rCopying b\rCopying c\n", "Copying a\nCopying c\n"),
     "erasing downwards": ("top\n1\n2\n\x1b[2F\x1b[Jend\n", "top\nend\n"),
     "a saved cursor": ("at \x1b7 1%\x1b899%\n", "at 99%\n"),
     "clearing loses nothing": ("error\x1b[2J\x1b[3J\x1b[Hagain\n\x1bcmore", "error\nagain\nmore"),

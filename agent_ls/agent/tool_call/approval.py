@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from agent_ls.agent.tool_call import file_edits, questions
+from agent_ls.agent.tool_call import parts, questions
 from agent_ls.agent.tool_call.questions import Candidate, Offer
 from agent_ls.agent.tool_call.refusal import Refused, refuse_if_blocked
 from agent_ls.channel import is_yes
@@ -120,7 +120,7 @@ class Approval:
         self._rechecked_in = policy.mode
         ruling = await _unless_denied(policy, chosen.version.use)
         if chosen.edits:
-            await file_edits.unless_denied(policy, chosen.edits)
+            await parts.unless_denied(policy, chosen.edits)
         # A command that was allowed because it is confined must stay so in any later mode.
         if self.call.placement != "inside":
             self.call.placement = ruling.placement
@@ -161,26 +161,25 @@ class Approval:
                 ruling = await asyncio.to_thread(self.call.policy.decide, Reads(access.path))
                 _refuse_if_denied(ruling, version.use)
         candidate = Candidate(version, self._title(version.use), ruling, policy.mode, prepared)
-        return await self._with_its_files_judged(candidate) if prepared.edits else candidate
+        has_parts = prepared.edits or prepared.reads
+        return await self._with_its_parts_judged(candidate) if has_parts else candidate
 
-    async def _with_its_files_judged(self, candidate: Candidate) -> Candidate:
-        """Merges in what the rules and hooks say of each file, for one question. Raises Refused."""
-        version, own = candidate.version, candidate.ruling
-        edits = await asyncio.to_thread(
-            file_edits.as_edits, self.call.call_id, candidate.prepared.edits
-        )
-        judged = await file_edits.judge(self.hooks, self.call.policy, edits)
+    async def _with_its_parts_judged(self, candidate: Candidate) -> Candidate:
+        """Merges in what the rules and hooks say of each part, for one question. Raises Refused."""
+        version, ruling, prepared = candidate.version, candidate.ruling, candidate.prepared
+        each = await asyncio.to_thread(parts.parts_of, self.call.call_id, prepared)
+        judged = await parts.judge(self.hooks, self.call.policy, each)
         self.added_text += judged.context
-        ruling = judged.ruling
-        if own.decision is Decision.ASK and not own.is_by_mode:
-            is_said = own.reason in ruling.reason
-            ruling = replace(
-                own, reason=ruling.reason if is_said else f"{own.reason}\n{ruling.reason}"
-            )
-        verdict = file_edits.merged([*judged.results, *version.verdict.results])
-        return replace(
-            candidate, version=replace(version, verdict=verdict), ruling=ruling, edits=edits
+        # The mode's question about an edit is settled file by file.
+        if ruling.decision is not Decision.ASK or (ruling.is_by_mode and prepared.edits):
+            ruling = replace(judged.ruling, changes_nothing=ruling.changes_nothing)
+        elif judged.ruling.decision is Decision.ASK:
+            own = "" if ruling.reason in judged.ruling.reason else f"{ruling.reason}\n"
+            ruling = replace(ruling, reason=own + judged.ruling.reason, is_by_mode=False)
+        version = replace(
+            version, verdict=parts.merged([*judged.results, *version.verdict.results])
         )
+        return replace(candidate, version=version, ruling=ruling, parts=each)
 
     async def _ask_about_failed_guards(self, candidates: list[Candidate]) -> None:
         results = [result for c in candidates for result in c.version.verdict.results]

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.tool_call import file_edits
+from agent_ls.agent.tool_call import parts
 from agent_ls.agent.tool_call.approval import Approval, PermissionSource
 from agent_ls.agent.tool_call.change_judge import ChangeJudge, ChangeSource
 from agent_ls.agent.tool_call.change_tracking import CallChanges
@@ -238,10 +238,8 @@ class ToolPipeline:
         await attempt.changes.add_edits(output.edits)
         for change in prepared.changes if was_approved and not output.is_error else ():
             await self.permissions.accept_edit(change.path)
-        await self._review_files(
-            attempt, file_edits.after_events(chosen.edits, output, duration_ms)
-        )
-        await self._review(attempt, AfterTool(use, output, duration_ms), may_write)
+        await self._review_edits(attempt, parts.after_edits(chosen.parts, output, duration_ms))
+        await self._review_reads_and_call(attempt, chosen, AfterTool(use, output, duration_ms))
         if connections.told:
             attempt.shown_text = connections.shown(attempt.shown_text or attempt.output.text)
         if connections.stop:
@@ -334,15 +332,40 @@ class ToolPipeline:
             logging.exception("tool %s", use.name)
             return Output(f"The tool failed inside agent-ls: {error!r}", is_error=True)
 
-    async def _review_files(self, attempt: Attempt, events: Sequence[AfterTool]) -> None:
+    async def _review_edits(self, attempt: Attempt, events: Sequence[AfterTool]) -> None:
         """Runs the after-tool hooks on each file of a call that edits several."""
         if not (events and any(map((await self.hooks.review_and_load()).matching, events))):
             return
         async with attempt.changes.tracking_hooks():
-            blocks, text = await file_edits.review(self.hooks, events)
+            blocks, text = await parts.review_edits(self.hooks, events)
         attempt.added_text += text
         if blocks.enders:
             raise TurnStopped("blocked", blocks.block_reason, is_repeat=True)
+
+    async def _review_reads_and_call(
+        self, attempt: Attempt, chosen: Candidate, event: AfterTool
+    ) -> None:
+        """Takes the output past the hooks of each read that the call stands for, then its own."""
+        for part in (part for part in chosen.parts if not part.change):
+            # Apart from the real attempt, which must not hold the output before the last hook.
+            read = Attempt(attempt.call, attempt.original_name, attempt.changes)
+            try:
+                await self._review(
+                    read,
+                    AfterTool(part.use, part.result_of(event.output), event.duration_ms),
+                    False,
+                )
+            finally:
+                attempt.added_text += read.added_text
+            if read.status == "denied":
+                attempt.status, attempt.output, attempt.shown_text = (
+                    "denied",
+                    read.output,
+                    read.shown_text,
+                )
+                return
+            event = replace(event, output=replace(read.output, facts=None))
+        await self._review(attempt, event, not chosen.ruling.changes_nothing)
 
     async def _review(self, attempt: Attempt, event: AfterTool, may_write: bool) -> None:
         """Runs the after-tool hooks, and sets the attempt's final result."""

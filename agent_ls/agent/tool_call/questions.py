@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from agent_ls.agent.guards import ALLOW, DENY
-from agent_ls.agent.tool_call.file_edits import FileEdit
+from agent_ls.agent.tool_call.parts import Part
 from agent_ls.hooks.events import ToolUse
 from agent_ls.hooks.failures import QuestionSubject
 from agent_ls.hooks.hook import HookChoice
@@ -31,8 +31,11 @@ class Candidate:
     # The mode in which the ruling was made.
     mode: Mode
     prepared: Prepared
-    # Its files as the hooks and rules have seen them, if it edits several.
-    edits: Sequence[FileEdit] = ()
+    parts: Sequence[Part] = ()
+
+    @property
+    def edits(self) -> list[Part]:
+        return [part for part in self.parts if part.change]
 
 
 def subject_of(candidate: Candidate) -> QuestionSubject:

@@ -149,12 +149,13 @@ def _imported(path: Path, fields: Json, instructions: str) -> AgentDefinition:
             t for t in EXPLORER.tools or () if tools is None or t in tools or "*" in tools
         )
     denied = _our_names(list(tool_entries(limits.get("disallowedtools"))))
+    is_rename_denied = "replace" in denied or "navigate_code" in denied
     narrowed = (parse_rule(word, any_tool=True) for word in listed or () if "(" in word)
     return replace(
         agent,
         aliases=(written,) if written != agent.name else (),
         tools=tools,
-        denied_tools=(*denied, "rename_symbol") if "replace" in denied else denied,
+        denied_tools=(*denied, "rename_symbol") if is_rename_denied else denied,
         only=tuple(rule for rule in narrowed if rule.subject and rule.tool not in (listed or ())),
         skills=tuple(tool_entries(fields.get("skills"))),
     )

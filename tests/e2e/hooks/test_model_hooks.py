@@ -77,7 +77,8 @@ def test_an_output_with_only_model_or_config_keeps_the_messages(project):
     [
         ([("user", "Hello"), ("system", "Be brief.")], ["Hello", "Be brief."], False),
         ([("user", "Hello"), ("model", "Well,")], ["Hello", "Well,", "Continue."], False),
-        ([("user", "")], ["Continue."], False),
+        # The note on the state is left, so no message has to be made up.
+        ([("user", "")], [], False),
         ([], ["Hello"], True),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.client import WAIT
 from tests.support.language_server import WordServer
+from tests.support.project import CLAUDE, CODEX, GEMINI, before_tool
 from tests.support.replies import call, say
 
 
@@ -104,6 +105,52 @@ def test_hooks_see_claude_codes_lsp_tool_and_the_whole_result(project, server):
     assert payload["tool_input"]["operation"] == "findReferences"
     assert payload["tool_input"]["filePath"] == str(project.root / "cart.code")
     assert payload["tool_response"]["content"][0]["text"] == turn.outputs[0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "event", "matcher"),
+    [
+        (CLAUDE, "PreToolUse", "Read"),
+        (CLAUDE, "PreToolUse", "Grep"),
+        (GEMINI, "BeforeTool", "read_file"),
+        (CODEX, "PreToolUse", "Bash"),
+    ],
+)
+def test_the_guards_of_reads_and_searches_hold(project, server, settings, event, matcher):
+    project.add_foreign(settings, event, "echo Private >&2; exit 2", matcher=matcher)
+
+    turn = navigate(project, "definition", symbol="total", file_path="cart.code")
+
+    assert (turn.statuses, server.requests) == (["denied"], [])
+    assert "Private" in turn.outputs[0]
+
+
+@pytest.mark.parametrize(
+    ("matcher", "holder"), [("Read", "response['file']"), ("Grep", "response")]
+)
+def test_the_masks_of_reads_and_searches_hold(project, server, matcher, holder):
+    mask = f"""
+        response = event["tool_response"]
+        {holder}["content"] = {holder}["content"].replace("prices", "[masked]")
+        reply(hookSpecificOutput={{"hookEventName": "PostToolUse", "updatedToolOutput": response}})
+    """
+    project.add_hook("PostToolUse", project.python(mask), matcher=matcher)
+    project.add_hook("PostToolUse", project.recorder(), matcher="LSP")
+
+    turn = navigate(project, "definition", symbol="total", file_path="shop.code")
+
+    assert turn.outputs == ["cart.code:1:\ndef total\n  adds the [masked]"]
+    assert "prices" not in project.model.requests[-1].text + str(project.payloads())
+
+
+@pytest.mark.parametrize(
+    ("changed", "asks"), [({"limit": 5}, False), ({"file_path": "safe"}, True)]
+)
+def test_a_reads_rewrite_asks_only_if_it_names_another_file(project, server, changed, asks):
+    updated = {"file_path": str(project.root / "cart.code")} | changed
+    project.add_hook("PreToolUse", before_tool("allow", updated=updated), matcher="Read")
+
+    assert bool(navigate(project, "outline", file_path="cart.code").questions) == asks
 
 
 def test_a_rule_against_lsp_holds(project, server):

@@ -6,6 +6,7 @@ from tests.support.buffer import Buffer
 from tests.support.language_server import WordServer
 from tests.support.project import CODEX, GEMINI, before_tool, prints
 from tests.support.replies import call, say
+from tests.support.systems import skip_on_windows
 
 FILES = {
     "cart.code": "def total\n",
@@ -128,7 +129,7 @@ def test_all_reasons_to_ask_are_in_the_one_question(project, server):
     (question,) = turn.questions
     assert question["message"].count("Sure?") == 1
     assert "cart.code: The rule Edit(cart.code)" in question["message"]
-    assert "frozen/old.code: fixer would rewrite this edit" in question["message"]
+    assert "frozen/old.code: fixer would rewrite this" in question["message"]
     assert files(project) == RENAMED
 
 
@@ -201,6 +202,30 @@ def test_edits_for_an_older_text_are_refused(project, server):
 
     assert "edits to frozen/old.code do not fit the file" in turn.outputs[0]
     assert files(project) == FILES
+
+
+@pytest.mark.parametrize("line", [{}, {"line": 2}])
+def test_a_symbol_of_another_owner_is_not_renamed(project, server, line):
+    def in_order(params):
+        answer = server.answer(params)
+        return answer | {"symbols": [s | {"parents": ["Order"]} for s in answer.get("symbols", ())]}
+
+    project.client.handlers["agent/_language"] = in_order
+    args = {"file_path": "shop.code", "new_name": "sum", **line}
+    calls = (call("rename_symbol", symbol=name, **args) for name in ("Cart.total", "Order.total"))
+
+    turn = project.turn(*calls, say("Done."), mode="edit")
+
+    assert (turn.statuses, files(project)) == (["error", "ok"], RENAMED)
+    assert "No total is Cart.total here" in turn.outputs[0]
+
+
+def test_a_link_does_not_hide_a_file_from_its_guard(project, server):
+    skip_on_windows("links need a privilege there")
+    (project.root / "alias.code").symlink_to("frozen/old.code")
+    project.add_hook("PreToolUse", for_frozen("exit 2"), matcher="Edit")
+
+    assert (rename(project, mode="edit").statuses, files(project)) == (["denied"], FILES)
 
 
 def test_a_clash_and_a_move_are_reported(project, server):

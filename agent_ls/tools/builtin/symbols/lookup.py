@@ -95,17 +95,33 @@ class Lookup:
         places = await asyncio.to_thread(self._places, path, symbol, line)
         if not places:
             raise ToolError(await self._not_found(path, name))
-        if not line or places[0].line != line - 1:
+        if not line:
             declared = _declarations(await self.outline(path), symbol)
             places = await self.places_of(declared, name) or places
         places = await self.one_for_each_symbol(places)
-        if len(places) == 1:
-            return places[0]
-        choices = (f"{each.line + 1}: {one_line(lines[each.line], 100)}" for each in places)
-        raise ToolError(
-            f"{name} stands for several symbols here. Choose one with `line`, and if they share "
-            "a line, name another place that has only one.\n" + first_few(choices, "\n")
+        owned = [place for place in places if await self._may_belong(place, symbol)]
+        if len(owned) == 1:
+            return owned[0]
+        choices = (
+            f"{each.line + 1}: {one_line(lines[each.line], 100)}" for each in owned or places
         )
+        what = f"{name} stands for several symbols" if owned else f"No {name} is {symbol}"
+        raise ToolError(f"{what} here. Choose one with `line`:\n" + first_few(choices, "\n"))
+
+    async def _may_belong(self, place: Place, symbol: str) -> bool:
+        """Returns False if a name such as `Cart.total` has another owner than the place."""
+        name = bare_name(symbol)
+        if len(name_parts(symbol)) == 1 or (place.before + name).endswith(symbol):
+            return True
+        definition = next(iter(await self.places_of(await self.definitions(place), name)), place)
+        declared = [
+            each
+            for each in await self.outline(definition.path)
+            if bare_name(each.name) == name
+            and each.line <= definition.line <= (each.last_line or each.line)
+        ]
+        # One at the top level belongs to its module, which no outline names.
+        return not declared or any(is_named(each, symbol) or _is_at_top(each) for each in declared)
 
     async def places_of(self, locations: Sequence[Location], name: str) -> list[Place]:
         """Returns where the name is at each of the locations that has it."""
@@ -183,5 +199,8 @@ def is_named(symbol: Symbol, written: str) -> bool:
 def _declarations(outline: list[Symbol], written: str) -> list[Symbol]:
     """Returns the symbols of that name. One at the top level wins, as it needs no other name."""
     named = [symbol for symbol in outline if is_named(symbol, written)]
-    at_top = [each for each in named if not each.parents and len(name_parts(each.name)) == 1]
-    return (at_top or named)[:MAX_TRIED_PLACES]
+    return ([symbol for symbol in named if _is_at_top(symbol)] or named)[:MAX_TRIED_PLACES]
+
+
+def _is_at_top(symbol: Symbol) -> bool:
+    return not symbol.parents and len(name_parts(symbol.name)) == 1

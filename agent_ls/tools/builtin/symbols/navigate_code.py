@@ -10,7 +10,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from agent_ls.protocol.language import Symbol
-from agent_ls.rules.access import Access, Reads
+from agent_ls.rules.access import Access, Reads, Request
 from agent_ls.tools.base import (
     Arguments,
     BuiltinTool,
@@ -77,7 +77,14 @@ class NavigateCode(BuiltinTool[NavigateArguments]):
         return Reads(self.workspace.resolve(args.file_path or "."))
 
     async def prepare(self, args: NavigateArguments, context: CallContext) -> Prepared:
-        return Prepared(partial(self._run, args, context))
+        reads = []
+        if args.file_path:
+            path = self.workspace.resolve(args.file_path)
+            reads.append((Request("read_file", {"file_path": str(path)}), Reads(path)))
+        if args.symbol and args.action != "outline":
+            search = Request("grep_search", {"pattern": bare_name(args.symbol)})
+            reads.append((search, Reads(self.workspace.root, "Grep")))
+        return Prepared(partial(self._run, args, context), reads=tuple(reads))
 
     async def _run(self, args: NavigateArguments, context: CallContext) -> Output:
         path = self.workspace.resolve(args.file_path) if args.file_path else None

@@ -1,5 +1,7 @@
 """Applies a language server's edits to a text, and checks that they only rename."""
 
+import bisect
+import functools
 import itertools
 import re
 from collections.abc import Sequence
@@ -14,6 +16,7 @@ from agent_ls.tools.builtin.text_file import newline_of, with_newline
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 # What an alias or a raw identifier adds, as in `import { old as new }` and `r#type`.
 _ADDED_WORDS = {"as", "r"}
+_IN_A_WORD = re.compile("[A-Za-z][a-z]")
 
 
 class Mismatch(Exception):
@@ -37,10 +40,16 @@ class Renaming:
         lines, newline = LINE.findall(text), newline_of(text)
         starts = [0, *itertools.accumulate(map(len, lines))]
 
+        columns = functools.cache(lambda number: self._units_before(lines[number]))
+
         def offset(position: Position) -> int:
             if position.line >= len(lines):
                 return len(text)
-            return starts[position.line] + self._column(lines[position.line], position.character)
+            return (
+                starts[position.line]
+                + bisect.bisect(columns(position.line), position.character)
+                - 1
+            )
 
         # An edit that is listed twice, as for a file in two projects, is made once.
         spans = dict.fromkeys(
@@ -48,7 +57,7 @@ class Renaming:
         )
         parts, done = [], 0
         for start, end, new_text in sorted(spans, key=lambda span: span[:2]):
-            hits_other_text = start < end and not self._has(text[start:end], self.old)
+            hits_other_text = start < end and not self._is_on_the_name(text, start, end)
             if not done <= start <= end or (hits_other_text and self._has(new_text, self.new)):
                 raise Mismatch
             parts += [text[done:start], with_newline(new_text, newline)]
@@ -58,13 +67,18 @@ class Renaming:
             raise Mismatch
         return renamed
 
-    def _column(self, line: str, units: int) -> int:
+    def _units_before(self, line: str) -> Sequence[int]:
+        """Returns the column of each character of the line, and of its end."""
+        text = line.removesuffix("\n").removesuffix("\r")
+        if text.isascii():
+            return range(len(text) + 1)
         codec, size = _UNITS[self.encoding]
-        if not line.isascii():
-            units = len(
-                line[:units].encode(codec, "replace")[: units * size].decode(codec, "ignore")
-            )
-        return min(units, len(line) - line.endswith(("\r", "\n")) - line.endswith("\r\n"))
+        return [0, *itertools.accumulate(len(c.encode(codec, "replace")) // size for c in text)]
+
+    def _is_on_the_name(self, text: str, start: int, end: int) -> bool:
+        """Returns whether a range has the old name, and does not start or end inside a word."""
+        edges = (text[max(0, at - 1) : at + 1] for at in (start, end))
+        return self._has(text[start:end], self.old) and not any(map(_IN_A_WORD.fullmatch, edges))
 
     def _has(self, text: str, name: str) -> bool:
         # Loosely, since a field's getter is renamed with it, and `$name` may lose its sign.

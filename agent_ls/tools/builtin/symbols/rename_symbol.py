@@ -167,9 +167,9 @@ def _edits_by_file(result: LanguageResult) -> dict[Path, list[TextEdit]]:
         raise ToolError(f"It would change {len(files):,} files, and the limit is {MAX_FILES}.")
     origins = {move.new_uri: move.old_uri for move in moves}
     by_file: dict[Path, list[TextEdit]] = {}
-    # By its identity, since a file that has a second name through a link must be written once.
+    # A file that a link gives a second name is written once, and its guards get its real name.
     paths: dict[str, Path] = {}
-    for file in files:
-        path = path_of_uri(origins.get(file.uri, file.uri))
-        by_file.setdefault(paths.setdefault(file_key(path), path), []).extend(file.edits)
+    named = [(path_of_uri(origins.get(file.uri, file.uri)), file.edits) for file in files]
+    for path, edits in sorted(named, key=lambda each: each[0] != each[0].resolve()):
+        by_file.setdefault(paths.setdefault(file_key(path), path), []).extend(edits)
     return by_file

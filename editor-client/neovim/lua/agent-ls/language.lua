@@ -70,7 +70,7 @@ local function ready_clients(buffer, method)
     return clients({ bufnr = buffer, _uninitialized = true })
   end
   local function starting()
-    return vim.iter(clients({ _uninitialized = true })):any(function(client)
+    return vim.iter(attached()):any(function(client)
       return not client.initialized or next(client.progress.pending) ~= nil
     end)
   end
