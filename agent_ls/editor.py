@@ -122,7 +122,7 @@ class View(Protocol):
     async def diagnostics(
         self, path: Path | None, *, is_after_edit: bool = False
     ) -> list[Problem] | None:
-        """Returns the problems of one file or of all, or None if the editor does not answer."""
+        """Returns the problems of one file or of all, or None if the editor cannot tell."""
         ...
 
     async def active_file(self) -> ActiveFile: ...

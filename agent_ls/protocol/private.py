@@ -364,6 +364,8 @@ class DiagnosticsResult(WireModel):
     """At most 1,000 diagnostics, errors first."""
 
     diagnostics: list[Problem]
+    is_unchecked: bool | None = None
+    """True if nothing checks the file, so that an empty list says nothing about it."""
 
 
 class ActiveFile(WireModel):

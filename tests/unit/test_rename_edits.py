@@ -6,7 +6,7 @@ import re
 import pytest
 
 from agent_ls.protocol.language import TextEdit
-from agent_ls.tools.builtin.symbols.lookup import name_parts
+from agent_ls.tools.builtin.symbols.names import name_parts
 from agent_ls.tools.builtin.symbols.rename_edits import Mismatch, Renaming
 from tests.support.language_server import edit
 

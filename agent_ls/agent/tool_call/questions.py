@@ -16,7 +16,7 @@ from agent_ls.protocol.questions import Answer, Option, ProposedChange, Question
 from agent_ls.rules.access import Ruling
 from agent_ls.rules.suggest import Suggestions
 from agent_ls.tools.base import Prepared
-from agent_ls.util.text import counted, unified_diff
+from agent_ls.util.text import counted, first_few, unified_diff
 
 _LABEL_CHARS = 45
 
@@ -66,7 +66,8 @@ def approval(
     verdict, subject = candidate.version.verdict, subject_of(candidate)
     asking_names, authors = names(verdict.askers), names(candidate.version.authors)
     rewritten = f"Rewritten by {authors}." if authors else ""
-    lines = [verdict.ask_message, rewritten, candidate.ruling.reason]
+    files = first_few((part.name for part in candidate.edits), limit=20)
+    lines = [verdict.ask_message, rewritten, candidate.ruling.reason, files and f"Files: {files}"]
     options, change = [DENY, ALLOW], candidate.prepared.change
     for option_id, offer in offers.items():
         options.append(Option(id=option_id, label=offer.choice.label))

@@ -43,7 +43,7 @@ class LspView:
         uri = path.as_uri() if path else None
         params = DiagnosticsParams(uri=uri, is_after_edit=True if is_after_edit else None)
         answer = await self._ask(private.DIAGNOSTICS, params, DiagnosticsResult)
-        return answer.diagnostics if answer else None
+        return answer.diagnostics if answer and not answer.is_unchecked else None
 
     async def active_file(self) -> ActiveFile:
         if not self._has_active_file:

@@ -12,7 +12,7 @@ from typing import Protocol
 from agent_ls.editor import EditRefused
 from agent_ls.tools.base import Output, Prepared, ToolError
 from agent_ls.tools.builtin.read_diagnostics import with_new_errors
-from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES, TextFile, load
+from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES, TextFile, load, new_control_character
 from agent_ls.tools.facts import FileChange
 from agent_ls.util import files
 from agent_ls.util.process import uninterrupted
@@ -53,6 +53,8 @@ class FileWriter:
     def prepare(self, path: Path, old: TextFile | None, new_text: str, report: str) -> Prepared:
         """Returns the write as a call that is ready to run. `report` is its result's text."""
         planned = self.plan(path, old, new_text)
+        if control := new_control_character(new_text, old.text if old else ""):
+            report += f" It now has the control character {control} itself, not an escape for it."
 
         async def write() -> Output:
             # A write that has begun is finished, so that its result can say what is on disk.

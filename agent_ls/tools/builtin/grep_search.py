@@ -142,7 +142,8 @@ def _matches(file: Found, query: Query) -> Iterator[str]:
             yield "\n".join(lines)
             lines, last_match = [], 0
         if (query.before or query.after) and (not previous or number > previous + 1):
-            lines.append("--")
+            # Without its file's name, a first line of context would seem to be the last file's.
+            lines.append("--" if previous or is_match else f"-- {file.name}")
         lines.append(f"{file.name}:{number}:{text}" if is_match else f"{number}-{text}")
         previous, last_match = number, number if is_match else last_match
     yield "\n".join(lines)

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,6 +29,8 @@ _OMISSIONS = {
     "unreadable": (3, 3, "unreadable {}"),
     "long": (3, 3, "{} for a line over 50 MB (use a command)"),
 }
+# Nobody expects a search to look into these, and most projects have some.
+_MEDIA = re.compile(r"(?i)\.(png|jpe?g|gif|webp|avif|ico|mp[34]|webm|wav|woff2?|[ot]tf|eot)\Z")
 
 
 class LeftOut:
@@ -50,7 +53,8 @@ class LeftOut:
             self._has_rules |= may_hide_in(folder, self._policy, self._tool)
 
     def add(self, folder: Path, record: Record) -> None:
-        self._records[record.kind].append((folder, record))
+        if not (record.kind == "binary" and _MEDIA.search(record.name)):
+            self._records[record.kind].append((folder, record))
 
     def added_to(self, output: Output) -> Output:
         """Returns the output with its notes. Raises ToolError for a pattern that is of no use."""

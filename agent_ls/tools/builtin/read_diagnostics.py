@@ -26,6 +26,7 @@ from agent_ls.util.text import one_line
 from agent_ls.workspace.workspace import Workspace
 
 _MAX_NEW_ERRORS = 10
+_CANNOT_TELL = "The editor did not answer, or does not check this. Run the compiler or a linter."
 
 
 class DiagnosticArguments(Arguments):
@@ -62,7 +63,7 @@ class ReadDiagnostics(BuiltinTool[DiagnosticArguments]):
             problems = await workspace.view.diagnostics(starts[0] if starts[0].is_file() else None)
             empty_text = "The editor reports no problems."
         if problems is None:
-            problems, empty_text = [], "The editor did not answer."
+            problems, empty_text = [], _CANNOT_TELL
         results = (
             r
             for r in _results(workspace, problems)

@@ -7,7 +7,12 @@ from collections.abc import Callable, Iterator
 
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.builtin.nearest_text import nearest
-from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES, newline_of, with_newline
+from agent_ls.tools.builtin.text_file import (
+    MAX_FILE_BYTES,
+    new_control_character,
+    newline_of,
+    with_newline,
+)
 from agent_ls.util.diff import differences
 from agent_ls.util.text import split_lines
 
@@ -15,6 +20,7 @@ from agent_ls.util.text import split_lines
 _SHORT_CHARS = 200
 _MAX_HINT_CHARS = 4000
 _MARGIN_CHARS = 200
+_NAMED_PLACES = 10
 
 
 class _Search:
@@ -66,13 +72,18 @@ def replace_text(
     if old == with_newline(new, "\n"):
         raise ToolError("old_string and new_string are the same, so there is nothing to change.")
     search = _search_for(old, text)
-    first = list(itertools.islice(search.places(may_overlap=True), 2))
+    first = list(itertools.islice(search.places(may_overlap=True), _NAMED_PLACES + 1))
     if not first:
-        raise ToolError(f"old_string is not in the file. {_hint(text, old, is_masked)}")
+        control = new_control_character(old, text)
+        cause = (
+            f" It has the control character {control}, and the file has none." if control else ""
+        )
+        raise ToolError(f"old_string is not in the file.{cause} {_hint(text, old, is_masked)}")
     if len(first) > 1 and not everywhere:
-        numbers = " and ".join(str(_line_at(text, start)) for start, _ in first)
+        numbers = ", ".join(str(_line_at(text, start)) for start, _ in first[:_NAMED_PLACES])
+        more = " and later" if len(first) > _NAMED_PLACES else ""
         raise ToolError(
-            f"old_string occurs more than once, first at lines {numbers}. Nothing was changed. "
+            f"old_string occurs more than once, at lines {numbers}{more}. Nothing was changed. "
             "Add the lines around it, or set allow_multiple."
         )
     usual = newline_of(text)

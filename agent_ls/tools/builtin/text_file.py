@@ -68,3 +68,12 @@ def newline_of(text: str) -> str | None:
 def with_newline(text: str, newline: str | None) -> str:
     """Returns the text with this line ending throughout, or unchanged for None."""
     return text.replace("\r\n", "\n").replace("\n", newline) if newline else text
+
+
+def new_control_character(text: str, known: str) -> str | None:
+    """Returns the code of a control character that only `text` has.
+
+    A model can send the character itself where it means an escape such as `\\033`.
+    """
+    controls = (chr(code) for code in range(32) if chr(code) not in "\t\n\r")
+    return next((f"U+{ord(c):04X}" for c in controls if c in text and c not in known), None)

@@ -1341,6 +1341,10 @@ export interface DiagnosticsParams {
  */
 export interface DiagnosticsResult {
   diagnostics: Problem[];
+  /**
+   * True if nothing checks the file, so that an empty list says nothing about it.
+   */
+  isUnchecked?: boolean;
 }
 /**
  * One of the editor's diagnostics. Hints are left out.

@@ -79,6 +79,17 @@ def test_the_model_hears_of_an_exit_once_and_without_its_output(project):
     assert turn.outputs[0].startswith("42th\n")
 
 
+def test_an_exit_is_numbered_after_what_another_window_has_added(project):
+    project.turn(started(AWAIT_GO), say("Up."), mode="auto")
+    first = project.client
+    project.start_server()
+    last_seq = project.turn(say("Elsewhere.")).events[-1]["seq"]
+
+    project.write("go", "")
+
+    assert first.wait_for_event(type="notice")["seq"] == last_seq + 1
+
+
 def test_the_model_hears_at_its_next_step_that_the_user_stopped_one(project):
     turn_id = project.begin(started("sleep 300"), shell(AWAIT_GO), say("Done."), mode="auto")
     project.client.wait_for_event(type="toolCall", args={"command": AWAIT_GO})

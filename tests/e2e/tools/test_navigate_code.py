@@ -41,6 +41,14 @@ def test_a_symbol_is_found_by_its_name(project, server, file):
     assert definition.outputs[0].startswith("cart.code:1:\ndef total\n  adds the prices")
 
 
+def test_references_say_where_else_the_name_is(project, server):
+    project.write("README.md", "See\ntax.\n")
+
+    (output,) = navigate(project, "references", symbol="tax", file_path="shop.code").outputs
+
+    assert output == "cart.code:3: def tax\n[Other text with that word: README.md:2.]"
+
+
 def test_a_server_that_cannot_search_the_project_still_finds_a_declaration(project, server):
     handlers = project.client.handlers
     handlers["agent/_language"] = lambda p: {} if p["action"] == "symbols" else server.answer(p)
@@ -66,7 +74,7 @@ def test_a_name_with_two_declarations_gets_the_choices(project, server):
     turn = navigate(project, "references", symbol="total")
 
     assert turn.statuses == ["error"]
-    assert turn.outputs[0].endswith("cart.code:1: function total\nother.code:1: function total")
+    assert turn.outputs[0].endswith("cart.code:1: def total\nother.code:1: def total")
 
 
 def test_results_leave_out_what_may_not_be_read(project, server):

@@ -217,7 +217,7 @@ def test_a_symbol_of_another_owner_is_not_renamed(project, server, line):
     turn = project.turn(*calls, say("Done."), mode="edit")
 
     assert (turn.statuses, files(project)) == (["error", "ok"], RENAMED)
-    assert "No total is Cart.total here" in turn.outputs[0]
+    assert "None of these is Cart.total" in turn.outputs[0]
 
 
 def test_a_link_does_not_hide_a_file_from_its_guard(project, server):

@@ -72,7 +72,7 @@ def test_context_names_and_counts(project):
         grep("hit", names_only=True),
         grep("hit", count=True),
     ) == [
-        "a.txt:1:hit\n--\n1-1\nb.txt:2:hit\n3-3\nb.txt:4:hit\n5-5\n--\n8-8\nb.txt:9:hit",
+        "a.txt:1:hit\n-- b.txt\n1-1\nb.txt:2:hit\n3-3\nb.txt:4:hit\n5-5\n--\n8-8\nb.txt:9:hit",
         "b.txt:2:hit\n3-3\nb.txt:4:hit\n5-5\n6-6\n--\nb.txt:9:hit",
         "a.txt\nb.txt",
         "b.txt:3\na.txt:1\n[4 lines in 2 files.]",
@@ -84,20 +84,21 @@ def test_files_as_people_save_them(project):
     project.write("latin.txt", b"caf\xe9\n" + "Gehälter\n".encode())
     project.write("mark.txt", codecs.BOM_UTF8 + "café\n".encode())
     project.write("wide.txt", "café\r\n".encode("utf-16"))
-    project.write("logo.png", b"\x89PNG\0\ncaf\xc3\xa9")
+    project.write("data.db", b"\x89PNG\0\ncaf\xc3\xa9")
+    project.write("a.png", b"\x89PNG\0")
     project.write("min.js", "a" * 100_000 + " needle " + "b" * 5000)
     (project.root / "link").symlink_to(project.scratch)
     os.mkfifo(project.root / "pipe")
-    left_out = f"\n[Left out: linked link/ {USE_DIR_PATH}; binary logo.png {USE_DIR_PATH}.]"
+    left_out = f"\n[Left out: linked link/ {USE_DIR_PATH}; binary data.db {USE_DIR_PATH}.]"
 
     assert use(
         project,
         grep("^café$|Gehälter"),
-        grep("café", dir_path="logo.png"),
+        grep("café", dir_path="data.db"),
         grep(r"\bneedle\b", dir_path="min.js"),
     ) == [
         "latin.txt:1:café\nlatin.txt:2:Gehälter\nmark.txt:1:café\nwide.txt:1:café" + left_out,
-        "logo.png:2:café",
+        "data.db:2:café",
         f"min.js:1:[99,854 characters cut]{'a' * 146} needle {'b' * 146}[4,854 characters cut]",
     ]
 
@@ -251,4 +252,4 @@ def test_a_hooks_rewrite_comes_back(project, file, rewrite):
 
     (output,) = use(project, grep("hit", names_only=True))
 
-    assert output.startswith("1-first\na.txt:2:hit")
+    assert output.startswith("-- a.txt\n1-first\na.txt:2:hit")

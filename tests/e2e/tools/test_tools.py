@@ -226,3 +226,14 @@ def test_an_attached_file_is_read_through_the_tool_path(project):
     assert ">\n2\ttwo\n\n[Lines 2 to 2" in sent
     assert "hunter2" not in sent
     assert ".env was not attached" in turn.notices
+
+
+def test_a_control_character_in_place_of_its_escape_is_named(project):
+    project.write("colour.py", 'RED = "\\033[31m"\n')
+    missing = call("replace", file_path="colour.py", old_string="\x1b[31m", new_string="x")
+    adding = call("replace", file_path="colour.py", old_string="31m", new_string="\x1b[0m")
+
+    turn = project.turn(missing, adding, say("Done."), mode="edit")
+
+    assert turn.statuses == ["error", "ok"]
+    assert all("control character U+001B" in output for output in turn.outputs)

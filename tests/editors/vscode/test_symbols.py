@@ -80,7 +80,8 @@ def test_navigation_follows_the_agents_own_edits(editor, folder):
         navigate("outline", file_path="web/cart.ts")
         + navigate("type", file_path="web/shop.ts", symbol="total")
         + navigate("definition", symbol="Bill")
-        + navigate("references", symbol="total")
+        + navigate("references", symbol="Bill.total")
+        + call("read_diagnostics", file_path="web/notes.code")
         + navigate("outline", file_path="web/notes.code")
         + call("rename_symbol", file_path="web/shop.ts", symbol="console", new_name="out"),
         call(
@@ -102,7 +103,8 @@ def test_navigation_follows_the_agents_own_edits(editor, folder):
     assert "function total(prices: number[]): number" in sent
     assert "Adds the prices.\n[Defined at web/cart.ts:2.]" in sent
     assert "web/cart.ts:6:\nexport class Bill {\n  total = 0;\n}" in sent
-    assert "Choose one with file_path and line" in sent
+    assert "web/cart.ts:7: total = 0;\n[Other text with that word: web/cart.ts:2;" in sent
+    assert "does not check this" in sent
     assert "no language server for plaintext files" in sent
     assert "You cannot rename elements that are defined in the standard TypeScript library" in sent
     assert "Renamed total to sumOf in 4 files" in sent

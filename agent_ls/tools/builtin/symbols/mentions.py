@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +17,8 @@ from agent_ls.workspace.workspace import Workspace
 _MAX_OPENED = 40
 _MAX_FILES = 200
 _NAMED_FILES = 15
-_LINES_OF_A_FILE = 6
+_NAMED_LINES = 5
+_LINES_OF_A_FILE = 200
 # The kinds of file that one language server handles together.
 _FAMILIES = (
     {".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte"},
@@ -28,6 +29,10 @@ _NOT_CODE = {
     *("", ".md", ".mdx", ".rst", ".txt", ".html", ".log", ".csv", ".lock", ".map", ".snap"),
     *(".json", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".xml", ".svg", ".ipynb"),
 }
+
+
+def is_code(path: Path) -> bool:
+    return path.suffix not in _NOT_CODE
 
 
 @dataclass(frozen=True)
@@ -63,15 +68,31 @@ class Mentions:
             found = await self.of(name, policy)
         except ToolError as error:
             return f"Search for what remains of {name}. {error}"
+        where = f"remains at {self._listed(found)}" if found else "is in no searched file now"
+        return f"The word {name} {where}."
+
+    async def other_than(
+        self, known: Container[tuple[Path | None, int]], name: str, policy: Policy
+    ) -> str:
+        """Returns a sentence on where a name is besides these lines, or nothing."""
+        try:
+            found = await self.of(name, policy)
+        except ToolError:
+            return ""
+        left = {
+            p: rest for p, ns in found.items() if (rest := [n for n in ns if (p, n) not in known])
+        }
+        return f"Other text with that word: {self._listed(left)}." if left else ""
+
+    def _listed(self, found: dict[Path, list[int]]) -> str:
         places = [
-            f"{self.workspace.show(path)}:{','.join(map(str, lines[: _LINES_OF_A_FILE - 1]))}"
-            + (",…" if len(lines) >= _LINES_OF_A_FILE else "")
+            f"{self.workspace.show(path)}:{','.join(map(str, lines[:_NAMED_LINES]))}"
+            + (",…" if len(lines) > _NAMED_LINES else "")
             for path, lines in found.items()
         ]
         if len(places) > _NAMED_FILES:
             places[_NAMED_FILES:] = ["and in more files"]
-        where = f"remains at {'; '.join(places)}" if places else "is in no searched file now"
-        return f"The word {name} {where}."
+        return "; ".join(places)
 
     async def to_open(
         self, name: str, near: Path | None, policy: Policy, *, is_whole: bool = True
@@ -85,7 +106,7 @@ class Mentions:
             found = await self.of(name, policy, is_whole=is_whole)
         except ToolError:
             return []
-        code = (path for path in found if path.suffix not in _NOT_CODE)
+        code = (path for path in found if is_code(path))
         if not (near := near or max(code, key=lambda path: len(found[path]), default=None)):
             return []
         suffixes = next((family for family in _FAMILIES if near.suffix in family), {near.suffix})

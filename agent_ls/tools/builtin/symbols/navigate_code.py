@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, Self
@@ -21,17 +21,11 @@ from agent_ls.tools.base import (
     ToolError,
 )
 from agent_ls.tools.builtin.symbols import outline
+from agent_ls.tools.builtin.symbols.finder import Finder, NotInFile
 from agent_ls.tools.builtin.symbols.locations import Locations
-from agent_ls.tools.builtin.symbols.lookup import (
-    MAX_TRIED_PLACES,
-    Lookup,
-    Place,
-    SymbolName,
-    bare_name,
-    is_named,
-    path_of,
-)
-from agent_ls.tools.builtin.symbols.mentions import Mentions
+from agent_ls.tools.builtin.symbols.lookup import Lookup, Place, path_of
+from agent_ls.tools.builtin.symbols.mentions import Mentions, is_code
+from agent_ls.tools.builtin.symbols.names import SymbolName, bare_name, is_named
 from agent_ls.util.text import clip, first_few
 from agent_ls.workspace.workspace import Workspace
 
@@ -117,10 +111,10 @@ class _Query:
     locations: Locations
     mentions: Mentions
 
-    async def search(self, *, is_whole: bool = False) -> list[Symbol]:
+    async def search(self) -> list[Symbol]:
         """Returns the project's symbols that match, with those of exactly that name first."""
         name, policy = bare_name(self.symbol), self.locations.policy
-        related = await self.mentions.to_open(name, self.path, policy, is_whole=is_whole)
+        related = await self.mentions.to_open(name, self.path, policy, is_whole=False)
         found: list[Symbol] = []
         with contextlib.suppress(ToolError) if related else contextlib.nullcontext():
             start = related[0] if related else None
@@ -128,33 +122,35 @@ class _Query:
         # Some servers cannot search a project, but all can outline a file.
         for path in () if found else related:
             found += [s for s in await self.lookup.outline(path) if name.lower() in s.name.lower()]
-        distinct = {(each.uri, each.line, each.name): each for each in found}
+        # A document's headings count as symbols too.
+        in_code = (each for each in found if (path := path_of(each)) and is_code(path))
+        distinct = {(each.uri, each.line, each.name): each for each in in_code}
         return sorted(distinct.values(), key=lambda each: not is_named(each, self.symbol))
 
     async def place(self) -> Place:
-        """Returns where the symbol is: in the named file, or else its one declaration."""
+        """Returns where the symbol is: by the named file if that has it, or else by the project."""
+        finder, missing = Finder(self.lookup, self.locations.policy, self.symbol), None
         if self.path:
-            return await self.lookup.find(self.path, self.symbol, self.line)
-        named = [each for each in await self.search(is_whole=True) if is_named(each, self.symbol)]
-        named = await asyncio.to_thread(self.locations.visible, named)
-        places = await self.lookup.places_of(named[:MAX_TRIED_PLACES], bare_name(self.symbol))
-        # An import or an overload can be listed as a symbol too.
-        match await self.lookup.one_for_each_symbol(places):
-            case []:
-                raise ToolError(
-                    "No declaration is known. Give the file_path of a file that uses it."
-                )
-            case [place]:
-                return place
-        choices = await asyncio.to_thread(self.locations.symbols, named)
-        raise ToolError(f"Choose one with file_path and line:\n{choices.text}")
+            try:
+                return await finder.in_file(self.path, self.line)
+            except NotInFile as error:
+                missing = error
+        name = bare_name(self.symbol)
+        related = await self.mentions.to_open(name, self.path, self.locations.policy)
+        if missing and not related:
+            raise missing
+        return await finder.in_files(related)
 
     async def references(self) -> Output:
+        """Lists the references, and says where else the name is, since a server can miss some."""
         place = await self.place()
         name, policy = bare_name(self.symbol), self.locations.policy
         related = await self.mentions.to_open(name, place.path, policy)
         found = (await self.lookup.ask("references", place, related=related)).locations or ()
-        return await asyncio.to_thread(self.locations.references, found)
+        output = await asyncio.to_thread(self.locations.references, found)
+        known = {(path_of(each), each.line + 1) for each in found}
+        others = await self.mentions.other_than(known, name, policy)
+        return replace(output, text=f"{output.text}\n[{others}]") if others else output
 
     async def type(self) -> Output:
         place = await self.place()

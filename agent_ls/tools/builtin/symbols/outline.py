@@ -1,5 +1,6 @@
 """A file's symbols as text for the model."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from agent_ls.protocol.language import Symbol
@@ -34,16 +35,18 @@ def text_of(symbols: Sequence[Symbol], first_line: int, max_chars: int) -> str:
         if (room := room - len(lines[-1]) - 1) < 0:
             lines[-1] = f"[More follow. Set line to {symbol.line + 1} for those.]"
             break
-    return "\n".join(lines) or "The language server reports no symbols there."
+    return "\n".join(lines) or "The language server reports no declarations there. Read the file."
 
 
 def _without_locals(symbols: Sequence[Symbol]) -> Iterator[Symbol]:
-    """Leaves out local variables, keys and short callbacks, which would be most of the lines."""
+    """Leaves out local variables, keys and callbacks, which would be most of the lines."""
     kinds: dict[str, str] = {}
     for symbol in symbols:
         owner, kind = kinds.get("".join(symbol.parents[-1:])), kind_of(symbol)
         kinds[symbol.name] = kind
         is_inner = owner in _WITH_A_BODY | _WITH_A_VALUE
         is_one_line = symbol.last_line in (None, symbol.line)
-        if not (is_inner and (kind in _WITH_A_VALUE or is_one_line)):
+        # A test's callback has the test's title in its name, and is worth a line.
+        is_nameless = re.fullmatch(r"<\w+>|[\w.]+\(\) callback", symbol.name)
+        if not (is_inner and (kind in _WITH_A_VALUE or is_one_line or is_nameless)):
             yield symbol

@@ -22,17 +22,12 @@ from agent_ls.tools.base import (
 )
 from agent_ls.tools.builtin import text_file
 from agent_ls.tools.builtin.file_writer import FileWriter, Write
-from agent_ls.tools.builtin.symbols.lookup import (
-    Lookup,
-    Place,
-    SymbolName,
-    bare_name,
-    path_of,
-    word,
-)
+from agent_ls.tools.builtin.symbols.finder import Finder
+from agent_ls.tools.builtin.symbols.lookup import Lookup
 from agent_ls.tools.builtin.symbols.mentions import Mentions
+from agent_ls.tools.builtin.symbols.names import SymbolName, bare_name, word
 from agent_ls.tools.builtin.symbols.rename_edits import Mismatch, Renaming
-from agent_ls.util.system import file_key, is_within, path_of_uri
+from agent_ls.util.system import file_key, path_of_uri
 from agent_ls.util.text import counted, first_few
 from agent_ls.workspace.workspace import Workspace
 
@@ -72,9 +67,9 @@ class RenameSymbol(BuiltinTool[RenameArguments]):
         if old == new:
             raise ToolError("The new name is the same as the old one.")
         lookup = Lookup(self.workspace)
-        place = await lookup.find(self.workspace.resolve(args.file_path), args.symbol, args.line)
-        related = await self.mentions.to_open(old, place.path, policy)
-        place = await self._declaration(lookup, place, old)
+        path = self.workspace.resolve(args.file_path)
+        place = await Finder(lookup, policy, args.symbol).in_file(path, args.line)
+        related = await self.mentions.to_open(old, path, policy)
 
         async def plan() -> tuple[list[Write], list[str]]:
             result = await lookup.ask("rename", place, new, related)
@@ -95,19 +90,6 @@ class RenameSymbol(BuiltinTool[RenameArguments]):
             return replace(output, text=f"{output.text}\n{remaining}") if remaining else output
 
         return Prepared(run, edits=tuple(write.change for write in writes))
-
-    async def _declaration(self, lookup: Lookup, place: Place, name: str) -> Place:
-        """Returns where the workspace declares the symbol, or else the place itself.
-
-        At an import, a server would only give the symbol an alias in that file.
-        """
-        found = await lookup.definitions(place)
-        inside = [
-            each
-            for each in found
-            if (path := path_of(each)) and any(is_within(path, f) for f in self.workspace.folders)
-        ]
-        return next(iter(await lookup.places_of(inside[:1], name)), place)
 
     def _plan(
         self, result: LanguageResult, renaming: Renaming, policy: Policy

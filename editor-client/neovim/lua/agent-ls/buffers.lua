@@ -35,7 +35,7 @@ end
 local function diagnostics(_, params)
   local buffer = params.uri and loaded_buffer(params.uri)
   if params.uri and not buffer then
-    return { diagnostics = {} }
+    return { diagnostics = {}, isUnchecked = true }
   end
   if params.isAfterEdit and has_language_server(buffer) then
     wait_for_diagnostics(buffer)

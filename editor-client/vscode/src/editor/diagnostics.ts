@@ -28,7 +28,11 @@ export async function diagnostics(params: wire.DiagnosticsParams): Promise<wire.
         })),
     ),
   );
-  return { diagnostics: problems.slice(0, MAX_PROBLEMS) };
+  const document = vscode.workspace.textDocuments.find(
+    ({ uri }) => uri.toString() === only?.toString(),
+  );
+  const isUnchecked = document && problems.length === 0 && !mayBeChecked(document);
+  return { diagnostics: problems.slice(0, MAX_PROBLEMS), isUnchecked: isUnchecked || undefined };
 }
 
 /** Gives a language's server time to check a file that was just edited, or is not open yet. */
