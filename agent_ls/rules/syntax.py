@@ -27,6 +27,8 @@ _KEYWORDS = {
 _OPERATORS = {";", "&", "&&", "||"}
 _ALWAYS_QUICK_BYTES = 3000
 _MAX_PARSE_SECONDS = 0.6
+# An error after a pipeline costs the square of its length, in one step that no trial can stop.
+_MAX_BARS = 3000
 
 
 @dataclass
@@ -48,7 +50,9 @@ class Pipeline:
 def syntax_tree(line: str) -> "Node":
     """Returns the root of the line's syntax tree. If that is too slow to make, it has an error."""
     text = line.encode(errors="replace")
-    while len(text) > _ALWAYS_QUICK_BYTES and not _parses_in_time(text):
+    while len(text) > _ALWAYS_QUICK_BYTES and (
+        text.count(b"|") > _MAX_BARS or not _parses_in_time(text)
+    ):
         # Its first commands can still be judged.
         text = b")\n" + text[: len(text) // 8]
     return _new_parser().parse(text).root_node

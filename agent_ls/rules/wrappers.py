@@ -74,7 +74,7 @@ def inline_code(command: SimpleCommand) -> Word | None:
     if name == "trap":
         return _first_operand(command)
     flag = r"-[abd-z]*c[a-z]*" if name in SHELLS else "-S" if name == "env" else None
-    for index, word in enumerate(rest):
+    for index, word in enumerate(rest if flag else ()):
         if flag and re.fullmatch(flag, word.text):
             return _first_operand(rest[index:])
     return None

@@ -19,13 +19,14 @@ from agent_ls.util import jsonc
     [
         ("ls " + ")" * 110_000, Decision.ASK),
         ("rm a\nls " + ")" * 110_000, Decision.DENY),
+        ("ls|" * 10_000, Decision.ASK),
         ("cat " + "[[=" * 2000 + "]", Decision.ASK),
         ("cat " + "*a" * 20 + "*b", Decision.ASK),
         ("echo " + "{" * 10_000, Decision.ALLOW),
         ("git log '-" + "L" * 110_000 + "\n'; rm a", Decision.DENY),
         ("make " + "".join(f"-C {n} " for n in range(3000)), Decision.ASK),
     ],
-    ids=["errors", "errors later", "classes", "stars", "braces", "option", "folders"],
+    ids=["errors", "errors later", "pipes", "classes", "stars", "braces", "option", "folders"],
 )
 def test_a_command_line_is_judged_or_asks(tmp_path, line, decision):
     (tmp_path / ("a" * 100)).touch()
