@@ -29,6 +29,8 @@ _ALWAYS_QUICK_BYTES = 3000
 _MAX_PARSE_SECONDS = 0.6
 # An error after a pipeline costs the square of its length, in one step that no trial can stop.
 _MAX_BARS = 3000
+# Wherever this is added, a quote or a bracket stays open.
+_ERROR = b"\n( '( \"( "
 
 
 @dataclass
@@ -54,7 +56,7 @@ def syntax_tree(line: str) -> "Node":
         text.count(b"|") > _MAX_BARS or not _parses_in_time(text)
     ):
         # Its first commands can still be judged.
-        text = b")\n" + text[: len(text) // 8]
+        text = text[: len(text) // 8] + _ERROR
     return _new_parser().parse(text).root_node
 
 

@@ -101,10 +101,10 @@ def _known_effect(
 def _searches(command: SimpleCommand) -> bool:
     """Returns whether the command is of a kind that finds files to show by itself."""
     name, *arguments = (word.text for word in command)
-    is_recursive = any(re.fullmatch(r"-[^\WrRd]*[rRd]\w*|--(rec|der|di).*", a) for a in arguments)
+    recursive = (re.fullmatch(r"-[^\WrRd]*[rRd]\w*|--(rec|der|di).*", a) for a in arguments)
     return (
         name in ("rg", "diff")
-        or (name in ("grep", "egrep", "fgrep") and is_recursive)
+        or (name in ("grep", "egrep", "fgrep") and any(recursive))
         or (name == "find" and find.may_run_commands(arguments))
         or (name == "git" and git.shows_content(arguments))
         or any(word.startswith("--files0") for word in arguments)
