@@ -3,6 +3,7 @@
 import argparse
 
 from tests.bench.agents import find_peers
+from tests.bench.commands import commands
 from tests.bench.compare import compare
 from tests.bench.editor import in_editor
 from tests.bench.large_inputs import large_inputs
@@ -12,25 +13,23 @@ from tests.bench.scale import at_scale
 from tests.bench.searching import searching
 from tests.bench.tracking import tracking
 
+tables = {
+    "compare": lambda: compare(find_peers(), options.rounds),
+    "editor": in_editor,
+    "scale": at_scale,
+    "large": large_inputs,
+    "commands": commands,
+    "reading": reading,
+    "searching": searching,
+    "tracking": tracking,
+    "sandbox": in_sandbox,
+}
 parser = argparse.ArgumentParser(prog="python -m tests.bench")
 parser.add_argument("--rounds", type=int, default=3)
-parser.add_argument(
-    "--only",
-    choices=("compare", "editor", "large", "reading", "sandbox", "scale", "searching", "tracking"),
-)
-options, peers = parser.parse_args(), find_peers()
+parser.add_argument("--only", choices=tables)
+options = parser.parse_args()
 
-tables = {
-    "compare": compare(peers, options.rounds),
-    "editor": in_editor(),
-    "scale": at_scale(),
-    "large": large_inputs(),
-    "reading": reading(),
-    "searching": searching(),
-    "tracking": tracking(),
-    "sandbox": in_sandbox(),
-}
-for rows in (rows for name, rows in tables.items() if options.only in (None, name)):
+for rows in (table() for name, table in tables.items() if options.only in (None, name)):
     for number, row in enumerate(rows):
         print(f"| {' | '.join(row)} |" + f"\n{'|---' * len(row)}|" * (number == 0), flush=True)
     print()
