@@ -29,11 +29,11 @@ def path_spec(lines: Iterable[str]) -> "GitIgnoreSpec":
     for pattern in spec.patterns:
         regex = pattern.regex.pattern if pattern.regex else ""
         if regex.count("*") + regex.count("+") > _MAX_WILDCARDS_FOR_RE:
-            pattern.regex = cast("re.Pattern[str]", _LinearRegex(regex))
+            pattern.regex = cast("re.Pattern[str]", _RustPattern(regex))
     return spec
 
 
-class _LinearRegex:
+class _RustPattern:
     """Stands in for one of pathspec's regular expressions, with pydantic's Rust engine."""
 
     def __init__(self, pattern: str) -> None:

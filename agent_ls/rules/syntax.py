@@ -29,6 +29,7 @@ _ALWAYS_QUICK_BYTES = 3000
 _MAX_PARSE_SECONDS = 0.6
 # An error after a pipeline costs the square of its length, in one step that no trial can stop.
 _MAX_BARS = 3000
+_HERE_DOCUMENT = re.compile(rb"<< ?[\\'\"]?(\w++)")
 # Wherever this is added, a quote or a bracket stays open.
 _ERROR = b"\n( '( \"( "
 
@@ -53,11 +54,22 @@ def syntax_tree(line: str) -> "Node":
     """Returns the root of the line's syntax tree. If that is too slow to make, it has an error."""
     text = line.encode(errors="replace")
     while len(text) > _ALWAYS_QUICK_BYTES and (
-        text.count(b"|") > _MAX_BARS or not _parses_in_time(text)
+        _count_bars(text) > _MAX_BARS or not _parses_in_time(text)
     ):
         # Its first commands can still be judged.
         text = text[: len(text) // 8] + _ERROR
     return _new_parser().parse(text).root_node
+
+
+def _count_bars(text: bytes) -> int:
+    """Counts the `|` outside here-documents, in which a Markdown table is no pipeline."""
+    text, count, position = text + b"\n", 0, 0
+    while start := _HERE_DOCUMENT.search(text, position):
+        body = text.find(b"\n", start.end())
+        if (end := text.find(b"\n%b\n" % start[1], body)) < 0:
+            break
+        count, position = count + text.count(b"|", position, body), end
+    return count + text.count(b"|", position)
 
 
 @functools.lru_cache(maxsize=16)

@@ -69,6 +69,8 @@ class Output:
     is_answer: bool = False
     # The name and arguments of a call whose result stands in for this one.
     follow_up: tuple[str, Json] | None = None
+    # The model gets this text too, after the follow-up's result.
+    is_kept: bool = False
     # For the user alone.
     notice: str | None = None
     # What the sandbox kept a command from, for the user. The text has it too.
@@ -118,6 +120,8 @@ class CallContext:
     confined: Confined | None = None
     # A hook is going to get a command's stdout and stderr apart.
     needs_streams_apart: bool = False
+    # A hook is going to see the result, and may mask what it recognises.
+    may_be_masked: bool = False
 
     def cannot_write(self, path: str) -> bool:
         """Returns whether a change to this path must be somebody else's."""

@@ -35,6 +35,18 @@ def cut_at_line(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: text.rfind("\n", 0, limit) + 1]
 
 
+def cut_between_values(text: str, limit: int, margin: int) -> int:
+    """Returns where to cut a line: at `limit`, or after a separator up to `margin` before it.
+
+    Half of a secret, or a secret without its name, would get past a hook that masks it.
+    """
+    for separators in (",;", " \t", "\"'<>&"):
+        found = max(text.rfind(s, max(0, limit - margin), limit) for s in separators)
+        if found >= 0:
+            return found + 1
+    return limit
+
+
 def one_line(text: str, limit: int = 120) -> str:
     """Returns the text on one line of at most `limit` characters."""
     line = " ".join(text[: limit * 4].split())

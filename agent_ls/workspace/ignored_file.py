@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from agent_ls.workspace.changes.repositories import Repositories, top_of
-from agent_ls.workspace.ignores import Ignores
+from agent_ls.workspace.ignores import SEARCH_IGNORE_FILES, Ignores
 
 # A search reads these besides Git's.
-_SEARCH_IGNORE_FILES = (".ignore", ".rgignore")
 
 
 def is_ignored(path: Path, environ: Mapping[str, str]) -> bool:
@@ -30,7 +29,7 @@ def _is_ignored(path: Path, repositories: Repositories) -> bool:
     if by_git is None:
         outer = Ignores().adding(start, repositories.exclude_files(start))
         by_git = _is_covered(path, start, outer, [".gitignore"])
-    if not (by_git or _is_covered(path, start, Ignores(), _SEARCH_IGNORE_FILES)):
+    if not (by_git or _is_covered(path, start, Ignores(), SEARCH_IGNORE_FILES)):
         return False
     return not (top and repositories.tracked_among(top, [name]))
 

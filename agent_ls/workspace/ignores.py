@@ -16,6 +16,9 @@ from agent_ls.util.encoding import decode_text
 from agent_ls.util.files import read_bytes
 from agent_ls.util.rust_regex import Test, printable, rust_regex
 
+# Searches obey these, and Git does not.
+SEARCH_IGNORE_FILES = (".ignore", ".rgignore")
+
 _MAX_FILE_BYTES = 10_000_000
 _TOKEN = re.compile(r"(?s)\\.|\[[!^]?+\]?+(?:\[:\w+:\]|\\.|[^\]])*+(\])?|\*+|.")
 _SET_MEMBER = re.compile(r"(?s)(\[:\w+:\])|(\\.|.)(?:-(\\.|.))?")

@@ -21,4 +21,4 @@ from agent_ls.workspace.search.globs import name_filter
 )
 def test_globs_work_as_in_a_shell(glob, matches):
     names = ["src/a.py", "src/deep/b.ts", "app/[user-id]/page.tsx"]
-    assert list(filter(name_filter(glob), names)) == matches
+    assert list(filter(name_filter(glob)[0], names)) == matches

@@ -10,6 +10,7 @@ from agent_ls.rules.access import Decision, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
 from agent_ls.rules.shell import parse
+from agent_ls.rules.syntax import syntax_tree
 from agent_ls.settings import front_matter
 from agent_ls.util import jsonc
 
@@ -71,3 +72,9 @@ def test_costly_front_matter_is_refused(text, problem):
 
 def test_a_model_that_repeats_a_tag_has_written_no_call():
     assert not has_written_call("[TOOL_CALLS]" * 20_000, ["glob"])
+
+
+def test_a_large_table_in_a_here_document_is_no_long_pipeline():
+    rows = "| a | b | c | d | e |\n" * 600
+
+    assert not syntax_tree(f"cat > t.md <<'EOF'\n{rows}EOF").has_error

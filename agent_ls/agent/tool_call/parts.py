@@ -21,7 +21,7 @@ from agent_ls.hooks.verdict import HookResult, Verdict, names
 from agent_ls.rules.access import Decision, Edits, Reads, Request, Ruling
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import Output, Prepared
-from agent_ls.tools.facts import FileChange, FileRead, Matches
+from agent_ls.tools.facts import Facts, FileChange, FileRead, Matches
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import first_few
 from agent_ls.workspace.changes.contents import Texts
@@ -51,12 +51,13 @@ class Part:
             return bool(result.outcome.rewrite)
         return any(after.use.args.get(k) != self.use.args.get(k) for k in ("file_path", "dir_path"))
 
-    def result_of(self, output: Output) -> Output:
+    def result_of(self, output: Output, matches: Facts | None) -> Output:
         """Returns the call's output in the form that this read's own tool gives it."""
         access, lines = self.use.access, output.text.count("\n") + 1
         assert isinstance(access, Reads)
         read = FileRead(access.path, output.text, 1, lines, lines)
-        return replace(output, facts=read if access.tool == "Read" else Matches((), False))
+        facts = read if access.tool == "Read" else matches or Matches((), False)
+        return replace(output, facts=facts, follow_up=None)
 
 
 def parts_of(call_id: str, prepared: Prepared) -> list[Part]:

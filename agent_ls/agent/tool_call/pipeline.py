@@ -30,6 +30,7 @@ from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine, HookSet
 from agent_ls.hooks.events import (
     AfterTool,
+    BeforeModel,
     Expansion,
     ExpansionCommand,
     QuestionShown,
@@ -215,6 +216,7 @@ class ToolPipeline:
         # Output that an after-tool hook has had no chance to withhold must not reach the model.
         is_watched = hooks.waits_for(AfterTool)
         after = hooks.matching(AfterTool(use, Output(""), 0))
+        call.may_be_masked = bool(after) or hooks.waits_for(BeforeModel)
         call.needs_streams_apart = any(hook.kind.has_streams_apart for hook in after)
         tracking = contextlib.nullcontext()
         if may_write and isinstance(use.access, Runs | Calls):
@@ -346,13 +348,14 @@ class ToolPipeline:
         self, attempt: Attempt, chosen: Candidate, event: AfterTool
     ) -> None:
         """Takes the output past the hooks of each read that the call stands for, then its own."""
+        own = event.output
         for part in (part for part in chosen.parts if not part.change):
             # Apart from the real attempt, which must not hold the output before the last hook.
             read = Attempt(attempt.call, attempt.original_name, attempt.changes)
             try:
                 await self._review(
                     read,
-                    AfterTool(part.use, part.result_of(event.output), event.duration_ms),
+                    AfterTool(part.use, part.result_of(event.output, own.facts), event.duration_ms),
                     False,
                 )
             finally:
@@ -364,7 +367,8 @@ class ToolPipeline:
                     read.shown_text,
                 )
                 return
-            event = replace(event, output=replace(read.output, facts=None))
+            # With no facts, every dialect gives its hooks the whole text.
+            event = replace(event, output=replace(read.output, facts=None, follow_up=own.follow_up))
         await self._review(attempt, event, not chosen.ruling.changes_nothing)
 
     async def _review(self, attempt: Attempt, event: AfterTool, may_write: bool) -> None:
@@ -384,6 +388,7 @@ class ToolPipeline:
             self.masks.record([event.output.text], [reviewed.output.text])
         if reviewed.follow_up:
             await self._follow_up(attempt, *reviewed.follow_up)
+            attempt.added_text += f"\n\n{reviewed.output.text}" if reviewed.output.is_kept else ""
             return
         attempt.status, attempt.output = reviewed.status, reviewed.output
         attempt.shown_text = reviewed.shown_text

@@ -19,8 +19,8 @@ from agent_ls.frontends.lsp.positions import LINE
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol.private import SAVE, SaveParams
 from agent_ls.util import files
+from agent_ls.util.diff import shared_ends
 from agent_ls.util.system import file_key, path_of_uri
-from agent_ls.util.text import shared_start
 
 _ANSWER_SECONDS = 10
 _MAX_COMPARED_BYTES = 2_000_000
@@ -187,8 +187,7 @@ class LspBuffers:
     def _edit_params(self, buffer: _Buffer, new_text: str) -> types.ApplyWorkspaceEditParams:
         """Builds an edit of only the lines that differ, so the cursor and undo stay useful."""
         old, new = LINE.findall(buffer.text), LINE.findall(new_text)
-        first = shared_start(old, new)
-        kept = shared_start(old[first:][::-1], new[first:][::-1])
+        first, kept = shared_ends(old, new)
         end = types.Position(len(old) - kept, 0)
         if not kept and old and not old[-1].endswith(("\n", "\r")):
             end = types.Position(

@@ -21,7 +21,8 @@ _IS_LONG = rf"(?={_DIGIT}{{200}}|(?:{_DIGIT}{{60,199}}+{_WRAP}){{2}}{_DIGIT}{{60
 _IS_MIXED = r"(?=[A-Z0-9+/]{0,199}+[a-z])(?=[a-z0-9+/]{0,199}+[A-Z])"
 _DATA_URI = rf";base64,{_WRAP}?{_IS_LONG}"
 _OTHER_LEADS = {".ipynb": '"', ".svg": r"\n"}
-_DATA = re.compile(rf"(?:{_DIGIT}++|{_WRAP}(?={_DIGIT}{{60}}))*+={{0,2}}")
+# A checksum on the next line is not more of the data.
+_DATA = re.compile(rf"(?:{_DIGIT}++|{_WRAP}(?={_DIGIT}{{60}})(?![0-9a-f]{{60}}))*+={{0,2}}")
 # More than the patterns above ever look ahead.
 _LOOKAHEAD = 1000
 # A search holds up all other threads until it returns.
@@ -33,7 +34,7 @@ _FIRST_STAND_IN = 0xF0000
 
 
 @dataclass(frozen=True)
-class LeftOut:
+class Base64Run:
     """One run of base64."""
 
     fingerprint: Fingerprint
@@ -46,7 +47,7 @@ class LeftOut:
         return f"[base64 #{data.checksum:08x}: {data.length} characters left out]"
 
 
-def without_data(path: Path, chunks: Iterable[str]) -> Iterator[str | LeftOut]:
+def without_data(path: Path, chunks: Iterable[str]) -> Iterator[str | Base64Run]:
     """Yields a text that begins at the start of a line, in pieces, with its base64 left out."""
     lead, data = _lead(path.suffix.lower()), None
     # The line ending before the text can lead to data, and is itself not yielded.
@@ -58,7 +59,7 @@ def without_data(path: Path, chunks: Iterable[str]) -> Iterator[str | LeftOut]:
             if data is None:
                 found = lead.search(buffer, at)
                 if found and found.start() < end:
-                    data = LeftOut(Fingerprint())
+                    data = Base64Run(Fingerprint())
                 stop = found.end() if found and data else end
                 yield buffer[at + hidden : stop]
                 at, hidden = stop, 0
@@ -66,7 +67,7 @@ def without_data(path: Path, chunks: Iterable[str]) -> Iterator[str | LeftOut]:
             run = match[0] if (match := _DATA.match(buffer, at)) else ""
             is_whole = at + len(run) <= end
             run = run if is_whole else run.rstrip("=")
-            data = LeftOut(data.fingerprint.adding(run), data.newlines + run.count("\n"))
+            data = Base64Run(data.fingerprint.adding(run), data.newlines + run.count("\n"))
             at += len(run)
             if not is_whole:
                 break
@@ -135,7 +136,7 @@ class EditableText:
         """Returns the mark of the first data that a text with stand-ins lacks, or None."""
         if not self._runs:
             return None
-        spelled_out = (p.mark for p in without_data(self._path, [text]) if isinstance(p, LeftOut))
+        spelled_out = (p.mark for p in without_data(self._path, [text]) if isinstance(p, Base64Run))
         kept = {*_MARK.findall(self.with_marks(text)), *spelled_out}
         return next((mark for mark, _ in self._runs if mark not in kept), None)
 

@@ -91,7 +91,7 @@ class GrepSearch(BuiltinTool[GrepArguments]):
                 self._at(target, query) for target in self.workspace.to_search(args.dir_path)
             ]
             search = Search(self.workspace, self.commands, context.policy, "Grep")
-            return await search.run(queries, partial(self._present, query))
+            return await search.run(queries, partial(self._present, query, context.may_be_masked))
 
         return Prepared(run)
 
@@ -105,14 +105,18 @@ class GrepSearch(BuiltinTool[GrepArguments]):
         return target, replace(query, prefix="" if is_root else f"{self.workspace.show(target)}/")
 
     def _present(
-        self, query: Query, files: Iterable[Found], hides: Callable[[Path], bool]
+        self, query: Query, is_uniform: bool, files: Iterable[Found], hides: Callable[[Path], bool]
     ) -> Output:
         if query.wants == "counts":
             return self._counts(files, hides)
         if query.wants == "names":
             names = ((file.path, file.name, file.name) for file in files)
             return listing(names, hides, _NO_MATCH, self.output_chars)
-        matches = ((file.path, file.name, text) for file in files for text in _matches(file, query))
+        matches = (
+            (file.path, file.name, text)
+            for file in files
+            for text in _matches(file, query, is_uniform)
+        )
         advice = "Narrow the search, or use count."
         output = listing(matches, hides, _NO_MATCH, self.output_chars, advice)
         return replace(output, text=output.text.removeprefix("--\n"))
@@ -130,10 +134,11 @@ class GrepSearch(BuiltinTool[GrepArguments]):
         return replace(output, text=f"{output.text}\n{total}")
 
 
-def _matches(file: Found, query: Query) -> Iterator[str]:
+def _matches(file: Found, query: Query, is_uniform: bool) -> Iterator[str]:
     """Yields each matching line with its context. `--` starts a new run of lines, as in grep.
 
     A line of context is LINE-TEXT, since the file's name on each would double the tokens.
+    With `is_uniform` it looks like a match, which is the form that a masking hook knows.
     """
     lines: list[str] = []
     previous = last_match = 0
@@ -143,7 +148,9 @@ def _matches(file: Found, query: Query) -> Iterator[str]:
             lines, last_match = [], 0
         if (query.before or query.after) and (not previous or number > previous + 1):
             # Without its file's name, a first line of context would seem to be the last file's.
-            lines.append("--" if previous or is_match else f"-- {file.name}")
-        lines.append(f"{file.name}:{number}:{text}" if is_match else f"{number}-{text}")
+            lines.append("--" if previous or is_match or is_uniform else f"-- {file.name}")
+        lines.append(
+            f"{file.name}:{number}:{text}" if is_match or is_uniform else f"{number}-{text}"
+        )
         previous, last_match = number, number if is_match else last_match
     yield "\n".join(lines)

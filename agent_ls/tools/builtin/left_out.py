@@ -85,6 +85,8 @@ class LeftOut:
             yield "No file that was searched matches include_pattern."
         elif "\n" in unescaped or "\\n" in unescaped.replace("^\\n", ""):
             yield "A match cannot span lines. Search for one line, with context."
+        elif "\\r" in unescaped:
+            yield "A line is matched without its ending. Find CRLF with a command."
         elif "\\|" in unescaped:
             yield "\\| is a literal bar. Write | between alternatives."
         if has_no_files and (folders := self._names("folder", 10)):

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin.embedded_data import LeftOut, without_data
-from agent_ls.util.text import counted
+from agent_ls.tools.builtin.embedded_data import Base64Run, without_data
+from agent_ls.util.text import counted, cut_between_values
 from agent_ls.workspace.read_tracker import Position
 
 PAGE_LINES = 2000
@@ -83,16 +83,16 @@ def _size(row: Row) -> int:
     return len(f"{row.number}\t") + len(row.text)
 
 
-def _rows(pieces: Iterable[str | LeftOut], first: int, limit: int) -> Iterator[Row]:
+def _rows(pieces: Iterable[str | Base64Run], first: int, limit: int) -> Iterator[Row]:
     row, text, newlines = Row("", first, (first, 0), (first, 0)), "", 0
     for fragment in _fragments(pieces):
-        if isinstance(fragment, LeftOut):
+        if isinstance(fragment, Base64Run):
             row, newlines = replace(row, has_left_out=True), newlines + fragment.newlines
             fragment = fragment.mark
         text += fragment
         # A line's ending is never a part by itself.
         while len(text) > limit and text[limit : limit + 3] not in ("\n", "\r", "\r\n"):
-            cut = _cut(text, limit)
+            cut = cut_between_values(text, limit, _CUT_MARGIN)
             end = row.start[0], row.start[1] + cut
             yield replace(row, text=text[:cut], end=end)
             row, text = replace(row, start=end, part=row.part + 1), text[cut:]
@@ -104,23 +104,10 @@ def _rows(pieces: Iterable[str | LeftOut], first: int, limit: int) -> Iterator[R
         yield replace(row, text=text, end=(row.start[0] + newlines + 1, 0))
 
 
-def _fragments(pieces: Iterable[str | LeftOut]) -> Iterator[str | LeftOut]:
+def _fragments(pieces: Iterable[str | Base64Run]) -> Iterator[str | Base64Run]:
     """Yields the pieces cut after each line ending, and only as far as they are wanted."""
     for piece in pieces:
-        if isinstance(piece, LeftOut):
+        if isinstance(piece, Base64Run):
             yield piece
         else:
             yield from (match[0] for match in re.finditer(r"[^\n]++\n?|\n", piece))
-
-
-def _cut(text: str, limit: int) -> int:
-    """Returns where a part ends.
-
-    The model cannot choose that, and it is between two values if possible, because half of a
-    secret, or a secret without its name, would get past a hook that masks it.
-    """
-    for separators in (",;", " \t", "\"'<>&"):
-        found = max(text.rfind(s, max(0, limit - _CUT_MARGIN), limit) for s in separators)
-        if found >= 0:
-            return found + 1
-    return limit

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from agent_ls.rules.policy import Policy
@@ -17,6 +17,7 @@ from agent_ls.tools.builtin.left_out import LeftOut
 from agent_ls.tools.builtin.listing import MAX_RESULTS
 from agent_ls.util import process
 from agent_ls.util.rust_regex import printable
+from agent_ls.util.threads import in_thread
 from agent_ls.workspace.changes.repositories import Repositories
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search.globs import name_filter
@@ -71,16 +72,18 @@ class Search:
         while True:
             runs = []
             for folder, query in queries:
-                limited = replace(query, limit=None if query.wants == "counts" else limit)
+                root = next(
+                    (str(f) for f in self.workspace.folders if folder.is_relative_to(f)), ""
+                )
+                limited = replace(
+                    query, root=root, limit=None if query.wants == "counts" else limit
+                )
                 finished = await _run(self.commands, folder, limited, deadline - time.monotonic())
                 runs.append((folder, query, finished))
-            is_over = threading.Event()
             try:
-                return await asyncio.to_thread(self._output, runs, present, is_over)
+                return await in_thread(partial(self._output, runs, present))
             except _TooFewResults:
                 limit *= 20
-            finally:
-                is_over.set()
 
     def _output(
         self,
@@ -113,7 +116,7 @@ async def files_in(commands: CommandRunner, folder: Path) -> list[str]:
 
     Raises ToolError if there are too many.
     """
-    finished = await _run(commands, folder, Query(), TIMEOUT_SECONDS)
+    finished = await _run(commands, folder, Query(root=str(folder)), TIMEOUT_SECONDS)
     if finished.exit:
         raise ToolError(f"The listing was stopped {_why_stopped(finished)}.")
     return await asyncio.to_thread(

@@ -1,6 +1,5 @@
 """Reads a text file of any size in chunks, so that a range of it takes little memory."""
 
-import asyncio
 import bisect
 import codecs
 import contextlib
@@ -11,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.builtin.binary_files import HEAD_BYTES, binary_file_error, refuse_if_binary
@@ -21,7 +20,6 @@ from agent_ls.util.encoding import byte_order_mark
 from agent_ls.workspace.read_tracker import Fingerprint
 from agent_ls.workspace.workspace import Workspace
 
-T = TypeVar("T")
 # Yields the text from an offset on, each chunk with an offset from which it can be read again.
 Chunks = Callable[[int], Iterator[tuple[int, str]]]
 
@@ -29,15 +27,6 @@ CHUNK_SIZE = 256 * 1024
 # Past this, counting all the lines is not worth the wait.
 MAX_COUNTED_BYTES = 1_000_000_000
 _ESCAPED_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
-
-
-async def in_thread(work: Callable[[threading.Event], T]) -> T:
-    """Runs work in a thread, with an event that is set if the caller is cancelled."""
-    stop = threading.Event()
-    try:
-        return await asyncio.to_thread(work, stop)
-    finally:
-        stop.set()
 
 
 @dataclass

@@ -8,11 +8,12 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _TOKEN = r"(?s)\*\*/|\*\*|\{[^{},]*+,[^{}]*+\}|\[[^\]/]++\]|."
 
 
-def name_filter(glob: str) -> Test:
-    """Returns a test of paths against a shell glob. One without a slash matches at any depth.
+def name_filter(glob: str) -> tuple[Test | None, Test | None]:
+    """Returns the tests of the paths that a shell glob includes and excludes, if it names any.
 
-    Commas make a list of globs, and a slash at the end stands for all that is in a folder.
-    Raises ValueError if the glob is not valid.
+    One without a slash matches at any depth. Commas make a list of globs, and a slash at the end
+    stands for all that is in a folder. One after a `!` excludes, and so does a list that starts
+    with its only `!`. Raises ValueError if the glob is not valid.
     """
     parts = [""]
     for token in re.findall(_TOKEN, glob):
@@ -20,9 +21,18 @@ def name_filter(glob: str) -> Test:
             parts.append("")
         else:
             parts[-1] += token
+    parts = [part.strip() for part in parts]
+    excluded = [part[1:] for part in parts if part.startswith("!")]
+    included = [part for part in parts if not part.startswith("!")]
+    if glob.startswith("!") and len(excluded) == 1:
+        included, excluded = [], [*excluded, *included]
     # The whole counts too, since a name can have a comma.
-    globs = dict.fromkeys([glob, *(part.strip() for part in parts)])
-    return rust_regex(rf"(?s)^(?:{'|'.join(_regex(_anchored(each)) for each in globs)})\z")
+    return _any_of(included if excluded else [glob, *included], ""), _any_of(excluded, "(?:/.*)?")
+
+
+def _any_of(globs: list[str], ending: str) -> Test | None:
+    choices = "|".join(_regex(_anchored(each)) for each in dict.fromkeys(globs))
+    return rust_regex(rf"(?s)^(?:{choices}){ending}\z") if globs else None
 
 
 def _anchored(glob: str) -> str:

@@ -6,8 +6,10 @@ import functools
 import re
 
 from agent_ls.util.rust_regex import Test, rust_regex
+from agent_ls.util.text import cut_between_values
 
 MAX_LINE_CHARS = 300
+_CUT_MARGIN = 100
 # Each line is matched by itself, so its ends are the ends of the text.
 _ANCHORS = {r"\A": "^", r"\z": "$", r"\Z": "$"}
 
@@ -35,10 +37,11 @@ class Pattern:
                 first, last = self._span(line)
                 margin = max(20, (MAX_LINE_CHARS - (last - first)) // 2)
                 start = max(0, min(first - margin, len(line) - MAX_LINE_CHARS))
-        rest = len(line) - start - MAX_LINE_CHARS
+        end = start + MAX_LINE_CHARS
+        start, rest = start and cut_between_values(line, start, _CUT_MARGIN), len(line) - end
         return (
             (f"[{start:,} characters cut]" if start else "")
-            + line[start : start + MAX_LINE_CHARS].replace("\0", "\ufffd")
+            + line[start:end].replace("\0", "\ufffd")
             + (f"[{rest:,} characters cut]" if rest > 0 else "")
         )
 

@@ -20,7 +20,9 @@ def answer(query: Query) -> Iterator[Record]:
     if query.file:
         records = [Record("file", query.file)]
     else:
-        records = Walk(Path.cwd(), query.global_ignore_file, no_ignore=query.no_ignore)
+        records = Walk(
+            Path.cwd(), query.global_ignore_file, no_ignore=query.no_ignore, root=query.root
+        )
     if query.glob:
         records = _included(records, query.glob, query.prefix)
     else:
@@ -43,16 +45,19 @@ def answer(query: Query) -> Iterator[Record]:
 
 
 def _included(records: Iterable[Record], glob: str, prefix: str) -> Iterator[Record]:
-    """Yields what the glob matches, and every folder that is left out. A leading `!` negates it."""
-    matches, is_negated = name_filter(glob.removeprefix("!")), glob.startswith("!")
+    """Yields what the glob matches, and every folder that is left out."""
+    matches, excludes = name_filter(glob)
     has_files = False
     for record in records:
         name = printable(record.name).removesuffix("/")
-        is_match = matches(name) or bool(prefix and matches(prefix + name))
+        names = [name, prefix + name] if prefix else [name]
+        is_match = (not matches or any(map(matches, names))) and not (
+            excludes and any(map(excludes, names))
+        )
         if record.kind == "folder":
-            if is_match and not is_negated:
+            if is_match and matches:
                 yield record
-        elif is_match != is_negated or record.name.endswith("/"):
+        elif is_match or record.name.endswith("/"):
             has_files = has_files or record.kind == "file"
             yield record
     if not has_files:

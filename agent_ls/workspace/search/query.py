@@ -27,6 +27,8 @@ class Query:
     # The folder's path in the project, from where the glob may also start.
     prefix: str = ""
     no_ignore: bool = False
+    # The workspace's folder that holds the one that is searched, if there is one.
+    root: str = ""
     # The search ends once it has this many results.
     limit: int | None = None
     lines_per_file: int | None = None

@@ -6,19 +6,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent_ls.util.files import read_bytes
-from agent_ls.workspace.ignores import Ignores
+from agent_ls.workspace.ignores import SEARCH_IGNORE_FILES, Ignores
 from agent_ls.workspace.search.query import Record
 
 # The weakest comes first.
-IGNORE_FILES = (".gitignore", ".ignore", ".rgignore")
+IGNORE_FILES = (".gitignore", *SEARCH_IGNORE_FILES)
 
 
 class Walk:
     """One walk of a folder. It enters no ignored folder, no link and no `.git`."""
 
-    def __init__(self, top: Path, global_ignore_file: str, *, no_ignore: bool) -> None:
+    def __init__(
+        self, top: Path, global_ignore_file: str, *, no_ignore: bool, root: str = ""
+    ) -> None:
+        """`root` is the workspace's folder that holds `top`, if there is one."""
         self._top, self._global_ignore_file = os.path.join(top, ""), global_ignore_file
-        self._outer = Ignores() if no_ignore else self._around(top)
+        self._outer = Ignores() if no_ignore else self._around(top, root)
         # Whoever names an ignored folder means all of it, such as the dist/ of a dependency.
         self._ignores_nothing = no_ignore or self._outer.match(self._top)
 
@@ -61,12 +64,15 @@ class Walk:
             elif entry.is_symlink() and os.path.exists(entry):
                 yield Record("link", folder + name + ("/" if os.path.isdir(entry) else ""))
 
-    def _around(self, top: Path) -> Ignores:
+    def _around(self, top: Path, root: str) -> Ignores:
         """Returns the patterns of the folders above, as far up as the repository goes."""
         repository = next((f for f in (top, *top.parents) if os.path.exists(f / ".git")), None)
         ignores = self._of_repository(str(repository or top))
-        for folder in reversed(top.parents):
-            if not repository or folder.is_relative_to(repository):
+        for folder in [*reversed(top.parents), top]:
+            # A repository of dotfiles can ignore a whole project, whose own patterns still count.
+            if str(folder) == root and ignores.match(os.path.join(folder, "")):
+                ignores = Ignores()
+            if folder != top and (not repository or folder.is_relative_to(repository)):
                 ignores = ignores.adding(str(folder), IGNORE_FILES)
         return ignores
 

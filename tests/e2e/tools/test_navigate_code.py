@@ -38,7 +38,9 @@ def test_a_symbol_is_found_by_its_name(project, server, file):
     assert references.outputs == [
         "cart.code:1: def total\nshop.code:2: show total, and total again"
     ]
-    assert definition.outputs[0].startswith("cart.code:1:\ndef total\n  adds the prices")
+    assert definition.outputs[0].startswith("def total\n  adds the prices\n")
+    assert project.model.requests[-1].results[-1].startswith("1\tdef total\n2\t  adds")
+    assert project.model.requests[-1].results[-1].endswith("cart.code:1: def total")
 
 
 def test_references_say_where_else_the_name_is(project, server):
@@ -74,7 +76,7 @@ def test_a_name_with_two_declarations_gets_the_choices(project, server):
     turn = navigate(project, "references", symbol="total")
 
     assert turn.statuses == ["error"]
-    assert turn.outputs[0].endswith("cart.code:1: def total\nother.code:1: def total")
+    assert turn.outputs[0].endswith("cart.code:1: function total\nother.code:1: function total")
 
 
 def test_results_leave_out_what_may_not_be_read(project, server):
@@ -145,9 +147,9 @@ def test_the_masks_of_reads_and_searches_hold(project, server, matcher, holder):
     project.add_hook("PostToolUse", project.python(mask), matcher=matcher)
     project.add_hook("PostToolUse", project.recorder(), matcher="LSP")
 
-    turn = navigate(project, "definition", symbol="total", file_path="shop.code")
+    turn = navigate(project, "references", symbol="adds", file_path="cart.code")
 
-    assert turn.outputs == ["cart.code:1:\ndef total\n  adds the [masked]"]
+    assert turn.outputs == ["cart.code:2: adds the [masked]"]
     assert "prices" not in project.model.requests[-1].text + str(project.payloads())
 
 
@@ -159,6 +161,17 @@ def test_a_reads_rewrite_asks_only_if_it_names_another_file(project, server, cha
     project.add_hook("PreToolUse", before_tool("allow", updated=updated), matcher="Read")
 
     assert bool(navigate(project, "outline", file_path="cart.code").questions) == asks
+
+
+def test_a_definitions_text_passes_the_guards_of_its_own_file(project, server):
+    project.add_hook("PreToolUse", "if grep -q cart.code; then exit 2; fi", matcher="Read")
+    project.add_hook("PostToolUse", project.recorder(), matcher="Grep")
+
+    turn = navigate(project, "definition", symbol="total", file_path="shop.code")
+
+    assert turn.statuses == ["denied", "denied"]
+    assert "prices" not in project.model.requests[-1].text
+    assert project.payloads()[0]["tool_response"]["filenames"] == ["cart.code"]
 
 
 def test_a_rule_against_lsp_holds(project, server):

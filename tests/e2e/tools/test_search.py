@@ -253,3 +253,41 @@ def test_a_hooks_rewrite_comes_back(project, file, rewrite):
     (output,) = use(project, grep("hit", names_only=True))
 
     assert output.startswith("-- a.txt\n1-first\na.txt:2:hit")
+
+
+def test_a_masking_hook_gets_context_and_cut_lines_in_a_form_that_it_knows(project):
+    project.write(".env", "USER=ann\nPASSWORD=hunter2\n")
+    project.write(
+        "a.json",
+        "{"
+        + '"k":1,' * 99
+        + f'"password":"{"x" * 60}",'
+        + '"k":1,' * 18
+        + '"USER":1'
+        + ',"k":1' * 99,
+    )
+    project.add_hook("PostToolUse", "true")
+
+    (output,) = use(project, grep("USER", context=1))
+
+    assert ".env:2:PASSWORD=hunter2" in output
+    assert 'characters cut]"password":"xxx' in output
+
+
+def test_a_project_that_an_outer_folder_ignores_keeps_its_own_ignore_files(project):
+    project.write("../.gitignore", "*\n")
+    project.write(".gitignore", ".env\n")
+    for name in ("src/.env", "src/a.txt"):
+        project.write(name, "hit\n")
+
+    outputs = use(project, grep("hit"), grep("hit", dir_path="src"))
+
+    assert [output.partition("\n[")[0] for output in outputs] == ["src/a.txt:1:hit"] * 2
+
+
+@pytest.mark.parametrize("glob", ["!tests,*.md", "*.py,!tests/**", "!tests/,!*.md"])
+def test_a_glob_can_exclude_a_folder(project, glob):
+    for name in ("a.py", "b.md", "tests/t.py"):
+        project.write(name, "hit\n")
+
+    assert use(project, grep("hit", include_pattern=glob, names_only=True)) == ["a.py"]

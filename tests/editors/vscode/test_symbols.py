@@ -102,7 +102,7 @@ def test_navigation_follows_the_agents_own_edits(editor, folder):
     assert "2-5 function total\n6-8 class Bill\n  7 property total" in sent
     assert "function total(prices: number[]): number" in sent
     assert "Adds the prices.\n[Defined at web/cart.ts:2.]" in sent
-    assert "web/cart.ts:6:\nexport class Bill {\n  total = 0;\n}" in sent
+    assert "6\texport class Bill {\n7\t  total = 0;\n8\t}" in sent
     assert "web/cart.ts:7: total = 0;\n[Other text with that word: web/cart.ts:2;" in sent
     assert "does not check this" in sent
     assert "no language server for plaintext files" in sent

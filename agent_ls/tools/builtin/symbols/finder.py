@@ -12,6 +12,7 @@ from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.builtin.symbols.lookup import Lookup, Place, path_of
 from agent_ls.tools.builtin.symbols.names import bare_name, is_at_top, is_named, name_parts, word
+from agent_ls.tools.builtin.symbols.outline import described
 from agent_ls.util.system import is_within
 from agent_ls.util.text import closest, first_few, one_line
 
@@ -54,7 +55,7 @@ class Finder:
         if line:
             found = await self._symbols_at(places)
             declared_there = [each for each in found if (each.path, each.line) == (path, line - 1)]
-            return self._only(declared_there or found)
+            return await self._only(declared_there or found)
         named = [each for each in await self.lookup.outline(path) if is_named(each, self.symbol)]
         is_qualified = len(name_parts(self.symbol)) > 1
         meant = named if is_qualified else list(filter(is_at_top, named))
@@ -79,19 +80,20 @@ class Finder:
         if len(found) > 1 and len(name_parts(self.symbol)) == 1:
             at_top = [each for each in found if any(map(is_at_top, await self._declared_at(each)))]
             found = at_top if len(at_top) == 1 else found
-        return self._only(found)
+        return await self._only(found)
 
-    def _only(self, found: Sequence[Place]) -> Place:
+    async def _only(self, found: Sequence[Place]) -> Place:
         if len(found) > 1:
-            raise self._with_choices(f"{self._name} stands for several symbols.", found)
+            raise await self._with_choices(f"{self._name} stands for several symbols.", found)
         return found[0]
 
-    def _with_choices(self, problem: str, places: Sequence[Place]) -> ToolError:
-        show, lines_of = self.lookup.workspace.show, self.lookup.lines_of
-        choices = (
-            f"{show(each.path)}:{each.line + 1}: {one_line(lines_of(each.path)[each.line], 100)}"
+    async def _with_choices(self, problem: str, places: Sequence[Place]) -> ToolError:
+        """Quotes no line, since the hooks that mask a result do not see an error."""
+        choices = [
+            f"{self.lookup.workspace.show(each.path)}:{each.line + 1}"
+            + "".join(f": {described(symbol)}" for symbol in await self._declared_at(each))
             for each in places
-        )
+        ]
         listed = first_few(choices, "\n")
         return ToolError(f"{problem} Choose one with file_path and line:\n{listed}")
 
@@ -110,7 +112,7 @@ class Finder:
             return found
         if owned := [place for place in found if await self._may_belong(place)]:
             return owned
-        raise self._with_choices(f"None of these is {self.symbol}.", found)
+        raise await self._with_choices(f"None of these is {self.symbol}.", found)
 
     def _is_spelled_out(self, place: Place) -> bool:
         return (place.before + self._name).endswith(self.symbol)

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -14,14 +14,13 @@ from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import Output, ToolError
 from agent_ls.tools.builtin.listing import listing
 from agent_ls.tools.builtin.symbols.lookup import Lookup, path_of
-from agent_ls.tools.builtin.symbols.outline import kind_of
-from agent_ls.util.text import cut_at_line, one_line
+from agent_ls.tools.builtin.symbols.outline import described
+from agent_ls.util.text import one_line
 
 L = TypeVar("L", bound=Location)
 
 _LINE_CHARS = 200
 _DEFINITION_LINES = 40
-_DEFINITION_CHARS = 3000
 _CONTINUATION = re.compile(r"[{})\]]|end\b|where\b")
 
 
@@ -39,11 +38,24 @@ class Locations:
     def hides(self, path: Path) -> bool:
         return path != self.allowed and self.policy.hides(path, "Read")
 
-    def visible(self, found: Iterable[L]) -> list[L]:
-        return [each for path, each in self._in_files(found) if not self.hides(path)]
-
-    def definitions(self, found: Iterable[Location]) -> Output:
-        return self._listing(found, self._definition, "The language server knows no definition.")
+    def definitions(self, found: Sequence[Location]) -> Output:
+        """Lists the definitions. The text of a single one is read by a call that guards judge."""
+        output = self._listing(found, self._reference, "The language server knows no definition.")
+        match [(path, each) for path, each in self._in_files(found) if not self.hides(path)]:
+            case [(path, only)] if lines := self._lines(path):
+                last = _end_of_block(lines, only.line) if only.last_line is None else only.last_line
+                end = min(last + 1, only.line + _DEFINITION_LINES)
+                args = {
+                    "file_path": self.lookup.workspace.show(path),
+                    "start_line": only.line + 1,
+                    "end_line": end,
+                }
+                more = f"\nThe definition ends at line {last + 1}." if last >= end else ""
+                if last > only.line:
+                    return replace(
+                        output, text=output.text + more, follow_up=("read_file", args), is_kept=True
+                    )
+        return output
 
     def references(self, found: Iterable[Location]) -> Output:
         by_line = {(each.uri, each.line): each for each in found}
@@ -51,11 +63,11 @@ class Locations:
         return self._listing(in_order, self._reference, "The language server knows no references.")
 
     def symbols(self, found: Iterable[Symbol]) -> Output:
-        def describe(path: Path, symbol: Symbol) -> str:
-            owner = f" in {symbol.parents[-1]}" if symbol.parents else ""
-            return f" {one_line(f'{kind_of(symbol)} {symbol.name}{owner}', _LINE_CHARS)}"
-
-        return self._listing(found, describe, "The language server knows no such symbol.")
+        return self._listing(
+            found,
+            lambda _, each: f" {described(each)}",
+            "The language server knows no such symbol.",
+        )
 
     def _listing(
         self, found: Iterable[L], describe: Callable[[Path, L], str], empty_text: str
@@ -65,8 +77,7 @@ class Locations:
                 name = self.lookup.workspace.show(path)
                 yield path, name, f"{name}:{each.line + 1}:{describe(path, each)}"
 
-        # With no facts, every dialect gives the text to its hooks, which may need to redact it.
-        return replace(listing(results(), self.hides, empty_text, self.max_chars), facts=None)
+        return listing(results(), self.hides, empty_text, self.max_chars)
 
     def _in_files(self, found: Iterable[L]) -> Iterator[tuple[Path, L]]:
         """Skips the locations in files that are gone, which an editor can still have open."""
@@ -78,18 +89,6 @@ class Locations:
         line = "".join(self._lines(path)[location.line : location.line + 1])
         start = max(0, location.character - _LINE_CHARS // 2) if len(line) > _LINE_CHARS else 0
         return f" {'…' if start else ''}{one_line(line[start:], _LINE_CHARS)}".rstrip()
-
-    def _definition(self, path: Path, location: Location) -> str:
-        if not (lines := self._lines(path)):
-            return " (read it with read_file)"
-        first, last = location.line, location.last_line
-        last = _end_of_block(lines, first) if last is None else last
-        shown = lines[first : min(last + 1, first + _DEFINITION_LINES)]
-        whole = "".join(line.rstrip("\r\n") + "\n" for line in shown)
-        if not (text := cut_at_line(whole, min(_DEFINITION_CHARS, self.max_chars))):
-            return self._reference(path, location)
-        is_cut = first + text.count("\n") <= min(last, len(lines) - 1)
-        return f"\n{text}[It goes on to line {last + 1}.]" if is_cut else f"\n{text.rstrip()}"
 
     def _lines(self, path: Path) -> list[str]:
         """Returns no lines of a file that only a question would let the model read."""

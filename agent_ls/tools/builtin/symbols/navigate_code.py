@@ -26,6 +26,7 @@ from agent_ls.tools.builtin.symbols.locations import Locations
 from agent_ls.tools.builtin.symbols.lookup import Lookup, Place, path_of
 from agent_ls.tools.builtin.symbols.mentions import Mentions, is_code
 from agent_ls.tools.builtin.symbols.names import SymbolName, bare_name, is_named
+from agent_ls.tools.facts import Matches
 from agent_ls.util.text import clip, first_few
 from agent_ls.workspace.workspace import Workspace
 
@@ -164,4 +165,5 @@ class _Query:
         lines = [clip(text, min(_TYPE_CHARS, self.locations.max_chars))]
         names = sorted(f"{self.lookup.workspace.show(path)}:{line + 1}" for path, line in sites)
         lines += [f"[Defined at {first_few(names, limit=3)}.]"] if names else []
-        return Output("\n".join(lines) if text else "The language server knows no type for it.")
+        files = Matches(tuple({self.lookup.workspace.show(path) for path, _ in sites}), False)
+        return Output("\n".join(lines) if text else "The language server knows no type.", files)

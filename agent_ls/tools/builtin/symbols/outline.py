@@ -21,6 +21,12 @@ def kind_of(symbol: Symbol) -> str:
     return _KINDS[symbol.kind - 1] if 0 < symbol.kind <= len(_KINDS) else "symbol"
 
 
+def described(symbol: Symbol) -> str:
+    """Returns a phrase such as "method total in Cart"."""
+    owner = f" in {symbol.parents[-1]}" if symbol.parents else ""
+    return one_line(f"{kind_of(symbol)} {symbol.name}{owner}", 200)
+
+
 def text_of(symbols: Sequence[Symbol], first_line: int, max_chars: int) -> str:
     """Returns a line for each symbol from that line on, as far as they fit."""
     lines, room = [], max_chars
