@@ -8,7 +8,7 @@ from agent_ls.models.base import new_call_id
 from agent_ls.models.line_numbers import after_prefix
 from agent_ls.models.messages import Image, Text, ToolCall, ToolResult
 from agent_ls.protocol.content import Attachment, ImageBlock, ProblemsBlock
-from agent_ls.tools.builtin.selection import selection_of
+from agent_ls.tools.builtin.reading.selection import selection_of
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import path_of_uri
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from agent_ls.protocol.private import FindFilesResult, FoundFile
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin import search
+from agent_ls.tools.builtin.searching import search
 from agent_ls.util.paths import show
 from agent_ls.workspace.commands import CommandRunner
 

@@ -45,8 +45,8 @@ class OpenQuestions:
             emit(closed)
         return answer
 
-    def withdraw_plan_offer(self) -> None:
-        """Closes the offer to carry out a plan, if one is open. Its turn then ends as done."""
+    def withdraw(self, *kinds: str) -> None:
+        """Closes the open questions of these kinds with no answer. Their turn goes on."""
         for asking, question in self._open.items():
-            if question.kind == "plan":
+            if question.kind in kinds:
                 asking.cancel()

@@ -44,7 +44,7 @@ from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
 from agent_ls.store.recovery import closing_events, closing_messages
 from agent_ls.store.replay import Selection, SessionError
-from agent_ls.tools.builtin.selection import keep_selections
+from agent_ls.tools.builtin.reading.selection import keep_selections
 from agent_ls.tools.mcp.pool import McpPool
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.trust.project_trust import ProjectTrust
@@ -258,7 +258,8 @@ class Session:
                 self._log.add_accepted(channel.turn_id, shown)
                 turn = Turn(prompt, shown, selection, channel, TurnBudget(self._cost))
                 self._queue.add(turn, self._runner.run)
-                self._questions.withdraw_plan_offer()
+                # The prompt is likely to be the reply, and would wait behind the question.
+                self._questions.withdraw("plan", "agent")
                 return channel.turn_id
 
     async def cancel(self, turn_id: str | None = None, *, is_interrupted: bool = False) -> None:
@@ -284,7 +285,7 @@ class Session:
             async with self._log_locked():
                 self.mode.switch(mode)
                 if mode != "plan":
-                    self._questions.withdraw_plan_offer()
+                    self._questions.withdraw("plan")
 
     def use_editors_servers(self, servers: Sequence[McpServer]) -> None:
         """Adds the front end's own MCP servers, from the next turn on."""
@@ -338,6 +339,7 @@ class Session:
         await self.cancel(is_interrupted=is_interrupted)
         await self.until_idle()
         await self._hooks.close()
+        running = list(self._jobs.running)
         await self._tools.close()
         await asyncio.gather(*self._announcing)
         if news := self._jobs.take_news():
@@ -345,9 +347,13 @@ class Session:
             with contextlib.suppress(SessionError):
                 async with self._one_request, self._log_locked():
                     self._conversation.history.add_context(news)
+                    # Only stored, for the chat to show when it is opened again.
+                    for job in running:
+                        notice = Notice(severity="info", message=describe(job, self._keys.redact))
+                        self._log.add_event(self._events.next_envelope(None, None), notice)
 
     def _announce_job_end(self, job: Job) -> None:
-        message = describe(job, self._keys.redact)
+        message = f"{describe(job, self._keys.redact)}\n{job.output.last_lines}".rstrip()
         notice = Notice(severity="warning" if job.exit_code else "info", message=message)
         if turn := next(iter(self._queue.turns), None):
             self._events.publish(notice, turn.id)

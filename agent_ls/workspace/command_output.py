@@ -14,6 +14,7 @@ from agent_ls.util.screen import Decoder, Screen
 from agent_ls.util.text import shared_start
 
 MAX_STORED_BYTES = 20_000_000
+_TAIL_CHARS, _TAIL_LINES = 2000, 10
 MAX_STREAMED_CHARS = 200_000
 MAX_SEARCHED_BYTES = 2_000_000
 _BATCH_SECONDS = 0.1
@@ -128,6 +129,7 @@ class CommandOutput:
         self._is_searchable, self._unsearched = is_searchable, bytearray()
         self._unstored = bytearray()
         self._total = 0
+        self._tail = ""
 
     @contextlib.contextmanager
     def shown(self, show: Show) -> Iterator[None]:
@@ -175,6 +177,12 @@ class CommandOutput:
         return final.decode(errors="replace") + self._reader.new_in_rows(self._screen.text)
 
     @property
+    def last_lines(self) -> str:
+        """The last few final lines. None is cut, since half a key would not be redacted."""
+        lines = self._tail.rstrip().split("\n")
+        return "\n".join(lines[len(self._tail) == _TAIL_CHARS :][-_TAIL_LINES:])
+
+    @property
     def file_note(self) -> str:
         """A sentence that tells the model where the whole output is, or nothing."""
         how_much = "All but the last lines" if self._screen.text else "All"
@@ -188,6 +196,7 @@ class CommandOutput:
         self._keep(self._screen.write(text))
 
     def _keep(self, final: str) -> None:
+        self._tail = (self._tail + final[-_TAIL_CHARS:])[-_TAIL_CHARS:]
         unread = self._reader.new_in_final(final).encode()
         self._unread.add(unread)
         if self._is_searchable:

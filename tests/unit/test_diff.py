@@ -5,7 +5,7 @@ import pytest
 from rapidfuzz.distance import LCSseq
 
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin.text_edit import replace_text
+from agent_ls.tools.builtin.editing.text_edit import replace_text
 from agent_ls.util import diff
 from agent_ls.util.merge import merge
 from agent_ls.util.text import split_lines, unified_diff

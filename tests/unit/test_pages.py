@@ -12,9 +12,9 @@ from agent_ls.models.line_numbers import Numberer, after_edit, line_numbers
 from agent_ls.models.messages import Message, ToolResult
 from agent_ls.models.size import tokens_of
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin import text_file, text_stream
-from agent_ls.tools.builtin.embedded_data import EditableText, without_data
-from agent_ls.tools.builtin.pages import page_of
+from agent_ls.tools.builtin.reading import text_file, text_stream
+from agent_ls.tools.builtin.reading.embedded_data import EditableText, without_data
+from agent_ls.tools.builtin.reading.pages import page_of
 from agent_ls.util.text import split_lines
 from agent_ls.workspace.read_tracker import Fingerprint, ReadTracker
 from agent_ls.workspace.workspace import Workspace

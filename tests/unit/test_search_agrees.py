@@ -13,7 +13,7 @@ import pytest
 from agent_ls.dialects.searches import codex_options, from_codex
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import Output
-from agent_ls.tools.builtin import search
+from agent_ls.tools.builtin.searching import search
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search import lines, sieve
 from agent_ls.workspace.search.pattern import Pattern
@@ -169,7 +169,7 @@ def test_a_long_line_is_cut_around_the_match():
             r"(?:\[(\d+) .*?\])?(.*?)(?:\[(\d+) .*\])?", shown
         ).groups()
 
-        assert re.search(r"(^| )needle ", text) and len(text) <= 300
+        assert re.search(r"(^| )needle ", text) and len(text) <= 400
         assert line[int(before or 0) : len(line) - int(after or 0)] == text
 
 

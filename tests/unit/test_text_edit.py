@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
-from agent_ls.tools.builtin.file_writer import FileWriter
-from agent_ls.tools.builtin.replace import Replace
-from agent_ls.tools.builtin.text_edit import replace_text
+from agent_ls.tools.builtin.editing.file_writer import FileWriter
+from agent_ls.tools.builtin.editing.replace import Replace
+from agent_ls.tools.builtin.editing.text_edit import replace_text
 from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker

@@ -103,8 +103,8 @@ def tool_response(event: AfterTool, root: Path) -> Json:
             response["returnDisplay"] = _change_display(change)
         case Matches(names) if event.use.name == "list_directory":
             response["returnDisplay"] = {"summary": f"Found {len(names)} item(s).", "files": names}
-        case Matches(names) if event.use.name == "grep_search":
-            matches = _grep_matches(output.text, names, root)
+        case Matches() if event.use.name == "grep_search":
+            matches = _grep_matches(output.text, root)
             response["returnDisplay"] = {
                 "summary": f"Found {len(matches)} matches",
                 "matches": matches,
@@ -158,12 +158,11 @@ def with_tail_call(outcome: Outcome, returned: Any) -> Outcome:
     return replace(outcome, failure="its tailToolCallRequest needs a name and args")
 
 
-def _grep_matches(listing: str, names: tuple[str, ...], root: Path) -> list[Json]:
+def _grep_matches(listing: str, root: Path) -> list[Json]:
     """Parses the `FILE:LINE:TEXT` lines of `grep_search` into Gemini CLI's matches."""
     return [
         {"filePath": name, "absolutePath": str(root / name), "lineNumber": int(n), "line": line}
         for name, n, line in re.findall(r"(?m)^(.+?):(\d+):(.*)$", listing)
-        if name in names  # A line of context can look like a match.
     ]
 
 

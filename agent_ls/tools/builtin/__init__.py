@@ -1,1 +1,1 @@
-"""Our own tools, one in each file, and the helpers that several of them share."""
+"""Our own tools, one in each file. Those that share helpers have a folder."""

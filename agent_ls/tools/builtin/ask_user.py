@@ -13,7 +13,10 @@ from agent_ls.util.text import clip
 
 _MAX_ANSWER_CHARS = 20_000
 _ANSWERED = "The user answered: "
-_NOT_ANSWERED = "Nobody answered the question. Do not ask it again."
+_NOT_ANSWERED = (
+    "Nobody answered the question. The user may be replying with a prompt instead. "
+    "Do not ask again: if you need the answer, end your turn now."
+)
 _SKIPPED = "The user skipped the question. Do not ask it again."
 _ANSWER_FOLLOWS = (
     "No answer yet: the user chose no option, and may answer in their next prompt. "

@@ -20,7 +20,7 @@ from agent_ls.tools.base import (
     SystemText,
     unless_cancelled,
 )
-from agent_ls.tools.builtin.listing import listing
+from agent_ls.tools.builtin.searching.listing import listing
 from agent_ls.util.system import is_within, path_of_uri
 from agent_ls.util.text import one_line
 from agent_ls.workspace.workspace import Workspace

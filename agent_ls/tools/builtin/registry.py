@@ -8,19 +8,19 @@ from agent_ls.tools.base import BuiltinTool
 from agent_ls.tools.builtin.activate_skill import ActivateSkill
 from agent_ls.tools.builtin.ask_user import AskUser
 from agent_ls.tools.builtin.background_command import BackgroundCommand
-from agent_ls.tools.builtin.file_writer import FileWriter, Journal
-from agent_ls.tools.builtin.glob import Glob
-from agent_ls.tools.builtin.grep_search import GrepSearch
-from agent_ls.tools.builtin.list_directory import ListDirectory
+from agent_ls.tools.builtin.editing.file_writer import FileWriter, Journal
+from agent_ls.tools.builtin.editing.replace import Replace
+from agent_ls.tools.builtin.editing.write_file import WriteFile
 from agent_ls.tools.builtin.read_diagnostics import ReadDiagnostics
-from agent_ls.tools.builtin.read_file import ReadFile
-from agent_ls.tools.builtin.replace import Replace
+from agent_ls.tools.builtin.reading.read_file import ReadFile
 from agent_ls.tools.builtin.run_shell_command import RunShellCommand
+from agent_ls.tools.builtin.searching.glob import Glob
+from agent_ls.tools.builtin.searching.grep_search import GrepSearch
+from agent_ls.tools.builtin.searching.list_directory import ListDirectory
 from agent_ls.tools.builtin.symbols.mentions import Mentions
 from agent_ls.tools.builtin.symbols.navigate_code import NavigateCode
 from agent_ls.tools.builtin.symbols.rename_symbol import RenameSymbol
 from agent_ls.tools.builtin.web_fetch import WebFetch
-from agent_ls.tools.builtin.write_file import WriteFile
 from agent_ls.tools.builtin.write_todos import WriteTodos
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.jobs import Jobs

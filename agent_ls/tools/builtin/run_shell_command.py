@@ -29,7 +29,7 @@ from agent_ls.tools.builtin.background_command import (
     wait_and_report,
     wait_pattern,
 )
-from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES
+from agent_ls.tools.builtin.reading.text_file import MAX_FILE_BYTES
 from agent_ls.tools.facts import CommandRan
 from agent_ls.util import files, process
 from agent_ls.util.linear_regex import LinearRegex

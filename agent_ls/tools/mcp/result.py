@@ -11,7 +11,7 @@ from typing import Any
 
 from agent_ls.models.messages import Image
 from agent_ls.tools.base import Output
-from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES
+from agent_ls.tools.builtin.reading.text_file import MAX_FILE_BYTES
 from agent_ls.tools.mcp.content import part_of
 from agent_ls.util import files
 from agent_ls.util.jsonc import Json

@@ -172,3 +172,13 @@ async def test_acp_asks_by_a_form_or_else_by_a_permission_request(project):
     ((_, options),) = editor.questions
     assert next(each.option_id for each in options if each.kind == "allow_once") == "allow"
     assert result.startswith("No answer yet")
+
+
+def test_a_prompt_closes_the_question_that_it_would_wait_behind(project):
+    first = project.begin(ask(question="Which?"), say("Which?"), answers=[WAIT])
+    project.client.wait_for_event(type="questionAsked")
+
+    second = project.turn(say("Then b."), prompt="b")
+
+    assert "may be replying with a prompt" in project.finish(first).outputs[0]
+    assert second.text == "Then b."

@@ -67,6 +67,7 @@ def test_the_model_hears_of_an_exit_once_and_without_its_output(project):
     project.write("go", "")
     notice = project.client.wait_for_event(type="notice")
     assert notice["message"].startswith("Background command 1 has exited with code 2: echo $$")
+    assert notice["message"].endswith("\nup\n42th")
     assert (len(project.model.requests), running(project)) == (2, [])
 
     project.turn(say("I see."), prompt="And now?")
@@ -140,3 +141,12 @@ def test_a_rewrite_by_a_hook_that_does_not_know_the_wait_keeps_it(project):
 
     assert "Its output matched" in turn.outputs[0]
     assert "Nothing new matched wait_for in 0.1 s" in turn.outputs[1]
+
+
+def test_a_stored_chat_says_that_its_command_ended_with_the_server(project):
+    project.turn(started("sleep 300"), say("Up."), mode="auto")
+    project.client.close()
+
+    loaded = project.start_server().request("agent/loadSession", {"sessionId": project.session_id})
+
+    assert "1 was ended, because agent-ls exited" in loaded["events"][-1]["message"]

@@ -217,7 +217,14 @@ def test_a_symbol_of_another_owner_is_not_renamed(project, server, line):
     turn = project.turn(*calls, say("Done."), mode="edit")
 
     assert (turn.statuses, files(project)) == (["error", "ok"], RENAMED)
-    assert "None of these is Cart.total" in turn.outputs[0]
+    assert "None of these is known as Cart.total" in turn.outputs[0]
+
+
+@pytest.mark.parametrize(("symbol", "status"), [("cart.total", "ok"), ("Nonsense.total", "error")])
+def test_a_top_level_symbols_owner_is_its_module(project, server, symbol, status):
+    renaming = call("rename_symbol", file_path="shop.code", symbol=symbol, new_name="sum")
+
+    assert project.turn(renaming, say("Done."), mode="edit").statuses == [status]
 
 
 def test_a_link_does_not_hide_a_file_from_its_guard(project, server):

@@ -232,7 +232,8 @@ def test_hooks_get_the_arguments_in_their_own_names(project):
     assert [payload["tool_input"] for payload in gemini] == [
         {"pattern": "hit"} | o for o in options
     ]
-    assert [m["line"] for m in gemini[0]["tool_response"]["returnDisplay"]["matches"]] == ["hit"]
+    matches = gemini[0]["tool_response"]["returnDisplay"]["matches"]
+    assert [match["line"] for match in matches] == ["at 10:30:00", "hit"]
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ class Finder:
             name = self.lookup.workspace.show(path)
             raise NotInFile(f"{name} does not have the name {one_line(self._name)}.{hint}")
         if line:
-            found = await self._symbols_at(places)
+            found = await self._symbols_at(places[:_MAX_PLACES])
             declared_there = [each for each in found if (each.path, each.line) == (path, line - 1)]
             return await self._only(declared_there or found)
         named = [each for each in await self.lookup.outline(path) if is_named(each, self.symbol)]
@@ -98,7 +98,20 @@ class Finder:
         return ToolError(f"{problem} Choose one with file_path and line:\n{listed}")
 
     async def _symbols_at(self, places: Sequence[Place]) -> list[Place]:
-        """Returns one place for each symbol of the right owner. Comments and strings are none."""
+        """Returns one place for each symbol of the right owner."""
+        if len(name_parts(self.symbol)) == 1:
+            return await self._distinct(places) or [places[0]]
+        # The code may spell the owner out, as in `self.total`.
+        spelled = [each for each in places if (each.before + self._name).endswith(self.symbol)]
+        if found := await self._distinct(spelled):
+            return found
+        found = await self._distinct(places) or [places[0]]
+        if owned := [place for place in found if await self._may_belong(place)]:
+            return owned
+        raise await self._with_choices(f"None of these is known as {self.symbol}.", found)
+
+    async def _distinct(self, places: Sequence[Place]) -> list[Place]:
+        """Returns one place for each definition. Comments and strings have none."""
         by_definitions: dict[frozenset[tuple[str, int, int]], Place] = {}
         for place in places:
             definitions = await self.lookup.definitions(place)
@@ -106,28 +119,25 @@ class Finder:
             if key and not any(key & other for other in by_definitions):
                 declared = await asyncio.to_thread(self._places_of, definitions[:1])
                 by_definitions[key] = next(iter(declared), place)
-        found = list(dict.fromkeys(by_definitions.values())) or [places[0]]
-        # The code may spell the owner out, as in `self.total`.
-        if len(name_parts(self.symbol)) == 1 or self._is_spelled_out(places[0]):
-            return found
-        if owned := [place for place in found if await self._may_belong(place)]:
-            return owned
-        raise await self._with_choices(f"None of these is {self.symbol}.", found)
-
-    def _is_spelled_out(self, place: Place) -> bool:
-        return (place.before + self._name).endswith(self.symbol)
+        return list(dict.fromkeys(by_definitions.values()))
 
     async def _may_belong(self, place: Place) -> bool:
-        declared = await self._declared_at(place)
-        # One at the top level belongs to its module, which no outline names.
-        return not declared or any(is_named(s, self.symbol) or is_at_top(s) for s in declared)
+        """Returns whether the declaration there can have the owner that the name gives it."""
+        owner = name_parts(self.symbol)[-2]
+        match await self._declared_at(place):
+            case [declared] if is_at_top(declared):
+                return owner in (place.path.stem, *place.path.parts)
+            case [declared]:
+                return is_named(declared, self.symbol)
+        # An outline can lack the members of a type.
+        return bool(word(owner).search("".join(self.lookup.lines_of(place.path)[: place.line + 1])))
 
     async def _declared_at(self, place: Place) -> list[Symbol]:
         """Returns the innermost entry of the outline for the name there, or nothing."""
         return [
             each
             for each in await self.lookup.outline(place.path)
-            if bare_name(each.name) == self._name
+            if is_named(each, self._name)
             and each.line <= place.line <= (each.last_line or each.line)
         ][-1:]
 
@@ -142,10 +152,12 @@ class Finder:
                     yield Place(path, number, lines[number][:start])
 
         given = range(line - 1, min(line, len(lines))) if line else range(0)
-        for numbers, text in itertools.product(
-            (given, range(len(lines))), (self.symbol, self._name)
-        ):
-            if places := list(itertools.islice(matching(text, numbers), limit)):
+        for numbers in (given, range(len(lines))):
+            firsts = (
+                itertools.islice(matching(text, numbers), limit)
+                for text in (self.symbol, self._name)
+            )
+            if places := list(dict.fromkeys(itertools.chain(*firsts))):
                 # In an import's path, the name would count as a second symbol: the module.
                 return [place for place in places if not place.before.endswith("/")] or places
         return []

@@ -12,7 +12,7 @@ from agent_ls.protocol.language import Location, Symbol
 from agent_ls.rules.access import Decision, Reads
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import Output, ToolError
-from agent_ls.tools.builtin.listing import listing
+from agent_ls.tools.builtin.searching.listing import listing
 from agent_ls.tools.builtin.symbols.lookup import Lookup, path_of
 from agent_ls.tools.builtin.symbols.outline import described
 from agent_ls.util.text import one_line

@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_ls.editor import LanguageError
 from agent_ls.protocol.language import Action, LanguageParams, LanguageResult, Location, Symbol
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin import text_file
+from agent_ls.tools.builtin.reading import text_file
 from agent_ls.util.system import path_of_uri
 from agent_ls.workspace.workspace import Workspace
 

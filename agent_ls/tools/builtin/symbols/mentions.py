@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import Output, ToolError
-from agent_ls.tools.builtin.search import Found, Search
+from agent_ls.tools.builtin.searching.search import Found, Search
 from agent_ls.util.text import shared_start
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search.query import Query

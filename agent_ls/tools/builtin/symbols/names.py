@@ -28,6 +28,9 @@ def bare_name(name: str) -> str:
 
 def is_named(symbol: Symbol, written: str) -> bool:
     """Returns whether a name such as `Cart.total` or `total` stands for the symbol."""
+    # TypeScript names a callback after the function that gets it.
+    if symbol.name.endswith(") callback"):
+        return False
     *owners, name = name_parts(written)
     *around, own = [part for each in (*symbol.parents, symbol.name) for part in name_parts(each)]
     return name == own and set(owners[-1:]) <= set(around)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from agent_ls.protocol.content import Position
 from agent_ls.protocol.language import TextEdit
+from agent_ls.tools.builtin.reading.text_file import newline_of, with_newline
 from agent_ls.tools.builtin.symbols.lookup import LINE
-from agent_ls.tools.builtin.text_file import newline_of, with_newline
 
 # A codec for each of LSP's encodings, and the bytes of one unit.
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

@@ -20,8 +20,8 @@ from agent_ls.tools.base import (
     ToolError,
     unless_cancelled,
 )
-from agent_ls.tools.builtin import text_file
-from agent_ls.tools.builtin.file_writer import FileWriter, Write
+from agent_ls.tools.builtin.editing.file_writer import FileWriter, Write
+from agent_ls.tools.builtin.reading import text_file
 from agent_ls.tools.builtin.symbols.finder import Finder
 from agent_ls.tools.builtin.symbols.lookup import Lookup
 from agent_ls.tools.builtin.symbols.mentions import Mentions
@@ -109,6 +109,9 @@ class RenameSymbol(BuiltinTool[RenameArguments]):
             w.change.name for w in writes if word(renaming.new).search(w.change.old or "")
         ]:
             report.append(f"Check for a clash: {first_few(taken)} already had {renaming.new}.")
+        alias = f"{renaming.new} as {renaming.old}"
+        if aliased := [write.change.name for write in writes if alias in write.change.new]:
+            report.append(f'"{alias}" keeps the old name for users of {first_few(aliased)}.')
         for move in result.moves or ():
             source, target = (
                 self.workspace.show(path_of_uri(u)) for u in (move.old_uri, move.new_uri)

@@ -1,5 +1,6 @@
 /** Gets documents and their language servers ready, for which VS Code has no API. */
 
+import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
@@ -21,7 +22,18 @@ export async function catchUp(touched: TouchedFile[]): Promise<void> {
   const existing = touched.filter(({ isDeleted }) => !isDeleted).map(({ uri }) => uri);
   const documents = await openUnseen(existing.slice(-MAX_OPENED));
   if (documents.length < touched.length) await sleep(WATCHER_MS);
-  await until(RELOAD_MS, async () => (await Promise.all(documents.map(isCurrent))).every(Boolean));
+  await until(RELOAD_MS, async () => !(await firstOutdated(documents)));
+}
+
+/** Throws if VS Code has missed a change to one of these, since every answer would be wrong. */
+async function checkCurrent(documents: vscode.TextDocument[]): Promise<void> {
+  let outdated: vscode.TextDocument | undefined;
+  await until(RELOAD_MS, async () => !(outdated = await firstOutdated(documents)));
+  if (!outdated) return;
+  throw new Error(
+    `VS Code has missed a change to ${vscode.workspace.asRelativePath(outdated.uri)}. ` +
+      "Use grep_search and replace, or ask the user to run Reload Window.",
+  );
 }
 
 /** Opens files with no tab. Those that are missing or binary are passed over. */
@@ -38,7 +50,9 @@ export async function readyDocument(
   related: vscode.TextDocument[],
   token: vscode.CancellationToken,
 ): Promise<void> {
-  const { languageId } = await vscode.workspace.openTextDocument(uri);
+  const document = await vscode.workspace.openTextDocument(uri);
+  const { languageId } = document;
+  await checkCurrent([document, ...related]);
   const hasOutline = async (of: vscode.Uri) =>
     (await vscode.commands.executeCommand("vscode.executeDocumentSymbolProvider", of)) !==
     undefined;
@@ -66,11 +80,19 @@ function mayServe({ id }: vscode.Extension<unknown>): boolean {
   return !id.startsWith("vscode.") || id.endsWith("-language-features");
 }
 
-/** Compares only the ASCII, since VS Code may have decoded the file in any encoding. */
-async function isCurrent(document: vscode.TextDocument): Promise<boolean> {
-  const ascii = (text: string) => text.replace(/[^\n -~]+/g, "");
-  const onDisk = await readFile(document.uri.fsPath, "latin1").catch(() => undefined);
-  return document.isDirty || onDisk === undefined || ascii(onDisk) === ascii(document.getText());
+async function firstOutdated(
+  documents: vscode.TextDocument[],
+): Promise<vscode.TextDocument | undefined> {
+  const outdated = await Promise.all(documents.map(isOutdated));
+  return documents[outdated.indexOf(true)];
+}
+
+/** Compares only the ASCII of a UTF-8 file, since VS Code may have used any encoding. */
+async function isOutdated(document: vscode.TextDocument): Promise<boolean> {
+  const ascii = (text: string) => text.replace(/[^!-~\n ]+/g, "");
+  const data = await readFile(document.uri.fsPath).catch(() => undefined);
+  if (document.isDirty || !data || !isUtf8(data)) return false;
+  return ascii(data.toString()) !== ascii(document.getText());
 }
 
 /** Returns whether the test passed in time. It is tried at least once. */

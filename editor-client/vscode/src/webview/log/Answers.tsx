@@ -9,6 +9,7 @@ import {
 } from "../../shared/questionParts";
 import { Icon } from "../components/Icon";
 import { postToHost } from "../host";
+import { useAnswerDraft } from "./useAnswerDraft";
 import { useDeliberateClick } from "./useDeliberateClick";
 
 /** A card's buttons. None takes the focus by itself, so no key meant for elsewhere can answer. */
@@ -23,7 +24,7 @@ export function Answers({ question }: { question: Question }) {
       : ["allow", "More ways to allow"];
   const styleOf = ({ id }: Option) => (id === primaryId ? "primary" : "secondary");
   const noteFor = noteGoesWith(question);
-  const [note, setNote] = useState("");
+  const [note, setNote] = useAnswerDraft(questionId);
   const [isMenuOpen, setMenuOpen] = useState(false);
   const onDeliberateClick = useDeliberateClick();
   const menu = useRef<HTMLDivElement>(null);

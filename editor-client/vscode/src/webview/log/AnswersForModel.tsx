@@ -1,13 +1,13 @@
-import { useState } from "preact/hooks";
 import { revealHidden } from "../../shared/plainText";
 import { modelsOptions, type Question } from "../../shared/questionParts";
 import { postToHost } from "../host";
+import { useAnswerDraft } from "./useAnswerDraft";
 import { useDeliberateClick } from "./useDeliberateClick";
 
 /** The answers to the model's own question. None of its options is drawn as Allow is. */
 export function AnswersForModel({ question }: { question: Question }) {
   const options = modelsOptions(question);
-  const [words, setWords] = useState("");
+  const [words, setWords] = useAnswerDraft(question.questionId);
   const onDeliberateClick = useDeliberateClick();
   const note = words.trim() || undefined;
   const hint = options.length > 0 ? "Or answer in your own words" : "Your answer";

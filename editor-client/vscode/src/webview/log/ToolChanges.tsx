@@ -18,11 +18,17 @@ export function ToolChanges({ tool, root }: { tool: ToolItem; root: string }) {
   const { changes = [], omittedChanges = 0 } = tool;
   if (changes.length + omittedChanges === 0) return null;
   const count = new Set(changes.map(({ uri }) => uri)).size + omittedChanges;
+  const again = changes.length + omittedChanges - count;
   // The user answered for these, so they must not be folded away.
   const putBackFirst = changes.toSorted((a, b) => Number(!a.isPutBack) - Number(!b.isPutBack));
   return (
     <div class="tool-changes" role="group" aria-label="Files that this call changed">
-      {count > SHOWN_FILES + 1 && <small>Changed {countOfFiles(count)}</small>}
+      {count > SHOWN_FILES + 1 && (
+        <small>
+          Changed {countOfFiles(count)}
+          {again > 0 && `, and hooks changed ${again} of them again`}
+        </small>
+      )}
       <FileList files={putBackFirst} limit={SHOWN_FILES} omitted={omittedChanges}>
         {(file, index) => <Change key={index} file={file} root={root} />}
       </FileList>

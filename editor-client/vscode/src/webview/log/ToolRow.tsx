@@ -128,17 +128,31 @@ export function ToolRow({ tool, root, children }: Props) {
 function HookRuns({ runs }: { runs: HookRun[] }) {
   return (
     <ul class="hook-runs" aria-label="Hooks that ran">
-      {runs.map(({ hook, displayName, hookId, event, outcome, durationMs }, index) => (
-        <li key={index} data-outcome={outcome}>
-          <HookIcon />
-          <HookLink hookId={hookId} hint={event}>
-            {revealHidden(shownName({ hook, displayName }))}
-            {outcome !== "ok" && <span class="outcome">: {outcome}</span>} · {timeOf(durationMs)}
-          </HookLink>
-        </li>
-      ))}
+      {folded(runs).map(
+        ({ hook, displayName, hookId, event, outcome, durationMs, count }, index) => (
+          <li key={index} data-outcome={outcome}>
+            <HookIcon />
+            <HookLink hookId={hookId} hint={event}>
+              {revealHidden(shownName({ hook, displayName }))}
+              {outcome !== "ok" && <span class="outcome">: {outcome}</span>}
+              {count > 1 && ` × ${count}`} · {timeOf(durationMs)}
+            </HookLink>
+          </li>
+        ),
+      )}
     </ul>
   );
+}
+
+/** Joins a hook's runs that have one outcome, as those on the many files of a call do. */
+function folded(runs: HookRun[]): (HookRun & { count: number })[] {
+  const joined = new Map<string, HookRun & { count: number }>();
+  for (const run of runs) {
+    const key = `${run.hookId} ${run.outcome}`;
+    const { count = 0, durationMs = 0 } = joined.get(key) ?? {};
+    joined.set(key, { ...run, count: count + 1, durationMs: durationMs + run.durationMs });
+  }
+  return [...joined.values()];
 }
 
 function timeOf(milliseconds: number): string {

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import Output, ToolError
-from agent_ls.tools.builtin.left_out import LeftOut
-from agent_ls.tools.builtin.listing import MAX_RESULTS
+from agent_ls.tools.builtin.searching.left_out import LeftOut
+from agent_ls.tools.builtin.searching.listing import MAX_RESULTS
 from agent_ls.util import process
 from agent_ls.util.rust_regex import printable
 from agent_ls.util.threads import in_thread

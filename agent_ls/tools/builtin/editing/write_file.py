@@ -8,10 +8,11 @@ from pydantic import Field
 
 from agent_ls.rules.access import Access, Edits
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Prepared, SystemText, ToolError
-from agent_ls.tools.builtin import pasted_numbers, text_file
-from agent_ls.tools.builtin.embedded_data import EditableText
-from agent_ls.tools.builtin.file_writer import FileWriter
-from agent_ls.tools.builtin.text_edit import rewritten
+from agent_ls.tools.builtin.editing import pasted_numbers
+from agent_ls.tools.builtin.editing.file_writer import FileWriter
+from agent_ls.tools.builtin.editing.text_edit import rewritten
+from agent_ls.tools.builtin.reading import text_file
+from agent_ls.tools.builtin.reading.embedded_data import EditableText
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace

@@ -23,11 +23,11 @@ from agent_ls.tools.base import (
     SystemText,
     ToolError,
 )
-from agent_ls.tools.builtin.binary_files import HEAD_BYTES, binary_file_error
-from agent_ls.tools.builtin.pages import PAGE_LINES, Page, page_of
-from agent_ls.tools.builtin.selection import Selection, lines_now, selection_of
-from agent_ls.tools.builtin.similar_files import NoSuchFile, no_such_file
-from agent_ls.tools.builtin.text_stream import TextStream, open_file, text_stream
+from agent_ls.tools.builtin.reading.binary_files import HEAD_BYTES, binary_file_error
+from agent_ls.tools.builtin.reading.pages import PAGE_LINES, Page, page_of
+from agent_ls.tools.builtin.reading.selection import Selection, lines_now, selection_of
+from agent_ls.tools.builtin.reading.similar_files import NoSuchFile, no_such_file
+from agent_ls.tools.builtin.reading.text_stream import TextStream, open_file, text_stream
 from agent_ls.tools.facts import FileRead
 from agent_ls.util.text import counted
 from agent_ls.util.threads import in_thread

@@ -5,7 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin.binary_files import HEAD_BYTES, binary_file_error, refuse_if_binary
+from agent_ls.tools.builtin.reading.binary_files import (
+    HEAD_BYTES,
+    binary_file_error,
+    refuse_if_binary,
+)
 from agent_ls.util import files
 from agent_ls.workspace.workspace import Workspace
 

@@ -18,8 +18,8 @@ from agent_ls.tools.base import (
     SystemText,
     ToolError,
 )
-from agent_ls.tools.builtin.listing import listing
-from agent_ls.tools.builtin.search import Found, Search
+from agent_ls.tools.builtin.searching.listing import listing
+from agent_ls.tools.builtin.searching.search import Found, Search
 from agent_ls.util.paths import native
 from agent_ls.util.text import one_line
 from agent_ls.workspace.commands import CommandRunner

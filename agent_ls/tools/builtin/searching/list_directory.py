@@ -17,8 +17,8 @@ from agent_ls.tools.base import (
     SystemText,
     ToolError,
 )
-from agent_ls.tools.builtin.left_out import BY_RULES, may_hide_in
-from agent_ls.tools.builtin.listing import listing
+from agent_ls.tools.builtin.searching.left_out import BY_RULES, may_hide_in
+from agent_ls.tools.builtin.searching.listing import listing
 from agent_ls.util.rust_regex import printable
 from agent_ls.workspace.workspace import Workspace
 

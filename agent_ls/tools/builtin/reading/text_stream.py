@@ -13,8 +13,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin.binary_files import HEAD_BYTES, binary_file_error, refuse_if_binary
-from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES
+from agent_ls.tools.builtin.reading.binary_files import (
+    HEAD_BYTES,
+    binary_file_error,
+    refuse_if_binary,
+)
+from agent_ls.tools.builtin.reading.text_file import MAX_FILE_BYTES
 from agent_ls.util import files
 from agent_ls.util.encoding import byte_order_mark
 from agent_ls.workspace.read_tracker import Fingerprint

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin import search
+from agent_ls.tools.builtin.searching import search
 from agent_ls.util.system import is_within
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.workspace import Workspace

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin.embedded_data import Base64Run, without_data
+from agent_ls.tools.builtin.reading.embedded_data import Base64Run, without_data
 from agent_ls.util.text import counted, cut_between_values
 from agent_ls.workspace.read_tracker import Position
 

@@ -19,9 +19,9 @@ from agent_ls.tools.base import (
     SystemText,
     ToolError,
 )
-from agent_ls.tools.builtin.listing import MAX_RESULTS, listing
-from agent_ls.tools.builtin.search import Found, Search
-from agent_ls.tools.builtin.similar_files import no_such_file
+from agent_ls.tools.builtin.reading.similar_files import no_such_file
+from agent_ls.tools.builtin.searching.listing import MAX_RESULTS, listing
+from agent_ls.tools.builtin.searching.search import Found, Search
 from agent_ls.util.text import counted, one_line
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search.query import Query

@@ -12,7 +12,12 @@ from typing import Protocol
 from agent_ls.editor import EditRefused
 from agent_ls.tools.base import Output, Prepared, ToolError
 from agent_ls.tools.builtin.read_diagnostics import with_new_errors
-from agent_ls.tools.builtin.text_file import MAX_FILE_BYTES, TextFile, load, new_control_character
+from agent_ls.tools.builtin.reading.text_file import (
+    MAX_FILE_BYTES,
+    TextFile,
+    load,
+    new_control_character,
+)
 from agent_ls.tools.facts import FileChange
 from agent_ls.util import files
 from agent_ls.util.process import uninterrupted

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin.nearest_text import nearest
-from agent_ls.tools.builtin.text_file import (
+from agent_ls.tools.builtin.editing.nearest_text import nearest
+from agent_ls.tools.builtin.reading.text_file import (
     MAX_FILE_BYTES,
     new_control_character,
     newline_of,

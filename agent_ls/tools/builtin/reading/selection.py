@@ -12,8 +12,8 @@ from pydantic import Field
 
 from agent_ls.protocol.content import Attachment, Block, FileBlock
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin import text_file
-from agent_ls.tools.builtin.text_stream import open_file, text_stream
+from agent_ls.tools.builtin.reading import text_file
+from agent_ls.tools.builtin.reading.text_stream import open_file, text_stream
 from agent_ls.util.system import path_of_uri
 from agent_ls.util.text import split_lines
 from agent_ls.util.threads import in_thread

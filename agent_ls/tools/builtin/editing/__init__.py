@@ -1,0 +1,1 @@
+"""Changes files: `replace` and `write_file`."""

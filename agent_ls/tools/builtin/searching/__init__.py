@@ -1,0 +1,1 @@
+"""Finds files and lines: `grep_search`, `glob` and `list_directory`."""
