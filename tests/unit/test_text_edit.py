@@ -12,6 +12,7 @@ from agent_ls.tools.builtin.editing.file_writer import FileWriter
 from agent_ls.tools.builtin.editing.replace import Replace
 from agent_ls.tools.builtin.editing.text_edit import replace_text
 from agent_ls.workspace.changes.tracker import ChangeTracker
+from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
@@ -38,7 +39,7 @@ def test_an_edit_leaves_every_other_byte_alone(tmp_path_factory, before, after, 
     workspace, read_tracker = Workspace(folder), ReadTracker()
     tracker = ChangeTracker(folder / "snapshot", {}, workspace.buffers)
     writer = FileWriter(workspace, read_tracker, UndoJournal(log, tracker))
-    tool = Replace(workspace, writer, read_tracker, Masks())
+    tool = Replace(workspace, CommandRunner(folder, {}), writer, read_tracker, Masks())
 
     async def run():
         args = tool.validate({"file_path": "a", "old_string": "OLD", "new_string": new})

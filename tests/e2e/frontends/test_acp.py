@@ -88,7 +88,7 @@ async def test_modes_attachments_the_editors_servers_errors_and_cancel(project):
         assert (await running).stop_reason == "cancelled"
 
     sent = project.model.requests[1]
-    assert ("SECRET" in sent.text, "\ntwo\n" in sent.text, "one\ntwo" in sent.text) == (
+    assert ("SECRET" in sent.text, "\n2\ttwo\n" in sent.text, "1\tone" in sent.text) == (
         False,
         True,
         False,

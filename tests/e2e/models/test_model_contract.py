@@ -177,7 +177,8 @@ def test_reads_and_output_are_sized_to_the_window(project, model):
 
     turn = project.turn(call("read_file", file_path="big.txt") + shell("cat big.txt"), say("Ok."))
 
-    assert [len(output) // 1000 for output in turn.outputs] == [20, 10]
+    # The read leaves room for its line numbers.
+    assert [len(output) // 1000 for output in turn.outputs] == [18, 10]
 
 
 def test_a_refused_image_does_not_poison_the_chat(project, model):

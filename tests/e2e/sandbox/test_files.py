@@ -111,7 +111,7 @@ def test_a_denied_name_above_the_project_is_hidden_and_a_system_folder_is_not(pr
     output = confined(project, "sh read.sh").outputs[0]
 
     assert "CANARY" not in output
-    assert output.startswith("/usr/bin/env")
+    assert "/usr/bin/env" in output.splitlines()
 
 
 def test_a_command_ends_when_the_editor_replaces_a_file_that_is_hidden_from_it(project):

@@ -26,7 +26,8 @@ def test_the_log_is_versioned_private_and_written_as_things_happen(project):
     header, *rest = records(project)
     assert (header["version"], header["project"]) == (2, str(project.root))
     assert [r["event"] for r in rest if "event" in r] == project.client.params_of("agent/event")
-    assert [r["message"]["parts"][0]["text"] for r in rest if "message" in r] == ["Remember me"]
+    note, prompt = (record["message"] for record in rest if "message" in record)
+    assert (note["is_state_note"], prompt["parts"][0]["text"]) == (True, "Remember me")
     assert log_of(project).stat().st_mode & 0o077 == 0
     assert project.model.key not in log_of(project).read_text()
 

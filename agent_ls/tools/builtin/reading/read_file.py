@@ -51,7 +51,7 @@ class ReadArguments(Arguments):
         description="The first line to read, counted from 1. -50 reads the last 50 lines.",
     )
     end_line: int | None = Field(default=None, description="The last line to read.")
-    part: int = Field(default=1, ge=1, description="Only for a line that came back in parts.")
+    part: int = Field(default=1, ge=1, description="For a line that came back in parts.")
 
     @field_validator("start_line")
     @classmethod
