@@ -14,6 +14,8 @@ const START_MS = 15_000;
 const MAX_OPENED = 40;
 const WATCHER_MS = 1000;
 
+type ReopenDocument = (uri: vscode.Uri, options: { encoding: string }) => Thenable<unknown>;
+
 /** The languages whose server has answered, or has had its time to start. */
 const started = new Set<string>();
 
@@ -22,18 +24,31 @@ export async function catchUp(touched: TouchedFile[]): Promise<void> {
   const existing = touched.filter(({ isDeleted }) => !isDeleted).map(({ uri }) => uri);
   const documents = await openUnseen(existing.slice(-MAX_OPENED));
   if (documents.length < touched.length) await sleep(WATCHER_MS);
-  await until(RELOAD_MS, async () => !(await firstOutdated(documents)));
+  await Promise.all(documents.map(reloadIfOutdated));
 }
 
-/** Throws if VS Code has missed a change to one of these, since every answer would be wrong. */
+/** Throws if VS Code has an old text of one of these, since every answer would be wrong. */
 async function checkCurrent(documents: vscode.TextDocument[]): Promise<void> {
-  let outdated: vscode.TextDocument | undefined;
-  await until(RELOAD_MS, async () => !(outdated = await firstOutdated(documents)));
+  const areCurrent = await Promise.all(documents.map(reloadIfOutdated));
+  const outdated = documents[areCurrent.indexOf(false)];
   if (!outdated) return;
   throw new Error(
     `VS Code has missed a change to ${vscode.workspace.asRelativePath(outdated.uri)}. ` +
       "Use grep_search and replace, or ask the user to run Reload Window.",
   );
+}
+
+/** Returns whether the document is current in the end. VS Code's watcher can be late, or miss it. */
+async function reloadIfOutdated(document: vscode.TextDocument): Promise<boolean> {
+  const isCurrent = async () => !(await isOutdated(document));
+  if (await until(WATCHER_MS, isCurrent)) return true;
+  // There is no API to reload, but from version 1.100 a change of encoding reads the file again.
+  const { encoding } = document as { encoding?: string };
+  const reopen = vscode.workspace.openTextDocument as ReopenDocument;
+  for (const each of encoding ? [encoding === "utf8" ? "utf8bom" : "utf8", encoding] : []) {
+    await reopen(document.uri, { encoding: each }).then(undefined, () => undefined);
+  }
+  return until(RELOAD_MS, isCurrent);
 }
 
 /** Opens files with no tab. Those that are missing or binary are passed over. */
@@ -78,13 +93,6 @@ export async function readyDocument(
 /** Most of VS Code's own extensions for a language only colour it, or complete its snippets. */
 function mayServe({ id }: vscode.Extension<unknown>): boolean {
   return !id.startsWith("vscode.") || id.endsWith("-language-features");
-}
-
-async function firstOutdated(
-  documents: vscode.TextDocument[],
-): Promise<vscode.TextDocument | undefined> {
-  const outdated = await Promise.all(documents.map(isOutdated));
-  return documents[outdated.indexOf(true)];
 }
 
 /** Compares only the ASCII of a UTF-8 file, since VS Code may have used any encoding. */
