@@ -82,7 +82,7 @@ def test_an_edit_that_cannot_work_says_why_and_asks_nothing(project):
     assert (turn.statuses, turn.questions) == (["error"] * 5, [])
     for output, says in zip(
         turn.outputs,
-        ["lines 3 and 4", "line 2:\n    return sum(prices)", "no file", "latin-1", "old_string"],
+        ["lines 3, 4", "line 2:\n    return sum(prices)", "no file", "latin-1", "old_string"],
         strict=True,
     ):
         assert says in output
