@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
     from pydantic_core import ErrorDetails
 
+# A line as LSP counts them, which a lone CR also ends.
+LSP_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # Text that is copied from a web page or a chat often has these spaces and hyphens.
 _INVISIBLE = re.compile(r"[\xa0\xad\u2007\u200b\u202f\u2060\ufeff]")
 _LINE = re.compile(r"[^\n]*+\n|[^\n]+")

@@ -15,12 +15,12 @@ from agent_ls.editor import EditRefused, OwnEdit, Save
 from agent_ls.frontends.lsp.opened_text import has_edits
 from agent_ls.frontends.lsp.overwritten import OverwrittenTexts
 from agent_ls.frontends.lsp.own_edits import OwnEdits
-from agent_ls.frontends.lsp.positions import LINE
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol.private import SAVE, SaveParams
 from agent_ls.util import files
 from agent_ls.util.diff import shared_ends
 from agent_ls.util.system import file_key, path_of_uri
+from agent_ls.util.text import LSP_LINE
 
 _ANSWER_SECONDS = 10
 _MAX_COMPARED_BYTES = 2_000_000
@@ -186,7 +186,7 @@ class LspBuffers:
 
     def _edit_params(self, buffer: _Buffer, new_text: str) -> types.ApplyWorkspaceEditParams:
         """Builds an edit of only the lines that differ, so the cursor and undo stay useful."""
-        old, new = LINE.findall(buffer.text), LINE.findall(new_text)
+        old, new = LSP_LINE.findall(buffer.text), LSP_LINE.findall(new_text)
         first, kept = shared_ends(old, new)
         end = types.Position(len(old) - kept, 0)
         if not kept and old and not old[-1].endswith(("\n", "\r")):

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-# As LSP counts lines.
-LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+from agent_ls.util.text import LSP_LINE
 
 
 class Positions:
@@ -44,10 +43,10 @@ def apply_changes(
     text: str, changes: Iterable[types.TextDocumentContentChangeEvent], codec: PositionCodec
 ) -> str:
     """Returns the text after a `didChange`. Each range is about what the changes before it left."""
-    lines = LINE.findall(text)
+    lines = LSP_LINE.findall(text)
     for change in changes:
         if not isinstance(change, types.TextDocumentContentChangePartial):
-            lines = LINE.findall(change.text)
+            lines = LSP_LINE.findall(change.text)
             continue
         start, end = sorted((change.range.start, change.range.end))
         # Only these lines are searched, with one more on each side, whose CR or LF may be joined.
@@ -55,5 +54,5 @@ def apply_changes(
         part = "".join(lines[first:stop])
         offset = Positions(part, codec).offset
         before, after = (offset(types.Position(p.line - first, p.character)) for p in (start, end))
-        lines[first:stop] = LINE.findall(part[:before] + change.text + part[after:])
+        lines[first:stop] = LSP_LINE.findall(part[:before] + change.text + part[after:])
     return "".join(lines)

@@ -1,7 +1,6 @@
 """One call's requests to the language servers, and the files that it reads for them."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,10 +10,8 @@ from agent_ls.protocol.language import Action, LanguageParams, LanguageResult, L
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.builtin.reading import text_file
 from agent_ls.util.system import path_of_uri
+from agent_ls.util.text import LSP_LINE
 from agent_ls.workspace.workspace import Workspace
-
-# As LSP counts lines.
-LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 @dataclass(frozen=True)
@@ -66,7 +63,7 @@ class Lookup:
         if path not in self._lines:
             if (file := text_file.load(self.workspace, path)) is None:
                 raise ToolError(f"There is no file {self.workspace.show(path)}.")
-            self._lines[path] = LINE.findall(file.text)
+            self._lines[path] = LSP_LINE.findall(file.text)
         return self._lines[path]
 
     async def outline(self, path: Path) -> list[Symbol]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from agent_ls.protocol.content import Position
 from agent_ls.protocol.language import TextEdit
 from agent_ls.tools.builtin.reading.text_file import newline_of, with_newline
-from agent_ls.tools.builtin.symbols.lookup import LINE
+from agent_ls.util.text import LSP_LINE
 
 # A codec for each of LSP's encodings, and the bytes of one unit.
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
@@ -37,7 +37,7 @@ class Renaming:
         A server's copy of a file can be out of date. Its edits would then hit other text, or take
         back the last change.
         """
-        lines, newline = LINE.findall(text), newline_of(text)
+        lines, newline = LSP_LINE.findall(text), newline_of(text)
         starts = [0, *itertools.accumulate(map(len, lines))]
 
         columns = functools.cache(lambda number: self._units_before(lines[number]))
