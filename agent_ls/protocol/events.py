@@ -291,6 +291,7 @@ class Notice(WireModel):
     # Private: see `PrivateEventFields`.
     notice_id: Annotated[SkipJsonSchema[str | None], Field(alias="_noticeId")] = None
     is_answer: Annotated[SkipJsonSchema[bool | None], Field(alias="_isAnswer")] = None
+    masked_count: Annotated[SkipJsonSchema[int | None], Field(alias="_maskedCount")] = None
 
 
 class NetChange(WireModel):

@@ -55,6 +55,9 @@ class PrivateEventFields(WireModel):
     """On `notice`: a later notice with the same id takes this one's place, as each retry's does."""
     is_answer: bool | None = Field(default=None, alias="_isAnswer")
     """On `notice`: it answers a built-in command such as /context, so it is shown whole."""
+    masked_count: int | None = Field(default=None, alias="_maskedCount")
+    """On `notice`: how many values the chat has masked so far. A client may show that as a mark, in
+    place of the notice."""
     chat_cost: ChatCost | None = Field(default=None, alias="_chatCost")
     """On `usage`: the chat's cost with this call. The result of `agent/loadSession` has it too, if
     there has been a call."""
@@ -386,6 +389,8 @@ REVIEW_TRUST = Method("agent/_reviewTrust", "request", Empty, Empty)
 RENAME_SESSION = Method("agent/_renameSession", "request", RenameSessionParams, Empty)
 DELETE_SESSION = Method("agent/_deleteSession", "request", SessionParams, Empty)
 EXPORT_SESSION = Method("agent/_exportSession", "request", SessionParams, Document)
+# What the chat's last request to a model held. It has no text if none is known.
+LAST_REQUEST = Method("agent/_lastRequest", "request", SessionParams, Document)
 FIND_FILES = Method("agent/_findFiles", "request", FindFilesParams, FindFilesResult)
 RESOLVE_FILES = Method("agent/_resolveFiles", "request", ResolveFilesParams, ResolveFilesResult)
 IS_IGNORED = Method("agent/_isIgnored", "request", IsIgnoredParams, IsIgnoredResult)

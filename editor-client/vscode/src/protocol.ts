@@ -1570,6 +1570,11 @@ export interface PrivateEventFields {
    * On `notice`: it answers a built-in command such as /context, so it is shown whole.
    */
   _isAnswer?: boolean;
+  /**
+   * On `notice`: how many values the chat has masked so far. A client may show that as a mark, in
+   * place of the notice.
+   */
+  _maskedCount?: number;
   _chatCost?: ChatCost;
   _costSummary?: CostSummary;
 }

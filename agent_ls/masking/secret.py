@@ -1,0 +1,14 @@
+"""A value that must not reach a model."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Secret:
+    """A value, exactly as some text spells it."""
+
+    value: str
+    # The model is told this: a variable's name, a pattern's name, or a shape such as github-pat.
+    kind: str
+    # For the user, as a phrase that follows the kind, such as "from .env".
+    source: str
