@@ -1,0 +1,38 @@
+"""Finds the secrets in the text of a file that is meant to hold some."""
+
+import re
+from collections.abc import Iterator
+
+from agent_ls.masking.detection.entries import Entry, read_entries
+from agent_ls.masking.detection.randomness import looks_random
+from agent_ls.masking.detection.shapes import distinct, find_shapes
+from agent_ls.masking.detection.variables import secret_values
+from agent_ls.masking.secret import Secret
+
+_EXAMPLE_FILE = re.compile(r"[._-](?:example|sample|template|dist)(?:[._-]|$)", re.IGNORECASE)
+_PEM_BLOCK = re.compile(r"^-----BEGIN .*\n(?:[\w+/=]+\r?\n)+", re.MULTILINE)
+_LONE_VALUE = re.compile(r"[^\s=#{\[][^\s=]*={0,2}")
+_NAMELESS = "value"
+
+
+def find_in_file(text: str, file_name: str, source: str) -> list[Secret]:
+    """Returns the file's secrets. In an example file, only random-looking values count."""
+    shapes = [Secret(shape.value, shape.kind, source) for shape in find_shapes(text)]
+    secrets = distinct([*_named_secrets(text, source), *shapes])
+    if _EXAMPLE_FILE.search(file_name):
+        return [secret for secret in secrets if looks_random(secret.value)]
+    return secrets
+
+
+def _named_secrets(text: str, source: str) -> Iterator[Secret]:
+    lone = text.strip()
+    if _LONE_VALUE.fullmatch(lone) and not re.fullmatch(r"[A-Z_0-9]+=", lone):
+        entries = [Entry("secret", (lone,))]
+    else:
+        # The lines of a key or a certificate are not values of their own.
+        entries = read_entries(text if '="-----' in text else _PEM_BLOCK.sub("", text))
+    for entry in entries:
+        for spelling in dict.fromkeys(entry.spellings):
+            for value in secret_values(entry.name, spelling, by_looks=True):
+                is_safe = entry.name and value not in entry.name and not looks_random(entry.name)
+                yield Secret(value, entry.name if is_safe else _NAMELESS, source)

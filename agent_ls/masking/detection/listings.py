@@ -1,0 +1,102 @@
+"""Finds the files that match globs, and lists a folder again only when it has changed."""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.masking.detection.globs import Glob
+from agent_ls.util.files import is_too_fresh
+
+MAX_FOLDERS = 10_000
+_SKIPPED = frozenset(
+    [
+        ".git",
+        ".hg",
+        ".svn",
+        ".jj",
+        "node_modules",
+        "bower_components",
+        "site-packages",
+        "__pycache__",
+        ".cache",
+        ".mypy_cache",
+        ".pytest_cache",
+        ".ruff_cache",
+        ".hypothesis",
+        ".tox",
+        ".nox",
+        ".gradle",
+        ".next",
+        ".nuxt",
+        ".turbo",
+        ".yarn",
+        ".pnpm-store",
+    ]
+)
+# A folder with one of these is a virtualenv, a conda environment or a cache.
+_MARKERS = frozenset(("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"))
+
+
+@dataclass(frozen=True)
+class _Listing:
+    # None if the folder could change again without a change to this.
+    stamp: tuple[int, int, int] | None
+    folders: list[str]
+    files: list[Path]
+
+
+class FileFinder:
+    """Finds the matching files below one folder. It lives as long as its globs are in force."""
+
+    def __init__(self, top: Path, globs: Sequence[Glob], depth: int | None) -> None:
+        self.top = top
+        self._globs = globs
+        self._depth = depth
+        self._listings: dict[str, _Listing] = {}
+
+    def find(self) -> tuple[list[Path], bool]:
+        """Returns the files, and whether all folders were searched. The nearest come first."""
+        listings: dict[str, _Listing] = {}
+        files: list[Path] = []
+        waiting = deque([(str(self.top), 0)])
+        while waiting and len(listings) < MAX_FOLDERS:
+            folder, depth = waiting.popleft()
+            try:
+                listing = listings[folder] = self._listing(folder, is_top=depth == 0)
+            except OSError:
+                # It is gone, or the agent's tools cannot list it either.
+                continue
+            files += listing.files
+            if listing.folders and depth != self._depth:
+                waiting.extend((inner, depth + 1) for inner in listing.folders)
+        self._listings = listings
+        return files, not waiting
+
+    def _listing(self, folder: str, *, is_top: bool) -> _Listing:
+        status = os.stat(folder)
+        stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        known = self._listings.get(folder)
+        if known and known.stamp == stamp:
+            return known
+        if is_too_fresh(max(stamp[:2])):
+            stamp = None
+        with os.scandir(folder) as scan:
+            entries = sorted(scan, key=lambda entry: entry.name)
+        if not is_top and any(entry.name in _MARKERS for entry in entries):
+            return _Listing(stamp, [], [])
+        folders, files = [], []
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                if entry.name not in _SKIPPED:
+                    folders.append(entry.path)
+            elif self._matches(entry):
+                files.append(Path(entry.path))
+        return _Listing(stamp, folders, files)
+
+    def _matches(self, entry: os.DirEntry[str]) -> bool:
+        return any(
+            glob.matches(Path(entry.path)) if glob.base else glob.pattern.match(entry.name)
+            for glob in self._globs
+        )

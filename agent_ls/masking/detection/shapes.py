@@ -1,0 +1,36 @@
+"""Finds secrets in any text by their shapes."""
+
+from collections.abc import Iterable
+
+from agent_ls.masking.detection.assignments import find_assigned
+from agent_ls.masking.detection.gitleaks import find_tokens
+from agent_ls.masking.detection.private_keys import find_private_keys
+from agent_ls.masking.detection.urls import url_passwords
+from agent_ls.masking.detection.values import without_placeholders
+from agent_ls.masking.secret import Secret
+
+_SOURCE = "found by its shape"
+
+
+def find_shapes(text: str) -> list[Secret]:
+    """Returns the tokens, private keys and passwords in a text, each once. Use a thread."""
+    text = without_placeholders(text)
+    # A rule that knows the token names it better than one that knows the command around it.
+    tokens = sorted(find_tokens(text), key=lambda token: token[0].startswith("curl-"))
+    return distinct(
+        Secret(value, kind, _SOURCE)
+        for kind, value in (
+            *(("private-key", body) for body in find_private_keys(text)),
+            *tokens,
+            *(("url-password", password) for password in url_passwords(text)),
+            *(("generic-api-key", value) for value in find_assigned(text)),
+        )
+    )
+
+
+def distinct(secrets: Iterable[Secret]) -> list[Secret]:
+    """Returns the first secret with each value."""
+    by_value: dict[str, Secret] = {}
+    for secret in secrets:
+        by_value.setdefault(secret.value, secret)
+    return list(by_value.values())
