@@ -9,7 +9,8 @@ from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.completer import Completer
 from agent_ls.agent.model_call.reply_stream import ReplyStream
 from agent_ls.agent.repeats import RepeatDetector
-from agent_ls.agent.tool_call.pipeline import Attempt, ToolPipeline
+from agent_ls.agent.tool_call.attempt import Attempt
+from agent_ls.agent.tool_call.pipeline import ToolPipeline
 from agent_ls.agent.turn_prompts import TurnPrompts
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
@@ -45,7 +46,8 @@ class Agent:
             reply = await self.completer.complete(tools.specs, tools.with_repair)
             if not reply.calls:
                 return reply.text
-            tools = replace(tools.limited_to(reply.offered), messages=lambda: self.history.messages)
+            tools = tools.limited_to(reply.offered)
+            tools = replace(tools, messages=lambda: self.history.messages, are_from_model=True)
             attempts = await tools.run_calls(reply.calls, self.history.add_result)
             await self._fire_batch_hooks(attempts)
             if len(attempts) == 1 and attempts[0].output.is_answer:

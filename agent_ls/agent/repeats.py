@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.tool_call.pipeline import Attempt
+from agent_ls.agent.tool_call.attempt import Attempt
 
 WARN_AT = 3
 STOP_AT = 5

@@ -28,6 +28,7 @@ _REPLACEABLE = {
     "context": "List what the model is given, with each part's source and size",
     "help": "List the commands",
     "jobs": "List this chat's background commands. /jobs stop [ID] ends one, or all",
+    "secrets": "List the values that are masked from the model, and say where its last request is",
 }
 _BRACED = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*"
 _MARKDOWN_INSERT = (

@@ -94,6 +94,8 @@ EXPLORER = AgentDefinition(
 class AgentTool(Tool[Json]):
     """The tool that runs one sub-agent on a task. It is built for each calling agent and turn."""
 
+    keeps_placeholders = True
+
     def __init__(
         self,
         definition: AgentDefinition,

@@ -59,12 +59,18 @@ class _Diagnostic(OutputModel):
     severity: Severity = "warning"
 
 
+class _Secret(OutputModel):
+    value: str
+    kind: str = "value"
+
+
 class Extras(OutputModel):
     """The `agentLs` object: our own additions to a hook's output."""
 
     severity: Severity = "info"
     choices: list[_Choice] = []
     diagnostics: list[_Diagnostic] = []
+    secrets: list[str | _Secret] = []
 
 
 class Specific(OutputModel):
@@ -149,12 +155,14 @@ def read(printed: str) -> ParsedOutput:
 
 
 def _with_extras(outcome: Outcome, extras: Extras) -> Outcome:
-    """Adds the severity, choices and diagnostics of the `agentLs` object to the outcome."""
+    """Adds the fields of the `agentLs` object to the outcome."""
+    secrets = (_Secret(value=each) if isinstance(each, str) else each for each in extras.secrets)
     return replace(
         outcome,
         # Choices are a question, even if the hook did not say "ask".
         decision=max(outcome.decision, Decision.ASK if extras.choices else Decision.NONE),
         severity=extras.severity,
+        secrets=tuple(dict.fromkeys((each.value, each.kind) for each in secrets)),
         choices=tuple(
             HookChoice(one_line(c.label), c.decision == "allow", c.updated_input)
             for c in extras.choices[:_MAX_CHOICES]
@@ -214,11 +222,15 @@ def _edit_keys(holder: Json) -> list[str]:
 
 
 def _merged(first: Json, second: Json) -> Json:
-    """Merges two objects, and their `hookSpecificOutput` too. The second one wins."""
-    inner = [part.get("hookSpecificOutput") for part in (first, second)]
-    if isinstance(inner[0], dict) and isinstance(inner[1], dict):
-        return first | second | {"hookSpecificOutput": inner[0] | inner[1]}
-    return first | second
+    """Merges two objects, and their `hookSpecificOutput`. The later wins, but secrets add up."""
+    merged = first | second
+    match first.get("hookSpecificOutput"), second.get("hookSpecificOutput"):
+        case dict(earlier), dict(later):
+            merged["hookSpecificOutput"] = earlier | later
+    match first.get("agentLs"), second.get("agentLs"):
+        case {"secrets": list(secrets)}, dict(later) if isinstance(later.get("secrets", []), list):
+            merged["agentLs"] = later | {"secrets": [*secrets, *later.get("secrets", [])]}
+    return merged
 
 
 def _failed_unless_refused(outcome: Outcome, failure: str) -> ParsedOutput:

@@ -204,6 +204,8 @@ class Outcome:
     warning: str | None = None
     choices: tuple[HookChoice, ...] = ()
     diagnostics: tuple[LineDiagnostic, ...] = ()
+    # Values to mask from now on, each with its kind.
+    secrets: tuple[tuple[str, str], ...] = ()
     trace: Trace = field(default_factory=Trace, compare=False)
 
     @property

@@ -190,8 +190,8 @@ def _outcome_of_process(
         return replace(outcome, warning=warning)
     else:
         return outcome
-    # Of a run that went wrong, only a no that withholds something still counts.
-    kept = outcome if outcome.refuses and hook.can_withhold else Outcome()
+    # Of a run that went wrong, only what withholds something still counts.
+    kept = outcome if outcome.refuses and hook.can_withhold else Outcome(secrets=outcome.secrets)
     return replace(kept, failure=_with_stderr(failure, stderr))
 
 

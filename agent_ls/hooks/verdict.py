@@ -10,6 +10,7 @@ from typing import Any
 from agent_ls.hooks.events import HookEvent, call_id_of
 from agent_ls.hooks.hook import Hook, HookChoice, Outcome
 from agent_ls.hooks.wording import Wording
+from agent_ls.masking.secret import Secret
 from agent_ls.protocol.base import Severity
 from agent_ls.protocol.questions import HookSays
 from agent_ls.rules.access import Decision
@@ -32,6 +33,11 @@ class HookResult:
     def reason(self) -> str:
         """The reason to show for its decision. It is never empty."""
         return self.outcome.reason or self.outcome.message or "It gave no reason."
+
+    @property
+    def secrets(self) -> list[Secret]:
+        source = f"reported by the hook {self.hook.display_name}"
+        return [Secret(value, kind, source) for value, kind in self.outcome.secrets]
 
     @property
     def identity(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A value that must not reach a model."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -12,3 +13,12 @@ class Secret:
     kind: str
     # For the user, as a phrase that follows the kind, such as "from .env".
     source: str
+
+
+@dataclass(frozen=True)
+class StoredSecret:
+    """A secret in a session's log."""
+
+    secret: Secret
+    # By placeholder, the text that it stands for.
+    texts: Mapping[str, str]

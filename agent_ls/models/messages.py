@@ -73,6 +73,8 @@ class ToolResult(_Frozen, frozen=True):
     is_error: bool = False
     images: tuple[Image, ...] = ()
     line_numbers: LineNumbers | None = None
+    # A model or the user wrote it, so its placeholders are real ones and no file's text.
+    keeps_placeholders: bool | None = None
 
 
 Part = Text | Thought | Image | ToolCall | ToolResult

@@ -78,6 +78,10 @@ def _local_checks(
     elif warning := unreviewed_warning(loaded):
         yield Check(topic="trust", status="warning", message=warning)
     yield from _hooks(paths, settings)
+    if (secrets := settings.secrets).mask:
+        patterns = "".join(f", the pattern {name}" for name, _ in secrets.patterns)
+        what = f"{', '.join(secrets.files)}, the environment{patterns} and well-known tokens"
+        yield Check(topic="secrets", status="ok", message=f"Masking is on, for {what}.")
     report = report_instructions(paths, settings)
     yield from (Check(topic="instructions", status="warning", message=m) for m in report.warnings)
     yield Check(topic="instructions", status="ok", message=report.summary(paths.root))

@@ -14,6 +14,7 @@ from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.hooks.actions import AskModel
 from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import Hook, called
+from agent_ls.masking.masker import Masker
 from agent_ls.models.base import Model, ModelError
 from agent_ls.project.project import Project
 from agent_ls.protocol.private import HookSummary, ListHooksResult
@@ -21,6 +22,7 @@ from agent_ls.settings.layer import Layer
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.save import save_disabled_hooks
+from agent_ls.settings.secret_sources import secret_sources
 from agent_ls.settings.switches import is_off
 from agent_ls.settings.watch import Watch
 from agent_ls.store.replay import SessionError
@@ -192,6 +194,7 @@ class HookService:
             keys.withheld(settings),
             names[0].partition("/")[2] if names else "model",
             connect_model,
+            Masker(self._project.workspace, lambda: secret_sources(settings, keys)),
         )
 
     def _summaries(self, loaded: LoadedSettings, is_trusted: bool | None) -> Iterator[HookSummary]:

@@ -20,6 +20,7 @@ from agent_ls.agent.turn_prompts import TurnPrompts
 from agent_ls.hooks.events import Subagent, SubagentStart, SubagentStop
 from agent_ls.instructions.delivery import Instructions
 from agent_ls.instructions.locations import Locations
+from agent_ls.masking.masker import Masker
 from agent_ls.models.base import Request
 from agent_ls.models.messages import Message, Text, user_message
 from agent_ls.session.active_skills import ActiveSkills
@@ -43,7 +44,6 @@ from agent_ls.store.log import SessionLog
 from agent_ls.tools.base import CallContext, output_chars_for
 from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.tools.builtin.ask_user import AskUser
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
@@ -63,7 +63,7 @@ class AgentFactory:
     hooks: SessionHooks
     tools: SessionTools
     sandbox: SessionSandbox
-    masks: Masks
+    masker: Masker
     changes: Callable[[Turn], SessionChanges]
     # Fixed for the session, so that the provider's cache still hits after midnight.
     today: date = field(default_factory=date.today)
@@ -84,7 +84,7 @@ class AgentFactory:
             hooks,
             channel,
             limits.model_idle_seconds,
-            self.masks,
+            self.masker,
             spec.turn.budget,
             limits.context_tokens,
             accepts_silence=is_subagent,
@@ -107,7 +107,7 @@ class AgentFactory:
                 channel=channel,
                 root=self.workspace.root,
                 permissions=permissions,
-                masks=self.masks,
+                masks=self.masker.masks,
                 changes=self.changes(spec.turn),
                 instructions_for=instructions.on_touching,
             )

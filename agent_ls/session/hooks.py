@@ -29,6 +29,7 @@ from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.runner import HookRunner
 from agent_ls.hooks.verdict import HookResult
 from agent_ls.instructions.instruction import Instruction, LoadReason
+from agent_ls.masking.masker import Masker
 from agent_ls.protocol.events import HookRun
 from agent_ls.session.active_skills import ActiveSkills
 from agent_ls.session.agent_spec import AgentSpec
@@ -43,7 +44,6 @@ from agent_ls.settings.keys import ProviderKeys
 from agent_ls.store.log import SessionLog
 from agent_ls.util.process import uninterrupted
 from agent_ls.workbench.records import HookRecords
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.workspace import Workspace
 
 # How long a session's end hooks and async hooks may hold up the exit.
@@ -78,11 +78,11 @@ class SessionHooks:
         mode: SessionMode,
         models: SessionModels,
         log: SessionLog,
-        masks: Masks,
+        masker: Masker,
     ) -> None:
         self._workspace, self._keys, self._records = workspace, keys, records
         self._settings, self._grants, self._mode = settings, grants, mode
-        self._models, self._log, self._masks = models, log, masks
+        self._models, self._log, self._masker = models, log, masker
         self._skills = skills
         self._async_hooks = AsyncHooks()
         self._start = SessionStart("startup")
@@ -193,7 +193,7 @@ class SessionHooks:
             new_engine=partial(self._new_engine, caller),
             channel=caller.channel,
             idle_seconds=self._settings.in_force.limits.model_idle_seconds,
-            masks=self._masks,
+            masker=self._masker,
             budget=caller.budget,
         )
         return self._new_engine(caller, load, model.consult)
@@ -211,6 +211,7 @@ class SessionHooks:
         )
 
     def _note_run(self, result: HookResult, run: HookRun) -> None:
+        self._masker.masks.learn(result.secrets, is_kept=True)
         self._skills.note_run(result)
         self._records.record(result, run)
 

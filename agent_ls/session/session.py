@@ -32,6 +32,7 @@ from agent_ls.session.queue import TurnQueue
 from agent_ls.session.restorer import Restorer
 from agent_ls.session.review import Review
 from agent_ls.session.sandbox import SessionSandbox
+from agent_ls.session.secrets import SessionSecrets
 from agent_ls.session.settings.guards import ChatGuards
 from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.session.tools import SessionTools
@@ -53,7 +54,6 @@ from agent_ls.util.text import one_line
 from agent_ls.workbench.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.jobs import BY_USER, Job, Jobs
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.sandbox.support import SandboxSupport
 from agent_ls.workspace.workspace import Workspace
 
@@ -108,7 +108,6 @@ class Session:
             go_on_from=self._go_on_from,
         )
 
-        masks = Masks()
         self.mode = SessionMode(self._queue, self._events, save=self._save_selection)
         self.trust = SessionTrust(project_trust, paths.root)
         self.guards = ChatGuards(log)
@@ -137,6 +136,7 @@ class Session:
             support=sandbox_support,
             tracker=tracker,
         )
+        secrets = self._secrets = SessionSecrets(workspace, settings, keys, log)
         self._models = SessionModels(paths, keys, settings)
         self._hooks = SessionHooks(
             workspace=workspace,
@@ -148,7 +148,7 @@ class Session:
             mode=self.mode,
             models=self._models,
             log=log,
-            masks=masks,
+            masker=secrets.masker,
         )
         self._jobs = Jobs(self._announce_job_end)
         self._announcing: set[asyncio.Task[None]] = set()
@@ -159,7 +159,7 @@ class Session:
             settings=settings,
             log=log,
             journal=journal,
-            masks=masks,
+            masks=secrets.masker.masks,
             sandbox=sandbox,
             jobs=self._jobs,
         )
@@ -175,7 +175,7 @@ class Session:
             hooks=self._hooks,
             tools=self._tools,
             sandbox=sandbox,
-            masks=masks,
+            masker=secrets.masker,
             changes=partial(
                 SessionChanges,
                 paths=paths,
@@ -203,6 +203,7 @@ class Session:
             factory=factory,
             jobs=self._jobs,
             redact=keys.redact,
+            secrets=secrets,
             journal=journal,
         )
 
@@ -300,6 +301,10 @@ class Session:
     async def original(self, turn_id: str, path: Path) -> str | None:
         return await self._review.original(turn_id, path)
 
+    async def last_request(self) -> str | None:
+        """Returns what the last request to a model held, if that is known."""
+        return await asyncio.to_thread(self._secrets.last_request.text)
+
     async def keep_files(self, turn_id: str, uris: list[str]) -> None:
         async with self._one_request, self._log_locked():
             self._review.keep(turn_id, uris)
@@ -328,6 +333,7 @@ class Session:
         """
         if self.is_loaded and self.is_idle and self._log.seconds_since_written() > seconds:
             self._conversation.unload()
+            self._secrets.last_request.forget()
             self._models.unload()
             self._tools.unload()
 
@@ -407,6 +413,7 @@ class Session:
         self._models.effort, self._cost.total = stored.selection.effort, stored.cost or ChatCost()
         self._grants.put_in_force(stored.grants)
         self._skills.put_in_force(stored.grants)
+        self._secrets.load(stored.secrets)
         self._go_on_from(stored.messages, stored.unsent)
         events, messages = list(closing_events(stored)), list(closing_messages(stored))
         # Not published: a front end that is waiting for a turn's end must not take these for it.
@@ -422,6 +429,7 @@ class Session:
     ) -> None:
         self._conversation.reset(messages, unsent)
         self._hooks.reset(has_history=bool(messages))
+        self._secrets.masker.forget_shown()
 
     def _save_selection(self) -> Selection:
         self._log.save_selection(self.selection)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from agent_ls.channel import Channel
+from agent_ls.masking.masks import Masks
 from agent_ls.session.mcp_offers import McpOffers
 from agent_ls.session.sandbox import SessionSandbox
 from agent_ls.session.settings.in_force import SessionSettings
@@ -20,7 +21,6 @@ from agent_ls.tools.mcp.tool import tools_of
 from agent_ls.util.jsonc import Json
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.jobs import Jobs
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 

@@ -31,6 +31,7 @@ from agent_ls.session.mode import SessionMode
 from agent_ls.session.models import SessionModels
 from agent_ls.session.queue import TurnQueue
 from agent_ls.session.sandbox import SessionSandbox
+from agent_ls.session.secrets import SessionSecrets
 from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Turn
@@ -62,6 +63,7 @@ class TurnRunner:
     factory: AgentFactory
     journal: UndoJournal
     jobs: Jobs
+    secrets: SessionSecrets
     # Takes the providers' keys out of a text.
     redact: Callable[[str], str]
 
@@ -73,6 +75,7 @@ class TurnRunner:
         finally:
             if self.journal.has_turn_written:
                 turn.channel.emit(await uninterrupted(self.journal.end_turn()))
+            await self.secrets.end_turn()
 
     async def _answer(self, turn: Turn, until_turn_ends: contextlib.AsyncExitStack) -> None:
         content = turn.prompt.content
@@ -86,6 +89,11 @@ class TurnRunner:
         if command == "jobs":
             self.conversation.keep_unsent()
             _answer_with(turn, await run_jobs_command(self.jobs, arguments, self.redact))
+            return
+        if command == "secrets":
+            self.conversation.keep_unsent()
+            settings = (await self.settings_cache.load()).settings(is_trusted=False)
+            _answer_with(turn, await self.secrets.report(is_on=settings.secrets.mask))
             return
         if command == "context":
             await self._show_context(turn)

@@ -18,6 +18,7 @@ from agent_ls.settings.schema import (
     SandboxFiles,
     SandboxNetwork,
     SandboxSection,
+    SecretsSection,
     SettingsFile,
 )
 from agent_ls.util.jsonc import Json
@@ -72,6 +73,7 @@ def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[KeyPath, Json, Collecti
     if is_ours:
         yield ("limits",), section(raw, "limits"), Limits.key_names()
         yield ("commandChanges",), section(raw, "commandChanges"), CommandChanges.key_names()
+        yield ("secrets",), section(raw, "secrets"), SecretsSection.key_names()
         yield from _sandbox_objects(section(raw, "sandbox"))
         yield from _provider_objects(section(raw, "providers"))
         for name in section(raw, "mcpServers"):

@@ -1,8 +1,9 @@
 """Provider keys: kept from child processes, and out of events, logs and transcripts."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 
+from agent_ls.masking.occurrences import redact
+from agent_ls.masking.secret import Secret
 from agent_ls.models.providers import KEY_VARIABLES, key_variables, written_keys
 from agent_ls.protocol.content import Block, FileBlock, ProblemsBlock, TextBlock
 from agent_ls.settings.layer import Layer
@@ -63,6 +64,17 @@ class ProviderKeys:
         inherited = {k: v for k, v in self.environ.items() if k not in withheld}
         return child_defaults() | inherited | {"AGENT_LS": "1"}
 
+    @property
+    def secrets(self) -> list[Secret]:
+        """The keys, for masking."""
+        return [Secret(key, name, "a provider's key") for name, key in self._keys(self._variables)]
+
+    def unredact(self, text: str) -> str:
+        """Puts the keys back in a text that `redact` has stored."""
+        for name, key in self._keys(self._variables):
+            text = text.replace(f"[{name}]", key)
+        return text
+
     def redact(self, text: str) -> str:
         """Replaces each key with its variable's name in brackets. The text may be JSON."""
         return self._redact(text, self._variables)
@@ -100,9 +112,7 @@ class ProviderKeys:
         return block
 
     def _redact(self, text: str, variables: Sequence[str]) -> str:
-        for name, key in self._keys(variables):
-            text = text.replace(key, f"[{name}]").replace(json.dumps(key)[1:-1], f"[{name}]")
-        return text
+        return redact(text, {key: f"[{name}]" for name, key in [*self._keys(variables)][::-1]})
 
     def _keys(self, variables: Sequence[str]) -> Iterator[tuple[str, str]]:
         values = ((name, self.environ.get(name, "").strip()) for name in variables)

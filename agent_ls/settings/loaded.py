@@ -19,6 +19,7 @@ from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.provider_entries import merge_providers, unknown_providers
 from agent_ls.settings.repository import Repository
 from agent_ls.settings.sandbox import Applied, merge_sandbox
+from agent_ls.settings.secrets import merge_secrets, secrets_warnings
 from agent_ls.settings.server_choice import ServerLimits, servers_on
 from agent_ls.settings.snapshot import Snapshot, changed_names
 from agent_ls.settings.switches import hooks_on, merged_env
@@ -144,6 +145,7 @@ class LoadedSettings:
             deny=[rule for layer in every for rule in layer.deny],
             changes=merge_change_rules(in_force),
             sandbox=merge_sandbox(every, self.root, applied or {}, is_trusted=is_trusted),
+            secrets=merge_secrets(every),
             instructions=merge_instruction_options(every),
             auto_forbidden_by=auto_forbidden_by(every),
             has_only_managed_rules=is_managed,
@@ -164,6 +166,7 @@ class LoadedSettings:
             warnings=[
                 *(w for source in (self, *trusted, templates, agents) for w in source.warnings),
                 *unknown_tools(every_agent),
+                *secrets_warnings(every),
                 *filter(None, refusals.values()),
             ],
         )

@@ -17,6 +17,7 @@ from agent_ls.settings.definitions.merging import Powers
 from agent_ls.settings.instruction_options import InstructionOptions
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.schema import Limits, Provider
+from agent_ls.settings.secrets import SecretSettings
 from agent_ls.settings.server_choice import ServerLimits
 from agent_ls.settings.switches import merged_env
 from agent_ls.tools.builtin.activate_skill import Template
@@ -44,6 +45,7 @@ class Settings:
     deny: Sequence[Rule]
     changes: ChangeRules
     sandbox: SandboxSettings
+    secrets: SecretSettings
     # The setting and its file, if one forbids the mode `auto`.
     auto_forbidden_by: str | None
     # Only the administrator's allow rules count, so no answer may add one.

@@ -10,6 +10,8 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import WithJsonSchema
 
 from agent_ls.dialects.registry import IMPORTERS
+from agent_ls.masking.detection.files import check_glob
+from agent_ls.masking.detection.patterns import check_pattern
 from agent_ls.models.catalog import check_name
 from agent_ls.models.endpoint import Api
 from agent_ls.models.prices import Price
@@ -22,7 +24,8 @@ _URL = r"^https?://"
 _VARIABLE = r"^[A-Za-z_]\w*$"
 # Version 0.1.0 did not read these, so they must not stop a run that worked then.
 _LATER_KEY = re.compile(
-    r"(commandChanges|sandbox|effort|limits\.costUsd|providers\.[\w-]+\.(api|headers|prices))(\.|$)"
+    r"(commandChanges|sandbox|secrets|effort|limits\.costUsd"
+    r"|providers\.[\w-]+\.(api|headers|prices))(\.|$)"
 )
 
 
@@ -216,6 +219,25 @@ class SandboxSection(Section):
         return {key: value for key, value in rest.items() if value != {}}
 
 
+def _is_a_pattern(text: str) -> str:
+    check_pattern(text)
+    return text
+
+
+class SecretsSection(Section):
+    mask: bool | None = Field(
+        default=None,
+        description="Replaces secret values with placeholders in all that goes to a model. It is "
+        "on if any file turns it on.",
+    )
+    files: list[Annotated[str, _checked_by(check_glob)]] = Field(
+        default=[], description="Globs of files whose values are secret, besides `.env*`."
+    )
+    patterns: dict[str, Annotated[str, AfterValidator(_is_a_pattern)]] = Field(
+        default={}, description="More values to mask: names, each with a regular expression."
+    )
+
+
 _Address = Annotated[str, AfterValidator(_is_an_address)]
 _Variable = Annotated[
     str, AfterValidator(_is_a_variable), WithJsonSchema({"type": "string", "pattern": _VARIABLE})
@@ -280,6 +302,9 @@ class SettingsFile(Section):
     )
     sandbox: SandboxSection = Field(
         default_factory=SandboxSection, description="The bounds of confined commands."
+    )
+    secrets: SecretsSection = Field(
+        default_factory=SecretsSection, description="What is kept from the model."
     )
     limits: Limits = Field(default_factory=Limits)
     keep_sessions_days: int | None = Field(

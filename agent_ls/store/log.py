@@ -15,6 +15,7 @@ from typing import BinaryIO
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.dialects.claude_code.transcript import transcript_line
+from agent_ls.masking.secret import StoredSecret
 from agent_ls.models.messages import Message
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.events import Envelope, Event, event_to_wire
@@ -201,6 +202,12 @@ class SessionLog:
 
     def add_grant(self, grant: Grant) -> None:
         self._append({"grant": asdict(grant)})
+
+    def add_secrets(self, secrets: Sequence[StoredSecret]) -> None:
+        records = ({"secret": asdict(each.secret), "texts": each.texts} for each in secrets)
+        # An earlier version would send the values, and write the placeholders to files.
+        self._append(*self._marked(records))
+        self._version = VERSION
 
     def add_changes(self, changes: Sequence[Change]) -> None:
         self._append_new(*({"change": record_of(change)} for change in changes))

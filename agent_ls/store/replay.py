@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from agent_ls.masking.secret import Secret, StoredSecret
 from agent_ls.models.messages import Message
 from agent_ls.protocol.base import EFFORTS, MODES, Effort, Mode
 from agent_ls.protocol.content import Block
@@ -83,6 +84,7 @@ class StoredSession:
     events: list[Json] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     grants: list[Grant] = field(default_factory=list)
+    secrets: list[StoredSecret] = field(default_factory=list)
     checkpoints: dict[str, Checkpoint] = field(default_factory=dict)
     last_seq: int = 0
     selection: Selection = field(default_factory=Selection)
@@ -150,12 +152,22 @@ def _apply(record: Any, stored: StoredSession, deltas: DeltaReader) -> None:
         case {"choice": {"model": str() | None as model, "mode": mode}} if mode in (*MODES, None):
             effort = record["choice"].get("effort")
             stored.selection = Selection(model, mode, effort if effort in EFFORTS else None)
-        case {"grant": {"kind": str(kind), "value": str(value)}}:
-            stored.grants.append(Grant(kind, value))
         case {"sent": str(turn_id)}:
             stored.sent_turns.add(turn_id)
         case {"unsent": content}:
             stored.unsent = PromptParams.model_validate({"content": content}).content
+        case _:
+            _apply_lasting(record, stored)
+
+
+def _apply_lasting(record: Any, stored: StoredSession) -> None:
+    """Applies what holds for the rest of the chat, whatever is undone."""
+    match record:
+        case {"grant": {"kind": str(kind), "value": str(value)}}:
+            stored.grants.append(Grant(kind, value))
+        case {"secret": {"value": str(value), "kind": str(kind)} as secret, "texts": dict(texts)}:
+            whole = {name: text for name, text in texts.items() if isinstance(text, str)}
+            stored.secrets.append(StoredSecret(Secret(value, kind, str(secret["source"])), whole))
         case _:
             _apply_change(record, stored)
 

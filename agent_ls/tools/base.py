@@ -136,6 +136,8 @@ class Tool(ABC, Generic[A]):
     """Something that the model can call. `A` is the type of its validated arguments."""
 
     name: str
+    # Its arguments only go to a model or the user, so no secret is put in place of a placeholder.
+    keeps_placeholders = False
 
     @property
     @abstractmethod

@@ -10,6 +10,7 @@ from agent_ls.hooks import events
 from agent_ls.hooks.events import HookEvent, ToolUse
 from agent_ls.hooks.hook import Dialect, Hook
 from agent_ls.hooks.text_view import view
+from agent_ls.masking.masks import Masks
 from agent_ls.models.base import ErrorKind, Reply, Request
 from agent_ls.models.messages import Message, ToolCall, ToolResult, model_message, user_message
 from agent_ls.protocol.questions import Question
@@ -24,7 +25,6 @@ from agent_ls.util.text import did_you_mean
 from agent_ls.workbench.cases import Case
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.jobs import Jobs
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 

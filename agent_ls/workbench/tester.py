@@ -18,10 +18,11 @@ from agent_ls.hooks.failures import FailurePolicy
 from agent_ls.hooks.hook import Hook, called
 from agent_ls.hooks.rewrites import judge_call, judge_result
 from agent_ls.hooks.runner import HookRunner
-from agent_ls.hooks.verdict import Verdict
+from agent_ls.hooks.verdict import HookResult, Verdict
+from agent_ls.masking.masker import Masker
 from agent_ls.models.base import Model
 from agent_ls.models.messages import model_message, user_message
-from agent_ls.protocol.events import Event
+from agent_ls.protocol.events import Event, HookRun
 from agent_ls.protocol.questions import Question
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.tools.base import ToolError
@@ -29,7 +30,6 @@ from agent_ls.util.jsonc import Json
 from agent_ls.workbench.cases import Case
 from agent_ls.workbench.samples import event_of, sample_context
 from agent_ls.workbench.trial import Trial, conclude, unmet_expectations
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.workspace import Workspace
 
 _MODEL_IDLE_SECONDS = 60
@@ -67,6 +67,7 @@ class HookTester:
     model_name: str
     # For `prompt` hooks. Raises ModelError.
     connect_model: Callable[[], Awaitable[Model]]
+    masker: Masker
 
     async def run(self, case: Case, payload: Json | None = None) -> Trial:
         """Returns what the hooks make of a case. A recorded `payload` replaces the case's own."""
@@ -116,6 +117,12 @@ class HookTester:
         def new_engine(load: LoadHooks, consult: Consult | None) -> HookEngine:
             # The hooks around a `prompt` hook's own request are not the ones under test.
             is_tested = consult is not None
+
+            def on_run(result: HookResult, run: HookRun) -> None:
+                self.masker.masks.learn(result.secrets)
+                if is_tested:
+                    trial.add_run(result, run)
+
             return HookEngine(
                 load=load,
                 context=lambda: context,
@@ -125,7 +132,7 @@ class HookTester:
                 channel=channel,
                 failures=failures,
                 async_hooks=async_hooks,
-                on_run=trial.add_run if is_tested else lambda *_: None,
+                on_run=on_run,
             )
 
         async def load_all() -> Sequence[Hook]:
@@ -140,7 +147,7 @@ class HookTester:
             new_engine,
             channel,
             _MODEL_IDLE_SECONDS,
-            Masks(),
+            self.masker,
             TurnBudget(CostMeter()),
         )
         return new_engine(load_tested, model.consult)

@@ -12,8 +12,10 @@ from agent_ls.hooks.events import HookEvent
 from agent_ls.hooks.failures import FailurePolicy
 from agent_ls.hooks.text_view import view
 from agent_ls.hooks.verdict import HookResult, Verdict
+from agent_ls.masking.masks import Masks
 from agent_ls.protocol.events import Event, HookRun
 from agent_ls.rules.access import Decision
+from agent_ls.util.text import counted
 from agent_ls.workbench import cases
 from agent_ls.workbench.cases import Case
 from agent_ls.workbench.samples import use_of
@@ -51,6 +53,10 @@ def conclude(
         f"{r.hook.display_name} offers: {c.label}"
         for r in verdict.askers
         for c in r.outcome.choices
+    ]
+    trial.effects += [
+        f"{r.hook.display_name} reports {counted(len(r.secrets), 'value')} to mask."
+        for r in verdict.where(lambda outcome: outcome.secrets)
     ]
     if use := events.tool_use_of(event):
         uses = filter(None, map(events.tool_use_of, events_after))
@@ -126,10 +132,12 @@ def unmet_expectations(
     reasons = "\n".join(result.reason for result in (*verdict.blockers, *verdict.askers))
     if expect.reason is not None and expect.reason not in reasons:
         yield f'No hook gave a reason with "{expect.reason}".'
+    masks = Masks()
+    masks.learn(secret for result in verdict.results for secret in result.secrets)
     for text in expect.absent:
         if text not in _text_for_model(Verdict(), event):
             yield f'"{text}" would not be sent even with no hook, so this tests nothing.'
-        elif text in _text_for_model(verdict, events_after[0]):
+        elif text in masks.mask(_text_for_model(verdict, events_after[0]), is_data=False):
             yield f'"{text}" would be sent to the model.'
 
 

@@ -7,6 +7,7 @@ from tests.bench.commands import commands
 from tests.bench.compare import compare
 from tests.bench.editor import in_editor
 from tests.bench.large_inputs import large_inputs
+from tests.bench.masking import masking
 from tests.bench.reading import reading
 from tests.bench.sandbox import in_sandbox
 from tests.bench.scale import at_scale
@@ -23,6 +24,7 @@ tables = {
     "searching": searching,
     "tracking": tracking,
     "sandbox": in_sandbox,
+    "masking": lambda: masking(options.rounds),
 }
 parser = argparse.ArgumentParser(prog="python -m tests.bench")
 parser.add_argument("--rounds", type=int, default=3)

@@ -55,8 +55,8 @@ def test_redacting_personal_data(project):
         flags=["--trust"],
     )
 
-    assert "I am [email]" in project.model.requests[1].text
-    assert project.model.requests[1].results == ["1,[email]\n"]
+    assert "I am [secret:email:1]" in project.model.requests[1].text
+    assert project.model.requests[1].results == ["1\t1,[secret:email:2]\n"]
 
 
 def test_formatting_after_an_edit(project):

@@ -6,6 +6,7 @@ import codecs
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_ls.masking.masks import Masks
 from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
 from agent_ls.tools.builtin.editing.file_writer import FileWriter
@@ -13,7 +14,6 @@ from agent_ls.tools.builtin.editing.replace import Replace
 from agent_ls.tools.builtin.editing.text_edit import replace_text
 from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.commands import CommandRunner
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 

@@ -1,4 +1,4 @@
-"""The one pipeline to a model: the hooks before, the call with its retries, the hooks after."""
+"""The one pipeline to a model: the hooks before, masking, the call, and the hooks after."""
 
 import asyncio
 import itertools
@@ -16,6 +16,9 @@ from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterModel, BeforeModel, ToolSelection
 from agent_ls.hooks.text_view import view
 from agent_ls.hooks.verdict import HookResult, Verdict
+from agent_ls.masking.detection.patterns import PatternTooSlow
+from agent_ls.masking.masked_request import MaskedRequests
+from agent_ls.masking.masker import Masker
 from agent_ls.models import retry
 from agent_ls.models.base import (
     BadReplyError,
@@ -31,7 +34,6 @@ from agent_ls.models.base import (
 from agent_ls.models.line_numbers import Numberer, after_message_edit
 from agent_ls.models.messages import Text, Thought, ToolCall, model_message
 from agent_ls.protocol.events import Usage
-from agent_ls.workspace.masks import Masks
 
 
 @dataclass
@@ -42,7 +44,7 @@ class ModelPipeline:
     hooks: HookEngine
     channel: Channel
     idle_seconds: float
-    masks: Masks
+    masker: Masker
     budget: TurnBudget
     # The setting that overrides the model's own window.
     context_tokens: int | None = None
@@ -53,6 +55,9 @@ class ModelPipeline:
     _shown_rewrites: set[tuple[str, str]] = field(default_factory=set)
     _shown_warnings: set[str] = field(default_factory=set)
     _numberer: Numberer = field(default_factory=Numberer)
+
+    def __post_init__(self) -> None:
+        self._masked = MaskedRequests(self.masker.masks)
 
     @property
     def model_name(self) -> str:
@@ -106,7 +111,7 @@ class ModelPipeline:
             real, shown = (
                 [entry.content for entry in view(r, tool_text=True)] for r in (request, edited)
             )
-            self.masks.record(real, shown)
+            self.masker.masks.lines.record(real, shown)
             # A hook can only edit messages in place, and add further ones.
             messages = map(after_message_edit, request.messages, edited.messages)
             added = edited.messages[len(request.messages) :]
@@ -154,11 +159,20 @@ class ModelPipeline:
             self._shown_rewrites.add((result.hook.id, summary))
             self.hooks.show_rewrite(result, summary)
 
+    async def _as_sent(self, request: Request) -> Request:
+        """Returns the request with placeholders and line numbers, which no hook sees."""
+        try:
+            request = await self.masker.masked(request, self._masked, self.channel)
+        except PatternTooSlow as error:
+            raise TurnStopped("error", f"Nothing was sent. {error}", remedy="retry") from None
+        request = replace(request, messages=self._numberer.numbered(request.messages))
+        self.masker.on_sent(request, self.model.provider)
+        return request
+
     async def _call_with_retries(
         self, request: Request, stream: ReplyStream, show: Callable[[Text | Thought], None]
     ) -> Reply:
-        # Here, where no hook sees the request any more.
-        request = replace(request, messages=self._numberer.numbered(request.messages))
+        request = await self._as_sent(request)
         notice = RetryNotice(self.channel)
 
         def show_piece(piece: Text | Thought) -> None:

@@ -13,9 +13,9 @@ from agent_ls.hooks.ask_model import Consult
 from agent_ls.hooks.engine import HookEngine, LoadHooks
 from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.matching import for_a_hooks_own_request
+from agent_ls.masking.masker import Masker
 from agent_ls.models.base import Model, ModelError, Request
 from agent_ls.models.messages import user_message
-from agent_ls.workspace.masks import Masks
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class PromptHookModel:
     new_engine: Callable[[LoadHooks, Consult | None], HookEngine]
     channel: Channel
     idle_seconds: float
-    masks: Masks
+    masker: Masker
     budget: TurnBudget
 
     async def consult(self, system: str, question: str) -> str:
@@ -46,7 +46,7 @@ class PromptHookModel:
                 hooks,
                 self.channel,
                 self.idle_seconds,
-                self.masks,
+                self.masker,
                 self.budget,
                 is_limited=False,
             )

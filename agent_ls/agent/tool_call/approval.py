@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from agent_ls.agent.tool_call import parts, questions
+from agent_ls.agent.tool_call import parts, questions, secret_use
 from agent_ls.agent.tool_call.questions import Candidate, Offer
 from agent_ls.agent.tool_call.refusal import Refused, refuse_if_blocked
 from agent_ls.channel import is_yes
@@ -21,6 +21,7 @@ from agent_ls.hooks.events import (
 from agent_ls.hooks.rewrites import CallVersion, judge_call, judge_choice
 from agent_ls.hooks.verdict import HookResult
 from agent_ls.hooks.wording import Wording
+from agent_ls.masking.masks import Masked
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import WIDER_OPTIONS, Question
 from agent_ls.rules.access import Access, Calls, Decision, Edits, Reads, Request, Ruling, Runs
@@ -74,6 +75,8 @@ class Approval:
     misspelling: str | None = None
     # Set if this is no call of the model's, but a connection of that kind of command.
     connection_of: Literal["foreground", "background"] | None = None
+    # The secrets whose placeholders the model's arguments had.
+    secrets: Sequence[Masked] = ()
     # What the hooks want the model to know, whether or not the call runs.
     added_text: str = ""
     _rechecked_in: Mode | None = None
@@ -162,7 +165,18 @@ class Approval:
                 _refuse_if_denied(ruling, version.use)
         candidate = Candidate(version, self._title(version.use), ruling, policy.mode, prepared)
         has_parts = prepared.edits or prepared.reads
-        return await self._with_its_parts_judged(candidate) if has_parts else candidate
+        candidate = await self._with_its_parts_judged(candidate) if has_parts else candidate
+        return await self._with_its_secrets_judged(candidate) if self.secrets else candidate
+
+    async def _with_its_secrets_judged(self, candidate: Candidate) -> Candidate:
+        """Makes the call ask, whatever the mode and the rules say, if it moves a secret."""
+        access, ruling = candidate.version.use.access, candidate.ruling
+        if moves := await asyncio.to_thread(
+            secret_use.reason_to_ask, self.secrets, access, candidate.prepared
+        ):
+            reason = f"{moves}\n{ruling.reason}".strip()
+            ruling = replace(ruling, decision=Decision.ASK, reason=reason, is_by_mode=False)
+        return replace(candidate, ruling=ruling, moves_secret=bool(moves))
 
     async def _with_its_parts_judged(self, candidate: Candidate) -> Candidate:
         """Merges in what the rules and hooks say of each part, for one question. Raises Refused."""
@@ -231,8 +245,9 @@ class Approval:
         use, offers = candidate.version.use, dict(self._offers(candidate.version))
         wider = Suggestions()
         ruling, policy = candidate.ruling, self.call.policy
-        # No rule would spare the user a hook's question, or another rule's.
-        if not (candidate.version.verdict.askers or self._is_a_guess(use.access)):
+        # No rule would spare the user a hook's question, another rule's, or that about a secret.
+        always_asks = candidate.moves_secret or self._is_a_guess(use.access)
+        if not (candidate.version.verdict.askers or always_asks):
             if (ruling.is_by_mode or ruling.is_grantable) and self.permissions.can_grant():
                 uses = [edit.use for edit in candidate.edits] or [use]
                 calls = [(each.access, Request(each.name, each.args)) for each in uses]
@@ -243,7 +258,11 @@ class Approval:
         question = await asyncio.to_thread(
             questions.approval, candidate, wider, self.permissions.can_save(), offers
         )
-        chosen = question.options[await self._ask(question, use)].id
+        try:
+            chosen = question.options[await self._ask(question, use)].id
+        except Refused:
+            self.added_text += secret_use.ADVICE if candidate.moves_secret else ""
+            raise
         if chosen in offers:
             return await self._apply_offer(offers[chosen], candidate)
         option = WIDER_OPTIONS.get(chosen)

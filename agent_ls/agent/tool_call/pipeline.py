@@ -1,6 +1,6 @@
 """The one pipeline to a tool. Every call gets one `toolCall` and one truthful result.
 
-repair -> validate -> hooks -> permissions -> approval -> run -> changes -> hooks -> result
+repair -> restore -> validate -> hooks -> rules -> question -> run -> changes -> hooks -> result
 """
 
 import asyncio
@@ -9,14 +9,16 @@ import itertools
 import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.tool_call import parts
+from agent_ls.agent.tool_call import parts, secret_use
+from agent_ls.agent.tool_call.after_run import AfterRun
 from agent_ls.agent.tool_call.approval import Approval, PermissionSource
+from agent_ls.agent.tool_call.attempt import Attempt
 from agent_ls.agent.tool_call.change_judge import ChangeJudge, ChangeSource
 from agent_ls.agent.tool_call.change_tracking import CallChanges
 from agent_ls.agent.tool_call.connections import ConnectionJudge
@@ -24,7 +26,6 @@ from agent_ls.agent.tool_call.names import bare_name, possible_tools
 from agent_ls.agent.tool_call.questions import Candidate
 from agent_ls.agent.tool_call.refusal import Refused, refuse_if_blocked
 from agent_ls.agent.tool_call.repair import with_repair
-from agent_ls.agent.tool_call.result_review import review
 from agent_ls.agent.tool_call.task_hooks import pass_task_hooks
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine, HookSet
@@ -37,12 +38,12 @@ from agent_ls.hooks.events import (
     ToolStarting,
     ToolUse,
 )
+from agent_ls.masking.masks import Masks
 from agent_ls.models.base import ToolSpec, new_call_id
 from agent_ls.models.messages import Message, ToolCall, ToolResult
-from agent_ls.protocol.base import Placement
 from agent_ls.protocol.content import Attachment
-from agent_ls.protocol.events import ToolCalled, ToolFinished, ToolStatus
-from agent_ls.rules.access import Access, Calls, Fetches, Reads, Runs
+from agent_ls.protocol.events import ToolCalled, ToolFinished
+from agent_ls.rules.access import Access, Calls, Edits, Fetches, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import CallContext, CancelledMidway, Output, Prepared, Tool, ToolError
 from agent_ls.tools.builtin.write_todos import WriteTodos
@@ -50,46 +51,12 @@ from agent_ls.tools.facts import FileChange
 from agent_ls.util.jsonc import Json
 from agent_ls.util.process import uninterrupted
 from agent_ls.util.text import cut_at_line, one_line, unified_diff
-from agent_ls.workspace.masks import Masks
 
 MAX_FOLLOW_UPS = 5
 MAX_CONCURRENT_CALLS = 8
 MAX_DIFF_CHARS = 20_000
 _UNJUDGED = "The turn ended before the guards had judged what its last command changed."
 _UNREVIEWED = "It ran, but the turn ended before the after-tool hooks saw its result."
-
-
-@dataclass
-class Attempt:
-    """One call's state as it goes through the pipeline.
-
-    It always holds the result that would be true if the turn ended at this point.
-    """
-
-    # As it was meant, if it was repaired.
-    call: ToolCall
-    original_name: str
-    changes: CallChanges
-    status: ToolStatus = "cancelled"
-    output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
-    # The output's text with hooks' display names, if that differs.
-    shown_text: str | None = None
-    # What hooks and instruction files add to the result, for the model.
-    added_text: str = ""
-    # None unless it ran.
-    use: ToolUse | None = None
-    rewritten_title: str | None = None
-    # The changed file and its diff, which the user sees even if a hook withholds the result.
-    changed: Path | None = None
-    diff: str | None = None
-    # Where its command ran, and what the sandbox refused. The user sees these too.
-    placement: Placement | None = None
-    refusals: tuple[str, ...] = ()
-    # An earlier event has already shown the output.
-    is_repeat: bool = False
-
-    def set_result(self, status: ToolStatus, text: str) -> None:
-        self.status, self.output, self.shown_text = status, Output(text), None
 
 
 @dataclass(frozen=True)
@@ -113,6 +80,8 @@ class ToolPipeline:
     expansion: Expansion | None = None
     # Returns the agent's history, which has its to-do list.
     messages: Callable[[], Sequence[Message]] = tuple
+    # Only a model's calls have placeholders.
+    are_from_model: bool = False
     follow_ups_left: int = MAX_FOLLOW_UPS
 
     @property
@@ -212,6 +181,7 @@ class ToolPipeline:
             attempt.status = "denied"
             raise
         use, prepared, was_approved = chosen.version.use, chosen.prepared, call.user_said_yes
+        self.masks.opened += [use.access.path] if isinstance(use.access, Reads | Edits) else []
         may_write, hooks = not chosen.ruling.changes_nothing, await self.hooks.review_and_load()
         # Output that an after-tool hook has had no chance to withhold must not reach the model.
         is_watched = hooks.waits_for(AfterTool)
@@ -240,8 +210,11 @@ class ToolPipeline:
         await attempt.changes.add_edits(output.edits)
         for change in prepared.changes if was_approved and not output.is_error else ():
             await self.permissions.accept_edit(change.path)
-        await self._review_edits(attempt, parts.after_edits(chosen.parts, output, duration_ms))
-        await self._review_reads_and_call(attempt, chosen, AfterTool(use, output, duration_ms))
+        after_run = AfterRun(
+            self.hooks, self.channel, self.masks.lines, self.instructions_for, self._follow_up
+        )
+        await after_run.review_edits(attempt, parts.after_edits(chosen.parts, output, duration_ms))
+        await after_run.review_call(attempt, chosen, AfterTool(use, output, duration_ms))
         if connections.told:
             attempt.shown_text = connections.shown(attempt.shown_text or attempt.output.text)
         if connections.stop:
@@ -272,10 +245,16 @@ class ToolPipeline:
         """Returns the version of the call that may run."""
         tool, name = self._tool(attempt.call.name), attempt.original_name
         misspelling = None if tool.name in (name, bare_name(name)) else name
+        args, secrets = attempt.call.args, []
+        if self.are_from_model and self.masks.is_active and not tool.keeps_placeholders:
+            args, secrets = await asyncio.to_thread(
+                secret_use.with_values, self.masks, tool.name, args
+            )
+        is_from_user = self.attachment is not None
         approval = Approval(
-            tool, self.hooks, call, self.permissions, self.attachment is not None, misspelling
+            tool, self.hooks, call, self.permissions, is_from_user, misspelling, secrets=secrets
         )
-        use = approval.use(attempt.call.args)
+        use = approval.use(args)
         await self._pass_expansion_hooks(use)
         try:
             chosen = await approval.authorize(use)
@@ -334,67 +313,6 @@ class ToolPipeline:
             logging.exception("tool %s", use.name)
             return Output(f"The tool failed inside agent-ls: {error!r}", is_error=True)
 
-    async def _review_edits(self, attempt: Attempt, events: Sequence[AfterTool]) -> None:
-        """Runs the after-tool hooks on each file of a call that edits several."""
-        if not (events and any(map((await self.hooks.review_and_load()).matching, events))):
-            return
-        async with attempt.changes.tracking_hooks():
-            blocks, text = await parts.review_edits(self.hooks, events)
-        attempt.added_text += text
-        if blocks.enders:
-            raise TurnStopped("blocked", blocks.block_reason, is_repeat=True)
-
-    async def _review_reads_and_call(
-        self, attempt: Attempt, chosen: Candidate, event: AfterTool
-    ) -> None:
-        """Takes the output past the hooks of each read that the call stands for, then its own."""
-        own = event.output
-        for part in (part for part in chosen.parts if not part.change):
-            # Apart from the real attempt, which must not hold the output before the last hook.
-            read = Attempt(attempt.call, attempt.original_name, attempt.changes)
-            try:
-                await self._review(
-                    read,
-                    AfterTool(part.use, part.result_of(event.output, own.facts), event.duration_ms),
-                    False,
-                )
-            finally:
-                attempt.added_text += read.added_text
-            if read.status == "denied":
-                attempt.status, attempt.output, attempt.shown_text = (
-                    "denied",
-                    read.output,
-                    read.shown_text,
-                )
-                return
-            # With no facts, every dialect gives its hooks the whole text.
-            event = replace(event, output=replace(read.output, facts=None, follow_up=own.follow_up))
-        await self._review(attempt, event, not chosen.ruling.changes_nothing)
-
-    async def _review(self, attempt: Attempt, event: AfterTool, may_write: bool) -> None:
-        """Runs the after-tool hooks, and sets the attempt's final result."""
-        if event.output.notice:
-            self.channel.notice("info", event.output.notice)
-        matching = (await self.hooks.review_and_load()).matching(event)
-        is_tracked = may_write and any(not hook.is_async for hook in matching)
-        async with attempt.changes.tracking_hooks() if is_tracked else contextlib.nullcontext():
-            reviewed = await review(self.hooks, matching, event)
-        verdict = reviewed.verdict
-        if reviewed.status == "ok":
-            shown = "" if reviewed.follow_up else reviewed.output.text
-            attempt.added_text += await self.instructions_for(event.use.access, shown)
-        attempt.added_text += self.hooks.take_context(verdict)
-        if verdict.where(lambda outcome: outcome.rewrite):
-            self.masks.record([event.output.text], [reviewed.output.text])
-        if reviewed.follow_up:
-            await self._follow_up(attempt, *reviewed.follow_up)
-            attempt.added_text += f"\n\n{reviewed.output.text}" if reviewed.output.is_kept else ""
-            return
-        attempt.status, attempt.output = reviewed.status, reviewed.output
-        attempt.shown_text = reviewed.shown_text
-        if verdict.enders:
-            raise TurnStopped("blocked", verdict.block_reason, is_repeat=True)
-
     async def _follow_up(self, attempt: Attempt, name: str, args: Json) -> None:
         """Runs a redirect or a hook's own call through this pipeline, and uses its result."""
         if not self.follow_ups_left:
@@ -402,7 +320,8 @@ class ToolPipeline:
                 "error", f"It led on to further calls more than {MAX_FOLLOW_UPS} times."
             )
             return
-        pipeline = replace(self, attachment=None, follow_ups_left=self.follow_ups_left - 1)
+        left = self.follow_ups_left - 1
+        pipeline = replace(self, attachment=None, are_from_model=False, follow_ups_left=left)
         call = self.with_repair(ToolCall(id=new_call_id(), name=name, args=args))
         (last,) = await pipeline.run_calls([call], lambda _: None)
         # That output has been delivered, and a second time would write its files twice.
@@ -431,6 +350,8 @@ class ToolPipeline:
                 is_repeat=attempt.is_repeat or None,
             )
         )
+        tool = self.tools.get(attempt.call.name)
+        is_data = attempt.use and not (tool and tool.keeps_placeholders)
         store_result(
             ToolResult(
                 call_id=call_id,
@@ -438,6 +359,7 @@ class ToolPipeline:
                 is_error=attempt.status != "ok",
                 images=output.images,
                 line_numbers=output.line_numbers,
+                keeps_placeholders=(self.masks.is_active and not is_data) or None,
             )
         )
 

@@ -32,6 +32,8 @@ class Candidate:
     mode: Mode
     prepared: Prepared
     parts: Sequence[Part] = ()
+    # It puts a masked value where that was not.
+    moves_secret: bool = False
 
     @property
     def edits(self) -> list[Part]:

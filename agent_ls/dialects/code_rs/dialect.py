@@ -104,9 +104,8 @@ class CodeRs:
         has_objection = hook.is_guard and (
             parsed.refuses or parsed.outcome.decision is Decision.ASK
         )
-        outcome = (
-            parsed.outcome if has_objection else Outcome(diagnostics=parsed.outcome.diagnostics)
-        )
+        extras = Outcome(diagnostics=parsed.outcome.diagnostics, secrets=parsed.outcome.secrets)
+        outcome = parsed.outcome if has_objection else extras
         if raw_output.code == 2 and (
             hook.is_guard or (isinstance(event, Stop) and raw_output.stderr.strip())
         ):

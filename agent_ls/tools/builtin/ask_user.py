@@ -41,6 +41,7 @@ class AskArguments(Arguments):
 
 class AskUser(BuiltinTool[AskArguments]):
     name = "ask_user"
+    keeps_placeholders = True
     description = (
         "Asks the user one short question, and waits. They pick an option, write their own answer "
         "or skip. Not for permission to call a tool, or for what you can look up."

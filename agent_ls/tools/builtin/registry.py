@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from agent_ls.masking.masks import Masks
 from agent_ls.tools.base import BuiltinTool
 from agent_ls.tools.builtin.activate_skill import ActivateSkill
 from agent_ls.tools.builtin.ask_user import AskUser
@@ -24,7 +25,6 @@ from agent_ls.tools.builtin.web_fetch import WebFetch
 from agent_ls.tools.builtin.write_todos import WriteTodos
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.jobs import Jobs
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from agent_ls.masking.masks import Masks
 from agent_ls.models.base import ToolSpec
 from agent_ls.rules.access import Access, Runs
 from agent_ls.rules.tracer import trace
@@ -38,7 +39,6 @@ from agent_ls.util.text import one_line
 from agent_ls.workspace.command_output import CommandOutput
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.jobs import Jobs
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.sandbox.confined import Confined
 from agent_ls.workspace.sandbox.network.hosts import JudgeHost
 
@@ -114,7 +114,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         if args.wait_for and not args.is_background:
             raise ToolError("wait_for needs is_background. Any other command runs to its end.")
         pattern = wait_pattern(args.wait_for)
-        if self.masks.are_in_use:
+        if self.masks.has_any:
             await asyncio.to_thread(self._refuse_to_overwrite_masks, args.command)
         run = partial(self._run_in_background, pattern) if args.is_background else self._run
         return Prepared(lambda: run(args, context), command=args.command)
@@ -125,10 +125,10 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         for path in filter(os.path.isfile, (write.path for write in writes if not write.is_append)):
             with contextlib.suppress(OSError):
                 text = files.decode(files.read_bytes(path, MAX_FILE_BYTES))[0]
-                if line := self.masks.first_lost(text, "", path):
+                if line := self.masks.first_lost(text, command, path):
                     raise ToolError(
-                        f"A hook masked line {line} of {path.name} from you, and this would "
-                        "overwrite its real value. Use replace, on text that is not masked."
+                        f"This would overwrite the real value in the masked line {line} of "
+                        f"{path.name}. Use replace to edit that file, or write to a new one."
                     )
 
     async def _run(self, args: CommandArguments, context: CallContext) -> Output:

@@ -23,6 +23,7 @@ class TodoArguments(Arguments):
 
 class WriteTodos(BuiltinTool[TodoArguments]):
     name = "write_todos"
+    keeps_placeholders = True
     description = "Keeps your to-do list, which the user sees. Use it for work of several steps."
     arguments = TodoArguments
 

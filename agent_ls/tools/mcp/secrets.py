@@ -1,17 +1,14 @@
 """Keeps a server's inputs and tokens out of the text that comes from it."""
 
-import json
 from collections.abc import Mapping
-from typing import Any
-from urllib.parse import quote
 
+from agent_ls.masking.occurrences import redact
 from agent_ls.tools.mcp.server import McpServer
+from agent_ls.util.json_strings import with_schema_texts
 from agent_ls.util.jsonc import Json
 
 # Hiding a shorter value would garble ordinary words.
 _MIN_CHARS = 4
-# Their values name a tool, an argument or a type, and a password may happen to be such a word.
-_NAMING_KEYS = ("name", "required", "type", "$ref", "$schema")
 
 
 class Secrets:
@@ -28,28 +25,16 @@ class Secrets:
 
     def redact(self, text: str) -> str:
         """Hides the passwords and tokens. Other inputs, such as a folder, are of use in results."""
-        return _replaced(text, self._secrets)
+        return _redacted(text, self._secrets)
 
     def redact_entry(self, listed: Json) -> Json:
         """Redacts a listed tool or prompt, at any depth. The names that calls use stay."""
-        return self._redact_json(listed, "") if self._secrets else listed
-
-    def _redact_json(self, value: Any, key: str) -> Any:
-        if isinstance(value, dict):
-            return {name: self._redact_json(inner, name) for name, inner in value.items()}
-        if isinstance(value, list):
-            return [self._redact_json(inner, key) for inner in value]
-        return self.redact(value) if isinstance(value, str) and key not in _NAMING_KEYS else value
+        return with_schema_texts(listed, self.redact) if self._secrets else listed
 
     def redact_all(self, text: str) -> str:
         """Hides every input too, for our own words about the server."""
-        return _replaced(text, self._values | self._secrets)
+        return _redacted(text, self._values | self._secrets)
 
 
-def _replaced(text: str, labels: Mapping[str, str]) -> str:
-    for secret in sorted(labels, key=len, reverse=True):
-        if len(secret) >= _MIN_CHARS:
-            escaped = (json.dumps(secret, ensure_ascii=each)[1:-1] for each in (True, False))
-            for spelling in dict.fromkeys((secret, *escaped, quote(secret, safe=""))):
-                text = text.replace(spelling, labels[secret])
-    return text
+def _redacted(text: str, labels: Mapping[str, str]) -> str:
+    return redact(text, {v: label for v, label in labels.items() if len(v) >= _MIN_CHARS})

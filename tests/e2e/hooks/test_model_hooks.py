@@ -4,10 +4,8 @@ import json
 
 import pytest
 
-from tests.support.changes import commit_all, git
-from tests.support.mcp_server import server
-from tests.support.project import before_tool, prints
-from tests.support.replies import call, cut, say, shell, think
+from tests.support.project import prints
+from tests.support.replies import call, say, shell, think
 
 SECRET = "CANARY-7731"
 
@@ -161,72 +159,3 @@ def test_without_tool_text_a_hook_is_not_shown_results(project):
 
     assert (len(project.payloads()), project.model.requests[1].results) == (2, [f"1\t{SECRET}"])
     assert SECRET not in json.dumps(project.payloads())
-
-
-@pytest.mark.quick
-def test_canary_no_route_takes_a_secret_to_the_model(project):
-    """Each new route to the model gets a line here."""
-    config = project.write("config", f"key={SECRET}\n")
-    project.write(f"{SECRET}.txt", "")
-    project.write(
-        project.home / "agents/helper.md", f"---\ndescription: Helps {SECRET}\n---\nKnow {SECRET}"
-    )
-    project.write(".claude/skills/know/SKILL.md", f"---\ndescription: {SECRET}\n---\n{SECRET}")
-    project.write(".claude/commands/leak.md", f"{SECRET} $ARGUMENTS !`cat config` @config")
-    docs = server(DESCRIPTION=SECRET, ANSWER=SECRET)
-    project.configure(mcpServers={"docs": docs}, permissions={"allow": ["mcp__docs"]})
-    project.write("AGENTS.md", SECRET)
-    project.write("sub/AGENTS.md", f"Also {SECRET}")
-    project.add_hook("BeforeModel", redactor(project, SECRET), toolText=True)
-    for event in ("SessionStart", "UserPromptSubmit"):
-        project.add_hook(event, "cat config")
-    project.add_hook("SubagentStart", prints(hookSpecificOutput={"additionalContext": SECRET}))
-    project.add_hook("PreToolUse", before_tool(context=SECRET), matcher="Glob")
-    project.add_hook("PreToolUse", before_tool("deny", SECRET), matcher="Write")
-    project.add_hook("Stop", "test -e stopped || { touch stopped; cat config >&2; exit 2; }")
-    project.add_hook("PostToolUse", None, matcher="Grep", type="prompt", prompt="Fine? $ARGUMENTS")
-    commit_all(project)
-    git(project, "switch", "-qc", SECRET)
-    note = {"optionId": "deny", "note": SECRET}
-    project.client.request("agent/_doctor")  # Waits for the MCP server.
-
-    turn = project.turn(
-        call("read_file", file_path="config")
-        + call("grep_search", pattern="key")
-        + call("glob", pattern="*.txt")
-        + call("read_file", file_path="CANARY-7732.txt")
-        + call("list_directory", dir_path=".")
-        + call("replace", file_path="config", old_string="key=CANARY-7x", new_string="")
-        + call("write_file", file_path="new", content="")
-        + shell("cat config; cat config >&2")
-        + shell("cat config", is_background=True)
-        + call("list_directory", dir_path="sub")
-        + shell("touch asked")
-        + call("ask_user", question="Which key?")
-        + call("activate_skill", name="know")
-        + call("mcp_docs_lookup", topic="keys")
-        + call("helper", request="Help"),
-        say('{"ok": true}'),
-        call("read_file", file_path="config"),
-        say(f"Found {SECRET}"),
-        cut(say(f"Half of {SECRET}")),
-        say("Done."),
-        say("Really done."),
-        prompt=[
-            {"type": "text", "text": f"/leak {SECRET}"},
-            {"type": "file", "uri": config.as_uri()},
-        ],
-        answers=[note, note],
-    )
-
-    project.turn(say(f"Summary of {SECRET}"), prompt="/compact")
-    project.turn(say("Done."))
-
-    assert (turn.reason, len(project.model.requests)) == ("done", 9)
-    assert SECRET not in json.dumps([request.body for request in project.model.requests])
-    *_, in_subagent, _, _, last, _, _ = project.model.requests
-    assert in_subagent.text.count("[masked]") == 4
-    assert "Helps [masked]" in json.dumps(last.body["tools"])
-    (unquoted,) = [result for result in last.results if "[masked]" not in result]
-    assert "may be masking" in unquoted
-    assert last.text.count("[masked]") == 27

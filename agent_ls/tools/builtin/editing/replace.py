@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from agent_ls.masking.masks import Masks
 from agent_ls.rules.access import Access, Edits
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Prepared, SystemText, ToolError
 from agent_ls.tools.builtin.editing import pasted_numbers
@@ -15,7 +16,6 @@ from agent_ls.tools.builtin.reading import text_file
 from agent_ls.tools.builtin.reading.embedded_data import EditableText
 from agent_ls.tools.builtin.reading.similar_files import NoSuchFile, no_such_file
 from agent_ls.workspace.commands import CommandRunner
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
@@ -71,12 +71,17 @@ class Replace(BuiltinTool[ReplaceArguments]):
         tracker = self.read_tracker
         pasted_numbers.refuse_in_new_text("new_string", args.new_string, path, old.text, tracker)
         name = self.workspace.show(path)
+        if line := self.masks.first_lost_value(old.text, f"{text}\n{args.old_string}"):
+            raise ToolError(
+                f"old_string also matches inside a masked value, on line {line} of {name}. "
+                "Nothing was changed. Add the text around it."
+            )
         report = f"Edited {name}" + (f" in {count} places." if count > 1 else ".")
         return self.writer.prepare(path, old, text, report)
 
     def _replaced(self, args: ReplaceArguments, path: Path, text: str) -> tuple[str, int]:
         """Returns the new text and a count of places. Base64 is matched only by its mark."""
-        masks, editable = self.masks, EditableText(path, text)
+        masks, editable = self.masks.lines, EditableText(path, text)
         # Of a file that it has not read, we cannot tell what the hooks would have masked.
         may_all_be_masked = masks.are_in_use and (
             not self.read_tracker.knows(path, text) or masks.masked_excerpt(path) is not None

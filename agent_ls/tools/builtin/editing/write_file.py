@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from agent_ls.masking.masks import Masks
 from agent_ls.rules.access import Access, Edits
 from agent_ls.tools.base import Arguments, BuiltinTool, CallContext, Prepared, SystemText, ToolError
 from agent_ls.tools.builtin.editing import pasted_numbers
@@ -13,7 +14,6 @@ from agent_ls.tools.builtin.editing.file_writer import FileWriter
 from agent_ls.tools.builtin.editing.text_edit import rewritten
 from agent_ls.tools.builtin.reading import text_file
 from agent_ls.tools.builtin.reading.embedded_data import EditableText
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
@@ -59,8 +59,8 @@ class WriteFile(BuiltinTool[WriteArguments]):
         content = self._with_data(path, old.text if old else "", args.content)
         if old and (line := self.masks.first_lost(old.text, content, path)):
             raise ToolError(
-                f"A hook masked line {line} of {name} from you, and this would overwrite "
-                "its real value. Nothing was written. Use replace, on text that is not masked."
+                f"This would overwrite the real value in the masked line {line} of {name}. Nothing "
+                "was written. Use replace, on text that is not masked or on a whole placeholder."
             )
         text = content
         if old:

@@ -10,6 +10,7 @@ from typing import BinaryIO, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from agent_ls.masking.masks import Masks
 from agent_ls.models.line_numbers import line_numbers
 from agent_ls.models.messages import Image
 from agent_ls.protocol.content import MAX_IMAGE_BYTES
@@ -32,7 +33,6 @@ from agent_ls.tools.facts import FileRead
 from agent_ls.util.text import counted
 from agent_ls.util.threads import in_thread
 from agent_ls.workspace.commands import CommandRunner
-from agent_ls.workspace.masks import Masks
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
@@ -155,7 +155,7 @@ class ReadFile(BuiltinTool[ReadArguments]):
     def _note_excerpts(self, path: Path, page: Page) -> None:
         for row in page.rows:
             if row.is_excerpt:
-                self.masks.note_excerpt(path, row.number, row.text)
+                self.masks.lines.note_excerpt(path, row.number, row.text)
 
     def _mark_read(self, stream: TextStream, page: Page) -> None:
         for row in page.rows:

@@ -1,12 +1,12 @@
-"""Tracks the lines that hooks hid from the model, so that a write cannot destroy them."""
+"""Tracks the lines that hooks rewrote for the model, which no placeholder can bring back."""
 
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
 
-class Masks:
-    """The lines that hooks have masked in one session. All of its agents share it."""
+class HiddenLines:
+    """The lines that hooks have rewritten in one session. It is a part of its `Masks`."""
 
     def __init__(self) -> None:
         # Hashes, so that secrets are not kept a second time.

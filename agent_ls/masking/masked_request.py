@@ -1,0 +1,120 @@
+"""Lists the texts of a request to a model, and makes the copy of it that has placeholders."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from agent_ls.masking.masks import Masks
+from agent_ls.masking.placeholders import EXPLANATION
+from agent_ls.models.base import Request, ToolSpec
+from agent_ls.models.messages import Image, Message, Part, Text, Thought, ToolCall, ToolResult
+from agent_ls.util.json_strings import strings_in, with_schema_texts, with_strings
+
+
+class MaskedRequests:
+    """Masks one agent's requests during one turn. It caches, since each repeats the last."""
+
+    def __init__(self, masks: Masks) -> None:
+        self._masks = masks
+        # How many of the values the caches have been checked against.
+        self._value_count = 0
+        self._patterns: object = None
+        # By the real message's id, which stays its own while the message is held here.
+        self._messages: dict[int, tuple[Message, Message]] = {}
+        self._head: tuple[list[str], Request] | None = None
+
+    def new_texts(self, request: Request, patterns: object) -> Iterator[str]:
+        """Yields the request's texts, without those that were searched for these patterns."""
+        if patterns != self._patterns:
+            self._patterns, self._head, self._messages = patterns, None, {}
+        if not self._is_cached(head := _head_texts(request)):
+            yield from head
+        yield from strings_in(request.config)
+        for message in request.messages:
+            if id(message) not in self._messages:
+                yield from _texts_of(message)
+
+    def masked(self, request: Request) -> Request:
+        self._forget_what_has(self._masks.values_since(self._value_count))
+        if not (self._head and self._is_cached(_head_texts(request))):
+            self._head = _head_texts(request), self._masked_head(request)
+        head, known = self._head[1], self._messages
+        self._messages = {
+            id(m): known.get(id(m)) or (m, self._masked_message(m)) for m in request.messages
+        }
+        tools = {tool.name: tool for tool in head.tools}
+        return replace(
+            request,
+            system=head.system,
+            instructions=head.instructions,
+            tools=[tools.get(tool.name, tool) for tool in request.tools],
+            config=with_strings(request.config, partial(self._masks.mask, is_data=False)),
+            messages=tuple(self._messages[id(message)][1] for message in request.messages),
+        )
+
+    def _is_cached(self, head: list[str]) -> bool:
+        return self._head is not None and self._head[0] == head
+
+    def _forget_what_has(self, new_values: list[str]) -> None:
+        def has_one(texts: Iterable[str]) -> bool:
+            return any(value in text for text in texts for value in new_values)
+
+        if new_values:
+            self._value_count += len(new_values)
+            self._head = None
+            self._messages = {
+                key: pair for key, pair in self._messages.items() if not has_one(_texts_of(pair[0]))
+            }
+
+    def _masked_head(self, request: Request) -> Request:
+        """Returns what comes before the messages, with only the tools that are not our own."""
+        mask = partial(self._masks.mask, is_data=True)
+
+        def masked_tool(tool: ToolSpec) -> ToolSpec:
+            schema = with_schema_texts(tool.schema, mask)
+            return replace(tool, description=mask(tool.description), schema=schema)
+
+        return Request(
+            request.model,
+            f"{mask(request.system)}\n\n{EXPLANATION}",
+            (),
+            [masked_tool(tool) for tool in request.tools if tool.is_from_file],
+            list(map(mask, request.instructions)),
+        )
+
+    def _masked_message(self, message: Message) -> Message:
+        parts = tuple(filter(None, map(self._masked_part, message.parts)))
+        return message if parts == message.parts else message.with_parts(parts)
+
+    def _masked_part(self, part: Part) -> Part | None:
+        mask = partial(self._masks.mask, is_data=False)
+        if isinstance(part, Image):
+            return part
+        if isinstance(part, ToolResult):
+            output = self._masks.mask(part.output, is_data=not part.keeps_placeholders)
+            return part.model_copy(update={"output": output})
+        if isinstance(part, Thought):
+            # A provider refuses a thought that was altered. Its signature can repeat its text.
+            whole = f"{part.text}\n{part.signature or ''}"
+            return part if mask(whole) == whole else None
+        if isinstance(part, Text):
+            # Only an attached file has line numbers.
+            text = self._masks.mask(part.text, is_data=bool(part.line_numbers))
+            return part.model_copy(update={"text": text})
+        return part.model_copy(update={"args": with_strings(part.args, mask)})
+
+
+def _head_texts(request: Request) -> list[str]:
+    tools = (tool for tool in request.tools if tool.is_from_file)
+    of_tools = (text for tool in tools for text in (tool.name, tool.description, tool.schema_text))
+    return [request.system, *request.instructions, *of_tools]
+
+
+def _texts_of(message: Message) -> Iterator[str]:
+    for part in message.parts:
+        if isinstance(part, Text | Thought):
+            yield part.text
+        elif isinstance(part, ToolCall):
+            yield from strings_in(part.args)
+        elif isinstance(part, ToolResult):
+            yield part.output

@@ -1,0 +1,193 @@
+"""All that one chat keeps from its models: values, their placeholders, and hidden lines."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent_ls.masking import placeholders
+from agent_ls.masking.hidden_lines import HiddenLines
+from agent_ls.masking.occurrences import Span, cut_pieces, joined, occurrences, spellings
+from agent_ls.masking.placeholders import MISSPELLED, PLACEHOLDER
+from agent_ls.masking.secret import Secret, StoredSecret
+
+# A shorter line of a longer value, such as a closing brace, would garble other text.
+_MIN_LINE_CHARS = 4
+
+
+class BadPlaceholder(ValueError):
+    """A text has a placeholder that stands for nothing. The message is for the model."""
+
+
+@dataclass(frozen=True)
+class Masked:
+    """What one placeholder stands for."""
+
+    placeholder: str
+    # The secret's value, one line or spelling of it, or a piece that a cut left.
+    text: str
+    secret: Secret
+
+
+class Masks:
+    """Turns one session's secrets into placeholders, and back. All of its agents share it.
+
+    It only grows, so a placeholder never changes its meaning. Only one thread may call `mask`.
+    """
+
+    def __init__(self) -> None:
+        self.lines = HiddenLines()
+        # Whether the settings have secrets looked for.
+        self.is_on = False
+        # Paths that tools were given since the last request. They may be files of secrets.
+        self.opened: list[Path] = []
+        # The texts to look for, in the order in which they became known, and the secret of each.
+        self._values: list[str] = []
+        self._secrets: dict[str, Secret] = {}
+        self._by_text: dict[str, Masked] = {}
+        self._by_placeholder: dict[str, Masked] = {}
+        self._numbers: Counter[str] = Counter()
+        self._unstored: list[Secret | Masked] = []
+
+    @property
+    def is_active(self) -> bool:
+        """Whether requests are masked, and so whether a call can have placeholders."""
+        return self.is_on or bool(self._values)
+
+    @property
+    def has_any(self) -> bool:
+        """Whether there is any value or line that a write could destroy."""
+        return bool(self._values) or self.lines.are_in_use
+
+    @property
+    def masked(self) -> dict[Secret, list[str]]:
+        """The secrets that have been replaced in some request, each with its placeholders."""
+        by_secret: dict[Secret, list[str]] = {}
+        for each in list(self._by_placeholder.values()):
+            by_secret.setdefault(each.secret, []).append(each.placeholder)
+        return by_secret
+
+    @property
+    def placeholder_count(self) -> int:
+        return len(self._by_placeholder)
+
+    def values_since(self, count: int) -> list[str]:
+        """Returns the texts to look for, without the first `count` of them."""
+        return self._values[count:]
+
+    def learn(self, secrets: Iterable[Secret], *, is_kept: bool = False) -> None:
+        """Masks these from now on. With `is_kept`, they are stored even if no request has them."""
+        for secret in secrets:
+            new = [text for text in _texts_of(secret.value) if text not in self._secrets]
+            self._secrets.update(dict.fromkeys(new, secret))
+            self._values += new
+            self._unstored += [secret] if new and is_kept else []
+
+    def mask(self, text: str, *, is_data: bool) -> str:
+        """Returns the text with a placeholder for each value. No line is added or lost.
+
+        In data, such as a file, what looks like a placeholder is escaped. In other text it is one.
+        """
+        values = self._values.copy()
+        spans = joined([*occurrences(text, values), *cut_pieces(text, values)])
+        plain = placeholders.escape if is_data else str
+        pieces, position = [], 0
+        for start, end, value in spans if is_data else self._outside_placeholders(text, spans):
+            pieces += plain(text[position:start]), self._placeholder(text[start:end], value)
+            position = end
+        return "".join([*pieces, plain(text[position:])])
+
+    def restore(self, text: str, spell: Callable[[Masked, int], str]) -> str:
+        """Undoes `mask`. `spell` gives the text for a placeholder at an offset.
+
+        Raises BadPlaceholder, since one that is unknown or misspelled would be written as it is.
+        """
+        pieces, position = [], 0
+        for match in PLACEHOLDER.finditer(text):
+            pieces.append(self._checked(text[position : match.start()]))
+            position = match.end()
+            if match["escapes"]:
+                pieces.append(placeholders.unescape(match[0]))
+            elif known := self._by_placeholder.get(match[0]):
+                pieces.append(spell(known, match.start()))
+            else:
+                raise BadPlaceholder(
+                    f"{match[0]} stands for no value of this chat. Copy a placeholder exactly. "
+                    f"If you mean that very text, write {placeholders.escape(match[0])}."
+                )
+        return "".join([*pieces, self._checked(text[position:])])
+
+    def first_lost(self, old: str, new: str, path: Path) -> int | None:
+        """Returns the number of a line of `old` whose value or hidden text `new` lacks, or None."""
+        return self.lines.first_lost(old, new, path) or self.first_lost_value(old, new)
+
+    def first_lost_value(self, old: str, new: str) -> int | None:
+        """Does the same for the values alone."""
+        gone = [value for value in self._values.copy() if value in old and value not in new]
+        first = min(occurrences(old, gone), default=None)
+        return first and old.count("\n", 0, first.start) + 1
+
+    def store(self, write: Callable[[list[StoredSecret]], None]) -> None:
+        """Hands over what a resumed chat needs, and has not been stored yet."""
+        if unstored := self._unstored.copy():
+            by_secret: dict[Secret, dict[str, str]] = {}
+            for each in unstored:
+                if isinstance(each, Masked):
+                    by_secret.setdefault(each.secret, {})[each.placeholder] = each.text
+                else:
+                    by_secret.setdefault(each, {})
+            write([StoredSecret(*pair) for pair in by_secret.items()])
+            del self._unstored[: len(unstored)]
+
+    def load(self, stored: Iterable[StoredSecret], unredact: Callable[[str], str]) -> None:
+        """Takes back what was stored.
+
+        The log has a label in place of a provider's key, which `unredact` turns into the key. The
+        stored history has that label too, so it gets the same placeholder.
+        """
+        for each in stored:
+            secret = Secret(unredact(each.secret.value), each.secret.kind, each.secret.source)
+            self.learn([secret, each.secret])
+            for placeholder, text in each.texts.items():
+                masked = Masked(placeholder, unredact(text), secret)
+                self._by_placeholder[placeholder] = masked
+                self._by_text |= {text: masked, masked.text: masked}
+
+    def _placeholder(self, text: str, value: str) -> str:
+        if text not in self._by_text:
+            secret = self._secrets[value]
+            masked = Masked(self._next_placeholder(placeholders.kind_of(secret.kind)), text, secret)
+            self._by_text[text] = self._by_placeholder[masked.placeholder] = masked
+            self._unstored.append(masked)
+        return self._by_text[text].placeholder
+
+    def _next_placeholder(self, kind: str) -> str:
+        while True:
+            self._numbers[kind] += 1
+            placeholder = placeholders.placeholder(kind, self._numbers[kind])
+            if placeholder not in self._by_placeholder:
+                return placeholder
+
+    def _outside_placeholders(self, text: str, spans: list[Span]) -> list[Span]:
+        """Returns the spans without those inside a placeholder, as a value such as `secret` is."""
+        inside = {
+            offset
+            for match in (PLACEHOLDER.finditer(text) if spans else ())
+            if match[0] in self._by_placeholder
+            for offset in range(*match.span())
+        }
+        return [span for span in spans if not {span.start, span.end - 1} <= inside]
+
+    def _checked(self, text: str) -> str:
+        for match in MISSPELLED.finditer(text):
+            meant = placeholders.placeholder(match["kind"], match["number"])
+            if meant in self._by_placeholder:
+                raise BadPlaceholder(f"Write {meant} exactly so, with nothing escaped or left out.")
+        return text
+
+
+def _texts_of(value: str) -> Iterator[str]:
+    """Yields what to look for. A value goes line by line, as searches and diffs show it."""
+    lines = [line.strip() for line in value.strip().split("\n")]
+    wanted = (line for line in lines if len(line) >= (_MIN_LINE_CHARS if lines[1:] else 1))
+    yield from dict.fromkeys(spelling for line in wanted for spelling in spellings(line))
