@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 _ASSIGNMENT = r"""(?x)
     [:=] (?<= (?P<name> [\w.-]{2,64}+ ) \\?["']?\]? [ \t]{0,24}+ . ) [=>]? [ \t]{0,24}+
     (?:
-        \\?["'`] (?&scheme)? (?P<value> [^\s"'`\\]{10,2000}+ ) \\?["'`]
-      | (?&scheme)? (?P<value> [\w+/~.!@#$%^*-]{10,2000}+ ={0,2}+ ) (?! [(\[=] )
+        \\?["'`] (?&scheme)? (?P<value> [^\s"'`\\]{10,}+ ) \\?["'`]
+      | (?&scheme)? (?P<value> [\w+/~.!@#$%^*-]{10,}+ ={0,2}+ ) (?P<code> [(\[=] )?
     )
     (?(DEFINE) (?P<scheme> (?:[Bb]earer|Basic|[Tt]oken) [ ] ) )
 """
-_CODE = re.compile(r"[A-Za-z_$@][A-Za-z_$]*\d{0,3}(?:[.!]+[A-Za-z_$]+\d{0,3})+!?")
+_ATTRIBUTE = re.compile(r"[A-Za-z_$@][\w$]*(?:!?\.[A-Za-z_$][\w$]*)+!?")
 
 
 @cache
@@ -39,15 +39,20 @@ def find_assigned(text: str) -> Iterator[str]:
     """Yields the values."""
     for match in _pattern().finditer(text, concurrent=True):
         name, value = match["name"], match["value"].rstrip(".")
-        if judge_name(name) not in (Naming.SECRET, Naming.MAYBE):
+        if match["code"] or judge_name(name) not in (Naming.SECRET, Naming.MAYBE):
             continue
         # In code and data, a bare `key` is nearly always a record's id.
         if name.islower() and split_words(name) in (["key"], ["keys"]) and not _is_mixed(value):
             continue
-        if "://" in value or _CODE.fullmatch(value) or is_ordinary(value):
+        if _is_code(value) or is_ordinary(value):
             continue
         if looks_random(re.sub(r"[!@#$%^&*]", "0", value)):
             yield value
+
+
+def _is_code(value: str) -> bool:
+    parts = value.split(".")
+    return bool(_ATTRIBUTE.fullmatch(value)) and not any(map(looks_random, parts))
 
 
 def _is_mixed(value: str) -> bool:

@@ -8,21 +8,26 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_QUOTED = r"""
-    \"\"\"(?s:.){0,20000}?\"\"\" | '''(?s:.){0,20000}?'''
-    | (?: "(?:[^"\\]|\\(?s:.))*+" | '(?:[^'\\]|''|\\.?)*+' | `[^`]*+` ) (?=[ \t]*+(?:[,;:\#\]}]|$))
+_STRING = r"""
+    (?: "{3} (?s:.){0,20000}? "{3} | '{3} (?s:.){0,20000}? '{3}
+      | "(?:[^"\\]|\\(?s:.))*+" | '(?:[^']|''|(?<=\\)'(?!\s))*+' | `[^`]*+` )
+    (?= [ \t]*+ (?:[,;\#\]}]|$) )
 """
 _ENTRY = re.compile(
     rf"""
-    (?: ["'](?P<quoted_name>[^"'\n]{{1,100}})["'] [ \t]*+ [:=]
-      | (?<![\w.+/-]) (?P<name>[^\W\d][\w.-]{{0,99}}+) [ \t]*+ (?: [:?]?=(?!=*$(?<===)) | :(?=\s) )
-    ) [ \t]*+ (?P<value>{_QUOTED})?
-    | (?P<item>{_QUOTED})
-    | (?<!\S) (?P<netrc>password) [ \t]++ (?P<word>\S++) (?=[ \t]*+$|[ \t]++(?:login|machine)\b)
-    | ^[ \t]*+ (?:-[ ])? (?P<line> \w++://\S++ | [^\s=\#"'\[\]{{}}]++(?<!:)={{0,2}} ) [ \t]*+$
+    (?: ["'] (?P<quoted_name>[^"'\n]{{1,100}}+) ["'] [ \t]*+ [:=]
+      # Base64 ends in `=` too, but that assigns nothing.
+      | (?<![\w.+/-]) (?P<name>[^\W\d][\w.-]{{0,99}}+) [ \t]*+ (?: [:?]?=(?!=?$) | :(?=\s) )
+    ) (?P<space>[ \t]*+) (?P<string>{_STRING})?
+    | (?<!\w) (?P<item> "(?:[^"\\\n]|\\.){{0,4000}}+" | '[^'\n]*+' ) (?= [ \t]*+ (?:[,\]]|$) )
+    | (?<!\S) password [ \t]++ (?P<netrc>\S++) (?= [ \t]*+$ | [ \t]++(?:login|machine)\b )
+    | ^ [\w.*-]++ : [\d*]++ : [^:\s]++ : [^:\s]++ : (?P<pgpass>\S++) $
+    | ^ [ \t]*+ (?:-[ ])? (?P<line> \w++://\S++ | [^\s=\#"'\[\]{{}}]++(?<!:)={{0,2}} ) [ \t]*+ $
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_OPENS_COLLECTION = re.compile(r"""[\[{](?:[\s"'\[\]{}]|\w+ ?[:=] |$)""")
+_COMMENT = re.compile(r"^#(?:\s|$)|[ \t][#;]")
 _REST_OF_LINE = re.compile(r".*")
 _IN_BRACES = re.compile(r"[^,}\]\n]*")
 _BLOCK_LINES = re.compile(r"\n+([ \t]+).*(?:\n+\1.*)*")
@@ -44,39 +49,45 @@ def read_entries(text: str) -> Iterator[Entry]:
     place, parent = 0, ""
     while match := _ENTRY.search(text, place):
         place, name = match.end(), match["quoted_name"] or match["name"]
-        if match["netrc"]:
-            yield Entry("password", (match["word"].strip('"'),))
+        if password := match["netrc"] or match["pgpass"]:
+            yield Entry("password", (password.strip('"'),))
         elif match["item"]:
             yield Entry(parent, _unquoted(match["item"]))
         elif match["line"]:
-            yield Entry(parent, (match["line"],))
-        elif match["value"]:
+            # A dotenv file's `NAME=` has no value.
+            if not re.fullmatch(r"(?:[A-Z\d_]+|[a-z\d_.]+)=", match["line"]):
+                yield Entry(parent, (match["line"],))
+        elif match["string"]:
             parent = ""
-            yield Entry(name, _unquoted(match["value"]))
+            yield Entry(name, _unquoted(match["string"]))
         else:
-            spellings, place = _bare_value(text, match)
-            parent = (
-                ""
-                if spellings or (match[0].rstrip().endswith("=") and text[place : place + 1] != "[")
-                else name
-            )
-            if spellings:
-                yield Entry(name, spellings)
+            value, place = _bare_value(text, match)
+            parent = "" if value or _is_in_comment(text, match) else name
+            if value:
+                yield Entry(name, (value,))
 
 
-def _bare_value(text: str, match: re.Match[str]) -> tuple[tuple[str, ...], int]:
-    """Returns the spellings of the value after a name, if there is one, and where to go on."""
+def _bare_value(text: str, match: re.Match[str]) -> tuple[str, int]:
+    """Returns the value without quotes that follows a name, if any, and where to go on."""
     start = match.end()
-    if re.match(r"[\[{](?:[\s\"'\[\]{}]|\w+ ?[:=] |$)", text[start : start + 100]):
-        return (), start
-    is_in_braces = match["quoted_name"]
+    if _OPENS_COLLECTION.match(text, start):
+        return "", start
+    is_in_braces = match["quoted_name"] or text.endswith(("{", "{ ", ", "), 0, match.start())
     rest = (_IN_BRACES if is_in_braces else _REST_OF_LINE).match(text, start)
     assert rest
-    value = re.split(r"(?:^|[ \t])#(?:\s|$)|[ \t][#;]", rest[0], maxsplit=1)[0].strip()
+    value = _COMMENT.split(match["space"] + rest[0], maxsplit=1)[0].strip()
     if re.fullmatch(r"[|>][-+]?", value) and (block := _BLOCK_LINES.match(text, rest.end())):
-        return (block[0],), block.end()
+        return block[0], block.end()
+    if " " in value and ":" in match[0] and _is_in_comment(text, match):
+        # It is a sentence, such as `# Secret: ask the team`.
+        return "", rest.end()
     # A quote that is not closed yet is no part of the value.
-    return ((value.strip("\"'"),) if value else ()), rest.end()
+    return value.strip("\"'"), rest.end()
+
+
+def _is_in_comment(text: str, match: re.Match[str]) -> bool:
+    before = text[max(0, match.start() - 200) : match.start()]
+    return before.rpartition("\n")[2].lstrip().startswith(("#", ";", "// "))
 
 
 def _unquoted(quoted: str) -> tuple[str, ...]:

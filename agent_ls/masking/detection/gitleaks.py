@@ -27,6 +27,8 @@ _REWRITES = (
     (r"\bcurl\b(?:.*?|.*?(?:[\r\n]{1,2}.*?){1,5})", _CURL),
     (r"\bcurl\b(?:.*|.*(?:[\r\n]{1,2}.*){1,5})", _CURL),
     (r"\z", r"\Z"),
+    # This rule matches only the start that all such keys share.
+    ("YmVkcm9jay5hbWF6b25hd3MuY29t", "YmVkcm9jay5hbWF6b25hd3MuY29t[A-Za-z0-9+/]{20,}={0,2}"),
 )
 # Their groups are parts of the value.
 _WHOLE_MATCH = ("jwt-base64", "microsoft-teams-webhook")
@@ -36,6 +38,7 @@ _ASSIGNMENT = "(?:=|>|:{1,3}="
 _BEFORE = 100
 _AFTER = 60
 _AFTER_CURL = 700
+_REST_OF_TOKEN = re.compile(r"[\w-]{0,300}", re.ASCII)
 _SPACE = re.compile(r"\s|\Z")
 
 
@@ -84,8 +87,10 @@ class Rule:
                 yield value
 
     def _value(self, match: "Match[str]") -> str:
-        if self.id in _WHOLE_MATCH:
-            return match[0]
+        if self.id in _WHOLE_MATCH or not self.pattern.groups:
+            # Reporting a token needs only its start, but masking it needs all of it.
+            rest = _REST_OF_TOKEN.match(match.string, match.end())
+            return match[0] + (rest[0] if rest else "")
         if group := self._table.get("secretGroup"):
             return match[group]
         return next(filter(None, match.groups()), match[0])

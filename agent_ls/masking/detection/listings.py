@@ -1,6 +1,7 @@
 """Finds the files that match globs, and lists a folder again only when it has changed."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,30 +11,9 @@ from agent_ls.masking.detection.globs import Glob
 from agent_ls.util.files import is_too_fresh
 
 MAX_FOLDERS = 10_000
-_SKIPPED = frozenset(
-    [
-        ".git",
-        ".hg",
-        ".svn",
-        ".jj",
-        "node_modules",
-        "bower_components",
-        "site-packages",
-        "__pycache__",
-        ".cache",
-        ".mypy_cache",
-        ".pytest_cache",
-        ".ruff_cache",
-        ".hypothesis",
-        ".tox",
-        ".nox",
-        ".gradle",
-        ".next",
-        ".nuxt",
-        ".turbo",
-        ".yarn",
-        ".pnpm-store",
-    ]
+_SKIPPED = re.compile(
+    r"\.(?:git|hg|svn|jj|(?:\w+_)?cache|hypothesis|[tn]ox|gradle|next|nuxt|turbo|yarn|pnpm-store)"
+    r"|node_modules|bower_components|site-packages|__pycache__"
 )
 # A folder with one of these is a virtualenv, a conda environment or a cache.
 _MARKERS = frozenset(("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"))
@@ -89,7 +69,7 @@ class FileFinder:
         folders, files = [], []
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
-                if entry.name not in _SKIPPED:
+                if not _SKIPPED.fullmatch(entry.name):
                     folders.append(entry.path)
             elif self._matches(entry):
                 files.append(Path(entry.path))

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from agent_ls.masking.detection.shapes import distinct
-from agent_ls.masking.detection.values import without_placeholders
+from agent_ls.masking.detection.values import GAP, without_placeholders
 from agent_ls.masking.secret import Secret
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 TIME_LIMIT_SECONDS = 5.0
 # A pattern that starts with one class of characters and `+`, as most for e-mail addresses do.
-_LEADING_RUN = re.compile(r"(?:\(\?i\))?(?:\\b)?(\[(?:[^\]\[\\]|\\.)+\]|\\[wdS])\+(?![?+])")
+_LEADING_RUN = re.compile(r"(?:\(\?i\))?((?:\\b)?(?:\[(?:[^\]\[\\]|\\.)+\]|\\[wdS]))\+(?![?+])")
 
 
 class PatternTooSlow(Exception):
@@ -36,7 +36,7 @@ def find_patterns(text: str, patterns: Sequence[tuple[str, str]]) -> list[Secret
         Secret(value, name, "found by your pattern")
         for name, pattern in patterns
         for value in _values(text, name, _compile(pattern))
-        if value and not value.isspace()
+        if value and not value.isspace() and GAP not in value
     )
 
 
@@ -58,6 +58,7 @@ def _compile(pattern: str) -> "Pattern[str]":
     import regex
 
     try:
+        # First as it was written, so that an error gives the right position.
         regex.compile(pattern)
         return regex.compile(_skipping_failed_runs(pattern), regex.MULTILINE)
     except (regex.error, RecursionError, OverflowError) as error:
@@ -73,11 +74,7 @@ def _skipping_failed_runs(pattern: str) -> str:
     run = _LEADING_RUN.match(pattern)
     if not run or "(?x" in pattern or _has_top_level_choice(pattern):
         return pattern
-    return (
-        f"{pattern}|{run[1]}+(*SKIP)(*FAIL)"
-        if "\\b" not in run[0]
-        else (f"{pattern}|\\b{run[1]}+(*SKIP)(*FAIL)")
-    )
+    return f"{pattern}|{run[1]}+(*SKIP)(*FAIL)"
 
 
 def _has_top_level_choice(pattern: str) -> bool:

@@ -1,17 +1,18 @@
 """Finds the bodies of private keys in PEM form, however their lines are quoted or prefixed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from agent_ls.masking.detection.randomness import looks_random
 
-_MARKER = re.compile(r"--- ?(BEGIN|END) [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)? ?----?-?")
+_MARKER = re.compile(r"--- ?(BEGIN|END) [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)? ?---")
 _LINE_BREAK = re.compile(r"\r\n?|\n|(?:\\{1,4}r)?\\{1,4}n")
-_BASE64 = re.compile(r"(?:[A-Za-z0-9+/=]|\\/)+")
-_HEADER = re.compile(r"\b(?:Proc-Type|DEK-Info|Version|Comment): ")
-# What ends a line of a string in code.
-_CLOSERS = " \t\"'`,;+\\)"
+_RUN = re.compile(r"(?:[A-Za-z0-9+/=]|\\/)+")
 _FULL_LINE = 40
+# A header, or a line with only quotes or a prefix, such as grep's `file:12:` or a line number.
+_FILLER = re.compile(r"\b(?:Proc-Type|DEK-Info|Version|Comment): |^[\W_]*$|[:-]\s*$|^\s*\d+\s+$")
+# What can follow a line of the key, in a string in code.
+_CLOSING = re.compile(r"""\s*+(?:[\\"'`]\W*)?""")
 _MAX_BODY = 32_000
 
 
@@ -19,71 +20,73 @@ def find_private_keys(text: str) -> list[str]:
     """Returns each key's bare lines, joined by line feeds. One of its markers is enough."""
     if "PRIVATE KEY" not in text:
         return []
-    markers = list(_MARKER.finditer(text))
-    bodies = []
-    for index, marker in enumerate(markers):
-        before = markers[index - 1] if index else None
-        if marker[1] == "BEGIN":
-            end = markers[index + 1].start() if index + 1 < len(markers) else len(text)
-            bodies.append(_read_forward(text[marker.end() : min(end, marker.end() + _MAX_BODY)]))
-        if marker[1] == "END":
-            start = max(before.end() if before else 0, marker.start() - _MAX_BODY)
-            lines = _read_backward(text[start : marker.start()])
-            # After a whole key, this only reads the same lines again.
-            if not (bodies and set(lines) <= set(bodies[-1])):
-                bodies.append(lines)
-    return ["\n".join(lines) for lines in bodies if lines]
+    bodies: list[str] = []
+    # The texts between the markers, and between each two of those, BEGIN or END.
+    parts = _MARKER.split(text)
+    for index in range(1, len(parts), 2):
+        if parts[index] == "BEGIN":
+            bodies.append("\n".join(_after_begin(parts[index + 1][:_MAX_BODY])))
+            continue
+        body = "\n".join(_before_end(parts[index - 1][-_MAX_BODY:]))
+        # Unless the key's middle is cut, these lines include those that its BEGIN gave.
+        if bodies and bodies[-1] in body:
+            bodies.pop()
+        if not bodies or body not in bodies[-1]:
+            bodies.append(body)
+    spellings = (spelling for body in bodies for spelling in (body, body.replace("\\/", "/")))
+    return [body for body in dict.fromkeys(spellings) if looks_random(body)]
 
 
-def _lines(body: str) -> list[str]:
-    """Returns each line's last run of base64, or "" if it ends otherwise. Skips empty lines."""
-    lines = _LINE_BREAK.split(body)
-    if len(lines) == 1:
-        # An unquoted `echo $KEY` puts spaces for the line breaks.
-        lines = body.split()
-    is_diff = all(line.startswith("+") for line in lines[1:-1]) and len(lines) > 2
-    found = []
+def _after_begin(text: str) -> list[str]:
+    lines: list[str] = []
+    for line in _key_lines(_split(text)):
+        is_short = len(line) < _FULL_LINE
+        # A PGP key has a checksum after its last line.
+        if lines and len(lines[-1]) < _FULL_LINE and not line.startswith("="):
+            break
+        # A word after a key that was cut is no part of it.
+        if is_short and (not lines or re.fullmatch("[A-Z]?[a-z]+", line)):
+            break
+        lines.append(line)
+    return lines
+
+
+def _before_end(text: str) -> list[str]:
+    lines: list[str] = []
+    for line in _key_lines(reversed(_split(text))):
+        is_last = not lines or (len(lines) == 1 and lines[0].startswith("="))
+        if len(line) < _FULL_LINE and not is_last:
+            break
+        lines.append(line)
+    return lines[::-1] if any(len(line) >= _FULL_LINE or line[-1] == "=" for line in lines) else []
+
+
+def _split(text: str) -> list[str]:
+    first, *rest = _LINE_BREAK.split(text)
+    # An unquoted `echo $KEY` puts spaces for the line breaks.
+    return [first, *rest] if rest else first.split()
+
+
+def _key_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Yields each line's base64, up to the first line that is something else."""
     for line in lines:
-        line = line.removeprefix("+") if is_diff else line
-        runs = _BASE64.findall(line.strip(_CLOSERS))
-        if runs and not _HEADER.search(line):
-            found.append(_payload(line))
-    return [line for line in found if line is not None]
+        runs = [run for run in _RUN.finditer(line) if run[0] != "+"]
+        full = [run for run in runs if len(run[0]) >= _FULL_LINE and not _is_path(run)]
+        if not full and (not runs or _FILLER.search(line)):
+            continue
+        run = (full or runs)[-1]
+        length = len(run[0].replace("\\/", "/"))
+        # Whole lines have an even length, so a further `+` is a diff's.
+        bare = run[0].removeprefix("+") if length % 2 else run[0]
+        is_alone = _CLOSING.fullmatch(line, run.end()) and not _follows_word(run)
+        if not (full or looks_random(bare) or (is_alone and length >= 2)):
+            return
+        yield bare
 
 
-def _payload(line: str) -> str | None:
-    """Returns a line's part of the key, "" for other text, or None if it has only a prefix."""
-    runs = _BASE64.findall(line)
-    if full := [run for run in runs if len(run) >= _FULL_LINE and looks_random(run)]:
-        return full[-1]
-    line = line.rstrip(_CLOSERS)
-    if re.search(r"\d[:-]$|^\s*\d+$", line[-20:]):
-        return None
-    last = _BASE64.findall(line)[-1]
-    is_last_line = (len(last) % 4 == 0 and last.endswith("=")) or looks_random(last)
-    is_alone = not re.search(r"[A-Za-z] +$", line[: -len(last)][-20:])
-    return (
-        last if line.endswith(last) and (is_last_line or (is_alone and len(last) % 4 == 0)) else ""
-    )
+def _is_path(run: re.Match[str]) -> bool:
+    return bool(re.match(r"[.:_-]\w", run.string[run.end() : run.end() + 2]))
 
 
-def _read_forward(body: str) -> list[str]:
-    lines = _lines(body)
-    full = _full_lines(lines)
-    rest = lines[len(full) : len(full) + 1]
-    return [*full, *filter(None, rest)] if full else []
-
-
-def _read_backward(body: str) -> list[str]:
-    lines = _lines(body)[::-1]
-    # The last line is short, and a PGP key has a checksum after it.
-    short = next((i for i, line in enumerate(lines[:3]) if len(line) >= _FULL_LINE), 0)
-    full = _full_lines(lines[short:])
-    tail = lines[:short]
-    return [*tail, *full][::-1] if full and all(tail) else []
-
-
-def _full_lines(lines: Iterable[str]) -> list[str]:
-    from itertools import takewhile
-
-    return list(takewhile(lambda line: len(line) >= _FULL_LINE, lines))
+def _follows_word(run: re.Match[str]) -> bool:
+    return bool(re.search(r"[A-Za-z=] ?[\"'(]?$", run.string[: run.start()][-3:]))

@@ -11,7 +11,7 @@ from agent_ls.masking.detection.values import is_ordinary
 # People leave `@` and `#` in a password unescaped, so it reaches to the last `@` before the path.
 _PASSWORD = re.compile(r"""://([^\s:/?#"'`<>]{0,128}):([^\s/"`<>]{1,512})@[\w\[$%{/]""")
 _URL = re.compile(r"""://([^\s/?"'<>]*)([^\s?"'<>]*)""")
-_PARAMETER = re.compile(r"""(?:^|[?&; ])([\w.-]{1,64}) ?= ?("[^"]*"|'[^']*'|[^&;\s]+)""")
+_PARAMETER = re.compile(r"""(?:^|[?&;,\s])([\w.-]{1,64}) ?= ?("[^"]*"|'[^']*'|[^&;\s]+)""")
 # As Go's MySQL driver spells it, with no scheme.
 _DSN_PASSWORD = re.compile(r"[\w.-]+:(\S{1,512})@(?:tcp|unix)\(")
 _CONNECTION_STRING = re.compile(r"(?:^|[; ])(?:host|server|data source|\w*endpoint)=", re.I)

@@ -5,14 +5,17 @@ import re
 from agent_ls.masking.detection.randomness import looks_random, split_words
 
 _MIN_LENGTH = 5
-_PLACEHOLDER = re.compile(r"\[(?:not-)?secret:[^\]\n]{1,200}:\d+\]")
+_PLACEHOLDER = re.compile(r"\[(?:not-)?secret:[^\[\]\n]{1,200}:\d+\]")
+# No shape has this character, so it can stand for a placeholder during a search.
+GAP = "\ufffc"
 _REFERENCE = re.compile(
-    r"\$\{|\$\(|\{\{|#\{|%\(\w+\)|<%|^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|env:\w+)$|^%\w+%$|^\{[\w.]*\}$"
-    r"|^<.*>$|^\[[A-Za-z_ -]*\]$|^(?:env|op|vault|file):|^env\(|^process\.env\.|^os\.environ"
+    r"\$\{[\w.]+(?::?[-?][^{}]{0,200})?\}|\{\{[ \w.|()'\"-]+\}\}|%\(\w+\)s|\$\([a-z]+ "
+    r"|^(?:\$\(.*\)|[$#]\{.*\}|<.*>|%\w+%|\{[\w.]*\}|\[[A-Za-z_ -]*\])$"
+    r"|^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|env:\w+)$|^(?:env[:(]|file:|process\.env\.|os\.environ)"
 )
 _QUANTITY = re.compile(r"[-+]?\d{1,5}(?:\.\d+)*(?:ms|[smhd]|[kmg]i?b?)?", re.IGNORECASE)
 _PATH = re.compile(
-    r"(?:~?/|\.\.?[/\\]|[A-Za-z]:[/\\]|\\\\|\$\w+/)[^+=]*"
+    r"(?:~?/|\.\.?[/\\]|[A-Za-z]:[/\\]|\\\\|\$\w+/)[\w ./\\~:@()-]*"
     r"|[\w./\\-]+\.(?:pem|key|crt|pub|p8|p12|pfx|jks|json|ya?ml|txt|env)"
 )
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}={0,2}")
@@ -40,7 +43,7 @@ def is_ordinary(value: str) -> bool:
     """Returns whether a value is no secret under any name, such as a path or a stock example."""
     if len(value) < _MIN_LENGTH or len(set(value)) < 3 or _QUANTITY.fullmatch(value):
         return True
-    if _PLACEHOLDER.search(value) or _REFERENCE.search(value):
+    if _PLACEHOLDER.search(value) or _REFERENCE.search(value) or "x" * 8 in value.lower():
         return True
     if _PATH.fullmatch(value):
         return not (_BASE64.fullmatch(value) and looks_random(value))
@@ -64,5 +67,5 @@ def looks_like_password(value: str) -> bool:
 
 
 def without_placeholders(text: str) -> str:
-    """Returns the text with each placeholder replaced by something that no shape can match."""
-    return _PLACEHOLDER.sub(" ; ", text) if "secret:" in text else text
+    """Returns the text with a `GAP` for each placeholder."""
+    return _PLACEHOLDER.sub(GAP, text) if "secret:" in text else text

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from agent_ls.masking.detection.entries import read_entries
 from agent_ls.masking.detection.names import Naming, judge_name
 from agent_ls.masking.detection.private_keys import find_private_keys
 from agent_ls.masking.detection.randomness import looks_random
@@ -13,6 +14,7 @@ from agent_ls.masking.secret import Secret
 
 _SCHEME = re.compile(r"(?:bearer|basic|token|bot|api-?key) +(?=\S+$)", re.IGNORECASE)
 _HOST_OR_ADDRESS = re.compile(r"(?:[\w.+-]+@)?(?:[a-z0-9-]+\.)+[a-z]{2,12}(?::\d+)?(?:/\S*)?")
+_JSON_OBJECT = re.compile(r'\{\s*"[^"]+"\s*:')
 _PUBLIC = re.compile(r"-----BEGIN |(?:ssh|ecdsa)-[\w-]+ AAAA")
 
 
@@ -30,22 +32,32 @@ def secret_values(name: str, value: str, *, by_looks: bool = False) -> list[str]
     value = value.strip()
     if keys := find_private_keys(value):
         return keys
+    if _JSON_OBJECT.match(value):
+        return [
+            part
+            for entry in read_entries(value)
+            for spelling in entry.spellings
+            for part in secret_values(entry.name or name, spelling, by_looks=by_looks)
+        ]
     naming = judge_name(name)
     is_named = naming in (Naming.SECRET, Naming.MAYBE)
     if is_address(value):
-        in_path = by_looks or is_named or "hook" in name.lower()
-        return list(secret_parts(value, in_path=in_path))
+        return list(secret_parts(value, in_path=by_looks or is_named or "hook" in name.lower()))
     if scheme := _SCHEME.match(value):
         value = value[scheme.end() :]
-    if not (is_named or by_looks) or is_ordinary(value) or _PUBLIC.match(value):
+    if _PUBLIC.match(value):
         return []
     if naming is Naming.SECRET or (is_named and _is_more_than_words(value)):
-        return ["\n".join(filter(None, map(str.strip, value.splitlines())))]
-    if not by_looks or _HOST_OR_ADDRESS.fullmatch(value):
-        return []
-    if looks_like_password(value):
-        return [value]
-    return [word for word in value.split() if looks_random(word) and not is_ordinary(word)]
+        lines = [line for line in map(str.strip, value.splitlines()) if not is_ordinary(line)]
+        return ["\n".join(lines)] if lines else []
+    # Options such as `-Ddb.password=...` have names of their own.
+    parts = list(secret_parts(value, in_path=False))
+    return parts or (_secret_by_looks(value) if by_looks else [])
+
+
+def _secret_by_looks(value: str) -> list[str]:
+    words = [value] if looks_like_password(value) else filter(looks_random, value.split())
+    return [word for word in words if not (_HOST_OR_ADDRESS.fullmatch(word) or is_ordinary(word))]
 
 
 def _is_more_than_words(value: str) -> bool:
