@@ -38,6 +38,7 @@ async def status(project: Project, session_id: str | None) -> Status:
         mode=(session.mode.shown if session else None) or settings.mode,
         trust=TRUST_NAMES[is_trusted],
         title=await project.sessions.stored_title(session_id) if session_id else None,
+        is_masking=settings.secrets.mask or None,
     )
 
 

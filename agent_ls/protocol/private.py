@@ -146,6 +146,8 @@ class Status(WireModel):
     """`trusted` also if the project has nothing that needs it, or the chat on screen trusts it."""
     title: str | None = None
     """That of the named session."""
+    is_masking: bool | None = None
+    """True if `secrets.mask` is on."""
 
 
 class SearchSessionsParams(WireModel):
@@ -386,6 +388,8 @@ STATUS = Method("agent/_status", "request", OnScreen, Status)
 DOCTOR = Method("agent/_doctor", "request", DoctorParams, DoctorResult)
 # It asks by `agent/approve`, with an empty `sessionId`, and returns once that is answered.
 REVIEW_TRUST = Method("agent/_reviewTrust", "request", Empty, Empty)
+# It sets `secrets.mask` in the user's settings. A failure is an error that says why.
+TURN_ON_MASKING = Method("agent/_turnOnMasking", "request", Empty, Empty)
 RENAME_SESSION = Method("agent/_renameSession", "request", RenameSessionParams, Empty)
 DELETE_SESSION = Method("agent/_deleteSession", "request", SessionParams, Empty)
 EXPORT_SESSION = Method("agent/_exportSession", "request", SessionParams, Document)

@@ -37,6 +37,10 @@ def save_model(paths: Paths, model: str) -> None:
     _edit_file(paths.user_settings, lambda text: jsonc.with_value(text, ("model",), model))
 
 
+def save_masking_on(paths: Paths) -> None:
+    _edit_file(paths.user_settings, lambda text: jsonc.with_value(text, ("secrets", "mask"), True))
+
+
 def save_disabled_hooks(paths: Paths, names: list[str]) -> None:
     _edit_file(paths.user_settings, lambda text: jsonc.with_value(text, ("disabledHooks",), names))
 

@@ -28,6 +28,8 @@ from agent_ls.protocol import methods, private
 from agent_ls.protocol.base import WireModel
 from agent_ls.protocol.private import DoctorResult, Document, SetKeyParams
 from agent_ls.session.session import Session
+from agent_ls.settings.save import save_masking_on
+from agent_ls.store.replay import SessionError
 from agent_ls.util.system import on_exit_signal, path_of_uri
 
 
@@ -86,6 +88,7 @@ class Server:
         )
         on_method(private.DELETE_SESSION, lambda p: self.project.sessions.delete(p.session_id))
         on_method(private.EXPORT_SESSION, self._export_session)
+        on_method(private.LAST_REQUEST, lambda p: _document(session(p.session_id).last_request()))
         on_method(
             private.ORIGINAL,
             lambda p: _document(session(p.session_id).original(p.turn_id, path_of_uri(p.uri))),
@@ -110,6 +113,7 @@ class Server:
         on_method(private.DOCTOR, self._doctor)
         on_method(private.SET_KEY, self._set_key)
         on_method(private.REVIEW_TRUST, self._review_trust)
+        on_method(private.TURN_ON_MASKING, self._turn_on_masking)
 
     def _initialize(self, params: types.InitializeParams) -> None:
         self.rpc.client_name = params.client_info.name.lower() if params.client_info else ""
@@ -180,6 +184,20 @@ class Server:
     async def _set_key(self, params: SetKeyParams) -> None:
         if self.project.keys.set_key(f"{params.provider.upper()}_API_KEY", params.key):
             self.project.start_warm_up()
+
+    async def _turn_on_masking(self, _: object) -> None:
+        paths = self.project.paths
+        try:
+            await asyncio.to_thread(save_masking_on, paths)
+        except OSError as error:
+            raise SessionError(
+                f"Masking was not turned on: {error.strerror}. "
+                f'Set "secrets": {{"mask": true}} in {paths.user_settings} yourself.'
+            ) from None
+        if not (await self.project.trusted_settings()).secrets.mask:
+            raise SessionError(
+                f'Masking is still off. Check that {paths.user_settings} has "mask" only once.'
+            )
 
     async def _review_trust(self, _: object) -> None:
         if await self.project.review_trust():

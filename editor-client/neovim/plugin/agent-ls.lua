@@ -16,6 +16,7 @@ command("Agent", "prompt", { nargs = "*", range = true, complete = completing("c
 command("AgentAnswer", "answer", { desc = "Open the question that is waiting" })
 command("AgentCancel", "cancel", { desc = "Stop the running turn" })
 command("AgentJobs", "jobs", { desc = "List the background commands, and stop one" })
+command("AgentRequest", "request", { desc = "Show what the last request to a model held" })
 command("AgentNew", "new", { desc = "Start another chat" })
 command("AgentResume", "resume", { desc = "Go on with an earlier chat" })
 command("AgentUndo", "undo", { desc = "Take back the last turn and its changes to files" })

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { BackgroundJobs } from "./chats/backgroundJobs";
 import type { Chat } from "./chats/chat";
 import type { ChatManager } from "./chats/chatManager";
+import { showLastRequest } from "./chats/lastRequest";
 import { pickModel } from "./chats/modelPicker";
 import { pickEffort, pickMode } from "./chats/pickers";
 import { switchChat } from "./chats/storedChats";
@@ -29,6 +30,7 @@ import { redo } from "./review/undo";
 import { askForKey } from "./server/apiKeys";
 import { runDoctor } from "./server/doctor";
 import type { Server } from "./server/server";
+import { MASKING_IS_ON } from "./shared/masking";
 import type { Action, Content, ChatOptions } from "./shared/messages";
 import type { Tour } from "./tour/tour";
 import type { ChatView } from "./views/chatView";
@@ -129,6 +131,13 @@ function commandsOf(deps: Dependencies) {
     await server.refresh();
   }
 
+  async function turnOnMasking(from?: From): Promise<void> {
+    await request("agent/_turnOnMasking", {});
+    await server.refresh();
+    // The welcome screen says so itself.
+    if (!from?.view) showToast({ severity: "info", message: MASKING_IS_ON });
+  }
+
   return {
     answerQuestion: () => questions.next(views.active.chat.sessionId)?.show(),
     async answerFromNotification(questionId: string) {
@@ -181,6 +190,8 @@ function commandsOf(deps: Dependencies) {
       ),
     setKey: (known?: { provider?: string }) => setKey(views.focused, known?.provider),
     reviewTrust,
+    turnOnMasking,
+    showLastRequest: (from?: From) => showLastRequest(request, viewOf(from).chat.sessionId),
     mcpLogin: () => logIn(request),
     mcpLogout: () => logOut(request),
     doctor: () => runDoctor(request),

@@ -1038,6 +1038,10 @@ export interface Status {
    * That of the named session.
    */
   title?: string;
+  /**
+   * True if `secrets.mask` is on.
+   */
+  isMasking?: boolean;
 }
 /**
  * Checks the project's set-up.

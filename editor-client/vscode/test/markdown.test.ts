@@ -38,10 +38,21 @@ test.each([
   "cart.py, README.md, example.com, www.py, src/www.config.js and me@example.com",
   "ftp://example.invalid/a and //example.invalid/a",
   "[ ] and [x] outside a list",
+  "[secret:API_KEY:1]",
+  "[secret:API_KEY:1](production) and [secret:_DB_:2](cart.py)",
+  "Found![secret:API_KEY:1](production)",
+  "[secret:API_KEY:1]: .env",
+  "postgres://app:[secret:DB_PASSWORD:2]@db/app",
 ])("%s stays text", (hostile) => {
   const drawn = draw(hostile);
   expect([...drawn.querySelectorAll("*")].map(({ tagName }) => tagName)).toEqual(["P"]);
   expect(drawn.textContent.trim()).toBe(hostile);
+});
+
+test("a placeholder can be part of a link's text", () => {
+  expect(linksIn(draw("[Revoke [secret:API_KEY:1]](https://example.invalid/)"))).toEqual([
+    ["Revoke [secret:API_KEY:1]", "https://example.invalid/"],
+  ]);
 });
 
 test.each(["html", "unknown", ""])("markup in a block of '%s' code stays text", (language) => {

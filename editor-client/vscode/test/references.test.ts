@@ -75,6 +75,14 @@ test("what names no file is plain text, and so is an ordinary word", async () =>
   expect(page.textContent).toBe("We build Node.js in missing.py:3, os.path, this and that.");
 });
 
+test("a placeholder is no link, even if its kind or what follows it names a file", async () => {
+  const text = "[secret:build:1], [secret:cart.py:2] and [secret:API_KEY:3](.env)";
+  await draw(text);
+  await answer();
+  expect(links().map(({ textContent }) => textContent)).toEqual([".env"]);
+  expect(page.textContent).toBe(text);
+});
+
 test("a streamed reply asks in batches, and about each name once", async () => {
   const text = "See cart.py:1 and cart.py:2 and .env";
   for (let length = 1; length <= text.length; length++) await draw(text.slice(0, length));

@@ -5,6 +5,7 @@ local changes = require("agent-ls.changes")
 local chat = require("agent-ls.chat")
 local diff = require("agent-ls.diff")
 local jobs = require("agent-ls.jobs")
+local last_request = require("agent-ls.last_request")
 local notifications = require("agent-ls.notifications")
 local pick = require("agent-ls.picker").pick
 local questions = require("agent-ls.questions")
@@ -284,6 +285,10 @@ function M.redo()
     return vim.notify("agent-ls: there is no undo to take back.")
   end
   rewrite_history("agent/_redo", { sessionId = state.session })
+end
+
+function M.request()
+  last_request.open(state.session)
 end
 
 function M.mode(name)

@@ -19,9 +19,11 @@ interface Requests {
   "agent/_status": [wire.OnScreen, wire.Status];
   "agent/_doctor": [wire.DoctorParams, wire.DoctorResult];
   "agent/_reviewTrust": [wire.Empty, wire.Empty];
+  "agent/_turnOnMasking": [wire.Empty, wire.Empty];
   "agent/_renameSession": [wire.RenameSessionParams, wire.Empty];
   "agent/_deleteSession": [wire.SessionParams, wire.Empty];
   "agent/_exportSession": [wire.SessionParams, wire.Document];
+  "agent/_lastRequest": [wire.SessionParams, wire.Document];
   "agent/_findFiles": [wire.FindFilesParams, wire.FindFilesResult];
   "agent/_resolveFiles": [wire.ResolveFilesParams, wire.ResolveFilesResult];
   "agent/_isIgnored": [wire.IsIgnoredParams, wire.IsIgnoredResult];

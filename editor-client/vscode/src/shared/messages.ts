@@ -55,6 +55,8 @@ export type Action =
   | "chooseEffort"
   | "chooseMode"
   | "reviewTrust"
+  | "turnOnMasking"
+  | "showLastRequest"
   | "startTour"
   | "newHook"
   | "showLog"

@@ -17,12 +17,12 @@ import { IconButton } from "../components/Icon";
 import { NotAttached } from "../components/NotAttached";
 import { postToHost, runAction, useHostMessage } from "../host";
 import type { Turn } from "../state/reducer";
-import { earlierPrompts, tokensOf } from "../state/selectors";
+import { earlierPrompts, maskedCountOf, tokensOf } from "../state/selectors";
 import { Chips } from "./Chips";
 import { Completions, useCompletions } from "./Completions";
 import { ContextMeter } from "./ContextMeter";
-import { EffortAndCost } from "./EffortAndCost";
 import { Pickers } from "./Pickers";
+import { StatusLine } from "./StatusLine";
 import { imageBlock, transferred } from "./transfer";
 import { useActiveFile } from "./useActiveFile";
 import { useDraft } from "./useDraft";
@@ -209,7 +209,7 @@ export function Composer({ turns, state, firstDraft }: Props) {
           )}
         </div>
       </div>
-      <EffortAndCost effort={effort} cost={state.cost} />
+      <StatusLine effort={effort} maskedCount={maskedCountOf(turns)} cost={state.cost} />
     </>
   );
 }

@@ -1,7 +1,8 @@
-/** The empty chat: what is missing, the offer of sandbox mode, the hooks, and the tour. */
+/** The empty chat: what is missing, the offers of sandbox mode and masking, the hooks, and the tour. */
 
 import type { HookSummary } from "../../protocol";
 import { inactiveReason } from "../../shared/hookState";
+import { MASKING_IS_ON } from "../../shared/masking";
 import type { SetupProblem, ViewState } from "../../shared/messages";
 import { revealHidden } from "../../shared/plainText";
 import { TOUR_MODEL } from "../../shared/tour";
@@ -50,6 +51,7 @@ export function Welcome({ server, choice, isTour }: ViewState) {
       {status?.trust === "undecided" && <ProblemCard problem={UNDECIDED} />}
       {status?.trust === "declined" && <ProblemCard problem={DECLINED} />}
       {status && (choice.mode ?? status.mode) !== "sandbox" && <SandboxOffer />}
+      {status && (status.isMasking ? <MaskingIsOn /> : <MaskingOffer />)}
       {hooks && <HookList hooks={hooks} />}
     </div>
   );
@@ -57,19 +59,40 @@ export function Welcome({ server, choice, isTour }: ViewState) {
 
 function SandboxOffer() {
   return (
-    <section class="card sandbox-offer" aria-label="Sandbox mode">
+    <section class="card offer" aria-label="Sandbox mode">
       <p>
         In sandbox mode the agent works without asking, and its commands can change only this
         project.
       </p>
-      <button
-        class="secondary use-sandbox"
-        onClick={() => postToHost({ type: "chooseMode", mode: "sandbox" })}
-      >
+      <button class="secondary" onClick={() => postToHost({ type: "chooseMode", mode: "sandbox" })}>
         <Icon name="shield" />
         Use sandbox mode
       </button>
     </section>
+  );
+}
+
+function MaskingOffer() {
+  return (
+    <section class="card offer" aria-label="Secret masking">
+      <p>
+        With masking, secrets from .env files and the environment, and well-known tokens, are
+        replaced before anything goes to a model.
+      </p>
+      <button class="secondary" onClick={() => runAction("turnOnMasking")}>
+        <Icon name="eye-closed" />
+        Mask secrets
+      </button>
+    </section>
+  );
+}
+
+function MaskingIsOn() {
+  return (
+    <p class="masking-on" role="status">
+      <Icon name="eye-closed" />
+      {MASKING_IS_ON}
+    </p>
   );
 }
 

@@ -89,6 +89,8 @@ function leafOf(token: Token, isInLink: boolean): ComponentChild {
       return imageOf(token, isInLink);
     case "footnote_mark":
       return <sup>[{content}]</sup>;
+    case "placeholder":
+      return content;
     case "softbreak":
       return "\n";
     case "hardbreak":

@@ -11,11 +11,21 @@ const ALERT = /^\[!(note|tip|important|warning|caution)\][ \t]*\n/i;
 const LINE_BREAK = /<br ?\/?>/iy;
 const FOOTNOTE_MARK = /\[\^(\d+)\](?!\()/y;
 const FOOTNOTE = /^\[\^\d+\]:/;
+// What stands for a masked value. After a "!" it would else start an image.
+const PLACEHOLDER = /(!?\[secret:[\w.-]{1,40}:\d{1,9}\])/y;
+const PLACEHOLDER_AS_LABEL = new RegExp(`^${PLACEHOLDER.source}:`);
 
 export const parser = new MarkdownIt({ html: false }).use(addresses);
 parser.core.ruler.before("inline", "markers", takeMarkers);
-parser.block.ruler.before("reference", "footnote", footnote, { alt: ["paragraph"] });
+parser.block.ruler.before(
+  "reference",
+  "footnote",
+  lineRule(FOOTNOTE, (text) => text.replace(":", "")),
+  { alt: ["paragraph"] },
+);
 parser.inline.ruler.before("link", "footnote_mark", inlineRule(FOOTNOTE_MARK, "footnote_mark"));
+parser.block.ruler.before("reference", "placeholder", lineRule(PLACEHOLDER_AS_LABEL));
+parser.inline.ruler.before("link", "placeholder", placeholder);
 // It is the only way to break a line in a table's cell.
 parser.inline.ruler.push("br", inlineRule(LINE_BREAK, "hardbreak"));
 
@@ -35,16 +45,26 @@ function takeMarkers({ tokens }: StateCore): void {
   });
 }
 
-/** Makes a paragraph of a line such as `[^1]: Source`, which would else define a hidden link. */
-function footnote(state: StateBlock, line: number, _end: number, isProbe: boolean): boolean {
-  const text = state.src.slice(state.bMarks[line]! + state.tShift[line]!, state.eMarks[line]);
-  if (!FOOTNOTE.test(text)) return false;
-  if (isProbe) return true;
-  state.line = line + 1;
-  state.push("paragraph_open", "p", 1).map = [line, state.line];
-  Object.assign(state.push("inline", "", 0), { content: text.replace(":", ""), children: [] });
-  state.push("paragraph_close", "p", -1);
-  return true;
+/**
+ * Returns a rule that makes a paragraph of a line such as `[^1]: Source`, which would else define
+ * a hidden link.
+ */
+function lineRule(pattern: RegExp, reword = (text: string) => text) {
+  return (state: StateBlock, line: number, _end: number, isProbe: boolean): boolean => {
+    const text = state.src.slice(state.bMarks[line]! + state.tShift[line]!, state.eMarks[line]);
+    if (!pattern.test(text)) return false;
+    if (isProbe) return true;
+    state.line = line + 1;
+    state.push("paragraph_open", "p", 1).map = [line, state.line];
+    Object.assign(state.push("inline", "", 0), { content: reword(text), children: [] });
+    state.push("paragraph_close", "p", -1);
+    return true;
+  };
+}
+
+/** Keeps a placeholder whole. A link that probes its own text would take it for a nested link. */
+function placeholder(state: StateInline, isProbe: boolean): boolean {
+  return !isProbe && inlineRule(PLACEHOLDER, "placeholder")(state, isProbe);
 }
 
 /** Returns a rule that makes a token of a sticky pattern's match, with its group as the content. */

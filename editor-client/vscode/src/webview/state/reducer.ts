@@ -68,6 +68,8 @@ export interface Turn {
   notAttached?: string[];
   items: Item[];
   usage: (wire.Usage & Pick<ChatEvent, "parentCallId">)[];
+  /** How many values the chat has masked, if that changed in this turn. */
+  maskedCount?: number;
   /** Absent if it wrote no file, if the server died, or if version 0.1.0 stored it. */
   filesChanged?: wire.FilesChanged;
   /** By the file's URI. */
@@ -111,9 +113,10 @@ function foldIntoSteeredTurn(turns: Turn[], index: number): Turn[] {
   const at = turns.findLastIndex((turn, position) => position < index && turn.phase === "running");
   const [steered, { content, notAttached, items }] = [turns[at], turns[index]!];
   if (!steered) return turns;
+  const { maskedCount = steered.maskedCount } = turns[index]!;
   const steer: Item = { type: "steer", content, notAttached };
   return turns
-    .with(at, { ...steered, items: [...steered.items, steer, ...items] })
+    .with(at, { ...steered, maskedCount, items: [...steered.items, steer, ...items] })
     .toSpliced(index, 1);
 }
 
@@ -125,6 +128,7 @@ export function awaitsAnswer(items: Item[]): boolean {
 }
 
 function reduceTurn(turn: Turn, event: ChatEvent): Turn {
+  if (event._maskedCount !== undefined) return { ...turn, maskedCount: event._maskedCount };
   switch (event.type) {
     case "turnQueued": {
       const { content, notAttached, steer: isSteering } = event;

@@ -39,7 +39,9 @@ export function toolsIn(items: Item[]): ToolItem[] {
  * its answer alone would read as an answer about the whole command.
  */
 export function isAboutWholeCall({ question }: QuestionItem, { call }: ToolItem): boolean {
-  return ["changes", "agent"].includes(question.kind) || question.title.includes(call.title);
+  // Where the row has a placeholder, the question may have the secret, which should not stay in view.
+  const [start = ""] = call.title.split("[secret:");
+  return ["changes", "agent"].includes(question.kind) || question.title.includes(start);
 }
 
 /** Returns the use of the context and the chat's totals, once a model has reported them. */
@@ -54,6 +56,11 @@ export function tokensOf(turns: Turn[]): Tokens | undefined {
     input: calls.reduce((sum, call) => sum + call.inputTokens, 0),
     output: calls.reduce((sum, call) => sum + call.outputTokens, 0),
   };
+}
+
+/** Returns how many values the chat has masked. */
+export function maskedCountOf(turns: Turn[]): number {
+  return turns.findLast(({ maskedCount }) => maskedCount !== undefined)?.maskedCount ?? 0;
 }
 
 /** Returns the event that ended a turn, unless the turn is done or still open. */

@@ -1,0 +1,1 @@
+export const MASKING_IS_ON = "Secret masking is on.";
