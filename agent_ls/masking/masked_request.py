@@ -7,7 +7,7 @@ from functools import partial
 from agent_ls.masking.masks import Masks
 from agent_ls.masking.placeholders import EXPLANATION
 from agent_ls.models.base import Request, ToolSpec
-from agent_ls.models.messages import Image, Message, Part, Text, Thought, ToolCall, ToolResult
+from agent_ls.models.messages import Message, Part, Text, Thought, ToolCall, ToolResult
 from agent_ls.util.json_strings import strings_in, with_schema_texts, with_strings
 
 
@@ -83,25 +83,29 @@ class MaskedRequests:
         )
 
     def _masked_message(self, message: Message) -> Message:
-        parts = tuple(filter(None, map(self._masked_part, message.parts)))
+        parts = tuple(map(self._masked_part, message.parts))
+        # A signature can repeat its thought's text.
+        thoughts = "\n".join(f"{t.text}\n{t.signature or ''}" for t in message.only(Thought))
+        if thoughts and self._masks.mask(thoughts, is_data=False) != thoughts:
+            # A provider refuses a thought that was altered, so the message goes as another's would.
+            return Message(
+                role="model", parts=tuple(p for p in parts if not isinstance(p, Thought))
+            )
         return message if parts == message.parts else message.with_parts(parts)
 
-    def _masked_part(self, part: Part) -> Part | None:
-        mask = partial(self._masks.mask, is_data=False)
-        if isinstance(part, Image):
-            return part
-        if isinstance(part, ToolResult):
-            output = self._masks.mask(part.output, is_data=not part.keeps_placeholders)
-            return part.model_copy(update={"output": output})
-        if isinstance(part, Thought):
-            # A provider refuses a thought that was altered. Its signature can repeat its text.
-            whole = f"{part.text}\n{part.signature or ''}"
-            return part if mask(whole) == whole else None
-        if isinstance(part, Text):
-            # Only an attached file has line numbers.
-            text = self._masks.mask(part.text, is_data=bool(part.line_numbers))
-            return part.model_copy(update={"text": text})
-        return part.model_copy(update={"args": with_strings(part.args, mask)})
+    def _masked_part(self, part: Part) -> Part:
+        mask = self._masks.mask
+        match part:
+            case ToolResult():
+                update = {"output": mask(part.output, is_data=not part.keeps_placeholders)}
+            case Text():
+                # Only an attached file has line numbers.
+                update = {"text": mask(part.text, is_data=bool(part.line_numbers))}
+            case ToolCall():
+                update = {"args": with_strings(part.args, partial(mask, is_data=False))}
+            case _:
+                return part
+        return part.model_copy(update=update)
 
 
 def _head_texts(request: Request) -> list[str]:

@@ -89,7 +89,8 @@ class Masks:
         In data, such as a file, what looks like a placeholder is escaped. In other text it is one.
         """
         values = self._values.copy()
-        spans = joined([*occurrences(text, values), *cut_pieces(text, values)])
+        left_by_cuts = cut_pieces(text, values, may_be_a_part=is_data)
+        spans = joined([*occurrences(text, values), *left_by_cuts])
         plain = placeholders.escape if is_data else str
         pieces, position = [], 0
         for start, end, value in spans if is_data else self._outside_placeholders(text, spans):

@@ -7,15 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote
 
-from agent_ls.util.text import shared_start
-
 # A shorter value counts only as a whole word.
 _SHORT_CHARS = 6
 # The least that must be left of a value that was cut, to tell it from other text.
 _PIECE_CHARS = 8
-# What our tools put after the place where they cut a text, and before the place where it goes on.
-_AFTER_CUT = re.compile(r"…|\n\[|\Z")
-_BEFORE_CUT = ("…", "]\n")
+# What our tools put where they cut a text.
+_CUT = re.compile(r"…|\n\[(?:[\d,]+ \w+ left out\]\n|Line \d+ is long|Characters \d)")
 
 
 class Span(NamedTuple):
@@ -42,19 +39,23 @@ def occurrences(text: str, values: Iterable[str]) -> Iterator[Span]:
                 yield Span(start, start + len(value), value)
 
 
-def cut_pieces(text: str, values: Iterable[str]) -> Iterator[Span]:
-    """Yields the start or the end of a value, where a long text was cut in the middle of it."""
-    for value in (value for value in values if len(value) > _PIECE_CHARS):
-        if (head := value[:_PIECE_CHARS]) in text:
-            for start in _starts(text, head):
-                end = start + shared_start(value, text[start : start + len(value)])
-                if _AFTER_CUT.match(text, end):
-                    yield Span(start, end, value)
-        if (tail := value[-_PIECE_CHARS:]) in text:
-            for end in (start + _PIECE_CHARS for start in _starts(text, tail)):
-                start = end - shared_start(value[::-1], text[max(0, end - len(value)) : end][::-1])
-                if not start or text.endswith(_BEFORE_CUT, 0, start):
-                    yield Span(start, end, value)
+def cut_pieces(text: str, values: Iterable[str], *, may_be_a_part: bool) -> Iterator[Span]:
+    """Yields the start or the end of a value, where a long text was cut in the middle of it.
+
+    With `may_be_a_part`, the text can begin at such a cut.
+    """
+    cuts = [match.span() for match in _CUT.finditer(text)]
+    resumptions = [end for _, end in cuts] + ([0] if may_be_a_part else [])
+    for value in (each for each in values if len(each) > _PIECE_CHARS) if resumptions else ():
+        head, tail = value[:_PIECE_CHARS], value[-_PIECE_CHARS:]
+        for end, _ in cuts if cuts and head in text else ():
+            before = text[max(0, end - len(value)) : end]
+            lengths = (len(before) - at for at in _starts(before, head))
+            yield from (Span(end - n, end, value) for n in lengths if value.startswith(before[-n:]))
+        for start in resumptions if not cuts or tail in text else ():
+            after = text[start : start + len(value)]
+            lengths = (at + len(tail) for at in _starts(after, tail)) if tail in after else ()
+            yield from (Span(start, start + n, value) for n in lengths if value.endswith(after[:n]))
 
 
 def joined(spans: Iterable[Span]) -> list[Span]:

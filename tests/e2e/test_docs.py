@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from agent_ls.workbench.recipes import RECIPES
-from tests.support.project import REPOSITORY
+from tests.support.project import REPOSITORY, snippet
 from tests.support.replies import call, say, shell
 
 
@@ -107,3 +107,23 @@ def test_the_cases_for_the_first_guard(project):
 
     assert done.returncode == 0
     assert {case["passed"] for case in json.loads(done.stdout)["cases"]} == {True}
+
+
+def test_the_settings_for_masking(project):
+    rows = re.findall(r"(?m)^\| `(\w+=.*)` \| `(.*)` \|$", page("secrets.md"))
+    project.write(".env", "".join(f"{real}\n" for real, _ in rows))
+    project.write(project.files["user"], snippet("secrets.md", "Turn it on"))
+    project.write(project.files["project"], snippet("secrets.md", "More files, and personal data"))
+    project.write("deploy/prod.tfvars", 'db_password = "tf-pass-77"\n')
+
+    project.run(
+        call("read_file", file_path=".env"),
+        say("Ok."),
+        prompt="Customer no. 4711, ann@example.org, tf-pass-77",
+    )
+
+    request = project.model.requests[1]
+    assert [line.partition("\t")[2] for line in request.results[0].splitlines()] == [
+        shown for _, shown in rows
+    ]
+    assert "no. [secret:customer:1], [secret:email:1], [secret:db_password:1]" in request.text

@@ -102,6 +102,7 @@ def test_a_placeholder_keeps_its_meaning_through_later_values_and_a_resume(first
             "[secret:k:1]\n[9 bytes left out]\n[secret:k:2] x",
         ),
         (["0123456789abcdefghij"], "0123456789 is no piece", "0123456789 is no piece"),
+        (["production-7"], "production\n[db]\nproduction", "production\n[db]\nproduction"),
         (["", "  "], "a  b", "a  b"),
     ],
 )

@@ -47,6 +47,23 @@ def test_thoughts_calls_images_and_usage(project, model):
     assert turn.notices == ""
 
 
+def test_a_chat_goes_on_when_a_value_in_its_thoughts_and_calls_is_masked(project, model):
+    project.write(".env", "DB_PASSWORD=hunter2\n")
+    read = call("read_file", file_path=".env")
+    project.turn(think("First read.") + read, think("So hunter2.") + say("It is hunter2."))
+    project.configure(secrets={"mask": True})
+
+    turn = project.turn(
+        think("Find hunter2.") + call("grep_search", pattern="hunter2", no_ignore=True),
+        think("Fine.") + read,
+        say("Done."),
+    )
+
+    assert (turn.reason, turn.statuses, len(model.requests)) == ("done", ["ok", "ok"], 5)
+    assert "hunter2" not in json.dumps([request.body for request in model.requests[2:]])
+    assert "[secret:DB_PASSWORD:1]" in model.requests[-1].results[1]
+
+
 def test_the_effort_is_sent_only_if_one_is_chosen(project, model):
     for effort in ("default", "low", "max"):
         project.turn(say("Ok."), effort=effort)
