@@ -28,6 +28,7 @@ CACHE_KEY=profile2024 TOKEN_STRATEGY=rotate KEYBOARD=dvorak GIT_AUTHOR_NAME=Anna
 FROM=noreply@example.com DATABASE_URL=postgres://postgres:postgres@localhost/app COLOR=#1A2B3C
 OPENAI_API_KEY=sk-... JWT_SECRET=<generate> TOKEN_TTL=3600s AUTH_USER=annabel TZ=Europe/Paris
 KEY=[secret:KEY:1] LANG=en_US.UTF-8 CLASS=Argon2PasswordHasher
+DOCS=https://example.com/doc/redis-K7x2QzP9vW
 """
 
 

@@ -8,6 +8,7 @@ import string
 import subprocess
 import sys
 import textwrap
+import uuid
 
 import pytest
 from hypothesis import given
@@ -109,6 +110,8 @@ def test_a_password_in_a_url_is_also_given_decoded():
         "password = hashedPassword2; token: getUserIdByKey, secret = sha256HexDigest",
         "private_key: ed25519.Ed25519PrivateKey\npeer_key: x25519.X25519PublicKey",
         "const apiKey = process.env.S3_API_KEY_V2; key = base64UrlEncode(x)",
+        '"Client secret": "x", "secret": "Client-Geheimnis"',
+        f'ProtonPass = "{uuid.UUID(made_up(32, "0123456789abcdef"))}"',
         "linkedin_url = linkedinProfile1;",
         "API_KEY=api_team_" + "x" * 16,
         "curl -u admin:admin https://example.com",

@@ -1,7 +1,7 @@
 """Finds random values that any text assigns to a secret's name, as in `DB_PASSWORD=...`.
 
-It stands in for the rule `generic-api-key` of gitleaks, which takes identifiers for secrets, and
-misses passwords with symbols and random values in which a stop word happens to occur.
+It stands in for the rule `generic-api-key` of gitleaks, which misses passwords with symbols,
+short ones, and random values in which one of its stop words happens to occur.
 """
 
 import re
@@ -21,10 +21,15 @@ _ASSIGNMENT = r"""(?x)
     [:=] (?<= (?P<name> [\w.-]{2,64}+ ) \\?["']?\]? [ \t]{0,24}+ . ) [=>]? [ \t]{0,24}+
     (?:
         \\?["'`] (?&scheme)? (?P<value> [^\s"'`\\]{10,}+ ) \\?["'`]
+      # A whole line of an environment, where a password can have any symbol.
+      | (?<= (?<!\S) [A-Z_][A-Z\d_]* = ) (?P<value> [^\s"'`\\]{10,200}+ ) (?= \r?\n | \Z )
       | (?&scheme)? (?P<value> [\w+/~.!@#$%^*-]{10,}+ ={0,2}+ ) (?P<code> [(\[=] )?
     )
     (?(DEFINE) (?P<scheme> (?:[Bb]earer|Basic|[Tt]oken) [ ] ) )
 """
+_UUID = re.compile(r"\w{8}(?:-\w{4}){3}-\w{12}")
+# In another language, words can look random.
+_WORDS = re.compile(r"[A-Z]?[a-z]{3,}+(?:(?:[-_.][A-Z]?|[A-Z])[a-z]{3,}+)+|[A-Z][a-z]+")
 _ATTRIBUTE = re.compile(r"[A-Za-z_$@][\w$]*(?:!?\.[A-Za-z_$][\w$]*)+!?")
 
 
@@ -39,12 +44,9 @@ def find_assigned(text: str) -> Iterator[str]:
     """Yields the values."""
     for match in _pattern().finditer(text, concurrent=True):
         name, value = match["name"], match["value"].rstrip(".")
-        if match["code"] or judge_name(name) not in (Naming.SECRET, Naming.MAYBE):
+        if match["code"] or "://" in value or judge_name(name) not in (Naming.SECRET, Naming.MAYBE):
             continue
-        # In code and data, a bare `key` is nearly always a record's id.
-        if name.islower() and split_words(name) in (["key"], ["keys"]) and not _is_mixed(value):
-            continue
-        if _is_code(value) or is_ordinary(value):
+        if _is_id(name, value) or _is_code(value) or _WORDS.fullmatch(value) or is_ordinary(value):
             continue
         if looks_random(re.sub(r"[!@#$%^&*]", "0", value)):
             yield value
@@ -55,5 +57,9 @@ def _is_code(value: str) -> bool:
     return bool(_ATTRIBUTE.fullmatch(value)) and not any(map(looks_random, parts))
 
 
-def _is_mixed(value: str) -> bool:
-    return len(value) >= 24 and not value.islower() and not value.isupper()
+def _is_id(name: str, value: str) -> bool:
+    """Returns whether the value is more likely a record's id, as that of a bare `key` is."""
+    if name.islower() and split_words(name) in (["key"], ["keys"]):
+        return len(value) < 24 or value.islower() or value.isupper()
+    is_named = name.isupper() or name.lower().endswith(("key", "token", "secret", "password"))
+    return bool(_UUID.fullmatch(value)) and not is_named

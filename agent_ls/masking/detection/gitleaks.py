@@ -121,7 +121,7 @@ def rules() -> list[Rule]:
 def find_tokens(text: str) -> Iterator[tuple[str, str]]:
     """Yields each rule's id with each value that it finds."""
     spans: dict[Rule, list[list[int]]] = defaultdict(list)
-    word_end = dict.fromkeys((_AFTER, _AFTER_CURL), 0)
+    word_end: dict[int, int] = defaultdict(int)
     for place, rule in _keyword_places(text):
         # A span ends at a space, so that it cuts no token.
         if place + rule.reach > word_end[rule.reach]:

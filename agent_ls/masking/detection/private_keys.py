@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 
 from agent_ls.masking.detection.randomness import looks_random
 
-_MARKER = re.compile(r"--- ?(BEGIN|END) [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)? ?---")
+_MARKER = re.compile(r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
 _LINE_BREAK = re.compile(r"\r\n?|\n|(?:\\{1,4}r)?\\{1,4}n")
 _RUN = re.compile(r"(?:[A-Za-z0-9+/=]|\\/)+")
 _FULL_LINE = 40
 # A header, or a line with only quotes or a prefix, such as grep's `file:12:` or a line number.
 _FILLER = re.compile(r"\b(?:Proc-Type|DEK-Info|Version|Comment): |^[\W_]*$|[:-]\s*$|^\s*\d+\s+$")
 # What can follow a line of the key, in a string in code.
-_CLOSING = re.compile(r"""\s*+(?:[\\"'`]\W*)?""")
+_CLOSING = re.compile(r"""[\\"'`]\W*|\s*+\\?""")
+# After a marker in code that looks for one, as in `startswith("-----BEGIN ...-----")`.
+_MENTION = re.compile(r"""["'`](?:\)| in )""")
 _MAX_BODY = 32_000
 
 
@@ -38,6 +40,8 @@ def find_private_keys(text: str) -> list[str]:
 
 
 def _after_begin(text: str) -> list[str]:
+    if _MENTION.match(text):
+        return []
     lines: list[str] = []
     for line in _key_lines(_split(text)):
         is_short = len(line) < _FULL_LINE

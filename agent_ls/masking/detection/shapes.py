@@ -18,6 +18,8 @@ _SEPARATOR = re.compile(r"\\[nrt]|\x1b\[[\d;]{0,20}[mK]")
 def find_shapes(text: str) -> list[Secret]:
     """Returns the tokens, private keys and passwords in a text, each once. Use a thread."""
     text = without_placeholders(text)
+    keys = find_private_keys(text)
+    in_keys = "\n".join(keys)[:100_000]
     # A rule that knows the token names it better than one that knows the command around it.
     tokens = sorted(
         find_tokens(_SEPARATOR.sub(" ", text)), key=lambda token: token[0].startswith("curl-")
@@ -25,8 +27,9 @@ def find_shapes(text: str) -> list[Secret]:
     return distinct(
         Secret(value, kind, _SOURCE)
         for kind, value in (
-            *(("private-key", body) for body in find_private_keys(text)),
-            *tokens,
+            *(("private-key", body) for body in keys),
+            # A part of a key can have a token's shape by chance.
+            *((kind, value) for kind, value in tokens if value not in in_keys),
             *(("url-password", password) for password in url_passwords(text)),
             *(("generic-api-key", value) for value in find_assigned(text)),
         )

@@ -11,6 +11,8 @@ from agent_ls.masking.detection.values import is_ordinary
 # People leave `@` and `#` in a password unescaped, so it reaches to the last `@` before the path.
 _PASSWORD = re.compile(r"""://([^\s:/?#"'`<>]{0,128}):([^\s/"`<>]{1,512})@[\w\[$%{/]""")
 _URL = re.compile(r"""://([^\s/?"'<>]*)([^\s?"'<>]*)""")
+# A page's address often has its title before a random id.
+_PATH_TOKEN = re.compile(r"(?![a-z]{4,}-).{16,}")
 _PARAMETER = re.compile(r"""(?:^|[?&;,\s])([\w.-]{1,64}) ?= ?("[^"]*"|'[^']*'|[^&;\s]+)""")
 # As Go's MySQL driver spells it, with no scheme.
 _DSN_PASSWORD = re.compile(r"[\w.-]+:(\S{1,512})@(?:tcp|unix)\(")
@@ -39,7 +41,7 @@ def secret_parts(value: str, *, in_path: bool) -> Iterator[str]:
         yield from _spellings(match[1])
     for authority, path in _URL.findall(value):
         user = authority.rpartition("@")[0].partition(":")[0]
-        segments = [part for part in path.split("/") if len(part) >= 16] if in_path else []
+        segments = filter(_PATH_TOKEN.fullmatch, path.split("/")) if in_path else []
         for part in filter(looks_random, [user, *segments]):
             yield from _spellings(part)
     for name, quoted in _PARAMETER.findall(value):
