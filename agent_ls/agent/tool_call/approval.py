@@ -1,6 +1,7 @@
 """Takes a call past the hooks, the rules and the user, to the one version of it that may run."""
 
 import asyncio
+import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -346,6 +347,11 @@ class Approval:
         return self.misspelling is not None and isinstance(access, Calls)
 
     def _title(self, use: ToolUse) -> str:
+        """Returns the call's title. It has no secret, since it also goes into notifications."""
+        if self.secrets:
+            with contextlib.suppress(ToolError):
+                args = secret_use.with_placeholders(use.args, self.secrets)
+                return self.tool.title(self.tool.validate(args))
         return self.tool.title(self.tool.validate(use.args))
 
 

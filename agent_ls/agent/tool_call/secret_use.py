@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agent_ls.masking.masks import BadPlaceholder, Masked, Masks
+from agent_ls.masking.occurrences import redact
 from agent_ls.rules.access import Access, Calls, Edits, Fetches, Runs
 from agent_ls.tools.base import Prepared, ToolError
 from agent_ls.tools.builtin.background_command import BackgroundCommand
@@ -57,6 +58,11 @@ def with_values(masks: Masks, tool: str, args: Json) -> tuple[Json, list[Masked]
     except BadPlaceholder as error:
         raise ToolError(f"The call did not run. {error}") from None
     return real, list(dict.fromkeys(used))
+
+
+def with_placeholders(args: Json, used: Sequence[Masked]) -> Json:
+    labels = {each.text: each.placeholder for each in used}
+    return with_strings(args, lambda text: redact(text, labels))
 
 
 def reason_to_ask(used: Sequence[Masked], access: Access, prepared: Prepared) -> str:

@@ -76,6 +76,7 @@ def test_moving_a_value_asks_whatever_would_allow_the_call(project):
         f"This puts the secret {MARK} (from .env) {place}." for place in moves
     ]
     assert {option["id"] for q in turn.questions for option in q["options"]} == {"allow", "deny"}
+    assert VALUE not in "".join(question["title"] for question in turn.questions)
     assert not any(map(project.has, ("app.py", VALUE, "mcp-calls")))
     assert "read the value from its variable" in project.model.requests[-1].results[-1]
 
