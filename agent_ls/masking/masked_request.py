@@ -1,8 +1,9 @@
 """Lists the texts of a request to a model, and makes the copy of it that has placeholders."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Generic, TypeVar
 
 from agent_ls.masking.masks import Masks
 from agent_ls.masking.placeholders import EXPLANATION
@@ -10,38 +11,49 @@ from agent_ls.models.base import Request, ToolSpec
 from agent_ls.models.messages import Message, Part, Text, Thought, ToolCall, ToolResult
 from agent_ls.util.json_strings import strings_in, with_schema_texts, with_strings
 
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Cached(Generic[T]):
+    # Holding it keeps a message's id from being used again.
+    real: object
+    # All its texts, in which a value that becomes known later is looked for.
+    text: str
+    masked: T
+
 
 class MaskedRequests:
     """Masks one agent's requests during one turn. It caches, since each repeats the last."""
 
     def __init__(self, masks: Masks) -> None:
         self._masks = masks
-        # How many of the values the caches have been checked against.
+        # How many of the values the caches have been checked against, and with which patterns.
         self._value_count = 0
         self._patterns: object = None
-        # By the real message's id, which stays its own while the message is held here.
-        self._messages: dict[int, tuple[Message, Message]] = {}
-        self._head: tuple[list[str], Request] | None = None
+        # By the real message's id.
+        self._messages: dict[int, _Cached[Message]] = {}
+        self._head: _Cached[Request] | None = None
 
     def new_texts(self, request: Request, patterns: object) -> Iterator[str]:
         """Yields the request's texts, without those that were searched for these patterns."""
         if patterns != self._patterns:
             self._patterns, self._head, self._messages = patterns, None, {}
-        if not self._is_cached(head := _head_texts(request)):
-            yield from head
+        if not (self._head and self._head.real == _head_texts(request)):
+            yield from _head_texts(request)
         yield from strings_in(request.config)
-        for message in request.messages:
-            if id(message) not in self._messages:
-                yield from _texts_of(message)
+        for message in [each for each in request.messages if id(each) not in self._messages]:
+            yield from _texts_of(message)
 
     def masked(self, request: Request) -> Request:
-        self._forget_what_has(self._masks.values_since(self._value_count))
-        if not (self._head and self._is_cached(_head_texts(request))):
-            self._head = _head_texts(request), self._masked_head(request)
-        head, known = self._head[1], self._messages
-        self._messages = {
-            id(m): known.get(id(m)) or (m, self._masked_message(m)) for m in request.messages
-        }
+        for value in self._masks.values_since(self._value_count):
+            self._forget_what_has(value)
+        if not (self._head and self._head.real == _head_texts(request)):
+            texts = _head_texts(request)
+            self._head = _Cached(texts, "\n".join(texts), self._masked_head(request))
+        head, known = self._head.masked, self._messages
+        cached = [known.get(id(each)) or self._cached(each) for each in request.messages]
+        self._messages = dict(zip(map(id, request.messages), cached, strict=True))
         tools = {tool.name: tool for tool in head.tools}
         return replace(
             request,
@@ -49,22 +61,18 @@ class MaskedRequests:
             instructions=head.instructions,
             tools=[tools.get(tool.name, tool) for tool in request.tools],
             config=with_strings(request.config, partial(self._masks.mask, is_data=False)),
-            messages=tuple(self._messages[id(message)][1] for message in request.messages),
+            messages=tuple([each.masked for each in cached]),
         )
 
-    def _is_cached(self, head: list[str]) -> bool:
-        return self._head is not None and self._head[0] == head
-
-    def _forget_what_has(self, new_values: list[str]) -> None:
-        def has_one(texts: Iterable[str]) -> bool:
-            return any(value in text for text in texts for value in new_values)
-
-        if new_values:
-            self._value_count += len(new_values)
+    def _forget_what_has(self, value: str) -> None:
+        self._value_count += 1
+        if self._head and value in self._head.text:
             self._head = None
-            self._messages = {
-                key: pair for key, pair in self._messages.items() if not has_one(_texts_of(pair[0]))
-            }
+        for key in [key for key, cached in self._messages.items() if value in cached.text]:
+            del self._messages[key]
+
+    def _cached(self, message: Message) -> _Cached[Message]:
+        return _Cached(message, "\n".join(_texts_of(message)), self._masked_message(message))
 
     def _masked_head(self, request: Request) -> Request:
         """Returns what comes before the messages, with only the tools that are not our own."""

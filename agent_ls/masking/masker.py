@@ -33,7 +33,7 @@ class Masker:
         # Not asyncio's, because a cancelled request's thread runs on.
         self._lock = threading.Lock()
         self._warned: set[str] = set()
-        self._shown_placeholders = self._shown_secrets = 0
+        self._shown_count = 0
 
     async def masked(self, request: Request, cache: MaskedRequests, channel: Channel) -> Request:
         """Returns the request as a model may get it. Raises PatternTooSlow."""
@@ -61,17 +61,13 @@ class Masker:
 
     def forget_shown(self) -> None:
         """Has the next request show the count again, since an undo can remove its notice."""
-        self._shown_placeholders = self._shown_secrets = 0
+        self._shown_count = 0
 
     def _show_count(self, channel: Channel) -> None:
-        if self.masks.placeholder_count == self._shown_placeholders:
+        if len(self.masks.masked) == self._shown_count:
             return
-        self._shown_placeholders, secrets = self.masks.placeholder_count, self.masks.masked
-        if len(secrets) != self._shown_secrets:
-            self._shown_secrets, kinds = len(secrets), Counter(each.kind for each in secrets)
-            names = (f"{kind} ({count})" if count > 1 else kind for kind, count in kinds.items())
-            message = (
-                f"Masked {counted(len(secrets), 'value')} in this chat: "
-                f"{first_few(names, limit=5)}. /secrets has more."
-            )
-            channel.emit(Notice(severity="info", message=message, masked_count=len(secrets)))
+        kinds = Counter(secret.kind for secret in list(self.masks.masked))
+        self._shown_count = count = kinds.total()
+        names = first_few((f"{k} ({n})" if n > 1 else k for k, n in kinds.items()), limit=5)
+        message = f"Masked {counted(count, 'value')} in this chat: {names}. /secrets has more."
+        channel.emit(Notice(severity="info", message=message, masked_count=count))

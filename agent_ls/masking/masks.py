@@ -41,6 +41,8 @@ class Masks:
         self.is_on = False
         # Paths that tools were given since the last request. They may be files of secrets.
         self.opened: list[Path] = []
+        # The secrets that have been replaced in some request, each with its placeholders.
+        self.masked: dict[Secret, list[str]] = {}
         # The texts to look for, in the order in which they became known, and the secret of each.
         self._values: list[str] = []
         self._secrets: dict[str, Secret] = {}
@@ -58,18 +60,6 @@ class Masks:
     def has_any(self) -> bool:
         """Whether there is any value or line that a write could destroy."""
         return bool(self._values) or self.lines.are_in_use
-
-    @property
-    def masked(self) -> dict[Secret, list[str]]:
-        """The secrets that have been replaced in some request, each with its placeholders."""
-        by_secret: dict[Secret, list[str]] = {}
-        for each in list(self._by_placeholder.values()):
-            by_secret.setdefault(each.secret, []).append(each.placeholder)
-        return by_secret
-
-    @property
-    def placeholder_count(self) -> int:
-        return len(self._by_placeholder)
 
     def values_since(self, count: int) -> list[str]:
         """Returns the texts to look for, without the first `count` of them."""
@@ -150,17 +140,20 @@ class Masks:
             secret = Secret(unredact(each.secret.value), each.secret.kind, each.secret.source)
             self.learn([secret, each.secret])
             for placeholder, text in each.texts.items():
-                masked = Masked(placeholder, unredact(text), secret)
-                self._by_placeholder[placeholder] = masked
-                self._by_text |= {text: masked, masked.text: masked}
+                if placeholder not in self._by_placeholder:
+                    self._by_text[text] = self._add(Masked(placeholder, unredact(text), secret))
 
     def _placeholder(self, text: str, value: str) -> str:
         if text not in self._by_text:
             secret = self._secrets[value]
-            masked = Masked(self._next_placeholder(placeholders.kind_of(secret.kind)), text, secret)
-            self._by_text[text] = self._by_placeholder[masked.placeholder] = masked
-            self._unstored.append(masked)
+            placeholder = self._next_placeholder(placeholders.kind_of(secret.kind))
+            self._unstored.append(self._add(Masked(placeholder, text, secret)))
         return self._by_text[text].placeholder
+
+    def _add(self, masked: Masked) -> Masked:
+        self._by_text[masked.text] = self._by_placeholder[masked.placeholder] = masked
+        self.masked.setdefault(masked.secret, []).append(masked.placeholder)
+        return masked
 
     def _next_placeholder(self, kind: str) -> str:
         while True:

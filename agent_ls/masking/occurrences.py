@@ -3,7 +3,7 @@
 import functools
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -39,23 +39,25 @@ def occurrences(text: str, values: Iterable[str]) -> Iterator[Span]:
                 yield Span(start, start + len(value), value)
 
 
-def cut_pieces(text: str, values: Iterable[str], *, may_be_a_part: bool) -> Iterator[Span]:
+def cut_pieces(text: str, values: Sequence[str], *, may_be_a_part: bool) -> Iterator[Span]:
     """Yields the start or the end of a value, where a long text was cut in the middle of it.
 
     With `may_be_a_part`, the text can begin at such a cut.
     """
+
+    def places_of(piece: str) -> Iterator[tuple[str, int]]:
+        having = [each for each in values if piece in each] if len(piece) == _PIECE_CHARS else ()
+        return ((value, at) for value in having for at in _starts(value, piece))
+
     cuts = [match.span() for match in _CUT.finditer(text)]
-    resumptions = [end for _, end in cuts] + ([0] if may_be_a_part else [])
-    for value in (each for each in values if len(each) > _PIECE_CHARS) if resumptions else ():
-        head, tail = value[:_PIECE_CHARS], value[-_PIECE_CHARS:]
-        for end, _ in cuts if cuts and head in text else ():
-            before = text[max(0, end - len(value)) : end]
-            lengths = (len(before) - at for at in _starts(before, head))
-            yield from (Span(end - n, end, value) for n in lengths if value.startswith(before[-n:]))
-        for start in resumptions if not cuts or tail in text else ():
-            after = text[start : start + len(value)]
-            lengths = (at + len(tail) for at in _starts(after, tail)) if tail in after else ()
-            yield from (Span(start, start + n, value) for n in lengths if value.endswith(after[:n]))
+    for end, _ in cuts:
+        for value, at in places_of(text[max(0, end - _PIECE_CHARS) : end]):
+            if text.endswith(head := value[: at + _PIECE_CHARS], 0, end):
+                yield Span(end - len(head), end, value)
+    for start in [end for _, end in cuts] + ([0] if may_be_a_part else []):
+        for value, at in places_of(text[start : start + _PIECE_CHARS]):
+            if text.startswith(value[at:], start):
+                yield Span(start, start + len(value) - at, value)
 
 
 def joined(spans: Iterable[Span]) -> list[Span]:

@@ -30,6 +30,11 @@ def placeholder(kind: str, number: int | str) -> str:
     return f"[secret:{kind}:{number}]"
 
 
+def may_have_placeholder(text: str) -> bool:
+    """Returns whether the text could have one, however it is spelled. It is quick."""
+    return "secret" in text.lower()
+
+
 def escape(text: str) -> str:
     """Returns the text without anything that would be taken for a placeholder."""
     return PLACEHOLDER.sub(lambda match: f"[not-{match[0][1:]}", text)

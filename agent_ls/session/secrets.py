@@ -48,7 +48,7 @@ class SessionSecrets:
     async def report(self, *, is_on: bool) -> str:
         """Returns the answer to /secrets."""
         lines = ["Masking is on." if is_on else f"Masking is off. {_HOW_TO_TURN_ON}"]
-        if masked := self.masker.masks.masked:
+        if masked := self.masker.masks.masked.copy():
             rows = (_row(secret, placeholders) for secret, placeholders in masked.items())
             lines += ["The model gets these placeholders:", first_few(rows, "\n", _MAX_LISTED)]
         else:

@@ -247,9 +247,7 @@ class ToolPipeline:
         misspelling = None if tool.name in (name, bare_name(name)) else name
         args, secrets = attempt.call.args, []
         if self.are_from_model and self.masks.is_active and not tool.keeps_placeholders:
-            args, secrets = await asyncio.to_thread(
-                secret_use.with_values, self.masks, tool.name, args
-            )
+            args, secrets = await secret_use.with_values(self.masks, tool.name, args)
         is_from_user = self.attachment is not None
         approval = Approval(
             tool, self.hooks, call, self.permissions, is_from_user, misspelling, secrets=secrets

@@ -1,5 +1,6 @@
 """Puts the real values in a model's call, and says when that needs the user's yes."""
 
+import asyncio
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -7,13 +8,14 @@ from dataclasses import replace
 
 from agent_ls.masking.masks import BadPlaceholder, Masked, Masks
 from agent_ls.masking.occurrences import redact
+from agent_ls.masking.placeholders import may_have_placeholder
 from agent_ls.rules.access import Access, Calls, Edits, Fetches, Runs
 from agent_ls.tools.base import Prepared, ToolError
 from agent_ls.tools.builtin.background_command import BackgroundCommand
 from agent_ls.tools.builtin.run_shell_command import RunShellCommand
 from agent_ls.tools.builtin.searching.grep_search import GrepSearch
 from agent_ls.tools.facts import FileChange
-from agent_ls.util.json_strings import with_strings
+from agent_ls.util.json_strings import strings_in, with_strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import first_few
 
@@ -35,8 +37,14 @@ _PLAIN_IN_SHELL = re.compile(r"[\w@+=:,./-]+")
 _QUOTED = re.compile(r"""(?s)\\.|'[^']*+'|"(?:\\.|[^"\\])*+\"""")
 
 
-def with_values(masks: Masks, tool: str, args: Json) -> tuple[Json, list[Masked]]:
+async def with_values(masks: Masks, tool: str, args: Json) -> tuple[Json, list[Masked]]:
     """Returns the arguments without placeholders, and what those stood for. Raises ToolError."""
+    if not any(map(may_have_placeholder, strings_in(args))):
+        return args, []
+    return await asyncio.to_thread(_with_values, masks, tool, args)
+
+
+def _with_values(masks: Masks, tool: str, args: Json) -> tuple[Json, list[Masked]]:
     used: list[Masked] = []
 
     def restored(text: str, argument: tuple[str, str]) -> str:

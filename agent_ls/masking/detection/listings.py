@@ -35,9 +35,21 @@ class FileFinder:
         self._globs = globs
         self._depth = depth
         self._listings: dict[str, _Listing] = {}
+        self._found: tuple[list[Path], bool] | None = None
 
     def find(self) -> tuple[list[Path], bool]:
         """Returns the files, and whether all folders were searched. The nearest come first."""
+        if not (self._found and self._is_unchanged()):
+            self._found = self._walk()
+        return self._found
+
+    def _is_unchanged(self) -> bool:
+        try:
+            return all(_stamp(folder) == known.stamp for folder, known in self._listings.items())
+        except OSError:
+            return False
+
+    def _walk(self) -> tuple[list[Path], bool]:
         listings: dict[str, _Listing] = {}
         files: list[Path] = []
         waiting = deque([(str(self.top), 0)])
@@ -46,7 +58,8 @@ class FileFinder:
             try:
                 listing = listings[folder] = self._listing(folder, is_top=depth == 0)
             except OSError:
-                # It is gone, or the agent's tools cannot list it either.
+                # It is not there, or the agent's tools cannot list it either. That can change.
+                listings[folder] = _Listing(None, [], [])
                 continue
             files += listing.files
             if listing.folders and depth != self._depth:
@@ -55,9 +68,7 @@ class FileFinder:
         return files, not waiting
 
     def _listing(self, folder: str, *, is_top: bool) -> _Listing:
-        status = os.stat(folder)
-        stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
-        known = self._listings.get(folder)
+        stamp, known = _stamp(folder), self._listings.get(folder)
         if known and known.stamp == stamp:
             return known
         if is_too_fresh(max(stamp[:2])):
@@ -80,3 +91,8 @@ class FileFinder:
             glob.matches(Path(entry.path)) if glob.base else glob.pattern.match(entry.name)
             for glob in self._globs
         )
+
+
+def _stamp(folder: str) -> tuple[int, int, int]:
+    status = os.stat(folder)
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_ino
