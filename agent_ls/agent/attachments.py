@@ -20,7 +20,7 @@ async def read_attachment(block: Attachment, tools: ToolPipeline) -> list[Text |
     tools = replace(tools, attachment=block)
     if isinstance(block, ProblemsBlock):
         problems = await call_for_prompt("read_diagnostics", _diagnostics_args(block), tools)
-        return [Text(text=f"\n\n<problems>\n{problems.output}\n</problems>")]
+        return [Text(text=f"\n\n<problems>\n{problems.output}\n</problems>", is_quoted=True)]
     path = path_of_uri(block.uri)
     if path.is_dir() and not selection_of(block):
         listing = await call_for_prompt("list_directory", {"dir_path": str(path)}, tools)
@@ -40,7 +40,7 @@ async def read_file_for_prompt(args: Json, tools: ToolPipeline) -> list[Text | I
     opening = f'\n\n<attached_file path="{path}">\n'
     text = f"{opening}{result.output}\n</attached_file>"
     numbers = after_prefix(opening, result.line_numbers)
-    return [Text(text=text, line_numbers=numbers), *result.images]
+    return [Text(text=text, line_numbers=numbers, is_quoted=True), *result.images]
 
 
 async def call_for_prompt(name: str, args: Json, tools: ToolPipeline) -> ToolResult:

@@ -172,7 +172,7 @@ class _Expansion:
         pieces.append(self._filled(text[position:]))
         if self.arguments and not self._has_used_arguments:
             pieces.append(f"\n\nArguments: {self.arguments}")
-        return [Text(text="".join(pieces)), *files]
+        return [Text(text="".join(pieces), is_quoted=True), *files]
 
     async def _read(self, name: str, tools: ToolPipeline) -> list[Text | Image]:
         path = resolve(tools.root, name)

@@ -9,8 +9,9 @@ from agent_ls.hooks.hook import Outcome
 from agent_ls.rules.access import Decision
 from agent_ls.util.text import one_line
 
-# Takes a system prompt and a question, and returns the answer. Raises HookFailed.
-Consult = Callable[[str, str], Awaitable[str]]
+# Takes a system prompt, a question and the JSON for its $ARGUMENTS, and returns the answer. Raises
+# HookFailed.
+Consult = Callable[[str, str, str], Awaitable[str]]
 
 _SYSTEM = (
     "You judge one event in a coding agent's work, by the condition that you are given. The event "
@@ -26,7 +27,7 @@ async def ask_model(action: AskModel, payload: str, event: HookEvent, consult: C
     Raises HookFailed if the answer holds no verdict.
     """
     template = action.prompt if "$ARGUMENTS" in action.prompt else f"{action.prompt}\n\n$ARGUMENTS"
-    text = await consult(_SYSTEM, template.replace("$ARGUMENTS", payload))
+    text = await consult(_SYSTEM, template, payload)
     try:
         answer = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
     except (ValueError, RecursionError):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.channel import Channel
+from agent_ls.hooks.actions import AskModel
 from agent_ls.hooks.async_hooks import AsyncHooks
 from agent_ls.hooks.events import (
     AfterModel,
@@ -111,9 +112,14 @@ class HookEngine:
     async def run_side_by_side(self, hooks: Sequence[Hook], event: HookEvent) -> Verdict:
         if len(hooks) < 2:
             return Verdict(tuple([await self._wait_for(hook, event) for hook in hooks]))
-        async with asyncio.TaskGroup() as group:
-            runs = [group.create_task(self._wait_for(hook, event)) for hook in hooks]
-        return Verdict(tuple(run.result() for run in runs))
+        runs: dict[int, asyncio.Task[HookResult]] = {}
+        # A prompt hook waits for the others, which may report values to keep from its model.
+        for asks_model in (False, True):
+            async with asyncio.TaskGroup() as group:
+                for index, hook in enumerate(hooks):
+                    if isinstance(hook.action, AskModel) is asks_model:
+                        runs[index] = group.create_task(self._wait_for(hook, event))
+        return Verdict(tuple(runs[index].result() for index in sorted(runs)))
 
     async def ask_about_failures(
         self, results: Sequence[HookResult], subject: QuestionSubject

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from agent_ls.masking.masks import Masks
 from agent_ls.masking.placeholders import EXPLANATION
+from agent_ls.masking.scanner import Said
 from agent_ls.models.base import Request, ToolSpec
 from agent_ls.models.messages import Message, Part, Text, Thought, ToolCall, ToolResult
 from agent_ls.util.json_strings import strings_in, with_schema_texts, with_strings
@@ -24,7 +25,7 @@ class _Cached(Generic[T]):
 
 
 class MaskedRequests:
-    """Masks one agent's requests during one turn. It caches, since each repeats the last."""
+    """Masks one agent's requests. It caches, since each repeats the last."""
 
     def __init__(self, masks: Masks) -> None:
         self._masks = masks
@@ -35,15 +36,15 @@ class MaskedRequests:
         self._messages: dict[int, _Cached[Message]] = {}
         self._head: _Cached[Request] | None = None
 
-    def new_texts(self, request: Request, patterns: object) -> Iterator[str]:
+    def new_texts(self, request: Request, patterns: object) -> Iterator[Said]:
         """Yields the request's texts, without those that were searched for these patterns."""
         if patterns != self._patterns:
             self._patterns, self._head, self._messages = patterns, None, {}
         if not (self._head and self._head.real == _head_texts(request)):
-            yield from _head_texts(request)
-        yield from strings_in(request.config)
+            yield from ((text, False) for text in _head_texts(request))
+        yield from ((text, False) for text in strings_in(request.config))
         for message in [each for each in request.messages if id(each) not in self._messages]:
-            yield from _texts_of(message)
+            yield from ((text, message.role == "model") for text in _texts_of(message))
 
     def masked(self, request: Request) -> Request:
         for value in self._masks.values_since(self._value_count):
@@ -107,8 +108,7 @@ class MaskedRequests:
             case ToolResult():
                 update = {"output": mask(part.output, is_data=not part.keeps_placeholders)}
             case Text():
-                # Only an attached file has line numbers.
-                update = {"text": mask(part.text, is_data=bool(part.line_numbers))}
+                update = {"text": mask(part.text, is_data=bool(part.is_quoted))}
             case ToolCall():
                 update = {"args": with_strings(part.args, partial(mask, is_data=False))}
             case _:

@@ -1,19 +1,25 @@
 """The last stage before a model: finds the secrets in a request, and masks them."""
 
 import asyncio
+import json
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeVar
 
 from agent_ls.channel import Channel
 from agent_ls.masking.masked_request import MaskedRequests
 from agent_ls.masking.masks import Masks
-from agent_ls.masking.scanner import Scanner, Sources
+from agent_ls.masking.scanner import Said, Scanner, Sources
 from agent_ls.masking.secret import StoredSecret
 from agent_ls.models.base import Request
 from agent_ls.protocol.events import Notice
+from agent_ls.util.json_strings import strings_in, with_strings
 from agent_ls.util.text import counted, first_few
 from agent_ls.workspace.workspace import Workspace
+
+T = TypeVar("T")
 
 
 class Masker:
@@ -32,30 +38,56 @@ class Masker:
         self._sources, self._store = sources, store
         # Not asyncio's, because a cancelled request's thread runs on.
         self._lock = threading.Lock()
-        self._warned: set[str] = set()
+        self._warnings: list[str] = []
         self._shown_count = 0
+        # The main agent's cache, which lasts from turn to turn.
+        self.main_requests = MaskedRequests(self.masks)
 
     async def masked(self, request: Request, cache: MaskedRequests, channel: Channel) -> Request:
         """Returns the request as a model may get it. Raises PatternTooSlow."""
+        texts = partial(cache.new_texts, request)
+        return await self._run(texts, partial(cache.masked, request), channel) or request
+
+    async def masked_json(self, text: str, channel: Channel) -> str:
+        """Masks the strings in some JSON, whose escapes would hide values from the patterns."""
+
+        def texts(_: object) -> Iterable[Said]:
+            return ((each, False) for each in strings_in(json.loads(text)))
+
+        def mask() -> str:
+            masked = with_strings(json.loads(text), partial(self.masks.mask, is_data=False))
+            return json.dumps(masked, ensure_ascii=False, separators=(",", ":"))
+
+        return await self._run(texts, mask, channel) or text
+
+    def unload(self) -> None:
+        self.main_requests = MaskedRequests(self.masks)
+
+    async def _run(
+        self, texts: Callable[[object], Iterable[Said]], mask: Callable[[], T], channel: Channel
+    ) -> T | None:
+        """Looks for secrets in the texts, and then masks. Returns None if masking is not in use.
+
+        `texts` is given the patterns in force.
+        """
         masks, sources = self.masks, self._sources()
         if masks.is_on and not sources:
             channel.notice("warning", "Masking is off now. What it has found stays masked here.")
         masks.is_on, opened, masks.opened = sources is not None, masks.opened, []
         if not masks.is_active:
-            return request
+            return None
 
-        def work() -> tuple[Request, list[str]]:
+        def work() -> T:
             with self._lock:
-                texts = cache.new_texts(request, sources.patterns if sources else None)
-                warnings = self._scanner.scan(sources, texts, opened) if sources else []
-                return cache.masked(request), warnings
+                if sources:
+                    self._warnings += self._scanner.scan(sources, texts(sources.patterns), opened)
+                return mask()
 
-        masked, warnings = await asyncio.to_thread(work)
+        masked = await asyncio.to_thread(work)
         # First, so that no reply can have a placeholder that a resumed chat would not know.
         masks.store(self._store)
-        for warning in (each for each in warnings if each not in self._warned):
-            self._warned.add(warning)
-            channel.notice("warning", warning)
+        while self._warnings:
+            channel.notice("warning", self._warnings.pop(0))
         self._show_count(channel)
         return masked
 

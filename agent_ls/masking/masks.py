@@ -1,14 +1,15 @@
 """All that one chat keeps from its models: values, their placeholders, and hidden lines."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.masking import placeholders
 from agent_ls.masking.hidden_lines import HiddenLines
 from agent_ls.masking.occurrences import Span, cut_pieces, joined, occurrences, spellings
-from agent_ls.masking.placeholders import MISSPELLED, PLACEHOLDER
+from agent_ls.masking.placeholders import MISSPELLED, OPENING, PLACEHOLDER
 from agent_ls.masking.secret import Secret, StoredSecret
 
 # A shorter line of a longer value, such as a closing brace, would garble other text.
@@ -28,6 +29,11 @@ class Masked:
     text: str
     secret: Secret
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the text means the same in a command and in any quotes."""
+        return bool(re.fullmatch(r"[\w@+=:,./-]+", self.text))
+
 
 class Masks:
     """Turns one session's secrets into placeholders, and back. All of its agents share it.
@@ -41,6 +47,8 @@ class Masks:
         self.is_on = False
         # Paths that tools were given since the last request. They may be files of secrets.
         self.opened: list[Path] = []
+        # The real paths of the files that `secrets.files` names.
+        self.secret_files: frozenset[str] = frozenset()
         # The secrets that have been replaced in some request, each with its placeholders.
         self.masked: dict[Secret, list[str]] = {}
         # The texts to look for, in the order in which they became known, and the secret of each.
@@ -67,7 +75,7 @@ class Masks:
 
     def learn(self, secrets: Iterable[Secret], *, is_kept: bool = False) -> None:
         """Masks these from now on. With `is_kept`, they are stored even if no request has them."""
-        for secret in secrets:
+        for secret in (each for each in secrets if each.value not in self._secrets):
             new = [text for text in _texts_of(secret.value) if text not in self._secrets]
             self._secrets.update(dict.fromkeys(new, secret))
             self._values += new
@@ -94,17 +102,20 @@ class Masks:
         Raises BadPlaceholder, since one that is unknown or misspelled would be written as it is.
         """
         pieces, position = [], 0
-        for match in PLACEHOLDER.finditer(text):
-            pieces.append(self._checked(text[position : match.start()]))
-            position = match.end()
-            if match["escapes"]:
-                pieces.append(placeholders.unescape(match[0]))
-            elif known := self._by_placeholder.get(match[0]):
-                pieces.append(spell(known, match.start()))
+        for opening in OPENING.finditer(text):
+            pieces.append(self._checked(text[position : opening.start()]))
+            whole = PLACEHOLDER.match(text, opening.start())
+            if opening["escapes"]:
+                pieces.append(placeholders.unescape(opening[0]))
+                position = opening.end()
+            elif whole and (known := self._by_placeholder.get(whole[0])):
+                pieces.append(spell(known, whole.start()))
+                position = whole.end()
             else:
+                written = text[opening.start() : opening.start() + 60].partition("]")[0]
                 raise BadPlaceholder(
-                    f"{match[0]} stands for no value of this chat. Copy a placeholder exactly. "
-                    f"If you mean that very text, write {placeholders.escape(match[0])}."
+                    f"{written}] stands for no value of this chat. Copy a placeholder exactly. "
+                    'If you mean that very text, begin it with "[not-secret:".'
                 )
         return "".join([*pieces, self._checked(text[position:])])
 
@@ -113,9 +124,12 @@ class Masks:
         return self.lines.first_lost(old, new, path) or self.first_lost_value(old, new)
 
     def first_lost_value(self, old: str, new: str) -> int | None:
-        """Does the same for the values alone."""
-        gone = [value for value in self._values.copy() if value in old and value not in new]
-        first = min(occurrences(old, gone), default=None)
+        """Returns the first line of `old` with a value of which `new` has fewer copies, or None."""
+        values = [v for v in self._values.copy() if not self._secrets[v].is_from_model]
+        spans = list(occurrences(old, values))
+        counts = Counter(span.value for span in spans)
+        lost = counts - Counter(span.value for span in occurrences(new, counts))
+        first = min((span for span in spans if span.value in lost), default=None)
         return first and old.count("\n", 0, first.start) + 1
 
     def store(self, write: Callable[[list[StoredSecret]], None]) -> None:
@@ -133,15 +147,17 @@ class Masks:
     def load(self, stored: Iterable[StoredSecret], unredact: Callable[[str], str]) -> None:
         """Takes back what was stored.
 
-        The log has a label in place of a provider's key, which `unredact` turns into the key. The
-        stored history has that label too, so it gets the same placeholder.
+        The log has a label in place of a provider's key, which `unredact` turns into the key.
         """
         for each in stored:
-            secret = Secret(unredact(each.secret.value), each.secret.kind, each.secret.source)
-            self.learn([secret, each.secret])
+            secret = replace(each.secret, value=unredact(each.secret.value))
+            self.learn([secret])
             for placeholder, text in each.texts.items():
                 if placeholder not in self._by_placeholder:
-                    self._by_text[text] = self._add(Masked(placeholder, unredact(text), secret))
+                    self._add(Masked(placeholder, unredact(text), secret))
+
+    def has_masked(self, value: str) -> bool:
+        return value in self._by_text
 
     def _placeholder(self, text: str, value: str) -> str:
         if text not in self._by_text:

@@ -4,8 +4,9 @@ import re
 
 _MAX_KIND_CHARS = 40
 _KIND = rf"[A-Za-z0-9_.-]{{1,{_MAX_KIND_CHARS}}}"
-# With `not-` before `secret`, once or more, it stands for the same text with one `not-` less.
-PLACEHOLDER = re.compile(rf"\[(?P<escapes>(?:not-)*+)secret:{_KIND}:[0-9]{{1,9}}\]")
+PLACEHOLDER = re.compile(rf"\[secret:{_KIND}:[0-9]{{1,9}}\]")
+# All that starts like one. With `not-`, once or more, it stands for the same with one `not-` less.
+OPENING = re.compile(r"\[(?P<escapes>(?:not-)*+)secret:(?=[A-Za-z0-9_.-])")
 # What is left of one that has lost its brackets, or was escaped for a URL or a pattern.
 _COLON = r"(?:\\?:|%3[Aa])"
 MISSPELLED = re.compile(rf"(?i:secret){_COLON} ?(?P<kind>{_KIND}){_COLON}(?P<number>[0-9]{{1,9}})")
@@ -14,9 +15,11 @@ EXPLANATION = """\
 # Secrets
 - Text such as [secret:KIND:1] is a placeholder for a value that is hidden from you. The real \
 files and output have the value. The same placeholder is always the same value.
-- Copy a placeholder exactly, in edits and summaries too. In a call it stands for the value.
+- Copy a placeholder exactly, in edits and summaries too. In a call it stands for the value. Keep \
+the quotes around it as they are.
 - Putting a value where it was not (another file, a command, a URL, an MCP call) asks the \
-developer. Prefer to have code read it from its variable or file.
+developer. Prefer to have code read it from its variable or file. \
+To move one, add it before you remove it.
 - Never try to learn a value, such as by encoding or slicing it.
 - [not-secret:...] is ordinary text, which really has one "not-" less. Copy it as you see it."""
 
@@ -37,9 +40,9 @@ def may_have_placeholder(text: str) -> bool:
 
 def escape(text: str) -> str:
     """Returns the text without anything that would be taken for a placeholder."""
-    return PLACEHOLDER.sub(lambda match: f"[not-{match[0][1:]}", text)
+    return OPENING.sub(lambda match: f"[not-{match[0][1:]}", text)
 
 
 def unescape(escaped: str) -> str:
-    """Returns the text that one escaped placeholder stands for."""
+    """Returns the text that one escaped opening stands for."""
     return escaped.replace("not-", "", 1)

@@ -1,7 +1,7 @@
 """Finds a chat's secrets before each request, in all the places that the settings name."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.masking.detection.files import SecretFiles
@@ -12,6 +12,9 @@ from agent_ls.masking.masks import Masks
 from agent_ls.masking.secret import Secret
 from agent_ls.workspace.workspace import Workspace
 
+# A text, and whether a model wrote it.
+Said = tuple[str, bool]
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -20,6 +23,8 @@ class Sources:
     files: Sequence[str]
     # Names, each with its regular expression.
     patterns: Sequence[tuple[str, str]]
+    # Values that are no secrets, wherever they are found.
+    ignored: Sequence[str]
     # Sets of variables, each with the phrase that says where it is from.
     variables: Sequence[tuple[str, Mapping[str, str]]]
     keys: Sequence[Secret]
@@ -34,17 +39,25 @@ class Scanner:
         self._sources: Sources | None = None
         self._scanned: set[int] = set()
 
-    def scan(self, sources: Sources, texts: Iterable[str], opened: Iterable[Path]) -> list[str]:
+    def scan(self, sources: Sources, texts: Iterable[Said], opened: Iterable[Path]) -> list[str]:
         """Returns warnings. It blocks, so call it in a thread. Raises PatternTooSlow."""
+        # A password for local use is often the project's name, which is all over its code.
+        ignored = {*sources.ignored, *(folder.name for folder in self._workspace.folders)}
+
+        def learn(found: Iterable[Secret]) -> None:
+            self._masks.learn(secret for secret in found if secret.value not in ignored)
+
         # Names come before shapes, since the first to find a value gives it its kind.
         in_files, warnings = self._files.scan(self._workspace, sources.files, opened)
-        self._masks.learn(in_files)
+        self._masks.secret_files = self._files.real_paths
+        learn(in_files)
         if sources != self._sources:
-            self._masks.learn(_named(sources))
+            learn(_named(sources))
             self._sources, self._scanned = sources, set()
-        for text in texts:
+        for text, is_from_model in texts:
             if hash(text) not in self._scanned:
-                self._masks.learn([*find_patterns(text, sources.patterns), *find_shapes(text)])
+                found = [*find_patterns(text, sources.patterns), *find_shapes(text)]
+                learn(replace(secret, is_from_model=is_from_model) for secret in found)
                 self._scanned.add(hash(text))
         return warnings
 

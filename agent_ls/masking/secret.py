@@ -13,6 +13,8 @@ class Secret:
     kind: str
     # For the user, as a phrase that follows the kind, such as "from .env".
     source: str
+    # It first turned up in the model's own words, as a made-up password for a test does.
+    is_from_model: bool = False
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ class Text(_Frozen, frozen=True):
     text: str
     signature: str | None = None
     line_numbers: LineNumbers | None = None
+    # It comes from a file or a command, so what looks like a placeholder in it is none.
+    is_quoted: bool | None = None
 
 
 class Thought(_Frozen, frozen=True):

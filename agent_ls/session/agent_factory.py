@@ -20,6 +20,7 @@ from agent_ls.agent.turn_prompts import TurnPrompts
 from agent_ls.hooks.events import Subagent, SubagentStart, SubagentStop
 from agent_ls.instructions.delivery import Instructions
 from agent_ls.instructions.locations import Locations
+from agent_ls.masking.masked_request import MaskedRequests
 from agent_ls.masking.masker import Masker
 from agent_ls.models.base import Request
 from agent_ls.models.messages import Message, Text, user_message
@@ -85,6 +86,7 @@ class AgentFactory:
             channel,
             limits.model_idle_seconds,
             self.masker,
+            MaskedRequests(self.masker.masks) if is_subagent else self.masker.main_requests,
             spec.turn.budget,
             limits.context_tokens,
             accepts_silence=is_subagent,

@@ -4,17 +4,20 @@ import asyncio
 import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.masking.masker import Masker
 from agent_ls.masking.scanner import Sources
 from agent_ls.masking.secret import Secret, StoredSecret
+from agent_ls.models.messages import Message
 from agent_ls.session.last_request import LastRequest
 from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.secret_sources import secret_sources
 from agent_ls.settings.secrets import SecretSettings
 from agent_ls.store.log import SessionLog
+from agent_ls.util.json_strings import with_strings
 from agent_ls.util.process import uninterrupted
 from agent_ls.util.text import first_few, one_line
 from agent_ls.workspace.workspace import Workspace
@@ -36,6 +39,20 @@ class SessionSecrets:
 
     def load(self, stored: Sequence[StoredSecret]) -> None:
         self.masker.masks.load(stored, self._keys.unredact)
+
+    def with_keys(self, messages: Sequence[Message]) -> Sequence[Message]:
+        """Returns a stored history with the masked keys back, so that it is masked as before."""
+        keys = (key for key in self._keys.secrets if self.masker.masks.has_masked(key.value))
+        if not (names := [key.kind for key in keys]):
+            return messages
+        unredact = partial(self._keys.unredact, only=names)
+        dumps = (message.model_dump(mode="json") for message in messages)
+        return [Message.model_validate(with_strings(each, unredact)) for each in dumps]
+
+    def unload(self) -> None:
+        """Lets go of all that holds the history."""
+        self.last_request.forget()
+        self.masker.unload()
 
     async def end_turn(self) -> None:
         """Stores what hooks reported after the last request, and that request if it was masked."""

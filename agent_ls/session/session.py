@@ -333,7 +333,7 @@ class Session:
         """
         if self.is_loaded and self.is_idle and self._log.seconds_since_written() > seconds:
             self._conversation.unload()
-            self._secrets.last_request.forget()
+            self._secrets.unload()
             self._models.unload()
             self._tools.unload()
 
@@ -405,7 +405,8 @@ class Session:
         """Reads the log if another process has added to it, or if the history was unloaded."""
         if not self._log.has_grown_elsewhere():
             if not self._conversation.is_loaded:
-                self._conversation.load((await asyncio.to_thread(self._log.read)).messages)
+                messages = (await asyncio.to_thread(self._log.read)).messages
+                self._conversation.load(self._secrets.with_keys(messages))
             return
         stored = await asyncio.to_thread(self._log.read, to_go_on=True)
         self._events.continue_after(stored.last_seq)
@@ -427,7 +428,7 @@ class Session:
     def _go_on_from(
         self, messages: Sequence[Message], unsent: Sequence[Block] | None = None
     ) -> None:
-        self._conversation.reset(messages, unsent)
+        self._conversation.reset(self._secrets.with_keys(messages), unsent)
         self._hooks.reset(has_history=bool(messages))
         self._secrets.masker.forget_shown()
 

@@ -69,10 +69,10 @@ class ProviderKeys:
         """The keys, for masking."""
         return [Secret(key, name, "a provider's key") for name, key in self._keys(self._variables)]
 
-    def unredact(self, text: str) -> str:
-        """Puts the keys back in a text that `redact` has stored."""
+    def unredact(self, text: str, only: Sequence[str] | None = None) -> str:
+        """Puts the keys back in a text that `redact` has stored: all, or those with these names."""
         for name, key in self._keys(self._variables):
-            text = text.replace(f"[{name}]", key)
+            text = text.replace(f"[{name}]", key) if only is None or name in only else text
         return text
 
     def redact(self, text: str) -> str:

@@ -236,6 +236,9 @@ class SecretsSection(Section):
     patterns: dict[str, Annotated[str, AfterValidator(_is_a_pattern)]] = Field(
         default={}, description="More values to mask: names, each with a regular expression."
     )
+    ignore: list[str] = Field(
+        default=[], description="Values that are no secrets. Ignored in a project's files."
+    )
 
 
 _Address = Annotated[str, AfterValidator(_is_an_address)]

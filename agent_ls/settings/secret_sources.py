@@ -18,4 +18,5 @@ def secret_sources(settings: Settings, keys: ProviderKeys) -> Sources | None:
         (f"from the provider {name}", {"baseUrl": provider.base_url or "", **provider.headers})
         for name, provider in settings.providers.items()
     ]
-    return Sources(settings.secrets.files, settings.secrets.patterns, variables, keys.secrets)
+    secrets = settings.secrets
+    return Sources(secrets.files, secrets.patterns, secrets.ignore, variables, keys.secrets)

@@ -1,9 +1,10 @@
-"""Merges the `secrets` settings. They only restrict, so they add up and need no trust."""
+"""Merges the `secrets` settings. They add up, and a project's can only restrict."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent_ls.settings.layer import Layer
+from agent_ls.settings.paths import needs_trust
 
 DEFAULT_FILES = (".env*",)
 
@@ -16,20 +17,26 @@ class SecretSettings:
     files: tuple[str, ...] = DEFAULT_FILES
     # Names, each with its regular expression. Two files may use one name.
     patterns: tuple[tuple[str, str], ...] = ()
+    ignore: tuple[str, ...] = ()
 
     def adding(self, other: "SecretSettings") -> "SecretSettings":
         return SecretSettings(
             self.mask or other.mask,
             tuple(dict.fromkeys((*self.files, *other.files))),
             tuple(dict.fromkeys((*self.patterns, *other.patterns))),
+            tuple(dict.fromkeys((*self.ignore, *other.ignore))),
         )
 
 
 def merge_secrets(layers: Sequence[Layer]) -> SecretSettings:
     merged = SecretSettings()
-    for section in (layer.values.secrets for layer in layers):
-        own = SecretSettings(bool(section.mask), (*section.files,), (*section.patterns.items(),))
-        merged = merged.adding(own)
+    for layer in layers:
+        section = layer.values.secrets
+        ignore = () if needs_trust(layer.file.scope) else tuple(section.ignore)
+        patterns = tuple(section.patterns.items())
+        merged = merged.adding(
+            SecretSettings(bool(section.mask), (*section.files,), patterns, ignore)
+        )
     return merged
 
 
@@ -38,6 +45,8 @@ def secrets_warnings(layers: Sequence[Layer]) -> Iterator[str]:
     on = next((layer.file.path for layer in layers if layer.values.secrets.mask), None)
     for layer in layers:
         section, path = layer.values.secrets, layer.file.path
+        if section.ignore and needs_trust(layer.file.scope):
+            yield f'{path}: "secrets.ignore" counts only in your own settings file. Move it there.'
         if on and section.mask is False:
             yield f'{path}: "secrets.mask" is false, but {on} turns it on, so it is on.'
         elif not on and section.mask is None and (section.files or section.patterns):

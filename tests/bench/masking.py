@@ -10,7 +10,7 @@ from tests.support.project import REPOSITORY
 _STEPS = 200
 # Longer than a file counts as too fresh for its times to be trusted.
 _SETTLE_SECONDS = 3
-_ON = {"mask": True, "patterns": {"email": r"[\w.+-]+@[\w-]+(\.[\w-]+)+"}}
+_ON = {"mask": True, "patterns": {"email": r"\b[\w.+-]{1,64}@[\w.-]+\.[A-Za-z]{2,}\b"}}
 _ENV = "".join(f"SERVICE_{number}_TOKEN=t0ken-{number**3:08}-xQ\n" for number in range(20))
 
 

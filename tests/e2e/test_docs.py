@@ -119,7 +119,7 @@ def test_the_settings_for_masking(project):
     project.run(
         call("read_file", file_path=".env"),
         say("Ok."),
-        prompt="Customer no. 4711, ann@example.org, tf-pass-77",
+        prompt="Customer no. 471100, ann@example.org, tf-pass-77",
     )
 
     request = project.model.requests[1]

@@ -59,7 +59,7 @@ def test_restoring_undoes_masking(values, data):
     assert restore(masks, masked) == text
     assert masked.count("\n") == text.count("\n")
     assert masks.mask(text, is_data=True) == masked
-    visible = PLACEHOLDER.sub(lambda match: match[0] if match["escapes"] else "\0", masked)
+    visible = PLACEHOLDER.sub("\0", masked)
     long = [value.strip() for value in values if len(value.strip()) >= 6 and "\n" not in value]
     # An escape adds a `not-` of its own.
     assert not [v for v in long if v in visible and not v.isdigit() and "not-" not in v]
@@ -103,6 +103,16 @@ def test_a_placeholder_keeps_its_meaning_through_later_values_and_a_resume(first
         ),
         (["0123456789abcdefghij"], "0123456789 is no piece", "0123456789 is no piece"),
         (["production-7"], "production\n[db]\nproduction", "production\n[db]\nproduction"),
+        (
+            ["0123456789abcdefghij"],
+            "f:1:[9 characters cut]3456789abcde[5 characters cut]",
+            "f:1:[9 characters cut][secret:k:1][5 characters cut]",
+        ),
+        (
+            ["a b&c/d"],
+            r"a+b%26c%2Fd a b\u0026c/d a b&amp;c/d",
+            " ".join(f"[secret:k:{n}]" for n in (1, 2, 3)),
+        ),
         (["", "  "], "a  b", "a  b"),
     ],
 )
@@ -128,7 +138,7 @@ def test_any_name_makes_a_placeholder_that_is_read_back():
     "text",
     [
         *("[secret:k:2]", "[secret:K:1]", "secret:k:1", r"\[secret:k:1\]", "<secret:k:1>"),
-        *("%5Bsecret%3Ak%3A1%5D", "[SECRET:k:1]", "[secret: k:1]"),
+        *("%5Bsecret%3Ak%3A1%5D", "[SECRET:k:1]", "[secret: k:1]", "[secret:k]"),
     ],
 )
 def test_a_placeholder_that_would_be_written_as_it_is_raises(text):
@@ -141,3 +151,7 @@ def test_a_placeholder_that_would_be_written_as_it_is_raises(text):
 
 def test_redacting_leaves_no_end_of_keys_that_overlap():
     assert redact("abcd1234wxyz!", {"abcd1234": "[A]", "1234wxyz": "[B]"}) == "[A]!"
+
+
+def test_redacting_finds_a_short_password_within_a_word():
+    assert redact("pin=x4821y", {"4821": "[pin]"}) == "pin=x[pin]y"

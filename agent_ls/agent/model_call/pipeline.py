@@ -45,6 +45,7 @@ class ModelPipeline:
     channel: Channel
     idle_seconds: float
     masker: Masker
+    masked_requests: MaskedRequests
     budget: TurnBudget
     # The setting that overrides the model's own window.
     context_tokens: int | None = None
@@ -55,9 +56,6 @@ class ModelPipeline:
     _shown_rewrites: set[tuple[str, str]] = field(default_factory=set)
     _shown_warnings: set[str] = field(default_factory=set)
     _numberer: Numberer = field(default_factory=Numberer)
-
-    def __post_init__(self) -> None:
-        self._masked = MaskedRequests(self.masker.masks)
 
     @property
     def model_name(self) -> str:
@@ -162,7 +160,7 @@ class ModelPipeline:
     async def _as_sent(self, request: Request) -> Request:
         """Returns the request with placeholders and line numbers, which no hook sees."""
         try:
-            request = await self.masker.masked(request, self._masked, self.channel)
+            request = await self.masker.masked(request, self.masked_requests, self.channel)
         except PatternTooSlow as error:
             raise TurnStopped("error", f"Nothing was sent. {error}", remedy="retry") from None
         request = replace(request, messages=self._numberer.numbered(request.messages))

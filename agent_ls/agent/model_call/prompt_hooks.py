@@ -13,6 +13,8 @@ from agent_ls.hooks.ask_model import Consult
 from agent_ls.hooks.engine import HookEngine, LoadHooks
 from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.matching import for_a_hooks_own_request
+from agent_ls.masking.detection.patterns import PatternTooSlow
+from agent_ls.masking.masked_request import MaskedRequests
 from agent_ls.masking.masker import Masker
 from agent_ls.models.base import Model, ModelError, Request
 from agent_ls.models.messages import user_message
@@ -35,7 +37,7 @@ class PromptHookModel:
     masker: Masker
     budget: TurnBudget
 
-    async def consult(self, system: str, question: str) -> str:
+    async def consult(self, system: str, template: str, payload: str) -> str:
         """Returns the model's answer, without showing it. Raises HookFailed."""
         hooks = self.new_engine(self._load_hooks_without_model, None)
         stream = ReplyStream(emit=lambda _: None)
@@ -47,11 +49,14 @@ class PromptHookModel:
                 self.channel,
                 self.idle_seconds,
                 self.masker,
+                MaskedRequests(self.masker.masks),
                 self.budget,
                 is_limited=False,
             )
+            payload = await self.masker.masked_json(payload, self.channel)
+            question = template.replace("$ARGUMENTS", payload)
             await pipeline.send(Request(model.name, system, [user_message(question)]), stream)
-        except (ModelError, TurnStopped) as error:
+        except (ModelError, TurnStopped, PatternTooSlow) as error:
             raise HookFailed(f"its model call failed: {error}") from None
         return stream.pending_text
 

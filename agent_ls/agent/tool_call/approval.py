@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from agent_ls.agent.tool_call import parts, questions, secret_use
+from agent_ls.agent.tool_call import parts, questions, secret_arguments, secret_use
 from agent_ls.agent.tool_call.questions import Candidate, Offer
 from agent_ls.agent.tool_call.refusal import Refused, refuse_if_blocked
 from agent_ls.channel import is_yes
@@ -23,6 +23,7 @@ from agent_ls.hooks.rewrites import CallVersion, judge_call, judge_choice
 from agent_ls.hooks.verdict import HookResult
 from agent_ls.hooks.wording import Wording
 from agent_ls.masking.masks import Masked
+from agent_ls.models.messages import ToolCall
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import WIDER_OPTIONS, Question
 from agent_ls.rules.access import Access, Calls, Decision, Edits, Reads, Request, Ruling, Runs
@@ -78,6 +79,8 @@ class Approval:
     connection_of: Literal["foreground", "background"] | None = None
     # The secrets whose placeholders the model's arguments had.
     secrets: Sequence[Masked] = ()
+    # The other calls of the same reply, without those that have succeeded.
+    other_calls: Sequence[ToolCall] = ()
     # What the hooks want the model to know, whether or not the call runs.
     added_text: str = ""
     _rechecked_in: Mode | None = None
@@ -172,9 +175,11 @@ class Approval:
     async def _with_its_secrets_judged(self, candidate: Candidate) -> Candidate:
         """Makes the call ask, whatever the mode and the rules say, if it moves a secret."""
         access, ruling = candidate.version.use.access, candidate.ruling
-        if moves := await asyncio.to_thread(
-            secret_use.reason_to_ask, self.secrets, access, candidate.prepared
-        ):
+        secrets, prepared = self.secrets, candidate.prepared
+        await asyncio.to_thread(
+            secret_use.refuse_early_removal, secrets, prepared, self.other_calls
+        )
+        if moves := await asyncio.to_thread(secret_use.reason_to_ask, secrets, access, prepared):
             reason = f"{moves}\n{ruling.reason}".strip()
             ruling = replace(ruling, decision=Decision.ASK, reason=reason, is_by_mode=False)
         return replace(candidate, ruling=ruling, moves_secret=bool(moves))
@@ -350,7 +355,7 @@ class Approval:
         """Returns the call's title. It has no secret, since it also goes into notifications."""
         if self.secrets:
             with contextlib.suppress(ToolError):
-                args = secret_use.with_placeholders(use.args, self.secrets)
+                args = secret_arguments.with_placeholders(use.args, self.secrets)
                 return self.tool.title(self.tool.validate(args))
         return self.tool.title(self.tool.validate(use.args))
 

@@ -1,5 +1,6 @@
 """The state of one tool call."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,6 +25,8 @@ class Attempt:
     call: ToolCall
     original_name: str
     changes: CallChanges
+    # The other calls of its reply that had not succeeded when it began.
+    other_calls: Sequence[ToolCall] = ()
     status: ToolStatus = "cancelled"
     output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
     # The output's text with hooks' display names, if that differs.

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.tool_call import parts, secret_use
+from agent_ls.agent.tool_call import parts, secret_arguments
 from agent_ls.agent.tool_call.after_run import AfterRun
 from agent_ls.agent.tool_call.approval import Approval, PermissionSource
 from agent_ls.agent.tool_call.attempt import Attempt
@@ -109,6 +109,7 @@ class ToolPipeline:
             while waiting:
                 reads = await self._leading_reads(waiting[:MAX_CONCURRENT_CALLS])
                 group = [self._announce(waiting.pop(0)) for _ in range(reads or 1)]
+                group[0].other_calls = [*(a.call for a in attempts if a.status != "ok"), *waiting]
                 attempts += group
                 try:
                     await self._attempt_concurrently(group)
@@ -247,10 +248,16 @@ class ToolPipeline:
         misspelling = None if tool.name in (name, bare_name(name)) else name
         args, secrets = attempt.call.args, []
         if self.are_from_model and self.masks.is_active and not tool.keeps_placeholders:
-            args, secrets = await secret_use.with_values(self.masks, tool.name, args)
-        is_from_user = self.attachment is not None
+            args, secrets = await secret_arguments.with_values(self.masks, tool.name, args)
         approval = Approval(
-            tool, self.hooks, call, self.permissions, is_from_user, misspelling, secrets=secrets
+            tool,
+            self.hooks,
+            call,
+            self.permissions,
+            is_from_user=self.attachment is not None,
+            misspelling=misspelling,
+            secrets=secrets,
+            other_calls=attempt.other_calls,
         )
         use = approval.use(args)
         await self._pass_expansion_hooks(use)

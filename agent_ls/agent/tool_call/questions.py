@@ -46,6 +46,8 @@ def subject_of(candidate: Candidate) -> QuestionSubject:
     diff = "".join(unified_diff(each.name, each.old, each.new) for each in prepared.changes)
     action = candidate.title
     action += f" in {counted(len(prepared.edits), 'file')}" if prepared.edits else ""
+    # An edit can be allowed from its diff, where only the title is seen.
+    action += ", with a secret" if candidate.moves_secret and prepared.changes else ""
     return QuestionSubject(action, call_id, prepared.command, diff if prepared.changes else None)
 
 

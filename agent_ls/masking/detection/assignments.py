@@ -1,4 +1,4 @@
-"""Finds random values that any text assigns to a secret's name, as in `DB_PASSWORD=...`.
+"""Finds values that any text assigns to a secret's name, as in `DB_PASSWORD=...`.
 
 It stands in for the rule `generic-api-key` of gitleaks, which misses passwords with symbols,
 short ones, and random values in which one of its stop words happens to occur.
@@ -27,6 +27,11 @@ _ASSIGNMENT = r"""(?x)
     )
     (?(DEFINE) (?P<scheme> (?:[Bb]earer|Basic|[Tt]oken) [ ] ) )
 """
+# A whole line of a dotenv file, also in a diff, a search or a compose file. Any value counts there.
+_ENV_LINE = re.compile(
+    r"""(?m)(?:^[-+<> ]{0,12}|(?<=\d:))(?:export )?(?P<name>[A-Z][A-Z\d_]{1,63}+)="""
+    r"""(?:'(?P<single>[^'\n]{6,200}+)'|"(?P<double>[^"\n]{6,200}+)"|(?P<bare>[^\s"'`(),;]{6,200}+))\r?$"""
+)
 _UUID = re.compile(r"\w{8}(?:-\w{4}){3}-\w{12}")
 # In another language, words can look random.
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}+(?:(?:[-_.][A-Z]?|[A-Z])[a-z]{3,}+)+|[A-Z][a-z]+")
@@ -42,6 +47,11 @@ def _pattern() -> "Pattern[str]":
 
 def find_assigned(text: str) -> Iterator[str]:
     """Yields the values."""
+    for line in _ENV_LINE.finditer(text) if "=" in text else ():
+        value = line["single"] or line["double"] or line["bare"]
+        is_secret = judge_name(line["name"]) is Naming.SECRET and not _is_code(value)
+        if is_secret and not (is_ordinary(value) or "://" in value or value.startswith("$")):
+            yield value
     for match in _pattern().finditer(text, concurrent=True):
         name, value = match["name"], match["value"].rstrip(".")
         if match["code"] or "://" in value or judge_name(name) not in (Naming.SECRET, Naming.MAYBE):

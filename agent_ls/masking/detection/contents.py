@@ -12,6 +12,9 @@ from agent_ls.masking.secret import Secret
 _EXAMPLE_FILE = re.compile(r"[._-](?:example|sample|template|dist)(?:[._-]|$)", re.IGNORECASE)
 _PEM_BLOCK = re.compile(r"-----BEGIN [A-Z0-9 ]{1,60}-----([\w+/=\s]+)")
 _LONE_VALUE = re.compile(r"[^\s=#{\[][^\s=]*={0,2}")
+_NAME_OF_ACCOUNT = re.compile(
+    r"""(?im)(?:user(?:name)?|db(?:_name)?|database)["']? ?[:=] ?["']?([\w-]+)["']?,?\r?$"""
+)
 _NAMELESS = "secret"
 
 
@@ -19,6 +22,9 @@ def find_in_file(text: str, file_name: str, source: str) -> list[Secret]:
     """Returns the file's secrets. In an example file, only random-looking values count."""
     shapes = [Secret(shape.value, shape.kind, source) for shape in find_shapes(text)]
     secrets = distinct([*_named_secrets(text, file_name, source), *shapes])
+    # A password that is also the name of its user or database hides nothing, and is everywhere.
+    names = set(_NAME_OF_ACCOUNT.findall(text))
+    secrets = [each for each in secrets if each.value not in names or looks_random(each.value)]
     if _EXAMPLE_FILE.search(file_name):
         return [secret for secret in secrets if looks_random(secret.value)]
     return secrets

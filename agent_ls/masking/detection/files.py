@@ -1,5 +1,6 @@
 """Follows the files of `secrets.files`, and reads those that have changed."""
 
+import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -30,6 +31,8 @@ class SecretFiles:
         # The hash of the last text of each file, and of its unsaved buffer.
         self._hashes: dict[tuple[Path, bool], int] = {}
         self._warned: set[str] = set()
+        # Those of all the files that have been read.
+        self.real_paths: frozenset[str] = frozenset()
 
     def scan(
         self, workspace: Workspace, globs: Sequence[str], also: Iterable[Path] = ()
@@ -103,6 +106,7 @@ class SecretFiles:
         if text is None or self._hashes.get((path, is_buffer)) == hash(text):
             return []
         self._hashes[path, is_buffer] = hash(text)
+        self.real_paths |= {os.path.realpath(path)}
         return find_in_file(text, path.name, f"from {workspace.show(path)}")
 
 

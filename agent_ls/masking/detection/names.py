@@ -9,7 +9,7 @@ from agent_ls.masking.detection.randomness import split_words
 _SECRET_WORD = re.compile(
     r"\w*(?:pass(?:wo?r?d|phrase|code)|secret|token|credential)s?"
     r"|(?:api|access|secret|private|app|auth|master|license)?keys?"
-    r"|(?:db|ssh|smtp|store|key)?pass|pwd|pw|pat|creds|salt|pepper|auth|authorization|cookie"
+    r"|(?:db|ssh|smtp|store|key)?pass|pwd|pw|pin|pat|creds|salt|pepper|auth|authorization|cookie"
 )
 # After the secret word, these say that the value is about the secret.
 _DESCRIBES = re.compile(

@@ -3,9 +3,9 @@
 import re
 
 from agent_ls.masking.detection.randomness import looks_random, split_words
+from agent_ls.masking.placeholders import PLACEHOLDER
 
 _MIN_LENGTH = 5
-_PLACEHOLDER = re.compile(r"\[(?:not-)?secret:[^\[\]\n]{1,200}:\d+\]")
 # No shape has this character, so it can stand for a placeholder during a search.
 GAP = "\ufffc"
 _REFERENCE = re.compile(
@@ -43,7 +43,7 @@ def is_ordinary(value: str) -> bool:
     """Returns whether a value is no secret under any name, such as a path or a stock example."""
     if len(value) < _MIN_LENGTH or len(set(value)) < 3 or _QUANTITY.fullmatch(value):
         return True
-    if _PLACEHOLDER.search(value) or _REFERENCE.search(value) or "x" * 8 in value.lower():
+    if PLACEHOLDER.search(value) or _REFERENCE.search(value) or "x" * 8 in value.lower():
         return True
     if _PATH.fullmatch(value):
         return not (_BASE64.fullmatch(value) and looks_random(value))
@@ -68,4 +68,4 @@ def looks_like_password(value: str) -> bool:
 
 def without_placeholders(text: str) -> str:
     """Returns the text with a `GAP` for each placeholder."""
-    return _PLACEHOLDER.sub(GAP, text) if "secret:" in text else text
+    return PLACEHOLDER.sub(GAP, text) if "secret:" in text else text

@@ -125,7 +125,10 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
         for path in filter(os.path.isfile, (write.path for write in writes if not write.is_append)):
             with contextlib.suppress(OSError):
                 text = files.decode(files.read_bytes(path, MAX_FILE_BYTES))[0]
-                if line := self.masks.first_lost(text, command, path):
+                # Any log can have a value in it, and is there to be written again.
+                is_secret_file = os.path.realpath(path) in self.masks.secret_files
+                protected = self.masks if is_secret_file else self.masks.lines
+                if line := protected.first_lost(text, command, path):
                     raise ToolError(
                         f"This would overwrite the real value in the masked line {line} of "
                         f"{path.name}. Use replace to edit that file, or write to a new one."

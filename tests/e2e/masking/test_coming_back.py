@@ -119,6 +119,7 @@ def test_a_hook_that_sends_the_edit_elsewhere_makes_it_ask(project):
     ("mistake", "said"),
     [
         (write("KEY=[secret:API_KEY:2]", "new"), "stands for no value"),
+        (edit(f"API_KEY={MARK}", "KEY=[secret:API_KEY]"), "stands for no value"),
         (shell("echo secret:API_KEY:1 > new"), f"Write {MARK} exactly"),
         (write("API_KEY=<your key>\n"), "masked line 2"),
         (shell("echo API_KEY=x > .env"), "masked line 2"),
@@ -135,6 +136,84 @@ def test_no_mistake_writes_a_placeholder_or_destroys_a_value(project, mistake, s
     )
     assert said in project.model.requests[-1].results[-1]
     assert "[not-secret:API_KEY:1]" not in project.model.requests[-1].text
+
+
+def test_one_of_two_copies_of_a_value_is_not_lost_either(project):
+    project.write(".env", twice := f"API_KEY={VALUE}\nB=({VALUE})\n")
+
+    turn = project.turn(
+        READ, write(f"API_KEY={MARK}\nB=(x)\n"), edit("Zp)", ")"), DONE, mode="auto"
+    )
+
+    assert (turn.statuses, project.read(".env")) == (["ok", "error", "error"], twice)
+
+
+def test_a_log_with_a_value_can_be_written_again(project):
+    turn = project.turn(*[shell("cat .env > out.log")] * 2, DONE, mode="auto")
+
+    assert turn.statuses == ["ok", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("is_copied_first", "answer", "statuses"),
+    [
+        (True, "deny", ["denied", "error"]),
+        (False, "deny", ["error", "denied"]),
+        (True, "allow", ["ok", "ok"]),
+    ],
+)
+def test_a_move_in_one_reply_never_leaves_the_value_in_neither_file(
+    project, is_copied_first, answer, statuses
+):
+    copy, remove = write(f"API_KEY={MARK}\n", ".env.local"), edit(f"API_KEY={MARK}\n", "")
+
+    turn = project.turn(
+        READ,
+        copy + remove if is_copied_first else remove + copy,
+        DONE,
+        mode="auto",
+        answers=[answer],
+    )
+
+    assert turn.statuses[1:] == statuses
+    assert turn.questions[0]["title"] == "Write .env.local, with a secret?"
+    assert VALUE in project.read(".env.local" if answer == "allow" else ".env")
+
+
+def test_a_short_value_is_not_held_by_a_file_that_has_it_within_a_word(project):
+    project.write(".env", "ADMIN_PIN=482913\n")
+    project.write("app.py", "limit = 4829130\n")
+
+    turn = project.turn(
+        READ, edit("limit", "[secret:ADMIN_PIN:1]", "app.py"), DONE, mode="auto", answers=["deny"]
+    )
+
+    assert "in app.py" in turn.only("questionAsked")["message"]
+
+
+def test_other_quotes_around_a_value_with_special_characters_ask(project):
+    project.write(".env", "API_KEY='pa$$ w0rd-x'\n")
+    same, other = (edit(f"KEY='{MARK}'", f"KEY={q}{MARK}{q} ") for q in "'\"")
+
+    turn = project.turn(READ, same, other, DONE, mode="auto", answers=["deny"])
+
+    assert turn.statuses == ["ok", "ok", "denied"]
+    assert "changes the quotes" in turn.only("questionAsked")["message"]
+
+
+def test_a_value_that_the_model_made_up_is_its_own_to_move_and_drop(project):
+    project.turn(write("postgres://app:devpass2024@db\n", "compose.yml"), DONE, mode="auto")
+    project.client.close()
+    project.start_server()
+
+    turn = project.turn(
+        call("read_file", file_path="compose.yml"),
+        write("Use [secret:url-password:1].", "README"),
+        write("none\n", "compose.yml"),
+        DONE,
+    )
+
+    assert (turn.statuses, project.read("README")) == (["ok"] * 3, "Use devpass2024.")
 
 
 def test_a_value_can_be_removed_on_purpose(project):
@@ -189,6 +268,16 @@ def test_a_value_stays_text_in_a_command(project):
     assert turn.statuses == ["ok", "error", "error", "ok"]
     assert "single quotes" in turn.outputs[1]
     assert (project.read("copy"), project.has("ran")) == ("pa$$ word; touch ran\n", False)
+
+
+def test_so_it_does_in_a_heredoc(project):
+    project.write(".env", "API_KEY='Xk9pLm2Qz$ab7'\n")
+    commands = (shell(f"cat > copy <<{end}\nKEY='{MARK}'\nEOF") for end in ("EOF", "'EOF'"))
+
+    turn = project.turn(READ, *commands, DONE, mode="auto", answers=["allow"])
+
+    assert (turn.statuses[1:], project.read("copy")) == (["error", "ok"], "KEY='Xk9pLm2Qz$ab7'\n")
+    assert "special characters" in turn.only("questionAsked")["message"]
 
 
 def test_a_placeholder_passes_between_agents_and_through_a_summary(project):

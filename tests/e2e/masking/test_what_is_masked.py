@@ -52,6 +52,39 @@ def test_each_source_has_its_kind_and_ordinary_values_stay(project):
     assert turn.only("notice")["_maskedCount"] == 7
 
 
+def test_a_name_is_no_secret_and_only_the_user_can_exempt_another_value(project):
+    passwords = {"A": project.root.name, "B": "shopfront", "C": "exempted7", "D": "by-project7"}
+    lines = (f"{name}_PASSWORD='{value}'\n" for name, value in passwords.items())
+    project.write(".env", "".join([*lines, "POSTGRES_USER=shopfront\n"]))
+    project.configure(secrets=ON | {"ignore": ["exempted7"]})
+    project.configure("project", secrets={"ignore": ["by-project7"]})
+
+    turn = project.turn(DONE, prompt=" ".join(passwords.values()))
+
+    assert "my project shopfront exempted7 [secret:D_PASSWORD:1]" in project.model.requests[0].text
+    assert "only in your own settings file" in turn.notices
+
+
+def test_an_old_password_in_a_diff_is_masked(project):
+    project.configure(secrets=ON)
+
+    project.turn(DONE, prompt="-MYSQL_PWD=branchOnlypw\n+NODE_ENV=staging7\n TOKEN=args.token")
+
+    assert project.model.requests[0].parts[0]["text"] == (
+        "-MYSQL_PWD=[secret:generic-api-key:1]\n+NODE_ENV=staging7\n TOKEN=args.token"
+    )
+
+
+def test_a_prompt_hooks_model_gets_no_value_that_json_or_a_slow_report_would_let_by(project):
+    project.configure(secrets=ON | {"patterns": {"ssn": r"\b\d{3}-\d{2}-\d{4}\b"}})
+    project.add_hook("UserPromptSubmit", None, type="prompt", prompt="Fine? $ARGUMENTS")
+    project.add_hook("UserPromptSubmit", f"sleep 0.3; {prints(agentLs={'secrets': ['Ann Lee']})}")
+
+    project.turn(say('{"ok": true}'), DONE, prompt="Ann Lee\n078-05-1120")
+
+    assert r'"[secret:value:1]\n[secret:ssn:1]"' in project.model.requests[0].text
+
+
 def test_nothing_changes_while_it_is_off(project):
     project.write(".env", f"API_KEY={TOKEN}\n[secret:k:1]")
 
@@ -86,7 +119,9 @@ def test_an_output_that_is_cut_within_a_value_shows_neither_end(project):
     project.write(".env", f"API_KEY={value}\n")
     project.write("big", value * 500)
 
-    project.turn(shell("cat big"), read("big"), DONE, mode="auto")
+    searches = (call("grep_search", pattern=p, dir_path=".env") for p in ("API_KEY", ".{30}$"))
+
+    project.turn(shell("cat big"), read("big"), *searches, DONE, mode="auto")
 
     assert "left out" in project.model.requests[1].results[0]
     assert not [at for at in range(0, 392, 4) if value[at : at + 8] in sent(project)]
@@ -147,18 +182,21 @@ def test_a_providers_key_is_masked_alike_after_a_resume_and_is_never_stored(proj
     key, mark = project.model.key, "[secret:GEMINI_API_KEY:1]"
     project.configure(secrets=ON)
     project.write("config", f"key {key}\n")
+    project.write("app.py", "environ[GEMINI_API_KEY]")
     project.turn(read("config"), DONE)
     before = project.model.requests[-1].contents
     restart(project)
 
     project.turn(
         call("replace", file_path="config", old_string=f"key {mark}", new_string=f"key: {mark}"),
+        read("app.py"),
         DONE,
         mode="edit",
     )
 
     assert project.model.requests[-1].contents[: len(before)] == before
     assert (project.read("config"), key in sent(project)) == (f"key: {key}\n", False)
+    assert project.model.requests[-1].results[-1] == "1\tenviron[GEMINI_API_KEY]"
     stored = [path for path in project.home.glob("sessions/*/*.*") if key in path.read_text()]
     assert stored == []
 

@@ -71,7 +71,8 @@ class Replace(BuiltinTool[ReplaceArguments]):
         tracker = self.read_tracker
         pasted_numbers.refuse_in_new_text("new_string", args.new_string, path, old.text, tracker)
         name = self.workspace.show(path)
-        if line := self.masks.first_lost_value(old.text, f"{text}\n{args.old_string}"):
+        # A value that old_string has whole is removed on purpose.
+        if line := self.masks.first_lost_value(old.text, text + f"\n{args.old_string}" * count):
             raise ToolError(
                 f"old_string also matches inside a masked value, on line {line} of {name}. "
                 "Nothing was changed. Add the text around it."

@@ -59,8 +59,8 @@ class WriteFile(BuiltinTool[WriteArguments]):
         content = self._with_data(path, old.text if old else "", args.content)
         if old and (line := self.masks.first_lost(old.text, content, path)):
             raise ToolError(
-                f"This would overwrite the real value in the masked line {line} of {name}. Nothing "
-                "was written. Use replace, on text that is not masked or on a whole placeholder."
+                f"The content lacks the real value in the masked line {line} of {name}, or its "
+                "placeholder. Nothing was written. Use replace to remove it, or to edit around it."
             )
         text = content
         if old:
