@@ -1,9 +1,8 @@
 """Lists the texts of a request to a model, and makes the copy of it that has placeholders."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Generic, TypeVar
 
 from agent_ls.masking.masks import Masks
 from agent_ls.masking.placeholders import EXPLANATION
@@ -11,69 +10,69 @@ from agent_ls.masking.scanner import Said
 from agent_ls.models.base import Request, ToolSpec
 from agent_ls.models.messages import Message, Part, Text, Thought, ToolCall, ToolResult
 from agent_ls.util.json_strings import strings_in, with_schema_texts, with_strings
-
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class _Cached(Generic[T]):
-    # Holding it keeps a message's id from being used again.
-    real: object
-    # All its texts, in which a value that becomes known later is looked for.
-    text: str
-    masked: T
+from agent_ls.util.text import shared_start
 
 
 class MaskedRequests:
-    """Masks one agent's requests. It caches, since each repeats the last."""
+    """Masks one agent's requests. It caches, since each begins like the last."""
 
     def __init__(self, masks: Masks) -> None:
         self._masks = masks
-        # How many of the values the caches have been checked against, and with which patterns.
+        # How many of the values the cache has been checked against, and with which patterns.
         self._value_count = 0
         self._patterns: object = None
-        # By the real message's id.
-        self._messages: dict[int, _Cached[Message]] = {}
-        self._head: _Cached[Request] | None = None
+        # The last request's messages: as they came, as one text each, and masked.
+        self._real: tuple[Message, ...] = ()
+        self._texts: list[str] = []
+        self._masked: list[Message] = []
+        # What came before them: its texts, and masked.
+        self._head_texts: list[str] = []
+        self._head: Request | None = None
 
     def new_texts(self, request: Request, patterns: object) -> Iterator[Said]:
         """Yields the request's texts, without those that were searched for these patterns."""
-        if patterns != self._patterns:
-            self._patterns, self._head, self._messages = patterns, None, {}
-        if not (self._head and self._head.real == _head_texts(request)):
-            yield from ((text, False) for text in _head_texts(request))
+        is_known = patterns == self._patterns
+        if (head := _head_texts(request)) != self._head_texts or not is_known:
+            yield from ((text, False) for text in head)
         yield from ((text, False) for text in strings_in(request.config))
-        for message in [each for each in request.messages if id(each) not in self._messages]:
+        for message in request.messages[self._shared_count(request) if is_known else 0 :]:
             yield from ((text, message.role == "model") for text in _texts_of(message))
 
-    def masked(self, request: Request) -> Request:
-        for value in self._masks.values_since(self._value_count):
-            self._forget_what_has(value)
-        if not (self._head and self._head.real == _head_texts(request)):
-            texts = _head_texts(request)
-            self._head = _Cached(texts, "\n".join(texts), self._masked_head(request))
-        head, known = self._head.masked, self._messages
-        cached = [known.get(id(each)) or self._cached(each) for each in request.messages]
-        self._messages = dict(zip(map(id, request.messages), cached, strict=True))
-        tools = {tool.name: tool for tool in head.tools}
+    def masked(self, request: Request, patterns: object) -> Request:
+        """`patterns` are those that its new texts have been searched for, or None if none was."""
+        values, head = self._masks.values_since(self._value_count), _head_texts(request)
+        is_stale = head != self._head_texts or any(v in text for v in values for text in head)
+        if is_stale or not self._head:
+            self._head_texts, self._head = head, self._masked_head(request)
+        self._update_messages(request, values)
+        self._value_count, self._patterns = self._value_count + len(values), patterns
+        tools = {tool.name: tool for tool in self._head.tools}
         return replace(
             request,
-            system=head.system,
-            instructions=head.instructions,
+            system=self._head.system,
+            instructions=self._head.instructions,
             tools=[tools.get(tool.name, tool) for tool in request.tools],
             config=with_strings(request.config, partial(self._masks.mask, is_data=False)),
-            messages=tuple([each.masked for each in cached]),
+            messages=tuple(self._masked),
         )
 
-    def _forget_what_has(self, value: str) -> None:
-        self._value_count += 1
-        if self._head and value in self._head.text:
-            self._head = None
-        for key in [key for key, cached in self._messages.items() if value in cached.text]:
-            del self._messages[key]
+    def _update_messages(self, request: Request, new_values: list[str]) -> None:
+        shared = self._shared_count(request)
+        self._real = self._real[:shared]
+        del self._texts[shared:], self._masked[shared:]
+        stale = {i for value in new_values for i, text in enumerate(self._texts) if value in text}
+        for index in sorted(stale):
+            self._masked[index] = self._masked_message(self._real[index])
+        for message in request.messages[shared:]:
+            self._texts.append("\n".join(_texts_of(message)))
+            self._masked.append(self._masked_message(message))
+        self._real = tuple(request.messages)
 
-    def _cached(self, message: Message) -> _Cached[Message]:
-        return _Cached(message, "\n".join(_texts_of(message)), self._masked_message(message))
+    def _shared_count(self, request: Request) -> int:
+        """Returns how many of the request's first messages the last one had too."""
+        if request.messages[: len(self._real)] == self._real:
+            return len(self._real)
+        return shared_start(request.messages, self._real)
 
     def _masked_head(self, request: Request) -> Request:
         """Returns what comes before the messages, with only the tools that are not our own."""

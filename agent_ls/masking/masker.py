@@ -45,32 +45,35 @@ class Masker:
 
     async def masked(self, request: Request, cache: MaskedRequests, channel: Channel) -> Request:
         """Returns the request as a model may get it. Raises PatternTooSlow."""
-        texts = partial(cache.new_texts, request)
-        return await self._run(texts, partial(cache.masked, request), channel) or request
+        sources = self._sources()
+        patterns = sources and sources.patterns
+        texts, mask = cache.new_texts(request, patterns), partial(cache.masked, request, patterns)
+        return await self._run(sources, texts, mask, channel) or request
 
     async def masked_json(self, text: str, channel: Channel) -> str:
         """Masks the strings in some JSON, whose escapes would hide values from the patterns."""
 
-        def texts(_: object) -> Iterable[Said]:
-            return ((each, False) for each in strings_in(json.loads(text)))
+        def texts() -> Iterable[Said]:
+            yield from ((each, False) for each in strings_in(json.loads(text)))
 
         def mask() -> str:
             masked = with_strings(json.loads(text), partial(self.masks.mask, is_data=False))
             return json.dumps(masked, ensure_ascii=False, separators=(",", ":"))
 
-        return await self._run(texts, mask, channel) or text
+        return await self._run(self._sources(), texts(), mask, channel) or text
 
     def unload(self) -> None:
         self.main_requests = MaskedRequests(self.masks)
 
     async def _run(
-        self, texts: Callable[[object], Iterable[Said]], mask: Callable[[], T], channel: Channel
+        self,
+        sources: Sources | None,
+        texts: Iterable[Said],
+        mask: Callable[[], T],
+        channel: Channel,
     ) -> T | None:
-        """Looks for secrets in the texts, and then masks. Returns None if masking is not in use.
-
-        `texts` is given the patterns in force.
-        """
-        masks, sources = self.masks, self._sources()
+        """Looks for secrets, and masks, in a thread. Returns None if masking is not in use."""
+        masks = self.masks
         if masks.is_on and not sources:
             channel.notice("warning", "Masking is off now. What it has found stays masked here.")
         masks.is_on, opened, masks.opened = sources is not None, masks.opened, []
@@ -80,7 +83,7 @@ class Masker:
         def work() -> T:
             with self._lock:
                 if sources:
-                    self._warnings += self._scanner.scan(sources, texts(sources.patterns), opened)
+                    self._warnings += self._scanner.scan(sources, texts, opened)
                 return mask()
 
         masked = await asyncio.to_thread(work)

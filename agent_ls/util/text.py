@@ -4,7 +4,7 @@ import difflib
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -77,7 +77,7 @@ def split_lines(text: str) -> list[str]:
     return lines
 
 
-def shared_start(one: list[str], other: list[str]) -> int:
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
     """Returns how many items the two lists have in common at their start."""
     differing = (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differing, min(len(one), len(other)))

@@ -92,8 +92,9 @@ def _check_quoting(masked: Masked, command: str, offset: int) -> None:
     )
     special = next(around, None)
     if special is None or any(character in masked.text for character in special):
-        cure = " Or put it in single quotes, or in a heredoc with a quoted end, as in <<'EOF'."
+        needs_heredoc = "'" in masked.text or special == _SPECIAL_IN["heredoc"]
+        quoting = "a heredoc that begins <<'EOF'" if needs_heredoc else "single quotes"
         raise ToolError(
             f"The call did not run, since the shell would change the value of {masked.placeholder} "
-            f"there. Have the command read it from its file or variable.{cure}"
+            f"there. Have the command read it from its file or variable, or use {quoting}."
         )

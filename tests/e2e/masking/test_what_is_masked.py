@@ -212,6 +212,19 @@ def test_turning_it_on_masks_the_chat_so_far_and_drops_a_thought_with_a_value(pr
     assert "hunter2" not in json.dumps(project.model.requests[-1].body)
 
 
+def test_so_does_turning_it_on_again_or_adding_a_pattern(project):
+    project.configure(secrets=ON)
+    project.turn(DONE, prompt=f"{project.model.key} Room 101")
+    project.configure(secrets={})
+    project.turn(DONE, prompt=TOKEN)
+
+    for secrets, gone in ((ON, TOKEN), (ON | {"patterns": {"room": r"Room \d+"}}, "Room 101")):
+        assert gone in project.model.requests[-1].text
+        project.configure(secrets=secrets)
+        project.turn(DONE)
+        assert gone not in project.model.requests[-1].text
+
+
 def test_a_command_cannot_turn_it_off_within_its_turn(project):
     project.configure("project", secrets=ON)
     project.configure(commandChanges={"policy": "off"})
