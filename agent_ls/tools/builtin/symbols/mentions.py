@@ -41,11 +41,15 @@ class Mentions:
 
     workspace: Workspace
     commands: CommandRunner
+    # Set for a call that changes no file, which then searches for each name only once.
+    cache: dict[tuple[str, bool], dict[Path, list[int]]] | None = None
 
     async def of(
         self, name: str, policy: Policy, *, is_whole: bool = True
     ) -> dict[Path, list[int]]:
         """Returns the numbers of the first lines with the name, by file. Raises ToolError."""
+        if self.cache and (name, is_whole) in self.cache:
+            return self.cache[name, is_whole]
         pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", name)
         pattern = rf"(?:^|\W){pattern}(?:\W|$)" if is_whole else pattern
         query = Query(
@@ -60,6 +64,8 @@ class Mentions:
 
         search = Search(self.workspace, self.commands, policy, "Grep")
         await search.run([(folder, query) for folder in self.workspace.folders], collect)
+        if self.cache is not None:
+            self.cache[name, is_whole] = found
         return found
 
     async def remaining(self, name: str, policy: Policy) -> str:
@@ -111,5 +117,5 @@ class Mentions:
             return []
         suffixes = next((family for family in _FAMILIES if near.suffix in family), {near.suffix})
         alike = [path for path in found if path.suffix in suffixes]
-        alike.sort(key=lambda path: -shared_start(list(path.parts), list(near.parts)))
+        alike.sort(key=lambda path: -shared_start(path.parts, near.parts))
         return alike[:_MAX_OPENED]

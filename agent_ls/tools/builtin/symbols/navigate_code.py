@@ -88,7 +88,8 @@ class NavigateCode(BuiltinTool[NavigateArguments]):
         if path and args.action == "outline":
             symbols = await lookup.outline(path)
             return Output(outline.text_of(symbols, args.line or 1, self.output_chars))
-        query = _Query(args.symbol or "", path, args.line, lookup, locations, self.mentions)
+        mentions = replace(self.mentions, cache={})
+        query = _Query(args.symbol or "", path, args.line, lookup, locations, mentions)
         match args.action:
             case "definition":
                 found = await lookup.definitions(await query.place())
