@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from agent_ls.agent.attachments import call_for_prompt, read_file_for_prompt
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.tool_call.pipeline import ToolPipeline
+from agent_ls.masking.placeholders import PLACEHOLDER
 from agent_ls.models.messages import Image, Part, Text
 from agent_ls.protocol.content import Block, text_of
 from agent_ls.protocol.methods import CommandSummary
@@ -172,7 +173,9 @@ class _Expansion:
         pieces.append(self._filled(text[position:]))
         if self.arguments and not self._has_used_arguments:
             pieces.append(f"\n\nArguments: {self.arguments}")
-        return [Text(text="".join(pieces), is_quoted=True), *files]
+        # A placeholder that the user has typed is a real one.
+        is_quoted = None if PLACEHOLDER.search(self.arguments) else True
+        return [Text(text="".join(pieces), is_quoted=is_quoted), *files]
 
     async def _read(self, name: str, tools: ToolPipeline) -> list[Text | Image]:
         path = resolve(tools.root, name)

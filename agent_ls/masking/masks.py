@@ -1,5 +1,6 @@
 """All that one chat keeps from its models: values, their placeholders, and hidden lines."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -51,12 +52,17 @@ class Masks:
         self.secret_files: frozenset[str] = frozenset()
         # The secrets that have been replaced in some request, each with its placeholders.
         self.masked: dict[Secret, list[str]] = {}
+        # The values that a model wrote out before anything else named them, as it does with a
+        # password that it makes up for a test. It may move and drop those.
+        self.made_up: set[str] = set()
         # The texts to look for, in the order in which they became known, and the secret of each.
         self._values: list[str] = []
         self._secrets: dict[str, Secret] = {}
         self._by_text: dict[str, Masked] = {}
         self._by_placeholder: dict[str, Masked] = {}
         self._numbers: Counter[str] = Counter()
+        # The placeholders of providers' keys that have changed, which stand for nothing now.
+        self._retired: set[str] = set()
         self._unstored: list[Secret | Masked] = []
 
     @property
@@ -75,11 +81,17 @@ class Masks:
 
     def learn(self, secrets: Iterable[Secret], *, is_kept: bool = False) -> None:
         """Masks these from now on. With `is_kept`, they are stored even if no request has them."""
-        for secret in (each for each in secrets if each.value not in self._secrets):
+        for secret in secrets:
+            self.made_up.discard(secret.value)
+            if self.knows(secret.value):
+                continue
             new = [text for text in _texts_of(secret.value) if text not in self._secrets]
             self._secrets.update(dict.fromkeys(new, secret))
             self._values += new
             self._unstored += [secret] if new and is_kept else []
+
+    def knows(self, value: str) -> bool:
+        return value in self._secrets
 
     def mask(self, text: str, *, is_data: bool) -> str:
         """Returns the text with a placeholder for each value. No line is added or lost.
@@ -125,7 +137,7 @@ class Masks:
 
     def first_lost_value(self, old: str, new: str) -> int | None:
         """Returns the first line of `old` with a value of which `new` has fewer copies, or None."""
-        values = [v for v in self._values.copy() if not self._secrets[v].is_from_model]
+        values = [v for v in self._values.copy() if self._secrets[v].value not in self.made_up]
         spans = list(occurrences(old, values))
         counts = Counter(span.value for span in spans)
         lost = counts - Counter(span.value for span in occurrences(new, counts))
@@ -141,7 +153,7 @@ class Masks:
                     by_secret.setdefault(each.secret, {})[each.placeholder] = each.text
                 else:
                     by_secret.setdefault(each, {})
-            write([StoredSecret(*pair) for pair in by_secret.items()])
+            write([StoredSecret(s, texts, _digest(s.value)) for s, texts in by_secret.items()])
             del self._unstored[: len(unstored)]
 
     def load(self, stored: Iterable[StoredSecret], unredact: Callable[[str], str]) -> None:
@@ -149,9 +161,15 @@ class Masks:
 
         The log has a label in place of a provider's key, which `unredact` turns into the key.
         """
+        # No model has seen these, and another window may have given their numbers away.
+        for masked in [each for each in self._unstored if isinstance(each, Masked)]:
+            self._remove(masked)
         for each in stored:
             secret = replace(each.secret, value=unredact(each.secret.value))
-            self.learn([secret])
+            if _digest(secret.value) != each.digest:
+                self._retired.update(each.texts)
+                continue
+            self.learn([] if self.knows(secret.value) else [secret])
             for placeholder, text in each.texts.items():
                 if placeholder not in self._by_placeholder:
                     self._add(Masked(placeholder, unredact(text), secret))
@@ -171,11 +189,17 @@ class Masks:
         self.masked.setdefault(masked.secret, []).append(masked.placeholder)
         return masked
 
+    def _remove(self, masked: Masked) -> None:
+        del self._by_text[masked.text], self._by_placeholder[masked.placeholder]
+        self.masked[masked.secret].remove(masked.placeholder)
+        self.masked = {secret: names for secret, names in self.masked.items() if names}
+        self._unstored.remove(masked)
+
     def _next_placeholder(self, kind: str) -> str:
         while True:
             self._numbers[kind] += 1
             placeholder = placeholders.placeholder(kind, self._numbers[kind])
-            if placeholder not in self._by_placeholder:
+            if placeholder not in self._by_placeholder and placeholder not in self._retired:
                 return placeholder
 
     def _outside_placeholders(self, text: str, spans: list[Span]) -> list[Span]:
@@ -201,3 +225,7 @@ def _texts_of(value: str) -> Iterator[str]:
     lines = [line.strip() for line in value.strip().split("\n")]
     wanted = (line for line in lines if len(line) >= (_MIN_LINE_CHARS if lines[1:] else 1))
     yield from dict.fromkeys(spelling for line in wanted for spelling in spellings(line))
+
+
+def _digest(value: str) -> str:
+    return hashlib.sha256(value.encode(errors="replace")).hexdigest()[:16]

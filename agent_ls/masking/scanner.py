@@ -1,7 +1,7 @@
 """Finds a chat's secrets before each request, in all the places that the settings name."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from agent_ls.masking.detection.files import SecretFiles
@@ -57,7 +57,8 @@ class Scanner:
         for text, is_from_model in texts:
             if hash(text) not in self._scanned:
                 found = [*find_patterns(text, sources.patterns), *find_shapes(text)]
-                learn(replace(secret, is_from_model=is_from_model) for secret in found)
+                learn(new := [each for each in found if not self._masks.knows(each.value)])
+                self._masks.made_up.update(each.value for each in new if is_from_model)
                 self._scanned.add(hash(text))
         return warnings
 

@@ -13,8 +13,6 @@ class Secret:
     kind: str
     # For the user, as a phrase that follows the kind, such as "from .env".
     source: str
-    # It first turned up in the model's own words, as a made-up password for a test does.
-    is_from_model: bool = False
 
 
 @dataclass(frozen=True)
@@ -24,3 +22,5 @@ class StoredSecret:
     secret: Secret
     # By placeholder, the text that it stands for.
     texts: Mapping[str, str]
+    # Of the value. The log has only a label for a provider's key, which can change meanwhile.
+    digest: str

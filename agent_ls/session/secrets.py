@@ -39,6 +39,7 @@ class SessionSecrets:
 
     def load(self, stored: Sequence[StoredSecret]) -> None:
         self.masker.masks.load(stored, self._keys.unredact)
+        self.masker.unload()
 
     def with_keys(self, messages: Sequence[Message]) -> Sequence[Message]:
         """Returns a stored history with the masked keys back, so that it is masked as before."""

@@ -204,7 +204,7 @@ class SessionLog:
         self._append({"grant": asdict(grant)})
 
     def add_secrets(self, secrets: Sequence[StoredSecret]) -> None:
-        records = ({"secret": asdict(each.secret), "texts": each.texts} for each in secrets)
+        records = map(asdict, secrets)
         # An earlier version would send the values, and write the placeholders to files.
         self._append(*self._marked(records))
         self._version = VERSION

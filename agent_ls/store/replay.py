@@ -167,8 +167,8 @@ def _apply_lasting(record: Any, stored: StoredSession) -> None:
             stored.grants.append(Grant(kind, value))
         case {"secret": {"value": str(value), "kind": str(kind)} as secret, "texts": dict(texts)}:
             whole = {name: text for name, text in texts.items() if isinstance(text, str)}
-            found = Secret(value, kind, str(secret["source"]), secret.get("is_from_model") is True)
-            stored.secrets.append(StoredSecret(found, whole))
+            found = Secret(value, kind, str(secret["source"]))
+            stored.secrets.append(StoredSecret(found, whole, str(record["digest"])))
         case _:
             _apply_change(record, stored)
 

@@ -1,6 +1,7 @@
 """Masking and restoring is the identity, and leaves no value to be seen."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -147,6 +148,30 @@ def test_a_placeholder_that_would_be_written_as_it_is_raises(text):
 
     with pytest.raises(BadPlaceholder, match=re.escape("[secret:")):
         restore(masks, f"key={text}")
+
+
+def test_a_providers_key_that_has_changed_does_not_take_over_its_placeholder():
+    masks, stored = knowing("old-key"), []
+    masks.mask("old-key", is_data=True)
+    masks.store(stored.extend)
+    labelled = replace(stored[0], secret=Secret("[K]", "k", ""), texts={"[secret:k:1]": "[K]"})
+
+    resumed = knowing("new-key")
+    resumed.load([labelled], lambda text: text.replace("[K]", "new-key"))
+
+    assert resumed.mask("new-key", is_data=True) == "[secret:k:2]"
+    with pytest.raises(BadPlaceholder):
+        restore(resumed, "[secret:k:1]")
+
+
+def test_the_log_wins_over_a_placeholder_that_could_not_be_stored():
+    here, elsewhere, stored = knowing("ann-lee"), knowing("bob-ray"), []
+    assert here.mask("ann-lee", is_data=True) == elsewhere.mask("bob-ray", is_data=True)
+    elsewhere.store(stored.extend)
+
+    here.load(stored, str)
+
+    assert here.mask("bob-ray ann-lee", is_data=True) == "[secret:k:1] [secret:k:2]"
 
 
 def test_redacting_leaves_no_end_of_keys_that_overlap():

@@ -159,10 +159,11 @@ class Approval:
             guess = f'The model called "{one_line(self.misspelling or "")}", which is no tool.'
             reason = f"{guess} This is the nearest. {ruling.reason}".strip()
             ruling = replace(ruling, decision=Decision.ASK, reason=reason, is_by_mode=False)
+        has_secrets = bool(self.secrets)
         try:
             prepared = await self.tool.prepare(self.tool.validate(version.use.args), self.call)
         except ToolError as error:
-            prepared = _failing_call(error)
+            prepared, has_secrets = _failing_call(error), False
             if isinstance(access, Edits):
                 # It will change nothing, but its error may quote the file.
                 ruling = await asyncio.to_thread(self.call.policy.decide, Reads(access.path))
@@ -170,7 +171,7 @@ class Approval:
         candidate = Candidate(version, self._title(version.use), ruling, policy.mode, prepared)
         has_parts = prepared.edits or prepared.reads
         candidate = await self._with_its_parts_judged(candidate) if has_parts else candidate
-        return await self._with_its_secrets_judged(candidate) if self.secrets else candidate
+        return await self._with_its_secrets_judged(candidate) if has_secrets else candidate
 
     async def _with_its_secrets_judged(self, candidate: Candidate) -> Candidate:
         """Makes the call ask, whatever the mode and the rules say, if it moves a secret."""

@@ -65,7 +65,7 @@ def _with_values(masks: Masks, tool: str, args: Json) -> tuple[Json, list[Masked
         }
     except BadPlaceholder as error:
         raise ToolError(f"The call did not run. {error}") from None
-    return real, [each for each in dict.fromkeys(used) if not each.secret.is_from_model]
+    return real, [each for each in dict.fromkeys(used) if each.secret.value not in masks.made_up]
 
 
 def with_placeholders(args: Json, used: Sequence[Masked]) -> Json:
@@ -76,7 +76,7 @@ def with_placeholders(args: Json, used: Sequence[Masked]) -> Json:
 def _in_regex(masks: Masks, masked: Masked) -> str:
     escaped = _SPECIAL_IN_REGEX.sub(r"\\\g<0>", masked.text)
     # An error or a hook's note can quote the pattern.
-    masks.learn([replace(masked.secret, value=escaped)])
+    masks.learn([] if masks.knows(escaped) else [replace(masked.secret, value=escaped)])
     return escaped
 
 

@@ -18,6 +18,8 @@ ADVICE = (
     "\nIt asked because it moves a secret or changes its quotes. Have code read the value from its "
     "variable or file instead, or leave that step to the developer."
 )
+# Arguments whose text is looked for, and goes nowhere.
+_ONLY_MATCHED = ("old_string", "pattern")
 _CHECK = "The model cannot see its special characters, so check those."
 
 
@@ -40,15 +42,16 @@ def reason_to_ask(used: Sequence[Masked], access: Access, prepared: Prepared) ->
 def refuse_early_removal(
     used: Sequence[Masked], prepared: Prepared, other_calls: Sequence[ToolCall]
 ) -> None:
-    """Raises ToolError if the call removes a value that another, which may be denied, has."""
+    """Raises ToolError if the call removes a value that another may yet fail to copy."""
+    given = (pair for call in other_calls for pair in call.meant.args.items())
+    texts = list(strings_in([value for key, value in given if key not in _ONLY_MATCHED]))
     for change, each in itertools.product(prepared.changes, used):
-        if _has(change.old, each.text) and not _has(change.new, each.text):
-            texts = (text for call in other_calls for text in strings_in(call.meant.args))
-            if any(each.placeholder in text for text in texts):
-                raise ToolError(
-                    f"Nothing was changed, since {each.placeholder} could be lost. Remove it from "
-                    f"{change.name} only after the call that copies it has succeeded."
-                )
+        is_copied = any(each.placeholder in text for text in texts)
+        if is_copied and _has(change.old, each.text) and not _has(change.new, each.text):
+            raise ToolError(
+                f"Nothing was changed, since {each.placeholder} could be lost. Remove it from "
+                f"{change.name} only after the call that copies it has succeeded."
+            )
 
 
 def _named(moved: Sequence[Masked]) -> str:

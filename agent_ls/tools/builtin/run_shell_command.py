@@ -128,7 +128,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
                 # Any log can have a value in it, and is there to be written again.
                 is_secret_file = os.path.realpath(path) in self.masks.secret_files
                 protected = self.masks if is_secret_file else self.masks.lines
-                if line := protected.first_lost(text, command, path):
+                if line := protected.first_lost(text, "", path):
                     raise ToolError(
                         f"This would overwrite the real value in the masked line {line} of "
                         f"{path.name}. Use replace to edit that file, or write to a new one."

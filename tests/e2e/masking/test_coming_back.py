@@ -123,6 +123,7 @@ def test_a_hook_that_sends_the_edit_elsewhere_makes_it_ask(project):
         (shell("echo secret:API_KEY:1 > new"), f"Write {MARK} exactly"),
         (write("API_KEY=<your key>\n"), "masked line 2"),
         (shell("echo API_KEY=x > .env"), "masked line 2"),
+        (shell(f"grep -v {MARK} .env > .env"), "masked line 2"),
         (edit("live", "test", allow_multiple=True), "inside a masked value"),
     ],
 )
@@ -203,8 +204,6 @@ def test_other_quotes_around_a_value_with_special_characters_ask(project):
 
 def test_a_value_that_the_model_made_up_is_its_own_to_move_and_drop(project):
     project.turn(write("postgres://app:devpass2024@db\n", "compose.yml"), DONE, mode="auto")
-    project.client.close()
-    project.start_server()
 
     turn = project.turn(
         call("read_file", file_path="compose.yml"),
@@ -214,6 +213,28 @@ def test_a_value_that_the_model_made_up_is_its_own_to_move_and_drop(project):
     )
 
     assert (turn.statuses, project.read("README")) == (["ok"] * 3, "Use devpass2024.")
+
+    project.write(".env", "DB_PASSWORD=devpass2024\n")
+    turn = project.turn(shell("echo [secret:url-password:1]"), DONE, answers=["deny"])
+    assert turn.statuses == ["denied"]
+
+
+def test_a_value_can_be_removed_from_two_files_in_one_reply(project):
+    names = [project.write(name, f"key = '{VALUE}'").name for name in ("a.py", "b.py")]
+    first, second = (edit(f"'{MARK}'", "environ['API_KEY']", name) for name in names)
+
+    assert project.turn(READ, first + second, DONE, mode="edit").statuses == ["ok"] * 3
+
+
+def test_a_placeholder_in_a_commands_arguments_is_a_real_one_and_one_in_its_text_is_not(project):
+    project.write(".claude/commands/note.md", "Note !`cat page` $ARGUMENTS")
+    project.write("page", "[secret:other:1]")
+
+    project.turn(READ, DONE, prompt="/note", mode="auto")
+    project.turn(DONE, prompt=f"/note {MARK}")
+
+    assert "Note [not-secret:other:1]" in project.model.requests[0].text
+    assert project.model.requests[-1].parts[-1]["text"].endswith(MARK)
 
 
 def test_a_value_can_be_removed_on_purpose(project):
