@@ -38,9 +38,9 @@ def test_the_redact_recipe_changes_nothing_but_the_address(project, ansi):
     project.write("redact.py", next(r.script for r in RECIPES if r.id == "redact"))
     project.add_hook("BeforeModel", "python redact.py")
 
-    project.turn(say("Ok."), prompt=f"{TEXT} ann@example.com")
+    project.turn(say("Ok."), prompt=f"{TEXT} jörg@example.com")
 
-    assert f"{TEXT} [email]" in project.model.requests[-1].text
+    assert f"{TEXT} [secret:email:1]" in project.model.requests[-1].text
 
 
 def test_a_python_hook_reads_and_writes_utf_8_and_the_payload_stays_raw(project, ansi):

@@ -85,7 +85,9 @@ def test_a_name_can_be_typed_while_the_list_loads_and_after_it_has_failed(editor
     window.expect_focus(window.box)
     may_fail.set()
     window.chat.get_by_role("button", name="Model: ").click()
-    expect(window.page.locator(".notification-toast", has_text="No list today.")).to_be_visible()
+    # Each provider that another test gave a key fails too.
+    toasts = window.page.locator(".notification-toast", has_text="No list today.")
+    expect(toasts.first).to_be_visible()
     window.wait_for_pick("Model")
     window.page.keyboard.type("gemini/second\n")
 
