@@ -39,7 +39,7 @@ class Masked:
 class Masks:
     """Turns one session's secrets into placeholders, and back. All of its agents share it.
 
-    It only grows, so a placeholder never changes its meaning. Only one thread may call `mask`.
+    A placeholder that a model has seen never gets another meaning. Only one thread may call `mask`.
     """
 
     def __init__(self) -> None:

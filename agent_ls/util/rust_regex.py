@@ -22,6 +22,11 @@ def rust_regex(pattern: str) -> Test:
     return validator.isinstance_python
 
 
+def escape(text: str) -> str:
+    """Returns the pattern that matches exactly this text."""
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+
+
 def printable(name: str) -> str:
     """Returns a file's name without the surrogates that stand for its invalid bytes."""
     return name if name.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", name)

@@ -12,6 +12,7 @@ from agent_ls.tools.base import ToolError
 from agent_ls.tools.builtin.background_command import BackgroundCommand
 from agent_ls.tools.builtin.run_shell_command import RunShellCommand
 from agent_ls.tools.builtin.searching.grep_search import GrepSearch
+from agent_ls.util import rust_regex
 from agent_ls.util.json_strings import strings_in, with_strings
 from agent_ls.util.jsonc import Json
 
@@ -24,7 +25,6 @@ _REGEXES = (
     (BackgroundCommand.name, "wait_for"),
 )
 _ESCAPED_BRACKETS = re.compile(r"\\(\[(?:not-)*+secret:[\w.:-]+)\\?\]")
-_SPECIAL_IN_REGEX = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _QUOTED = re.compile(
     r"""(?sx) \\. | '(?P<single>[^']*+)' | "(?P<double>(?:\\.|[^"\\])*+)"
     | <<-?[ ]*(?: ['"\\](?P<end>\w+)['"]? [^\n]*+ \n (?P<verbatim>.*?) (?:\n\t*(?P=end)\b|\Z)
@@ -74,7 +74,7 @@ def with_placeholders(args: Json, used: Sequence[Masked]) -> Json:
 
 
 def _in_regex(masks: Masks, masked: Masked) -> str:
-    escaped = _SPECIAL_IN_REGEX.sub(r"\\\g<0>", masked.text)
+    escaped = rust_regex.escape(masked.text)
     # An error or a hook's note can quote the pattern.
     masks.learn([] if masks.knows(escaped) else [replace(masked.secret, value=escaped)])
     return escaped

@@ -72,7 +72,9 @@ class Replace(BuiltinTool[ReplaceArguments]):
         pasted_numbers.refuse_in_new_text("new_string", args.new_string, path, old.text, tracker)
         name = self.workspace.show(path)
         # A value that old_string has whole is removed on purpose.
-        if line := self.masks.first_lost_value(old.text, text + f"\n{args.old_string}" * count):
+        if self.masks.has_any and (
+            line := self.masks.first_lost_value(old.text, text + f"\n{args.old_string}" * count)
+        ):
             raise ToolError(
                 f"old_string also matches inside a masked value, on line {line} of {name}. "
                 "Nothing was changed. Add the text around it."

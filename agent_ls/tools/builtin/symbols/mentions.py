@@ -1,7 +1,6 @@
 """Finds a name by its text, to make up for what a language server has not seen."""
 
 import itertools
-import re
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import Output, ToolError
 from agent_ls.tools.builtin.searching.search import Found, Search
+from agent_ls.util import rust_regex
 from agent_ls.util.text import shared_start
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search.query import Query
@@ -50,7 +50,7 @@ class Mentions:
         """Returns the numbers of the first lines with the name, by file. Raises ToolError."""
         if self.cache and (name, is_whole) in self.cache:
             return self.cache[name, is_whole]
-        pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", name)
+        pattern = rust_regex.escape(name)
         pattern = rf"(?:^|\W){pattern}(?:\W|$)" if is_whole else pattern
         query = Query(
             pattern, ignore_case=not is_whole, wants="lines", lines_per_file=_LINES_OF_A_FILE
