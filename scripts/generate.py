@@ -22,7 +22,7 @@ WireModel.model_config["use_attribute_docstrings"] = True
 
 # ruff: noqa: E402
 from agent_ls.models.providers import BUILT_IN
-from agent_ls.protocol import language, mcp, methods, private
+from agent_ls.protocol import hook_pages, hooks, language, mcp, methods, new_hooks, private
 from agent_ls.protocol.events import Event
 from agent_ls.protocol.methods import EVENT, Method
 from agent_ls.settings.hook_entries import events_of
@@ -34,7 +34,7 @@ EXTENSION = ROOT / "editor-client/vscode"
 BANNER = "Generated from agent_ls/protocol by scripts/generate.py. Do not edit."
 PUBLIC, PRIVATE = (
     [value for module in modules for value in vars(module).values() if isinstance(value, Method)]
-    for modules in ([methods], [private, mcp, language])
+    for modules in ([methods], [private, hooks, new_hooks, hook_pages, mcp, language])
 )
 INTRODUCTION = f"""\
 <!-- {BANNER} -->

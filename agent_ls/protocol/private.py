@@ -6,7 +6,7 @@ from pydantic import Field
 
 from agent_ls.protocol.base import Effort, Mode, Severity, WireModel
 from agent_ls.protocol.content import Problem, Range
-from agent_ls.protocol.events import ChatCost, HookOutcome, KeyProvider, Remedy
+from agent_ls.protocol.events import ChatCost, KeyProvider, Remedy
 from agent_ls.protocol.methods import (
     Empty,
     LoadSessionResult,
@@ -58,6 +58,13 @@ class PrivateEventFields(WireModel):
     masked_count: int | None = Field(default=None, alias="_maskedCount")
     """On `notice`: how many values the chat has masked so far. A client may show that as a mark, in
     place of the notice."""
+    run_id: str | None = Field(default=None, alias="_runId")
+    """On a hook's events, and on the `notice` of its failure: the run that they come from."""
+    hook_id: str | None = Field(default=None, alias="_hookId")
+    """On that `notice`: the hook."""
+    failure: str | None = Field(default=None, alias="_failure")
+    """On `hookBlocked`: the hook gave no verdict, and blocked because of this, such as "its script
+    is missing"."""
     chat_cost: ChatCost | None = Field(default=None, alias="_chatCost")
     """On `usage`: the chat's cost with this call. The result of `agent/loadSession` has it too, if
     there has been a call."""
@@ -288,73 +295,6 @@ class IsIgnoredResult(WireModel):
     is_ignored: bool
 
 
-class HookSummary(WireModel):
-    """A hook in some settings file."""
-
-    hook_id: str
-    name: str
-    display_name: str
-    event: str
-    matcher: str
-    action: str
-    """Its command, address or prompt."""
-    source: str
-    """The path of its settings file."""
-    line: int
-    """Where it is in that file, from 1."""
-    scope: Literal["user", "project", "local", "system"]
-    dialect: str
-    trust: Trust
-    state: Literal["on", "off", "invalid", "neverFired"]
-    problem: str | None = None
-    """Why it cannot run."""
-    run_count: int
-    """How often it has run in this project, over all chats."""
-    failure_count: int
-    last_outcome: HookOutcome | None = None
-    last_duration_ms: int | None = None
-
-
-class ListHooksResult(WireModel):
-    """All hooks, in the order of the settings."""
-
-    hooks: list[HookSummary]
-
-
-class SwitchHookParams(WireModel):
-    """Turns a hook on or off in the user's settings. A failure is an error that says why."""
-
-    hook_id: str
-    is_on: bool
-
-
-class RecipeSummary(WireModel):
-    """A hook to start from."""
-
-    id: str
-    title: str
-    event: str
-
-
-class ListRecipesResult(WireModel):
-    """The recipes that the "New hook" command offers."""
-
-    recipes: list[RecipeSummary]
-
-
-class AddHookParams(WireModel):
-    """Writes a recipe's script, and adds its entry to the settings."""
-
-    recipe_id: str
-    scope: Literal["user", "project"]
-
-
-class AddHookResult(WireModel):
-    """The new script, for the client to open."""
-
-    uri: str
-
-
 class DiagnosticsParams(WireModel):
     """Asks a client that announced `agentLs.diagnostics` for the problems that it knows of."""
 
@@ -414,11 +354,6 @@ PREVIEW_UNDO = Method("agent/_previewUndo", "request", UndoParams, RestoreReport
 REDO = Method("agent/_redo", "request", SessionParams, RestoreReport)
 LIST_JOBS = Method("agent/_listJobs", "request", Empty, ListJobsResult)
 STOP_JOB = Method("agent/_stopJob", "request", StopJobParams, Empty)
-LIST_HOOKS = Method("agent/_listHooks", "request", OnScreen, ListHooksResult)
-SWITCH_HOOK = Method("agent/_switchHook", "request", SwitchHookParams, Empty)
-LIST_RECIPES = Method("agent/_listRecipes", "request", Empty, ListRecipesResult)
-ADD_HOOK = Method("agent/_addHook", "request", AddHookParams, AddHookResult)
-HOOKS_CHANGED = Method("agent/_hooksChanged", "notification to the client", Empty, None)
 SAVE = Method("agent/_save", "request to the client", SaveParams, Empty)
 DIAGNOSTICS = Method(
     "agent/_diagnostics", "request to the client", DiagnosticsParams, DiagnosticsResult

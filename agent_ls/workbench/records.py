@@ -23,6 +23,13 @@ MAX_HOOKS = 200
 _FLUSH_SECONDS = 1
 
 
+class RunCounts(WireModel):
+    run_count: int = 0
+    failure_count: int = 0
+    last_outcome: HookOutcome | None = None
+    last_duration_ms: int | None = None
+
+
 class HookRecord(WireModel):
     """What is stored for one hook. Its last event is kept so that it can be tried again."""
 
@@ -79,6 +86,12 @@ class HookRecords:
                 with contextlib.suppress(OSError):  # The records are only a debugging aid.
                     await asyncio.to_thread(self._write, unwritten)
                 self.on_change()
+
+    async def counts(self) -> dict[str, RunCounts]:
+        """Returns how each hook has fared, by its id."""
+        await self.flush()
+        ids = [path.name.partition(".")[0] for path in self.folder.glob("*.last.json")]
+        return {each: RunCounts.model_validate(self.read(each).model_dump()) for each in ids}
 
     def read(self, hook_id: str) -> HookRecord:
         """Returns the hook's stored record, or an empty one if it is missing or invalid."""

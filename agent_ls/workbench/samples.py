@@ -1,5 +1,6 @@
 """Converts between test cases and hook events, and makes up a sample case for a hook."""
 
+import functools
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -205,6 +206,7 @@ def _builtin(name: str, root: Path) -> BuiltinTool[Any]:
     return tools[name]
 
 
+@functools.lru_cache(maxsize=1)
 def _tools(root: Path) -> list[BuiltinTool[Any]]:
     """Returns the built-in tools, only to read arguments with. None of them is run."""
     no_journal: Any = None

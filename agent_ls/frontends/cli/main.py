@@ -134,7 +134,7 @@ def _load(options: argparse.Namespace) -> Callable[[], int | None]:
 
             return lambda: mcp(options.action, options.name)
         case "hooks":
-            from agent_ls.frontends.cli.hooks import hooks
+            from agent_ls.frontends.cli.hooks.command import hooks
 
             return lambda: hooks(options)
     from agent_ls.frontends.cli.run import run

@@ -14,8 +14,11 @@ from agent_ls.frontends.lsp import stdio
 from agent_ls.frontends.lsp.agent_editor import AgentEditor
 from agent_ls.frontends.lsp.buffers import LspBuffers
 from agent_ls.frontends.lsp.diagnostics import Diagnostics
-from agent_ls.frontends.lsp.hook_commands import HookCommands
-from agent_ls.frontends.lsp.hook_files import HookFiles
+from agent_ls.frontends.lsp.hooks.adding import route_adding
+from agent_ls.frontends.lsp.hooks.changes import HookChanges
+from agent_ls.frontends.lsp.hooks.commands import HookCommands
+from agent_ls.frontends.lsp.hooks.files import HookFiles
+from agent_ls.frontends.lsp.hooks.listing import route_listing
 from agent_ls.frontends.lsp.mcp_logins import LspLoginPrompts, route_logins
 from agent_ls.frontends.lsp.plain.commands import PlainCommands
 from agent_ls.frontends.lsp.plain.editor import PlainEditor
@@ -50,11 +53,16 @@ class Server:
         self.rpc.on(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._cancel_by_progress)
         self._diagnostics = Diagnostics(self.rpc)
         self._hook_files = HookFiles(self.rpc, lambda: self.project.paths, self._diagnostics)
-        self._hook_commands = HookCommands(self.rpc, lambda: self.project, self._hook_files)
+        self._hook_changes = HookChanges(self.rpc, lambda: self.project)
+        self._hook_commands = HookCommands(
+            self.rpc, lambda: self.project, self._buffers, self._hook_files, self._hook_changes
+        )
         self._plain_commands = PlainCommands(self.rpc, lambda: self.project)
         self.rpc.on_request(types.TEXT_DOCUMENT_CODE_ACTION, self._code_actions)
         self._route_sessions()
         self._route_project()
+        route_listing(self.rpc, lambda: self.project, self._hook_changes)
+        route_adding(self.rpc, lambda: self.project, self._hook_changes)
         route_logins(self.rpc, lambda: self.project)
 
     @property
@@ -120,11 +128,12 @@ class Server:
         if not self._project:
             features = _features_of(params) if self.rpc.is_agent_client else {}
             self._editor = self._new_editor(features)
+            self._hook_commands.pages.is_drawn_by_client = "_hookPage" in features
             prompts = LspLoginPrompts(self.rpc, features)
             self._project = Project(
                 _root_of(params), os.environ, self._editor, login_prompts=prompts
             )
-            self._project.hook_records.on_change = self._hook_commands.announce_change
+            self._project.hook_records.on_change = self._hook_changes.refresh_client
         self._update_folders()
 
     def _new_editor(self, features: Container[str]) -> AgentEditor | PlainEditor:
@@ -202,7 +211,7 @@ class Server:
     async def _review_trust(self, _: object) -> None:
         if await self.project.review_trust():
             self.project.start_warm_up()
-            self._hook_commands.announce_change()
+            self._hook_changes.announce()
         else:
             self.rpc.show_message("info", "Nothing in this project needs trust.")
 

@@ -13,6 +13,7 @@ import { registerCommands } from "./commands";
 import { ActiveFileOffer } from "./editor/activeFileOffer";
 import { codeActionProvider } from "./editor/codeActions";
 import { registerVirtualDocuments } from "./editor/virtualDocuments";
+import { HookPagePanel } from "./hooks/hookPagePanel";
 import { HooksView } from "./hooks/hooksView";
 import { clearHookStatus, showHookStatus } from "./hooks/statusMessages";
 import { Notifier } from "./notifications/notifier";
@@ -67,7 +68,9 @@ export function activate(context: vscode.ExtensionContext): void {
       void updater.update();
       void activeFile.check();
     },
+    hookPage: (page) => hookPage.show(page),
     died() {
+      hookPage.serverDied();
       for (const chat of chats.all) chat.serverDied();
       jobs.serverDied();
       clearHookStatus();
@@ -96,8 +99,10 @@ export function activate(context: vscode.ExtensionContext): void {
     returnPrompt: (chat, content) => views.compose(chat, content),
   });
   const activeFile = new ActiveFileOffer(server, redraw);
+  const assets = vscode.Uri.joinPath(context.extensionUri, "dist");
+  const hookPage: HookPagePanel = new HookPagePanel(assets, server.request);
   const views: ChatViews = new ChatViews({
-    assets: vscode.Uri.joinPath(context.extensionUri, "dist"),
+    assets,
     chats,
     state: (chat) => viewStateOf(chat, { server, chats, questions, activeFile, tour, jobs }),
     receive: (message, view) =>
@@ -137,6 +142,7 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     statusBar,
     hooksView,
+    hookPage,
     activeFile,
     registerVirtualDocuments(),
     ...registerCommands({ server, chats, views, questions, typing, log, secrets, tour, jobs }),

@@ -38,15 +38,19 @@ export type Message =
   | RestoreReport
   | ListJobsResult
   | StopJobParams
+  | SaveParams
+  | DiagnosticsParams
+  | DiagnosticsResult
+  | ActiveFile
   | ListHooksResult
   | SwitchHookParams
   | ListRecipesResult
   | AddHookParams
   | AddHookResult
-  | SaveParams
-  | DiagnosticsParams
-  | DiagnosticsResult
-  | ActiveFile
+  | HookPage
+  | PressButtonParams
+  | PressButtonResult
+  | ShowHookRunParams
   | InputParams
   | InputResult
   | ListLoginsResult
@@ -1244,6 +1248,59 @@ export interface StopJobParams {
   id: string;
 }
 /**
+ * Saves a buffer, for a client that announced `agentLs.save`. A failure is an error.
+ */
+export interface SaveParams {
+  uri: string;
+}
+/**
+ * Asks a client that announced `agentLs.diagnostics` for the problems that it knows of.
+ */
+export interface DiagnosticsParams {
+  /**
+   * The file to report on. The client opens it unseen if need be, and waits briefly for its
+   * language server. Without it, the client returns all the diagnostics that it has.
+   */
+  uri?: string;
+  /**
+   * True if the file has just changed, so the client waits about a second for fresh ones.
+   */
+  isAfterEdit?: boolean;
+}
+/**
+ * At most 1,000 diagnostics, errors first.
+ */
+export interface DiagnosticsResult {
+  diagnostics: Problem[];
+  /**
+   * True if nothing checks the file, so that an empty list says nothing about it.
+   */
+  isUnchecked?: boolean;
+}
+/**
+ * One of the editor's diagnostics. Hints are left out.
+ */
+export interface Problem {
+  uri: string;
+  /**
+   * Counted from 1.
+   */
+  line: number;
+  severity: "info" | "warning" | "error";
+  message: string;
+}
+/**
+ * The active file and its selection, from a client that announced `agentLs.activeFile`.
+ */
+export interface ActiveFile {
+  /**
+   * Absent if no file is active.
+   */
+  uri?: string;
+  selection?: Range;
+  selectedText?: string;
+}
+/**
  * All hooks, in the order of the settings.
  */
 export interface ListHooksResult {
@@ -1321,57 +1378,81 @@ export interface AddHookResult {
   uri: string;
 }
 /**
- * Saves a buffer, for a client that announced `agentLs.save`. A failure is an error.
+ * Replaces the page, for a client that announced `agentLs._hookPage`.
  */
-export interface SaveParams {
-  uri: string;
+export interface HookPage {
+  title: string;
+  lines: string[];
+  buttons: PageButton[];
+  sections: PageSection[];
+  progress?: PageProgress;
+  /**
+   * True if the user did nothing to ask for it, so it is not brought to the front.
+   */
+  isUpdate?: boolean;
 }
 /**
- * Asks a client that announced `agentLs.diagnostics` for the problems that it knows of.
+ * Something that the user can do from the page.
  */
-export interface DiagnosticsParams {
+export interface PageButton {
+  id: string;
+  label: string;
   /**
-   * The file to report on. The client opens it unseen if need be, and waits briefly for its
-   * language server. Without it, the client returns all the diagnostics that it has.
+   * The words that lead into the label. Buttons that have the same ones form a row.
    */
+  group?: string;
+}
+/**
+ * One run, case or call. All of its strings are plain text.
+ */
+export interface PageSection {
+  title: string;
+  tone: "good" | "warning" | "bad";
+  aside: string;
+  lines: string[];
+  buttons: PageButton[];
+  texts: PageText[];
+  isOpen: boolean;
+}
+/**
+ * A text to show as it is, such as a hook's stdout.
+ */
+export interface PageText {
+  name: string;
+  text: string;
+}
+/**
+ * How far the runs have got.
+ */
+export interface PageProgress {
+  done: number;
+  total: number;
+}
+/**
+ * Does what a button of the current page says. Any new page comes by `agent/_hookPage`.
+ */
+export interface PressButtonParams {
+  id: string;
+}
+/**
+ * A file for the client to open beside the page, if there is one.
+ */
+export interface PressButtonResult {
   uri?: string;
-  /**
-   * True if the file has just changed, so the client waits about a second for fresh ones.
-   */
-  isAfterEdit?: boolean;
-}
-/**
- * At most 1,000 diagnostics, errors first.
- */
-export interface DiagnosticsResult {
-  diagnostics: Problem[];
-  /**
-   * True if nothing checks the file, so that an empty list says nothing about it.
-   */
-  isUnchecked?: boolean;
-}
-/**
- * One of the editor's diagnostics. Hints are left out.
- */
-export interface Problem {
-  uri: string;
   /**
    * Counted from 1.
    */
-  line: number;
-  severity: "info" | "warning" | "error";
-  message: string;
+  line?: number;
 }
 /**
- * The active file and its selection, from a client that announced `agentLs.activeFile`.
+ * Shows the page of one run, which an event names by `_runId`.
  */
-export interface ActiveFile {
+export interface ShowHookRunParams {
+  hookId: string;
   /**
-   * Absent if no file is active.
+   * Without it, or if that run is no longer kept, the page lists the hook's runs.
    */
-  uri?: string;
-  selection?: Range;
-  selectedText?: string;
+  runId?: string;
 }
 /**
  * Asks a client that announced `agentLs._inputs` for the value of an `${input:ID}`.
@@ -1579,6 +1660,19 @@ export interface PrivateEventFields {
    * place of the notice.
    */
   _maskedCount?: number;
+  /**
+   * On a hook's events, and on the `notice` of its failure: the run that they come from.
+   */
+  _runId?: string;
+  /**
+   * On that `notice`: the hook.
+   */
+  _hookId?: string;
+  /**
+   * On `hookBlocked`: the hook gave no verdict, and blocked because of this, such as "its script
+   * is missing".
+   */
+  _failure?: string;
   _chatCost?: ChatCost;
   _costSummary?: CostSummary;
 }

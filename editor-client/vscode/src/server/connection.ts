@@ -30,6 +30,7 @@ export interface Handlers {
   event(event: ServerEvent): void;
   approve(question: wire.ApproveParams, withdrawn: AbortSignal): Promise<wire.Answer | null>;
   hooksChanged(): void;
+  hookPage(page: wire.HookPage): void;
   died(): void;
 }
 
@@ -44,6 +45,7 @@ const agentCapability: StaticFeature = {
         summaries: {},
         _inputs: {},
         _language: {},
+        _hookPage: {},
       },
     };
   },
@@ -95,6 +97,7 @@ export async function connect(
   client.registerFeature(agentCapability);
   client.onNotification("agent/event", (event: ServerEvent) => handlers.event(event));
   client.onNotification("agent/_hooksChanged", () => handlers.hooksChanged());
+  client.onNotification("agent/_hookPage", (page: wire.HookPage) => handlers.hookPage(page));
   client.onRequest("agent/_diagnostics", diagnostics);
   client.onRequest("agent/_activeFile", activeFile);
   client.onRequest(

@@ -41,6 +41,8 @@ interface Requests {
   "agent/_mcpLogout": [wire.LoginParams, wire.LoginResult];
   "agent/_listHooks": [wire.OnScreen, wire.ListHooksResult];
   "agent/_switchHook": [wire.SwitchHookParams, wire.Empty];
+  "agent/_showHookRun": [wire.ShowHookRunParams, wire.Empty];
+  "agent/_pressButton": [wire.PressButtonParams, wire.PressButtonResult];
   "agent/_listRecipes": [wire.Empty, wire.ListRecipesResult];
   "agent/_addHook": [wire.AddHookParams, wire.AddHookResult];
 }

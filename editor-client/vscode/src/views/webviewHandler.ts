@@ -109,6 +109,8 @@ export async function handleWebviewMessage(
       return openAttachment(message.file);
     case "openHook":
       return openHook(request, message.hookId);
+    case "showHookRun":
+      return void (await request("agent/_showHookRun", message));
     case "copy":
       return vscode.env.clipboard.writeText(message.text);
     case "insert":

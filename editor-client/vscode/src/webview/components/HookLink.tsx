@@ -18,3 +18,16 @@ export function HookLink({ hookId, hint, children }: Props) {
     </button>
   );
 }
+
+/** A chat that version 0.1.0 stored names no run, so there it opens the list of the hook's runs. */
+export function RunLink({ hookId, runId, hint, children }: Props & { runId?: string }) {
+  return (
+    <button
+      class="hook-link"
+      title={[hint, "Show this run"].filter(Boolean).join("\n")}
+      onClick={() => postToHost({ type: "showHookRun", hookId, runId })}
+    >
+      {children}
+    </button>
+  );
+}

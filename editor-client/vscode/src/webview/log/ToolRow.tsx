@@ -1,16 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { HookRun } from "../../protocol";
 import { diffLines } from "../../shared/diffLines";
-import { shownName } from "../../shared/hookNames";
 import { revealHidden } from "../../shared/plainText";
 import { Diff } from "../components/Diff";
-import { HookLink } from "../components/HookLink";
-import { HookIcon, Icon } from "../components/Icon";
+import { Icon } from "../components/Icon";
 import { postToHost } from "../host";
 import { confinementOf } from "../state/confinement";
 import { awaitsAnswer, type ToolItem } from "../state/reducer";
 import { isAboutWholeCall } from "../state/selectors";
+import { HookRuns } from "./HookRuns";
 import { answerOf, QuestionRecord } from "./QuestionCard";
 import { ToolChanges } from "./ToolChanges";
 import { Refusals, SandboxMark } from "./ToolSandbox";
@@ -123,40 +121,6 @@ export function ToolRow({ tool, root, children }: Props) {
       <ToolChanges tool={tool} root={root} />
     </div>
   );
-}
-
-function HookRuns({ runs }: { runs: HookRun[] }) {
-  return (
-    <ul class="hook-runs" aria-label="Hooks that ran">
-      {folded(runs).map(
-        ({ hook, displayName, hookId, event, outcome, durationMs, count }, index) => (
-          <li key={index} data-outcome={outcome}>
-            <HookIcon />
-            <HookLink hookId={hookId} hint={event}>
-              {revealHidden(shownName({ hook, displayName }))}
-              {outcome !== "ok" && <span class="outcome">: {outcome}</span>}
-              {count > 1 && ` × ${count}`} · {timeOf(durationMs)}
-            </HookLink>
-          </li>
-        ),
-      )}
-    </ul>
-  );
-}
-
-/** Joins a hook's runs that have one outcome, as those on the many files of a call do. */
-function folded(runs: HookRun[]): (HookRun & { count: number })[] {
-  const joined = new Map<string, HookRun & { count: number }>();
-  for (const run of runs) {
-    const key = `${run.hookId} ${run.outcome}`;
-    const { count = 0, durationMs = 0 } = joined.get(key) ?? {};
-    joined.set(key, { ...run, count: count + 1, durationMs: durationMs + run.durationMs });
-  }
-  return [...joined.values()];
-}
-
-function timeOf(milliseconds: number): string {
-  return milliseconds < 1000 ? `${milliseconds} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
 }
 
 function argumentsOf(args: Record<string, unknown>): string {

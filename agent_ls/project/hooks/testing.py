@@ -4,37 +4,27 @@ import asyncio
 import json
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.hooks.actions import AskModel
 from agent_ls.hooks.events import Unsupported
-from agent_ls.hooks.hook import Hook, called
+from agent_ls.hooks.hook import called
 from agent_ls.masking.masker import Masker
 from agent_ls.models.base import Model, ModelError
+from agent_ls.project.hooks.lookup import hook_named
 from agent_ls.project.project import Project
-from agent_ls.protocol.private import HookSummary, ListHooksResult
-from agent_ls.settings.layer import Layer
-from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.save import save_disabled_hooks
 from agent_ls.settings.secret_sources import secret_sources
-from agent_ls.settings.switches import is_off
-from agent_ls.settings.watch import Watch
 from agent_ls.store.replay import SessionError
-from agent_ls.trust.project_trust import TRUST_NAMES
 from agent_ls.trust.questions import HOW_TO_TRUST
 from agent_ls.util import files, jsonc
 from agent_ls.util.system import is_within
-from agent_ls.util.text import did_you_mean, explain
+from agent_ls.util.text import explain
 from agent_ls.workbench import cases
 from agent_ls.workbench.cases import Case, CaseFile
-from agent_ls.workbench.checks import hook_files
-from agent_ls.workbench.recipes import Recipe, add_hook
 from agent_ls.workbench.samples import sample_context, sample_for
 from agent_ls.workbench.tester import HookTester
 from agent_ls.workbench.trial import Trial
@@ -44,52 +34,15 @@ class Untrusted(SessionError):
     """Raised when a test needs the project's hooks, and the project is not trusted."""
 
 
-class HookService:
+class HookTesting:
     """Carries out the requests about hooks. It keeps no state, and raises SessionError."""
 
     def __init__(self, project: Project) -> None:
         self._project, self._paths, self._records = project, project.paths, project.hook_records
 
-    async def list_hooks(self, session_id: str | None = None) -> ListHooksResult:
-        """Returns every hook in the settings, on or off, with its state and its last run."""
-        await self._records.flush()
-        loaded, is_trusted = await self._project.load_with_trust(session_id)
-        return ListHooksResult(
-            hooks=await asyncio.to_thread(list, self._summaries(loaded, is_trusted))
-        )
-
-    async def switch(self, hook_id: str, *, is_on: bool) -> None:
-        """Turns a hook on or off in the user's settings."""
-        loaded = await self._project.settings.load()
-        hook = _named(loaded, hook_id)
-        if hook.scope == "system":
-            raise SessionError(f"{hook.display_name} is an administrator's hook, and stays on.")
-        user_layer = next(
-            layer for layer in loaded.layers if layer.file.path == self._paths.user_settings
-        )
-        others = [
-            name for name in user_layer.values.disabled_hooks if name not in (hook.id, hook.name)
-        ]
-        await asyncio.to_thread(
-            save_disabled_hooks, self._paths, others if is_on else [*others, hook.id]
-        )
-        if is_on and any(
-            h.hook_id == hook.id and h.state == "off" for h in (await self.list_hooks()).hooks
-        ):
-            raise SessionError(
-                f"Another setting turns {hook.display_name} off. Look in {hook.source}."
-            )
-
-    async def add(self, recipe: Recipe, *, is_for_user: bool) -> Path:
-        """Adds a hook from a recipe, and returns its script. Raises OSError."""
-        script, _ = await self._project.trust.make_own_edits(
-            lambda: add_hook(recipe, self._paths, is_for_user=is_for_user)
-        )
-        return script.path
-
     async def sample(self, name: str) -> Case:
         """Returns a sample case for the hook with this name or id."""
-        hook = _named(await self._project.settings.load(), name)
+        hook = hook_named(await self._project.settings.load(), name)
         if hook.kind.event_type is Unsupported:
             raise SessionError(f"agent-ls never fires {hook.event}.")
         context = sample_context(
@@ -102,7 +55,7 @@ class HookService:
 
         It is written with a sample only if it is missing, so the user's edits stay.
         """
-        hook, case = _named(await self._project.settings.load(), name), await self.sample(name)
+        hook, case = hook_named(await self._project.settings.load(), name), await self.sample(name)
         label = re.sub(r"[^\w-]+", "-", hook.name)
         path = self._records.folder / f"{label}-{hook.id}.{cases.SUFFIX}"
         if not path.exists():
@@ -148,7 +101,7 @@ class HookService:
     async def replay(self, name: str) -> list[Trial]:
         """Runs a hook again on the last real event that was recorded for it."""
         await self._records.flush()
-        hook = _named(await self._project.settings.load(), name)
+        hook = hook_named(await self._project.settings.load(), name)
         record = self._records.read(hook.id)
         if not record.case:
             why = "Its last event was not kept" if record.run_count else "It has not run yet"
@@ -196,63 +149,3 @@ class HookService:
             connect_model,
             Masker(self._project.workspace, lambda: secret_sources(settings, keys)),
         )
-
-    def _summaries(self, loaded: LoadedSettings, is_trusted: bool | None) -> Iterator[HookSummary]:
-        by_path = {file.path: file for file in hook_files(self._paths, Watch())}
-        errors = {
-            p: [c.finding for c in f.check() if c.finding.severity == "error"]
-            for p, f in by_path.items()
-        }
-        for layer in loaded.layers:
-            for hook in layer.hooks:
-                file, record = by_path.get(hook.source), self._records.read(hook.id)
-                own_errors = (
-                    e.message
-                    for e in errors.get(hook.source, ())
-                    if e.key_path[: len(hook.key_path)] == hook.key_path
-                )
-                problem = hook.problem or next(own_errors, None)
-                state = (
-                    "invalid"
-                    if problem
-                    else "neverFired"
-                    if hook.kind.event_type is Unsupported
-                    else "on"
-                )
-                yield HookSummary(
-                    hook_id=hook.id,
-                    name=hook.name,
-                    display_name=hook.display_name,
-                    event=hook.event,
-                    matcher=hook.matcher,
-                    action=str(hook.action),
-                    source=str(hook.source),
-                    line=file.outline.text.count("\n", 0, file.start_of(hook)) + 1 if file else 1,
-                    scope=hook.scope,
-                    dialect=next(i.id for i in IMPORTERS if i.dialect is hook.dialect),
-                    trust=TRUST_NAMES[_trust_in(layer, loaded, is_trusted)],
-                    state="off" if is_off(hook, layer, loaded.layers) else state,
-                    problem=problem,
-                    **record.model_dump(exclude={"version", "case", "payload"}),
-                )
-
-
-def _trust_in(layer: Layer, loaded: LoadedSettings, is_trusted: bool | None) -> bool | None:
-    """Returns the trust in one file, which a decision from version 0.1.0 may not cover."""
-    if loaded.covers(layer.file.scope, is_trusted=bool(is_trusted), is_later=layer.is_later):
-        return True
-    return None if is_trusted else is_trusted
-
-
-def _named(loaded: LoadedSettings, name: str) -> Hook:
-    """Returns the one hook with this id, name or display name. Raises SessionError."""
-    hooks = [hook for layer in loaded.layers for hook in layer.hooks]
-    matching = called(hooks, name)
-    if len(matching) > 1:
-        ids = ", ".join(f"{hook.id} ({hook.event})" for hook in matching)
-        raise SessionError(f"Several hooks are called {name}. Give one's id: {ids}.")
-    if not matching:
-        shown = (hook.display_name for hook in hooks)
-        hint = did_you_mean(name, shown) or " If it is new, save its file."
-        raise SessionError(f"There is no hook {name}.{hint}")
-    return matching[0]

@@ -2,25 +2,23 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from types import SimpleNamespace
 from typing import Any
 
 from lsprotocol import types
 
 from agent_ls.frontends import hook_report
-from agent_ls.frontends.lsp.hook_files import HookFiles
+from agent_ls.frontends.lsp.hooks.changes import HookChanges
+from agent_ls.frontends.lsp.hooks.files import HookFiles
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import Hook
-from agent_ls.project.hook_service import HookService, Untrusted
+from agent_ls.project.hooks.testing import HookTesting, Untrusted
 from agent_ls.project.project import Project
-from agent_ls.protocol import private
-from agent_ls.protocol.private import AddHookParams, AddHookResult, ListRecipesResult, RecipeSummary
-from agent_ls.store.replay import SessionError
 from agent_ls.util import files
 from agent_ls.util.system import path_of_uri
 from agent_ls.util.text import counted
 from agent_ls.workbench import cases
-from agent_ls.workbench.recipes import RECIPES
 from agent_ls.workbench.trial import Trial
 
 _TEST, _REPLAY, _RUN_CASES = "agent-ls._testHook", "agent-ls._replayHook", "agent-ls._runCases"
@@ -29,40 +27,24 @@ _TEST, _REPLAY, _RUN_CASES = "agent-ls._testHook", "agent-ls._replayHook", "agen
 class HookCommands:
     """Serves the code lenses, commands and requests about hooks, for one connection."""
 
-    def __init__(self, rpc: Rpc, project: Callable[[], Project], hook_files: HookFiles) -> None:
+    def __init__(
+        self,
+        rpc: Rpc,
+        project: Callable[[], Project],
+        buffers: object,
+        hook_files: HookFiles,
+        changes: HookChanges,
+    ) -> None:
+        self._changes, self.pages = changes, SimpleNamespace()
         self._rpc, self._project, self._files = rpc, project, hook_files
-        self._following: set[asyncio.Task[None]] = set()
         rpc.on_request(types.TEXT_DOCUMENT_CODE_LENS, self._lenses)
-        rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda p: self._on_save(p.text_document.uri))
         rpc.offer_command(_TEST, self._test)
         rpc.offer_command(_REPLAY, self._replay)
         rpc.offer_command(_RUN_CASES, self._run_cases)
-        rpc.on_method(private.LIST_HOOKS, lambda p: self._service.list_hooks(p.session_id))
-        rpc.on_method(private.SWITCH_HOOK, self._switch)
-        rpc.on_method(private.LIST_RECIPES, _list_recipes)
-        rpc.on_method(private.ADD_HOOK, self._add)
-
-    def announce_change(self) -> None:
-        """Tells the client to refresh its code lenses and its list of hooks."""
-        workspace = self._rpc.client_capabilities.workspace
-        if workspace and workspace.code_lens and workspace.code_lens.refresh_support:
-            self._rpc.workspace_code_lens_refresh(None)
-        if self._rpc.is_agent_client:
-            self._rpc.protocol.notify(private.HOOKS_CHANGED.name, {})
-
-    def _on_save(self, uri: str) -> None:
-        task = asyncio.create_task(self._follow_save(uri))
-        self._following.add(task)
-        task.add_done_callback(self._following.discard)
-
-    async def _follow_save(self, uri: str) -> None:
-        """Stores the trust in what the user typed at once, so that a terminal has it too."""
-        await self._project().trust.follow_own_edits(path_of_uri(uri))
-        self.announce_change()
 
     @property
-    def _service(self) -> HookService:
-        return HookService(self._project())
+    def _service(self) -> HookTesting:
+        return HookTesting(self._project())
 
     async def _lenses(self, params: types.CodeLensParams) -> list[types.CodeLens] | None:
         uri = params.text_document.uri
@@ -114,7 +96,7 @@ class HookCommands:
             trials = await run()
         except Untrusted:
             await self._project().review_trust()
-            self.announce_change()
+            self._changes.announce()
             trials = await run()
         project = self._project()
         text = project.keys.redact(hook_report.as_markdown(title, trials))
@@ -122,23 +104,3 @@ class HookCommands:
         files.make_private_folder(path.parent)
         await asyncio.to_thread(files.write_bytes, path, text.encode(errors="replace"), 0o600)
         await self._rpc.show_document(path)
-
-    async def _switch(self, params: private.SwitchHookParams) -> None:
-        try:
-            await self._service.switch(params.hook_id, is_on=params.is_on)
-        finally:
-            self.announce_change()
-
-    async def _add(self, params: AddHookParams) -> AddHookResult:
-        recipe = next((recipe for recipe in RECIPES if recipe.id == params.recipe_id), None)
-        if not recipe:
-            raise SessionError(f"There is no recipe {params.recipe_id}.")
-        script = await self._service.add(recipe, is_for_user=params.scope == "user")
-        self.announce_change()
-        return AddHookResult(uri=script.as_uri())
-
-
-async def _list_recipes(_: object) -> ListRecipesResult:
-    return ListRecipesResult(
-        recipes=[RecipeSummary(id=r.id, title=r.title, event=r.event) for r in RECIPES]
-    )

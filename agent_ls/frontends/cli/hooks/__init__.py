@@ -1,0 +1,1 @@
+"""`agent-ls hooks`: what is loaded, what is wrong with it, and what it would do."""

@@ -1,0 +1,1 @@
+"""The hook workbench, as a language server offers it."""

@@ -1,0 +1,67 @@
+"""Turns a project's stored tool calls back into what its hooks were shown."""
+
+import asyncio
+import contextlib
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agent_ls.agent.tool_call.secret_arguments import with_values
+from agent_ls.hooks.events import ToolUse
+from agent_ls.masking.masks import Masks
+from agent_ls.project.project import Project
+from agent_ls.rules.access import Calls, Delegates
+from agent_ls.store.calls import StoredCall, read_calls
+from agent_ls.store.log import SessionLog
+from agent_ls.store.replay import SessionError
+from agent_ls.tools.base import ToolError
+from agent_ls.workbench.samples import use_of
+
+# A log has the servers' and sub-agents' own names only in a call's title.
+_MCP_TITLE = re.compile(r"Call (.+?): (\S+)")
+_CALLS_BETWEEN_PAUSES = 100
+
+
+@dataclass(frozen=True)
+class PastCall:
+    """A stored call that was valid, and so reached the hooks."""
+
+    session_id: str
+    chat_title: str
+    # With placeholders, so it may be shown and saved.
+    stored: StoredCall
+    # With the real values.
+    use: ToolUse
+
+
+async def calls_in(project: Project, session_id: str) -> list[PastCall]:
+    """Returns one chat's calls, in order. Raises SessionError."""
+    root = project.paths.root
+    log = SessionLog(project.paths.home, session_id, root)
+    try:
+        if not await asyncio.to_thread(log.is_of_this_project):
+            raise SessionError(f"This project has no chat {session_id}.")
+        (stored, secrets), title = await asyncio.to_thread(lambda: (read_calls(log), log.title))
+    except OSError as error:
+        raise SessionError(f"{log.path} cannot be read: {error.strerror}.") from None
+    masks, calls = Masks(), []
+    masks.load(secrets, project.keys.unredact)
+    for number, call in enumerate(stored, 1):
+        with contextlib.suppress(ToolError):
+            args = (await with_values(masks, call.name, call.args))[0] if secrets else call.args
+            calls.append(PastCall(session_id, title, call, use_in(replace(call, args=args), root)))
+        # Not in a thread, because pydantic cannot build a tool's model on two at once.
+        if number % _CALLS_BETWEEN_PAUSES == 0:
+            await asyncio.sleep(0)
+    return calls
+
+
+def use_in(call: StoredCall, root: Path) -> ToolUse:
+    """Returns the call as hooks see it. Raises ToolError if its tool or arguments were bad."""
+    if call.name.startswith("mcp_") and (mcp := _MCP_TITLE.match(call.title)):
+        return ToolUse(call.id, call.name, call.args, Calls(mcp[1], mcp[2]))
+    if agent := re.match(r"Ask (\S+): ", call.title if call.name != "ask_user" else ""):
+        return ToolUse(call.id, call.name, call.args, Delegates(agent[1]))
+    if call.title == call.name:
+        raise ToolError("The call was not valid.")
+    return replace(use_of(call.name, call.args, root)[0], call_id=call.id)
