@@ -10,7 +10,7 @@ from agent_ls.util.encoding import InvalidBytes, decode_text
 from agent_ls.util.jsonc import MAX_FILE_BYTES
 from agent_ls.util.system import is_same_file
 
-_Stamp = tuple[int, int, int, int, int] | None
+Stamp = tuple[int, int, int, int, int] | None
 
 
 class Watch:
@@ -19,7 +19,7 @@ class Watch:
     def __init__(self, unsaved: Mapping[Path, str] | None = None) -> None:
         """Takes texts to use in place of the disk's, to check a file as it is being typed."""
         self._unsaved = unsaved or {}
-        self._stamps: dict[str, _Stamp] = {}
+        self._stamps: dict[str, Stamp] = {}
         self._is_too_fresh = False
         # The files that were read although some of their bytes are not UTF-8.
         self.invalid_bytes: dict[Path, InvalidBytes] = {}
@@ -28,7 +28,7 @@ class Watch:
         """Starts to watch a path. Call it before reading, so that a change in between is seen."""
         if "\0" in str(path):  # No file has such a name.
             return
-        stamp = self._stamps.setdefault(str(path), _stamp(str(path)))
+        stamp = self._stamps.setdefault(str(path), stamp_of(str(path)))
         if stamp:
             self._is_too_fresh |= files.is_too_fresh(max(stamp[:2]))
 
@@ -59,11 +59,16 @@ class Watch:
         except OSError:
             return []
 
+    @property
+    def paths(self) -> list[Path]:
+        """All that was read or looked for."""
+        return [Path(path) for path in self._stamps]
+
     def may_have_changed(self) -> bool:
         """Returns whether any watched path has changed, or was too new to tell."""
         # Most of the files do not exist, and `access` says so without raising.
         return self._is_too_fresh or any(
-            _stamp(path) != stamp if stamp else os.access(path, os.F_OK)
+            stamp_of(path) != stamp if stamp else os.access(path, os.F_OK)
             for path, stamp in self._stamps.items()
         )
 
@@ -75,7 +80,8 @@ class Watch:
         return text
 
 
-def _stamp(path: str) -> _Stamp:
+def stamp_of(path: str) -> Stamp:
+    """Returns what changes whenever the file does, or None if there is no such file."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):

@@ -14,6 +14,7 @@ from agent_ls.frontends.lsp import stdio
 from agent_ls.frontends.lsp.agent_editor import AgentEditor
 from agent_ls.frontends.lsp.buffers import LspBuffers
 from agent_ls.frontends.lsp.diagnostics import Diagnostics
+from agent_ls.frontends.lsp.file_watcher import FileWatcher
 from agent_ls.frontends.lsp.hooks.adding import route_adding
 from agent_ls.frontends.lsp.hooks.changes import HookChanges
 from agent_ls.frontends.lsp.hooks.commands import HookCommands
@@ -51,9 +52,10 @@ class Server:
             lambda _: self._update_folders()
         )
         self.rpc.on(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._cancel_by_progress)
+        self._watcher = FileWatcher(self.rpc)
+        self._hook_changes = HookChanges(self.rpc, lambda: self.project, self._watcher)
         self._diagnostics = Diagnostics(self.rpc)
         self._hook_files = HookFiles(self.rpc, lambda: self.project.paths, self._diagnostics)
-        self._hook_changes = HookChanges(self.rpc, lambda: self.project)
         self._hook_commands = HookCommands(
             self.rpc, lambda: self.project, self._buffers, self._hook_files, self._hook_changes
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from lsprotocol import types
 
+from agent_ls.frontends.lsp.file_watcher import FileWatcher
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.project.project import Project
 from agent_ls.protocol.hooks import HOOKS_CHANGED
@@ -14,8 +15,8 @@ from agent_ls.util.system import path_of_uri
 class HookChanges:
     """Keeps the client's lenses and its list of hooks up to date, for one connection."""
 
-    def __init__(self, rpc: Rpc, project: Callable[[], Project]) -> None:
-        self._rpc, self._project = rpc, project
+    def __init__(self, rpc: Rpc, project: Callable[[], Project], watcher: FileWatcher) -> None:
+        self._rpc, self._project, self._watcher = rpc, project, watcher
         self._following: set[asyncio.Task[None]] = set()
         self._listeners: list[Callable[[], object]] = []
         rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda p: self._on_save(p.text_document.uri))
