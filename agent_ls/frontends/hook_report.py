@@ -1,13 +1,14 @@
-"""Reports the trials of hooks, as JSON and as Markdown."""
+"""Reports the trials of hooks, as JSON and in sentences."""
 
 import contextlib
 import json
 from collections.abc import Iterator, Sequence
 
 from agent_ls.frontends.wording import summarize
+from agent_ls.hooks.hook import Trace
 from agent_ls.util.jsonc import Json
-from agent_ls.util.markdown import escaped, fenced
 from agent_ls.util.text import clip, counted
+from agent_ls.workbench.runs.kept_run import KeptRun
 from agent_ls.workbench.trial import Trial
 
 _MAX_SHOWN_CHARS = 20_000
@@ -56,36 +57,15 @@ def tally(trials: Sequence[Trial]) -> str:
     return f"{counted(len(trials), 'case')}: {len(trials) - failed} passed, {failed} failed."
 
 
-def streams(run: Json) -> Iterator[tuple[str, str]]:
+def streams(run: KeptRun | Trace) -> Iterator[tuple[str, str]]:
     """Yields the name and display text of a run's stdin, stdout and stderr."""
-    for name in ("stdin", "stdout", "stderr"):
-        text = run[name]
-        with contextlib.suppress(ValueError, RecursionError):
-            text = (
-                json.dumps(json.loads(text), indent=2, ensure_ascii=False)
-                if name == "stdin"
-                else text
-            )
-        yield name, clip(text.rstrip(), _MAX_SHOWN_CHARS) or "(empty)"
+    stdin = run.stdin
+    with contextlib.suppress(ValueError, RecursionError):
+        stdin = json.dumps(json.loads(stdin), indent=2, ensure_ascii=False)
+    for name, text in (("stdin", stdin), ("stdout", run.stdout), ("stderr", run.stderr)):
+        yield name, clip(text.rstrip(), _MAX_SHOWN_CHARS)
 
 
-def heading_of(run: Json) -> str:
-    code = "" if run["exitCode"] is None else f", exit code {run['exitCode']}"
-    return f"{run['displayName']}: {run['outcome']}{code}, {run['durationMs']} ms"
-
-
-def as_markdown(title: str, trials: Sequence[Trial]) -> str:
-    """Returns the report that an editor opens after a test or a replay."""
-    blocks = [f"# {escaped(title)}", f"{tally(trials)} No tool was run."]
-    for shown in map(as_json, trials):
-        blocks.append(
-            f"## {escaped(shown['name'])}: {shown['verdict'] if shown['passed'] else 'FAILED'}"
-        )
-        blocks.append(fenced("\n".join([*shown["failures"], *shown["effects"]])))
-        for run in shown["runs"]:
-            blocks.append(f"### {escaped(heading_of(run))}")
-            blocks += [
-                f"{name}\n\n{fenced(text, 'json' if name == 'stdin' else 'text')}"
-                for name, text in streams(run)
-            ]
-    return "\n\n".join(blocks) + "\n"
+def heading_of(name: str, outcome: str, exit_code: int | None, duration_ms: int) -> str:
+    code = "" if exit_code is None else f", exit code {exit_code}"
+    return f"{name}: {outcome}{code}, {duration_ms} ms"

@@ -106,7 +106,8 @@ def _word_turn_event(event: Event) -> tuple[Severity, str] | None:
 def _word_hook_event(event: Event) -> tuple[Severity, str] | None:
     match event:
         case HookBlocked():
-            return "warning", f"Blocked by {event.shown_name} ({event.event}): {event.reason}"
+            why = f", because {event.failure}" if event.failure else ""
+            return "warning", f"Blocked by {event.shown_name} ({event.event}){why}: {event.reason}"
         case ContextInjected():
             return "info", f"Context from {event.shown_name} ({event.event}): {event.text}"
         case HookRewrote():

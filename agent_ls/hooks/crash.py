@@ -9,10 +9,27 @@ from agent_ls.util.text import one_line
 
 # A traceback is at the end of the output.
 _READ_CHARS = 50_000
+_MISSING = "its script is missing"
 _PYTHON_FRAME = re.compile(r'(?m)^  File ".*", line \d+')
 _PYTHON_EXCEPTION = re.compile(r"(?m)^[A-Za-z_][\w.<>]*(?::.*)?$")
 _NODE_FRAME = re.compile(r"(?m)^    at \S")
 _NODE_EXCEPTION = re.compile(r"(?m)^[\w.]*(?:Error|Exception)(?: \[\w+\])?(?::.*)?$")
+# Python and sh exit 2 when the script is missing, which is also how a hook blocks.
+_SCRIPT_IS_MISSING = re.compile(
+    r"\S+: (\d+: )?(can't open file|cannot open) (?>.*?No such file).*+\s*"
+)
+# How shells, Node, Ruby and Perl name a script that is not there.
+_NAMES_A_MISSING_SCRIPT = re.compile(
+    r"(?m)[/ ](?P<shell>[^/\s:]{1,200}\.\w+): (?:not found|No such file or directory)$"
+    r"|Cannot find module '.{0,999}[/\\](?P<node>[^/\\']+)'"
+    r"|No such file or directory -- (?:.{0,999}/)?(?P<ruby>[^/\s]+) \(LoadError"
+    r'|open perl script "(?:.{0,999}/)?(?P<perl>[^/"]+)"'
+)
+# A shell also exits 2 when it cannot parse a script.
+_SYNTAX_ERROR = re.compile(
+    r"(?i)(?:.{0,999}/)?(?P<name>[^/\s:]{1,200}\.\w+): (?:line )?\d+: "
+    r"(?:syntax error|unexpected EOF)"
+)
 _API_KEY = re.compile(r"(?i)api[ _-]?key")
 
 
@@ -22,10 +39,25 @@ def exception_first(outcome: Outcome) -> str:
     The first line of `outcome.failure` quotes nothing that the hook printed. This one's does.
     """
     failure, trace = outcome.failure or "", outcome.trace
-    exception = _exception_in(trace.stderr) if trace.exit_code else None
+    has_crashed = trace.exit_code and not failure.startswith(_MISSING)
+    exception = _exception_in(trace.stderr) if has_crashed else None
     return (
         f"{one_line(exception, 300)}\n{failure[:1].upper()}{failure[1:]}" if exception else failure
     )
+
+
+def why_it_did_not_start(hook: Hook, code: int, stderr: str, *, has_failed: bool) -> str | None:
+    """Returns the failure of a hook whose script is missing or cannot be parsed, or else None."""
+    command = str(hook.action)
+    named = _NAMES_A_MISSING_SCRIPT.search(stderr[:2000]) if code and has_failed else None
+    if (code == 2 and _SCRIPT_IS_MISSING.fullmatch(stderr)) or (
+        named and named[named.lastgroup or 0] in command
+    ):
+        return _MISSING
+    broken = _SYNTAX_ERROR.match(stderr) if code == 2 and hook.can_withhold else None
+    # Only the first or second word is surely run. `sh -n build.sh` gives a real verdict.
+    is_run = broken and re.match(rf'\s*(\S+\s+)?("[^"]*|\S*){re.escape(broken["name"])}', command)
+    return "its script has a syntax error" if is_run else None
 
 
 def wanted_keys(hook: Hook, outcome: Outcome, withheld: Sequence[str]) -> Sequence[str]:

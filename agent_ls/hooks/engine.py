@@ -34,10 +34,12 @@ from agent_ls.protocol.events import (
     HookRewrote,
     HookRun,
     HookStarted,
+    Notice,
 )
 from agent_ls.rules.access import Decision, Edits, Reads
 from agent_ls.util.paths import resolve
 
+CANCELLED = "it was cancelled"
 # Returns the hooks in force. It may ask the user about changed settings, and end the turn.
 LoadHooks = Callable[[], Awaitable[Sequence[Hook]]]
 
@@ -140,12 +142,15 @@ class HookEngine:
                     severity=verdict.severity,
                     hooks=verdict.says,
                     call_id=call_id_of(senders[0].event),
+                    run_id=senders[0].run_id,
                 )
             )
 
     def show_blocks(self, results: Sequence[HookResult]) -> None:
         for result in results:
-            self._channel.emit(HookBlocked(**result.identity, reason=result.reason))
+            self._channel.emit(
+                HookBlocked(**result.identity, reason=result.reason, failure=result.cause)
+            )
 
     def show_rewrite(self, result: HookResult, summary: str | None = None) -> None:
         self._channel.emit(
@@ -195,22 +200,25 @@ class HookEngine:
     async def _run_one(
         self, hook: Hook, event: HookEvent, on_detach: Callable[[], None] | None = None
     ) -> HookResult:
+        outcome = Outcome(failure=CANCELLED)
+        result = HookResult(hook, event, outcome)
         if hook.status_message:
-            identity = HookResult(hook, event, Outcome()).identity
-            self._channel.emit(HookStarted(**identity, message=hook.status_message))
+            self._channel.emit(HookStarted(**result.identity, message=hook.status_message))
         started, context = time.monotonic(), self._context()
-        outcome = Outcome(failure="it was cancelled")
         try:
             given = await self._runner.run(hook, event, context, on_detach)
             started += given.trace.seconds_queued
             outcome = self._failures.apply(hook, given)
         finally:
-            result = HookResult(hook, event, outcome)
+            result = replace(result, outcome=outcome)
             run = _as_event(result, context.root, time.monotonic() - started)
             self._channel.emit(run)
             self._on_run(result, run)
         if outcome.failure:
-            self._channel.notice("warning", self._failures.describe(result))
+            message = self._failures.describe(result)
+            self._channel.emit(
+                Notice(severity="warning", message=message, hook_id=hook.id, run_id=result.run_id)
+            )
         if outcome.decision is Decision.ASK and not (
             hook.is_guard or isinstance(event, PermissionRequest | Expansion)
         ):

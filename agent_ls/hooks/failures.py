@@ -76,8 +76,7 @@ class FailurePolicy:
                 continue
             answer = await channel.ask(self._question(result, subject))
             if not is_yes(answer):
-                cause = (result.outcome.failure or "").partition("\n")[0]
-                what = f" failed ({cause}), and nobody agreed to go on without it."
+                what = f" failed ({result.cause}), and nobody agreed to go on without it."
                 return Wording.about(result.hook, "The guard ", what)
             if answer.option_id != "allow":
                 await self.excuse(result.hook.id, answer.option_id == "allowAlways")

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from agent_ls.hooks.actions import AskModel, Command, HookFailed, Post, Program
 from agent_ls.hooks.ask_model import Consult, ask_model
+from agent_ls.hooks.crash import why_it_did_not_start
 from agent_ls.hooks.editor_state import editor_state
 from agent_ls.hooks.events import HookContext, HookEvent
 from agent_ls.hooks.hook import Hook, HookInput, Outcome, RawOutput, Trace
@@ -27,11 +28,6 @@ MAX_OUTPUT_BYTES = 4_000_000
 MAX_SHOWN_CHARS = 10_000
 MAX_CONTEXT_CHARS = 100_000
 _VERDICT_LINGER_SECONDS = 2
-
-# Python and sh exit 2 when the script is missing, which is also how a hook blocks.
-_SCRIPT_IS_MISSING = re.compile(
-    r"\S+: (\d+: )?(can't open file|cannot open) (?>.*?No such file).*+\s*"
-)
 
 
 @dataclass(frozen=True)
@@ -181,8 +177,8 @@ def _outcome_of_process(
         failure = _timed_out(hook)
     elif finished.exit == "flood" or finished.stdout.left_out:
         failure = "it printed too much"
-    elif code == 2 and _SCRIPT_IS_MISSING.fullmatch(stderr):
-        failure = "its script is missing"
+    elif cause := why_it_did_not_start(hook, code, stderr, has_failed=bool(outcome.failure)):
+        failure = cause
     elif failure := outcome.failure or (None if outcome.refuses else missing_input):
         return replace(outcome, failure=_with_stderr(failure, stderr))
     elif finished.is_still_open and hook.can_withhold and not (finished.stdout.total or code):

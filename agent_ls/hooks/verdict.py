@@ -3,8 +3,9 @@
 The merge is pure, so the order in which the hooks finished cannot matter.
 """
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from agent_ls.hooks.events import HookEvent, call_id_of
@@ -23,6 +24,7 @@ class HookResult:
     hook: Hook
     event: HookEvent
     outcome: Outcome
+    run_id: str = field(default_factory=lambda: os.urandom(8).hex(), compare=False)
 
     @property
     def event_after(self) -> HookEvent:
@@ -35,16 +37,21 @@ class HookResult:
         return self.outcome.reason or self.outcome.message or "It gave no reason."
 
     @property
+    def cause(self) -> str | None:
+        """Why the hook gave no verdict, in a phrase that quotes nothing that it printed."""
+        return self.outcome.failure and self.outcome.failure.partition("\n")[0]
+
+    @property
     def secrets(self) -> list[Secret]:
         source = f"reported by the hook {self.hook.display_name}"
         return [Secret(value, kind, source) for value, kind in self.outcome.secrets]
 
     @property
     def identity(self) -> dict[str, Any]:
-        """The fields that identify the hook in a protocol event."""
+        """The fields that identify the hook and its run in a protocol event."""
         hook, call_id = self.hook, call_id_of(self.event)
         named = {"hook": hook.name, "display_name": hook.display_name, "hook_id": hook.id}
-        return named | {"event": hook.event, "call_id": call_id}
+        return named | {"event": hook.event, "call_id": call_id, "run_id": self.run_id}
 
 
 @dataclass(frozen=True)

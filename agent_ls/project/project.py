@@ -74,7 +74,9 @@ class Project:
             tracker=tracker,
             sandbox_support=self.sandbox_support,
         )
-        self.sessions = SessionManager(paths, self.settings, self.keys, tracker, new_session)
+        self.sessions = SessionManager(
+            paths, self.settings, self.keys, tracker, self.hook_records, new_session
+        )
         self._warming: set[asyncio.Task[None]] = set()
 
     async def prompt(self, params: PromptParams) -> PromptResult:

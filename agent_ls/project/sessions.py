@@ -19,6 +19,7 @@ from agent_ls.store.relocation import follow_rename
 from agent_ls.store.replay import SessionError, join_deltas
 from agent_ls.store.search import SessionSearch
 from agent_ls.util.text import one_line
+from agent_ls.workbench.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
 
 # This many of the most recently used sessions stay loaded, however long they are idle.
@@ -43,10 +44,11 @@ class SessionManager:
         settings: SettingsCache,
         keys: ProviderKeys,
         tracker: ChangeTracker,
+        hook_records: HookRecords,
         new_session: NewSession,
     ) -> None:
         self._paths, self._settings, self._keys = paths, settings, keys
-        self._tracker, self._new_session = tracker, new_session
+        self._tracker, self._hook_records, self._new_session = tracker, hook_records, new_session
         self._search = SessionSearch(paths)
         # The most recently used comes last.
         self._open: dict[str, Session] = {}
@@ -112,6 +114,7 @@ class SessionManager:
         await self.get(session_id).close()
         self._open.pop(session_id, None)
         await asyncio.to_thread(archive.delete, self._log(session_id))
+        await self._delete_their_hook_runs()
         if not (self._open or (await self.list_stored(None)).sessions):
             await asyncio.to_thread(self._tracker.delete_store)
 
@@ -121,7 +124,12 @@ class SessionManager:
         settings = (await self._settings.load()).settings(is_trusted=False)
         if days := settings.keep_sessions_days:
             await asyncio.to_thread(archive.delete_older_than, self._paths, days, {*self._open})
+            await self._delete_their_hook_runs()
         await asyncio.to_thread(archive.delete_unused_caches, self._paths, days)
+
+    async def _delete_their_hook_runs(self) -> None:
+        sessions = self._paths.home / "sessions"
+        await self._hook_records.delete_of_chats(lambda name: not (sessions / name).exists())
 
     def _use(self, session: Session) -> Session:
         """Makes the session the most recently used, and unloads others that have long been idle."""

@@ -21,8 +21,9 @@ HookOutcome = Literal["ok", "allow", "ask", "deny", "failed"]
 ToolStatus = Literal["ok", "error", "denied", "cancelled"]
 ChangeKind = Literal["created", "modified", "deleted"]
 MAX_LISTED_FILES = 1000
-# A private field. See `PrivateEventFields`.
+# Private fields. See `PrivateEventFields`.
 ShownText = Annotated[SkipJsonSchema[str | None], Field(alias="_shownText")]
+RunId = Annotated[SkipJsonSchema[str | None], Field(alias="_runId")]
 
 
 class Envelope(WireModel):
@@ -152,6 +153,7 @@ class _FromHook(WireModel):
     """The hook's event, spelled as in its settings."""
     call_id: str | None = None
     """The tool call that the hook ran for, if any."""
+    run_id: RunId = None
 
     @property
     def shown_name(self) -> str:
@@ -195,6 +197,8 @@ class HookBlocked(_FromHook):
 
     type: Literal["hookBlocked"] = "hookBlocked"
     reason: str
+    # Private: see `PrivateEventFields`.
+    failure: Annotated[SkipJsonSchema[str | None], Field(alias="_failure")] = None
 
 
 class ContextInjected(_FromHook):
@@ -234,6 +238,7 @@ class HookMessage(WireModel):
     hooks: list[HookSays]
     """All the hooks that ran."""
     call_id: str | None = None
+    run_id: RunId = None
 
 
 class LengthContinued(WireModel):
@@ -292,6 +297,8 @@ class Notice(WireModel):
     notice_id: Annotated[SkipJsonSchema[str | None], Field(alias="_noticeId")] = None
     is_answer: Annotated[SkipJsonSchema[bool | None], Field(alias="_isAnswer")] = None
     masked_count: Annotated[SkipJsonSchema[int | None], Field(alias="_maskedCount")] = None
+    hook_id: Annotated[SkipJsonSchema[str | None], Field(alias="_hookId")] = None
+    run_id: RunId = None
 
 
 class NetChange(WireModel):

@@ -213,7 +213,7 @@ class SessionHooks:
     def _note_run(self, result: HookResult, run: HookRun) -> None:
         self._masker.masks.learn(result.secrets, is_kept=True)
         self._skills.note_run(result)
-        self._records.record(result, run)
+        self._records.record(result, run, self._log.session_id)
 
     def _context(self, caller: _Caller) -> HookContext:
         return HookContext(

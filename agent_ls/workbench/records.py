@@ -1,140 +1,118 @@
-"""Stores each hook's run counts and its last real event, in the user's private folder."""
+"""Keeps the runs of a project's hooks, in the user's private folder."""
 
 import asyncio
 import contextlib
-import json
+import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TypeVar
 
-from pydantic import ValidationError
-
+from agent_ls.hooks.engine import CANCELLED
 from agent_ls.hooks.verdict import HookResult
-from agent_ls.protocol.base import WireModel
-from agent_ls.protocol.events import HookOutcome, HookRun
-from agent_ls.util import files
-from agent_ls.util.jsonc import Json
-from agent_ls.workbench.samples import case_of
+from agent_ls.protocol.events import HookRun
+from agent_ls.workbench.cases import Case
+from agent_ls.workbench.runs.kept_run import KeptRun
+from agent_ls.workbench.runs.store import RunCounts, RunStore
 
-MAX_EVENT_BYTES = 256_000
-MAX_HOOKS = 200
-# A busy hook's record is written once in this time, so that recording does not slow a turn.
+T = TypeVar("T")
+# Runs are written once in this time, so that recording does not slow a turn.
 _FLUSH_SECONDS = 1
 
 
-class RunCounts(WireModel):
-    run_count: int = 0
-    failure_count: int = 0
-    last_outcome: HookOutcome | None = None
-    last_duration_ms: int | None = None
-
-
-class HookRecord(WireModel):
-    """What is stored for one hook. Its last event is kept so that it can be tried again."""
-
-    version: Literal[1] = 1
-    run_count: int = 0
-    failure_count: int = 0
-    last_outcome: HookOutcome | None = None
-    last_duration_ms: int | None = None
-    # Both are absent if the event was too large.
-    case: Json | None = None
-    payload: Json | None = None
-
-
-@dataclass
+@dataclass(frozen=True)
 class _Unwritten:
-    """One hook's runs since the last flush: the latest one, and their counts."""
-
     result: HookResult
     run: HookRun
-    run_count: int = 0
-    failure_count: int = 0
+    time: float
+    session_id: str
 
 
 class HookRecords:
-    """Keeps the records of one project's hooks, for as long as the project is open.
+    """Collects runs in memory and stores them in batches, for as long as the project is open.
 
-    Runs are collected in memory and written in batches, on a thread.
+    The records are only a debugging aid, so a store that cannot be used counts as empty.
     """
 
     def __init__(self, folder: Path, root: Path, redact: Callable[[str], str]) -> None:
         """`redact` takes the providers' keys out of what is stored."""
         self.folder, self._root = folder, root
         self.on_change: Callable[[], None] = lambda: None
-        self._redact = redact
-        self._unwritten: dict[str, _Unwritten] = {}
+        self._store = RunStore(folder, root, redact)
+        self._unwritten: list[_Unwritten] = []
         self._flushing: asyncio.Task[None] | None = None
         self._lock = asyncio.Lock()
 
-    def record(self, result: HookResult, run: HookRun) -> None:
-        """Counts a run and schedules a flush."""
-        entry = self._unwritten.setdefault(run.hook_id, _Unwritten(result, run))
-        entry.result, entry.run = result, run
-        entry.run_count += 1
-        if run.outcome == "failed":
-            entry.failure_count += 1
-        if not self._flushing:
-            self._flushing = asyncio.create_task(self._flush_soon())
+    def record(self, result: HookResult, run: HookRun, session_id: str) -> None:
+        """Takes a run, and schedules a flush. A run that the user stopped says nothing."""
+        if result.outcome.failure != CANCELLED:
+            self._unwritten.append(_Unwritten(result, run, time.time(), session_id))
+            self._flushing = self._flushing or asyncio.create_task(self._flush_soon())
 
     async def flush(self) -> None:
         """Writes the runs that are not yet stored, then calls `on_change`."""
         async with self._lock:
-            unwritten, self._unwritten = self._unwritten, {}
+            unwritten, self._unwritten = self._unwritten, []
             if unwritten:
-                with contextlib.suppress(OSError):  # The records are only a debugging aid.
-                    await asyncio.to_thread(self._write, unwritten)
+                await self._use_store(lambda: self._write(unwritten))
                 self.on_change()
 
     async def counts(self) -> dict[str, RunCounts]:
         """Returns how each hook has fared, by its id."""
-        await self.flush()
-        ids = [path.name.partition(".")[0] for path in self.folder.glob("*.last.json")]
-        return {each: RunCounts.model_validate(self.read(each).model_dump()) for each in ids}
+        return await self._after_flush(self._store.counts) or {}
 
-    def read(self, hook_id: str) -> HookRecord:
-        """Returns the hook's stored record, or an empty one if it is missing or invalid."""
-        try:
-            return HookRecord.model_validate_json(self._path(hook_id).read_bytes())
-        except (OSError, ValidationError):
-            return HookRecord()
+    async def heads(self, hook_id: str) -> list[KeptRun]:
+        """Returns a hook's runs without their texts: failures first, and then the latest."""
+        return await self._after_flush(lambda: self._store.heads(hook_id)) or []
+
+    async def get(self, run_id: str) -> KeptRun | None:
+        return await self._after_flush(lambda: self._store.get(run_id))
+
+    async def clear(self, hook_id: str) -> None:
+        """Deletes a hook's runs and its counts."""
+        await self._after_flush(lambda: self._store.clear(hook_id))
+        self.on_change()
+
+    async def delete_of_chats(self, is_gone: Callable[[str], bool]) -> None:
+        """Deletes the runs of the chats that are gone, in every project."""
+
+        def delete() -> None:
+            for folder in self.folder.parent.glob("*"):
+                with contextlib.suppress(OSError):
+                    RunStore(folder, self._root).delete_of_chats(is_gone)
+
+        await self._after_flush(delete)
+
+    async def _after_flush(self, work: Callable[[], T]) -> T | None:
+        await self.flush()
+        return await self._use_store(work)
+
+    async def _use_store(self, work: Callable[[], T]) -> T | None:
+        # Here, because pydantic cannot build a model on two threads at once.
+        for model in (Case, KeptRun, RunCounts):
+            model.model_rebuild()
+        with contextlib.suppress(OSError):
+            return await asyncio.to_thread(work)
+        return None
 
     async def _flush_soon(self) -> None:
         await asyncio.sleep(_FLUSH_SECONDS)
         self._flushing = None
         await self.flush()
 
-    def _write(self, unwritten: dict[str, _Unwritten]) -> None:
-        """Adds the runs to their records, and deletes the oldest records beyond `MAX_HOOKS`."""
-        files.make_private_folder(self.folder)
-        for hook_id, entry in unwritten.items():
-            earlier, result = self.read(hook_id), entry.result
-            stdin = result.outcome.trace.stdin
-            is_kept = 0 < len(stdin) <= MAX_EVENT_BYTES
-            record = HookRecord(
-                run_count=earlier.run_count + entry.run_count,
-                failure_count=earlier.failure_count + entry.failure_count,
-                last_outcome=entry.run.outcome,
-                last_duration_ms=entry.run.duration_ms,
-                case=case_of(result.hook, result.event, self._root).model_dump(
-                    exclude_defaults=True
-                )
-                if is_kept
-                else None,
-                payload=json.loads(stdin) if is_kept else None,
+    def _write(self, unwritten: list[_Unwritten]) -> None:
+        by_hook: dict[str, list[HookRun]] = defaultdict(list)
+        for each in unwritten:
+            by_hook[each.run.hook_id].append(each.run)
+        counts = {
+            hook_id: RunCounts(
+                run_count=len(runs),
+                failure_count=sum(run.outcome == "failed" for run in runs),
+                last_outcome=runs[-1].outcome,
+                last_duration_ms=runs[-1].duration_ms,
             )
-            text = json.dumps(record.to_wire(), ensure_ascii=False)
-            if len(text) > 4 * MAX_EVENT_BYTES:  # Its case can hold more than its payload does.
-                text = json.dumps(
-                    record.model_copy(update={"case": None, "payload": None}).to_wire()
-                )
-            files.write_bytes(
-                self._path(hook_id), self._redact(text).encode(errors="replace"), 0o600
-            )
-        by_age = sorted(self.folder.glob("*.last.json"), key=lambda path: path.stat().st_mtime)
-        for path in by_age[:-MAX_HOOKS]:
-            path.unlink()
-
-    def _path(self, hook_id: str) -> Path:
-        return self.folder / f"{hook_id}.last.json"
+            for hook_id, runs in by_hook.items()
+        }
+        kept = [KeptRun.of(e.result, e.run, self._root, e.time, e.session_id) for e in unwritten]
+        self._store.add(kept, counts)

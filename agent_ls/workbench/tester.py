@@ -68,16 +68,19 @@ class HookTester:
     # For `prompt` hooks. Raises ModelError.
     connect_model: Callable[[], Awaitable[Model]]
     masker: Masker
+    session_id: str = "sample"
 
-    async def run(self, case: Case, payload: Json | None = None) -> Trial:
-        """Returns what the hooks make of a case. A recorded `payload` replaces the case's own."""
+    async def run(
+        self, case: Case, payload: Json | None = None, event: HookEvent | None = None
+    ) -> Trial:
+        """Returns what the hooks make of a case. A `payload` or `event` replaces the case's own."""
         trial, root, async_hooks = Trial(case), self.workspace.root, AsyncHooks()
         failures = FailurePolicy(lambda _: False, _never_excuse, self.withheld_keys)
         with tempfile.TemporaryDirectory(prefix="agent-ls-") as folder:
             context = self._context(case, Path(folder))
             hooks = self._engine(trial, context, failures, async_hooks, payload)
             try:
-                event = event_of(case, events_of(None)[case.event], context)
+                event = event or event_of(case, events_of(None)[case.event], context)
                 verdict, events_after = await _judge(hooks, event)
                 await async_hooks.finish(None)
                 hooks.take_context(verdict)
@@ -94,6 +97,7 @@ class HookTester:
         context = sample_context(
             folder, root, self.model_name, has_subagent=case.event.startswith("Subagent")
         )
+        context = replace(context, session_id=self.session_id)
         messages = (
             user_message(case.prompt or "Say hello."),
             model_message(case.answer or "Hello."),

@@ -78,12 +78,12 @@ def conclude(
     if decision < Decision.ASK and any(failures.policy(r.hook) == "ask" for r in failed):
         trial.effects.append("The agent would ask you whether to go on without that guard.")
     elif trial.runs:
-        trial.effects.append(f"The agent would {_consequence(decision, verdict, event)}.")
+        trial.effects.append(f"The agent would {consequence(decision, verdict, event)}.")
     names: dict[Decision, cases.ExpectedVerdict] = {Decision.DENY: "deny", Decision.ASK: "ask"}
     trial.verdict = "failed" if failed or is_broken else names.get(decision, "allow")
 
 
-def _consequence(decision: Decision, verdict: Verdict, event: HookEvent) -> str:
+def consequence(decision: Decision, verdict: Verdict, event: HookEvent) -> str:
     """Returns the words that complete "The agent would ..."."""
     is_call = isinstance(event, events.BeforeTool | events.PermissionRequest)
     if verdict.enders:

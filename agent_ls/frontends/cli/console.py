@@ -3,8 +3,11 @@
 import functools
 import os
 import re
+import signal
 import sys
 from typing import TYPE_CHECKING, TextIO
+
+from agent_ls.util.system import discard_typed_input
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -45,6 +48,19 @@ def tell_diff(diff: str) -> None:
 def is_attended() -> bool:
     """Returns whether somebody at a terminal can see a question and answer it."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def ask(question: str) -> str:
+    """Asks on stderr, and returns the line that the user types, in lower case."""
+    # Keys that were pressed before the question appeared are no answer to it.
+    discard_typed_input()
+    write(sys.stderr, question)
+    # An event loop's handler would hold Ctrl+C back until Enter is pressed.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return sys.stdin.readline().strip().lower()
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 @functools.cache

@@ -101,7 +101,16 @@ def _parser() -> argparse.ArgumentParser:
         "file", metavar="FILE", nargs="?", help="the cases; else .agent-ls/hook-tests.json"
     )
     what.add_argument("--hook", metavar="NAME", help="try one hook, by name or id, on a sample")
-    what.add_argument("--replay", metavar="NAME", help="try one hook on its last real event")
+    what.add_argument(
+        "--replay",
+        metavar="NAME",
+        help="try one hook on its last real event, and on its last failure",
+    )
+    test.add_argument(
+        "--history",
+        action="store_true",
+        help="with --hook: try that guard on this project's past calls",
+    )
     return parser
 
 

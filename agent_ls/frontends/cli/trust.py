@@ -14,7 +14,6 @@ from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.trust import questions
 from agent_ls.trust.record import Review
 from agent_ls.trust.summary import summary
-from agent_ls.util.system import discard_typed_input
 from agent_ls.util.text import counted
 
 _MAX_WARNINGS = 5
@@ -85,10 +84,7 @@ def _warn(warnings: Sequence[str], *, details: bool) -> None:
 
 def _ask_to_trust(diff: str) -> bool:
     while console.is_attended():
-        # Keys that were pressed before the question appeared are no answer to it.
-        discard_typed_input()
-        console.write(sys.stderr, "Trust this? [y/N, or d for the details] ")
-        typed = sys.stdin.readline().strip().lower()
+        typed = console.ask("Trust this? [y/N, or d for the details] ")
         if typed not in ("d", "details"):
             return typed in ("y", "yes")
         console.tell_diff(diff)

@@ -124,6 +124,11 @@ class LspBuffers:
             self._forget(latest.uri)
         return is_saved
 
+    async def save(self, path: Path) -> bool:
+        """Has the editor save an unsaved file, and returns whether it did."""
+        buffer = self._buffer_of(path)
+        return bool(buffer and self.can_save and await self._save(buffer.uri))
+
     async def _save(self, uri: str) -> bool:
         with contextlib.suppress(JsonRpcException, TimeoutError):
             async with asyncio.timeout(_ANSWER_SECONDS):

@@ -36,24 +36,37 @@ class PastCall:
 
 async def calls_in(project: Project, session_id: str) -> list[PastCall]:
     """Returns one chat's calls, in order. Raises SessionError."""
-    root = project.paths.root
-    log = SessionLog(project.paths.home, session_id, root)
+    root, calls = project.paths.root, []
+    stored, masks, title = await _read(project, session_id)
+    for number, call in enumerate(stored, 1):
+        with contextlib.suppress(ToolError):
+            args = call.args
+            args = (await with_values(masks, call.name, args))[0] if masks.is_active else args
+            calls.append(PastCall(session_id, title, call, use_in(replace(call, args=args), root)))
+        # Not in a thread, because pydantic cannot build a tool's model on two at once.
+        if number % _CALLS_BETWEEN_PAUSES == 0:
+            await asyncio.sleep(0)
+    return calls
+
+
+async def masks_of(project: Project, session_id: str) -> Masks:
+    """Returns the secrets that a chat has masked, or none if it cannot be read."""
+    with contextlib.suppress(SessionError):
+        return (await _read(project, session_id))[1]
+    return Masks()
+
+
+async def _read(project: Project, session_id: str) -> tuple[list[StoredCall], Masks, str]:
+    """Returns a chat's calls, its secrets and its title. Raises SessionError."""
+    log, masks = SessionLog(project.paths.home, session_id, project.paths.root), Masks()
     try:
         if not await asyncio.to_thread(log.is_of_this_project):
             raise SessionError(f"This project has no chat {session_id}.")
         (stored, secrets), title = await asyncio.to_thread(lambda: (read_calls(log), log.title))
     except OSError as error:
         raise SessionError(f"{log.path} cannot be read: {error.strerror}.") from None
-    masks, calls = Masks(), []
     masks.load(secrets, project.keys.unredact)
-    for number, call in enumerate(stored, 1):
-        with contextlib.suppress(ToolError):
-            args = (await with_values(masks, call.name, call.args))[0] if secrets else call.args
-            calls.append(PastCall(session_id, title, call, use_in(replace(call, args=args), root)))
-        # Not in a thread, because pydantic cannot build a tool's model on two at once.
-        if number % _CALLS_BETWEEN_PAUSES == 0:
-            await asyncio.sleep(0)
-    return calls
+    return stored, masks, title
 
 
 def use_in(call: StoredCall, root: Path) -> ToolUse:

@@ -1,4 +1,4 @@
-// Builds agent-ls.vsix: the two bundles, the tour, the server's wheel and its locked requirements.
+// Builds agent-ls.vsix: the bundles, the tour, the server's wheel and its locked requirements.
 
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
@@ -50,6 +50,8 @@ writeLicences([
     entryPoints: [
       { in: "src/webview/main.tsx", out: "chat" },
       { in: "src/webview/styles/index.css", out: "chat" },
+      { in: "src/webview/hookPage/main.tsx", out: "hookPage" },
+      { in: "src/webview/styles/hookPage.css", out: "hookPage" },
     ],
     target: "chrome122",
     loader: { ".ttf": "file" },

@@ -1,9 +1,6 @@
 """Testing and replaying hooks, managing them, and what they can do in the editor."""
 
 import json
-import stat
-from pathlib import Path
-from urllib.parse import unquote
 
 import pytest
 
@@ -155,44 +152,6 @@ def test_every_event_has_a_sample_that_its_hook_matches(project):
         (result,) = project.home.glob("hook-runs/*/hook-result.md")
         assert "1 passed" in result.read_text(), name
         result.unlink()
-
-
-def test_the_lens_shows_the_last_run_and_tests_and_replays(project):
-    project.add_hook("PreToolUse", NO_RM, matcher="Bash", name="no-rm", scope="project")
-    client = project.start_server(RICH)
-    client.handlers["window/showDocument"] = {"success": True}
-    document = project.open(".agent-ls/settings.json", project.read(".agent-ls/settings.json"))
-
-    def lenses(document):
-        offered = client.request("textDocument/codeLens", {"textDocument": document})
-        return {lens["command"]["title"].split(",")[0]: lens["command"] for lens in offered}
-
-    def click(command):
-        count = len(client.params_of("window/showDocument"))
-        client.request("workspace/executeCommand", command)
-        return [
-            Path(unquote(p["uri"][7:])) for p in client.params_of("window/showDocument")[count:]
-        ]
-
-    assert [*lenses(document)] == ["Not run yet", "Test"]
-    client.answers = ["allow"]
-    result, sample = click(lenses(document)["Test"])
-    assert "no-rm: ok, exit code 0" in result.read_text()
-    sample.write_text(sample.read_text().replace("echo hello", "rm x"))
-    click(lenses({"uri": sample.as_uri()})["Run these cases"])
-    assert "No deletes." in result.read_text()
-
-    project.turn(shell("rm no-such-file"), say("Stopped."))
-
-    assert [*lenses(document)] == ["Last: deny", "Test", "Replay"]
-    click(lenses(document)["Replay"])
-    assert all(
-        text in result.read_text()
-        for text in ("rm no-such-file", project.session_id, "exit code 2")
-    )
-    (record,) = project.home.glob("hook-runs/*/*.last.json")
-    assert stat.S_IMODE(record.stat().st_mode) == 0o600
-    assert "rm no-such-file" in project.cli("hooks", "test", "--replay", "no-rm").stdout
 
 
 def test_a_large_event_is_counted_and_not_kept(project):

@@ -41,6 +41,9 @@ def test_what_hooks_do_shows_as_rows_and_notifications(editor):
     expect(notifications.locator("a")).to_have_count(0)
     expect(window.event_row("stopContinued")).to_contain_text("1 of 8")
     expect(window.chat.locator(".hook-runs")).to_have_text(re.compile(r"freeze: deny · [\d.]+ m?s"))
+    window.event_row("stopContinued").get_by_role("button", name="sent the agent back").click()
+    expect(window.hook_page.locator("pre").first).to_have_text("One fails.")
+    window.run_command("View: Close All Editors")
     window.event_row("stopContinued").get_by_role("button", name="tests").click()
     expect(window.tab("settings.json")).to_be_visible()
     line = editor.line_of_hook("tests")
@@ -136,9 +139,7 @@ def test_a_misspelt_event_is_fixed_and_its_hook_is_replayed(editor):
     expect(window.status).to_contain_text("agent-ls: ready")
     page.locator(".codelens-decoration").get_by_text("Replay").click()
 
-    expect(window.tab(".md")).to_be_visible()
-    expect(window.lines.filter(has_text="echo deploy")).to_be_visible()
-    window.screenshot("replay")
+    expect(window.hook_page.get_by_text("Bash: echo deploy: deny")).to_be_visible()
 
 
 def test_a_hook_with_no_name_is_shown_by_its_script(editor):

@@ -59,6 +59,8 @@ class Window:
         self._webview = page.locator(ours)
         self._inner_frame = self._webview.content_frame.locator("#active-frame")
         self.chat = self._inner_frame.content_frame
+        tab = page.locator(f'iframe.webview.ready[src*="agent-ls.agent-ls"]:not({in_sidebar})')
+        self.hook_page = tab.content_frame.locator("#active-frame").content_frame
         self.pick = page.locator(".quick-input-widget")
         self.box = self.chat.get_by_role("textbox", name="Prompt")
         self.title = self.chat.locator(".chat-header .title")

@@ -9,7 +9,7 @@ from agent_ls.editor import NoEditor
 from agent_ls.frontends.cli import console
 from agent_ls.frontends.cli.hooks.listing import check_hooks, list_hooks
 from agent_ls.frontends.cli.hooks.testing import try_hooks
-from agent_ls.project.hooks.testing import Untrusted
+from agent_ls.project.hooks.testers import Untrusted
 from agent_ls.project.project import Project
 from agent_ls.store.replay import SessionError
 

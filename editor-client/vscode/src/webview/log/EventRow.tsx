@@ -3,8 +3,9 @@
 import { useState } from "preact/hooks";
 import { shownName } from "../../shared/hookNames";
 import { revealHidden, revealReordering } from "../../shared/plainText";
-import { HookLink } from "../components/HookLink";
+import { HookLink, RunLink } from "../components/HookLink";
 import { Icon } from "../components/Icon";
+import { postToHost } from "../host";
 import type { EventItem } from "../state/reducer";
 import { layoutOf } from "./eventLayout";
 
@@ -13,6 +14,8 @@ const SHORT_TEXT = /^(?:.{0,100}\n?){0,4}/;
 export function EventRow({ event }: { event: EventItem }) {
   const { icon, tone, hooks, headline, aside, text } = layoutOf(event);
   const isWhole = event.type === "notice" && event._isAnswer;
+  const hookId = hooks?.length === 1 ? hooks[0]!.hookId : event._hookId;
+  const run = hookId && event._runId ? { hookId, runId: event._runId } : undefined;
   return (
     <div class="event-row" data-type={event.type} data-tone={tone}>
       <Icon name={icon} />
@@ -26,12 +29,21 @@ export function EventRow({ event }: { event: EventItem }) {
                   {index < hooks.length - 1 ? ", " : " "}
                 </b>
               ))}
-              {revealReordering(headline)}
+              {run ? (
+                <RunLink {...run}>{revealReordering(headline)}</RunLink>
+              ) : (
+                revealReordering(headline)
+              )}
             </span>
             {aside && <small>{aside}</small>}
           </div>
         )}
         {text && <Collapsible text={revealReordering(text.trim())} isWhole={isWhole} />}
+        {run && !headline && (
+          <button class="link" onClick={() => postToHost({ type: "showHookRun", ...run })}>
+            Show this run
+          </button>
+        )}
       </div>
     </div>
   );

@@ -35,7 +35,7 @@ export function layoutOf(event: EventItem): EventLayout {
         ...by,
         icon: "circle-slash",
         tone: "error",
-        headline: "blocked",
+        headline: event._failure ? `blocked, because ${event._failure}` : "blocked",
         text: event.reason,
       };
     case "contextInjected":

@@ -36,15 +36,17 @@ export interface QuestionItem {
 }
 
 /** An event that gets a row of its own. */
-export type EventItem =
-  | wire.HookBlocked
-  | wire.ContextInjected
-  | wire.StopContinued
-  | wire.HookMessage
-  | wire.HookRewrote
-  | (wire.Notice & Pick<ChatEvent, "_noticeId" | "_isAnswer">)
-  | wire.LengthContinued
-  | Ending;
+export type EventItem = Pick<ChatEvent, "_runId" | "_hookId" | "_failure"> &
+  (
+    | wire.HookBlocked
+    | wire.ContextInjected
+    | wire.StopContinued
+    | wire.HookMessage
+    | wire.HookRewrote
+    | (wire.Notice & Pick<ChatEvent, "_noticeId" | "_isAnswer">)
+    | wire.LengthContinued
+    | Ending
+  );
 
 export type Ending = wire.TurnEnded & Pick<ChatEvent, "_remedy" | "time">;
 
