@@ -1,5 +1,6 @@
 """The pages of test cases that have been run."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -71,6 +72,8 @@ async def show_trials(
         )
         for index in order[:MAX_SECTIONS]
     ]
-    tally = " ".join(filter(None, [batch.shortfall, hook_report.tally(trials), "No tool was run."]))
+    # The time shows that a second run with the same result has happened.
+    ended = f"It ended at {time.strftime('%H:%M:%S')}, and no tool was run."
+    tally = " ".join(filter(None, [batch.shortfall, hook_report.tally(trials), ended]))
     lines = [tally, *page.lines, *left_out(trials)]
     await launcher.pages.show(page.model_copy(update={"lines": lines, "sections": sections}))

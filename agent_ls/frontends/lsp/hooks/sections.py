@@ -72,7 +72,12 @@ class Sections:
         name = trial.case.name or (runs[0][0].subject if runs else shown["name"])
         if replayed:
             name = replayed.subject
-            lines.insert(0, f"At {moment_of(replayed)}, the outcome was {replayed.outcome}.")
+            then = (
+                "it failed"
+                if replayed.outcome == "failed"
+                else f"its answer was {replayed.outcome}"
+            )
+            lines.insert(0, f"In the real run, at {moment_of(replayed)}, {then}.")
             buttons += self._to_save(replayed, runs[0][1] if runs else None)
         return PageSection(
             title=f"{name}: {trial.verdict}",

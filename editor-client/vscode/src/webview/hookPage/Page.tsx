@@ -98,7 +98,7 @@ function Buttons({ buttons, pressed, press }: { buttons: PageButton[] } & Pressi
     <>
       {groups.map((group) => (
         <div key={group} class="buttons" role="group" aria-label={group}>
-          {group}
+          {group && <span>{group}</span>}
           {buttons
             .filter((button) => button.group === group)
             .map(({ id, label }) => (
