@@ -18,11 +18,16 @@ class Fix:
     """A change that an editor can offer for a finding."""
 
     title: str
-    # It replaces the text that the finding points at. With `key`, it is that new key's value.
+    # It replaces the text that the finding points at. With `key`, it is that key's value, and
+    # a dot in `key` leads into a new object.
     value: str | float | bool = ""
     key: str | None = None
+    # Or the key that the finding points at is removed, with its value.
+    removes_key: bool = False
     # Or this script gets its run bit and plain line endings.
     script: Path | None = None
+    # With `script`: that file is created with this text.
+    starter: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,15 @@ class Finding:
     # Where a syntax error or an invalid byte is. Both count from 1.
     line_and_column: tuple[int, int] | None = None
     fix: Fix | None = None
+    # A less likely one, which is offered after `fix`.
+    other_fix: Fix | None = None
     # Whether a turn must ask before going on: because a guard may be hidden, or because a value
     # is bad, which matters only if the file's powers are in force.
     stops: Literal["always", "if in force"] | None = None
+
+    @property
+    def fixes(self) -> list[Fix]:
+        return [fix for fix in (self.fix, self.other_fix) if fix]
 
 
 def change_to(word: str | None) -> Fix | None:

@@ -22,13 +22,16 @@ class _Strict(Section):
 class Expect(_Strict):
     """What must come of a case. Each field that is set is checked."""
 
-    verdict: ExpectedVerdict | None = None
-    # A text that the reason of some blocking or asking hook must contain.
-    reason: str | None = None
-    # Arguments that the call must have after all rewrites.
-    input: Json | None = None
-    # Texts that must not reach the model.
-    absent: list[str] = Field(default_factory=list)
+    verdict: ExpectedVerdict | None = Field(default=None, description="What the hooks must decide.")
+    reason: str | None = Field(
+        default=None, description="Text that a denial or a question must hold."
+    )
+    input: Json | None = Field(
+        default=None, description="What these arguments must be after the rewrites."
+    )
+    absent: list[str] = Field(
+        default_factory=list, description="Texts that must not reach the model."
+    )
 
 
 class CaseMessage(_Strict):
@@ -41,25 +44,24 @@ class CaseMessage(_Strict):
 class Case(_Strict):
     """One event to try hooks with. Which fields apply depends on the event."""
 
-    name: str | None = None
-    event: str
-    # The id, name or display name of the only hook to run.
-    hook: str | None = None
-    tool: str | None = None
-    input: Json = Field(default_factory=dict)
-    result: str | None = None
-    prompt: str | None = None
-    messages: list[CaseMessage] | None = None
-    answer: str | None = None
-    source: str | None = None
-    expect: Expect = Field(default_factory=Expect)
+    name: str | None = Field(default=None, description="What to call the case.")
+    event: str = Field(description="The event, in any dialect's spelling.")
+    hook: str | None = Field(default=None, description="The id or name of the only hook to run.")
+    tool: str | None = Field(default=None, description="Claude Code's name for the tool, or ours.")
+    input: Json = Field(default_factory=dict, description="The tool's arguments.")
+    result: str | None = Field(default=None, description="A tool's output.")
+    prompt: str | None = Field(default=None, description="The user's text, or a task's.")
+    messages: list[CaseMessage] | None = Field(default=None, description="A longer request.")
+    answer: str | None = Field(default=None, description="The model's text.")
+    source: str | None = Field(default=None, description="What the matcher is tested against.")
+    expect: Expect = Field(default_factory=Expect, description="What must come of the case.")
 
     @model_validator(mode="after")
     def _check_event_and_expect(self) -> Self:
         if self.event not in events_of(None):
-            raise ValueError(
-                f'there is no event "{self.event}".{did_you_mean(self.event, events_of(None))}'
-            )
+            # Pydantic cannot pass on a message that has a lone surrogate.
+            event = self.event.encode(errors="replace").decode()
+            raise ValueError(f'there is no event "{event}".{did_you_mean(event, events_of(None))}')
         # A case that names its hook may expect nothing: it is a sample, run to see the output.
         if not (self.hook or self.expect.model_dump(exclude_defaults=True)):
             raise ValueError('it has nothing in "expect", and so tests nothing')

@@ -3,11 +3,11 @@
 These are the loader's findings, and those of further checks, such as whether a command can start.
 """
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 from agent_ls.hooks.events import BeforeModel, Unsupported
 from agent_ls.hooks.hook import Hook
@@ -22,20 +22,26 @@ from agent_ls.settings.watch import Watch
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import show
 from agent_ls.util.system import is_same_file
-from agent_ls.workbench.outline import Outline, Span
+from agent_ls.workbench.locating import LocatedFinding, locate_all
+from agent_ls.workbench.outline import Outline
 from agent_ls.workbench.runnable import check_runnable
 
 _SHORTEST_LIKELY_SECONDS = 0.3
 
 
-@dataclass(frozen=True)
-class LocatedFinding:
-    """A finding with its span in the file's text."""
+class CheckedFile(Protocol):
+    """A hook file or a file of test cases."""
 
-    finding: Finding
-    span: Span
-    # The edit that its fix makes: a span, and the text that replaces it.
-    edit: tuple[Span, str] | None
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def paths(self) -> Paths: ...
+
+    @property
+    def outline(self) -> Outline: ...
+
+    def check(self) -> list[LocatedFinding]: ...
 
 
 @dataclass(frozen=True)
@@ -59,8 +65,7 @@ class HookFile:
         It reads the disk, and may block.
         """
         findings = [finding for layer in self.layers for finding in self._findings(layer)]
-        located = (self._locate(finding) for finding in dict.fromkeys(findings))
-        return sorted(located, key=lambda item: item.span)
+        return locate_all(self.outline, findings)
 
     def start_of(self, hook: Hook) -> int:
         """Returns the offset at which the hook's entry starts."""
@@ -83,53 +88,6 @@ class HookFile:
                     hook, layer.importer.timeout_key_in_ms if layer.importer else None
                 )
 
-    def _locate(self, finding: Finding) -> LocatedFinding:
-        """Returns the finding with the span to underline, and with the edit of its fix."""
-        text, node, fix = self.outline.text, self.outline.nearest(finding.key_path), finding.fix
-        if finding.line_and_column:
-            line, column = finding.line_and_column
-            start = min(
-                len(text), sum(len(row) + 1 for row in text.split("\n")[: line - 1]) + column - 1
-            )
-            return LocatedFinding(finding, (start, min(len(text), start + 1)), None)
-        preferred = node.key if finding.is_on_key else node.value
-        start, end = preferred or node.value or node.key or (0, 0)
-        end = min(end, len(text))
-        if node.is_container and node.key and not finding.is_on_key and "\n" in text[start:end]:
-            start, end = node.key
-        if node.key_path != finding.key_path or not (fix or finding.within):
-            return LocatedFinding(finding, (start, end), None)
-        if fix and fix.key:
-            return LocatedFinding(finding, (start, end), self._insertion(start, fix))
-        return self._locate_in_value(finding, start, end)
-
-    def _locate_in_value(self, finding: Finding, start: int, end: int) -> LocatedFinding:
-        """Locates a finding in a value: the part that it is about, and what its fix replaces."""
-        text, fix = self.outline.text, finding.fix
-        is_quoted = text[start : start + 1] in ('"', "'")
-
-        def escaped(value: object) -> str:
-            if not isinstance(value, str):
-                return json.dumps(value)
-            return json.dumps(value, ensure_ascii=False)[1:-1] if text[start] == '"' else value
-
-        span = (start + 1, end - 1) if is_quoted else (start, end)
-        if finding.within:
-            # Not a use that already has its quotes, or a part of a longer name.
-            quote = '"' if finding.within.startswith("$") and fix else ""
-            pattern = rf"(?<![\w{quote}]){re.escape(escaped(finding.within))}(?!\w)"
-            if not (part := re.compile(pattern).search(text, *span)):
-                return LocatedFinding(finding, (start, end), None)
-            span = part.span()
-        edit = (span, escaped(fix.value)) if fix and not fix.script else None
-        return LocatedFinding(finding, span if finding.within else (start, end), edit)
-
-    def _insertion(self, start: int, fix: Fix) -> tuple[Span, str] | None:
-        """Returns the edit that adds the fix's key to the object at `start`, if one is there."""
-        brace = re.compile(r"\{(\s*)").match(self.outline.text, start)
-        written = f"{json.dumps(fix.key)}: {json.dumps(fix.value)},"
-        return ((brace.end(), brace.end()), written + (brace[1] or " ")) if brace else None
-
 
 def hook_files(paths: Paths, watch: Watch) -> list[HookFile]:
     """Returns the settings files that exist, including the project's own if it is a plugin."""
@@ -145,7 +103,7 @@ def hook_files(paths: Paths, watch: Watch) -> list[HookFile]:
     return [file for file in files if file]
 
 
-def problems_in(files: Sequence[HookFile]) -> Iterator[Json]:
+def problems_in(files: Sequence[CheckedFile]) -> Iterator[Json]:
     """Yields the files' problems as JSON. Lines and columns count from 1."""
     for file in files:
         for located in file.check():

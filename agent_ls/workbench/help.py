@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from agent_ls.hooks import events
 from agent_ls.hooks.hook import Dialect, Hook
@@ -17,22 +17,11 @@ from agent_ls.settings.watch import Watch
 from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
 from agent_ls.util.markdown import fenced
 from agent_ls.workbench.checks import HookFile
+from agent_ls.workbench.completion import Suggestion, choices_of, complete_at
 from agent_ls.workbench.outline import Node, Span
 from agent_ls.workbench.samples import event_of, sample_context, sample_for
 
 _WORD_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    """One completion item: `text` replaces `span`."""
-
-    label: str
-    kind: Literal["event", "key", "value"]
-    # Markdown.
-    documentation: str
-    span: Span
-    text: str
 
 
 @dataclass(frozen=True)
@@ -43,34 +32,11 @@ class HookFileHelp:
 
     def complete(self, offset: int) -> list[Suggestion]:
         """Returns the keys or values that can be typed at the offset. In TOML, only values."""
-        outline = self.file.outline
-        node, is_key = outline.at(offset)
-        if outline.is_toml:
-            return list(self._values(node, offset)) if node.value and not is_key else []
-        before = outline.text[:offset].rstrip()
-        if node.is_container and not is_key and before.endswith(":"):
-            keys = [n for n in outline.children(node.key_path) if n.key and n.key[1] < offset]
-            return list(self._values(keys[-1], offset)) if keys else []
-        if not (is_key or node.is_container):
-            return list(self._values(node, offset))
-        parent, span = (
-            (node.key_path[:-1], node.key)
-            if is_key and node.key
-            else (node.key_path, (offset, offset))
-        )
-        taken = {child.key_path[-1] for child in outline.children(parent) if child is not node}
-        colon = "" if outline.text[span[1] :].lstrip().startswith(":") else ": "
-        return [
-            Suggestion(
-                key,
-                "event" if parent == ("hooks",) else "key",
-                self._describe((*parent, key)),
-                span,
-                f'"{key}"{colon}',
-            )
-            for key in self._keys(parent)
-            if key not in taken
-        ]
+
+        def keys_of(parent: KeyPath) -> dict[str, str]:
+            return {key: self._describe((*parent, key)) for key in self._keys(parent)}
+
+        return complete_at(self.file.outline, offset, keys_of, self._values)
 
     def hover(self, offset: int) -> tuple[str, Span] | None:
         """Returns Markdown about what is at the offset, and the span that it is about."""
@@ -172,7 +138,7 @@ class HookFileHelp:
                     name, "value", documentation, self._word_at(offset), f"{quote}{name}{quote}"
                 )
         elif field := self._field_at(node.key_path):
-            for value in _choices(field.annotation):
+            for value in choices_of(field.annotation):
                 written = json.dumps(value)
                 yield Suggestion(
                     written,
@@ -238,13 +204,3 @@ class HookFileHelp:
         return dialect.input(
             hook, event_of(sample_for(hook, context), dialect, context), context
         ).payload
-
-
-def _choices(annotation: Any) -> list[Any]:
-    """Returns the values of a bool or Literal type, even if it is optional."""
-    if annotation is bool:
-        return [True, False]
-    if get_origin(annotation) is Literal:
-        return list(get_args(annotation))
-    is_optional = type(None) in get_args(annotation)
-    return _choices(get_args(annotation)[0]) if is_optional else []

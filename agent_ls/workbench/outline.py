@@ -5,6 +5,7 @@ import json
 import re
 import tomllib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from agent_ls.settings.findings import KeyPath
@@ -12,8 +13,10 @@ from agent_ls.settings.findings import KeyPath
 # The offsets at which a part of the text starts and ends.
 Span = tuple[int, int]
 
-_JSON_TOKEN = re.compile(
-    r'(?P<skip>//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|\ufeff)|"(?:[^"\\\r\n]|\\.)*+"?|[{}\[\]:,]|[^\s{}\[\]:,"]+'
+COMMENT = r"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)"
+JSON_TOKEN = re.compile(
+    rf"(?P<skip>{COMMENT}|\ufeff)"
+    r'|"(?:[^"\\\r\n]|\\.)*+"?|[{}\[\]:,]|(?:[^\s{}\[\]:,"/]|/(?![/*]))++'
 )
 _TOML_KEY = r"""(?:[\w-]+|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*')"""
 _TOML_PATH = rf"{_TOML_KEY}(?:[ \t]*\.[ \t]*{_TOML_KEY})*"
@@ -35,6 +38,8 @@ class Node:
     # None for a key that has no value yet.
     value: Span | None = None
     is_container: bool = False
+    # In JSON, the offset of the object that has this key. Two objects can have one key path.
+    holder: int | None = None
 
 
 @dataclass
@@ -54,7 +59,9 @@ class Outline:
         return cls(text, is_toml, _toml_nodes(text) if is_toml else _JsonScanner(text).scan())
 
     def __post_init__(self) -> None:
-        self._by_key_path = {node.key_path: node for node in self.nodes}
+        # Of a repeated JSON key the last one counts, and a TOML table starts at its first header.
+        ordered = reversed(self.nodes) if self.is_toml else self.nodes
+        self._by_key_path = {node.key_path: node for node in ordered}
 
     def nearest(self, key_path: KeyPath) -> Node:
         """Returns the node at this key path, or else its nearest ancestor that exists."""
@@ -77,6 +84,21 @@ class Outline:
     def children(self, key_path: KeyPath) -> list[Node]:
         return [node for node in self.nodes if node.key_path and node.key_path[:-1] == key_path]
 
+    def sibling(self, node: Node, name: str) -> Node | None:
+        """Returns another key of the node's own object or table that has this name."""
+        wanted = ((*node.key_path[:-1], name), node.holder)
+        others = (each for each in self.nodes if each is not node)
+        return next((each for each in others if (each.key_path, each.holder) == wanted), None)
+
+    def repeated_keys(self) -> Iterator[tuple[Node, Node]]:
+        """Yields each JSON key that its object already has, after the first of that name."""
+        first: dict[tuple[int, str | int], Node] = {}
+        for node in self.nodes:
+            if node.holder is not None:
+                earlier = first.setdefault((node.holder, node.key_path[-1]), node)
+                if earlier is not node:
+                    yield earlier, node
+
     def string(self, span: Span | None) -> str:
         """Returns the text of a span, decoded if it is a quoted string."""
         raw = self.text[span[0] : span[1]] if span else ""
@@ -97,7 +119,7 @@ class _JsonScanner:
 
     def scan(self) -> list[Node]:
         previous = ""
-        for token in (token for token in _JSON_TOKEN.finditer(self._text) if not token["skip"]):
+        for token in (token for token in JSON_TOKEN.finditer(self._text) if not token["skip"]):
             if token[0] in "}]" and self._open:
                 closed = self._open.pop()
                 closed.value = (closed.value[0], token.end()) if closed.value else None
@@ -111,7 +133,8 @@ class _JsonScanner:
         parent = self._open[-1] if self._open else None
         if parent and parent.value and self._text[parent.value[0]] == "{":
             if not (self._key and (is_after_colon or token[0] in "{[")):
-                self._key = Node((*parent.key_path, _json_string(token[0])), key=token.span())
+                key_path = (*parent.key_path, _json_string(token[0]))
+                self._key = Node(key_path, key=token.span(), holder=parent.value[0])
                 self._nodes.append(self._key)
                 return
             node, self._key = self._key, None
@@ -153,8 +176,7 @@ def _toml_nodes(text: str) -> list[Node]:
             key_path = (*key_path, _toml_string(key[0]) if key[0][0] in "\"'" else key[0])
             if key is keys[-1] and line[1] == "[[":
                 lengths[key_path] += 1
-            if lengths[key_path] <= 1:
-                nodes.append(Node(key_path, key=key.span()))
+            nodes.append(Node(key_path, key=key.span()))
             key_path = (*key_path, lengths[key_path] - 1) if lengths[key_path] else key_path
         if line[1]:
             table = key_path

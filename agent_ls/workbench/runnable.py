@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.hooks.actions import Command, Program
@@ -17,11 +17,19 @@ from agent_ls.rules.syntax import syntax_tree
 from agent_ls.rules.wrappers import SHELLS, inline_code, program
 from agent_ls.settings.findings import Finding, Fix, change_to
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.scripts import GIT_TOP, ROOT_VARIABLE, expand_variables, script_in
+from agent_ls.settings.scripts import (
+    GIT_TOP,
+    INTERPRETER,
+    ROOT_VARIABLE,
+    expand_variables,
+    looks_like_script,
+    script_in,
+)
 from agent_ls.util import files
-from agent_ls.util.paths import native
+from agent_ls.util.paths import native, show
 from agent_ls.util.system import IS_WINDOWS, is_within, shell
 from agent_ls.util.text import closest
+from agent_ls.workbench.starters import is_starter, starter_for
 
 _BUILTINS = {
     *("echo", "printf", "exit", "true", "false", ":", "read", "export", "set", "unset", "exec"),
@@ -42,6 +50,8 @@ _UNCHECKABLE_COMMANDS = {
     ".",
 }
 _UNCHECKABLE_SYNTAX = re.compile(r"(?:^|[\s;&|(])(?:\[\[?\s|PATH=)|\w\(\)\s*\{")
+# What is missing in these is to be installed, and not written.
+_TOOLS_FOLDERS = {".git", "node_modules", ".venv", "venv", "site-packages"}
 # Each takes options or settings, and then the command that it runs.
 _WRAPPER = re.compile(r"env|timeout|nice|nohup|exec")
 
@@ -110,7 +120,7 @@ class _Checker:
         """Yields the problems of one command: its program, and the script that it is given."""
         words = [self._expanded(word) for word in written]
         if _is_literal(words[0]) and "/" in words[0]:
-            yield from self._check_script(written[0], self.cwd / native(words[0]), is_direct=True)
+            yield from self._check_script(written[0], self.cwd / native(words[0]), None)
         elif _is_literal(words[0]) and not self._is_installed(words[0]):
             other_python = {"python": "python3", "python3": "python"}.get(words[0], "")
             local = f"./{words[0]}" if os.path.isfile(self.cwd / words[0]) else None
@@ -121,8 +131,10 @@ class _Checker:
                 fix,
             )
         if (index := script_in(words)) and _is_literal(words[index]):
+            names = [Path(word).name for word in words[:index]]
+            interpreter = next(filter(INTERPRETER.fullmatch, reversed(names)), names[0])
             yield from self._check_script(
-                written[index], self.cwd / native(words[index]), is_direct=False
+                written[index], self.cwd / native(words[index]), interpreter
             )
 
     def check_quoting(self, line: str, *, is_imported: bool) -> Iterator[Finding]:
@@ -149,21 +161,43 @@ class _Checker:
                 fix=Fix(f"Put {use} in quotes", f'"{use}"'),
             )
 
-    def _check_script(self, written: str, path: Path, *, is_direct: bool) -> Iterator[Finding]:
-        """Yields a script's problems. With `is_direct`, it is run with no interpreter named."""
+    def _check_script(self, written: str, path: Path, interpreter: str | None) -> Iterator[Finding]:
+        """Yields a script's problems. With no `interpreter`, it is run directly."""
         if not os.path.isfile(path):
             siblings = (
                 os.listdir(path.parent)
                 if os.access(path.parent, os.R_OK) and os.path.isdir(path.parent)
                 else []
             )
-            intended = closest(path.name, siblings) if written.endswith(path.name) else None
+            others = (name for name in siblings if name != path.name)
+            intended = closest(path.name, others) if written.endswith(path.name) else None
             message = f"There is no script {os.path.normpath(path)}."
-            yield self._error(message, path.name if intended else written, change_to(intended))
+            create = self._create_fix(path, interpreter)
+            if intended:
+                finding = self._error(message, path.name, change_to(intended))
+                yield replace(finding, other_fix=create)
+            else:
+                yield self._error(message, written, create)
         elif not os.access(path, os.R_OK):
             yield self._error(f"{path.name} cannot be read. Check its permissions.", written)
-        elif is_direct and not IS_WINDOWS:
-            yield from self._check_shebang(written, path)
+        else:
+            if not (interpreter or IS_WINDOWS):
+                yield from self._check_shebang(written, path)
+            if is_starter(path):
+                message = f"{path.name} is still the starter, so this hook does nothing yet."
+                yield Finding("warning", message, (*self.hook.key_path, "command"), within=written)
+
+    def _create_fix(self, path: Path, interpreter: str | None) -> Fix | None:
+        """Returns the fix that writes a missing script, if it is one that its user would write."""
+        # Where links lead, so that the title names the file that would be made.
+        real = Path(os.path.realpath(path))
+        is_script = interpreter or looks_like_script(path) or path.parent.name == "scripts"
+        own_parts = real.parts[len(self.root.parts) :] if is_within(real, self.root) else real.parts
+        if not is_script or os.path.lexists(path) or _TOOLS_FOLDERS & {*map(str.lower, own_parts)}:
+            return None
+        starter = starter_for(self.hook, path, interpreter)
+        fix = self._script_fix(f"Create {show(self.root, real)}", real)
+        return replace(fix, starter=starter) if fix and starter else None
 
     def _script_fix(self, title: str, path: Path) -> Fix | None:
         """Returns the fix that repairs the script, or None if a project's hook points outside it.

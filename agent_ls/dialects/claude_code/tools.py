@@ -51,6 +51,15 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     ),
     "activate_skill": ("Skill", {"name": "skill"}),
 }
+# Claude Code's arguments that are not one of ours under another name.
+_CONVERTED = {
+    "Bash": ("timeout",),
+    "Read": ("limit",),
+    "Grep": ("output_mode", "context"),
+    "WebFetch": ("prompt",),
+    "AskUserQuestion": ("questions",),
+    "LSP": ("operation", "filePath"),
+}
 _OPERATIONS = {
     "definition": "goToDefinition",
     "references": "findReferences",
@@ -90,6 +99,13 @@ def our_tool_name(theirs: str) -> str:
         return (theirs if theirs.count("__") > 1 else f"{theirs}__*").replace("__", "_", 2)
     theirs = "Edit" if theirs == "MultiEdit" else theirs
     return next((ours for ours, (name, _) in _TOOLS.items() if name == theirs), theirs)
+
+
+def argument_names(theirs: str) -> list[str]:
+    """Returns the arguments that we know of a built-in tool with this name in Claude Code."""
+    theirs = "Edit" if theirs == "MultiEdit" else theirs
+    renamed = (each for name, args in _TOOLS.values() if name == theirs for each in args.values())
+    return list(dict.fromkeys((*renamed, *_CONVERTED.get(theirs, ()))))
 
 
 def tool_name(use: ToolUse) -> str:

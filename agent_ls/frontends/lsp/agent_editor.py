@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from pygls.exceptions import JsonRpcException
 
 from agent_ls.editor import Buffers, View
-from agent_ls.frontends.lsp.diagnostics import Diagnostics
+from agent_ls.frontends.lsp.hooks.reports import HookReports
 from agent_ls.frontends.lsp.language_servers import LspLanguageServers
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.frontends.lsp.view import LspView
@@ -16,7 +16,6 @@ from agent_ls.protocol.events import (
     Envelope,
     Event,
     FilesReviewed,
-    HookRun,
     ToolFinished,
     Undone,
     Usage,
@@ -35,7 +34,7 @@ class AgentEditor:
     is_attended = True
 
     def __init__(
-        self, rpc: Rpc, buffers: Buffers, diagnostics: Diagnostics, features: Container[str]
+        self, rpc: Rpc, buffers: Buffers, reports: HookReports, features: Container[str]
     ) -> None:
         """`features` are those that the client announced under `agentLs`."""
         self.buffers = buffers
@@ -44,15 +43,14 @@ class AgentEditor:
         # Called before the client hears of anything that may have made or removed a file.
         self.on_files_touched: Callable[[], None] = lambda: None
         self._rpc = rpc
-        self._diagnostics = diagnostics
+        self._reports = reports
         self._wants_summaries = "summaries" in features
         # Built now, so that `with_summaries` does not build it on a thread.
         Summary.model_rebuild()
 
     def emit(self, envelope: Envelope, event: Event) -> None:
-        if isinstance(event, HookRun):
-            self._diagnostics.publish_run(event)
-        elif isinstance(event, ToolFinished | FilesReviewed | Undone):
+        self._reports.follow(envelope, event)
+        if isinstance(event, ToolFinished | FilesReviewed | Undone):
             self.on_files_touched()
         if isinstance(event, ToolFinished):
             self._language_servers.watch(file.uri for file in event.changes or ())

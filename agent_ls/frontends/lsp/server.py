@@ -20,6 +20,7 @@ from agent_ls.frontends.lsp.hooks.changes import HookChanges
 from agent_ls.frontends.lsp.hooks.commands import HookCommands
 from agent_ls.frontends.lsp.hooks.files import HookFiles
 from agent_ls.frontends.lsp.hooks.listing import route_listing
+from agent_ls.frontends.lsp.hooks.reports import HookReports
 from agent_ls.frontends.lsp.mcp_logins import LspLoginPrompts, route_logins
 from agent_ls.frontends.lsp.plain.commands import PlainCommands
 from agent_ls.frontends.lsp.plain.editor import PlainEditor
@@ -55,7 +56,12 @@ class Server:
         self._watcher = FileWatcher(self.rpc)
         self._hook_changes = HookChanges(self.rpc, lambda: self.project, self._watcher)
         self._diagnostics = Diagnostics(self.rpc)
-        self._hook_files = HookFiles(self.rpc, lambda: self.project.paths, self._diagnostics)
+        self._hook_reports = HookReports(
+            self.rpc, self._diagnostics, lambda: self.project, self._hook_changes
+        )
+        self._hook_files = HookFiles(
+            self.rpc, lambda: self.project, self._diagnostics, self._hook_changes
+        )
         self._hook_commands = HookCommands(
             self.rpc, lambda: self.project, self._buffers, self._hook_files, self._hook_changes
         )
@@ -140,10 +146,10 @@ class Server:
 
     def _new_editor(self, features: Container[str]) -> AgentEditor | PlainEditor:
         if not self.rpc.is_agent_client:
-            return PlainEditor(self.rpc, self._buffers, self._diagnostics, self._folder_of)
+            return PlainEditor(self.rpc, self._buffers, self._hook_reports, self._folder_of)
         self._buffers.can_save = "save" in features
         self._buffers.reports_unsaved = "_reportsUnsaved" in features
-        editor = AgentEditor(self.rpc, self._buffers, self._diagnostics, features)
+        editor = AgentEditor(self.rpc, self._buffers, self._hook_reports, features)
         editor.on_files_touched = lambda: self.project.file_finder.mark_outdated()
         return editor
 

@@ -108,7 +108,7 @@ def test_each_fault_is_marked_exactly_and_its_fix_mends_it(project):
         start, end = span(text, diagnostics[0]["range"])
         assert (text[start:end], diagnostics[0]["severity"]) == (marked, severity), diagnostics
 
-        actions = fixes(project, document, diagnostics[0])
+        actions = [each for each in fixes(project, document, diagnostics[0]) if "edit" in each]
         after = [edited(text, action["edit"]["changes"][document["uri"]][0]) for action in actions]
         assert after == ([text[:start] + mended + text[end:]] if mended else []), diagnostics
         assert [diagnose(project, name, text)[1] for text in after] == [[]] * len(after)

@@ -1,23 +1,39 @@
-"""The language features of hook files: diagnostics, fixes, completion, hover and definition."""
+"""The language features of hook files and files of test cases, such as fixes and completion."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 
+from agent_ls.editor import OwnEdit
 from agent_ls.frontends.lsp.diagnostics import SEVERITIES, Diagnostics
+from agent_ls.frontends.lsp.hooks.changes import HookChanges
 from agent_ls.frontends.lsp.positions import Positions
 from agent_ls.frontends.lsp.rpc import Rpc
-from agent_ls.settings.paths import Paths
+from agent_ls.project.project import Project
+from agent_ls.settings.findings import Fix
+from agent_ls.store.replay import SessionError
+from agent_ls.util.diff import shared_ends
 from agent_ls.util.system import path_of_uri
-from agent_ls.workbench.checks import HookFile, LocatedFinding, may_be_hook_file, open_hook_file
+from agent_ls.workbench import case_fields, cases
+from agent_ls.workbench.case_checks import CaseDocument, open_case_file
+from agent_ls.workbench.case_help import CaseHelp
+from agent_ls.workbench.checks import CheckedFile, HookFile, may_be_hook_file, open_hook_file
 from agent_ls.workbench.help import HookFileHelp
+from agent_ls.workbench.locating import LocatedFinding, fixed_text
 from agent_ls.workbench.runnable import repair_script
+from agent_ls.workbench.starters import create_script, first_line_to_write, is_guards_starter
 
 _REPAIR_SCRIPT = "agent-ls._mendScript"
+_CREATE_SCRIPT = "agent-ls._createScript"
 _PAUSE_SECONDS = 0.1
+# Each fix is worked out on the whole text, and a selection may hold any number of findings.
+_MAX_FIXED_FINDINGS = 20
+_WORD = re.compile(r"\w+|\r\n|.", re.DOTALL)
 _KINDS = {
     "event": types.CompletionItemKind.Event,
     "key": types.CompletionItemKind.Property,
@@ -36,13 +52,20 @@ class OpenedHookFile:
 class HookFiles:
     """Checks the hook files that are open and answers requests about them, for one connection."""
 
-    def __init__(self, rpc: Rpc, paths: Callable[[], Paths], diagnostics: Diagnostics) -> None:
-        self._rpc, self._paths, self._diagnostics = rpc, paths, diagnostics
+    def __init__(
+        self,
+        rpc: Rpc,
+        project: Callable[[], Project],
+        diagnostics: Diagnostics,
+        changes: HookChanges,
+    ) -> None:
+        self._rpc, self._project, self._diagnostics = rpc, project, diagnostics
+        self._changes = changes
         self._checking: dict[str, asyncio.Task[None]] = {}
         rpc.on(types.TEXT_DOCUMENT_DID_OPEN, lambda p: self._check_soon(p.text_document.uri))
         rpc.on(types.TEXT_DOCUMENT_DID_CHANGE, lambda p: self._check_soon(p.text_document.uri))
-        # A saved script may be the one that was missing.
-        rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self._check_all())
+        # A script that was missing may be there now, or a hook that a case names.
+        changes.subscribe(self._check_all)
         rpc.on(types.TEXT_DOCUMENT_DID_CLOSE, lambda p: self._closed(p.text_document.uri))
         rpc.on_request(
             types.TEXT_DOCUMENT_COMPLETION, self._complete, types.CompletionOptions(['"', "|"])
@@ -50,29 +73,36 @@ class HookFiles:
         rpc.on_request(types.TEXT_DOCUMENT_HOVER, self._hover)
         rpc.on_request(types.TEXT_DOCUMENT_DEFINITION, self._definition)
         rpc.offer_command(_REPAIR_SCRIPT, self._repair_script)
+        rpc.offer_command(_CREATE_SCRIPT, self._create_script)
 
     async def open(self, uri: str) -> OpenedHookFile | None:
         """Parses the editor's text of a document. Returns None unless it is an open hook file."""
         text = self._rpc.text_of(uri) if _may_be_hook_uri(uri) else None
         if text is None:
             return None
-        file = await asyncio.to_thread(open_hook_file, path_of_uri(uri), text, self._paths())
-        if not file:
-            return None
-        return OpenedHookFile(file, Positions(text, self._rpc.workspace.position_codec))
+        paths = self._project().paths
+        file = await asyncio.to_thread(open_hook_file, path_of_uri(uri), text, paths)
+        return OpenedHookFile(file, self._positions(file)) if file else None
 
     async def fixes(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         """Returns the quick fixes for the findings that touch the range."""
         uri = params.text_document.uri
-        if not (opened := await self.open(uri)):
+        if not (file := await self._open_any(uri)):
             return []
-        start, end = map(opened.positions.offset, (params.range.start, params.range.end))
-        near = [
-            located
-            for located in await asyncio.to_thread(opened.file.check)
-            if located.span[0] <= end and start <= located.span[1]
-        ]
-        return [action for located in near if (action := _fix(uri, located, opened.positions))]
+        return await asyncio.to_thread(_fixes_in, uri, file, params.range, self._positions(file))
+
+    async def _open_any(self, uri: str) -> HookFile | CaseDocument | None:
+        if not _is_case_uri(uri):
+            opened = await self.open(uri)
+            return opened.file if opened else None
+        if (text := self._rpc.text_of(uri)) is None:
+            return None
+        case_fields.build_models()
+        paths = self._project().paths
+        return await asyncio.to_thread(open_case_file, path_of_uri(uri), text, paths)
+
+    def _positions(self, file: CheckedFile) -> Positions:
+        return Positions(file.outline.text, self._rpc.workspace.position_codec)
 
     def _check_all(self) -> None:
         for uri in list(self._checking):
@@ -80,7 +110,7 @@ class HookFiles:
 
     def _check_soon(self, uri: str) -> None:
         """Checks a document once the typing pauses."""
-        if _may_be_hook_uri(uri):
+        if _may_be_hook_uri(uri) or _is_case_uri(uri):
             if earlier := self._checking.get(uri):
                 earlier.cancel()
             self._checking[uri] = asyncio.create_task(self._check(uri))
@@ -92,18 +122,18 @@ class HookFiles:
 
     async def _check(self, uri: str) -> None:
         await asyncio.sleep(_PAUSE_SECONDS)
-        if opened := await self.open(uri):
-            findings = await asyncio.to_thread(opened.file.check)
+        if file := await self._open_any(uri):
+            findings, positions = await asyncio.to_thread(file.check), self._positions(file)
             self._diagnostics.replace(
-                uri, "settings", [_diagnostic(located, opened.positions) for located in findings]
+                uri, "settings", [_diagnostic(located, positions) for located in findings]
             )
 
     async def _complete(self, params: types.CompletionParams) -> list[types.CompletionItem] | None:
-        if not (opened := await self.open(params.text_document.uri)):
+        if not (file := await self._open_any(params.text_document.uri)):
             return None
-        suggestions = await asyncio.to_thread(
-            HookFileHelp(opened.file).complete, opened.positions.offset(params.position)
-        )
+        positions = self._positions(file)
+        helper = HookFileHelp(file) if isinstance(file, HookFile) else CaseHelp(file)
+        suggestions = await asyncio.to_thread(helper.complete, positions.offset(params.position))
         return [
             types.CompletionItem(
                 suggestion.label,
@@ -112,7 +142,7 @@ class HookFiles:
                     types.MarkupKind.Markdown, suggestion.documentation
                 ),
                 filter_text=suggestion.text,
-                text_edit=types.TextEdit(opened.positions.range(suggestion.span), suggestion.text),
+                text_edit=types.TextEdit(positions.range(suggestion.span), suggestion.text),
             )
             for suggestion in suggestions
         ]
@@ -139,21 +169,49 @@ class HookFiles:
         ]
 
     async def _repair_script(self, uri: Any = "", script: Any = "") -> None:
-        """Repairs a script, but only one that a current finding in that file offers to repair."""
-        opened = await self.open(str(uri))
-        fixes = (
-            located.finding.fix
+        if any(fix.starter is None for fix in await self._offered_fixes(str(uri), script)):
+            await asyncio.to_thread(repair_script, Path(script))
+        self._changes.announce()
+
+    async def _create_script(self, uri: Any = "", script: Any = "") -> None:
+        """Writes a missing script's starter as the user's own edit, and opens it."""
+        starters = [
+            fix.starter for fix in await self._offered_fixes(str(uri), script) if fix.starter
+        ]
+        if not starters:
+            self._check_all()
+            raise SessionError(f"{script} was not created, since no hook here lacks it any more.")
+        # Several hooks may share the script, and a guard among them decides.
+        path, text = Path(script), max(starters, key=is_guards_starter)
+
+        def write() -> list[OwnEdit]:
+            create_script(path, text)
+            return [OwnEdit(path, b"", text.encode())]
+
+        try:
+            await self._project().trust.make_own_edits(write)
+        except OSError as error:
+            raise SessionError(f"{path} was not created: {error.strerror}.") from None
+        self._changes.announce()
+        await self._rpc.show_document(path, first_line_to_write(text))
+
+    async def _offered_fixes(self, uri: str, script: object) -> list[Fix]:
+        """Returns a file's current fixes for this script. A command may do only what they offer."""
+        opened = await self.open(uri)
+        return [
+            fix
             for located in (await asyncio.to_thread(opened.file.check) if opened else ())
-        )
-        for path in {
-            fix.script for fix in fixes if fix and fix.script and str(fix.script) == script
-        }:
-            await asyncio.to_thread(repair_script, path)
-        self._check_all()
+            for fix in located.finding.fixes
+            if fix.script and str(fix.script) == script
+        ]
 
 
 def _may_be_hook_uri(uri: str) -> bool:
-    return uri.startswith("file:") and may_be_hook_file(path_of_uri(uri))
+    return uri.startswith("file:") and may_be_hook_file(path_of_uri(uri)) and not _is_case_uri(uri)
+
+
+def _is_case_uri(uri: str) -> bool:
+    return uri.startswith("file:") and uri.endswith(cases.SUFFIX)
 
 
 def _diagnostic(located: LocatedFinding, positions: Positions) -> types.Diagnostic:
@@ -168,19 +226,37 @@ def _diagnostic(located: LocatedFinding, positions: Positions) -> types.Diagnost
     )
 
 
-def _fix(uri: str, located: LocatedFinding, positions: Positions) -> types.CodeAction | None:
-    fix = located.finding.fix
-    if not (fix and (located.edit or fix.script)):
-        return None
-    action = types.CodeAction(
-        fix.title,
-        types.CodeActionKind.QuickFix,
-        [_diagnostic(located, positions)],
-        is_preferred=True,
-    )
-    if located.edit:
-        edit = types.TextEdit(positions.range(located.edit[0]), located.edit[1])
-        action.edit = types.WorkspaceEdit(changes={uri: [edit]})
-    else:
-        action.command = types.Command(fix.title, _REPAIR_SCRIPT, arguments=[uri, str(fix.script)])
-    return action
+def _fixes_in(
+    uri: str, file: CheckedFile, within: types.Range, positions: Positions
+) -> list[types.CodeAction]:
+    start, end = map(positions.offset, (within.start, within.end))
+    near = [each for each in file.check() if each.span[0] <= end and start <= each.span[1]]
+    actions = []
+    for located in near[:_MAX_FIXED_FINDINGS]:
+        for fix in located.finding.fixes:
+            action = types.CodeAction(
+                fix.title,
+                types.CodeActionKind.QuickFix,
+                [_diagnostic(located, positions)],
+                is_preferred=fix is located.finding.fix,
+            )
+            if fix.script:
+                name = _CREATE_SCRIPT if fix.starter else _REPAIR_SCRIPT
+                action.command = types.Command(fix.title, name, arguments=[uri, str(fix.script)])
+            elif fixed := fixed_text(file.outline, located, fix):
+                action.title, text = fixed
+                edit = _edit(file.outline.text, text, positions)
+                action.edit = types.WorkspaceEdit(changes={uri: [edit]})
+            else:
+                continue
+            actions.append(action)
+    return actions
+
+
+def _edit(old: str, new: str, positions: Positions) -> types.TextEdit:
+    """Returns an edit of only the words that differ, so that the cursor stays where it is."""
+    old_words, new_words = _WORD.findall(old), _WORD.findall(new)
+    first, kept = shared_ends(old_words, new_words)
+    start = len("".join(old_words[:first]))
+    tail = len("".join(old_words[len(old_words) - kept :]))
+    return types.TextEdit(positions.range((start, len(old) - tail)), new[start : len(new) - tail])

@@ -7,7 +7,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from agent_ls.editor import Buffers, NoView, View
-from agent_ls.frontends.lsp.diagnostics import Diagnostics
+from agent_ls.frontends.lsp.hooks.reports import HookReports
 from agent_ls.frontends.lsp.plain.document import ChatDocument
 from agent_ls.frontends.lsp.plain.picker import MAX_MESSAGE_CHARS, CannotAsk, ask_at_once
 from agent_ls.frontends.lsp.plain.waiting import (
@@ -41,12 +41,12 @@ class PlainEditor:
     """Shows chats as Markdown files and asks by `window/showMessageRequest`, for one connection."""
 
     def __init__(
-        self, rpc: Rpc, buffers: Buffers, diagnostics: Diagnostics, folder_of: Callable[[str], Path]
+        self, rpc: Rpc, buffers: Buffers, reports: HookReports, folder_of: Callable[[str], Path]
     ) -> None:
         self.is_attended = True
         self.buffers = buffers
         self.view: View = NoView()
-        self._rpc, self._diagnostics, self._folder_of = rpc, diagnostics, folder_of
+        self._rpc, self._reports, self._folder_of = rpc, reports, folder_of
         self._documents: dict[str, ChatDocument] = {}
         # The session of each turn that has a progress bar, whose token is the turn's id.
         self.running: dict[str, str] = {}
@@ -57,9 +57,8 @@ class PlainEditor:
         self._document(envelope.session_id).add(envelope, event)
         if isinstance(event, TurnStarted):
             self.is_attended = True
-        if isinstance(event, HookRun):
-            self._diagnostics.publish_run(event)
-        elif summary := summarize(event):
+        self._reports.follow(envelope, event)
+        if not isinstance(event, HookRun) and (summary := summarize(event)):
             self._rpc.show_message(summary.severity, clip(summary.text, MAX_MESSAGE_CHARS))
         if envelope.turn_id:
             self._show_progress(envelope.turn_id, envelope.session_id, event)
