@@ -7,6 +7,16 @@ from agent_ls.protocol.events import HookOutcome
 from agent_ls.protocol.methods import Empty, Method
 from agent_ls.protocol.private import OnScreen, Trust
 
+OffBy = Literal["switch", "disabledHooks", "otherSetting"]
+
+
+class HookFinding(WireModel):
+    """What the checker finds wrong, at a line that counts from 1."""
+
+    severity: Literal["error", "warning"]
+    message: str
+    line: int
+
 
 class HookSummary(WireModel):
     """A hook in some settings file."""
@@ -26,8 +36,16 @@ class HookSummary(WireModel):
     dialect: str
     trust: Trust
     state: Literal["on", "off", "invalid", "neverFired"]
+    off_by: OffBy | None = None
+    """A `switch` holds in this project, and the user's `disabledHooks` in all."""
     problem: str | None = None
     """Why it cannot run."""
+    matches_nothing: bool
+    """It could run, but its matcher or its `if` fits nothing."""
+    findings: list[HookFinding]
+    is_guard: bool
+    """Its deny holds back a prompt, a call or a result."""
+    can_try_on_past_calls: bool
     run_count: int
     """How often it has run in this project, over all chats."""
     failure_count: int
@@ -35,14 +53,34 @@ class HookSummary(WireModel):
     last_duration_ms: int | None = None
 
 
+class UnloadedHooks(WireModel):
+    """Hooks that are not listed, because their event is unknown or their file is broken."""
+
+    title: str
+    """Their names if those are known, and else their file's."""
+    source: str
+    finding: HookFinding
+    may_be_guards: bool
+
+
+class VanishedGuard(WireModel):
+    """A guard of the project's last turn that the settings no longer have."""
+
+    display_name: str
+    event: str
+    source: str
+
+
 class ListHooksResult(WireModel):
     """All hooks, in the order of the settings."""
 
     hooks: list[HookSummary]
+    unloaded: list[UnloadedHooks]
+    vanished: list[VanishedGuard]
 
 
 class SwitchHookParams(WireModel):
-    """Turns a hook on or off in the user's settings. A failure is an error that says why."""
+    """Turns a hook on or off in this project. A failure is an error that says why."""
 
     hook_id: str
     is_on: bool

@@ -1,6 +1,7 @@
 """A project's settings files, read again only when one of them changes."""
 
 import asyncio
+import contextlib
 
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.load import load_settings
@@ -14,11 +15,32 @@ class SettingsCache:
     def __init__(self, paths: Paths, keys: ProviderKeys) -> None:
         self._paths, self._keys = paths, keys
         self._loaded: LoadedSettings | None = None
+        # The ids of the hooks that the user has turned off here, and no command or other process.
+        self.unticked: set[str] = set()
 
     async def load(self) -> LoadedSettings:
         """Returns the settings as they are on disk, before trust is applied."""
         loaded = self._loaded
         if not loaded or loaded.watch.may_have_changed() or loaded.turn_watch.may_have_changed():
-            loaded = self._loaded = await asyncio.to_thread(load_settings, self._paths)
+            loaded = self._loaded = await asyncio.to_thread(self._read)
             self._keys.learn_variables(loaded, is_trusted=False)
+        return loaded
+
+    async def switch_hook(self, hook_id: str, *, is_on: bool) -> None:
+        """Turns a hook on or off in this project. Raises OSError."""
+
+        def switch() -> bool:
+            return load_settings(self._paths).switches.switched(hook_id, is_on=is_on).save()
+
+        (self.unticked.discard if is_on else self.unticked.add)(hook_id)
+        while not await asyncio.to_thread(switch):
+            pass  # Another switch was stored in the meantime.
+
+    def _read(self) -> LoadedSettings:
+        loaded = load_settings(self._paths)
+        users = (each for each in loaded.layers if each.file.path == self._paths.user_settings)
+        # A switch follows its hook one edit at a time, while `disabledHooks` can be read.
+        if not any(layer.errors for layer in users):
+            with contextlib.suppress(OSError):
+                loaded.switches.save()
         return loaded

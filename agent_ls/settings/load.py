@@ -9,6 +9,7 @@ from agent_ls.settings.definitions.reading import read_definitions
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import STOP_CAP
 from agent_ls.settings.paths import Paths, needs_trust
+from agent_ls.settings.project_switches import read_switches
 from agent_ls.settings.repository import read_repository
 from agent_ls.settings.scripts import digests_of, scripts_of
 from agent_ls.settings.sources import Sources
@@ -25,12 +26,14 @@ def load_settings(paths: Paths, texts: Mapping[Path, str] | None = None) -> Load
     """
     watch, root = Watch(texts), paths.root
     sources = Sources(paths, watch, Watch(texts))
-    sources.read()
+    sources.read_files()
     repository = read_repository(sources)
     top = repository.top if repository and repository.is_used else None
     places = locations(paths, sources.plugins, top)
     definitions = read_definitions(places, sources.layers, watch, sources.turn_watch)
     layers = [*sources.layers, *definitions.layers]
+    switches = read_switches(paths, layers, watch)
+    layers = switches.applied_to(layers)
     of_user = [layer for layer in layers if not needs_trust(layer.file.scope)]
     coverage = Coverage(root, layers, definitions.agents, watch)
     project_scripts = coverage.scripts
@@ -42,6 +45,7 @@ def load_settings(paths: Paths, texts: Mapping[Path, str] | None = None) -> Load
     return LoadedSettings(
         root=root,
         layers=layers,
+        switches=switches,
         definitions=definitions,
         plugins=sources.plugins,
         repository=repository,

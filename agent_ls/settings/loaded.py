@@ -16,6 +16,7 @@ from agent_ls.settings.later_keys import without_later_keys
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.merged import Settings, auto_forbidden_by, merge_change_rules, merge_limits
 from agent_ls.settings.paths import needs_trust
+from agent_ls.settings.project_switches import ProjectSwitches
 from agent_ls.settings.provider_entries import merge_providers, unknown_providers
 from agent_ls.settings.repository import Repository
 from agent_ls.settings.sandbox import Applied, merge_sandbox
@@ -37,6 +38,8 @@ class LoadedSettings:
 
     root: Path
     layers: Sequence[Layer]
+    # They are already applied to the layers.
+    switches: ProjectSwitches
     definitions: Definitions
     plugins: Sequence[Plugin]
     repository: Repository | None

@@ -53,9 +53,23 @@ class Paths:
         return self.home / "sandbox-caches" / self.project_key
 
     @property
+    def switches(self) -> Path:
+        """The hooks that the user has turned off or on in this project."""
+        return self.home / "switches" / f"{self.project_key}.json"
+
+    @property
+    def last_guards(self) -> Path:
+        """The guards of this project's last turn."""
+        return self.home / "last-guards" / f"{self.project_key}.json"
+
+    @property
+    def trust_record(self) -> Path:
+        return self.home / "trust" / f"{self.project_key}.json"
+
+    @property
     def data_folders(self) -> tuple[Path, ...]:
         """Where we store things as we work, which no command is to be blamed for."""
-        names = ("sessions", "snapshots", "hook-runs", "sandbox-caches")
+        names = ("sessions", "snapshots", "hook-runs", "last-guards", "sandbox-caches")
         return tuple(self.home / name for name in names)
 
     @property

@@ -47,6 +47,12 @@ def guard_protection(hook: Hook) -> Protection:
     return Protection(f"guard:{hook.id}:{json.dumps(options)}", f"the guard {hook.display_name}")
 
 
+def without_guards(protections: Iterable[Protection], ids: Iterable[str]) -> list[Protection]:
+    """Returns the protections other than the guards with these ids."""
+    prefixes = tuple(f"guard:{hook_id}:" for hook_id in ids)
+    return [each for each in protections if not each.key.startswith(prefixes)]
+
+
 def script_protection(path: Path) -> Protection:
     return Protection(f"script:{path}", f"the script {path}")
 

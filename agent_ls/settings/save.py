@@ -41,10 +41,6 @@ def save_masking_on(paths: Paths) -> None:
     _edit_file(paths.user_settings, lambda text: jsonc.with_value(text, ("secrets", "mask"), True))
 
 
-def save_disabled_hooks(paths: Paths, names: list[str]) -> None:
-    _edit_file(paths.user_settings, lambda text: jsonc.with_value(text, ("disabledHooks",), names))
-
-
 def save_hook(path: Path, event: str, group: Json) -> OwnEdit:
     return _edit_file(path, lambda text: jsonc.with_item(text, ("hooks", event), group))
 

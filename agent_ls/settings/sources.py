@@ -12,6 +12,7 @@ from agent_ls.settings.findings import Finding
 from agent_ls.settings.layer import Layer, later_part, read_imported, read_object, read_own
 from agent_ls.settings.mcp_files import read_mcp_file
 from agent_ls.settings.paths import Paths, needs_trust, without_the_users_own
+from agent_ls.settings.project_switches import read_switches
 from agent_ls.settings.restrictions import read_restrictions
 from agent_ls.settings.server_state import read_claude_json, read_gemini_switches
 from agent_ls.settings.watch import Watch
@@ -35,7 +36,12 @@ class Sources:
     unapplied: list[Unapplied] = field(default_factory=list)
 
     def read(self) -> None:
-        """Fills the lists from the disk."""
+        """Fills the lists from the disk, and applies the project's switches."""
+        self.read_files()
+        self.layers = read_switches(self.paths, self.layers, self.watch).applied_to(self.layers)
+
+    def read_files(self) -> None:
+        """Fills the lists from the settings files alone."""
         own = [
             read_own(file, self.watch) for file in without_the_users_own(self.paths.settings_files)
         ]

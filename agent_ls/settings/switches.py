@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from agent_ls.hooks.hook import AUTHORITY, Hook
+from agent_ls.settings.hook_identity import names_of
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.sources import chosen_sources
@@ -52,8 +53,7 @@ def is_off(hook: Hook, own_layer: Layer, layers: Sequence[Layer]) -> bool:
     applicable = [
         layer for layer in layers if needs_trust(hook.scope) or not needs_trust(layer.file.scope)
     ]
-    # Not a name such as "node", which many hooks get from their command.
-    own_names = {hook.id, hook.name} if hook.is_named else {hook.id}
+    own_names = set(names_of(hook))
     if any(own_names & {*layer.values.disabled_hooks} for layer in applicable):
         return True
     if own_layer.importer is None or own_layer.is_named_by_us:

@@ -1,7 +1,6 @@
 """The user's decisions about one project, stored in `$AGENT_LS_HOME/trust`."""
 
 import json
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -72,7 +71,7 @@ class TrustRecord(BaseModel):
 
 def read(paths: Paths, watch: Watch) -> TrustRecord:
     """Returns the record. One that is missing or damaged is empty, so the user is asked again."""
-    path = _path(paths)
+    path = paths.trust_record
     watch.note(path)
     try:
         return TrustRecord.model_validate(
@@ -83,15 +82,11 @@ def read(paths: Paths, watch: Watch) -> TrustRecord:
 
 
 def write(paths: Paths, record: TrustRecord) -> None:
-    files.make_private_folder(_path(paths).parent)
+    files.make_private_folder(paths.trust_record.parent)
     data = json.dumps(record.model_dump(by_alias=True), indent=2).encode()
-    files.write_bytes(_path(paths), data, new_mode=0o600)
+    files.write_bytes(paths.trust_record, data, new_mode=0o600)
 
 
 def delete(paths: Paths) -> None:
-    _path(paths).unlink(missing_ok=True)
+    paths.trust_record.unlink(missing_ok=True)
     paths.repository_choice.unlink(missing_ok=True)
-
-
-def _path(paths: Paths) -> Path:
-    return paths.home / "trust" / f"{paths.project_key}.json"

@@ -65,8 +65,13 @@ class FileWatcher:
         before, wanted = self._owners.pop(owner, None), frozenset(paths)
         if wanted:
             self._owners[owner] = wanted, on_change
-        if self._capability and wanted != (before[0] if before else frozenset[Path]()):
+        if self.is_supported and wanted != (before[0] if before else frozenset[Path]()):
             self._check_soon()
+
+    @property
+    def is_supported(self) -> bool:
+        """Whether the editor watches files for us. If not, no owner is called."""
+        return bool(self._capability)
 
     @property
     def _capability(self) -> types.DidChangeWatchedFilesClientCapabilities | None:
@@ -134,11 +139,11 @@ def _stamps_of(paths: Iterable[Path]) -> dict[Path, Stamp]:
     return {path: stamp_of(str(path)) for path in paths}
 
 
-def _patterns_for(paths: Iterable[Path], roots: list[Path], is_root_only: bool) -> list[_Pattern]:
+def _patterns_for(paths: Collection[Path], roots: list[Path], is_root_only: bool) -> list[_Pattern]:
     """Returns a pattern for each existing folder on the way to a path, or to a link's target."""
     globs: dict[Path, set[str]] = defaultdict(set)
     tops = {*roots, *(Path(os.path.realpath(root)) for root in roots), Path.home()}
-    for path in {each for path in paths for each in (path, Path(os.path.realpath(path)))}:
+    for path in {*paths, *(Path(os.path.realpath(each)) for each in paths)}:
         if os.path.isdir(path):
             globs[path].add("*")
         while path not in tops and path != path.parent:

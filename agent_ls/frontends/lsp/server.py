@@ -47,7 +47,7 @@ class Server:
         self._project: Project | None = None
         self._editor: AgentEditor | PlainEditor | None = None
         self.rpc.feature(types.INITIALIZE)(lambda params: self._initialize(params))
-        self.rpc.feature(types.INITIALIZED)(lambda _: self.project.start_warm_up())
+        self.rpc.feature(types.INITIALIZED)(lambda _: self._start())
         self.rpc.feature(types.SHUTDOWN)(lambda _: self._cancel_turns())
         self.rpc.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(
             lambda _: self._update_folders()
@@ -143,6 +143,10 @@ class Server:
             )
             self._project.hook_records.on_change = self._hook_changes.refresh_client
         self._update_folders()
+
+    def _start(self) -> None:
+        self.project.start_warm_up()
+        self._hook_changes.follow_disk()
 
     def _new_editor(self, features: Container[str]) -> AgentEditor | PlainEditor:
         if not self.rpc.is_agent_client:

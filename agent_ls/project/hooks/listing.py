@@ -2,20 +2,30 @@
 
 import asyncio
 from collections.abc import Iterator
+from pathlib import Path
 
 from agent_ls.dialects.registry import IMPORTERS
-from agent_ls.hooks.events import Unsupported
+from agent_ls.hooks.actions import Command, Program
+from agent_ls.hooks.events import BeforeTool, Unsupported
+from agent_ls.hooks.hook import Hook
 from agent_ls.project.hooks.lookup import hook_named
+from agent_ls.project.hooks.problems import FileProblems
 from agent_ls.project.project import Project
-from agent_ls.protocol.hooks import HookSummary, ListHooksResult
+from agent_ls.protocol.hooks import (
+    HookFinding,
+    HookSummary,
+    ListHooksResult,
+    OffBy,
+    UnloadedHooks,
+    VanishedGuard,
+)
+from agent_ls.settings.last_guards import compare_guards, read_last_guards, update_last_guards
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.loaded import LoadedSettings
-from agent_ls.settings.save import save_disabled_hooks
-from agent_ls.settings.switches import is_off
-from agent_ls.settings.watch import Watch
+from agent_ls.settings.switches import hooks_to_trust, is_off
 from agent_ls.store.replay import SessionError
 from agent_ls.trust.project_trust import TRUST_NAMES
-from agent_ls.workbench.checks import hook_files
+from agent_ls.util.paths import show
 from agent_ls.workbench.records import RunCounts
 
 
@@ -26,75 +36,112 @@ class HookListing:
         self._project, self._paths = project, project.paths
 
     async def list_hooks(self, session_id: str | None = None) -> ListHooksResult:
-        """Returns every hook in the settings, on or off, with its state and its last run."""
+        """Returns every hook in the settings, on or off, and what is broken or gone."""
         counts = await self._project.hook_records.counts()
         loaded, is_trusted = await self._project.load_with_trust(session_id)
-        return ListHooksResult(
-            hooks=await asyncio.to_thread(list, self._summaries(loaded, is_trusted, counts))
-        )
+        return await asyncio.to_thread(self._listed, loaded, is_trusted, counts)
 
     async def switch(self, hook_id: str, *, is_on: bool) -> None:
-        """Turns a hook on or off in the user's settings."""
+        """Turns a hook on or off in this project."""
         loaded = await self._project.settings.load()
-        hook = hook_named(loaded, hook_id)
+        # Two skills with one entry give it one id, and then it has one switch.
+        same_id = (h for layer in loaded.layers for h in layer.hooks if h.id == hook_id)
+        hook = next(same_id, None) or hook_named(loaded, hook_id)
         if hook.scope == "system":
             raise SessionError(f"{hook.display_name} is an administrator's hook, and stays on.")
-        user_layer = next(
-            layer for layer in loaded.layers if layer.file.path == self._paths.user_settings
-        )
-        others = [
-            name for name in user_layer.values.disabled_hooks if name not in (hook.id, hook.name)
-        ]
-        await asyncio.to_thread(
-            save_disabled_hooks, self._paths, others if is_on else [*others, hook.id]
-        )
-        if is_on and any(
-            h.hook_id == hook.id and h.state == "off" for h in (await self.list_hooks()).hooks
-        ):
+        await self._project.settings.switch_hook(hook.id, is_on=is_on)
+        if is_on and all(h.id != hook.id for h in hooks_to_trust(loaded.layers, loaded.layers)):
             raise SessionError(
                 f"Another setting turns {hook.display_name} off. Look in {hook.source}."
             )
 
-    def _summaries(
+    async def dismiss_vanished(self) -> None:
+        """Forgets the guards that have vanished since the last turn."""
+        loaded = await self._project.settings.load()
+        await asyncio.to_thread(update_last_guards, self._paths, loaded)
+
+    def _listed(
         self, loaded: LoadedSettings, is_trusted: bool | None, counts: dict[str, RunCounts]
-    ) -> Iterator[HookSummary]:
-        by_path = {file.path: file for file in hook_files(self._paths, Watch())}
-        errors = {
-            p: [c.finding for c in f.check() if c.finding.severity == "error"]
-            for p, f in by_path.items()
+    ) -> ListHooksResult:
+        layers = [layer for layer in loaded.layers if _may_have_hooks(layer)]
+        checked = {
+            path: FileProblems(path, loaded.layers, self._paths)
+            for path in dict.fromkeys(layer.file.path for layer in layers)
         }
-        for layer in loaded.layers:
-            for hook in layer.hooks:
-                file = by_path.get(hook.source)
-                own_errors = (
-                    e.message
-                    for e in errors.get(hook.source, ())
-                    if e.key_path[: len(hook.key_path)] == hook.key_path
-                )
-                problem = hook.problem or next(own_errors, None)
-                state = (
-                    "invalid"
-                    if problem
-                    else "neverFired"
-                    if hook.kind.event_type is Unsupported
-                    else "on"
-                )
-                yield HookSummary(
-                    hook_id=hook.id,
-                    name=hook.name,
-                    display_name=hook.display_name,
-                    event=hook.event,
-                    matcher=hook.matcher,
-                    action=str(hook.action),
-                    source=str(hook.source),
-                    line=file.outline.text.count("\n", 0, file.start_of(hook)) + 1 if file else 1,
-                    scope=hook.scope,
-                    dialect=next(i.id for i in IMPORTERS if i.dialect is hook.dialect),
-                    trust=TRUST_NAMES[_trust_in(layer, loaded, is_trusted)],
-                    state="off" if is_off(hook, layer, loaded.layers) else state,
-                    problem=problem,
-                    **counts.get(hook.id, RunCounts()).model_dump(),
-                )
+        vanished, _ = compare_guards(read_last_guards(self._paths), loaded)
+        unloaded = [each for file in checked.values() for each in file.unloaded()]
+        # A file that cannot be read has not lost its guards.
+        broken = {str(layer.file.path) for layer in layers if layer.errors and not layer.hooks}
+        return ListHooksResult(
+            hooks=[
+                _summary(hook, layer, loaded, is_trusted, checked[layer.file.path], counts)
+                for layer in layers
+                for hook in layer.hooks
+            ],
+            unloaded=[*unloaded, *self._broken_indexes(loaded)],
+            vanished=[
+                VanishedGuard(display_name=g.display_name, event=g.traits.event, source=g.source)
+                for g in vanished
+                if g.source not in broken
+            ],
+        )
+
+    def _broken_indexes(self, loaded: LoadedSettings) -> Iterator[UnloadedHooks]:
+        """Yields the files that say where plugins are, if they cannot be read."""
+        for source, _, message in (error.partition(": ") for error in loaded.errors):
+            yield UnloadedHooks(
+                title=show(self._paths.root, Path(source)),
+                source=source,
+                finding=HookFinding(severity="error", message=message, line=1),
+                may_be_guards=True,
+            )
+
+
+def _may_have_hooks(layer: Layer) -> bool:
+    has_findings = bool(layer.findings) and not layer.is_mcp_file
+    return bool(layer.hooks or layer.values.hooks) or (has_findings and not layer.is_front_matter)
+
+
+def _summary(
+    hook: Hook,
+    layer: Layer,
+    loaded: LoadedSettings,
+    is_trusted: bool | None,
+    checked: FileProblems,
+    counts: dict[str, RunCounts],
+) -> HookSummary:
+    problem, off_by = checked.error_of(hook), _off_by(hook, layer, loaded)
+    state = "invalid" if problem else "neverFired" if hook.kind.event_type is Unsupported else "on"
+    is_before_tool = hook.is_guard and hook.kind.event_type is BeforeTool
+    return HookSummary(
+        hook_id=hook.id,
+        name=hook.name,
+        display_name=hook.display_name,
+        event=hook.event,
+        matcher=hook.matcher,
+        action=str(hook.action),
+        source=str(hook.source),
+        line=checked.line_of(hook),
+        scope=hook.scope,
+        dialect=next(i.id for i in IMPORTERS if i.dialect is hook.dialect),
+        trust=TRUST_NAMES[_trust_in(layer, loaded, is_trusted)],
+        state="off" if off_by else state,
+        off_by=off_by,
+        problem=problem,
+        matches_nothing=not problem and checked.matches_nothing(hook),
+        findings=checked.findings_of(hook),
+        is_guard=hook.can_withhold,
+        can_try_on_past_calls=is_before_tool and isinstance(hook.action, Command | Program),
+        **counts.get(hook.id, RunCounts()).model_dump(),
+    )
+
+
+def _off_by(hook: Hook, layer: Layer, loaded: LoadedSettings) -> OffBy | None:
+    if not is_off(hook, layer, loaded.layers):
+        return None
+    if hook.id in loaded.switches.unticked:
+        return "switch"
+    return "disabledHooks" if hook.id in loaded.switches.off_everywhere else "otherSetting"
 
 
 def _trust_in(layer: Layer, loaded: LoadedSettings, is_trusted: bool | None) -> bool | None:

@@ -21,11 +21,12 @@ from agent_ls.session.settings.sandbox_offer import SandboxOffer
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
+from agent_ls.settings.last_guards import update_last_guards
 from agent_ls.settings.load import load_settings
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.paths import Paths
-from agent_ls.settings.protections import Protection, project_protections, without
+from agent_ls.settings.protections import Protection, project_protections, without, without_guards
 from agent_ls.settings.save import save_allow_rules, save_mode
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.session_trust import SessionTrust
@@ -198,6 +199,10 @@ class SessionSettings:
             for each in (self._settings or settings, settings)
         )
         changed = questions.dropped_protections(before, after, channel)
+        # During a turn, a switch that was not set in this process may be the work of a command.
+        unticked = loaded.switches.unticked
+        unticked = unticked & self._cache.unticked if is_mid_turn else unticked
+        lost, gone, changed = (without_guards(each, unticked) for each in (lost, gone, changed))
         rules = self._guards.removed_rules(settings)
         dropped = without([*changed, *lost, *gone, *rules], given_up)
         was_asked = await questions.confirm_errors(loaded, settings, turn, self._grants, dropped)
@@ -207,9 +212,10 @@ class SessionSettings:
             await questions.confirm_dropped(dropped, channel)
         elif dropped:
             channel.notice("warning", questions.describe_dropped(dropped))
+        await self._announce_vanished(turn, loaded, settings, [*dropped, *given_up])
         # Going without trust and without a question, as --no-trust does, gives up nothing for good.
         relied_on = protections if is_trusted or given_up else self._guards.in_force
-        await self._guards.save(relied_on, settings, channel)
+        await self._guards.save(relied_on, loaded, settings, channel)
         self._skills.rely_on(settings)
         if is_trusted:
             self._trust.note_known(loaded, protections)
@@ -219,6 +225,16 @@ class SessionSettings:
         notices.report_warnings(channel, settings)
         self._loaded, self._settings, self.is_trusted = loaded, settings, is_trusted
         return loaded
+
+    async def _announce_vanished(
+        self, turn: Turn, loaded: LoadedSettings, settings: Settings, told: list[Protection]
+    ) -> None:
+        """Names the guards that this chat's or the project's last turn had, unless `told` does."""
+        in_force = {hook.id for hook in settings.hooks}
+        of_project = await asyncio.to_thread(update_last_guards, self._paths, loaded, in_force)
+        vanished = [*self._guards.vanished(loaded), *of_project]
+        untold = [guard for guard in vanished if without_guards(told, [guard.hook_id]) == told]
+        notices.report_vanished(turn.channel, untold, loaded.root)
 
     async def _load_and_settle_trust(
         self, turn: Turn, is_mid_turn: bool

@@ -1,6 +1,7 @@
 """What a session tells the user about its settings, where no answer is needed."""
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 
 from agent_ls.channel import save_choice
@@ -8,12 +9,14 @@ from agent_ls.instructions.report import report_instructions
 from agent_ls.session.channel import TurnChannel
 from agent_ls.settings import imports
 from agent_ls.settings.guard_scripts import missing_scripts
+from agent_ls.settings.last_guards import KnownGuard
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.unapplied import as_lines, never_run, unapplied_in
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.questions import HOW_TO_TRUST, unreviewed_warning
+from agent_ls.util.paths import show
 from agent_ls.util.system import is_same_file
 from agent_ls.workspace.workspace import Workspace
 
@@ -72,6 +75,12 @@ def report_warnings(channel: TurnChannel, settings: Settings) -> None:
         channel.notice_once("warning", problem)
     for line in never_run(settings.hooks):
         channel.notice_once("warning" if line.is_protection else "info", line.text)
+
+
+def report_vanished(channel: TurnChannel, guards: Sequence[KnownGuard], root: Path) -> None:
+    for name, source in dict.fromkeys((guard.display_name, guard.source) for guard in guards):
+        where = show(root, Path(source))
+        channel.notice("warning", f"The guard {name} from {where} is gone since the last turn.")
 
 
 def report_unreviewed(channel: TurnChannel, loaded: LoadedSettings) -> None:

@@ -17,8 +17,9 @@ import {
   fixPrompt,
   mention,
 } from "./editor/codeActions";
+import { openLocation } from "./editor/navigation";
+import type { Row } from "./hooks/hookRows";
 import { newHook } from "./hooks/newHook";
-import { openHook } from "./hooks/openHook";
 import { offerUvInstall } from "./install/setup";
 import { logIn, logOut } from "./mcp/logins";
 import { showToast, withErrorToast } from "./notifications/toast";
@@ -63,6 +64,11 @@ export function registerCommands(deps: Dependencies): vscode.Disposable[] {
       withErrorToast(() => run(...args)),
     ),
   );
+}
+
+/** Returns an action for a row of the Hooks view, which runs a command of the server's. */
+function onHook(command: string) {
+  return ({ hook }: Row) => vscode.commands.executeCommand(command, hook?.hookId);
 }
 
 function commandsOf(deps: Dependencies) {
@@ -199,7 +205,11 @@ function commandsOf(deps: Dependencies) {
       runDoctor(request, { isLive: true, model: views.active.chat.choice.shown.model }),
     startTour: () => tour.start(),
     newHook: () => newHook(request),
-    openHook: (hookId: string) => openHook(request, hookId),
+    openHookFile: (path: string, line: number) => openLocation(vscode.Uri.file(path), line),
+    testHook: onHook("agent-ls._testHook"),
+    showHookRuns: onHook("agent-ls._showRuns"),
+    tryHookOnPastCalls: onHook("agent-ls._tryOnPastCalls"),
+    dismissVanishedGuards: () => vscode.commands.executeCommand("agent-ls._dismissVanishedGuards"),
     showLog: () => log.show(),
     addToChat: (code?: CodeRange) => compose(mention(codeRangeOf(code))),
     addFileToChat: (clicked: vscode.Uri, selected = [clicked]) => compose(attachmentsAt(selected)),

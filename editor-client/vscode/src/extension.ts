@@ -64,7 +64,8 @@ export function activate(context: vscode.ExtensionContext): void {
     sessionId: () => views.active.chat.sessionId,
     approve: (question, withdrawn) => questions.ask(question, withdrawn),
     stateChanged(state) {
-      if (state.phase === "running") hooksView.show(state.hooks);
+      if (state.phase === "running") hooksView.show(server.hookListing);
+      redraw();
       void updater.update();
       void activeFile.check();
     },
@@ -125,6 +126,7 @@ export function activate(context: vscode.ExtensionContext): void {
       views.update();
       statusBar.show({
         server: serverStateOf(views.active.chat, server.state),
+        hookListing: server.hookListing,
         chats: summariesOf(chats, questions.waiting),
         question: questions.next(views.active.chat.sessionId),
       });

@@ -1305,6 +1305,8 @@ export interface ActiveFile {
  */
 export interface ListHooksResult {
   hooks: HookSummary[];
+  unloaded: UnloadedHooks[];
+  vanished: VanishedGuard[];
 }
 /**
  * A hook in some settings file.
@@ -1332,9 +1334,23 @@ export interface HookSummary {
   trust: "trusted" | "declined" | "undecided";
   state: "on" | "off" | "invalid" | "neverFired";
   /**
+   * A `switch` holds in this project, and the user's `disabledHooks` in all.
+   */
+  offBy?: "switch" | "disabledHooks" | "otherSetting";
+  /**
    * Why it cannot run.
    */
   problem?: string;
+  /**
+   * It could run, but its matcher or its `if` fits nothing.
+   */
+  matchesNothing: boolean;
+  findings: HookFinding[];
+  /**
+   * Its deny holds back a prompt, a call or a result.
+   */
+  isGuard: boolean;
+  canTryOnPastCalls: boolean;
   /**
    * How often it has run in this project, over all chats.
    */
@@ -1344,7 +1360,35 @@ export interface HookSummary {
   lastDurationMs?: number;
 }
 /**
- * Turns a hook on or off in the user's settings. A failure is an error that says why.
+ * What the checker finds wrong, at a line that counts from 1.
+ */
+export interface HookFinding {
+  severity: "error" | "warning";
+  message: string;
+  line: number;
+}
+/**
+ * Hooks that are not listed, because their event is unknown or their file is broken.
+ */
+export interface UnloadedHooks {
+  /**
+   * Their names if those are known, and else their file's.
+   */
+  title: string;
+  source: string;
+  finding: HookFinding;
+  mayBeGuards: boolean;
+}
+/**
+ * A guard of the project's last turn that the settings no longer have.
+ */
+export interface VanishedGuard {
+  displayName: string;
+  event: string;
+  source: string;
+}
+/**
+ * Turns a hook on or off in this project. A failure is an error that says why.
  */
 export interface SwitchHookParams {
   hookId: string;

@@ -30,6 +30,7 @@ def shared_editor(tmp_path_factory):
 @pytest.fixture
 def editor(shared_editor, request):
     window = shared_editor.window
+    shared_editor.forget_guards()
     shared_editor.set_hooks()
     yield shared_editor
     window.page.screenshot(path=window.screenshots / f"last/{request.node.name}.png")

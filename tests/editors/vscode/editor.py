@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,6 +46,11 @@ class Editor:
         (self.agent_home / "settings.json").write_text(
             json.dumps({"mode": mode, "hooks": hooks}, indent=1)
         )
+
+    def forget_guards(self) -> None:
+        """Keeps an earlier test's guards from counting as vanished, or as turned off."""
+        for folder in ("last-guards", "switches"):
+            shutil.rmtree(self.agent_home / folder, ignore_errors=True)
 
     def line_of_hook(self, name: str) -> int:
         lines = (self.agent_home / "settings.json").read_text().splitlines()

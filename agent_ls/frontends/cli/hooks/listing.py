@@ -7,13 +7,14 @@ from agent_ls.frontends.cli import console
 from agent_ls.frontends.cli.hooks.output import print_result
 from agent_ls.project.hooks.listing import HookListing
 from agent_ls.project.project import Project
-from agent_ls.protocol.hooks import HookSummary
+from agent_ls.protocol.hooks import HookFinding, HookSummary, ListHooksResult
 from agent_ls.settings import imports
 from agent_ls.settings.watch import Watch
 from agent_ls.util.text import counted, one_line
 from agent_ls.workbench.checks import hook_files, problems_in
 
 _STATES = {"off": "turned off", "neverFired": "never fired by agent-ls", "invalid": "cannot run"}
+_OFF = {"switch": "turned off in this project", "disabledHooks": "turned off in all projects"}
 _JSON_FIELDS = {
     "hook_id",
     "name",
@@ -27,13 +28,17 @@ _JSON_FIELDS = {
     "dialect",
     "trust",
     "state",
+    "off_by",
+    "matches_nothing",
+    "findings",
 }
 
 
 async def list_hooks(project: Project, options: argparse.Namespace) -> int:
-    listed = (await HookListing(project).list_hooks()).hooks
-    rows = [hook.model_dump(by_alias=True, include=_JSON_FIELDS) for hook in listed]
-    print_result(options, {"hooks": rows}, _hook_lines(listed) if listed else ["No hooks."])
+    listed = await HookListing(project).list_hooks()
+    rows = [hook.model_dump(by_alias=True, include=_JSON_FIELDS) for hook in listed.hooks]
+    lines = [*_hook_lines(listed.hooks), *_missing_lines(listed)] or ["No hooks."]
+    print_result(options, listed.to_wire() | {"hooks": rows}, lines if lines[0] else lines[1:])
     loaded = await project.settings.load()
     settings = loaded.settings(is_trusted=True)
     for problem in filter(
@@ -67,8 +72,29 @@ def _hook_lines(listed: list[HookSummary]) -> Iterator[str]:
                 yield ""
             yield f"{hook.source} ({hook.scope}, {hook.trust})"
             source = hook.source
-        state = f", {_STATES[hook.state]}" if hook.state in _STATES else ""
         matcher = f" {hook.matcher}" if hook.matcher else ""
-        details = f"{hook.dialect}, id {hook.hook_id}{state}"
+        details = ", ".join(filter(None, (hook.dialect, f"id {hook.hook_id}", _state_of(hook))))
         yield f"  {hook.event}{matcher}: {hook.display_name} [{details}]"
         yield f"      {one_line(hook.action, 200)}"
+        yield from map(_finding_line, hook.findings)
+
+
+def _missing_lines(listed: ListHooksResult) -> Iterator[str]:
+    """Yields the hooks that could not be loaded and the guards that are gone, under headings."""
+    if listed.unloaded:
+        yield from ("", "Not loaded")
+    for each in listed.unloaded:
+        yield from (f"  {each.title} [{each.source}]", _finding_line(each.finding))
+    if listed.vanished:
+        yield from ("", "Gone since the last turn")
+    yield from (f"  {g.event}: {g.display_name} [{g.source}]" for g in listed.vanished)
+
+
+def _state_of(hook: HookSummary) -> str | None:
+    if hook.state == "on":
+        return "never runs" if hook.matches_nothing else None
+    return _OFF.get(hook.off_by or "", _STATES[hook.state])
+
+
+def _finding_line(finding: HookFinding) -> str:
+    return f"      {finding.severity}, line {finding.line}: {one_line(finding.message, 500)}"

@@ -1,7 +1,7 @@
 """Notices that hooks may have changed, and tells the client."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 
 from lsprotocol import types
 
@@ -19,7 +19,7 @@ class HookChanges:
         self._rpc, self._project, self._watcher = rpc, project, watcher
         self._following: set[asyncio.Task[None]] = set()
         self._listeners: list[Callable[[], object]] = []
-        rpc.on(types.TEXT_DOCUMENT_DID_SAVE, lambda p: self._on_save(p.text_document.uri))
+        rpc.on(types.TEXT_DOCUMENT_DID_SAVE, self._on_save)
 
     def subscribe(self, listener: Callable[[], object]) -> None:
         """Calls the listener whenever the hooks, their scripts or their trust may have changed."""
@@ -30,6 +30,12 @@ class HookChanges:
         for listener in self._listeners:
             listener()
         self.refresh_client()
+        self.follow_disk()
+
+    def follow_disk(self) -> None:
+        """Has the editor watch the files that decide which hooks there are, and their trust."""
+        if self._watcher.is_supported:
+            self._start(self._watch_settings())
 
     def refresh_client(self) -> None:
         """Has the client ask for its code lenses and its list of hooks again."""
@@ -39,8 +45,18 @@ class HookChanges:
         if self._rpc.is_agent_client:
             self._rpc.protocol.notify(HOOKS_CHANGED.name, {})
 
-    def _on_save(self, uri: str) -> None:
-        task = asyncio.create_task(self._follow_save(uri))
+    async def _watch_settings(self) -> None:
+        project = self._project()
+        loaded = await project.settings.load()
+        records = project.paths.trust_record, project.paths.last_guards
+        paths = [*loaded.watch.paths, *loaded.turn_watch.paths, *records]
+        self._watcher.watch("hooks", paths, lambda _: self.announce())
+
+    def _on_save(self, params: types.DidSaveTextDocumentParams) -> None:
+        self._start(self._follow_save(params.text_document.uri))
+
+    def _start(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
         self._following.add(task)
         task.add_done_callback(self._following.discard)
 

@@ -16,5 +16,10 @@ def route_listing(rpc: Rpc, project: Callable[[], Project], changes: HookChanges
         finally:
             changes.announce()
 
+    async def dismiss() -> None:
+        await HookListing(project()).dismiss_vanished()
+        changes.refresh_client()
+
+    rpc.offer_command("agent-ls._dismissVanishedGuards", dismiss)
     rpc.on_method(LIST_HOOKS, lambda p: HookListing(project()).list_hooks(p.session_id))
     rpc.on_method(SWITCH_HOOK, switch)

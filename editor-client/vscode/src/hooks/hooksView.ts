@@ -1,24 +1,31 @@
 import * as vscode from "vscode";
 import { withErrorToast } from "../notifications/toast";
-import type { HookSummary } from "../protocol";
+import type { ListHooksResult } from "../protocol";
 import type { Request } from "../server/requests";
-import { inactiveReason } from "../shared/hookState";
 import { asLabel, revealHidden } from "../shared/plainText";
-
-/** An event's name, or a hook under it. */
-type Node = string | HookSummary;
+import { type Health, type Row, rowsOf } from "./hookRows";
 
 const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
+const { Expanded, None } = vscode.TreeItemCollapsibleState;
+
+const ICONS: Record<Health, [id: string, color: string]> = {
+  off: ["circle-slash", "disabledForeground"],
+  broken: ["error", "list.errorForeground"],
+  untrusted: ["shield", "list.warningForeground"],
+  doubtful: ["warning", "list.warningForeground"],
+  healthy: ["pass", "charts.green"],
+  notRun: ["circle-large-outline", "foreground"],
+};
 
 /**
  * The Hooks view: every hook under its event, with its health and a switch. It lives as long as the
  * window.
  */
-export class HooksView implements vscode.TreeDataProvider<Node> {
+export class HooksView implements vscode.TreeDataProvider<Row> {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
-  private hooks: HookSummary[] = [];
-  private readonly tree: vscode.TreeView<Node>;
+  private rows: Row[] = [];
+  private readonly tree: vscode.TreeView<Row>;
 
   constructor(request: Request, startServer: () => unknown) {
     this.tree = vscode.window.createTreeView("agent-ls.hooks", {
@@ -27,9 +34,9 @@ export class HooksView implements vscode.TreeDataProvider<Node> {
     });
     this.tree.onDidChangeVisibility(({ visible }) => visible && startServer());
     this.tree.onDidChangeCheckboxState(async ({ items }) => {
-      for (const [node, state] of items) {
-        if (typeof node === "string") continue;
-        const params = { hookId: node.hookId, isOn: state === Checked };
+      for (const [{ hook }, state] of items) {
+        if (!hook) continue;
+        const params = { hookId: hook.hookId, isOn: state === Checked };
         await withErrorToast(() => request("agent/_switchHook", params));
       }
       // A switch that was refused goes back.
@@ -37,55 +44,40 @@ export class HooksView implements vscode.TreeDataProvider<Node> {
     });
   }
 
-  show(hooks: HookSummary[]): void {
-    if (JSON.stringify(hooks) === JSON.stringify(this.hooks)) return;
-    this.hooks = hooks;
+  show(listing: ListHooksResult): void {
+    const rows = rowsOf(listing);
+    if (JSON.stringify(rows) === JSON.stringify(this.rows)) return;
+    this.rows = rows;
     this.changed.fire();
   }
 
-  getChildren(parent?: Node): Node[] {
-    if (parent === undefined) return [...new Set(this.hooks.map(({ event }) => event))];
-    return this.hooks.filter(({ event }) => event === parent);
+  getChildren(parent?: Row): Row[] {
+    return parent ? (parent.children ?? []) : this.rows;
   }
 
-  getTreeItem(node: Node): vscode.TreeItem {
-    if (typeof node !== "string") return itemOf(node);
-    return new vscode.TreeItem(asLabel(node), vscode.TreeItemCollapsibleState.Expanded);
+  getTreeItem(row: Row): vscode.TreeItem {
+    const { description, tooltip, health, target, hook } = row;
+    const icon = health && ICONS[health];
+    return {
+      label: asLabel(row.label),
+      description: description && asLabel(description),
+      tooltip: tooltip && revealHidden(tooltip),
+      iconPath: icon && new vscode.ThemeIcon(icon[0], new vscode.ThemeColor(icon[1])),
+      collapsibleState: row.children?.length ? Expanded : None,
+      contextValue: row.context,
+      checkboxState: hook && {
+        state: hook.state === "off" ? Unchecked : Checked,
+        tooltip: `Turn ${hook.state === "off" ? "on" : "off"} in this project`,
+      },
+      command: target && {
+        title: "Open",
+        command: "agent-ls.openHookFile",
+        arguments: [target.path, target.line],
+      },
+    };
   }
 
   dispose(): void {
     this.tree.dispose();
   }
-}
-
-function itemOf(hook: HookSummary): vscode.TreeItem {
-  const { hookId, scope, runCount, failureCount, lastOutcome, lastDurationMs } = hook;
-  const runs = `${runCount} ${runCount === 1 ? "run" : "runs"}`;
-  const failures = failureCount > 0 && `${failureCount} failed`;
-  const time = lastDurationMs !== undefined && `${lastDurationMs} ms`;
-  const details = [
-    hook.problem,
-    hook.action,
-    hook.matcher && `Matches: ${hook.matcher}`,
-    lastOutcome && `Last outcome: ${lastOutcome}`,
-    `${hook.source}:${hook.line} (${hook.dialect})`,
-  ];
-  return {
-    label: asLabel(hook.displayName),
-    description: [inactiveReason(hook), scope, runs, failures, time].filter(Boolean).join(" · "),
-    tooltip: revealHidden(details.filter(Boolean).join("\n")),
-    iconPath: iconOf(hook),
-    checkboxState: hook.state === "off" ? Unchecked : Checked,
-    command: { title: "Open", command: "agent-ls.openHook", arguments: [hookId] },
-  };
-}
-
-function iconOf({ state, trust, lastOutcome }: HookSummary): vscode.ThemeIcon {
-  const icon = (id: string, color: string) =>
-    new vscode.ThemeIcon(id, new vscode.ThemeColor(color));
-  if (state === "off") return icon("circle-slash", "disabledForeground");
-  if (state === "invalid" || lastOutcome === "failed") return icon("error", "list.errorForeground");
-  if (trust !== "trusted") return icon("shield", "list.warningForeground");
-  if (state === "neverFired") return icon("warning", "list.warningForeground");
-  return lastOutcome ? icon("pass", "charts.green") : icon("circle-large-outline", "foreground");
 }

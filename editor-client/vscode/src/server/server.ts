@@ -1,14 +1,21 @@
 import * as vscode from "vscode";
 import { serverPython } from "../install/setup";
 import { messageOf } from "../shared/errors";
+import type { ListHooksResult, Status } from "../protocol";
 import type { ServerState } from "../shared/messages";
 import type { ApiKey } from "./apiKeys";
 import { connect, type Connection, type Handlers } from "./connection";
 import type { Request } from "./requests";
 import { keepsCrashing, noFolder, restrictedMode, StartError, startFailed } from "./setupProblems";
 
+const NO_HOOKS: ListHooksResult = { hooks: [], unloaded: [], vanished: [] };
 const MAX_RESTARTS = 3;
 const CRASH_WINDOW_MS = 180_000;
+
+interface Fetched {
+  status: Status;
+  listing: ListHooksResult;
+}
 
 interface Dependencies extends Omit<Handlers, "hooksChanged"> {
   bundle: string;
@@ -25,6 +32,8 @@ interface Dependencies extends Omit<Handlers, "hooksChanged"> {
  */
 export class Server {
   state: ServerState = { phase: "stopped" };
+  /** The hooks that `state` has, with those that are broken or gone. */
+  hookListing = NO_HOOKS;
   /** When the server last got other keys than before. Its first ones count too. */
   keysChangedAt = 0;
   private sentKeys?: string;
@@ -59,11 +68,11 @@ export class Server {
   async refresh(): Promise<void> {
     const number = ++this.refreshes;
     try {
-      const state = this.running && (await this.sendKeysAndFetchState(this.running));
+      const fetched = this.running && (await this.sendKeysAndFetchState(this.running));
       // It may have died meanwhile, or a later refresh may have overtaken this one.
-      if (state && this.running && number > this.lastApplied) {
+      if (fetched && this.running && number > this.lastApplied) {
         this.lastApplied = number;
-        this.setState(state);
+        this.setRunning(fetched);
       }
     } catch (error) {
       this.deps.log.warn(messageOf(error));
@@ -92,7 +101,7 @@ export class Server {
       died: () => this.died(),
     });
     try {
-      this.setState(await this.sendKeysAndFetchState(connection));
+      this.setRunning(await this.sendKeysAndFetchState(connection));
     } catch (error) {
       await connection.close();
       throw error;
@@ -101,7 +110,7 @@ export class Server {
     return connection;
   }
 
-  private async sendKeysAndFetchState({ request }: Connection): Promise<ServerState> {
+  private async sendKeysAndFetchState({ request }: Connection): Promise<Fetched> {
     const keys = await this.deps.keys();
     for (const key of keys) await request("agent/_setKey", key);
     if (JSON.stringify(keys) !== this.sentKeys) this.keysChangedAt = Date.now();
@@ -109,11 +118,16 @@ export class Server {
     const onScreen = { sessionId: this.deps.sessionId() };
     const status = await request("agent/_status", {});
     // The chat works without this list, and a prompt reports whatever is wrong with the settings.
-    const { hooks } = await request("agent/_listHooks", onScreen).catch((error: unknown) => {
+    const listing = await request("agent/_listHooks", onScreen).catch((error: unknown) => {
       this.deps.log.warn(messageOf(error));
-      return { hooks: [] };
+      return NO_HOOKS;
     });
-    return { phase: "running", status, hooks };
+    return { status, listing };
+  }
+
+  private setRunning({ status, listing }: Fetched): void {
+    this.hookListing = listing;
+    this.setState({ phase: "running", status, hooks: listing.hooks });
   }
 
   private died(): void {
