@@ -136,7 +136,7 @@ def test_hooks_that_never_run_show_their_findings_and_open_at_them(editor, windo
     row(window, "twin (Bash)").hover()
     for action in ("Test", "Show Runs", "Try on Past Calls"):
         expect(row(window, "twin (Bash)").get_by_role("button", name=action)).to_be_visible()
-    window.screenshot("hook-findings")
+    window.page.screenshot(path=window.screenshots / "hook-findings.png")
     row(window, 'matcher "Edti"').click()
     line = next(number for number, each in enumerate(text.splitlines(), 1) if "Edti" in each)
     expect(window.status).to_contain_text(f"Ln {line},")

@@ -16,6 +16,7 @@ const OFF_NOTES = {
 export type Health = "off" | "broken" | "untrusted" | "doubtful" | "healthy" | "notRun";
 
 export interface Row {
+  id?: string;
   label: string;
   description?: string;
   tooltip?: string;
@@ -73,7 +74,12 @@ function hookRow(hook: HookSummary, every: HookSummary[]): Row {
   const health = healthOf(hook);
   const line = (health === "broken" && findings[0]?.line) || hook.line;
   const canTest = hook.state !== "neverFired";
+  const children = offBy
+    ? textRows(OFF_NOTES[offBy])
+    : findings.flatMap((finding) => findingRows(finding, source));
   return {
+    // VS Code leaves a row that it knows collapsed when that row gains children.
+    id: `${every.indexOf(hook)}:${hook.hookId}:${children.length}`,
     label: labelOf(hook, every),
     description: [inactiveReason(hook), scope, runs, failures, time].filter(Boolean).join(" · "),
     tooltip: details.filter(Boolean).join("\n"),
@@ -83,9 +89,7 @@ function hookRow(hook: HookSummary, every: HookSummary[]): Row {
     context: ["hook", canTest && "canTest", hook.canTryOnPastCalls && "canTry"]
       .filter(Boolean)
       .join(" "),
-    children: offBy
-      ? textRows(OFF_NOTES[offBy])
-      : findings.flatMap((finding) => findingRows(finding, source)),
+    children,
   };
 }
 

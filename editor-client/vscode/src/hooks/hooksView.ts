@@ -59,9 +59,12 @@ export class HooksView implements vscode.TreeDataProvider<Row> {
     const { description, tooltip, health, target, hook } = row;
     const icon = health && ICONS[health];
     return {
+      id: row.id,
       label: asLabel(row.label),
       description: description && asLabel(description),
       tooltip: tooltip && revealHidden(tooltip),
+      // Without this, a screen reader gets the tooltip in place of the name and the state.
+      accessibilityInformation: { label: asLabel([row.label, description].join(" ").trim()) },
       iconPath: icon && new vscode.ThemeIcon(icon[0], new vscode.ThemeColor(icon[1])),
       collapsibleState: row.children?.length ? Expanded : None,
       contextValue: row.context,
