@@ -21,7 +21,7 @@ _SCRIPT_IS_MISSING = re.compile(
 # How shells, Node, Ruby and Perl name a script that is not there.
 _NAMES_A_MISSING_SCRIPT = re.compile(
     r"(?m)[/ ](?P<shell>[^/\s:]{1,200}\.\w+): (?:not found|No such file or directory)$"
-    r"|Cannot find module '.{0,999}[/\\](?P<node>[^/\\']+)'"
+    r"|Cannot find module '(?!\.).{0,999}[/\\](?P<node>[^/\\']+)'"
     r"|No such file or directory -- (?:.{0,999}/)?(?P<ruby>[^/\s]+) \(LoadError"
     r'|open perl script "(?:.{0,999}/)?(?P<perl>[^/"]+)"'
 )

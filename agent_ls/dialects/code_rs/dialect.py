@@ -105,6 +105,9 @@ class CodeRs:
             parsed.refuses or parsed.outcome.decision is Decision.ASK
         )
         extras = Outcome(diagnostics=parsed.outcome.diagnostics, secrets=parsed.outcome.secrets)
+        # Values that were meant to be masked must not go unmasked unnoticed.
+        if '"agentLs"' in raw_output.stdout:
+            extras = replace(extras, failure=parsed.outcome.failure)
         outcome = parsed.outcome if has_objection else extras
         if raw_output.code == 2 and (
             hook.is_guard or (isinstance(event, Stop) and raw_output.stderr.strip())

@@ -16,6 +16,7 @@ from tests.support.replies import call, say, shell, stall, think
 
 HELLO = [{"type": "text", "text": "Hello"}]
 VARYING = {
+    "_runId",
     "sessionId",
     "turnId",
     "time",

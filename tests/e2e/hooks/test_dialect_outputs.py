@@ -295,3 +295,11 @@ def test_defer_asks(project):
     project.add_foreign(CLAUDE, "PreToolUse", before_tool("defer"))
 
     assert project.turn(shell("true"), say("Done.")).questions[0]["kind"] == "hook"
+
+
+def test_a_code_rs_hooks_invalid_report_of_secrets_is_a_failure(project):
+    project.add_hook("tool.after", prints(agentLs={"secrets": "hunter2"}), name="report")
+
+    turn = project.turn(shell("ls"), say("Ok."), mode="auto")
+
+    assert "The hook report failed" in turn.notices

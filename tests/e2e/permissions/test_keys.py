@@ -13,7 +13,7 @@ ROUTER = {"router": {"baseUrl": "http://127.0.0.1:9/v1", "keyVariable": "ROUTER_
 def stored(project):
     """The text of all that agent-ls keeps about sessions and hook runs."""
     paths = [*project.home.glob("sessions/**/*"), *project.home.glob("hook-runs/**/*")]
-    return "\n".join(path.read_text() for path in paths if path.is_file())
+    return "\n".join(path.read_text("latin-1") for path in paths if path.is_file())
 
 
 def joined(events, kind):
