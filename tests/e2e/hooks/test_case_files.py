@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.e2e.hooks.quick_fixes import marked, offered
+from tests.e2e.hooks.quick_fixes import fixes_of, marked, offered
 from tests.e2e.hooks.test_hook_files import at_caret, diagnose, edited
 from tests.support.project import snippet
 
@@ -77,11 +77,11 @@ FAULTS = [
 
 def test_each_fault_is_marked_exactly_and_its_fix_mends_it(project):
     for text, place, severity, mended in FAULTS:
-        _, diagnostics = diagnose(project, CASES, text)
+        document, diagnostics = diagnose(project, CASES, text)
         found = [(marked(text, each), each["severity"]) for each in diagnostics]
         assert found == [(place, severity)], (text, diagnostics)
 
-        after = [*offered(project, CASES, text, "").values()][:1]
+        after = [*fixes_of(project, document, text, diagnostics[0]).values()][:1]
         assert list(map(json.loads, after)) == ([json.loads(mended)] if mended else []), text
 
 

@@ -6,14 +6,17 @@ import shutil
 import pytest
 
 from tests.e2e.hooks.quick_fixes import offered
-from tests.e2e.hooks.test_hook_files import OURS, diagnose, hooks
+from tests.e2e.hooks.test_hook_files import OURS, fixes, hooks
 from tests.support.client import SPEAKS_OURS, RpcError
+from tests.support.project import eventually
 from tests.support.replies import say, shell
 from tests.support.systems import skip_on_windows
 
 
 def create(project, text, name=OURS):
-    *_, command = offered(project, name, text, "There is no script").values()
+    everything = {"start": {"line": 0, "character": 0}, "end": {"line": 99, "character": 0}}
+    actions = fixes(project, project.open(name, text), {"range": everything})
+    (command,) = [each["command"] for each in actions if each["title"].startswith("Create")]
     project.client.request("workspace/executeCommand", command)
     return command
 
@@ -41,7 +44,8 @@ def test_a_new_guard_is_opened_and_trusted_and_fails_until_it_is_written(project
     script.write_text("print()\n")
     with pytest.raises(RpcError, match="was not created"):
         client.request("workspace/executeCommand", command)
-    assert (script.read_text(), diagnose(project, OURS, text)[1]) == ("print()\n", [])
+    assert script.read_text() == "print()\n"
+    eventually(lambda: not client.params_of("textDocument/publishDiagnostics")[-1]["diagnostics"])
 
 
 def test_each_starter_runs(project):

@@ -1,7 +1,6 @@
 """The language features of hook files and files of test cases, such as fixes and completion."""
 
 import asyncio
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,30 +9,29 @@ from typing import Any
 from lsprotocol import types
 
 from agent_ls.editor import OwnEdit
-from agent_ls.frontends.lsp.diagnostics import SEVERITIES, Diagnostics
+from agent_ls.frontends.lsp.diagnostics import Diagnostics
 from agent_ls.frontends.lsp.hooks.changes import HookChanges
+from agent_ls.frontends.lsp.hooks.findings import (
+    CREATE_SCRIPT,
+    REPAIR_SCRIPT,
+    as_diagnostic,
+    quick_fixes,
+)
 from agent_ls.frontends.lsp.positions import Positions
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.project.project import Project
 from agent_ls.settings.findings import Fix
 from agent_ls.store.replay import SessionError
-from agent_ls.util.diff import shared_ends
 from agent_ls.util.system import path_of_uri
 from agent_ls.workbench import case_fields, cases
 from agent_ls.workbench.case_checks import CaseDocument, open_case_file
 from agent_ls.workbench.case_help import CaseHelp
 from agent_ls.workbench.checks import CheckedFile, HookFile, may_be_hook_file, open_hook_file
 from agent_ls.workbench.help import HookFileHelp
-from agent_ls.workbench.locating import LocatedFinding, fixed_text
 from agent_ls.workbench.runnable import repair_script
 from agent_ls.workbench.starters import create_script, first_line_to_write, is_guards_starter
 
-_REPAIR_SCRIPT = "agent-ls._mendScript"
-_CREATE_SCRIPT = "agent-ls._createScript"
 _PAUSE_SECONDS = 0.1
-# Each fix is worked out on the whole text, and a selection may hold any number of findings.
-_MAX_FIXED_FINDINGS = 20
-_WORD = re.compile(r"\w+|\r\n|.", re.DOTALL)
 _KINDS = {
     "event": types.CompletionItemKind.Event,
     "key": types.CompletionItemKind.Property,
@@ -50,7 +48,7 @@ class OpenedHookFile:
 
 
 class HookFiles:
-    """Checks the hook files that are open and answers requests about them, for one connection."""
+    """Checks the open hook files and files of cases, and serves them, for one connection."""
 
     def __init__(
         self,
@@ -72,8 +70,8 @@ class HookFiles:
         )
         rpc.on_request(types.TEXT_DOCUMENT_HOVER, self._hover)
         rpc.on_request(types.TEXT_DOCUMENT_DEFINITION, self._definition)
-        rpc.offer_command(_REPAIR_SCRIPT, self._repair_script)
-        rpc.offer_command(_CREATE_SCRIPT, self._create_script)
+        rpc.offer_command(REPAIR_SCRIPT, self._repair_script)
+        rpc.offer_command(CREATE_SCRIPT, self._create_script)
 
     async def open(self, uri: str) -> OpenedHookFile | None:
         """Parses the editor's text of a document. Returns None unless it is an open hook file."""
@@ -89,7 +87,7 @@ class HookFiles:
         uri = params.text_document.uri
         if not (file := await self._open_any(uri)):
             return []
-        return await asyncio.to_thread(_fixes_in, uri, file, params.range, self._positions(file))
+        return await asyncio.to_thread(quick_fixes, uri, file, params.range, self._positions(file))
 
     async def _open_any(self, uri: str) -> HookFile | CaseDocument | None:
         if not _is_case_uri(uri):
@@ -125,7 +123,7 @@ class HookFiles:
         if file := await self._open_any(uri):
             findings, positions = await asyncio.to_thread(file.check), self._positions(file)
             self._diagnostics.replace(
-                uri, "settings", [_diagnostic(located, positions) for located in findings]
+                uri, "settings", [as_diagnostic(located, positions) for located in findings]
             )
 
     async def _complete(self, params: types.CompletionParams) -> list[types.CompletionItem] | None:
@@ -212,51 +210,3 @@ def _may_be_hook_uri(uri: str) -> bool:
 
 def _is_case_uri(uri: str) -> bool:
     return uri.startswith("file:") and uri.endswith(cases.SUFFIX)
-
-
-def _diagnostic(located: LocatedFinding, positions: Positions) -> types.Diagnostic:
-    finding = located.finding
-    message = (
-        finding.message[0].upper() + finding.message[1:]
-        if finding.message.startswith("the ")
-        else finding.message
-    )
-    return types.Diagnostic(
-        positions.range(located.span), message, SEVERITIES[finding.severity], source="agent-ls"
-    )
-
-
-def _fixes_in(
-    uri: str, file: CheckedFile, within: types.Range, positions: Positions
-) -> list[types.CodeAction]:
-    start, end = map(positions.offset, (within.start, within.end))
-    near = [each for each in file.check() if each.span[0] <= end and start <= each.span[1]]
-    actions = []
-    for located in near[:_MAX_FIXED_FINDINGS]:
-        for fix in located.finding.fixes:
-            action = types.CodeAction(
-                fix.title,
-                types.CodeActionKind.QuickFix,
-                [_diagnostic(located, positions)],
-                is_preferred=fix is located.finding.fix,
-            )
-            if fix.script:
-                name = _CREATE_SCRIPT if fix.starter else _REPAIR_SCRIPT
-                action.command = types.Command(fix.title, name, arguments=[uri, str(fix.script)])
-            elif fixed := fixed_text(file.outline, located, fix):
-                action.title, text = fixed
-                edit = _edit(file.outline.text, text, positions)
-                action.edit = types.WorkspaceEdit(changes={uri: [edit]})
-            else:
-                continue
-            actions.append(action)
-    return actions
-
-
-def _edit(old: str, new: str, positions: Positions) -> types.TextEdit:
-    """Returns an edit of only the words that differ, so that the cursor stays where it is."""
-    old_words, new_words = _WORD.findall(old), _WORD.findall(new)
-    first, kept = shared_ends(old_words, new_words)
-    start = len("".join(old_words[:first]))
-    tail = len("".join(old_words[len(old_words) - kept :]))
-    return types.TextEdit(positions.range((start, len(old) - tail)), new[start : len(new) - tail])
