@@ -134,3 +134,12 @@ def test_completion_knows_the_cases_event_and_tool(project):
     assert [*verdicts] == ["deny", "ask", "allow", "failed"]
     typed = '{"cases": [{"expect": {"verdict": "d"'
     assert edited(typed, verdicts["deny"]["textEdit"]) == typed.replace('"d"', '"deny"')
+
+
+def test_hooks_check_warns_of_the_projects_cases(project):
+    project.write(CASES, case(event="PreTolUse").encode("utf-16"))
+
+    done = project.cli("hooks", "check")
+
+    assert done.returncode == 0
+    assert done.stdout.startswith(f'{CASES}:1:22: warning: There is no event "PreTolUse".')

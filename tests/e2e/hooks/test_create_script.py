@@ -114,3 +114,17 @@ def test_a_folder_that_cannot_be_made_is_explained(project):
 
     with pytest.raises(RpcError, match=r"new\.py was not created: \w"):
         create(project, hooks(command="python3 taken/new.py"))
+
+
+def test_the_error_goes_when_another_program_makes_the_script(project):
+    text = hooks(command="python3 guard.py")
+    project.write(OURS, text)
+    watching = {"didChangeWatchedFiles": {"dynamicRegistration": True}}
+    client = project.start_server(SPEAKS_OURS | {"workspace": watching})
+    document = project.open(OURS, text)
+    client.wait_for(lambda message: "There is no script" in str(message))
+
+    changes = [{"uri": project.write("guard.py", "").as_uri(), "type": 1}]
+    client.send({"method": "workspace/didChangeWatchedFiles", "params": {"changes": changes}})
+
+    client.wait_for(lambda message: message.get("params") == document | {"diagnostics": []})

@@ -64,11 +64,11 @@ def test_they_show_only_over_the_text_that_the_hook_saw(project, capabilities):
 
 def test_they_outlast_a_save_of_the_same_text_and_go_with_the_file(project):
     linted(project)
-    project.open("app.py", BAD)
-    project.write("app.py", BAD)
-    notify(project, "didSave")
-    notify(project, "didChange", "")
+    project.open("app.py", "")
     until(project, 1, 0)
+    # In one step, since a file that is half written has changed.
+    project.write("saved", BAD).replace(project.root / "app.py")
+    notify(project, "didSave")
     notify(project, "didChange", "\ufeff" + BAD.replace("\n", "\r\n"))
     until(project, 1, 0, 1)
 

@@ -11,6 +11,7 @@ from agent_ls.protocol.hooks import HookFinding, HookSummary, ListHooksResult
 from agent_ls.settings import imports
 from agent_ls.settings.watch import Watch
 from agent_ls.util.text import counted, one_line
+from agent_ls.workbench.case_checks import project_case_files
 from agent_ls.workbench.checks import hook_files, problems_in
 
 _STATES = {"off": "turned off", "neverFired": "never fired by agent-ls", "invalid": "cannot run"}
@@ -50,13 +51,14 @@ async def list_hooks(project: Project, options: argparse.Namespace) -> int:
 
 async def check_hooks(project: Project, options: argparse.Namespace) -> int:
     files = hook_files(project.paths, Watch())
-    problems = list(problems_in(files))
+    checked = [*files, *project_case_files(project.paths)]
+    problems = list(problems_in(checked))
     errors, warnings = (
         sum(p["severity"] == kind for p in problems) for kind in ("error", "warning")
     )
     lines = ["{file}:{line}:{column}: {severity}: {message}".format(**p) for p in problems]
     counts = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
-    tally = f"{counts} in {counted(len(files), 'file')}."
+    tally = f"{counts} in {counted(len(checked), 'file')}."
     print_result(options, {"problems": problems}, [*lines, tally])
     if not files:
         console.tell(f"No settings file applies to {project.paths.root}. Is that the project?")
