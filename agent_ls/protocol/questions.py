@@ -1,10 +1,11 @@
 """What the user is asked, and the answer."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import uuid4
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from agent_ls.protocol.base import IsRepeat, WireModel
 
@@ -41,8 +42,14 @@ class Option(WireModel):
     keep this command's later ones, `putBack` reverts the files that were objected to, and
     `putBackAll` also those that the guards did not get to. There, `deny` ends the turn. In an
     `agent` question, `choice1` and so on are the model's options, `allow` answers with the note
-    alone, and `deny` skips. There, `allow` without a note gives the model no answer."""
+    alone, and `deny` skips. There, `allow` without a note gives the model no answer.
+    In a `hook` question, `choice1` and so on are the hook's own, and each label starts with what
+    it does: `Allow` or `Deny`. `allow` then comes last, and should not be highlighted."""
     label: str
+    # Private, and only on a hook's own choice.
+    decision: Annotated[
+        SkipJsonSchema[Literal["allow", "deny"] | None], Field(alias="_decision")
+    ] = None
 
 
 class HookSays(WireModel):

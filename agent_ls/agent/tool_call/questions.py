@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from agent_ls.agent.guards import ALLOW, DENY
+from agent_ls.agent.guards import DENY, options_with
 from agent_ls.agent.tool_call.parts import Part
 from agent_ls.hooks.events import ToolUse
 from agent_ls.hooks.failures import QuestionSubject
@@ -72,9 +72,9 @@ def approval(
     rewritten = f"Rewritten by {authors}." if authors else ""
     files = first_few((part.name for part in candidate.edits), limit=20)
     lines = [verdict.ask_message, rewritten, candidate.ruling.reason, files and f"Files: {files}"]
-    options, change = [DENY, ALLOW], candidate.prepared.change
-    for option_id, offer in offers.items():
-        options.append(Option(id=option_id, label=offer.choice.label))
+    options = options_with({option_id: offer.choice for option_id, offer in offers.items()})
+    change = candidate.prepared.change
+    for offer in offers.values():
         lines += [f'"{offer.choice.label}" would be: {offer.shown}'] if offer.use else []
     for rules, for_chat, for_good in (
         (wider.exact, ("allowSession", "Allow in this chat"), ("allowAlways", "Always allow")),

@@ -14,7 +14,7 @@ from agent_ls.frontends.acp.updates import Updates, verbatim
 from agent_ls.frontends.wording import shown_message
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.events import Envelope, Event, ModeChanged, TurnEnded
-from agent_ls.protocol.questions import WIDER_OPTIONS, Answer, Question
+from agent_ls.protocol.questions import WIDER_OPTIONS, Answer, Option, Question
 from agent_ls.util.markdown import escaped
 from agent_ls.util.system import path_of_uri
 
@@ -77,9 +77,7 @@ class AcpEditor:
                 session_id, schema.ToolCallStart(tool_call_id=call_id, title=title, kind="other")
             )
         options = [
-            schema.PermissionOption(
-                option_id=o.id, name=o.label, kind=_OPTION_KINDS.get(o.id, "allow_once")
-            )
+            schema.PermissionOption(option_id=o.id, name=o.label, kind=_kind_of(o))
             for o in question.options
         ]
         call = schema.ToolCallUpdate(tool_call_id=call_id, title=title, content=_details(question))
@@ -105,6 +103,11 @@ class AcpEditor:
                     await self._client.session_update(session_id=session_id, update=update)
             finally:
                 self._outbox.task_done()
+
+
+def _kind_of(option: Option) -> Any:
+    usual = "reject_once" if option.decision == "deny" else "allow_once"
+    return _OPTION_KINDS.get(option.id, usual)
 
 
 def _details(question: Question) -> list[Any]:

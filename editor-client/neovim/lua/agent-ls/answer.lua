@@ -84,14 +84,19 @@ function open_picker(question)
   end)
 end
 
----Opens the oldest question: an edit in its diff, and any other in the picker.
+local function has_hooks_choices(question)
+  return vim.iter(question.options):any(function(option) return option._decision ~= nil end)
+end
+
+---Opens the oldest question: an edit in its diff, and any other in the picker. The diff has no keys
+---for a hook's own choices, so such a question starts in the picker too.
 function M.open()
   local question = questions.first()
   if not question then
     vim.notify("agent-ls: no question is waiting.")
   elseif diff.is_current() then
     open_picker(question)
-  elseif question.change then
+  elseif question.change and not has_hooks_choices(question) then
     open_diff(question)
   else
     -- Some pickers cut their prompt short, and the chat has all of it.

@@ -4,6 +4,7 @@ import { ProposedEdit } from "../review/proposedEdit";
 import { setting } from "../settings";
 import { inChat } from "../shared/chatStates";
 import type { Content } from "../shared/messages";
+import { hasHooksChoices } from "../shared/questionParts";
 import { showDetails } from "./details";
 import { notifyOfQuestion } from "./notification";
 import { pickAnswer } from "./quickPick";
@@ -102,6 +103,8 @@ export class OpenQuestion {
   }
 
   private get usesDiff(): boolean {
+    // The diff's title bar has only Allow and Deny.
+    if (hasHooksChoices(this.question)) return false;
     return this.edit !== undefined && (setting("openProposedEdits") || this.edit.isOpen);
   }
 

@@ -114,7 +114,8 @@ async function askForNote(title: string, value: string | undefined, closed: Abor
 
 function itemOf(row: Row): Item {
   if (row.isHeading) return { ...row, kind: vscode.QuickPickItemKind.Separator };
-  const icon = row.action ? ACTION_ICONS[row.action] : row.optionId && iconOf(row.optionId);
+  const answer = row.decision ?? row.optionId;
+  const icon = row.action ? ACTION_ICONS[row.action] : answer && iconOf(answer);
   return icon ? { ...row, iconPath: new vscode.ThemeIcon(icon) } : row;
 }
 

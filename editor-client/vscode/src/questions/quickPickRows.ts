@@ -5,6 +5,7 @@ import { escapeMarkup, revealHidden } from "../shared/plainText";
 import {
   callDiffLines,
   detailsOf,
+  hooksDecision,
   isSandboxAnswer,
   modelsOptions,
   noteGoesWith,
@@ -19,6 +20,8 @@ export interface Row {
   label: string;
   /** Only on a row that is an answer. */
   optionId?: string;
+  /** Only on a hook's own choice. */
+  decision?: "allow" | "deny";
   /** What a row that is no answer does. A row of text has none, and leads to the card. */
   action?: "note" | "details" | "review";
   isHeading?: boolean;
@@ -65,8 +68,9 @@ function rowsForTheModel(question: ApproveParams): Row[] {
   ];
 }
 
-function answerRow({ id, label }: Option): Row {
-  return { label: escapeMarkup(revealHidden(label)), optionId: id };
+function answerRow(option: Option): Row {
+  const label = escapeMarkup(revealHidden(option.label));
+  return { label, optionId: option.id, decision: hooksDecision(option) };
 }
 
 function inOrder(options: Option[]): Option[] {

@@ -44,6 +44,15 @@ export function isSandboxAnswer({ id }: Option): boolean {
   return id === "useSandbox";
 }
 
+/** Returns what the option does, if it is one of a hook's own choices. */
+export function hooksDecision(option: Option & { _decision?: "allow" | "deny" }) {
+  return option._decision;
+}
+
+export function hasHooksChoices({ options }: Question): boolean {
+  return options.some(hooksDecision);
+}
+
 /** Returns the model's own options, of a question that it asks by `ask_user`. */
 export function modelsOptions({ options }: Question): Option[] {
   return options.filter(({ id }) => id !== "deny" && id !== "allow");

@@ -2,6 +2,8 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Option } from "../../protocol";
 import { revealHidden } from "../../shared/plainText";
 import {
+  hasHooksChoices,
+  hooksDecision,
   isSandboxAnswer,
   isWiderAnswer,
   noteGoesWith,
@@ -22,7 +24,12 @@ export function Answers({ question }: { question: Question }) {
     question.kind === "changes"
       ? ["putBack", "More ways to keep"]
       : ["allow", "More ways to allow"];
-  const styleOf = ({ id }: Option) => (id === primaryId ? "primary" : "secondary");
+  // A hook that has choices of its own has not offered the plain Allow.
+  const hasChoices = hasHooksChoices(question);
+  const styleOf = ({ id }: Option) => (id === primaryId && !hasChoices ? "primary" : "secondary");
+  const iconOf = (option: Option) => {
+    if (hasChoices) return (hooksDecision(option) ?? option.id) === "deny" ? "close" : "check";
+  };
   const noteFor = noteGoesWith(question);
   const [note, setNote] = useAnswerDraft(questionId);
   const [isMenuOpen, setMenuOpen] = useState(false);
@@ -54,7 +61,7 @@ export function Answers({ question }: { question: Question }) {
   );
   const allowWithMenu = (allow: Option) => (
     <span key={allow.id} class="split">
-      {button(allow, styleOf(allow))}
+      {button(allow, styleOf(allow), iconOf(allow))}
       {wider.length > 0 && (
         <button
           ref={menuButton}
@@ -81,11 +88,13 @@ export function Answers({ question }: { question: Question }) {
           onInput={(event) => setNote(event.currentTarget.value)}
         />
       )}
-      <div class="answers">
+      <div class={hasChoices ? "answers listed" : "answers"}>
         {options
           .filter((option) => !wider.includes(option) && option !== sandbox)
           .map((option) =>
-            option.id === "allow" ? allowWithMenu(option) : button(option, styleOf(option)),
+            option.id === "allow"
+              ? allowWithMenu(option)
+              : button(option, styleOf(option), iconOf(option)),
           )}
       </div>
       {isMenuOpen && (
