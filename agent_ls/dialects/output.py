@@ -191,7 +191,10 @@ def failed_by_exit(parsed: ParsedOutput, code: int) -> Outcome:
     """
     if parsed.refuses:
         return parsed.outcome
-    meaning = {126: " (it is not executable)", 127: " (a command was not found)"}.get(code, "")
+    meaning = {
+        126: " (it is not executable)",
+        127: " (a command was not found: install it, or add its folder to the PATH)",
+    }.get(code, "")
     cause = f"it was ended by signal {-code}" if code < 0 else f"it exited with {code}{meaning}"
     return replace(parsed.outcome, failure=cause)
 

@@ -2,7 +2,9 @@ import json
 import re
 import sys
 
-command = json.load(sys.stdin)["tool_input"]["command"]
+command = json.load(sys.stdin).get("tool_input", {}).get("command")
+if not isinstance(command, str):
+    sys.exit("This hook got no command: put it under PreToolUse, with the matcher Bash.")
 
 if re.search(r"\brm\s+(\S+\s+)*(-\w*[rR]|--recursive)", command):
     print("No recursive deletes. Remove files by name.", file=sys.stderr)

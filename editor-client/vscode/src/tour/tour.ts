@@ -1,3 +1,4 @@
+import { execFile } from "node:child_process";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
@@ -69,12 +70,24 @@ export class Tour {
   private begin(copy: string): void {
     const chat = this.chats.create();
     this.chatId = chat.id;
+    warnIfPythonIsMissing();
     this.copies.record(copy, chat.id);
     chat.chooseModel(TOUR_MODEL);
     this.views.compose(chat, [{ type: "text", text: PROMPT }]);
     // Not awaited: the view does not open until the extension's activation has returned.
     void this.views.show(chat).focus();
   }
+}
+
+function warnIfPythonIsMissing(): void {
+  const message =
+    "The tour's hooks run python3, which is not on the PATH: " +
+    "install Python 3 under that name, and restart VS Code.";
+  execFile(
+    "python3",
+    ["--version"],
+    (error) => error && showToast({ severity: "warning", message }),
+  );
 }
 
 /** Stops a chat and waits for its turns to end, after which they write no more files. */

@@ -4,7 +4,9 @@ import json
 import re
 import sys
 
-command = json.load(sys.stdin)["tool_input"]["command"]
+command = json.load(sys.stdin).get("tool_input", {}).get("command")
+if not isinstance(command, str):
+    sys.exit("This hook got no command: put it under PreToolUse, with the matcher Bash.")
 
 if re.search(r"\brm\s+(\S+\s+)*(-\w*[rR]|--recursive)", command):
     print("Recursive deletes are not allowed in this project.", file=sys.stderr)

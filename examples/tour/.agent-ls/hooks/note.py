@@ -4,5 +4,8 @@ import json
 import sys
 from pathlib import Path
 
-path = Path(json.load(sys.stdin)["tool_input"]["file_path"])
-print(json.dumps({"systemMessage": f"{path.name} changed: review it before you commit."}))
+path = json.load(sys.stdin).get("tool_input", {}).get("file_path")
+if not isinstance(path, str):
+    sys.exit("This hook got no file: put it under PostToolUse, with the matcher Edit|Write.")
+
+print(json.dumps({"systemMessage": f"{Path(path).name} changed: review it before you commit."}))

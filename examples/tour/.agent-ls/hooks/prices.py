@@ -4,6 +4,10 @@ import json
 import sys
 from pathlib import Path
 
-if Path(json.load(sys.stdin)["tool_input"]["file_path"]).name == "prices.csv":
+path = json.load(sys.stdin).get("tool_input", {}).get("file_path")
+if not isinstance(path, str):
+    sys.exit("This hook got no file: put it under PreToolUse, with the matcher Edit|Write.")
+
+if Path(path).name == "prices.csv":
     print("Only the shop's owner may change prices.", file=sys.stderr)
     sys.exit(2)

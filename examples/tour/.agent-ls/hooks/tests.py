@@ -4,8 +4,12 @@ import json
 import subprocess
 import sys
 
+was_sent_back = json.load(sys.stdin).get("stop_hook_active")
+if was_sent_back is None:
+    sys.exit("This hook is for the end of a turn: put it under Stop.")
+
 # Once is enough: an agent that may not edit could never make the tests pass.
-if json.load(sys.stdin)["stop_hook_active"]:
+if was_sent_back:
     sys.exit(0)
 
 run = subprocess.run([sys.executable, "-B", "-m", "unittest"], capture_output=True, text=True)
