@@ -48,7 +48,7 @@ def _candidates(call: Calls, root: Path) -> Iterator[tuple[str, Path]]:
         for word in dict.fromkeys(call.words)
         if word and not re.search(r"[\n\0]", word) and len(os.path.normpath(word)) < _MAX_PATH_CHARS
     ]
-    own = root / call.folders[0]
+    own = root.joinpath(*call.folders[:1])
     starts = [root, *filter(os.path.isdir, (own / native(name) for name in call.folders))]
     # One argument may name a folder, and another a file in it.
     given = list(filter(os.path.isdir, (own / native(word) for word in words if len(words) <= 8)))

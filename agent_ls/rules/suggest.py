@@ -90,9 +90,9 @@ def _rule_texts(
     match access:
         # Not for a folder, whose rule would cover all that is under it.
         case Reads(path) if not os.path.isdir(path):
-            yield f"Read({_path_pattern(path, policy.root)})"
+            yield f"Read({path_pattern(path, policy.root)})"
         case Edits(path):
-            yield f"Edit({_path_pattern(path, policy.root)})"
+            yield f"Edit({path_pattern(path, policy.root)})"
         case Fetches(host) if not re.search(r"[*?[\s/]", host):
             yield f"WebFetch(domain:{host})"
         case Calls():
@@ -121,7 +121,7 @@ def _exact_command(invocation: Invocation, root: Path) -> str | None:
     return text if is_exact and invocation.folder == root else None
 
 
-def _path_pattern(path: Path, root: Path) -> str:
+def path_pattern(path: Path, root: Path) -> str:
     """Returns the pattern for just this file: relative if it is in the root, or else absolute."""
     real = Path(os.path.realpath(path))
     if real.is_relative_to(root):

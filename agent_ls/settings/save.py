@@ -9,7 +9,6 @@ from agent_ls.editor import OwnEdit
 from agent_ls.settings.paths import Paths
 from agent_ls.util import files, jsonc
 from agent_ls.util.encoding import edit_text
-from agent_ls.util.jsonc import Json
 
 
 def save_allow_rules(paths: Paths, holder: str, rules: list[str]) -> None:
@@ -41,18 +40,24 @@ def save_masking_on(paths: Paths) -> None:
     _edit_file(paths.user_settings, lambda text: jsonc.with_value(text, ("secrets", "mask"), True))
 
 
-def save_hook(path: Path, event: str, group: Json) -> OwnEdit:
-    return _edit_file(path, lambda text: jsonc.with_item(text, ("hooks", event), group))
+def save_item(paths: Paths, path: Path, keys: tuple[str, ...], item: object) -> OwnEdit:
+    """Puts the item first in the list under these keys, in one of our own settings files."""
+
+    def add(text: str) -> str:
+        return jsonc.with_item(text, keys, item)
+
+    return _edit_local(paths, add) if path == paths.local_settings else _edit_file(path, add)
 
 
-def _edit_local(paths: Paths, change: Callable[[str], str]) -> None:
+def _edit_local(paths: Paths, change: Callable[[str], str]) -> OwnEdit:
     """Rewrites the local settings, and keeps a new such file out of Git."""
     path = paths.local_settings
     is_new = not path.exists()
-    _edit_file(path, change)
+    edit = _edit_file(path, change)
     ignore = path.with_name(".gitignore")
     if is_new and not ignore.exists():
         files.write_bytes(ignore, f"{path.name}\n".encode())
+    return edit
 
 
 def _edit_file(path: Path, change: Callable[[str], str]) -> OwnEdit:

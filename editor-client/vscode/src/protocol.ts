@@ -47,6 +47,10 @@ export type Message =
   | ListRecipesResult
   | AddHookParams
   | AddHookResult
+  | ListOffersParams
+  | ListOffersResult
+  | TakeOfferParams
+  | TakeOfferResult
   | HookPage
   | PressButtonParams
   | PressButtonResult
@@ -607,6 +611,8 @@ export interface Option {
    * `putBackAll` also those that the guards did not get to. There, `deny` ends the turn. In an
    * `agent` question, `choice1` and so on are the model's options, `allow` answers with the note
    * alone, and `deny` skips. There, `allow` without a note gives the model no answer.
+   * In a `hook` question, `choice1` and so on are the hook's own, and each label starts with what
+   * it does: `Allow` or `Deny`. `allow` then comes last, and should not be highlighted.
    */
   id: string;
   label: string;
@@ -1420,6 +1426,80 @@ export interface AddHookParams {
  */
 export interface AddHookResult {
   uri: string;
+}
+/**
+ * Asks which rules and guards can be made for one of a chat's tool calls.
+ */
+export interface ListOffersParams {
+  sessionId: string;
+  callId: string;
+}
+/**
+ * What can be made, and where. The first offer never allows anything.
+ */
+export interface ListOffersResult {
+  /**
+   * The call's.
+   */
+  title: string;
+  /**
+   * Why a kind of rule is not offered.
+   */
+  note?: string;
+  offers: CallOffer[];
+  scopes: ScopeOffer[];
+}
+/**
+ * A rule that matches the call, or a guard that blocks it.
+ */
+export interface CallOffer {
+  id: string;
+  kind: "deny" | "ask" | "guard" | "allow";
+  label: string;
+  /**
+   * A phrase, such as "with any arguments".
+   */
+  covers: string;
+  /**
+   * What would win over it.
+   */
+  warning?: string;
+}
+/**
+ * A settings file to add it to.
+ */
+export interface ScopeOffer {
+  scope: "project" | "local" | "user";
+  label: string;
+  description: string;
+}
+/**
+ * Writes the rule or the guard, unless it is there already.
+ */
+export interface TakeOfferParams {
+  sessionId: string;
+  callId: string;
+  offerId: string;
+  scope: "project" | "local" | "user";
+}
+/**
+ * Where the rule or the guard's script is, for the client to open.
+ */
+export interface TakeOfferResult {
+  uri: string;
+  /**
+   * Counted from 1.
+   */
+  line: number;
+  message: string;
+  /**
+   * The message says why it does not hold for this call, or not yet.
+   */
+  isWarning: boolean;
+  /**
+   * The guard's.
+   */
+  hookId?: string;
 }
 /**
  * Replaces the page, for a client that announced `agentLs._hookPage`.

@@ -45,6 +45,8 @@ interface Requests {
   "agent/_pressButton": [wire.PressButtonParams, wire.PressButtonResult];
   "agent/_listRecipes": [wire.Empty, wire.ListRecipesResult];
   "agent/_addHook": [wire.AddHookParams, wire.AddHookResult];
+  "agent/_listOffers": [wire.ListOffersParams, wire.ListOffersResult];
+  "agent/_takeOffer": [wire.TakeOfferParams, wire.TakeOfferResult];
 }
 
 export type Request = <M extends keyof Requests>(

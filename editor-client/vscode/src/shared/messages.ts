@@ -162,6 +162,7 @@ export type FromWebview =
   | { type: "openFile"; path: string; line?: number }
   | { type: "openAttachment"; file: wire.FileBlock }
   | { type: "openHook"; hookId: string }
+  | { type: "makeRule"; callId: string }
   | ({ type: "showHookRun" } & wire.ShowHookRunParams)
   | { type: "copy" | "insert"; text: string };
 

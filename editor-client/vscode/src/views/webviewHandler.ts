@@ -6,6 +6,7 @@ import { completionsFor } from "../chats/completions";
 import { attachmentsAt } from "../editor/attachments";
 import { withSelectedLines } from "../editor/activeFile";
 import { insertAtCursor, openAttachment, openReference } from "../editor/navigation";
+import { makeRule } from "../hooks/makeRule";
 import { openHook } from "../hooks/openHook";
 import { showDetails } from "../questions/details";
 import type { QuestionQueue } from "../questions/questionQueue";
@@ -107,6 +108,11 @@ export async function handleWebviewMessage(
       return openReference(request, message.path, message.line);
     case "openAttachment":
       return openAttachment(message.file);
+    case "makeRule": {
+      const { sessionId } = chat;
+      if (sessionId) await makeRule(request, { sessionId, callId: message.callId });
+      return;
+    }
     case "openHook":
       return openHook(request, message.hookId);
     case "showHookRun":

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { diffLines } from "../../shared/diffLines";
 import { revealHidden } from "../../shared/plainText";
 import { Diff } from "../components/Diff";
-import { Icon } from "../components/Icon";
+import { Icon, IconButton } from "../components/Icon";
 import { postToHost } from "../host";
 import { confinementOf } from "../state/confinement";
 import { awaitsAnswer, type ToolItem } from "../state/reducer";
@@ -15,6 +15,7 @@ import { Refusals, SandboxMark } from "./ToolSandbox";
 
 const SMALL_DIFF_LINES = 8;
 const MAX_ORIGINAL_CHARS = 500;
+const MAKE_RULE = "Make a rule or guard for this";
 const STATUSES: Record<ToolItem["status"], { icon: string; label: string }> = {
   running: { icon: "loading", label: "running" },
   ok: { icon: "check", label: "done" },
@@ -54,6 +55,7 @@ export function ToolRow({ tool, root, children }: Props) {
   const isDiffSmall = changed.length > 0 && changed.length <= SMALL_DIFF_LINES;
   const path = call.args.file_path;
   const confinement = confinementOf(tool);
+  const makeRule = () => postToHost({ type: "makeRule", callId: call.callId });
 
   return (
     <div class="tool" data-status={status}>
@@ -70,6 +72,7 @@ export function ToolRow({ tool, root, children }: Props) {
         <SandboxMark sandbox={tool.sandbox} />
         <Icon name="chevron-right" />
       </button>
+      {!isOpen && <IconButton icon="law" label={MAKE_RULE} class="make-rule" onClick={makeRule} />}
       {hookRuns.length > 0 && <HookRuns runs={hookRuns} />}
       {questions.map((item, index) => (
         <small key={index} class="answer">
@@ -84,6 +87,9 @@ export function ToolRow({ tool, root, children }: Props) {
       {!isOpen && isDiffSmall && <Diff lines={changed} />}
       {isOpen && (
         <div class="inside">
+          <button class="link make-rule" onClick={makeRule}>
+            {MAKE_RULE}
+          </button>
           {confinement && <small>{confinement}</small>}
           {call.originalName && (
             <small>
