@@ -27,7 +27,7 @@ def test_a_row_makes_a_rule_by_keyboard_and_a_guard_by_mouse(editor, earlier_tru
     window, rows = editor.window, editor.window.chat.locator(".tool")
     editor.model.script(shell("rm -f no-such-file") + shell("rmdir no-such-folder"), say("Tidy."))
     window.send("Tidy up")
-    expect(window.chat.get_by_text("Tidy.")).to_be_visible()
+    expect(window.chat.locator(".markdown")).to_have_text("Tidy.")
     window.wait_until_idle()
 
     rows.first.locator(".heading").focus()
