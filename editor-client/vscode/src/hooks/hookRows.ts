@@ -4,8 +4,8 @@ import type { HookFinding, HookSummary, ListHooksResult, UnloadedHooks } from ".
 import { inactiveReason } from "../shared/hookState";
 
 // A row cannot wrap, and about this much fits in a sidebar of the usual width.
-const LINE_CHARS = 36;
-const MAX_LINES = 6;
+const LINE_CHARS = 32;
+const MAX_LINES = 8;
 
 const OFF_NOTES = {
   switch: "Off in this project only.",
