@@ -19,7 +19,7 @@ from agent_ls.settings.unapplied import as_lines, never_run, unapplied_in
 from agent_ls.settings.watch import Watch
 from agent_ls.trust.questions import HOW_TO_TRUST, unreviewed_warning
 from agent_ls.util.text import counted
-from agent_ls.workbench.checks import hook_files, problems_in
+from agent_ls.workbench.checking.checks import hook_files, problems_in
 
 _MCP_SECONDS = 30
 

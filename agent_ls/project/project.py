@@ -24,7 +24,7 @@ from agent_ls.tools.mcp.pool import McpPool
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.util import process
 from agent_ls.util.system import is_within
-from agent_ls.workbench.records import HookRecords
+from agent_ls.workbench.runs.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.sandbox.support import SandboxSupport
 from agent_ls.workspace.workspace import Workspace

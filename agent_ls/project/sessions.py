@@ -19,7 +19,7 @@ from agent_ls.store.relocation import follow_rename
 from agent_ls.store.replay import SessionError, join_deltas
 from agent_ls.store.search import SessionSearch
 from agent_ls.util.text import one_line
-from agent_ls.workbench.records import HookRecords
+from agent_ls.workbench.runs.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
 
 # This many of the most recently used sessions stay loaded, however long they are idle.

@@ -43,7 +43,7 @@ from agent_ls.settings.definitions.merging import Powers
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.store.log import SessionLog
 from agent_ls.util.process import uninterrupted
-from agent_ls.workbench.records import HookRecords
+from agent_ls.workbench.runs.records import HookRecords
 from agent_ls.workspace.workspace import Workspace
 
 # How long a session's end hooks and async hooks may hold up the exit.

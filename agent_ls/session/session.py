@@ -51,7 +51,7 @@ from agent_ls.tools.mcp.server import McpServer
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.session_trust import SessionTrust
 from agent_ls.util.text import one_line
-from agent_ls.workbench.records import HookRecords
+from agent_ls.workbench.runs.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
 from agent_ls.workspace.jobs import BY_USER, Job, Jobs
 from agent_ls.workspace.sandbox.support import SandboxSupport

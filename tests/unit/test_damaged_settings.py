@@ -11,8 +11,8 @@ from agent_ls.settings.paths import Paths
 from agent_ls.settings.unapplied import as_lines, unapplied_in
 from agent_ls.settings.watch import Watch
 from agent_ls.util import jsonc
-from agent_ls.workbench.checks import hook_files, problems_in
-from agent_ls.workbench.help import HookFileHelp
+from agent_ls.workbench.checking.checks import hook_files, problems_in
+from agent_ls.workbench.checking.help import HookFileHelp
 from tests.support.fuzz import damaged, spliced
 
 ENTRY = {

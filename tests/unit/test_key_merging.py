@@ -9,8 +9,8 @@ import pytest
 
 from agent_ls.settings.findings import Finding, change_to
 from agent_ls.util import jsonc
-from agent_ls.workbench.locating import fixed_text, locate_all
-from agent_ls.workbench.outline import Outline
+from agent_ls.workbench.checking.locating import fixed_text, locate_all
+from agent_ls.workbench.checking.outline import Outline
 
 MEANT = {"PreTolUse": "PreToolUse", "Stpo": "Stop"}
 

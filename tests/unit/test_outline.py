@@ -5,7 +5,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_ls.workbench.outline import Outline
+from agent_ls.workbench.checking.outline import Outline
 
 _JSON = st.recursive(
     st.integers() | st.text(max_size=5),

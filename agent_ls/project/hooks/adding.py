@@ -7,8 +7,8 @@ from agent_ls.editor import OwnEdit
 from agent_ls.project.project import Project
 from agent_ls.protocol.new_hooks import OwnScope
 from agent_ls.store.replay import SessionError
-from agent_ls.workbench.additions import Added, Additions, CannotAdd
 from agent_ls.workbench.recipes import Recipe
+from agent_ls.workbench.writing.additions import Added, Additions, CannotAdd
 
 
 async def add_recipe(project: Project, recipe: Recipe, scope: OwnScope) -> Path:

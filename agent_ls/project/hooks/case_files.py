@@ -19,7 +19,7 @@ from agent_ls.util.text import explain
 from agent_ls.workbench import cases
 from agent_ls.workbench.cases import Case, CaseFile, ExpectedVerdict
 from agent_ls.workbench.runs.kept_run import KeptRun
-from agent_ls.workbench.saved_cases import save_case
+from agent_ls.workbench.writing.saved_cases import save_case
 
 
 class CaseFiles:

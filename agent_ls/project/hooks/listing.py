@@ -26,7 +26,7 @@ from agent_ls.settings.switches import hooks_to_trust, is_off
 from agent_ls.store.replay import SessionError
 from agent_ls.trust.project_trust import TRUST_NAMES
 from agent_ls.util.paths import show
-from agent_ls.workbench.records import RunCounts
+from agent_ls.workbench.runs.records import RunCounts
 
 
 class HookListing:

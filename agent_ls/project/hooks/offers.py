@@ -29,8 +29,8 @@ from agent_ls.store.replay import SessionError
 from agent_ls.tools.base import ToolError
 from agent_ls.util.json_strings import strings_in
 from agent_ls.util.paths import show
-from agent_ls.workbench.additions import Added, settings_file
-from agent_ls.workbench.call_guard import CallGuard, guard_for
+from agent_ls.workbench.writing.additions import Added, settings_file
+from agent_ls.workbench.writing.call_guard import CallGuard, guard_for
 
 _RuleKind = Literal["deny", "ask", "allow"]
 _VERBS: dict[_RuleKind, str] = {"deny": "Deny", "ask": "Ask before", "allow": "Allow"}

@@ -17,8 +17,8 @@ from agent_ls.settings.paths import Paths
 from agent_ls.settings.watch import Watch
 from agent_ls.util.paths import show
 from agent_ls.util.text import closest, one_line
-from agent_ls.workbench.checks import HookFile, LocatedFinding
-from agent_ls.workbench.outline import Outline
+from agent_ls.workbench.checking.checks import HookFile, LocatedFinding
+from agent_ls.workbench.checking.outline import Outline
 
 
 class FileProblems:

@@ -11,8 +11,8 @@ from agent_ls.protocol.hooks import HookFinding, HookSummary, ListHooksResult
 from agent_ls.settings import imports
 from agent_ls.settings.watch import Watch
 from agent_ls.util.text import counted, one_line
-from agent_ls.workbench.case_checks import project_case_files
-from agent_ls.workbench.checks import hook_files, problems_in
+from agent_ls.workbench.checking.case_checks import project_case_files
+from agent_ls.workbench.checking.checks import hook_files, problems_in
 
 _STATES = {"off": "turned off", "neverFired": "never fired by agent-ls", "invalid": "cannot run"}
 _OFF = {"switch": "turned off in this project", "disabledHooks": "turned off in all projects"}

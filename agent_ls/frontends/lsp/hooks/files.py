@@ -23,13 +23,23 @@ from agent_ls.project.project import Project
 from agent_ls.settings.findings import Fix
 from agent_ls.store.replay import SessionError
 from agent_ls.util.system import path_of_uri
-from agent_ls.workbench import case_fields, cases
-from agent_ls.workbench.case_checks import CaseDocument, open_case_file
-from agent_ls.workbench.case_help import CaseHelp
-from agent_ls.workbench.checks import CheckedFile, HookFile, may_be_hook_file, open_hook_file
-from agent_ls.workbench.help import HookFileHelp
-from agent_ls.workbench.runnable import repair_script
-from agent_ls.workbench.starters import create_script, first_line_to_write, is_guards_starter
+from agent_ls.workbench import cases
+from agent_ls.workbench.checking import case_fields
+from agent_ls.workbench.checking.case_checks import CaseDocument, open_case_file
+from agent_ls.workbench.checking.case_help import CaseHelp
+from agent_ls.workbench.checking.checks import (
+    CheckedFile,
+    HookFile,
+    may_be_hook_file,
+    open_hook_file,
+)
+from agent_ls.workbench.checking.help import HookFileHelp
+from agent_ls.workbench.checking.runnable import repair_script
+from agent_ls.workbench.writing.starters import (
+    create_script,
+    first_line_to_write,
+    is_guards_starter,
+)
 
 _PAUSE_SECONDS = 0.1
 _KINDS = {

@@ -7,8 +7,8 @@ from lsprotocol import types
 from agent_ls.frontends.lsp.diagnostics import SEVERITIES
 from agent_ls.frontends.lsp.positions import Positions
 from agent_ls.util.diff import shared_ends
-from agent_ls.workbench.checks import CheckedFile
-from agent_ls.workbench.locating import LocatedFinding, fixed_text
+from agent_ls.workbench.checking.checks import CheckedFile
+from agent_ls.workbench.checking.locating import LocatedFinding, fixed_text
 
 REPAIR_SCRIPT = "agent-ls._mendScript"
 CREATE_SCRIPT = "agent-ls._createScript"

@@ -22,7 +22,7 @@ from agent_ls.protocol.hook_pages import PageButton, PageSection, PageText, Tone
 from agent_ls.settings.watch import Watch
 from agent_ls.util.paths import show
 from agent_ls.workbench.cases import ExpectedVerdict
-from agent_ls.workbench.checks import hook_files
+from agent_ls.workbench.checking.checks import hook_files
 from agent_ls.workbench.runs.failing_line import failing_line
 from agent_ls.workbench.runs.kept_run import KeptRun
 from agent_ls.workbench.trial import Trial

@@ -22,9 +22,9 @@ from agent_ls.settings.watch import Watch
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import show
 from agent_ls.util.system import is_same_file
-from agent_ls.workbench.locating import LocatedFinding, locate_all
-from agent_ls.workbench.outline import Outline
-from agent_ls.workbench.runnable import check_runnable
+from agent_ls.workbench.checking.locating import LocatedFinding, locate_all
+from agent_ls.workbench.checking.outline import Outline
+from agent_ls.workbench.checking.runnable import check_runnable
 
 _SHORTEST_LIKELY_SECONDS = 0.3
 

@@ -16,9 +16,9 @@ from agent_ls.settings.scripts import scripts_of
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
 from agent_ls.util.markdown import fenced
-from agent_ls.workbench.checks import HookFile
-from agent_ls.workbench.completion import Suggestion, choices_of, complete_at
-from agent_ls.workbench.outline import Node, Span
+from agent_ls.workbench.checking.checks import HookFile
+from agent_ls.workbench.checking.completion import Suggestion, choices_of, complete_at
+from agent_ls.workbench.checking.outline import Node, Span
 from agent_ls.workbench.samples import event_of, sample_context, sample_for
 
 _WORD_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"

@@ -29,7 +29,7 @@ from agent_ls.util import files
 from agent_ls.util.paths import native, show
 from agent_ls.util.system import IS_WINDOWS, is_within, shell
 from agent_ls.util.text import closest
-from agent_ls.workbench.starters import is_starter, starter_for
+from agent_ls.workbench.writing.starters import is_starter, starter_for
 
 _BUILTINS = {
     *("echo", "printf", "exit", "true", "false", ":", "read", "export", "set", "unset", "exec"),

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from agent_ls.settings.findings import Finding, Fix
-from agent_ls.workbench.json_merge import is_comment_key, without_key
-from agent_ls.workbench.outline import Node, Outline, Span
-from agent_ls.workbench.renaming import renamed
+from agent_ls.workbench.checking.json_merge import is_comment_key, without_key
+from agent_ls.workbench.checking.outline import Node, Outline, Span
+from agent_ls.workbench.checking.renaming import renamed
 
 _MAX_REPEATED_KEYS = 100
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from agent_ls.util import jsonc
-from agent_ls.workbench.outline import COMMENT, JSON_TOKEN
+from agent_ls.workbench.checking.outline import COMMENT, JSON_TOKEN
 
 # JSON has no comments, so people write them as keys, and repeat those.
 _COMMENT_KEY = re.compile(r"//|#|[_$]*comments?$")

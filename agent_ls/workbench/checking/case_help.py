@@ -10,11 +10,11 @@ from agent_ls.settings.findings import KeyPath
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.settings.schema import Section
 from agent_ls.util.markdown import fenced
-from agent_ls.workbench import case_fields
-from agent_ls.workbench.case_checks import CaseDocument
 from agent_ls.workbench.cases import Case, CaseFile, CaseMessage, Expect
-from agent_ls.workbench.completion import Suggestion, choices_of, complete_at
-from agent_ls.workbench.outline import Node
+from agent_ls.workbench.checking import case_fields
+from agent_ls.workbench.checking.case_checks import CaseDocument
+from agent_ls.workbench.checking.completion import Suggestion, choices_of, complete_at
+from agent_ls.workbench.checking.outline import Node
 
 _VERDICTS = {
     "deny": "A hook blocks it.",

@@ -18,9 +18,9 @@ from agent_ls.util.encoding import decode_text
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import show
 from agent_ls.util.system import PYTHON_COMMAND
-from agent_ls.workbench.call_guard import CallGuard
-from agent_ls.workbench.outline import Outline
+from agent_ls.workbench.checking.outline import Outline
 from agent_ls.workbench.recipes import Recipe
+from agent_ls.workbench.writing.call_guard import CallGuard
 
 
 class CannotAdd(Exception):

@@ -23,10 +23,10 @@ from agent_ls.settings.watch import Watch
 from agent_ls.tools.base import ToolError
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import clip, closest
-from agent_ls.workbench import case_fields
 from agent_ls.workbench.cases import SUFFIX, Case, CaseFile, CaseMessage, Expect
-from agent_ls.workbench.locating import LocatedFinding, locate_all
-from agent_ls.workbench.outline import Outline
+from agent_ls.workbench.checking import case_fields
+from agent_ls.workbench.checking.locating import LocatedFinding, locate_all
+from agent_ls.workbench.checking.outline import Outline
 from agent_ls.workbench.samples import event_of, sample_context, use_of
 
 # The words of a hook's payload and output, which people bring to their cases.

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent_ls.settings.findings import KeyPath
-from agent_ls.workbench.json_merge import merge_key
-from agent_ls.workbench.outline import Node, Outline
+from agent_ls.workbench.checking.json_merge import merge_key
+from agent_ls.workbench.checking.outline import Node, Outline
 
 
 def renamed(outline: Outline, node: Node, name: str) -> str | None:

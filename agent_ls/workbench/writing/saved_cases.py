@@ -6,7 +6,7 @@ from pathlib import Path
 from agent_ls.util import files, jsonc
 from agent_ls.util.encoding import edit_text
 from agent_ls.util.jsonc import Json
-from agent_ls.workbench.outline import Outline
+from agent_ls.workbench.checking.outline import Outline
 
 
 def save_case(path: Path, case: Json, root: Path) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_origin
 
 from agent_ls.settings.findings import KeyPath
-from agent_ls.workbench.outline import Node, Outline, Span
+from agent_ls.workbench.checking.outline import Node, Outline, Span
 
 
 @dataclass(frozen=True)

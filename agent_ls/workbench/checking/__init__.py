@@ -1,0 +1,1 @@
+"""Findings, fixes, completion and hover for hook files and files of cases."""

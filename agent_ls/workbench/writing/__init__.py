@@ -1,0 +1,1 @@
+"""Writes hooks, rules, scripts and cases, at the user's command."""
