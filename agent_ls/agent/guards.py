@@ -1,7 +1,5 @@
 """Acts on the verdict of guards that stand before a prompt or a model call."""
 
-import itertools
-import re
 from collections.abc import Mapping
 
 from agent_ls.agent.ending import TurnStopped
@@ -14,25 +12,15 @@ from agent_ls.protocol.questions import Option, Question
 
 DENY = Option(id="deny", label="Deny")
 ALLOW = Option(id="allow", label="Allow")
-_ALLOW_AS_IT_IS = Option(id="allow", label="Allow as it is")
 
 
 def options_with(choices: Mapping[str, HookChoice]) -> list[Option]:
-    """Returns Deny, the hooks' own choices under their ids, and then Allow.
-
-    Each label says whether it allows, since most front ends show nothing else. No two are alike,
-    since a plain LSP client answers with the label.
-    """
-    options, last = [DENY], _ALLOW_AS_IT_IS if choices else ALLOW
-    for option_id, choice in choices.items():
-        decision = "allow" if choice.allows else "deny"
-        says_so = re.match(rf"{decision.title()}( |$)", choice.label)
-        label = choice.label if says_so else f"{decision.title()}: {choice.label}"
-        taken = {option.label for option in (*options, last)}
-        labels = itertools.chain([label], (f"{label} ({n})" for n in itertools.count(2)))
-        free = next(each for each in labels if each not in taken)
-        options.append(Option(id=option_id, label=free, decision=decision))
-    return [*options, last]
+    """Returns Deny, Allow, and the hooks' own choices under their ids."""
+    own = (
+        Option(id=option_id, label=choice.label, decision="allow" if choice.allows else "deny")
+        for option_id, choice in choices.items()
+    )
+    return [DENY, ALLOW, *own]
 
 
 def end_if_blocked(hooks: HookEngine, blockers: list[HookResult]) -> None:

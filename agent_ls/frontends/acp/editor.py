@@ -11,6 +11,7 @@ from acp import Client, RequestError, schema
 from agent_ls.editor import Buffers, NoBuffers, NoView, View
 from agent_ls.frontends.acp.form import ask_by_form
 from agent_ls.frontends.acp.updates import Updates, verbatim
+from agent_ls.frontends.choices import with_shown_choices
 from agent_ls.frontends.wording import shown_message
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.events import Envelope, Event, ModeChanged, TurnEnded
@@ -78,7 +79,7 @@ class AcpEditor:
             )
         options = [
             schema.PermissionOption(option_id=o.id, name=o.label, kind=_kind_of(o))
-            for o in question.options
+            for o in with_shown_choices(question).options
         ]
         call = schema.ToolCallUpdate(tool_call_id=call_id, title=title, content=_details(question))
         try:

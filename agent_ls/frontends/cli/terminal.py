@@ -12,6 +12,7 @@ import threading
 from pathlib import Path
 
 from agent_ls.editor import Buffers, NoBuffers, NoView, View
+from agent_ls.frontends.choices import with_shown_choices
 from agent_ls.frontends.cli import console
 from agent_ls.frontends.wording import changed_files, sandbox_lines, shown_message, summarize
 from agent_ls.protocol.events import (
@@ -85,7 +86,7 @@ class Terminal:
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
         async with self._question_lock:
-            return await self._ask(question)
+            return await self._ask(with_shown_choices(question))
 
     async def _ask(self, question: Question) -> Answer | None:
         self._end_line()

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from pygls.exceptions import JsonRpcException
 
 from agent_ls.editor import Buffers, View
+from agent_ls.frontends.choices import with_shown_choices
 from agent_ls.frontends.lsp.hooks.reports import HookReports
 from agent_ls.frontends.lsp.language_servers import LspLanguageServers
 from agent_ls.frontends.lsp.rpc import Rpc
@@ -54,7 +55,7 @@ class AgentEditor:
             self.on_files_touched()
         if isinstance(event, ToolFinished):
             self._language_servers.watch(file.uri for file in event.changes or ())
-        wire = event_to_wire(envelope, event) | self._summary_field(event)
+        wire = event_to_wire(envelope, event) | self._worded_fields(event)
         cost = summarize_cost(event.chat_cost) if isinstance(event, Usage) else None
         if cost and self._wants_summaries:
             wire["_costSummary"] = cost.to_wire()
@@ -67,13 +68,14 @@ class AgentEditor:
         events = events_from_wire(loaded.events)
 
         def add_summaries() -> list[Json]:
-            by_seq = {envelope.seq: self._summary_field(event) for envelope, event in events}
+            by_seq = {envelope.seq: self._worded_fields(event) for envelope, event in events}
             return [wire | by_seq.get(wire["seq"], {}) for wire in loaded.events]
 
         session = SummarizedSession(**dict(loaded), cost_summary=summarize_cost(loaded.chat_cost))
         return session.model_copy(update={"events": await asyncio.to_thread(add_summaries)})
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
+        question = with_shown_choices(question) if self._wants_summaries else question
         params = ApproveParams(session_id=session_id, **dict(question)).to_wire()
         try:
             return Answer.model_validate(
@@ -82,6 +84,9 @@ class AgentEditor:
         except (JsonRpcException, ValidationError):
             return None
 
-    def _summary_field(self, event: Event) -> Json:
+    def _worded_fields(self, event: Event) -> Json:
+        """Returns the fields that our own clients get in words for people."""
+        if self._wants_summaries and isinstance(event, Question):
+            return {"options": [option.to_wire() for option in with_shown_choices(event).options]}
         summary = summarize(event) if self._wants_summaries else None
         return {"_summary": summary.to_wire()} if summary else {}

@@ -611,8 +611,8 @@ export interface Option {
    * `putBackAll` also those that the guards did not get to. There, `deny` ends the turn. In an
    * `agent` question, `choice1` and so on are the model's options, `allow` answers with the note
    * alone, and `deny` skips. There, `allow` without a note gives the model no answer.
-   * In a `hook` question, `choice1` and so on are the hook's own, and each label starts with what
-   * it does: `Allow` or `Deny`. `allow` then comes last, and should not be highlighted.
+   * In a `hook` question, `choice1` and so on are the hook's own. The hook has then not offered
+   * `allow`, so do not highlight that.
    */
   id: string;
   label: string;

@@ -30,10 +30,12 @@ def add_chooser(project, event="PreToolUse"):
 @pytest.mark.parametrize("event", ["PreToolUse", "UserPromptSubmit"])
 def test_each_says_what_it_does_and_a_plain_allow_still_works(project, event):
     add_chooser(project, event)
+    project.start_server({"experimental": {"agentLs": {"version": 1, "summaries": {}}}})
 
     turn = project.turn(shell("touch ran"), say("Ok."), mode="auto", answers=["allow"])
 
     options = turn.only("questionAsked")["options"]
+    assert options == project.client.params_of("agent/approve")[0]["options"]
     assert [option["label"] for option in options] == LABELS
     assert [o.get("_decision") for o in options] == [None, "allow", "deny", "allow", "deny", None]
     assert project.has("ran")

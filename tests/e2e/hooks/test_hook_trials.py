@@ -250,12 +250,12 @@ def test_a_hooks_own_choices_are_still_judged_by_the_others(project, answers, st
     first = turn.questions[0]
     assert [option["label"] for option in first["options"]] == [
         "Deny",
-        "Allow: safe",
-        "Deny: Skip",
-        "Allow: banned",
-        "Allow: asked",
-        "Allow: vetoed",
-        "Allow as it is",
+        "Allow",
+        "safe",
+        "Skip",
+        "banned",
+        "asked",
+        "vetoed",
     ]
     assert '"safe" would be: touch safe' in first["message"]
     assert (turn.statuses, len(turn.questions), "Broken" in turn.notices) == (

@@ -7,6 +7,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from agent_ls.editor import Buffers, NoView, View
+from agent_ls.frontends.choices import with_shown_choices
 from agent_ls.frontends.lsp.hooks.reports import HookReports
 from agent_ls.frontends.lsp.plain.document import ChatDocument
 from agent_ls.frontends.lsp.plain.picker import MAX_MESSAGE_CHARS, CannotAsk, ask_at_once
@@ -64,6 +65,7 @@ class PlainEditor:
             self._show_progress(envelope.turn_id, envelope.session_id, event)
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
+        question = with_shown_choices(question)
         if question.kind == "trust" and question.diff:
             question = await self._with_details(session_id, question, question.diff)
         # Outside a chat no code action opens a question, and the user's own command led to it.
