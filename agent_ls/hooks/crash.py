@@ -56,7 +56,8 @@ def why_it_did_not_start(hook: Hook, code: int, stderr: str, *, has_failed: bool
         return _MISSING
     broken = _SYNTAX_ERROR.match(stderr) if code == 2 and hook.can_withhold else None
     # Only the first or second word is surely run. `sh -n build.sh` gives a real verdict.
-    is_run = broken and re.match(rf'\s*(\S+\s+)?("[^"]*|\S*){re.escape(broken["name"])}', command)
+    lead = r"""\s*(\S+\s+)?("[^"]*/|\S*/|["']?)"""
+    is_run = broken and re.match(lead + re.escape(broken["name"]), command)
     return "its script has a syntax error" if is_run else None
 
 

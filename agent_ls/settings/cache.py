@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.load import load_settings
@@ -29,12 +30,12 @@ class SettingsCache:
     async def switch_hook(self, hook_id: str, *, is_on: bool) -> None:
         """Turns a hook on or off in this project. Raises OSError."""
 
-        def switch() -> bool:
-            return load_settings(self._paths).switches.switched(hook_id, is_on=is_on).save()
+        def switch() -> None:
+            while not load_settings(self._paths).switches.switched(hook_id, is_on=is_on).save():
+                time.sleep(0.05)  # Another window is storing its switch.
 
         (self.unticked.discard if is_on else self.unticked.add)(hook_id)
-        while not await asyncio.to_thread(switch):
-            pass  # Another switch was stored in the meantime.
+        await asyncio.to_thread(switch)
 
     def _read(self) -> LoadedSettings:
         loaded = load_settings(self._paths)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
@@ -18,8 +18,8 @@ _EDITED = (
     ("name", "action", "options"),
     ("name", "action"),
     ("name", "matcher"),
-    ("name",),
     ("action", "matcher", "options"),
+    ("name",),
 )
 
 # Says whether these earlier hooks are these present ones, in order. Each is an index.
@@ -51,17 +51,25 @@ def file_of(layer: Layer, root: Path) -> str:
     return f"{file.scope}:{name}"
 
 
-def traits_of(hook: Hook, layer: Layer, root: Path) -> HookTraits:
+def traits_of(hook: Hook, file: str) -> HookTraits:
     condition = hook.condition and hook.condition.text
     options = [condition, hook.cwd, hook.own_env, hook.timeout, hook.on_failure, hook.is_async]
     return HookTraits(
-        file=file_of(layer, root),
+        file=file,
         event=hook.event,
         name=hook.name if hook.is_named else "",
         matcher=hook.matcher,
         action=_digest(str(hook.action)),
         options=_digest(options),
     )
+
+
+def loose_traits_of(hook: Hook) -> HookTraits:
+    """Returns traits by which a hook with no name is also known by its script.
+
+    That suits its runs, where a mistake turns no guard off.
+    """
+    return traits_of(hook, str(hook.source)).model_copy(update={"name": hook.display_name})
 
 
 class Pairing:
@@ -80,10 +88,16 @@ class Pairing:
     def pair_unchanged(self, is_sure: _IsSure = lambda *_: True) -> None:
         self._pair(_EXACT, self.unpaired, is_sure)
 
-    def pair_edited(self, among: Iterable[int], is_sure: _IsSure = lambda *_: True) -> None:
+    def pair_edited(
+        self,
+        among: Iterable[int],
+        is_sure: _IsSure = lambda *_: True,
+        *,
+        is_name_enough: bool = True,
+    ) -> None:
         """Looks for these stored hooks among the rest, by their names or their commands."""
         wanted = set(among)
-        for shared in _EDITED:
+        for shared in _EDITED if is_name_enough else _EDITED[:-1]:
             self._pair(shared, [index for index in self.unpaired if index in wanted], is_sure)
 
     def _pair(self, shared: tuple[str, ...], among: list[int], is_sure: _IsSure) -> None:
@@ -92,6 +106,16 @@ class Pairing:
         for key, olds in _grouped(self._before, among, shared).items():
             if (news := candidates.get(key)) and is_sure(olds, news):
                 self.earlier.update(zip(news, olds, strict=False))
+
+
+def successors(earlier: Mapping[str, HookTraits], hooks: Sequence[Hook]) -> dict[str, Hook]:
+    """Returns, by the id of each earlier hook, the one of these that it has clearly become.
+
+    `earlier` has loose traits.
+    """
+    pairing, ids = Pairing(list(earlier.values()), list(map(loose_traits_of, hooks))), list(earlier)
+    pairing.pair_edited(pairing.unpaired, lambda _, news: len(news) == 1)
+    return {ids[old]: hooks[new] for new, old in pairing.earlier.items()}
 
 
 def _grouped(

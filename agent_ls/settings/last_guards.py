@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from agent_ls.protocol.base import WireModel
-from agent_ls.settings.hook_identity import HookTraits, Pairing, traits_of
+from agent_ls.settings.hook_identity import HookTraits, Pairing, file_of, traits_of
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.switches import hooks_to_trust
@@ -44,7 +44,7 @@ def compare_guards(
             hook_id=hook.id,
             display_name=hook.display_name,
             source=str(hook.source),
-            traits=traits_of(hook, layer, loaded.root),
+            traits=traits_of(hook, file_of(layer, loaded.root)),
         )
         for layer in layers
         for hook in (hooks_to_trust([layer], layers) if layer.hooks else ())

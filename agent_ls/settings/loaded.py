@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent_ls.agent.subagent import EXPLORER, AgentDefinition
 from agent_ls.dialects.files import Plugin, Unapplied
-from agent_ls.hooks.hook import Scope
+from agent_ls.hooks.hook import Hook, Scope
 from agent_ls.protocol.base import Effort, Mode
 from agent_ls.rules.bounds import RUN_OUTSIDE
 from agent_ls.settings.definitions.definition import Definition, Definitions
@@ -87,6 +87,11 @@ class LoadedSettings:
     def agent_files(self) -> list[Path]:
         """The files of the sub-agents that need trust."""
         return [each.path for each in self.definitions.agents if needs_trust(each.location.scope)]
+
+    @property
+    def every_hook(self) -> list[Hook]:
+        """The hooks of all the files, whether or not they are on and trusted."""
+        return [hook for layer in self.layers for hook in layer.hooks]
 
     @property
     def project_layers(self) -> list[Layer]:

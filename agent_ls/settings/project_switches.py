@@ -6,7 +6,6 @@ that holds in this project alone, so they have no bearing on trust.
 
 import contextlib
 import json
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -20,9 +19,9 @@ from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.watch import Watch
 from agent_ls.util import files
+from agent_ls.util.system import try_lock
 
 _MAX_ABSENT = 200
-_writing = threading.Lock()
 
 
 class _Entry(WireModel):
@@ -82,19 +81,21 @@ class ProjectSwitches:
     def save(self) -> bool:
         """Stores the switches with their hooks as those are now. Raises OSError.
 
-        Returns False, and stores nothing, if the file has changed since it was read.
+        Returns False, and stores nothing, if the file has changed since it was read, or is in use.
         """
         every = [*(entry for _, entry in self.present), *self.absent]
         switched = {e.hook.file for e in every if e.is_on is not None or e.listed_as}
         entries = [entry for entry in every if entry.hook.file in switched]
         if entries == self.stored:
             return True
-        with _writing:
-            if _read(self.paths, Watch()) != self.stored:
+        path = self.paths.switches
+        files.make_private_folder(path.parent)
+        files.append_private(path.with_suffix(".lock"), b"")
+        with try_lock(path.with_suffix(".lock")) or contextlib.nullcontext() as lock:
+            if not lock or _read(self.paths, Watch()) != self.stored:
                 return False
-            files.make_private_folder(self.paths.switches.parent)
             text = json.dumps(_Record(hooks=entries).to_wire(), indent=2)
-            files.write_bytes(self.paths.switches, text.encode(), 0o600)
+            files.write_bytes(path, text.encode(), 0o600)
         return True
 
 
@@ -103,7 +104,7 @@ def read_switches(paths: Paths, layers: Sequence[Layer], watch: Watch) -> Projec
     stored = _read(paths, watch)
     listed = {n for layer in layers if _is_users(layer, paths) for n in layer.values.disabled_hooks}
     hooks = [
-        (hook, traits_of(hook, layer, paths.root))
+        (hook, traits_of(hook, file_of(layer, paths.root)))
         for layer in layers
         for hook in layer.hooks
         if hook.scope != "system"
@@ -112,7 +113,9 @@ def read_switches(paths: Paths, layers: Sequence[Layer], watch: Watch) -> Projec
     present = []
     for index, (hook, traits) in enumerate(hooks):
         old = stored[pairing.earlier[index]] if index in pairing.earlier else _Entry(hook=traits)
-        listed_as = next((n for n in (*names_of(hook), old.listed_as) if n in listed), None)
+        # An id changes with the matcher. A new name is the user's way to leave the list.
+        old_id = None if old.listed_as == old.hook.name else old.listed_as
+        listed_as = next((n for n in (*names_of(hook), old_id) if n in listed), None)
         present.append((hook, _entry(traits, old.is_on, listed_as)))
     # A file that is being edited may be unreadable for a while, and its hooks are not gone.
     unreadable = {file_of(layer, paths.root) for layer in layers if layer.errors}
@@ -132,6 +135,8 @@ def _paired(stored: Sequence[_Entry], now: Sequence[HookTraits]) -> Pairing:
     pairing.pair_edited(
         (index for index, entry in enumerate(stored) if not entry.is_absent),
         lambda olds, news: len(news) <= len(olds) and are_alike(olds),
+        # Another branch's guard may have the same name, and must not start off.
+        is_name_enough=False,
     )
     return pairing
 

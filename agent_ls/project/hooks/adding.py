@@ -25,7 +25,13 @@ async def add(project: Project, scope: OwnScope, write: Callable[[Additions], Ad
         return results[0].edits
 
     try:
+        earlier = (await project.settings.load()).every_hook
         await project.trust.make_own_edits(edit)
+        loaded = await project.settings.load()
+        # A hook that was once here and off may have had the same entry or name.
+        off = loaded.switches.unticked | loaded.switches.off_everywhere
+        for hook_id in off - {hook.id for hook in earlier}:
+            await project.settings.switch_hook(hook_id, is_on=True)
     except CannotAdd as refusal:
         raise SessionError(str(refusal)) from None
     except OSError as error:

@@ -18,7 +18,7 @@ from agent_ls.util.system import is_within
 from agent_ls.util.text import explain
 from agent_ls.workbench import cases
 from agent_ls.workbench.cases import Case, CaseFile, ExpectedVerdict
-from agent_ls.workbench.runs.kept_run import KeptRun
+from agent_ls.workbench.runs.kept_run import KeptRun, subject_of
 from agent_ls.workbench.writing.saved_cases import save_case
 
 
@@ -60,21 +60,19 @@ class CaseFiles:
         """Saves a run's event as a case that expects this verdict. Returns its file and line."""
         project, path = self._project, self.saved_path(hook)
         name = unique_name(await project.settings.load(), hook)
-        case = {
-            "name": run.subject,
-            **(run.case or {}),
-            "hook": name,
-            "expect": {"verdict": verdict},
-        }
-        masks = await masks_of(project, run.session_id)
+        masks, root = await masks_of(project, run.session_id), project.paths.root
 
         def save() -> int:
             # The file may be committed.
-            masked = with_strings(
-                case, lambda text: project.keys.redact(masks.mask(text, is_data=False))
-            )
+            event = with_strings(run.case or {}, lambda text: masks.mask(text, is_data=False))
+            case = {
+                "name": subject_of(event, root),
+                **event,
+                "hook": name,
+                "expect": {"verdict": verdict},
+            }
             files.make_private_folder(self._private)
-            return save_case(path, masked, project.paths.root)
+            return save_case(path, case, root)
 
         try:
             return path, await asyncio.to_thread(save)

@@ -1,7 +1,6 @@
 """Tries a guard on a project's stored calls, and tells which verdicts would differ."""
 
 import asyncio
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -106,7 +105,7 @@ async def plan_history(project: Project, hook: Hook) -> HistoryTrial:
         )
     tester, is_on = await tester_for_one(project, hook)
     loaded, paths = await project.settings.load(), project.paths
-    judge = _Judge(project, hook, {h.id for layer in loaded.layers for h in layer.hooks})
+    judge = _Judge(project, hook, {each.id for each in loaded.every_hook})
     context, steps = sample_context(paths.home, paths.root, tester.model_name), []
     trial = HistoryTrial(hook, is_on, Batch(steps))
     for session_id in await asyncio.to_thread(_latest_chats, project):
@@ -164,8 +163,7 @@ class _Judge:
         )
         if not comparison.differs:
             return comparison
-        KeptRun.model_rebuild()
-        kept = await asyncio.to_thread(KeptRun.of, result, run, root, time.time(), call.session_id)
+        kept = await self.project.hook_records.as_kept(result, run, call.session_id)
         return replace(comparison, run=kept)
 
     def compare(self, call: PastCall, answer: HookOutcome | None) -> Comparison:

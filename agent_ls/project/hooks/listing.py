@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent_ls.dialects.registry import IMPORTERS
-from agent_ls.hooks.actions import Command, Program
-from agent_ls.hooks.events import BeforeTool, Unsupported
+from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import Hook
-from agent_ls.project.hooks.lookup import hook_named
+from agent_ls.project.hooks.history import can_try_on_history
+from agent_ls.project.hooks.lookup import hook_named, hook_with_id
 from agent_ls.project.hooks.problems import FileProblems
 from agent_ls.project.project import Project
 from agent_ls.protocol.hooks import (
@@ -26,7 +26,7 @@ from agent_ls.settings.switches import hooks_to_trust, is_off
 from agent_ls.store.replay import SessionError
 from agent_ls.trust.project_trust import TRUST_NAMES
 from agent_ls.util.paths import show
-from agent_ls.workbench.runs.records import RunCounts
+from agent_ls.workbench.runs.store import RunCounts
 
 
 class HookListing:
@@ -37,16 +37,15 @@ class HookListing:
 
     async def list_hooks(self, session_id: str | None = None) -> ListHooksResult:
         """Returns every hook in the settings, on or off, and what is broken or gone."""
-        counts = await self._project.hook_records.counts()
         loaded, is_trusted = await self._project.load_with_trust(session_id)
+        counts = await self._project.hook_records.counts(loaded.every_hook)
         return await asyncio.to_thread(self._listed, loaded, is_trusted, counts)
 
     async def switch(self, hook_id: str, *, is_on: bool) -> None:
         """Turns a hook on or off in this project."""
         loaded = await self._project.settings.load()
         # Two skills with one entry give it one id, and then it has one switch.
-        same_id = (h for layer in loaded.layers for h in layer.hooks if h.id == hook_id)
-        hook = next(same_id, None) or hook_named(loaded, hook_id)
+        hook = hook_with_id(loaded, hook_id) or hook_named(loaded, hook_id)
         if hook.scope == "system":
             raise SessionError(f"{hook.display_name} is an administrator's hook, and stays on.")
         await self._project.settings.switch_hook(hook.id, is_on=is_on)
@@ -112,7 +111,6 @@ def _summary(
 ) -> HookSummary:
     problem, off_by = checked.error_of(hook), _off_by(hook, layer, loaded)
     state = "invalid" if problem else "neverFired" if hook.kind.event_type is Unsupported else "on"
-    is_before_tool = hook.is_guard and hook.kind.event_type is BeforeTool
     return HookSummary(
         hook_id=hook.id,
         name=hook.name,
@@ -131,7 +129,7 @@ def _summary(
         matches_nothing=not problem and checked.matches_nothing(hook),
         findings=checked.findings_of(hook),
         is_guard=hook.can_withhold,
-        can_try_on_past_calls=is_before_tool and isinstance(hook.action, Command | Program),
+        can_try_on_past_calls=can_try_on_history(hook),
         **counts.get(hook.id, RunCounts()).model_dump(),
     )
 

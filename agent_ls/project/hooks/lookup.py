@@ -4,17 +4,17 @@ import contextlib
 from pathlib import Path
 
 from agent_ls.hooks.hook import Hook, called
+from agent_ls.settings.hook_identity import HookTraits, successors
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.scripts import looks_like_script, scripts_of
 from agent_ls.settings.watch import Watch
 from agent_ls.store.replay import SessionError
 from agent_ls.util.text import did_you_mean
-from agent_ls.workbench.runs.kept_run import KeptRun
 
 
 def hook_named(loaded: LoadedSettings, name: str) -> Hook:
     """Returns the one hook with this id, name or display name. Raises SessionError."""
-    hooks = _every_hook(loaded)
+    hooks = loaded.every_hook
     matching = called(hooks, name)
     if len(matching) > 1:
         ids = ", ".join(f"{hook.id} ({place_of(hook)})" for hook in matching)
@@ -27,24 +27,18 @@ def hook_named(loaded: LoadedSettings, name: str) -> Hook:
 
 
 def hook_with_id(loaded: LoadedSettings, hook_id: str | None) -> Hook | None:
-    return next((hook for hook in _every_hook(loaded) if hook.id == hook_id), None)
+    return next((hook for hook in loaded.every_hook if hook.id == hook_id), None)
 
 
-def hook_that_ran(loaded: LoadedSettings, run: KeptRun) -> Hook | None:
-    """Returns the hook of a run, even if its matcher or its command has been edited since."""
-    edited = _edited(loaded, (run.source, run.event), run.action, run.display_name)
-    return hook_with_id(loaded, run.hook_id) or edited
-
-
-def same_hook(loaded: LoadedSettings, hook: Hook) -> Hook | None:
-    """Does the same for a hook from an earlier reading of the settings."""
-    edited = _edited(loaded, (str(hook.source), hook.event), str(hook.action), hook.display_name)
-    return hook_with_id(loaded, hook.id) or edited
+def same_hook(loaded: LoadedSettings, hook_id: str, traits: HookTraits | None) -> Hook | None:
+    """Returns an earlier hook as it is now, even if its entry has been edited since."""
+    edited = successors({hook_id: traits} if traits else {}, loaded.every_hook)
+    return hook_with_id(loaded, hook_id) or edited.get(hook_id)
 
 
 def unique_name(loaded: LoadedSettings, hook: Hook) -> str:
     """Returns the most readable name that stands for this hook alone."""
-    hooks = _every_hook(loaded)
+    hooks = loaded.every_hook
     is_unique = [each.id for each in called(hooks, hook.display_name)] == [hook.id]
     return hook.display_name if is_unique else hook.id
 
@@ -58,19 +52,6 @@ def scripts_run_by(hook: Hook, root: Path) -> list[Path]:
     """Returns the scripts that the hook's command names and that exist. It reads the disk."""
     named = scripts_of([hook], root, Watch()).by_hook.get(hook.id, {})
     return [path for path, exists in named.items() if exists and not _is_program(path)]
-
-
-def _every_hook(loaded: LoadedSettings) -> list[Hook]:
-    return [hook for layer in loaded.layers for hook in layer.hooks]
-
-
-def _edited(loaded: LoadedSettings, place: tuple[str, str], action: str, name: str) -> Hook | None:
-    """Returns the one hook of that file and event that has this action, or else this name."""
-    near = [hook for hook in _every_hook(loaded) if (str(hook.source), hook.event) == place]
-    found = [h for h in near if str(h.action) == action] or [
-        h for h in near if h.display_name == name
-    ]
-    return found[0] if len(found) == 1 else None
 
 
 def _is_program(path: Path) -> bool:

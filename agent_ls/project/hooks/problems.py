@@ -35,7 +35,7 @@ class FileProblems:
         self._found = [each for each in self._file.check() if each.finding.severity != "hint"]
 
     def line_of(self, hook: Hook) -> int:
-        return self._line_at(self._file.start_of(hook))
+        return self._file.outline.line_at(self._file.start_of(hook))
 
     def findings_of(self, hook: Hook) -> list[HookFinding]:
         return [self._shown(each) for each in self._found if _is_about(each.finding, hook)]
@@ -78,11 +78,8 @@ class FileProblems:
         return HookFinding(
             severity="error" if located.finding.severity == "error" else "warning",
             message=located.finding.message,
-            line=self._line_at(located.span[0]),
+            line=self._file.outline.line_at(located.span[0]),
         )
-
-    def _line_at(self, offset: int) -> int:
-        return self._file.outline.text.count("\n", 0, offset) + 1
 
 
 def _is_in(finding: Finding, hook: Hook) -> bool:

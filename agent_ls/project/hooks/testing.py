@@ -18,6 +18,7 @@ from agent_ls.workbench.batch import Batch
 from agent_ls.workbench.cases import Case
 from agent_ls.workbench.runs.kept_run import KeptRun
 from agent_ls.workbench.samples import sample_context, sample_for
+from agent_ls.workbench.tester import HookTester
 from agent_ls.workbench.trial import Trial
 
 
@@ -70,7 +71,7 @@ class HookTesting:
                 )
             name = {} if run is runs[0] else {"name": f"Its last failure ({run.subject})"}
             case = Case.model_validate(run.case | name | {"hook": hook.id})
-            steps.append(partial(tester.run, case, json.loads(run.stdin or "null")))
+            steps.append(partial(self._replay, tester, case, run, hook))
         return Batch(steps)
 
     async def runs_to_replay(self, hook: Hook) -> list[KeptRun]:
@@ -78,7 +79,7 @@ class HookTesting:
 
         A good run after a crash must not make a broken hook look mended.
         """
-        heads = await self._records.heads(hook.id)
+        heads = await self._heads(hook)
         last = sorted(heads, key=lambda head: head.time)[-1:]
         failed = [head for head in heads[:1] if head.outcome == "failed" and head not in last]
         runs = [run for head in (*last, *failed) if (run := await self._records.get(head.id))]
@@ -87,3 +88,14 @@ class HookTesting:
                 f"There is nothing to replay for {hook.display_name}. None of its runs is kept."
             )
         return [run for run in runs if run.case] or runs
+
+    async def _replay(self, tester: HookTester, case: Case, run: KeptRun, hook: Hook) -> Trial:
+        """Replays a run. If that was the hook's last failure and now passes, the hook is mended."""
+        trial = await tester.run(case, json.loads(run.stdin or "null"))
+        has_recovered = run.outcome == "failed" and not trial.failures
+        if has_recovered and [head.id for head in (await self._heads(hook))[:1]] == [run.id]:
+            await self._records.mark_mended(hook.id, trial.runs[0][1].outcome)
+        return trial
+
+    async def _heads(self, hook: Hook) -> list[KeptRun]:
+        return await self._records.heads(hook.id, (await self._project.settings.load()).every_hook)

@@ -200,8 +200,9 @@ class SessionSettings:
         )
         changed = questions.dropped_protections(before, after, channel)
         # During a turn, a switch that was not set in this process may be the work of a command.
-        unticked = loaded.switches.unticked
-        unticked = unticked & self._cache.unticked if is_mid_turn else unticked
+        own = loaded.switches.unticked & self._cache.unticked
+        unticked = own if is_mid_turn else loaded.switches.unticked
+        notices.report_unticked(channel, without_guards([*lost, *changed], own), unticked)
         lost, gone, changed = (without_guards(each, unticked) for each in (lost, gone, changed))
         rules = self._guards.removed_rules(settings)
         dropped = without([*changed, *lost, *gone, *rules], given_up)

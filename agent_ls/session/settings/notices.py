@@ -13,9 +13,10 @@ from agent_ls.settings.last_guards import KnownGuard
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.paths import Paths
+from agent_ls.settings.protections import Protection, without, without_guards
 from agent_ls.settings.unapplied import as_lines, never_run, unapplied_in
 from agent_ls.trust.project_trust import ProjectTrust
-from agent_ls.trust.questions import HOW_TO_TRUST, unreviewed_warning
+from agent_ls.trust.questions import HOW_TO_TRUST, lost_names, unreviewed_warning
 from agent_ls.util.paths import show
 from agent_ls.util.system import is_same_file
 from agent_ls.workspace.workspace import Workspace
@@ -81,6 +82,14 @@ def report_vanished(channel: TurnChannel, guards: Sequence[KnownGuard], root: Pa
     for name, source in dict.fromkeys((guard.display_name, guard.source) for guard in guards):
         where = show(root, Path(source))
         channel.notice("warning", f"The guard {name} from {where} is gone since the last turn.")
+
+
+def report_unticked(channel: TurnChannel, lost: Sequence[Protection], unticked: set[str]) -> None:
+    """Names those of the lost guards that a switch in another window has turned off."""
+    if off := without(lost, without_guards(lost, unticked)):
+        channel.notice(
+            "warning", f"Turned off in the Hooks view since the last turn: {lost_names(off)}."
+        )
 
 
 def report_unreviewed(channel: TurnChannel, loaded: LoadedSettings) -> None:

@@ -81,6 +81,14 @@ class Outline:
                 return node, False
         return Node(()), False
 
+    def line_at(self, offset: int) -> int:
+        """Returns the line that the offset is in, counted from 1."""
+        return self.text.count("\n", 0, offset) + 1
+
+    def line_of(self, key_path: KeyPath) -> int:
+        """Returns the line on which the value at this key path starts."""
+        return self.line_at((self.nearest(key_path).value or (0, 0))[0])
+
     def children(self, key_path: KeyPath) -> list[Node]:
         return [node for node in self.nodes if node.key_path and node.key_path[:-1] == key_path]
 

@@ -1,7 +1,9 @@
 """One run of a hook, with all that its author needs to debug it."""
 
 import json
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import Field
@@ -11,6 +13,8 @@ from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.protocol.base import WireModel
 from agent_ls.protocol.events import HookOutcome, HookRun
 from agent_ls.rules.access import Decision
+from agent_ls.settings.hook_identity import HookTraits, loose_traits_of
+from agent_ls.util.json_strings import with_strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import clip, counted, one_line
 from agent_ls.workbench.samples import case_of
@@ -26,11 +30,9 @@ class KeptRun(WireModel):
 
     id: str
     hook_id: str
-    # These four find the hook again once its id has changed. Version 0.1.0 stored none of them.
+    # Version 0.1.0 stored neither of these two.
     display_name: str = ""
-    event: str = ""
-    source: str = ""
-    action: str = ""
+    traits: HookTraits | None = None
     session_id: str = ""
     # In seconds since 1970.
     time: float
@@ -46,32 +48,43 @@ class KeptRun(WireModel):
     # The event as a test case. It is absent, and `stdin` is cut, if the event was too large.
     case: Json | None = None
 
-    @classmethod
-    def of(
-        cls, result: HookResult, run: HookRun, root: Path, time: float, session_id: str = ""
-    ) -> "KeptRun":
-        """Converts a run. Its event can be large, so call it in a thread."""
-        hook, trace = result.hook, result.outcome.trace
-        case = case_of(hook, result.event, root).model_dump(exclude_defaults=True)
+
+@dataclass(frozen=True)
+class EndedRun:
+    """A run that has just ended, and is still in memory."""
+
+    result: HookResult
+    event: HookRun
+    session_id: str
+    time: float = field(default_factory=time.time)
+
+    def as_kept(self, root: Path, redact: Callable[[str], str]) -> KeptRun:
+        """Converts it, which is slow for a large event. `redact` takes providers' keys out."""
+        hook, trace = self.result.hook, self.result.outcome.trace
+        written = case_of(hook, self.result.event, root).model_dump(exclude_defaults=True)
+        # Before anything is cut, since a part of a key is not recognised.
+        case, stdin = with_strings(written, redact), redact(trace.stdin)
+
+        def shortened(text: str) -> str:
+            return clip(redact(text), _MAX_TEXT_CHARS)
+
         # A case can hold more than its payload does.
-        is_whole = len(trace.stdin) <= MAX_EVENT_CHARS >= len(json.dumps(case)) / 3
-        return cls(
-            id=result.run_id,
+        is_whole = len(stdin) <= MAX_EVENT_CHARS and len(json.dumps(case)) <= 3 * MAX_EVENT_CHARS
+        return KeptRun(
+            id=self.result.run_id,
             hook_id=hook.id,
             display_name=hook.display_name,
-            event=hook.event,
-            source=str(hook.source),
-            action=str(hook.action),
-            session_id=session_id,
-            time=time,
-            outcome=run.outcome,
-            duration_ms=run.duration_ms,
+            traits=loose_traits_of(hook),
+            session_id=self.session_id,
+            time=self.time,
+            outcome=self.event.outcome,
+            duration_ms=self.event.duration_ms,
             subject=subject_of(case, root),
-            effects=[clip(effect, _MAX_TEXT_CHARS) for effect in _effects(result)],
+            effects=list(map(shortened, _effects(self.result))),
             exit_code=trace.exit_code,
-            stdin=trace.stdin if is_whole else clip(trace.stdin, _MAX_TEXT_CHARS),
-            stdout=clip(trace.stdout, _MAX_TEXT_CHARS),
-            stderr=clip(trace.stderr, _MAX_TEXT_CHARS),
+            stdin=stdin if is_whole else shortened(stdin),
+            stdout=shortened(trace.stdout),
+            stderr=shortened(trace.stderr),
             case=case if is_whole else None,
         )
 
@@ -108,7 +121,11 @@ def _effects(result: HookResult) -> Iterator[str]:
         yield f"It reported {counted(len(outcome.secrets), 'value')} to mask."
     if outcome.failure and not outcome.refuses:
         asks = hook.is_guard and hook.on_failure == "ask"
-        then = "asks you whether to go on without it" if asks else "warns you and goes on"
+        then = (
+            "asks you first, unless you chose to be only warned"
+            if asks
+            else "warns you and goes on"
+        )
         yield f"When this hook fails, the agent {then}."
     elif not hook.is_async:
         verdict = Verdict((result,))

@@ -2,12 +2,14 @@
 
 import contextlib
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.base import WireModel
 from agent_ls.protocol.events import HookOutcome
+from agent_ls.settings.hook_identity import successors
 from agent_ls.util import files
 from agent_ls.workbench.runs.kept_run import KeptRun, subject_of
 
@@ -29,13 +31,14 @@ CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, hook, session, rank, time,
 CREATE INDEX IF NOT EXISTS runs_by_hook ON runs (hook, rank, time, size);
 PRAGMA user_version = {_VERSION};
 """
-_HEAD = {"id", "hook_id", "time", "outcome", "duration_ms", "subject", "display_name"}
+_HEAD = {"id", "hook_id", "time", "outcome", "duration_ms", "subject", "display_name", "traits"}
 
 
 class RunCounts(WireModel):
     """How a hook has fared in a project, the runs that are no longer kept included."""
 
     run_count: int = 0
+    # Since it was last seen to be mended.
     failure_count: int = 0
     last_outcome: HookOutcome | None = None
     last_duration_ms: int | None = None
@@ -44,9 +47,8 @@ class RunCounts(WireModel):
 class RunStore:
     """Reads and writes the database. Its methods block, and raise OSError if that fails."""
 
-    def __init__(self, folder: Path, root: Path, redact: Callable[[str], str] = str) -> None:
-        """`redact` takes the providers' keys out of what is stored."""
-        self._folder, self._root, self._redact = folder, root, redact
+    def __init__(self, folder: Path, root: Path) -> None:
+        self._folder, self._root = folder, root
 
     def add(self, runs: Iterable[KeptRun], counts: Mapping[str, RunCounts]) -> None:
         """Stores runs, adds to the hooks' counts, and deletes what is past the limits."""
@@ -76,18 +78,44 @@ class RunStore:
     def get(self, run_id: str) -> KeptRun | None:
         return next(iter(_parsed(self._select("SELECT json FROM runs WHERE id = ?", run_id))), None)
 
+    def follow_edits(self, hooks: Sequence[Hook]) -> None:
+        """Hands the runs of each hook whose id has changed to what it is now, if that has none."""
+        ids, known = {hook.id for hook in hooks}, self.counts().keys()
+        new, gone = [hook for hook in hooks if hook.id not in known], known - ids
+        if not (new and gone):
+            return
+        rows = self._select("SELECT hook, head, max(time) FROM runs GROUP BY hook")
+        heads = ((row[0], head) for row in rows if row[0] in gone for head in _parsed([row[1:2]]))
+        edited = successors({old: head.traits for old, head in heads if head.traits}, new)
+        for old, hook in edited.items():
+            with self._transaction() as database:
+                database.execute("UPDATE runs SET hook = ? WHERE hook = ?", (hook.id, old))
+                database.execute(
+                    "UPDATE OR REPLACE counts SET hook = ? WHERE hook = ?", (hook.id, old)
+                )
+
+    def mark_mended(self, hook_id: str, outcome: HookOutcome) -> None:
+        """Resets a hook's failures. `outcome` is what the replay of its last one gave."""
+        with self._transaction() as database:
+            database.execute(
+                "UPDATE counts SET failures = 0, "
+                "outcome = CASE outcome WHEN 'failed' THEN ? ELSE outcome END WHERE hook = ?",
+                (outcome, hook_id),
+            )
+
     def clear(self, hook_id: str) -> None:
         """Deletes a hook's runs and its counts."""
         with self._transaction() as database:
             database.execute("DELETE FROM runs WHERE hook = ?", [hook_id])
             database.execute("DELETE FROM counts WHERE hook = ?", [hook_id])
 
-    def delete_of_chats(self, is_gone: Callable[[str], bool]) -> None:
-        """Deletes the runs of the chats that are gone, since they quote those chats."""
+    def delete_of_chats(self, is_gone: Callable[[str], bool]) -> bool:
+        """Deletes the runs of the chats that are gone, and returns whether there were any."""
         sessions = self._select("SELECT DISTINCT session FROM runs WHERE session != ''")
         if gone := [row for row in sessions if is_gone(row[0])]:
             with self._transaction() as database:
                 database.executemany("DELETE FROM runs WHERE session = ?", gone)
+        return bool(gone)
 
     def _select(self, query: str, *values: str) -> list[tuple]:
         if not ((self._folder / FILE_NAME).exists() or self._files_of_version_1()):
@@ -127,7 +155,7 @@ class RunStore:
     ) -> None:
         for run in runs:
             head, whole = (
-                self._redact(json.dumps(part))
+                json.dumps(part)
                 for part in (run.model_dump(by_alias=True, include=_HEAD), run.to_wire())
             )
             keys = (run.id, run.hook_id, run.session_id, RANKS[run.outcome], run.time, len(whole))
@@ -162,7 +190,6 @@ def _read_version_1(path: Path, root: Path) -> tuple[list[KeptRun], dict[str, Ru
     run = KeptRun(
         id=hook_id,
         hook_id=hook_id,
-        event=record["case"]["event"],
         session_id=record["payload"].get("session_id", ""),
         time=path.stat().st_mtime,
         outcome=record["lastOutcome"],

@@ -57,8 +57,7 @@ class Additions:
         edits = [save_item(self.paths, self._file, keys, rule) for rule in missing]
         text = _text_of(self._file)
         key_path = (*keys, self._items(keys).index(rules[0]))
-        start, _ = Outline.of(text, is_toml=False).nearest(key_path).value or (0, 0)
-        return Added(self._file, text.count("\n", 0, start) + 1, edits)
+        return Added(self._file, Outline.of(text, is_toml=False).line_of(key_path), edits)
 
     def add_recipe(self, recipe: Recipe) -> Added:
         """Writes the recipe's script under a free name, and adds its entry."""
@@ -91,7 +90,7 @@ class Additions:
         """Writes the script if it is missing, and an entry if none runs it. Returns the edits."""
         keys = ("hooks", event)
         path = (script if self.scope == "user" else script.relative_to(self.paths.root)).as_posix()
-        has_entry = any(shlex.quote(path) in command for command in _commands(self._items(keys)))
+        has_entry = any(shlex.quote(path) in each for each in _commands(self._items(keys), matcher))
         command = "" if has_entry else f"{self._python()} {shlex.quote(path)}"
         entry = {"type": "command", "name": script.stem, "command": command, **options}
         group = ({"matcher": matcher} if matcher else {}) | {"hooks": [entry]}
@@ -133,9 +132,11 @@ class Additions:
             raise CannotAdd(f"{name} is not valid: {error}. Fix that, and try again.") from None
 
 
-def _commands(groups: list[Any]) -> Iterator[str]:
+def _commands(groups: list[Any], matcher: str | None) -> Iterator[str]:
+    """Yields the commands of the groups that have this matcher."""
     for group in groups:
-        entries = group.get("hooks") if isinstance(group, dict) else None
+        is_same = isinstance(group, dict) and group.get("matcher") == matcher
+        entries = group.get("hooks") if is_same else None
         for entry in entries if isinstance(entries, list) else ():
             if isinstance(entry, dict):
                 yield str(entry.get("command"))

@@ -19,8 +19,7 @@ def save_case(path: Path, case: Json, root: Path) -> int:
     def change(text: str) -> str:
         nonlocal line
         text, index = _with_case(text, case)
-        start, _ = Outline.of(text, is_toml=False).nearest(("cases", index)).value or (0, 0)
-        line = text.count("\n", 0, start) + 1
+        line = Outline.of(text, is_toml=False).line_of(("cases", index))
         return text
 
     saved = files.read_bytes(path, jsonc.MAX_FILE_BYTES) if path.exists() else b""

@@ -59,6 +59,8 @@ def test_from_a_crash_to_its_line_a_replay_and_a_saved_case(project, script):
     page.press("Replay Again")
     assert (page.titles, "1 passed" in page.text) == (["Bash: echo deploy: deny"], True)
 
+    assert page.client.request("agent/_listHooks")["hooks"][0]["failureCount"] == 0
+
     for verdict in ("allow", "deny", "deny"):
         assert page.press(verdict)["line"] == 3
     (case,) = json.loads(project.read(".agent-ls/hook-tests.json"))["cases"]
@@ -68,9 +70,14 @@ def test_from_a_crash_to_its_line_a_replay_and_a_saved_case(project, script):
     assert "2 cases: 2 passed" in page.text
 
 
-def test_replay_takes_the_last_failure_too(project, script):
+def test_replay_takes_the_last_failure_too_even_after_the_entry_is_edited(project, script):
     crash_then_list(project)
     project.close()
+    project.write(
+        project.files["project"],
+        project.read(project.files["project"]).replace("Bash", "Bash|Edit").replace("-S", "-B"),
+    )
+    project.cli("trust", "--yes")
 
     done = project.cli("hooks", "test", "--replay", "guard.py", "--json")
 
@@ -230,12 +237,14 @@ def test_a_missing_script_is_called_that(project, command, status):
 def test_a_script_that_the_shell_cannot_parse_blocks_as_a_failure(project):
     project.write("guard.sh", "if true; then\n")
     project.add_hook("PreToolUse", "sh guard.sh")
+    project.write("check-guard.sh", "sh -n guard.sh\n")
     project.add_hook("PreToolUse", "sh -n guard.sh", name="lint")
+    project.add_hook("PreToolUse", "sh check-guard.sh")
 
     turn = project.turn(shell("ls"), say("Ok."), mode="auto")
 
     causes = [event.get("_failure") for event in turn.all("hookBlocked")]
-    assert (turn.statuses, causes) == (["denied"], ["its script has a syntax error", None])
+    assert (turn.statuses, causes) == (["denied"], ["its script has a syntax error", None, None])
 
 
 def test_a_damaged_store_counts_as_empty_and_is_replaced(project):
@@ -247,3 +256,15 @@ def test_a_damaged_store_counts_as_empty_and_is_replaced(project):
     assert "None of its runs is kept" in project.cli("hooks", "test", "--replay", "done").stderr
     project.run(say("Again."))
     assert "Again." in project.cli("hooks", "test", "--replay", "done").stdout
+
+
+def test_no_part_of_a_providers_key_is_kept_or_saved_where_a_text_is_cut(project):
+    project.add_hook("PreToolUse", "true", name="any")
+    page, key = HookPage(project), project.model.key
+    turn = project.turn(shell(f"echo {'x' * 85} {key}"), say("Ok."), mode="auto")
+
+    page.show_run(turn.only("hookRun"))
+    page.press("allow")
+
+    kept = b"".join(path.read_bytes() for path in project.home.glob("hook-runs/*/*"))
+    assert (b"xxx [GEMINI_API_KEY]" in kept, key[:12].encode() in kept) == (True, False)

@@ -156,3 +156,40 @@ def test_exactly_the_unticked_hooks_are_off_after_any_edits(project, seed):
         set_guards(project, *guards)
 
         assert [state == "off" for state in states(project)] == off, (step, action)
+
+
+def test_another_guard_of_the_same_name_and_a_renamed_one_are_on(project):
+    set_guards(project, {"name": "guard", "command": "true", "matcher": "Edit"})
+    switch(project, 0, is_on=False)
+    set_guards(project, {"name": "guard", "command": BLOCK})
+    assert states(project) == ["on"]
+
+    project.configure(disabledHooks=["guard"])
+    assert states(project) == ["off"]
+    set_guards(project, {"name": "renamed", "command": BLOCK})
+    assert states(project) == ["on"]
+
+
+def test_a_new_hook_is_on_although_its_like_was_off(project):
+    for _ in range(2):
+        shutil.rmtree(project.root / ".agent-ls", ignore_errors=True)
+        project.client.request("agent/_addHook", {"recipeId": "guard", "scope": "project"})
+        assert states(project) == ["on"]
+        switch(project, 0, is_on=False)
+
+
+def test_a_switch_from_another_window_is_named_in_the_next_turn(project):
+    set_guards(project, {"name": "guard", "command": BLOCK}, scope="user")
+    project.turn(say("Hi."))
+    first = project.client
+    params = {"hookId": listed(project)[0]["hookId"], "isOn": False}
+    project.start_server().request("agent/_switchHook", params)
+    project.model.script(say("Ok."))
+
+    first.request(
+        "agent/prompt",
+        {"sessionId": project.session_id, "content": [{"type": "text", "text": "Go"}]},
+    )
+
+    assert "since the last turn: the guard guard" in first.wait_for_event(type="notice")["message"]
+    first.wait_for_event(type="text", text="Ok.")

@@ -20,6 +20,7 @@ from agent_ls.project.hooks.lookup import (
 from agent_ls.project.hooks.testers import Untrusted
 from agent_ls.project.project import Project
 from agent_ls.protocol.hook_pages import PageButton
+from agent_ls.settings.hook_identity import loose_traits_of
 from agent_ls.store.replay import SessionError
 
 T = TypeVar("T")
@@ -62,7 +63,9 @@ class Launcher:
     async def _start(self, command: HookCommand, hook: Hook, unsaved: UnsavedFiles) -> None:
         """Saves the hook's entry and its script, and runs the command on the hook as it then is."""
         await unsaved.save([hook.source])
-        if not (current := same_hook(await self.project.settings.load(), hook)):
+        if not (
+            current := same_hook(await self.project.settings.load(), hook.id, loose_traits_of(hook))
+        ):
             raise SessionError(f"{hook.display_name} is no longer in {hook.source}.")
         await unsaved.save(
             await asyncio.to_thread(scripts_run_by, current, self.project.paths.root)

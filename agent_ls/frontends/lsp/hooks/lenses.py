@@ -49,7 +49,7 @@ class HookLenses:
         opened, project = await self._files.open(uri), self._project()
         if not opened or opened.file.paths.root != project.paths.root:
             return []
-        counts = await project.hook_records.counts()
+        counts = await project.hook_records.counts((await project.settings.load()).every_hook)
         return [
             types.CodeLens(opened.positions.range((start, start)), command)
             for hook in filter(_can_run, opened.file.hooks)
@@ -63,7 +63,7 @@ class HookLenses:
         if not self._scripts or self._scripts[0] is not loaded:
             self._scripts = loaded, await asyncio.to_thread(_hooks_by_script, loaded)
         hooks = self._scripts[1].get(file_key(path_of_uri(uri)), [])
-        counts, commands = await project.hook_records.counts() if hooks else {}, []
+        counts, commands = await project.hook_records.counts(loaded.every_hook) if hooks else {}, []
         for hook in hooks:
             commands += [types.Command(f"[{place_of(hook)}]", "")] if len(hooks) > 1 else []
             commands += _commands(hook, counts.get(hook.id), uri)
@@ -72,7 +72,7 @@ class HookLenses:
 
 def _hooks_by_script(loaded: LoadedSettings) -> dict[str, list[Hook]]:
     by_script = defaultdict(list)
-    for hook in (hook for layer in loaded.layers for hook in layer.hooks if _can_run(hook)):
+    for hook in filter(_can_run, loaded.every_hook):
         for script in scripts_run_by(hook, loaded.root):
             by_script[file_key(script)].append(hook)
     return by_script

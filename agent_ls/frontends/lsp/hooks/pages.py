@@ -117,7 +117,7 @@ class Pages:
 
     @property
     def _path(self) -> Path:
-        return self._project().hook_records.folder / "hook-result.md"
+        return self._project().hook_records.page_path
 
     async def _follow(self, token: str, page: HookPage, batch: Batch[Any]) -> None:
         """Reports the progress until the batch has ended. A quick one shows none."""

@@ -12,10 +12,7 @@ from agent_ls.frontends.lsp.hooks.sections import (
 )
 from agent_ls.frontends.lsp.hooks.unsaved import UnsavedFiles
 from agent_ls.hooks.hook import Hook
-from agent_ls.project.hooks.lookup import (
-    hook_that_ran,
-    hook_with_id,
-)
+from agent_ls.project.hooks.lookup import same_hook
 from agent_ls.project.hooks.testing import HookTesting
 from agent_ls.protocol.hook_pages import HookPage, PageButton, PageSection
 from agent_ls.util.text import counted
@@ -27,11 +24,11 @@ async def show_run(launcher: Launcher, hook_id: str, run_id: str | None) -> None
     if not (run := await project.hook_records.get(run_id) if run_id else None):
         await show_runs(launcher, hook_id, "That run is not kept. These are the ones that are.")
         return
-    hook, buttons = hook_that_ran(await project.settings.load(), run), []
+    hook, buttons = same_hook(await project.settings.load(), run.hook_id, run.traits), []
     if hook and run.case:
         buttons.append(launcher.button("Replay", partial(replay, launcher, runs=[run]), hook))
     buttons += await launcher.sections.to_files_of(hook) if hook else []
-    buttons.append(_to_all_runs(launcher, run))
+    buttons.append(_to_all_runs(launcher, hook.id if hook else run.hook_id))
     title = f"Run of {hook.display_name if hook else run.display_name or run.hook_id}"
     lines = [about(hook, project.paths.root)]
     section = await launcher.sections.of_run(run, hook)
@@ -41,9 +38,9 @@ async def show_run(launcher: Launcher, hook_id: str, run_id: str | None) -> None
 async def show_runs(launcher: Launcher, hook_id: str, *notes: str) -> None:
     """Lists the kept runs, even those of a hook that has been edited or removed since."""
     pages, records = launcher.pages, launcher.project.hook_records
-    heads, loaded = await records.heads(hook_id), await launcher.project.settings.load()
-    first = await records.get(heads[0].id) if heads else None
-    hook = hook_that_ran(loaded, first) if first else hook_with_id(loaded, hook_id)
+    loaded = await launcher.project.settings.load()
+    heads = await records.heads(hook_id, loaded.every_hook)
+    hook = same_hook(loaded, hook_id, heads[0].traits if heads else None)
 
     async def clear() -> None:
         await records.clear(hook_id)
@@ -65,7 +62,7 @@ async def show_runs(launcher: Launcher, hook_id: str, *notes: str) -> None:
     ]
     buttons = await launcher.sections.to_files_of(hook) if hook else []
     buttons += [pages.button("Clear Its Runs", clear)] if heads else []
-    name = hook.display_name if hook else first and first.display_name
+    name = hook.display_name if hook else heads and heads[0].display_name
     title = f"Runs of {name or hook_id}"
     await pages.show(HookPage(title=title, lines=lines, buttons=buttons, sections=sections))
 
@@ -81,7 +78,7 @@ async def replay(
         buttons = [
             launcher.button("Replay Again", partial(replay, launcher, runs=runs), hook),
             *await launcher.sections.to_files_of(hook),
-            _to_all_runs(launcher, runs[0]),
+            _to_all_runs(launcher, hook.id),
         ]
         notes = [about(hook, launcher.project.paths.root), *await unsaved.notes()]
         await show_trials(
@@ -89,5 +86,5 @@ async def replay(
         )
 
 
-def _to_all_runs(launcher: Launcher, run: KeptRun) -> PageButton:
-    return launcher.pages.button("All Its Runs", partial(show_runs, launcher, run.hook_id))
+def _to_all_runs(launcher: Launcher, hook_id: str) -> PageButton:
+    return launcher.pages.button("All Its Runs", partial(show_runs, launcher, hook_id))

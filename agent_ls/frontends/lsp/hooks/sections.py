@@ -1,7 +1,6 @@
 """Builds the parts of a page that show runs, with the buttons that open and save things."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,13 +15,12 @@ from agent_ls.hooks.hook import Hook
 from agent_ls.project.hooks.case_files import CaseFiles
 from agent_ls.project.hooks.history import Comparison
 from agent_ls.project.hooks.lookup import place_of, scripts_run_by
+from agent_ls.project.hooks.problems import FileProblems
 from agent_ls.project.project import Project
 from agent_ls.protocol.events import HookOutcome
 from agent_ls.protocol.hook_pages import PageButton, PageSection, PageText, Tone
-from agent_ls.settings.watch import Watch
 from agent_ls.util.paths import show
 from agent_ls.workbench.cases import ExpectedVerdict
-from agent_ls.workbench.checking.checks import hook_files
 from agent_ls.workbench.runs.failing_line import failing_line
 from agent_ls.workbench.runs.kept_run import KeptRun
 from agent_ls.workbench.trial import Trial
@@ -61,12 +59,8 @@ class Sections:
         self, trial: Trial, *, is_open: bool, replayed: KeptRun | None = None
     ) -> PageSection:
         """Returns a case that was tried. If it was a replay, it can be saved."""
-        shown, root = hook_report.as_json(trial), self.project.paths.root
-        KeptRun.model_rebuild()
-        runs = [
-            (await asyncio.to_thread(KeptRun.of, result, run, root, time.time()), result.hook)
-            for result, run in trial.runs
-        ]
+        shown, records = hook_report.as_json(trial), self.project.hook_records
+        runs = [(await records.as_kept(result, run), result.hook) for result, run in trial.runs]
         buttons = [button for each in runs for button in await self._to_failing_line(*each)]
         lines = [*trial.failures, *shown["effects"]]
         name = trial.case.name or (runs[0][0].subject if runs else shown["name"])
@@ -107,7 +101,9 @@ class Sections:
         """Returns the buttons that open the hook's script and its entry."""
 
         async def open_entry() -> tuple[Path, int]:
-            return hook.source, await asyncio.to_thread(self._line_of, hook)
+            layers, paths = (await self.project.settings.load()).layers, self.project.paths
+            file = await asyncio.to_thread(FileProblems, hook.source, layers, paths)
+            return hook.source, file.line_of(hook)
 
         scripts = await asyncio.to_thread(scripts_run_by, hook, self.project.paths.root)
         return [
@@ -143,10 +139,6 @@ class Sections:
         case_files = CaseFiles(self.project)
         await UnsavedFiles(self.project, self.buffers).save([case_files.saved_path(hook)])
         return await case_files.save(hook, run, verdict)
-
-    def _line_of(self, hook: Hook) -> int:
-        files = (f for f in hook_files(self.project.paths, Watch()) if f.path == hook.source)
-        return next((f.outline.text.count("\n", 0, f.start_of(hook)) + 1 for f in files), 1)
 
 
 def about(hook: Hook | None, root: Path) -> str:
