@@ -38,7 +38,9 @@ def parse(text: str) -> Any:
     try:
         return json.loads(strict, object_pairs_hook=_join_repeated_keys) if strict.strip() else {}
     except json.JSONDecodeError as error:
-        raise JsonError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
+        # Some of the parser's messages end where it would add the position.
+        cause = re.sub(r" (starting )?at$", "", error.msg)
+        raise JsonError(f"line {error.lineno}, column {error.colno}: {cause}") from None
     except ValueError:
         raise JsonError("a number is too long") from None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -17,12 +18,15 @@ class Batch(Generic[T]):
 
     steps: Sequence[Callable[[], Awaitable[T]]]
     results: list[T] = field(default_factory=list)
+    # When its latest step ended, in local time.
+    ended: datetime = field(default_factory=datetime.now)
     _cause: str = "Cancelled"
 
     async def run(self) -> None:
         try:
             for step in self.steps:
                 self.results.append(await step())
+                self.ended = datetime.now()
         except BatchStopped as stop:
             self._cause = f"{stop} It stopped"
 

@@ -184,7 +184,8 @@ class _Checker:
             if not (interpreter or IS_WINDOWS):
                 yield from self._check_shebang(written, path)
             if is_starter(path):
-                message = f"{path.name} is still the starter, so this hook does nothing yet."
+                what = "fails whenever it runs" if self.hook.is_guard else "does nothing yet"
+                message = f"{path.name} is still the starter, so this hook {what}."
                 yield Finding("warning", message, (*self.hook.key_path, "command"), within=written)
 
     def _create_fix(self, path: Path, interpreter: str | None) -> Fix | None:

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.support.client import TIMEOUT_SECONDS
+from tests.support.client import TIMEOUT_SECONDS, RpcError
 from tests.support.hook_page import HookPage
 from tests.support.launch import AGENT_LS
 from tests.support.project import GEMINI, before_tool, eventually
@@ -183,3 +183,24 @@ def test_the_lens_asks_first_and_can_be_cancelled(project, by):
 
     assert (page.titles, "Cancelled after 4 of 2,000." in page.text) == (["Run echo step 2"], True)
     assert page.client.params_of("$/progress")[-1]["value"]["kind"] == "end"
+
+
+def test_a_result_does_not_replace_another_page_and_runs_one_at_a_time(project):
+    store_commands(project.home, project.root, ["ls"])
+    project.add_hook("PreToolUse", "until [ -e go ]; do sleep 0.05; done; exit 2", name="slow")
+    page = HookPage(project)
+    page.run("tryOnPastCalls", "slow")
+    press = {"id": page.buttons["Run It Once"]}
+    page.client.send({"id": "press", "method": "agent/_pressButton", "params": press})
+    eventually(lambda: "progress" in page.shown)
+    with pytest.raises(RpcError, match="still running"):
+        page.run("testHook", "slow")
+    page.run("showRuns", page.client.request("agent/_listHooks")["hooks"][0]["hookId"])
+
+    project.write("go", "")
+
+    eventually(lambda: "slow on past calls" in page.buttons)
+    assert page.shown["title"] == "Runs of slow"
+    page.press("slow on past calls")
+    page.client.result_of("press")
+    assert (page.titles, "slow on past calls" in page.buttons) == (["Run ls"], False)

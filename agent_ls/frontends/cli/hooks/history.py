@@ -50,7 +50,7 @@ async def _show_progress(batch: Batch[Comparison], running: asyncio.Task[None]) 
     seconds = _REDRAW_SECONDS if is_terminal else _LINE_SECONDS
     while not (await asyncio.wait([running], timeout=seconds))[0]:
         differing = sum(each.differs for each in batch.results)
-        line = f"Tried {len(batch.results):,} of {len(batch.steps):,}, and {differing:,} differ."
+        line = f"Tried {len(batch.results):,} of {len(batch.steps):,}. Differences: {differing:,}."
         line += " Ctrl+C stops." if is_terminal else ""
         console.write(sys.stderr, f"\r{line}" if is_terminal else f"{line}\n")
         width = len(line)

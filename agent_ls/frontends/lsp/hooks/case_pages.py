@@ -1,23 +1,16 @@
 """The pages of test cases that have been run."""
 
-import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from agent_ls.frontends import hook_report
 from agent_ls.frontends.lsp.hooks.launcher import Launcher
-from agent_ls.frontends.lsp.hooks.sections import (
-    MAX_SECTIONS,
-    about,
-    left_out,
-)
+from agent_ls.frontends.lsp.hooks.sections import MAX_SECTIONS, about, left_out
 from agent_ls.frontends.lsp.hooks.unsaved import UnsavedFiles
 from agent_ls.hooks.hook import Hook
 from agent_ls.project.hooks.case_files import CaseFiles
-from agent_ls.project.hooks.lookup import (
-    hook_with_id,
-)
+from agent_ls.project.hooks.lookup import hook_with_id
 from agent_ls.project.hooks.testing import HookTesting
 from agent_ls.protocol.hook_pages import HookPage
 from agent_ls.workbench.batch import Batch
@@ -33,7 +26,7 @@ async def try_hook(launcher: Launcher, hook: Hook, unsaved: UnsavedFiles) -> Non
     saved = await case_files.saved(hook)
     test_cases = [*await case_files.read(path), *saved]
     batch = await launcher.trusted(lambda: testing.of_hook(hook, test_cases))
-    if await launcher.pages.run(title, batch):
+    if await launcher.batches.run(title, batch):
         buttons = [
             launcher.button("Run Again", partial(try_hook, launcher), hook),
             sections.to_file("Edit the Sample", path),
@@ -54,7 +47,7 @@ async def run_cases(launcher: Launcher, path: Path) -> None:
         return
     test_cases = await case_files.read(path)
     batch = await launcher.trusted(lambda: HookTesting(project).of_cases(test_cases, path))
-    if await launcher.pages.run(title, batch):
+    if await launcher.batches.run(title, batch):
         again = launcher.pages.button("Run Again", partial(run_cases, launcher, path))
         notes = await UnsavedFiles(project, launcher.buffers).notes()
         await show_trials(launcher, HookPage(title=title, lines=notes, buttons=[again]), batch)
@@ -73,7 +66,7 @@ async def show_trials(
         for index in order[:MAX_SECTIONS]
     ]
     # The time shows that a second run with the same result has happened.
-    ended = f"It ended at {time.strftime('%H:%M:%S')}, and no tool was run."
+    ended = f"It ended at {batch.ended:%H:%M:%S}, and no tool was run."
     tally = " ".join(filter(None, [batch.shortfall, hook_report.tally(trials), ended]))
     lines = [tally, *page.lines, *left_out(trials)]
     await launcher.pages.show(page.model_copy(update={"lines": lines, "sections": sections}))

@@ -6,6 +6,7 @@ from typing import Any
 
 from agent_ls.frontends.lsp.buffers import LspBuffers
 from agent_ls.frontends.lsp.hooks import lenses
+from agent_ls.frontends.lsp.hooks.batches import Batches
 from agent_ls.frontends.lsp.hooks.case_pages import run_cases, try_hook
 from agent_ls.frontends.lsp.hooks.changes import HookChanges
 from agent_ls.frontends.lsp.hooks.files import HookFiles
@@ -35,10 +36,11 @@ class HookCommands:
         changes: HookChanges,
     ) -> None:
         self.pages = Pages(rpc, project)
+        batches = Batches(rpc, self.pages)
         self._lenses = lenses.HookLenses(rpc, project, hook_files, self.pages)
 
         def launcher() -> Launcher:
-            return Launcher(project(), self.pages, buffers, changes)
+            return Launcher(project(), self.pages, batches, buffers, changes)
 
         def start(command: _Command, name: Any = "", uri: Any = None) -> Awaitable[None]:
             own, document = launcher(), path_of_uri(str(uri)) if uri else None

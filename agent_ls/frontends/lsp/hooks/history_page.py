@@ -4,10 +4,7 @@ from functools import partial
 
 from agent_ls.frontends import history_report
 from agent_ls.frontends.lsp.hooks.launcher import Launcher
-from agent_ls.frontends.lsp.hooks.sections import (
-    MAX_SECTIONS,
-    left_out,
-)
+from agent_ls.frontends.lsp.hooks.sections import MAX_SECTIONS, left_out
 from agent_ls.frontends.lsp.hooks.unsaved import UnsavedFiles
 from agent_ls.hooks.hook import Hook
 from agent_ls.project.hooks.history import plan_history
@@ -26,7 +23,7 @@ async def try_on_past_calls(
         button = launcher.button(label, partial(again, agreed_runs=runs), hook)
         lines = [*history_report.announcement(trial), *await unsaved.notes()]
         await pages.show(HookPage(title=title, lines=lines, buttons=[button]))
-    elif await pages.run(title, trial.batch):
+    elif await launcher.batches.run(title, trial.batch):
         differences, parts = trial.differences, launcher.sections
         sections = [await parts.of_comparison(each, hook) for each in differences[:MAX_SECTIONS]]
         buttons = [launcher.button("Try Again…", again, hook), *await parts.to_files_of(hook)]

@@ -7,16 +7,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from agent_ls.frontends.lsp.buffers import LspBuffers
+from agent_ls.frontends.lsp.hooks.batches import Batches
 from agent_ls.frontends.lsp.hooks.changes import HookChanges
 from agent_ls.frontends.lsp.hooks.pages import Pages
 from agent_ls.frontends.lsp.hooks.sections import Sections
 from agent_ls.frontends.lsp.hooks.unsaved import UnsavedFiles
 from agent_ls.hooks.hook import Hook
-from agent_ls.project.hooks.lookup import (
-    hook_named,
-    same_hook,
-    scripts_run_by,
-)
+from agent_ls.project.hooks.lookup import hook_named, same_hook, scripts_run_by
 from agent_ls.project.hooks.testers import Untrusted
 from agent_ls.project.project import Project
 from agent_ls.protocol.hook_pages import PageButton
@@ -33,6 +30,7 @@ class Launcher:
 
     project: Project
     pages: Pages
+    batches: Batches
     buffers: LspBuffers
     changes: HookChanges
 

@@ -5,11 +5,7 @@ from functools import partial
 
 from agent_ls.frontends.lsp.hooks.case_pages import show_trials
 from agent_ls.frontends.lsp.hooks.launcher import Launcher
-from agent_ls.frontends.lsp.hooks.sections import (
-    TONES,
-    about,
-    moment_of,
-)
+from agent_ls.frontends.lsp.hooks.sections import TONES, about, moment_of
 from agent_ls.frontends.lsp.hooks.unsaved import UnsavedFiles
 from agent_ls.hooks.hook import Hook
 from agent_ls.project.hooks.lookup import same_hook
@@ -74,7 +70,7 @@ async def replay(
     testing, title = HookTesting(launcher.project), f"Replay of {hook.display_name}"
     runs = runs or await testing.runs_to_replay(hook)
     batch = await launcher.trusted(lambda: testing.of_runs(hook, runs))
-    if await launcher.pages.run(title, batch):
+    if await launcher.batches.run(title, batch):
         buttons = [
             launcher.button("Replay Again", partial(replay, launcher, runs=runs), hook),
             *await launcher.sections.to_files_of(hook),

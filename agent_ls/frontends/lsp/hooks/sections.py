@@ -62,7 +62,10 @@ class Sections:
         shown, records = hook_report.as_json(trial), self.project.hook_records
         runs = [(await records.as_kept(result, run), result.hook) for result, run in trial.runs]
         buttons = [button for each in runs for button in await self._to_failing_line(*each)]
-        lines = [*trial.failures, *shown["effects"]]
+        effects = shown["effects"]
+        if any(run.stderr for run, _ in runs):  # A failure's message quotes it, and it is below.
+            effects = [e.partition("\n")[0] if e.startswith("The hook ") else e for e in effects]
+        lines = [*trial.failures, *effects]
         name = trial.case.name or (runs[0][0].subject if runs else shown["name"])
         if replayed:
             name = replayed.subject
@@ -74,7 +77,7 @@ class Sections:
             lines.insert(0, f"In the real run, at {moment_of(replayed)}, {then}.")
             buttons += self._to_save(replayed, runs[0][1] if runs else None)
         return PageSection(
-            title=f"{name}: {trial.verdict}",
+            title=f"{name}: {trial.verdict if runs else 'not run'}",
             tone="bad" if trial.failures else "good",
             aside="; ".join(_heading(run) for run, _ in runs),
             lines=lines,

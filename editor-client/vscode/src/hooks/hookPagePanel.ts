@@ -21,7 +21,7 @@ export class HookPagePanel {
 
   show(page: HookPage): void {
     this.page = page;
-    // A result comes back even if its progress was closed, but it leaves the keyboard alone.
+    // A result comes back even if the page was closed while it ran. It leaves the keyboard alone.
     if (!this.panel && !(page.isUpdate && page.progress)) this.panel = this.createPanel();
     else if (!page.isUpdate) this.panel?.reveal(undefined, true);
     this.draw();
