@@ -58,8 +58,9 @@ def test_over_the_size_limit_failures_go_last_and_over_the_hook_limit_the_oldest
 def test_version_1_is_taken_over_once_and_a_newer_version_is_left_alone(tmp_path):
     counts = {"runCount": 3, "failureCount": 1, "lastOutcome": "failed", "lastDurationMs": 5}
     event = {"case": {"event": "Stop", "hook": "a"}, "payload": {"session_id": "s", "é": 1}}
-    for name, text in (("a", json.dumps(counts | event)), ("b", json.dumps(counts)), ("c", "[")):
-        (tmp_path / f"{name}.last.json").write_text(text)
+    damaged = counts | event | {"payload": 1}, counts | {"case": 1}, [1]
+    for name, record in zip("abcde", (counts | event, counts, *damaged), strict=True):
+        (tmp_path / f"{name}.last.json").write_text(json.dumps(record))
     runs = RunStore(tmp_path, tmp_path)
 
     for _ in range(2):

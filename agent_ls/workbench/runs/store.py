@@ -11,6 +11,7 @@ from agent_ls.protocol.base import WireModel
 from agent_ls.protocol.events import HookOutcome
 from agent_ls.settings.hook_identity import successors
 from agent_ls.util import files
+from agent_ls.workbench.cases import Case
 from agent_ls.workbench.runs.kept_run import KeptRun, subject_of
 
 if TYPE_CHECKING:
@@ -177,7 +178,7 @@ class RunStore:
             with database:
                 # Under the write lock, so that no other process counts the file too.
                 database.execute("BEGIN IMMEDIATE")
-                with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+                with contextlib.suppress(FileNotFoundError, ValueError, KeyError, AttributeError):
                     self._insert(database, *_read_version_1(path, self._root))
                 path.unlink(missing_ok=True)
 
@@ -187,6 +188,7 @@ def _read_version_1(path: Path, root: Path) -> tuple[list[KeptRun], dict[str, Ru
     counts = RunCounts.model_validate(record)
     if not record.get("case"):
         return [], {hook_id: counts}
+    case = Case.model_validate(record["case"]).model_dump(exclude_defaults=True)
     run = KeptRun(
         id=hook_id,
         hook_id=hook_id,
@@ -194,10 +196,10 @@ def _read_version_1(path: Path, root: Path) -> tuple[list[KeptRun], dict[str, Ru
         time=path.stat().st_mtime,
         outcome=record["lastOutcome"],
         duration_ms=record["lastDurationMs"],
-        subject=subject_of(record["case"], root),
+        subject=subject_of(case, root),
         effects=["Version 0.1.0 kept only what this run was given, and not what it printed."],
         stdin=json.dumps(record["payload"], ensure_ascii=False),
-        case=record["case"],
+        case=case,
     )
     return [run], {hook_id: counts}
 
