@@ -25,25 +25,30 @@ def test_the_model_waits_for_a_pattern_a_time_and_the_end(project):
         return job(wait_for="(?i)ready on :\\d+")
 
     def end(request):
-        project.write("end", "")
+        project.write("last", "")
         return job(wait_seconds=3600)
 
-    ready = r"printf 'READY \033[1mon\033[0m :80\n'; until [ -e end ]; do sleep 0.01; done"
-    turn = project.turn(
-        started(f"printf 'a%.0s' $(seq 100); {AWAIT_GO}; {ready}; exit 3"),
+    ready = r"printf 'READY \033[1mon\033[0m :80\n'; until [ -e last ]; do sleep 0.01; done"
+    ticks = "until [ -e end ]; do echo tick; sleep 0.05; done"
+    turn_id = project.begin(
+        started(f"printf 'a%.0s' $(seq 100); {AWAIT_GO}; {ready}; {ticks}; exit 3"),
         job(wait_for="(a+)+b", wait_seconds=0.2) + job(wait_for="("),
         go,
         end,
         say("Done."),
         mode="auto",
     )
+    # Its output is shown only while a call waits, and it must not end before that.
+    project.client.wait_for(lambda m: "tick" in m.get("params", {}).get("text", ""))
+    project.write("end", "")
+    turn = project.finish(turn_id)
 
     assert turn.outputs[1].endswith("is running. Nothing new matched wait_for in 0.2 s.]")
     assert "unclosed group" in turn.outputs[2]
     assert turn.outputs[3].endswith(
         "READY on :80\n[Background command 1 is running. Its output matched wait_for.]"
     )
-    assert turn.outputs[4] == "[Background command 1 has exited with code 3.]"
+    assert turn.outputs[4].endswith("tick\n[Background command 1 has exited with code 3.]")
     assert (project.model.requests[-1].text.count("has exited"), turn.notices) == (1, "")
 
 
