@@ -5,7 +5,7 @@ import type { Request } from "../server/requests";
 import type { FromHookPage, ToHookPage } from "../shared/hookPage";
 import { webviewHtml } from "../views/webviewHtml";
 
-const { Active, Beside, One } = vscode.ViewColumn;
+const { Beside, One } = vscode.ViewColumn;
 const INTERRUPTED = "The server stopped before the runs were done. Start them again.";
 
 /** The one tab that shows hooks' runs and tests. The server decides all that is on it. */
@@ -38,11 +38,11 @@ export class HookPagePanel {
   }
 
   private createPanel(): vscode.WebviewPanel {
-    const hasTabs = vscode.window.tabGroups.all.some(({ tabs }) => tabs.length > 0);
+    const empty = vscode.window.tabGroups.all.find(({ tabs }) => tabs.length === 0);
     const panel = vscode.window.createWebviewPanel(
       "agent-ls.hookPage",
       "",
-      { viewColumn: hasTabs ? Beside : Active, preserveFocus: true },
+      { viewColumn: empty?.viewColumn ?? Beside, preserveFocus: true },
       {
         enableScripts: true,
         enableFindWidget: true,
