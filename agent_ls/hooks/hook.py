@@ -106,6 +106,12 @@ def called(hooks: Sequence[Hook], name: str | None) -> list[Hook]:
     return named or [hook for hook in hooks if hook.display_name == name]
 
 
+def unique_name(hooks: Sequence[Hook], hook: Hook) -> str:
+    """Returns the most readable name by which `called` finds this hook alone."""
+    is_unique = [each.id for each in called(hooks, hook.display_name)] == [hook.id]
+    return hook.display_name if is_unique else hook.id
+
+
 @dataclass(frozen=True)
 class HookInput:
     """What a dialect gives a hook for one run."""

@@ -76,6 +76,12 @@ def is_reading_of(data: bytes, text: str) -> bool:
     return text.replace("\r\n", "\n") in (reading.replace("\r\n", "\n") for reading in readings)
 
 
+def holds_text(data: bytes, text: str) -> bool:
+    """Returns whether the bytes read as the text, apart from a final newline, which Vim adds."""
+    bare = text.removesuffix("\n").removesuffix("\r")
+    return any(is_reading_of(data, each) for each in (text, bare, f"{text}\n"))
+
+
 def is_too_fresh(changed_ns: int) -> bool:
     """Returns whether a file that changed at this time could change again and keep the time."""
     tick = _TICK_NS if changed_ns % 10_000_000 else _COARSE_TICK_NS

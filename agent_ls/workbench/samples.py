@@ -55,13 +55,16 @@ _TOOL_EVENTS = (
     events.AfterBatch,
 )
 _IDLE = "idle_prompt"
-# The values that a sample tries for its `source`, after the default.
-_SOURCES: dict[type, tuple[str, ...]] = {
-    events.SessionStart: ("resume", "compact"),
-    events.BeforeCompaction: ("auto",),
-    events.AfterCompaction: ("auto",),
+# The values of a case's `source`.
+SOURCES: dict[type | None, tuple[str, ...]] = {
+    events.SessionStart: ("startup", "resume", "compact"),
+    events.BeforeCompaction: ("manual", "auto"),
+    events.AfterCompaction: ("manual", "auto"),
     events.StopFailure: get_args(ErrorKind),
-    events.InstructionsLoaded: ("nested_traversal", "path_glob_match", "include", "compact"),
+    events.InstructionsLoaded: (
+        *("session_start", "nested_traversal", "path_glob_match", "include", "compact"),
+    ),
+    events.Idle: (_IDLE,),
 }
 _MODEL_EVENTS = (events.BeforeModel, events.ToolSelection, events.AfterModel)
 
@@ -93,7 +96,7 @@ def sample_for(hook: Hook, context: events.HookContext) -> Case:
     elif kind in (events.Stop, events.SubagentStop):
         options = [{"answer": "It is done."}]
     else:
-        options += [{"source": source} for source in _SOURCES.get(kind, ())]
+        options += [{"source": source} for source in SOURCES.get(kind, ())]
     cases = [Case.model_validate(base | option) for option in options]
     fitting = (
         c for c in cases if hook.dialect.matches(hook, event_of(c, hook.dialect, context), context)

@@ -36,7 +36,7 @@ class _Pattern:
 
 
 class FileWatcher:
-    """Tells each owner when its paths may have changed, for one connection.
+    """Calls back when any of some paths may have changed, for one connection.
 
     An editor reports a deleted folder without its files, and cannot watch inside a folder that
     does not exist. So the folders above each path are watched too, and any report leads to a
@@ -45,7 +45,8 @@ class FileWatcher:
 
     def __init__(self, rpc: Rpc) -> None:
         self._rpc = rpc
-        self._owners: dict[str, tuple[frozenset[Path], Callable[[set[Path]], object]]] = {}
+        self._paths: frozenset[Path] = frozenset()
+        self._on_change: Callable[[], object] = lambda: None
         self._stamps: dict[Path, Stamp] = {}
         self._reported: set[Path] = set()
         self._patterns: list[_Pattern] = []
@@ -54,23 +55,18 @@ class FileWatcher:
         self._task: asyncio.Task[None] | None = None
         rpc.on(_METHOD, self._on_report)
 
-    def watch(
-        self, owner: str, paths: Iterable[Path], on_change: Callable[[set[Path]], object]
-    ) -> None:
-        """Replaces the owner's files and folders, which need not exist.
+    def watch(self, paths: Iterable[Path], on_change: Callable[[], object]) -> None:
+        """Replaces the files and folders to watch, which need not exist.
 
-        `on_change` gets those that may have changed, so compare before you act. It also gets each
-        new path once, since that may have changed after the owner read it.
+        A new path counts as changed once, since it may have changed after the caller read it.
         """
-        before, wanted = self._owners.pop(owner, None), frozenset(paths)
-        if wanted:
-            self._owners[owner] = wanted, on_change
-        if self.is_supported and wanted != (before[0] if before else frozenset[Path]()):
+        before, self._paths, self._on_change = self._paths, frozenset(paths), on_change
+        if self.is_supported and self._paths != before:
             self._check_soon()
 
     @property
     def is_supported(self) -> bool:
-        """Whether the editor watches files for us. If not, no owner is called."""
+        """Whether the editor watches files for us. If not, nothing is called back."""
         return bool(self._capability)
 
     @property
@@ -93,14 +89,13 @@ class FileWatcher:
         while self._is_due:
             await asyncio.sleep(_BURST_SECONDS)
             self._is_due, reported, self._reported = False, self._reported, set()
-            paths = {path for own, _ in self._owners.values() for path in own}
+            paths = self._paths
             if await self._register(paths):
                 await asyncio.sleep(_START_SECONDS)
             known, self._stamps = self._stamps, await asyncio.to_thread(_stamps_of, paths)
             changed = reported | {p for p, _ in self._stamps.items() - known.items()}
-            for own, on_change in list(self._owners.values()):
-                if own_changed := changed & own:
-                    on_change(own_changed)
+            if changed & self._paths:
+                self._on_change()
 
     async def _register(self, paths: Collection[Path]) -> bool:
         """Has the editor watch these paths. Returns whether that took a new registration."""

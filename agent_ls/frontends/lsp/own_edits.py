@@ -41,9 +41,7 @@ class _OnDisk:
         return is_same and (self.changed == earlier.changed or self.mode != earlier.mode)
 
     def holds(self, text: str) -> bool:
-        """Returns whether this is the text, apart from a final newline, which Vim adds."""
-        bare = text.removesuffix("\n").removesuffix("\r")
-        return any(files.is_reading_of(self.data, each) for each in (text, bare, f"{text}\n"))
+        return files.holds_text(self.data, text)
 
 
 class _Document:

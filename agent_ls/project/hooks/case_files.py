@@ -7,8 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from agent_ls.hooks.hook import Hook
-from agent_ls.project.hooks.lookup import unique_name
+from agent_ls.hooks.hook import Hook, unique_name
 from agent_ls.project.hooks.past_calls import masks_of
 from agent_ls.project.project import Project
 from agent_ls.store.replay import SessionError
@@ -38,7 +37,7 @@ class CaseFiles:
         label = re.sub(r"[^\w-]+", "-", hook.name)
         path = self._private / f"{label}-{hook.id}.{cases.SUFFIX}"
         if not path.exists():
-            name = unique_name(await self._project.settings.load(), hook)
+            name = await self._name_of(hook)
             case = sample.model_dump(exclude_defaults=True) | {"hook": name}
             files.make_private_folder(path.parent)
             files.write_bytes(path, f"{json.dumps({'cases': [case]}, indent=2)}\n".encode(), 0o600)
@@ -52,14 +51,13 @@ class CaseFiles:
     async def saved(self, hook: Hook) -> list[Case]:
         """Returns the saved cases that name this hook."""
         path, names = self.saved_path(hook), (hook.id, hook.name, hook.display_name)
-        loaded = await self._project.settings.load()
-        own = names if unique_name(loaded, hook) != hook.id else names[:1]
+        own = names if await self._name_of(hook) != hook.id else names[:1]
         return [case for case in await self.read(path) if case.hook in own] if path.exists() else []
 
     async def save(self, hook: Hook, run: KeptRun, verdict: ExpectedVerdict) -> tuple[Path, int]:
         """Saves a run's event as a case that expects this verdict. Returns its file and line."""
         project, path = self._project, self.saved_path(hook)
-        name = unique_name(await project.settings.load(), hook)
+        name = await self._name_of(hook)
         masks, root = await masks_of(project, run.session_id), project.paths.root
 
         def save() -> int:
@@ -97,3 +95,6 @@ class CaseFiles:
                 else getattr(error, "strerror", error)
             )
             raise SessionError(f"{path} cannot be read: {str(cause).rstrip('.')}.") from None
+
+    async def _name_of(self, hook: Hook) -> str:
+        return unique_name((await self._project.settings.load()).every_hook, hook)

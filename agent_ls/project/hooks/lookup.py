@@ -36,13 +36,6 @@ def same_hook(loaded: LoadedSettings, hook_id: str, traits: HookTraits | None) -
     return hook_with_id(loaded, hook_id) or edited.get(hook_id)
 
 
-def unique_name(loaded: LoadedSettings, hook: Hook) -> str:
-    """Returns the most readable name that stands for this hook alone."""
-    hooks = loaded.every_hook
-    is_unique = [each.id for each in called(hooks, hook.display_name)] == [hook.id]
-    return hook.display_name if is_unique else hook.id
-
-
 def place_of(hook: Hook) -> str:
     """Returns what tells a hook from others of its name, such as "PreToolUse Bash, project"."""
     return f"{hook.event} {hook.matcher}".strip() + f", {hook.scope}"

@@ -75,7 +75,7 @@ class CaseDocument:
 
 def open_case_file(path: Path, text: str, paths: Paths) -> CaseDocument:
     """Returns the file of cases for an editor's text. It reads the settings, and may block."""
-    hooks = [hook for layer in load_settings(paths).layers for hook in layer.hooks]
+    hooks = load_settings(paths).every_hook
     return CaseDocument(path, Outline.of(text, is_toml=False), paths, hooks)
 
 
@@ -164,7 +164,7 @@ class _CaseChecker:
         event, known = self._text("event"), events_of(None)
         if event is not None and event not in known:
             findings.append(_unknown("event", event, known, (*self.at, "event")))
-        elif event and (kind := known[event].events[event]).event_type is Unsupported:
+        elif event and known[event].events[event].event_type is Unsupported:
             findings.append(Finding("error", f"agent-ls never fires {event}.", (*self.at, "event")))
         elif event:
             kind = known[event].events[event]

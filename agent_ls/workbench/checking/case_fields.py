@@ -1,18 +1,18 @@
 """Which fields a test case can use on each event, and which arguments on each tool."""
 
 import functools
-from typing import Any, get_args
+from typing import Any
 
 from agent_ls.dialects.claude_code import tools as claude
 from agent_ls.hooks import events
 from agent_ls.hooks.hook import EventKind
-from agent_ls.models.base import ErrorKind
 from agent_ls.tools.builtin.ask_user import AskUser
 from agent_ls.tools.builtin.read_diagnostics import ReadDiagnostics
 from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
 from agent_ls.tools.builtin.symbols.navigate_code import NavigateCode
 from agent_ls.tools.builtin.symbols.rename_symbol import RenameSymbol
 from agent_ls.workbench.cases import Case, CaseFile, CaseMessage, Expect
+from agent_ls.workbench.samples import SOURCES
 
 _CALL, _REQUEST = ("tool", "input"), ("prompt", "result", "messages")
 # What `samples.event_of` reads of a case, besides `source`.
@@ -37,16 +37,6 @@ _FIELDS: dict[type, tuple[str, ...]] = {
     events.SubagentStop: ("answer",),
     events.AfterCompaction: ("answer",),
 }
-_SOURCES: dict[type | None, tuple[str, ...]] = {
-    events.SessionStart: ("startup", "resume", "compact"),
-    events.BeforeCompaction: ("manual", "auto"),
-    events.AfterCompaction: ("manual", "auto"),
-    events.StopFailure: get_args(ErrorKind),
-    events.InstructionsLoaded: (
-        *("session_start", "nested_traversal", "path_glob_match", "include", "compact"),
-    ),
-    events.Idle: ("idle_prompt",),
-}
 _WITH_TEXT_FOR_MODEL = (events.AfterTool, events.Prompt, events.BeforeModel, events.ToolSelection)
 _TOOLS: dict[str, Any] = {
     tool.name: tool
@@ -68,7 +58,7 @@ def expect_keys(kind: EventKind) -> list[str]:
 
 
 def sources(kind: EventKind) -> tuple[str, ...]:
-    return _SOURCES.get(kind.event_type) or _SOURCES.get(kind.other_type, ())
+    return SOURCES.get(kind.event_type) or SOURCES.get(kind.other_type, ())
 
 
 def tool_descriptions() -> dict[str, str]:

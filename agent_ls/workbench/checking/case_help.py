@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agent_ls.hooks.events import Unsupported
-from agent_ls.hooks.hook import EventKind, called
+from agent_ls.hooks.hook import EventKind, unique_name
 from agent_ls.settings.findings import KeyPath
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.settings.schema import Section
@@ -80,7 +80,7 @@ class CaseHelp:
         """Returns the hooks of this event: by name, or by id where a name would mean several."""
         hooks = self.document.hooks
         return {
-            hook.display_name if len(called(hooks, hook.display_name)) == 1 else hook.id: fenced(
+            unique_name(hooks, hook): fenced(
                 f"{hook.display_name} ({hook.event}, {hook.scope})\n{hook.action}", "text"
             )
             for hook in hooks

@@ -88,7 +88,7 @@ def _repeated_keys(outline: Outline) -> Iterator[LocatedFinding]:
         name = str(node.key_path[-1])
         if not (first.key and node.key) or (is_comment_key(name) and not node.is_container):
             continue
-        line = outline.text.count("\n", 0, first.key[0]) + 1
+        line = outline.line_at(first.key[0])
         if first.is_container and _bracket(outline, first) == _bracket(outline, node):
             effect = "agent-ls joins the two, but other programs keep only the last."
             fix = Fix(f'Merge the "{name}" keys', name)

@@ -50,7 +50,7 @@ class HookChanges:
         loaded = await project.settings.load()
         records = project.paths.trust_record, project.paths.last_guards
         paths = [*loaded.watch.paths, *loaded.turn_watch.paths, *records]
-        self._watcher.watch("hooks", paths, lambda _: self.announce())
+        self._watcher.watch(paths, self.announce)
 
     def _on_save(self, params: types.DidSaveTextDocumentParams) -> None:
         self._start(self._follow_save(params.text_document.uri))

@@ -37,7 +37,10 @@ class FileVersion:
         if stamp_of(str(path)) != self._stamp if is_unread else hash(data) != self._hash:
             return "changed"
         self._stamp, self._hash = before, None if data is None else hash(data)
-        is_same = all(data is not None and _is_text_of(data, text) for text in texts)
+        is_same = all(
+            data is not None and files.holds_text(data, text.removeprefix("\ufeff"))
+            for text in texts
+        )
         state = "same" if is_same else "differs in the editor"
         self._settled = (texts, state) if is_settled else None
         return state
@@ -47,10 +50,3 @@ class FileVersion:
             return files.read_bytes(self.path, _MAX_FILE_BYTES)
         except (OSError, ValueError):
             return None
-
-
-def _is_text_of(data: bytes, text: str) -> bool:
-    """Returns whether the text is the file's, apart from a BOM or the final newline of Vim's."""
-    text = text.removeprefix("\ufeff")
-    bare = text.removesuffix("\n").removesuffix("\r")
-    return any(files.is_reading_of(data, each) for each in (text, bare, f"{text}\n"))
