@@ -21,6 +21,9 @@ class TurnBudget:
     chat: CostMeter
     max_steps: int = 0
     max_usd: float | None = None
+    # Where each limit was set, as the user is told.
+    steps_source: str = '"limits.steps" in the settings'
+    cost_source: str = '"limits.costUsd" in the settings'
     _steps: int = 0
     _usd: float = 0
 
@@ -30,7 +33,7 @@ class TurnBudget:
             raise TurnStopped(
                 "stepLimit",
                 f"The turn reached its limit of {self.max_steps} steps. "
-                'Send a prompt to go on, or raise "limits.steps" in the settings.',
+                f"Send a prompt to go on, or raise {self.steps_source}.",
                 remedy="continue",
             )
         self.check_cost()
@@ -41,7 +44,7 @@ class TurnBudget:
             raise TurnStopped(
                 "costLimit",
                 f"The turn has cost {dollars(self._usd)}, and its limit is {dollars(self.max_usd)}."
-                ' Send a prompt to go on, or raise "limits.costUsd" in the settings.',
+                f" Send a prompt to go on, or raise {self.cost_source}.",
                 remedy="continue",
             )
 

@@ -14,6 +14,7 @@ from agent_ls.project.sessions import SessionManager
 from agent_ls.protocol.methods import PromptParams, PromptResult
 from agent_ls.session.session import Session
 from agent_ls.settings.cache import SettingsCache
+from agent_ls.settings.flags import Flags
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
@@ -44,13 +45,14 @@ class Project:
         editor: Editor,
         trust: bool | None = None,
         login_prompts: LoginPrompts | None = None,
+        flags: Flags | None = None,
     ) -> None:
         """`trust` is --trust or --no-trust."""
         paths = self.paths = Paths.of(root, environ)
         self._editor = editor
         self.workspace = Workspace(paths.root, editor.buffers, editor.view)
         self.keys = ProviderKeys(environ)
-        self.settings = SettingsCache(paths, self.keys)
+        self.settings = SettingsCache(paths, self.keys, flags or Flags())
         self.trust = ProjectTrust(paths, trust, self.settings, editor.buffers)
         self.mcp_pool = McpPool(
             paths.root, McpLogins(paths.home / "mcp", login_prompts or BrowserOnly())

@@ -128,7 +128,7 @@ class CommandRestrictions:
         what = {"command": "what it runs", "read": "what it reads", "edit": "what it writes"}[kind]
         doubted = about([*itertools.filterfalse(self.is_enforced, self.deny), *self.ask], kind)
         for rule in doubted[:1]:
-            reason = f"Rules such as {rule.text} apply, and {what} cannot be checked."
+            reason = f"Rules such as {rule.named} apply, and {what} cannot be checked."
             yield Ruling(Decision.ASK, reason)
 
     def _rules(self, *kinds: AccessKind) -> list[tuple[Decision, Rule]]:
@@ -139,7 +139,7 @@ class CommandRestrictions:
 def by_rule(decision: Decision, rule: Rule) -> Ruling:
     verb = "denies this" if decision is Decision.DENY else "asks first"
     place = f" in {rule.source}" if rule.source else ""
-    return Ruling(decision, f"The rule {rule.text}{place} {verb}. {rule.justification}".strip())
+    return Ruling(decision, f"The rule {rule.named}{place} {verb}. {rule.justification}".strip())
 
 
 def files_of(search: Search, invocation: Invocation, env: Environment) -> Iterator[str]:

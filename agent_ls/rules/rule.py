@@ -57,6 +57,13 @@ class Rule:
     # The file to name in a ruling, for a rule that was translated, and the reason given there.
     source: Path | None = None
     justification: str = ""
+    # `--allow` or `--deny`, for a rule from the command line.
+    flag: str = ""
+
+    @property
+    def named(self) -> str:
+        """Its text, with the flag that gave it, since no settings file would show such a rule."""
+        return f"{self.text} from {self.flag}" if self.flag else self.text
 
     @property
     def subject(self) -> AccessKind | None:

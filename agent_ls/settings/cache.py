@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import time
+from dataclasses import replace
 
+from agent_ls.settings.flags import Flags
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.load import load_settings
 from agent_ls.settings.loaded import LoadedSettings
@@ -13,8 +15,8 @@ from agent_ls.settings.paths import Paths
 class SettingsCache:
     """What the files on disk say, for the life of the project. It asks the user nothing."""
 
-    def __init__(self, paths: Paths, keys: ProviderKeys) -> None:
-        self._paths, self._keys = paths, keys
+    def __init__(self, paths: Paths, keys: ProviderKeys, flags: Flags) -> None:
+        self._paths, self._keys, self._flags = paths, keys, flags
         self._loaded: LoadedSettings | None = None
         # The ids of the hooks that the user has turned off here, and no command or other process.
         self.unticked: set[str] = set()
@@ -38,7 +40,7 @@ class SettingsCache:
         await asyncio.to_thread(switch)
 
     def _read(self) -> LoadedSettings:
-        loaded = load_settings(self._paths)
+        loaded = replace(load_settings(self._paths), flags=self._flags)
         users = (each for each in loaded.layers if each.file.path == self._paths.user_settings)
         # A switch follows its hook one edit at a time, while `disabledHooks` can be read.
         if not any(layer.errors for layer in users):

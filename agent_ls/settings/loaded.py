@@ -1,7 +1,7 @@
 """One reading of all the settings files, and what is in force under each decision on trust."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agent_ls.agent.subagent import EXPLORER, AgentDefinition
@@ -11,6 +11,7 @@ from agent_ls.protocol.base import Effort, Mode
 from agent_ls.rules.bounds import RUN_OUTSIDE
 from agent_ls.settings.definitions.definition import Definition, Definitions
 from agent_ls.settings.definitions.merging import Powers, choose, run_once, unknown_tools
+from agent_ls.settings.flags import Flags
 from agent_ls.settings.instruction_options import merge_instruction_options
 from agent_ls.settings.later_keys import without_later_keys
 from agent_ls.settings.layer import Layer
@@ -65,6 +66,7 @@ class LoadedSettings:
     is_earlier_part: bool = False
     # In that case, the files that have more.
     unreviewed_files: Sequence[str] = ()
+    flags: Flags = field(default_factory=Flags)
 
     @property
     def earlier_part(self) -> "LoadedSettings | None":
@@ -122,6 +124,7 @@ class LoadedSettings:
         values = [layer.values for layer in in_force]
         is_managed = any(layer.imported.has_only_managed_rules for layer in every)
         allowing = [layer for layer in in_force if layer.file.scope == "system" or not is_managed]
+        flags, flag_warnings = self.flags.within(every, is_managed=is_managed)
 
         def powers_of(layer: Layer) -> Powers | None:
             if not self.covers(layer.file.scope, is_trusted=is_trusted, is_later=True):
@@ -141,16 +144,17 @@ class LoadedSettings:
             effort=efforts[-1] if efforts else None,
             providers=merge_providers(in_force),
             mode=modes[-1] if modes else "ask",
-            limits=merge_limits(in_force, self.inherited_cap),
+            limits=flags.over(merge_limits(in_force, self.inherited_cap)),
+            flags=flags,
             keep_sessions_days=next(
                 filter(None, (f.keep_sessions_days for f in reversed(values))), None
             ),
             pass_env=[name for file in values for name in file.pass_env],
             env=merged_env(in_force),
             hooks=[within_allowed_urls(hook, every) for hook in hooks_on(in_force, in_force)],
-            allow=[rule for layer in allowing for rule in layer.allow],
+            allow=[*(rule for layer in allowing for rule in layer.allow), *flags.allow],
             ask=[rule for layer in every for rule in layer.ask],
-            deny=[rule for layer in every for rule in layer.deny],
+            deny=[*(rule for layer in every for rule in layer.deny), *flags.deny],
             changes=merge_change_rules(in_force),
             sandbox=merge_sandbox(every, self.root, applied or {}, is_trusted=is_trusted),
             secrets=merge_secrets(every),
@@ -173,6 +177,7 @@ class LoadedSettings:
             errors=list(dict.fromkeys(self._errors(in_force))),
             warnings=[
                 *(w for source in (self, *trusted, templates, agents) for w in source.warnings),
+                *flag_warnings,
                 *unknown_tools(every_agent),
                 *secrets_warnings(every),
                 *filter(None, refusals.values()),

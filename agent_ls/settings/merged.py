@@ -14,6 +14,7 @@ from agent_ls.rules.change_rules import ChangePolicy, ChangeRules
 from agent_ls.rules.restriction import about
 from agent_ls.rules.rule import Rule
 from agent_ls.settings.definitions.merging import Powers
+from agent_ls.settings.flags import Flags
 from agent_ls.settings.instruction_options import InstructionOptions
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.schema import Limits, Provider
@@ -35,6 +36,8 @@ class Settings:
     providers: Mapping[str, Provider]
     mode: Mode
     limits: Limits
+    # Those of the command line that are in force. The limits and the rules include them.
+    flags: Flags
     keep_sessions_days: int | None
     pass_env: Sequence[str]
     # Variables for the agent's commands.

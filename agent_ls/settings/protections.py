@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
@@ -11,6 +11,7 @@ from agent_ls.models.providers import BUILT_IN
 from agent_ls.protocol.base import is_stricter
 from agent_ls.rules.change_rules import CHANGE_POLICIES
 from agent_ls.rules.rule import Rule
+from agent_ls.settings.flags import Flags
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.paths import needs_trust
@@ -36,6 +37,8 @@ def project_protections(loaded: LoadedSettings) -> list[Protection]:
     """
     if not loaded.snapshot:
         return []
+    # A flag that replaces the project's limit for one process has not taken it out of the files.
+    loaded = replace(loaded, flags=Flags())
     trusted, untrusted = loaded.settings(is_trusted=True), loaded.settings(is_trusted=False)
     guards = (hook for hook in trusted.hooks if hook.can_withhold and needs_trust(hook.scope))
     return list(dict.fromkeys([*map(guard_protection, guards), *_restrictions(trusted, untrusted)]))
@@ -89,7 +92,7 @@ def without(protections: Iterable[Protection], others: Iterable[Protection]) -> 
 
 
 def _rule_protection(kind: str, rule: Rule) -> Protection:
-    return Protection(f"{kind}:{rule.text}", f"the {kind} rule {rule.text}")
+    return Protection(f"{kind}:{rule.text}", f"the {kind} rule {rule.named}")
 
 
 def _restrictions(trusted: Settings, untrusted: Settings) -> Iterator[Protection]:

@@ -256,7 +256,8 @@ class ModelPipeline:
                 if tokens.input
                 else "its server does not count the tokens"
             )
-            self.warn_once(f'"limits.costUsd" cannot be enforced for {model}, because {why}.')
+            limit = self.budget.cost_source.removesuffix(" in the settings")
+            self.warn_once(f"{limit} cannot be enforced for {model}, because {why}.")
 
     def warn_once(self, warning: str) -> None:
         if warning not in self._shown_warnings:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 
 from agent_ls import __version__
+from agent_ls.frontends.cli.shared_flags import add_shared_flags
 from agent_ls.util.startup import loading
 
 _EXIT_CODES = """exit codes:
@@ -38,17 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "take one turn in the current folder", _EXIT_CODES)
     run.add_argument("prompt", metavar="PROMPT", help="what to do, or - to read it from stdin")
     run.add_argument("--json", action="store_true", help="print one event a line")
-    run.add_argument("--model", help="PROVIDER/NAME, such as ollama/qwen3, or script/FILE")
-    efforts = ("low", "medium", "high", "max", "default")
-    run.add_argument("--effort", choices=efforts, help="how hard the model thinks")
-    modes = ("plan", "ask", "edit", "sandbox", "auto")
-    run.add_argument("--mode", choices=modes, help="what runs unasked")
-    run.add_argument("--resume", metavar="SESSION_ID", help="go on with an earlier session")
-    run.add_argument(
-        "--trust",
-        action=argparse.BooleanOptionalAction,
-        help="use, or go without, the project's hooks and settings for this run",
-    )
+    add_shared_flags(run)
     run.add_argument(
         "--attach", metavar="PATH", action="append", default=[], help="a file or image to send"
     )

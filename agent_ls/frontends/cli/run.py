@@ -2,43 +2,42 @@
 
 import argparse
 import asyncio
-import os
+import shlex
 import sys
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from agent_ls.frontends.cli import console
+from agent_ls.frontends.cli.options import (
+    USAGE_EXIT_CODE,
+    UsageError,
+    open_project,
+    process_flags,
+    prompt_params,
+)
 from agent_ls.frontends.cli.terminal import Terminal
 from agent_ls.frontends.wording import ending_text, summarize_cost
-from agent_ls.project.project import Project
 from agent_ls.protocol.content import MAX_PROMPT_CHARS, Block, FileBlock, TextBlock
 from agent_ls.protocol.events import TurnEnded
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.store.replay import SessionError
 from agent_ls.util.encoding import decode_text
 from agent_ls.util.system import has_piped_input, on_exit_signal
-from agent_ls.util.text import counted, explain
+from agent_ls.util.text import counted
 
 _EXIT_CODES = {"done": 0, "blocked": 3, "cancelled": 130}
-_USAGE = 2
-
-
-class _UsageError(Exception):
-    """Raised for a mistake in the arguments or the settings, which exits with code 2."""
 
 
 def run(options: argparse.Namespace) -> int:
     """Takes one turn, and returns the exit code for how it ended."""
     try:
         return asyncio.run(_take_turn(_prompt(options), options))
-    except (_UsageError, SessionError) as error:
+    except (UsageError, SessionError) as error:
         console.tell(f"agent-ls: {error}", "red")
-        return _USAGE
+        return USAGE_EXIT_CODE
 
 
 def _prompt(options: argparse.Namespace) -> PromptParams:
-    """Builds the prompt from the arguments and stdin. Raises _UsageError."""
+    """Builds the prompt from the arguments and stdin. Raises UsageError."""
     # Four bytes a character at most, so this much is enough to see that it is over the limit.
     is_piped = options.prompt == "-"
     piped = decode_text(sys.stdin.buffer.read(MAX_PROMPT_CHARS * 4 + 8) if is_piped else b"")
@@ -47,31 +46,20 @@ def _prompt(options: argparse.Namespace) -> PromptParams:
     if piped.invalid and len(text) <= MAX_PROMPT_CHARS:
         console.tell(piped.invalid.warning("stdin"), "yellow")
     if text.strip() == "/retry" and not options.resume:
-        raise _UsageError("/retry needs the chat to retry: add --resume SESSION_ID.")
+        raise UsageError("/retry needs the chat to retry: add --resume SESSION_ID.")
     if not is_piped and has_piped_input():
         console.tell("Stdin is not read. To send it, give - as the prompt.", "yellow")
     for name in options.attach:
         if not Path(name).exists():
-            raise _UsageError(f"cannot attach {name}: there is no such file or folder.")
-    try:
-        content: list[Block] = [TextBlock(text=text)]
-        content += [FileBlock(uri=Path(name).absolute().as_uri()) for name in options.attach]
-        return PromptParams(
-            content=content,
-            session_id=options.resume,
-            model=options.model,
-            effort=options.effort,
-            mode=options.mode,
-        )
-    except ValidationError as error:
-        raise _UsageError(f"{explain(error)}.") from None
+            raise UsageError(f"cannot attach {name}: there is no such file or folder.")
+    content: list[Block] = [TextBlock(text=text)]
+    content += [FileBlock(uri=Path(name).absolute().as_uri()) for name in options.attach]
+    return prompt_params(options, content)
 
 
 async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
     terminal = Terminal(Path.cwd(), as_json=options.json)
-    project = Project(Path.cwd(), os.environ, terminal, trust=options.trust)
-    if errors := (await project.likely_settings()).errors:
-        raise _UsageError("\n".join([*errors, "Mend that first: it may hide a guard."]))
+    project = await open_project(options, terminal)
     accepted = await project.prompt(prompt)
     on_exit_signal(project.sessions.cancel_all)
     session = project.sessions.get(accepted.session_id)
@@ -90,8 +78,7 @@ async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
     if not options.json and (cost := summarize_cost(terminal.turn_cost, "turn")):
         whole = summarize_cost(terminal.chat_cost) if options.resume else None
         console.tell(f"{cost.text} {whole.text}" if whole else cost.text, "dim")
-    trust = {None: "", True: " --trust", False: " --no-trust"}[options.trust]
-    resume = f"agent-ls run{trust} --resume {accepted.session_id}"
+    resume = shlex.join(["agent-ls", "run", *process_flags(options), "--resume", session.id])
     if not options.json and _can_be_retried(terminal.ending):
         remedy = terminal.ending.remedy
         model = " --model PROVIDER/NAME" if remedy and remedy.action == "chooseModel" else ""

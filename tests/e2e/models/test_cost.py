@@ -92,7 +92,7 @@ def test_sub_agents_and_prompt_hooks_count_toward_the_limit(project, priced):
     project.configure(hooks={"PreToolUse": [{"matcher": "Glob", "hooks": [judge]}]})
 
     turn = project.turn(
-        call("explorer", task="Look."), call("glob", pattern="*"), say('{"ok": true}')
+        call("explorer", request="Look."), call("glob", pattern="*"), say('{"ok": true}')
     )
 
     assert (turn.reason, costs(turn)) == ("costLimit", [0.5] * 3)
