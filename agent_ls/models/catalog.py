@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_ls.models.anthropic.model import Anthropic
@@ -12,6 +12,7 @@ from agent_ls.models.base import Model, ModelError
 from agent_ls.models.endpoint import Endpoint
 from agent_ls.models.gemini.model import Gemini
 from agent_ls.models.gemini.vertex import Vertex
+from agent_ls.models.limits import ModelLimits
 from agent_ls.models.openai.model import OpenAI
 from agent_ls.models.openai.ollama import Ollama
 from agent_ls.models.providers import BUILT_IN, ProviderEntry, endpoint_of
@@ -68,15 +69,27 @@ class Catalog:
     root: Path
     environ: Mapping[str, str]
     named: Mapping[str, ProviderEntry]
+    limits: ModelLimits = field(default_factory=ModelLimits)
 
     @property
     def endpoints(self) -> list[Endpoint]:
-        return [self.endpoint(provider) for provider in BUILT_IN | dict(self.named)]
+        """Those of the providers that have an allowed model."""
+        providers = filter(self.limits.allows_some_of, BUILT_IN | dict(self.named))
+        return list(map(self.endpoint, providers))
+
+    def refusal(self, model: str) -> str | None:
+        """Returns why the administrator forbids PROVIDER/NAME or its address, or else None."""
+        provider = model.partition("/")[0]
+        return self.limits.refusal(model, self.endpoint(provider) if self._has(provider) else None)
 
     def open(self, model: str) -> Model:
         """Returns a new back end for PROVIDER/NAME, not yet connected. Raises ModelError."""
         provider, _, name = model.partition("/")
-        if problem := _not_a_name(model) or unknown_provider(model, self.named):
+        if (
+            problem := _not_a_name(model)
+            or self.refusal(model)
+            or unknown_provider(model, self.named)
+        ):
             raise ModelError(problem, remedy="chooseModel")
         if provider == "script":
             return ScriptedModel(name, self.root)
@@ -86,19 +99,30 @@ class Catalog:
         return endpoint_of(provider, self.environ, self.named.get(provider))
 
     def lacks_key(self, provider: str) -> bool:
-        is_remote = provider in BUILT_IN or provider in self.named
-        return is_remote and bool(self.endpoint(provider).missing_variable)
+        return self._has(provider) and bool(self.endpoint(provider).missing_variable)
 
     async def list_models(self, provider: str) -> list[str]:
-        """Asks a provider for its models, and returns them as PROVIDER/NAME. Raises ModelError."""
-        return [f"{provider}/{name}" for name in await self._open_remote(provider, "").list_names()]
+        """Asks a provider for its models, and returns the allowed ones. Raises ModelError."""
+        names = await self._open_remote(provider, "").list_names()
+        return list(filter(self.limits.allows, (f"{provider}/{name}" for name in names)))
+
+    def named_by_administrator(self) -> list[str]:
+        """Returns the models that `allowedModels` spells out, and that are ready for use."""
+        return [
+            model
+            for model in self.limits.exact_names
+            if not (self.refusal(model) or unknown_provider(model, self.named))
+            and not self.lacks_key(model.partition("/")[0])
+        ]
 
     async def candidates(self, chosen: str | None) -> list[str]:
         """Returns the chosen model, or else the default of each provider that is ready."""
         if chosen:
             return [chosen]
         ready = [e for e in self.endpoints if not e.missing_variable]
-        found = list(filter(None, await asyncio.gather(*map(self._default_model, ready))))
+        defaults = await asyncio.gather(*map(self._default_model, ready))
+        found = [model for model in defaults if model and not self.refusal(model)]
+        found = found or self.named_by_administrator()
         if self.endpoint("gemini").cloud_project and not self.environ.get("GEMINI_API_KEY"):
             # Vertex AI's switch may be there for another tool, and version 0.1.0 did not read it.
             return [model for model in found if not model.startswith("gemini/")] or found
@@ -106,6 +130,8 @@ class Catalog:
 
     async def no_model_error(self) -> ModelError:
         """Returns the error for when there are no candidates."""
+        if self.limits.patterns is not None:
+            return self._no_allowed_model_error()
         named = [name for name in self.named if name not in BUILT_IN and not self.lacks_key(name)]
         if not named:
             return ModelError(_NO_MODEL, remedy="setKey")
@@ -116,6 +142,21 @@ class Catalog:
         forms = " or ".join(f"{provider}/NAME" for provider in named)
         message = f'No model is chosen. Set "model" in the settings to {forms}{examples}.'
         return ModelError(message, remedy="chooseModel")
+
+    def _no_allowed_model_error(self) -> ModelError:
+        """Returns the error that says what keeps each allowed provider from being used."""
+        problems = []
+        for endpoint in self.endpoints:
+            try:
+                self._open_remote(endpoint.provider, "")
+            except ModelError as error:
+                problems.append(str(error))
+        lead = f"No model is chosen that is allowed by {self.limits.source}."
+        return ModelError(" ".join([lead, self.limits.summary, *problems]), remedy="chooseModel")
+
+    def _has(self, provider: str) -> bool:
+        """Returns whether there is such a remote provider."""
+        return provider in BUILT_IN or provider in self.named
 
     async def _default_model(self, endpoint: Endpoint) -> str | None:
         """Returns a provider's default model. A local or custom server is asked what it has."""
@@ -140,6 +181,8 @@ class Catalog:
 
     def _open_remote(self, provider: str, name: str) -> RemoteModel:
         endpoint = self.endpoint(provider)
+        if refusal := self.limits.address_refusal(endpoint):
+            raise ModelError(refusal)
         if variable := endpoint.missing_variable:
             cause = (
                 f"There is no {endpoint.label} API key."

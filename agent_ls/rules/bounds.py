@@ -42,6 +42,8 @@ class SandboxSettings:
     replaces_questions: bool = False
     auto_allows: bool = True
     allows_unsandboxed: bool = True
+    # The administrator's file, if it requires the sandbox and lets no answer lead out of it.
+    locked_by: Path | None = None
     excluded: Sequence[Rule] = ()
     allow_write: Sequence[Path] = ()
     deny_write: Sequence[Rule] = ()

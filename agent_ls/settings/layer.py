@@ -27,7 +27,8 @@ from agent_ls.settings.findings import Finding, KeyPath, change_to, invalid
 from agent_ls.settings.hook_entries import HookReader
 from agent_ls.settings.key_check import check_keys, unread_sandbox_keys
 from agent_ls.settings.mcp_entries import read_servers
-from agent_ls.settings.schema import SettingsFile, is_later_key
+from agent_ls.settings.paths import system_settings
+from agent_ls.settings.schema import ADMINISTRATORS_KEYS, SettingsFile, is_later_key
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.util import jsonc
@@ -43,6 +44,8 @@ class Layer:
     file: SourceFile
     # None for our own files.
     importer: Importer | None = None
+    # It is our own system file, the only one that can set limits.
+    is_administrators: bool = False
     # A plugin that our own settings name. Its agent's off switches do not reach it.
     is_named_by_us: bool = False
     # It holds nothing but MCP servers.
@@ -154,9 +157,13 @@ def _unreadable(cause: str, text: str) -> Finding:
 
 def read_own(file: SourceFile, watch: Watch) -> Layer:
     """Reads one of our own settings files."""
-    layer = Layer(file)
+    layer = Layer(file, is_administrators=file.scope == "system")
     raw = read_object(file.path, watch, layer.findings)
     layer.findings += check_keys(raw, is_ours=True)
+    for key in () if layer.is_administrators else ADMINISTRATORS_KEYS:
+        if raw.pop(key, None) is not None:
+            message = f'"{key}" is not in force. It counts only in {system_settings()}.'
+            layer.findings.append(Finding("warning", message, (key,), is_on_key=True))
     return _fill(layer, raw)
 
 
@@ -243,7 +250,9 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
         restricts = key_path[0] in ("hooks", "permissions") and "allow" not in key_path
         stops = "always" if restricts else "if in force"
         message = f"{problem}."
-        if is_later_key(key_path):
+        if layer.is_administrators and _sets_a_limit(raw, key_path[0]):
+            stops = "always"
+        elif is_later_key(key_path):
             stops, message = None, f"{message} Until that is mended, this setting is not in force."
         layer.findings.append(Finding("error", message, key_path, fix=fix, stops=stops))
     rest = copy.deepcopy(raw)
@@ -258,6 +267,14 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
             holder = holder[key]
         del holder[last]
     return SettingsFile.model_validate(rest)
+
+
+def _sets_a_limit(raw: Json, key: str | int) -> bool:
+    """Returns whether a key of the administrator's file limits users, or may be meant to."""
+    if switch := {"sandbox": "enabled", "secrets": "mask"}.get(str(key)):
+        value = raw[str(key)]
+        return bool(value.get(switch) if isinstance(value, dict) else value)
+    return key in ADMINISTRATORS_KEYS
 
 
 def _rules(raw: Json, holder: str, kind: str, layer: Layer) -> list[Rule]:

@@ -118,8 +118,13 @@ class Paths:
             SourceFile("user", self.user_settings),
             SourceFile("project", self.own_folder / "settings.json"),
             SourceFile("local", self.local_settings),
-            SourceFile("system", administered_folder("agent-ls") / "settings.json"),
+            SourceFile("system", system_settings()),
         ]
+
+
+def system_settings() -> Path:
+    """Returns the administrator's settings file."""
+    return administered_folder("agent-ls") / "settings.json"
 
 
 def needs_trust(scope: Scope) -> bool:

@@ -7,7 +7,9 @@ from pathlib import Path
 from agent_ls.rules.bounds import SandboxSettings
 from agent_ls.rules.rule import Rule
 from agent_ls.rules.sandbox_rules import command_rule, host_rule, path_rule
+from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.layer import Layer
+from agent_ls.settings.mode_limits import ModeLimits
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.schema import SandboxSection
 from agent_ls.util.jsonc import Json
@@ -33,7 +35,12 @@ def is_applied(layer: Layer, applied: Applied) -> bool:
 def merge_sandbox(
     layers: Sequence[Layer], root: Path, applied: Applied, *, is_trusted: bool
 ) -> SandboxSettings:
-    """Returns the settings in force. A file that is not trusted can only tighten them."""
+    """Returns the settings in force. A file that is not trusted can only tighten them.
+
+    If the administrator requires the sandbox, that is true of every other file.
+    """
+    administrator = Administrator.of(layers)
+    is_required, own = administrator.requires_sandbox, administrator.values.sandbox
     theirs = [layer for layer in imported_layers(layers) if str(layer.file.path) in applied]
     # Later ones win: ours over another agent's, and the administrator's over all.
     every = sorted(
@@ -44,18 +51,23 @@ def merge_sandbox(
         layer
         for layer in every
         if (is_trusted or not needs_trust(layer.file.scope))
+        and (layer.is_administrators or not is_required)
         and (is_applied(layer, applied) if layer.importer else not layer.has_unreviewed_sandbox)
     ]
     sections, loosening = ([layer.values.sandbox for layer in some] for some in (every, trusted))
     switches = [section.enabled for section in loosening if section.enabled is not None]
     is_enabled = bool(switches) and switches[-1]
     is_demanded = any(layer.values.sandbox.enabled for layer in every if layer not in trusted)
+    is_locked = is_required and not own.allow_unsandboxed_commands
+    # Running commands unasked is the mode `sandbox` in all but name.
+    may_spare_questions = is_required or ModeLimits.of(layers).is_listed("sandbox")
     return SandboxSettings(
         is_enabled=is_enabled or is_demanded,
         # Being confined by an untrusted file must not let commands run unasked.
-        replaces_questions=is_enabled,
+        replaces_questions=is_enabled and may_spare_questions,
         auto_allows=not any(map(_demands_questions, every)),
-        allows_unsandboxed=not any(map(_forbids_leaving, sections)),
+        allows_unsandboxed=not (is_locked or any(map(_forbids_leaving, sections))),
+        locked_by=administrator.path if is_locked else None,
         excluded=list(_excluded(every, trusted)),
         allow_write=[_folder(root, text) for s in loosening for text in s.filesystem.allow_write],
         deny_write=[path_rule("denyWrite", t) for s in sections for t in s.filesystem.deny_write],
@@ -68,6 +80,30 @@ def merge_sandbox(
         ],
         allowed_ports=[port for section in loosening for port in section.network.allowed_ports],
     )
+
+
+def sandbox_warnings(layers: Sequence[Layer]) -> Iterator[str]:
+    """Yields a warning for each of our files that tries to loosen a required sandbox."""
+    administrator = Administrator.of(layers)
+    others = (layer for layer in layers if not (layer.importer or layer.is_administrators))
+    for layer in others if administrator.requires_sandbox else ():
+        if keys := ", ".join(_loosening_keys(layer.values.sandbox)):
+            yield (
+                f"{layer.file.path}: these sandbox settings are not in force, since "
+                f"{administrator.path} requires the sandbox: {keys}."
+            )
+
+
+def _loosening_keys(section: SandboxSection) -> list[str]:
+    loosens = {
+        "enabled": section.enabled is False,
+        "allowUnsandboxedCommands": section.allow_unsandboxed_commands,
+        "excludedCommands": section.excluded_commands,
+        "allowWrite": section.filesystem.allow_write,
+        "allowedDomains": section.network.allowed_domains,
+        "allowedPorts": section.network.allowed_ports,
+    }
+    return [key for key, value in loosens.items() if value]
 
 
 def _excluded(every: Sequence[Layer], trusted: Sequence[Layer]) -> Iterator[Rule]:

@@ -27,6 +27,8 @@ _LATER_KEY = re.compile(
     r"(commandChanges|sandbox|secrets|effort|limits\.costUsd"
     r"|providers\.[\w-]+\.(api|headers|prices))(\.|$)"
 )
+# These count only in the administrator's file.
+ADMINISTRATORS_KEYS = ("allowedModes", "allowedModels", "allowedMcpServers")
 
 
 def is_later_key(key_path: Sequence[str | int]) -> bool:
@@ -280,6 +282,30 @@ class Provider(Section):
     )
 
 
+def _is_a_model_pattern(text: str) -> None:
+    if not re.fullmatch(r"[\w-]+/.+", text):
+        raise ValueError("should be PROVIDER/NAME, with * only in the name, as in anthropic/*")
+
+
+def _is_a_server_entry(entry: Any) -> Any:
+    match entry:
+        case str(text) if text:
+            return entry
+        case {"serverName": str(text)} | {"serverUrl": str(text)} if text and len(entry) == 1:
+            return entry
+        case {"serverCommand": [_, *_] as words} if len(entry) == 1:
+            if all(isinstance(word, str) for word in words):
+                return entry
+    raise ValueError(
+        'should be a name, {"serverUrl": "https://HOST/*"} or {"serverCommand": ["PROGRAM", ...]}'
+    )
+
+
+_ServerEntry = Annotated[
+    Any, AfterValidator(_is_a_server_entry), WithJsonSchema({"type": ["string", "object"]})
+]
+
+
 class SettingsFile(Section):
     model: ModelName | None = Field(
         default=None,
@@ -329,6 +355,19 @@ class SettingsFile(Section):
     plugins: list[str] = Field(
         default=[],
         description="Folders of Claude Code plugins or Gemini CLI extensions to load.",
+    )
+    allowed_modes: list[Mode] | None = Field(
+        default=None, description="The only modes that may be used. For the administrator's file."
+    )
+    allowed_models: list[Annotated[str, _checked_by(_is_a_model_pattern)]] | None = Field(
+        default=None,
+        description="The only models that may be used, such as `anthropic/claude-*`. For the "
+        "administrator's file.",
+    )
+    allowed_mcp_servers: list[_ServerEntry] | None = Field(
+        default=None,
+        description="The only MCP servers that may run: names from this file's `mcpServers`, or "
+        "objects with a `serverUrl` or a `serverCommand`. For the administrator's file.",
     )
     # These two are read entry by entry, so that a bad one costs only itself.
     hooks: dict[str, Any] = Field(

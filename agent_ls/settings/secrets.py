@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
 
@@ -29,10 +30,11 @@ class SecretSettings:
 
 
 def merge_secrets(layers: Sequence[Layer]) -> SecretSettings:
-    merged = SecretSettings()
+    merged, is_required = SecretSettings(), Administrator.of(layers).requires_masking
     for layer in layers:
         section = layer.values.secrets
-        ignore = () if needs_trust(layer.file.scope) else tuple(section.ignore)
+        may_ignore = layer.is_administrators if is_required else not needs_trust(layer.file.scope)
+        ignore = tuple(section.ignore) if may_ignore else ()
         patterns = tuple(section.patterns.items())
         merged = merged.adding(
             SecretSettings(bool(section.mask), (*section.files,), patterns, ignore)
@@ -43,9 +45,15 @@ def merge_secrets(layers: Sequence[Layer]) -> SecretSettings:
 def secrets_warnings(layers: Sequence[Layer]) -> Iterator[str]:
     """Yields a warning for each file whose `secrets` does not do what it seems to."""
     on = next((layer.file.path for layer in layers if layer.values.secrets.mask), None)
+    administrator = Administrator.of(layers)
     for layer in layers:
         section, path = layer.values.secrets, layer.file.path
-        if section.ignore and needs_trust(layer.file.scope):
+        if section.ignore and administrator.requires_masking and not layer.is_administrators:
+            yield (
+                f'{path}: "secrets.ignore" is not in force, '
+                f"since {administrator.path} requires masking."
+            )
+        elif section.ignore and needs_trust(layer.file.scope):
             yield f'{path}: "secrets.ignore" counts only in your own settings file. Move it there.'
         if on and section.mask is False:
             yield f'{path}: "secrets.mask" is false, but {on} turns it on, so it is on.'
