@@ -37,6 +37,10 @@ class Channel(ABC):
     async def ask(self, question: Question) -> Answer | None:
         """Returns one of the question's options, or None for no answer, which is also a refusal."""
 
+    def seconds_waited(self, call_id: str) -> float:
+        """Returns how long the call, or its sub-agent, has waited for the user's answers so far."""
+        return 0
+
     def notice(self, severity: Severity, message: str) -> None:
         self.emit(Notice(severity=severity, message=message))
 

@@ -2,6 +2,7 @@
 
 from agent_ls.hooks.wording import Wording
 from agent_ls.protocol.events import EndReason, Remedy, RemedyAction, TurnEnded
+from agent_ls.rules.access import Decider
 
 
 class TurnStopped(Exception):
@@ -14,8 +15,13 @@ class TurnStopped(Exception):
         *,
         is_repeat: bool = False,
         remedy: RemedyAction | None = None,
+        by: Decider | None = None,
     ) -> None:
-        """`is_repeat` says that an earlier event has already shown the message."""
+        """`is_repeat` says that an earlier event has already shown the message.
+
+        `by` is who blocked the turn, for the result of a call that this cuts short.
+        """
+        self.by = by
         self.wording = Wording.plain(message) if isinstance(message, str) else message
         super().__init__(self.wording.for_model)
         self.is_repeat = is_repeat

@@ -7,7 +7,7 @@ from agent_ls.channel import Channel, is_yes
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.failures import QuestionSubject
 from agent_ls.hooks.hook import HookChoice
-from agent_ls.hooks.verdict import HookResult, Verdict, names, naming
+from agent_ls.hooks.verdict import HookResult, Verdict, decider, names, naming
 from agent_ls.protocol.questions import Option, Question
 
 DENY = Option(id="deny", label="Deny")
@@ -28,7 +28,7 @@ def end_if_blocked(hooks: HookEngine, blockers: list[HookResult]) -> None:
     if blockers:
         hooks.show_blocks(blockers)
         reason = Verdict(tuple(blockers)).block_reason
-        raise TurnStopped("blocked", reason, is_repeat=True)
+        raise TurnStopped("blocked", reason, is_repeat=True, by=decider(blockers))
 
 
 async def enforce_verdict(
@@ -36,8 +36,9 @@ async def enforce_verdict(
 ) -> None:
     """Ends the turn unless the guards, or the user when a guard asks or fails, allow the action."""
     end_if_blocked(hooks, verdict.blockers)
-    if refusal := await hooks.ask_about_failures(verdict.results, QuestionSubject(action)):
-        raise TurnStopped("blocked", refusal)
+    failed = await hooks.ask_about_failures(verdict.results, QuestionSubject(action))
+    if failed.refusal:
+        raise TurnStopped("blocked", failed.refusal, by=failed.by)
     if asking_names := names(verdict.askers):
         choices = verdict.choices
         question = Question(

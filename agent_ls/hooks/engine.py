@@ -19,12 +19,11 @@ from agent_ls.hooks.events import (
     call_id_of,
     tool_use_of,
 )
-from agent_ls.hooks.failures import FailurePolicy, QuestionSubject
+from agent_ls.hooks.failures import FailureAnswer, FailurePolicy, QuestionSubject
 from agent_ls.hooks.hook import Hook, Outcome
 from agent_ls.hooks.matching import matching
 from agent_ls.hooks.runner import HookRunner
 from agent_ls.hooks.verdict import HookResult, Verdict
-from agent_ls.hooks.wording import Wording
 from agent_ls.protocol.events import (
     ContextInjected,
     HookBlocked,
@@ -125,9 +124,9 @@ class HookEngine:
 
     async def ask_about_failures(
         self, results: Sequence[HookResult], subject: QuestionSubject
-    ) -> Wording | None:
-        """Asks whether to go on without each failed guard. Returns why not, if the answer is no."""
-        return await self._failures.refusal(self._channel, results, subject)
+    ) -> FailureAnswer:
+        """Asks whether to go on without each failed guard."""
+        return await self._failures.ask(self._channel, results, subject)
 
     def is_only_warned_of(self, hook: Hook) -> bool:
         """Returns whether the user has chosen to go on when this hook fails."""

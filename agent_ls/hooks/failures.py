@@ -7,10 +7,10 @@ from agent_ls.channel import Channel, is_yes
 from agent_ls.hooks.crash import exception_first, wanted_keys
 from agent_ls.hooks.events import AfterTool
 from agent_ls.hooks.hook import Hook, OnFailure, Outcome
-from agent_ls.hooks.verdict import HookResult
+from agent_ls.hooks.verdict import HookResult, decider
 from agent_ls.hooks.wording import Wording
 from agent_ls.protocol.questions import Option, Question
-from agent_ls.rules.access import Decision
+from agent_ls.rules.access import USER, Decider, Decision
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,16 @@ class QuestionSubject:
     call_id: str | None = None
     command: str | None = None
     diff: str | None = None
+
+
+@dataclass(frozen=True)
+class FailureAnswer:
+    """What came of asking whether to go on without the guards that failed."""
+
+    # The user, or the failed guard if nobody answered. None if there was nothing to ask.
+    by: Decider | None = None
+    # Why not to go on.
+    refusal: Wording | None = None
 
 
 @dataclass(frozen=True)
@@ -66,21 +76,23 @@ class FailurePolicy:
             lines.append(f'It was not given {keys}. If it needs a key, name that in "passEnv".')
         return "\n".join(lines)
 
-    async def refusal(
+    async def ask(
         self, channel: Channel, results: Sequence[HookResult], subject: QuestionSubject
-    ) -> Wording | None:
-        """Asks about each guard that failed. Returns why not to go on, if the user says so."""
+    ) -> FailureAnswer:
+        """Asks about each guard that failed, until one is not excused."""
+        by = None
         failed = {result.hook.id: result for result in results if result.outcome.failure}
         for result in failed.values():
             if self.policy(result.hook) != "ask":
                 continue
             answer = await channel.ask(self._question(result, subject))
+            by = USER if answer else decider([result])
             if not is_yes(answer):
                 what = f" failed ({result.cause}), and nobody agreed to go on without it."
-                return Wording.about(result.hook, "The guard ", what)
+                return FailureAnswer(by, Wording.about(result.hook, "The guard ", what))
             if answer.option_id != "allow":
                 await self.excuse(result.hook.id, answer.option_id == "allowAlways")
-        return None
+        return FailureAnswer(by)
 
     def _question(self, result: HookResult, subject: QuestionSubject) -> Question:
         name = result.hook.display_name

@@ -14,7 +14,7 @@ from agent_ls.hooks.wording import Wording
 from agent_ls.masking.secret import Secret
 from agent_ls.protocol.base import Severity
 from agent_ls.protocol.questions import HookSays
-from agent_ls.rules.access import Decision
+from agent_ls.rules.access import Decider, Decision
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,11 @@ class Verdict:
         return self.where(lambda outcome: outcome.decision is Decision.ASK)
 
     @property
+    def allowers(self) -> list[HookResult]:
+        """The results of the hooks that would spare the user a question."""
+        return self.where(lambda outcome: outcome.decision is Decision.ALLOW)
+
+    @property
     def choices(self) -> dict[str, tuple[HookResult, HookChoice]]:
         """The options that the asking hooks offer, each with its hook, by option id."""
         offered = ((result, choice) for result in self.askers for choice in result.outcome.choices)
@@ -159,6 +164,11 @@ class Verdict:
 def names(results: list[HookResult]) -> str:
     """Returns the hooks' display names, separated by commas and without repeats."""
     return ", ".join(dict.fromkeys(result.hook.display_name for result in results))
+
+
+def decider(results: list[HookResult]) -> Decider:
+    """Returns the hooks as those that decided on a call."""
+    return Decider.of("hook", (result.hook.name for result in results))
 
 
 def naming(results: list[HookResult], before: str, after: str) -> Wording:

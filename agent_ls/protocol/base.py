@@ -24,6 +24,7 @@ EFFORTS: dict[Effort, str] = {
     "high": "Thinks hard",
     "max": "Thinks as much as the model can",
 }
+DeciderKind = Literal["mode", "rule", "hook", "user", "sandbox"]
 Placement = Literal["inside", "outside"]
 Severity = Literal["info", "warning", "error"]
 # A private field, which the public schema leaves out. See `PrivateEventFields`.

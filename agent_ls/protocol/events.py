@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
-from agent_ls.protocol.base import IsRepeat, Mode, Placement, Severity, WireModel
+from agent_ls.protocol.base import DeciderKind, IsRepeat, Mode, Placement, Severity, WireModel
 from agent_ls.protocol.content import Block
 from agent_ls.protocol.questions import Answer, HookSays, Question
 
@@ -110,6 +110,17 @@ class ChangedFile(WireModel):
     """A few words on what no diff shows, such as a new mode or that the file is binary."""
 
 
+class DecidedBy(WireModel):
+    """Who let a call run, or stopped it."""
+
+    kind: DeciderKind
+    """`user` only if the user answered a question or attached the file. If nobody answered, it is
+    whoever asked. Read an unknown value as `rule`."""
+    name: str | None = None
+    """The mode, the rule's text, or the hook's name as in `hookRun.hook`. Several are joined by
+    commas. A built-in rule, such as that for protected files, has no name."""
+
+
 class ToolFinished(WireModel):
     """How a call ended."""
 
@@ -119,6 +130,13 @@ class ToolFinished(WireModel):
     """`denied`: stopped by a rule, a hook, a failed guard or the user. Read an unknown value as
     `error`."""
     output: str
+    decided_by: DecidedBy | None = None
+    """Absent if nobody decided, because the call was invalid or the turn ended first, and in a chat
+    that version 0.1.0 stored."""
+    duration_ms: int | None = None
+    """How long the tool ran, without the call's hooks and without any wait for the user's answer.
+    It is 0 if the tool never ran. It is absent if the process died during the call, and in a chat
+    that version 0.1.0 stored."""
     title: str | None = None
     """What the call did in the end, if a hook rewrote it."""
     uri: str | None = None

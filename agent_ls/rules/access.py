@@ -1,12 +1,12 @@
 """What a tool call wants to do, in the terms that rules judge, and what they decide."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
-from agent_ls.protocol.base import Placement
+from agent_ls.protocol.base import DeciderKind, Placement
 
 
 class Decision(IntEnum):
@@ -16,6 +16,25 @@ class Decision(IntEnum):
     ALLOW = 1
     ASK = 2
     DENY = 3
+
+
+@dataclass(frozen=True)
+class Decider:
+    """Who allows a call, denies it or asks about it."""
+
+    kind: DeciderKind
+    name: str | None = None
+
+    @classmethod
+    def of(cls, kind: DeciderKind, names: Iterable[str]) -> "Decider":
+        """Returns the rules or the hooks with these names as one decider."""
+        return cls(kind, ", ".join(dict.fromkeys(names)) or None)
+
+
+USER = Decider("user")
+SANDBOX = Decider("sandbox")
+# One that no settings file spells out, such as that a protected file's edit asks.
+BUILT_IN_RULE = Decider("rule")
 
 
 @dataclass(frozen=True)
@@ -32,6 +51,7 @@ class Ruling:
     is_grantable: bool = False
     # Where a command would run. None if the sandbox is off.
     placement: Placement | None = None
+    by: Decider = BUILT_IN_RULE
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class CommandAllowance:
         """Returns whether all of a line's commands, and its reads and writes, are allowed."""
         if any(rule.pattern is None for rule in self.rules):
             return trace.is_complete
-        ruled = " ".join(w.text for i in trace.invocations if self._has_rule(i) for w in i.written)
+        ruled = " ".join(w.text for i in trace.invocations if self._rule_for(i) for w in i.written)
         shown = trace.variables - _PUBLIC_VARIABLES - set(re.findall(r"\$\{?(\w+)", ruled))
         return (
             trace.is_complete
@@ -48,24 +48,31 @@ class CommandAllowance:
 
     def allows_by_rule(self, trace: Trace) -> bool:
         """Returns whether the line is allowed, and not just because it only reads."""
-        return any(map(self._has_rule, trace.invocations)) and self.allows(trace)
+        return any(map(self._rule_for, trace.invocations)) and self.allows(trace)
+
+    def rules_for(self, trace: Trace) -> list[Rule]:
+        """Returns the first rule that matches each of the line's commands, where one does."""
+        found = [*map(self._rule_for, trace.invocations)]
+        return [rule for rule in found if rule] or [r for r in self.rules if r.pattern is None][:1]
 
     def needing_a_rule(self, trace: Trace) -> Iterator[Invocation]:
         """Yields the line's commands that neither a rule nor the mode lets run unasked."""
         for invocation in (i for i in trace.invocations if not i.is_nested):
-            if not (self._has_rule(invocation) or self._only_reads_what_it_may(invocation)):
+            if not (self._rule_for(invocation) or self._only_reads_what_it_may(invocation)):
                 yield invocation
 
-    def _has_rule(self, invocation: Invocation) -> bool:
+    def _rule_for(self, invocation: Invocation) -> Rule | None:
         if not (invocation.folder and self._may_read(invocation.folder)):
-            return False
-        return any(
-            rule.matches_command(command)
+            return None
+        matching = (
+            rule
             for rule in self.rules
             # In another folder, `rm -r src` is another command.
             if invocation.folder == self.root or "*" in (rule.pattern or "*")
             for command in (invocation.written, without_timers(invocation.written))
+            if rule.matches_command(command)
         )
+        return next(matching, None)
 
     def _only_reads_what_it_may(self, invocation: Invocation) -> bool:
         effect = invocation.effect

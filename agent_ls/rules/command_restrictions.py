@@ -5,10 +5,10 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_ls.rules.access import Decision, Ruling
+from agent_ls.rules.access import Decider, Decision, Ruling
 from agent_ls.rules.programs.effect import Search, UnknownFiles
 from agent_ls.rules.restriction import about, may_lead_anywhere, spellings
 from agent_ls.rules.rule import AccessKind, Rule
@@ -115,7 +115,8 @@ class CommandRestrictions:
                         break
                     found = f"This command could read {show(self.root, Path(path))}."
                     advice = " Leave that file out." if decision is Decision.DENY else ""
-                    yield Ruling(decision, f"{found} {by_rule(decision, rule).reason}{advice}")
+                    ruling = by_rule(decision, rule)
+                    yield replace(ruling, reason=f"{found} {ruling.reason}{advice}")
 
     def _on_paths(self, paths: Iterable[Path], *kinds: AccessKind) -> Iterator[Ruling]:
         if rules := self._rules(*kinds):
@@ -129,7 +130,7 @@ class CommandRestrictions:
         doubted = about([*itertools.filterfalse(self.is_enforced, self.deny), *self.ask], kind)
         for rule in doubted[:1]:
             reason = f"Rules such as {rule.named} apply, and {what} cannot be checked."
-            yield Ruling(Decision.ASK, reason)
+            yield replace(by_rule(Decision.ASK, rule), reason=reason)
 
     def _rules(self, *kinds: AccessKind) -> list[tuple[Decision, Rule]]:
         lists = ((Decision.DENY, self.deny), (Decision.ASK, self.ask))
@@ -139,7 +140,8 @@ class CommandRestrictions:
 def by_rule(decision: Decision, rule: Rule) -> Ruling:
     verb = "denies this" if decision is Decision.DENY else "asks first"
     place = f" in {rule.source}" if rule.source else ""
-    return Ruling(decision, f"The rule {rule.named}{place} {verb}. {rule.justification}".strip())
+    reason = f"The rule {rule.named}{place} {verb}. {rule.justification}".strip()
+    return Ruling(decision, reason, by=Decider("rule", rule.text))
 
 
 def files_of(search: Search, invocation: Invocation, env: Environment) -> Iterator[str]:

@@ -1,16 +1,19 @@
 """Decides where a command runs, and what the sandbox adds to the rules and the mode."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agent_ls.protocol.base import Mode, Placement
-from agent_ls.rules.access import Decision, Ruling, Runs
+from agent_ls.rules.access import SANDBOX, Decider, Decision, Ruling, Runs
 from agent_ls.rules.bounds import Bounds
 from agent_ls.rules.command_allowance import CommandAllowance
+from agent_ls.rules.rule import Rule
 from agent_ls.rules.trace import Trace
 
-_ALLOW = Ruling(Decision.ALLOW)
-_HIDDEN = Ruling(Decision.ASK, "The sandbox hides this from commands.")
+_ALLOW = Ruling(Decision.ALLOW, by=SANDBOX)
+_ALLOW_BY_MODE = Ruling(Decision.ALLOW, by=Decider("mode", "sandbox"))
+_HIDDEN = Ruling(Decision.ASK, "The sandbox hides this from commands.", by=SANDBOX)
 OUTSIDE = "It would run outside the sandbox, with all your rights."
 _FORBIDDEN = "The setting sandbox.allowUnsandboxedCommands forbids a command outside the sandbox."
 _NO_AUTO_ALLOW = (
@@ -32,7 +35,7 @@ class Confinement:
         """Returns where the command would run, and the sandbox's ruling. It may block."""
         settings = self.bounds.settings
         if run.leaves_sandbox and not settings.allows_unsandboxed:
-            return "outside", Ruling(Decision.DENY, f"{_FORBIDDEN} Run it inside.")
+            return "outside", Ruling(Decision.DENY, f"{_FORBIDDEN} Run it inside.", by=SANDBOX)
         allowance = self._within_bounds(allowance)
         # All of the line must be excluded, or `docker ps; ./script` would take the script out.
         if replace(allowance, rules=settings.excluded).allows_by_rule(trace):
@@ -41,30 +44,32 @@ class Confinement:
         if not (run.leaves_sandbox or problem):
             return "inside", self._on_confined_command(trace, allowance)
         if not settings.allows_unsandboxed:
-            return "outside", Ruling(Decision.DENY, f"{problem} {_FORBIDDEN}")
+            return "outside", Ruling(Decision.DENY, f"{problem} {_FORBIDDEN}", by=SANDBOX)
         if allowance.allows_by_rule(trace):
-            return "outside", _ALLOW
+            return "outside", allowed_by(allowance.rules_for(trace))
         reason = "\n".join(filter(None, [OUTSIDE, problem]))
-        return "outside", Ruling(Decision.ASK, reason, is_grantable=True)
+        return "outside", Ruling(Decision.ASK, reason, is_grantable=True, by=SANDBOX)
 
     def on_read(self, path: Path) -> Ruling | None:
         if self.bounds.hides(path):
             return _HIDDEN
         if self.bounds.is_replaced(path):
             return None
-        return _ALLOW if self.mode == "sandbox" else None
+        return _ALLOW_BY_MODE if self.mode == "sandbox" else None
 
-    def on_edit(self, path: Path, *, has_rule: bool) -> Ruling | None:
-        """`has_rule` says that an allow rule names the path."""
+    def on_edit(self, path: Path, rules: Sequence[Rule]) -> Ruling | None:
+        """`rules` are the allow rules that name the path."""
         if self.bounds.denies_write(path):
-            return Ruling(Decision.ASK, "The sandbox keeps commands from writing here.")
+            return Ruling(Decision.ASK, "The sandbox keeps commands from writing here.", by=SANDBOX)
         if self.bounds.hides(path):
             return _HIDDEN
         if self.bounds.is_writable(path):
-            return _ALLOW if self.mode == "sandbox" else None
+            return _ALLOW_BY_MODE if self.mode == "sandbox" else None
         unseen = " Commands would not see it." if self.bounds.is_replaced(path) else ""
         reason = f"This is outside the sandbox's folders.{unseen}"
-        return _ALLOW if has_rule else Ruling(Decision.ASK, reason, is_grantable=True)
+        if rules:
+            return allowed_by(rules)
+        return Ruling(Decision.ASK, reason, is_grantable=True, by=SANDBOX)
 
     def _within_bounds(self, allowance: CommandAllowance) -> CommandAllowance:
         """Returns the allowance with its reads and redirections kept to the writable folders.
@@ -89,5 +94,9 @@ class Confinement:
         if self.bounds.settings.allows_unasked(self.mode):
             return _ALLOW
         if self.mode == "sandbox" and not allowance.allows(trace):
-            return Ruling(Decision.ASK, _NO_AUTO_ALLOW, is_by_mode=True)
+            return Ruling(Decision.ASK, _NO_AUTO_ALLOW, is_by_mode=True, by=SANDBOX)
         return None
+
+
+def allowed_by(rules: Sequence[Rule]) -> Ruling:
+    return Ruling(Decision.ALLOW, by=Decider.of("rule", (rule.text for rule in rules)))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_ls.rules.access import Access, Decision, Edits, Ruling
+from agent_ls.rules.access import Access, Decider, Decision, Edits, Ruling
 from agent_ls.rules.command_restrictions import by_rule, cannot_be_checked, files_of, names_a_file
 from agent_ls.rules.programs.effect import UnknownFiles, paths_in
 from agent_ls.rules.programs.plain import SHOW_NOTHING
@@ -53,7 +53,8 @@ class WorkingFolders:
                 yield by_rule(decision, rule)
             elif decision:
                 doubt = "applies, and this command may go outside the working folders"
-                yield Ruling(decision, f"The rule {rule.text} in {rule.source} {doubt}.")
+                reason = f"The rule {rule.text} in {rule.source} {doubt}."
+                yield Ruling(decision, reason, by=Decider("rule", rule.text))
 
     def _on_writes(self, access: Access, trace: Trace | None) -> Iterator[Decision]:
         if isinstance(access, Edits) and self._is_outside(access.path):

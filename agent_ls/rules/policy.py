@@ -10,6 +10,7 @@ from agent_ls.protocol.base import Mode, Placement
 from agent_ls.rules.access import (
     Access,
     Calls,
+    Decider,
     Decision,
     Delegates,
     Edits,
@@ -24,7 +25,7 @@ from agent_ls.rules.bounds import Bounds, SandboxSettings
 from agent_ls.rules.call_files import possible_files
 from agent_ls.rules.command_allowance import CommandAllowance
 from agent_ls.rules.command_restrictions import CommandRestrictions, by_rule
-from agent_ls.rules.confinement import OUTSIDE, Confinement
+from agent_ls.rules.confinement import OUTSIDE, Confinement, allowed_by
 from agent_ls.rules.folder_limit import WorkingFolders
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
 from agent_ls.rules.ignore_rule import ignoring, ignoring_call
@@ -94,11 +95,10 @@ class Policy:
         if restriction and restriction.decision is Decision.DENY:
             return restriction
         if not self._passes_only_rules(access, subject):
-            return Ruling(
-                Decision.DENY, f"This agent may use only {', '.join(r.text for r in self.only)}."
-            )
+            only = Decider.of("rule", (rule.text for rule in self.only))
+            return Ruling(Decision.DENY, f"This agent may use only {only.name}.", by=only)
         if self.mode == "plan" and not _changes_nothing(subject):
-            return Ruling(Decision.DENY, "Plan mode is read-only.")
+            return Ruling(Decision.DENY, "Plan mode is read-only.", by=Decider("mode", "plan"))
         if by_sandbox and by_sandbox.decision is Decision.DENY:
             return by_sandbox
         # A confined command cannot change a protected file, whatever the user answers.
@@ -116,12 +116,25 @@ class Policy:
             and self._is_private(access)
         ):
             return Ruling(Decision.ASK, "This is a private address.", is_grantable=True)
-        if self.mode == "auto" or self._is_allowed(subject):
-            return Ruling(Decision.ALLOW)
+        return self._by_mode_and_allow_rules(access, subject, placement)
+
+    def _by_mode_and_allow_rules(
+        self, access: Access, subject: _Subject, placement: Placement | None
+    ) -> Ruling:
+        """Returns the ruling on an access that nothing restricts."""
+        by_mode = Decider("mode", self.mode)
+        if self.mode == "auto":
+            return Ruling(Decision.ALLOW, by=by_mode)
+        if self._is_allowed(subject):
+            rules = self._allowing_rules(subject)
+            # A rule that only repeats what the mode allows has decided nothing.
+            if rules and not replace(self, allow=(), sandbox=None)._is_allowed(subject):
+                return allowed_by(rules)
+            return Ruling(Decision.ALLOW, by=by_mode)
         is_outside = isinstance(access, Reads | Edits) and not self._is_in_workspace(access.path)
         reason = "This is outside the project." if is_outside else ""
         reason = OUTSIDE if placement == "outside" else reason
-        return Ruling(Decision.ASK, reason, is_by_mode=True)
+        return Ruling(Decision.ASK, reason, is_by_mode=True, by=by_mode)
 
     @property
     def bounds(self) -> Bounds | None:
@@ -240,8 +253,8 @@ class Policy:
                 return None, confinement.on_read(path)
             case Edits(path):
                 # A rule for every edit was written for the project, and not to leave the sandbox.
-                named = replace(self, allow=[rule for rule in self.allow if rule.pattern])
-                return None, confinement.on_edit(path, has_rule=named._allows_path("edit", path))
+                named = [rule for rule in self._path_rules("edit", path) if rule.pattern]
+                return None, confinement.on_edit(path, named[:1])
         return None, None
 
     def _restrictions(
@@ -305,7 +318,7 @@ class Policy:
             paths = possible_files(access, self.root)
         if rules and any(may_lead_anywhere(path, self.root) for path in paths):
             reason = f"Rules such as {rules[0].text} apply, and the path cannot be checked."
-            return Ruling(Decision.ASK, reason)
+            return replace(by_rule(Decision.ASK, rules[0]), reason=reason)
         return None
 
     def _holds_in_sandbox(self, denying: Rule) -> bool:
@@ -337,22 +350,40 @@ class Policy:
                 return False
             case Reads(path):
                 is_readable = any(is_within(Path(os.path.realpath(path)), f) for f in self.readable)
-                return is_readable or self._is_in_workspace(path) or self._allows_path("read", path)
+                by_mode = is_readable or self._is_in_workspace(path)
+                return by_mode or bool(self._allowing_rules(access))
             case Edits(path):
                 by_mode = self.mode in ("edit", "sandbox") and self._is_in_workspace(path)
-                return by_mode or self._allows_path("edit", path)
-            case Fetches():
-                return any(rule.matches_host(access.host) for rule in self._host_rules())
-            case Calls():
-                return any(rule.matches_call(access.name) for rule in about(self.allow, "mcp"))
+                return by_mode or bool(self._allowing_rules(access))
+            case Fetches() | Calls():
+                return bool(self._allowing_rules(access))
             case Delegates() | OwnState():
                 return True
             case Trace():
                 return self.command_allowance().allows(access)
 
-    def _allows_path(self, subject: AccessKind, path: Path) -> bool:
+    def _allowing_rules(self, access: _Subject) -> list[Rule]:
+        """Returns the first allow rule that matches the access, or each part of a command line."""
+        match access:
+            case Reads(path):
+                return self._path_rules("read", path)[:1]
+            case Edits(path):
+                return self._path_rules("edit", path)[:1]
+            case Fetches():
+                return [rule for rule in self._host_rules() if rule.matches_host(access.host)][:1]
+            case Calls():
+                return [r for r in about(self.allow, "mcp") if r.matches_call(access.name)][:1]
+            case Trace() if self.allow:
+                read = (path for each in access.invocations for path in each.effect.reads)
+                files = [Reads(path) for path in read if not self._is_in_workspace(path)]
+                files += [(Edits if r.is_write else Reads)(r.path) for r in access.redirections]
+                for_files = (rule for file in files for rule in self._allowing_rules(file))
+                return self.command_allowance().rules_for(access) or list(for_files)
+        return []
+
+    def _path_rules(self, subject: AccessKind, path: Path) -> list[Rule]:
         real = Path(os.path.realpath(path))
-        return any(rule.matches_path(real, self.root) for rule in about(self.allow, subject))
+        return [rule for rule in about(self.allow, subject) if rule.matches_path(real, self.root)]
 
     def _is_in_workspace(self, path: Path) -> bool:
         real = Path(os.path.realpath(path))

@@ -17,6 +17,7 @@ from agent_ls.protocol.base import Mode
 from agent_ls.rules.access import (
     Access,
     Calls,
+    Decider,
     Decision,
     Delegates,
     Edits,
@@ -195,7 +196,9 @@ def tool_rulings(
                 yield _as_exception(rule) if is_excepted else by_rule(decision, rule)
             elif is_about_words and part.may_be_covered_by(rule.calls):
                 doubt = f"The rule {rule.text} in {rule.source} applies, and what it runs"
-                yield Ruling(Decision.ASK, f"{doubt} cannot be checked.")
+                yield Ruling(
+                    Decision.ASK, f"{doubt} cannot be checked.", by=Decider("rule", rule.text)
+                )
 
 
 @functools.lru_cache(maxsize=1024)
@@ -285,4 +288,5 @@ def _as_json(args: Mapping[str, object]) -> str:
 
 
 def _as_exception(rule: Rule) -> Ruling:
-    return Ruling(Decision.ASK, f"The rule {rule.text} in {rule.source} covers this. {_EXCEPTION}")
+    reason = f"The rule {rule.text} in {rule.source} covers this. {_EXCEPTION}"
+    return replace(by_rule(Decision.ASK, rule), reason=reason)

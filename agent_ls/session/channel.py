@@ -1,7 +1,7 @@
 """The channel from a turn to its session's events and questions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from agent_ls.channel import Channel
 from agent_ls.protocol.base import Severity
@@ -9,6 +9,7 @@ from agent_ls.protocol.events import Event
 from agent_ls.protocol.questions import Answer, Question
 from agent_ls.session.events import EventStream
 from agent_ls.session.open_questions import OpenQuestions
+from agent_ls.session.waits import Waits
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,13 @@ class TurnChannel(Channel):
     _noticed: set[str]
     _is_steering_waiting: Callable[[], bool]
     turn_id: str
-    parent_call_id: str | None = None
+    # The calls that led to this sub-agent, with the one that started it last.
+    _parents: tuple[str, ...] = ()
+    _waits: Waits = field(default_factory=Waits)
+
+    @property
+    def parent_call_id(self) -> str | None:
+        return self._parents[-1] if self._parents else None
 
     @property
     def is_attended(self) -> bool:
@@ -38,7 +45,11 @@ class TurnChannel(Channel):
         self._events.end_reply(self.turn_id, self.parent_call_id)
 
     async def ask(self, question: Question) -> Answer | None:
-        return await self._questions.ask(question, self.emit)
+        with self._waits.waiting([*self._parents, *filter(None, [question.call_id])]):
+            return await self._questions.ask(question, self.emit)
+
+    def seconds_waited(self, call_id: str) -> float:
+        return self._waits.seconds(call_id)
 
     def notice_once(self, severity: Severity, message: str) -> None:
         """Reports a standing problem, such as a bad setting, once in the session."""
@@ -48,4 +59,4 @@ class TurnChannel(Channel):
 
     def under(self, call_id: str) -> "TurnChannel":
         """Returns the channel of the sub-agent that this call starts."""
-        return replace(self, parent_call_id=call_id)
+        return replace(self, _parents=(*self._parents, call_id))

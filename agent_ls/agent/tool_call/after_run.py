@@ -14,6 +14,7 @@ from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import (
     AfterTool,
 )
+from agent_ls.hooks.verdict import decider
 from agent_ls.masking.hidden_lines import HiddenLines
 from agent_ls.rules.access import Access
 from agent_ls.util.jsonc import Json
@@ -38,7 +39,9 @@ class AfterRun:
             blocks, text = await parts.review_edits(self.hooks, events)
         attempt.added_text += text
         if blocks.enders:
-            raise TurnStopped("blocked", blocks.block_reason, is_repeat=True)
+            raise TurnStopped(
+                "blocked", blocks.block_reason, is_repeat=True, by=decider(blocks.enders)
+            )
 
     async def review_call(self, attempt: Attempt, chosen: Candidate, event: AfterTool) -> None:
         """Takes the output past the hooks of each read that the call stands for, then its own."""
@@ -55,6 +58,7 @@ class AfterRun:
             finally:
                 attempt.added_text += read.added_text
             if read.status == "denied":
+                attempt.decided_by = read.decided_by
                 attempt.status, attempt.output, attempt.shown_text = (
                     "denied",
                     read.output,
@@ -86,5 +90,9 @@ class AfterRun:
             return
         attempt.status, attempt.output = reviewed.status, reviewed.output
         attempt.shown_text = reviewed.shown_text
+        if reviewed.status == "denied":
+            attempt.decided_by = decider(verdict.where(lambda outcome: outcome.hides_result))
         if verdict.enders:
-            raise TurnStopped("blocked", verdict.block_reason, is_repeat=True)
+            raise TurnStopped(
+                "blocked", verdict.block_reason, is_repeat=True, by=decider(verdict.enders)
+            )

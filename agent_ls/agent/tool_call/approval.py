@@ -20,13 +20,25 @@ from agent_ls.hooks.events import (
     ToolUse,
 )
 from agent_ls.hooks.rewrites import CallVersion, judge_call, judge_choice
-from agent_ls.hooks.verdict import HookResult
+from agent_ls.hooks.verdict import HookResult, Verdict, decider
 from agent_ls.hooks.wording import Wording
 from agent_ls.masking.masks import Masked
 from agent_ls.models.messages import ToolCall
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import WIDER_OPTIONS, Question
-from agent_ls.rules.access import Access, Calls, Decision, Edits, Reads, Request, Ruling, Runs
+from agent_ls.rules.access import (
+    BUILT_IN_RULE,
+    USER,
+    Access,
+    Calls,
+    Decider,
+    Decision,
+    Edits,
+    Reads,
+    Request,
+    Ruling,
+    Runs,
+)
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import Rule
 from agent_ls.rules.suggest import Suggestions, runs_in_sandbox, suggest_for_all
@@ -83,6 +95,8 @@ class Approval:
     other_calls: Sequence[ToolCall] = ()
     # What the hooks want the model to know, whether or not the call runs.
     added_text: str = ""
+    # Who has let the call run, once `authorize` has returned.
+    allowed_by: Decider | None = None
     _rechecked_in: Mode | None = None
 
     def use(self, raw: Json) -> ToolUse:
@@ -108,10 +122,12 @@ class Approval:
         await self._ask_about_failed_guards(candidates)
         if len(versions) > 1:
             question = await asyncio.to_thread(questions.choice, candidates)
-            return await self._unless_vetoed(candidates[await self._ask(question, use) - 1])
+            authors = decider([author for each in versions for author in each.authors])
+            chosen = candidates[await self._ask(question, use, authors) - 1]
+            return await self._unless_vetoed(chosen)
         (candidate,) = candidates
         if not self._must_ask(candidate, candidate.version.verdict.decision):
-            return candidate
+            return self._allowed_unasked(candidate, candidate.version.verdict)
         return await self._request_permission(candidate, rewritten_by)
 
     async def confirm_and_place(self, chosen: Candidate) -> None:
@@ -145,6 +161,7 @@ class Approval:
         if not candidates:
             raise Refused(
                 Wording.joined(dict.fromkeys(refusal.wording for refusal in refusals)),
+                by=refusals[0].by,
                 is_repeat=all(refusal.is_repeat for refusal in refusals),
                 denial=next((refusal.denial for refusal in refusals if refusal.denial), None),
             )
@@ -158,7 +175,7 @@ class Approval:
         if self._is_a_guess(access):
             guess = f'The model called "{one_line(self.misspelling or "")}", which is no tool.'
             reason = f"{guess} This is the nearest. {ruling.reason}".strip()
-            ruling = replace(ruling, decision=Decision.ASK, reason=reason, is_by_mode=False)
+            ruling = _always_asking(ruling, reason)
         has_secrets = bool(self.secrets)
         try:
             prepared = await self.tool.prepare(self.tool.validate(version.use.args), self.call)
@@ -181,15 +198,14 @@ class Approval:
             secret_use.refuse_early_removal, secrets, prepared, self.other_calls
         )
         if moves := await asyncio.to_thread(secret_use.reason_to_ask, secrets, access, prepared):
-            reason = f"{moves}\n{ruling.reason}".strip()
-            ruling = replace(ruling, decision=Decision.ASK, reason=reason, is_by_mode=False)
+            ruling = _always_asking(ruling, f"{moves}\n{ruling.reason}".strip())
         return replace(candidate, ruling=ruling, moves_secret=bool(moves))
 
     async def _with_its_parts_judged(self, candidate: Candidate) -> Candidate:
         """Merges in what the rules and hooks say of each part, for one question. Raises Refused."""
         version, ruling, prepared = candidate.version, candidate.ruling, candidate.prepared
         each = await asyncio.to_thread(parts.parts_of, self.call.call_id, prepared)
-        judged = await parts.judge(self.hooks, self.call.policy, each)
+        judged = await parts.judge(self.hooks, self.call.policy, each, ruling)
         self.added_text += judged.context
         # The mode's question about an edit is settled file by file.
         if ruling.decision is not Decision.ASK or (ruling.is_by_mode and prepared.edits):
@@ -206,8 +222,19 @@ class Approval:
         results = [result for c in candidates for result in c.version.verdict.results]
         if any(result.outcome.failure for result in results):
             subject = await asyncio.to_thread(questions.subject_of, candidates[0])
-            if refusal := await self.hooks.ask_about_failures(results, subject):
-                raise Refused(refusal)
+            answer = await self.hooks.ask_about_failures(results, subject)
+            if answer.by and answer.refusal:
+                raise Refused(answer.refusal, by=answer.by)
+            self.allowed_by = answer.by or self.allowed_by
+
+    def _allowed_unasked(self, candidate: Candidate, verdict: Verdict) -> Candidate:
+        """Notes who spared the call a question, unless the user has had to excuse a guard."""
+        if candidate.ruling.decision is not Decision.ASK:
+            by = candidate.ruling.by
+        else:
+            by = USER if self.is_from_user else decider(verdict.allowers)
+        self.allowed_by = self.allowed_by or by
+        return candidate
 
     def _must_ask(self, candidate: Candidate, hook_decision: Decision) -> bool:
         """Returns whether to ask the user. A hook's allow skips only the mode's own question."""
@@ -238,17 +265,19 @@ class Approval:
         if writers and not rewritten_by:
             assert isinstance(writers[-1].event_after, PermissionRequest)
             return await self.authorize(writers[-1].event_after.use, rewritten_by=writers[-1:])
-        decisions = [candidate.version.verdict.decision]
+        results = candidate.version.verdict.results
         if not writers and not verdict.where(lambda outcome: outcome.failure):
-            decisions += [
-                result.outcome.decision for result in (*settled.values(), *verdict.results)
-            ]
-        if self._must_ask(candidate, max(decisions)):
-            return await self._ask_approval(candidate)
-        return candidate
+            results = (*results, *settled.values(), *verdict.results)
+        merged = Verdict(results)
+        if self._must_ask(candidate, merged.decision):
+            return await self._ask_approval(candidate, merged.askers)
+        return self._allowed_unasked(candidate, merged)
 
-    async def _ask_approval(self, candidate: Candidate) -> Candidate:
-        """Asks the user about the call, and grants any rule that the chosen option adds."""
+    async def _ask_approval(self, candidate: Candidate, askers: list[HookResult]) -> Candidate:
+        """Asks the user about the call, and grants any rule that the chosen option adds.
+
+        `askers` are the hooks that want the question, if any do.
+        """
         use, offers = candidate.version.use, dict(self._offers(candidate.version))
         wider = Suggestions()
         ruling, policy = candidate.ruling, self.call.policy
@@ -265,8 +294,9 @@ class Approval:
         question = await asyncio.to_thread(
             questions.approval, candidate, wider, self.permissions.can_save(), offers
         )
+        asked_by = decider(askers) if askers else ruling.by
         try:
-            chosen = question.options[await self._ask(question, use)].id
+            chosen = question.options[await self._ask(question, use, asked_by)].id
         except Refused:
             self.added_text += secret_use.ADVICE if candidate.moves_secret else ""
             raise
@@ -303,7 +333,9 @@ class Approval:
     async def _apply_offer(self, offer: Offer, candidate: Candidate) -> Candidate:
         """Carries out the hook's choice that the user picked. A rewritten call is judged again."""
         if not offer.choice.allows:
-            raise Refused(f'The user chose "{offer.choice.label}", so the call did not run.')
+            raise Refused(
+                f'The user chose "{offer.choice.label}", so the call did not run.', by=USER
+            )
         if offer.use is None:
             return candidate
         self.hooks.show_rewrite(
@@ -316,7 +348,7 @@ class Approval:
         # The user has seen a command in full, but of any other call only its title.
         user_decision = Decision.ALLOW if isinstance(offer.use.access, Runs) else Decision.NONE
         if self._must_ask(chosen, max(user_decision, chosen.version.verdict.decision)):
-            return await self._ask_approval(chosen)
+            return await self._ask_approval(chosen, chosen.version.verdict.askers)
         return chosen
 
     async def _unless_vetoed(self, chosen: Candidate) -> Candidate:
@@ -329,10 +361,10 @@ class Approval:
         )
         return chosen
 
-    async def _ask(self, question: Question, use: ToolUse) -> int:
+    async def _ask(self, question: Question, use: ToolUse, asked_by: Decider) -> int:
         """Returns the index of the option that the user chose.
 
-        Raises Refused unless it is a yes.
+        Raises Refused unless it is a yes. With no answer, whoever asked has stopped the call.
         """
         if self.connection_of == "background":
             question = question.model_copy(update={"call_id": None})
@@ -341,8 +373,9 @@ class Approval:
         answer = await self.call.channel.ask(question)
         if not is_yes(answer):
             reason = questions.refusal(question, answer, is_of_a_call=not self.connection_of)
-            raise Refused(reason, denial=PermissionDenied(use, reason.for_user, bool(answer)))
-        self.call.user_said_yes = True
+            denial = PermissionDenied(use, reason.for_user, bool(answer))
+            raise Refused(reason, by=USER if answer else asked_by, denial=denial)
+        self.call.user_said_yes, self.allowed_by = True, USER
         return [option.id for option in question.options].index(answer.option_id)
 
     def _is_a_guess(self, access: Access) -> bool:
@@ -370,7 +403,12 @@ async def _unless_denied(policy: Policy, use: ToolUse) -> Ruling:
 
 def _refuse_if_denied(ruling: Ruling, use: ToolUse) -> None:
     if ruling.decision is Decision.DENY:
-        raise Refused(ruling.reason, denial=PermissionDenied(use, ruling.reason))
+        raise Refused(ruling.reason, by=ruling.by, denial=PermissionDenied(use, ruling.reason))
+
+
+def _always_asking(ruling: Ruling, reason: str) -> Ruling:
+    """Returns the ruling as a question that no mode, rule or hook can answer."""
+    return replace(ruling, decision=Decision.ASK, reason=reason, is_by_mode=False, by=BUILT_IN_RULE)
 
 
 def _failing_call(error: ToolError) -> Prepared:

@@ -11,6 +11,7 @@ from agent_ls.hooks.events import (
 from agent_ls.models.messages import ToolCall
 from agent_ls.protocol.base import Placement
 from agent_ls.protocol.events import ToolStatus
+from agent_ls.rules.access import Decider
 from agent_ls.tools.base import Output
 
 
@@ -29,6 +30,9 @@ class Attempt:
     other_calls: Sequence[ToolCall] = ()
     status: ToolStatus = "cancelled"
     output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
+    decided_by: Decider | None = None
+    # How long the tool ran, without its waits for the user.
+    duration_ms: int = 0
     # The output's text with hooks' display names, if that differs.
     shown_text: str | None = None
     # What hooks and instruction files add to the result, for the model.

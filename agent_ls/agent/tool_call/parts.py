@@ -17,8 +17,8 @@ from agent_ls.hooks.events import (
     PermissionRequest,
     ToolUse,
 )
-from agent_ls.hooks.verdict import HookResult, Verdict, names
-from agent_ls.rules.access import Decision, Edits, Reads, Request, Ruling
+from agent_ls.hooks.verdict import HookResult, Verdict, decider, names
+from agent_ls.rules.access import Decider, Decision, Edits, Reads, Request, Ruling
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import Output, Prepared
 from agent_ls.tools.facts import Facts, FileChange, FileRead, Matches
@@ -88,16 +88,21 @@ class Judged:
     context: str
 
 
-async def judge(hooks: HookEngine, policy: Policy, parts: Sequence[Part]) -> Judged:
-    """Raises Refused if any part is denied, since half of a rename would break the code."""
+async def judge(hooks: HookEngine, policy: Policy, parts: Sequence[Part], own: Ruling) -> Judged:
+    """Raises Refused if any part is denied, since half of a rename would break the code.
+
+    `own` is the ruling on the call as a whole.
+    """
     rulings = await unless_denied(policy, parts)
     verdicts = await _fire(hooks, [BeforeTool(part.use, part.with_args) for part in parts])
     context = _show(hooks, verdicts)
     _refuse_if_blocked(hooks, parts, verdicts)
     reasons: dict[str, list[str]] = {}
     is_grantable = True
+    deciders: list[tuple[bool, Decider]] = []
     for part, ruling, verdict in zip(parts, rulings, verdicts, strict=True):
-        lines = await _reasons_to_ask(hooks, part, ruling, verdict)
+        lines, by = await _reasons_to_ask(hooks, part, ruling, verdict)
+        deciders += [(bool(lines), by)] if lines or part.change else []
         is_by_mode = ruling.is_by_mode and not verdict.where(lambda outcome: outcome.rewrite)
         is_grantable &= is_by_mode or not lines
         for line in lines:
@@ -110,7 +115,9 @@ async def judge(hooks: HookEngine, policy: Policy, parts: Sequence[Part]) -> Jud
         for verdict in verdicts
         for result in verdict.where(lambda o: o.decision is Decision.ASK or o.failure)
     ]
-    return Judged(Ruling(decision, text, is_grantable=is_grantable), results, context)
+    # Whoever asks has decided, and otherwise whoever allowed more than the mode does.
+    _, by = max(deciders, key=lambda d: (d[0], d[1].kind != "mode"), default=(False, own.by))
+    return Judged(Ruling(decision, text, is_grantable=is_grantable, by=by), results, context)
 
 
 async def unless_denied(policy: Policy, parts: Sequence[Part]) -> list[Ruling]:
@@ -124,7 +131,7 @@ async def unless_denied(policy: Policy, parts: Sequence[Part]) -> list[Ruling]:
             is_hidden = policy.hides(part.change.path, "Read")
             name = "a file that you may not read" if is_hidden else part.name
             reason = f"No file was changed, because {name} is among them. {ruling.reason}"
-            raise Refused(reason, denial=PermissionDenied(part.use, ruling.reason))
+            raise Refused(reason, by=ruling.by, denial=PermissionDenied(part.use, ruling.reason))
         return ruling
 
     return await asyncio.to_thread(list, map(decide, parts))
@@ -191,6 +198,7 @@ def _refuse_if_blocked(
     intro = f"No file was changed, because the edit of {first_few(files)} is denied.\n"
     raise Refused(
         verdict.block_reason.after(intro if files else ""),
+        by=decider(verdict.blockers),
         ends_turn=bool(verdict.enders),
         is_repeat=not files,
     )
@@ -198,17 +206,21 @@ def _refuse_if_blocked(
 
 async def _reasons_to_ask(
     hooks: HookEngine, part: Part, ruling: Ruling, verdict: Verdict
-) -> list[str]:
-    """Returns why the user must be asked about one part. The mode's own reason is empty."""
+) -> tuple[list[str], Decider]:
+    """Returns why the user must be asked about one part, and who asks or else allows.
+
+    The mode's own reason is empty.
+    """
     lines = [f"{names(verdict.askers)} asks."] if verdict.askers else []
     if rewriters := [result for result in verdict.results if part.is_redirected_by(result)]:
         lines.append(f"{names(rewriters)} would rewrite this, which cannot be done here.")
-    is_preapproved = ruling.is_by_mode and verdict.decision is Decision.ALLOW
-    if not lines and (ruling.decision is not Decision.ASK or is_preapproved):
-        return []
+    if not lines and ruling.decision is not Decision.ASK:
+        return [], ruling.by
+    if not lines and ruling.is_by_mode and verdict.decision is Decision.ALLOW:
+        return [], decider(verdict.allowers)
     request = await hooks.fire(PermissionRequest(part.use, part.with_args))
     _refuse_if_blocked(hooks, [part], [request])
     is_plain = not request.where(lambda outcome: outcome.rewrite or outcome.failure)
     if not lines and ruling.is_by_mode and is_plain and request.decision is Decision.ALLOW:
-        return []
-    return [*lines, ruling.reason]
+        return [], decider(request.allowers)
+    return [*lines, ruling.reason], decider([*verdict.askers, *rewriters]) if lines else ruling.by

@@ -42,8 +42,8 @@ from agent_ls.masking.masks import Masks
 from agent_ls.models.base import ToolSpec, new_call_id
 from agent_ls.models.messages import Message, ToolCall, ToolResult
 from agent_ls.protocol.content import Attachment
-from agent_ls.protocol.events import ToolCalled, ToolFinished
-from agent_ls.rules.access import Access, Calls, Edits, Fetches, Reads, Runs
+from agent_ls.protocol.events import DecidedBy, ToolCalled, ToolFinished
+from agent_ls.rules.access import BUILT_IN_RULE, Access, Calls, Decider, Edits, Fetches, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import CallContext, CancelledMidway, Output, Prepared, Tool, ToolError
 from agent_ls.tools.builtin.write_todos import WriteTodos
@@ -82,6 +82,8 @@ class ToolPipeline:
     messages: Callable[[], Sequence[Message]] = tuple
     # Only a model's calls have placeholders.
     are_from_model: bool = False
+    # Those of the withheld tools that a hook kept out of the model's request.
+    withheld_by_hooks: Collection[str] = ()
     follow_ups_left: int = MAX_FOLLOW_UPS
 
     @property
@@ -89,9 +91,12 @@ class ToolPipeline:
         return [tool.spec for tool in self.tools.values()]
 
     def limited_to(self, names: Collection[str]) -> "ToolPipeline":
-        """Returns a pipeline that withholds every tool except the named ones."""
+        """Returns a pipeline that withholds every tool except those that the hooks have left."""
         tools = {name: tool for name, tool in self.tools.items() if name in names}
-        return replace(self, tools=tools, withheld=[*self.withheld, *self.tools.keys() - tools])
+        taken = self.tools.keys() - tools
+        return replace(
+            self, tools=tools, withheld=[*self.withheld, *taken], withheld_by_hooks=taken
+        )
 
     def with_repair(self, call: ToolCall) -> ToolCall:
         """Returns the call with what it means, for the history and then for `run_calls`."""
@@ -178,8 +183,8 @@ class ToolPipeline:
         except Refused as refusal:
             await self._deny(attempt, refusal)
             return
-        except TurnStopped:
-            attempt.status = "denied"
+        except TurnStopped as stop:
+            attempt.status, attempt.decided_by = "denied", stop.by
             raise
         use, prepared, was_approved = chosen.version.use, chosen.prepared, call.user_said_yes
         self.masks.opened += [use.access.path] if isinstance(use.access, Reads | Edits) else []
@@ -195,9 +200,8 @@ class ToolPipeline:
                 self._change_judge(chosen, was_approved, hooks), call.cannot_write
             )
         async with tracking:
-            started, attempt.placement = time.monotonic(), call.placement
+            attempt.placement = call.placement
             output = await self._run(attempt, use, prepared, is_watched)
-            duration_ms = round((time.monotonic() - started) * 1000)
             attempt.use, attempt.refusals = use, tuple(map(connections.shown, output.refusals))
             if is_watched:
                 attempt.set_result("cancelled", _UNREVIEWED)
@@ -214,6 +218,7 @@ class ToolPipeline:
         after_run = AfterRun(
             self.hooks, self.channel, self.masks.lines, self.instructions_for, self._follow_up
         )
+        duration_ms = attempt.duration_ms
         await after_run.review_edits(attempt, parts.after_edits(chosen.parts, output, duration_ms))
         await after_run.review_call(attempt, chosen, AfterTool(use, output, duration_ms))
         if connections.told:
@@ -224,6 +229,7 @@ class ToolPipeline:
     async def _deny(self, attempt: Attempt, refusal: Refused) -> None:
         """Sets the result of a refused call, and ends the turn or tells the hooks."""
         attempt.set_result("denied", str(refusal))
+        attempt.decided_by = refusal.by
         attempt.shown_text, attempt.is_repeat = refusal.wording.shown_text, refusal.is_repeat
         if refusal.ends_turn:
             raise refusal.as_stop() from None
@@ -277,6 +283,7 @@ class ToolPipeline:
             await self.hooks.fire(ToolStarting(use, change))
         # Again, since the mode can also change while those hooks run.
         await approval.confirm_and_place(chosen)
+        attempt.decided_by = approval.allowed_by
         return chosen
 
     async def _pass_expansion_hooks(self, use: ToolUse) -> None:
@@ -292,7 +299,8 @@ class ToolPipeline:
         possible = possible_tools(name, self.tools, self.withheld)
         if possible and not any(tool in self.tools for tool in possible):
             offered = ", ".join(self.tools) or "none"
-            raise Refused(f"You may not use {possible[0]} now. Your tools: {offered}.")
+            by = Decider("hook") if possible[0] in self.withheld_by_hooks else BUILT_IN_RULE
+            raise Refused(f"You may not use {possible[0]} now. Your tools: {offered}.", by=by)
         choices = ", ".join([tool for tool in possible if tool in self.tools] or self.tools)
         raise ToolError(f'There is no tool "{one_line(name)}". Call one of these: {choices}.')
 
@@ -302,6 +310,7 @@ class ToolPipeline:
         if prepared.question:
             await self.hooks.notify(QuestionShown(use, prepared.question))
         attempt.set_result("cancelled", "The turn ended while this call was running.")
+        started = self._working_time(attempt.call.id)
         try:
             return await prepared.run()
         except ToolError as error:
@@ -313,10 +322,18 @@ class ToolPipeline:
             raise asyncio.CancelledError from None
         except TurnStopped as stop:
             attempt.status = "denied" if stop.reason == "blocked" else "error"
+            if attempt.status == "denied":
+                attempt.decided_by = stop.by
             raise
         except Exception as error:
             logging.exception("tool %s", use.name)
             return Output(f"The tool failed inside agent-ls: {error!r}", is_error=True)
+        finally:
+            attempt.duration_ms = round((self._working_time(attempt.call.id) - started) * 1000)
+
+    def _working_time(self, call_id: str) -> float:
+        """Returns the seconds on a clock that stands still while the call waits for the user."""
+        return time.monotonic() - self.channel.seconds_waited(call_id)
 
     async def _follow_up(self, attempt: Attempt, name: str, args: Json) -> None:
         """Runs a redirect or a hook's own call through this pipeline, and uses its result."""
@@ -332,11 +349,13 @@ class ToolPipeline:
         # That output has been delivered, and a second time would write its files twice.
         attempt.status, attempt.output = last.status, replace(last.output, on_delivery=None)
         attempt.shown_text = last.shown_text
+        if last.status == "denied":
+            attempt.decided_by = last.decided_by
         attempt.added_text += last.changes.text + last.added_text
 
     def _finish(self, attempt: Attempt, store_result: Callable[[ToolResult], None]) -> None:
         """Emits the call's `toolResult`, and hands over the result for the model."""
-        call_id, output = attempt.call.id, attempt.output
+        call_id, output, by = attempt.call.id, attempt.output, attempt.decided_by
         if attempt.changes.are_unjudged:
             self.channel.notice("warning", _UNJUDGED)
         self.channel.emit(
@@ -344,6 +363,8 @@ class ToolPipeline:
                 call_id=call_id,
                 status=attempt.status,
                 output=output.text,
+                decided_by=DecidedBy(kind=by.kind, name=by.name) if by else None,
+                duration_ms=attempt.duration_ms,
                 shown_text=attempt.shown_text,
                 title=attempt.rewritten_title,
                 uri=attempt.changed.as_uri() if attempt.changed else None,

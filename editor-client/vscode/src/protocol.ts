@@ -255,6 +255,13 @@ export interface ToolFinished {
    */
   status: "ok" | "error" | "denied" | "cancelled";
   output: string;
+  decidedBy?: DecidedBy;
+  /**
+   * How long the tool ran, without the call's hooks and without any wait for the user's answer.
+   * It is 0 if the tool never ran. It is absent if the process died during the call, and in a chat
+   * that version 0.1.0 stored.
+   */
+  durationMs?: number;
   /**
    * What the call did in the end, if a hook rewrote it.
    */
@@ -283,6 +290,22 @@ export interface ToolFinished {
    * A sentence for each thing that the sandbox is known to have kept the command from.
    */
   refusals?: string[];
+}
+/**
+ * Absent if nobody decided, because the call was invalid or the turn ended first, and in a chat
+ * that version 0.1.0 stored.
+ */
+export interface DecidedBy {
+  /**
+   * `user` only if the user answered a question or attached the file. If nobody answered, it is
+   * whoever asked. Read an unknown value as `rule`.
+   */
+  kind: "mode" | "rule" | "hook" | "user" | "sandbox";
+  /**
+   * The mode, the rule's text, or the hook's name as in `hookRun.hook`. Several are joined by
+   * commas. A built-in rule, such as that for protected files, has no name.
+   */
+  name?: string;
 }
 /**
  * A file that a call changed.

@@ -107,6 +107,7 @@ def test_a_whole_turn_on_the_wire(project):
                 "type": "toolResult",
                 "status": "ok",
                 "output": "Edited app.py.",
+                "decidedBy": {"kind": "user"},
                 "diff": "--- app.py\n+++ app.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n",
             },
             {"seq": 9, "text": "All ", "isContinuation": False, "type": "text"},
