@@ -41,8 +41,14 @@ def tell(text: str, style: str = "") -> None:
 
 def tell_diff(diff: str) -> None:
     """Prints a unified diff on stderr, in colour on a terminal."""
-    for line in diff.replace("\r\n", "\n").rstrip("\n").split("\n"):
-        tell(line, _DIFF_STYLES.get(line[:1], ""))
+    for line, style in diff_lines(diff):
+        tell(line, style)
+
+
+def diff_lines(diff: str) -> list[tuple[str, str]]:
+    """Returns each line of a unified diff with its style."""
+    lines = diff.replace("\r\n", "\n").rstrip("\n").split("\n")
+    return [(line, _DIFF_STYLES.get(line[:1], "")) for line in lines]
 
 
 def is_attended() -> bool:
