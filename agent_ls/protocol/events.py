@@ -394,6 +394,8 @@ class Usage(WireModel):
     """The size of the model's context window. Absent on a side call, such as a summary."""
     is_continuation: bool = False
     chat_cost: PrivateChatCost = None
+    # Private: see `PrivateEventFields`.
+    duration_ms: Annotated[SkipJsonSchema[int | None], Field(alias="_durationMs")] = None
 
 
 class Remedy(WireModel):

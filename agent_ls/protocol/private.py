@@ -65,6 +65,8 @@ class PrivateEventFields(WireModel):
     failure: str | None = Field(default=None, alias="_failure")
     """On `hookBlocked`: the hook gave no verdict, and blocked because of this, such as "its script
     is missing"."""
+    duration_ms: int | None = Field(default=None, alias="_durationMs")
+    """On `usage`: how long the model's provider took for this request."""
     chat_cost: ChatCost | None = Field(default=None, alias="_chatCost")
     """On `usage`: the chat's cost with this call. The result of `agent/loadSession` has it too, if
     there has been a call."""

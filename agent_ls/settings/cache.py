@@ -21,6 +21,11 @@ class SettingsCache:
         # The ids of the hooks that the user has turned off here, and no command or other process.
         self.unticked: set[str] = set()
 
+    @property
+    def last_loaded(self) -> LoadedSettings | None:
+        """The result of the latest `load`, which every prompt calls."""
+        return self._loaded
+
     async def load(self) -> LoadedSettings:
         """Returns the settings as they are on disk, before trust is applied."""
         loaded = self._loaded

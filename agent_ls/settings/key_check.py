@@ -20,6 +20,7 @@ from agent_ls.settings.schema import (
     SandboxSection,
     SecretsSection,
     SettingsFile,
+    TelemetrySection,
 )
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import closest
@@ -74,6 +75,7 @@ def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[KeyPath, Json, Collecti
         yield ("limits",), section(raw, "limits"), Limits.key_names()
         yield ("commandChanges",), section(raw, "commandChanges"), CommandChanges.key_names()
         yield ("secrets",), section(raw, "secrets"), SecretsSection.key_names()
+        yield ("telemetry",), section(raw, "telemetry"), TelemetrySection.key_names()
         yield from _sandbox_objects(section(raw, "sandbox"))
         yield from _provider_objects(section(raw, "providers"))
         for name in section(raw, "mcpServers"):

@@ -12,11 +12,12 @@ def without_later_keys(layer: Layer) -> Layer:
     """Returns the layer with only the part of those keys that needs no trust."""
     if layer.importer or layer.is_later or not needs_trust(layer.file.scope):
         return layer
-    written = layer.values.model_dump(by_alias=True, exclude_unset=True, exclude={"secrets"})
+    powerless = {"secrets": layer.values.secrets, "telemetry": layer.values.telemetry}
+    written = layer.values.model_dump(by_alias=True, exclude_unset=True, exclude={*powerless})
     if (earlier := _earlier_part(written)) == written:
         return layer
     # The sandbox's own merging takes the part of it that only restricts.
-    restricting = {"sandbox": layer.values.sandbox, "secrets": layer.values.secrets}
+    restricting = {"sandbox": layer.values.sandbox, **powerless}
     values = SettingsFile.model_validate(earlier | restricting)
     return replace(layer, values=values, kept_commands=[], has_unreviewed_sandbox=True)
 

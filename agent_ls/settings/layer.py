@@ -103,7 +103,7 @@ class Layer:
         # Another agent's sandbox settings have a question of their own.
         is_left_out = self.importer or self.has_unreviewed_sandbox
         powers["sandbox"] = None if is_left_out else self.values.sandbox.powers()
-        powers["secrets"] = None
+        powers["secrets"] = powers["telemetry"] = None
         powers["prompt"] = self.prompt
         powers["additionalDirectories"] = list(map(str, self.folders))
         return {key: value for key, value in powers.items() if value}

@@ -25,6 +25,7 @@ from agent_ls.settings.secrets import merge_secrets, secrets_warnings
 from agent_ls.settings.server_choice import ServerLimits, servers_on
 from agent_ls.settings.snapshot import Snapshot, changed_names
 from agent_ls.settings.switches import hooks_on, merged_env
+from agent_ls.settings.telemetry import telemetry_warnings
 from agent_ls.settings.url_patterns import within_allowed_urls
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.builtin.activate_skill import Template
@@ -180,6 +181,7 @@ class LoadedSettings:
                 *flag_warnings,
                 *unknown_tools(every_agent),
                 *secrets_warnings(every),
+                *telemetry_warnings(every),
                 *filter(None, refusals.values()),
             ],
         )

@@ -1,9 +1,11 @@
 """The shape of our settings file."""
 
+import contextlib
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -24,7 +26,7 @@ _URL = r"^https?://"
 _VARIABLE = r"^[A-Za-z_]\w*$"
 # Version 0.1.0 did not read these, so they must not stop a run that worked then.
 _LATER_KEY = re.compile(
-    r"(commandChanges|sandbox|secrets|effort|limits\.costUsd"
+    r"(commandChanges|sandbox|secrets|telemetry|effort|limits\.costUsd"
     r"|providers\.[\w-]+\.(api|headers|prices))(\.|$)"
 )
 # These count only in the administrator's file.
@@ -306,6 +308,31 @@ _ServerEntry = Annotated[
 ]
 
 
+def _is_a_collector(text: str) -> str:
+    if character := invisible_character(text):
+        raise ValueError(f"has an invisible {character}. Retype it")
+    text = _is_an_address(text.strip())
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(text)
+        if parts.hostname and parts.port != 0 and not re.search(r"\s|\$\{", text):
+            return text
+    raise ValueError("should be an address such as http://localhost:4318, with no variable")
+
+
+class TelemetrySection(Section):
+    otlp_endpoint: Annotated[
+        Annotated[str, AfterValidator(_is_a_collector)] | None,
+        WithJsonSchema({"type": "string", "pattern": _URL}),
+    ] = Field(
+        default=None,
+        description="The OTLP/HTTP address of an OpenTelemetry collector, such as "
+        "`http://localhost:4318`. Nothing is sent unless it is set.",
+    )
+    include_content: bool | None = Field(
+        default=None, description="Also sends prompts, answers, arguments and output."
+    )
+
+
 class SettingsFile(Section):
     model: ModelName | None = Field(
         default=None,
@@ -334,6 +361,10 @@ class SettingsFile(Section):
     )
     secrets: SecretsSection = Field(
         default_factory=SecretsSection, description="What is kept from the model."
+    )
+    telemetry: TelemetrySection = Field(
+        default_factory=TelemetrySection,
+        description="Where traces go. Not in force in a project's files.",
     )
     limits: Limits = Field(default_factory=Limits)
     keep_sessions_days: int | None = Field(

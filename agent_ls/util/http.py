@@ -9,12 +9,15 @@ import contextlib
 import functools
 import ipaddress
 import socket
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self, cast
+from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
     import ssl
 
     import httpx2
+    import requests
 
     Client = httpx2.AsyncClient
 
@@ -56,9 +59,50 @@ def offline_client(body: str) -> "Client":
     return httpx2.AsyncClient(transport=transport)
 
 
+def new_session(
+    url: str, on_outcome: Callable[["requests.Response | Exception"], None]
+) -> "requests.Session":
+    """Returns a session for one address, for a library that takes no other kind of client.
+
+    `on_outcome` gets each response or failure. It blocks, and raises SetupError as `new_client` does.
+    """
+    import requests
+    from requests.adapters import HTTPAdapter
+
+    # Its own, since requests adds the library's certificates to it.
+    context = _load_certificates()
+
+    class Adapter(HTTPAdapter):
+        def build_connection_pool_key_attributes(self, *args: Any, **options: Any) -> Any:
+            host, pool = super().build_connection_pool_key_attributes(*args, **options)
+            return host, {**pool, "ssl_context": context}
+
+    class Session(requests.Session):
+        def request(self, *args: Any, **options: Any) -> requests.Response:
+            try:
+                response = super().request(*args, **options)
+            except Exception as error:
+                on_outcome(error)
+                raise
+            on_outcome(response)
+            return response
+
+    session = Session()
+    session.mount("https://", Adapter())
+    # Otherwise a password in ~/.netrc would take the place of the caller's own header.
+    session.trust_env = False
+    if not is_loopback(urlsplit(url).hostname or ""):
+        session.proxies = requests.utils.get_environ_proxies(url)
+    return session
+
+
 @functools.cache
 def certificates() -> "ssl.SSLContext":
     """Returns the trusted certificates. Loading them is slow, so all clients share them."""
+    return _load_certificates()
+
+
+def _load_certificates() -> "ssl.SSLContext":
     import httpx2
 
     try:

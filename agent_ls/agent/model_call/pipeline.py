@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -199,11 +200,15 @@ class ModelPipeline:
     async def _call_once(
         self, request: Request, stream: ReplyStream, show: Callable[[Text | Thought], None]
     ) -> Reply:
+        started = time.monotonic()
+
         async def on_progress(piece: Progress) -> None:
+            nonlocal started
             if isinstance(piece, Restart):
                 stream.withdraw()
             elif isinstance(piece, Tokens):
-                await self._show_usage(request, piece, stream)
+                await self._show_usage(request, piece, stream, started)
+                started = time.monotonic()  # The back end now sends the request again.
                 self._check_cost()
             elif piece.text:
                 show(piece)
@@ -212,10 +217,10 @@ class ModelPipeline:
             reply = await retry.stream_once(self.model, request, on_progress, self.idle_seconds)
         except ModelError as error:
             if error.tokens and error.tokens.input:
-                await self._show_usage(request, error.tokens, stream)
+                await self._show_usage(request, error.tokens, stream, started)
             raise
         await self._show_usage(
-            request, reply.tokens, stream, self.window if request.tools else None
+            request, reply.tokens, stream, started, self.window if request.tools else None
         )
         for warning in reply.warnings:
             self.warn_once(warning)
@@ -233,7 +238,12 @@ class ModelPipeline:
             self.budget.check_cost()
 
     async def _show_usage(
-        self, request: Request, tokens: Tokens, stream: ReplyStream, window: int | None = None
+        self,
+        request: Request,
+        tokens: Tokens,
+        stream: ReplyStream,
+        seconds: float,
+        window: int | None,
     ) -> None:
         """Counts one request toward the budget, and sends its `usage`."""
         model = f"{self.model.provider}/{request.model}"
@@ -247,6 +257,7 @@ class ModelPipeline:
                 output_tokens=tokens.output,
                 cached_tokens=tokens.cached,
                 context_tokens=window,
+                duration_ms=round(seconds * 1000),
                 is_continuation=stream.is_continuation,
             )
         )

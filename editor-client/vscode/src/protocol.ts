@@ -1820,6 +1820,10 @@ export interface PrivateEventFields {
    * is missing".
    */
   _failure?: string;
+  /**
+   * On `usage`: how long the model's provider took for this request.
+   */
+  _durationMs?: number;
   _chatCost?: ChatCost;
   _costSummary?: CostSummary;
 }

@@ -26,6 +26,7 @@ VARYING = {
     "callId",
     "questionId",
     "durationMs",
+    "_durationMs",
     "source",
     "uri",
     # The price list changes.

@@ -1,0 +1,1 @@
+"""Exports turns as OpenTelemetry traces."""
