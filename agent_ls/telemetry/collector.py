@@ -5,7 +5,7 @@ import getpass
 import logging
 import socket
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
@@ -21,9 +21,6 @@ from agent_ls.settings.telemetry import TelemetrySettings
 from agent_ls.telemetry.span import Attribute, Span
 from agent_ls.util import http
 from agent_ls.util.text import counted, one_line
-
-if TYPE_CHECKING:
-    import requests
 
 _SPANS_A_REQUEST = 100
 _SCOPE = InstrumentationScope("agent-ls", __version__)
@@ -41,7 +38,7 @@ class Collector:
         """`timeout` is for one request with its retries. The SDK's default is 10 seconds."""
         self.settings = settings
         # The exporter tells only that it failed, and takes a redirect for a success.
-        self._last: requests.Response | Exception | None = None
+        self._last: http.Outcome | None = None
         session = http.new_session(settings.url, self._note)
         self._exporter = OTLPSpanExporter(settings.url, timeout=timeout, session=session)
         self._resource = Resource.create(_encodable(_origin()))
@@ -82,7 +79,7 @@ class Collector:
             return f"it rejected {counted(rejected, 'span')}. Look at the collector's log."
         return None
 
-    def _note(self, outcome: "requests.Response | Exception") -> None:
+    def _note(self, outcome: "http.Outcome") -> None:
         self._last = outcome
 
     def _as_sdk_spans(self, span: Span, parent: SpanContext | None) -> Iterator[ReadableSpan]:

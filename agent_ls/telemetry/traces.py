@@ -1,4 +1,4 @@
-"""Turns the events of one turn into a tree of spans, named as in OpenTelemetry's GenAI conventions."""
+"""Makes a tree of spans from one turn's events, in OpenTelemetry's GenAI conventions."""
 
 import re
 from dataclasses import dataclass, field
@@ -116,7 +116,7 @@ class _TraceBuilder:
         return self._agents[call_id]
 
     def _add_to_call(self, agent: Span, event: Event, time: int) -> None:
-        """Adds a call, hook or question. Those of the last two that have no call go to the agent."""
+        """Adds a call to the agent, or a hook or question to its call if it has one."""
         match event:
             case ToolCalled():
                 span = self._calls[event.call_id] = _call_span(event, time, self._end)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import requests
 
     Client = httpx2.AsyncClient
+    Outcome = requests.Response | Exception
 
 SETUP_CURE = "Check the proxy and certificate variables, such as HTTPS_PROXY and SSL_CERT_FILE"
 # The names that hosts files commonly give to this machine.
@@ -59,12 +60,10 @@ def offline_client(body: str) -> "Client":
     return httpx2.AsyncClient(transport=transport)
 
 
-def new_session(
-    url: str, on_outcome: Callable[["requests.Response | Exception"], None]
-) -> "requests.Session":
+def new_session(url: str, on_outcome: Callable[["Outcome"], None]) -> "requests.Session":
     """Returns a session for one address, for a library that takes no other kind of client.
 
-    `on_outcome` gets each response or failure. It blocks, and raises SetupError as `new_client` does.
+    `on_outcome` gets each response or failure. It blocks, and can raise SetupError.
     """
     import requests
     from requests.adapters import HTTPAdapter

@@ -242,10 +242,11 @@ class ModelPipeline:
         request: Request,
         tokens: Tokens,
         stream: ReplyStream,
-        seconds: float,
-        window: int | None,
+        started: float,
+        window: int | None = None,
     ) -> None:
         """Counts one request toward the budget, and sends its `usage`."""
+        duration_ms = round((time.monotonic() - started) * 1000)
         model = f"{self.model.provider}/{request.model}"
         usd = await self.model.cost_of(request.model, tokens)
         self.channel.emit(
@@ -257,7 +258,7 @@ class ModelPipeline:
                 output_tokens=tokens.output,
                 cached_tokens=tokens.cached,
                 context_tokens=window,
-                duration_ms=round(seconds * 1000),
+                duration_ms=duration_ms,
                 is_continuation=stream.is_continuation,
             )
         )
