@@ -1,13 +1,16 @@
 """The agent loop: ask the model, run its tool calls, and repeat until it answers."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.guards import end_if_blocked
 from agent_ls.agent.history import History
 from agent_ls.agent.model_call.compaction import Compactor
 from agent_ls.agent.model_call.completer import Completer
 from agent_ls.agent.model_call.reply_stream import ReplyStream
+from agent_ls.agent.output_schema import MAX_TRIES, Mismatch, correction, parse_answer
 from agent_ls.agent.repeats import RepeatDetector
 from agent_ls.agent.tool_call.attempt import Attempt
 from agent_ls.agent.tool_call.pipeline import ToolPipeline
@@ -15,8 +18,9 @@ from agent_ls.agent.turn_prompts import TurnPrompts
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterBatch
-from agent_ls.models.messages import Text, model_message
+from agent_ls.models.messages import Text, model_message, user_message
 from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.util.jsonc import Json
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,28 @@ class Agent:
     take_steering: Callable[["Agent"], Awaitable[None]] | None = None
     # Returns what the model has not heard yet of the background commands that have ended.
     take_job_news: Callable[[], str] = str
+    # What its answer must fit.
+    output_schema: Json | None = None
     _repeats: RepeatDetector = field(default_factory=RepeatDetector)
 
     async def run(self) -> str:
+        """Returns the model's answer. One that does not fit the output schema is sent back."""
+        answer, tries = await self._take_steps(), 1
+        while self.output_schema is not None:
+            try:
+                await asyncio.to_thread(parse_answer, answer, self.output_schema)
+                break
+            except Mismatch as mismatch:
+                if tries == MAX_TRIES:
+                    raise TurnStopped(
+                        "error", f"Gave up after {tries} tries. The answer {mismatch}"
+                    ) from None
+                self.channel.notice("warning", f"The model is asked again. Its answer {mismatch}")
+                self.history.add(user_message(correction(mismatch, self.output_schema)))
+            answer, tries = await self._take_steps(), tries + 1
+        return answer
+
+    async def _take_steps(self) -> str:
         """Takes steps until the model answers without calling a tool, and returns that answer."""
         while True:
             self.history.add_context(self.take_job_news())

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from agent_ls.agent import slash
-from agent_ls.agent.attachments import read_attachment
+from agent_ls.agent.attachments import AttachmentReader
 from agent_ls.agent.ending import RequestBlocked, TurnStopped
 from agent_ls.agent.guards import enforce_verdict
 from agent_ls.agent.loop import Agent
@@ -22,7 +22,9 @@ from agent_ls.protocol.content import Block, TextBlock, text_of
 from agent_ls.util.system import is_within
 
 
-async def prepare_prompt(agent: Agent, content: Sequence[Block]) -> Message:
+async def prepare_prompt(
+    agent: Agent, content: Sequence[Block], *, needs_attachments: bool = False
+) -> Message:
     """Runs the prompt hooks, expands a slash command, and reads the attachments.
 
     Only the message that this returns enters the history, so a blocked prompt reaches no model.
@@ -36,9 +38,10 @@ async def prepare_prompt(agent: Agent, content: Sequence[Block]) -> Message:
         action = f"Run /{expansion.name}"
         await enforce_verdict(agent.hooks, agent.channel, expansion_verdict, action)
         verdict = Verdict(verdict.results + expansion_verdict.results)
-    parts = await slash.expand(content, agent.slash_commands, replace(tools, expansion=expansion))
+    for_command = AttachmentReader(replace(tools, expansion=expansion), needs_attachments)
+    parts = await slash.expand(content, agent.slash_commands, for_command)
     for attachment in attachments:
-        parts += await read_attachment(attachment, tools)
+        parts += await AttachmentReader(tools, needs_attachments).read(attachment)
     if context := agent.hooks.take_context(verdict):
         parts.append(Text(text=context))
     return Message(role="user", parts=tuple(parts))

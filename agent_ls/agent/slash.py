@@ -6,9 +6,8 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from agent_ls.agent.attachments import call_for_prompt, read_file_for_prompt
+from agent_ls.agent.attachments import AttachmentReader, call_for_prompt
 from agent_ls.agent.ending import TurnStopped
-from agent_ls.agent.tool_call.pipeline import ToolPipeline
 from agent_ls.masking.placeholders import PLACEHOLDER
 from agent_ls.models.messages import Image, Part, Text
 from agent_ls.protocol.content import Block, text_of
@@ -88,12 +87,12 @@ def help_text(commands: Mapping[str, Template]) -> str:
 
 
 async def expand(
-    content: Sequence[Block], commands: Mapping[str, Template], tools: ToolPipeline
+    content: Sequence[Block], commands: Mapping[str, Template], reader: AttachmentReader
 ) -> list[Part]:
     """Returns the prompt's text, or its command's expansion. An unknown command ends the turn."""
     name, arguments = typed_command(content) or ("", "")
     if template := named_command(name, commands):
-        return await _use(template, arguments, tools)
+        return await _use(template, arguments, reader)
     matching = _matching(name, commands)
     known = [*commands, *_RESERVED, *(() if arguments else _REPLACEABLE.keys() - {name})]
     nearest = matching[0] if matching else closest(name, known, likeness=0.8)
@@ -110,10 +109,10 @@ def named_command(name: str, commands: Mapping[str, Template]) -> Template | Non
     return commands[matching[0]] if len(matching) == 1 else None
 
 
-async def _use(template: Template, arguments: str, tools: ToolPipeline) -> list[Part]:
+async def _use(template: Template, arguments: str, reader: AttachmentReader) -> list[Part]:
     template.on_use(True)
     if not template.fetch:
-        return await _Expansion(template, arguments).parts(tools)
+        return await _Expansion(template, arguments).parts(reader)
     try:
         return list(await template.fetch(arguments))
     except ToolError as error:
@@ -150,7 +149,7 @@ class _Expansion:
     def _placeholder_pattern(self) -> str:
         return _TOML_PLACEHOLDER if self._is_toml else _MARKDOWN_PLACEHOLDER
 
-    async def parts(self, tools: ToolPipeline) -> list[Part]:
+    async def parts(self, reader: AttachmentReader) -> list[Part]:
         """Returns the filled template, followed by the files that it names.
 
         Only the template is searched for inserts, so arguments and output cannot run anything.
@@ -165,11 +164,13 @@ class _Expansion:
                 line = self._filled(
                     insert["run"] or insert.groupdict().get("block") or "", is_command=True
                 )
-                result = await call_for_prompt("run_shell_command", {"command": line}, tools)
+                result, _ = await call_for_prompt(
+                    "run_shell_command", {"command": line}, reader.tools
+                )
                 pieces.append(result.output)
             else:
                 pieces.append(self._filled(insert[0]))
-                files += await self._read(self._filled(insert["read"]), tools)
+                files += await self._read(self._filled(insert["read"]), reader)
         pieces.append(self._filled(text[position:]))
         if self.arguments and not self._has_used_arguments:
             pieces.append(f"\n\nArguments: {self.arguments}")
@@ -177,14 +178,13 @@ class _Expansion:
         is_quoted = None if PLACEHOLDER.search(self.arguments) else True
         return [Text(text="".join(pieces), is_quoted=is_quoted), *files]
 
-    async def _read(self, name: str, tools: ToolPipeline) -> list[Text | Image]:
-        path = resolve(tools.root, name)
+    async def _read(self, name: str, reader: AttachmentReader) -> list[Text | Image]:
+        path = resolve(reader.tools.root, name)
         if os.path.isdir(path):
-            listing = await call_for_prompt("list_directory", {"dir_path": str(path)}, tools)
-            return [Text(text=f"\n\nIn {path}:\n{listing.output}")]
+            return await reader.read_folder(path)
         # In Markdown, most words that start with @ name no file.
         if self._is_toml or os.path.isfile(path):
-            return await read_file_for_prompt({"file_path": str(path)}, tools)
+            return await reader.read_file(path)
         return []
 
     def _filled(self, text: str, *, is_command: bool = False) -> str:

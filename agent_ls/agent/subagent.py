@@ -5,9 +5,9 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from agent_ls.agent.ending import TurnStopped
+from agent_ls.agent.output_schema import Mismatch, demand, parse_answer
 from agent_ls.models.base import ModelError, ToolSpec
 from agent_ls.rules.access import Access, Delegates
 from agent_ls.rules.rule import Rule
@@ -72,8 +72,7 @@ class AgentDefinition:
         """Its instructions, and the demand for JSON if it has an output schema."""
         if self.output_schema is None:
             return (self.instructions,)
-        shape = json.dumps(self.output_schema)
-        return self.instructions, f"Your last message must be only JSON that fits this: {shape}"
+        return self.instructions, demand(self.output_schema)
 
 
 EXPLORER = AgentDefinition(
@@ -114,7 +113,7 @@ class AgentTool(Tool[Json]):
         )
 
     def validate(self, raw: Json) -> Json:
-        if problems := _mismatches(raw, self.spec.schema):
+        if problems := json_schema.problems(raw, self.spec.schema):
             raise ToolError(f"The arguments do not fit the inputSchema of {self.name}: {problems}")
         return raw
 
@@ -150,22 +149,9 @@ class AgentTool(Tool[Json]):
         """Returns the answer, as bare JSON if there is an output schema. Raises ToolError."""
         if self.definition.output_schema is None:
             return answer
-        fenced = re.fullmatch(r"\s*```(?:json)?[^\S\n]*\n(.*)```\s*", answer, re.DOTALL)
         try:
-            value = json.loads(fenced[1] if fenced else answer)
-            result = json.dumps(value, ensure_ascii=False, allow_nan=False)
-        except (ValueError, RecursionError) as error:
-            raise ToolError(
-                f"The result of {self.name} is not the JSON that its outputSchema asks for "
-                f"({error}). It said: {clip(answer, 2000) or 'nothing'}"
-            ) from None
-        if problems := _mismatches(value, self.definition.output_schema):
-            raise ToolError(f"The result of {self.name} does not fit its outputSchema: {problems}")
-        return result
-
-
-def _mismatches(value: Any, schema: Json) -> str:
-    try:
-        return json_schema.mismatches(value, schema)
-    except json_schema.BadSchema as error:
-        return str(error)
+            value = parse_answer(answer, self.definition.output_schema, "its outputSchema")
+        except Mismatch as mismatch:
+            said = clip(answer, 2000) or "nothing"
+            raise ToolError(f"The result of {self.name} {mismatch} It said: {said}") from None
+        return json.dumps(value, ensure_ascii=False)

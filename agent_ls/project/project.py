@@ -13,6 +13,7 @@ from agent_ls.project.file_finder import FileFinder
 from agent_ls.project.sessions import SessionManager
 from agent_ls.protocol.methods import PromptParams, PromptResult
 from agent_ls.session.session import Session
+from agent_ls.session.turn import Requirements
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.flags import Flags
 from agent_ls.settings.keys import ProviderKeys
@@ -81,13 +82,16 @@ class Project:
         )
         self._warming: set[asyncio.Task[None]] = set()
 
-    async def prompt(self, params: PromptParams) -> PromptResult:
+    async def prompt(
+        self, params: PromptParams, requirements: Requirements | None = None
+    ) -> PromptResult:
         """Queues a prompt in its session, or in a new one. Raises SessionError."""
         if params.model:
             await self.check_model(params.model)
         session_id = params.session_id
         session = self.sessions.create() if session_id is None else self.sessions.get(session_id)
-        return PromptResult(session_id=session.id, turn_id=await session.submit(params))
+        turn_id = await session.submit(params, requirements or Requirements())
+        return PromptResult(session_id=session.id, turn_id=turn_id)
 
     async def check_model(self, model: str) -> None:
         """Raises SessionError unless the name is PROVIDER/NAME, with a provider that exists."""

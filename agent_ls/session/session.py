@@ -36,7 +36,7 @@ from agent_ls.session.secrets import SessionSecrets
 from agent_ls.session.settings.guards import ChatGuards
 from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.session.tools import SessionTools
-from agent_ls.session.turn import Turn
+from agent_ls.session.turn import Requirements, Turn
 from agent_ls.session.turn_runner import TurnRunner
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
@@ -222,6 +222,11 @@ class Session:
         return Selection(self._models.chosen, self.mode.chosen, self._models.effort)
 
     @property
+    def output_folder(self) -> Path:
+        """Where long texts are kept with the chat. The model may read them without asking."""
+        return self._log.output_folder
+
+    @property
     def running_jobs(self) -> list[JobSummary]:
         return [
             JobSummary(session_id=self.id, id=job.id, command=shown_command(job, self._keys.redact))
@@ -233,7 +238,7 @@ class Session:
             raise SessionError(f"This chat has no background command {job_id}.")
         await job.stop(BY_USER)
 
-    async def submit(self, prompt: PromptParams) -> str:
+    async def submit(self, prompt: PromptParams, requirements: Requirements) -> str:
         """Stores a prompt and queues its turn. Returns the turn's id."""
         async with self._one_request:
             content = await keep_selections(prompt.content, self._workspace)
@@ -257,7 +262,7 @@ class Session:
                     str(uuid4()),
                 )
                 self._log.add_accepted(channel.turn_id, shown)
-                turn = Turn(prompt, shown, selection, channel, TurnBudget(self._cost))
+                turn = Turn(prompt, shown, selection, channel, TurnBudget(self._cost), requirements)
                 self._queue.add(turn, self._runner.run)
                 # The prompt is likely to be the reply, and would wait behind the question.
                 self._questions.withdraw("plan", "agent")

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Coroutine
+from dataclasses import dataclass
 from typing import Any
 
 from agent_ls.agent.budget import TurnBudget
@@ -14,9 +15,19 @@ from agent_ls.protocol.methods import PromptParams
 from agent_ls.rules.rule import Rule
 from agent_ls.session.channel import TurnChannel
 from agent_ls.store.replay import Selection
+from agent_ls.util.jsonc import Json
 
 _INTERRUPTED = "The editor was closed or reloaded during this turn."
 _INTERRUPTED_EARLY = "The editor was closed or reloaded before this turn began."
+
+
+@dataclass(frozen=True)
+class Requirements:
+    """What a script that relies on a turn's result requires of it."""
+
+    # The prompt is not sent unless every attachment can be read.
+    needs_attachments: bool = False
+    output_schema: Json | None = None
 
 
 class Turn:
@@ -31,12 +42,13 @@ class Turn:
         selection: Selection,
         channel: TurnChannel,
         budget: TurnBudget,
+        requirements: Requirements,
     ) -> None:
         """`shown` is the prompt without its keys. `selection` has its model, effort and mode."""
         self.id = channel.turn_id
         self.prompt, self.selection, self.channel = prompt, selection, channel
         self._shown = shown
-        self.budget = budget
+        self.budget, self.requirements = budget, requirements
         # The errors in the settings that the user agreed to go on with, for this turn.
         self.tolerated_errors: set[str] = set()
         # The commands and skills that it has used, and for each whether the user typed it.

@@ -8,6 +8,7 @@ from functools import partial
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.loop import Agent
+from agent_ls.agent.output_schema import demand
 from agent_ls.agent.plan import GO_AHEAD, is_plan, offer_to_carry_out
 from agent_ls.agent.prompt_flow import (
     answer_prompts,
@@ -150,7 +151,9 @@ class TurnRunner:
         turn = spec.turn
         agent.history.add_context(agent.hooks.take_async_context())
         agent.history.add_context(self.jobs.take_news())
-        await self._add_prompt(spec, agent, await prepare_prompt(agent, content))
+        needs_attachments = turn.requirements.needs_attachments
+        prompt = await prepare_prompt(agent, content, needs_attachments=needs_attachments)
+        await self._add_prompt(spec, agent, prompt)
         self._mark_sent(turn)
         try:
             return await self._run_agent(turn, agent, text_of(content))
@@ -218,7 +221,15 @@ class TurnRunner:
         await self.sandbox.check(turn.channel)
         model = await self.models.for_turn(turn)
         servers = await self.tools.ready_servers(servers, turn.channel)
-        return AgentSpec(turn, turn.channel, model, servers, can_ask=turn.channel.is_attended)
+        schema = turn.requirements.output_schema
+        return AgentSpec(
+            turn,
+            turn.channel,
+            model,
+            servers,
+            can_ask=turn.channel.is_attended,
+            instructions=() if schema is None else [demand(schema)],
+        )
 
     async def _main_agent(self, spec: AgentSpec) -> Agent:
         agent = await self.factory.build(
@@ -227,7 +238,8 @@ class TurnRunner:
             self.conversation.read_tracker,
             partial(self._take_steering, spec.turn),
         )
-        return replace(agent, take_job_news=self.jobs.take_news)
+        schema = spec.turn.requirements.output_schema
+        return replace(agent, take_job_news=self.jobs.take_news, output_schema=schema)
 
     def is_steering_waiting(self) -> bool:
         """Returns whether the running turn takes up a prompt after its current step."""

@@ -73,6 +73,8 @@ class Output:
     is_kept: bool = False
     # For the user alone.
     notice: str | None = None
+    # If it was cut to size, the part that it has, such as "the first 200 items".
+    kept_part: str | None = None
     # What the sandbox kept a command from, for the user. The text has it too.
     refusals: tuple[str, ...] = ()
     # Only the model gets them, after all hooks.

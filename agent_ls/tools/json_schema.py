@@ -57,6 +57,48 @@ def mismatches(value: Any, schema: Json) -> str:
     return "; ".join(one_line(f"{error.json_path}: {error.message}", 300) for error in errors)
 
 
+def problems(value: Any, schema: Json) -> str:
+    """Does the same, and describes a fault of the schema itself too."""
+    try:
+        return mismatches(value, schema)
+    except BadSchema as error:
+        return str(error)
+
+
+def check(schema: Json) -> None:
+    """Raises BadSchema if the schema breaks the rules of its draft, which by default is 2020-12."""
+    from jsonschema import SchemaError
+
+    try:
+        _validator_class(schema).check_schema(schema)
+    except SchemaError as error:
+        raise BadSchema(one_line(f"{error.json_path}: {error.message}", 300)) from None
+
+
+def check_usable(schema: Json) -> None:
+    """Raises BadSchema also for what would otherwise show only once there is a value, or never."""
+    from referencing import Registry, Resource
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012, specification_with
+
+    check(schema)
+    if schema and not schema.keys() & _validator_class(schema).VALIDATORS.keys():
+        raise BadSchema('it has no keyword such as "type" or "properties", so anything would fit')
+    draft = specification_with(schema.get("$schema", ""), default=DRAFT202012)
+    root = Resource(schema, draft)
+    waiting = [(root, Registry().resolver_with_root(root))]
+    while waiting:
+        part, resolver = waiting.pop()
+        if isinstance(part.contents, dict) and isinstance(ref := part.contents.get("$ref"), str):
+            try:
+                resolver.lookup(ref)
+            except (Unresolvable, ValueError):
+                cure = "Nothing is fetched, so put what it means under $defs in this file"
+                raise BadSchema(f"its $ref {one_line(ref)} leads nowhere. {cure}") from None
+        waiting += [(each, resolver.in_subresource(each)) for each in part.subresources()]
+    _errors(None, schema)  # For a $ref that leads straight back to itself.
+
+
 def wrong_types(fields: Json, schema: Json) -> list[WrongType]:
     """Returns each value that has the wrong type, once. An invalid schema gives none."""
     try:
@@ -101,15 +143,20 @@ def _choices(error: "ValidationError") -> list[list["ValidationError"]]:
     return [list(errors) for _, errors in groups]
 
 
-def _errors(value: Any, schema: Json) -> list["ValidationError"]:
+def _validator_class(schema: Json) -> Any:
     from jsonschema import Draft202012Validator, validators
+
+    is_named = isinstance(schema.get("$schema"), str)
+    return validators.validator_for(schema if is_named else {}, Draft202012Validator)
+
+
+def _errors(value: Any, schema: Json) -> list["ValidationError"]:
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
     try:
         # An empty registry, so that a $ref is never fetched from the network.
-        validator_class = validators.validator_for(schema, Draft202012Validator)
-        return list(validator_class(schema, registry=Registry()).iter_errors(value))
+        return list(_validator_class(schema)(schema, registry=Registry()).iter_errors(value))
     except Unresolvable as error:
         raise BadSchema(f"the schema's $ref {error.ref} leads nowhere") from None
     except RecursionError:

@@ -22,6 +22,7 @@ from agent_ls.settings.definitions.definition import (
 from agent_ls.settings.definitions.locations import Location
 from agent_ls.settings.schema import ModelName, Section
 from agent_ls.settings.watch import Watch
+from agent_ls.tools import json_schema
 from agent_ls.tools.builtin.registry import BUILTIN_NAMES, RESERVED_NAMES
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain
@@ -58,13 +59,11 @@ class _FrontMatter(Section):
     @field_validator("input_schema", "output_schema")
     @classmethod
     def _is_a_schema(cls, schema: Json | None) -> Json | None:
-        from jsonschema import Draft202012Validator, SchemaError, validators
-
         if schema is not None:
             try:
-                validators.validator_for(schema, Draft202012Validator).check_schema(schema)
-            except SchemaError as error:
-                raise ValueError(f"is not a JSON Schema ({error.message})") from None
+                json_schema.check(schema)
+            except json_schema.BadSchema as error:
+                raise ValueError(f"is not a JSON Schema ({error})") from None
         return schema
 
     @field_validator("input_schema")

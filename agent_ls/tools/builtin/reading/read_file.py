@@ -125,11 +125,12 @@ class ReadFile(BuiltinTool[ReadArguments]):
         page = page_of(path, [then], first, None, 1, self.output_chars)
         self._note_excerpts(path, page)
         last = page.last_line if page.rows else first
-        part = "the start of what" if page.parts > 1 or last < first + len(selected) - 1 else "as"
+        kept_part = _kept_part(page, first + len(selected) - 1)
+        part = "the start of what" if kept_part else "as"
         since = "The file can no longer be read" if now is None else "The file differs there now"
         note = f"[Lines {first} to {last}, {part} the user selected. {since}.]"
         facts = FileRead(path, page.text, first, len(page.rows), max(line_count, last))
-        return Output(f"{page.text}\n{note}", facts)
+        return Output(f"{page.text}\n{note}", facts, kept_part=kept_part)
 
     def _read(self, args: ReadArguments, path: Path, stop: threading.Event) -> Output:
         start = args.start_line or 1
@@ -148,6 +149,7 @@ class ReadFile(BuiltinTool[ReadArguments]):
         return Output(
             "\n".join(filter(None, (page.text, *_notes(stream, page, total)))),
             FileRead(path, page.text, first, len(page.rows), total),
+            kept_part=_kept_part(page, min(last or total, total)),
             line_numbers=line_numbers(row.number for row in page.rows),
             on_delivery=partial(self._mark_read, stream, page) if page.rows else None,
         )
@@ -172,6 +174,15 @@ def _range(start: int, end: int | None, line_count: int) -> tuple[int, int | Non
     if line_count and (first > line_count or (last is not None and last < first)):
         raise ToolError(f"That range holds no line. The file has {counted(line_count, 'line')}.")
     return first, last
+
+
+def _kept_part(page: Page, last_wanted: int) -> str | None:
+    """Returns in words what a page has, if that is less than was asked for."""
+    if page.parts > 1:
+        return f"one of the {page.parts:,} parts of line {page.rows[0].number:,}"
+    if page.rows and page.last_line < last_wanted:
+        return f"lines {page.rows[0].number:,} to {page.last_line:,} of {last_wanted:,}"
+    return None
 
 
 def _notes(stream: TextStream, page: Page, total: int) -> list[str]:

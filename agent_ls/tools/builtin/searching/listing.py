@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent_ls.tools.base import Output
 from agent_ls.tools.facts import Matches
-from agent_ls.util.text import one_line
+from agent_ls.util.text import counted, one_line
 
 MAX_RESULTS = 200
 
@@ -43,4 +43,7 @@ def listing(
     notice = (
         f"A rule kept these out of the results: {one_line(withheld, 300)}" if withheld else None
     )
-    return Output("\n".join(lines), Matches(names, is_truncated), notice=notice)
+    kept_part = f"the first {counted(len(shown), 'item')}" if is_truncated else None
+    return Output(
+        "\n".join(lines), Matches(names, is_truncated), notice=notice, kept_part=kept_part
+    )
