@@ -21,6 +21,7 @@ from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.paths import Paths
 from agent_ls.store.replay import SessionError
+from agent_ls.telemetry.exporter import TraceExporter
 from agent_ls.tools.mcp.logins import McpLogins
 from agent_ls.tools.mcp.pool import McpPool
 from agent_ls.trust.project_trust import ProjectTrust
@@ -64,6 +65,7 @@ class Project:
         self.file_finder = FileFinder()
         tracker = ChangeTracker(paths.snapshot, environ, editor.buffers)
         self.sandbox_support = SandboxSupport(paths.root, environ)
+        self._traces = TraceExporter(self._warn)
         new_session = partial(
             Session,
             editor=editor,
@@ -76,6 +78,7 @@ class Project:
             hook_records=self.hook_records,
             tracker=tracker,
             sandbox_support=self.sandbox_support,
+            traces=self._traces,
         )
         self.sessions = SessionManager(
             paths, self.settings, self.keys, tracker, self.hook_records, new_session
@@ -156,7 +159,7 @@ class Project:
         for task in self._warming:
             task.cancel()
         await asyncio.gather(*(each.close(is_interrupted=True) for each in self.sessions.open))
-        await asyncio.gather(self.end_processes(), self.hook_records.flush())
+        await asyncio.gather(self.end_processes(), self.hook_records.flush(), self._traces.close())
         await self.trust.follow_own_edits()
         await self.sessions.delete_expired()
 
@@ -164,6 +167,13 @@ class Project:
         """Ends the MCP servers, and whatever hooks and commands have left running."""
         await self.mcp_pool.close()
         await process.end_all()
+
+    async def _warn(self, session_id: str, message: str) -> None:
+        """Shows a warning in that chat, or in the last used one if that has been deleted."""
+        if session := self.sessions.find_open(session_id) or next(
+            reversed(self.sessions.open), None
+        ):
+            await session.warn(message)
 
     async def _warm_up(self) -> None:
         settings = await self.trusted_settings()

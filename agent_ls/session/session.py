@@ -45,6 +45,8 @@ from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
 from agent_ls.store.recovery import closing_events, closing_messages
 from agent_ls.store.replay import Selection, SessionError
+from agent_ls.telemetry.exporter import TraceExporter
+from agent_ls.telemetry.recorder import TraceRecorder
 from agent_ls.tools.builtin.reading.selection import keep_selections
 from agent_ls.tools.mcp.pool import McpPool
 from agent_ls.tools.mcp.server import McpServer
@@ -79,6 +81,7 @@ class Session:
         hook_records: HookRecords,
         tracker: ChangeTracker,
         sandbox_support: SandboxSupport,
+        traces: TraceExporter,
     ) -> None:
         """A session that is not stored yet makes its log at its first prompt."""
         self.id = log.session_id
@@ -137,6 +140,8 @@ class Session:
             tracker=tracker,
         )
         secrets = self._secrets = SessionSecrets(workspace, settings, keys, log)
+        recorder = TraceRecorder(traces, settings_cache, keys, workspace, secrets.masker.masks)
+        self._events.subscribe(recorder.add_event)
         self._models = SessionModels(paths, keys, settings)
         self._hooks = SessionHooks(
             workspace=workspace,
@@ -341,6 +346,10 @@ class Session:
             self._secrets.unload()
             self._models.unload()
             self._tools.unload()
+
+    async def warn(self, message: str) -> None:
+        """Shows a warning that comes from the project, in the running turn or between turns."""
+        await self._publish_between_turns(Notice(severity="warning", message=message))
 
     async def until_idle(self) -> None:
         await self._queue.until_empty()

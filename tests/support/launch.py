@@ -25,6 +25,12 @@ def launch():
         from agent_ls.session import hooks
 
         hooks.IDLE_SECONDS = int(seconds)
+    if module := os.environ.get("TEST_MISSING_MODULE"):
+        sys.modules[module] = None
+    if seconds := os.environ.get("TEST_EXIT_WAIT_SECONDS"):
+        from agent_ls.telemetry import exporter
+
+        exporter.EXIT_WAIT_SECONDS = float(seconds)
     if path := os.environ.get("TEST_SLOW_FILE"):
         sys.addaudithook(functools.partial(_wait_before_opening, path))
     main()

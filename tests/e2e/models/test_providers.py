@@ -2,8 +2,8 @@
 
 import json
 import ssl
-import subprocess
 
+from tests.support.certificates import self_signed
 from tests.support.fake_openai import FakeOllama, FakeOpenAI
 from tests.support.replies import call, http_error, say, shell
 
@@ -93,12 +93,7 @@ def test_a_prompt_that_found_no_model_can_be_sent_again(project):
 
 
 def test_a_company_certificate_is_trusted_by_its_variable(project, use):
-    key, certificate = project.scratch / "key.pem", project.scratch / "certificate.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test"
-    request += " -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
+    certificate, key = self_signed(project.scratch)
 
     def with_tls():
         model, context = FakeOpenAI(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
