@@ -14,11 +14,13 @@ from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.paths import Paths
 from agent_ls.store import archive
+from agent_ls.store.last_turn import StoredTurn, last_turn
 from agent_ls.store.log import SessionLog
+from agent_ls.store.prompts import recent_prompts
 from agent_ls.store.relocation import follow_rename
 from agent_ls.store.replay import SessionError, join_deltas
 from agent_ls.store.search import SessionSearch
-from agent_ls.util.text import one_line
+from agent_ls.util.text import first_few, one_line
 from agent_ls.workbench.runs.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
 
@@ -87,6 +89,34 @@ class SessionManager:
     async def list_stored(self, cursor: str | None) -> ListSessionsResult:
         await self.delete_expired()
         return await asyncio.to_thread(archive.list_sessions, self._paths, cursor)
+
+    async def full_id(self, prefix: str) -> str:
+        """Returns the id that starts with the prefix. Raises SessionError unless just one does."""
+        if self._log(prefix).path.exists():
+            return prefix
+        logs = await asyncio.to_thread(archive.starting_with, self._paths, prefix.lower())
+        if not logs:
+            raise SessionError(f"There is no session {prefix}. `agent-ls sessions` lists them.")
+        if len(logs) > 1:
+            listed = first_few((f"{log.session_id}  {log.title}" for log in logs), "\n  ")
+            raise SessionError(f"Several ids start with {prefix}. Type more of one:\n  {listed}")
+        return logs[0].session_id
+
+    async def latest_id(self) -> str:
+        """Returns the id of the last used session. Raises SessionError if none is stored."""
+        if not (sessions := (await self.list_stored(None)).sessions):
+            raise SessionError(f"There is no chat in {self._paths.root} yet.")
+        return sessions[0].session_id
+
+    async def last_turn(self, session_id: str) -> StoredTurn:
+        """Returns the turn that an undo of the last turn means. Raises SessionError if none is."""
+        await self.get(session_id).recover()
+        log = self._log(session_id)
+        return await asyncio.to_thread(lambda: last_turn(log.read()))
+
+    async def recent_prompts(self) -> list[str]:
+        """Returns what the user has typed in this project's last chats, the latest first."""
+        return await asyncio.to_thread(recent_prompts, self._paths)
 
     async def search(self, query: str) -> SearchSessionsResult:
         return await asyncio.to_thread(self._search.find, query)

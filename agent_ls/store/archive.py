@@ -15,6 +15,8 @@ from agent_ls.util import files
 from agent_ls.util.text import timestamp
 
 PAGE_SIZE = 100
+# How much of a session's id is shown to people.
+SHORT_ID_CHARS = 8
 _KEEP_CACHES_DAYS = 14
 
 
@@ -38,6 +40,21 @@ def list_sessions(paths: Paths, cursor: str | None) -> ListSessionsResult:
             )
             last_key = key
     return ListSessionsResult(sessions=page)
+
+
+def starting_with(paths: Paths, prefix: str) -> list[SessionLog]:
+    """Returns the sessions whose id starts like that, newest first.
+
+    Another folder's count only for a long prefix, since opening one may move it here.
+    """
+    logs = [log for log in newest_first(paths) if log.session_id.startswith(prefix)]
+    own = [log for log in logs if log.is_of_this_project()]
+    return own or (logs if len(prefix) >= SHORT_ID_CHARS else [])
+
+
+def newest_first(paths: Paths) -> list[SessionLog]:
+    """Returns the logs of all projects' sessions, the last used first."""
+    return [log for _, log in sorted(stored_logs(paths), key=lambda each: each[0], reverse=True)]
 
 
 def delete(log: SessionLog) -> None:

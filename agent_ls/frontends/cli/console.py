@@ -56,6 +56,11 @@ def is_attended() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def has_screen() -> bool:
+    """Returns whether stdout is that terminal too, and it can move its cursor, as a chat needs."""
+    return is_attended() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def ask(question: str) -> str:
     """Asks on stderr, and returns the line that the user types, in lower case."""
     # Keys that were pressed before the question appeared are no answer to it.

@@ -36,6 +36,10 @@ def _parser() -> argparse.ArgumentParser:
 
     command("acp", "speak the Agent Client Protocol on stdio, for Zed or JetBrains")
 
+    chat = command("chat", "chat in the current folder; the default on a terminal")
+    chat.add_argument("prompt", metavar="PROMPT", nargs="?", help="the first prompt")
+    add_shared_flags(chat)
+
     run = command("run", "take one turn in the current folder", _EXIT_CODES)
     run.add_argument("prompt", metavar="PROMPT", help="what to do, or - to read it from stdin")
     run.add_argument("--json", action="store_true", help="print one event a line")
@@ -43,6 +47,15 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--attach", metavar="PATH", action="append", default=[], help="a file or image to send"
     )
+
+    sessions = command("sessions", "list this folder's chats, the last used first")
+    sessions.add_argument("--json", action="store_true", help="print one JSON object")
+
+    undo = command("undo", "undo a chat's last turn, and put its files back")
+    undo.add_argument(
+        "session", metavar="SESSION", nargs="?", help="an id, or its start; else the last chat"
+    )
+    undo.add_argument("--redo", action="store_true", help="take the last undo back instead")
 
     trust = command("trust", "show what this folder's settings would run, and record trust")
     trust.add_argument(
@@ -116,6 +129,18 @@ def _load(options: argparse.Namespace) -> Callable[[], int | None]:
             from agent_ls.frontends.acp.agent import serve
 
             return serve
+        case "chat":
+            from agent_ls.frontends.cli.chat.command import chat
+
+            return lambda: chat(options)
+        case "sessions":
+            from agent_ls.frontends.cli.sessions import sessions
+
+            return lambda: sessions(as_json=options.json)
+        case "undo":
+            from agent_ls.frontends.cli.undo import undo
+
+            return lambda: undo(options.session, is_redo=options.redo)
         case "trust":
             from agent_ls.frontends.cli.trust import trust
 
@@ -142,12 +167,22 @@ def _load(options: argparse.Namespace) -> Callable[[], int | None]:
     return lambda: run(options)
 
 
+def _with_default_command(arguments: list[str]) -> list[str]:
+    """Returns the arguments, after "chat" if somebody at a terminal has named no command."""
+    first = arguments[0] if arguments else "--"
+    if not first.startswith("--") or first in ("--help", "--version"):
+        return arguments
+    from agent_ls.frontends.cli.console import has_screen
+
+    return ["chat", *arguments] if has_screen() else arguments
+
+
 def main() -> None:
     """Runs the command that the arguments name, and exits with its code."""
     parser = _parser()
-    options, extra = parser.parse_known_args()
+    options, extra = parser.parse_known_args(_with_default_command(sys.argv[1:]))
     if extra:
-        is_unquoted = options.command == "run" and not extra[0].startswith("-")
+        is_unquoted = options.command in ("run", "chat") and not extra[0].startswith("-")
         hint = ". Put the prompt in quotes" if is_unquoted else ""
         parser.error(f"unrecognized arguments: {' '.join(extra)}{hint}")
     for stream in (sys.stdout, sys.stderr):

@@ -48,12 +48,18 @@ async def open_project(options: argparse.Namespace, editor: Editor) -> Project:
     return project
 
 
+async def chosen_session(options: argparse.Namespace, project: Project) -> str | None:
+    """Returns the id that --resume or --continue stands for, if given. Raises SessionError."""
+    if options.continues:
+        return await project.sessions.latest_id()
+    return None if options.resume is None else await project.sessions.full_id(options.resume)
+
+
 def prompt_params(options: argparse.Namespace, content: Sequence[Block]) -> PromptParams:
-    """Returns a prompt with the flags' session, model, effort and mode. Raises UsageError."""
+    """Returns a prompt with the flags' model, effort and mode. Raises UsageError."""
     try:
         return PromptParams(
             content=list(content),
-            session_id=options.resume,
             model=options.model,
             effort=options.effort,
             mode=options.mode,

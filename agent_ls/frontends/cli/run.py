@@ -10,6 +10,7 @@ from agent_ls.frontends.cli import console
 from agent_ls.frontends.cli.options import (
     USAGE_EXIT_CODE,
     UsageError,
+    chosen_session,
     open_project,
     process_flags,
     prompt_params,
@@ -45,8 +46,8 @@ def _prompt(options: argparse.Namespace) -> PromptParams:
     # Input over the limit is refused, and may have been cut in the middle of a character.
     if piped.invalid and len(text) <= MAX_PROMPT_CHARS:
         console.tell(piped.invalid.warning("stdin"), "yellow")
-    if text.strip() == "/retry" and not options.resume:
-        raise UsageError("/retry needs the chat to retry: add --resume SESSION_ID.")
+    if text.strip() == "/retry" and not (options.resume or options.continues):
+        raise UsageError("/retry needs the chat to retry: add --continue or --resume SESSION.")
     if not is_piped and has_piped_input():
         console.tell("Stdin is not read. To send it, give - as the prompt.", "yellow")
     for name in options.attach:
@@ -60,6 +61,7 @@ def _prompt(options: argparse.Namespace) -> PromptParams:
 async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
     terminal = Terminal(Path.cwd(), as_json=options.json)
     project = await open_project(options, terminal)
+    prompt = prompt.model_copy(update={"session_id": await chosen_session(options, project)})
     accepted = await project.prompt(prompt)
     on_exit_signal(project.sessions.cancel_all)
     session = project.sessions.get(accepted.session_id)
@@ -76,7 +78,7 @@ async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
     if terminal.denied:
         console.tell("\n  ".join(["Denied:", *terminal.denied]), "yellow")
     if not options.json and (cost := summarize_cost(terminal.turn_cost, "turn")):
-        whole = summarize_cost(terminal.chat_cost) if options.resume else None
+        whole = summarize_cost(terminal.chat_cost) if prompt.session_id else None
         console.tell(f"{cost.text} {whole.text}" if whole else cost.text, "dim")
     resume = shlex.join(["agent-ls", "run", *process_flags(options), "--resume", session.id])
     if not options.json and _can_be_retried(terminal.ending):

@@ -11,7 +11,14 @@ def add_shared_flags(parser: argparse.ArgumentParser) -> None:
     efforts = ("low", "medium", "high", "max", "default")
     add("--effort", choices=efforts, help="how hard the model thinks")
     add("--mode", choices=("plan", "ask", "edit", "sandbox", "auto"), help="what runs unasked")
-    add("--resume", metavar="SESSION_ID", help="go on with an earlier session")
+    earlier = parser.add_mutually_exclusive_group().add_argument
+    earlier("--resume", metavar="SESSION", help="go on with this chat: its id, or the start of it")
+    earlier(
+        "--continue",
+        dest="continues",
+        action="store_true",
+        help="go on with this folder's last chat",
+    )
     add(
         "--trust",
         action=argparse.BooleanOptionalAction,

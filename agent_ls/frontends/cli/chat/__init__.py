@@ -1,0 +1,1 @@
+"""`agent-ls chat`: an interactive chat in the terminal."""

@@ -1,0 +1,48 @@
+"""The Editor for `agent-ls chat`."""
+
+import asyncio
+from pathlib import Path
+
+from agent_ls.editor import Buffers, NoBuffers, NoView, View
+from agent_ls.frontends.cli.chat.screen import Screen
+from agent_ls.frontends.cli.chat.transcript import Transcript
+from agent_ls.frontends.cli.chat.usage import ChatUsage
+from agent_ls.frontends.cli.questions import QuestionDialog
+from agent_ls.protocol.events import Envelope, Event, TurnEnded, events_from_wire
+from agent_ls.protocol.methods import LoadSessionResult
+from agent_ls.protocol.questions import Answer, Question
+
+
+class ChatEditor:
+    """Draws events on the screen, and asks questions there one at a time."""
+
+    def __init__(self, root: Path, screen: Screen) -> None:
+        self.is_attended = True
+        self.buffers: Buffers = NoBuffers()
+        self.view: View = NoView()
+        # Of the chat on screen.
+        self.usage = ChatUsage()
+        self.has_turn_ended = asyncio.Event()
+        self._screen = screen
+        self._transcript = Transcript(root, screen.printer, screen.activity)
+        self._question_lock = asyncio.Lock()
+
+    def emit(self, envelope: Envelope, event: Event) -> None:
+        self.usage.note(envelope, event)
+        self._transcript.draw(envelope, event)
+        if isinstance(event, TurnEnded):
+            self.has_turn_ended.set()
+        self._screen.redraw()
+
+    async def approve(self, session_id: str, question: Question) -> Answer | None:
+        screen = self._screen
+        dialog = QuestionDialog(screen.printer.tell, self._transcript.tell_diff, screen.read_answer)
+        async with self._question_lock:
+            screen.ring()
+            return await dialog.ask(question)
+
+    async def show(self, stored: LoadSessionResult) -> None:
+        """Turns to another chat, and draws the end of it."""
+        events = await asyncio.to_thread(list, events_from_wire(stored.events))
+        self.usage = ChatUsage.of(events, stored.chat_cost)
+        self._transcript.replay(events)

@@ -1,0 +1,186 @@
+"""Draws one chat's events, as they happen or from its log."""
+
+import textwrap
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from agent_ls.frontends.choices import with_shown_choices
+from agent_ls.frontends.cli.chat.activity import Activity
+from agent_ls.frontends.cli.chat.printer import Printer
+from agent_ls.frontends.cli.chat.reply import ReplyStream
+from agent_ls.frontends.cli.console import diff_lines
+from agent_ls.frontends.cli.event_lines import EventLines
+from agent_ls.frontends.wording import other_changes
+from agent_ls.protocol.content import text_of
+from agent_ls.protocol.events import (
+    Envelope,
+    Event,
+    FilesChanged,
+    LengthContinued,
+    Notice,
+    QuestionAnswered,
+    QuestionAsked,
+    TextDelta,
+    ThoughtDelta,
+    ToolCalled,
+    ToolFinished,
+    ToolOutput,
+    TurnEnded,
+    TurnStarted,
+    Usage,
+)
+from agent_ls.util.system import path_of_uri
+from agent_ls.util.text import clip, counted, first_few
+from agent_ls.workspace.changes.contents import name_of
+
+_REPLAYED_TURNS = 5
+_DIFF_LINES = 40
+_OUTPUT_LINES = 5
+_KEPT_OUTPUT_CHARS = 2000
+# The tools whose result is for the user as much as for the model, with how many lines to show.
+_SHOWN_RESULTS = {"run_shell_command": _OUTPUT_LINES, "write_todos": 30}
+_REMEDIES = {
+    "retry": "/retry tries again.",
+    "chooseModel": "Choose another with /model, and then /retry.",
+    "setKey": "Set the key in your shell, and go on with: agent-ls chat --continue",
+}
+
+
+class Transcript:
+    """Prints a chat's prompts, replies, calls and hooks, and keeps the activity up to date."""
+
+    def __init__(self, root: Path, printer: Printer, activity: Activity) -> None:
+        self._root, self._printer, self._activity = root, printer, activity
+        self._lines = EventLines(root, "\u2022")
+        self._reply = ReplyStream(printer, activity)
+        self._is_reply_streaming = False
+        self._open_turns: set[str | None] = set()
+        self._calls: dict[str, ToolCalled] = {}
+        self._questions: dict[str, QuestionAsked] = {}
+        # The diffs that questions have shown, by call.
+        self._shown_diffs: dict[str | None, str | None] = {}
+        self._is_replaying = False
+
+    def replay(self, events: Sequence[tuple[Envelope, Event]]) -> None:
+        """Draws the last turns of a stored chat."""
+        starts = [n for n, (_, event) in enumerate(events) if isinstance(event, TurnStarted)]
+        if earlier := starts[:-_REPLAYED_TURNS]:
+            self._printer.tell(f"Not shown: {counted(len(earlier), 'earlier turn')}.", "dim")
+        self._is_replaying = True
+        for envelope, event in events[starts[len(earlier)] if earlier else 0 :]:
+            self.draw(envelope, event)
+        self._is_replaying = False
+        # A turn that has not ended is running in another window.
+        self._end_turns(set(self._open_turns))
+
+    def draw(self, envelope: Envelope, event: Event) -> None:
+        self._follow_reply(envelope, event)
+        lines = self._lines.of(envelope, event)
+        # A background command may end in the middle of a sentence.
+        if lines and not (isinstance(event, Notice) and self._is_reply_streaming):
+            self._reply.finish()
+        for line in lines:
+            self._printer.tell(*line)
+        self._draw_turn_event(envelope, event)
+        self._draw_call_event(event)
+
+    def tell_diff(self, diff: str, max_lines: int | None = None) -> None:
+        lines = diff_lines(diff)
+        for line, style in lines[:max_lines]:
+            self._printer.tell(f"    {line}", style)
+        if max_lines and (more := len(lines[max_lines:])):
+            self._printer.tell(f"    … and {counted(more, 'more line')}", "dim")
+
+    def _follow_reply(self, envelope: Envelope, event: Event) -> None:
+        if isinstance(event, ThoughtDelta | TextDelta | ToolCalled | TurnEnded):
+            self._activity.is_thinking = isinstance(event, ThoughtDelta)
+        if envelope.parent_call_id:
+            return
+        if isinstance(event, TextDelta):
+            self._reply.add(event)
+        if isinstance(event, TextDelta | LengthContinued | Usage | TurnEnded):
+            self._is_reply_streaming = isinstance(event, TextDelta | LengthContinued)
+
+    def _draw_turn_event(self, envelope: Envelope, event: Event) -> None:
+        match event:
+            case TurnStarted():
+                self._reply.finish()
+                self._open_turns.add(envelope.turn_id)
+                self._activity.waiting.pop(envelope.turn_id or "", None)
+                self._activity.started_at = self._activity.started_at or time.monotonic()
+                prompt = clip(text_of(event.content), 2000).replace("\n", "\n  ")
+                self._printer.tell(f"\n> {prompt}", "bold cyan")
+            case FilesChanged(files=[_, *_]):
+                self._reply.finish()
+                self._printer.tell(self._summary_of(event), "dim")
+            case TurnEnded():
+                self._end_turns({envelope.turn_id})
+                if hint := event.remedy and _REMEDIES.get(event.remedy.action):
+                    self._printer.tell(f"  {hint}", "dim")
+
+    def _draw_call_event(self, event: Event) -> None:
+        match event:
+            case ToolCalled():
+                self._calls[event.call_id] = event
+            case ToolOutput():
+                outputs = self._activity.outputs
+                so_far = outputs.get(event.call_id, "") + event.text
+                outputs[event.call_id] = so_far[-_KEPT_OUTPUT_CHARS:]
+            case ToolFinished():
+                self._activity.outputs.pop(event.call_id, None)
+                self._draw_result(event)
+            case QuestionAsked():
+                self._reply.finish()
+                self._questions[event.question_id] = event
+                if self._is_replaying:
+                    self._printer.tell(f"  {event.title}", "yellow")
+                else:
+                    self._shown_diffs[event.call_id] = event.diff
+            case QuestionAnswered() if question := self._questions.pop(event.question_id, None):
+                self._printer.tell(f"  {_answer_in_words(question, event)}", "yellow")
+
+    def _draw_result(self, result: ToolFinished) -> None:
+        call, shown = (
+            self._calls.pop(result.call_id, None),
+            self._shown_diffs.pop(result.call_id, None),
+        )
+        if call and result.status == "ok" and (count := _SHOWN_RESULTS.get(call.name)):
+            self._printer.tell(
+                textwrap.indent(_last_lines(result.shown_output, count), "    "), "dim"
+            )
+        diffs = [
+            result.diff,
+            *(file.diff for file in other_changes(result) if not file.is_put_back),
+        ]
+        if (diff := "".join(filter(None, diffs))) and diff != shown:
+            self.tell_diff(diff, _DIFF_LINES)
+
+    def _end_turns(self, turn_ids: set[str | None]) -> None:
+        self._open_turns -= turn_ids
+        if not self._open_turns:
+            self._reply.finish()
+            self._activity.started_at = None
+
+    def _summary_of(self, changed: FilesChanged) -> str:
+        files = changed.files
+        names = first_few(name_of(self._root, str(path_of_uri(file.uri))) for file in files)
+        count = counted(len(files) + (changed.omitted or 0), "file")
+        added, removed = sum(f.added for f in files), sum(f.removed for f in files)
+        return f"Changed {count} (+{added} -{removed}): {names}"
+
+
+def _answer_in_words(question: QuestionAsked, answer: QuestionAnswered) -> str:
+    if answer.is_unanswered or answer.is_withdrawn:
+        return "Not answered."
+    if question.kind == "agent" and answer.option_id == "allow":
+        return f"You answered: {answer.note}"
+    labels = {option.id: option.label for option in with_shown_choices(question).options}
+    note = f' ("{answer.note}")' if answer.note else ""
+    return f"You chose: {labels.get(answer.option_id, answer.option_id)}{note}"
+
+
+def _last_lines(output: str, count: int) -> str:
+    lines = output.rstrip().split("\n")
+    earlier = [f"… {counted(len(lines) - count, 'earlier line')}"] if len(lines) > count else []
+    return clip("\n".join([*earlier, *lines[-count:]]), _KEPT_OUTPUT_CHARS)
