@@ -317,7 +317,7 @@ class Policy:
         if rules and isinstance(access, Calls):
             paths = possible_files(access, self.root)
         if rules and any(may_lead_anywhere(path, self.root) for path in paths):
-            reason = f"Rules such as {rules[0].text} apply, and the path cannot be checked."
+            reason = f"Rules such as {rules[0].named} apply, and the path cannot be checked."
             return replace(by_rule(Decision.ASK, rules[0]), reason=reason)
         return None
 

@@ -105,6 +105,6 @@ def _gaps(bounds: Bounds) -> Iterator[str]:
         bounds.is_partly_enforced, (*bounds.denied_reads, *bounds.settings.deny_read)
     ):
         yield (
-            f"The sandbox hides what {rule.text} covers in the workspace, and not in the other "
+            f"The sandbox hides what {rule.named} covers in the workspace, and not in the other "
             "folders that it takes in. Add a rule for each of those that has secrets."
         )

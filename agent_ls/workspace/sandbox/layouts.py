@@ -80,8 +80,8 @@ class LayoutBuilder:
         found = self._by_read_rules.find(rules, bounds.folders)
         for path, rule in found.items():
             if is_within(bounds.root, path):
-                raise SandboxError(f"{rule.text} would hide the whole project. Narrow it.")
-        return {path: rule.text for path, rule in found.items()}
+                raise SandboxError(f"{rule.named} would hide the whole project. Narrow it.")
+        return {path: rule.named for path, rule in found.items()}
 
     def _denied_and_untracked(self, bounds: Bounds, *, is_background: bool) -> list[Path]:
         """Returns what `Edit` rules deny, wherever change tracking would not see it changed.
