@@ -63,7 +63,9 @@ class TraceRecorder:
         if envelope.turn_id not in self._turns or isinstance(event, ThoughtDelta | ToolOutput):
             return
         loaded, telemetry, events = self._turns[envelope.turn_id]
-        if telemetry.include_content or not isinstance(event, TextDelta):
+        # Without content, a reply's first delta only shows that its agent is at work.
+        goes_on = isinstance(event, TextDelta) and isinstance(events[-1][1], TextDelta)
+        if telemetry.include_content or not goes_on:
             events.append((envelope, event))
         if is_alone or isinstance(event, TurnEnded):
             del self._turns[envelope.turn_id]
