@@ -9,6 +9,7 @@ from tests.bench.editor import in_editor
 from tests.bench.large_inputs import large_inputs
 from tests.bench.masking import masking
 from tests.bench.reading import reading
+from tests.bench.report import reporting
 from tests.bench.sandbox import in_sandbox
 from tests.bench.scale import at_scale
 from tests.bench.searching import searching
@@ -25,6 +26,7 @@ tables = {
     "tracking": tracking,
     "sandbox": in_sandbox,
     "masking": lambda: masking(options.rounds),
+    "report": lambda: reporting(options.rounds),
 }
 parser = argparse.ArgumentParser(prog="python -m tests.bench")
 parser.add_argument("--rounds", type=int, default=3)

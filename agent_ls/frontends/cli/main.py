@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 
 from agent_ls import __version__
+from agent_ls.frontends.cli.report.flags import add_report_flags
 from agent_ls.frontends.cli.shared_flags import add_shared_flags
 from agent_ls.util.startup import loading
 
@@ -67,6 +68,8 @@ def _parser() -> argparse.ArgumentParser:
     choice = trust.add_mutually_exclusive_group()
     choice.add_argument("--yes", action="store_true", help="trust without asking")
     choice.add_argument("--revoke", action="store_true", help="forget all decisions on this folder")
+
+    add_report_flags(command("report", "show what ran, what was stopped, and what it cost"))
 
     doctor = command("doctor", "check the model, settings, hooks and MCP servers")
     doctor.add_argument(
@@ -150,6 +153,10 @@ def _load(options: argparse.Namespace) -> Callable[[], int | None]:
                 details=options.details,
                 with_repository=options.repository,
             )
+        case "report":
+            from agent_ls.frontends.cli.report.command import report
+
+            return lambda: report(options)
         case "doctor":
             from agent_ls.frontends.cli.doctor import doctor
 
