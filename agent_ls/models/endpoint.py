@@ -1,9 +1,10 @@
 """Where a provider is, the API that it speaks, and the credentials that it takes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
+from urllib.parse import unquote
 
 from agent_ls.models.base import ModelError
 from agent_ls.models.prices import Price
@@ -12,6 +13,19 @@ from agent_ls.protocol.events import KeyProvider
 Api = Literal["openai-chat", "openai-responses", "anthropic", "gemini"]
 _KEY_PROVIDERS: tuple[KeyProvider, ...] = get_args(KeyProvider)
 _HEADER_VALUE = re.compile(r"[ -~]*")
+# For the name of a header, a variable or a parameter in an address.
+HOLDS_A_KEY = re.compile(r"(?i)key|token|auth|secret|password|credential|cookie|_pat\b")
+
+
+def keys_in_address(address: str) -> Iterator[str]:
+    """Yields an address's password and the keys in its query, as written and as decoded."""
+    place, _, query = address.partition("?")
+    authority = place.partition("://")[2].partition("/")[0]
+    user, colon, password = authority.rpartition("@")[0].partition(":")
+    pairs = (pair.partition("=") for pair in query.split("&"))
+    in_query = (v for name, _, v in pairs if HOLDS_A_KEY.search(name) or name in ("sig", "code"))
+    for key in filter(None, [password if colon else user, *in_query]):
+        yield from dict.fromkeys([key, unquote(key)])
 
 
 @dataclass(frozen=True)
@@ -69,7 +83,7 @@ class Endpoint:
 
     def without_key(self, text: str) -> str:
         """Returns the text with the keys hidden, since some servers quote them in their errors."""
-        for key in (self.key, *self.header_keys):
+        for key in (self.key, *self.header_keys, *keys_in_address(self.base_url)):
             text = text.replace(key, "[key]") if len(key) >= 8 else text
         return text
 

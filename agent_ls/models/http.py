@@ -56,7 +56,9 @@ def explained(endpoint: Endpoint) -> Iterator[None]:
     except http.SetupError as error:
         raise ModelError(f"{error}.") from None
     except (httpx2.UnsupportedProtocol, httpx2.InvalidURL) as error:
-        raise endpoint.address_error(f"{source} is not an address.", str(error)) from None
+        # With a `/` or `#` in a password, the error would quote its start as the port.
+        detail = "" if "@" in endpoint.base_url else endpoint.without_key(str(error))
+        raise endpoint.address_error(f"{source} is not an address.", detail) from None
     except httpx2.SSEError:
         raise endpoint.address_error(
             f"{label} did not answer with a stream. Check {source}."

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from agent_ls.models.endpoint import Api, CloudProject, Endpoint
+from agent_ls.models.endpoint import HOLDS_A_KEY, Api, CloudProject, Endpoint, keys_in_address
 from agent_ls.models.openai.ollama import address_of
 from agent_ls.models.prices import Price
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)\}|\$([A-Za-z_]\w*)")
-_HOLDS_A_KEY = re.compile(r"(?i)key|token|auth|secret|password|credential|cookie|_pat\b")
 
 
 @dataclass(frozen=True)
@@ -96,13 +95,14 @@ def key_variables(entry: ProviderEntry) -> Iterator[str]:
     """Yields the variables that hold a provider's keys, those in its headers included."""
     yield from filter(None, [entry.key_variable])
     for header, text in entry.headers.items():
-        yield from (name for name in _variables_in(text) if _HOLDS_A_KEY.search(f"{header} {name}"))
+        yield from (name for name in _variables_in(text) if HOLDS_A_KEY.search(f"{header} {name}"))
 
 
 def written_keys(entry: ProviderEntry) -> Iterator[tuple[str, str]]:
-    """Yields each header that has a key itself in place of a variable, with that key."""
+    """Yields each key that is written in a header or in the address, with where it is."""
+    yield from (("baseUrl", key) for key in keys_in_address(entry.base_url or ""))
     for header, text in entry.headers.items():
-        if _HOLDS_A_KEY.search(header) and not _variables_in(text):
+        if HOLDS_A_KEY.search(header) and not _variables_in(text):
             # Without a scheme before it, such as Bearer.
             yield header, text.strip().rpartition(" ")[2]
 
@@ -181,7 +181,7 @@ def _missing_variable(
     needed = [name for text in headers.values() for name in _variables_in(text)]
     # A server of one's own at OPENAI_BASE_URL often takes no key, and a header may stand for one.
     is_optional = (endpoint.provider == "openai" and not endpoint.is_openai_itself) or any(
-        map(_HOLDS_A_KEY.search, headers)
+        map(HOLDS_A_KEY.search, headers)
     )
     is_needed = bool(entry and entry.key_variable) or not is_optional
     if endpoint.key_variable and is_needed and not endpoint.key:

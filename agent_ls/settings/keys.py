@@ -25,7 +25,7 @@ class ProviderKeys:
         # Tuples, because threads read them while the settings are loaded again.
         self._variables: tuple[str, ...] = KEY_VARIABLES
         self._untrusted_variables: tuple[str, ...] = ()
-        # The keys that are written in `headers`, each with its header's name.
+        # The keys that are written in `headers` or `baseUrl`, each with the name of its place.
         self._written: tuple[tuple[str, str], ...] = ()
 
     def set_key(self, variable: str, key: str | None) -> bool:

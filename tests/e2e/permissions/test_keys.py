@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.support.replies import call, cut, say, shell, think
+from tests.support.fake_openai import FakeOpenAI
+from tests.support.replies import call, cut, http_error, say, shell, think
 
 ROUTER_KEY = "sk-or-router-0123456789abcdef"
 ROUTER = {"router": {"baseUrl": "http://127.0.0.1:9/v1", "keyVariable": "ROUTER_KEY"}}
@@ -34,6 +35,26 @@ def test_a_named_providers_key_is_not_stored_with_the_first_prompt(project, scop
     assert turn.only("turnStarted")["content"][0]["text"] == f"{lead}[ROUTER_KEY]?"
     assert "[ROUTER_KEY]" in stored(project)
     assert ROUTER_KEY[:12] not in stored(project)
+
+
+def test_nor_a_key_that_is_written_in_a_providers_address(project, use):
+    model, password = use(FakeOpenAI), "s3cret%21-0123456789"
+    address = f"{model.url}/v1?api-version=2026-01-01-preview&api-key={ROUTER_KEY}"
+    with_password = model.url.replace("://", f"://me:{password}@")
+    project.configure(
+        providers={
+            "openai": {"baseUrl": address},
+            "other": {"baseUrl": with_password},
+            "typo": {"baseUrl": with_password.replace("%21", "/")},
+        }
+    )
+    model.route = lambda path, *_: http_error(400, f"Refused {path} for s3cret!-0123456789")
+
+    turns = [project.turn(model=f"{name}/coder") for name in ("openai", "other", "typo")]
+    shown = json.dumps([turn.events for turn in turns]) + project.cli("doctor", "--live").stdout
+
+    assert "api-version=2026-01-01-preview&api-key=[key]" in shown
+    assert not any(key in shown + stored(project) for key in (ROUTER_KEY, "s3cret"))
 
 
 def test_nor_with_a_resumed_chats_first_prompt_or_its_new_title(project):
