@@ -1,6 +1,7 @@
 """The question that ends a turn in plan mode: whether to carry the plan out."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent_ls.channel import Channel
@@ -30,7 +31,12 @@ _ASKS_ABOUT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
-_MODE_BY_OPTION: dict[str, Mode] = {"deny": "plan", "allow": "ask", "edit": "edit"}
+_YES_LABELS: dict[Mode, str] = {
+    "ask": "Yes, and ask before each change",
+    "edit": "Yes, and edit files without asking",
+    "sandbox": "Yes, and work without asking, in the sandbox",
+    "auto": "Yes, and run everything without asking",
+}
 
 
 @dataclass(frozen=True)
@@ -50,24 +56,32 @@ def is_plan(prompt: str, answer: str) -> bool:
     return bool(answer) and not is_asked and not answer.endswith(_QUESTION_MARKS)
 
 
-async def offer_to_carry_out(channel: Channel) -> PlanDecision | None:
-    """Asks whether to carry out the plan. Returns None if there is nothing more to do."""
+async def offer_to_carry_out(channel: Channel, allowed: Sequence[Mode]) -> PlanDecision | None:
+    """Asks whether to carry out the plan. Returns None if there is nothing more to do.
+
+    It offers `ask` and `edit`. If neither is allowed, it offers the strictest mode that is.
+    """
+    working: list[Mode] = [mode for mode in _YES_LABELS if mode in allowed]
+    offered: list[Mode] = [mode for mode in working if mode in ("ask", "edit")] or working[:1]
+    if not offered:
+        return None
     if not channel.is_attended:
         channel.notice(
-            "info", "Nothing was changed. To carry the plan out, resume with --mode edit."
+            "info", f"Nothing was changed. To carry the plan out, resume with --mode {offered[-1]}."
         )
         return None
+    # Every question has an option `allow`.
+    by_id: dict[str, Mode] = dict(zip(("allow", "edit"), offered, strict=False))
     question = Question(
         kind="plan",
         title="Carry out this plan?",
         message="Plan mode changes nothing until you agree.",
         options=[
             Option(id="deny", label="No, stay in plan mode"),
-            Option(id="allow", label="Yes, and ask before each change"),
-            Option(id="edit", label="Yes, and edit files without asking"),
+            *(Option(id=name, label=_YES_LABELS[mode]) for name, mode in by_id.items()),
         ],
     )
     if not (answer := await channel.ask(question)):
         return None
-    decision = PlanDecision(_MODE_BY_OPTION[answer.option_id], (answer.note or "").strip())
+    decision = PlanDecision(by_id.get(answer.option_id, "plan"), (answer.note or "").strip())
     return decision if decision.mode != "plan" or decision.note else None

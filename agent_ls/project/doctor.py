@@ -8,6 +8,7 @@ from dataclasses import replace
 from agent_ls.instructions.nested_setups import tracked_setups
 from agent_ls.instructions.report import report_instructions
 from agent_ls.project.model_checks import model_checks
+from agent_ls.project.policy_checks import policy_checks
 from agent_ls.project.project import Project
 from agent_ls.protocol.private import Check
 from agent_ls.settings.imports import unused_sandboxes
@@ -72,6 +73,7 @@ def _local_checks(
     if not whole.errors:
         message = f"Read {', '.join(dict.fromkeys(files))}." if files else "There are no files."
         yield Check(topic="settings", status="ok", message=message)
+    yield from policy_checks(loaded, settings)
     if not is_trusted:
         what = "This project is not trusted, so its hooks, servers and settings are not in use."
         yield Check(topic="trust", status="warning", message=f"{what} {HOW_TO_TRUST}")

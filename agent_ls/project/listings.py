@@ -7,6 +7,7 @@ from agent_ls.agent.slash import summaries, user_commands
 from agent_ls.models.base import ModelError, NotFoundError
 from agent_ls.project.file_names import resolve_names
 from agent_ls.project.project import Project
+from agent_ls.protocol.base import MODES, Mode
 from agent_ls.protocol.methods import (
     ListCommandsResult,
     ListModelsResult,
@@ -26,24 +27,33 @@ async def status(project: Project, session_id: str | None) -> Status:
     """Returns the mode in force, and the model and trust that the next prompt would get."""
     settings = await project.likely_settings()
     # Finding a model sends requests, so only to the providers that are trusted already.
-    usual = await project.catalog(await project.trusted_settings()).candidates(settings.model)
+    found = await project.catalog(await project.trusted_settings()).candidates(settings.model)
+    usual = list(filter(settings.model_limits.allows, found))
     provider = usual[0].partition("/")[0] if len(usual) == 1 else ""
     _, is_trusted = await project.load_with_trust(session_id)
     session = project.sessions.find_open(session_id)
+    mode = (session.mode.shown if session else None) or settings.mode
+    allowed = settings.mode_limits.allowed
     return Status(
         model=usual[0] if provider else None,
         effort=settings.effort,
         is_scripted=provider == "script",
-        needs_key=not usual or project.catalog(settings).lacks_key(provider),
-        mode=(session.mode.shown if session else None) or settings.mode,
+        needs_key=not found or project.catalog(settings).lacks_key(provider),
+        mode=settings.mode_limits.in_place_of(mode),
+        modes=None if allowed == list(MODES) else allowed,
         trust=TRUST_NAMES[is_trusted],
         title=await project.sessions.stored_title(session_id) if session_id else None,
         is_masking=settings.secrets.mask or None,
     )
 
 
+async def list_modes(project: Project) -> list[Mode]:
+    """Returns the modes that may be chosen, the strictest first."""
+    return (await project.likely_settings()).mode_limits.allowed
+
+
 async def list_models(project: Project) -> ListModelsResult:
-    """Asks each provider that has a key for its models."""
+    """Asks each provider that has a key for its models, and returns those that are allowed."""
     settings = await project.trusted_settings()
     catalog, usual = project.catalog(settings), settings.model
     problems: list[str] = []
@@ -62,7 +72,9 @@ async def list_models(project: Project) -> ListModelsResult:
 
     ready = [e.provider for e in catalog.endpoints if not catalog.lacks_key(e.provider)]
     listed = [model for models in await asyncio.gather(*map(models_of, ready)) for model in models]
-    models = dict.fromkeys(filter(None, (usual, *listed)))
+    if usual and (refusal := catalog.refusal(usual)):
+        usual, problems = None, list(dict.fromkeys([refusal, *problems]))
+    models = dict.fromkeys(filter(None, (usual, *catalog.named_by_administrator(), *listed)))
     return ListModelsResult(models=[ModelSummary(id=model) for model in models], problems=problems)
 
 

@@ -90,13 +90,19 @@ class Project:
     ) -> PromptResult:
         """Queues a prompt in its session, or in a new one. Raises SessionError."""
         if params.model:
-            await self.check_model(params.model)
+            await self._check_name(params.model)
         session_id = params.session_id
         session = self.sessions.create() if session_id is None else self.sessions.get(session_id)
         turn_id = await session.submit(params, requirements or Requirements())
         return PromptResult(session_id=session.id, turn_id=turn_id)
 
     async def check_model(self, model: str) -> None:
+        """Raises SessionError unless the name is that of a model that the administrator allows."""
+        await self._check_name(model)
+        if refusal := self.catalog(await self.likely_settings()).refusal(model):
+            raise SessionError(refusal)
+
+    async def _check_name(self, model: str) -> None:
         """Raises SessionError unless the name is PROVIDER/NAME, with a provider that exists."""
         try:
             is_built_in = check_name(model).partition("/")[0] in PROVIDERS
@@ -136,7 +142,9 @@ class Project:
         return loaded.settings(is_trusted=is_trusted is True)
 
     def catalog(self, settings: Settings) -> Catalog:
-        return Catalog(self.paths.root, self.keys.environ, settings.providers)
+        return Catalog(
+            self.paths.root, self.keys.environ, settings.providers, settings.model_limits
+        )
 
     async def review_trust(self) -> bool:
         """Asks for trust again, for all sessions. Returns False if nothing needs trust."""

@@ -114,7 +114,7 @@ class DoctorResult(WireModel):
 
 
 class CheckModelParams(WireModel):
-    """Fails as a prompt with this model would, if the name's form or provider is wrong."""
+    """Fails as a prompt with this model would, if the name is wrong or is not allowed."""
 
     model: str
 
@@ -151,6 +151,8 @@ class Status(WireModel):
     """True if a prompt would fail for want of a key or a running Ollama."""
     mode: Mode
     """That of the named session's running turn, or else of its next one."""
+    modes: list[Mode] | None = None
+    """The modes that may be chosen. Absent if all of them may."""
     trust: Trust
     """`trusted` also if the project has nothing that needs it, or the chat on screen trusts it."""
     title: str | None = None

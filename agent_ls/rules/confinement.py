@@ -14,6 +14,7 @@ from agent_ls.rules.trace import Trace
 _ALLOW = Ruling(Decision.ALLOW, by=SANDBOX)
 _ALLOW_BY_MODE = Ruling(Decision.ALLOW, by=Decider("mode", "sandbox"))
 _HIDDEN = Ruling(Decision.ASK, "The sandbox hides this from commands.", by=SANDBOX)
+_READ_ONLY = Ruling(Decision.ASK, "The sandbox keeps commands from writing here.", by=SANDBOX)
 OUTSIDE = "It would run outside the sandbox, with all your rights."
 _FORBIDDEN = "The setting sandbox.allowUnsandboxedCommands forbids a command outside the sandbox."
 _NO_AUTO_ALLOW = (
@@ -35,7 +36,7 @@ class Confinement:
         """Returns where the command would run, and the sandbox's ruling. It may block."""
         settings = self.bounds.settings
         if run.leaves_sandbox and not settings.allows_unsandboxed:
-            return "outside", Ruling(Decision.DENY, f"{_FORBIDDEN} Run it inside.", by=SANDBOX)
+            return "outside", _denial(f"{self._why_not_outside} Run it inside.")
         allowance = self._within_bounds(allowance)
         # All of the line must be excluded, or `docker ps; ./script` would take the script out.
         if replace(allowance, rules=settings.excluded).allows_by_rule(trace):
@@ -44,13 +45,15 @@ class Confinement:
         if not (run.leaves_sandbox or problem):
             return "inside", self._on_confined_command(trace, allowance)
         if not settings.allows_unsandboxed:
-            return "outside", Ruling(Decision.DENY, f"{problem} {_FORBIDDEN}", by=SANDBOX)
+            return "outside", _denial(f"{problem} {self._why_not_outside}")
         if allowance.allows_by_rule(trace):
             return "outside", allowed_by(allowance.rules_for(trace))
         reason = "\n".join(filter(None, [OUTSIDE, problem]))
         return "outside", Ruling(Decision.ASK, reason, is_grantable=True, by=SANDBOX)
 
     def on_read(self, path: Path) -> Ruling | None:
+        if self.bounds.settings.locked_by and self.bounds.denies_read(path):
+            return self._unless_locked(_HIDDEN)
         if self.bounds.hides(path):
             return _HIDDEN
         if self.bounds.is_replaced(path):
@@ -60,16 +63,26 @@ class Confinement:
     def on_edit(self, path: Path, rules: Sequence[Rule]) -> Ruling | None:
         """`rules` are the allow rules that name the path."""
         if self.bounds.denies_write(path):
-            return Ruling(Decision.ASK, "The sandbox keeps commands from writing here.", by=SANDBOX)
+            return self._unless_locked(_READ_ONLY)
         if self.bounds.hides(path):
-            return _HIDDEN
+            return self._unless_locked(_HIDDEN)
         if self.bounds.is_writable(path):
             return _ALLOW_BY_MODE if self.mode == "sandbox" else None
         unseen = " Commands would not see it." if self.bounds.is_replaced(path) else ""
         reason = f"This is outside the sandbox's folders.{unseen}"
-        if rules:
+        if rules and not self.bounds.settings.locked_by:
             return allowed_by(rules)
-        return Ruling(Decision.ASK, reason, is_grantable=True, by=SANDBOX)
+        return self._unless_locked(Ruling(Decision.ASK, reason, is_grantable=True, by=SANDBOX))
+
+    @property
+    def _why_not_outside(self) -> str:
+        locked_by = self.bounds.settings.locked_by
+        return f"The sandbox is required by {locked_by}." if locked_by else _FORBIDDEN
+
+    def _unless_locked(self, question: Ruling) -> Ruling:
+        """Turns a file tool's question about leaving into a denial, if no answer may allow that."""
+        is_locked = self.bounds.settings.locked_by
+        return _denial(f"{question.reason} {self._why_not_outside}") if is_locked else question
 
     def _within_bounds(self, allowance: CommandAllowance) -> CommandAllowance:
         """Returns the allowance with its reads and redirections kept to the writable folders.
@@ -96,6 +109,10 @@ class Confinement:
         if self.mode == "sandbox" and not allowance.allows(trace):
             return Ruling(Decision.ASK, _NO_AUTO_ALLOW, is_by_mode=True, by=SANDBOX)
         return None
+
+
+def _denial(reason: str) -> Ruling:
+    return Ruling(Decision.DENY, reason, by=SANDBOX)
 
 
 def allowed_by(rules: Sequence[Rule]) -> Ruling:

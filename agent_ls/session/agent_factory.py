@@ -88,6 +88,7 @@ class AgentFactory:
             self.masker,
             MaskedRequests(self.masker.masks) if is_subagent else self.masker.main_requests,
             spec.turn.budget,
+            self.models.check,
             limits.context_tokens,
             accepts_silence=is_subagent,
         )

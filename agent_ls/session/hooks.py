@@ -195,6 +195,7 @@ class SessionHooks:
             idle_seconds=self._settings.in_force.limits.model_idle_seconds,
             masker=self._masker,
             budget=caller.budget,
+            check_model=self._models.check,
         )
         return self._new_engine(caller, load, model.consult)
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from agent_ls.agent.ending import TurnStopped
 from agent_ls.protocol.base import Mode, is_stricter
 from agent_ls.protocol.events import ModeChanged
 from agent_ls.session.events import EventStream
 from agent_ls.session.queue import TurnQueue
 from agent_ls.session.turn import Turn
+from agent_ls.settings.mode_limits import ModeLimits
 
 
 class SessionMode:
@@ -22,17 +24,24 @@ class SessionMode:
         self.chosen: Mode | None = None
         # Of the running turn, or else of the last one.
         self.current: Mode = "ask"
+        # Also of that turn.
+        self.limits = ModeLimits()
         # The last that the front end was told, or named itself. None: it shows the settings' mode.
         self._announced: Mode | None = None
         self._current_turn: Turn | None = None
         self._queue, self._events, self._save = queue, events, save
 
     @property
+    def has_turn_begun(self) -> bool:
+        """Whether a turn is running, and has taken its mode."""
+        return bool(self._queue.turns) and self._queue.turns[0] is self._current_turn
+
+    @property
     def shown(self) -> Mode | None:
         """The mode of the running turn, or else of the next one. None: the settings will decide."""
         if not (turns := self._queue.turns):
             return self.chosen
-        return self.current if turns[0] is self._current_turn else turns[0].selection.mode
+        return self.current if self.has_turn_begun else turns[0].selection.mode
 
     @property
     def known_choice(self) -> Mode | None:
@@ -47,17 +56,30 @@ class SessionMode:
         """Takes the mode that the front end named for the prompts that come from now on."""
         self.chosen = self._announced = mode
 
-    def begin_turn(self, turn: Turn, default: Mode, auto_forbidden_by: str | None) -> None:
+    def begin_turn(self, turn: Turn, default: Mode, limits: ModeLimits) -> None:
         """Takes the mode that the turn's prompt was sent in, and announces it if that is news.
 
         Another process or the settings may have changed the mode since the front end heard of it.
+        Raises TurnStopped if the mode is forbidden, and no stricter one is allowed.
         """
         self.current, self._current_turn = turn.selection.mode or default, turn
-        if self.current == "auto" and auto_forbidden_by:
-            turn.channel.notice("warning", f"{auto_refusal(auto_forbidden_by)} The mode is ask.")
-            self.switch("ask")
-        elif self.current != (self._announced or default):
+        is_replaced = self.keep_within(limits, turn)
+        if not is_replaced and self.current != (self._announced or default):
             self._announce()
+
+    def keep_within(self, limits: ModeLimits, turn: Turn) -> bool:
+        """Leaves a forbidden mode for a stricter one, or raises TurnStopped if there is none.
+
+        Returns whether it changed the mode.
+        """
+        self.limits = limits
+        if not (refusal := limits.refusal(self.current)):
+            return False
+        if (mode := limits.in_place_of(self.current)) == self.current:
+            raise TurnStopped("blocked", f"{refusal} Choose one of those, and try again.")
+        turn.channel.notice("warning", f"{refusal} The mode is {mode}.")
+        self.switch(mode)
+        return True
 
     def switch(self, mode: Mode) -> None:
         """Changes the mode from the next tool call on, for queued and later prompts too.
@@ -78,7 +100,7 @@ class SessionMode:
 
         So an answer never undoes a mode that the user has chosen since the question was asked.
         """
-        if self.current != asked_in:
+        if self.current != asked_in or self.limits.refusal(mode):
             return
         for turn in self._queue.turns:
             if turn.selection.mode in (None, asked_in):
@@ -92,7 +114,3 @@ class SessionMode:
     def _announce(self) -> None:
         self._announced, turns = self.current, self._queue.turns
         self._events.publish(ModeChanged(mode=self.current), turns[0].id if turns else None)
-
-
-def auto_refusal(forbidden_by: str) -> str:
-    return f"The mode auto is forbidden by {forbidden_by}."

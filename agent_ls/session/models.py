@@ -34,6 +34,8 @@ class SessionModels:
 
     async def for_turn(self, turn: Turn) -> Model:
         """Returns the turn's model, connected. It may ask the user to choose. Raises ModelError."""
+        if self._fallback and self._catalog().refusal(self._fallback):
+            self._fallback = None
         name = turn.selection.model or self._settings.in_force.model or self._fallback
         if not name:
             name = self._fallback = await _choose_model(self._catalog(), turn.channel, self._paths)
@@ -57,6 +59,10 @@ class SessionModels:
         model = self._catalog().open(name)
         return self._open.get(_identity(name, model)) or await self.connect(name)
 
+    def check(self, model: Model, name: str) -> None:
+        """Raises ModelError if the limits, as they are now, forbid a request under this name."""
+        self._settings.in_force.model_limits.check(model, name)
+
     def unload(self) -> None:
         """Drops the models, each of which caches the history. A script stays, to keep its place."""
         self._open = {key: model for key, model in self._open.items() if model.provider == "script"}
@@ -66,7 +72,8 @@ class SessionModels:
         return self._open.setdefault(_identity(name, model), model)
 
     def _catalog(self) -> Catalog:
-        return Catalog(self._paths.root, self._keys.environ, self._settings.in_force.providers)
+        now = self._settings.in_force
+        return Catalog(self._paths.root, self._keys.environ, now.providers, now.model_limits)
 
 
 def _identity(name: str, model: Model) -> object:
@@ -82,11 +89,13 @@ async def _choose_model(catalog: Catalog, channel: Channel, paths: Paths) -> str
     if len(models) == 1:
         return models[0]
     how = f'Choose one with --model, or set "model" in {paths.user_settings}: {", ".join(models)}'
+    is_limited = catalog.limits.patterns is not None
+    several = "Several models are allowed." if is_limited else "Several providers are set up."
     by_id = dict(zip(("allow", *models[1:]), models, strict=True))
     question = Question(
         kind="model",
         title="Which model should agent-ls use?",
-        message=f"Several providers are set up. Your choice is kept in {paths.user_settings}.",
+        message=f"{several} Your choice is kept in {paths.user_settings}.",
         options=[
             Option(id="deny", label="None, stop"),
             *(Option(id=option_id, label=model) for option_id, model in by_id.items()),
@@ -94,6 +103,6 @@ async def _choose_model(catalog: Catalog, channel: Channel, paths: Paths) -> str
     )
     answer = await channel.ask(question) if channel.is_attended else None
     if not is_yes(answer):
-        raise TurnStopped("error", f"Several providers are set up. {how}", remedy="chooseModel")
+        raise TurnStopped("error", f"{several} {how}", remedy="chooseModel")
     await save_choice(channel, lambda: save_model(paths, by_id[answer.option_id]))
     return by_id[answer.option_id]

@@ -71,6 +71,9 @@ class AgentPermissions:
         if for_good:
             await self.settings.save_allow_rules(self.turn, "permissions", rules)
 
+    def allows_mode(self, mode: Mode) -> bool:
+        return mode in self.settings.in_force.mode_limits.allowed
+
     def switch_mode(self, asked_in: Mode, mode: Mode) -> None:
         self.mode.switch_from(asked_in, mode)
 

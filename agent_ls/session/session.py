@@ -25,7 +25,7 @@ from agent_ls.session.events import EventStream
 from agent_ls.session.grants import Grants
 from agent_ls.session.hooks import SessionHooks
 from agent_ls.session.jobs_command import describe, shown_command
-from agent_ls.session.mode import SessionMode, auto_refusal
+from agent_ls.session.mode import SessionMode
 from agent_ls.session.models import SessionModels
 from agent_ls.session.open_questions import OpenQuestions
 from agent_ls.session.queue import TurnQueue
@@ -38,8 +38,12 @@ from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Requirements, Turn
 from agent_ls.session.turn_runner import TurnRunner
+from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
+from agent_ls.settings.layer import Layer
+from agent_ls.settings.merged import Settings
+from agent_ls.settings.mode_limits import ModeLimits
 from agent_ls.settings.paths import Paths
 from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
@@ -128,6 +132,7 @@ class Session:
             skills=skills,
             tracker=tracker,
             switch_mode=self.mode.switch,
+            keep_within_limits=self._keep_within_limits,
         )
         sandbox = SessionSandbox(
             paths=paths,
@@ -248,7 +253,8 @@ class Session:
         async with self._one_request:
             content = await keep_selections(prompt.content, self._workspace)
             # The settings name the variables that hold keys, and the prompt may quote a key.
-            await self._settings_cache.load()
+            loaded = await self._settings_cache.load()
+            _check_choices(prompt, loaded.layers)
             shown = self._keys.redact_prompt(prompt.content)
             prompt = prompt.model_copy(update={"content": content})
             if not self._is_stored:
@@ -286,10 +292,8 @@ class Session:
     async def set_mode(self, mode: Mode) -> None:
         """Changes the mode from the next tool call on, also in a running turn."""
         async with self._one_request:
-            if mode == "auto":
-                settings = (await self._settings_cache.load()).settings(is_trusted=False)
-                if settings.auto_forbidden_by:
-                    raise SessionError(auto_refusal(settings.auto_forbidden_by))
+            if refusal := ModeLimits.of((await self._settings_cache.load()).layers).refusal(mode):
+                raise SessionError(refusal)
             if not self._is_stored:
                 self.mode.choose(mode)
                 return
@@ -372,6 +376,12 @@ class Session:
                         notice = Notice(severity="info", message=describe(job, self._keys.redact))
                         self._log.add_event(self._events.next_envelope(None, None), notice)
 
+    def _keep_within_limits(self, settings: Settings, turn: Turn) -> None:
+        """Applies limits that have changed during a turn. Raises TurnStopped."""
+        if self.mode.has_turn_begun:
+            self.mode.keep_within(settings.mode_limits, turn)
+            self._tools.check_servers(settings)
+
     def _announce_job_end(self, job: Job) -> None:
         message = f"{describe(job, self._keys.redact)}\n{job.output.last_lines}".rstrip()
         notice = Notice(severity="warning" if job.exit_code else "info", message=message)
@@ -449,3 +459,19 @@ class Session:
     def _save_selection(self) -> Selection:
         self._log.save_selection(self.selection)
         return self.selection
+
+
+def _check_choices(prompt: PromptParams, layers: Sequence[Layer]) -> None:
+    """Raises SessionError if the prompt names a mode or a model that the administrator forbids.
+
+    Another agent's ban on `auto` leads to a stricter mode instead, so that a script still runs.
+    """
+    administrator, modes = Administrator.of(layers), ModeLimits.of(layers)
+    if administrator.is_broken:  # The turn will stop, and say what is wrong.
+        return
+    refusals = (
+        prompt.mode and not modes.is_listed(prompt.mode) and modes.refusal(prompt.mode),
+        prompt.model and administrator.model_limits.refusal(prompt.model),
+    )
+    if message := "\n".join(each for each in refusals if each):
+        raise SessionError(message)

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from agent_ls.agent.ending import TurnStopped
 from agent_ls.channel import Channel
 from agent_ls.masking.masks import Masks
 from agent_ls.session.mcp_offers import McpOffers
 from agent_ls.session.sandbox import SessionSandbox
 from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.settings.keys import ProviderKeys
+from agent_ls.settings.merged import Settings
 from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
 from agent_ls.tools.base import Tool
@@ -47,15 +49,23 @@ class SessionTools:
         self._offers, self.login_folder = McpOffers(mcp_pool.logins), mcp_pool.logins.folder
         # The MCP servers that the front end brings, beside those in the settings.
         self.editors_servers: Sequence[McpServer] = ()
+        self._wanted: Sequence[McpServer] = ()
 
     def start_servers(self) -> McpServers:
         """Starts the session's MCP servers that are not running, without waiting for them."""
         settings = self._settings.in_force
         forbidden = {each: settings.server_limits.refusal(each) for each in self.editors_servers}
         wanted = [*settings.mcp_servers, *(each for each, why in forbidden.items() if not why)]
+        self._wanted = wanted
         servers = self._pool.use(self, wanted, self._keys.env_for_children(settings))
         refusals = [*servers.refusals, *filter(None, forbidden.values())]
         return replace(servers, refusals=refusals, output_folder=self._log.output_folder)
+
+    def check_servers(self, settings: Settings) -> None:
+        """Raises TurnStopped if these settings forbid a server whose tools the turn has."""
+        if refusal := next(filter(None, map(settings.server_limits.refusal, self._wanted)), None):
+            message = f"The settings changed, so the turn stopped. {refusal}"
+            raise TurnStopped("blocked", message, remedy="retry")
 
     async def ready_servers(self, started: McpServers, channel: Channel) -> McpServers:
         """Waits briefly for the servers, offers the logins that they lack, and returns them."""

@@ -185,7 +185,7 @@ class TurnRunner:
         """
         notes: set[str] = set()
         while self.mode.current == "plan" and not self._is_prompt_waiting(spec.turn):
-            if not (decision := await offer_to_carry_out(spec.channel)):
+            if not (decision := await offer_to_carry_out(spec.channel, self.mode.limits.allowed)):
                 return
             # A program may give every question the same answer, and would never stop.
             if decision.mode == "plan" and decision.note in notes:
@@ -209,7 +209,7 @@ class TurnRunner:
     async def _prepare(self, turn: Turn) -> AgentSpec:
         """Settles the turn's settings, mode, model and servers. Returns the main agent's spec."""
         settings = await self.settings.begin_turn(turn)
-        self.mode.begin_turn(turn, settings.mode, settings.auto_forbidden_by)
+        self.mode.begin_turn(turn, settings.mode, settings.mode_limits)
         turn.budget.max_steps = settings.limits.steps
         turn.budget.max_usd = settings.limits.cost_usd
         if settings.flags.max_steps:

@@ -9,18 +9,20 @@ from agent_ls.dialects.files import Plugin, Unapplied
 from agent_ls.hooks.hook import Hook, Scope
 from agent_ls.protocol.base import Effort, Mode
 from agent_ls.rules.bounds import RUN_OUTSIDE
+from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.definitions.definition import Definition, Definitions
 from agent_ls.settings.definitions.merging import Powers, choose, run_once, unknown_tools
 from agent_ls.settings.flags import Flags
 from agent_ls.settings.instruction_options import merge_instruction_options
 from agent_ls.settings.later_keys import without_later_keys
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.merged import Settings, auto_forbidden_by, merge_change_rules, merge_limits
+from agent_ls.settings.merged import Settings, merge_change_rules, merge_limits
+from agent_ls.settings.mode_limits import ModeLimits
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.project_switches import ProjectSwitches
 from agent_ls.settings.provider_entries import merge_providers, unknown_providers
 from agent_ls.settings.repository import Repository
-from agent_ls.settings.sandbox import Applied, merge_sandbox
+from agent_ls.settings.sandbox import Applied, merge_sandbox, sandbox_warnings
 from agent_ls.settings.secrets import merge_secrets, secrets_warnings
 from agent_ls.settings.server_choice import ServerLimits, servers_on
 from agent_ls.settings.snapshot import Snapshot, changed_names
@@ -139,12 +141,13 @@ class LoadedSettings:
         limits = ServerLimits.of(every, self.root)
         refusals = {server: limits.refusal(server) for server in servers_on(in_force, every)}
         modes: list[Mode] = [file.mode for file in values if file.mode]
+        mode_limits, written_mode = ModeLimits.of(every), modes[-1] if modes else None
         efforts: list[Effort] = [file.effort for file in values if file.effort]
         return Settings(
             model=next((file.model for file in reversed(values) if file.model), None),
             effort=efforts[-1] if efforts else None,
             providers=merge_providers(in_force),
-            mode=modes[-1] if modes else "ask",
+            mode=mode_limits.default(written_mode),
             limits=flags.over(merge_limits(in_force, self.inherited_cap)),
             flags=flags,
             keep_sessions_days=next(
@@ -160,7 +163,8 @@ class LoadedSettings:
             sandbox=merge_sandbox(every, self.root, applied or {}, is_trusted=is_trusted),
             secrets=merge_secrets(every),
             instructions=merge_instruction_options(every),
-            auto_forbidden_by=auto_forbidden_by(every),
+            mode_limits=mode_limits,
+            model_limits=Administrator.of(every).model_limits,
             has_only_managed_rules=is_managed,
             additional_folders=[folder for layer in in_force for folder in layer.folders],
             templates=list(templates.by_name.values()),
@@ -181,6 +185,8 @@ class LoadedSettings:
                 *flag_warnings,
                 *unknown_tools(every_agent),
                 *secrets_warnings(every),
+                *sandbox_warnings(every),
+                *mode_limits.warnings(written_mode),
                 *telemetry_warnings(every),
                 *filter(None, refusals.values()),
             ],

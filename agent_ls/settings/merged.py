@@ -8,6 +8,7 @@ from agent_ls.agent.subagent import AgentDefinition
 from agent_ls.dialects.files import Plugin
 from agent_ls.hooks.events import BeforeTool
 from agent_ls.hooks.hook import Hook
+from agent_ls.models.limits import ModelLimits
 from agent_ls.protocol.base import Effort, Mode
 from agent_ls.rules.bounds import SandboxSettings
 from agent_ls.rules.change_rules import ChangePolicy, ChangeRules
@@ -17,6 +18,7 @@ from agent_ls.settings.definitions.merging import Powers
 from agent_ls.settings.flags import Flags
 from agent_ls.settings.instruction_options import InstructionOptions
 from agent_ls.settings.layer import Layer
+from agent_ls.settings.mode_limits import ModeLimits
 from agent_ls.settings.schema import Limits, Provider
 from agent_ls.settings.secrets import SecretSettings
 from agent_ls.settings.server_choice import ServerLimits
@@ -49,8 +51,8 @@ class Settings:
     changes: ChangeRules
     sandbox: SandboxSettings
     secrets: SecretSettings
-    # The setting and its file, if one forbids the mode `auto`.
-    auto_forbidden_by: str | None
+    mode_limits: ModeLimits
+    model_limits: ModelLimits
     # Only the administrator's allow rules count, so no answer may add one.
     has_only_managed_rules: bool
     # More folders whose files the agent may work on as it does on the project's.
@@ -80,11 +82,6 @@ class Settings:
     @property
     def plugin_instructions(self) -> list[Path]:
         return [path for plugin in self.plugins for path in plugin.instructions]
-
-
-def auto_forbidden_by(layers: Sequence[Layer]) -> str | None:
-    keys = ((layer.imported.forbids_auto_by, layer.file.path) for layer in layers)
-    return next((f"{key} in {path}" for key, path in keys if key), None)
 
 
 def merge_change_rules(layers: Sequence[Layer]) -> ChangeRules:

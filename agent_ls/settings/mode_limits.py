@@ -56,12 +56,19 @@ class ModeLimits:
         if mode in self.allowed:
             return mode
         stricter: list[Mode] = [each for each in self.allowed if is_stricter(each, mode)]
-        return min(stricter, key=lambda each: each == "plan", default=mode)
+        stricter.sort(key=lambda each: each == "plan")
+        return stricter[0] if stricter else mode
 
     def default(self, written: Mode | None) -> Mode:
         """Returns the mode of a chat that chooses none, given the one in the settings."""
         mode = self.in_place_of(written or "ask")
-        return mode if written or mode in self.allowed else next(iter(self.allowed), mode)
+        return self.allowed[0] if self.allowed and not written and self.refusal(mode) else mode
+
+    def warnings(self, written: Mode | None) -> list[str]:
+        """Returns a warning if the mode in the settings gives way to another."""
+        if not written or (mode := self.default(written)) == written:
+            return []
+        return [f"{self.refusal(written)} The default mode is {mode}."]
 
     def _forbidden_by(self, mode: Mode) -> str | None:
         if not self.is_listed(mode):

@@ -71,9 +71,8 @@ def rule_protections(settings: Settings) -> list[Protection]:
     entries = [*sandbox.deny_read, *sandbox.deny_write, *sandbox.denied_domains]
     names = [*(name for name, is_set in switches.items() if is_set), *(r.text for r in entries)]
     of_sandbox = (Protection(f"sandbox:{name}", f"the sandbox setting {name}") for name in names)
-    no_auto = (
-        [Protection("noAuto", "the ban on the mode auto")] if settings.auto_forbidden_by else []
-    )
+    is_banned = settings.mode_limits.auto_forbidden_by
+    no_auto = [Protection("noAuto", "the ban on the mode auto")] if is_banned else []
     return list(
         dict.fromkeys([*(_rule_protection(*each) for each in rules), *of_sandbox, *no_auto])
     )

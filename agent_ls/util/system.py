@@ -253,6 +253,20 @@ def copy_owner(original: os.stat_result, path: Path) -> None:
             os.chown(path, original.st_uid, original.st_gid)
 
 
+def can_plain_user_replace(path: Path) -> bool:
+    """Returns whether somebody other than an administrator can change or remove the file.
+
+    On Windows the answer is no, since Python does not read its access lists.
+    """
+    if sys.platform == "win32":
+        return False
+    try:
+        statuses = [each.stat() for each in (path, path.parent)]
+    except OSError:
+        return False
+    return any(s.st_uid != 0 or s.st_mode & (0o022 if s.st_gid else 0o002) for s in statuses)
+
+
 def comparable(path: Path | str) -> str:
     """Returns the path with slashes, and without the differences that the file system ignores."""
     text = str(path).replace(os.sep, "/")

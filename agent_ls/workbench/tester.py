@@ -21,6 +21,7 @@ from agent_ls.hooks.runner import HookRunner
 from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.masking.masker import Masker
 from agent_ls.models.base import Model
+from agent_ls.models.limits import ModelLimits
 from agent_ls.models.messages import model_message, user_message
 from agent_ls.protocol.events import Event, HookRun
 from agent_ls.protocol.questions import Question
@@ -67,6 +68,7 @@ class HookTester:
     model_name: str
     # For `prompt` hooks. Raises ModelError.
     connect_model: Callable[[], Awaitable[Model]]
+    model_limits: ModelLimits
     masker: Masker
     session_id: str = "sample"
 
@@ -153,6 +155,7 @@ class HookTester:
             _MODEL_IDLE_SECONDS,
             self.masker,
             TurnBudget(CostMeter()),
+            self.model_limits.check,
         )
         return new_engine(load_tested, model.consult)
 

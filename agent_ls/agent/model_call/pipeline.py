@@ -48,6 +48,8 @@ class ModelPipeline:
     masker: Masker
     masked_requests: MaskedRequests
     budget: TurnBudget
+    # Raises ModelError if the administrator forbids this model under a request's name.
+    check_model: Callable[[Model, str], None]
     # The setting that overrides the model's own window.
     context_tokens: int | None = None
     # A sub-agent may have nothing to say. For the main agent, that is a fault to retry.
@@ -106,6 +108,11 @@ class ModelPipeline:
             assert isinstance(result.event_after, BeforeModel)
             edited = result.event_after.request
             self._show_once(result, result.outcome.rewrite_summary)
+        if edited.model != request.model:
+            try:
+                self.check_model(self.model, edited.model)
+            except ModelError as error:
+                raise TurnStopped("blocked", f"A hook chose another model. {error}") from None
         if edited is not request:
             real, shown = (
                 [entry.content for entry in view(r, tool_text=True)] for r in (request, edited)
@@ -213,6 +220,7 @@ class ModelPipeline:
             elif piece.text:
                 show(piece)
 
+        self.check_model(self.model, request.model)
         try:
             reply = await retry.stream_once(self.model, request, on_progress, self.idle_seconds)
         except ModelError as error:

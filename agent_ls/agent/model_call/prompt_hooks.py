@@ -36,6 +36,7 @@ class PromptHookModel:
     idle_seconds: float
     masker: Masker
     budget: TurnBudget
+    check_model: Callable[[Model, str], None]
 
     async def consult(self, system: str, template: str, payload: str) -> str:
         """Returns the model's answer, without showing it. Raises HookFailed."""
@@ -51,6 +52,7 @@ class PromptHookModel:
                 self.masker,
                 MaskedRequests(self.masker.masks),
                 self.budget,
+                self.check_model,
                 is_limited=False,
             )
             payload = await self.masker.masked_json(payload, self.channel)

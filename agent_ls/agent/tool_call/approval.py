@@ -66,6 +66,10 @@ class PermissionSource(Protocol):
         """Adds allow rules for the session, or with `for_good` to the settings."""
         ...
 
+    def allows_mode(self, mode: Mode) -> bool:
+        """Returns whether the user may be offered to change to this mode."""
+        ...
+
     def switch_mode(self, asked_in: Mode, mode: Mode) -> None:
         """Changes the session's mode, if it is still `asked_in`."""
         ...
@@ -135,6 +139,8 @@ class Approval:
 
         A ruling can be slow, so it is repeated only after a question or a change of mode.
         """
+        if self.call.user_said_yes:  # The settings may have changed while the question was open.
+            await self.hooks.review_and_load()
         policy = self.call.policy
         self.call.placement = self.call.placement or chosen.ruling.placement
         is_after_yes = self.call.user_said_yes and not self._rechecked_in
@@ -288,7 +294,9 @@ class Approval:
                 uses = [edit.use for edit in candidate.edits] or [use]
                 calls = [(each.access, Request(each.name, each.args)) for each in uses]
                 wider = await asyncio.to_thread(suggest_for_all, calls, policy)
-            if self.call.channel.is_attended:
+            if not self.permissions.allows_mode("edit"):
+                wider = replace(wider, is_allowed_in_edit_mode=False)
+            if self.call.channel.is_attended and self.permissions.allows_mode("sandbox"):
                 is_confinable = await asyncio.to_thread(runs_in_sandbox, use.access, policy)
                 wider = replace(wider, is_allowed_in_sandbox=is_confinable)
         question = await asyncio.to_thread(

@@ -185,12 +185,10 @@ class AcpAgent:
         with _as_request_errors():
             content = [block for given in prompt for block in blocks_of(given)]
             async with opened.in_order:
-                # Named, so that the mode the client shows wins over one that another window stored.
-                mode = opened.session.mode.known_choice
                 params = PromptParams(
                     content=content,
                     session_id=session_id,
-                    mode=mode,
+                    mode=await opened.options.mode_for_prompt(),
                     model=opened.options.model,
                     effort=opened.options.effort,
                 )
@@ -254,12 +252,14 @@ class AcpAgent:
             )
             for c in (await listings.list_commands(project)).commands
         ]
-        mode = opened.options.mode = session.mode.shown or settings.mode
+        mode = settings.mode_limits.in_place_of(session.mode.shown or settings.mode)
+        opened.options.mode = mode
         session.mode.mark_announced(mode)
         modes = schema.SessionModeState(
             current_mode_id=mode,
             available_modes=[
-                schema.SessionMode(id=m, name=m.title(), description=d) for m, d in MODES.items()
+                schema.SessionMode(id=m, name=m.title(), description=MODES[m])
+                for m in opened.options.modes
             ],
         )
         self._after_answer[session.id] = schema.AvailableCommandsUpdate(available_commands=commands)

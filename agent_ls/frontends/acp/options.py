@@ -43,6 +43,20 @@ class SessionOptions:
         self._listing: asyncio.Task[None] | None = None
         self._known: list[_Option] = []
 
+    @property
+    def modes(self) -> list[Mode]:
+        """Those to offer: the allowed ones, and the current one, which a client must find."""
+        allowed = self._settings.mode_limits.allowed
+        return [mode for mode in MODES if mode in allowed or mode == self.mode]
+
+    async def mode_for_prompt(self) -> Mode | None:
+        """Returns the mode that the client shows, unless that has since been forbidden.
+
+        It goes with each prompt, so that it wins over one that another window has stored.
+        """
+        mode = self._session.mode.known_choice
+        return mode if mode and mode in await listings.list_modes(self._project) else None
+
     def for_answer(self) -> list[_Option]:
         """Returns all the options, which the client then counts as knowing."""
         self._known = [self._mode_option(), self._model_option(), self._effort_option()]
@@ -97,10 +111,11 @@ class SessionOptions:
     def _current_model(self) -> str | None:
         """Returns the next prompt's model, or None if that prompt will find one or ask."""
         only_default = self._defaults[0] if len(self._defaults) == 1 else None
-        return self.model or self._session.selection.model or self._settings.model or only_default
+        model = self.model or self._session.selection.model or self._settings.model or only_default
+        return model if model and self._settings.model_limits.allows(model) else None
 
     def _mode_option(self) -> schema.SessionConfigOptionSelect:
-        values = [_value(mode, mode.title(), meaning) for mode, meaning in MODES.items()]
+        values = [_value(mode, mode.title(), MODES[mode]) for mode in self.modes]
         return schema.SessionConfigOptionSelect(
             id="mode", name="Mode", category="mode", current_value=self.mode, options=values
         )
@@ -108,7 +123,11 @@ class SessionOptions:
     def _model_option(self) -> schema.SessionConfigOptionSelect:
         current = self._current_model()
         names = dict.fromkeys([self._settings.model, *self._defaults, *self._listed, current])
-        values = [_value(name, name) for name in names if name]
+        values = [
+            _value(name, name)
+            for name in names
+            if name and self._settings.model_limits.allows(name)
+        ]
         if not current:
             values.insert(0, _value(_DEFAULT, "Default", "The first prompt finds one, or asks"))
         return schema.SessionConfigOptionSelect(

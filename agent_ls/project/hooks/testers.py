@@ -90,5 +90,6 @@ async def _tester(
         keys.withheld(settings),
         names[0].partition("/")[2] if names else "model",
         connect_model,
+        settings.model_limits,
         Masker(project.workspace, lambda: secret_sources(settings, keys)),
     )

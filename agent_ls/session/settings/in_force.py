@@ -56,11 +56,13 @@ class SessionSettings:
         skills: ActiveSkills,
         tracker: ChangeTracker,
         switch_mode: Callable[[Mode], None],
+        keep_within_limits: Callable[[Settings, Turn], None],
     ) -> None:
+        """`keep_within_limits` gets settings that change during a turn, and can end that turn."""
         self._paths, self._workspace, self._cache, self._keys = paths, workspace, cache, keys
         self._project_trust, self._trust, self._grants = project_trust, trust, grants
         self._guards, self._skills, self._tracker = guards, skills, tracker
-        self._switch_mode = switch_mode
+        self._switch_mode, self._keep_within_limits = switch_mode, keep_within_limits
         self._sandbox_offer = SandboxOffer(project_trust)
         self._loaded: LoadedSettings | None = None
         self._settings: Settings | None = None
@@ -223,6 +225,8 @@ class SessionSettings:
         await notices.announce_imports(
             channel, loaded, settings, self._project_trust, is_trusted=is_trusted
         )
+        if is_mid_turn:
+            self._keep_within_limits(settings, turn)
         notices.report_warnings(channel, settings)
         self._loaded, self._settings, self.is_trusted = loaded, settings, is_trusted
         return loaded

@@ -27,7 +27,7 @@ async def offer_mode(
         return None
     mode, layer = wanted
     key = f"mode {mode}"
-    if mode not in _EFFECTS or (mode == "auto" and settings.auto_forbidden_by):
+    if mode not in _EFFECTS or settings.mode_limits.refusal(mode):
         return None
     if key in (await trust.read_record(loaded)).announced_imports:
         return None
@@ -37,7 +37,7 @@ async def offer_mode(
         title=f"Start in the mode {mode}, as {agent_of(layer)} does?",
         message=f"{show(loaded.root, layer.file.path)} sets that mode. {_EFFECTS[mode]}",
         options=[
-            Option(id="deny", label="No, stay in the mode ask"),
+            Option(id="deny", label=f"No, stay in the mode {settings.mode}"),
             Option(id="allow", label=f"Yes, in {where}"),
         ],
     )

@@ -191,7 +191,7 @@ function commandsOf(deps: Dependencies) {
     chooseMode: (from?: From) =>
       choose(
         viewOf(from),
-        (chat) => pickMode(inUse(chat).mode),
+        (chat) => pickMode(inUse(chat).mode, statusOf(chat)?.modes),
         (chat, mode) => chat.chooseMode(mode),
       ),
     setKey: (known?: { provider?: string }) => setKey(views.focused, known?.provider),

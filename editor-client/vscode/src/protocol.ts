@@ -1021,7 +1021,7 @@ export interface Answer {
   note?: string;
 }
 /**
- * Fails as a prompt with this model would, if the name's form or provider is wrong.
+ * Fails as a prompt with this model would, if the name is wrong or is not allowed.
  */
 export interface CheckModelParams {
   model: string;
@@ -1063,6 +1063,10 @@ export interface Status {
    * That of the named session's running turn, or else of its next one.
    */
   mode: "plan" | "ask" | "edit" | "sandbox" | "auto";
+  /**
+   * The modes that may be chosen. Absent if all of them may.
+   */
+  modes?: ("plan" | "ask" | "edit" | "sandbox" | "auto")[];
   /**
    * `trusted` also if the project has nothing that needs it, or the chat on screen trusts it.
    */

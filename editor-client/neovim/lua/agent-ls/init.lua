@@ -20,7 +20,8 @@ local MODEL_EVENTS = { thought = true, text = true, toolCall = true }
 -- `chosen` goes with the next prompt. `turns` are those that can be undone.
 -- `waiting` has the prompts that are not accepted yet. Its first has been sent.
 -- `turn_with_mode` is the last turn whose mode was asked for.
-local state = { session = nil, turn_with_mode = nil, chosen = {}, turns = {}, waiting = {}, commands = {} }
+-- `modes` are those that the server last said may be chosen.
+local state = { session = nil, turn_with_mode = nil, chosen = {}, turns = {}, waiting = {}, commands = {}, modes = MODES }
 
 local function show_event(event)
   if event.type == "turnStarted" then
@@ -69,6 +70,15 @@ local function fetch_mode(event)
   server.request("agent/_status", { sessionId = event.sessionId }, function(current)
     if event.turnId == state.turns[#state.turns] then
       status.set_mode(current.mode)
+    end
+  end)
+end
+
+local function fetch_allowed_modes(on_fetched)
+  server.request("agent/_status", {}, function(current)
+    state.modes = current.modes or MODES
+    if on_fetched then
+      on_fetched()
     end
   end)
 end
@@ -127,6 +137,11 @@ local function send_next()
       advance_queue()
     end
   end, function(is_refused)
+    if is_refused and params.mode then
+      -- Else a forbidden mode would fail every prompt.
+      clear_choice("mode")
+      vim.notify(("agent-ls: the mode is not changed to %s."):format(params.mode))
+    end
     if is_refused and params.model then
       -- Else a model that does not exist would fail every prompt.
       clear_choice("model")
@@ -176,6 +191,7 @@ server.on_start = function()
   server.request("agent/listCommands", {}, function(listed)
     state.commands = listed.commands
   end)
+  fetch_allowed_modes()
 end
 
 server.on_exit = function()
@@ -293,7 +309,9 @@ end
 
 function M.mode(name)
   if name == "" then
-    return pick(MODES, { prompt = "Mode" }, set_mode)
+    return fetch_allowed_modes(function()
+      pick(state.modes, { prompt = "Mode" }, set_mode)
+    end)
   end
   if not vim.list_contains(MODES, name) then
     return vim.notify("agent-ls: the modes are " .. table.concat(MODES, ", "), vim.log.levels.ERROR)
@@ -333,7 +351,7 @@ function M.compact(instructions)
 end
 
 function M.modes(lead)
-  return starting_with(lead, MODES)
+  return starting_with(lead, state.modes)
 end
 
 function M.efforts(lead)

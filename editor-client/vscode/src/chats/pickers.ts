@@ -8,8 +8,11 @@ import { MODES } from "../shared/modes";
 /** Returns the icon of a row, which is a tick for the current choice. */
 export const mark = (isCurrent: boolean) => new vscode.ThemeIcon(isCurrent ? "check" : "blank");
 
-export async function pickMode(current?: Mode): Promise<Mode | undefined> {
-  const items = (Object.keys(MODES) as Mode[]).map((mode) => ({
+export async function pickMode(
+  current?: Mode,
+  allowed = Object.keys(MODES) as Mode[],
+): Promise<Mode | undefined> {
+  const items = allowed.map((mode) => ({
     label: MODES[mode].name,
     description: MODES[mode].meaning,
     iconPath: mark(mode === current),

@@ -33,6 +33,7 @@ const DECLINED = untrusted("You declined this project's settings, so its hooks d
 export function Welcome({ server, choice, isTour }: ViewState) {
   if (isTour && choice.model === TOUR_MODEL) return <TourWelcome server={server} />;
   const { status, hooks } = server.phase === "running" ? server : {};
+  const mayUseSandbox = status?.modes?.includes("sandbox") ?? true;
   return (
     <div class="welcome">
       <header>
@@ -50,7 +51,7 @@ export function Welcome({ server, choice, isTour }: ViewState) {
       )}
       {status?.trust === "undecided" && <ProblemCard problem={UNDECIDED} />}
       {status?.trust === "declined" && <ProblemCard problem={DECLINED} />}
-      {status && (choice.mode ?? status.mode) !== "sandbox" && <SandboxOffer />}
+      {status && mayUseSandbox && (choice.mode ?? status.mode) !== "sandbox" && <SandboxOffer />}
       {status && (status.isMasking ? <MaskingIsOn /> : <MaskingOffer />)}
       {hooks && <HookList hooks={hooks} />}
     </div>
