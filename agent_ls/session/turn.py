@@ -6,6 +6,7 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any
 
+from agent_ls.agent.attachments import AttachmentFailed
 from agent_ls.agent.budget import TurnBudget
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.models.base import ModelError
@@ -21,13 +22,15 @@ _INTERRUPTED = "The editor was closed or reloaded during this turn."
 _INTERRUPTED_EARLY = "The editor was closed or reloaded before this turn began."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Requirements:
     """What a script that relies on a turn's result requires of it."""
 
     # The prompt is not sent unless every attachment can be read.
     needs_attachments: bool = False
     output_schema: Json | None = None
+    # Set by the turn if it ends for that reason, which its `turnEnded` gives only in words.
+    has_failed_attachment: bool = False
 
 
 class Turn:
@@ -106,7 +109,11 @@ class Turn:
         self.channel.emit(ending.model_copy(update={"is_unsent": not self.is_sent or None}))
 
     def _ending(self) -> TurnEnded:
-        return self._cancellation() if self.task.cancelled() else _ending_of(self.task.exception())
+        if self.task.cancelled():
+            return self._cancellation()
+        error = self.task.exception()
+        self.requirements.has_failed_attachment = isinstance(error, AttachmentFailed)
+        return _ending_of(error)
 
     def _cancellation(self) -> TurnEnded:
         if not self.is_interrupted:

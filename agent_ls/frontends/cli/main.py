@@ -44,9 +44,19 @@ def _parser() -> argparse.ArgumentParser:
     run = command("run", "take one turn in the current folder", _EXIT_CODES)
     run.add_argument("prompt", metavar="PROMPT", help="what to do, or - to read it from stdin")
     run.add_argument("--json", action="store_true", help="print one event a line")
+    run.add_argument("--result", action="store_true", help="print only one JSON object, at the end")
+    run.add_argument(
+        "--output-schema",
+        metavar="FILE",
+        help="have the answer fit this JSON Schema; implies --result",
+    )
     add_shared_flags(run)
     run.add_argument(
-        "--attach", metavar="PATH", action="append", default=[], help="a file or image to send"
+        "--attach",
+        metavar="PATH",
+        action="append",
+        default=[],
+        help="a file, folder or image to send, or - for stdin",
     )
 
     sessions = command("sessions", "list this folder's chats, the last used first")

@@ -2,10 +2,12 @@
 
 import argparse
 import asyncio
+import json
 import shlex
 import sys
 from pathlib import Path
 
+from agent_ls.agent.output_schema import Mismatch, parse_answer
 from agent_ls.frontends.cli import console
 from agent_ls.frontends.cli.options import (
     USAGE_EXIT_CODE,
@@ -15,15 +17,16 @@ from agent_ls.frontends.cli.options import (
     process_flags,
     prompt_params,
 )
-from agent_ls.frontends.cli.terminal import Terminal
+from agent_ls.frontends.cli.result import TurnResult
+from agent_ls.frontends.cli.run_input import RunInput, read_input
+from agent_ls.frontends.cli.terminal import Printed, Terminal
 from agent_ls.frontends.wording import ending_text, summarize_cost
-from agent_ls.protocol.content import MAX_PROMPT_CHARS, Block, FileBlock, TextBlock
 from agent_ls.protocol.events import TurnEnded
-from agent_ls.protocol.methods import PromptParams
+from agent_ls.session.turn import Requirements
 from agent_ls.store.replay import SessionError
-from agent_ls.util.encoding import decode_text
-from agent_ls.util.system import has_piped_input, on_exit_signal
-from agent_ls.util.text import counted
+from agent_ls.util.jsonc import Json
+from agent_ls.util.system import on_exit_signal
+from agent_ls.util.text import counted, one_line
 
 _EXIT_CODES = {"done": 0, "blocked": 3, "cancelled": 130}
 
@@ -31,63 +34,87 @@ _EXIT_CODES = {"done": 0, "blocked": 3, "cancelled": 130}
 def run(options: argparse.Namespace) -> int:
     """Takes one turn, and returns the exit code for how it ended."""
     try:
-        return asyncio.run(_take_turn(_prompt(options), options))
+        prints, given = _printed(options), read_input(options)
+        if given.text.strip() == "/retry" and not (options.resume or options.continues):
+            raise UsageError("/retry needs the chat to retry: add --continue or --resume SESSION.")
+        return asyncio.run(_take_turn(given, options, prints))
     except (UsageError, SessionError) as error:
         console.tell(f"agent-ls: {error}", "red")
         return USAGE_EXIT_CODE
 
 
-def _prompt(options: argparse.Namespace) -> PromptParams:
-    """Builds the prompt from the arguments and stdin. Raises UsageError."""
-    # Four bytes a character at most, so this much is enough to see that it is over the limit.
-    is_piped = options.prompt == "-"
-    piped = decode_text(sys.stdin.buffer.read(MAX_PROMPT_CHARS * 4 + 8) if is_piped else b"")
-    text = piped.text if is_piped else options.prompt
-    # Input over the limit is refused, and may have been cut in the middle of a character.
-    if piped.invalid and len(text) <= MAX_PROMPT_CHARS:
-        console.tell(piped.invalid.warning("stdin"), "yellow")
-    if text.strip() == "/retry" and not (options.resume or options.continues):
-        raise UsageError("/retry needs the chat to retry: add --continue or --resume SESSION.")
-    if not is_piped and has_piped_input():
-        console.tell("Stdin is not read. To send it, give - as the prompt.", "yellow")
-    for name in options.attach:
-        if not Path(name).exists():
-            raise UsageError(f"cannot attach {name}: there is no such file or folder.")
-    content: list[Block] = [TextBlock(text=text)]
-    content += [FileBlock(uri=Path(name).absolute().as_uri()) for name in options.attach]
-    return prompt_params(options, content)
+def _printed(options: argparse.Namespace) -> Printed:
+    if not options.result and options.output_schema is None:
+        return "events" if options.json else "text"
+    if options.json:
+        flag = "--result" if options.result else "--output-schema"
+        raise UsageError(f"{flag} prints one object, and --json prints events. Give only one.")
+    return "result"
 
 
-async def _take_turn(prompt: PromptParams, options: argparse.Namespace) -> int:
-    terminal = Terminal(Path.cwd(), as_json=options.json)
-    project = await open_project(options, terminal)
-    prompt = prompt.model_copy(update={"session_id": await chosen_session(options, project)})
-    accepted = await project.prompt(prompt)
+async def _take_turn(given: RunInput, options: argparse.Namespace, prints: Printed) -> int:
+    result = TurnResult()
+    requirements = Requirements(prints == "result", given.output_schema)
+    project = await open_project(options, Terminal(Path.cwd(), result, prints))
+    resumed = await chosen_session(options, project)
+    session = project.sessions.get(resumed) if resumed else project.sessions.create()
+    with given.content(session.output_folder, project.keys.redact_typed) as content:
+        prompt = prompt_params(options, content).model_copy(update={"session_id": session.id})
+        await project.prompt(prompt, requirements)
     on_exit_signal(project.sessions.cancel_all)
-    session = project.sessions.get(accepted.session_id)
     await session.until_idle()
     left_running = [console.printable(job.command) for job in session.running_jobs]
     await project.close()
 
-    assert terminal.ending
-    if options.json and terminal.ending.message:
-        console.tell(ending_text(terminal.ending))
+    assert result.ending
+    reason = result.ending.reason
+    if prints == "events" and result.ending.message:
+        console.tell(ending_text(result.ending))
+    _tell_what_was_stopped(result, left_running)
+    if prints != "events" and (cost := summarize_cost(result.cost, "turn")):
+        whole = summarize_cost(result.usages[-1].chat_cost) if resumed else None
+        console.tell(f"{cost.text} {whole.text}" if whole else cost.text, "dim")
+    if prints == "text":
+        _tell_how_to_go_on(result, [*process_flags(options), "--resume", session.id])
+    elif prints == "result":
+        reason = _print_result(result, session.id, project.paths.root, given.output_schema)
+    return USAGE_EXIT_CODE if requirements.has_failed_attachment else _EXIT_CODES.get(reason, 1)
+
+
+def _print_result(result: TurnResult, session_id: str, root: Path, schema: Json | None) -> str:
+    """Prints the one object of --result, and returns its reason."""
+    printed = result.to_wire(session_id, root)
+    if schema is not None:
+        printed["output"] = None
+        try:
+            if printed["reason"] == "done":
+                printed["output"] = parse_answer(result.text, schema)
+        except Mismatch as mismatch:  # A built-in command's answer, which no agent has checked.
+            console.tell(f"The answer {mismatch}", "red")
+            printed["reason"] = "error"
+    if omitted := result.changes.omitted:
+        console.tell(f"The result leaves out {counted(omitted, 'more changed file')}.", "yellow")
+    console.write(sys.stdout, json.dumps(printed) + "\n")
+    return printed["reason"]
+
+
+def _tell_what_was_stopped(result: TurnResult, left_running: list[str]) -> None:
     if left_running:
         heading = f"Ended {counted(len(left_running), 'background command')} with this run:"
         console.tell("\n  ".join([heading, *left_running]), "yellow")
-    if terminal.denied:
-        console.tell("\n  ".join(["Denied:", *terminal.denied]), "yellow")
-    if not options.json and (cost := summarize_cost(terminal.turn_cost, "turn")):
-        whole = summarize_cost(terminal.chat_cost) if prompt.session_id else None
-        console.tell(f"{cost.text} {whole.text}" if whole else cost.text, "dim")
-    resume = shlex.join(["agent-ls", "run", *process_flags(options), "--resume", session.id])
-    if not options.json and _can_be_retried(terminal.ending):
-        remedy = terminal.ending.remedy
+    if denied := [f"{d.call.title}: {one_line(d.result.shown_output, 200)}" for d in result.denied]:
+        console.tell("\n  ".join(["Denied:", *denied]), "yellow")
+
+
+def _tell_how_to_go_on(result: TurnResult, flags: list[str]) -> None:
+    assert result.ending
+    resume = shlex.join(["agent-ls", "run", *flags])
+    if _can_be_retried(result.ending):
+        remedy = result.ending.remedy
         model = " --model PROVIDER/NAME" if remedy and remedy.action == "chooseModel" else ""
         console.tell(f"To try again: {resume}{model} /retry", "dim")
-    elif not options.json and terminal.has_progress:
+    elif result.usages:  # A model has replied, so the chat is worth resuming.
         console.tell(f"To go on: {resume} PROMPT", "dim")
-    return _EXIT_CODES.get(terminal.ending.reason, 1)
 
 
 def _can_be_retried(ending: TurnEnded) -> bool:

@@ -8,69 +8,50 @@ import sys
 import textwrap
 import threading
 from pathlib import Path
+from typing import Literal
 
 from agent_ls.editor import Buffers, NoBuffers, NoView, View
 from agent_ls.frontends.cli import console
 from agent_ls.frontends.cli.event_lines import EventLines
 from agent_ls.frontends.cli.questions import QuestionDialog
+from agent_ls.frontends.cli.result import TurnResult
 from agent_ls.frontends.wording import shown_message
 from agent_ls.protocol.events import (
-    ChatCost,
     Envelope,
     Event,
     TextDelta,
-    ToolCalled,
     ToolFinished,
     ToolOutput,
     TurnEnded,
-    Usage,
     event_to_wire,
 )
 from agent_ls.protocol.questions import Answer, Question
 from agent_ls.util.system import discard_typed_input
-from agent_ls.util.text import one_line
 
+# What stdout gets: the model's text, each event, or nothing before the result.
+Printed = Literal["text", "events", "result"]
 # More than a terminal lets one line have, so a line is always read whole.
 _MAX_LINE_BYTES = 65536
 
 
 class Terminal:
-    """Draws the events of one `agent-ls run`, and asks its questions one at a time.
+    """Draws the events of one `agent-ls run`, and asks its questions one at a time."""
 
-    It also keeps what the command reports at the end: the turn's ending, denials and cost.
-    """
-
-    def __init__(self, root: Path, *, as_json: bool) -> None:
+    def __init__(self, root: Path, result: TurnResult, prints: Printed) -> None:
+        """`result` gets every event too."""
         self.is_attended = console.is_attended()
         self.buffers: Buffers = NoBuffers()
         self.view: View = NoView()
         self._question_lock = asyncio.Lock()
         self._is_mid_output = False
-        self.ending: TurnEnded | None = None
-        self.denied: list[str] = []
-        # A model has replied, so the chat is worth resuming.
-        self.has_progress = False
-        self.turn_cost = ChatCost()
-        self.chat_cost: ChatCost | None = None
-        self._as_json = as_json
-        self._titles: dict[str, str] = {}
+        self._result, self._prints = result, prints
+        self._text_stream = sys.stdout if prints == "text" else sys.stderr
         self._lines = EventLines(root, ">")
         self._open_message: str | None = None
 
     def emit(self, envelope: Envelope, event: Event) -> None:
-        match event:
-            case ToolCalled():
-                self._titles[event.call_id] = event.title
-            case ToolFinished(status="denied"):
-                why = one_line(event.shown_output, 200)
-                self.denied.append(f"{self._titles[event.call_id]}: {why}")
-            case Usage():
-                self.has_progress = True
-                self.turn_cost = self.turn_cost.plus(event.cost_usd)
-                self.chat_cost = event.chat_cost
-            case TurnEnded():
-                self.ending = event
-        if self._as_json:
+        self._result.add(envelope, event)
+        if self._prints == "events":
             console.write(sys.stdout, json.dumps(event_to_wire(envelope, event)) + "\n")
         else:
             self._draw(envelope, event)
@@ -109,7 +90,7 @@ class Terminal:
             self._end_line()
         if delta.text and not delta.replace:
             self._open_message = delta.message_id
-            console.write(sys.stdout, console.printable(delta.text.removesuffix("\r")))
+            console.write(self._text_stream, console.printable(delta.text.removesuffix("\r")))
 
     def _end_line(self) -> None:
         """Ends any line that streamed output or a streamed answer has left open."""
@@ -118,7 +99,7 @@ class Terminal:
             console.write(sys.stderr, "\n")
         if self._open_message:
             self._open_message = None
-            console.write(sys.stdout, "\n")
+            console.write(self._text_stream, "\n")
 
 
 async def _read_reply(prompt: str) -> str | None:
