@@ -5,6 +5,7 @@ from functools import partial
 
 from agent_ls.agent.slash import summaries, user_commands
 from agent_ls.models.base import ModelError, NotFoundError
+from agent_ls.models.catalog import Catalog
 from agent_ls.project.file_names import resolve_names
 from agent_ls.project.project import Project
 from agent_ls.protocol.base import MODES, Mode
@@ -33,12 +34,12 @@ async def status(project: Project, session_id: str | None) -> Status:
     _, is_trusted = await project.load_with_trust(session_id)
     session = project.sessions.find_open(session_id)
     mode = (session.mode.shown if session else None) or settings.mode
-    allowed = settings.mode_limits.allowed
+    allowed, catalog = settings.mode_limits.allowed, project.catalog(settings)
     return Status(
         model=usual[0] if provider else None,
         effort=settings.effort,
         is_scripted=provider == "script",
-        needs_key=not found or project.catalog(settings).lacks_key(provider),
+        needs_key=catalog.lacks_key(provider) if found else _lacks_every_key(catalog),
         mode=settings.mode_limits.in_place_of(mode),
         modes=None if allowed == list(MODES) else allowed,
         trust=TRUST_NAMES[is_trusted],
@@ -117,6 +118,12 @@ async def check_ignored(project: Project, uri: str) -> IsIgnoredResult:
     # A settings file that cannot be read may have a rule for it.
     is_in_doubt = bool(settings.errors) or not uri.startswith("file:")
     return IsIgnoredResult(is_ignored=is_in_doubt or await asyncio.to_thread(is_covered))
+
+
+def _lacks_every_key(catalog: Catalog) -> bool:
+    """Returns whether no model was found for want of a key, and not because of a policy."""
+    lacking = [catalog.lacks_key(endpoint.provider) for endpoint in catalog.endpoints]
+    return catalog.limits.patterns is None or (bool(lacking) and all(lacking))
 
 
 def _denying(project: Project, settings: Settings) -> Policy:

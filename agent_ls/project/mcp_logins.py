@@ -78,6 +78,9 @@ async def _find(project: Project, name: str) -> tuple[McpServer, dict[str, str]]
     servers = {server.name: server for server in settings.mcp_servers}
     if name in servers:
         return servers[name], project.keys.env_for_children(settings)
+    defined = (server for layer in loaded.layers for server in layer.servers if server.name == name)
+    if refusal := next(filter(None, map(settings.server_limits.refusal, defined)), None):
+        raise LoginError(refusal)
     if any(server.name == name for server in loaded.settings(is_trusted=True).mcp_servers):
         raise LoginError(
             f"The MCP server {name} is this project's, which needs trust. {HOW_TO_TRUST}"

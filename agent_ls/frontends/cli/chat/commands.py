@@ -119,11 +119,12 @@ class ChatCommands:
         self._tell(f"\n{_KEYS}")
 
     async def _modes(self) -> list[Choice]:
-        return [Choice(*each) for each in MODES.items()]
+        return [Choice(mode, MODES[mode]) for mode in await listings.list_modes(self._project)]
 
     async def _mode(self, mode: str) -> None:
         if mode not in MODES:
-            raise SessionError(f'There is no mode "{mode}". Choose one of {", ".join(MODES)}.')
+            allowed = ", ".join(await listings.list_modes(self._project))
+            raise SessionError(f'There is no mode "{mode}". Choose one of {allowed}.')
         await self._chat.set_mode(mode)
 
     async def _models(self) -> list[Choice]:

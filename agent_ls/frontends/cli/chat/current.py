@@ -40,6 +40,8 @@ class CurrentChat:
         """Returns the line below the input."""
         usual, usage, chosen = self._usual, self._editor.usage, self.session.selection
         mode = self.session.mode.shown or (usual and usual.mode)
+        if usual and usual.modes and mode not in usual.modes:
+            mode = None  # The next turn will say which takes its place.
         effort = None if self.effort == "default" else self.effort or chosen.effort
         effort = effort or (usual and usual.effort)
         cost = summarize_cost(usage.cost)
@@ -94,7 +96,7 @@ class CurrentChat:
         """Turns to a new chat with the same mode, model and effort."""
         chosen = self.session.selection
         session = self._project.sessions.create()
-        if chosen.mode:
+        if chosen.mode and chosen.mode in await listings.list_modes(self._project):
             await session.set_mode(chosen.mode)
         self.model, self.effort = self.model or chosen.model, self.effort or chosen.effort
         self.session, self.is_stored = session, False
