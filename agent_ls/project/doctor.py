@@ -16,8 +16,10 @@ from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.switches import hooks_on
+from agent_ls.settings.telemetry import merge_telemetry
 from agent_ls.settings.unapplied import as_lines, never_run, unapplied_in
 from agent_ls.settings.watch import Watch
+from agent_ls.telemetry.exporter import ExportError, check_collector
 from agent_ls.trust.questions import HOW_TO_TRUST, unreviewed_warning
 from agent_ls.util.text import counted
 from agent_ls.workbench.checking.checks import hook_files, problems_in
@@ -41,6 +43,8 @@ async def examine(
     for check in await asyncio.to_thread(list, _local_checks(paths, loaded, settings, is_trusted)):
         yield check
     for check in await _sandbox(project, loaded, is_trusted=is_trusted is True):
+        yield check
+    for check in await _telemetry(loaded):
         yield check
     chosen = replace(settings, model=model or settings.model)
     async for check in model_checks(catalog, chosen, paths, is_live=is_live):
@@ -136,3 +140,19 @@ async def _sandbox(project: Project, loaded: LoadedSettings, *, is_trusted: bool
         check = Check(topic="sandbox", status="ok", message=f"Its self-test passed. {use}")
     unused = unused_sandboxes(loaded.layers, applied)
     return [check, *(Check(topic="sandbox", status="warning", message=m) for m in unused)]
+
+
+async def _telemetry(loaded: LoadedSettings) -> list[Check]:
+    """Tries the collector, if there is one, with a request that holds no spans."""
+    if not (telemetry := merge_telemetry(loaded.layers)):
+        return [Check(topic="telemetry", status="ok", message="It is off, so no traces are sent.")]
+    what = "with" if telemetry.include_content else "without"
+    state = f"Traces go to {telemetry.shown_url}, {what} prompts, arguments and output"
+    checks = [
+        Check(topic="telemetry", status="ok", message=f"{state}, as {telemetry.source} says.")
+    ]
+    try:
+        await check_collector(telemetry)
+    except ExportError as error:
+        checks.append(Check(topic="telemetry", status="error", message=str(error)))
+    return checks

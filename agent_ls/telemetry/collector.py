@@ -5,7 +5,6 @@ import getpass
 import logging
 import socket
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
@@ -23,6 +22,7 @@ from agent_ls.util import http
 from agent_ls.util.text import counted, one_line
 
 _SPANS_A_REQUEST = 100
+_CHECK_VARIABLES = "Check the variables that start with OTEL_EXPORTER_OTLP."
 _SCOPE = InstrumentationScope("agent-ls", __version__)
 _IDS = RandomIdGenerator()
 
@@ -55,7 +55,7 @@ class Collector:
             if problem := self.problem:
                 return problem
             if result is not SpanExportResult.SUCCESS:
-                return "the SDK refused them. Check the variables that start with OTEL_."
+                return f"the SDK refused them. {_CHECK_VARIABLES}"
         return None
 
     @property
@@ -74,7 +74,7 @@ class Collector:
             return f"{answer}. Look at the collector's log."
         if last.status_code >= 300 or "html" in last.headers.get("Content-Type", ""):
             answer = answer if last.status_code >= 300 else "it answered with a web page"
-            return f"{answer}. Check that {address} is an OTLP/HTTP address, usually on port 4318."
+            return f"{answer}. {_wrong_address(address)}"
         if rejected := _rejected_spans(last.content):
             return f"it rejected {counted(rejected, 'span')}. Look at the collector's log."
         return None
@@ -140,17 +140,24 @@ def _rejected_spans(body: bytes) -> int:
 
 def _explain_error(error: BaseException, address: str) -> str:
     """Words the first cause. The later ones are long, and quote the address with its token."""
-    kinds = set()
-    while True:
-        kinds.add(type(error).__name__)
-        if not (cause := error.__cause__ or error.__context__):
-            break
-        error = cause
-    if "InvalidHeader" in kinds:
-        return "a header is not valid. Check the variable OTEL_EXPORTER_OTLP_HEADERS."
-    reason: Any = getattr(error, "verify_message", None) or getattr(error, "strerror", None)
-    reason = one_line(reason or type(error).__name__).rstrip(".")
+    chain = [error]
+    while cause := chain[-1].__cause__ or chain[-1].__context__:
+        chain.append(cause)
+    first, kinds = chain[-1], {kind.__name__ for each in chain for kind in type(each).__mro__}
+    detail = getattr(first, "verify_message", None) or getattr(first, "strerror", None)
+    reason = one_line(detail or type(first).__name__).rstrip(".")
+    if "WRONG_VERSION_NUMBER" in reason:
+        return f"it does not speak TLS. Try http:// in {address}."
+    if type(first).__name__ == "BadStatusLine":
+        return f"it does not speak HTTP/1, as on a port for gRPC. {_wrong_address(address)}"
     if kinds & {"SSLError", "ProxyError", "InvalidProxyURL", "InvalidSchema"}:
         return f"the connection failed ({reason}). {http.SETUP_CURE}."
-    what = "it did not answer" if "TimeoutError" in kinds else f"it cannot be reached ({reason})"
-    return f"{what}. Start the collector, or check {address}."
+    if "Timeout" in kinds:
+        return f"it did not answer. Start the collector, or check {address}."
+    if "ConnectionError" in kinds:
+        return f"it cannot be reached ({reason}). Start the collector, or check {address}."
+    return f"the request is not valid ({reason}). {_CHECK_VARIABLES}"
+
+
+def _wrong_address(address: str) -> str:
+    return f"Check that {address} is an OTLP/HTTP address, usually on port 4318."

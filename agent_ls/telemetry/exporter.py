@@ -1,7 +1,6 @@
 """Takes a project's traces to the collector in the background, and tells of a failure once."""
 
 import asyncio
-import shlex
 import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -116,7 +115,7 @@ def _connect(settings: TelemetrySettings, timeout: float | None = None) -> "Coll
         from agent_ls.telemetry.collector import Collector
     except ImportError:
         # By its path, because pipx, uv and the editors each keep an environment of their own.
-        python = shlex.quote(sys.executable)
+        python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
         raise ExportError(
             f'{settings.source} asks for traces, but the extra "telemetry" is not installed, so '
             f"none are sent. Run `uv pip install --python {python} {_PACKAGES}`, or "

@@ -199,6 +199,10 @@ class _TraceBuilder:
         self._turn.error = None if ending.reason in _NO_FAILURES else ending.reason
         self._turn.attributes["agent_ls.turn.reason"] = ending.reason
         self._turn.content["agent_ls.message"] = ending.shown_text or ending.message
+        for span in self._hook_spans.values():
+            # A run that was cancelled is `failed` too, but only a real failure has a notice.
+            if span.error and "agent_ls.message" not in span.content:
+                span.error, span.attributes["agent_ls.hook.outcome"] = None, "cancelled"
         if ending.is_unsent:
             # A hook may have kept it from the model because of what it holds.
             del self._turn.content["gen_ai.input.messages"]
