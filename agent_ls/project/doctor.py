@@ -147,7 +147,7 @@ async def _telemetry(loaded: LoadedSettings) -> list[Check]:
     if not (telemetry := merge_telemetry(loaded.layers)):
         return [Check(topic="telemetry", status="ok", message="It is off, so no traces are sent.")]
     what = "with" if telemetry.include_content else "without"
-    state = f"Traces go to {telemetry.shown_url}, {what} prompts, arguments and output"
+    state = f"It is on, for {telemetry.shown_url}, {what} prompts, arguments and output"
     checks = [
         Check(topic="telemetry", status="ok", message=f"{state}, as {telemetry.source} says.")
     ]
