@@ -1,11 +1,14 @@
 """An administrator's limits, against each way in which a user could try to get past them."""
 
+import contextlib
 import json
 
 import pytest
 from acp import RequestError, schema
 
+from agent_ls.protocol.base import MODES
 from tests.support.acp_client import connected, typed
+from tests.support.chat import TerminalChat
 from tests.support.client import WAIT, RpcError
 from tests.support.fake_openai import FakeOpenAI
 from tests.support.mcp_server import server
@@ -51,6 +54,7 @@ def test_the_example_in_the_docs_holds_and_doctor_shows_what_the_page_says(proje
     project.write(".env", f"DB_PASSWORD={SECRET}\n")
 
     doctor = project.cli("doctor")
+    login = project.cli("mcp", "login", "mine")
     by_mode = project.cli("run", "--mode", "auto", "hi")
     by_model = project.cli("run", "--model", "ollama/qwen3", "hi")
     assert (by_mode.returncode, by_model.returncode, gateway.requests) == (2, 2, [])
@@ -71,7 +75,8 @@ def test_the_example_in_the_docs_holds_and_doctor_shows_what_the_page_says(proje
     assert "mcp_tickets_lookup" in sent and "mcp_mine" not in sent
     assert "requires the sandbox: enabled, excludedCommands." in turn.notices
     assert '"secrets.ignore" is not in force' in turn.notices
-    assert "The MCP server mine is not started" in turn.notices
+    refusal = f"The MCP server mine is not started, because of {by(project, 'allowedMcpServers')}"
+    assert refusal in turn.notices and refusal in login.stderr
 
 
 def test_a_mode_and_a_model_in_the_administrators_file_are_still_only_defaults(project):
@@ -205,6 +210,15 @@ def test_no_setting_script_sub_agent_hook_or_resumed_chat_gets_a_forbidden_model
     assert len(project.model.requests) == 4
 
 
+def test_a_policy_that_leaves_the_model_open_asks_for_a_model_and_not_for_a_key(project):
+    allow_models(project, "gemini/tiny-*")
+
+    status, turn = project.client.request("agent/_status", {}), project.turn()
+
+    assert (status["needsKey"], status.get("model")) == (False, None)
+    assert "Allowed models: gemini/tiny-*." in turn.only("turnEnded")["message"]
+
+
 def test_a_hook_cannot_change_the_model_of_a_prompt_hook(project):
     allow_models(project, "gemini/small")
     project.add_hook("BeforeModel", prints(hookSpecificOutput={"llm_request": {"model": "big"}}))
@@ -255,6 +269,24 @@ async def test_acp_offers_only_what_is_allowed_and_its_own_servers_are_limited_t
     assert editor.of("current_mode_update")[-1].current_mode_id == "ask"
     assert "only for the server that the same file defines" in editor.text
     assert not any("mcp_docs" in tool for tool in project.model.requests[-1].tools)
+
+
+def test_the_terminal_chat_offers_and_takes_only_what_is_allowed(project):
+    project.turn(say("Ok."), mode="auto")
+    allow_models(project, "gemini/small", allowedModes=["plan", "edit"])
+
+    with contextlib.closing(TerminalChat(project, "chat", "--continue", columns=300)) as chat:
+        chat.wait_for(r"^gemini/small")
+        chat.send("/clear")
+        chat.wait_for("This is a new chat")
+        chat.send("/mode auto")
+        chat.wait_for(r"The mode auto is forbidden by allowedModes .* Allowed modes: plan, edit")
+        chat.send("/model gemini/big")
+        chat.wait_for(r"The model gemini/big is forbidden by allowedModels")
+        chat.send("/mode")
+        chat.wait_for(MODES["edit"])
+
+        assert [mode for mode, meaning in MODES.items() if meaning in chat.text] == ["plan", "edit"]
 
 
 def test_no_rule_answer_or_wider_path_leads_out_of_a_required_sandbox(project, sandbox):
