@@ -67,10 +67,8 @@ class TurnResult:
         match event:
             case ToolCalled():
                 self._calls[event.call_id] = event
-            case ToolFinished():
-                call = self._calls.pop(event.call_id)
-                if event.status == "denied":
-                    self.denied.append(Denial(call, event))
+            case ToolFinished(status="denied"):
+                self.denied.append(Denial(self._calls[event.call_id], event))
             case Usage():
                 self.usages.append(event)
             case FilesChanged():
