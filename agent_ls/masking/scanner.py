@@ -47,6 +47,8 @@ class Scanner:
         def learn(found: Iterable[Secret]) -> None:
             self._masks.learn(secret for secret in found if secret.value not in ignored)
 
+        if self._sources and sources.ignored != self._sources.ignored:
+            self._files.forget_contents()
         # Names come before shapes, since the first to find a value gives it its kind.
         in_files, warnings = self._files.scan(self._workspace, sources.files, opened)
         self._masks.secret_files = self._files.real_paths

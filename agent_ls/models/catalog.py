@@ -151,8 +151,8 @@ class Catalog:
                 self._open_remote(endpoint.provider, "")
             except ModelError as error:
                 problems.append(str(error))
-        lead = f"No model is chosen that is allowed by {self.limits.source}."
-        return ModelError(" ".join([lead, self.limits.summary, *problems]), remedy="chooseModel")
+        lead = f"No model is chosen. The choice is limited by {self.limits.source}."
+        return ModelError("\n".join([lead, self.limits.summary, *problems]), remedy="chooseModel")
 
     def _has(self, provider: str) -> bool:
         """Returns whether there is such a remote provider."""

@@ -78,7 +78,8 @@ class SessionSecrets:
     def _sources(self) -> Sources | None:
         # Nothing is dropped before the turn ends, so the agent's own commands cannot lift it.
         settings = self._settings.in_force
-        self._of_this_turn = self._of_this_turn.adding(settings.secrets)
+        merged = self._of_this_turn.adding(settings.secrets)
+        self._of_this_turn = replace(merged, ignore=settings.secrets.ignore)
         if self._of_this_turn != settings.secrets:
             settings = replace(settings, secrets=self._of_this_turn)
         return secret_sources(settings, self._keys)

@@ -159,7 +159,12 @@ def read_own(file: SourceFile, watch: Watch) -> Layer:
     """Reads one of our own settings files."""
     layer = Layer(file, is_administrators=file.scope == "system")
     raw = read_object(file.path, watch, layer.findings)
-    layer.findings += check_keys(raw, is_ours=True)
+    layer.findings += (
+        replace(finding, severity="error", stops="always")
+        if layer.is_administrators and _is_a_misspelled_limit(finding.key_path)
+        else finding
+        for finding in check_keys(raw, is_ours=True)
+    )
     for key in () if layer.is_administrators else ADMINISTRATORS_KEYS:
         if raw.pop(key, None) is not None:
             message = f'"{key}" is not in force. It counts only in {system_settings()}.'
@@ -267,6 +272,11 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
             holder = holder[key]
         del holder[last]
     return SettingsFile.model_validate(rest)
+
+
+def _is_a_misspelled_limit(key_path: KeyPath) -> bool:
+    """Returns whether an unknown key is very near to one of the lists, as `allowedModel` is."""
+    return len(key_path) == 1 and bool(closest(str(key_path[0]), ADMINISTRATORS_KEYS, 0.85))
 
 
 def _sets_a_limit(raw: Json, key: str | int) -> bool:

@@ -140,6 +140,8 @@ def test_a_users_server(load, name, entry, is_allowed):
     [
         ({"allowedModes": "ask"}, True),
         ({"allowedModels": ["*"]}, True),
+        ({"allowedModel": ["gemini/a"]}, True),
+        ({"allowed_mcp_servers": []}, True),
         ({"allowedModels": ["gemini/a\N{ZERO WIDTH SPACE}"]}, True),
         ({"allowedMcpServers": [{"serverURL": "https://a.example"}]}, True),
         ({"allowedMcpServers": [{"serverName": "a", "serverCommand": ["a"]}]}, True),
@@ -150,7 +152,7 @@ def test_a_users_server(load, name, entry, is_allowed):
         ({"secrets": {"mask": True, "patterns": {"id": "("}}}, True),
         # Version 0.1.0 ran with these, and they demand nothing.
         ({"sandbox": {"excludedCommands": "docker"}, "secrets": False, "effort": 1}, False),
-        ({"allowedModes": None, "allowedTools": 1}, False),
+        ({"allowedModes": None, "allowedTools": 1, "allowedDomains": []}, False),
     ],
 )
 def test_a_malformed_policy_allows_nothing(load, policy, is_broken):

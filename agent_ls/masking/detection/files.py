@@ -60,6 +60,11 @@ class SecretFiles:
         self._warned.update(warnings)
         return secrets, warnings
 
+    def forget_contents(self) -> None:
+        """Has the next scan return the secrets of unchanged files too."""
+        self._stamps.clear()
+        self._hashes.clear()
+
     def _set_scope(self, workspace: Workspace, globs: Sequence[str]) -> None:
         scope = (workspace.folders, list(globs))
         if scope == self._scope:

@@ -340,3 +340,17 @@ def test_no_command_runs_where_a_required_sandbox_does_not_work(project, sandbox
     assert "no command runs" in turn.notices
     assert not (project.has("a") or project.has("b"))
     assert project.cli("doctor").returncode == 1
+
+
+def test_a_value_that_the_user_ignored_is_masked_once_masking_is_required(project):
+    project.configure(secrets={"mask": True, "ignore": [SECRET]})
+    project.write(".env", f"DB_PASSWORD={SECRET}\n")
+
+    def require():
+        project.configure("system", secrets={"mask": True})
+
+    project.turn(
+        call("read_file", file_path=".env"), after(require, call("glob", pattern="*")), say("Ok.")
+    )
+
+    assert [SECRET in request.text for request in project.model.requests] == [False, True, False]
