@@ -69,7 +69,11 @@ class QuestionAdvisor:
             return advice
         if question.kind != "tool" or not (call or _CONNECTION.fullmatch(question.title)):
             return Advice(note=_NOTES[question.kind])
-        if call and not _CONNECTION.fullmatch(question.title) and (advice := _beyond_rules(call)):
+        if (
+            call
+            and not _CONNECTION.fullmatch(question.title)
+            and (advice := _beyond_rules(question, call))
+        ):
             return advice
         if not Path(folder).is_dir():
             return Advice(note="Its folder is gone, so no rule can be checked.")
@@ -117,10 +121,10 @@ def _of_a_hook(question: Question) -> Advice | None:
     return None
 
 
-def _beyond_rules(call: Call) -> Advice | None:
+def _beyond_rules(question: Question, call: Call) -> Advice | None:
     """Returns the advice if the call asks for a reason that the policy does not know."""
     called = call.called
-    texts = strings_in(called.args)
+    texts = strings_in([called.args, question.command])
     if any(not found["escapes"] for text in texts for found in OPENING.finditer(text)):
         return Advice(asked_by=BUILT_IN_RULE, note="The call has a masked secret in it.")
     if (

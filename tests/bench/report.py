@@ -1,6 +1,7 @@
 """`agent-ls report` over many stored chats, which are copies of one that a real server made."""
 
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -15,7 +16,7 @@ _MARK = "chat0000"
 
 
 def reporting(rounds):
-    yield ["", "Tool calls", "Logs, MB", "Time, s", "Only reading the logs, s"]
+    yield ["", "Tool calls", "Logs, MB", "Time, s", "CPU time, s"]
     with scratch_project() as project:
         logs = _store_chats(project)
         command = [*COMMAND, "report"]
@@ -23,12 +24,10 @@ def reporting(rounds):
         made = json.loads(subprocess.check_output([*command, "--json"], **options))
         assert (made["chats"], made["problems"]) == (CHATS, [])
         assert all(made[part] for part in ("commands", "files", "blocks", "hooks", "questions"))
-        whole = median(
-            _seconds(lambda: subprocess.check_output(command, **options)) for _ in range(rounds)
-        )
-        reading = _seconds(lambda: sum(len(log.read_bytes()) for log in logs))
+        runs = [_seconds(command, options) for _ in range(rounds)]
+        times = [f"{median(each):.1f}" for each in zip(*runs, strict=True)]
         size = sum(log.stat().st_size for log in logs) / 10**6
-        figures = [f"{made['calls']:,}", f"{size:.0f}", f"{whole:.1f}", f"{reading:.2f}"]
+        figures = [f"{made['calls']:,}", f"{size:.0f}", *times]
         yield [f"`report` over {CHATS:,} chats", *figures]
 
 
@@ -76,7 +75,10 @@ def _steps(project, name):
     ]
 
 
-def _seconds(work):
-    started = time.monotonic()
-    work()
-    return time.monotonic() - started
+def _seconds(command, options):
+    """How long the command takes by the clock, and in CPU time."""
+    started, before = time.monotonic(), os.times()
+    subprocess.check_output(command, **options)
+    after = os.times()
+    cpu = after.children_user + after.children_system
+    return time.monotonic() - started, cpu - before.children_user - before.children_system

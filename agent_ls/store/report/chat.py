@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from agent_ls.protocol.base import MODES, Mode
 from agent_ls.protocol.events import (
@@ -20,6 +21,7 @@ from agent_ls.protocol.events import (
     Usage,
 )
 from agent_ls.store.replay import VERSION
+from agent_ls.util.json_strings import with_strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import counted, first_few
 
@@ -106,20 +108,19 @@ def read_chat(path: Path, folder: str | None) -> Chat | None:
             header = _header(file.readline(100_000))
             if folder not in (None, header["project"]):
                 return None
-            reader, damaged, line = _Reader(header), [], b"\n"
-            for number, line in enumerate(file, 2):
-                try:
-                    reader.add_line(line)
-                except (ValueError, TypeError, KeyError, RecursionError):
-                    damaged.append(number)
-                # What a running chat adds from here on would be the rest of this line.
-                if not line.endswith(b"\n"):
-                    break
+            # All at once, since a running chat may add the rest of a half-written line meanwhile.
+            *lines, rest = file.read().split(b"\n")
     except FileNotFoundError:  # It was deleted a moment ago.
         return None
     except OSError as error:
         raise UnreadableLog(f"It cannot be read: {error.strerror}.") from None
-    if len(damaged) == 1 and damaged[0] == reader.line_count and not line.endswith(b"\n"):
+    reader = _Reader(header)
+    damaged = [
+        number
+        for number, line in enumerate([*lines, rest], 2)
+        if not (line.startswith(_UNNEEDED) and line[-1:] == b"}") and not reader.add_line(line)
+    ]
+    if damaged == [len(lines) + 2]:
         reader.chat.damage = "Its last line is half-written, and was skipped."
     elif damaged:
         numbers = first_few(map(str, damaged), limit=5)
@@ -139,21 +140,27 @@ def _header(line: bytes) -> Json:
 
 
 class _Reader:
-    """Joins one log's events. Its methods raise ValueError, TypeError or KeyError on damage."""
+    """Joins one log's events. It lasts while that log is read."""
 
     def __init__(self, header: Json) -> None:
-        self.chat, self.line_count = Chat(header["project"]), 1
+        self.chat = Chat(header["project"])
         self._version = 1
         self._mode: Mode | None = None
         # The calls without a result, each with the outputs of those that were denied within it.
         self._open: dict[str, list[str]] = {}
         self._failed: Run | None = None
+        # What to show for each masked value. Events have the real ones, as in a file's name.
+        self._secrets: dict[str, str] = {}
         self._add_record(header)
 
-    def add_line(self, line: bytes) -> None:
-        self.line_count += 1
-        if not (line.startswith(_UNNEEDED) and line.endswith(b"}\n")) and line.strip():
-            self._add_record(_DECODER.decode(line.decode()))
+    def add_line(self, line: bytes) -> bool:
+        """Returns False if the line is damaged. Raises UnreadableLog."""
+        try:
+            if line.strip():
+                self._add_record(_DECODER.decode(line.decode()))
+        except (ValueError, TypeError, KeyError, RecursionError):
+            return False
+        return True
 
     def _add_record(self, record: Any) -> None:
         match record:
@@ -161,16 +168,23 @@ class _Reader:
                 time = event["time"]
                 if not (1970 < datetime.fromisoformat(time).year < 3000 and time[23:] == "Z"):
                     raise ValueError("an event's time is not as we write it")
-                self._add_event(event, time)
+                self._add_event(with_strings(event, self._masked) if self._secrets else event, time)
                 self.chat.last_time = max(self.chat.last_time, time)
             case {"choice": {"mode": mode}}:
                 self._mode = mode if mode in MODES else None
+            case {"secret": {"value": str(value), "kind": str(kind)}} if value:
+                self._secrets |= dict.fromkeys([value, quote(value)], f"[secret:{kind}]")
             case {"version": int(version)} if version > VERSION:
                 raise UnreadableLog("A newer agent-ls stored it, so it was left out.")
             case {"version": int(version)}:
                 self._version = version
             case _ if not isinstance(record, dict):
                 raise TypeError("a record is no object")
+
+    def _masked(self, text: str) -> str:
+        for value in sorted(filter(text.__contains__, self._secrets), key=len, reverse=True):
+            text = text.replace(value, self._secrets[value])
+        return text
 
     def _add_event(self, event: Json, time: str) -> None:
         chat, call = self.chat, self.chat.calls.get(event.get("callId", ""))
