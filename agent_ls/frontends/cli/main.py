@@ -131,7 +131,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _load(options: argparse.Namespace) -> Callable[[], int | None]:
+def _load(options: argparse.Namespace) -> Callable[[], int | None]:  # noqa: C901 (a flat list)
     """Imports the chosen command, and returns a function that runs it and gives its exit code."""
     match options.command:
         case "serve":

@@ -136,7 +136,7 @@ def _costs(report: Report) -> Iterator[RenderableType]:
     ]
     yield from _table("Cost by day", ["Day", "Model", ">Calls", ">Cost"], by_day, limit=None)
     if count := report.cost.unpriced_calls:
-        yield Text(f"The price of {counted(count, 'model call')} is unknown.")
+        yield Text(f"Model calls whose price is unknown: {count:,}.")
 
 
 def _cost(row: CostRow) -> str:
