@@ -1,6 +1,7 @@
 """Who a call's result says has decided on it, and how long it says that the tool ran."""
 
 import time
+from datetime import datetime
 
 from tests.support.client import WAIT
 from tests.support.project import GEMINI, before_tool, prints
@@ -113,7 +114,6 @@ def test_a_sub_agents_calls_have_both_and_no_wait_for_the_user_is_counted(projec
         time.sleep(1)
         return "allow"
 
-    started = time.monotonic()
     turn = project.turn(
         call("ask_user", question="Which?"),
         call("helper", request="Go."),
@@ -121,7 +121,6 @@ def test_a_sub_agents_calls_have_both_and_no_wait_for_the_user_is_counted(projec
         call("glob", pattern="*"),
         answers=[slowly, slowly],
     )
-    without_waits = (time.monotonic() - started - 2) * 1000
 
     assert deciders(turn) == [
         ("ok", "mode", "ask"),
@@ -129,8 +128,15 @@ def test_a_sub_agents_calls_have_both_and_no_wait_for_the_user_is_counted(projec
         ("denied", "hook", "ends"),
         ("denied", "hook", "ends"),
     ]
-    asking, command, _, agent = (result["durationMs"] for result in turn.all("toolResult"))
-    assert 300 <= command <= agent <= without_waits - asking
+    asking, command, _, agent = turn.all("toolResult")
+    assert 300 <= command["durationMs"] <= agent["durationMs"]
+    called = {event["callId"]: event["time"] for event in turn.all("toolCall")}
+    for result in (asking, command, agent):
+        whole = datetime.fromisoformat(result["time"]) - datetime.fromisoformat(
+            called[result["callId"]]
+        )
+        # Each has waited a second for one answer. Times are cut to milliseconds.
+        assert result["durationMs"] <= whole.total_seconds() * 1000 - 1000 + 2
 
 
 def test_the_sandbox_decides_on_what_it_confines_and_on_leaving_it(project, sandbox):
