@@ -210,8 +210,9 @@ def test_content_has_no_secret_and_is_bounded(project, collector):
     # A cut at the limit would fall inside the ticket.
     long = "a " * (MAX_TEXT_CHARS // 4 - 6) + "TICKET-12345678" + " b" * MAX_TEXT_CHARS
 
-    project.turn(shell("cat notes.txt"), say("See TICKET-87654321."), prompt=long, mode="auto")
-    project.turn(say("Fine."), prompt="Half a pair: \ud83d")
+    project.turn(shell("cat notes.txt"), say("Read."), prompt=long, mode="auto")
+    # No request follows this answer, so the chat itself never finds the ticket in it.
+    project.turn(say("See TICKET-87654321."), prompt="Half a pair: \ud83d")
 
     first, second = map(attributes, collector.wait_for_traces(2))
     (command,) = collector.named("execute_tool run_shell_command")
