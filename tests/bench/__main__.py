@@ -13,11 +13,13 @@ from tests.bench.report import reporting
 from tests.bench.sandbox import in_sandbox
 from tests.bench.scale import at_scale
 from tests.bench.searching import searching
+from tests.bench.terminal_chat import in_terminal
 from tests.bench.tracking import tracking
 
 tables = {
     "compare": lambda: compare(find_peers(), options.rounds),
     "editor": in_editor,
+    "terminal": lambda: in_terminal(options.rounds),
     "scale": at_scale,
     "large": large_inputs,
     "commands": commands,

@@ -102,8 +102,10 @@ class ChatCommands:
         # With more words, as in "/undo the rename", it is a prompt.
         if not command or (argument and not command.argument):
             return False
-        if command.argument and not argument:
+        if command.choices and not argument:
             self._listing = None
+            if name == "resume" and not await command.choices():
+                raise SessionError("This folder has no other chat.")
             self._screen.inputs.offer_choices(f"/{name} ")
         else:
             self._tell(f"\n> {self._project.keys.redact_typed(text)}", "bold cyan")

@@ -18,7 +18,7 @@ _THEME = Theme({"markdown.code": "cyan", "markdown.code_block": "none"})
 
 
 @dataclass(frozen=True)
-class _Item:
+class Item:
     text: str
     # None for Markdown.
     style: str | None
@@ -29,18 +29,18 @@ class Printer:
 
     def __init__(self, write: Callable[[str], None], width: Callable[[], int]) -> None:
         self._write, self._width = write, width
-        self._items: asyncio.Queue[_Item] = asyncio.Queue()
+        self._items: asyncio.Queue[Item] = asyncio.Queue()
         self._is_after_markdown = False
 
     def tell(self, text: str, style: str = "") -> None:
         """Prints the text as it is, with a style in rich's words."""
         gap = "\n" if self._is_after_markdown and not text.startswith("\n") else ""
-        self._items.put_nowait(_Item(gap + text, style))
+        self._items.put_nowait(Item(gap + text, style))
         self._is_after_markdown = False
 
     def tell_markdown(self, text: str) -> None:
         if text.strip():
-            self._items.put_nowait(_Item(text, None))
+            self._items.put_nowait(Item(text, None))
             self._is_after_markdown = True
 
     async def until_printed(self) -> None:
@@ -56,7 +56,8 @@ class Printer:
                 self._items.task_done()
 
 
-def render(items: Sequence[_Item], width: int) -> str:
+def render(items: Sequence[Item], width: int) -> str:
+    """Returns the items as lines with colours, for a terminal of that width."""
     output = io.StringIO()
     console = Console(
         file=output,

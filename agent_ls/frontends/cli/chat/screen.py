@@ -5,12 +5,13 @@ It is not a full-screen program, so the terminal's own scrolling, search and sel
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 
 from prompt_toolkit.application import Application
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import Completer
-from prompt_toolkit.filters import Condition, has_completions, has_focus
+from prompt_toolkit.filters import has_completions, has_focus
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import History
 from prompt_toolkit.layout import (
@@ -30,7 +31,7 @@ from prompt_toolkit.widgets import SearchToolbar
 from agent_ls.frontends.cli.chat.activity import Activity
 from agent_ls.frontends.cli.chat.inputs import Inputs
 from agent_ls.frontends.cli.chat.printer import Printer
-from agent_ls.frontends.cli.console import printable
+from agent_ls.frontends.cli.console import discard, printable
 
 _MAX_INPUT_ROWS = 12
 _MENU = "bg:default fg:default"
@@ -72,7 +73,7 @@ class Screen:
         """Takes keys until it is cancelled, or the terminal is gone."""
         self._status = status
         self.inputs.message.completer, self.inputs.message.history = completer, history
-        with contextlib.suppress(EOFError, OSError):
+        with contextlib.suppress(EOFError), _until_terminal_closes():
             try:
                 await self._app.run_async(set_exception_handler=False, handle_sigint=False)
             finally:
@@ -84,7 +85,7 @@ class Screen:
 
     def ring(self) -> None:
         """Rings the terminal's bell, for a user who has turned to another window."""
-        with contextlib.suppress(OSError):
+        with _until_terminal_closes():
             self._app.output.bell()
 
     async def read_answer(self, prompt: str) -> str:
@@ -93,7 +94,7 @@ class Screen:
     def _write_above(self, text: str) -> None:
         """Prints in raw mode. prompt_toolkit's own way would turn a Ctrl+C into a signal."""
         app = self._app
-        with contextlib.suppress(OSError):  # The terminal is gone.
+        with _until_terminal_closes():
             if app.is_running:
                 app.renderer.erase()
                 # Erasing turns it off until the next redraw, and a paste would be sent by line.
@@ -115,8 +116,7 @@ class Screen:
                     search,
                     CompletionsMenu(max_height=8),
                     ConditionalContainer(
-                        _text(lambda: [("class:dim", printable(self._status()))]),
-                        ~has_completions & Condition(lambda: not self._app.is_done),
+                        _text(lambda: [("class:dim", printable(self._status()))]), ~has_completions
                     ),
                 ]
             ),
@@ -138,6 +138,15 @@ class Screen:
         else:
             lines.append(("", ""))
         return [(style, f"\n{text}" if n else text) for n, (style, text) in enumerate(lines)]
+
+
+@contextlib.contextmanager
+def _until_terminal_closes() -> Iterator[None]:
+    """Lets the chat end in good order when its output has nowhere to go."""
+    try:
+        yield
+    except OSError:
+        discard(sys.stdout)
 
 
 def _text(fragments: Callable[[], StyleAndTextTuples]) -> Window:

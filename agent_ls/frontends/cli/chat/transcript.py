@@ -80,6 +80,8 @@ class Transcript:
         # A background command may end in the middle of a sentence.
         if lines and not (isinstance(event, Notice) and self._is_reply_streaming):
             self._reply.finish()
+        if isinstance(event, ToolFinished):
+            self._draw_output(event)
         for line in lines:
             self._printer.tell(*line)
         self._draw_turn_event(envelope, event)
@@ -129,7 +131,7 @@ class Transcript:
                 outputs[event.call_id] = so_far[-_KEPT_OUTPUT_CHARS:]
             case ToolFinished():
                 self._activity.outputs.pop(event.call_id, None)
-                self._draw_result(event)
+                self._draw_changes(event)
             case QuestionAsked():
                 self._reply.finish()
                 self._questions[event.question_id] = event
@@ -140,20 +142,16 @@ class Transcript:
             case QuestionAnswered() if question := self._questions.pop(event.question_id, None):
                 self._printer.tell(f"  {_answer_in_words(question, event)}", "yellow")
 
-    def _draw_result(self, result: ToolFinished) -> None:
-        call, shown = (
-            self._calls.pop(result.call_id, None),
-            self._shown_diffs.pop(result.call_id, None),
-        )
+    def _draw_output(self, result: ToolFinished) -> None:
+        call = self._calls.pop(result.call_id, None)
         if call and result.status == "ok" and (count := _SHOWN_RESULTS.get(call.name)):
-            self._printer.tell(
-                textwrap.indent(_last_lines(result.shown_output, count), "    "), "dim"
-            )
-        diffs = [
-            result.diff,
-            *(file.diff for file in other_changes(result) if not file.is_put_back),
-        ]
-        if (diff := "".join(filter(None, diffs))) and diff != shown:
+            output = _last_lines(result.shown_output, count)
+            self._printer.tell(textwrap.indent(output, "    "), "dim")
+
+    def _draw_changes(self, result: ToolFinished) -> None:
+        shown = self._shown_diffs.pop(result.call_id, None)
+        others = (file.diff for file in other_changes(result) if not file.is_put_back)
+        if (diff := "".join(filter(None, [result.diff, *others]))) and diff != shown:
             self.tell_diff(diff, _DIFF_LINES)
 
     def _end_turns(self, turn_ids: set[str | None]) -> None:
