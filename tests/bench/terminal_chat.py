@@ -1,4 +1,4 @@
-"""How soon the terminal's chat takes keys, and whether it keeps taking them while a client loads."""
+"""How soon the terminal's chat takes keys, and whether it keeps up while the rest loads."""
 
 import time
 from statistics import median
@@ -16,7 +16,10 @@ def in_terminal(rounds):
             *(_start_and_type(project) for _ in range(rounds)), strict=True
         )
     yield ["The input, from the start of the process, ms", f"{median(starts) * 1000:.0f}"]
-    yield ["A key's echo while the model's client loads, ms", f"{median(echoes) * 1000:.0f}"]
+    yield [
+        "A key's echo while the agent and the model's client load, ms",
+        f"{median(echoes) * 1000:.0f}",
+    ]
     yield ["The slowest of those echoes, ms", f"{median(slowest) * 1000:.0f}"]
 
 

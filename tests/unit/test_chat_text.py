@@ -1,6 +1,8 @@
 """How the terminal chat splits and draws Markdown, and finds the files that a message mentions."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -107,3 +109,9 @@ def test_a_mention_is_completed_only_while_it_is_open():
     assert mention_being_typed('see @"my no') == ("my no", 7)
     assert mention_being_typed(f"see {mention_of('my notes.md')}") is None
     assert mention_being_typed("me@example") is None
+
+
+def test_the_screen_appears_without_the_agent():
+    code = "import sys, agent_ls.frontends.cli.chat.command; print('pydantic' in sys.modules)"
+
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

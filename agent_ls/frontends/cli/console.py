@@ -12,6 +12,7 @@ from agent_ls.util.system import discard_typed_input
 if TYPE_CHECKING:
     from rich.console import Console
 
+USAGE_EXIT_CODE = 2
 # Escape sequences, a bare CR and direction marks could hide part of a command from its reader.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -42,6 +43,12 @@ def tell(text: str, style: str = "") -> None:
         _console().print(printable(text), style=style)
     else:
         write(sys.stderr, printable(text) + "\n")
+
+
+def refuse(problem: object) -> int:
+    """Prints a mistake in the arguments or the settings, and returns the exit code for it."""
+    tell(f"agent-ls: {problem}", "red")
+    return USAGE_EXIT_CODE
 
 
 def tell_diff(diff: str) -> None:

@@ -19,8 +19,6 @@ from agent_ls.settings.flags import Flags
 from agent_ls.store.replay import SessionError
 from agent_ls.util.text import explain, invisible_character
 
-USAGE_EXIT_CODE = 2
-
 
 class UsageError(Exception):
     """Raised for a mistake in the arguments or the settings, which exits with code 2."""

@@ -10,7 +10,6 @@ from pathlib import Path
 from agent_ls.agent.output_schema import Mismatch, parse_answer
 from agent_ls.frontends.cli import console
 from agent_ls.frontends.cli.options import (
-    USAGE_EXIT_CODE,
     UsageError,
     chosen_session,
     open_project,
@@ -39,8 +38,7 @@ def run(options: argparse.Namespace) -> int:
             raise UsageError("/retry needs the chat to retry: add --continue or --resume SESSION.")
         return asyncio.run(_take_turn(given, options, prints))
     except (UsageError, SessionError) as error:
-        console.tell(f"agent-ls: {error}", "red")
-        return USAGE_EXIT_CODE
+        return console.refuse(error)
 
 
 def _printed(options: argparse.Namespace) -> Printed:
@@ -78,7 +76,9 @@ async def _take_turn(given: RunInput, options: argparse.Namespace, prints: Print
         _tell_how_to_go_on(result, [*process_flags(options), "--resume", session.id])
     elif prints == "result":
         reason = _print_result(result, session.id, project.paths.root, given.output_schema)
-    return USAGE_EXIT_CODE if requirements.has_failed_attachment else _EXIT_CODES.get(reason, 1)
+    if requirements.has_failed_attachment:
+        return console.USAGE_EXIT_CODE
+    return _EXIT_CODES.get(reason, 1)
 
 
 def _print_result(result: TurnResult, session_id: str, root: Path, schema: Json | None) -> str:

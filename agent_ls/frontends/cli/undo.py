@@ -8,7 +8,6 @@ from pathlib import Path
 from agent_ls.editor import NoEditor
 from agent_ls.frontends.cli import console
 from agent_ls.frontends.cli.event_lines import EventLines
-from agent_ls.frontends.cli.options import USAGE_EXIT_CODE
 from agent_ls.frontends.cli.sessions import short_id
 from agent_ls.project.project import Project
 from agent_ls.protocol.events import Envelope, Event
@@ -25,8 +24,7 @@ def undo(session: str | None, *, is_redo: bool) -> int:
     try:
         return 0 if asyncio.run(_undo(session, is_redo)) else 1
     except SessionError as error:
-        console.tell(f"agent-ls: {error}", "red")
-        return USAGE_EXIT_CODE
+        return console.refuse(error)
 
 
 async def undo_last_turn(project: Project, session_id: str, tell: Tell) -> bool:

@@ -265,3 +265,18 @@ def test_what_cannot_start_a_chat_exits_2(project, open_chat):
     assert (piped.returncode, bare.returncode) == (2, 2)
     assert "use `agent-ls run`" in piped.stderr
     assert "usage:" in bare.stderr
+
+
+def test_a_prompt_can_be_sent_before_the_project_has_loaded(project, open_chat):
+    project.configure(mode="plan")
+    project.env["TEST_SLOW_FILE"] = str(project.files["user"])
+    project.model.script(say("Got it."))
+    chat = open_chat()
+    eventually(lambda: (project.home / "settings.json.waiting").exists())
+
+    chat.wait_for("^>$")
+    chat.type("Early", ENTER, "and mo")
+    chat.wait_for("^> and mo$")
+    project.write(project.home / "settings.json.go", "")
+
+    chat.wait_for(r"^> Early\n\nGot it.\n\n> and mo\nplan mode")

@@ -22,6 +22,8 @@ class Key(enum.Enum):
 
     INTERRUPT = enum.auto()
     END_OF_INPUT = enum.auto()
+    # The terminal is gone, or the process was asked to end.
+    HANG_UP = enum.auto()
 
 
 @dataclass

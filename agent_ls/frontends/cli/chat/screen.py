@@ -6,7 +6,7 @@ It is not a full-screen program, so the terminal's own scrolling, search and sel
 import asyncio
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 
 from prompt_toolkit.application import Application
 from prompt_toolkit.buffer import Buffer
@@ -29,7 +29,7 @@ from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
 
 from agent_ls.frontends.cli.chat.activity import Activity
-from agent_ls.frontends.cli.chat.inputs import Inputs
+from agent_ls.frontends.cli.chat.inputs import Inputs, Key
 from agent_ls.frontends.cli.chat.printer import Printer
 from agent_ls.frontends.cli.console import discard, printable
 
@@ -52,6 +52,8 @@ _STYLE = Style.from_dict(
 class Screen:
     """Owns the terminal for the life of `agent-ls chat`."""
 
+    _reading: asyncio.Task[None]
+
     def __init__(self) -> None:
         self.activity = Activity()
         self.printer = Printer(self._write_above, lambda: self._app.output.get_size().columns)
@@ -69,16 +71,31 @@ class Screen:
         self._app.renderer.cpr_support = CPR_Support.NOT_SUPPORTED
         self._app.key_processor.before_key_press += lambda _: self.inputs.note_key()
 
-    async def run(self, status: Callable[[], str], completer: Completer, history: History) -> None:
-        """Takes keys until it is cancelled, or the terminal is gone."""
-        self._status = status
-        self.inputs.message.completer, self.inputs.message.history = completer, history
-        with contextlib.suppress(EOFError), _until_terminal_closes():
-            try:
-                await self._app.run_async(set_exception_handler=False, handle_sigint=False)
-            finally:
-                self._app.output.disable_bracketed_paste()
-                self._app.output.flush()
+    @contextlib.asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        """Takes keys and prints for as long as the block runs."""
+        async with asyncio.TaskGroup() as tasks:
+            printing = tasks.create_task(self.printer.run())
+            await self.printer.until_printed()
+            self._reading = tasks.create_task(self._read_keys())
+            yield
+            await self.stop_input()
+            printing.cancel()
+
+    def connect(self, status: Callable[[], str], completer: Completer, history: History) -> None:
+        """Gives the input the parts that had to wait for the agent to load."""
+        message = self.inputs.message
+        for typed in message.history.get_strings():
+            history.append_string(typed)
+        self._status, message.completer, message.history = status, completer, history
+        message.reset(message.document)  # So that it loads the history.
+        self.redraw()
+
+    async def stop_input(self) -> None:
+        """Erases the input and gives the keyboard back, once all is printed."""
+        self._reading.cancel()
+        await asyncio.wait([self._reading])
+        await self.printer.until_printed()
 
     def redraw(self) -> None:
         self._app.invalidate()
@@ -90,6 +107,15 @@ class Screen:
 
     async def read_answer(self, prompt: str) -> str:
         return await self.inputs.read_answer(prompt, self.printer.until_printed)
+
+    async def _read_keys(self) -> None:
+        with contextlib.suppress(EOFError), _until_terminal_closes():
+            try:
+                await self._app.run_async(set_exception_handler=False, handle_sigint=False)
+            finally:
+                self._app.output.disable_bracketed_paste()
+                self._app.output.flush()
+        self.inputs.sent.put_nowait(Key.HANG_UP)
 
     def _write_above(self, text: str) -> None:
         """Prints in raw mode. prompt_toolkit's own way would turn a Ctrl+C into a signal."""
