@@ -268,7 +268,7 @@ def test_what_cannot_start_a_chat_exits_2(project, open_chat):
 
 
 def test_a_prompt_can_be_sent_before_the_project_has_loaded(project, open_chat):
-    project.configure(mode="plan")
+    project.configure(mode="edit")
     project.env["TEST_SLOW_FILE"] = str(project.files["user"])
     project.model.script(say("Got it."))
     chat = open_chat()
@@ -279,4 +279,4 @@ def test_a_prompt_can_be_sent_before_the_project_has_loaded(project, open_chat):
     chat.wait_for("^> and mo$")
     project.write(project.home / "settings.json.go", "")
 
-    chat.wait_for(r"^> Early\n\nGot it.\n\n> and mo\nplan mode")
+    chat.wait_for(r"^> Early\n\nGot it.\n\n> and mo\nedit mode")
