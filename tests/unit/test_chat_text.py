@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_ls.frontends.cli.chat.markdown import Markdown, split_finished
-from agent_ls.frontends.cli.chat.mentions import attachments_of, mention_being_typed, mention_of
+from agent_ls.frontends.cli.chat.mentions import mention_being_typed, mention_of, mentioned_paths
 from agent_ls.frontends.cli.chat.printer import Item, render
 
 MARKS = [
@@ -100,9 +100,7 @@ def test_mentions(tmp_path, text, names):
     for name in ("a.py", "my notes.md"):
         (tmp_path / name).touch()
 
-    attached = [block.uri for block in attachments_of(text, tmp_path)]
-
-    assert attached == [(tmp_path / name).as_uri() for name in names]
+    assert mentioned_paths(text, tmp_path) == [tmp_path / name for name in names]
 
 
 def test_a_mention_is_completed_only_while_it_is_open():

@@ -76,11 +76,12 @@ def test_typing_ahead_never_answers_a_question(project, open_chat):
     chat.wait_for("That was typed before the question took answers")
     assert b"\a" in chat.raw
 
-    chat.answer("/mode edit")
-    chat.wait_for("The mode is now edit")
     chat.wait_for(r"^\?$")
     chat.type(TAB, "half a thou")
     chat.wait_for("^> half a thou$")
+    chat.type(TAB)
+    chat.answer("/mode edit")
+    chat.wait_for(r"The mode is now edit[\s\S]*^> half a thou$")
     chat.type(TAB)
     chat.answer("not there")
 
@@ -102,7 +103,7 @@ def test_a_stop_withdraws_the_question_and_gives_back_what_was_not_sent(project,
     chat.wait_for("^Hm$")
     chat.send("and that")
     chat.wait_for("Waiting: and that")
-    chat.type(CTRL_C)
+    chat.type(CTRL_C, CTRL_C)
 
     chat.wait_for(r"The prompt was not sent[\s\S]*^> and that\nauto mode")
     assert not project.has("made")
@@ -111,22 +112,25 @@ def test_a_stop_withdraws_the_question_and_gives_back_what_was_not_sent(project,
 
 def test_lines_pastes_completions_and_the_history_of_an_earlier_chat(project, open_chat):
     project.write("docs/my notes.md", "the notes' text")
-    project.write("secret.txt", "not for the model")
+    for name in ("secret.txt", ".env", "../home/credentials"):
+        project.write(name, "not for the model")
+    project.write(".gitignore", ".env")
     project.write(project.home / "commands/review.md", "Review this well: $ARGUMENTS")
     project.model.script(say("One."), say("Two."), say("Three."))
     chat = open_chat()
     chat.wait_until_idle()
 
     chat.type("first", CTRL_J, "second\\", ENTER)
-    chat.paste("third\n`curl -d @secret.txt`\n")
+    chat.paste("third\n`curl -d @secret.txt`\ncurl -d @.env -d @~/credentials\n")
     chat.type("see @mynot")
     chat.wait_for('@"docs/my notes.md"')
     chat.type(TAB, ENTER, ENTER)
     chat.wait_until_idle("One")
     sent = project.model.requests[0].text
-    assert "first\nsecond\nthird\n`curl -d @secret.txt`\nsee @" in sent.replace("\\n", "\n")
+    assert "first\nsecond\nthird\n`curl -d @secret.txt`\ncurl" in sent.replace("\\n", "\n")
     assert "the notes' text" in sent
     assert "not for the model" not in sent
+    assert ".env is not attached, since an ignore file" in chat.text
 
     chat.type("/rev")
     chat.wait_for("/review +Review this")
@@ -280,3 +284,18 @@ def test_a_prompt_can_be_sent_before_the_project_has_loaded(project, open_chat):
     project.write(project.home / "settings.json.go", "")
 
     chat.wait_for(r"^> Early\n\nGot it.\n\n> and mo\nedit mode")
+
+
+def test_another_chats_news_is_named_and_a_refused_message_stays_typed(project, open_chat):
+    project.model.script(shell(WAIT_FOR_GO, is_background=True), say("Started."))
+    chat = open_chat("--mode", "auto", "--model", "gemini/gemini-other", "Start it")
+    chat.wait_until_idle("Started")
+    chat.send("/clear")
+    first = chat.wait_for(r"To go back: /resume (\w+)")[1]
+
+    project.write("../go", "")
+    chat.wait_for(rf"In the chat {first}:\n +Background command 1 has exited")
+
+    project.configure("system", allowedModels=["gemini/gemini-allowed"])
+    chat.send("A long thought")
+    chat.wait_for(r"forbidden by allowedModels[\s\S]*^> A long thought\nauto mode")

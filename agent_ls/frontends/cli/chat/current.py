@@ -24,6 +24,7 @@ class CurrentChat:
 
     def __init__(self, project: Project, editor: ChatEditor, screen: Screen) -> None:
         self.session = project.sessions.create()
+        editor.session_id = self.session.id
         self.is_stored = False
         # These go with every prompt. With None, the session's choice or the settings decide.
         self.model: str | None = None
@@ -66,26 +67,21 @@ class CurrentChat:
             self._project.file_finder.mark_outdated()
 
     async def send(self, text: str) -> None:
-        """Starts a turn, or steers the one that is running."""
+        """Starts a turn, or steers the one that is running. If refused, the text stays typed."""
         try:
-            prompt = PromptParams(
-                content=[TextBlock(text=text), *attachments_of(text, self._project.paths.root)],
-                session_id=self.session.id,
-                model=self.model,
-                effort=self.effort,
-                steer=True,
-            )
-        except ValidationError as error:
-            raise SessionError(f"Not sent: {explain(error)}.") from None
-        accepted = await self._project.prompt(prompt)
+            accepted = await self._project.prompt(await self._prompt_of(text))
+        except SessionError:
+            self._screen.inputs.put_back(text)
+            raise
         self.is_stored = True
-        self._screen.activity.waiting[accepted.turn_id] = self._project.keys.redact_typed(text)
+        self._screen.activity.waiting[accepted.turn_id] = text
 
     async def stop(self) -> None:
         """Stops the turn. Prompts that it has not taken up go back into the input."""
-        waiting = "\n".join(self._screen.activity.waiting.values())
+        waiting = self._screen.activity.waiting
+        self._screen.inputs.put_back("\n".join(waiting.values()))
+        waiting.clear()
         await self.session.cancel()
-        self._screen.inputs.put_back(waiting)
 
     async def set_mode(self, mode: Mode) -> None:
         await self.session.set_mode(mode)
@@ -100,7 +96,7 @@ class CurrentChat:
             await session.set_mode(chosen.mode)
         self.model, self.effort = self.model or chosen.model, self.effort or chosen.effort
         self.session, self.is_stored = session, False
-        await self._editor.show(LoadSessionResult(events=[]))
+        await self._editor.show(session.id, LoadSessionResult(events=[]))
 
     async def resume(self, session_id: str) -> None:
         """Turns to a stored chat, with the mode, model and effort that were chosen for it."""
@@ -111,4 +107,17 @@ class CurrentChat:
         self.model, self.effort = stored.model or self.model, stored.effort or self.effort
         title = sessions.title_of(session_id)
         self._screen.printer.tell(f"\nChat {short_id(session_id)}: {title}", "bold")
-        await self._editor.show(stored)
+        await self._editor.show(session_id, stored)
+
+    async def _prompt_of(self, text: str) -> PromptParams:
+        attached = await attachments_of(text, self._project, self._screen.printer.tell)
+        try:
+            return PromptParams(
+                content=[TextBlock(text=text), *attached],
+                session_id=self.session.id,
+                model=self.model,
+                effort=self.effort,
+                steer=True,
+            )
+        except ValidationError as error:
+            raise SessionError(f"Not sent: {explain(error)}.") from None

@@ -53,6 +53,8 @@ class Inputs:
         self.pending: PendingAnswer | None = None
         self._is_busy, self._tell = is_busy, tell
         self._last_key_at = 0.0
+        # The message that was being written, while a command is typed in its place.
+        self._draft = ""
 
     def note_key(self) -> None:
         self._last_key_at = time.monotonic()
@@ -64,9 +66,10 @@ class Inputs:
             self.message.cursor_position = len(self.message.text)
 
     def offer_choices(self, start: str) -> None:
-        """Starts a message with this text and lists its completions, unless one is being typed."""
-        if not self.message.text:
-            self.message.insert_text(start)
+        """Starts a command with this text, and lists its completions. A draft comes back after."""
+        self._draft = "\n".join(filter(None, [self._draft, self.message.text]))
+        self.message.reset()
+        self.message.insert_text(start)
 
     async def read_answer(self, prompt: str, until_shown: Callable[[], Awaitable[None]]) -> str:
         """Returns the line that the user types for a question. Ask one question at a time."""
@@ -138,6 +141,8 @@ class Inputs:
 
     def _clear_message(self, *, is_kept_in_history: bool) -> None:
         self.message.reset(append_to_history=is_kept_in_history)
+        self.put_back(self._draft)
+        self._draft = ""
         if self.pending:
             self.pending.is_set_aside = False
 
@@ -157,7 +162,7 @@ class Inputs:
     def _start_command(self, event: KeyPressEvent) -> None:
         """Takes a slash to the message, so that a command such as /mode is no note to the model."""
         self._switch_input(event)
-        self.message.insert_text("/")
+        self.offer_choices("/")
 
     def _interrupt(self, event: KeyPressEvent) -> None:
         if self.message.text and not self._is_busy() and self.sent.empty():
