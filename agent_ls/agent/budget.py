@@ -21,9 +21,9 @@ class TurnBudget:
     chat: CostMeter
     max_steps: int = 0
     max_usd: float | None = None
-    # Where each limit was set, as the user is told.
-    steps_source: str = '"limits.steps" in the settings'
-    cost_source: str = '"limits.costUsd" in the settings'
+    # The setting or the flag that gave each limit.
+    steps_name: str = '"limits.steps"'
+    cost_name: str = '"limits.costUsd"'
     _steps: int = 0
     _usd: float = 0
 
@@ -33,7 +33,7 @@ class TurnBudget:
             raise TurnStopped(
                 "stepLimit",
                 f"The turn reached its limit of {self.max_steps} steps. "
-                f"Send a prompt to go on, or raise {self.steps_source}.",
+                f"Send a prompt to go on, or raise {_with_place(self.steps_name)}.",
                 remedy="continue",
             )
         self.check_cost()
@@ -44,7 +44,7 @@ class TurnBudget:
             raise TurnStopped(
                 "costLimit",
                 f"The turn has cost {dollars(self._usd)}, and its limit is {dollars(self.max_usd)}."
-                f" Send a prompt to go on, or raise {self.cost_source}.",
+                f" Send a prompt to go on, or raise {_with_place(self.cost_name)}.",
                 remedy="continue",
             )
 
@@ -58,3 +58,7 @@ class TurnBudget:
         self._usd += usd or 0
         self.chat.total = self.chat.total.plus(usd)
         return self.chat.total
+
+
+def _with_place(name: str) -> str:
+    return name if name.startswith("--") else f"{name} in the settings"

@@ -423,6 +423,7 @@ class TurnEnded(WireModel):
     shown_text: ShownText = None
     # Private: see `PrivateEventFields`.
     remedy: Annotated[SkipJsonSchema[Remedy | None], Field(alias="_remedy")] = None
+    lacks_attachment: Annotated[SkipJsonSchema[bool | None], Field(alias="_lacksAttachment")] = None
 
 
 Event = Annotated[

@@ -51,6 +51,8 @@ class PrivateEventFields(WireModel):
     holds until the call's next `toolOutput`."""
     remedy: Remedy | None = Field(default=None, alias="_remedy")
     """On `turnEnded`, if a button can help."""
+    lacks_attachment: bool | None = Field(default=None, alias="_lacksAttachment")
+    """On `turnEnded`: the prompt was not sent, because a required attachment could not be read."""
     notice_id: str | None = Field(default=None, alias="_noticeId")
     """On `notice`: a later notice with the same id takes this one's place, as each retry's does."""
     is_answer: bool | None = Field(default=None, alias="_isAnswer")

@@ -22,15 +22,13 @@ _INTERRUPTED = "The editor was closed or reloaded during this turn."
 _INTERRUPTED_EARLY = "The editor was closed or reloaded before this turn began."
 
 
-@dataclass
+@dataclass(frozen=True)
 class Requirements:
     """What a script that relies on a turn's result requires of it."""
 
     # The prompt is not sent unless every attachment can be read.
     needs_attachments: bool = False
     output_schema: Json | None = None
-    # Set by the turn if it ends for that reason, which its `turnEnded` gives only in words.
-    has_failed_attachment: bool = False
 
 
 class Turn:
@@ -111,9 +109,7 @@ class Turn:
     def _ending(self) -> TurnEnded:
         if self.task.cancelled():
             return self._cancellation()
-        error = self.task.exception()
-        self.requirements.has_failed_attachment = isinstance(error, AttachmentFailed)
-        return _ending_of(error)
+        return _ending_of(self.task.exception())
 
     def _cancellation(self) -> TurnEnded:
         if not self.is_interrupted:
@@ -127,6 +123,8 @@ def _ending_of(error: BaseException | None) -> TurnEnded:
     match error:
         case None:
             return TurnEnded(reason="done")
+        case AttachmentFailed():
+            return error.as_event().model_copy(update={"lacks_attachment": True})
         case TurnStopped():
             return error.as_event()
         case ModelError():

@@ -213,9 +213,9 @@ class TurnRunner:
         turn.budget.max_steps = settings.limits.steps
         turn.budget.max_usd = settings.limits.cost_usd
         if settings.flags.max_steps:
-            turn.budget.steps_source = "--max-steps"
+            turn.budget.steps_name = "--max-steps"
         if settings.flags.max_cost:
-            turn.budget.cost_source = "--max-cost"
+            turn.budget.cost_name = "--max-cost"
         # The servers start while the model's client loads.
         servers = self.tools.start_servers()
         await self.sandbox.check(turn.channel)

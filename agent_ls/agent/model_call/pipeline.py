@@ -276,7 +276,7 @@ class ModelPipeline:
                 if tokens.input
                 else "its server does not count the tokens"
             )
-            limit = self.budget.cost_source.removesuffix(" in the settings")
+            limit = self.budget.cost_name
             self.warn_once(f"{limit} cannot be enforced for {model}, because {why}.")
 
     def warn_once(self, warning: str) -> None:

@@ -76,7 +76,7 @@ async def _take_turn(given: RunInput, options: argparse.Namespace, prints: Print
         _tell_how_to_go_on(result, [*process_flags(options), "--resume", session.id])
     elif prints == "result":
         reason = _print_result(result, session.id, project.paths.root, given.output_schema)
-    if requirements.has_failed_attachment:
+    if result.ending.lacks_attachment:
         return console.USAGE_EXIT_CODE
     return _EXIT_CODES.get(reason, 1)
 

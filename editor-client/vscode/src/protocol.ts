@@ -1799,6 +1799,10 @@ export interface PrivateEventFields {
   _frame?: string;
   _remedy?: Remedy;
   /**
+   * On `turnEnded`: the prompt was not sent, because a required attachment could not be read.
+   */
+  _lacksAttachment?: boolean;
+  /**
    * On `notice`: a later notice with the same id takes this one's place, as each retry's does.
    */
   _noticeId?: string;
