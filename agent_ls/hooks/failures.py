@@ -9,6 +9,7 @@ from agent_ls.hooks.events import AfterTool
 from agent_ls.hooks.hook import Hook, OnFailure, Outcome
 from agent_ls.hooks.verdict import HookResult, decider
 from agent_ls.hooks.wording import Wording
+from agent_ls.protocol import phrases
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.rules.access import USER, Decider, Decision
 
@@ -68,7 +69,7 @@ class FailurePolicy:
         """Returns the failure, where the hook is set, and a likely cure, for the user."""
         hook = result.hook
         lines = [
-            f"The hook {hook.display_name} failed: {exception_first(result.outcome)}",
+            phrases.HOOK_FAILED.format(hook.display_name) + exception_first(result.outcome),
             f"It is set for {hook.event} in {hook.source}.",
         ]
         if not hook.problem and (wanted := wanted_keys(hook, result.outcome, self.withheld)):
@@ -104,7 +105,7 @@ class FailurePolicy:
             ]
         return Question(
             kind="hookFailure",
-            title=f"The guard {name} failed. {subject.action}?",
+            title=f"{phrases.GUARD_FAILED.format(name)}{subject.action}?",
             message=self.describe(result),
             options=options,
             call_id=subject.call_id,

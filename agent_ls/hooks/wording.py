@@ -1,9 +1,10 @@
 """Text that names hooks, and that both the model and the user read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from agent_ls.hooks.hook import Hook
+from agent_ls.protocol.events import HookRun, ToolStatus
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,18 @@ class Wording:
 
     def before(self, text: str) -> "Wording":
         return Wording(self.for_model + text, self.for_user + text)
+
+
+def shown_deciders(names: str | None, status: ToolStatus, runs: Sequence[HookRun]) -> str | None:
+    """Returns the display names of the hooks that a call's `decidedBy` names, if `runs` has them.
+
+    A plain name is often only "python3", so the outcomes tell hooks of the same name apart.
+    """
+    stopping = [("deny",), ("ask", "failed")]
+    likeliest_first = stopping if status == "denied" else [("allow",), *stopping]
+    shown: list[str] = []
+    for name in dict.fromkeys(run.hook for run in runs if f", {run.hook}, " in f", {names}, "):
+        named = [run for run in runs if run.hook == name]
+        groups = ([run for run in named if run.outcome in each] for each in likeliest_first)
+        shown += [run.shown_name for run in next(filter(None, groups), named)]
+    return ", ".join(dict.fromkeys(shown)) or None

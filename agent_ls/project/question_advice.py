@@ -7,7 +7,8 @@ from pathlib import Path
 
 from agent_ls.agent.tool_call.names import bare_name
 from agent_ls.masking.placeholders import OPENING
-from agent_ls.project.hooks.past_calls import use_in
+from agent_ls.project.hooks.stored_use import use_in
+from agent_ls.protocol import phrases
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import (
@@ -20,11 +21,10 @@ from agent_ls.rules.access import (
     Request,
     Runs,
 )
-from agent_ls.rules.bounds import Bounds
 from agent_ls.rules.confinement import OUTSIDE
 from agent_ls.rules.policy import Policy
-from agent_ls.rules.restriction import about
 from agent_ls.rules.suggest import suggest
+from agent_ls.session.policy import bounds_of, policy_of
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.load import load_settings
 from agent_ls.settings.merged import Settings
@@ -38,8 +38,8 @@ from agent_ls.trust import record
 from agent_ls.util.json_strings import strings_in
 from agent_ls.workspace.workspace import Workspace
 
-_CONNECTION = re.compile(r"Let the command connect to \[?(.+?)\]?(?::\d+)?\?")
-_FAILED_GUARD = re.compile(r"The guard (.+?) failed\. ")
+_CONNECTION = re.compile(phrases.CONNECT_TO.format(r"\[?(.+?)\]?(?::\d+)?\?"))
+_FAILED_GUARD = re.compile(phrases.GUARD_FAILED.format("(.+?)"))
 _NOTES = {
     "trust": "The project's settings needed a review.",
     "hookFailure": "Settings that may hold guards could not be read.",
@@ -173,27 +173,14 @@ def _settings(paths: Paths) -> Settings:
 def _load(paths: Paths) -> tuple[Settings, Policy]:
     """Returns a folder's settings, and the policy with which a new chat there would start."""
     settings, keys = _settings(paths), ProviderKeys(paths.environ)
-    workspace = Workspace(paths.root, other_folders=settings.additional_folders)
-    return settings, Policy(
-        root=paths.root,
-        mode=settings.mode,
-        allow=settings.allow,
-        ask=settings.ask,
-        deny=settings.deny,
-        protected=workspace.in_every_folder(settings.protected),
-        other_folders=workspace.other_folders,
+    workspace = Workspace(paths.root)
+    # Each chat has its own temporary folder, which no later call can need.
+    bounds = bounds_of(
+        settings, workspace, paths, temporary=paths.root, readable=(), find_problem=lambda: None
+    )
+    return settings, replace(
+        policy_of(settings, workspace),
         private=paths.home / "mcp",
         environment=lambda: keys.env_for_children(settings) | dict(settings.env),
-        sandbox=Bounds(
-            settings=settings.sandbox,
-            folders=workspace.folders,
-            # Each chat has its own, which no later call can need.
-            temporary=paths.root,
-            denied_reads=about(settings.deny, "read"),
-            denied_edits=about(settings.deny, "edit"),
-            secret=paths.secret,
-            readable=(),
-            protected=workspace.in_every_folder(settings.protected_in_sandbox),
-            find_problem=lambda: None,
-        ),
+        sandbox=bounds,
     )

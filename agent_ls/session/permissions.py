@@ -10,6 +10,7 @@ from agent_ls.rules.rule import Rule
 from agent_ls.session.active_skills import allow_rules
 from agent_ls.session.grants import Grants
 from agent_ls.session.mode import SessionMode
+from agent_ls.session.policy import policy_of
 from agent_ls.session.sandbox import SessionSandbox
 from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.session.turn import Turn
@@ -39,19 +40,13 @@ class AgentPermissions:
     def policy(self) -> Policy:
         """Returns the policy as it is now. The settings, mode and grants can change in a turn."""
         now = self.settings.in_force
-        folders = [*self.workspace.other_folders, *now.additional_folders]
-        workspace = replace(self.workspace, other_folders=folders)
         granted = () if now.has_only_managed_rules else self.grants.rules
-        return Policy(
-            root=workspace.root,
+        return replace(
+            policy_of(now, self.workspace),
             mode="plan" if self.is_read_only else self.mode.current,
             allow=[*now.allow, *granted, *allow_rules(self.turn, now, self.mode.current)],
-            ask=now.ask,
             deny=[*now.deny, *self.turn.denied],
             only=self.only,
-            # What steers an agent in this project would steer one in the other folders.
-            protected=workspace.in_every_folder(now.protected),
-            other_folders=folders,
             readable=self.readable,
             private=self.private,
             environment=self.commands.variables,

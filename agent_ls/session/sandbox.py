@@ -10,10 +10,10 @@ from agent_ls.agent.loop import Agent
 from agent_ls.agent.tool_call.connections import BackgroundConnections, ConnectionJudge
 from agent_ls.protocol.events import Notice
 from agent_ls.rules.bounds import Bounds
-from agent_ls.rules.restriction import about
 from agent_ls.session.channel import TurnChannel
 from agent_ls.session.events import EventStream
 from agent_ls.session.mode import SessionMode
+from agent_ls.session.policy import bounds_of
 from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.settings.paths import Paths
 from agent_ls.store.log import SessionLog
@@ -39,7 +39,7 @@ class SessionSandbox:
         tracker: ChangeTracker,
     ) -> None:
         self._workspace, self._log, self._settings, self._mode = workspace, log, settings, mode
-        self._support, self._secret = support, paths.secret
+        self._support, self._paths = support, paths
         self.runner = Sandbox(
             support,
             tracker,
@@ -61,16 +61,12 @@ class SessionSandbox:
         return self.is_confining and self._settings.in_force.sandbox.allows_unsandboxed
 
     def bounds(self, readable: Sequence[Path]) -> Bounds:
-        now, workspace = self._settings.in_force, self._workspace
-        return Bounds(
-            settings=now.sandbox,
-            folders=workspace.folders,
+        return bounds_of(
+            self._settings.in_force,
+            self._workspace,
+            self._paths,
             temporary=self.runner.temporary,
-            denied_reads=about(now.deny, "read"),
-            denied_edits=about(now.deny, "edit"),
-            secret=self._secret,
             readable=[*readable, self._log.env_folder],
-            protected=workspace.in_every_folder(now.protected_in_sandbox),
             find_problem=self._support.find_problem,
         )
 

@@ -165,12 +165,23 @@ def _apply_lasting(record: Any, stored: StoredSession) -> None:
     match record:
         case {"grant": {"kind": str(kind), "value": str(value)}}:
             stored.grants.append(Grant(kind, value))
-        case {"secret": {"value": str(value), "kind": str(kind)} as secret, "texts": dict(texts)}:
-            whole = {name: text for name, text in texts.items() if isinstance(text, str)}
-            found = Secret(value, kind, str(secret["source"]))
-            stored.secrets.append(StoredSecret(found, whole, str(record["digest"])))
+        case {"secret": _} if secret := secret_of(record):
+            stored.secrets.append(secret)
         case _:
             _apply_change(record, stored)
+
+
+def secret_of(record: Any) -> StoredSecret | None:
+    """Returns the secret that a record holds, if it is such a record and is whole."""
+    match record:
+        case {
+            "secret": {"value": str(value), "kind": str(kind), "source": source},
+            "texts": dict(texts),
+            "digest": digest,
+        }:
+            whole = {name: text for name, text in texts.items() if isinstance(text, str)}
+            return StoredSecret(Secret(value, kind, str(source)), whole, str(digest))
+    return None
 
 
 def _apply_delta(record: Json, stored: StoredSession, deltas: DeltaReader) -> None:

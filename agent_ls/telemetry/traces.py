@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from agent_ls.hooks.wording import shown_deciders
 from agent_ls.protocol.content import text_of
 from agent_ls.protocol.events import (
     Envelope,
@@ -181,19 +182,12 @@ class _TraceBuilder:
         if agent := self._agents.get(result.call_id):
             agent.span.error = span.error
         if by := result.decided_by:
-            name = self._shown_names(result.call_id, by.name) if by.kind == "hook" else by.name
+            runs = self._hook_runs.get(result.call_id) or self._hook_runs.get(None, [])
+            name = shown_deciders(by.name, result.status, runs) if by.kind == "hook" else by.name
             span.attributes["agent_ls.decided_by.kind"] = by.kind
             # An answer such as "always allow" makes a rule that quotes its call.
             is_content = by.kind in ("rule", "sandbox") and result.status != "denied"
             (span.content if is_content else span.attributes)["agent_ls.decided_by.name"] = name
-
-    def _shown_names(self, call_id: str, names: str | None) -> str | None:
-        """Returns the deciding hooks' display names. A plain name is often only "python3"."""
-        wanted = f", {names}, "
-        runs = self._hook_runs.get(call_id) or self._hook_runs.get(None, [])
-        named = [run for run in runs if f", {run.hook}, " in wanted]
-        deciding = [run for run in named if run.outcome != "ok"] or named
-        return ", ".join(dict.fromkeys(run.shown_name for run in deciding)) or None
 
     def _end_turn(self, ending: TurnEnded) -> None:
         self._turn.error = None if ending.reason in _NO_FAILURES else ending.reason

@@ -3,13 +3,16 @@
 import argparse
 import json
 import random
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from agent_ls.frontends.cli.report.flags import start_of_period
 from agent_ls.frontends.cli.report.tables import as_text
+from agent_ls.hooks.wording import shown_deciders
 from agent_ls.project.question_advice import QuestionAdvisor
+from agent_ls.protocol.events import HookRun
 from agent_ls.session.waits import Waits
 from agent_ls.settings.paths import Paths
 from agent_ls.store.report.summary import summarize
@@ -83,6 +86,60 @@ def test_a_connections_rule_is_for_its_host_and_not_its_command(project, report_
     made = report_on(log_of(denied(NOBODY, question), str(project.root)))
 
     assert made.questions[0].advice.rules == [f"WebFetch(domain:{host})"]
+
+
+def hook_run(shown, outcome, **more):
+    names = {"hook": "python3", "displayName": shown, "hookId": shown}
+    rest = {"event": "PreToolUse", "source": "s", "durationMs": 1}
+    return {"type": "hookRun", "outcome": outcome, **names, **rest, **more}
+
+
+def notice(message, **more):
+    return {"type": "notice", "severity": "warning", "message": message, **more}
+
+
+def test_a_failure_is_found_by_its_runs_id_and_without_one_by_its_words(report_on):
+    events = [
+        hook_run("old", "failed"),
+        notice("The hook old failed: exit 1\nMore."),
+        notice("Something else."),
+        hook_run("new", "failed", _runId="1"),
+        hook_run("stopped", "failed", _runId="2"),
+        notice("It crashed.", _runId="1"),
+        notice("The hook stopped failed: not this run"),
+    ]
+
+    failures = {row.name: row.last_failure for row in report_on(log_of(events)).hooks}
+
+    assert failures == {"old": "exit 1", "new": "It crashed.", "stopped": None}
+
+
+@pytest.mark.parametrize(
+    ("status", "outcomes", "shown"),
+    [
+        ("denied", "allow ask ok", "1"),
+        ("denied", "ask deny deny", "1, 2"),
+        ("denied", "failed allow", "0"),
+        ("ok", "failed allow ok", "1"),
+        ("ok", "ok", "0"),
+        ("ok", "", None),
+    ],
+)
+def test_deciding_hooks_of_one_name_are_told_apart(status, outcomes, shown):
+    runs = [hook_run(str(n), outcome) for n, outcome in enumerate(outcomes.split())]
+    runs.append(hook_run("other", "deny", hook="python"))
+
+    assert shown_deciders("python3", status, list(map(HookRun.model_validate, runs))) == shown
+
+
+@pytest.mark.parametrize("shown", ["line-one-Zx81", "line-two-qLm4%26Vt", "line-two-qL…"])
+def test_a_secret_is_masked_by_the_line_in_any_spelling_and_where_it_is_cut(report_on, shown):
+    secret = {"value": "line-one-Zx81\nline-two-qLm4&Vt", "kind": "KEY", "source": "from .env"}
+    record = json.dumps({"secret": secret, "texts": {}, "digest": "of another value"})
+
+    made = report_on(log_of(denied(USER, {"title": f"Run {shown}?"})) + f"{record}\n")
+
+    assert re.fullmatch(r"Run \[secret:KEY[^]]*]…?\?", made.questions[0].title)
 
 
 def test_costs_go_by_the_local_day_and_an_unknown_price_is_not_zero(report_on):

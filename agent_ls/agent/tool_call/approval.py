@@ -24,6 +24,7 @@ from agent_ls.hooks.verdict import HookResult, Verdict, decider
 from agent_ls.hooks.wording import Wording
 from agent_ls.masking.masks import Masked
 from agent_ls.models.messages import ToolCall
+from agent_ls.protocol import phrases
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import WIDER_OPTIONS, Question
 from agent_ls.rules.access import (
@@ -120,7 +121,9 @@ class Approval:
         versions = [replace(v, authors=[*rewritten_by, *v.authors]) for v in versions]
         for version in versions:
             for author in version.authors:
-                self.hooks.show_rewrite(author, f"rewrote the call: {self._title(version.use)}")
+                self.hooks.show_rewrite(
+                    author, f"{phrases.REWROTE_CALL}: {self._title(version.use)}"
+                )
         self.added_text += self.hooks.take_context(versions[0].verdict)
         candidates = await self._not_denied(versions)
         await self._ask_about_failed_guards(candidates)
@@ -347,7 +350,7 @@ class Approval:
         if offer.use is None:
             return candidate
         self.hooks.show_rewrite(
-            offer.asking_hook, f"rewrote the call, as you chose: {self._title(offer.use)}"
+            offer.asking_hook, f"{phrases.REWROTE_CALL}, as you chose: {self._title(offer.use)}"
         )
         chosen = await self._candidate(
             await judge_choice(self.hooks, candidate.version, offer.asking_hook, offer.use)

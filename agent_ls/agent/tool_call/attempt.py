@@ -9,6 +9,7 @@ from agent_ls.hooks.events import (
     ToolUse,
 )
 from agent_ls.models.messages import ToolCall
+from agent_ls.protocol import phrases
 from agent_ls.protocol.base import Placement
 from agent_ls.protocol.events import ToolStatus
 from agent_ls.rules.access import Decider
@@ -29,7 +30,7 @@ class Attempt:
     # The other calls of its reply that had not succeeded when it began.
     other_calls: Sequence[ToolCall] = ()
     status: ToolStatus = "cancelled"
-    output: Output = field(default_factory=lambda: Output("The turn ended before this call ran."))
+    output: Output = field(default_factory=lambda: Output(phrases.NOT_RUN))
     decided_by: Decider | None = None
     # How long the tool ran, without its waits for the user.
     duration_ms: int = 0

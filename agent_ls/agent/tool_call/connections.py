@@ -13,6 +13,7 @@ from agent_ls.hooks.engine import HookEngine, HookSet
 from agent_ls.hooks.events import BeforeTool
 from agent_ls.hooks.wording import Wording
 from agent_ls.models.base import new_call_id
+from agent_ls.protocol import phrases
 from agent_ls.rules.access import Decision, Fetches
 from agent_ls.tools.base import CallContext, Output, Prepared, ToolError
 from agent_ls.tools.builtin.web_fetch import FetchArguments, WebFetch
@@ -29,7 +30,7 @@ class _Connect(WebFetch):
     command: str
 
     def title(self, args: FetchArguments) -> str:
-        return f"Let the command connect to {self.origin.name}"
+        return phrases.CONNECT_TO.format(self.origin.name)
 
     def access(self, args: FetchArguments) -> Fetches:
         return replace(super().access(args), is_by_command=True)

@@ -41,6 +41,7 @@ from agent_ls.hooks.events import (
 from agent_ls.masking.masks import Masks
 from agent_ls.models.base import ToolSpec, new_call_id
 from agent_ls.models.messages import Message, ToolCall, ToolResult
+from agent_ls.protocol import phrases
 from agent_ls.protocol.content import Attachment
 from agent_ls.protocol.events import DecidedBy, ToolCalled, ToolFinished
 from agent_ls.rules.access import BUILT_IN_RULE, Access, Calls, Decider, Edits, Fetches, Reads, Runs
@@ -56,7 +57,6 @@ MAX_FOLLOW_UPS = 5
 MAX_CONCURRENT_CALLS = 8
 MAX_DIFF_CHARS = 20_000
 _UNJUDGED = "The turn ended before the guards had judged what its last command changed."
-_UNREVIEWED = "It ran, but the turn ended before the after-tool hooks saw its result."
 
 
 @dataclass(frozen=True)
@@ -204,7 +204,7 @@ class ToolPipeline:
             output = await self._run(attempt, use, prepared, is_watched)
             attempt.use, attempt.refusals = use, tuple(map(connections.shown, output.refusals))
             if is_watched:
-                attempt.set_result("cancelled", _UNREVIEWED)
+                attempt.set_result("cancelled", phrases.RESULT_UNREVIEWED)
             else:
                 attempt.status, attempt.output = "error" if output.is_error else "ok", output
         if isinstance(change := output.facts, FileChange):
@@ -309,7 +309,7 @@ class ToolPipeline:
     ) -> Output:
         if prepared.question:
             await self.hooks.notify(QuestionShown(use, prepared.question))
-        attempt.set_result("cancelled", "The turn ended while this call was running.")
+        attempt.set_result("cancelled", phrases.STOPPED_MIDWAY)
         started = self._working_time(attempt.call.id)
         try:
             return await prepared.run()

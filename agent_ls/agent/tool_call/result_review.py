@@ -9,6 +9,7 @@ from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.rewrites import judge_result
 from agent_ls.hooks.verdict import Verdict
 from agent_ls.models.line_numbers import after_edit
+from agent_ls.protocol import phrases
 from agent_ls.protocol.events import ToolStatus
 from agent_ls.rules.access import Calls
 from agent_ls.tools.base import Output
@@ -37,7 +38,7 @@ async def review(hooks: HookEngine, matching: Sequence[Hook], event: AfterTool) 
         # Delivery would store the whole result, with all that the hook has just taken out.
         output = replace(output, on_delivery=None)
     if any(blocker.outcome.hides_result for blocker in verdict.blockers):
-        text = verdict.block_reason.after("It ran, but its result is withheld.\n")
+        text = verdict.block_reason.after(f"{phrases.RESULT_WITHHELD}\n")
         return Reviewed("denied", Output(text.for_model), verdict, shown_text=text.shown_text)
     if verdict.blockers:
         text = verdict.block_reason.after(f"{output.text}\n\n")

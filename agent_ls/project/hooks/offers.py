@@ -9,8 +9,10 @@ from typing import Literal
 from agent_ls.hooks.events import ToolUse
 from agent_ls.masking.placeholders import OPENING
 from agent_ls.project.hooks.adding import add
-from agent_ls.project.hooks.past_calls import PastCall, calls_in, use_in
+from agent_ls.project.hooks.past_calls import PastCall, calls_in
+from agent_ls.project.hooks.stored_use import use_in
 from agent_ls.project.project import Project
+from agent_ls.protocol import phrases
 from agent_ls.protocol.new_hooks import (
     CallOffer,
     ListOffersParams,
@@ -24,6 +26,7 @@ from agent_ls.rules.access import Calls, Decision, OwnState, Request, Ruling
 from agent_ls.rules.for_call import Fit, allowances_for, decides, restrictions_for
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
+from agent_ls.session.policy import policy_of
 from agent_ls.settings.merged import Settings
 from agent_ls.store.replay import SessionError
 from agent_ls.tools.base import ToolError
@@ -82,12 +85,13 @@ class _CallOffers:
     @property
     def _policy(self) -> Policy:
         """The policy with no rules, in the mode in which an allow rule matters most."""
-        settings, workspace = self.settings, self.project.workspace
-        return Policy(
-            workspace.root,
-            "ask",
-            protected=settings.protected,
-            other_folders=[*workspace.other_folders, *settings.additional_folders],
+        settings = self.settings
+        return replace(
+            policy_of(settings, self.project.workspace),
+            mode="ask",
+            allow=(),
+            ask=(),
+            deny=(),
             environment=lambda: self.project.keys.env_for_children(settings) | dict(settings.env),
         )
 
@@ -129,7 +133,7 @@ class _CallOffers:
                 yield f"The hook {hook} objected to this call, and no rule overrides a hook."
         if kind == "allow" and settings.has_only_managed_rules:
             yield "Your administrator's settings let only their own allow rules count."
-        if any(str(event.get("summary")).startswith("rewrote the call") for event in events):
+        if any(str(event.get("summary")).startswith(phrases.REWROTE_CALL) for event in events):
             yield "A hook rewrote this call. This fits the original, and rules judge the rewrite."
 
     def _ruling(self, policy: Policy) -> Ruling:

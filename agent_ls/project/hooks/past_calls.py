@@ -2,23 +2,18 @@
 
 import asyncio
 import contextlib
-import re
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from agent_ls.agent.tool_call.secret_arguments import with_values
 from agent_ls.hooks.events import ToolUse
 from agent_ls.masking.masks import Masks
+from agent_ls.project.hooks.stored_use import use_in
 from agent_ls.project.project import Project
-from agent_ls.rules.access import Calls, Delegates
 from agent_ls.store.calls import StoredCall, read_calls
 from agent_ls.store.log import SessionLog
 from agent_ls.store.replay import SessionError
 from agent_ls.tools.base import ToolError
-from agent_ls.workbench.samples import use_of
 
-# A log has the servers' and sub-agents' own names only in a call's title.
-_MCP_TITLE = re.compile(r"Call (.+?): (\S+)")
 _CALLS_BETWEEN_PAUSES = 100
 
 
@@ -67,14 +62,3 @@ async def _read(project: Project, session_id: str) -> tuple[list[StoredCall], Ma
         raise SessionError(f"{log.path} cannot be read: {error.strerror}.") from None
     masks.load(secrets, project.keys.unredact)
     return stored, masks, title
-
-
-def use_in(call: StoredCall, root: Path) -> ToolUse:
-    """Returns the call as hooks see it. Raises ToolError if its tool or arguments were bad."""
-    if call.name.startswith("mcp_") and (mcp := _MCP_TITLE.match(call.title)):
-        return ToolUse(call.id, call.name, call.args, Calls(mcp[1], mcp[2]))
-    if agent := re.match(r"Ask (\S+): ", call.title if call.name != "ask_user" else ""):
-        return ToolUse(call.id, call.name, call.args, Delegates(agent[1]))
-    if call.title == call.name:
-        raise ToolError("The call was not valid.")
-    return replace(use_of(call.name, call.args, root)[0], call_id=call.id)

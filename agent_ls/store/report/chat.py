@@ -1,12 +1,19 @@
 """Reads what a report needs out of one log, undone turns and sub-agents included."""
 
+import contextlib
+import functools
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
+from pydantic_core import from_json
+
+from agent_ls.masking.masks import Masks
+from agent_ls.masking.secret import StoredSecret
+from agent_ls.protocol import phrases
 from agent_ls.protocol.base import MODES, Mode
 from agent_ls.protocol.events import (
     HookBlocked,
@@ -20,13 +27,14 @@ from agent_ls.protocol.events import (
     ToolFinished,
     Usage,
 )
-from agent_ls.store.replay import VERSION
+from agent_ls.store.replay import VERSION, secret_of
 from agent_ls.util.json_strings import with_strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import counted, first_few
 
 # Most of a log is messages and deltas, which need not be parsed.
 _UNNEEDED = (b'{"more":', b'{"of":', b'{"message":', b'{"replace":', b'{"change":')
+_SECRET = b'{"secret":'
 # `int` refuses NaN and Infinity, which would spoil every sum that they entered.
 _DECODER = json.JSONDecoder(parse_constant=int)
 
@@ -40,9 +48,8 @@ class Call:
     # None while it runs, or if the process died.
     result: ToolFinished | None = None
     questions: list["Asked"] = field(default_factory=list)
-    # By their ids, the hooks that ran for it.
-    hooks: dict[str, HookRun] = field(default_factory=dict)
-    # The ids of those that blocked it or its result.
+    hooks: list[HookRun] = field(default_factory=list)
+    # The ids of the hooks that blocked it or its result.
     blockers: set[str] = field(default_factory=set)
     is_rewritten: bool = False
     # Its denial only passes on that of another call: a redirect's, or one of its sub-agent's.
@@ -109,23 +116,48 @@ def read_chat(path: Path, folder: str | None) -> Chat | None:
             if folder not in (None, header["project"]):
                 return None
             # All at once, since a running chat may add the rest of a half-written line meanwhile.
-            *lines, rest = file.read().split(b"\n")
+            text = file.read()
     except FileNotFoundError:  # It was deleted a moment ago.
         return None
     except OSError as error:
         raise UnreadableLog(f"It cannot be read: {error.strerror}.") from None
-    reader = _Reader(header)
+    lines = text.split(b"\n")
+    reader = _Reader(header, _masking_of(lines) if _SECRET in text else None)
     damaged = [
         number
-        for number, line in enumerate([*lines, rest], 2)
+        for number, line in enumerate(lines, 2)
         if not (line.startswith(_UNNEEDED) and line[-1:] == b"}") and not reader.add_line(line)
     ]
-    if damaged == [len(lines) + 2]:
+    if damaged == [len(lines) + 1]:
         reader.chat.damage = "Its last line is half-written, and was skipped."
     elif damaged:
         numbers = first_few(map(str, damaged), limit=5)
         reader.chat.damage = f"Skipped {counted(len(damaged), 'damaged line')}: {numbers}."
     return reader.chat
+
+
+def _masking_of(lines: list[bytes]) -> Callable[[str], str]:
+    """Returns what puts the chat's placeholders in a text. Events have the real values.
+
+    A secret's record follows the call that first showed it, so all are read before any event.
+    """
+    stored: list[StoredSecret] = []
+    for line in (line for line in lines if line.startswith(_SECRET)):
+        with contextlib.suppress(ValueError, RecursionError):
+            stored += filter(None, [secret_of(_parse(line))])
+    masks = Masks()
+    masks.load(stored, unredact=str)
+    # `load` passes over a value that has a provider's key in it.
+    masks.learn(each.secret for each in stored)
+    # Most texts are keys and ids, which come again and again.
+    return functools.cache(lambda text: masks.mask(text, is_data=False))
+
+
+def _parse(line: bytes) -> Any:
+    try:
+        return from_json(line, allow_inf_nan=False)
+    except ValueError:  # That parser is the faster one, but it refuses a lone surrogate.
+        return _DECODER.decode(line.decode())
 
 
 def _header(line: bytes) -> Json:
@@ -142,22 +174,21 @@ def _header(line: bytes) -> Json:
 class _Reader:
     """Joins one log's events. It lasts while that log is read."""
 
-    def __init__(self, header: Json) -> None:
-        self.chat = Chat(header["project"])
+    def __init__(self, header: Json, mask: Callable[[str], str] | None) -> None:
+        self.chat, self._mask = Chat(header["project"]), mask
         self._version = 1
         self._mode: Mode | None = None
         # The calls without a result, each with the outputs of those that were denied within it.
         self._open: dict[str, list[str]] = {}
-        self._failed: Run | None = None
-        # What to show for each masked value. Events have the real ones, as in a file's name.
-        self._secrets: dict[str, str] = {}
+        # By their ids. Version 0.1.0 stored none, so its latest is under None.
+        self._failed_runs: dict[str | None, Run] = {}
         self._add_record(header)
 
     def add_line(self, line: bytes) -> bool:
         """Returns False if the line is damaged. Raises UnreadableLog."""
         try:
             if line.strip():
-                self._add_record(_DECODER.decode(line.decode()))
+                self._add_record(_parse(line))
         except (ValueError, TypeError, KeyError, RecursionError):
             return False
         return True
@@ -168,23 +199,16 @@ class _Reader:
                 time = event["time"]
                 if not (1970 < datetime.fromisoformat(time).year < 3000 and time[23:] == "Z"):
                     raise ValueError("an event's time is not as we write it")
-                self._add_event(with_strings(event, self._masked) if self._secrets else event, time)
+                self._add_event(with_strings(event, self._mask) if self._mask else event, time)
                 self.chat.last_time = max(self.chat.last_time, time)
             case {"choice": {"mode": mode}}:
                 self._mode = mode if mode in MODES else None
-            case {"secret": {"value": str(value), "kind": str(kind)}} if value:
-                self._secrets |= dict.fromkeys([value, quote(value)], f"[secret:{kind}]")
             case {"version": int(version)} if version > VERSION:
                 raise UnreadableLog("A newer agent-ls stored it, so it was left out.")
             case {"version": int(version)}:
                 self._version = version
             case _ if not isinstance(record, dict):
                 raise TypeError("a record is no object")
-
-    def _masked(self, text: str) -> str:
-        for value in sorted(filter(text.__contains__, self._secrets), key=len, reverse=True):
-            text = text.replace(value, self._secrets[value])
-        return text
 
     def _add_event(self, event: Json, time: str) -> None:
         chat, call = self.chat, self.chat.calls.get(event.get("callId", ""))
@@ -228,13 +252,15 @@ class _Reader:
             case "hookRun":
                 run = Run(time, HookRun.model_validate(event))
                 self.chat.runs.append(run)
-                self._failed = run if run.event.outcome == "failed" else None
+                if run.event.outcome == "failed":
+                    self._failed_runs[run.event.run_id] = run
                 if call:
-                    call.hooks[run.event.hook_id] = run.event
-            case "notice" if self._failed:
-                start = f"The hook {self._failed.event.shown_name} failed: "
-                if (message := Notice.model_validate(event).message).startswith(start):
-                    self._failed.failure = message.removeprefix(start).partition("\n")[0]
+                    call.hooks.append(run.event)
+            case "notice" if run := self._failed_runs.get(event.get("_runId")):
+                notice = Notice.model_validate(event)
+                start = phrases.HOOK_FAILED.format(run.event.shown_name)
+                if notice.run_id or notice.message.startswith(start):
+                    run.failure = notice.message.removeprefix(start).partition("\n")[0]
             case "hookBlocked":
                 blocked = HookBlocked.model_validate(event)
                 # A hook can see one call several times, as after another hook's rewrite.
@@ -244,4 +270,4 @@ class _Reader:
                     call.blockers.add(blocked.hook_id)
             case "hookRewrote" if call:
                 summary = HookRewrote.model_validate(event).summary
-                call.is_rewritten |= summary.startswith("rewrote the call")
+                call.is_rewritten |= summary.startswith(phrases.REWROTE_CALL)

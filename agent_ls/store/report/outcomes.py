@@ -7,6 +7,7 @@ what they do not say stays unknown.
 import re
 from typing import Literal
 
+from agent_ls.protocol import phrases
 from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import BUILT_IN_RULE, USER, Decider
 from agent_ls.store.report.chat import Asked, Call
@@ -14,9 +15,10 @@ from agent_ls.store.report.chat import Asked, Call
 Reply = Literal["yes", "no", "unanswered"]
 
 _REFUSING_OPTIONS = ("deny", "putBack", "putBackAll", "goOnWithout")
+_CUT_SHORT = (phrases.RESULT_WITHHELD, phrases.RESULT_UNREVIEWED, phrases.STOPPED_MIDWAY)
+# These are as version 0.1.0 wrote them, and only its logs are searched for them.
 _DENIED_BY_USER = "This call needs approval. The user denied it"
 _NOBODY_ANSWERED = "This call needs approval. Nobody gave it"
-_CUT_SHORT = ("It ran, but", "The turn ended while this call was running.")
 _BY_RULE = re.compile(r"The rule (.+) denies this\.|This agent may use only (.+)\.")
 _ASKED_BY_RULE = re.compile(r"The rule (.+) asks first\.")
 _BUILT_IN_REASONS = ("This file is protected", "Deny rules apply", "This is a private address")
@@ -28,10 +30,10 @@ def has_started(call: Call) -> bool:
     if call.called.title == call.called.name:  # Its tool or its arguments were bad.
         return False
     if result and result.status == "denied":
-        return call.passes_on or result.output.startswith("It ran, but its result is withheld.")
+        return call.passes_on or result.output.startswith(phrases.RESULT_WITHHELD)
     if result and (result.status != "cancelled" or result.output.startswith(_CUT_SHORT)):
         return True
-    if result and result.output == "The turn ended before this call ran.":
+    if result and result.output == phrases.NOT_RUN:
         return False
     return not call.blockers and all(reply_to(asked) == "yes" for asked in call.questions)
 

@@ -89,6 +89,15 @@ class CostRow:
     cost_usd: float | None = None
     unpriced_calls: int = 0
 
+    def add(self, other: "CostRow") -> None:
+        self.calls += other.calls
+        self.input_tokens += other.input_tokens
+        self.output_tokens += other.output_tokens
+        self.cached_tokens += other.cached_tokens
+        self.unpriced_calls += other.unpriced_calls
+        if other.cost_usd is not None:
+            self.cost_usd = round((self.cost_usd or 0) + other.cost_usd, 8)
+
 
 @dataclass
 class ProblemRow:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable
 from datetime import datetime
 from pathlib import Path
 
+from agent_ls.hooks.wording import shown_deciders
 from agent_ls.protocol.events import ChangedFile, HookBlocked, Usage
 from agent_ls.store.report.chat import Asked, Call, Run
 from agent_ls.store.report.outcomes import denier_of, has_started, reply_to
@@ -123,9 +124,7 @@ class Blocks:
             return
         kind, name = (by.kind, by.name) if by else ("unknown", None)
         if kind == "hook":
-            asking = (run for run in call.hooks.values() if run.outcome in ("ask", "failed"))
-            shown = (run.shown_name for run in asking if run.hook in (name or "").split(", "))
-            name = ", ".join(dict.fromkeys(shown)) or name
+            name = shown_deciders(name, "denied", call.hooks) or name
         self._count(kind, name, call.time, call.title).unanswered += last_reply == "unanswered"
 
     def rows(self) -> list[BlockRow]:
@@ -202,13 +201,15 @@ class Costs:
     """The model calls, by the local day and the model."""
 
     def __init__(self) -> None:
-        self._calls: defaultdict[tuple[str, str | None], CostRow] = defaultdict(CostRow)
+        self._calls: dict[tuple[str, str | None], CostRow] = {}
 
     def add(self, time: str, usage: Usage) -> None:
         tokens = usage.input_tokens, usage.output_tokens, usage.cached_tokens
         one = CostRow(None, None, 1, *tokens, usage.cost_usd, int(usage.cost_usd is None))
         key = _local_day(time[: len("2026-12-31T23:59")]), usage.model
-        self._calls[key] = _sum([self._calls[key], one], *key)
+        if key not in self._calls:
+            self._calls[key] = CostRow(*key)
+        self._calls[key].add(one)
 
     def total(self) -> CostRow:
         return _sum(self._calls.values()) if self._calls else CostRow(cost_usd=0)
@@ -228,13 +229,7 @@ class Costs:
 def _sum(rows: Iterable[CostRow], day: str | None = None, model: str | None = None) -> CostRow:
     total = CostRow(day, model)
     for row in rows:
-        total.calls += row.calls
-        total.input_tokens += row.input_tokens
-        total.output_tokens += row.output_tokens
-        total.cached_tokens += row.cached_tokens
-        total.unpriced_calls += row.unpriced_calls
-        if row.cost_usd is not None:
-            total.cost_usd = round((total.cost_usd or 0) + row.cost_usd, 8)
+        total.add(row)
     return total
 
 

@@ -167,6 +167,34 @@ def test_a_masked_secret_gets_no_rule_and_is_not_shown(project):
     assert "0123456789" not in json.dumps(made)
 
 
+def test_a_secret_is_not_shown_in_the_call_that_first_had_it(project):
+    token, password = "ghp_" + "Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4zAb7c", "made-up-Zx81qLm4Vt"
+    project.configure(secrets={"mask": True})
+    # A title ends in the middle of the token.
+    cut = f"touch {'x' * 90} {token}"
+    writes = f"cat > .env <<E\nDB_PASSWORD={password}\nE"
+    steps = map(shell, [cut, writes, "cat .env"])
+    project.turn(*steps, say("Ok."), answers=["allow"] * 2)
+
+    made = report(project)
+
+    assert len(made["commands"]) == 3
+    for text in (json.dumps(made), project.cli("report").stdout):
+        assert "DB_PASSWORD=[secret:" in text
+        assert (token[:12] in text, password in text) == (False, False)
+
+
+def test_an_additional_folder_that_the_sandbox_does_not_open_is_not_called_allowed(project):
+    other = project.write("../other/a", "").parent
+    project.configure(permissions={"additionalDirectories": [str(other)]})
+    edit = call("write_file", file_path=str(other / "b"), content="")
+    assert len(confined(project, edit).questions) == 1
+
+    (advice,) = advice_by_title(report(project)).values()
+
+    assert advice["askedBy"]["kind"] == "sandbox"
+
+
 def test_it_reads_a_running_chat_names_damaged_logs_and_writes_nothing(project):
     project.configure(keepSessionsDays=1)
     project.add_hook("PreToolUse", "touch started; sleep 300", name="slow", **only_for("ls"))
