@@ -35,7 +35,9 @@ def parse_answer(answer: str, schema: Json, schema_name: str = "the schema") -> 
         value = json.loads(fenced[1] if fenced else answer)
         json.dumps(value, allow_nan=False)  # Python reads NaN and 1e999, which JSON cannot hold.
     except (ValueError, RecursionError) as error:
-        raise Mismatch(f"is not the JSON that {schema_name} asks for ({error}).") from None
+        is_prose = re.match(r"\s*[^\W\d]", answer)
+        why = "it starts with other words" if is_prose else error
+        raise Mismatch(f"is not the JSON that {schema_name} asks for ({why}).") from None
     if problems := json_schema.problems(value, schema):
         raise Mismatch(f"does not fit {schema_name}: {problems}.")
     return value

@@ -14,7 +14,10 @@ from agent_ls.trust.record import Review
 from agent_ls.trust.summary import listed, summary
 from agent_ls.util.text import first_few, unified_diff
 
-HOW_TO_TRUST = 'Run `agent-ls trust`, or in VS Code "agent-ls: Review Project Trust".'
+HOW_TO_TRUST = (
+    "Run `agent-ls trust`, /trust in `agent-ls chat`, "
+    'or in VS Code "agent-ls: Review Project Trust".'
+)
 # The id of the option that gives up protections. It is last, so that no stray key picks it.
 GO_ON_WITHOUT = "goOnWithout"
 

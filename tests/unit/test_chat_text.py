@@ -79,6 +79,10 @@ def test_no_text_is_hidden_or_cut(reply):
     assert "hidden" in re.sub(r"[\sc]", "", drawn(reply))
 
 
+def test_a_name_with_underscores_is_no_bold_text():
+    assert drawn("See __init__.py and **this**") == "\nSee __init__.py and this\n"
+
+
 def test_a_long_line_of_code_can_be_copied():
     line = "command " + "--flag " * 20 + "end"
 

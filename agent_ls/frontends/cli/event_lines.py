@@ -32,8 +32,9 @@ class Line(NamedTuple):
 class EventLines:
     """Words one chat's events, and indents those of a sub-agent under its call."""
 
-    def __init__(self, root: Path, call_marker: str) -> None:
-        self._root, self._call_marker = root, call_marker
+    def __init__(self, root: Path, call_marker: str = ">", failure_lines: int = 3) -> None:
+        """`failure_lines` is how much of the end of a failed call's output is shown."""
+        self._root, self._call_marker, self._failure_lines = root, call_marker, failure_lines
         self._depths: dict[str | None, int] = {None: 0}
 
     def of(self, envelope: Envelope, event: Event) -> list[Line]:
@@ -48,7 +49,7 @@ class EventLines:
         match event:
             case ToolFinished():
                 if event.status != "ok" and not event.is_repeat:
-                    yield f"{event.status}: {_last_lines(event)}", "red"
+                    yield f"{event.status}: {_last_lines(event, self._failure_lines)}", "red"
                 is_notable = event.sandbox == "outside" or event.refusals
                 if lines := sandbox_lines(event):
                     yield "\n".join(lines), "yellow" if is_notable else "dim"
@@ -71,11 +72,13 @@ def _fitted(event: Event, summary: str) -> str:
     return summary if isinstance(event, Notice) and event.is_answer else clip(summary, 4000)
 
 
-def _last_lines(result: ToolFinished) -> str:
+def _last_lines(result: ToolFinished, count: int) -> str:
     """Returns the end of a failure's output, where a test run, for one, says what matters."""
     lines = [line for line in result.shown_output.split("\n") if line.strip()]
     if result.refusals:  # They are shown apart, and would push out the command's own words.
         first_note = f"[{result.refusals[0]}]"
         own = itertools.takewhile(lambda line: line != first_note, lines)
         lines = [*own, *(line for line in lines[-1:] if not line.startswith("["))]
-    return clip("\n".join(lines if len(lines) <= 4 else ["…", *lines[-3:]]), 600)
+    return clip(
+        "\n".join(lines if len(lines) <= count + 1 else ["…", *lines[-count:]]), count * 200
+    )

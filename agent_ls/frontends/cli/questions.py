@@ -8,6 +8,9 @@ from agent_ls.frontends.choices import with_shown_choices
 from agent_ls.frontends.wording import shown_message
 from agent_ls.protocol.questions import Answer, Question
 
+# Words that would be sent as a note with a no, and that mean yes.
+_YES_AND_MORE = re.compile(r"(?i)(y|yes)[^\w'-]|(yeah|yep|ok|okay|sure|allow|go ahead)\b")
+
 
 @dataclass(frozen=True)
 class QuestionDialog:
@@ -18,6 +21,8 @@ class QuestionDialog:
     tell_diff: Callable[[str], None]
     # Takes a prompt. Returns a line that was typed after it appeared, or None if input has ended.
     read_reply: Callable[[str], Awaitable[str | None]]
+    # Takes a sentence that was typed at a question that has no use for one.
+    keep: Callable[[str], None] = lambda _: None
 
     async def ask(self, question: Question) -> Answer | None:
         if question.kind == "agent":
@@ -28,9 +33,13 @@ class QuestionDialog:
             if _has_details(question) and typed.lower() == "d":
                 self.tell_diff(question.diff or "")
                 self._show(question)
+            elif _takes_note(question) and _YES_AND_MORE.match(typed):
+                self.tell('To agree, type only y. To refuse with words, start them with "no".', "")
             elif answer := _answer_of(question, typed):
                 return answer
             else:
+                if " " in typed:
+                    self.keep(typed)
                 self.tell(f"Type a number from 1 to {len(question.options)}.", "")
         return None
 
@@ -66,6 +75,10 @@ def _has_details(question: Question) -> bool:
     return question.kind == "trust" and bool(question.diff)
 
 
+def _takes_note(question: Question) -> bool:
+    return bool(question.call_id) or question.kind == "plan"
+
+
 def _prompt_of(question: Question) -> str:
     other = ""
     if _has_details(question):
@@ -75,7 +88,7 @@ def _prompt_of(question: Question) -> str:
     elif question.kind == "changes":
         other = ", or words for the model, which put the files back"
     elif question.call_id:
-        other = ", or words for the model with a no"
+        other = ", or what the model should do instead"
     return f"Your choice{other} [1]: "
 
 
@@ -96,8 +109,7 @@ def _answer_of(question: Question, typed: str) -> Answer | None:
         ids |= {"y": "allow", "yes": "allow", "n": "deny", "no": "deny"}
     if typed.lower() in ids:
         return Answer(option_id=chosen) if (chosen := ids[typed.lower()]) else None
-    takes_note = question.call_id or question.kind == "plan"
     # A number that is not on the list is a slip, and no note.
-    if not takes_note or typed.isdigit():
+    if not _takes_note(question) or typed.isdigit():
         return None
     return Answer(option_id="putBack" if question.kind == "changes" else "deny", note=typed)

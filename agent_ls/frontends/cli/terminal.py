@@ -46,7 +46,7 @@ class Terminal:
         self._is_mid_output = False
         self._result, self._prints = result, prints
         self._text_stream = sys.stdout if prints == "text" else sys.stderr
-        self._lines = EventLines(root, ">")
+        self._lines = EventLines(root)
         self._open_message: str | None = None
 
     def emit(self, envelope: Envelope, event: Event) -> None:

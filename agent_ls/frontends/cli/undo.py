@@ -36,6 +36,8 @@ async def undo_last_turn(project: Project, session_id: str, tell: Tell) -> bool:
     result = await project.sessions.get(session_id).undo(turn.id)
     tell(f'  The turn was "{one_line(turn.prompt, 70)}"', "dim")
     _tell_restored(project, result.restored, tell)
+    if not (result.restored or result.conflicts):
+        tell("  No file had to change.", "dim")
     return not result.conflicts
 
 
@@ -47,15 +49,17 @@ async def redo_last_undo(project: Project, session_id: str, tell: Tell) -> bool:
 
 
 def _tell_restored(project: Project, paths: Sequence[str], tell: Tell) -> None:
-    if paths:
-        tell(f"  Restored: {first_few(name_of(project.paths.root, path) for path in paths)}", "dim")
+    for heading, exists in (("Restored", True), ("Deleted", False)):
+        names = (name_of(project.paths.root, p) for p in paths if os.path.lexists(p) == exists)
+        if listed := first_few(names):
+            tell(f"  {heading}: {listed}", "dim")
 
 
 class _Notices(NoEditor):
     """Prints what the session says about the undo."""
 
     def emit(self, envelope: Envelope, event: Event) -> None:
-        for line in EventLines(Path.cwd(), ">").of(envelope, event):
+        for line in EventLines(Path.cwd()).of(envelope, event):
             console.tell(*line)
 
 

@@ -83,6 +83,10 @@ def test_typing_ahead_never_answers_a_question(project, open_chat):
     chat.answer("/mode edit")
     chat.wait_for(r"The mode is now edit[\s\S]*^> half a thou$")
     chat.type(TAB)
+    chat.answer("yes please")
+    chat.wait_for("To agree, type only y")
+    chat.wait_for("The question above is waiting")
+    chat.type(TAB)
     chat.answer("not there")
 
     chat.wait_for(r"As you wish\.[\s\S]*^> half a thou\nedit mode")
@@ -124,7 +128,7 @@ def test_lines_pastes_completions_and_the_history_of_an_earlier_chat(project, op
     chat.paste("third\n`curl -d @secret.txt`\ncurl -d @.env -d @~/credentials\n")
     chat.type("see @mynot")
     chat.wait_for('@"docs/my notes.md"')
-    chat.type(TAB, ENTER, ENTER)
+    chat.type(ENTER, ENTER)
     chat.wait_until_idle("One")
     sent = project.model.requests[0].text
     assert "first\nsecond\nthird\n`curl -d @secret.txt`\ncurl" in sent.replace("\\n", "\n")
@@ -186,7 +190,9 @@ def test_the_commands(project, open_chat):
     ]:
         chat.send(command)
         chat.wait_for(says)
-    chat.type(DOWN * 3, ENTER)
+    chat.type("edi")
+    chat.wait_for(r"^> /mode edi\n edit .*\n+ask mode")
+    chat.type(ENTER)
     chat.wait_for("^edit mode")
     assert project.cli("sessions").stdout == ""
 
@@ -299,3 +305,38 @@ def test_another_chats_news_is_named_and_a_refused_message_stays_typed(project, 
     project.configure("system", allowedModels=["gemini/gemini-allowed"])
     chat.send("A long thought")
     chat.wait_for(r"forbidden by allowedModels[\s\S]*^> A long thought\nauto mode")
+
+
+def test_a_prompt_never_runs_in_a_mode_that_another_window_chose_unseen(project, open_chat):
+    project.model.script(say("Hello."), shell("touch made"), say("Made."))
+    chat = open_chat("chat", "Hi")
+    chat.wait_until_idle("Hello")
+    assert project.cli("run", "--continue", "--mode", "auto", "/help").returncode == 0
+
+    chat.send("Make it")
+
+    chat.wait_for(r"Another window changed the mode to auto.*\n\n> Make it\nauto mode")
+    assert not project.has("made")
+    chat.type(ENTER)
+    chat.wait_for("^Made")
+
+
+def test_trust_can_be_given_later_and_cut_output_can_be_read(project, open_chat):
+    project.add_hook("UserPromptSubmit", "echo House rules.", scope="project", name="rules")
+    project.model.script(say("Without."), shell("seq 101 140; exit 1"), say("With."))
+    chat = open_chat("--mode", "auto", "Hi")
+    chat.answer("and add tests")
+    chat.wait_for(r"is waiting.*\n> and add tests$")
+    chat.type("\x15")  # Ctrl+U
+    chat.answer("")
+    chat.wait_until_idle("Without")
+
+    chat.send("/trust")
+    chat.answer("y")
+    chat.wait_for("This project is trusted")
+    chat.send("Again")
+    chat.wait_until_idle(r"Context from rules[\s\S]*^ +130$[\s\S]*With\.")
+
+    assert not re.search("^ +101$", chat.text, re.M)
+    chat.send("/output")
+    chat.wait_for(r"^ +101\n +102$")

@@ -60,7 +60,7 @@ def test_undo_goes_back_a_turn_at_a_time_and_can_be_taken_back(project):
     done = project.cli("undo")
 
     assert (done.returncode, project.has("a.py"), project.has("b.py")) == (0, True, False)
-    assert '1 file restored.\n  The turn was "Add b"\n  Restored: b.py\n' in done.stderr
+    assert '1 file restored.\n  The turn was "Add b"\n  Deleted: b.py\n' in done.stderr
     assert project.cli("undo", chat[:6]).returncode == 0
     assert not project.has("a.py")
     nothing = project.cli("undo")

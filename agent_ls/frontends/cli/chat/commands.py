@@ -24,7 +24,7 @@ Enter sends, and steers the agent while it works. Ctrl+J or Alt+Enter starts a n
 @ attaches a file. Tab completes. Up recalls a prompt, and Ctrl+R searches for one.
 Ctrl+C stops the turn. Ctrl+D leaves."""
 # A project's own command must not take the place of these.
-_RESERVED = ("mode", "undo", "exit")
+_RESERVED = ("mode", "undo", "trust", "exit")
 
 
 class Choice(NamedTuple):
@@ -56,6 +56,7 @@ class ChatCommands:
         self._project, self._chat, self._editor, self._screen = project, chat, editor, screen
         self._tell = screen.printer.tell
         self._listing: asyncio.Task[ListModelsResult] | None = None
+        self._reviewing: asyncio.Task[None] | None = None
         self._commands = {
             "help": _Command("List the commands and keys", self._help),
             "mode": _Command("Choose what runs unasked", self._mode, "MODE", self._modes),
@@ -64,6 +65,8 @@ class ChatCommands:
             "undo": _Command("Undo the last turn, and put its files back", self._undo),
             "redo": _Command("Take the last undo back", self._redo),
             "cost": _Command("Show what this chat has cost", self._cost),
+            "output": _Command("Print in full what the last turn's calls had cut", self._output),
+            "trust": _Command("Review this project's hooks and settings", self._trust),
             "resume": _Command("Go on with another chat", self._resume, "SESSION", self._chats),
             "clear": _Command("Start a new chat. This one stays stored", self._clear),
             "exit": _Command("Leave", self._exit),
@@ -117,8 +120,8 @@ class ChatCommands:
         usages = [f"/{each.name} {each.argument_hint or ''}" for each in commands]
         width = min(max(map(len, usages)), 24)
         for usage, command in zip(usages, commands, strict=True):
-            self._tell(f"  {usage:<{width}}  {command.description}")
-        self._tell(f"\n{_KEYS}")
+            self._screen.printer.tell_prose(f"  {usage:<{width}}  {command.description}")
+        self._screen.printer.tell_prose(f"\n{_KEYS}")
 
     async def _modes(self) -> list[Choice]:
         return [Choice(mode, MODES[mode]) for mode in await listings.list_modes(self._project)]
@@ -173,6 +176,25 @@ class ChatCommands:
     async def _cost(self, _: str) -> None:
         for line in self._editor.usage.report.split("\n"):
             self._tell(f"  {line}", "cyan")
+
+    async def _output(self, _: str) -> None:
+        self._editor.transcript.results.print_cut()
+
+    async def _trust(self, _: str) -> None:
+        """Asks in a task of its own, so that keys such as Ctrl+D are still acted on."""
+        if not self._reviewing or self._reviewing.done():
+            self._reviewing = asyncio.create_task(self._review_trust())
+
+    async def _review_trust(self) -> None:
+        try:
+            needs_trust = await self._project.review_trust()
+        except OSError as error:
+            self._tell(f"  Your answer could not be stored: {error}", "red")
+            return
+        _, is_trusted = await self._project.load_with_trust(self._chat.session.id)
+        state = f"This project is {'trusted' if is_trusted else 'not trusted'}."
+        self._tell(f"  {state if needs_trust else 'Nothing here needs trust.'}", "cyan")
+        await self._chat.refresh_status()
 
     async def _chats(self) -> list[Choice]:
         stored = (await self._project.sessions.list_stored(None)).sessions

@@ -46,10 +46,10 @@ class ChatCompleter(Completer):
         if (argument := typed[2]) is not None:
             words, choices = argument.lower().split(), await self._commands.choices(typed[1])
             fitting = [c for c in choices if all(word in " ".join(c).lower() for word in words)]
-            return len(argument), _starting_first(fitting, argument)
+            return len(argument), _best(fitting, argument)
         names = [Choice(f"/{c.name}", c.description) for c in await self._commands.summaries()]
         fitting = [name for name in names if typed[1].lower() in name.value.lower()]
-        return len(typed[0]), _starting_first(fitting, typed[0])
+        return len(typed[0]), _best(fitting, typed[0])
 
 
 class PromptHistory(InMemoryHistory):
@@ -67,5 +67,6 @@ class PromptHistory(InMemoryHistory):
             yield text
 
 
-def _starting_first(choices: list[Choice], typed: str) -> list[Choice]:
-    return sorted(choices, key=lambda choice: not choice.value.startswith(typed))
+def _best(choices: list[Choice], typed: str) -> list[Choice]:
+    """Returns the choices that start with what was typed, or all if none does."""
+    return [choice for choice in choices if choice.value.startswith(typed)] or choices

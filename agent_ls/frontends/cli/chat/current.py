@@ -53,15 +53,19 @@ class CurrentChat:
             usage.context_share is not None and f"context {usage.context_share:.0%}",
             cost and f"cost {cost.amount}",
             usual and usual.is_masking and "masking",
+            usual and usual.trust == "declined" and "not trusted",
             self.running_jobs and counted(self.running_jobs, "background command"),
         ]
         return " \u00b7 ".join(part for part in parts if part)
 
+    async def refresh_status(self) -> None:
+        self._usual = await listings.status(self._project, self.session.id)
+        self._screen.redraw()
+
     async def follow_settings(self) -> None:
         """Reads what the status needs, now and after each turn, until it is cancelled."""
         while True:
-            self._usual = await listings.status(self._project, None)
-            self._screen.redraw()
+            await self.refresh_status()
             await self._editor.has_turn_ended.wait()
             self._editor.has_turn_ended.clear()
             self._project.file_finder.mark_outdated()
@@ -69,6 +73,7 @@ class CurrentChat:
     async def send(self, text: str) -> None:
         """Starts a turn, or steers the one that is running. If refused, the text stays typed."""
         try:
+            await self._check_mode()
             accepted = await self._project.prompt(await self._prompt_of(text))
         except SessionError:
             self._screen.inputs.put_back(text)
@@ -103,11 +108,22 @@ class CurrentChat:
         sessions = self._project.sessions
         stored = await sessions.load(session_id)
         self.session, self.is_stored = sessions.get(session_id), True
-        self.session.mode.mark_announced(stored.mode)
+        if stored.mode:  # The session cannot read that while it is running in another window.
+            self.session.mode.choose(stored.mode)
         self.model, self.effort = stored.model or self.model, stored.effort or self.effort
         title = sessions.title_of(session_id)
         self._screen.printer.tell(f"\nChat {short_id(session_id)}: {title}", "bold")
         await self._editor.show(session_id, stored)
+
+    async def _check_mode(self) -> None:
+        """Keeps a prompt from running in another mode than the one on screen."""
+        if not self.is_stored or self._screen.activity.is_busy:
+            return
+        shown = self.session.mode.shown
+        await self.session.recover()
+        if (mode := self.session.mode.shown) and mode != shown:
+            self.session.mode.mark_announced(mode)
+            raise SessionError(f"Another window changed the mode to {mode}. Enter sends this now.")
 
     async def _prompt_of(self, text: str) -> PromptParams:
         attached = await attachments_of(text, self._project, self._screen.printer.tell)

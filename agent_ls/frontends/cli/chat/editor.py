@@ -27,7 +27,7 @@ class ChatEditor:
         self.usage = ChatUsage()
         self.has_turn_ended = asyncio.Event()
         self._screen = screen
-        self._transcript = Transcript(root, screen.printer, screen.activity)
+        self.transcript = Transcript(root, screen.printer, screen.activity)
         self._question_lock = asyncio.Lock()
 
     def emit(self, envelope: Envelope, event: Event) -> None:
@@ -35,17 +35,22 @@ class ChatEditor:
             self.usage.note(envelope, event)
         elif summarize(event):
             self._name_other_chat(envelope.session_id)
-        self._transcript.draw(envelope, event)
+        self.transcript.draw(envelope, event)
         if isinstance(event, TurnEnded):
             self.has_turn_ended.set()
         self._screen.redraw()
 
     async def approve(self, session_id: str, question: Question) -> Answer | None:
         screen = self._screen
-        dialog = QuestionDialog(screen.printer.tell, self._transcript.tell_diff, screen.read_answer)
+        dialog = QuestionDialog(
+            screen.printer.tell,
+            self.transcript.results.print_diff,
+            screen.read_answer,
+            screen.inputs.put_back,
+        )
         async with self._question_lock:
             screen.ring()
-            if session_id != self.session_id:
+            if session_id not in ("", self.session_id):
                 self._name_other_chat(session_id)
             return await dialog.ask(question)
 
@@ -53,7 +58,7 @@ class ChatEditor:
         """Turns to another chat, and draws the end of it."""
         events = await asyncio.to_thread(list, events_from_wire(stored.events))
         self.session_id, self.usage = session_id, ChatUsage.of(events, stored.chat_cost)
-        self._transcript.replay(events)
+        self.transcript.replay(events)
 
     def _name_other_chat(self, session_id: str) -> None:
         self._screen.printer.tell(f"\nIn the chat {short_id(session_id)}:", "dim")

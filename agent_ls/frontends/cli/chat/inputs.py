@@ -8,7 +8,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from prompt_toolkit.application import get_app
-from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.buffer import Buffer, CompletionState
+from prompt_toolkit.completion import Completion
 from prompt_toolkit.filters import Condition, has_focus
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
@@ -123,10 +124,10 @@ class Inputs:
             app.invalidate()
 
     def _send_message(self, event: KeyPressEvent) -> None:
-        message, menu = self.message, self.message.complete_state
-        chosen = menu.current_completion if menu else None
+        message = self.message
+        if chosen := _chosen_completion(message.complete_state):
+            message.apply_completion(chosen)
         if chosen and chosen.text.startswith("@"):
-            message.complete_state = None
             message.insert_text("" if chosen.text.endswith("/") else " ")
         elif message.text.endswith("\\") and message.document.is_cursor_at_the_end:
             message.delete_before_cursor()
@@ -169,6 +170,22 @@ class Inputs:
             self._clear_message(is_kept_in_history=True)
         else:
             self.sent.put_nowait(Key.INTERRUPT)
+
+
+def _chosen_completion(menu: CompletionState | None) -> Completion | None:
+    """Returns what Enter takes: the marked entry, the best file, or the only match."""
+    if not menu or not menu.completions or menu.current_completion:
+        return menu.current_completion if menu else None
+    first, before = menu.completions[0], menu.original_document.text_before_cursor
+    typed = before[len(before) + first.start_position :]
+    if typed in ("", "@") or any(
+        each.text.rstrip("/") == typed.rstrip("/") for each in menu.completions
+    ):
+        return None
+    if typed.startswith("@"):
+        return first
+    # A whole PROVIDER/NAME may be a model that is not listed.
+    return first if len(menu.completions) == 1 and "/" not in typed[1:] else None
 
 
 def _new_line(event: KeyPressEvent) -> None:

@@ -82,7 +82,7 @@ async def _read_until_leaving(current: CurrentChat, commands: ChatCommands, scre
             else:
                 return True
         except SessionError as error:
-            screen.printer.tell(f"  {error}", "red")
+            screen.printer.tell_prose(f"  {error}", "red")
         except Leave:
             return True
         screen.redraw()

@@ -75,3 +75,5 @@ class Markdown(markdown.Markdown):
         for token in (child for block in self.parsed for child in block.children or ()):
             if token.type == "softbreak":
                 token.type = "hardbreak"
+            elif token.markup == "__":  # As in __init__.py. Models write bold with stars.
+                token.type, token.tag, token.nesting, token.content = "text", "", 0, "__"

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -37,6 +38,10 @@ class Printer:
         gap = "\n" if self._is_after_markdown and not text.startswith("\n") else ""
         self._items.put_nowait(Item(gap + text, style))
         self._is_after_markdown = False
+
+    def tell_prose(self, text: str, style: str = "") -> None:
+        """Prints sentences, which unlike a command or its output are broken between words."""
+        self.tell("\n".join(_wrapped(line, self._width()) for line in text.split("\n")), style)
 
     def tell_markdown(self, text: str) -> None:
         if text.strip():
@@ -74,6 +79,15 @@ def render(items: Sequence[Item], width: int) -> str:
         else:
             console.print(Text(printable(item.text), item.style))
     return output.getvalue()
+
+
+def _wrapped(line: str, width: int) -> str:
+    if len(line) <= width:
+        return line
+    indent = line[: len(line) - len(line.lstrip())][: width // 2]
+    return textwrap.fill(
+        line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def _markdown_segments(console: Console, text: str) -> Iterator[Segment]:

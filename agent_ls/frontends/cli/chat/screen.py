@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from prompt_toolkit.application import Application
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import Completer
-from prompt_toolkit.filters import has_completions, has_focus
+from prompt_toolkit.filters import has_focus
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import History
 from prompt_toolkit.layout import (
@@ -24,6 +24,7 @@ from prompt_toolkit.layout import (
     Layout,
     Window,
 )
+from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.renderer import CPR_Support
 from prompt_toolkit.styles import Style
 from prompt_toolkit.widgets import SearchToolbar
@@ -141,9 +142,7 @@ class Screen:
                     ConditionalContainer(_input(inputs.answer, "class:question"), is_answering),
                     search,
                     CompletionsMenu(max_height=8),
-                    ConditionalContainer(
-                        _text(lambda: [("class:dim", printable(self._status()))]), ~has_completions
-                    ),
+                    _text(lambda: [("class:dim", printable(self._status()))]),
                 ]
             ),
             focused_element=message,
@@ -183,7 +182,10 @@ def _input(buffer: Buffer, style: str, search: SearchToolbar | None = None) -> W
     marker = "> " if search else "? "
     return Window(
         BufferControl(
-            buffer, search_buffer_control=search.control if search else None, preview_search=True
+            buffer,
+            input_processors=[TabsProcessor(char1=" ", char2=" ")],
+            search_buffer_control=search.control if search else None,
+            preview_search=True,
         ),
         height=Dimension(min=1, max=_MAX_INPUT_ROWS),
         dont_extend_height=True,

@@ -1,6 +1,5 @@
 """Draws one chat's events, as they happen or from its log."""
 
-import textwrap
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +8,8 @@ from agent_ls.frontends.choices import with_shown_choices
 from agent_ls.frontends.cli.chat.activity import Activity
 from agent_ls.frontends.cli.chat.printer import Printer
 from agent_ls.frontends.cli.chat.reply import ReplyStream
-from agent_ls.frontends.cli.console import diff_lines
+from agent_ls.frontends.cli.chat.results import CallResults
 from agent_ls.frontends.cli.event_lines import EventLines
-from agent_ls.frontends.wording import other_changes
 from agent_ls.protocol.content import text_of
 from agent_ls.protocol.events import (
     Envelope,
@@ -35,11 +33,8 @@ from agent_ls.util.text import clip, counted, first_few
 from agent_ls.workspace.changes.contents import name_of
 
 _REPLAYED_TURNS = 5
-_DIFF_LINES = 40
-_OUTPUT_LINES = 5
-_KEPT_OUTPUT_CHARS = 2000
-# The tools whose result is for the user as much as for the model, with how many lines to show.
-_SHOWN_RESULTS = {"run_shell_command": _OUTPUT_LINES, "write_todos": 30}
+_FAILURE_LINES = 15
+_LIVE_OUTPUT_CHARS = 2000
 _REMEDIES = {
     "retry": "/retry tries again.",
     "chooseModel": "Choose another with /model, and then /retry.",
@@ -52,14 +47,12 @@ class Transcript:
 
     def __init__(self, root: Path, printer: Printer, activity: Activity) -> None:
         self._root, self._printer, self._activity = root, printer, activity
-        self._lines = EventLines(root, "\u2022")
+        self._lines = EventLines(root, "\u2022", _FAILURE_LINES)
+        self.results = CallResults(printer, _FAILURE_LINES)
         self._reply = ReplyStream(printer, activity)
         self._is_reply_streaming = False
         self._open_turns: set[str | None] = set()
-        self._calls: dict[str, ToolCalled] = {}
         self._questions: dict[str, QuestionAsked] = {}
-        # The diffs that questions have shown, by call.
-        self._shown_diffs: dict[str | None, str | None] = {}
         self._is_replaying = False
 
     def replay(self, events: Sequence[tuple[Envelope, Event]]) -> None:
@@ -81,18 +74,12 @@ class Transcript:
         if lines and not (isinstance(event, Notice) and self._is_reply_streaming):
             self._reply.finish()
         if isinstance(event, ToolFinished):
-            self._draw_output(event)
+            self.results.print_output(event)
         for line in lines:
-            self._printer.tell(*line)
+            is_verbatim = isinstance(event, ToolCalled | ToolFinished)
+            (self._printer.tell if is_verbatim else self._printer.tell_prose)(*line)
         self._draw_turn_event(envelope, event)
         self._draw_call_event(event)
-
-    def tell_diff(self, diff: str, max_lines: int | None = None) -> None:
-        lines = diff_lines(diff)
-        for line, style in lines[:max_lines]:
-            self._printer.tell(f"    {line}", style)
-        if max_lines and (more := len(lines[max_lines:])):
-            self._printer.tell(f"    … and {counted(more, 'more line')}", "dim")
 
     def _follow_reply(self, envelope: Envelope, event: Event) -> None:
         if isinstance(event, ThoughtDelta | TextDelta | ToolCalled | TurnEnded):
@@ -108,6 +95,8 @@ class Transcript:
         match event:
             case TurnStarted():
                 self._reply.finish()
+                if not self._open_turns:
+                    self.results.begin_turn()
                 self._open_turns.add(envelope.turn_id)
                 self._activity.waiting.pop(envelope.turn_id or "", None)
                 self._activity.started_at = self._activity.started_at or time.monotonic()
@@ -124,35 +113,23 @@ class Transcript:
     def _draw_call_event(self, event: Event) -> None:
         match event:
             case ToolCalled():
-                self._calls[event.call_id] = event
+                self.results.note_call(event)
             case ToolOutput():
                 outputs = self._activity.outputs
                 so_far = outputs.get(event.call_id, "") + event.text
-                outputs[event.call_id] = so_far[-_KEPT_OUTPUT_CHARS:]
+                outputs[event.call_id] = so_far[-_LIVE_OUTPUT_CHARS:]
             case ToolFinished():
                 self._activity.outputs.pop(event.call_id, None)
-                self._draw_changes(event)
+                self.results.print_changes(event)
             case QuestionAsked():
                 self._reply.finish()
                 self._questions[event.question_id] = event
                 if self._is_replaying:
                     self._printer.tell(f"  {event.title}", "yellow")
                 else:
-                    self._shown_diffs[event.call_id] = event.diff
+                    self.results.note_question(event)
             case QuestionAnswered() if question := self._questions.pop(event.question_id, None):
                 self._printer.tell(f"  {_answer_in_words(question, event)}", "yellow")
-
-    def _draw_output(self, result: ToolFinished) -> None:
-        call = self._calls.pop(result.call_id, None)
-        if call and result.status == "ok" and (count := _SHOWN_RESULTS.get(call.name)):
-            output = _last_lines(result.shown_output, count)
-            self._printer.tell(textwrap.indent(output, "    "), "dim")
-
-    def _draw_changes(self, result: ToolFinished) -> None:
-        shown = self._shown_diffs.pop(result.call_id, None)
-        others = (file.diff for file in other_changes(result) if not file.is_put_back)
-        if (diff := "".join(filter(None, [result.diff, *others]))) and diff != shown:
-            self.tell_diff(diff, _DIFF_LINES)
 
     def _end_turns(self, turn_ids: set[str | None]) -> None:
         self._open_turns -= turn_ids
@@ -176,9 +153,3 @@ def _answer_in_words(question: QuestionAsked, answer: QuestionAnswered) -> str:
     labels = {option.id: option.label for option in with_shown_choices(question).options}
     note = f' ("{answer.note}")' if answer.note else ""
     return f"You chose: {labels.get(answer.option_id, answer.option_id)}{note}"
-
-
-def _last_lines(output: str, count: int) -> str:
-    lines = output.rstrip().split("\n")
-    earlier = [f"… {counted(len(lines) - count, 'earlier line')}"] if len(lines) > count else []
-    return clip("\n".join([*earlier, *lines[-count:]]), _KEPT_OUTPUT_CHARS)
