@@ -22,4 +22,7 @@ def resolve(root: Path, path: str) -> Path:
 
 def show(root: Path, path: Path) -> str:
     """Returns the path relative to the root if it is inside it, and in full if it is not."""
-    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+    try:
+        return path.relative_to(root).as_posix()
+    except ValueError:
+        return str(path)

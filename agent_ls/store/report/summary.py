@@ -13,9 +13,17 @@ MAX_QUESTIONS = 100
 
 
 def summarize(
-    paths: Paths, since: datetime | None, advise: tallies.Advise, *, is_of_all_folders: bool
+    paths: Paths,
+    since: datetime | None,
+    advise: tallies.Advise,
+    *,
+    is_of_all_folders: bool,
+    max_questions: int = MAX_QUESTIONS,
 ) -> Report:
-    """Returns what has happened since that time, which is in UTC. It blocks."""
+    """Returns what has happened since that time, which is in UTC. It blocks.
+
+    The advice on a question is slow to find, so ask for no more questions than are shown.
+    """
     summary = _Summary(since and timestamp(since), None if is_of_all_folders else str(paths.root))
     problems = []
     for changed_ns, log in stored_logs(paths):
@@ -29,7 +37,7 @@ def summarize(
         if chat:
             summary.add(chat)
             problems += [ProblemRow(str(log.path), chat.damage)] if chat.damage else []
-    return summary.report(advise, sorted(problems, key=lambda problem: problem.path))
+    return summary.report(advise, max_questions, sorted(problems, key=lambda problem: problem.path))
 
 
 class _Summary:
@@ -59,7 +67,9 @@ class _Summary:
         for time, usage in (each for each in chat.usages if each[0] >= start):
             self._costs.add(time, usage)
 
-    def report(self, advise: tallies.Advise, problems: list[ProblemRow]) -> Report:
+    def report(
+        self, advise: tallies.Advise, max_questions: int, problems: list[ProblemRow]
+    ) -> Report:
         return Report(
             since=self._since,
             folder=self.folder,
@@ -71,8 +81,8 @@ class _Summary:
             omitted_changes=self._files.omitted,
             blocks=self._blocks.rows(),
             hooks=self._hooks.rows(),
-            questions=self._questions.rows(MAX_QUESTIONS, advise),
-            omitted_questions=max(0, len(self._questions) - MAX_QUESTIONS),
+            questions=self._questions.rows(max_questions, advise),
+            omitted_questions=max(0, len(self._questions) - max_questions),
             cost=self._costs.total(),
             cost_by_model=self._costs.by_model(),
             cost_by_day=self._costs.by_day(),

@@ -12,7 +12,7 @@ from agent_ls.frontends.cli.console import printable
 from agent_ls.store.report.rows import BlockRow, CostRow, QuestionRow, Report
 from agent_ls.util.text import counted, dollars
 
-_MAX_ROWS = 10
+MAX_ROWS = 10
 _MAX_CHARS = 200
 _PIPED_COLUMNS = 80
 # A cell is a count, a stored text, or lines that are laid out already.
@@ -150,7 +150,7 @@ def _table(
     headers: Sequence[str],
     rows: Sequence[Sequence[_Cell]],
     *,
-    limit: int | None = _MAX_ROWS,
+    limit: int | None = MAX_ROWS,
     omitted: int = 0,
 ) -> Iterator[RenderableType]:
     """Yields a titled table of the first rows. A header that starts with `>` is of figures."""
