@@ -1,6 +1,7 @@
 """What a turn may spend, in steps and in money, and what a chat has cost."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.protocol.events import ChatCost
@@ -24,6 +25,9 @@ class TurnBudget:
     # The setting or the flag that gave each limit.
     steps_name: str = '"limits.steps"'
     cost_name: str = '"limits.costUsd"'
+    # The administrator's file, for each limit that it sets.
+    steps_fixed_by: Path | None = None
+    cost_fixed_by: Path | None = None
     _steps: int = 0
     _usd: float = 0
 
@@ -33,7 +37,7 @@ class TurnBudget:
             raise TurnStopped(
                 "stepLimit",
                 f"The turn reached its limit of {self.max_steps} steps. "
-                f"Send a prompt to go on, or raise {_with_place(self.steps_name)}.",
+                f"{_advice(self.steps_name, self.steps_fixed_by)}",
                 remedy="continue",
             )
         self.check_cost()
@@ -44,7 +48,7 @@ class TurnBudget:
             raise TurnStopped(
                 "costLimit",
                 f"The turn has cost {dollars(self._usd)}, and its limit is {dollars(self.max_usd)}."
-                f" Send a prompt to go on, or raise {_with_place(self.cost_name)}.",
+                f" {_advice(self.cost_name, self.cost_fixed_by)}",
                 remedy="continue",
             )
 
@@ -60,5 +64,8 @@ class TurnBudget:
         return self.chat.total
 
 
-def _with_place(name: str) -> str:
-    return name if name.startswith("--") else f"{name} in the settings"
+def _advice(name: str, fixed_by: Path | None) -> str:
+    if fixed_by:
+        return f"Send a prompt to go on. Only the administrator can raise the limit, in {fixed_by}."
+    place = "" if name.startswith("--") else " in the settings"
+    return f"Send a prompt to go on, or raise {name}{place}."

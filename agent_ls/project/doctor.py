@@ -77,7 +77,7 @@ def _local_checks(
     if not whole.errors:
         message = f"Read {', '.join(dict.fromkeys(files))}." if files else "There are no files."
         yield Check(topic="settings", status="ok", message=message)
-    yield from policy_checks(loaded, settings)
+    yield from policy_checks(loaded, settings, is_trusted=is_trusted is True)
     if not is_trusted:
         what = "This project is not trusted, so its hooks, servers and settings are not in use."
         yield Check(topic="trust", status="warning", message=f"{what} {HOW_TO_TRUST}")

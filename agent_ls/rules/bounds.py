@@ -38,9 +38,10 @@ class SandboxSettings:
     """The merged `sandbox` settings. Commands, paths and hosts have the form of rules."""
 
     is_enabled: bool = False
-    # A trusted file has enabled it, so that `auto_allows` holds in every mode.
+    # A trusted file has enabled it, so that confined commands need no question in any mode.
     replaces_questions: bool = False
-    auto_allows: bool = True
+    # The setting and its file, if one makes confined commands ask all the same.
+    asks_because: str | None = None
     allows_unsandboxed: bool = True
     # The administrator's file, if it requires the sandbox and lets no answer lead out of it.
     locked_by: Path | None = None
@@ -57,7 +58,7 @@ class SandboxSettings:
 
     def allows_unasked(self, mode: Mode) -> bool:
         """Returns whether a confined command needs no question."""
-        return self.auto_allows and (self.replaces_questions or mode == "sandbox")
+        return not self.asks_because and (self.replaces_questions or mode == "sandbox")
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,6 @@ _HIDDEN = Ruling(Decision.ASK, "The sandbox hides this from commands.", by=SANDB
 _READ_ONLY = Ruling(Decision.ASK, "The sandbox keeps commands from writing here.", by=SANDBOX)
 OUTSIDE = "It would run outside the sandbox, with all your rights."
 _FORBIDDEN = "The setting sandbox.allowUnsandboxedCommands forbids a command outside the sandbox."
-_NO_AUTO_ALLOW = (
-    "It would run in the sandbox. It asks because autoAllowBashIfSandboxed is false, "
-    "or because a restriction in the sandbox's settings cannot be read."
-)
 
 
 @dataclass(frozen=True)
@@ -104,10 +100,12 @@ class Confinement:
         )
 
     def _on_confined_command(self, trace: Trace, allowance: CommandAllowance) -> Ruling | None:
-        if self.bounds.settings.allows_unasked(self.mode):
+        settings = self.bounds.settings
+        if settings.allows_unasked(self.mode):
             return _ALLOW
         if self.mode == "sandbox" and not allowance.allows(trace):
-            return Ruling(Decision.ASK, _NO_AUTO_ALLOW, is_by_mode=True, by=SANDBOX)
+            reason = f"It would run in the sandbox. It asks because {settings.asks_because}."
+            return Ruling(Decision.ASK, reason, is_by_mode=True, by=SANDBOX)
         return None
 
 

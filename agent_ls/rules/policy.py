@@ -106,8 +106,9 @@ class Policy:
             p for p in self._changed_by(subject) if placement != "inside" or not os.path.isfile(p)
         )
         if asking := restriction or (_PROTECTED if any(map(self.is_protected, changed)) else None):
-            reasons = (asking.reason, by_sandbox and by_sandbox.reason)
-            return replace(asking, reason="\n".join(filter(None, reasons)))
+            # Why the mode would ask does not matter, since this asks in every mode.
+            more = by_sandbox.reason if by_sandbox and not by_sandbox.is_by_mode else ""
+            return replace(asking, reason="\n".join(filter(None, (asking.reason, more))))
         if by_sandbox:
             return by_sandbox
         if (

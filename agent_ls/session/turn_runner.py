@@ -212,6 +212,9 @@ class TurnRunner:
         self.mode.begin_turn(turn, settings.mode, settings.mode_limits)
         turn.budget.max_steps = settings.limits.steps
         turn.budget.max_usd = settings.limits.cost_usd
+        file_that_sets = settings.administrator.file_that_sets
+        turn.budget.steps_fixed_by = file_that_sets("steps", settings.limits.steps)
+        turn.budget.cost_fixed_by = file_that_sets("cost_usd", settings.limits.cost_usd)
         if settings.flags.max_steps:
             turn.budget.steps_name = "--max-steps"
         if settings.flags.max_cost:

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from agent_ls.models.limits import ModelLimits
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.schema import SettingsFile
+
+ASK_ADMINISTRATOR = "The administrator's settings cannot be read. Ask them to fix this:"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,14 @@ class Administrator:
     def model_limits(self) -> ModelLimits:
         patterns = () if self.is_broken else self.values.allowed_models
         return ModelLimits(patterns, self.source_of("allowedModels"), self.values.providers)
+
+    def file_that_sets(
+        self, limit: Literal["steps", "cost_usd"], value: float | None
+    ) -> Path | None:
+        """Returns the file if a limit in force is its own, which no user can raise."""
+        limits = self.values.limits
+        is_own = value and limit in limits.model_fields_set and getattr(limits, limit) == value
+        return self.path if is_own else None
 
     def source_of(self, key: str) -> str:
         """Returns the setting and its file, as a refusal names them."""

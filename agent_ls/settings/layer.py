@@ -5,6 +5,7 @@ import json
 import os
 import re
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from agent_ls.rules.tool_rule import ToolRule, parse_restriction
 from agent_ls.settings.findings import Finding, KeyPath, change_to, invalid
 from agent_ls.settings.hook_entries import HookReader
 from agent_ls.settings.key_check import check_keys, unread_sandbox_keys
+from agent_ls.settings.limit_check import check_limits
 from agent_ls.settings.mcp_entries import read_servers
 from agent_ls.settings.paths import system_settings
 from agent_ls.settings.schema import ADMINISTRATORS_KEYS, SettingsFile, is_later_key
@@ -159,12 +161,10 @@ def read_own(file: SourceFile, watch: Watch) -> Layer:
     """Reads one of our own settings files."""
     layer = Layer(file, is_administrators=file.scope == "system")
     raw = read_object(file.path, watch, layer.findings)
-    layer.findings += (
-        replace(finding, severity="error", stops="always")
-        if layer.is_administrators and _is_a_misspelled_limit(finding.key_path)
-        else finding
-        for finding in check_keys(raw, is_ours=True)
-    )
+    if layer.is_administrators:
+        layer.findings += (*_dangling_links(file.path, watch), *check_limits(raw))
+    reported = {finding.key_path for finding in layer.findings}
+    layer.findings += (f for f in check_keys(raw, is_ours=True) if f.key_path not in reported)
     for key in () if layer.is_administrators else ADMINISTRATORS_KEYS:
         if raw.pop(key, None) is not None:
             message = f'"{key}" is not in force. It counts only in {system_settings()}.'
@@ -274,9 +274,14 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
     return SettingsFile.model_validate(rest)
 
 
-def _is_a_misspelled_limit(key_path: KeyPath) -> bool:
-    """Returns whether an unknown key is very near to one of the lists, as `allowedModel` is."""
-    return len(key_path) == 1 and bool(closest(str(key_path[0]), ADMINISTRATORS_KEYS, 0.85))
+def _dangling_links(path: Path, watch: Watch) -> Iterator[Finding]:
+    """Yields an error if the file or its folder is a link to nothing, which looks like no file."""
+    for link in (path, path.parent):
+        if os.path.islink(link) and not os.path.exists(link):
+            # Only its folder shows that such a link was removed.
+            watch.note(link.parent)
+            cause = f"{link} is a link to {os.path.realpath(link)}, which does not exist"
+            yield replace(_unreadable(cause, ""), stops="always")
 
 
 def _sets_a_limit(raw: Json, key: str | int) -> bool:

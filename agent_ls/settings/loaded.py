@@ -7,7 +7,7 @@ from pathlib import Path
 from agent_ls.agent.subagent import EXPLORER, AgentDefinition
 from agent_ls.dialects.files import Plugin, Unapplied
 from agent_ls.hooks.hook import Hook, Scope
-from agent_ls.protocol.base import Effort, Mode
+from agent_ls.protocol.base import Effort
 from agent_ls.rules.bounds import RUN_OUTSIDE
 from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.definitions.definition import Definition, Definitions
@@ -16,8 +16,9 @@ from agent_ls.settings.flags import Flags
 from agent_ls.settings.instruction_options import merge_instruction_options
 from agent_ls.settings.later_keys import without_later_keys
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.merged import Settings, merge_change_rules, merge_limits
+from agent_ls.settings.merged import Settings, merge_change_rules, merge_limits, merge_mode
 from agent_ls.settings.mode_limits import ModeLimits
+from agent_ls.settings.overrides import overrides
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.project_switches import ProjectSwitches
 from agent_ls.settings.provider_entries import merge_providers, unknown_providers
@@ -140,8 +141,8 @@ class LoadedSettings:
         every_agent = list(({EXPLORER.name: EXPLORER} | agents.by_name).values())
         limits = ServerLimits.of(every, self.root)
         refusals = {server: limits.refusal(server) for server in servers_on(in_force, every)}
-        modes: list[Mode] = [file.mode for file in values if file.mode]
-        mode_limits, written_mode = ModeLimits.of(every), modes[-1] if modes else None
+        administrator = Administrator.of(every)
+        mode_limits, written_mode = ModeLimits.of(every), merge_mode(in_force)
         efforts: list[Effort] = [file.effort for file in values if file.effort]
         return Settings(
             model=next((file.model for file in reversed(values) if file.model), None),
@@ -163,8 +164,9 @@ class LoadedSettings:
             sandbox=merge_sandbox(every, self.root, applied or {}, is_trusted=is_trusted),
             secrets=merge_secrets(every),
             instructions=merge_instruction_options(every),
+            administrator=administrator,
             mode_limits=mode_limits,
-            model_limits=Administrator.of(every).model_limits,
+            model_limits=administrator.model_limits,
             has_only_managed_rules=is_managed,
             additional_folders=[folder for layer in in_force for folder in layer.folders],
             templates=list(templates.by_name.values()),
@@ -183,6 +185,7 @@ class LoadedSettings:
             warnings=[
                 *(w for source in (self, *trusted, templates, agents) for w in source.warnings),
                 *flag_warnings,
+                *(each.message for each in overrides(in_force) if each.is_protection),
                 *unknown_tools(every_agent),
                 *secrets_warnings(every),
                 *sandbox_warnings(every),

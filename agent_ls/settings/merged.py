@@ -1,31 +1,35 @@
 """The settings in force, and the merging of those values that have no module of their own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from agent_ls.agent.subagent import AgentDefinition
 from agent_ls.dialects.files import Plugin
 from agent_ls.hooks.events import BeforeTool
 from agent_ls.hooks.hook import Hook
 from agent_ls.models.limits import ModelLimits
-from agent_ls.protocol.base import Effort, Mode
+from agent_ls.protocol.base import MODES, Effort, Mode
 from agent_ls.rules.bounds import SandboxSettings
 from agent_ls.rules.change_rules import ChangePolicy, ChangeRules
 from agent_ls.rules.restriction import about
 from agent_ls.rules.rule import Rule
+from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.definitions.merging import Powers
 from agent_ls.settings.flags import Flags
 from agent_ls.settings.instruction_options import InstructionOptions
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.mode_limits import ModeLimits
-from agent_ls.settings.schema import Limits, Provider
+from agent_ls.settings.schema import Limits, Provider, SettingsFile
 from agent_ls.settings.secrets import SecretSettings
 from agent_ls.settings.server_choice import ServerLimits
 from agent_ls.settings.switches import merged_env
 from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.tools.mcp.server import McpServer
+from agent_ls.util.jsonc import Json
 
+T = TypeVar("T")
 STOP_CAP = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
 
 
@@ -51,6 +55,7 @@ class Settings:
     changes: ChangeRules
     sandbox: SandboxSettings
     secrets: SecretSettings
+    administrator: Administrator
     mode_limits: ModeLimits
     model_limits: ModelLimits
     # Only the administrator's allow rules count, so no answer may add one.
@@ -112,9 +117,22 @@ def merge_change_rules(layers: Sequence[Layer]) -> ChangeRules:
 def merge_limits(layers: Sequence[Layer], inherited_cap: str) -> Limits:
     """Merges the limits. Claude Code's variable sets `stopContinuations` unless a file does."""
     cap = merged_env(layers).get(STOP_CAP, inherited_cap)
-    limits = (
+    limits: Json = (
         {"stopContinuations": int(cap)} if cap.isdecimal() and len(cap) < 10 and int(cap) else {}
     )
     for layer in layers:
         limits |= layer.values.limits.model_dump(by_alias=True, exclude_unset=True)
+    limits["costUsd"] = min(_contenders(layers, lambda file: file.limits.cost_usd), default=None)
     return Limits.model_validate(limits)
+
+
+def merge_mode(layers: Sequence[Layer]) -> Mode | None:
+    """Returns the mode in the files, before `allowedModes` is applied."""
+    modes: list[Mode] = _contenders(layers, lambda file: file.mode)
+    return next((mode for mode in MODES if mode in modes), None)
+
+
+def _contenders(layers: Sequence[Layer], value_in: Callable[[SettingsFile], T | None]) -> list[T]:
+    """Returns the administrator's value, and the last of the other files'. The stricter holds."""
+    last = {layer.is_administrators: value for layer in layers if (value := value_in(layer.values))}
+    return list(last.values())

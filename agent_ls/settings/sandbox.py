@@ -8,6 +8,7 @@ from agent_ls.rules.bounds import SandboxSettings
 from agent_ls.rules.rule import Rule
 from agent_ls.rules.sandbox_rules import command_rule, host_rule, path_rule
 from agent_ls.settings.administrator import Administrator
+from agent_ls.settings.findings import written
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.mode_limits import ModeLimits
 from agent_ls.settings.paths import needs_trust
@@ -60,12 +61,14 @@ def merge_sandbox(
     is_demanded = any(layer.values.sandbox.enabled for layer in every if layer not in trusted)
     is_locked = is_required and not own.allow_unsandboxed_commands
     # Running commands unasked is the mode `sandbox` in all but name.
-    may_spare_questions = is_required or ModeLimits.of(layers).is_listed("sandbox")
+    may_spare_questions = own.auto_allow_bash_if_sandboxed or ModeLimits.of(layers).is_listed(
+        "sandbox"
+    )
     return SandboxSettings(
         is_enabled=is_enabled or is_demanded,
         # Being confined by an untrusted file must not let commands run unasked.
         replaces_questions=is_enabled and may_spare_questions,
-        auto_allows=not any(map(_demands_questions, every)),
+        asks_because=next(filter(None, map(_why_commands_ask, reversed(every))), None),
         allows_unsandboxed=not (is_locked or any(map(_forbids_leaving, sections))),
         locked_by=administrator.path if is_locked else None,
         excluded=list(_excluded(every, trusted)),
@@ -114,15 +117,17 @@ def _excluded(every: Sequence[Layer], trusted: Sequence[Layer]) -> Iterator[Rule
             yield from map(command_rule, layer.values.sandbox.excluded_commands)
 
 
-def _demands_questions(layer: Layer) -> bool:
-    """Returns whether commands must ask, as they do if a restriction may have been lost."""
+def _why_commands_ask(layer: Layer) -> str | None:
+    """Returns why the file makes confined commands ask, as it does if it may lose a restriction."""
+    if layer.values.sandbox.auto_allow_bash_if_sandboxed is False:
+        return f"autoAllowBashIfSandboxed is false in {layer.file.path}"
     bad = (
         f.key_path
         for f in layer.findings
         if f.severity == "error" and f.key_path[:1] == ("sandbox",)
     )
-    is_in_doubt = any(not set(key_path) & _LOOSENING_KEYS for key_path in bad)
-    return is_in_doubt or layer.values.sandbox.auto_allow_bash_if_sandboxed is False
+    in_doubt = next((key_path for key_path in bad if not set(key_path) & _LOOSENING_KEYS), None)
+    return f"{written(in_doubt)} in {layer.file.path} cannot be read" if in_doubt else None
 
 
 def _forbids_leaving(section: SandboxSection) -> bool:

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from agent_ls.settings.findings import KeyPath
 from agent_ls.settings.layer import Layer
+from agent_ls.settings.limit_check import nearest_name
 from agent_ls.settings.paths import needs_trust
 
 _ENDPOINT_KEY = ("telemetry", "otlpEndpoint")
 _TRACES_PATH = "/v1/traces"
+_NAMES = {"telemetry": ("telemetry.includeContent", "includeContent", "openTelemetry")}
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,24 @@ def merge_telemetry(layers: Sequence[Layer]) -> TelemetrySettings | None:
     owner = _owner(layers)
     if not (owner and (endpoint := owner.values.telemetry.otlp_endpoint)):
         return None
-    is_forbidden = any(
-        layer.file.scope == "system" and layer.values.telemetry.include_content is False
-        for layer in layers
-    )
-    include_content = bool(owner.values.telemetry.include_content) and not is_forbidden
+    include_content = bool(owner.values.telemetry.include_content) and not content_ban(layers)
     return TelemetrySettings(endpoint, include_content, owner.file.path)
+
+
+def content_ban(layers: Sequence[Layer]) -> str | None:
+    """Returns why no trace may have content, if the administrator forbids it or may mean to."""
+    for layer in (each for each in layers if each.is_administrators):
+        section, file = layer.values.telemetry, f"the administrator's {layer.file.path}"
+        if "include_content" in section.model_fields_set and not section.include_content:
+            return f"{file} turns it off"
+        if layer.errors or any(_is_about_telemetry(f.key_path) for f in layer.findings):
+            return f"{file} has a mistake that may hide a ban on content"
+    return None
+
+
+def _is_about_telemetry(key_path: KeyPath) -> bool:
+    """Returns whether a finding is under `telemetry`, or at a key that may be meant as that."""
+    return any(nearest_name(str(key), _NAMES) for key in (*key_path[:1], *key_path[-1:]))
 
 
 def telemetry_warnings(layers: Sequence[Layer]) -> Iterator[str]:
@@ -71,7 +86,7 @@ def telemetry_warnings(layers: Sequence[Layer]) -> Iterator[str]:
         elif layer is not owner:
             why = 'this file has no "telemetry.otlpEndpoint"'
         elif merged:
-            why = "the administrator's file turns it off"
+            why = content_ban(layers)
         if why:
             yield f'{path}: "telemetry.includeContent" is not in force, because {why}.'
 

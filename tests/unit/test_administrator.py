@@ -10,9 +10,12 @@ from agent_ls.models.catalog import Catalog
 from agent_ls.models.limits import ModelLimits
 from agent_ls.project.policy_checks import policy_checks
 from agent_ls.protocol.base import MODES, is_stricter
+from agent_ls.settings.limit_check import check_limits
 from agent_ls.settings.load import load_settings
 from agent_ls.settings.mode_limits import ModeLimits
-from agent_ls.settings.paths import Paths
+from agent_ls.settings.paths import Paths, system_settings
+from agent_ls.settings.schema import SettingsFile
+from agent_ls.settings.telemetry import merge_telemetry
 from agent_ls.util import system
 from tests.support.systems import home_variables
 
@@ -35,6 +38,15 @@ def load(tmp_path, monkeypatch):
         return load_settings(paths)
 
     return load
+
+
+def doctor(loaded, status):
+    checks = policy_checks(loaded, loaded.settings(is_trusted=True), is_trusted=True)
+    return [check.message for check in checks if check.status == status]
+
+
+def reload(loaded):
+    return load_settings(Paths.of(loaded.root, {}))
 
 
 @given(st.lists(MODE, unique=True), MODE, st.booleans())
@@ -150,9 +162,22 @@ def test_a_users_server(load, name, entry, is_allowed):
         ({"sandbox": {"enabled": True, "filesystem": {"denyRead": "~/a"}}}, True),
         ({"secrets": True}, True),
         ({"secrets": {"mask": True, "patterns": {"id": "("}}}, True),
+        *(({"sandbox": {key: True}}, True) for key in ("enable", "Enabled", "required")),
+        *(({"secrets": {key: True}}, True) for key in ("masked", "masks", "msk", "enabled")),
+        *(({key: {"enabled": True}}, True) for key in ("Sandbox", "sandbx", "snadbox", "secret")),
+        *(({key: True}, True) for key in ("sandbox.enabled", "secrets.mask", "maskSecrets")),
+        ({"modelsAllowed": []}, True),
+        ({"permissions": {"allowedModes": []}}, True),
+        ({"policy": {"for": {"allowedMCPServers": []}}}, True),
+        ({"providers": {"company": GATEWAY | {"allowedModels": []}}}, True),
+        ({"allowedModes": None}, True),
+        ({"sandbox": {"enabled": None}}, True),
         # Version 0.1.0 ran with these, and they demand nothing.
         ({"sandbox": {"excludedCommands": "docker"}, "secrets": False, "effort": 1}, False),
-        ({"allowedModes": None, "allowedTools": 1, "allowedDomains": []}, False),
+        ({"allowedTools": 1, "allowedDomains": [], "masking": True, "permission": {}}, False),
+        ({"sandbox": {"network": {"allowedDomains": [], "allowedPorts": []}}}, False),
+        ({"mcpServers": {"allowed-models": {"command": "a", "sandbox": True}}}, False),
+        ({"mcpServers": {"b": {"command": "b", "env": {"ALLOWED_MODELS": "a"}}}}, False),
     ],
 )
 def test_a_malformed_policy_allows_nothing(load, policy, is_broken):
@@ -177,12 +202,23 @@ def test_a_projects_lists_limit_nothing_and_need_no_trust(load):
     assert sum("is not in force" in warning for warning in settings.warnings) == 2
 
 
-def test_a_users_sandbox_spares_no_question_unless_that_mode_is_allowed(load):
-    def runs_unasked(*modes):
-        loaded = load({"allowedModes": modes}, {"sandbox": {"enabled": True}})
-        return loaded.settings(is_trusted=True).sandbox.allows_unasked("ask")
+@pytest.mark.parametrize(
+    ("modes", "administrators", "runs_unasked"),
+    [
+        (["plan", "ask"], {}, False),
+        (["plan", "ask"], {"enabled": True}, False),
+        (["plan", "ask"], {"enabled": True, "autoAllowBashIfSandboxed": True}, True),
+        (["ask", "sandbox"], {}, True),
+        (["ask", "sandbox"], {"enabled": True}, True),
+    ],
+)
+def test_the_sandbox_spares_questions_only_if_the_policy_allows_that(
+    load, modes, administrators, runs_unasked
+):
+    user = {"sandbox": {"enabled": True, "autoAllowBashIfSandboxed": True}}
+    loaded = load({"allowedModes": modes, "sandbox": administrators}, user)
 
-    assert (runs_unasked("ask"), runs_unasked("ask", "sandbox")) == (False, True)
+    assert loaded.settings(is_trusted=True).sandbox.allows_unasked("ask") is runs_unasked
 
 
 def test_only_the_administrator_can_loosen_a_required_sandbox(load):
@@ -207,9 +243,153 @@ def test_doctor_names_the_entries_that_allow_nothing_and_a_file_that_anyone_can_
     loaded = load(policy)
     system.administered_folder("agent-ls").chmod(0o777)
 
-    checks = policy_checks(loaded, loaded.settings(is_trusted=True))
+    writable, model, server = doctor(loaded, "warning")
 
-    writable, model, server = (check.message for check in checks if check.status == "warning")
     assert "Let only administrators write" in writable
     assert model.startswith("company/* allows nothing")
     assert server.startswith("The name docs allows nothing")
+
+
+def test_no_real_setting_passes_for_a_misspelled_limit():
+    every = SettingsFile().model_dump(by_alias=True)
+
+    assert {finding.message.split('" ')[1] for finding in check_limits(every)} == {
+        "is null. Give it a value, or remove it."
+    }
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        {"permission": {"deny": ["Bash"]}},
+        {"permissions": {"denied": ["Bash"]}},
+        {"masking": True},
+        {"limits": {"costUsd": "5"}},
+        {"sandbox": {"enabled": True, "filesystem": {"denyReed": ["a"]}}},
+    ],
+)
+def test_another_mistake_fails_doctor_and_stops_no_run(load, policy):
+    loaded = load(policy)
+
+    assert loaded.settings(is_trusted=True).errors == []
+    assert "has 1 mistake" in doctor(loaded, "error")[0]
+
+
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf\r\n"])
+def test_an_empty_file_fails_doctor_and_stops_no_run(load, content):
+    loaded = load({})
+    assert doctor(loaded, "error") == []
+    system_settings().write_bytes(content)
+    loaded = reload(loaded)
+
+    assert loaded.settings(is_trusted=True).errors == []
+    assert "is empty" in doctor(loaded, "error")[0]
+
+
+def test_doctor_says_that_there_is_no_policy_and_names_a_misnamed_one(load):
+    loaded, path = load({}), system_settings()
+    misnamed = path.rename(path.with_name("policy.json"))
+    loaded = reload(loaded)
+
+    assert (doctor(loaded, "ok"), doctor(loaded, "error")) == ([f"There is none at {path}."], [])
+    assert doctor(loaded, "warning")[0].startswith(f"{misnamed} is not read.")
+
+
+@pytest.mark.parametrize("is_folder", [False, True])
+def test_a_link_to_nothing_is_a_broken_policy(load, tmp_path, is_folder):
+    loaded = load({})
+    link = system_settings().parent if is_folder else system_settings()
+    link.rename(tmp_path / "moved")
+    link.symlink_to(tmp_path / "unmounted")
+    loaded = reload(loaded)
+
+    assert "unmounted, which does not exist" in loaded.settings(is_trusted=True).errors[0]
+    assert "No prompt runs" in doctor(loaded, "error")[0]
+    assert link.parent in loaded.watch.paths
+
+
+def test_doctor_shows_the_files_limits_and_rules(load):
+    rules = {"deny": ["Read(a)", "Read(b)"], "ask": ["Bash"]}
+    policy = {"limits": {"costUsd": 5, "steps": 40}, "permissions": rules}
+
+    (summary,) = doctor(load(policy | {"telemetry": {"includeContent": False}}), "ok")
+
+    assert summary.splitlines()[1:] == [
+        "Limits: steps 40, costUsd 5.",
+        "It has 2 deny rules and 1 ask rule.",
+        "Traces may have no content.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("user", "project", "expected"),
+    [
+        (("plan", 0.001), (None, None), ("plan", 0.001)),
+        ((None, None), ("plan", 0.001), ("plan", 0.001)),
+        (("auto", 9), (None, None), ("sandbox", 5)),
+        (("plan", 1), ("edit", 2), ("edit", 2)),
+        ((None, None), (None, None), ("sandbox", 5)),
+    ],
+)
+def test_the_stricter_mode_and_cost_limit_hold(load, user, project, expected):
+    files = (
+        {"mode": mode, "limits": {"costUsd": cost}}
+        for mode, cost in (("sandbox", 5), user, project)
+    )
+
+    settings = load(*files).settings(is_trusted=True)
+
+    assert (settings.mode, settings.limits.cost_usd, settings.warnings) == (*expected, [])
+    is_fixed = settings.administrator.file_that_sets("cost_usd", settings.limits.cost_usd)
+    assert bool(is_fixed) is (expected[1] == 5)
+
+
+def test_what_the_administrators_file_replaces_is_named(load):
+    def file(name, mode, steps, policy, is_confined):
+        return {
+            "model": f"gemini/{name}",
+            "effort": "low",
+            "mode": mode,
+            "limits": {"steps": steps, "costUsd": steps},
+            "commandChanges": {"policy": policy},
+            "sandbox": {"enabled": is_confined},
+            "providers": {
+                "company": GATEWAY | {"keyVariable": name},
+                "openai": {"headers": {name: "1", "team": name}},
+            },
+            "mcpServers": {"docs": {"command": name}, "same": {"command": "same"}},
+        }
+
+    def keys(messages):
+        return {each.split('"')[1] for each in messages if "is not in force" in each}
+
+    loaded = load(file("ours", "ask", 50, "track", False), file("mine", "auto", 5, "ask", True))
+    settings = loaded.settings(is_trusted=True)
+
+    assert settings.limits.steps == 50  # As in version 0.1.0.
+    assert keys(settings.warnings) == {"limits.steps", "commandChanges.policy", "sandbox.enabled"}
+    assert keys(doctor(loaded, "warning")) == {
+        *("model", "mode", "providers.company", "providers.openai.headers.team", "mcpServers.docs")
+    }
+
+
+@pytest.mark.parametrize(
+    ("policy", "has_content"),
+    [
+        *(({"telemetry": {"includeContent": v}}, False) for v in ("false", 0, None, False)),
+        ({"telemetry": {"includecontent": False}}, False),
+        ({"telemetry": {"includeContent": True, "other": 1}}, False),
+        ({"telemetry": False}, False),
+        ({"Telemetry": {"includeContent": False}}, False),
+        ({"includeContent": False}, False),
+        ({"telemetry": {}, "colour": 1}, True),
+    ],
+)
+def test_a_mistake_in_a_ban_on_content_is_a_ban(load, policy, has_content):
+    user = {"telemetry": {"otlpEndpoint": "http://user.invalid", "includeContent": True}}
+    loaded = load(policy, user)
+    settings = loaded.settings(is_trusted=True)
+
+    assert (merge_telemetry(loaded.layers).include_content, settings.errors) == (has_content, [])
+    is_named = any('"telemetry.includeContent" is not in force' in w for w in settings.warnings)
+    assert is_named is not has_content

@@ -15,7 +15,9 @@ from agent_ls.protocol.content import Block
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.rules.rule import Rule, parse_rule
 from agent_ls.rules.tool_rule import parse_restriction
+from agent_ls.settings.administrator import ASK_ADMINISTRATOR
 from agent_ls.settings.flags import Flags
+from agent_ls.settings.layer import Layer
 from agent_ls.store.replay import SessionError
 from agent_ls.util.text import explain, invisible_character
 
@@ -37,7 +39,7 @@ async def open_project(options: argparse.Namespace, editor: Editor) -> Project:
     )
     project = Project(Path.cwd(), os.environ, editor, trust=options.trust, flags=flags)
     if errors := (await project.likely_settings()).errors:
-        raise UsageError("\n".join([*errors, "Mend that first: it may hide a guard."]))
+        raise UsageError(_with_advice(errors, (await project.settings.load()).layers))
     if options.model:
         try:
             await project.check_model(options.model)
@@ -77,6 +79,16 @@ def process_flags(options: argparse.Namespace) -> list[str]:
     }.items():
         words += [word for value in values if value for word in (flag, str(value))]
     return words
+
+
+def _with_advice(errors: Sequence[str], layers: Sequence[Layer]) -> str:
+    """Returns the errors in the settings, each with who must mend it."""
+    system = tuple(f"{layer.file.path}: " for layer in layers if layer.file.scope == "system")
+    own = [error for error in errors if not error.startswith(system)]
+    lines = [*own, "Mend that first: it may hide a guard."] if own else []
+    if theirs := [error for error in errors if error not in own]:
+        lines += [ASK_ADMINISTRATOR, *theirs]
+    return "\n".join(lines)
 
 
 def _rule(flag: str, text: str, parse: Callable[[str], Rule]) -> Rule:

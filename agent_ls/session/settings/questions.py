@@ -5,6 +5,7 @@ from agent_ls.channel import Channel, is_yes
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.session.grants import Grants
 from agent_ls.session.turn import Turn
+from agent_ls.settings.administrator import ASK_ADMINISTRATOR
 from agent_ls.settings.guard_scripts import deleted_scripts, existing_scripts
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
@@ -38,10 +39,7 @@ async def confirm_errors(
         return False
     message = "\n".join(errors)
     if any(layer.errors for layer in loaded.layers if layer.file.scope == "system"):
-        raise TurnStopped(
-            "blocked",
-            f"The administrator's settings cannot be read. Ask them to fix this:\n{message}",
-        )
+        raise TurnStopped("blocked", f"{ASK_ADMINISTRATOR}\n{message}")
     question = Question(
         kind="hookFailure",
         title="Some settings cannot be read, and may hide guards. Go on without them?",

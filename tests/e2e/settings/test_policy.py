@@ -103,6 +103,7 @@ def test_a_malformed_policy_lets_nothing_run(project, text):
     assert (turn.reason, turn.questions, project.model.received) == ("blocked", [], [])
     assert str(project.files["system"]) in turn.only("turnEnded")["message"]
     assert (done.returncode, doctor.returncode) == (2, 1)
+    assert turn.only("turnEnded")["message"] in done.stderr and "Mend" not in done.stderr
     assert "The MCP server docs is not started, because of an error in" in doctor.stdout
 
 
@@ -324,6 +325,23 @@ def test_a_command_is_confined_if_the_sandbox_becomes_required_while_it_is_asked
 
     assert placements(project.finish(turn_id)) == ["inside"]
     assert not project.has("../outside")
+
+
+def test_a_question_and_a_limit_name_the_policy_only_where_it_is_the_cause(project, sandbox):
+    project.configure(
+        "system",
+        sandbox={"enabled": True, "autoAllowBashIfSandboxed": False},
+        permissions={"ask": ["Bash(touch b)"]},
+        limits={"steps": 2},
+    )
+
+    turn = project.turn(shell("touch a"), shell("touch b"), mode="sandbox", answers=["allow"] * 2)
+
+    by_setting, by_rule = (question["message"] for question in turn.questions)
+    assert f"It asks because {by(project, 'autoAllowBashIfSandboxed is false')}" in by_setting
+    assert "Bash(touch b)" in by_rule and "autoAllow" not in by_rule
+    advice = by(project, "Only the administrator can raise the limit,")
+    assert turn.only("turnEnded")["message"].endswith(advice)
 
 
 def test_no_command_runs_where_a_required_sandbox_does_not_work(project, sandbox):
