@@ -9,7 +9,7 @@ import pytest
 
 from agent_ls.util.text import timestamp
 from tests.support.client import WAIT
-from tests.support.project import GEMINI, REPOSITORY, before_tool, eventually, prints
+from tests.support.project import CLAUDE, GEMINI, REPOSITORY, before_tool, eventually, prints
 from tests.support.replies import call, say, shell
 from tests.support.sandbox import confined
 from tests.support.stored_calls import store_commands
@@ -186,7 +186,7 @@ def test_a_secret_is_not_shown_in_the_call_that_first_had_it(project):
 
 def test_an_additional_folder_that_the_sandbox_does_not_open_is_not_called_allowed(project):
     other = project.write("../other/a", "").parent
-    project.configure(permissions={"additionalDirectories": [str(other)]})
+    project.amend(CLAUDE, permissions={"additionalDirectories": [str(other)]})
     edit = call("write_file", file_path=str(other / "b"), content="")
     assert len(confined(project, edit).questions) == 1
 
