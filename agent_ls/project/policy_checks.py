@@ -28,7 +28,8 @@ def policy_checks(
     path = administrator.path
     if administrator.is_broken:
         message = f"No prompt runs, and no model or MCP server is used, until {path} is mended."
-        yield Check(topic="policy", status="error", message=message)
+        # A file that cannot be opened gets no line among the settings' problems.
+        yield Check(topic="policy", status="error", message=f"{message}\n{layer.errors[0]}")
         return
     text = Watch().read_text(path)
     if text is None:

@@ -304,7 +304,7 @@ def test_a_link_to_nothing_is_a_broken_policy(load, tmp_path, is_folder):
     loaded = reload(loaded)
 
     assert "unmounted, which does not exist" in loaded.settings(is_trusted=True).errors[0]
-    assert "No prompt runs" in doctor(loaded, "error")[0]
+    assert "unmounted, which does not exist" in doctor(loaded, "error")[0]
     assert link.parent in loaded.watch.paths
 
 

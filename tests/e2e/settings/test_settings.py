@@ -37,10 +37,10 @@ def test_a_file_as_people_save_it_works_like_a_clean_one(project, saved):
 
 
 def test_later_files_win_and_lists_add_up(project):
-    project.configure("user", model="gemini/user", mode="plan", limits={"steps": 1})
+    project.configure("user", model="gemini/user", mode="plan", limits={"steps": 5})
     project.configure("project", model="gemini/project", limits={"stopContinuations": 1})
-    project.configure("local", model="gemini/local")
-    project.configure("system", mode="auto")
+    project.configure("local", model="gemini/local", mode="auto")
+    project.configure("system", limits={"steps": 1})
     for scope in ("system", "local", "project", "user"):
         project.add_hook("UserPromptSubmit", f"echo {scope}", scope=scope)
 
