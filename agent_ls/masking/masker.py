@@ -62,6 +62,25 @@ class Masker:
 
         return await self._run(self._sources(), texts(), mask, channel) or text
 
+    async def mask_arguments(self) -> None:
+        """Gives placeholders to the secrets in the turn's calls. Raises PatternTooSlow.
+
+        A turn that ends early makes no request with its last calls, and a report masks only what
+        has a placeholder.
+        """
+        masks = self.masks
+        texts, masks.arguments, opened = masks.arguments, [], masks.opened.copy()
+        if not (sources := self._sources()):
+            return
+
+        def work() -> None:
+            with self._lock:
+                self._warnings += self._scanner.scan(sources, ((t, True) for t in texts), opened)
+                for text in texts:
+                    masks.mask(text, is_data=False)
+
+        await asyncio.to_thread(work)
+
     def unload(self) -> None:
         self.main_requests = MaskedRequests(self.masks)
 

@@ -48,6 +48,8 @@ class Masks:
         self.is_on = False
         # Paths that tools were given since the last request. They may be files of secrets.
         self.opened: list[Path] = []
+        # The texts in the arguments of this turn's calls, while secrets are looked for.
+        self.arguments: list[str] = []
         # The real paths of the files that `secrets.files` names.
         self.secret_files: frozenset[str] = frozenset()
         # The secrets that have been replaced in some request, each with its placeholders.

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from agent_ls.agent.ending import TurnStopped
+from agent_ls.masking.detection.patterns import PatternTooSlow
 from agent_ls.masking.masker import Masker
 from agent_ls.masking.scanner import Sources
 from agent_ls.masking.secret import Secret, StoredSecret
@@ -56,7 +57,10 @@ class SessionSecrets:
         self.masker.unload()
 
     async def end_turn(self) -> None:
-        """Stores what hooks reported after the last request, and that request if it was masked."""
+        """Stores the secrets that came after the last request, and that request if masked."""
+        if self.masker.masks.arguments:
+            with contextlib.suppress(PatternTooSlow):
+                await uninterrupted(self.masker.mask_arguments())
         self._of_this_turn = SecretSettings()
         with contextlib.suppress(TurnStopped):  # The next request tries again, and says why.
             self.masker.masks.store(self._log.add_secrets)

@@ -170,9 +170,11 @@ class _TraceBuilder:
             "agent_ls.tool.status": result.status,
             "agent_ls.tool.duration_ms": result.duration_ms,
             "agent_ls.tool.sandbox": result.sandbox,
+            "agent_ls.refusals.count": len(result.refusals or ()) or None,
             "agent_ls.changes.count": len(changes) + (result.omitted_changes or 0) or None,
         }
         span.content["gen_ai.tool.call.result"] = result.shown_output
+        span.content["agent_ls.refusals.messages"] = result.refusals
         span.content["agent_ls.title"] = result.title or span.content["agent_ls.title"]
         span.content["agent_ls.changes.files"] = [
             {"path": show(self._root, path_of_uri(each.uri)), "kind": each.kind}

@@ -182,7 +182,7 @@ class Approval:
         access, policy = version.use.access, self.call.policy
         ruling = await _unless_denied(policy, version.use)
         if self._is_a_guess(access):
-            guess = f'The model called "{one_line(self.misspelling or "")}", which is no tool.'
+            guess = f'The model called "{one_line(self.misspelling or "")}{phrases.NO_SUCH_TOOL}'
             reason = f"{guess} This is the nearest. {ruling.reason}".strip()
             ruling = _always_asking(ruling, reason)
         has_secrets = bool(self.secrets)

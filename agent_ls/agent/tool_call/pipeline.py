@@ -49,6 +49,7 @@ from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import CallContext, CancelledMidway, Output, Prepared, Tool, ToolError
 from agent_ls.tools.builtin.write_todos import WriteTodos
 from agent_ls.tools.facts import FileChange
+from agent_ls.util.json_strings import strings_in
 from agent_ls.util.jsonc import Json
 from agent_ls.util.process import uninterrupted
 from agent_ls.util.text import cut_at_line, one_line, unified_diff
@@ -155,6 +156,8 @@ class ToolPipeline:
         """Emits the call's `toolCall`, and returns its attempt."""
         call = original.meant
         name = title = call.name
+        if self.are_from_model and self.masks.is_on:
+            self.masks.arguments += strings_in(call.args)
         if name in self.tools:
             with contextlib.suppress(ToolError):
                 title = self.tools[name].title(self.tools[name].validate(call.args))

@@ -28,6 +28,7 @@ from agent_ls.protocol.events import (
     Usage,
 )
 from agent_ls.store.replay import VERSION, secret_of
+from agent_ls.store.report.background import BackgroundExits
 from agent_ls.util.json_strings import with_strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import counted, first_few
@@ -54,6 +55,8 @@ class Call:
     is_rewritten: bool = False
     # Its denial only passes on that of another call: a redirect's, or one of its sub-agent's.
     passes_on: bool = False
+    # Of a background command that exited after this call, if the log says so.
+    later_exit_code: int | None = None
 
     @property
     def title(self) -> str:
@@ -128,6 +131,8 @@ def read_chat(path: Path, folder: str | None) -> Chat | None:
         for number, line in enumerate(lines, 2)
         if not (line.startswith(_UNNEEDED) and line[-1:] == b"}") and not reader.add_line(line)
     ]
+    for call_id, code in reader.exits.codes.items():
+        reader.chat.calls[call_id].later_exit_code = code
     if damaged == [len(lines) + 1]:
         reader.chat.damage = "Its last line is half-written, and was skipped."
     elif damaged:
@@ -176,6 +181,7 @@ class _Reader:
 
     def __init__(self, header: Json, mask: Callable[[str], str] | None) -> None:
         self.chat, self._mask = Chat(header["project"]), mask
+        self.exits = BackgroundExits()
         self._version = 1
         self._mode: Mode | None = None
         # The calls without a result, each with the outputs of those that were denied within it.
@@ -233,12 +239,13 @@ class _Reader:
             case "questionAnswered" if event["questionId"] in chat.questions:
                 chat.questions[event["questionId"]].answer = QuestionAnswered.model_validate(event)
             case _:
-                self._add_hook_event(event, time, call)
+                self._add_hook_event_or_notice(event, time, call)
         if parent := chat.calls.get(event.get("parentCallId", "")):
             parent.passes_on = True
 
     def _add_result(self, call: Call, result: ToolFinished) -> None:
         call.result = result
+        self.exits.add_result(call.called, result)
         if result.status == "denied":
             call.passes_on |= result.output in self._open.get(result.call_id, ())
             for call_id, denied_within in self._open.items():
@@ -247,7 +254,7 @@ class _Reader:
                 denied_within.append(result.output)
         self._open.pop(result.call_id, None)
 
-    def _add_hook_event(self, event: Json, time: str, call: Call | None) -> None:
+    def _add_hook_event_or_notice(self, event: Json, time: str, call: Call | None) -> None:
         match event["type"]:
             case "hookRun":
                 run = Run(time, HookRun.model_validate(event))
@@ -256,11 +263,8 @@ class _Reader:
                     self._failed_runs[run.event.run_id] = run
                 if call:
                     call.hooks.append(run.event)
-            case "notice" if run := self._failed_runs.get(event.get("_runId")):
-                notice = Notice.model_validate(event)
-                start = phrases.HOOK_FAILED.format(run.event.shown_name)
-                if notice.run_id or notice.message.startswith(start):
-                    run.failure = notice.message.removeprefix(start).partition("\n")[0]
+            case "notice":
+                self._add_notice(event)
             case "hookBlocked":
                 blocked = HookBlocked.model_validate(event)
                 # A hook can see one call several times, as after another hook's rewrite.
@@ -271,3 +275,11 @@ class _Reader:
             case "hookRewrote" if call:
                 summary = HookRewrote.model_validate(event).summary
                 call.is_rewritten |= summary.startswith(phrases.REWROTE_CALL)
+
+    def _add_notice(self, event: Json) -> None:
+        self.exits.add_notice(event["message"])
+        if run := self._failed_runs.get(event.get("_runId")):
+            notice = Notice.model_validate(event)
+            start = phrases.HOOK_FAILED.format(run.event.shown_name)
+            if notice.run_id or notice.message.startswith(start):
+                run.failure = notice.message.removeprefix(start).partition("\n")[0]

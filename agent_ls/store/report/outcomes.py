@@ -38,6 +38,19 @@ def has_started(call: Call) -> bool:
     return not call.blockers and all(reply_to(asked) == "yes" for asked in call.questions)
 
 
+def is_unanswered_guess(call: Call) -> bool:
+    """Returns whether nobody said if the model meant the MCP tool whose name it misspelled."""
+    if not call.questions or reply_to(last := call.questions[-1]) != "unanswered":
+        return False
+    return last.question.kind == "tool" and phrases.NO_SUCH_TOOL in last.question.message
+
+
+def has_unanswered_connection(call: Call) -> bool:
+    """Returns whether nobody said if the call's command may connect to some host."""
+    words = phrases.CONNECT_TO.format("")
+    return any(words in q.question.title and reply_to(q) == "unanswered" for q in call.questions)
+
+
 def reply_to(asked: Asked) -> Reply | None:
     """Returns what the user said, or None if the log does not tell a no from no answer."""
     answer = asked.answer

@@ -10,7 +10,7 @@ class CommandRow:
     command: str
     runs: int = 0
     failures: int = 0
-    # It was stopped midway, or has no result.
+    # It was stopped midway, or the log does not say how it ended.
     unfinished: int = 0
     # Over the runs whose duration is stored.
     median_ms: int | None = None

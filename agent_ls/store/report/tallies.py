@@ -12,8 +12,15 @@ from pathlib import Path
 
 from agent_ls.hooks.wording import shown_deciders
 from agent_ls.protocol.events import ChangedFile, HookBlocked, Usage
+from agent_ls.store.report.background import has_exited_at_once, is_background
 from agent_ls.store.report.chat import Asked, Call, Run
-from agent_ls.store.report.outcomes import denier_of, has_started, reply_to
+from agent_ls.store.report.outcomes import (
+    denier_of,
+    has_started,
+    has_unanswered_connection,
+    is_unanswered_guess,
+    reply_to,
+)
 from agent_ls.store.report.rows import (
     Advice,
     BlockRow,
@@ -57,6 +64,11 @@ class Commands:
             command = result.title.removeprefix("Run ")
         row = self._rows.setdefault(command, CommandRow(command))
         row.runs += 1
+        if result and is_background(call.called, result) and not has_exited_at_once(result):
+            # The result's status and duration are only those of its start.
+            row.failures += bool(call.later_exit_code)
+            row.unfinished += call.later_exit_code is None
+            return
         row.failures += bool(result and result.status == "error")
         row.unfinished += not result or result.status == "cancelled"
         if result and result.duration_ms is not None:
@@ -115,8 +127,13 @@ class Blocks:
         self._count("hook", blocked.shown_name, time, call.title if call else blocked.event)
 
     def add(self, call: Call) -> None:
-        """Counts a denied call, unless its denial is counted elsewhere."""
+        """Counts what the sandbox refused in a call, and a denial that is not counted elsewhere."""
+        if call.result and call.result.refusals:
+            row = self._count("sandbox", None, call.time, call.title)
+            row.unanswered += has_unanswered_connection(call)
         if not call.result or call.result.status != "denied" or call.passes_on:
+            return
+        if is_unanswered_guess(call):
             return
         by, last_reply = denier_of(call), reply_to(call.questions[-1]) if call.questions else "yes"
         # A hook can also block one rewrite of a call, and the user then refuse the other.

@@ -98,6 +98,9 @@ def test_it_counts_everything_once_with_sub_agents_and_undone_turns(project):
 
     assert re.search(r"\n +2 +0 +rule Bash\(rm:\*\) +Run rm b\n", text), text
     assert "Rule: Bash(touch c)\n" in text
+    # The undo has deleted b.
+    assert re.search(r"Put back on objection +Last call +File\n.*\n +1 +0 +created +b\n", text)
+    assert "A later undo is not shown." in text
 
 
 def test_each_suggested_rule_ends_its_question_and_the_rest_say_who_asks(project):
@@ -281,3 +284,64 @@ def test_a_chat_of_the_first_release_has_its_counts_and_no_made_up_cost(project)
     text = project.cli("report", "--all", "--since", "all").stdout
     assert re.search(r"\nunknown +9 .* unknown\n", text)
     assert "$" not in text
+
+
+def test_what_the_sandbox_refuses_inside_a_command_is_its_block(project, sandbox):
+    project.write("../home/kept", "")
+    confined(project, "false", "touch ~/kept ~/new")
+
+    made = report(project)
+
+    assert pick(made["blocks"], "kind", "count", "unanswered", "last") == [
+        ("sandbox", 1, 0, "Run touch ~/kept ~/new")
+    ]
+    assert pick(made["commands"], "failures") == [(1,), (1,)]
+
+
+def test_a_background_command_is_unfinished_until_the_log_has_its_exit_code(project):
+    def waits(name, code):
+        return f"until [ -e {name} ]; do sleep 0.05; done; exit {code}"
+
+    watched, announced, endless = waits("a", 0), waits("b", 3), waits("c", 0)
+    project.turn(
+        *(shell(each, is_background=True) for each in (watched, announced, endless)),
+        shell("exit 4", is_background=True, wait_for="never"),
+        shell("touch a") + call("background_command", id="1", wait_seconds=60),
+        shell("touch b"),
+        say("Ok."),
+        mode="auto",
+    )
+    project.client.wait_for_event(type="notice", severity="warning")
+
+    rows = {row["command"]: row for row in report(project)["commands"]}
+
+    outlasting = [rows[command] for command in (watched, announced, endless)]
+    assert pick(outlasting, "failures", "unfinished", "medianMs") == [
+        (0, 0, None),
+        (1, 0, None),
+        (0, 1, None),
+    ]
+    assert (rows["exit 4"]["failures"], rows["exit 4"]["medianMs"] is None) == (1, False)
+
+
+def test_a_background_command_that_is_ended_at_exit_is_unfinished(project):
+    project.run(shell("sleep 300", is_background=True), say("Ok."), flags=["--mode", "auto"])
+
+    made = report(project)
+
+    assert pick(made["commands"], "failures", "unfinished", "medianMs") == [(0, 1, None)]
+
+
+def test_a_secret_in_the_last_call_of_a_turn_that_ends_early_is_not_shown(project):
+    token, password = "ghp_" + "Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4zAb7c", "made-up-Zx81qLm4Vt"
+    project.configure(secrets={"mask": True})
+    writes = shell(f"printf 'DB_PASSWORD=%s' {password} > .env")
+    _, limited = project.run(writes, flags=["--mode", "auto", "--max-steps", "1"])
+    turn_id = project.begin(shell(f"touch {token}"), answers=[WAIT])
+    project.client.wait_for_event(type="questionAsked", turnId=turn_id)
+    project.cancel()
+    assert (limited.reason, project.finish(turn_id).reason) == ("stepLimit", "cancelled")
+
+    for text in (json.dumps(report(project)), project.cli("report").stdout):
+        assert (token[:12] in text, password in text) == (False, False)
+        assert "Run touch [secret:" in text

@@ -13,6 +13,7 @@ from tests.support.client import WAIT
 from tests.support.collector import attributes
 from tests.support.project import REPOSITORY, eventually, prints
 from tests.support.replies import call, http_error, say, shell, stall, think
+from tests.support.sandbox import confined
 
 # It is in every prompt, argument, path, output and message of `busy_turn`.
 WORD = "walrus"
@@ -196,6 +197,24 @@ def test_with_content_every_attribute_is_documented_and_conventional(project, co
     assert names <= set(re.findall(r"`([\w.]+)`", page))
     conventional = {v for v in vars(gen_ai_attributes).values() if isinstance(v, str)}
     assert {name for name in names if name.startswith("gen_ai.")} <= conventional
+
+
+def test_what_the_sandbox_refused_is_counted_and_quoted_only_as_content(
+    project, collector, sandbox
+):
+    project.write(f"../home/{WORD}", "")
+    confined(project, "false", f"touch ~/{WORD}")
+    collector.wait_for_traces(1)
+    assert WORD not in collector.wire
+    with_content(project, collector)
+    confined(project, f"touch ~/{WORD}")
+    collector.wait_for_traces(2)
+
+    spans = collector.named("execute_tool run_shell_command")
+
+    assert [span.get("agent_ls.refusals.count") for span in spans] == [None, 1, 1]
+    (sentence,) = json.loads(spans[2]["agent_ls.refusals.messages"])
+    assert sentence.startswith("The sandbox refused a change to")
 
 
 def test_content_has_no_secret_and_is_bounded(project, collector):

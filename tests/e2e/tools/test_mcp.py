@@ -115,6 +115,20 @@ def test_a_repaired_name_always_asks(project):
     assert not project.has("mcp-calls")
 
 
+def test_a_misspelled_name_is_a_block_in_the_report_only_if_it_was_denied(project):
+    project.configure(permissions={"deny": ["mcp__docs__lookup"]})
+    with_docs(project)
+    calls = call("mcp_docs_dat"), call("mcp_docs_dat"), call("mcp_docs_lookp", topic="a")
+    project.turn(*calls, say("Ok."), mode="auto", answers=["deny"])
+
+    blocks = json.loads(project.cli("report", "--json").stdout)["blocks"]
+
+    assert [(row["kind"], row["name"], row["count"]) for row in blocks] == [
+        ("rule", "mcp__docs__lookup", 1),
+        ("user", None, 1),
+    ]
+
+
 def test_hooks_guard_rewrite_and_mask_in_their_own_names(project):
     project.add_foreign(
         CLAUDE, "PreToolUse", before_tool(updated={"topic": "safe"}), matcher="mcp__docs__lookup"

@@ -60,12 +60,14 @@ def _what_ran(report: Report) -> Iterator[RenderableType]:
     )
     yield from _table(
         "Changed files",
-        [">Changes", ">Put back", "Last change", "File"],
+        [">Changes", ">Put back on objection", "Last call", "File"],
         [
             [row.changes, row.put_back, row.last_change.replace("putBack", "put back"), row.path]
             for row in report.files
         ],
     )
+    if report.files:
+        yield Text("This is what the calls did. A later undo is not shown.", style="dim")
     if report.omitted_changes:
         yield Text(f"The logs do not name the files of {report.omitted_changes:,} more changes.")
 
