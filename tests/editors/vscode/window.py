@@ -4,7 +4,7 @@ import base64
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from playwright.sync_api import Locator, Page, ViewportSize, expect, sync_playwright
@@ -15,6 +15,7 @@ from tests.editors.vscode.code_server import EXTENSION, ROOT
 # On a busy machine, the first start takes over a minute.
 FIRST_START_MS = 180_000
 STEP_MS = 30_000
+CODE_ACTIONS_MS = 5_000
 # Far longer than the 50 ms that VS Code takes to pass the focus from a webview's frame to its page.
 PASS_FOCUS_MS = 3_000
 PASS_FOCUS = """(inner) => {
@@ -192,8 +193,19 @@ class Window:
         self.dialog.get_by_role("button", name=button).click()
 
     def choose_code_action(self, title: str) -> None:
-        self.page.keyboard.press("Control+.")
-        row = self.page.locator(".action-widget .monaco-list-row", has_text=title).first
+        """Opens the list until it has that action.
+
+        VS Code asks only once, and shows none if the diagnostics change while it waits.
+        """
+        rows = self.page.locator(".action-widget .monaco-list-row")
+        row = rows.filter(has_text=title).first
+        for _ in range(STEP_MS // CODE_ACTIONS_MS):
+            self.page.keyboard.press("Control+.")
+            with suppress(WaitTimeout):
+                row.wait_for(timeout=CODE_ACTIONS_MS)
+                break
+            if rows.count():
+                self.page.keyboard.press("Escape")
         # A shield lies over the list until the mouse has moved.
         row.hover(force=True)
         row.click()
