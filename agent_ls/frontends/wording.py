@@ -1,5 +1,6 @@
 """The one wording of events as sentences. Every front end and our own clients use it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from agent_ls.protocol.base import Severity
@@ -18,6 +19,7 @@ from agent_ls.protocol.events import (
     StopContinued,
     ToolFinished,
     TurnEnded,
+    Usage,
 )
 from agent_ls.protocol.private import CostSummary, Summary
 from agent_ls.protocol.questions import Question
@@ -50,6 +52,14 @@ def shown_message(holder: HookMessage | Question) -> str:
     shown = "\n".join(f"[{hook.shown_name}] {hook.message}" for hook in speakers)
     message = holder.message
     return shown + message.removeprefix(merged) if message.startswith(merged) else message
+
+
+def cost_of(calls: Iterable[Usage]) -> ChatCost:
+    """Returns what these model calls have cost together."""
+    total = ChatCost()
+    for call in calls:
+        total = total.plus(call.cost_usd)
+    return total
 
 
 def summarize_cost(cost: ChatCost | None, of: str = "chat") -> CostSummary | None:

@@ -67,13 +67,10 @@ class QuestionAdvisor:
         question, call = asked.question, asked.call
         if advice := _of_a_hook(question):
             return advice
-        if question.kind != "tool" or not (call or _CONNECTION.fullmatch(question.title)):
+        is_of_a_connection = _CONNECTION.fullmatch(question.title)
+        if question.kind != "tool" or not (call or is_of_a_connection):
             return Advice(note=_NOTES[question.kind])
-        if (
-            call
-            and not _CONNECTION.fullmatch(question.title)
-            and (advice := _beyond_rules(question, call))
-        ):
+        if call and not is_of_a_connection and (advice := _beyond_rules(question, call)):
             return advice
         if not Path(folder).is_dir():
             return Advice(note="Its folder is gone, so no rule can be checked.")

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from agent_ls.dialects.files import SourceFile
@@ -72,7 +73,7 @@ class Paths:
         names = ("sessions", "snapshots", "hook-runs", "last-guards", "sandbox-caches")
         return tuple(self.home / name for name in names)
 
-    @property
+    @cached_property
     def secret(self) -> list[Path]:
         """What the sandbox hides without being told: our own data, and the usual credentials."""
         agents, users_home = {"CODEX_HOME": "~/.codex", "CODE_HOME": "~/.code"}, Path.home()

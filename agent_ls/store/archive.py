@@ -47,14 +47,14 @@ def starting_with(paths: Paths, prefix: str) -> list[SessionLog]:
 
     Another folder's count only for a long prefix, since opening one may move it here.
     """
-    logs = [log for log in newest_first(paths) if log.session_id.startswith(prefix)]
+    logs = [log for _, log in newest_first(paths) if log.session_id.startswith(prefix)]
     own = [log for log in logs if log.is_of_this_project()]
     return own or (logs if len(prefix) >= SHORT_ID_CHARS else [])
 
 
-def newest_first(paths: Paths) -> list[SessionLog]:
-    """Returns the logs of all projects' sessions, the last used first."""
-    return [log for _, log in sorted(stored_logs(paths), key=lambda each: each[0], reverse=True)]
+def newest_first(paths: Paths) -> list[tuple[int, SessionLog]]:
+    """Returns what `stored_logs` yields, the last used first."""
+    return sorted(stored_logs(paths), key=lambda each: each[0], reverse=True)
 
 
 def delete(log: SessionLog) -> None:

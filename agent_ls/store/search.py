@@ -60,7 +60,7 @@ class SessionSearch:
 
     def _newest_first(self) -> Iterator[tuple[int, SessionLog]]:
         """Yields this project's logs, and forgets the text of those that were deleted."""
-        logs = sorted(archive.stored_logs(self._paths), key=lambda each: each[0], reverse=True)
+        logs = archive.newest_first(self._paths)
         for session_id in self._texts.keys() - {log.session_id for _, log in logs}:
             del self._texts[session_id]
         return (each for each in logs if each[1].is_of_this_project())

@@ -55,11 +55,14 @@ async def chosen_session(options: argparse.Namespace, project: Project) -> str |
     return None if options.resume is None else await project.sessions.full_id(options.resume)
 
 
-def prompt_params(options: argparse.Namespace, content: Sequence[Block]) -> PromptParams:
+def prompt_params(
+    options: argparse.Namespace, session_id: str, content: Sequence[Block]
+) -> PromptParams:
     """Returns a prompt with the flags' model, effort and mode. Raises UsageError."""
     try:
         return PromptParams(
             content=list(content),
+            session_id=session_id,
             model=options.model,
             effort=options.effort,
             mode=options.mode,

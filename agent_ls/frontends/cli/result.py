@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent_ls.frontends.wording import cost_of
 from agent_ls.protocol.events import (
     ChatCost,
     Envelope,
@@ -58,10 +59,7 @@ class TurnResult:
 
     @property
     def cost(self) -> ChatCost:
-        total = ChatCost()
-        for usage in self.usages:
-            total = total.plus(usage.cost_usd)
-        return total
+        return cost_of(self.usages)
 
     def add(self, envelope: Envelope, event: Event) -> None:
         match event:

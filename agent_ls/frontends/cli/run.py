@@ -57,8 +57,7 @@ async def _take_turn(given: RunInput, options: argparse.Namespace, prints: Print
     resumed = await chosen_session(options, project)
     session = project.sessions.get(resumed) if resumed else project.sessions.create()
     with given.content(session.output_folder, project.keys.redact_typed) as content:
-        prompt = prompt_params(options, content).model_copy(update={"session_id": session.id})
-        await project.prompt(prompt, requirements)
+        await project.prompt(prompt_params(options, session.id, content), requirements)
     on_exit_signal(project.sessions.cancel_all)
     await session.until_idle()
     left_running = [console.printable(job.command) for job in session.running_jobs]

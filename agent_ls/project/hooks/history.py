@@ -19,7 +19,7 @@ from agent_ls.protocol.events import HookOutcome
 from agent_ls.rules.access import Calls, Delegates, Edits, Reads
 from agent_ls.settings.hook_entries import events_of
 from agent_ls.settings.paths import needs_trust
-from agent_ls.store.archive import stored_logs
+from agent_ls.store.archive import newest_first
 from agent_ls.store.replay import SessionError
 from agent_ls.util.jsonc import Json
 from agent_ls.workbench.batch import Batch, BatchStopped
@@ -198,7 +198,7 @@ class _Judge:
 
 
 def _latest_chats(project: Project) -> list[str]:
-    logs = sorted(stored_logs(project.paths), key=lambda each: each[0], reverse=True)
+    logs = newest_first(project.paths)
     return [log.session_id for _, log in logs if log.is_of_this_project()]
 
 

@@ -243,8 +243,8 @@ class Costs:
         return sorted(self._calls.values(), key=lambda row: (row.day or "", row.model or ""))
 
 
-def _sum(rows: Iterable[CostRow], day: str | None = None, model: str | None = None) -> CostRow:
-    total = CostRow(day, model)
+def _sum(rows: Iterable[CostRow], model: str | None = None) -> CostRow:
+    total = CostRow(model=model)
     for row in rows:
         total.add(row)
     return total

@@ -223,11 +223,10 @@ class ChatCommands:
     def _farewell(self) -> list[str]:
         """Returns the lines that say how to get back to the chat on screen, and what runs there."""
         session = self._chat.session
-        jobs = len(session.running_jobs)
         lines = [f"  To go back: /resume {short_id(session.id)}"] if self._chat.is_stored else []
-        return lines + (
-            [f"  Still running there: {counted(jobs, 'background command')}."] * bool(jobs)
-        )
+        if jobs := len(session.running_jobs):
+            lines.append(f"  Still running there: {counted(jobs, 'background command')}.")
+        return lines
 
     def _check_idle(self) -> None:
         if self._screen.activity.is_busy:

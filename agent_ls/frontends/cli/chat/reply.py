@@ -7,7 +7,7 @@ from agent_ls.frontends.cli.console import printable
 from agent_ls.protocol.events import TextDelta
 
 
-class ReplyStream:
+class ReplyPrinter:
     """Prints each Markdown block once it is complete, and keeps the rest in the activity."""
 
     def __init__(self, printer: Printer, activity: Activity) -> None:

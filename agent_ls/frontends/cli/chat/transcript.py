@@ -7,7 +7,7 @@ from pathlib import Path
 from agent_ls.frontends.choices import with_shown_choices
 from agent_ls.frontends.cli.chat.activity import Activity
 from agent_ls.frontends.cli.chat.printer import Printer
-from agent_ls.frontends.cli.chat.reply import ReplyStream
+from agent_ls.frontends.cli.chat.reply import ReplyPrinter
 from agent_ls.frontends.cli.chat.results import CallResults
 from agent_ls.frontends.cli.event_lines import EventLines
 from agent_ls.protocol.content import text_of
@@ -49,7 +49,7 @@ class Transcript:
         self._root, self._printer, self._activity = root, printer, activity
         self._lines = EventLines(root, "\u2022", _FAILURE_LINES)
         self.results = CallResults(printer, _FAILURE_LINES)
-        self._reply = ReplyStream(printer, activity)
+        self._reply = ReplyPrinter(printer, activity)
         self._is_reply_streaming = False
         self._open_turns: set[str | None] = set()
         self._questions: dict[str, QuestionAsked] = {}

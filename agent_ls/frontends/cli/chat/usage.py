@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from agent_ls.frontends.wording import summarize_cost
+from agent_ls.frontends.wording import cost_of, summarize_cost
 from agent_ls.protocol.events import ChatCost, Envelope, Event, Undone, Usage
 from agent_ls.util.text import counted
 
@@ -40,16 +40,13 @@ class ChatUsage:
     def report(self) -> str:
         if not (calls := self._last_turn) and not self.cost:
             return "This chat has not called a model yet."
-        turn = ChatCost()
-        for call in calls:
-            turn = turn.plus(call.cost_usd)
         tokens = (
             f"Last turn: {counted(len(calls), 'model call')}, "
             f"{sum(call.input_tokens for call in calls):,} tokens in "
             f"({sum(call.cached_tokens for call in calls):,} cached), "
             f"{sum(call.output_tokens for call in calls):,} out."
         )
-        of_chat, of_turn = summarize_cost(self.cost), summarize_cost(turn, "turn")
+        of_chat, of_turn = summarize_cost(self.cost), summarize_cost(cost_of(calls), "turn")
         lines = [of_chat.text if of_chat else "This chat has cost nothing."]
         lines += [f"{tokens} Cost: {of_turn.amount}." if of_turn else tokens] if calls else []
         return "\n".join(lines)
