@@ -44,7 +44,7 @@ INTRODUCTION = f"""\
 `agent-ls serve` speaks LSP on stdio. A client that sends
 `capabilities.experimental.agentLs = {{"version": {VERSION}}}` gets the messages below, and the
 server answers under the same key with its `version` and `features`. Any other client gets
-[plain LSP](editors.md#plain-lsp).
+[plain LSP](../guides/editors.md#plain-lsp).
 
 - `features` has an object for each of `prompt`, `cancel`, `approve`, `sessions`, `undo`, `steer`,
   `models`, `commands` and `setMode`.
@@ -59,7 +59,7 @@ server answers under the same key with its `version` and `features`. Any other c
 - A message may hold at most 64 MB.
 - Methods named `agent/_NAME` are private and can change.
 
-[protocol.schema.json](protocol.schema.json) has the same as JSON Schema.
+[protocol.schema.json](../protocol.schema.json) has the same as JSON Schema.
 """
 
 Schema = dict[str, Any]
@@ -199,7 +199,7 @@ def main() -> None:
     outputs = {
         ROOT / "docs/protocol.schema.json": json.dumps(schema_of(PUBLIC), indent=2) + "\n",
         ROOT / "docs/settings.schema.json": json.dumps(settings_schema(), indent=2) + "\n",
-        ROOT / "docs/protocol.md": reference_page(),
+        ROOT / "docs/reference/protocol.md": reference_page(),
         EXTENSION / "src/protocol.ts": typescript(),
     }
     for path, text in outputs.items():

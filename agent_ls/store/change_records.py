@@ -1,4 +1,4 @@
-"""A change as the log stores it. docs/storage.md has the format."""
+"""A change as the log stores it. docs/reference/storage.md has the format."""
 
 from typing import Any
 

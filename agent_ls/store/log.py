@@ -54,7 +54,7 @@ class Transcript:
 
 
 class SessionLog:
-    """Writes and reads one session's folder. docs/storage.md has the format.
+    """Writes and reads one session's folder. docs/reference/storage.md has the format.
 
     A method that adds a record raises TurnStopped if it cannot, except for `add_event`.
     """

@@ -1,4 +1,4 @@
-"""Rebuilds a session's state from its log. docs/storage.md has the format."""
+"""Rebuilds a session's state from its log. docs/reference/storage.md has the format."""
 
 import json
 import logging
@@ -46,7 +46,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Grant:
-    """Something that an answer allowed for the rest of a chat. docs/storage.md has the kinds."""
+    """What an answer allowed for the rest of a chat. docs/reference/storage.md has the kinds."""
 
     kind: str
     value: str

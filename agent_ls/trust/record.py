@@ -53,7 +53,7 @@ class Review(BaseModel):
 
 
 class TrustRecord(BaseModel):
-    """The stored file. docs/storage.md has its format."""
+    """The stored file. docs/reference/storage.md has its format."""
 
     model_config = Review.model_config
 

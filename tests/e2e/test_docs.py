@@ -18,7 +18,7 @@ def page(name):
 def follow(project, heading):
     """Saves the files of a recipe, and returns its text."""
     (recipe,) = [
-        section for section in page("hooks.md").split("\n## ") if section.startswith(heading)
+        section for section in page("guides/hooks.md").split("\n## ") if section.startswith(heading)
     ]
     for name, content in re.findall(r"^`(\S+)`\n\n```\w+\n(.*?)^```", recipe, re.M | re.S):
         project.write(name, content)
@@ -100,7 +100,8 @@ def test_each_recipe_passes_the_check_and_is_what_new_hook_writes(project, headi
 def test_the_cases_for_the_first_guard(project):
     follow(project, "A first guard")
     project.write(
-        ".agent-ls/hook-tests.json", re.search(r"```json\n(.*?)```", page("workbench.md"), re.S)[1]
+        ".agent-ls/hook-tests.json",
+        re.search(r"```json\n(.*?)```", page("guides/workbench.md"), re.S)[1],
     )
 
     done = project.cli("hooks", "test", "--trust", "--json")
@@ -110,10 +111,12 @@ def test_the_cases_for_the_first_guard(project):
 
 
 def test_the_settings_for_masking(project):
-    rows = re.findall(r"(?m)^\| `(\w+=.*)` \| `(.*)` \|$", page("secrets.md"))
+    rows = re.findall(r"(?m)^\| `(\w+=.*)` \| `(.*)` \|$", page("guides/secrets.md"))
     project.write(".env", "".join(f"{real}\n" for real, _ in rows))
-    project.write(project.files["user"], snippet("secrets.md", "Turn it on"))
-    project.write(project.files["project"], snippet("secrets.md", "More files, and personal data"))
+    project.write(project.files["user"], snippet("guides/secrets.md", "Turn it on"))
+    project.write(
+        project.files["project"], snippet("guides/secrets.md", "More files, and personal data")
+    )
     project.write("deploy/prod.tfvars", 'db_password = "tf-pass-77"\n')
 
     project.run(

@@ -49,7 +49,7 @@ def agent_answer(screen):
 
 
 def emacs(project):
-    init = project.write("../init.el", snippet("editors.md", "Emacs"))
+    init = project.write("../init.el", snippet("guides/editors.md", "Emacs"))
     with contextlib.closing(Screen(project, "emacs", "-nw", "-Q", "-l", init, "cart.py")) as screen:
         screen.wait_for("FREE_SHIPPING_FROM")
         screen.type("M-x", "eglot", "Enter")
@@ -78,7 +78,7 @@ def emacs(project):
 
 
 def helix(project):
-    project.write("../home/.config/helix/languages.toml", snippet("editors.md", "Helix"))
+    project.write("../home/.config/helix/languages.toml", snippet("guides/editors.md", "Helix"))
     project.cli("trust", "--yes")
     with contextlib.closing(Screen(project, "hx", "cart.py")) as screen:
         screen.wait_for("FREE_SHIPPING_FROM")

@@ -17,7 +17,7 @@ def page(name):
 
 def test_every_settings_snippet_fits_the_schema():
     validator = Draft202012Validator(json.loads(page("settings.schema.json")))
-    pages = "".join(path.read_text() for path in (REPOSITORY / "docs").glob("*.md"))
+    pages = "".join(path.read_text() for path in (REPOSITORY / "docs").rglob("*.md"))
     snippets = [json.loads(text) for text in re.findall(r"```json\n(.*?)```", pages, re.S)]
     settings = [s for s in snippets if s.keys() & set(SettingsFile.key_names())]
 
@@ -29,17 +29,17 @@ def test_every_settings_snippet_fits_the_schema():
 def test_every_setting_and_read_only_command_is_documented():
     for name, words in (
         (
-            "settings.md",
+            "reference/settings.md",
             [*SettingsFile.key_names(), *(f"limits.{key}" for key in Limits.key_names())],
         ),
-        ("hook-reference.md", set(HookEntry.key_names()) - {"description"}),
-        ("shell-commands.md", [*READ_ONLY_PROGRAMS, *READ_ONLY_ACTIONS]),
+        ("reference/hooks.md", set(HookEntry.key_names()) - {"description"}),
+        ("reference/shell-commands.md", [*READ_ONLY_PROGRAMS, *READ_ONLY_ACTIONS]),
     ):
         assert [word for word in words if f"`{word}" not in page(name)] == []
 
 
 def test_links_lead_somewhere():
-    for path in [REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")]:
+    for path in [REPOSITORY / "README.md", *(REPOSITORY / "docs").rglob("*.md")]:
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
             target = path.parent / name if name else path
             assert target.exists(), (path.name, name)

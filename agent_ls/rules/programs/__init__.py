@@ -1,1 +1,1 @@
-"""What well-known programs do with their arguments. docs/shell-commands.md lists them."""
+"""What well-known programs do with their arguments. docs/reference/shell-commands.md lists them."""

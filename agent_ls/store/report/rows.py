@@ -1,4 +1,4 @@
-"""The rows of a report. `--json` prints their fields, and docs/report.md explains them."""
+"""The rows of a report. `--json` prints their fields, and docs/guides/report.md explains them."""
 
 from dataclasses import dataclass, field
 

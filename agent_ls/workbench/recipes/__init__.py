@@ -1,4 +1,4 @@
-"""Hooks to start from. Each script here is copied as it is, and docs/hooks.md explains it."""
+"""Hooks to start from. Each is copied as it is, and docs/guides/hooks.md explains it."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -26,7 +26,7 @@ _SUBJECTS = ("command", "file_path", "url", "pattern", "path", "prompt", "skill"
 
 
 class KeptRun(WireModel):
-    """A run as it is stored and shown. docs/storage.md has the format."""
+    """A run as it is stored and shown. docs/reference/storage.md has the format."""
 
     id: str
     hook_id: str

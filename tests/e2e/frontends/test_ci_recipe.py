@@ -1,4 +1,4 @@
-"""The job in docs/ci.md, run as it is printed there."""
+"""The job in docs/guides/ci.md, run as it is printed there."""
 
 import json
 import subprocess
@@ -22,7 +22,7 @@ def test_the_job_passes_a_clean_branch_and_fails_a_bug_or_an_unfinished_review(p
     def job(*replies, base="main"):
         project.write("../replies.json", json.dumps({"version": 1, "replies": replies}))
         return subprocess.run(
-            ["bash", "-c", snippet("ci.md", "Review a branch")],
+            ["bash", "-c", snippet("guides/ci.md", "Review a branch")],
             cwd=project.root,
             env=env | {"BASE": base},
             stdin=subprocess.DEVNULL,

@@ -95,7 +95,7 @@ def test_a_name_of_several_hooks_is_changed_to_an_id(project):
 def test_correct_cases_have_no_finding(project):
     edit = {"file_path": "a", "old_string": "b", "new_string": "c"}
     for text in (
-        "\ufeff// A comment.\r\n" + snippet("workbench.md", "Testing guards in CI"),
+        "\ufeff// A comment.\r\n" + snippet("guides/workbench.md", "Testing guards in CI"),
         case(input={"command": "ls", "timeout": 5000, "run_in_background": False}),
         case(event="BeforeTool", tool="replace", input=edit | {"allow_multiple": True}),
         case(tool="Grep", input={"pattern": "a", "output_mode": "count", "-i": True}),

@@ -41,7 +41,7 @@ def after(change, reply):
 def test_the_example_in_the_docs_holds_and_doctor_shows_what_the_page_says(project, use, sandbox):
     gateway = use(FakeOpenAI)
     project.env["COMPANY_KEY"] = gateway.key
-    policy = json.loads(snippet("teams.md", "Write the policy"))
+    policy = json.loads(snippet("guides/teams.md", "Write the policy"))
     policy["providers"]["company"]["baseUrl"] = f"{gateway.url}/v1"
     policy["mcpServers"]["tickets"] = server()
     project.configure("system", **policy)
@@ -65,8 +65,8 @@ def test_the_example_in_the_docs_holds_and_doctor_shows_what_the_page_says(proje
         return text.replace(str(project.files["system"]), "/etc/agent-ls/settings.json")
 
     assert doctor.returncode == 0, doctor.stdout
-    assert snippet("teams.md", "Check that it holds") in as_on_the_page(doctor.stdout)
-    assert as_on_the_page(by_mode.stderr) in snippet("teams.md", "A policy for a team")
+    assert snippet("guides/teams.md", "Check that it holds") in as_on_the_page(doctor.stdout)
+    assert as_on_the_page(by_mode.stderr) in snippet("guides/teams.md", "A policy for a team")
     assert f"{by(project, 'allowedModels')} Allowed models: company/coder," in by_model.stderr
     assert (done.returncode, placements(turn)) == (0, ["inside", "inside"])
     assert not project.has("../outside")

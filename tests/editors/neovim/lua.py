@@ -2,8 +2,8 @@
 
 from tests.support.project import REPOSITORY, snippet
 
-PLUGIN = snippet("editors.md", "Neovim").replace("~/agent-ls", str(REPOSITORY))
-PLAIN = snippet("editors.md", "Neovim with no plugin")
+PLUGIN = snippet("guides/editors.md", "Neovim").replace("~/agent-ls", str(REPOSITORY))
+PLAIN = snippet("guides/editors.md", "Neovim with no plugin")
 # A script gets `chat()`, `await(text)`, and `seen`, which it leaves for the test.
 PRELUDE = """
 seen = { notices = {}, questions = {}, diffs = {} }
