@@ -25,9 +25,10 @@ from agent_ls.models.providers import BUILT_IN
 from agent_ls.protocol import hook_pages, hooks, language, mcp, methods, new_hooks, private
 from agent_ls.protocol.events import Event
 from agent_ls.protocol.methods import EVENT, Method
-from agent_ls.settings.hook_entries import events_of
-from agent_ls.settings.mcp_schema import McpEntry
-from agent_ls.settings.schema import HookEntry, HookGroup, SettingsFile
+from agent_ls.settings.hooks.entries import events_of
+from agent_ls.settings.schema.file import SettingsFile
+from agent_ls.settings.schema.hooks import HookEntry, HookGroup
+from agent_ls.settings.schema.mcp import McpEntry
 
 ROOT = Path(__file__).resolve().parent.parent
 EXTENSION = ROOT / "editor-client/vscode"

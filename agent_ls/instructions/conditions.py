@@ -8,7 +8,7 @@ import re
 
 from agent_ls.instructions.globs import parse_globs
 from agent_ls.instructions.instruction import Condition, Kind
-from agent_ls.settings import front_matter
+from agent_ls.settings.definitions import front_matter
 
 _GLOB_KEYS: dict[Kind, str] = {
     "claude-rule": "paths",

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from agent_ls.instructions.imports import is_local
 from agent_ls.instructions.instruction import Kind, Source
-from agent_ls.settings.instruction_options import InstructionOptions
 from agent_ls.settings.paths import Paths
+from agent_ls.settings.sections.instructions import InstructionOptions
 from agent_ls.util.system import administered_folder, folder_named_by, is_within
 
 _MAIN_FILES: dict[str, Kind] = {"AGENTS.md": "plain", "CLAUDE.md": "claude", "GEMINI.md": "plain"}

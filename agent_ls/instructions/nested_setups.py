@@ -6,8 +6,8 @@ from pathlib import Path
 
 from agent_ls.dialects.files import Unapplied
 from agent_ls.settings.definitions.locations import of_project
+from agent_ls.settings.other_agents.restrictions import IGNORE_FILES
 from agent_ls.settings.paths import PROJECT_FOLDER, Paths
-from agent_ls.settings.restrictions import IGNORE_FILES
 from agent_ls.util.system import is_same_file
 from agent_ls.workspace.changes.repositories import Repositories
 

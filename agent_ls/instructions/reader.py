@@ -15,8 +15,8 @@ from agent_ls.instructions.instruction import Instruction, Source
 from agent_ls.instructions.locations import is_rules
 from agent_ls.instructions.markdown import parse_markdown
 from agent_ls.instructions.rule_folders import rules_in
-from agent_ls.settings.instruction_options import FileChoice, InstructionOptions
 from agent_ls.settings.paths import needs_trust
+from agent_ls.settings.sections.instructions import FileChoice, InstructionOptions
 from agent_ls.util import files
 from agent_ls.util.encoding import decode_text
 from agent_ls.util.system import file_key

@@ -11,13 +11,13 @@ from agent_ls.project.model_checks import model_checks
 from agent_ls.project.policy_checks import policy_checks
 from agent_ls.project.project import Project
 from agent_ls.protocol.private import Check
-from agent_ls.settings.imports import unused_sandboxes
+from agent_ls.settings.hooks.switches import hooks_on
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
+from agent_ls.settings.other_agents.imports import unused_sandboxes
+from agent_ls.settings.other_agents.unapplied import as_lines, never_run, unapplied_in
 from agent_ls.settings.paths import Paths
-from agent_ls.settings.switches import hooks_on
-from agent_ls.settings.telemetry import merge_telemetry
-from agent_ls.settings.unapplied import as_lines, never_run, unapplied_in
+from agent_ls.settings.sections.telemetry import merge_telemetry
 from agent_ls.settings.watch import Watch
 from agent_ls.telemetry.exporter import ExportError, check_collector
 from agent_ls.trust.questions import HOW_TO_TRUST, unreviewed_warning

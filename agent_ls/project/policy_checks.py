@@ -5,12 +5,12 @@ from pathlib import Path
 
 from agent_ls.models.catalog import unknown_provider
 from agent_ls.protocol.private import Check
-from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
-from agent_ls.settings.overrides import overrides
-from agent_ls.settings.telemetry import content_ban
+from agent_ls.settings.policy.administrator import Administrator
+from agent_ls.settings.policy.overrides import overrides
+from agent_ls.settings.sections.telemetry import content_ban
 from agent_ls.settings.watch import Watch
 from agent_ls.util.system import can_plain_user_replace
 from agent_ls.util.text import counted

@@ -9,7 +9,7 @@ from agent_ls.protocol.events import ModeChanged
 from agent_ls.session.events import EventStream
 from agent_ls.session.queue import TurnQueue
 from agent_ls.session.turn import Turn
-from agent_ls.settings.mode_limits import ModeLimits
+from agent_ls.settings.policy.mode_limits import ModeLimits
 
 
 class SessionMode:

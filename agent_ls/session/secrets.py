@@ -16,7 +16,7 @@ from agent_ls.session.last_request import LastRequest
 from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.secret_sources import secret_sources
-from agent_ls.settings.secrets import SecretSettings
+from agent_ls.settings.sections.secrets import SecretSettings
 from agent_ls.store.log import SessionLog
 from agent_ls.util.json_strings import with_strings
 from agent_ls.util.process import uninterrupted

@@ -38,13 +38,13 @@ from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Requirements, Turn
 from agent_ls.session.turn_runner import TurnRunner
-from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.merged import Settings
-from agent_ls.settings.mode_limits import ModeLimits
 from agent_ls.settings.paths import Paths
+from agent_ls.settings.policy.administrator import Administrator
+from agent_ls.settings.policy.mode_limits import ModeLimits
 from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
 from agent_ls.store.recovery import closing_events, closing_messages

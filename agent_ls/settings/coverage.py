@@ -8,11 +8,11 @@ from pathlib import Path
 from agent_ls.agent.subagent import AgentDefinition
 from agent_ls.settings import snapshot
 from agent_ls.settings.definitions.definition import Definition
+from agent_ls.settings.hooks.scripts import Scripts, scripts_of
+from agent_ls.settings.hooks.switches import hooks_to_trust
 from agent_ls.settings.later_keys import without_later_keys
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.scripts import Scripts, scripts_of
-from agent_ls.settings.switches import hooks_to_trust
 from agent_ls.settings.watch import Watch
 
 

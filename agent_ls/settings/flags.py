@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from agent_ls.rules.rule import Rule
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.schema import Limits
+from agent_ls.settings.schema.file import Limits
 from agent_ls.util.text import dollars
 
 

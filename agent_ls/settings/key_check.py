@@ -5,23 +5,19 @@ from dataclasses import replace
 
 from agent_ls.dialects.files import section
 from agent_ls.settings.findings import Finding, KeyPath, unknown_key, written
-from agent_ls.settings.hook_entries import events_of
-from agent_ls.settings.mcp_schema import McpEntry
-from agent_ls.settings.schema import (
+from agent_ls.settings.hooks.entries import events_of
+from agent_ls.settings.schema.file import (
     CommandChanges,
-    HookEntry,
-    HookGroup,
     Limits,
-    ModelPrice,
     Permissions,
-    Provider,
-    SandboxFiles,
-    SandboxNetwork,
-    SandboxSection,
     SecretsSection,
     SettingsFile,
     TelemetrySection,
 )
+from agent_ls.settings.schema.hooks import HookEntry, HookGroup
+from agent_ls.settings.schema.mcp import McpEntry
+from agent_ls.settings.schema.providers import ModelPrice, Provider
+from agent_ls.settings.schema.sandbox import SandboxFiles, SandboxNetwork, SandboxSection
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import closest
 

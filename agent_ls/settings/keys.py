@@ -9,7 +9,7 @@ from agent_ls.protocol.content import Block, FileBlock, ProblemsBlock, TextBlock
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
-from agent_ls.settings.schema import Provider
+from agent_ls.settings.schema.providers import Provider
 from agent_ls.util.system import child_defaults
 
 # Local servers take placeholders such as "ollama", which are ordinary words elsewhere.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.schema import SettingsFile, is_later_key
+from agent_ls.settings.schema.file import SettingsFile, is_later_key
 from agent_ls.util.jsonc import Json
 
 

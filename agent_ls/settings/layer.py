@@ -25,12 +25,12 @@ from agent_ls.models.providers import KEY_VARIABLES
 from agent_ls.rules.rule import RULE_TOOLS, Rule, parse_rule
 from agent_ls.rules.tool_rule import ToolRule, parse_restriction
 from agent_ls.settings.findings import Finding, KeyPath, change_to, invalid
-from agent_ls.settings.hook_entries import HookReader
+from agent_ls.settings.hooks.entries import HookReader
 from agent_ls.settings.key_check import check_keys, unread_sandbox_keys
-from agent_ls.settings.limit_check import check_limits
-from agent_ls.settings.mcp_entries import read_servers
+from agent_ls.settings.mcp.entries import read_servers
 from agent_ls.settings.paths import system_settings
-from agent_ls.settings.schema import ADMINISTRATORS_KEYS, SettingsFile, is_later_key
+from agent_ls.settings.policy.limit_check import check_limits
+from agent_ls.settings.schema.file import ADMINISTRATORS_KEYS, SettingsFile, is_later_key
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.util import jsonc

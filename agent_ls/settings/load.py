@@ -6,15 +6,15 @@ from pathlib import Path
 from agent_ls.settings.coverage import Coverage
 from agent_ls.settings.definitions.locations import locations
 from agent_ls.settings.definitions.reading import read_definitions
+from agent_ls.settings.hooks.project_switches import read_switches
+from agent_ls.settings.hooks.scripts import digests_of, scripts_of
+from agent_ls.settings.hooks.switches import hooks_on
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import STOP_CAP
+from agent_ls.settings.other_agents.unread_files import unread_files
 from agent_ls.settings.paths import Paths, needs_trust
-from agent_ls.settings.project_switches import read_switches
 from agent_ls.settings.repository import read_repository
-from agent_ls.settings.scripts import digests_of, scripts_of
 from agent_ls.settings.sources import Sources
-from agent_ls.settings.switches import hooks_on
-from agent_ls.settings.unread_files import unread_files
 from agent_ls.settings.watch import Watch
 from agent_ls.util.system import is_within
 

@@ -9,26 +9,26 @@ from agent_ls.dialects.files import Plugin, Unapplied
 from agent_ls.hooks.hook import Hook, Scope
 from agent_ls.protocol.base import Effort
 from agent_ls.rules.bounds import RUN_OUTSIDE
-from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.definitions.definition import Definition, Definitions
 from agent_ls.settings.definitions.merging import Powers, choose, run_once, unknown_tools
 from agent_ls.settings.flags import Flags
-from agent_ls.settings.instruction_options import merge_instruction_options
+from agent_ls.settings.hooks.project_switches import ProjectSwitches
+from agent_ls.settings.hooks.switches import hooks_on, merged_env
 from agent_ls.settings.later_keys import without_later_keys
 from agent_ls.settings.layer import Layer
+from agent_ls.settings.mcp.choice import ServerLimits, servers_on
 from agent_ls.settings.merged import Settings, merge_change_rules, merge_limits, merge_mode
-from agent_ls.settings.mode_limits import ModeLimits
-from agent_ls.settings.overrides import overrides
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.project_switches import ProjectSwitches
-from agent_ls.settings.provider_entries import merge_providers, unknown_providers
+from agent_ls.settings.policy.administrator import Administrator
+from agent_ls.settings.policy.mode_limits import ModeLimits
+from agent_ls.settings.policy.overrides import overrides
 from agent_ls.settings.repository import Repository
-from agent_ls.settings.sandbox import Applied, merge_sandbox, sandbox_warnings
-from agent_ls.settings.secrets import merge_secrets, secrets_warnings
-from agent_ls.settings.server_choice import ServerLimits, servers_on
+from agent_ls.settings.sections.instructions import merge_instruction_options
+from agent_ls.settings.sections.providers import merge_providers, unknown_providers
+from agent_ls.settings.sections.sandbox import Applied, merge_sandbox, sandbox_warnings
+from agent_ls.settings.sections.secrets import merge_secrets, secrets_warnings
+from agent_ls.settings.sections.telemetry import telemetry_warnings
 from agent_ls.settings.snapshot import Snapshot, changed_names
-from agent_ls.settings.switches import hooks_on, merged_env
-from agent_ls.settings.telemetry import telemetry_warnings
 from agent_ls.settings.url_patterns import within_allowed_urls
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.builtin.activate_skill import Template

@@ -15,16 +15,17 @@ from agent_ls.rules.bounds import SandboxSettings
 from agent_ls.rules.change_rules import ChangePolicy, ChangeRules
 from agent_ls.rules.restriction import about
 from agent_ls.rules.rule import Rule
-from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.definitions.merging import Powers
 from agent_ls.settings.flags import Flags
-from agent_ls.settings.instruction_options import InstructionOptions
+from agent_ls.settings.hooks.switches import merged_env
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.mode_limits import ModeLimits
-from agent_ls.settings.schema import Limits, Provider, SettingsFile
-from agent_ls.settings.secrets import SecretSettings
-from agent_ls.settings.server_choice import ServerLimits
-from agent_ls.settings.switches import merged_env
+from agent_ls.settings.mcp.choice import ServerLimits
+from agent_ls.settings.policy.administrator import Administrator
+from agent_ls.settings.policy.mode_limits import ModeLimits
+from agent_ls.settings.schema.file import Limits, SettingsFile
+from agent_ls.settings.schema.providers import Provider
+from agent_ls.settings.sections.instructions import InstructionOptions
+from agent_ls.settings.sections.secrets import SecretSettings
 from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.util.jsonc import Json

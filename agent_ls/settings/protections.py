@@ -15,7 +15,8 @@ from agent_ls.settings.flags import Flags
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.schema import Limits, Provider
+from agent_ls.settings.schema.file import Limits
+from agent_ls.settings.schema.providers import Provider
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import dollars
 

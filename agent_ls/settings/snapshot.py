@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
+from agent_ls.settings.hooks.scripts import Scripts, scripts_in
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.scripts import Scripts, scripts_in
 from agent_ls.settings.watch import Watch
 from agent_ls.util import files
 from agent_ls.util.encoding import decode_text

@@ -6,7 +6,7 @@ from pathlib import Path
 from agent_ls.dialects.files import Unapplied
 from agent_ls.hooks.hook import Hook
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.schema import SettingsFile
+from agent_ls.settings.schema.file import SettingsFile
 
 _ROOT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "GEMINI_CWD")
 _TAKEN = {"hooks", "mcp_servers", "permissions", "plugins", "disabled_hooks"}

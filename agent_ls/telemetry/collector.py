@@ -16,7 +16,7 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, SpanKind, Status, StatusCode, TraceFlags
 
 from agent_ls import __version__
-from agent_ls.settings.telemetry import TelemetrySettings
+from agent_ls.settings.sections.telemetry import TelemetrySettings
 from agent_ls.telemetry.span import Attribute, Span
 from agent_ls.util import http
 from agent_ls.util.text import counted, one_line

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from agent_ls.settings.telemetry import TelemetrySettings
+from agent_ls.settings.sections.telemetry import TelemetrySettings
 from agent_ls.telemetry.span import Span
 from agent_ls.util.threads import in_daemon_thread
 

@@ -21,7 +21,7 @@ from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.secret_sources import secret_sources
-from agent_ls.settings.telemetry import TelemetrySettings, merge_telemetry
+from agent_ls.settings.sections.telemetry import TelemetrySettings, merge_telemetry
 from agent_ls.telemetry.content import ContentFilter
 from agent_ls.telemetry.exporter import Export, TraceExporter
 from agent_ls.telemetry.span import Span

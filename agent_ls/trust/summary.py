@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
+from agent_ls.settings.hooks.scripts import scripts_of
+from agent_ls.settings.hooks.switches import hooks_to_trust
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.loaded import LoadedSettings
-from agent_ls.settings.scripts import scripts_of
 from agent_ls.settings.snapshot import Snapshot, changed_names
-from agent_ls.settings.switches import hooks_to_trust
 from agent_ls.settings.watch import Watch
 from agent_ls.trust.reviewed import as_reviewed
 from agent_ls.util.paths import show

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from agent_ls.settings.hook_entries import events_of
-from agent_ls.settings.schema import Section
+from agent_ls.settings.hooks.entries import events_of
+from agent_ls.settings.schema.base import Section
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import did_you_mean
 

@@ -25,7 +25,7 @@ from agent_ls.models.limits import ModelLimits
 from agent_ls.models.messages import model_message, user_message
 from agent_ls.protocol.events import Event, HookRun
 from agent_ls.protocol.questions import Question
-from agent_ls.settings.hook_entries import events_of
+from agent_ls.settings.hooks.entries import events_of
 from agent_ls.tools.base import ToolError
 from agent_ls.util.jsonc import Json
 from agent_ls.workbench.cases import Case

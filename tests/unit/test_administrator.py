@@ -10,12 +10,12 @@ from agent_ls.models.catalog import Catalog
 from agent_ls.models.limits import ModelLimits
 from agent_ls.project.policy_checks import policy_checks
 from agent_ls.protocol.base import MODES, is_stricter
-from agent_ls.settings.limit_check import check_limits
 from agent_ls.settings.load import load_settings
-from agent_ls.settings.mode_limits import ModeLimits
 from agent_ls.settings.paths import Paths, system_settings
-from agent_ls.settings.schema import SettingsFile
-from agent_ls.settings.telemetry import merge_telemetry
+from agent_ls.settings.policy.limit_check import check_limits
+from agent_ls.settings.policy.mode_limits import ModeLimits
+from agent_ls.settings.schema.file import SettingsFile
+from agent_ls.settings.sections.telemetry import merge_telemetry
 from agent_ls.util import system
 from tests.support.systems import home_variables
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_ls.settings.load import load_settings
+from agent_ls.settings.other_agents.unapplied import as_lines, unapplied_in
 from agent_ls.settings.paths import Paths
-from agent_ls.settings.unapplied import as_lines, unapplied_in
 from agent_ls.settings.watch import Watch
 from agent_ls.util import jsonc
 from agent_ls.workbench.checking.checks import hook_files, problems_in

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from agent_ls.hooks.actions import AskModel, Command, Post, Program
-from agent_ls.settings.display_name import display_name
+from agent_ls.settings.hooks.display_name import display_name
 
 NAMES = {
     "./hooks/guard.py --strict": "guard.py",

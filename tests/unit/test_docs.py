@@ -7,7 +7,8 @@ from jsonschema import Draft202012Validator
 
 from agent_ls.rules.programs.git import READ_ONLY_ACTIONS
 from agent_ls.rules.programs.registry import READ_ONLY_PROGRAMS
-from agent_ls.settings.schema import HookEntry, Limits, SettingsFile
+from agent_ls.settings.schema.file import Limits, SettingsFile
+from agent_ls.settings.schema.hooks import HookEntry
 from tests.support.project import REPOSITORY
 
 

@@ -9,7 +9,7 @@ from agent_ls.dialects.files import SourceFile
 from agent_ls.settings.flags import Flags
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.merged import merge_limits
-from agent_ls.settings.schema import SettingsFile
+from agent_ls.settings.schema.file import SettingsFile
 
 STEPS = st.none() | st.sampled_from([1, 2, 500, 900])
 COST = st.none() | st.sampled_from([0.01, 1.0, 20.0])

@@ -7,7 +7,7 @@ import pytest
 from agent_ls.dialects.registry import DIALECTS
 from agent_ls.hooks.actions import Command
 from agent_ls.hooks.hook import Hook
-from agent_ls.settings.scripts import scripts_of
+from agent_ls.settings.hooks.scripts import scripts_of
 from agent_ls.settings.watch import Watch
 
 

@@ -11,9 +11,9 @@ from agent_ls.instructions.report import report_instructions
 from agent_ls.rules.access import Reads
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
-from agent_ls.settings.instruction_options import InstructionOptions
 from agent_ls.settings.load import load_settings
 from agent_ls.settings.paths import Paths
+from agent_ls.settings.sections.instructions import InstructionOptions
 from agent_ls.util import system
 from agent_ls.workspace.read_tracker import ReadTracker
 from tests.support.systems import home_variables, skip_on_windows

@@ -11,7 +11,7 @@ from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
 from agent_ls.rules.shell import parse
 from agent_ls.rules.syntax import syntax_tree
-from agent_ls.settings import front_matter
+from agent_ls.settings.definitions import front_matter
 from agent_ls.util import jsonc
 
 

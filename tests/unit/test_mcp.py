@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from agent_ls.dialects.files import SourceFile
 from agent_ls.rules.access import Calls
 from agent_ls.rules.rule import parse_rule
-from agent_ls.settings.mcp_files import read_mcp_file
+from agent_ls.settings.mcp.files import read_mcp_file
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.mcp.prompt import parse_arguments
 from agent_ls.tools.mcp.result import output_of

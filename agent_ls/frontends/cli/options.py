@@ -15,9 +15,9 @@ from agent_ls.protocol.content import Block
 from agent_ls.protocol.methods import PromptParams
 from agent_ls.rules.rule import Rule, parse_rule
 from agent_ls.rules.tool_rule import parse_restriction
-from agent_ls.settings.administrator import ASK_ADMINISTRATOR
 from agent_ls.settings.flags import Flags
 from agent_ls.settings.layer import Layer
+from agent_ls.settings.policy.administrator import ASK_ADMINISTRATOR
 from agent_ls.store.replay import SessionError
 from agent_ls.util.text import explain, invisible_character
 

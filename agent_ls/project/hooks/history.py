@@ -17,7 +17,7 @@ from agent_ls.project.hooks.testers import tester_for_one
 from agent_ls.project.project import Project
 from agent_ls.protocol.events import HookOutcome
 from agent_ls.rules.access import Calls, Delegates, Edits, Reads
-from agent_ls.settings.hook_entries import events_of
+from agent_ls.settings.hooks.entries import events_of
 from agent_ls.settings.paths import needs_trust
 from agent_ls.store.archive import newest_first
 from agent_ls.store.replay import SessionError

@@ -19,10 +19,10 @@ from agent_ls.protocol.hooks import (
     UnloadedHooks,
     VanishedGuard,
 )
-from agent_ls.settings.last_guards import compare_guards, read_last_guards, update_last_guards
+from agent_ls.settings.hooks.last_guards import compare_guards, read_last_guards, update_last_guards
+from agent_ls.settings.hooks.switches import hooks_to_trust, is_off
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.loaded import LoadedSettings
-from agent_ls.settings.switches import hooks_to_trust, is_off
 from agent_ls.store.replay import SessionError
 from agent_ls.trust.project_trust import TRUST_NAMES
 from agent_ls.util.paths import show

@@ -4,9 +4,9 @@ import contextlib
 from pathlib import Path
 
 from agent_ls.hooks.hook import Hook, called
-from agent_ls.settings.hook_identity import HookTraits, successors
+from agent_ls.settings.hooks.identity import HookTraits, successors
+from agent_ls.settings.hooks.scripts import looks_like_script, scripts_of
 from agent_ls.settings.loaded import LoadedSettings
-from agent_ls.settings.scripts import looks_like_script, scripts_of
 from agent_ls.settings.watch import Watch
 from agent_ls.store.replay import SessionError
 from agent_ls.util.text import did_you_mean

@@ -9,9 +9,9 @@ from typing import Any
 from agent_ls.hooks.actions import Command
 from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.hooks import HookFinding, UnloadedHooks
-from agent_ls.settings.display_name import display_name
 from agent_ls.settings.findings import Finding
-from agent_ls.settings.hook_entries import events_of
+from agent_ls.settings.hooks.display_name import display_name
+from agent_ls.settings.hooks.entries import events_of
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.watch import Watch

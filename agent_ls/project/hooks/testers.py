@@ -8,9 +8,9 @@ from agent_ls.hooks.hook import Hook, called
 from agent_ls.masking.masker import Masker
 from agent_ls.models.base import Model, ModelError
 from agent_ls.project.project import Project
+from agent_ls.settings.hooks.switches import hooks_to_trust
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.secret_sources import secret_sources
-from agent_ls.settings.switches import hooks_to_trust
 from agent_ls.settings.url_patterns import within_allowed_urls
 from agent_ls.store.replay import SessionError
 from agent_ls.trust.questions import HOW_TO_TRUST

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agent_ls.channel import Channel, save_choice
-from agent_ls.settings.guard_scripts import deleted_scripts, existing_scripts
-from agent_ls.settings.last_guards import KnownGuard, KnownGuards, compare_guards
+from agent_ls.settings.hooks.guard_scripts import deleted_scripts, existing_scripts
+from agent_ls.settings.hooks.last_guards import KnownGuard, KnownGuards, compare_guards
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.protections import (

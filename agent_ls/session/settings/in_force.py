@@ -20,8 +20,8 @@ from agent_ls.session.settings.repository_offer import offer_repository
 from agent_ls.session.settings.sandbox_offer import SandboxOffer
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
+from agent_ls.settings.hooks.last_guards import update_last_guards
 from agent_ls.settings.keys import ProviderKeys
-from agent_ls.settings.last_guards import update_last_guards
 from agent_ls.settings.load import load_settings
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings

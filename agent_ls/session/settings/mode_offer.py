@@ -3,11 +3,11 @@
 from agent_ls.channel import Channel, is_yes, save_choice
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import Option, Question
-from agent_ls.settings.imports import agent_of
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
-from agent_ls.settings.unapplied import default_mode
+from agent_ls.settings.other_agents.imports import agent_of
+from agent_ls.settings.other_agents.unapplied import default_mode
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.util.paths import show
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from agent_ls.channel import save_choice
 from agent_ls.instructions.report import report_instructions
 from agent_ls.session.channel import TurnChannel
-from agent_ls.settings import imports
-from agent_ls.settings.guard_scripts import missing_scripts
-from agent_ls.settings.last_guards import KnownGuard
+from agent_ls.settings.hooks.guard_scripts import missing_scripts
+from agent_ls.settings.hooks.last_guards import KnownGuard
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
+from agent_ls.settings.other_agents import imports
+from agent_ls.settings.other_agents.unapplied import as_lines, never_run, unapplied_in
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.protections import Protection, without, without_guards
-from agent_ls.settings.unapplied import as_lines, never_run, unapplied_in
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.trust.questions import HOW_TO_TRUST, lost_names, unreviewed_warning
 from agent_ls.util.paths import show

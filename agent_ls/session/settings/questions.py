@@ -5,10 +5,10 @@ from agent_ls.channel import Channel, is_yes
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.session.grants import Grants
 from agent_ls.session.turn import Turn
-from agent_ls.settings.administrator import ASK_ADMINISTRATOR
-from agent_ls.settings.guard_scripts import deleted_scripts, existing_scripts
+from agent_ls.settings.hooks.guard_scripts import deleted_scripts, existing_scripts
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.merged import Settings
+from agent_ls.settings.policy.administrator import ASK_ADMINISTRATOR
 from agent_ls.settings.protections import (
     Protection,
     guard_protection,

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from agent_ls.channel import is_yes, save_choice
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.session.channel import TurnChannel
-from agent_ls.settings.imports import agent_of, unused_sandboxes
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.loaded import LoadedSettings
-from agent_ls.settings.sandbox import Applied, imported_layers, is_applied
+from agent_ls.settings.other_agents.imports import agent_of, unused_sandboxes
+from agent_ls.settings.sections.sandbox import Applied, imported_layers, is_applied
 from agent_ls.trust.project_trust import ProjectTrust
 from agent_ls.util.jsonc import Json
 

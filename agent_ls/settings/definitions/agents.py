@@ -11,7 +11,7 @@ from agent_ls.agent.subagent import ANY_AGENT, EXPLORER, AgentDefinition
 from agent_ls.dialects.claude_code.tools import our_tool_name
 from agent_ls.dialects.files import section
 from agent_ls.rules.rule import parse_rule
-from agent_ls.settings import front_matter
+from agent_ls.settings.definitions import front_matter
 from agent_ls.settings.definitions.definition import (
     Definition,
     Definitions,
@@ -20,7 +20,8 @@ from agent_ls.settings.definitions.definition import (
     with_variables,
 )
 from agent_ls.settings.definitions.locations import Location
-from agent_ls.settings.schema import ModelName, Section
+from agent_ls.settings.schema.base import Section
+from agent_ls.settings.schema.file import ModelName
 from agent_ls.settings.watch import Watch
 from agent_ls.tools import json_schema
 from agent_ls.tools.builtin.registry import BUILTIN_NAMES, RESERVED_NAMES

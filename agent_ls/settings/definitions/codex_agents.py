@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_ls.dialects.files import Unapplied, strings
-from agent_ls.settings import front_matter
+from agent_ls.settings.definitions import front_matter
 from agent_ls.settings.definitions.agents import as_name, definition_of, not_loaded
 from agent_ls.settings.definitions.definition import Definition, Definitions
 from agent_ls.settings.definitions.locations import Location

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_ls.dialects.files import Unapplied, section
-from agent_ls.settings import front_matter
+from agent_ls.settings.definitions import front_matter
 from agent_ls.settings.definitions.definition import (
     Definition,
     Definitions,

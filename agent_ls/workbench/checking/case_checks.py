@@ -14,11 +14,11 @@ from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import EventKind, Hook, called
 from agent_ls.hooks.matching import matching
 from agent_ls.settings.findings import Finding, Fix, KeyPath, change_to, invalid
-from agent_ls.settings.hook_entries import events_of
+from agent_ls.settings.hooks.entries import events_of
 from agent_ls.settings.layer import read_object
 from agent_ls.settings.load import load_settings
 from agent_ls.settings.paths import Paths
-from agent_ls.settings.schema import Section
+from agent_ls.settings.schema.base import Section
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.base import ToolError
 from agent_ls.util.jsonc import Json

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import EventKind, unique_name
 from agent_ls.settings.findings import KeyPath
-from agent_ls.settings.hook_entries import events_of
-from agent_ls.settings.schema import Section
+from agent_ls.settings.hooks.entries import events_of
+from agent_ls.settings.schema.base import Section
 from agent_ls.util.markdown import fenced
 from agent_ls.workbench.cases import Case, CaseFile, CaseMessage, Expect
 from agent_ls.workbench.checking import case_fields

@@ -13,11 +13,11 @@ from agent_ls.hooks.events import BeforeModel, Unsupported
 from agent_ls.hooks.hook import Hook
 from agent_ls.rules.rule import RULE_TOOLS
 from agent_ls.settings.findings import Finding, Fix
+from agent_ls.settings.hooks.switches import hooks_on
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import Paths
-from agent_ls.settings.provider_entries import unknown_providers
+from agent_ls.settings.sections.providers import unknown_providers
 from agent_ls.settings.sources import Sources
-from agent_ls.settings.switches import hooks_on
 from agent_ls.settings.watch import Watch
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import show

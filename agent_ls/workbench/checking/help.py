@@ -10,9 +10,9 @@ from agent_ls.hooks import events
 from agent_ls.hooks.hook import Dialect, Hook
 from agent_ls.settings import schema
 from agent_ls.settings.findings import KeyPath
-from agent_ls.settings.hook_entries import events_of
-from agent_ls.settings.mcp_schema import McpEntry
-from agent_ls.settings.scripts import scripts_of
+from agent_ls.settings.hooks.entries import events_of
+from agent_ls.settings.hooks.scripts import scripts_of
+from agent_ls.settings.schema.mcp import McpEntry
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
 from agent_ls.util.markdown import fenced

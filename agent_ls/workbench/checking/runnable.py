@@ -16,8 +16,7 @@ from agent_ls.rules.shell import parse
 from agent_ls.rules.syntax import syntax_tree
 from agent_ls.rules.wrappers import SHELLS, inline_code, program
 from agent_ls.settings.findings import Finding, Fix, change_to
-from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.scripts import (
+from agent_ls.settings.hooks.scripts import (
     GIT_TOP,
     INTERPRETER,
     ROOT_VARIABLE,
@@ -25,6 +24,7 @@ from agent_ls.settings.scripts import (
     looks_like_script,
     script_in,
 )
+from agent_ls.settings.paths import needs_trust
 from agent_ls.util import files
 from agent_ls.util.paths import native, show
 from agent_ls.util.system import IS_WINDOWS, is_within, shell

@@ -13,7 +13,7 @@ from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.protocol.base import WireModel
 from agent_ls.protocol.events import HookOutcome, HookRun
 from agent_ls.rules.access import Decision
-from agent_ls.settings.hook_identity import HookTraits, loose_traits_of
+from agent_ls.settings.hooks.identity import HookTraits, loose_traits_of
 from agent_ls.util.json_strings import with_strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import clip, counted, one_line

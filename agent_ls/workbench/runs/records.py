@@ -11,7 +11,7 @@ from agent_ls.hooks.engine import CANCELLED
 from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.verdict import HookResult
 from agent_ls.protocol.events import HookOutcome, HookRun
-from agent_ls.settings.hook_identity import HookTraits
+from agent_ls.settings.hooks.identity import HookTraits
 from agent_ls.workbench.cases import Case
 from agent_ls.workbench.runs.kept_run import EndedRun, KeptRun
 from agent_ls.workbench.runs.store import RunCounts, RunStore

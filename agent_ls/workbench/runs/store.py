@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.base import WireModel
 from agent_ls.protocol.events import HookOutcome
-from agent_ls.settings.hook_identity import successors
+from agent_ls.settings.hooks.identity import successors
 from agent_ls.util import files
 from agent_ls.workbench.cases import Case
 from agent_ls.workbench.runs.kept_run import KeptRun, subject_of

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agent_ls.hooks.events import Unsupported
-from agent_ls.settings.hook_entries import events_of
+from agent_ls.settings.hooks.entries import events_of
 from tests.support.client import RpcError
 from tests.support.project import GEMINI, before_tool, prints
 from tests.support.replies import call, say, shell

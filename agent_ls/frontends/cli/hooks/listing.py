@@ -8,7 +8,7 @@ from agent_ls.frontends.cli.hooks.output import print_result
 from agent_ls.project.hooks.listing import HookListing
 from agent_ls.project.project import Project
 from agent_ls.protocol.hooks import HookFinding, HookSummary, ListHooksResult
-from agent_ls.settings import imports
+from agent_ls.settings.other_agents import imports
 from agent_ls.settings.watch import Watch
 from agent_ls.util.text import counted, one_line
 from agent_ls.workbench.checking.case_checks import project_case_files

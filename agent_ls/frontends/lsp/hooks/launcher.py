@@ -17,7 +17,7 @@ from agent_ls.project.hooks.lookup import hook_named, same_hook, scripts_run_by
 from agent_ls.project.hooks.testers import Untrusted
 from agent_ls.project.project import Project
 from agent_ls.protocol.hook_pages import PageButton
-from agent_ls.settings.hook_identity import loose_traits_of
+from agent_ls.settings.hooks.identity import loose_traits_of
 from agent_ls.store.replay import SessionError
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from agent_ls.hooks.hook import Hook
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.sandbox import Applied, imported_layers, is_applied
+from agent_ls.settings.sections.sandbox import Applied, imported_layers, is_applied
 from agent_ls.util.text import counted
 
 

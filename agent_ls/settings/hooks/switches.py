@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from agent_ls.hooks.hook import AUTHORITY, Hook
-from agent_ls.settings.hook_identity import names_of
+from agent_ls.settings.hooks.identity import names_of
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.sources import chosen_sources

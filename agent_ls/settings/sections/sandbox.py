@@ -7,12 +7,12 @@ from pathlib import Path
 from agent_ls.rules.bounds import SandboxSettings
 from agent_ls.rules.rule import Rule
 from agent_ls.rules.sandbox_rules import command_rule, host_rule, path_rule
-from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.findings import written
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.mode_limits import ModeLimits
 from agent_ls.settings.paths import needs_trust
-from agent_ls.settings.schema import SandboxSection
+from agent_ls.settings.policy.administrator import Administrator
+from agent_ls.settings.policy.mode_limits import ModeLimits
+from agent_ls.settings.schema.sandbox import SandboxSection
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import resolve
 

@@ -18,10 +18,10 @@ from agent_ls.hooks.actions import Action, AskModel, Command, Post, Program
 from agent_ls.hooks.events import SessionStart
 from agent_ls.hooks.hook import Dialect, Hook
 from agent_ls.rules.rule import parse_rule
-from agent_ls.settings.display_name import display_name
 from agent_ls.settings.findings import Finding, Fix, KeyPath, change_to, invalid, written
-from agent_ls.settings.matcher_check import check_matcher, check_source
-from agent_ls.settings.schema import HookEntry, HookGroup
+from agent_ls.settings.hooks.display_name import display_name
+from agent_ls.settings.hooks.matcher_check import check_matcher, check_source
+from agent_ls.settings.schema.hooks import HookEntry, HookGroup
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import closest, one_line
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
+from agent_ls.settings.policy.administrator import Administrator
 
 DEFAULT_FILES = (".env*",)
 

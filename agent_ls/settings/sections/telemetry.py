@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from agent_ls.settings.findings import KeyPath
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.limit_check import nearest_name
 from agent_ls.settings.paths import needs_trust
+from agent_ls.settings.policy.limit_check import nearest_name
 
 _ENDPOINT_KEY = ("telemetry", "otlpEndpoint")
 _TRACES_PATH = "/v1/traces"

@@ -7,7 +7,7 @@ from typing import Literal
 
 from agent_ls.models.limits import ModelLimits
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.schema import SettingsFile
+from agent_ls.settings.schema.file import SettingsFile
 
 ASK_ADMINISTRATOR = "The administrator's settings cannot be read. Ask them to fix this:"
 

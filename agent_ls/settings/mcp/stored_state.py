@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent_ls.dialects.files import ImportedSettings, SourceFile, section, strings
 from agent_ls.settings.layer import Layer, read_object
-from agent_ls.settings.mcp_entries import read_servers
+from agent_ls.settings.mcp.entries import read_servers
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.watch import Watch
 from agent_ls.util.system import comparable

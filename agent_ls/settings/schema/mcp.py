@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from agent_ls.settings.schema import Section
+from agent_ls.settings.schema.base import Section
 
 
 class McpOAuth(Section):

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 
 from agent_ls.dialects.files import SourceFile, Unapplied, section
 from agent_ls.settings.findings import Finding, KeyPath
-from agent_ls.settings.mcp_inputs import input_of
-from agent_ls.settings.mcp_schema import McpEntry, McpOAuth
+from agent_ls.settings.mcp.inputs import input_of
+from agent_ls.settings.schema.mcp import McpEntry, McpOAuth
 from agent_ls.tools.mcp.server import DEFAULT_CALL_SECONDS, McpServer, OAuthOptions
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain

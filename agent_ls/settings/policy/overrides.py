@@ -6,10 +6,10 @@ from typing import Any
 
 from agent_ls.protocol.base import is_stricter
 from agent_ls.rules.change_rules import CHANGE_POLICIES
-from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.findings import KeyPath, written
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.schema import SettingsFile
+from agent_ls.settings.policy.administrator import Administrator
+from agent_ls.settings.schema.file import SettingsFile
 from agent_ls.util.jsonc import Json
 
 # The other keys add up, or have warnings of their own.

@@ -8,10 +8,10 @@ from typing import Literal
 from pydantic import Field
 
 from agent_ls.protocol.base import WireModel
-from agent_ls.settings.hook_identity import HookTraits, Pairing, file_of, traits_of
+from agent_ls.settings.hooks.identity import HookTraits, Pairing, file_of, traits_of
+from agent_ls.settings.hooks.switches import hooks_to_trust
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.paths import Paths
-from agent_ls.settings.switches import hooks_to_trust
 from agent_ls.util import files, jsonc
 
 

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.base import WireModel
-from agent_ls.settings.hook_identity import HookTraits, Pairing, file_of, names_of, traits_of
+from agent_ls.settings.hooks.identity import HookTraits, Pairing, file_of, names_of, traits_of
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.watch import Watch

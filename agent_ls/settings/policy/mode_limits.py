@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent_ls.protocol.base import MODES, Mode, is_stricter
-from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.layer import Layer
+from agent_ls.settings.policy.administrator import Administrator
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
+from agent_ls.settings.hooks.scripts import looks_like_script
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.protections import Protection, script_protection
-from agent_ls.settings.scripts import looks_like_script
 
 
 def existing_scripts(settings: Settings) -> set[Path]:

@@ -6,7 +6,7 @@ from agent_ls.models.catalog import unknown_provider
 from agent_ls.models.providers import BUILT_IN
 from agent_ls.settings.findings import Finding
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.schema import Provider
+from agent_ls.settings.schema.providers import Provider
 
 
 def merge_providers(layers: Sequence[Layer]) -> dict[str, Provider]:

@@ -11,9 +11,9 @@ from urllib.parse import unquote
 
 from agent_ls.dialects.files import section
 from agent_ls.hooks.hook import Scope
-from agent_ls.settings.administrator import Administrator
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
+from agent_ls.settings.policy.administrator import Administrator
 from agent_ls.settings.url_patterns import matches_url
 from agent_ls.tools.mcp.server import McpServer, MissingValue
 

@@ -2,8 +2,8 @@
 
 from agent_ls.dialects.files import SourceFile, section
 from agent_ls.settings.layer import Layer, read_object
-from agent_ls.settings.mcp_entries import read_servers
-from agent_ls.settings.schema import SettingsFile
+from agent_ls.settings.mcp.entries import read_servers
+from agent_ls.settings.schema.file import SettingsFile
 from agent_ls.settings.watch import Watch
 
 

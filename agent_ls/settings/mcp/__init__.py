@@ -1,0 +1,1 @@
+"""Reads the MCP servers in the settings, and chooses those that run."""

@@ -1,0 +1,1 @@
+"""The shape of our settings file, as pydantic models."""

@@ -1,0 +1,44 @@
+"""What all the sections of the settings share: the base class, and checks of common values."""
+
+import re
+from collections.abc import Callable
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from agent_ls.util.text import invisible_character
+
+URL_PATTERN = r"^https?://"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        strict=True,
+        frozen=True,
+        defer_build=True,
+    )
+
+    @classmethod
+    def key_names(cls) -> list[str]:
+        return [field.alias or to_camel(name) for name, field in cls.model_fields.items()]
+
+
+def checked_by(check: Callable[[str], object]) -> AfterValidator:
+    def validate(text: str) -> str:
+        if not (text := text.strip(" ")) or "\0" in text:
+            raise ValueError("should not be empty")
+        if character := invisible_character(text):
+            raise ValueError(f"has an invisible {character}. Retype it")
+        if text.startswith(("$", "%")):
+            raise ValueError("cannot use a variable. Write ~/ for your home folder")
+        check(text)
+        return text
+
+    return AfterValidator(validate)
+
+
+def check_address(text: str) -> str:
+    if not re.match(URL_PATTERN, text):
+        raise ValueError("should start with http:// or https://")
+    return text

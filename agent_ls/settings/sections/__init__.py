@@ -1,0 +1,1 @@
+"""Merges the sections of the settings that have rules of their own."""
