@@ -8,11 +8,14 @@ from typing import Any
 
 from agent_ls.hooks import events
 from agent_ls.hooks.hook import Dialect, Hook
-from agent_ls.settings import schema
 from agent_ls.settings.findings import KeyPath
 from agent_ls.settings.hooks.entries import events_of
 from agent_ls.settings.hooks.scripts import scripts_of
+from agent_ls.settings.schema.base import Section
+from agent_ls.settings.schema.file import Limits, Permissions, SettingsFile
+from agent_ls.settings.schema.hooks import HookEntry, HookGroup
 from agent_ls.settings.schema.mcp import McpEntry
+from agent_ls.settings.schema.providers import Provider
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
 from agent_ls.util.markdown import fenced
@@ -75,24 +78,24 @@ class HookFileHelp:
             else None
         )
 
-    def _model_at(self, parent: KeyPath) -> type[schema.Section] | None:
+    def _model_at(self, parent: KeyPath) -> type[Section] | None:
         """Returns the settings model of the object at this key path, if we know one."""
         layer = self.file.layers[0]
         match parent:
             case ("hooks", _, int(), "hooks", int()):
-                return schema.HookEntry
+                return HookEntry
             case ("hooks", _, int()):
-                return schema.HookGroup
+                return HookGroup
             case ("mcpServers" | "servers", _) if not layer.importer:
                 return McpEntry
             case ("providers", _):
-                return schema.Provider
+                return Provider
         if layer.importer or layer.is_mcp_file:
             return None
         top_models = {
-            (): schema.SettingsFile,
-            ("limits",): schema.Limits,
-            ("permissions",): schema.Permissions,
+            (): SettingsFile,
+            ("limits",): Limits,
+            ("permissions",): Permissions,
         }
         return top_models.get(parent)
 
@@ -113,7 +116,7 @@ class HookFileHelp:
                 if d.events[name].event_type is not events.Unsupported
             ]
         model, importer = self._model_at(parent), self.file.layers[0].importer
-        allowed_keys = importer.entry_keys if importer and model is schema.HookEntry else None
+        allowed_keys = importer.entry_keys if importer and model is HookEntry else None
         return (
             [key for key in model.key_names() if allowed_keys is None or key in allowed_keys]
             if model
