@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
-from agent_ls.rules.syntax import syntax_tree
+from agent_ls.rules.shell.syntax import syntax_tree
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -9,7 +9,7 @@ from agent_ls.settings.definitions.locations import of_project
 from agent_ls.settings.other_agents.restrictions import IGNORE_FILES
 from agent_ls.settings.paths import PROJECT_FOLDER, Paths
 from agent_ls.util.system import is_same_file
-from agent_ls.workspace.changes.repositories import Repositories
+from agent_ls.workspace.git.repositories import Repositories
 
 _PROTECTIONS = (
     *(f"{PROJECT_FOLDER}/settings.json", f"{PROJECT_FOLDER}/settings.local.json"),

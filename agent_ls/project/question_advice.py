@@ -23,7 +23,7 @@ from agent_ls.rules.access import (
 )
 from agent_ls.rules.confinement import OUTSIDE
 from agent_ls.rules.policy import Policy
-from agent_ls.rules.suggest import suggest
+from agent_ls.rules.suggestions.suggest import suggest
 from agent_ls.session.policy import bounds_of, policy_of
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.load import load_settings

@@ -8,8 +8,8 @@ from agent_ls.rules.access import Access, Decision, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.restriction import about
 from agent_ls.rules.rule import Rule
-from agent_ls.rules.suggest import suggest
-from agent_ls.rules.wrappers import might_run, program
+from agent_ls.rules.shell.wrappers import might_run, program
+from agent_ls.rules.suggestions.suggest import suggest
 
 # The strictest comes last.
 ChangePolicy = Literal["off", "track", "ask", "enforce"]

@@ -10,9 +10,9 @@ from agent_ls.rules.command_restrictions import cannot_be_checked, files_of
 from agent_ls.rules.programs.effect import UnknownFiles
 from agent_ls.rules.restriction import spellings
 from agent_ls.rules.rule import Rule
-from agent_ls.rules.shell_state import Environment
-from agent_ls.rules.trace import Invocation, Redirection, Trace
-from agent_ls.rules.wrappers import without_timers
+from agent_ls.rules.shell.state import Environment
+from agent_ls.rules.shell.trace import Invocation, Redirection, Trace
+from agent_ls.rules.shell.wrappers import without_timers
 from agent_ls.util.system import is_within
 
 # Any other variable of the environment may hold a secret, so printing it asks.

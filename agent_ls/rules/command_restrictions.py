@@ -12,10 +12,10 @@ from agent_ls.rules.access import Decider, Decision, Ruling
 from agent_ls.rules.programs.effect import Search, UnknownFiles
 from agent_ls.rules.restriction import about, may_lead_anywhere, spellings
 from agent_ls.rules.rule import AccessKind, Rule
-from agent_ls.rules.shell import CommandLine, parse
-from agent_ls.rules.shell_state import Environment
-from agent_ls.rules.trace import Invocation, Trace
-from agent_ls.rules.wrappers import might_run, program, unwrap
+from agent_ls.rules.shell.command_line import CommandLine, parse
+from agent_ls.rules.shell.state import Environment
+from agent_ls.rules.shell.trace import Invocation, Trace
+from agent_ls.rules.shell.wrappers import might_run, program, unwrap
 from agent_ls.util.paths import show
 
 MAX_CHECK_SECONDS = 20

@@ -9,7 +9,7 @@ from agent_ls.rules.access import SANDBOX, Decider, Decision, Ruling, Runs
 from agent_ls.rules.bounds import Bounds
 from agent_ls.rules.command_allowance import CommandAllowance
 from agent_ls.rules.rule import Rule
-from agent_ls.rules.trace import Trace
+from agent_ls.rules.shell.trace import Trace
 
 _ALLOW = Ruling(Decision.ALLOW, by=SANDBOX)
 _ALLOW_BY_MODE = Ruling(Decision.ALLOW, by=Decider("mode", "sandbox"))

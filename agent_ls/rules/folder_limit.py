@@ -12,10 +12,10 @@ from agent_ls.rules.programs.effect import UnknownFiles, paths_in
 from agent_ls.rules.programs.plain import SHOW_NOTHING
 from agent_ls.rules.restriction import file_shown_by
 from agent_ls.rules.rule import Rule
-from agent_ls.rules.shell import SimpleCommand
-from agent_ls.rules.shell_state import Environment
-from agent_ls.rules.trace import Invocation, Trace
-from agent_ls.rules.wrappers import might_run, program
+from agent_ls.rules.shell.command_line import SimpleCommand
+from agent_ls.rules.shell.state import Environment
+from agent_ls.rules.shell.trace import Invocation, Trace
+from agent_ls.rules.shell.wrappers import might_run, program
 from agent_ls.util.system import is_within
 
 _INTERPRETERS = re.compile(r"python[\d.]*|node|bun|deno|perl|ruby|php|lua")

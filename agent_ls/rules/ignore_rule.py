@@ -13,10 +13,10 @@ from pathlib import Path
 
 from agent_ls.rules.access import Access, Runs
 from agent_ls.rules.gitignore import Gitignore, patterns_in
-from agent_ls.rules.redirections import plain_writes
 from agent_ls.rules.restriction import file_shown_by, spellings
 from agent_ls.rules.rule import Rule
-from agent_ls.rules.trace import Trace
+from agent_ls.rules.shell.redirections import plain_writes
+from agent_ls.rules.shell.trace import Trace
 
 _INSTRUCTION_FILES = {"AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"}
 _AGENT_FOLDERS = {".agent-ls", ".agents", ".claude", ".codex", ".cursor", ".gemini", ".github"}

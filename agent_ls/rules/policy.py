@@ -31,10 +31,10 @@ from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
 from agent_ls.rules.ignore_rule import ignoring, ignoring_call
 from agent_ls.rules.restriction import about, may_lead_anywhere, of_its_kind, restricting, spellings
 from agent_ls.rules.rule import AccessKind, Rule
-from agent_ls.rules.shell_state import Environment
+from agent_ls.rules.shell.state import Environment
+from agent_ls.rules.shell.trace import Trace
+from agent_ls.rules.shell.tracer import trace
 from agent_ls.rules.tool_rule import ToolRule, tool_rulings, usual_requests
-from agent_ls.rules.trace import Trace
-from agent_ls.rules.tracer import trace
 from agent_ls.util.system import is_within
 
 # An access, with a command line's trace in place of its text.

@@ -10,8 +10,8 @@ from pathlib import Path
 from agent_ls.rules.access import Access, Calls, Delegates, Edits, Fetches, Reads, Runs, UsesSkill
 from agent_ls.rules.call_files import likely_files, possible_files
 from agent_ls.rules.rule import AccessKind, Rule
-from agent_ls.rules.shell import SimpleCommand, parse
-from agent_ls.rules.wrappers import unwrap
+from agent_ls.rules.shell.command_line import SimpleCommand, parse
+from agent_ls.rules.shell.wrappers import unwrap
 from agent_ls.util import windows_paths
 from agent_ls.util.system import IS_MACOS, IS_WINDOWS, is_within, shell
 

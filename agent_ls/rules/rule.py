@@ -13,8 +13,8 @@ from typing import Any, Literal, Self
 
 from agent_ls.rules.gitignore import Gitignore
 from agent_ls.rules.path_spec import path_spec
-from agent_ls.rules.shell import SimpleCommand, parse
-from agent_ls.rules.syntax import syntax_tree
+from agent_ls.rules.shell.command_line import SimpleCommand, parse
+from agent_ls.rules.shell.syntax import syntax_tree
 from agent_ls.util import windows_paths
 from agent_ls.util.system import IS_WINDOWS, comparable, comparable_name, is_within
 from agent_ls.util.text import did_you_mean

@@ -31,9 +31,9 @@ from agent_ls.rules.access import (
 from agent_ls.rules.command_restrictions import by_rule
 from agent_ls.rules.restriction import spellings
 from agent_ls.rules.rule import Rule, parse_rule
-from agent_ls.rules.shell import CommandLine, SimpleCommand, parse
-from agent_ls.rules.trace import Trace
-from agent_ls.rules.wrappers import unwrap
+from agent_ls.rules.shell.command_line import CommandLine, SimpleCommand, parse
+from agent_ls.rules.shell.trace import Trace
+from agent_ls.rules.shell.wrappers import unwrap
 from agent_ls.util.paths import show
 from agent_ls.util.system import comparable_name
 

@@ -12,9 +12,9 @@ from agent_ls.store.log import SessionLog
 from agent_ls.workspace.changes.contents import texts_of
 from agent_ls.workspace.changes.copies import Copies
 from agent_ls.workspace.changes.entry import Change, Entry, by_path, inverse, is_same, read_entry
-from agent_ls.workspace.changes.repositories import top_of
 from agent_ls.workspace.changes.steps import Conflict, state_after
 from agent_ls.workspace.changes.tracker import ChangeTracker
+from agent_ls.workspace.git.repositories import top_of
 
 
 class UndoJournal:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from agent_ls.workspace.changes.repositories import Repositories, top_of
+from agent_ls.workspace.git.repositories import Repositories, top_of
 from agent_ls.workspace.ignores import SEARCH_IGNORE_FILES, Ignores
 
 # A search reads these besides Git's.

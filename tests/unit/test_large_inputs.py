@@ -9,8 +9,8 @@ from agent_ls.dialects.matchers import by_regex
 from agent_ls.rules.access import Decision, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
-from agent_ls.rules.shell import parse
-from agent_ls.rules.syntax import syntax_tree
+from agent_ls.rules.shell.command_line import parse
+from agent_ls.rules.shell.syntax import syntax_tree
 from agent_ls.settings.definitions import front_matter
 from agent_ls.util import jsonc
 

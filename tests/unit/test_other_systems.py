@@ -12,7 +12,7 @@ from pyfakefs.fake_filesystem import OSType
 from agent_ls.rules import rule
 from agent_ls.rules.access import Calls, Edits, Reads, Runs
 from agent_ls.rules.policy import Policy
-from agent_ls.rules.syntax import syntax_tree
+from agent_ls.rules.shell.syntax import syntax_tree
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.util import paths, system, windows_paths
 

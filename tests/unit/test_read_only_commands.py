@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from agent_ls.rules import expansion
 from agent_ls.rules.programs import walk
+from agent_ls.rules.shell import expansion
 from tests.support.scratch_tree import OUTSIDE, SECRET, ScratchTree
 
 ENV_RULE = {"deny": ["Read(.env)"]}

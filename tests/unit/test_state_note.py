@@ -9,7 +9,7 @@ import pytest
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
 from agent_ls.session.state_note import state_note
-from agent_ls.workspace import git_state
+from agent_ls.workspace.git import state as git_state
 from tests.support.systems import skip_on_windows
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from agent_ls.rules.access import Decision, Edits, Reads, Runs
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
-from agent_ls.rules.suggest import suggest
+from agent_ls.rules.suggestions.suggest import suggest
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ from agent_ls.rules.access import (
 )
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import Rule
-from agent_ls.rules.suggest import Suggestions, runs_in_sandbox, suggest_for_all
+from agent_ls.rules.suggestions.suggest import Suggestions, runs_in_sandbox, suggest_for_all
 from agent_ls.tools.base import CallContext, Output, Prepared, Tool, ToolError
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line

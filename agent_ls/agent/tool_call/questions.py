@@ -14,7 +14,7 @@ from agent_ls.hooks.wording import Wording
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import Answer, Option, ProposedChange, Question
 from agent_ls.rules.access import Ruling
-from agent_ls.rules.suggest import Suggestions
+from agent_ls.rules.suggestions.suggest import Suggestions
 from agent_ls.tools.base import Prepared
 from agent_ls.util.text import counted, first_few, unified_diff
 

@@ -23,9 +23,9 @@ from agent_ls.protocol.new_hooks import (
     TakeOfferResult,
 )
 from agent_ls.rules.access import Calls, Decision, OwnState, Request, Ruling
-from agent_ls.rules.for_call import Fit, allowances_for, decides, restrictions_for
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
+from agent_ls.rules.suggestions.for_call import Fit, allowances_for, decides, restrictions_for
 from agent_ls.session.policy import policy_of
 from agent_ls.settings.merged import Settings
 from agent_ls.store.replay import SessionError

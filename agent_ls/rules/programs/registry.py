@@ -9,8 +9,8 @@ from pathlib import Path
 
 from agent_ls.rules.programs import find, git, plain, scripted, searchers
 from agent_ls.rules.programs.effect import Changes, Effect, combined, paths_in
-from agent_ls.rules.shell import SimpleCommand, Word
-from agent_ls.rules.wrappers import might_run, program, without_timers
+from agent_ls.rules.shell.command_line import SimpleCommand, Word
+from agent_ls.rules.shell.wrappers import might_run, program, without_timers
 from agent_ls.util.paths import native
 
 _JUDGES: dict[str, Callable[[Sequence[str], Path], Effect | None]] = {

@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from agent_ls.hooks.actions import Action, AskModel, Post
-from agent_ls.rules.shell import SimpleCommand, parse
-from agent_ls.rules.wrappers import SHELLS, WRAPPERS, inline_code
+from agent_ls.rules.shell.command_line import SimpleCommand, parse
+from agent_ls.rules.shell.wrappers import SHELLS, WRAPPERS, inline_code
 from agent_ls.settings.hooks.scripts import GIT_TOP, INTERPRETER, SCRIPT_SUFFIXES
 from agent_ls.util.text import one_line
 

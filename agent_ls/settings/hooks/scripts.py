@@ -10,9 +10,9 @@ from pathlib import Path
 
 from agent_ls.hooks.actions import Action, Command, Program
 from agent_ls.hooks.hook import Hook
-from agent_ls.rules.shell import SimpleCommand as Words
-from agent_ls.rules.shell import Word, parse
-from agent_ls.rules.wrappers import WRAPPERS, inline_code, program
+from agent_ls.rules.shell.command_line import SimpleCommand as Words
+from agent_ls.rules.shell.command_line import Word, parse
+from agent_ls.rules.shell.wrappers import WRAPPERS, inline_code, program
 from agent_ls.settings.watch import Watch
 from agent_ls.util.paths import native
 

@@ -13,7 +13,7 @@ from pydantic import Field
 from agent_ls.masking.masks import Masks
 from agent_ls.models.base import ToolSpec
 from agent_ls.rules.access import Access, Runs
-from agent_ls.rules.tracer import trace
+from agent_ls.rules.shell.tracer import trace
 from agent_ls.tools.base import (
     Arguments,
     BuiltinTool,

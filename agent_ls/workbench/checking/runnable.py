@@ -12,9 +12,9 @@ from pathlib import Path
 from agent_ls.hooks.actions import Command, Program
 from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.quoting import unquoted_variables
-from agent_ls.rules.shell import parse
-from agent_ls.rules.syntax import syntax_tree
-from agent_ls.rules.wrappers import SHELLS, inline_code, program
+from agent_ls.rules.shell.command_line import parse
+from agent_ls.rules.shell.syntax import syntax_tree
+from agent_ls.rules.shell.wrappers import SHELLS, inline_code, program
 from agent_ls.settings.findings import Finding, Fix, change_to
 from agent_ls.settings.hooks.scripts import (
     GIT_TOP,

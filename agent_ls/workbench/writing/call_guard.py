@@ -9,8 +9,8 @@ from pathlib import Path
 from agent_ls.dialects.claude_code import tools as claude
 from agent_ls.hooks.events import ToolUse
 from agent_ls.rules.access import Delegates, Edits, Fetches, Reads, Runs, UsesSkill
-from agent_ls.rules.for_call import command_starts
 from agent_ls.rules.policy import Policy
+from agent_ls.rules.suggestions.for_call import command_starts
 from agent_ls.util.text import one_line
 
 _MAX_TEXT_CHARS = 200

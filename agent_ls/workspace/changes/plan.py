@@ -24,7 +24,6 @@ from agent_ls.workspace.changes.entry import (
     is_same,
     read_entry,
 )
-from agent_ls.workspace.changes.repositories import Repositories, top_of
 from agent_ls.workspace.changes.steps import (
     NO_COPY,
     Conflict,
@@ -32,6 +31,7 @@ from agent_ls.workspace.changes.steps import (
     is_unbroken,
     state_after,
 )
+from agent_ls.workspace.git.repositories import Repositories, top_of
 
 _MOVED_HERE = "it was moved here from a file that cannot be restored"
 

@@ -16,10 +16,10 @@ from agent_ls.workspace.changes.entry import (
     read_entry,
     stamp_text,
 )
-from agent_ls.workspace.changes.repositories import Repositories
 from agent_ls.workspace.changes.scope import Scope
 from agent_ls.workspace.changes.store import Index, SnapshotStore
 from agent_ls.workspace.changes.tree import UNSETTLED, Tree
+from agent_ls.workspace.git.repositories import Repositories
 
 # For one update, of which the first is by far the largest.
 MAX_TOTAL_BYTES = 1_000_000_000

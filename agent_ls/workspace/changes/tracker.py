@@ -21,10 +21,10 @@ from agent_ls.workspace.changes.entry import (
     is_same,
     read_entry,
 )
-from agent_ls.workspace.changes.repositories import Head, Repositories, top_of
 from agent_ls.workspace.changes.scope import Scope
 from agent_ls.workspace.changes.snapshot import Snapshot
 from agent_ls.workspace.changes.store import SnapshotStore
+from agent_ls.workspace.git.repositories import Head, Repositories, top_of
 
 _COLLECT_EVERY_SECONDS = 3600
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from agent_ls.util.files import is_too_fresh
 from agent_ls.workspace.changes.entry import Stamp, stamp_of
-from agent_ls.workspace.changes.repositories import Repositories, top_of
 from agent_ls.workspace.changes.scope import CACHE_MARKERS, Scope, is_cache
+from agent_ls.workspace.git.repositories import Repositories, top_of
 from agent_ls.workspace.ignores import Ignores
 
 MAX_FILES = 200_000

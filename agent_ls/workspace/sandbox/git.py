@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agent_ls.rules.programs.git import top_level
 from agent_ls.util.system import is_same_file, is_within
-from agent_ls.workspace.changes.repositories import Repositories, git_folder
+from agent_ls.workspace.git.repositories import Repositories, git_folder
 
 _STEERING_FILES = ("config", "config.worktree", "hooks", "commondir", "gitdir")
 

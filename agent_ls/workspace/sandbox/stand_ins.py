@@ -18,7 +18,7 @@ from pathlib import Path
 from agent_ls.rules.programs.git import top_level
 from agent_ls.util import files
 from agent_ls.util.system import is_within
-from agent_ls.workspace.changes.repositories import Repositories, git_folder
+from agent_ls.workspace.git.repositories import Repositories, git_folder
 
 # The file's name follows.
 STAND_IN_TEXT = "# The sandbox hides "

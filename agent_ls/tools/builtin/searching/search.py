@@ -18,8 +18,8 @@ from agent_ls.tools.builtin.searching.listing import MAX_RESULTS
 from agent_ls.util import process
 from agent_ls.util.rust_regex import printable
 from agent_ls.util.threads import in_thread
-from agent_ls.workspace.changes.repositories import Repositories
 from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.git.repositories import Repositories
 from agent_ls.workspace.search.globs import name_filter
 from agent_ls.workspace.search.query import Query, Record
 from agent_ls.workspace.workspace import Workspace

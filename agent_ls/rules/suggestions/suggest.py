@@ -9,9 +9,9 @@ from pathlib import Path
 
 from agent_ls.rules.access import Access, Calls, Decision, Edits, Fetches, Reads, Request, Runs
 from agent_ls.rules.policy import Policy
-from agent_ls.rules.prefixes import prefix_of
 from agent_ls.rules.rule import Rule, parse_rule
-from agent_ls.rules.trace import Invocation
+from agent_ls.rules.shell.trace import Invocation
+from agent_ls.rules.suggestions.prefixes import prefix_of
 
 _MAX_RULES = 5
 _MAX_COMMAND_CHARS = 200

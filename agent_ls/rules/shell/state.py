@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from agent_ls.rules.shell import SimpleCommand
-from agent_ls.rules.wrappers import SHELLS, program
+from agent_ls.rules.shell.command_line import SimpleCommand
+from agent_ls.rules.shell.wrappers import SHELLS, program
 from agent_ls.util.paths import native
 
 # The variables that a command starts with. None stands for a value that is not known.

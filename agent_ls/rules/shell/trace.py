@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_ls.rules.programs.effect import Changes, Effect
-from agent_ls.rules.shell import SimpleCommand
+from agent_ls.rules.shell.command_line import SimpleCommand
 
 
 @dataclass(frozen=True)

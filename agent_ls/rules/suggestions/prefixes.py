@@ -8,8 +8,8 @@ import os
 import re
 from pathlib import Path
 
-from agent_ls.rules.shell import SimpleCommand
-from agent_ls.rules.wrappers import without_timers
+from agent_ls.rules.shell.command_line import SimpleCommand
+from agent_ls.rules.shell.wrappers import without_timers
 from agent_ls.util.paths import native
 from agent_ls.util.system import is_within
 

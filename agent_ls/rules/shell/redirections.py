@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_ls.rules import syntax
-from agent_ls.rules.expansion import Scope, expand
 from agent_ls.rules.programs.effect import NO_FILES
-from agent_ls.rules.shell import written_word
-from agent_ls.rules.shell_state import Environment, State
-from agent_ls.rules.syntax import source
-from agent_ls.rules.trace import Redirection
+from agent_ls.rules.shell import syntax
+from agent_ls.rules.shell.command_line import written_word
+from agent_ls.rules.shell.expansion import Scope, expand
+from agent_ls.rules.shell.state import Environment, State
+from agent_ls.rules.shell.syntax import source
+from agent_ls.rules.shell.trace import Redirection
 from agent_ls.util.paths import native
 
 if TYPE_CHECKING:

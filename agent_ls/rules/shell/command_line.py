@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from agent_ls.rules.syntax import checked_tree, source
+from agent_ls.rules.shell.syntax import checked_tree, source
 
 if TYPE_CHECKING:
     from tree_sitter import Node

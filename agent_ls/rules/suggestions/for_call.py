@@ -19,12 +19,12 @@ from agent_ls.rules.access import (
     UsesSkill,
 )
 from agent_ls.rules.policy import Policy
-from agent_ls.rules.prefixes import prefix_of
 from agent_ls.rules.rule import parse_rule
-from agent_ls.rules.shell import SimpleCommand
-from agent_ls.rules.suggest import path_pattern, suggest
-from agent_ls.rules.trace import Invocation
-from agent_ls.rules.wrappers import without_timers
+from agent_ls.rules.shell.command_line import SimpleCommand
+from agent_ls.rules.shell.trace import Invocation
+from agent_ls.rules.shell.wrappers import without_timers
+from agent_ls.rules.suggestions.prefixes import prefix_of
+from agent_ls.rules.suggestions.suggest import path_pattern, suggest
 
 _MAX_COMMANDS = 3
 _MAX_RULE_CHARS = 300

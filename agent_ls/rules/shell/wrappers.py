@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from agent_ls.rules.shell import CommandLine, SimpleCommand, Word, parse
+from agent_ls.rules.shell.command_line import CommandLine, SimpleCommand, Word, parse
 from agent_ls.util.system import comparable
 
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh"}

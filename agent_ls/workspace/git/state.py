@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_ls.rules.programs.git import top_level
 from agent_ls.util.system import OWN_PROCESS_GROUP, find_program
-from agent_ls.workspace.changes.repositories import PASSED_VARIABLES, SAFE_OPTIONS, git_folder
+from agent_ls.workspace.git.repositories import PASSED_VARIABLES, SAFE_OPTIONS, git_folder
 
 # The first prompt waits for this, and it is the one call whose time grows with the repository.
 STATUS_SECONDS = 0.5

@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from agent_ls.rules import syntax
-from agent_ls.rules.expansion import SUBSTITUTIONS, Scope, expand, expand_value
 from agent_ls.rules.programs.effect import Changes, Effect
 from agent_ls.rules.programs.registry import changes_of, effect_of
-from agent_ls.rules.redirections import files_opened_by, plain_writes, replaces_input
-from agent_ls.rules.shell import MAX_PARSED_CHARS, SimpleCommand, Word, written_word
-from agent_ls.rules.shell_state import (
+from agent_ls.rules.shell import syntax
+from agent_ls.rules.shell.command_line import MAX_PARSED_CHARS, SimpleCommand, Word, written_word
+from agent_ls.rules.shell.expansion import SUBSTITUTIONS, Scope, expand, expand_value
+from agent_ls.rules.shell.redirections import files_opened_by, plain_writes, replaces_input
+from agent_ls.rules.shell.state import (
     Environment,
     State,
     first_state,
@@ -24,10 +24,15 @@ from agent_ls.rules.shell_state import (
     steers_programs,
     union,
 )
-from agent_ls.rules.substitutions import evaluates_code, output_of, variable_in, variables_set_by
-from agent_ls.rules.syntax import Pipeline, Stage, source
-from agent_ls.rules.trace import Invocation, Trace
-from agent_ls.rules.wrappers import SHELLS, fills_in_code, inline_code, might_run, program
+from agent_ls.rules.shell.substitutions import (
+    evaluates_code,
+    output_of,
+    variable_in,
+    variables_set_by,
+)
+from agent_ls.rules.shell.syntax import Pipeline, Stage, source
+from agent_ls.rules.shell.trace import Invocation, Trace
+from agent_ls.rules.shell.wrappers import SHELLS, fills_in_code, inline_code, might_run, program
 from agent_ls.util.system import shell
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_ls.rules.shell import Word
-from agent_ls.rules.syntax import source
+from agent_ls.rules.shell.command_line import Word
+from agent_ls.rules.shell.syntax import source
 from agent_ls.util.paths import native
 
 if TYPE_CHECKING:

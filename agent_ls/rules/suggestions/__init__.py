@@ -1,0 +1,1 @@
+"""Works out the rules that the user is offered for a call."""

@@ -1,0 +1,1 @@
+"""Asks Git about the workspace's repositories."""
