@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agent_ls.models.catalog import Catalog
 from agent_ls.models.limits import ModelLimits
-from agent_ls.project.policy_checks import policy_checks
+from agent_ls.project.doctor.policy_checks import policy_checks
 from agent_ls.protocol.base import MODES, is_stricter
 from agent_ls.settings.load import load_settings
 from agent_ls.settings.paths import Paths, system_settings

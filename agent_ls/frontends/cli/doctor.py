@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_ls.editor import NoEditor
 from agent_ls.frontends.cli import console
-from agent_ls.project.doctor import examine
+from agent_ls.project.doctor.checks import examine
 from agent_ls.project.project import Project
 
 

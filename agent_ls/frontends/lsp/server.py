@@ -12,7 +12,7 @@ from pygls.exceptions import JsonRpcServerNotInitialized
 
 from agent_ls.frontends.lsp import stdio
 from agent_ls.frontends.lsp.agent_editor import AgentEditor
-from agent_ls.frontends.lsp.buffers import LspBuffers
+from agent_ls.frontends.lsp.buffers.buffers import LspBuffers
 from agent_ls.frontends.lsp.diagnostics import Diagnostics
 from agent_ls.frontends.lsp.file_watcher import FileWatcher
 from agent_ls.frontends.lsp.hooks.adding import route_adding
@@ -27,7 +27,7 @@ from agent_ls.frontends.lsp.plain.editor import PlainEditor
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.frontends.markdown import to_markdown
 from agent_ls.project import listings
-from agent_ls.project.doctor import examine
+from agent_ls.project.doctor.checks import examine
 from agent_ls.project.project import Project
 from agent_ls.protocol import methods, private
 from agent_ls.protocol.base import WireModel

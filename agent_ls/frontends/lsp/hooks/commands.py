@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from agent_ls.frontends.lsp.buffers import LspBuffers
+from agent_ls.frontends.lsp.buffers.buffers import LspBuffers
 from agent_ls.frontends.lsp.hooks import lenses
 from agent_ls.frontends.lsp.hooks.batches import Batches
 from agent_ls.frontends.lsp.hooks.case_pages import run_cases, try_hook

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from agent_ls.frontends.lsp.buffers import LspBuffers
+from agent_ls.frontends.lsp.buffers.buffers import LspBuffers
 from agent_ls.frontends.lsp.hooks.batches import Batches
 from agent_ls.frontends.lsp.hooks.changes import HookChanges
 from agent_ls.frontends.lsp.hooks.pages import Pages

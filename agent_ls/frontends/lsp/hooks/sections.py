@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from agent_ls.frontends import history_report, hook_report
-from agent_ls.frontends.lsp.buffers import LspBuffers
+from agent_ls.frontends.lsp.buffers.buffers import LspBuffers
 from agent_ls.frontends.lsp.hooks.pages import Pages
 from agent_ls.frontends.lsp.hooks.unsaved import UnsavedFiles
 from agent_ls.hooks.hook import Hook

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent_ls.frontends.lsp.buffers import LspBuffers
+from agent_ls.frontends.lsp.buffers.buffers import LspBuffers
 from agent_ls.project.project import Project
 from agent_ls.store.replay import SessionError
 from agent_ls.util.system import file_key, is_within

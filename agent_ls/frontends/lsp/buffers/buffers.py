@@ -12,9 +12,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from agent_ls.editor import EditRefused, OwnEdit, Save
-from agent_ls.frontends.lsp.opened_text import has_edits
-from agent_ls.frontends.lsp.overwritten import OverwrittenTexts
-from agent_ls.frontends.lsp.own_edits import OwnEdits
+from agent_ls.frontends.lsp.buffers.opened_text import has_edits
+from agent_ls.frontends.lsp.buffers.overwritten import OverwrittenTexts
+from agent_ls.frontends.lsp.buffers.own_edits import OwnEdits
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol.private import SAVE, SaveParams
 from agent_ls.util import files

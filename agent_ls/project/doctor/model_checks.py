@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from agent_ls.models.base import BadRequestError, Model, ModelError, NotFoundError, Tokens
 from agent_ls.models.catalog import Catalog
-from agent_ls.project.live_check import check_live
+from agent_ls.project.doctor.live_check import check_live
 from agent_ls.protocol.private import Check
 from agent_ls.settings.merged import Settings
 from agent_ls.settings.paths import Paths

@@ -6,7 +6,7 @@ back the one before.
 
 from pathlib import Path
 
-from agent_ls.frontends.lsp.opened_text import plain_text
+from agent_ls.frontends.lsp.buffers.opened_text import plain_text
 from agent_ls.util.system import comparable_name, file_key, path_of_uri
 
 

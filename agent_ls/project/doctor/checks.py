@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from agent_ls.instructions.nested_setups import tracked_setups
 from agent_ls.instructions.report import report_instructions
-from agent_ls.project.model_checks import model_checks
-from agent_ls.project.policy_checks import policy_checks
+from agent_ls.project.doctor.model_checks import model_checks
+from agent_ls.project.doctor.policy_checks import policy_checks
 from agent_ls.project.project import Project
 from agent_ls.protocol.private import Check
 from agent_ls.settings.hooks.switches import hooks_on

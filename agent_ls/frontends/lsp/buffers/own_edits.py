@@ -13,8 +13,8 @@ from pathlib import Path
 from lsprotocol import types
 
 from agent_ls.editor import OwnEdit
+from agent_ls.frontends.lsp.buffers.text_history import TextHistory, text_hash
 from agent_ls.frontends.lsp.rpc import Rpc
-from agent_ls.frontends.lsp.text_history import TextHistory, text_hash
 from agent_ls.settings.watch import Watch
 from agent_ls.util import files
 from agent_ls.util.system import path_of_uri
