@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
+from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.protocol.base import VERSION, WireModel
 
 # Before the models are defined. Reading their source would slow every start of the product.
@@ -25,7 +26,6 @@ from agent_ls.models.providers import BUILT_IN
 from agent_ls.protocol import hook_pages, hooks, language, mcp, methods, new_hooks, private
 from agent_ls.protocol.events import Event
 from agent_ls.protocol.methods import EVENT, Method
-from agent_ls.settings.hooks.entries import events_of
 from agent_ls.settings.schema.file import SettingsFile
 from agent_ls.settings.schema.hooks import HookEntry, HookGroup
 from agent_ls.settings.schema.mcp import McpEntry
@@ -184,7 +184,7 @@ def settings_schema() -> Schema:
     # So that an editor offers their names.
     top["properties"]["providers"]["properties"] = dict.fromkeys(BUILT_IN, reference("Provider"))
     top["properties"]["hooks"] |= {
-        "propertyNames": {"enum": sorted(events_of(None))},
+        "propertyNames": {"enum": sorted(ALL_EVENTS)},
         "additionalProperties": {"type": "array", "items": reference("HookGroup")},
     }
     banner = BANNER.replace("protocol", "settings")

@@ -1,7 +1,6 @@
 """The interface through which another agent's settings files are translated into our shape."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,11 +9,9 @@ from typing import Any, Protocol
 from agent_ls.hooks.hook import Dialect, Hook, Scope
 from agent_ls.protocol.base import Mode
 from agent_ls.util.jsonc import Json
-from agent_ls.util.system import folder_named_by
 
 # A key in a translated entry: where it was in its file, if that is not where ours would be.
 KEY_PATH = "placeInFile"
-_IMPOSSIBLE = re.compile(r"[\0\ud800-\udfff]")
 
 
 class FileReader(Protocol):
@@ -41,10 +38,6 @@ class SearchScope:
     root: Path
     environ: Mapping[str, str]
     disk: FileReader
-
-    def home(self, variable: str, default: str) -> Path:
-        """Returns the folder that the environment variable names, or else the default."""
-        return folder_named_by(variable, self.environ, default)
 
 
 @dataclass(frozen=True)
@@ -173,19 +166,6 @@ class Importer(Protocol):
     def switch_names(self, hook: Hook) -> tuple[str, ...]:
         """Returns the names by which `ImportedSettings.disabled` can refer to this hook."""
         ...
-
-
-def section(raw: Any, *keys: str) -> Json:
-    """Returns the object under these nested keys, or an empty one if there is none."""
-    for key in keys:
-        raw = raw.get(key) if isinstance(raw, dict) else None
-    return raw if isinstance(raw, dict) else {}
-
-
-def strings(value: Any) -> tuple[str, ...]:
-    """Returns the strings in a list, without any that no name or path can be."""
-    items = value if isinstance(value, list) else ()
-    return tuple(item for item in items if isinstance(item, str) and not _IMPOSSIBLE.search(item))
 
 
 def paths_inside(folder: Path, names: Iterable[str], disk: FileReader) -> list[Path]:

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from agent_ls.dialects.files import section
 from agent_ls.hooks.verdict import HookResult
 from agent_ls.protocol.base import Mode
 from agent_ls.rules.restriction import about
@@ -17,6 +16,7 @@ from agent_ls.settings.merged import Settings
 from agent_ls.settings.protections import Protection, guard_protection, without
 from agent_ls.store.log import SessionLog
 from agent_ls.store.replay import Grant
+from agent_ls.util.json_values import section
 from agent_ls.util.text import first_few
 
 _USED, _CLEARED, _GUARDS = "skill", "skillsCleared", "skillGuards"

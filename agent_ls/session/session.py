@@ -116,7 +116,7 @@ class Session:
         )
 
         self.mode = SessionMode(self._queue, self._events, save=self._save_selection)
-        self.trust = SessionTrust(project_trust, paths.root)
+        self.trust = SessionTrust(project_trust)
         self.guards = ChatGuards(log)
         grants = self._grants = Grants(log, project_trust, self.trust)
         skills = self._skills = ActiveSkills(log)

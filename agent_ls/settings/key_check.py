@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from agent_ls.dialects.files import section
+from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.settings.findings import Finding, KeyPath, unknown_key, written
-from agent_ls.settings.hooks.entries import events_of
 from agent_ls.settings.schema.file import (
     CommandChanges,
     Limits,
@@ -18,6 +17,7 @@ from agent_ls.settings.schema.hooks import HookEntry, HookGroup
 from agent_ls.settings.schema.mcp import McpEntry
 from agent_ls.settings.schema.providers import ModelPrice, Provider
 from agent_ls.settings.schema.sandbox import SandboxFiles, SandboxNetwork, SandboxSection
+from agent_ls.util.json_values import items, section
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import closest
 
@@ -30,7 +30,7 @@ def check_keys(raw: Json, *, is_ours: bool) -> Iterator[Finding]:
     for key_path, holder, known in _objects(raw, is_ours):
         for key in (key for key, value in holder.items() if key not in known and value is not None):
             at = (*key_path, key)
-            if not key_path and key in events_of(None):
+            if not key_path and key in ALL_EVENTS:
                 yield Finding(
                     "error", f'"{key}" must be inside "hooks", so these never run.', at, True
                 )
@@ -77,12 +77,11 @@ def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[KeyPath, Json, Collecti
         for name in section(raw, "mcpServers"):
             yield ("mcpServers", name), section(raw, "mcpServers", name), McpEntry.key_names()
     for event, groups in section(raw, "hooks").items():
-        for index, group in enumerate(map(section, groups) if isinstance(groups, list) else ()):
+        for index, group in enumerate(map(section, items(groups))):
             # A group with no list of hooks is an error of its own.
             is_entry = "command" in group and "hooks" not in group
             yield ("hooks", event, index), {} if is_entry else group, HookGroup.key_names()
-            entries = group.get("hooks")
-            for number, entry in enumerate(entries if isinstance(entries, list) else ()):
+            for number, entry in enumerate(items(group.get("hooks"))):
                 yield (
                     ("hooks", event, index, "hooks", number),
                     section(entry),

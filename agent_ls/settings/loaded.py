@@ -16,12 +16,13 @@ from agent_ls.settings.hooks.project_switches import ProjectSwitches
 from agent_ls.settings.hooks.switches import hooks_on, merged_env
 from agent_ls.settings.later_keys import without_later_keys
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.mcp.choice import ServerLimits, servers_on
+from agent_ls.settings.mcp.choice import servers_on
 from agent_ls.settings.merged import Settings, merge_change_rules, merge_limits, merge_mode
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.policy.administrator import Administrator
 from agent_ls.settings.policy.mode_limits import ModeLimits
 from agent_ls.settings.policy.overrides import overrides
+from agent_ls.settings.policy.server_limits import ServerLimits
 from agent_ls.settings.repository import Repository
 from agent_ls.settings.sections.instructions import merge_instruction_options
 from agent_ls.settings.sections.providers import merge_providers, unknown_providers

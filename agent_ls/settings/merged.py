@@ -19,9 +19,9 @@ from agent_ls.settings.definitions.merging import Powers
 from agent_ls.settings.flags import Flags
 from agent_ls.settings.hooks.switches import merged_env
 from agent_ls.settings.layer import Layer
-from agent_ls.settings.mcp.choice import ServerLimits
 from agent_ls.settings.policy.administrator import Administrator
 from agent_ls.settings.policy.mode_limits import ModeLimits
+from agent_ls.settings.policy.server_limits import ServerLimits
 from agent_ls.settings.schema.file import Limits, SettingsFile
 from agent_ls.settings.schema.providers import Provider
 from agent_ls.settings.sections.instructions import InstructionOptions

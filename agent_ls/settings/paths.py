@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from agent_ls.dialects import homes
 from agent_ls.dialects.files import SourceFile
 from agent_ls.hooks.hook import Scope
 from agent_ls.rules.bounds import CREDENTIAL_STORES
@@ -76,12 +77,12 @@ class Paths:
     @cached_property
     def secret(self) -> list[Path]:
         """What the sandbox hides without being told: our own data, and the usual credentials."""
-        agents, users_home = {"CODEX_HOME": "~/.codex", "CODE_HOME": "~/.code"}, Path.home()
         return [
             self.home,
-            *(users_home / name for name in CREDENTIAL_STORES),
+            *(Path.home() / name for name in CREDENTIAL_STORES),
             self.claude_home / ".credentials.json",
-            *(folder_named_by(v, self.environ, usual) / "auth.json" for v, usual in agents.items()),
+            self.codex_home / "auth.json",
+            homes.code_rs(self.environ) / "auth.json",
             *(self.gemini_home / name for name in ("oauth_creds.json", ".env")),
         ]
 
@@ -91,15 +92,15 @@ class Paths:
 
     @property
     def claude_home(self) -> Path:
-        return folder_named_by("CLAUDE_CONFIG_DIR", self.environ, "~/.claude")
+        return homes.claude_code(self.environ)
 
     @property
     def gemini_home(self) -> Path:
-        return folder_named_by("GEMINI_CLI_HOME", self.environ, "~") / ".gemini"
+        return homes.gemini_cli(self.environ)
 
     @property
     def codex_home(self) -> Path:
-        return folder_named_by("CODEX_HOME", self.environ, "~/.codex")
+        return homes.codex(self.environ)
 
     @property
     def repository_top(self) -> Path:

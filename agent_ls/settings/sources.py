@@ -10,10 +10,11 @@ from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.hooks.hook import Scope
 from agent_ls.settings.findings import Finding
 from agent_ls.settings.hooks.project_switches import read_switches
-from agent_ls.settings.layer import Layer, later_part, read_imported, read_object, read_own
+from agent_ls.settings.layer import Layer
 from agent_ls.settings.mcp.files import read_mcp_file
 from agent_ls.settings.mcp.stored_state import read_claude_json, read_gemini_switches
 from agent_ls.settings.other_agents.restrictions import read_restrictions
+from agent_ls.settings.parsing import later_part, read_imported, read_object, read_own
 from agent_ls.settings.paths import Paths, needs_trust, without_the_users_own
 from agent_ls.settings.watch import Watch
 from agent_ls.util.jsonc import Json

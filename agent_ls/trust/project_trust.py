@@ -111,10 +111,10 @@ class ProjectTrust:
         `in_force` are the project's protections that open chats rely on. Raises OSError.
         """
         await self.follow_own_edits()
-        earlier, root = (await self.stored_review(loaded)).review, self._paths.root
-        lost = await asyncio.to_thread(reviewed_protections, loaded, earlier, root)
+        earlier = (await self.stored_review(loaded)).review
+        lost = await asyncio.to_thread(reviewed_protections, loaded, earlier)
         lost = list(dict.fromkeys([*lost, *in_force]))
-        question = await asyncio.to_thread(questions.review_question, loaded, earlier, root, lost)
+        question = await asyncio.to_thread(questions.review_question, loaded, earlier, lost)
         answer = await editor.approve("", question)
         refusal = questions.GO_ON_WITHOUT if lost else "deny"
         if not answer or answer.option_id not in ("allow", refusal):

@@ -4,7 +4,6 @@ Building a question compares texts and reads the disk, so do it on a thread.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from agent_ls.protocol.questions import Option, Question
 from agent_ls.settings import snapshot
@@ -27,25 +26,27 @@ _MAX_NAMES_CHARS = 400
 def turn_question(
     loaded: LoadedSettings,
     earlier: Review | None,
-    root: Path,
     lost: Sequence[Protection],
     *,
-    no_stops: bool,
+    must_trust: bool,
 ) -> Question:
-    """Returns the question in a turn. `lost` are the protections that go if trust does."""
+    """Returns the question in a turn. `lost` are the protections that go if trust does.
+
+    With `must_trust`, a plain no stops the turn.
+    """
     despite = _despite(loaded, lost)
     options = [
-        Option(id="deny", label="No, stop" if no_stops else "No, go on without them"),
+        Option(id="deny", label="No, stop" if must_trust else "No, go on without them"),
         Option(id="allow", label=f"Trust in this chat{despite}"),
         Option(id="allowAlways", label=f"Trust until they change{despite}"),
     ]
     if lost:
         options.append(Option(id=GO_ON_WITHOUT, label=f"Go on without {lost_names(lost)}"))
-    return _question(loaded, earlier, root, lost, options)
+    return _question(loaded, earlier, lost, options)
 
 
 def review_question(
-    loaded: LoadedSettings, earlier: Review | None, root: Path, lost: Sequence[Protection]
+    loaded: LoadedSettings, earlier: Review | None, lost: Sequence[Protection]
 ) -> Question:
     """Returns the question of Review Project Trust, which belongs to no chat."""
     options = [
@@ -55,7 +56,7 @@ def review_question(
     if lost:
         label = f"Do not trust, and go without {lost_names(lost)}"
         options.append(Option(id=GO_ON_WITHOUT, label=label))
-    return _question(loaded, earlier, root, lost, options)
+    return _question(loaded, earlier, lost, options)
 
 
 def trusted_before(loaded: LoadedSettings, earlier: Review | None) -> snapshot.Snapshot | None:
@@ -109,7 +110,6 @@ def _labels(protections: Sequence[Protection]) -> list[str]:
 def _question(
     loaded: LoadedSettings,
     earlier: Review | None,
-    root: Path,
     lost: Sequence[Protection],
     options: list[Option],
 ) -> Question:
@@ -118,7 +118,7 @@ def _question(
     return Question(
         kind="trust",
         title=changed if since else "Trust this project's hooks and settings?",
-        message=summary(loaded, since, root),
+        message=summary(loaded, since),
         diff=details(loaded, since) + lost_details(lost),
         options=options,
     )

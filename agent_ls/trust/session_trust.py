@@ -18,8 +18,8 @@ from agent_ls.trust.reviewed import reviewed_protections
 class SessionTrust:
     """The trust that holds in one session: the project's, and what was answered in this chat."""
 
-    def __init__(self, project: ProjectTrust, root: Path) -> None:
-        self._project, self._root = project, root
+    def __init__(self, project: ProjectTrust) -> None:
+        self._project = project
         self._for_session, self._stored = project.track(None), project.track(None)
         # The ids of the guards whose failure, by a stored answer, only warns.
         self.excused_hooks: Sequence[str] = ()
@@ -111,11 +111,11 @@ class SessionTrust:
         """
         reviews = (self._for_session.review, self._stored.review)
         earlier = next((r for r in reviews if r and r.is_trusted and r.snapshot), None)
-        reviewed = await asyncio.to_thread(reviewed_protections, loaded, earlier, self._root)
+        reviewed = await asyncio.to_thread(reviewed_protections, loaded, earlier)
         lost = list(dict.fromkeys([*in_force, *reviewed]))
-        no_stops = bool(lost) or is_in_use
+        must_trust = bool(lost) or is_in_use
         question = await asyncio.to_thread(
-            questions.turn_question, loaded, earlier, self._root, lost, no_stops=no_stops
+            questions.turn_question, loaded, earlier, lost, must_trust=must_trust
         )
         as_it_is = Review.of(loaded, is_trusted=True)
         answer = await self._answer_to(question, channel, as_it_is) if channel.is_attended else None
@@ -131,7 +131,7 @@ class SessionTrust:
             )
         choice = answer.option_id if answer else None
         # Closing the question is no decision to work without settings that the user relies on.
-        if (choice == "deny" and no_stops) or (choice is None and (no_stops or earlier)):
+        if (choice == "deny" and must_trust) or (choice is None and (must_trust or earlier)):
             raise TurnStopped(
                 "blocked",
                 "This project's hooks and settings are not trusted as they are now, so the turn "

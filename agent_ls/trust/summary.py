@@ -5,7 +5,6 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from agent_ls.hooks.hook import Hook
 from agent_ls.settings.hooks.scripts import scripts_of
@@ -34,17 +33,17 @@ class _Item:
     detail: str = field(default="", compare=False)
 
 
-def summary(loaded: LoadedSettings, earlier: Snapshot | None, root: Path) -> str:
+def summary(loaded: LoadedSettings, earlier: Snapshot | None) -> str:
     """Returns what would run, or only what has changed since an earlier snapshot.
 
     It looks for the hooks' scripts on the disk, so call it on a thread.
     """
-    now = [*_settings_items(loaded), *_file_items(loaded, root)]
+    now = [*_settings_items(loaded), *_file_items(loaded)]
     if earlier is None:
         return "\n".join([_FIRST_LEAD, *_lines([("", item) for item in now])])
     names = changed_names(earlier, loaded.snapshot)
-    reviewed = as_reviewed(loaded, earlier, root)
-    before = [*_settings_items(reviewed), *_file_items(reviewed, root)]
+    reviewed = as_reviewed(loaded, earlier)
+    before = [*_settings_items(reviewed), *_file_items(reviewed)]
     changes = [
         (verb, item)
         for verb, item in _changes(before, now)
@@ -121,8 +120,9 @@ def _layer_items(layer: Layer) -> Iterator[_Item]:
     yield from (_Item("allow rule", rule.text, f"{use}{layer.prompt}", use) for rule in layer.allow)
 
 
-def _file_items(loaded: LoadedSettings, root: Path) -> Iterator[_Item]:
+def _file_items(loaded: LoadedSettings) -> Iterator[_Item]:
     """Yields the scripts and the sub-agents' files."""
+    root = loaded.root
     paths = {layer.file.path for layer in loaded.project_layers} - {*loaded.agent_files}
     settings_files = {show(root, path) for path in paths}
     runners: dict[str, Hook] = {

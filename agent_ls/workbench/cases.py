@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from agent_ls.settings.hooks.entries import events_of
+from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.settings.schema.base import Section
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import did_you_mean
@@ -58,10 +58,10 @@ class Case(_Strict):
 
     @model_validator(mode="after")
     def _check_event_and_expect(self) -> Self:
-        if self.event not in events_of(None):
+        if self.event not in ALL_EVENTS:
             # Pydantic cannot pass on a message that has a lone surrogate.
             event = self.event.encode(errors="replace").decode()
-            raise ValueError(f'there is no event "{event}".{did_you_mean(event, events_of(None))}')
+            raise ValueError(f'there is no event "{event}".{did_you_mean(event, ALL_EVENTS)}')
         # A case that names its hook may expect nothing: it is a sample, run to see the output.
         if not (self.hook or self.expect.model_dump(exclude_defaults=True)):
             raise ValueError('it has nothing in "expect", and so tests nothing')

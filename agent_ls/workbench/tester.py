@@ -9,6 +9,7 @@ from agent_ls.agent.budget import CostMeter, TurnBudget
 from agent_ls.agent.model_call.prompt_hooks import PromptHookModel
 from agent_ls.channel import Channel
 from agent_ls.dialects.claude_code.transcript import transcript_line
+from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.hooks import events
 from agent_ls.hooks.ask_model import Consult
 from agent_ls.hooks.async_hooks import AsyncHooks
@@ -25,7 +26,6 @@ from agent_ls.models.limits import ModelLimits
 from agent_ls.models.messages import model_message, user_message
 from agent_ls.protocol.events import Event, HookRun
 from agent_ls.protocol.questions import Question
-from agent_ls.settings.hooks.entries import events_of
 from agent_ls.tools.base import ToolError
 from agent_ls.util.jsonc import Json
 from agent_ls.workbench.cases import Case
@@ -82,7 +82,7 @@ class HookTester:
             context = self._context(case, Path(folder))
             hooks = self._engine(trial, context, failures, async_hooks, payload)
             try:
-                event = event or event_of(case, events_of(None)[case.event], context)
+                event = event or event_of(case, ALL_EVENTS[case.event], context)
                 verdict, events_after = await _judge(hooks, event)
                 await async_hooks.finish(None)
                 hooks.take_context(verdict)

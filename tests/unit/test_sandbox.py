@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from agent_ls.dialects.files import SourceFile
 from agent_ls.rules.rule import parse_rule
-from agent_ls.settings.layer import read_own
+from agent_ls.settings.parsing import read_own
 from agent_ls.settings.sections.sandbox import merge_sandbox
 from agent_ls.settings.watch import Watch
 from agent_ls.workspace.sandbox.backend import Layout

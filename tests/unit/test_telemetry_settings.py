@@ -6,7 +6,7 @@ import json
 import pytest
 
 from agent_ls.dialects.files import SourceFile
-from agent_ls.settings.layer import read_own
+from agent_ls.settings.parsing import read_own
 from agent_ls.settings.sections.telemetry import merge_telemetry, telemetry_warnings
 from agent_ls.settings.watch import Watch
 

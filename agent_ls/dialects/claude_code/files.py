@@ -4,25 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from agent_ls.dialects import homes
 from agent_ls.dialects.claude_code.dialect import ClaudeCode
 from agent_ls.dialects.claude_code.plugins import (
     MANIFEST,
-    claude_home,
     installed_plugins,
     read_plugin,
 )
-from agent_ls.dialects.files import (
-    ImportedSettings,
-    Plugin,
-    SearchScope,
-    SourceFile,
-    each_entry,
-    section,
-    strings,
-)
+from agent_ls.dialects.files import ImportedSettings, Plugin, SearchScope, SourceFile, each_entry
 from agent_ls.dialects.unread_keys import unread_settings
 from agent_ls.hooks.hook import Dialect, Hook, Scope
 from agent_ls.protocol.base import Mode
+from agent_ls.util.json_values import section, strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import administered_folder
 
@@ -64,7 +57,7 @@ class ClaudeCodeFiles:
         managed = administered_folder(self.id)
         drop_ins = search.disk.list_folder(managed / "managed-settings.d")
         return [
-            SourceFile("user", claude_home(search) / "settings.json"),
+            SourceFile("user", homes.claude_code(search.environ) / "settings.json"),
             SourceFile("project", search.root / ".claude/settings.json"),
             SourceFile("local", search.root / ".claude/settings.local.json"),
             SourceFile("system", managed / "managed-settings.json"),

@@ -6,16 +6,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agent_ls.dialects.files import (
-    Plugin,
-    SearchScope,
-    SourceFile,
-    Unapplied,
-    paths_inside,
-    section,
-    strings,
-)
+from agent_ls.dialects import homes
+from agent_ls.dialects.files import Plugin, SearchScope, SourceFile, Unapplied, paths_inside
 from agent_ls.hooks.hook import Scope
+from agent_ls.util.json_values import section, strings
 from agent_ls.util.jsonc import Json
 
 MANIFEST = ".claude-plugin/plugin.json"
@@ -35,13 +29,9 @@ _OTHER_PARTS = {
 }
 
 
-def claude_home(search: SearchScope) -> Path:
-    return search.home("CLAUDE_CONFIG_DIR", "~/.claude")
-
-
 def installed_plugins(search: SearchScope, enabled: Mapping[str, Scope]) -> Iterator[Plugin]:
     """Yields the enabled plugins, and reports those that are not installed."""
-    index = claude_home(search) / "plugins/installed_plugins.json"
+    index = homes.claude_code(search.environ) / "plugins/installed_plugins.json"
     installed = section(search.disk.read_index(index), "plugins") if enabled else {}
     for key, scope in enabled.items():
         folder = _install_path(installed.get(key), search.root)
@@ -53,7 +43,7 @@ def installed_plugins(search: SearchScope, enabled: Mapping[str, Scope]) -> Iter
 
 def read_plugin(folder: Path, key: str, scope: Scope, search: SearchScope) -> Plugin:
     """Returns the plugin in a folder. `key` is its name in the settings, which hooks' ids use."""
-    data = claude_home(search) / "plugins/data" / re.sub(r"[^\w-]", "-", key)
+    data = homes.claude_code(search.environ) / "plugins/data" / re.sub(r"[^\w-]", "-", key)
     variables = {"CLAUDE_PLUGIN_ROOT": str(folder), "CLAUDE_PLUGIN_DATA": str(data)}
     # Codex's plugins have the same layout, and these names.
     variables |= {name.removeprefix("CLAUDE_"): value for name, value in variables.items()}

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent_ls.dialects.claude_code.tools import TOOLS
-from agent_ls.dialects.files import SourceFile, section, strings
+from agent_ls.dialects.files import SourceFile
 from agent_ls.dialects.restrictions import Restrictions
 from agent_ls.rules.folder_limit import FolderLimit
 from agent_ls.rules.gitignore import Gitignore
 from agent_ls.rules.rule import RULE_TOOLS, Rule
 from agent_ls.rules.tool_rule import ToolRule, parse_restriction
+from agent_ls.util.json_values import section, strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import shell
 from agent_ls.util.text import closest

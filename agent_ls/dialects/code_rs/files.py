@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from agent_ls.dialects import homes
 from agent_ls.dialects.code_rs.dialect import CodeRs
 from agent_ls.dialects.files import (
     KEY_PATH,
@@ -15,9 +16,9 @@ from agent_ls.dialects.files import (
     SearchScope,
     SourceFile,
     in_seconds,
-    section,
 )
 from agent_ls.hooks.hook import Dialect, Hook, Scope
+from agent_ls.util.json_values import section
 from agent_ls.util.jsonc import Json
 
 _ALIASES = {"UserPromptSubmit": "user.prompt_submit", "Stop": "stop"}
@@ -32,8 +33,8 @@ class CodeRsFiles:
     timeout_key_in_ms: str | None = "timeout_ms"
 
     def files(self, search: SearchScope) -> list[SourceFile]:
-        homes = (search.home("CODE_HOME", "~/.code"), search.home("CODEX_HOME", "~/.codex"))
-        return [SourceFile("user", home / "config.toml") for home in homes]
+        folders = (homes.code_rs(search.environ), homes.codex(search.environ))
+        return [SourceFile("user", folder / "config.toml") for folder in folders]
 
     def plugins(self, search: SearchScope, enabled: Mapping[str, Scope]) -> list[Plugin]:
         return []

@@ -4,19 +4,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from agent_ls.dialects import homes
 from agent_ls.dialects.codex.dialect import Codex
 from agent_ls.dialects.codex.servers import translate_server
-from agent_ls.dialects.files import (
-    ImportedSettings,
-    Plugin,
-    SearchScope,
-    SourceFile,
-    each_entry,
-    section,
-    strings,
-)
+from agent_ls.dialects.files import ImportedSettings, Plugin, SearchScope, SourceFile, each_entry
 from agent_ls.dialects.unread_keys import unread_settings
 from agent_ls.hooks.hook import Dialect, Hook, Scope
+from agent_ls.util.json_values import items, section, strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import IS_WINDOWS, administered_folder
 
@@ -45,7 +39,7 @@ class CodexFiles:
     def files(self, search: SearchScope) -> list[SourceFile]:
         system = administered_folder(self.id)
         folders: list[tuple[Scope, Path]] = [
-            ("user", search.home("CODEX_HOME", "~/.codex")),
+            ("user", homes.codex(search.environ)),
             ("project", search.root / ".codex"),
             ("system", system),
         ]
@@ -113,7 +107,7 @@ def _sandbox(mode: object, workspace_write: Json) -> Json | None:
 
 
 def _disabled_skills(entries: object) -> tuple[str, ...]:
-    listed = map(section, entries) if isinstance(entries, list) else ()
+    listed = map(section, items(entries))
     return strings([entry.get("path") for entry in listed if entry.get("enabled") is False])
 
 

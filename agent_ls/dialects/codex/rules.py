@@ -11,11 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agent_ls.dialects.files import section, strings
 from agent_ls.dialects.restrictions import SHORTEN, Restrictions, TooManyRules
 from agent_ls.rules.rule import Rule
 from agent_ls.rules.sandbox_rules import host_rule
 from agent_ls.rules.tool_rule import SHELL_TOOL, CallPattern, ToolRule
+from agent_ls.util.json_values import items, section, strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line
 
@@ -93,8 +93,8 @@ class _Reader:
                 self._names[name] = self._value(value)
             case ast.AugAssign(ast.Name(name), ast.Add(), value):
                 self._extend(name, self._value(value))
-            case ast.For(ast.Name(name), items, body):
-                if not isinstance(values := self._value(items), list):
+            case ast.For(ast.Name(name), iterated, body):
+                if not isinstance(values := self._value(iterated), list):
                     raise ValueError(_NOT_PLAIN)
                 for value in values:
                     self._names[name] = value
@@ -141,8 +141,8 @@ class _Reader:
         match node:
             case ast.Constant(value):
                 return value
-            case ast.List(items) | ast.Tuple(items):
-                return [self._value(item) for item in items]
+            case ast.List(elements) | ast.Tuple(elements):
+                return [self._value(element) for element in elements]
             case ast.Name(name) if name in self._names:
                 value = self._names[name]
                 self._count(len(value) if isinstance(value, str | list) else 0)
@@ -197,8 +197,8 @@ def _add(found: Restrictions, function: str, values: Json) -> None:
         found.count([values.get("host")])
         rule = _host_rule(values.get("host"))
     else:
-        items = pattern if isinstance(pattern := values.get("pattern"), list) else []
-        choices = [item if isinstance(item, list) else [item] for item in items]
+        pattern = items(values.get("pattern"))
+        choices = [item if isinstance(item, list) else [item] for item in pattern]
         found.count(word for words in choices for word in words or [""])
         rule = _prefix_rule(choices)
     why = one_line("".join(strings([values.get("justification")])), 1000)

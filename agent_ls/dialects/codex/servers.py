@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from agent_ls.dialects.files import section, strings
+from agent_ls.util.json_values import section, strings
 
 _RENAMED = {
     "tool_timeout_sec": "timeout",

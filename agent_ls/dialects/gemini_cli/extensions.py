@@ -5,20 +5,18 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent_ls.dialects.files import Plugin, SearchScope, SourceFile, paths_inside, section, strings
+from agent_ls.dialects import homes
+from agent_ls.dialects.files import Plugin, SearchScope, SourceFile, paths_inside
 from agent_ls.hooks.hook import Scope
+from agent_ls.util.json_values import section, strings
 from agent_ls.util.jsonc import Json
 
 MANIFEST = "gemini-extension.json"
 
 
-def gemini_home(search: SearchScope) -> Path:
-    return search.home("GEMINI_CLI_HOME", "~") / ".gemini"
-
-
 def installed_extensions(search: SearchScope) -> Iterator[Plugin]:
     """Yields the extensions that are enabled for this project."""
-    disk, extensions = search.disk, gemini_home(search) / "extensions"
+    disk, extensions = search.disk, homes.gemini_cli(search.environ) / "extensions"
     for folder in filter(os.path.isdir, disk.list_folder(extensions)):
         install = disk.read_index(folder / ".gemini-extension-install.json")
         if install.get("type") == "link" and strings([install.get("source")]):

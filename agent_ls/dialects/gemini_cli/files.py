@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from agent_ls.dialects import homes
 from agent_ls.dialects.files import (
     ImportedSettings,
     Plugin,
@@ -13,19 +14,17 @@ from agent_ls.dialects.files import (
     SourceFile,
     each_entry,
     in_seconds,
-    section,
-    strings,
 )
 from agent_ls.dialects.gemini_cli.dialect import GeminiCli
 from agent_ls.dialects.gemini_cli.extensions import (
     MANIFEST,
-    gemini_home,
     installed_extensions,
     read_extension,
 )
 from agent_ls.dialects.unread_keys import unread_settings
 from agent_ls.hooks.hook import Dialect, Hook, Scope
 from agent_ls.protocol.base import Mode
+from agent_ls.util.json_values import section, strings, value_at
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import administered_folder
 
@@ -63,7 +62,7 @@ class GeminiCliFiles:
         from_variable = search.environ.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
         return [
             SourceFile("system", system / "system-defaults.json"),
-            SourceFile("user", gemini_home(search) / "settings.json"),
+            SourceFile("user", homes.gemini_cli(search.environ) / "settings.json"),
             SourceFile("project", search.root / ".gemini/settings.json"),
             *([SourceFile("system", Path(from_variable))] if from_variable else []),
             SourceFile("system", system / "settings.json"),
@@ -84,8 +83,8 @@ class GeminiCliFiles:
             return ImportedSettings(mcp_servers=servers, unapplied=unapplied)
         switches = section(raw, "hooks") | section(raw, "hooksConfig")
         is_on = switches.get("enabled")
-        forbidding = (key for key in _FORBIDDING_AUTO if _value_at(raw, key) is True)
-        mode = _MODES.get(str(_value_at(raw, _DEFAULT_MODE)))
+        forbidding = (key for key in _FORBIDDING_AUTO if value_at(raw, key) is True)
+        mode = _MODES.get(str(value_at(raw, _DEFAULT_MODE)))
         read = (*_READ, *_FORBIDDING_AUTO, *([_DEFAULT_MODE] if mode else ()))
         return ImportedSettings(
             each_entry(raw.get("hooks"), _translate_entry, skip=_SWITCHES),
@@ -101,11 +100,6 @@ class GeminiCliFiles:
 
     def switch_names(self, hook: Hook) -> tuple[str, ...]:
         return (hook.name,) if hook.is_named else (str(hook.action),)
-
-
-def _value_at(raw: Json, dotted_key: str) -> Any:
-    *parents, last = dotted_key.split(".")
-    return section(raw, *parents).get(last)
 
 
 def _translate_server(entry: Any) -> Any:

@@ -10,12 +10,13 @@ from typing import Any, Literal
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from agent_ls.dialects.files import SourceFile, section, strings
+from agent_ls.dialects.files import SourceFile
 from agent_ls.dialects.gemini_cli.tools import TOOLS
 from agent_ls.dialects.restrictions import SHORTEN, Restrictions, TooManyRules
 from agent_ls.protocol.base import Mode
 from agent_ls.rules.rule import RULE_TOOLS
 from agent_ls.rules.tool_rule import SHELL_TOOL, CallPattern, ToolRule, regex_test
+from agent_ls.util.json_values import section, strings, value_at
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain, one_line
 
@@ -110,8 +111,7 @@ def restrictions_in_settings(content: Json, path: Path) -> Restrictions:
     found = Restrictions(path)
 
     def listed(key: str) -> tuple[str, ...] | None:
-        *holders, last = key.split(".")
-        value = section(content, *holders).get(last)
+        value = value_at(content, key)
         if value is not None and (not isinstance(value, list) or len(strings(value)) < len(value)):
             found.skip(f"a part of the setting {key}", "It should be a list of tools' names.")
         return strings(value) if isinstance(value, list) else None

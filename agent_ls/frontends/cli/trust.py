@@ -47,7 +47,7 @@ def trust(*, yes: bool, revoke: bool, details: bool, with_repository: bool) -> i
         return 0
 
     since = questions.trusted_before(loaded, earlier)
-    _print(summary(loaded, since, paths.root))
+    _print(summary(loaded, since))
     diff = questions.details(loaded, since)
     length = counted(diff.count("\n"), "line")
     _print(f"\n{diff}" if details else f"To see the details ({length}): agent-ls trust --details")

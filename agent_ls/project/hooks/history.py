@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
+from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.hooks.actions import Command, Program
 from agent_ls.hooks.events import BeforeTool, HookContext, ToolUse
 from agent_ls.hooks.hook import Hook, called
@@ -17,7 +18,6 @@ from agent_ls.project.hooks.testers import tester_for_one
 from agent_ls.project.project import Project
 from agent_ls.protocol.events import HookOutcome
 from agent_ls.rules.access import Calls, Delegates, Edits, Reads
-from agent_ls.settings.hooks.entries import events_of
 from agent_ls.settings.paths import needs_trust
 from agent_ls.store.archive import newest_first
 from agent_ls.store.replay import SessionError
@@ -32,9 +32,7 @@ MAX_CALLS = 10_000
 _ORDER: tuple[HookOutcome, ...] = ("ok", "allow", "ask", "failed", "deny")
 # Guards see what these do as edits and reads, under the id of the call.
 _WITH_PARTS = ("rename_symbol", "navigate_code")
-_BEFORE_TOOL = [
-    name for name, d in events_of(None).items() if d.events[name].event_type is BeforeTool
-]
+_BEFORE_TOOL = [name for name, d in ALL_EVENTS.items() if d.events[name].event_type is BeforeTool]
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.hooks.actions import Command
 from agent_ls.hooks.hook import Hook
 from agent_ls.protocol.hooks import HookFinding, UnloadedHooks
 from agent_ls.settings.findings import Finding
 from agent_ls.settings.hooks.display_name import display_name
-from agent_ls.settings.hooks.entries import events_of
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.watch import Watch
@@ -108,9 +108,9 @@ def _may_hide_guards(finding: Finding) -> bool:
     An unknown event that is like none of ours is likely to be a newer one of its own agent.
     """
     match finding.key_path:
-        case ("hooks", str(event)) if event not in (known := events_of(None)):
-            meant = closest(event, known)
-            return bool(meant and known[meant].events[meant].is_guard)
+        case ("hooks", str(event)) if event not in ALL_EVENTS:
+            meant = closest(event, ALL_EVENTS)
+            return bool(meant and ALL_EVENTS[meant].events[meant].is_guard)
     return True
 
 

@@ -9,7 +9,6 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from agent_ls.agent.subagent import ANY_AGENT, EXPLORER, AgentDefinition
 from agent_ls.dialects.claude_code.tools import our_tool_name
-from agent_ls.dialects.files import section
 from agent_ls.rules.rule import parse_rule
 from agent_ls.settings.definitions import front_matter
 from agent_ls.settings.definitions.definition import (
@@ -25,6 +24,7 @@ from agent_ls.settings.schema.file import ModelName
 from agent_ls.settings.watch import Watch
 from agent_ls.tools import json_schema
 from agent_ls.tools.builtin.registry import BUILTIN_NAMES, RESERVED_NAMES
+from agent_ls.util.json_values import items, section
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain
 
@@ -125,7 +125,7 @@ def _for_a_subagent(hooks: Any) -> Any:
         return hooks
     others = {event: groups for event, groups in hooks.items() if event != "Stop"}
     named = others.get("SubagentStop")
-    return others | {"SubagentStop": [*stop, *(named if isinstance(named, list) else ())]}
+    return others | {"SubagentStop": [*stop, *items(named)]}
 
 
 def _imported(path: Path, fields: Json, instructions: str) -> AgentDefinition:

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from agent_ls.dialects.files import Unapplied, strings
+from agent_ls.dialects.files import Unapplied
 from agent_ls.settings.definitions import front_matter
 from agent_ls.settings.definitions.agents import as_name, definition_of, not_loaded
 from agent_ls.settings.definitions.definition import Definition, Definitions
 from agent_ls.settings.definitions.locations import Location
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.watch import Watch
+from agent_ls.util.json_values import strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import resolve
 

@@ -14,7 +14,8 @@ from agent_ls.dialects.files import SourceFile, Unapplied
 from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.rules.rule import Rule
 from agent_ls.settings.definitions.locations import Location
-from agent_ls.settings.layer import Layer, read_front_matter
+from agent_ls.settings.layer import Layer
+from agent_ls.settings.parsing import read_front_matter
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.top_layers import from_top
 from agent_ls.tools.builtin.activate_skill import Template

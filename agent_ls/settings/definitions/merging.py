@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any, Generic
 
 from agent_ls.agent.subagent import ANY_AGENT, AgentDefinition
-from agent_ls.dialects.files import section
 from agent_ls.hooks.hook import Hook
 from agent_ls.rules.rule import Rule
 from agent_ls.settings.definitions.definition import Definition, Value
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
 from agent_ls.tools.builtin.registry import BUILTIN_NAMES
+from agent_ls.util.json_values import section
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import did_you_mean
 

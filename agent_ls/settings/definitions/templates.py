@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from agent_ls.dialects.files import Unapplied, section
+from agent_ls.dialects.files import Unapplied
 from agent_ls.settings.definitions import front_matter
 from agent_ls.settings.definitions.definition import (
     Definition,
@@ -21,6 +21,7 @@ from agent_ls.settings.definitions.locations import Location
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.util.json_values import section
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line
 

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from agent_ls.dialects.files import KEY_PATH, SourceFile
 from agent_ls.dialects.matchers import regex_problem
-from agent_ls.dialects.registry import DIALECTS
+from agent_ls.dialects.registry import DIALECTS, events_of
 from agent_ls.hooks.actions import Action, AskModel, Command, Post, Program
 from agent_ls.hooks.events import SessionStart
 from agent_ls.hooks.hook import Dialect, Hook
@@ -195,11 +195,6 @@ class HookReader:
         return hook_id
 
 
-def events_of(dialect: Dialect | None) -> dict[str, Dialect]:
-    """Returns the events that a file can hold, each with the dialect that it means there."""
-    return {name: d for d in reversed([dialect] if dialect else DIALECTS) for name in d.events}
-
-
 def _key_path_of(event: str, groups: Any) -> KeyPath:
     """Returns where the event's name is written, which in some imported files is in an entry."""
     match groups:
@@ -208,7 +203,7 @@ def _key_path_of(event: str, groups: Any) -> KeyPath:
     return ("hooks", event)
 
 
-def _intended_event(event: str, known: dict[str, Dialect]) -> str | None:
+def _intended_event(event: str, known: Mapping[str, Dialect]) -> str | None:
     """Returns the known name for another agent's event, or else the nearest spelling."""
     event_types = [other.events[event].event_type for other in DIALECTS if event in other.events]
     same = (

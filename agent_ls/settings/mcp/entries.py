@@ -9,11 +9,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agent_ls.dialects.files import SourceFile, Unapplied, section
+from agent_ls.dialects.files import SourceFile, Unapplied
 from agent_ls.settings.findings import Finding, KeyPath
 from agent_ls.settings.mcp.inputs import input_of
 from agent_ls.settings.schema.mcp import McpEntry, McpOAuth
 from agent_ls.tools.mcp.server import DEFAULT_CALL_SECONDS, McpServer, OAuthOptions
+from agent_ls.util.json_values import value_at
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import explain
 
@@ -113,8 +114,7 @@ def _unsupported(raw: Json, name: str, path: Path) -> Iterator[Unapplied]:
         ),
     ]
     for key, advice, is_protection in keys:
-        *parents, last = key.split(".")
-        value = section(raw, *parents).get(last)
+        value = value_at(raw, key)
         if value and value not in (*_DEFAULTS, raw.get("url")):
             what = f"the setting {key} of the MCP server {name}"
             yield Unapplied(path, what, advice, is_protection)

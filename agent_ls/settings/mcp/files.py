@@ -1,10 +1,12 @@
 """Reads the files that hold nothing but MCP servers."""
 
-from agent_ls.dialects.files import SourceFile, section
-from agent_ls.settings.layer import Layer, read_object
+from agent_ls.dialects.files import SourceFile
+from agent_ls.settings.layer import Layer
 from agent_ls.settings.mcp.entries import read_servers
+from agent_ls.settings.parsing import read_object
 from agent_ls.settings.schema.file import SettingsFile
 from agent_ls.settings.watch import Watch
+from agent_ls.util.json_values import section
 
 
 def read_mcp_file(file: SourceFile, key: str, watch: Watch) -> Layer:

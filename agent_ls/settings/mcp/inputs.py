@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from agent_ls.dialects.files import section
 from agent_ls.protocol.mcp import InputOption
 from agent_ls.tools.mcp.server import McpInput
+from agent_ls.util.json_values import items, section
 
 # Many files do not mark their keys as passwords.
 _SOUNDS_SECRET = re.compile(
@@ -17,7 +17,7 @@ _SOUNDS_SECRET = re.compile(
 
 def input_of(name: str, definitions: Any) -> McpInput:
     """Returns how to ask for this input. One with no usable definition is asked for by its id."""
-    every = map(section, definitions) if isinstance(definitions, list) else ()
+    every = map(section, items(definitions))
     given = next((each for each in every if each.get("id") == name), {})
     description, default, is_password = map(given.get, ("description", "default", "password"))
     options = tuple(_options(given.get("options"))) if given.get("type") == "pickString" else ()
@@ -33,7 +33,7 @@ def input_of(name: str, definitions: Any) -> McpInput:
 
 
 def _options(raw: Any) -> Iterator[InputOption]:
-    for option in raw if isinstance(raw, list) else ():
+    for option in items(raw):
         value = option if isinstance(option, str) else section(option).get("value")
         if isinstance(value, str):
             yield InputOption(label=str(section(option).get("label") or value), value=value)

@@ -4,11 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from agent_ls.dialects.files import ImportedSettings, SourceFile, section, strings
-from agent_ls.settings.layer import Layer, read_object
+from agent_ls.dialects.files import ImportedSettings, SourceFile
+from agent_ls.settings.layer import Layer
 from agent_ls.settings.mcp.entries import read_servers
+from agent_ls.settings.parsing import read_object
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.watch import Watch
+from agent_ls.util.json_values import section, strings
 from agent_ls.util.system import comparable
 
 

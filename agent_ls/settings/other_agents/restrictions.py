@@ -11,14 +11,16 @@ from pathlib import Path
 
 from agent_ls.dialects.claude_code import rules as claude_code
 from agent_ls.dialects.codex import rules as codex
-from agent_ls.dialects.files import Importer, SourceFile, section, strings
+from agent_ls.dialects.files import Importer, SourceFile
 from agent_ls.dialects.gemini_cli import rules as gemini_cli
 from agent_ls.dialects.restrictions import Restrictions
 from agent_ls.rules.ignore_rule import ignore_rules
 from agent_ls.settings.findings import Finding
-from agent_ls.settings.layer import Layer, read_object
+from agent_ls.settings.layer import Layer
+from agent_ls.settings.parsing import read_object
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.watch import Watch
+from agent_ls.util.json_values import section, strings
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import resolve
 from agent_ls.util.system import is_within

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent_ls.dialects.files import section, strings
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.paths import needs_trust
+from agent_ls.util.json_values import section, strings
 
 
 @dataclass(frozen=True)

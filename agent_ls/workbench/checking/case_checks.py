@@ -9,18 +9,18 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from agent_ls.dialects.files import section
+from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import EventKind, Hook, called
 from agent_ls.hooks.matching import matching
 from agent_ls.settings.findings import Finding, Fix, KeyPath, change_to, invalid
-from agent_ls.settings.hooks.entries import events_of
-from agent_ls.settings.layer import read_object
 from agent_ls.settings.load import load_settings
+from agent_ls.settings.parsing import read_object
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.schema.base import Section
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.base import ToolError
+from agent_ls.util.json_values import items, section
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import clip, closest
 from agent_ls.workbench.cases import SUFFIX, Case, CaseFile, CaseMessage, Expect
@@ -65,8 +65,7 @@ class CaseDocument:
         raw = read_object(self.path, Watch({self.path: self.outline.text}), findings)
         if not any(finding.severity == "error" for finding in findings):
             findings += _check_shape(raw)
-            cases = raw.get("cases")
-            for index, case in enumerate(cases if isinstance(cases, list) else ()):
+            for index, case in enumerate(items(raw.get("cases"))):
                 if isinstance(case, dict):
                     findings += _CaseChecker(case, ("cases", index), self).check()
         located = locate_all(self.outline, findings)
@@ -161,7 +160,7 @@ class _CaseChecker:
 
     def check(self) -> Iterator[Finding]:
         findings = [*self._check_hook(), *self._check_expect()]
-        event, known = self._text("event"), events_of(None)
+        event, known = self._text("event"), ALL_EVENTS
         if event is not None and event not in known:
             findings.append(_unknown("event", event, known, (*self.at, "event")))
         elif event and known[event].events[event].event_type is Unsupported:
@@ -279,7 +278,7 @@ class _CaseChecker:
             case = Case.model_validate(self.raw)
             is_of_subagent = case.event.startswith("Subagent")
             context = sample_context(paths.home, paths.root, "", has_subagent=is_of_subagent)
-            event = event_of(case, events_of(None)[case.event], context)
+            event = event_of(case, ALL_EVENTS[case.event], context)
         except (ValidationError, ToolError):
             return
         hooks = called(self.document.hooks, case.hook)

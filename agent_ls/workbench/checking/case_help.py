@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.hooks.events import Unsupported
 from agent_ls.hooks.hook import EventKind, unique_name
 from agent_ls.settings.findings import KeyPath
-from agent_ls.settings.hooks.entries import events_of
 from agent_ls.settings.schema.base import Section
 from agent_ls.util.markdown import fenced
 from agent_ls.workbench.cases import Case, CaseFile, CaseMessage, Expect
@@ -60,7 +60,7 @@ class CaseHelp:
         kind = self._kind(key_path)
         match key_path:
             case ("cases", int(), "event"):
-                types = {name: d.events[name].event_type for name, d in events_of(None).items()}
+                types = {name: d.events[name].event_type for name, d in ALL_EVENTS.items()}
                 return {
                     n: each.__doc__ or "" for n, each in types.items() if each is not Unsupported
                 }
@@ -88,7 +88,7 @@ class CaseHelp:
         }
 
     def _kind(self, key_path: KeyPath) -> EventKind | None:
-        dialect = events_of(None).get(event := self._field(key_path, "event"))
+        dialect = ALL_EVENTS.get(event := self._field(key_path, "event"))
         return dialect.events[event] if dialect else None
 
     def _field(self, key_path: KeyPath, key: str) -> str:

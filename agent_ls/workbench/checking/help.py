@@ -1,15 +1,15 @@
 """Completion, hover and go to definition in a hook file."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from agent_ls.dialects.registry import events_of
 from agent_ls.hooks import events
 from agent_ls.hooks.hook import Dialect, Hook
 from agent_ls.settings.findings import KeyPath
-from agent_ls.settings.hooks.entries import events_of
 from agent_ls.settings.hooks.scripts import scripts_of
 from agent_ls.settings.schema.base import Section
 from agent_ls.settings.schema.file import Limits, Permissions, SettingsFile
@@ -66,7 +66,7 @@ class HookFileHelp:
         )
 
     @property
-    def _events(self) -> dict[str, Dialect]:
+    def _events(self) -> Mapping[str, Dialect]:
         """The event names that this file may use, each with its dialect."""
         importer = self.file.layers[0].importer
         return events_of(importer.dialect if importer else None)

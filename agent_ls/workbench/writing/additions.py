@@ -15,6 +15,7 @@ from agent_ls.settings.paths import Paths
 from agent_ls.settings.save import save_item
 from agent_ls.util import files, jsonc
 from agent_ls.util.encoding import decode_text
+from agent_ls.util.json_values import items, section
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import show
 from agent_ls.util.system import PYTHON_COMMAND
@@ -134,12 +135,9 @@ class Additions:
 
 def _commands(groups: list[Any], matcher: str | None) -> Iterator[str]:
     """Yields the commands of the groups that have this matcher."""
-    for group in groups:
-        is_same = isinstance(group, dict) and group.get("matcher") == matcher
-        entries = group.get("hooks") if is_same else None
-        for entry in entries if isinstance(entries, list) else ():
-            if isinstance(entry, dict):
-                yield str(entry.get("command"))
+    for group in map(section, groups):
+        if group.get("matcher") == matcher:
+            yield from (str(section(entry).get("command")) for entry in items(group.get("hooks")))
 
 
 def _text_of(path: Path) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agent_ls.util import files, jsonc
 from agent_ls.util.encoding import edit_text
+from agent_ls.util.json_values import items, section
 from agent_ls.util.jsonc import Json
 from agent_ls.workbench.checking.outline import Outline
 
@@ -32,9 +33,8 @@ def save_case(path: Path, case: Json, root: Path) -> int:
 
 def _with_case(text: str, case: Json) -> tuple[str, int]:
     """Returns the text with the case in it, and the case's index."""
-    parsed = jsonc.parse(text)
-    known = parsed.get("cases") if isinstance(parsed, dict) else None
-    for index, other in enumerate(known if isinstance(known, list) else ()):
+    known = items(section(jsonc.parse(text)).get("cases"))
+    for index, other in enumerate(known):
         if isinstance(other, dict) and _event_of(other) == _event_of(case):
             key_path = ("cases", index, "expect", "verdict")
             node = Outline.of(text, is_toml=False).nearest(key_path)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.hooks.events import Unsupported
-from agent_ls.settings.hooks.entries import events_of
 from tests.support.client import RpcError
 from tests.support.project import GEMINI, before_tool, prints
 from tests.support.replies import call, say, shell
@@ -136,7 +136,7 @@ def test_nothing_untrusted_is_tried(project):
 def test_every_event_has_a_sample_that_its_hook_matches(project):
     events = [
         name
-        for name, dialect in events_of(None).items()
+        for name, dialect in ALL_EVENTS.items()
         if dialect.events[name].event_type is not Unsupported
     ]
     for event in events:
