@@ -114,7 +114,7 @@ def _take_back(agent: Agent, error: PromptRefusedError | RequestBlocked) -> Turn
         else "If it happens again, send /compact or start a new chat."
     )
     if isinstance(error, RequestBlocked):
-        return TurnStopped("blocked", error.wording.before(f"\n{advice}"), remedy=error.remedy)
+        return TurnStopped("blocked", error.wording.with_suffix(f"\n{advice}"), remedy=error.remedy)
     can_compact = isinstance(error, TooLongError) and has_reply(agent.history.messages)
     return TurnStopped("error", f"{error}\n{advice}", remedy="compact" if can_compact else None)
 

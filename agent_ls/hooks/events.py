@@ -46,7 +46,7 @@ class HookContext:
 
 @dataclass(frozen=True)
 class SessionStart:
-    """At a session's first turn."""
+    """At a chat's first turn."""
 
     source: Literal["startup", "resume", "compact", "clear"]
 

@@ -39,10 +39,10 @@ class Wording:
             separator.join(part.for_user for part in parts),
         )
 
-    def after(self, text: str) -> "Wording":
+    def with_prefix(self, text: str) -> "Wording":
         return Wording(text + self.for_model, text + self.for_user)
 
-    def before(self, text: str) -> "Wording":
+    def with_suffix(self, text: str) -> "Wording":
         return Wording(self.for_model + text, self.for_user + text)
 
 

@@ -1,7 +1,7 @@
 """What is wrong in a settings file, and where. The chat and the editor both show these."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -37,6 +37,8 @@ class Finding:
     severity: Literal["error", "warning", "hint"]
     message: str
     key_path: KeyPath = ()
+    _: KW_ONLY
+    # It is about the key, and not its value.
     is_on_key: bool = False
     # The part of a string that it is about.
     within: str = ""

@@ -27,12 +27,16 @@ _OTHER_AGENTS_KEYS = ("timeout_ms", "timeoutSec", "headersHelper")
 
 
 def check_keys(raw: Json, *, is_ours: bool) -> Iterator[Finding]:
+    """Yields a finding for each key in a file that is unknown or in the wrong place."""
     for key_path, holder, known in _objects(raw, is_ours):
         for key in (key for key, value in holder.items() if key not in known and value is not None):
             at = (*key_path, key)
             if not key_path and key in ALL_EVENTS:
                 yield Finding(
-                    "error", f'"{key}" must be inside "hooks", so these never run.', at, True
+                    "error",
+                    f'"{key}" must be inside "hooks", so these never run.',
+                    at,
+                    is_on_key=True,
                 )
             elif is_ours and len(key_path) < 2:
                 yield unknown_key(at, known, f'"{written(at)}" is not a setting.')
@@ -82,8 +86,5 @@ def _objects(raw: Json, is_ours: bool) -> Iterator[tuple[KeyPath, Json, Collecti
             is_entry = "command" in group and "hooks" not in group
             yield ("hooks", event, index), {} if is_entry else group, HookGroup.key_names()
             for number, entry in enumerate(items(group.get("hooks"))):
-                yield (
-                    ("hooks", event, index, "hooks", number),
-                    section(entry),
-                    HookEntry.key_names(),
-                )
+                key_path = ("hooks", event, index, "hooks", number)
+                yield key_path, section(entry), HookEntry.key_names()

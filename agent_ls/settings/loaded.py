@@ -1,13 +1,13 @@
 """One reading of all the settings files, and what is in force under each decision on trust."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from agent_ls.agent.subagent import EXPLORER, AgentDefinition
 from agent_ls.dialects.files import Plugin, Unapplied
 from agent_ls.hooks.hook import Hook, Scope
-from agent_ls.protocol.base import Effort
 from agent_ls.rules.bounds import RUN_OUTSIDE
 from agent_ls.settings.definitions.definition import Definition, Definitions
 from agent_ls.settings.definitions.merging import Powers, choose, run_once, unknown_tools
@@ -33,6 +33,8 @@ from agent_ls.settings.snapshot import Snapshot, changed_names
 from agent_ls.settings.url_patterns import within_allowed_urls
 from agent_ls.settings.watch import Watch
 from agent_ls.tools.builtin.activate_skill import Template
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -123,9 +125,8 @@ class LoadedSettings:
         `applied` has the sandbox settings of other agents that the user has applied.
         """
         trusted = self.in_force(is_trusted=is_trusted)
-        every, in_force = (
-            [e for e in some if not e.is_front_matter] for some in (self.layers, trusted)
-        )
+        every = [layer for layer in self.layers if not layer.is_front_matter]
+        in_force = [layer for layer in trusted if not layer.is_front_matter]
         values = [layer.values for layer in in_force]
         is_managed = any(layer.imported.has_only_managed_rules for layer in every)
         allowing = [layer for layer in in_force if layer.file.scope == "system" or not is_managed]
@@ -144,17 +145,14 @@ class LoadedSettings:
         refusals = {server: limits.refusal(server) for server in servers_on(in_force, every)}
         administrator = Administrator.of(every)
         mode_limits, written_mode = ModeLimits.of(every), merge_mode(in_force)
-        efforts: list[Effort] = [file.effort for file in values if file.effort]
         return Settings(
-            model=next((file.model for file in reversed(values) if file.model), None),
-            effort=efforts[-1] if efforts else None,
+            model=_last(file.model for file in values),
+            effort=_last(file.effort for file in values),
             providers=merge_providers(in_force),
             mode=mode_limits.default(written_mode),
             limits=flags.over(merge_limits(in_force, self.inherited_cap)),
             flags=flags,
-            keep_sessions_days=next(
-                filter(None, (f.keep_sessions_days for f in reversed(values))), None
-            ),
+            keep_sessions_days=_last(file.keep_sessions_days for file in values),
             pass_env=[name for file in values for name in file.pass_env],
             env=merged_env(in_force),
             hooks=[within_allowed_urls(hook, every) for hook in hooks_on(in_force, in_force)],
@@ -228,6 +226,10 @@ class LoadedSettings:
         yield from (error for layer in self.layers for error in layer.errors)
         for layer in in_force:
             yield from layer.power_errors
-            yield from (
-                f"{layer.file.path}: {f.message}" for f in unknown_providers(layer, in_force)
-            )
+            for finding in unknown_providers(layer, in_force):
+                yield f"{layer.file.path}: {finding.message}"
+
+
+def _last(values: Iterable[T | None]) -> T | None:
+    """Returns the last value that is set, since later files win."""
+    return next(filter(None, reversed(list(values))), None)

@@ -94,10 +94,8 @@ def merge_change_rules(layers: Sequence[Layer]) -> ChangeRules:
     """Merges `commandChanges`, and keeps what the administrator's files say apart too."""
 
     def policy_of(some: Sequence[Layer]) -> ChangePolicy:
-        chosen = [
-            each.values.command_changes for each in some if each.values.command_changes.policy
-        ]
-        return (chosen[-1].policy if chosen else None) or "ask"
+        policies = (layer.values.command_changes.policy for layer in reversed(some))
+        return next(filter(None, policies), "ask")
 
     system = [layer for layer in layers if layer.file.scope == "system"]
     deny = about((rule for layer in system for rule in layer.deny), "edit")

@@ -172,7 +172,7 @@ def _valid_part(raw: Json, layer: Layer) -> SettingsFile:
         if layer.is_administrators and _sets_a_limit(raw, key_path[0]):
             stops = "always"
         elif is_later_key(key_path):
-            stops, message = None, f"{message} Until that is mended, this setting is not in force."
+            stops, message = None, f"{message} Until that is fixed, this setting is not in force."
         layer.findings.append(Finding("error", message, key_path, fix=fix, stops=stops))
     rest = copy.deepcopy(raw)
     # From the end, so that removing an item of a list does not move the next one to remove.

@@ -130,6 +130,7 @@ def system_settings() -> Path:
 
 
 def needs_trust(scope: Scope) -> bool:
+    """Returns whether files of this scope are the project's, whose powers need trust."""
     return scope in ("project", "local")
 
 

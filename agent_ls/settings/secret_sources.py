@@ -6,7 +6,7 @@ from agent_ls.settings.merged import Settings
 
 
 def secret_sources(settings: Settings, keys: ProviderKeys) -> Sources | None:
-    """Returns None if masking is off."""
+    """Returns where to look for secrets, or None if masking is off."""
     if not settings.secrets.mask:
         return None
     variables = [("from the environment", dict(keys.environ)), ("from the settings", settings.env)]

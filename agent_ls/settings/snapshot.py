@@ -41,10 +41,8 @@ def take(
     by_file: dict[Path, Json] = {}
     enabled_ids = {hook.id for hook in hooks}
     for layer in layers:
-        powers, disabled_ids = (
-            layer.powers,
-            [hook.id for hook in layer.hooks if hook.id not in enabled_ids],
-        )
+        powers = layer.powers
+        disabled_ids = [hook.id for hook in layer.hooks if hook.id not in enabled_ids]
         if len(disabled_ids) == len(layer.hooks):
             powers.pop("hooks", None)
         elif disabled_ids:

@@ -44,16 +44,7 @@ _INPUTS: dict[str, Json] = {
     "Agent": {"subagent_type": "explorer", "prompt": "Where is the greeting?"},
     "Skill": {"skill": "example"},
 }
-_TOOL_EVENTS = (
-    events.BeforeTool,
-    events.ExpansionCommand,
-    events.PermissionRequest,
-    events.PermissionDenied,
-    events.QuestionShown,
-    events.ToolStarting,
-    events.AfterTool,
-    events.AfterBatch,
-)
+_TOOL_EVENTS = (*get_args(events.ToolEvent), events.AfterBatch)
 _IDLE = "idle_prompt"
 # The values of a case's `source`.
 SOURCES: dict[type | None, tuple[str, ...]] = {
@@ -66,7 +57,7 @@ SOURCES: dict[type | None, tuple[str, ...]] = {
     ),
     events.Idle: (_IDLE,),
 }
-_MODEL_EVENTS = (events.BeforeModel, events.ToolSelection, events.AfterModel)
+_MODEL_EVENTS = get_args(events.ModelEvent)
 
 
 def sample_for(hook: Hook, context: events.HookContext) -> Case:
@@ -181,14 +172,12 @@ def use_of(tool: str, given: Json, root: Path) -> tuple[ToolUse, Callable[[Json]
     """
     if mcp := re.fullmatch(r"mcp__(.+?)__(.+)|mcp_([^_]+)_(.+)", tool):
         call = Calls(mcp[1] or mcp[3], mcp[2] or mcp[4])
-        name = f"mcp_{call.server}_{call.tool}"
-        return ToolUse(CALL_ID, name, given, call), lambda args: ToolUse(CALL_ID, name, args, call)
+        use = functools.partial(ToolUse, CALL_ID, f"mcp_{call.server}_{call.tool}", access=call)
+        return use(given), use
     if tool in ("Agent", "Task", "invoke_agent"):
         agent = Delegates(str(given.get("subagent_type") or given.get("agent_name") or "explorer"))
-        args = {"request": given.get("prompt", "")}
-        return ToolUse(CALL_ID, agent.agent, args, agent), lambda a: ToolUse(
-            CALL_ID, agent.agent, a, agent
-        )
+        delegate = functools.partial(ToolUse, CALL_ID, agent.agent, access=agent)
+        return delegate({"request": given.get("prompt", "")}), delegate
     name = claude.our_tool_name(tool)
 
     def with_args(raw: Json) -> ToolUse:
@@ -280,10 +269,9 @@ def _request(case: Case, context: events.HookContext) -> Request:
     )
 
 
-def sample_context(
-    folder: Path, root: Path, model: str, *, has_subagent: bool = False
-) -> events.HookContext:
-    """Returns the context of a made-up session. `folder` stands in for the session's folder."""
+def sample_context(folder: Path, root: Path, model: str, event: str = "") -> events.HookContext:
+    """Returns a made-up session's context for an event. `folder` stands in for the session's."""
+    has_subagent = event.startswith("Subagent")
     transcript = folder / "transcript.jsonl"
     subagent = events.Subagent(CALL_ID, "explorer", transcript) if has_subagent else None
     return events.HookContext(

@@ -96,9 +96,7 @@ class HookTester:
     def _context(self, case: Case, folder: Path) -> HookContext:
         """Returns a made-up session's context, with a short transcript in that folder."""
         root = self.workspace.root
-        context = sample_context(
-            folder, root, self.model_name, has_subagent=case.event.startswith("Subagent")
-        )
+        context = sample_context(folder, root, self.model_name, case.event)
         context = replace(context, session_id=self.session_id)
         messages = (
             user_message(case.prompt or "Say hello."),
@@ -127,7 +125,7 @@ class HookTester:
             def on_run(result: HookResult, run: HookRun) -> None:
                 self.masker.masks.learn(result.secrets)
                 if is_tested:
-                    trial.add_run(result, run)
+                    trial.runs.append((result, run))
 
             return HookEngine(
                 load=load,

@@ -35,9 +35,6 @@ class Trial:
     # Why the case fails.
     failures: list[str] = field(default_factory=list)
 
-    def add_run(self, result: HookResult, run: HookRun) -> None:
-        self.runs.append((result, run))
-
 
 def conclude(
     trial: Trial,

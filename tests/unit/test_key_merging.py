@@ -79,7 +79,7 @@ def hooks_in(settings):
 def findings_in(outline):
     events = jsonc.parse(outline.text)["hooks"]
     misspelled = [
-        Finding("error", "", ("hooks", event), True, fix=change_to(MEANT[event]))
+        Finding("error", "", ("hooks", event), is_on_key=True, fix=change_to(MEANT[event]))
         for event in events.keys() & MEANT
     ]
     return locate_all(outline, misspelled)

@@ -197,7 +197,7 @@ def _refuse_if_blocked(
     files = [p.name for p, v in zip(parts, verdicts, strict=True) if v.blockers and p.change]
     intro = f"No file was changed, because the edit of {first_few(files)} is denied.\n"
     raise Refused(
-        verdict.block_reason.after(intro if files else ""),
+        verdict.block_reason.with_prefix(intro if files else ""),
         by=decider(verdict.blockers),
         ends_turn=bool(verdict.enders),
         is_repeat=not files,

@@ -142,7 +142,9 @@ def refusal(question: Question, answer: Answer | None, *, is_of_a_call: bool) ->
     )
     if not is_of_a_call:
         said = f" The note with it: {answer.note}" if answer and answer.note else ""
-        return reasons.after(f"{'The answer was no' if answer else 'Nobody allowed it'}.{said}")
+        return reasons.with_prefix(
+            f"{'The answer was no' if answer else 'Nobody allowed it'}.{said}"
+        )
     what = "The user denied it" if answer else "Nobody gave it"
     note = f" They say: {answer.note}" if answer and answer.note else ""
-    return reasons.after(f"This call needs approval. {what}, so the call did not run.{note}")
+    return reasons.with_prefix(f"This call needs approval. {what}, so the call did not run.{note}")

@@ -38,10 +38,10 @@ async def review(hooks: HookEngine, matching: Sequence[Hook], event: AfterTool) 
         # Delivery would store the whole result, with all that the hook has just taken out.
         output = replace(output, on_delivery=None)
     if any(blocker.outcome.hides_result for blocker in verdict.blockers):
-        text = verdict.block_reason.after(f"{phrases.RESULT_WITHHELD}\n")
+        text = verdict.block_reason.with_prefix(f"{phrases.RESULT_WITHHELD}\n")
         return Reviewed("denied", Output(text.for_model), verdict, shown_text=text.shown_text)
     if verdict.blockers:
-        text = verdict.block_reason.after(f"{output.text}\n\n")
+        text = verdict.block_reason.with_prefix(f"{output.text}\n\n")
         output = replace(output, text=text.for_model, is_answer=False)
         status = "error" if output.is_error else "ok"
         return Reviewed(status, output, verdict, shown_text=text.shown_text)

@@ -110,9 +110,8 @@ class ClaudeCode:
         return [*shared.outputs(self.events[event]), *_OWN_OUTPUTS.get(event, ())]
 
     def input(self, hook: Hook, event: HookEvent, context: HookContext) -> HookInput:
-        payload = shared.base_payload(hook, event, context) | shared.lifecycle_fields(
-            event, context
-        )
+        payload = shared.base_payload(hook, event, context)
+        payload |= shared.lifecycle_fields(event, context)
         env = {
             "CLAUDE_PROJECT_DIR": str(context.root),
             "CLAUDECODE": "1",
@@ -215,7 +214,7 @@ def _fields(event: HookEvent, context: HookContext) -> Json:
 
 
 def _turn_fields(event: HookEvent) -> Json:
-    """Does the same for an event that is not about a tool."""
+    """Returns the payload's own fields for an event that is not about a tool."""
     match event:
         case Expansion():
             return _command_fields(event) | {
@@ -278,10 +277,8 @@ def _with_allow(outcome: Outcome, parsed: output.ParsedOutput, hook: Hook) -> Ou
         # Claude Code ends the run so that someone can decide later. We ask at once.
         return replace(outcome, decision=max(outcome.decision, Decision.ASK))
     names_event = parsed.specific.get("hookEventName") == hook.event
-    allows = (decision == "allow" and names_event) or (parsed.json or {}).get(
-        "decision"
-    ) == "approve"
-    if allows and parsed.is_clean:
+    approves = (parsed.json or {}).get("decision") == "approve"
+    if parsed.is_clean and (approves or (decision == "allow" and names_event)):
         return replace(outcome, decision=max(outcome.decision, Decision.ALLOW))
     return outcome
 

@@ -69,15 +69,8 @@ _OPERATIONS = {
 }
 _ONLY_THEIRS = (
     *("MultiEdit", "NotebookEdit", "NotebookRead", "WebSearch", "PowerShell"),
-    *(
-        "EnterPlanMode",
-        "ExitPlanMode",
-        "KillShell",
-        "KillBash",
-        "SlashCommand",
-        "TodoRead",
-        "Monitor",
-    ),
+    *("EnterPlanMode", "ExitPlanMode", "KillShell", "KillBash", "SlashCommand", "TodoRead"),
+    "Monitor",
     *("TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "TaskOutput", "TaskStop", "ToolSearch"),
     *("EnterWorktree", "ExitWorktree", "SendMessage", "TeamCreate", "TeamDelete", "CronCreate"),
     *("CronDelete", "CronList", "ListMcpResourcesTool", "ReadMcpResourceTool"),

@@ -81,9 +81,8 @@ class Codex:
         return [*shared.outputs(self.events[event]), *by_event.get(event, ())]
 
     def input(self, hook: Hook, event: HookEvent, context: HookContext) -> HookInput:
-        payload = shared.base_payload(hook, event, context) | shared.lifecycle_fields(
-            event, context
-        )
+        payload = shared.base_payload(hook, event, context)
+        payload |= shared.lifecycle_fields(event, context)
         payload["permission_mode"] = shared.permission_mode(context)
         return HookInput(payload | _tool_fields(event, context))
 

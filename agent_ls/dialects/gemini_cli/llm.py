@@ -12,7 +12,7 @@ from agent_ls.hooks.hook import Hook, Outcome
 from agent_ls.models.base import Reply, Request
 from agent_ls.rules.access import Decision
 from agent_ls.util.jsonc import Json
-from agent_ls.util.text import explain
+from agent_ls.util.text import counted, explain
 
 
 class _Message(OutputModel):
@@ -87,7 +87,7 @@ def _message_changes(before: list[text_view.Entry], after: list[text_view.Entry]
     """Returns phrases that say how many messages were edited and added."""
     edited = sum(old.content != new.content for old, new in zip(before, after, strict=False))
     counts = {"edited": edited, "added": len(after) - len(before)}
-    return [f"{verb} {n} message{'s' if n > 1 else ''}" for verb, n in counts.items() if n > 0]
+    return [f"{verb} {counted(n, 'message')}" for verb, n in counts.items() if n > 0]
 
 
 def llm_response(reply: Reply) -> Json:

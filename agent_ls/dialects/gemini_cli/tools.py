@@ -140,12 +140,12 @@ def with_tool_choice(outcome: Outcome, request: Request, returned: Any) -> Outco
         return replace(outcome, failure=f"its toolConfig is not valid: {explain(error)}")
     names = frozenset(config.allowed_function_names or ()) or None
     if names and "invoke_agent" in names:
-        names |= {tool.name for tool in request.tools if not tool.name.startswith("mcp_")} - {
-            *BUILTIN_NAMES
-        }
-    return replace(
-        outcome, tool_choice=ToolChoice(names, config.mode == "NONE", config.mode == "ANY")
+        own = {tool.name for tool in request.tools if not tool.name.startswith("mcp_")}
+        names |= own.difference(BUILTIN_NAMES)
+    choice = ToolChoice(
+        names, forbids_calls=config.mode == "NONE", demands_a_call=config.mode == "ANY"
     )
+    return replace(outcome, tool_choice=choice)
 
 
 def with_tail_call(outcome: Outcome, returned: Any) -> Outcome:

@@ -31,9 +31,7 @@ class HookTesting:
     def sample(self, hook: Hook) -> Case:
         if hook.kind.event_type is Unsupported:
             raise SessionError(f"agent-ls never fires {hook.event}.")
-        context = sample_context(
-            self._paths.home, self._paths.root, "", has_subagent=hook.event.startswith("Subagent")
-        )
+        context = sample_context(self._paths.home, self._paths.root, "", hook.event)
         return sample_for(hook, context)
 
     async def of_cases(self, test_cases: Sequence[Case], source: Path) -> Batch[Trial]:

@@ -87,6 +87,7 @@ def read_agents(location: Location, found: Definitions, watch: Watch) -> None:
 
 
 def not_loaded(path: Path, error: Exception) -> str:
+    """Returns the warning for a sub-agent's file that cannot be used."""
     cause = explain(error) if isinstance(error, ValidationError) else None
     cause = cause or getattr(error, "strerror", None) or error
     return f"The agent in {path} is not loaded: {cause}."
@@ -173,6 +174,7 @@ def _our_names(words: list[str]) -> tuple[str, ...]:
 
 
 def definition_of(name: str, raw: Any, instructions: str) -> AgentDefinition:
+    """Returns the sub-agent that fields in our own format define. Raises ValueError."""
     if not _NAME.fullmatch(name):
         raise ValueError(
             "its file name may hold only letters, digits, _ and -, with no digit first"

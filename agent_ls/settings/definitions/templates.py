@@ -142,8 +142,7 @@ def _parts(path: Path, text: str) -> tuple[Json, str]:
     if path.suffix.lower() == ".toml":
         fields = tomllib.loads(text)
         prompt = fields.get("prompt")
-        return {"description": fields.get("description")}, (
-            prompt.strip() if isinstance(prompt, str) else ""
-        )
+        body = prompt.strip() if isinstance(prompt, str) else ""
+        return {"description": fields.get("description")}, body
     head, body = front_matter.split(text)
     return front_matter.parse_leniently(head) if head else {}, body

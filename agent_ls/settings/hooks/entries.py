@@ -87,12 +87,12 @@ class HookReader:
         assert meant
         own_env = tuple(file.variables.items())
         return Hook(
-            "",
-            "",
-            meant,
-            known[meant],
-            file.path,
-            file.scope,
+            id="",
+            name="",
+            event=meant,
+            dialect=known[meant],
+            source=file.path,
+            scope=file.scope,
             own_env=own_env,
             key_path=key_path,
             problem=problem,

@@ -67,7 +67,7 @@ def traits_of(hook: Hook, file: str) -> HookTraits:
 def loose_traits_of(hook: Hook) -> HookTraits:
     """Returns traits by which a hook with no name is also known by its script.
 
-    That suits its runs, where a mistake turns no guard off.
+    They are for following a hook's stored runs, where a wrong match turns no guard off.
     """
     return traits_of(hook, str(hook.source)).model_copy(update={"name": hook.display_name})
 

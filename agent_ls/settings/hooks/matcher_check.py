@@ -42,7 +42,7 @@ def check_source(matcher: str, key_path: KeyPath) -> Iterator[Finding]:
     """Yields a warning for each misspelled source in a SessionStart matcher."""
     for word in matcher.split("|") if re.fullmatch(r"[\w|]+", matcher) else ():
         if word not in _SOURCES and (meant := _correct_spelling(word, _SOURCES)):
-            message = f'no session starts by "{word}". Did you mean "{meant}"?'
+            message = f'SessionStart has no source "{word}". Did you mean "{meant}"?'
             yield Finding("warning", message, key_path, within=word, fix=change_to(meant))
 
 

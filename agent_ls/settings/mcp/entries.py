@@ -67,7 +67,7 @@ def read_servers(
         except ValueError as error:
             cause = explain(error) if isinstance(error, ValidationError) else error
             message = f"the MCP server {name} is not used: {cause}."
-            findings.append(Finding("warning", message, at, True))
+            findings.append(Finding("warning", message, at, is_on_key=True))
             continue
         if not entry.disabled:
             unapplied += _unsupported(raw, name, file.path)
@@ -84,7 +84,7 @@ def _entry(raw: Any, name: str, at: KeyPath, findings: list[Finding]) -> McpEntr
         if not bad.issubset(_LATER_KEYS):
             raise
         message = f"a setting of the MCP server {name} is ignored: {explain(error)}."
-        findings.append(Finding("warning", message, (*at, min(bad)), True))
+        findings.append(Finding("warning", message, (*at, min(bad)), is_on_key=True))
         entry = McpEntry.model_validate({k: v for k, v in raw.items() if k not in bad})
     if not (entry.command or entry.url or entry.disabled):
         raise ValueError('it has neither a "command" nor a "url"')

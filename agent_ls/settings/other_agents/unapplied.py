@@ -27,7 +27,7 @@ class UnappliedLine:
 
 
 def unapplied_in(loaded: LoadedSettings, settings: Settings) -> Iterator[Unapplied]:
-    """Yields what the settings, plugins, commands, skills and sub-agents hold in vain."""
+    """Yields what is not applied of the settings, plugins, commands, skills and sub-agents."""
     yield from loaded.unapplied
     yield from (each for layer in loaded.layers for each in layer.unapplied)
     if (wanted := default_mode(loaded.layers)) and wanted[0] != settings.mode:

@@ -61,9 +61,8 @@ def merge_sandbox(
     is_demanded = any(layer.values.sandbox.enabled for layer in every if layer not in trusted)
     is_locked = is_required and not own.allow_unsandboxed_commands
     # Running commands unasked is the mode `sandbox` in all but name.
-    may_spare_questions = own.auto_allow_bash_if_sandboxed or ModeLimits.of(layers).is_listed(
-        "sandbox"
-    )
+    is_mode_allowed = ModeLimits.of(layers).is_listed("sandbox")
+    may_spare_questions = own.auto_allow_bash_if_sandboxed or is_mode_allowed
     return SandboxSettings(
         is_enabled=is_enabled or is_demanded,
         # Being confined by an untrusted file must not let commands run unasked.

@@ -39,7 +39,7 @@ class TelemetrySettings:
 
 
 def merge_telemetry(layers: Sequence[Layer]) -> TelemetrySettings | None:
-    """Returns None if nothing is to be sent."""
+    """Returns where traces go, or None if nothing is to be sent."""
     owner = _owner(layers)
     if not (owner and (endpoint := owner.values.telemetry.otlp_endpoint)):
         return None

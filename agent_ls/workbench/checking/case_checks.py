@@ -134,7 +134,7 @@ def _unknown_key(key_path: KeyPath, known: Collection[str]) -> Finding:
     if len(key_path) == 3 and key in Expect.key_names():
         meant, cure = None, 'Put it inside "expect".'
     return Finding(
-        "error", f'There is no key "{key}". {cure}', key_path, True, fix=change_to(meant)
+        "error", f'There is no key "{key}". {cure}', key_path, is_on_key=True, fix=change_to(meant)
     )
 
 
@@ -215,7 +215,7 @@ class _CaseChecker:
         for key in _given(self.raw, Case.key_names(), case_fields.case_keys(kind)):
             if key in _IN_TRANSCRIPT:
                 message = f'{event} has no "{key}", so this only goes into the transcript.'
-                yield Finding("hint", message, (*self.at, key), True)
+                yield Finding("hint", message, (*self.at, key), is_on_key=True)
             else:
                 yield _to_remove(f'{event} ignores "{key}".', (*self.at, key))
         expect = section(self.raw, "expect")
@@ -260,7 +260,7 @@ class _CaseChecker:
             is_fatal = "expect" in at or self._problem_with(tool, given)
             message = f'{tool} has no argument "{key}". {cure}'
             severity = "error" if is_fatal else "warning"
-            yield Finding(severity, message, (*at, key), True, fix=change_to(meant))
+            yield Finding(severity, message, (*at, key), is_on_key=True, fix=change_to(meant))
 
     def _problem_with(self, tool: str, given: Json) -> str | None:
         try:
@@ -276,8 +276,7 @@ class _CaseChecker:
         paths = self.document.paths
         try:
             case = Case.model_validate(self.raw)
-            is_of_subagent = case.event.startswith("Subagent")
-            context = sample_context(paths.home, paths.root, "", has_subagent=is_of_subagent)
+            context = sample_context(paths.home, paths.root, "", case.event)
             event = event_of(case, ALL_EVENTS[case.event], context)
         except (ValidationError, ToolError):
             return
@@ -300,4 +299,6 @@ def _given(holder: Json, every: list[str], used: list[str]) -> Iterator[str]:
 
 
 def _to_remove(message: str, at: KeyPath) -> Finding:
-    return Finding("warning", message, at, True, fix=Fix(f'Remove "{at[-1]}"', removes_key=True))
+    return Finding(
+        "warning", message, at, is_on_key=True, fix=Fix(f'Remove "{at[-1]}"', removes_key=True)
+    )

@@ -99,5 +99,5 @@ class CaseHelp:
 
 
 def _described(model: type[Section], only: list[str] | None = None) -> dict[str, str]:
-    fields = zip(model.key_names(), model.model_fields.values(), strict=True)
+    fields = model.fields_by_key().items()
     return {key: field.description or "" for key, field in fields if not only or key in only}

@@ -78,7 +78,7 @@ class HookFile:
         for hook in hooks_on([layer], self.every_layer):
             if hook.kind.event_type is Unsupported:
                 yield Finding(
-                    "hint", f"agent-ls never fires {hook.event}.", hook.key_path[:2], True
+                    "hint", f"agent-ls never fires {hook.event}.", hook.key_path[:2], is_on_key=True
                 )
             elif not hook.problem:
                 yield from check_runnable(
@@ -139,12 +139,9 @@ def open_hook_file(path: Path, text: str, paths: Paths) -> HookFile | None:
         if file := _read_hook_file(path, sources.layers, root_paths, watch):
             return file
     folder, watch = path.parent.parent, Watch(unsaved={path: text})
-
-    return (
-        _read_hook_file(path, Sources(paths, watch).plugin_in(folder, "project"), paths, watch)
-        if _is_plugin(folder)
-        else None
-    )
+    if not _is_plugin(folder):
+        return None
+    return _read_hook_file(path, Sources(paths, watch).plugin_in(folder, "project"), paths, watch)
 
 
 def _is_plugin(folder: Path) -> bool:

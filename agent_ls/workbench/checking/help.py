@@ -1,10 +1,13 @@
 """Completion, hover and go to definition in a hook file."""
 
 import json
+import string
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from pydantic.fields import FieldInfo
 
 from agent_ls.dialects.registry import events_of
 from agent_ls.hooks import events
@@ -12,7 +15,7 @@ from agent_ls.hooks.hook import Dialect, Hook
 from agent_ls.settings.findings import KeyPath
 from agent_ls.settings.hooks.scripts import scripts_of
 from agent_ls.settings.schema.base import Section
-from agent_ls.settings.schema.file import Limits, Permissions, SettingsFile
+from agent_ls.settings.schema.file import SettingsFile
 from agent_ls.settings.schema.hooks import HookEntry, HookGroup
 from agent_ls.settings.schema.mcp import McpEntry
 from agent_ls.settings.schema.providers import Provider
@@ -24,7 +27,7 @@ from agent_ls.workbench.checking.completion import Suggestion, choices_of, compl
 from agent_ls.workbench.checking.outline import Node, Span
 from agent_ls.workbench.samples import event_of, sample_context, sample_for
 
-_WORD_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+_WORD_CHARS = f"{string.ascii_letters}{string.digits}_"
 
 
 @dataclass(frozen=True)
@@ -72,11 +75,8 @@ class HookFileHelp:
         return events_of(importer.dialect if importer else None)
 
     def _dialect_at(self, key_path: KeyPath) -> Dialect | None:
-        return (
-            self._events.get(str(key_path[1]))
-            if key_path[:1] == ("hooks",) and key_path[1:]
-            else None
-        )
+        is_in_an_event = key_path[:1] == ("hooks",) and key_path[1:]
+        return self._events.get(str(key_path[1])) if is_in_an_event else None
 
     def _model_at(self, parent: KeyPath) -> type[Section] | None:
         """Returns the settings model of the object at this key path, if we know one."""
@@ -90,22 +90,11 @@ class HookFileHelp:
                 return McpEntry
             case ("providers", _):
                 return Provider
-        if layer.importer or layer.is_mcp_file:
-            return None
-        top_models = {
-            (): SettingsFile,
-            ("limits",): Limits,
-            ("permissions",): Permissions,
-        }
-        return top_models.get(parent)
+        return None if layer.importer or layer.is_mcp_file else SettingsFile.section_at(parent)
 
-    def _field_at(self, key_path: KeyPath) -> Any:
-        """Returns the pydantic field at this key path, or None."""
+    def _field_at(self, key_path: KeyPath) -> FieldInfo | None:
         model = self._model_at(key_path[:-1]) if key_path else None
-        if not model:
-            return None
-        fields = dict(zip(model.key_names(), model.model_fields.values(), strict=True))
-        return fields.get(str(key_path[-1]))
+        return model.fields_by_key().get(str(key_path[-1])) if model else None
 
     def _keys(self, parent: KeyPath) -> list[str]:
         """Returns the keys that the object at this key path may have."""
@@ -117,23 +106,15 @@ class HookFileHelp:
             ]
         model, importer = self._model_at(parent), self.file.layers[0].importer
         allowed_keys = importer.entry_keys if importer and model is HookEntry else None
-        return (
-            [key for key in model.key_names() if allowed_keys is None or key in allowed_keys]
-            if model
-            else []
-        )
+        keys = model.key_names() if model else []
+        return [key for key in keys if allowed_keys is None or key in allowed_keys]
 
     def _values(self, node: Node, offset: int) -> Iterator[Suggestion]:
         """Yields the node's possible values: tool names for a matcher, or a field's choices."""
-        dialect, event = (
-            self._dialect_at(node.key_path),
-            str(node.key_path[1]) if node.key_path[1:] else "",
-        )
-        if (
-            node.key_path[-1:] == ("matcher",)
-            and dialect
-            and dialect.events[event].matcher_target == "tool"
-        ):
+        dialect = self._dialect_at(node.key_path)
+        event = str(node.key_path[1]) if dialect else ""
+        is_matcher = node.key_path[-1:] == ("matcher",)
+        if is_matcher and dialect and dialect.events[event].matcher_target == "tool":
             quote = "" if node.value else '"'
             for name in (name for name, ours in dialect.tools.items() if ours):
                 documentation = self._describe_tool(name, dialect, event)
@@ -141,34 +122,22 @@ class HookFileHelp:
                     name, "value", documentation, self._word_at(offset), f"{quote}{name}{quote}"
                 )
         elif field := self._field_at(node.key_path):
-            for value in choices_of(field.annotation):
-                written = json.dumps(value)
-                yield Suggestion(
-                    written,
-                    "value",
-                    field.description or "",
-                    node.value or (offset, offset),
-                    written,
-                )
+            span = node.value or (offset, offset)
+            for written in map(json.dumps, choices_of(field.annotation)):
+                yield Suggestion(written, "value", field.description or "", span, written)
 
     def _word_at(self, offset: int) -> Span:
         text = self.file.outline.text
-        return len(text[:offset].rstrip(_WORD_CHARS)), len(text) - len(
-            text[offset:].lstrip(_WORD_CHARS)
-        )
+        start = len(text[:offset].rstrip(_WORD_CHARS))
+        return start, len(text) - len(text[offset:].lstrip(_WORD_CHARS))
 
     def _describe(self, key_path: KeyPath) -> str:
         """Returns Markdown about the event or key at this key path, or "" if there is none."""
         if len(key_path) == 2 and (dialect := self._dialect_at(key_path)):
             return self._describe_event(str(key_path[1]), dialect)
         importer, field = self.file.layers[0].importer, self._field_at(key_path)
-        if (
-            field
-            and key_path[0] == "hooks"
-            and key_path[-1] == "timeout"
-            and importer
-            and importer.timeout_key_in_ms
-        ):
+        is_timeout = field and (key_path[0], key_path[-1]) == ("hooks", "timeout")
+        if is_timeout and importer and importer.timeout_key_in_ms:
             return "In milliseconds, in this file. It ends the hook's whole process tree."
         return (field.description or "") if field else ""
 
@@ -190,20 +159,14 @@ class HookFileHelp:
         )
         payload = self._sample_payload(event, dialect, name)
         shown = {key: value for key, value in payload.items() if key in ("tool_name", "tool_input")}
-        sample_fits_tool = dialect.tools.get(shown.get("tool_name", "")) == ours or name in (
-            "Write",
-            "Edit",
-        )
+        sampled = dialect.tools.get(shown.get("tool_name", ""))
+        sample_fits_tool = sampled == ours or name in ("Write", "Edit")
         example = f"\n\n{fenced(json.dumps(shown, indent=2), 'json')}" if sample_fits_tool else ""
         return f"**{name}**.{description}{example}"
 
     def _sample_payload(self, event: str, dialect: Dialect, matcher: str) -> dict[str, Any]:
         """Returns a sample of what a hook with this matcher gets on stdin."""
-        root = self.file.paths.root
-        context = sample_context(
-            Path("…"), root, "model", has_subagent=event.startswith("Subagent")
-        )
+        context = sample_context(Path("…"), self.file.paths.root, "model", event)
         hook = Hook("", "", event, dialect, self.file.path, "user", matcher=matcher)
-        return dialect.input(
-            hook, event_of(sample_for(hook, context), dialect, context), context
-        ).payload
+        sample = event_of(sample_for(hook, context), dialect, context)
+        return dialect.input(hook, sample, context).payload

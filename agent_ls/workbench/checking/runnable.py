@@ -38,16 +38,8 @@ _BUILTINS = {
 }
 # A line that tests for a program first, or changes what names mean, cannot be checked statically.
 _UNCHECKABLE_COMMANDS = {
-    "test",
-    "[",
-    "command",
-    "which",
-    "type",
-    "hash",
-    "cd",
-    "pushd",
-    "source",
-    ".",
+    *("test", "[", "command", "which", "type", "hash"),
+    *("cd", "pushd", "source", "."),
 }
 _UNCHECKABLE_SYNTAX = re.compile(r"(?:^|[\s;&|(])(?:\[\[?\s|PATH=)|\w\(\)\s*\{")
 # What is missing in these is to be installed, and not written.
@@ -225,7 +217,7 @@ class _Checker:
             r"#!\s*(?:\S*/env\s+(?:-\S+\s+|\w+=\S*\s+)*)?(\S+)", first.decode(errors="replace")
         ):
             message = (
-                f"{path.name} needs {interpreter[1]}, which is not installed. Mend its #! line."
+                f"{path.name} needs {interpreter[1]}, which is not installed. Fix its #! line."
             )
             if not self._is_installed(interpreter[1]):
                 yield self._error(message, written)

@@ -229,6 +229,8 @@ def test_completion_knows_the_files_dialect(project):
     assert ("onFailure" in options, "command" in options) == (True, False)
     assert "async" not in labels(GEMINI, '{"hooks": {"AfterAgent": [{"hooks": [{^}]}]}}')
     assert [*labels(OURS, '{"mode": ^}')] == ['"plan"', '"ask"', '"edit"', '"sandbox"', '"auto"']
+    assert "allowedDomains" in labels(OURS, '{"sandbox": {"network": {^}}}')
+    assert [*labels(OURS, '{"secrets": {"mask": ^}}')] == ["true", "false"]
     assert "apply_patch" in labels(".codex/config.toml", '[[hooks.PreToolUse]]\nmatcher = "^"')
     assert labels("package.json", "{^}") == {}
 
