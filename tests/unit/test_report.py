@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agent_ls.frontends.cli.report.flags import start_of_period
+from agent_ls.frontends.cli.arguments import start_of_period
 from agent_ls.frontends.cli.report.tables import as_text
 from agent_ls.hooks.wording import shown_deciders
 from agent_ls.project.question_advice import QuestionAdvisor

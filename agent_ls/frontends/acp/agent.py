@@ -1,5 +1,6 @@
 """`agent-ls acp`: connects ACP's methods to the sessions."""
 
+import argparse
 import asyncio
 import contextlib
 import os
@@ -287,6 +288,6 @@ async def _serve() -> None:
     os._exit(0)
 
 
-def serve() -> None:
+def serve(_: argparse.Namespace) -> None:
     """Serves ACP on stdio until the client leaves or a signal arrives."""
     asyncio.run(_serve())

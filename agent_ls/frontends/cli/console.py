@@ -1,10 +1,12 @@
 """Writes to the terminal, so that text from a model, tool or hook cannot control it."""
 
+import contextlib
 import functools
 import os
 import re
 import signal
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, TextIO
 
 from agent_ls.util.system import discard_typed_input
@@ -35,6 +37,11 @@ def write(stream: TextIO, text: str) -> None:
 def discard(stream: TextIO) -> None:
     """Sends what the stream still holds, and all that follows, nowhere."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def print_line(text: str) -> None:
+    """Prints a line on stdout."""
+    write(sys.stdout, printable(text) + "\n")
 
 
 def tell(text: str, style: str = "") -> None:
@@ -78,10 +85,16 @@ def ask(question: str) -> str:
     # Keys that were pressed before the question appeared are no answer to it.
     discard_typed_input()
     write(sys.stderr, question)
-    # An event loop's handler would hold Ctrl+C back until Enter is pressed.
+    with interruptible():
+        return sys.stdin.readline().strip().lower()
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """Lets Ctrl+C end a blocking read. An event loop's handler would wait for Enter."""
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        return sys.stdin.readline().strip().lower()
+        yield
     finally:
         signal.signal(signal.SIGINT, handler)
 

@@ -1,8 +1,8 @@
 """`agent-ls doctor`: prints the checks of the current folder's setup."""
 
+import argparse
 import asyncio
 import os
-import sys
 import textwrap
 from pathlib import Path
 
@@ -12,9 +12,10 @@ from agent_ls.project.doctor.checks import examine
 from agent_ls.project.project import Project
 
 
-def doctor(*, is_live: bool, model: str | None) -> int:
+def doctor(options: argparse.Namespace) -> int:
     """Prints each check as it finishes, and returns the exit code: 1 if any is an error."""
-    return asyncio.run(_print_checks(Project(Path.cwd(), os.environ, NoEditor()), is_live, model))
+    project = Project(Path.cwd(), os.environ, NoEditor())
+    return asyncio.run(_print_checks(project, options.live, options.model))
 
 
 async def _print_checks(project: Project, is_live: bool, model: str | None) -> int:
@@ -25,7 +26,7 @@ async def _print_checks(project: Project, is_live: bool, model: str | None) -> i
             # A topic can have several words, so the Neovim plugin finds its end by two spaces.
             label = f"{check.status:<9}{check.topic:<12}  "
             message = textwrap.indent(check.message, " " * len(label)).lstrip()
-            console.write(sys.stdout, console.printable(f"{label}{message}\n"))
+            console.print_line(label + message)
     finally:
         await project.end_processes()
     return int(has_errors)

@@ -1,12 +1,11 @@
 """`agent-ls mcp login` and `logout`."""
 
+import argparse
 import asyncio
 import contextlib
 import getpass
 import os
-import signal
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from agent_ls.editor import BrowserOnly, NoEditor
@@ -18,13 +17,13 @@ from agent_ls.tools.mcp.logins import LoginError
 from agent_ls.util.system import discard_typed_input
 
 
-def mcp(action: str, name: str) -> int:
+def mcp(options: argparse.Namespace) -> int:
     """Logs in to or out of a server, and returns the exit code."""
     if os.environ.get("AGENT_LS"):
         console.tell("Only the user can log in or out, not a command or hook that agent-ls runs.")
         return 3
     try:
-        console.write(sys.stdout, console.printable(asyncio.run(_run(action, name))) + "\n")
+        console.print_line(asyncio.run(_run(options.action, options.name)))
     except LoginError as error:
         console.tell(f"agent-ls: {error}", "red")
         return 1
@@ -48,21 +47,11 @@ class _TerminalPrompts(BrowserOnly):
 
     async def ask_input(self, params: InputParams) -> str | None:
         # Nothing else is running yet, and a thread would leave the echo off after Ctrl+C.
-        with contextlib.suppress(EOFError, UnicodeDecodeError), _interruptible():
+        with contextlib.suppress(EOFError, UnicodeDecodeError), console.interruptible():
             if params.options:
                 return _choose(params, params.options)
             return _read_line(params) or params.default or ""
         return None
-
-
-@contextlib.contextmanager
-def _interruptible() -> Iterator[None]:
-    """Lets Ctrl+C end a blocking read, which under asyncio's handler it would not."""
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
 
 
 def _choose(params: InputParams, options: list[InputOption]) -> str:

@@ -1,5 +1,6 @@
 """`agent-ls sessions`: lists the current folder's stored chats."""
 
+import argparse
 import asyncio
 import json
 import os
@@ -15,10 +16,10 @@ from agent_ls.store.archive import SHORT_ID_CHARS
 from agent_ls.util.text import one_line
 
 
-def sessions(*, as_json: bool) -> int:
+def sessions(options: argparse.Namespace) -> int:
     """Prints the chats, the last used first, and returns the exit code."""
     stored = asyncio.run(_all_stored(Project(Path.cwd(), os.environ, NoEditor())))
-    if as_json:
+    if options.json:
         console.write(sys.stdout, json.dumps({"sessions": [s.to_wire() for s in stored]}) + "\n")
     elif stored:
         rows = (f"{short_id(each.session_id)}  {time_and_title(each)}\n" for each in stored)

@@ -1,8 +1,8 @@
 """`agent-ls trust`: review what the current folder would run."""
 
+import argparse
 import asyncio
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,18 +19,18 @@ from agent_ls.util.text import counted
 _MAX_WARNINGS = 5
 
 
-def trust(*, yes: bool, revoke: bool, details: bool, with_repository: bool) -> int:
+def trust(options: argparse.Namespace) -> int:
     """Shows what needs trust and records the decision, or revokes it. Returns the exit code."""
     project = Project(Path.cwd(), os.environ, NoEditor())
-    paths = project.paths
-    if revoke:
+    paths, details = project.paths, options.details
+    if options.revoke:
         project.trust.revoke()
-        _print(f"Forgot all decisions on {paths.root}. Its next prompt will ask again.")
+        console.print_line(f"Forgot all decisions on {paths.root}. Its next prompt will ask again.")
         return 0
-    if (yes or with_repository) and os.environ.get("AGENT_LS"):
+    if (options.yes or options.repository) and os.environ.get("AGENT_LS"):
         console.tell("Only the user can give trust, not a command or hook that agent-ls runs.")
         return 3
-    if with_repository:
+    if options.repository:
         if paths.repository_top == paths.root:
             console.tell(f"{paths.root} is not a subfolder of a Git repository.", "red")
             return 2
@@ -43,22 +43,24 @@ def trust(*, yes: bool, revoke: bool, details: bool, with_repository: bool) -> i
         return 2
     _warn(loaded.settings(is_trusted=True).warnings, details=details)
     if not loaded.snapshot:
-        _print(f"Nothing in {paths.root} needs trust.")
+        console.print_line(f"Nothing in {paths.root} needs trust.")
         return 0
 
     since = questions.trusted_before(loaded, earlier)
-    _print(summary(loaded, since))
+    console.print_line(summary(loaded, since))
     diff = questions.details(loaded, since)
     length = counted(diff.count("\n"), "line")
-    _print(f"\n{diff}" if details else f"To see the details ({length}): agent-ls trust --details")
+    console.print_line(
+        f"\n{diff}" if details else f"To see the details ({length}): agent-ls trust --details"
+    )
     if earlier and earlier.is_trusted and earlier.covers(loaded):
-        _print(f"\n{paths.root} is trusted. To undo that: agent-ls trust --revoke")
+        console.print_line(f"\n{paths.root} is trusted. To undo that: agent-ls trust --revoke")
         return 0
-    if not (yes or _ask_to_trust(diff)):
+    if not (options.yes or _ask_to_trust(diff)):
         console.tell("Nothing was recorded. To trust without being asked: agent-ls trust --yes")
         return 0 if _is_enough_for_a_run(loaded, earlier) else 3
     project.trust.save_review(Review.of(loaded, is_trusted=True))
-    _print(f"Trusted {paths.root}, until any of this changes.")
+    console.print_line(f"Trusted {paths.root}, until any of this changes.")
     return 0
 
 
@@ -89,7 +91,3 @@ def _ask_to_trust(diff: str) -> bool:
             return typed in ("y", "yes")
         console.tell_diff(diff)
     return False
-
-
-def _print(text: str) -> None:
-    console.write(sys.stdout, console.printable(text) + "\n")

@@ -1,5 +1,6 @@
 """`agent-ls undo`, and the same in a chat: takes the last turn back, or brings it back again."""
 
+import argparse
 import asyncio
 import os
 from collections.abc import Callable, Sequence
@@ -19,10 +20,10 @@ from agent_ls.workspace.changes.contents import name_of
 Tell = Callable[[str, str], None]
 
 
-def undo(session: str | None, *, is_redo: bool) -> int:
-    """Undoes or redoes a turn of that chat, or of the last one, and returns the exit code."""
+def undo(options: argparse.Namespace) -> int:
+    """Undoes or redoes a turn of the named chat, or of the last one, and returns the exit code."""
     try:
-        return 0 if asyncio.run(_undo(session, is_redo)) else 1
+        return 0 if asyncio.run(_undo(options.session, options.redo)) else 1
     except SessionError as error:
         return console.refuse(error)
 

@@ -1,5 +1,6 @@
 """`agent-ls serve`: connects the protocol's methods to the sessions."""
 
+import argparse
 import asyncio
 import logging
 import os
@@ -255,7 +256,7 @@ async def _serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
     os._exit(0)
 
 
-def serve() -> None:
+def serve(_: argparse.Namespace) -> None:
     """Serves LSP on stdio until the client leaves or a signal arrives."""
     # pygls logs a traceback for every request that it refuses.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
