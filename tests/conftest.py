@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.fake_gemini import FakeGemini
+from tests.support.fork import CAN_FORK
 from tests.support.site import serve_site
 
 pytest.register_assert_rewrite("tests.support.project", "tests.support.client")
@@ -34,9 +35,11 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, request):
     with FakeGemini() as model:
         project = Project(tmp_path.resolve(), model)
+        # The quick tests cover each main path, so they also show that it loads what it needs.
+        project.forks = CAN_FORK and not request.node.get_closest_marker("quick")
         yield project
         stderr = project.close()
     assert model.refusals == [], "the provider refused a request"

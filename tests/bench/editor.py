@@ -1,6 +1,5 @@
 """What a user of an editor waits for."""
 
-import multiprocessing
 import subprocess
 import sys
 import threading
@@ -17,8 +16,6 @@ _TRIES = 15
 
 
 def in_editor():
-    # The tests' servers start with their libraries loaded. These must load their own.
-    multiprocessing.set_forkserver_preload([])
     yield ["", "Median"]
     with scratch_project() as project:
         yield [

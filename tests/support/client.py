@@ -3,44 +3,14 @@
 import contextlib
 import itertools
 import json
-import multiprocessing
 import os
 import subprocess
-import sys
 import threading
-
-from tests.support.launch import AGENT_LS, launch_forked
 
 TIMEOUT_SECONDS = int(os.environ.get("TEST_TIMEOUT_SECONDS", 60))
 SPEAKS_OURS = {"experimental": {"agentLs": {"version": 1}}}
 # As an answer: leave the question open.
 WAIT = object()
-
-_SERVE = ["serve", "--stdio"]
-# Windows cannot fork, and macOS's system libraries may crash after a fork.
-_CAN_FORK = sys.platform == "linux" and "TEST_NO_FORK" not in os.environ
-
-
-def _fork_server(cwd, env, stderr_path):
-    forks = multiprocessing.get_context("forkserver")
-    # Importing these takes a second, which each test would otherwise pay.
-    forks.set_forkserver_preload(
-        ["google.genai", "pygls.lsp.server", "httpx2", "psutil", "pytest", "mcp"]
-    )
-    (their_stdin, stdin), (stdout, their_stdout) = forks.Pipe(False), forks.Pipe(False)
-    arguments = (_SERVE, cwd, env, their_stdin, their_stdout, stderr_path)
-    process = forks.Process(target=launch_forked, args=arguments)
-    process.start()
-    with stdin, stdout, their_stdin, their_stdout:
-        ours = os.fdopen(os.dup(stdin.fileno()), "wb"), os.fdopen(os.dup(stdout.fileno()), "rb")
-    return process, *ours
-
-
-def _start_server(cwd, env, stderr_path):
-    with open(stderr_path, "ab") as stderr:
-        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
-        process = subprocess.Popen([*AGENT_LS, *_SERVE], cwd=cwd, env=env, **streams)
-    return process, process.stdin, process.stdout
 
 
 def frame(message):
@@ -60,9 +30,8 @@ class RpcError(Exception):
 
 
 class Client:
-    def __init__(self, cwd, env, stderr_path):
-        start = _fork_server if _CAN_FORK else _start_server
-        self.process, self.stdin, self._stdout = start(cwd, env, stderr_path)
+    def __init__(self, process):
+        self.process, self.stdin, self._stdout = process, process.stdin, process.stdout
         self.received = []
         # For the next questions, in order: an option's id, a whole result, a function or WAIT.
         self.answers = []
@@ -120,9 +89,6 @@ class Client:
         return self.wait_for(test)["params"]
 
     def exit_code(self):
-        if _CAN_FORK:
-            self.process.join(TIMEOUT_SECONDS)
-            return self.process.exitcode
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(TIMEOUT_SECONDS)
         return self.process.returncode

@@ -44,19 +44,5 @@ def _wait_before_opening(path, event, arguments):
             time.sleep(0.01)
 
 
-def launch_forked(arguments, cwd, env, stdin, stdout, stderr_path):
-    """The same, in a fork of a process that has loaded the slow libraries, and none of our code."""
-    with open(stderr_path, "ab") as stderr:
-        for number, stream in enumerate((stdin, stdout, stderr)):
-            os.dup2(stream.fileno(), number)
-            stream.close()
-    sys.stdout, sys.stderr = (os.fdopen(number, "w", 1, closefd=False) for number in (1, 2))
-    os.chdir(cwd)
-    os.environ.clear()
-    os.environ.update(env)
-    sys.argv = ["agent-ls", *arguments]
-    launch()
-
-
 if __name__ == "__main__":
     launch()

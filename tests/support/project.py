@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.client import SPEAKS_OURS, TIMEOUT_SECONDS, Client
+from tests.support.fork import Fork
 from tests.support.launch import AGENT_LS
 from tests.support.systems import home_variables, skip_on_windows
 
@@ -126,6 +127,8 @@ class Project:
         }
         # The words before `agent-ls` in `cli`, such as those that change the user.
         self.launcher = []
+        # Whether servers and `cli` start as forks with all loaded, and not as new processes.
+        self.forks = False
         self.session_id = None
         self._clients = []
         self._stderr = scratch / "stderr.log"
@@ -195,7 +198,8 @@ class Project:
         )
 
     def start_server(self, capabilities=SPEAKS_OURS):
-        self._clients.append(Client(self.root, self.env, self._stderr))
+        with self._stderr.open("ab") as stderr:
+            self._clients.append(Client(self._start(["serve", "--stdio"], stderr)))
         return (
             self.client if capabilities is None else self.client.initialize(self.root, capabilities)
         )
@@ -246,15 +250,12 @@ class Project:
         return self.client.request("agent/cancel", {"sessionId": self.session_id, **params})
 
     def cli(self, *arguments, stdin=b""):
-        done = subprocess.run(
-            [*self.launcher, *AGENT_LS, *arguments],
-            cwd=self.root,
-            env=self.env,
-            input=stdin,
-            capture_output=True,
-            timeout=TIMEOUT_SECONDS,
-        )
-        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        process = self._start(arguments, subprocess.PIPE, self.launcher)
+        try:
+            outputs = [each.decode() for each in process.communicate(stdin, TIMEOUT_SECONDS)]
+        finally:
+            process.kill()
+        done = subprocess.CompletedProcess(arguments, process.returncode, *outputs)
         assert "Traceback" not in done.stderr, done.stderr
         return done
 
@@ -275,6 +276,13 @@ class Project:
         for client in self._clients:
             client.close()
         return self._stderr.read_text("utf-8", "replace")
+
+    def _start(self, arguments, stderr, launcher=()):
+        options = {"cwd": self.root, "env": self.env, "stderr": stderr}
+        if self.forks and not launcher:
+            return Fork(list(map(os.fspath, arguments)), **options)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        return subprocess.Popen([*launcher, *AGENT_LS, *arguments], **pipes, **options)
 
     def _settings(self, scope):
         return json.loads(self.files[scope].read_text()) if self.files[scope].exists() else {}
