@@ -32,7 +32,8 @@ class Restorer:
 
     async def apply(self, steps: Sequence[Change], record: Callable[[Plan], None]) -> Plan:
         """Returns the plan as it was carried out. `record` is called before any file changes."""
-        return await uninterrupted(self._apply(await self.plan(steps), record))
+        async with self.workspace.write_lock:
+            return await uninterrupted(self._apply(await self.plan(steps), record))
 
     def report(self, plan: Plan) -> RestoreReport:
         root = self.workspace.root

@@ -1,5 +1,6 @@
 """The folders that the agent works in, and the editor's view of them."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,8 @@ class Workspace:
     view: View = field(default_factory=NoView)
     # The further folders of a multi-root workspace.
     other_folders: Sequence[Path] = ()
+    # Held from reading a file until it is replaced, so that no chat overwrites another's edit.
+    write_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @property
     def folders(self) -> list[Path]:

@@ -133,6 +133,20 @@ def test_an_edit_that_waited_for_its_answer_does_not_overwrite_the_other_chats(p
     assert (one.finish().statuses, project.read("app.py")) == (["error"], "a\nB\n")
 
 
+def test_of_edits_to_one_file_at_the_same_moment_none_overwrites_another(project, start):
+    project.write("app.py", "a\nb\nc\n")
+    hold_questions(project)
+    chats = [start(line, edit("app.py", line, line.upper()), say("Done.")) for line in "abc"]
+    for chat in chats:
+        chat.question()
+
+    for chat in chats:
+        chat.answer("allow")
+
+    (made,) = (chat.name for chat in chats if chat.finish().statuses == ["ok"])
+    assert project.read("app.py") == "a\nb\nc\n".replace(made, made.upper())
+
+
 def test_trust_for_one_chat_leaves_the_other_chats_question_open(project, start):
     project.add_hook("UserPromptSubmit", "echo hello", scope="project")
     hold_questions(project)

@@ -104,6 +104,10 @@ class FileWriter:
         return current
 
     async def _write(self, write: Write) -> None:
+        async with self.workspace.write_lock:
+            await self._write_if_unchanged(write)
+
+    async def _write_if_unchanged(self, write: Write) -> None:
         change, data, buffers = write.change, write.data, self.workspace.buffers
         path, current = change.path, await self._unchanged(change)
         try:
