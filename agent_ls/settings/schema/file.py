@@ -64,18 +64,20 @@ class Limits(Section):
     context_tokens: int | None = Field(
         default=None,
         ge=1,
-        description="The window that results and compaction are sized to. The model's own "
-        "unless set.",
+        description="The context window, in tokens, that tool results and compaction are sized "
+        "to. The default is the model's own.",
     )
     steps: int = Field(
-        default=500, ge=1, description="Model calls in one turn, sub-agents included."
+        default=500,
+        ge=1,
+        description="The most model calls in one turn, including those of sub-agents.",
     )
     cost_usd: float | None = Field(
         default=None,
         gt=0,
         allow_inf_nan=False,
-        description="The most that one turn may cost, in US dollars. The call that passes it is "
-        "the last.",
+        description="The most that one turn may cost, in US dollars. The turn ends after the "
+        "model call that passes this limit.",
     )
     model_idle_seconds: float = Field(
         default=180,
@@ -98,9 +100,10 @@ class Permissions(Section):
 class CommandChanges(Section):
     policy: ChangePolicy | None = Field(
         default=None,
-        description="`ask`: an objection is a question, or a warning where nobody can answer. "
-        "`enforce`: the files are put back unless you keep them. `track`: only undo and review. "
-        "`off`: nothing.",
+        description="What happens when a rule or a guard objects to a file that a command "
+        "changed. `ask`, the default, asks you, or warns if nobody can answer. "
+        "`enforce` puts the file back unless you keep it. `track` only records "
+        "changes for undo and review. `off` records nothing.",
     )
     allow: list[str] = Field(
         default=[],
@@ -127,7 +130,8 @@ class SecretsSection(Section):
         default={}, description="More values to mask: names, each with a regular expression."
     )
     ignore: list[str] = Field(
-        default=[], description="Values that are no secrets. Ignored in a project's files."
+        default=[],
+        description="Values that are never masked. This is ignored in a project's files.",
     )
 
 
@@ -186,15 +190,17 @@ class SettingsFile(Section):
         description="`PROVIDER/NAME`, such as `gemini/gemini-4-hydrogen` or `ollama/qwen3`.",
     )
     effort: Effort | None = Field(
-        default=None, description="How hard the model thinks. The provider decides unless set."
+        default=None,
+        description="How hard the model thinks. If this is not set, the provider decides.",
     )
     providers: dict[Annotated[str, AfterValidator(_is_a_provider)], Provider] = Field(
         default={}, description="More providers, or changes to the built-in ones, by name."
     )
     mode: Mode | None = Field(
         default=None,
-        description="What runs without asking. `plan`: read only. `ask`: reads. `edit`: edits "
-        "too. `sandbox`: commands too, confined. `auto`: all.",
+        description="What runs without asking. `plan` only reads, and refuses the rest. `ask` "
+        "reads, and asks about the rest. `edit` also edits the project's files. "
+        "`sandbox` also runs commands, in the sandbox. `auto` runs everything.",
     )
     permissions: Permissions = Field(
         default_factory=Permissions, description="Rules, in Claude Code's syntax."
@@ -204,28 +210,35 @@ class SettingsFile(Section):
         description="How rules and guards hold for the files that commands change.",
     )
     sandbox: SandboxSection = Field(
-        default_factory=SandboxSection, description="The bounds of confined commands."
+        default_factory=SandboxSection,
+        description="What commands in the sandbox may read, write and reach.",
     )
     secrets: SecretsSection = Field(
-        default_factory=SecretsSection, description="What is kept from the model."
+        default_factory=SecretsSection,
+        description="Which values are masked before they reach a model.",
     )
     telemetry: TelemetrySection = Field(
         default_factory=TelemetrySection,
-        description="Where traces go. Not in force in a project's files.",
+        description="Where traces are sent. This is ignored in a project's files.",
     )
-    limits: Limits = Field(default_factory=Limits)
+    limits: Limits = Field(
+        default_factory=Limits, description="Limits on one turn, such as its steps and its cost."
+    )
     keep_sessions_days: int | None = Field(
         default=None,
         ge=1,
-        description="Deletes chats that were last used longer ago. Ignored in a project's files.",
+        description="Deletes chats that have not been used for this many days. This is ignored in "
+        "a project's files.",
     )
     pass_env: list[str] = Field(
-        default=[], description="Provider keys that hooks, commands and MCP servers may see."
+        default=[],
+        description="The names of the variables with provider keys that hooks, commands and MCP "
+        "servers may see.",
     )
     hook_sources: list[SourceName] | None = Field(
         default=None,
-        description="Whose hook files to load: `claude-code`, `gemini-cli`, `codex`, `code-rs`."
-        " All unless set.",
+        description="The other agents whose hooks and settings are loaded: `claude-code`, "
+        "`gemini-cli`, `codex` and `code-rs`. The default is all of them.",
     )
     disabled_hooks: list[str] = Field(
         default=[], description="The ids or names of hooks to turn off."
@@ -235,17 +248,20 @@ class SettingsFile(Section):
         description="Folders of Claude Code plugins or Gemini CLI extensions to load.",
     )
     allowed_modes: list[Mode] | None = Field(
-        default=None, description="The only modes that may be used. For the administrator's file."
+        default=None,
+        description="The only modes that may be used. This counts only in the administrator's "
+        "file.",
     )
     allowed_models: list[Annotated[str, checked_by(_is_a_model_pattern)]] | None = Field(
         default=None,
-        description="The only models that may be used, such as `anthropic/claude-*`. For the "
-        "administrator's file.",
+        description="The only models that may be used, such as `anthropic/claude-*`. This counts "
+        "only in the administrator's file.",
     )
     allowed_mcp_servers: list[_ServerEntry] | None = Field(
         default=None,
         description="The only MCP servers that may run: names from this file's `mcpServers`, or "
-        "objects with a `serverUrl` or a `serverCommand`. For the administrator's file.",
+        "objects with a `serverUrl` or a `serverCommand`. This counts only in the "
+        "administrator's file.",
     )
     # These two are read entry by entry, so that a bad one costs only itself.
     hooks: dict[str, Any] = Field(

@@ -14,7 +14,8 @@ class HookEntry(Section):
     )
     name: str | None = Field(
         default=None,
-        description="Shown in the chat. Else the base name of the command's first word.",
+        description="The name that the chat shows. The default comes from the hook's script or "
+        "command.",
     )
     description: str | None = Field(default=None, description="A note for people.")
     condition: str | None = Field(
@@ -36,7 +37,9 @@ class HookEntry(Section):
     is_async: bool = Field(
         default=False, alias="async", description="Runs in the background, and cannot block."
     )
-    status_message: str | None = Field(default=None, description="Shown while it runs.")
+    status_message: str | None = Field(
+        default=None, description="A message that is shown while the hook runs."
+    )
     tool_text: bool = Field(
         default=False,
         description="On `BeforeModel`: also show it tool results and instruction files.",
@@ -53,9 +56,14 @@ class HookEntry(Section):
         description="Runs in a shell, in the project's root, with the payload on stdin.",
     )
     args: list[str] | None = Field(
-        default=None, description="With these, `command` is a program that starts with no shell."
+        default=None,
+        description="The command's arguments. With these, `command` is a program that starts with "
+        "no shell.",
     )
-    cwd: str | None = Field(default=None, description="Relative to the project.")
+    cwd: str | None = Field(
+        default=None,
+        description="The folder that the command runs in, relative to the project's root.",
+    )
     env: dict[str, str] = Field(default={}, description="More variables for the command.")
 
     url: str | None = Field(
@@ -64,7 +72,8 @@ class HookEntry(Section):
         description="Gets the payload by POST. A 2xx body is the output.",
     )
     headers: dict[str, str] = Field(
-        default={}, description="They may use the variables in `allowedEnvVars`."
+        default={},
+        description="More headers for the request. They may use the variables in `allowedEnvVars`.",
     )
     allowed_env_vars: list[str] = Field(
         default=[], description="The only variables that a header may use."

@@ -38,23 +38,26 @@ class McpEntry(Section):
         pattern=r"\S",
         description="A program that speaks MCP on stdio. It starts with no shell.",
     )
-    args: list[str] = Field(default=[])
-    env: dict[str, str | int | bool | None] = Field(default={})
+    args: list[str] = Field(default=[], description="The program's arguments.")
+    env: dict[str, str | int | bool | None] = Field(
+        default={}, description="More variables for the program."
+    )
     env_file: str | None = Field(
         default=None, description="A `.env` file with more variables. Those in `env` win."
     )
-    cwd: str | None = None
+    cwd: str | None = Field(default=None, description="The folder that the program runs in.")
     url: str | None = Field(default=None, description="The address of a server on HTTP.")
-    headers: dict[str, str] = Field(default={})
-    oauth: McpOAuth | None = None
+    headers: dict[str, str] = Field(
+        default={}, description="More headers for each request to the `url`."
+    )
+    oauth: McpOAuth | None = Field(default=None, description="Options for signing in with OAuth.")
     timeout: float | None = Field(
-        default=None,
-        gt=0,
-        le=86_400_000,
-        description="Seconds for one call.",
+        default=None, gt=0, le=86_400_000, description="The most seconds that one call may take."
     )
     include_tools: list[str] | None = Field(
         default=None, description="The only tools to offer, by the server's own names."
     )
-    exclude_tools: list[str] = Field(default=[])
-    disabled: bool = False
+    exclude_tools: list[str] = Field(
+        default=[], description="Tools not to offer, by the server's own names."
+    )
+    disabled: bool = Field(default=False, description="Turns the server off.")

@@ -35,7 +35,9 @@ _Dollars = Annotated[float, Field(ge=0, le=1_000_000)]
 class ModelPrice(Section):
     input: _Dollars
     output: _Dollars
-    cached_input: _Dollars | None = Field(default=None, description="As `input` unless set.")
+    cached_input: _Dollars | None = Field(
+        default=None, description="The price of cached input. The default is that of `input`."
+    )
 
     def as_price(self) -> Price:
         cached = self.input if self.cached_input is None else self.cached_input
@@ -54,7 +56,9 @@ class Provider(Section):
         default=None, description="The name of the variable that holds the key."
     )
     api: Api | None = Field(
-        default=None, description="What the server speaks. `openai-chat` unless set or built in."
+        default=None,
+        description="The API that the server speaks. For a provider that is not built in, the "
+        "default is `openai-chat`.",
     )
     headers: dict[Annotated[str, AfterValidator(_is_a_header)], str] = Field(
         default={}, description="More headers. `${NAME}` stands for that variable's value."

@@ -42,19 +42,27 @@ class SandboxNetwork(Section):
 
 
 class SandboxSection(Section):
-    enabled: bool | None = Field(default=None, description="Confines commands in every mode.")
+    enabled: bool | None = Field(
+        default=None, description="Runs commands in the sandbox in every mode."
+    )
     auto_allow_bash_if_sandboxed: bool | None = Field(
-        default=None, description="Confined commands run without a question, unless this is false."
+        default=None,
+        description="Commands in the sandbox run without a question, unless this is false.",
     )
     allow_unsandboxed_commands: bool | None = Field(
         default=None,
-        description="The model may ask to run a command outside, unless this is false.",
+        description="The model may ask to run a command outside the sandbox, unless this is false.",
     )
     excluded_commands: list[Annotated[str, checked_by(command_rule)]] = Field(
         default=[], description="Commands that run outside the sandbox, such as `docker`."
     )
-    filesystem: SandboxFiles = Field(default_factory=SandboxFiles)
-    network: SandboxNetwork = Field(default_factory=SandboxNetwork)
+    filesystem: SandboxFiles = Field(
+        default_factory=SandboxFiles, description="What commands in the sandbox may read and write."
+    )
+    network: SandboxNetwork = Field(
+        default_factory=SandboxNetwork,
+        description="The hosts and ports that commands in the sandbox may reach.",
+    )
 
     @property
     def does_something(self) -> bool:
