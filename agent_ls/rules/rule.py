@@ -54,7 +54,7 @@ class Rule:
     with_negations: Gitignore | None = None
     # Its pattern has been extended to every depth, and `text` does not say so.
     is_widened: bool = False
-    # The file to name in a ruling, for a rule that was translated, and the reason given there.
+    # The file that a ruling names, for a deny rule or a translated one, and the reason given there.
     source: Path | None = None
     justification: str = ""
     # `--allow` or `--deny`, for a rule from the command line.

@@ -214,14 +214,16 @@ def _rules(raw: Json, holder: str, kind: str, layer: Layer) -> list[Rule]:
             continue
         key_path = (holder, kind, index)
         try:
-            rules.append(parse(text, any_tool=bool(layer.importer)))
+            rule = parse(text, any_tool=bool(layer.importer))
         except ValueError as error:
             layer.findings.append(_bad_rule(text, error, key_path, is_ours=not layer.importer))
             continue
+        # A refusal names the file, since the user may not know where the rule comes from.
+        rules.append(replace(rule, source=layer.file.path) if kind == "deny" else rule)
         if character := invisible_character(text):
             message = f"the rule {text} has an invisible {character}, so it may not match."
             layer.findings.append(Finding("warning", f"{message} Retype it.", key_path))
-        if holder == "commandChanges" and rules[-1].subject not in ("command", "mcp"):
+        if holder == "commandChanges" and rule.subject not in ("command", "mcp"):
             message = f'the rule {text} names no command. Write it as "Bash(make proto)".'
             layer.findings.append(Finding("warning", message, key_path))
     return [rule for rule in rules if rule.subject or isinstance(rule, ToolRule)]

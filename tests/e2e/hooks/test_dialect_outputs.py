@@ -115,7 +115,8 @@ def test_a_tail_call_is_judged_and_its_result_stands_in(project):
 
     project.turn(READ + call("glob", pattern="*"), say("Done."), mode="auto")
 
-    assert project.model.requests[1].results == ["instead", "The rule Bash(touch:*) denies this."]
+    refusal = f"The rule Bash(touch:*) in {project.files['user'].resolve()} denies this."
+    assert project.model.requests[1].results == ["instead", refusal]
 
 
 @pytest.mark.parametrize("path", [CLAUDE, CODEX])

@@ -30,6 +30,10 @@ def listed(project, which):
     return project.client.request("agent/_listOffers", which)
 
 
+def denies(project):
+    return f"in {project.files['user'].resolve()} denies this"
+
+
 def offers(project, which):
     return {offer["label"]: offer for offer in listed(project, which)["offers"]}
 
@@ -166,14 +170,14 @@ def test_it_says_what_would_still_win(project):
     def warning(which, label):
         return offers(project, which)[label].get("warning", "")
 
-    assert "Bash(touch:*) denies" in warning(denied, "Ask before Bash(touch a)")
+    assert f"Bash(touch:*) {denies(project)}" in warning(denied, "Ask before Bash(touch a)")
     assert "Bash(mkdir:*) asks" in warning(asked, "Allow Bash(mkdir a)")
     assert "no-copies objected" in warning(blocked, "Allow Bash(cp a b)")
     assert "rewrote" in warning(rewritten, "Deny Bash(mv a b)")
     assert not warning(asked, "Deny Bash(mkdir a)") + warning(plain, "Allow Bash(rmdir a)")
     result = take(project, denied, "Allow Bash(touch a)")
     assert result["isWarning"]
-    assert "Bash(touch:*) denies" in result["message"]
+    assert f"Bash(touch:*) {denies(project)}" in result["message"]
 
     managed = project.system_root / "claude-code/managed-settings.json"
     project.write(managed, json.dumps({"allowManagedPermissionRulesOnly": True}))
@@ -186,7 +190,8 @@ def test_a_rule_for_a_file_wins_over_one_for_an_mcp_tool(project):
 
     (which,) = made(project, call("mcp_docs_lookup", topic=".env"))
 
-    assert "Read(.env) denies" in offers(project, which)["Allow mcp__docs__lookup"]["warning"]
+    warning = offers(project, which)["Allow mcp__docs__lookup"]["warning"]
+    assert f"Read(.env) {denies(project)}" in warning
 
 
 def test_it_does_not_vouch_for_what_nobody_has_reviewed(project):
@@ -290,6 +295,6 @@ def test_every_offer_decides_the_call_that_it_was_made_for(project, seed):
                 shutil.rmtree(path_of_uri(result["uri"]).parent)
             else:
                 (rule,) = jsonc.read(project.files["user"])["permissions"][kind]
-                verb = "denies this" if kind == "deny" else "asks first"
+                verb = denies(project) if kind == "deny" else "asks first"
                 assert f"The rule {rule} {verb}" in said, (each, offer)
             project.files["user"].unlink()

@@ -71,7 +71,8 @@ def test_a_deny_of_every_tool_holds_and_leaves_the_instructions(project):
     turn = auto(project, read("AGENTS.md"), shell("touch a"), call("write_todos", todos=[]))
 
     assert turn.statuses == ["denied"] * 3
-    assert "The rule * denies this." in turn.outputs[0]
+    assert turn.outputs[0].startswith("The rule * in ")
+    assert turn.outputs[0].endswith("settings.json denies this.")
     assert "withheld" not in turn.notices
 
 
