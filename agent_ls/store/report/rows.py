@@ -1,4 +1,4 @@
-"""The rows of a report. `--json` prints their fields, and docs/guides/report.md explains them."""
+"""The rows of a report. `--json` prints their fields, as docs/reference/report.md explains."""
 
 from dataclasses import dataclass, field
 
