@@ -193,7 +193,7 @@ def test_with_content_every_attribute_is_documented_and_conventional(project, co
     assert f"mkdir {WORD}" in collector.named("question tool")[0]["agent_ls.question.command"]
     assert "Unspoken" not in collector.wire
     names = {name for span in collector.spans for name in attributes(span)}
-    page = (REPOSITORY / "docs/guides/telemetry.md").read_text()
+    page = (REPOSITORY / "docs/reference/telemetry.md").read_text()
     assert names <= set(re.findall(r"`([\w.]+)`", page))
     conventional = {v for v in vars(gen_ai_attributes).values() if isinstance(v, str)}
     assert {name for name in names if name.startswith("gen_ai.")} <= conventional
