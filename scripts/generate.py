@@ -15,13 +15,13 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
-from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.protocol.base import VERSION, WireModel
 
 # Before the models are defined. Reading their source would slow every start of the product.
 WireModel.model_config["use_attribute_docstrings"] = True
 
 # ruff: noqa: E402
+from agent_ls.dialects.registry import ALL_EVENTS
 from agent_ls.models.providers import BUILT_IN
 from agent_ls.protocol import hook_pages, hooks, language, mcp, methods, new_hooks, private
 from agent_ls.protocol.events import Event
@@ -42,25 +42,44 @@ INTRODUCTION = f"""\
 
 # Protocol
 
-`agent-ls serve` speaks LSP on stdio. A client that sends
-`capabilities.experimental.agentLs = {{"version": {VERSION}}}` gets the messages below, and the
-server answers under the same key with its `version` and `features`. Any other client gets
-[plain LSP](../guides/editors.md#plain-lsp).
+This page is for writing an editor client. `agent-ls serve` speaks LSP on stdio, and adds the
+methods and events below. To use them, send these capabilities in `initialize`:
 
-- `features` has an object for each of `prompt`, `cancel`, `approve`, `sessions`, `undo`, `steer`,
-  `models`, `commands` and `setMode`.
-- Both sides ignore fields and event types that they do not know. Each enum can grow, and its row
-  says how to read an unknown value. A field with no value is left out, never null.
-- Bad params, an unknown prompt block and an unknown `sessionId` get the JSON-RPC error -32602.
-- A buffer is unsaved from `didChange` until `didSave`, unless it equals the file. So is one whose
-  text in `didOpen` differs from the file in more than its encoding or line endings. An edit to it
-  comes as `workspace/applyEdit`, and the server then writes the file. A late report of the text
-  that an edit has just overwritten on disk does not count as unsaved.
-- The server asks for whole texts in `didChange`, and applies ranges too.
-- A message may hold at most 64 MB.
-- Methods named `agent/_NAME` are private and can change.
+```json
+{{ "capabilities": {{ "experimental": {{ "agentLs": {{ "version": {VERSION} }} }} }} }}
+```
 
-[protocol.schema.json](../protocol.schema.json) has the same as JSON Schema.
+The server answers under the same key, with its own `version` and its `features`. `features` has
+an object for each of `prompt`, `cancel`, `approve`, `sessions`, `undo`, `steer`, `models`,
+`commands` and `setMode`. A client that does not send the capability gets [plain LSP](plain-lsp.md).
+
+Then send [`agent/prompt`](#promptparams) to start a turn, and draw the [events](#events) that
+arrive until `turnEnded`. [protocol.schema.json](../protocol.schema.json) describes the same
+messages as JSON Schema.
+
+## Rules for all messages
+
+- Both sides ignore fields and event types that they do not know.
+- Any enum can gain values. The enum's row below says how to read a value that you do not know.
+- A field with no value is left out. It is never null.
+- Bad params, an unknown type of prompt block and an unknown `sessionId` get the JSON-RPC error
+  -32602.
+- A message may be at most 64 MB.
+- Methods named `agent/_NAME` are private, and can change in any release.
+
+## Unsaved buffers
+
+The server asks for the whole text in each `didChange`, but also accepts ranges. It treats a buffer
+as unsaved in two cases:
+
+- From a `didChange` until the next `didSave`, unless the buffer's text equals the file.
+- If the text in `didOpen` differs from the file in more than its encoding or line endings.
+
+There is one exception. If the agent has just overwritten a file, and the editor then reports the
+file's old text, the buffer does not count as unsaved.
+
+When the agent edits an unsaved buffer, the server sends the edit as `workspace/applyEdit`, and then
+writes the file.
 """
 
 Schema = dict[str, Any]
