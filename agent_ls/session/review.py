@@ -20,6 +20,7 @@ from agent_ls.util.system import is_same_file
 from agent_ls.util.text import counted, first_few
 from agent_ls.workspace.changes.contents import name_of, texts_of
 from agent_ls.workspace.changes.entry import Change, inverse
+from agent_ls.workspace.changes.plan import Plan
 from agent_ls.workspace.workspace import Workspace
 
 _MOVED_IN = "it was moved or unpacked here, and may be the only copy"
@@ -92,7 +93,7 @@ class Review:
         report.skipped.extend(staying)
         self.go_on_from(checkpoint.messages[: checkpoint.message_count])
         self.events.publish(Undone(from_turn_id=turn_id, can_redo=True))
-        if stayed := self._announce("Undone", report):
+        if stayed := self._announce("Undone", plan, report):
             self._tell_model(f"The user undid later turns, but not all of their work.\n{stayed}")
         return report
 
@@ -111,7 +112,7 @@ class Review:
             report.notes.append("The undone turns stay out of the chat, since it has gone on.")
             if names := first_few(map(self._name, report.restored)):
                 self._tell_model(f"The user brought back undone changes to {names}.")
-        if (stayed := self._announce("Redone", report)) and report.skipped:
+        if (stayed := self._announce("Redone", plan, report)) and report.skipped:
             self._tell_model(f"The user undid and redid some turns, but not all files.\n{stayed}")
         return report
 
@@ -153,7 +154,7 @@ class Review:
                 f"No file was changed: {error.strerror or error}. Make room, and try again."
             ) from None
 
-    def _announce(self, what: str, report: RestoreReport) -> str:
+    def _announce(self, what: str, plan: Plan, report: RestoreReport) -> str:
         """Tells the user how it went. Returns the lines about what stayed."""
         states = dict.fromkeys(report.restored, "restored only in part")
         skipped = (
@@ -161,8 +162,10 @@ class Review:
             for s in report.skipped
         )
         stayed = "\n".join(filter(None, [*report.notes, first_few(skipped, "\n", 20)]))
-        count = len(report.restored)
-        message = f"{what}. {counted(count, 'file')} restored." if count else f"{what}."
+        deleted = sum(change.is_of_a_file and change.kind == "deleted" for change in plan.changes)
+        counts = {"restored": len(report.restored) - deleted, "deleted": deleted}
+        done = ", ".join(f"{counted(n, 'file')} {verb}" for verb, n in counts.items() if n)
+        message = f"{what}. {done}." if done else f"{what}."
         severity = "warning" if report.skipped else "info"
         self.events.publish(Notice(severity=severity, message=f"{message}\n{stayed}".strip()))
         return stayed

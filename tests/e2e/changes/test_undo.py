@@ -27,7 +27,8 @@ def test_undo_restores_bytes_and_chat_across_a_restart_and_a_compaction(project)
         0o755,
     )
     assert (project.has("new.py"), project.has("made")) == (False, False)
-    assert project.client.wait_for_event(type="notice")["message"] == "Undone. 3 files restored."
+    notice = project.client.wait_for_event(type="notice")
+    assert notice["message"] == "Undone. 1 file restored, 2 files deleted."
     for _ in range(2):
         project.turn(say("Hi."))
         assert (
