@@ -84,7 +84,7 @@ class SessionSettings:
         known = self._loaded
         loaded = await self._reload(turn, is_mid_turn=False)
         if not self.is_trusted and loaded.snapshot:
-            notices.report_untrusted(turn.channel)
+            notices.report_untrusted(turn.channel, is_by_flag=self._project_trust.flag is False)
         notices.report_folders(turn.channel, loaded, self._workspace)
         is_news = not known or known.watch is not loaded.watch
         await self._offer_mode(turn, loaded)

@@ -97,12 +97,13 @@ def report_unreviewed(channel: TurnChannel, loaded: LoadedSettings) -> None:
         channel.notice_once("warning", warning)
 
 
-def report_untrusted(channel: TurnChannel) -> None:
-    channel.notice(
-        "warning",
+def report_untrusted(channel: TurnChannel, *, is_by_flag: bool) -> None:
+    """`is_by_flag` means --no-trust, which wins over any trust that the user could give."""
+    message = (
         "This project is not trusted, so its hooks and settings are not in use, "
-        f"except for deny and ask rules. {HOW_TO_TRUST}",
+        "except for deny and ask rules."
     )
+    channel.notice("warning", message if is_by_flag else f"{message} {HOW_TO_TRUST}")
 
 
 def report_folders(channel: TurnChannel, loaded: LoadedSettings, workspace: Workspace) -> None:

@@ -112,7 +112,8 @@ def test_run_exits_3_until_trust_is_decided(guarded):
 
     guarded.model.script(*[shell("touch forbidden"), say("Done.")] * 2)
     assert run("--trust")[1].statuses == ["denied"]
-    assert "not trusted" in run("--no-trust")[1].notices
+    notices = run("--no-trust")[1].notices
+    assert ("not trusted" in notices, "agent-ls trust" in notices) == (True, False)
     assert run()[0].returncode == 3
 
 
