@@ -7,14 +7,13 @@ from pathlib import Path
 
 from agent_ls.agent.tool_call.names import bare_name
 from agent_ls.masking.placeholders import OPENING
-from agent_ls.project.hooks.stored_use import use_in
+from agent_ls.project.hooks.stored_use import as_rules_see_it, use_in
 from agent_ls.protocol import phrases
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.questions import Question
 from agent_ls.rules.access import (
     BUILT_IN_RULE,
     Access,
-    Calls,
     Decider,
     Decision,
     Fetches,
@@ -128,7 +127,7 @@ def _beyond_rules(question: Question, call: Call) -> Advice | None:
         called.name.startswith("mcp_")
         and bare_name(called.original_name or called.name) != called.name
     ):
-        return Advice(asked_by=BUILT_IN_RULE, note="The model misspelt the tool's name.")
+        return Advice(asked_by=BUILT_IN_RULE, note="The model misspelled the tool's name.")
     if called.name == "rename_symbol":
         return Advice(note="Each file of a rename is judged as an edit of its own.")
     return None
@@ -145,26 +144,19 @@ def _subject(question: Question, call: Call | None, root: Path) -> tuple[Access,
             raise ToolError("Only the arguments from before the rewrite are stored.")
         args = args | {"command": question.command}
     use = use_in(StoredCall(called.call_id, called.name, args, called.title, call.time), root)
-    access = use.access
-    if isinstance(access, Calls):  # A rule for files holds for those that its arguments name.
-        access = replace(access, words=tuple(strings_in(args)))
-    if (
-        isinstance(access, Runs) and OUTSIDE in question.message
-    ):  # Perhaps it could not be confined.
+    access, request = as_rules_see_it(use)
+    # Its arguments do not say so if it left only because it could not be confined.
+    if isinstance(access, Runs) and OUTSIDE in question.message:
         access = replace(access, leaves_sandbox=True)
-    return access, Request(use.name, use.args)
+    return access, request
 
 
 def _settings(paths: Paths) -> Settings:
-    """Returns what holds without a review. `Project` would do the same, but may store things."""
-    loaded, stored = load_settings(paths), record.read(paths, Watch())
-    is_trusted = not loaded.snapshot
-    if review := stored.review:
-        loaded = (
-            loaded if review.covers(loaded) else review.part_from_first_release(loaded) or loaded
-        )
-        is_trusted |= review.is_trusted and review.covers(loaded)
-    return loaded.settings(is_trusted=is_trusted, applied=stored.applied_sandboxes)
+    """Returns the settings under the stored trust. A `Project` is not used, since it may write."""
+    loaded = load_settings(paths)
+    stored = record.read_for(loaded, paths, Watch())
+    usable, is_trusted = record.usable_part(loaded, stored.review)
+    return usable.settings(is_trusted=bool(is_trusted), applied=stored.applied_sandboxes)
 
 
 def _load(paths: Paths) -> tuple[Settings, Policy]:

@@ -13,7 +13,6 @@ from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.paths import Paths
 from agent_ls.settings.protections import Protection
-from agent_ls.settings.snapshot import with_current_decoding
 from agent_ls.settings.watch import Watch
 from agent_ls.trust import questions, record
 from agent_ls.trust.record import Review, TrustRecord
@@ -58,7 +57,7 @@ class ProjectTrust:
             case (read_for, watch, stored) if read_for is loaded and not watch.may_have_changed():
                 return stored
         watch = Watch()
-        stored = await asyncio.to_thread(self._read, loaded, watch)
+        stored = await asyncio.to_thread(record.read_for, loaded, self._paths, watch)
         self._last_read = loaded, watch, stored
         return stored
 
@@ -80,11 +79,9 @@ class ProjectTrust:
 
     async def usable_part(self, loaded: LoadedSettings) -> tuple[LoadedSettings, bool | None]:
         """Returns the settings and their trust, or the part that a decision of 0.1.0's covers."""
-        decision = await self.decision(loaded)
-        review = (await self.stored_review(loaded)).review if decision is None else None
-        if review and (part := review.part_from_first_release(loaded)):
-            return part, review.is_trusted
-        return loaded, decision
+        if (decision := await self.decision(loaded)) is not None:
+            return loaded, decision
+        return record.usable_part(loaded, (await self.stored_review(loaded)).review)
 
     async def follow_own_edits(self, *just_saved: Path) -> None:
         """Extends trust to what the user has typed and saved, if nothing else has changed."""
@@ -192,11 +189,3 @@ class ProjectTrust:
             stored = record.read(self._paths, Watch())
             yield stored
             record.write(self._paths, stored)
-
-    def _read(self, loaded: LoadedSettings, watch: Watch) -> TrustRecord:
-        stored = record.read(self._paths, watch)
-        if review := stored.review:
-            review.snapshot = with_current_decoding(
-                review.snapshot, loaded.snapshot, self._paths.root, loaded.watch
-            )
-        return stored

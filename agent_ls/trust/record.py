@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from agent_ls.settings.loaded import LoadedSettings
 from agent_ls.settings.paths import Paths
-from agent_ls.settings.snapshot import Snapshot, changed_names
+from agent_ls.settings.snapshot import Snapshot, changed_names, with_current_decoding
 from agent_ls.settings.watch import Watch
 from agent_ls.util import files, jsonc
 from agent_ls.util.jsonc import Json
@@ -79,6 +79,32 @@ def read(paths: Paths, watch: Watch) -> TrustRecord:
         )
     except (OSError, ValueError):
         return TrustRecord(project=str(paths.root))
+
+
+def read_for(loaded: LoadedSettings, paths: Paths, watch: Watch) -> TrustRecord:
+    """Returns the record, in a form that can be compared with these settings."""
+    stored = read(paths, watch)
+    if review := stored.review:
+        review.snapshot = with_current_decoding(
+            review.snapshot, loaded.snapshot, paths.root, loaded.watch
+        )
+    return stored
+
+
+def usable_part(
+    loaded: LoadedSettings, review: Review | None
+) -> tuple[LoadedSettings, bool | None]:
+    """Returns the settings and their trust by this review alone, or None if it does not decide.
+
+    For a review that 0.1.0 stored, the settings may be only the part that it covers.
+    """
+    if not loaded.snapshot:
+        return loaded, True
+    if review and review.covers(loaded):
+        return loaded, review.is_trusted
+    if review and (part := review.part_from_first_release(loaded)):
+        return part, review.is_trusted
+    return loaded, None
 
 
 def write(paths: Paths, record: TrustRecord) -> None:

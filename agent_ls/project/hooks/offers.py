@@ -10,7 +10,7 @@ from agent_ls.hooks.events import ToolUse
 from agent_ls.masking.placeholders import OPENING
 from agent_ls.project.hooks.adding import add
 from agent_ls.project.hooks.past_calls import PastCall, calls_in
-from agent_ls.project.hooks.stored_use import use_in
+from agent_ls.project.hooks.stored_use import as_rules_see_it, use_in
 from agent_ls.project.project import Project
 from agent_ls.protocol import phrases
 from agent_ls.protocol.new_hooks import (
@@ -22,7 +22,7 @@ from agent_ls.protocol.new_hooks import (
     TakeOfferParams,
     TakeOfferResult,
 )
-from agent_ls.rules.access import Calls, Decision, OwnState, Request, Ruling
+from agent_ls.rules.access import Decision, OwnState, Ruling
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.rule import parse_rule
 from agent_ls.rules.suggestions.for_call import Fit, allowances_for, decides, restrictions_for
@@ -30,7 +30,6 @@ from agent_ls.session.policy import policy_of
 from agent_ls.settings.merged import Settings
 from agent_ls.store.replay import SessionError
 from agent_ls.tools.base import ToolError
-from agent_ls.util.json_strings import strings_in
 from agent_ls.util.paths import show
 from agent_ls.workbench.writing.additions import Added, settings_file
 from agent_ls.workbench.writing.call_guard import CallGuard, guard_for
@@ -137,10 +136,7 @@ class _CallOffers:
             yield "A hook rewrote this call. This fits the original, and rules judge the rewrite."
 
     def _ruling(self, policy: Policy) -> Ruling:
-        use, access = self.call.use, self.call.use.access
-        if isinstance(access, Calls):  # A rule for files holds for those that its arguments name.
-            access = replace(access, words=tuple(strings_in(use.args)))
-        return policy.decide(access, Request(use.name, use.args))
+        return policy.decide(*as_rules_see_it(self.call.use))
 
     def _public_start(self, text: str) -> str:
         """Returns the text up to its first placeholder, or the label of a provider's key."""

@@ -160,6 +160,19 @@ def test_trust_that_0_1_0_stored_for_a_misread_file_covers_that_file_only(projec
     assert project.run()[0].returncode == 3
 
 
+def test_the_report_honours_trust_that_0_1_0_stored_for_a_misread_file(project):
+    project.run(shell("touch made"), say("Ok."))
+    settings = '{\n// caf~\n"permissions": {"allow": ["Bash(touch made)", "Read(ä)"]}}'
+    project.write(project.files["project"], mixed(settings))
+    misread = {"permissions": {"allow": ["Bash(touch made)", "Read(Ã¤)"]}}
+    text = json.dumps(misread, indent=2, ensure_ascii=False) + "\n"
+    store_trust(project, {".agent-ls/settings.json": text})
+
+    (question,) = json.loads(project.cli("report", "--json").stdout)["questions"]
+
+    assert question["advice"]["note"] == "The settings allow this now."
+
+
 def test_a_latin_1_script_keeps_its_trust_and_no_other_script_shares_it(project):
     project.write("guard.sh", b"# caf\xe9\n")
     project.add_hook("PreToolUse", "sh guard.sh", scope="project")
