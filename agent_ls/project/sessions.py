@@ -86,9 +86,14 @@ class SessionManager:
         for session in self.open:
             session.cancel_now(is_interrupted=is_interrupted)
 
-    async def list_stored(self, cursor: str | None) -> ListSessionsResult:
+    async def list_stored(
+        self, cursor: str | None, *, omits_empty: bool = False
+    ) -> ListSessionsResult:
+        """Returns one page of sessions. An empty one has no message, as after a stop at trust."""
         await self.delete_expired()
-        return await asyncio.to_thread(archive.list_sessions, self._paths, cursor)
+        return await asyncio.to_thread(
+            archive.list_sessions, self._paths, cursor, omits_empty=omits_empty
+        )
 
     async def full_id(self, prefix: str) -> str:
         """Returns the id that starts with the prefix. Raises SessionError unless just one does."""
@@ -96,7 +101,7 @@ class SessionManager:
             return prefix
         logs = await asyncio.to_thread(archive.starting_with, self._paths, prefix.lower())
         if not logs:
-            raise SessionError(f"There is no session {prefix}. `agent-ls sessions` lists them.")
+            raise SessionError(f"There is no chat {prefix}. `agent-ls sessions` lists them.")
         if len(logs) > 1:
             listed = first_few((f"{log.session_id}  {log.title}" for log in logs), "\n  ")
             raise SessionError(f"Several ids start with {prefix}. Type more of one:\n  {listed}")

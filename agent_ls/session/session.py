@@ -89,7 +89,7 @@ class Session:
     ) -> None:
         """A session that is not stored yet makes its log at its first prompt."""
         self.id = log.session_id
-        self._log, self._is_stored, self._keys = log, is_stored, keys
+        self._log, self.is_stored, self._keys = log, is_stored, keys
         self._settings_cache, self._workspace = settings_cache, workspace
         # Requests are carried out in the order in which they came.
         self._one_request = asyncio.Lock()
@@ -224,7 +224,7 @@ class Session:
     @property
     def is_loaded(self) -> bool:
         """Whether it has a history in memory, which unloading would free."""
-        return self._is_stored and self._conversation.is_loaded
+        return self.is_stored and self._conversation.is_loaded
 
     @property
     def selection(self) -> Selection:
@@ -257,9 +257,9 @@ class Session:
             _check_choices(prompt, loaded.layers)
             shown = self._keys.redact_prompt(prompt.content)
             prompt = prompt.model_copy(update={"content": content})
-            if not self._is_stored:
+            if not self.is_stored:
                 self._log.create(title=one_line(text_of(shown), 80) or "Attachments")
-                self._is_stored = True
+                self.is_stored = True
             async with self._log_locked():
                 self._models.choose(prompt)
                 if prompt.mode:
@@ -294,7 +294,7 @@ class Session:
         async with self._one_request:
             if refusal := ModeLimits.of((await self._settings_cache.load()).layers).refusal(mode):
                 raise SessionError(refusal)
-            if not self._is_stored:
+            if not self.is_stored:
                 self.mode.choose(mode)
                 return
             async with self._log_locked():

@@ -20,7 +20,9 @@ SHORT_ID_CHARS = 8
 _KEEP_CACHES_DAYS = 14
 
 
-def list_sessions(paths: Paths, cursor: str | None) -> ListSessionsResult:
+def list_sessions(
+    paths: Paths, cursor: str | None, *, omits_empty: bool = False
+) -> ListSessionsResult:
     """Returns one page of this project's sessions, newest first.
 
     A cursor is the sort key of the previous page's last session, so pages do not shift.
@@ -31,15 +33,18 @@ def list_sessions(paths: Paths, cursor: str | None) -> ListSessionsResult:
     page: list[SessionSummary] = []
     last_key = None
     for key, changed, log in ordered:
-        if (cursor is None or key < cursor) and log.is_of_this_project():
+        is_after_cursor = cursor is None or key < cursor
+        if is_after_cursor and log.is_of_this_project() and not (omits_empty and log.is_empty()):
             if len(page) == PAGE_SIZE:
                 return ListSessionsResult(sessions=page, next_cursor=last_key)
-            updated = timestamp(datetime.fromtimestamp(changed / 1e9, UTC))
-            page.append(
-                SessionSummary(session_id=log.session_id, title=log.title, updated_at=updated)
-            )
+            page.append(summary_of(log, changed))
             last_key = key
     return ListSessionsResult(sessions=page)
+
+
+def summary_of(log: SessionLog, changed_ns: int) -> SessionSummary:
+    updated = timestamp(datetime.fromtimestamp(changed_ns / 1e9, UTC))
+    return SessionSummary(session_id=log.session_id, title=log.title, updated_at=updated)
 
 
 def starting_with(paths: Paths, prefix: str) -> list[SessionLog]:
@@ -55,6 +60,11 @@ def starting_with(paths: Paths, prefix: str) -> list[SessionLog]:
 def newest_first(paths: Paths) -> list[tuple[int, SessionLog]]:
     """Returns what `stored_logs` yields, the last used first."""
     return sorted(stored_logs(paths), key=lambda each: each[0], reverse=True)
+
+
+def own_logs(paths: Paths) -> Iterator[SessionLog]:
+    """Yields this project's logs, the last used first."""
+    return (log for _, log in newest_first(paths) if log.is_of_this_project())
 
 
 def delete(log: SessionLog) -> None:

@@ -64,7 +64,7 @@ class SessionLog:
     ) -> None:
         """`redact` takes the providers' keys out of what is stored."""
         if not re.fullmatch(r"[\w-]{1,64}", session_id, re.ASCII):
-            raise SessionError("That is not a session id.")
+            raise SessionError("That is not a chat's id.")
         self.session_id = session_id
         self.folder = home / "sessions" / session_id
         self.path = self.folder / "log.jsonl"
@@ -120,11 +120,17 @@ class SessionLog:
     def is_of_this_project(self) -> bool:
         return self.project() == str(self._root)
 
+    def is_empty(self) -> bool:
+        """Returns whether the history has never had a message."""
+        with contextlib.suppress(OSError):
+            return self.transcript.path.stat().st_size == 0
+        return False
+
     def lock(self) -> None:
         """Keeps other processes from writing, until `unlock` or our exit. Raises SessionError."""
         if self._lock is None:
             if not self.path.exists():
-                raise SessionError(f"There is no session {self.session_id}.")
+                raise SessionError(f"There is no chat {self.session_id}.")
             files.append_private(self.folder / "lock", b"")
             self._lock = try_lock(self.folder / "lock")
         if self._lock is None:
@@ -150,7 +156,7 @@ class SessionLog:
         try:
             data = self.path.read_bytes()
         except OSError:
-            raise SessionError(f"There is no session {self.session_id}.") from None
+            raise SessionError(f"There is no chat {self.session_id}.") from None
         lines = itertools.chain(io.BytesIO(data), self._unstored.encode().splitlines())
         stored = replay(lines, str(self._root))
         if to_go_on:
@@ -176,8 +182,7 @@ class SessionLog:
             if "event" in record:
                 self._append(record)
             else:
-                self._append(*self._marked([record]))
-                self._version = VERSION
+                self._append_marked(record)
         except TurnStopped as error:
             self._deltas.start_again()
             logging.warning("%s", error)
@@ -204,34 +209,34 @@ class SessionLog:
         self._append({"grant": asdict(grant)})
 
     def add_secrets(self, secrets: Sequence[StoredSecret]) -> None:
-        records = map(asdict, secrets)
         # An earlier version would send the values, and write the placeholders to files.
-        self._append(*self._marked(records))
-        self._version = VERSION
+        self._append_marked(*map(asdict, secrets))
 
     def add_changes(self, changes: Sequence[Change]) -> None:
-        self._append_new(*({"change": record_of(change)} for change in changes))
+        self._append_marked(*_change_records(changes), is_redacted=False)
 
     def add_past_changes(self, changes: Sequence[Change]) -> None:
         """Stores changes that have happened, at once or else with the next record that has room."""
-        self._unstored += _lines(self._marked({"change": record_of(change)} for change in changes))
+        self._unstored += _lines(self._marked(_change_records(changes)))
         self._version = VERSION
         with contextlib.suppress(TurnStopped):
             self._append()
 
     def add_undo(self, turn_id: str, changes: Sequence[Change]) -> None:
         """Stores an undo, with what it is about to do to the files."""
-        self._append_new({"undo": turn_id, "changes": list(map(record_of, changes))})
+        record = {"undo": turn_id, "changes": list(map(record_of, changes))}
+        self._append_marked(record, is_redacted=False)
 
     def add_redo(self) -> None:
-        self._append_new({"redo": True})
+        self._append_marked({"redo": True}, is_redacted=False)
 
-    def _append_new(self, *records: Json) -> None:
-        self._append(*self._marked(records), is_redacted=False)
+    def _append_marked(self, *records: Json, is_redacted: bool = True) -> None:
+        """Appends records that version 1 of the format does not have."""
+        self._append(*self._marked(records), is_redacted=is_redacted)
         self._version = VERSION
 
     def _marked(self, records: Iterable[Json]) -> list[Json]:
-        """Returns records that version 1 would misread, after one that has it refuse the log."""
+        """Returns the records, after a version record if needed, so that 0.1.0 refuses the log."""
         return [{"version": VERSION}, *records] if self._version < VERSION else [*records]
 
     def _append(self, *records: Json, is_redacted: bool = True) -> None:
@@ -244,6 +249,10 @@ class SessionLog:
         _store(self.path, lines)
         self._may_be_torn, self._unstored = False, ""
         self._known_size += len(lines)
+
+
+def _change_records(changes: Iterable[Change]) -> list[Json]:
+    return [{"change": record_of(change)} for change in changes]
 
 
 def _lines(records: Iterable[Json]) -> str:

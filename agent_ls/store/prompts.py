@@ -18,8 +18,8 @@ _MAX_PROMPTS = 500
 
 def recent_prompts(paths: Paths) -> list[str]:
     """Returns the prompts of this project's last chats, the latest first. It blocks."""
-    logs = (log for _, log in archive.newest_first(paths) if log.is_of_this_project())
-    prompts = (text for log in itertools.islice(logs, _MAX_CHATS) for text in [*_texts(log)][::-1])
+    logs = itertools.islice(archive.own_logs(paths), _MAX_CHATS)
+    prompts = (text for log in logs for text in [*_texts(log)][::-1])
     return list(dict.fromkeys(itertools.islice(prompts, _MAX_PROMPTS)))
 
 

@@ -32,7 +32,7 @@ _TEXT_FIELDS = {
 
 
 class SessionError(ValueError):
-    """The request cannot be carried out on this session."""
+    """A request cannot be carried out. Front ends show the message to the user."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class StoredSession:
     def changes_in(self, turn_id: str, *, and_later: bool = False) -> list[Change]:
         """Returns the changes that a turn made. Raises SessionError if there is no such turn."""
         if turn_id not in self.checkpoints:
-            raise SessionError(f"This session has no turn {turn_id}.")
+            raise SessionError(f"This chat has no turn {turn_id}.")
         own, *later = list(self.checkpoints.values())[list(self.checkpoints).index(turn_id) :]
         ends = (c.change_count for c in later if not (c.is_within_another or and_later))
         return self.changes[own.change_count : next(ends, None)]
@@ -131,9 +131,9 @@ def replay(lines: Iterable[bytes], project: str) -> StoredSession:
 def _check_header(record: Any, project: str) -> None:
     match record:
         case {"version": int(version)} if version > VERSION:
-            raise SessionError("A newer agent-ls stored this session. Upgrade to open it.")
+            raise SessionError("A newer agent-ls stored this chat. Upgrade to open it.")
         case {"project": other} if other != project:
-            raise SessionError(f"This session belongs to {other}. Resume it from there.")
+            raise SessionError(f"This chat belongs to {other}. Resume it from there.")
 
 
 def _apply(record: Any, stored: StoredSession, deltas: DeltaReader) -> None:

@@ -5,7 +5,6 @@ import threading
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from agent_ls.protocol.private import FoundSession, SearchSessionsResult
 from agent_ls.settings.paths import Paths
@@ -13,7 +12,7 @@ from agent_ls.store import archive
 from agent_ls.store.log import SessionLog
 from agent_ls.store.replay import SessionError, join_deltas, replay
 from agent_ls.util.jsonc import Json
-from agent_ls.util.text import one_line, timestamp
+from agent_ls.util.text import one_line
 
 MAX_RESULTS = 100
 _CHARS_BEFORE_WORD = 30
@@ -49,11 +48,11 @@ class SessionSearch:
         by_text: list[FoundSession] = []
         with self._lock:
             for changed, log in self._newest_first():
-                title = log.title
-                if not (missing := [word for word in words if word not in _fold(title)]):
-                    by_title.append(_found(log, changed, title))
+                title = _fold(log.title)
+                if not (missing := [word for word in words if word not in title]):
+                    by_title.append(_found(log, changed))
                 elif len(by_text) < MAX_RESULTS and (excerpt := self._excerpt_of(log, missing)):
-                    by_text.append(_found(log, changed, title, excerpt))
+                    by_text.append(_found(log, changed, excerpt))
                 if len(by_title) == MAX_RESULTS:
                     break
         return SearchSessionsResult(sessions=[*by_title, *by_text][:MAX_RESULTS])
@@ -122,6 +121,5 @@ def _excerpt(chat: _ChatText, word: str) -> str:
     return one_line(("…" if start else "") + " ".join(parts)[start:])
 
 
-def _found(log: SessionLog, changed: int, title: str, excerpt: str | None = None) -> FoundSession:
-    updated = timestamp(datetime.fromtimestamp(changed / 1e9, UTC))
-    return FoundSession(session_id=log.session_id, title=title, updated_at=updated, excerpt=excerpt)
+def _found(log: SessionLog, changed: int, excerpt: str | None = None) -> FoundSession:
+    return FoundSession(**dict(archive.summary_of(log, changed)), excerpt=excerpt)

@@ -85,10 +85,10 @@ def process_flags(options: argparse.Namespace) -> list[str]:
 
 
 def _with_advice(errors: Sequence[str], layers: Sequence[Layer]) -> str:
-    """Returns the errors in the settings, each with who must mend it."""
+    """Returns the errors in the settings, each with who must fix it."""
     system = tuple(f"{layer.file.path}: " for layer in layers if layer.file.scope == "system")
     own = [error for error in errors if not error.startswith(system)]
-    lines = [*own, "Mend that first: it may hide a guard."] if own else []
+    lines = [*own, "Fix that first, since it may hide a guard."] if own else []
     if theirs := [error for error in errors if error not in own]:
         lines += [ASK_ADMINISTRATOR, *theirs]
     return "\n".join(lines)

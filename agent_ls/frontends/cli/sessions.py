@@ -40,9 +40,9 @@ def time_and_title(session: SessionSummary) -> str:
 
 
 async def _all_stored(project: Project) -> list[SessionSummary]:
-    page = await project.sessions.list_stored(None)
+    page = await project.sessions.list_stored(None, omits_empty=True)
     stored = list(page.sessions)
     while page.next_cursor:
-        page = await project.sessions.list_stored(page.next_cursor)
+        page = await project.sessions.list_stored(page.next_cursor, omits_empty=True)
         stored += page.sessions
     return stored

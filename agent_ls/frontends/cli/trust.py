@@ -39,7 +39,9 @@ def trust(options: argparse.Namespace) -> int:
     if errors := [
         e for layer in loaded.project_layers for e in (*layer.errors, *layer.power_errors)
     ]:
-        console.tell("\n".join([*errors, "Mend that first: it may hide what would run."]), "red")
+        console.tell(
+            "\n".join([*errors, "Fix that first, since it may hide what would run."]), "red"
+        )
         return 2
     _warn(loaded.settings(is_trusted=True).warnings, details=details)
     if not loaded.snapshot:

@@ -1,4 +1,4 @@
-"""Checks a project's set-up, and says how to mend it. It runs nothing that is not trusted."""
+"""Checks a project's set-up, and says how to fix it. It runs nothing that is not trusted."""
 
 import asyncio
 import os

@@ -27,7 +27,7 @@ def policy_checks(
     layer = next(layer for layer in loaded.layers if layer.is_administrators)
     path = administrator.path
     if administrator.is_broken:
-        message = f"No prompt runs, and no model or MCP server is used, until {path} is mended."
+        message = f"No prompt runs, and no model or MCP server is used, until {path} is fixed."
         # A file that cannot be opened gets no line among the settings' problems.
         yield Check(topic="policy", status="error", message=f"{message}\n{layer.errors[0]}")
         return

@@ -76,7 +76,7 @@ def test_it_says_that_stdin_is_not_read_and_how_to_go_on_and_a_failure_once(proj
         (["--mode", "yolo", "Hi"], "plan"),
         (["--effort", "extreme", "Hi"], "medium"),
         (["--model", "gpt", "Hi"], "PROVIDER/NAME"),
-        (["--resume", "nope", "Hi"], "no session"),
+        (["--resume", "nope", "Hi"], "no chat"),
         (["--attach", "missing", "Hi"], "missing"),
         (["fix", "the", "bug"], "in quotes"),
         (["/retry"], "--resume"),

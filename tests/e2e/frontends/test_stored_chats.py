@@ -30,6 +30,22 @@ def test_chats_are_listed_and_continued_by_a_prefix_or_as_the_last(project):
     assert set(listed[0]) == {"sessionId", "title", "updatedAt"}
 
 
+def test_a_run_that_stopped_at_trust_is_not_listed_but_can_be_resumed(project):
+    earlier = chat_of(project, prompt="Earlier")
+    project.add_hook("Stop", "true", scope="project")
+    done, turn = project.run(prompt="Stopped")
+    stopped = turn.only("turnEnded")["sessionId"]
+
+    def listed():
+        printed = json.loads(project.cli("sessions", "--json").stdout)
+        return [each["sessionId"] for each in printed["sessions"]]
+
+    assert (done.returncode, listed()) == (3, [earlier])
+    assert len(project.client.request("agent/listSessions")["sessions"]) == 2
+    assert chat_of(project, prompt="/retry", flags=["--trust", "--continue"]) == stopped
+    assert listed() == [stopped, earlier]
+
+
 def test_every_chat_is_listed_and_a_prefix_of_several_is_refused(project):
     stored = project.home / "sessions" / chat_of(project, prompt="Task")
     for number in range(120):
@@ -60,7 +76,7 @@ def test_undo_goes_back_a_turn_at_a_time_and_can_be_taken_back(project):
     done = project.cli("undo")
 
     assert (done.returncode, project.has("a.py"), project.has("b.py")) == (0, True, False)
-    assert '1 file restored.\n  The turn was "Add b"\n  Deleted: b.py\n' in done.stderr
+    assert 'Undone. 1 file deleted.\n  The turn was "Add b"\n  Deleted: b.py\n' in done.stderr
     assert project.cli("undo", chat[:6]).returncode == 0
     assert not project.has("a.py")
     nothing = project.cli("undo")

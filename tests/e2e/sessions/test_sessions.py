@@ -88,7 +88,7 @@ def test_sessions_are_listed_renamed_and_deleted(project):
     project.client.request("agent/_deleteSession", {"sessionId": project.session_id})
 
     assert (titles(project), log_of(project).parent.exists()) == (["Build"], False)
-    with pytest.raises(RpcError, match="no session"):
+    with pytest.raises(RpcError, match="no chat"):
         project.begin()
 
 

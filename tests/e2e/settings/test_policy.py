@@ -103,7 +103,8 @@ def test_a_malformed_policy_lets_nothing_run(project, text):
     assert (turn.reason, turn.questions, project.model.received) == ("blocked", [], [])
     assert str(project.files["system"]) in turn.only("turnEnded")["message"]
     assert (done.returncode, doctor.returncode) == (2, 1)
-    assert turn.only("turnEnded")["message"] in done.stderr and "Mend" not in done.stderr
+    assert turn.only("turnEnded")["message"] in done.stderr
+    assert "Fix that first" not in done.stderr
     assert "The MCP server docs is not started, because of an error in" in doctor.stdout
 
 

@@ -65,11 +65,11 @@ class ChatCommands:
             "undo": _Command("Undo the last turn, and put its files back", self._undo),
             "redo": _Command("Take the last undo back", self._redo),
             "cost": _Command("Show what this chat has cost", self._cost),
-            "output": _Command("Print in full what the last turn's calls had cut", self._output),
+            "output": _Command("Print the output that the last turn cut short", self._output),
             "trust": _Command("Review this project's hooks and settings", self._trust),
-            "resume": _Command("Go on with another chat", self._resume, "SESSION", self._chats),
+            "resume": _Command("Continue another chat", self._resume, "SESSION", self._chats),
             "clear": _Command("Start a new chat. This one stays stored", self._clear),
-            "exit": _Command("Leave", self._exit),
+            "exit": _Command("Leave the chat", self._exit),
         }
 
     async def summaries(self) -> list[CommandSummary]:
@@ -162,14 +162,14 @@ class ChatCommands:
 
     async def _undo(self, _: str) -> None:
         self._check_idle()
-        if not self._chat.is_stored:
+        if not self._chat.session.is_stored:
             raise SessionError("This chat has no turn to undo.")
         await undo_last_turn(self._project, self._chat.session.id, self._tell)
         self._tell("  /redo takes that back.", "dim")
 
     async def _redo(self, _: str) -> None:
         self._check_idle()
-        if not self._chat.is_stored:
+        if not self._chat.session.is_stored:
             raise SessionError("There is no undo to take back in this chat.")
         await redo_last_undo(self._project, self._chat.session.id, self._tell)
 
@@ -197,7 +197,7 @@ class ChatCommands:
         await self._chat.refresh_status()
 
     async def _chats(self) -> list[Choice]:
-        stored = (await self._project.sessions.list_stored(None)).sessions
+        stored = (await self._project.sessions.list_stored(None, omits_empty=True)).sessions
         others = [each for each in stored if each.session_id != self._chat.session.id]
         return [Choice(short_id(each.session_id), time_and_title(each)) for each in others]
 
@@ -223,7 +223,7 @@ class ChatCommands:
     def _farewell(self) -> list[str]:
         """Returns the lines that say how to get back to the chat on screen, and what runs there."""
         session = self._chat.session
-        lines = [f"  To go back: /resume {short_id(session.id)}"] if self._chat.is_stored else []
+        lines = [f"  To go back: /resume {short_id(session.id)}"] if session.is_stored else []
         if jobs := len(session.running_jobs):
             lines.append(f"  Still running there: {counted(jobs, 'background command')}.")
         return lines

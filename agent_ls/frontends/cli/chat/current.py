@@ -25,7 +25,6 @@ class CurrentChat:
     def __init__(self, project: Project, editor: ChatEditor, screen: Screen) -> None:
         self.session = project.sessions.create()
         editor.session_id = self.session.id
-        self.is_stored = False
         # These go with every prompt. With None, the session's choice or the settings decide.
         self.model: str | None = None
         self.effort: Literal[Effort, "default"] | None = None
@@ -78,7 +77,6 @@ class CurrentChat:
         except SessionError:
             self._screen.inputs.put_back(text)
             raise
-        self.is_stored = True
         self._screen.activity.waiting[accepted.turn_id] = text
 
     async def stop(self) -> None:
@@ -90,7 +88,7 @@ class CurrentChat:
 
     async def set_mode(self, mode: Mode) -> None:
         await self.session.set_mode(mode)
-        if not self.is_stored:  # A stored session says so itself.
+        if not self.session.is_stored:  # A stored session says so itself.
             self._screen.printer.tell(f"  The mode is now {mode}.", "cyan")
 
     async def start_new(self) -> None:
@@ -100,14 +98,14 @@ class CurrentChat:
         if chosen.mode and chosen.mode in await listings.list_modes(self._project):
             await session.set_mode(chosen.mode)
         self.model, self.effort = self.model or chosen.model, self.effort or chosen.effort
-        self.session, self.is_stored = session, False
+        self.session = session
         await self._editor.show(session.id, LoadSessionResult(events=[]))
 
     async def resume(self, session_id: str) -> None:
         """Turns to a stored chat, with the mode, model and effort that were chosen for it."""
         sessions = self._project.sessions
         stored = await sessions.load(session_id)
-        self.session, self.is_stored = sessions.get(session_id), True
+        self.session = sessions.get(session_id)
         if stored.mode:  # The session cannot read that while it is running in another window.
             self.session.mode.choose(stored.mode)
         self.model, self.effort = stored.model or self.model, stored.effort or self.effort
@@ -117,7 +115,7 @@ class CurrentChat:
 
     async def _check_mode(self) -> None:
         """Keeps a prompt from running in another mode than the one on screen."""
-        if not self.is_stored or self._screen.activity.is_busy:
+        if not self.session.is_stored or self._screen.activity.is_busy:
             return
         shown = self.session.mode.shown
         await self.session.recover()

@@ -108,6 +108,6 @@ async def _close(
     if jobs:
         heading = f"Ended {counted(len(jobs), 'background command')}:"
         printer.tell("\n  ".join([heading, *jobs]), "yellow")
-    if current.is_stored:
+    if current.session.is_stored:
         words = ["agent-ls", "chat", *process_flags(options), "--resume"]
         printer.tell(f"\nTo go on: {shlex.join([*words, short_id(current.session.id)])}", "dim")
