@@ -8,7 +8,7 @@ from tests.support.mcp_server import server
 from tests.support.project import CLAUDE, CODEX, GEMINI
 from tests.support.replies import call, say, shell
 
-# docs/guides/other-agents.md gives the reasons.
+# docs/reference/other-agents.md gives the reasons.
 EXCEPTIONS = {
     "llm_request.config.temperature",
     "llm_request.config.topP",
