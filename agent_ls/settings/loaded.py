@@ -1,6 +1,6 @@
 """One reading of all the settings files, and what is in force under each decision on trust."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -8,6 +8,7 @@ from typing import TypeVar
 from agent_ls.agent.subagent import EXPLORER, AgentDefinition
 from agent_ls.dialects.files import Plugin, Unapplied
 from agent_ls.hooks.hook import Hook, Scope
+from agent_ls.protocol.base import Effort
 from agent_ls.rules.bounds import RUN_OUTSIDE
 from agent_ls.settings.definitions.definition import Definition, Definitions
 from agent_ls.settings.definitions.merging import Powers, choose, run_once, unknown_tools
@@ -145,14 +146,15 @@ class LoadedSettings:
         refusals = {server: limits.refusal(server) for server in servers_on(in_force, every)}
         administrator = Administrator.of(every)
         mode_limits, written_mode = ModeLimits.of(every), merge_mode(in_force)
+        efforts: list[Effort | None] = [file.effort for file in values]
         return Settings(
-            model=_last(file.model for file in values),
-            effort=_last(file.effort for file in values),
+            model=_last([file.model for file in values]),
+            effort=_last(efforts),
             providers=merge_providers(in_force),
             mode=mode_limits.default(written_mode),
             limits=flags.over(merge_limits(in_force, self.inherited_cap)),
             flags=flags,
-            keep_sessions_days=_last(file.keep_sessions_days for file in values),
+            keep_sessions_days=_last([file.keep_sessions_days for file in values]),
             pass_env=[name for file in values for name in file.pass_env],
             env=merged_env(in_force),
             hooks=[within_allowed_urls(hook, every) for hook in hooks_on(in_force, in_force)],
@@ -230,6 +232,6 @@ class LoadedSettings:
                 yield f"{layer.file.path}: {finding.message}"
 
 
-def _last(values: Iterable[T | None]) -> T | None:
+def _last(values: Sequence[T | None]) -> T | None:
     """Returns the last value that is set, since later files win."""
-    return next(filter(None, reversed(list(values))), None)
+    return next(filter(None, reversed(values)), None)

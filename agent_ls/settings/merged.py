@@ -94,8 +94,10 @@ def merge_change_rules(layers: Sequence[Layer]) -> ChangeRules:
     """Merges `commandChanges`, and keeps what the administrator's files say apart too."""
 
     def policy_of(some: Sequence[Layer]) -> ChangePolicy:
-        policies = (layer.values.command_changes.policy for layer in reversed(some))
-        return next(filter(None, policies), "ask")
+        for layer in reversed(some):
+            if policy := layer.values.command_changes.policy:
+                return policy
+        return "ask"
 
     system = [layer for layer in layers if layer.file.scope == "system"]
     deny = about((rule for layer in system for rule in layer.deny), "edit")
