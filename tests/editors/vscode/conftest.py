@@ -32,8 +32,10 @@ def editor(shared_editor, request):
     window = shared_editor.window
     shared_editor.forget_guards()
     shared_editor.set_hooks()
+    failures = request.session.testsfailed
     yield shared_editor
-    window.page.screenshot(path=window.screenshots / f"last/{request.node.name}.png")
+    if request.session.testsfailed > failures:
+        window.page.screenshot(path=window.screenshots / f"failed/{request.node.name}.png")
     # A webview forwards its keys late, so an Escape sent there could close the palette below.
     if not window.page.evaluate("() => document.activeElement.matches('iframe.webview')"):
         window.page.keyboard.press("Escape")
