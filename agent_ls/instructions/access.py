@@ -66,7 +66,8 @@ class FileAccess:
         is_a_rule = any(name.endswith("rules") for name in names[:2] if names[0].startswith("."))
         if real.suffix.lower() in _MARKDOWN or is_a_rule or not os.path.isfile(real):
             return False
-        return any(name.startswith(".") for name in names) or is_ignored(real, self.environ)
+        is_hidden = any(name.startswith(".") for name in names)
+        return is_hidden or is_ignored(real, self.policy.root, self.environ)
 
     def _names(self, real: Path) -> list[str]:
         """Returns the path's names in lower case, from the repository's top if it is inside."""

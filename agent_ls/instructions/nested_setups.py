@@ -40,7 +40,7 @@ def setup_in(folder: Path) -> list[str]:
 def tracked_setups(paths: Paths) -> Iterator[Unapplied]:
     """Yields the set-up of each subfolder in which Git tracks a part of one. It walks no folder."""
     globs = [f"*/{name}{below}" for name in _NAMES for below in ("", "/*")]
-    tracked = Repositories(paths.environ).tracked_matching(str(paths.root), globs)
+    tracked = Repositories(paths.root, paths.environ).tracked_matching(str(paths.root), globs)
     folders = {
         path.partition(f"/{name}")[0] for path in tracked for name in _NAMES if f"/{name}" in path
     }

@@ -12,7 +12,6 @@ from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.builtin.searching import search
 from agent_ls.util.paths import show
-from agent_ls.workspace.commands import CommandRunner
 
 MAX_MATCHES = 30
 # Long enough for one listing to serve every keystroke of a word.
@@ -30,7 +29,7 @@ class FileFinder:
         self._missed = ""
         self._lock = asyncio.Lock()
 
-    async def find(self, query: str, policy: Policy, commands: CommandRunner) -> FindFilesResult:
+    async def find(self, query: str, policy: Policy) -> FindFilesResult:
         """Returns the files and folders that best match the query, except those that rules hide."""
         async with self._lock:
             if self._is_fresh:
@@ -38,16 +37,16 @@ class FileFinder:
                 # With no match, the user may mean a file that is newer than the list.
                 if files or (self._missed and query.startswith(self._missed)):
                     return FindFilesResult(files=files)
-            await self._refresh(policy, commands)
+            await self._refresh(policy)
             files = await asyncio.to_thread(_best, query, self._labels, policy)
             self._missed = "" if files else query
             return FindFilesResult(files=files)
 
-    async def labels(self, policy: Policy, commands: CommandRunner) -> list[str]:
+    async def labels(self, policy: Policy) -> list[str]:
         """Returns a recent list of the files and folders, as `_list` writes them."""
         async with self._lock:
             if not self._is_fresh:
-                await self._refresh(policy, commands)
+                await self._refresh(policy)
             return self._labels
 
     def mark_outdated(self) -> None:
@@ -58,19 +57,19 @@ class FileFinder:
     def _is_fresh(self) -> bool:
         return not self._is_outdated and time.monotonic() - self._listed_at < _FRESH_SECONDS
 
-    async def _refresh(self, policy: Policy, commands: CommandRunner) -> None:
+    async def _refresh(self, policy: Policy) -> None:
         # Before the wait, during which the list can become outdated or the request be cancelled.
         self._is_outdated, self._listed_at, self._missed = False, -float(_FRESH_SECONDS), ""
-        self._labels = await self._list(commands, policy.root, policy.other_folders)
+        self._labels = await self._list(policy.root, policy.other_folders)
         self._listed_at = time.monotonic()
 
-    async def _list(self, commands: CommandRunner, root: Path, others: Sequence[Path]) -> list[str]:
+    async def _list(self, root: Path, others: Sequence[Path]) -> list[str]:
         """Returns a label for each file and folder. A folder's ends in a slash."""
         files = []
         for start in (root, *others):
             prefix = "" if start == root else f"{Path(show(root, start)).as_posix()}/"
             try:
-                files += [prefix + name for name in await search.files_in(commands, start)]
+                files += [prefix + name for name in await search.files_in(start, root)]
             except ToolError:  # Too large to list. A path can still be typed.
                 continue
         return files + await asyncio.to_thread(_folders_of, files, others)

@@ -20,7 +20,6 @@ from agent_ls.session.commands import prompt_commands
 from agent_ls.settings.merged import Settings
 from agent_ls.trust.project_trust import TRUST_NAMES
 from agent_ls.util.system import path_of_uri
-from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.ignored_file import is_ignored
 
 
@@ -89,17 +88,13 @@ async def list_commands(project: Project) -> ListCommandsResult:
 async def find_files(project: Project, query: str) -> FindFilesResult:
     """Returns the files and folders that complete `@query`, without those that a rule hides."""
     settings = await project.trusted_settings()
-    return await project.file_finder.find(
-        query, _denying(project, settings), _commands(project, settings)
-    )
+    return await project.file_finder.find(query, _denying(project, settings))
 
 
 async def resolve_files(project: Project, names: list[str]) -> ResolveFilesResult:
     """Returns the names that stand for files of the workspace."""
     settings = await project.trusted_settings()
-    labels = partial(
-        project.file_finder.labels, _denying(project, settings), _commands(project, settings)
-    )
+    labels = partial(project.file_finder.labels, _denying(project, settings))
     return await resolve_names(names, project.workspace, labels)
 
 
@@ -111,7 +106,7 @@ async def check_ignored(project: Project, uri: str) -> IsIgnoredResult:
     def is_covered() -> bool:
         try:
             path = path_of_uri(uri)
-            return policy.hides(path, "Read") or is_ignored(path, environ)
+            return policy.hides(path, "Read") or is_ignored(path, policy.root, environ)
         except (OSError, ValueError):
             return True
 
@@ -129,7 +124,3 @@ def _lacks_every_key(catalog: Catalog) -> bool:
 def _denying(project: Project, settings: Settings) -> Policy:
     workspace = project.workspace
     return Policy(workspace.root, "ask", deny=settings.deny, other_folders=workspace.other_folders)
-
-
-def _commands(project: Project, settings: Settings) -> CommandRunner:
-    return CommandRunner(project.workspace.root, project.keys.env_for_children(settings))

@@ -29,6 +29,7 @@ from agent_ls.util import process
 from agent_ls.util.system import is_within
 from agent_ls.workbench.runs.records import HookRecords
 from agent_ls.workspace.changes.tracker import ChangeTracker
+from agent_ls.workspace.git.repositories import Repositories
 from agent_ls.workspace.sandbox.support import SandboxSupport
 from agent_ls.workspace.workspace import Workspace
 
@@ -63,7 +64,7 @@ class Project:
             paths.home / "hook-runs" / paths.project_key, paths.root, self.keys.redact
         )
         self.file_finder = FileFinder()
-        tracker = ChangeTracker(paths.snapshot, environ, editor.buffers)
+        tracker = ChangeTracker(paths.snapshot, Repositories(paths.root, environ), editor.buffers)
         self.sandbox_support = SandboxSupport(paths.root, environ)
         self._traces = TraceExporter(self._warn)
         new_session = partial(

@@ -85,7 +85,7 @@ class CommandAllowance:
                 is_within(Path(found), self.root) or self._may_read(Path(found))
                 for search in effect.searches
                 if search.follows_links
-                for found in files_of(search, invocation, self.env)
+                for found in files_of(search, invocation, self.root, self.env)
             )
         except UnknownFiles:
             return False

@@ -104,7 +104,7 @@ class CommandRestrictions:
         tests = [(d, r, r.path_test(self.root, anywhere=True)) for d, r in self._rules("read")]
         # Git shows a file from its history, where nothing is hidden.
         is_of_history = "git" in map(program, might_run(invocation.expanded))
-        for path in files_of(search, invocation, self.env):
+        for path in files_of(search, invocation, self.root, self.env):
             for decision, rule, matches in tests:
                 if matches(path):
                     if (
@@ -144,11 +144,11 @@ def by_rule(decision: Decision, rule: Rule) -> Ruling:
     return Ruling(decision, reason, by=Decider("rule", rule.text))
 
 
-def files_of(search: Search, invocation: Invocation, env: Environment) -> Iterator[str]:
+def files_of(search: Search, invocation: Invocation, root: Path, env: Environment) -> Iterator[str]:
     """Yields the files that one search of a command reads. Raises UnknownFiles."""
     # A start hook's script may change PATH, but will hardly bring another Git.
     known = {name: os.environ.get(name, "") if v is None else v for name, v in env.items()}
-    return search.files(known, invocation.earlier_changes)
+    return search.files(root, known, invocation.earlier_changes)
 
 
 def cannot_be_checked(path: Path, root: Path) -> bool:

@@ -105,7 +105,8 @@ class WorkingFolders:
 
     def _follows_a_link_out(self, invocation: Invocation) -> bool:
         searches = (search for search in invocation.effect.searches if search.follows_links)
-        found = (path for s in searches for path in files_of(s, invocation, self.environment()))
+        root = self.folders[0]
+        found = (p for s in searches for p in files_of(s, invocation, root, self.environment()))
         try:
             return any(self._is_closed(Path(path)) for path in found)
         except UnknownFiles:

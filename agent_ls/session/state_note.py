@@ -10,7 +10,8 @@ from pathlib import Path
 
 from agent_ls.models.messages import Message
 from agent_ls.util.text import counted, one_line
-from agent_ls.workspace.git.state import GitFailed, GitState, Position
+from agent_ls.workspace.git.runner import GitFailed
+from agent_ls.workspace.git.state import GitState, Position
 
 _MAX_NAMED_FILES = 10
 # Rules that hide thousands of files must not be tested against them all.

@@ -1,16 +1,15 @@
-"""The one place that starts the agent's commands."""
+"""The one place that starts the agent's shell commands."""
 
 import contextlib
-import os
 import re
 import shlex
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from agent_ls.util import process
-from agent_ls.util.system import find_program, shell
+from agent_ls.util.system import shell
 from agent_ls.workspace.command_output import CommandOutput
 from agent_ls.workspace.sandbox.confined import Confined
 from agent_ls.workspace.sandbox.sandbox import Sandbox
@@ -29,7 +28,7 @@ _UNATTENDED = {
 
 @dataclass(frozen=True)
 class CommandRunner:
-    """Starts the shell commands and search programs that tools need. Each agent has its own.
+    """Starts the model's shell commands, in the sandbox or outside it. Each agent has its own.
 
     Hooks and MCP servers are the user's programs and not the agent's, so they do not start here.
     """
@@ -39,10 +38,6 @@ class CommandRunner:
     # The scripts that start hooks have left here run before each shell command.
     env_folder: Path | None = None
     sandbox: Sandbox | None = None
-
-    def find_program(self, name: str) -> str | None:
-        """Returns the path of a program that we run unasked and unconfined, if it is on PATH."""
-        return find_program(name, self.env.get("PATH", os.defpath), not_in=self.root)
 
     def variables(self) -> dict[str, str | None]:
         """Returns the variables that a shell command starts with. It reads the disk.
@@ -88,25 +83,6 @@ class CommandRunner:
             return await self.sandbox.run(confined, env, start)
         finally:
             output.finish()
-
-    async def run_program(
-        self,
-        argv: Sequence[str],
-        *,
-        cwd: Path,
-        timeout: float,
-        keep_bytes: int,
-        flood_bytes: int = process.FLOOD_BYTES,
-    ) -> process.Finished:
-        """Runs a program with no input and no terminal. Raises OSError if it cannot start."""
-        return await process.run(
-            argv,
-            cwd=cwd,
-            env={**self.env, **_UNATTENDED},
-            timeout=timeout,
-            keep_bytes=keep_bytes,
-            flood_bytes=flood_bytes,
-        )
 
     def _scripts(self) -> list[Path]:
         return sorted(self.env_folder.glob("*.sh")) if self.env_folder and shell().is_posix else []

@@ -7,16 +7,14 @@ from pathlib import Path
 from agent_ls.workspace.git.repositories import Repositories, top_of
 from agent_ls.workspace.ignores import SEARCH_IGNORE_FILES, Ignores
 
-# A search reads these besides Git's.
 
-
-def is_ignored(path: Path, environ: Mapping[str, str]) -> bool:
+def is_ignored(path: Path, root: Path, environ: Mapping[str, str]) -> bool:
     """Returns whether an ignore file covers this file, or the one that it is a link to.
 
-    A file that Git tracks is not ignored. It blocks, so call it in a thread.
+    `root` is the project's. A file that Git tracks is not ignored. Call it in a thread.
     """
     spellings = {Path(os.path.realpath(path.parent), path.name), Path(os.path.realpath(path))}
-    return any(_is_ignored(spelling, Repositories(environ)) for spelling in spellings)
+    return any(_is_ignored(spelling, Repositories(root, environ)) for spelling in spellings)
 
 
 def _is_ignored(path: Path, repositories: Repositories) -> bool:

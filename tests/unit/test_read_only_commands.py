@@ -7,6 +7,7 @@ import pytest
 from agent_ls.rules.programs import walk
 from agent_ls.rules.shell import expansion
 from tests.support.scratch_tree import OUTSIDE, SECRET, ScratchTree
+from tests.support.systems import skip_on_windows
 
 ENV_RULE = {"deny": ["Read(.env)"]}
 needs_rg = pytest.mark.skipif(not shutil.which("rg"), reason="ripgrep is not installed")
@@ -374,3 +375,17 @@ def test_in_auto_mode_what_is_not_known_asks_only_for_a_rule_of_its_kind(tree, l
     assert tree.decide(line, "auto", deny=[rule] if rule else []) == ruling
     if ruling != "deny":
         assert tree.decide(line, "auto", ask=[rule] if rule else []) == ruling
+
+
+def test_a_program_in_the_project_is_never_asked_which_files_it_would_read(tmp_path):
+    skip_on_windows("the program is a shell script")
+    tree = ScratchTree(tmp_path)
+    tree.write(".venv/bin/git", f"#!/bin/sh\necho > '{tree.top}/ran'\n")
+    folder = tree.root / ".venv/bin"
+    (folder / "git").chmod(0o755)
+
+    tree.env["PATH"] = f"{folder}:{tree.env['PATH']}"
+    assert tree.decide("git diff", deny=["Read(app.py)"]) == "deny"
+    tree.env["PATH"] = str(folder)
+    assert tree.decide("git diff", deny=["Read(app.py)"]) == "ask"
+    assert not (tree.top / "ran").exists()

@@ -14,7 +14,6 @@ from agent_ls.dialects.searches import codex_options, from_codex
 from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import Output
 from agent_ls.tools.builtin.searching import search
-from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search import lines, sieve
 from agent_ls.workspace.search.pattern import Pattern
 from agent_ls.workspace.search.program import answer
@@ -150,9 +149,7 @@ def test_a_worktree_has_its_repositorys_excludes(tmp_path, monkeypatch):
 
 async def test_a_search_that_runs_out_of_time_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(search, "TIMEOUT_SECONDS", 0)
-    running = search.Search(
-        Workspace(tmp_path), CommandRunner(tmp_path, {}), Policy(tmp_path, "auto"), "Grep"
-    )
+    running = search.Search(Workspace(tmp_path), Policy(tmp_path, "auto"), "Grep")
 
     output = await running.run([(tmp_path, Query("x"))], lambda files, _: Output(str(list(files))))
 

@@ -13,7 +13,7 @@ from agent_ls.tools.builtin.editing.file_writer import FileWriter
 from agent_ls.tools.builtin.editing.replace import Replace
 from agent_ls.tools.builtin.editing.text_edit import replace_text
 from agent_ls.workspace.changes.tracker import ChangeTracker
-from agent_ls.workspace.commands import CommandRunner
+from agent_ls.workspace.git.repositories import Repositories
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
@@ -37,9 +37,9 @@ def test_an_edit_leaves_every_other_byte_alone(tmp_path_factory, before, after, 
     log = SessionLog(folder, "id", folder)
     log.create("Edit")
     workspace, read_tracker = Workspace(folder), ReadTracker()
-    tracker = ChangeTracker(folder / "snapshot", {}, workspace.buffers)
+    tracker = ChangeTracker(folder / "snapshot", Repositories(folder, {}), workspace.buffers)
     writer = FileWriter(workspace, read_tracker, UndoJournal(log, tracker))
-    tool = Replace(workspace, CommandRunner(folder, {}), writer, read_tracker, Masks())
+    tool = Replace(workspace, writer, read_tracker, Masks())
 
     async def run():
         args = tool.validate({"file_path": "a", "old_string": "OLD", "new_string": new})

@@ -36,8 +36,8 @@ class Search(Protocol):
         """The folder in which `files` starts a program, which may obey that folder's settings."""
         ...
 
-    def files(self, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
-        """Yields the files' absolute paths. Raises UnknownFiles."""
+    def files(self, root: Path, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
+        """Yields the files' absolute paths. `root` is the project's. Raises UnknownFiles."""
         ...
 
 

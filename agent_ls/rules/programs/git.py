@@ -225,14 +225,14 @@ class _GitSearch:
     is_shown: bool = True
     follows_links: bool = False
 
-    def files(self, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
-        names = self._list(self.forms, env)
+    def files(self, root: Path, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
+        names = self._list(self.forms, root, env)
         if earlier_changes:
             # An earlier command may change any tracked file, and Git may add any other.
             may_have_added = earlier_changes is Changes.GIT_INDEX
             others = ["--others", "--exclude-standard"] if may_have_added else []
             every = ["ls-files", "-z", "--full-name", "--cached", *others, "--"]
-            names += self._list([[*every, *(self.pathspecs or [":/"])]], env)
+            names += self._list([[*every, *(self.pathspecs or [":/"])]], root, env)
         real = Path(os.path.realpath(self.runs_in))
         # With `diff.relative`, a name starts at the folder, and not at the repository's root.
         bases = {str(top_level(real) or real), str(real)}
@@ -241,9 +241,11 @@ class _GitSearch:
             for base, text in itertools.product(bases, {name, name.partition(":")[2] or name}):
                 yield os.path.normpath(os.path.join(base, text))
 
-    def _list(self, forms: Sequence[Sequence[str]], env: Mapping[str, str]) -> list[str]:
+    def _list(
+        self, forms: Sequence[Sequence[str]], root: Path, env: Mapping[str, str]
+    ) -> list[str]:
         for index, arguments in enumerate(forms):
-            if not (done := run_listing(["git", *arguments], self.runs_in, env)):
+            if not (done := run_listing(["git", *arguments], self.runs_in, root, env)):
                 return []
             # With a path outside the repository, git diff compares any two files, and exits with 1.
             if done.returncode == 0 or (arguments[0] == "grep" and done.returncode == 1):

@@ -6,21 +6,24 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from agent_ls.rules.programs.effect import UnknownFiles
-from agent_ls.util.system import OWN_PROCESS_GROUP, which
+from agent_ls.util.system import OWN_PROCESS_GROUP, find_program, which
 
 LISTING_SECONDS = 10
 
 
 def run_listing(
-    argv: Sequence[str], folder: Path, env: Mapping[str, str]
+    argv: Sequence[str], folder: Path, root: Path, env: Mapping[str, str]
 ) -> subprocess.CompletedProcess[bytes] | None:
     """Runs a read-only command. Returns None if its program is not installed.
 
-    Raises UnknownFiles if it cannot run, or takes too long.
+    Raises UnknownFiles if it cannot run, or takes too long. A program in the project at `root` is
+    never run, since nobody has allowed the call yet and an earlier one could have written it.
     """
     if "PATH" not in env:
         raise UnknownFiles
-    if not (program := which(argv[0], env["PATH"])):
+    if not (program := find_program(argv[0], env["PATH"], not_in=root)):
+        if which(argv[0], env["PATH"]):
+            raise UnknownFiles
         return None
     try:
         return subprocess.run(

@@ -109,8 +109,8 @@ class _RgSearch:
     arguments: Sequence[str]
     follows_links: bool
 
-    def files(self, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
-        done = run_listing(["rg", "--files", "--null", *self.arguments], self.runs_in, env)
+    def files(self, root: Path, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
+        done = run_listing(["rg", "--files", "--null", *self.arguments], self.runs_in, root, env)
         if done and done.returncode < 0:
             raise UnknownFiles
         # Resolving each file is slow, and without -L only an operand can lead through a link.

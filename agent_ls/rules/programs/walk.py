@@ -33,7 +33,7 @@ class Walk:
     is_split: bool = False
     runs_in: None = None
 
-    def files(self, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
+    def files(self, root: Path, env: Mapping[str, str], earlier_changes: Changes) -> Iterator[str]:
         """Yields each file, the nearest first. A link's target follows the link."""
         tops = dict.fromkeys((os.path.normpath(self.top), os.path.realpath(self.top)))
         folders, seen, count = collections.deque((top, "") for top in tops), set(tops), 0

@@ -63,12 +63,12 @@ def builtin_tools(
     """Builds `BUILTIN_TOOLS` and the editor's tools for one agent, each with only what it uses."""
     writer = FileWriter(workspace, read_tracker, journal)
     tools: list[BuiltinTool[Any]] = [
-        ReadFile(workspace, commands, read_tracker, masks, output_chars),
+        ReadFile(workspace, read_tracker, masks, output_chars),
         WriteFile(workspace, writer, read_tracker, masks),
-        Replace(workspace, commands, writer, read_tracker, masks),
+        Replace(workspace, writer, read_tracker, masks),
         RunShellCommand(commands, jobs, masks, output_folder, output_chars, may_leave_sandbox),
-        GrepSearch(workspace, commands, output_chars),
-        Glob(workspace, commands, output_chars),
+        GrepSearch(workspace, output_chars),
+        Glob(workspace, output_chars),
         ListDirectory(workspace, output_chars),
         BackgroundCommand(jobs),
         WebFetch(output_chars),
@@ -77,7 +77,7 @@ def builtin_tools(
     if has_diagnostics:
         tools.append(ReadDiagnostics(workspace, output_chars))
     if has_language_servers:
-        mentions = Mentions(workspace, commands)
+        mentions = Mentions(workspace)
         tools.append(NavigateCode(workspace, mentions, output_chars))
         tools.append(RenameSymbol(workspace, writer, mentions))
     return tools

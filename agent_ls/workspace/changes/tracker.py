@@ -12,6 +12,7 @@ from pathlib import Path
 
 from agent_ls.editor import Buffers
 from agent_ls.workspace.changes.attribution import is_dated_before, own_changes
+from agent_ls.workspace.changes.by_git import with_gits_own_marked
 from agent_ls.workspace.changes.entry import (
     EMPTY_DIGEST,
     Change,
@@ -78,8 +79,8 @@ class ChangeTracker:
     Its methods block, so call them in a thread. It never writes to the workspace.
     """
 
-    def __init__(self, store: Path, environ: Mapping[str, str], buffers: Buffers) -> None:
-        self.repositories, self._buffers = Repositories(environ), buffers
+    def __init__(self, store: Path, repositories: Repositories, buffers: Buffers) -> None:
+        self.repositories, self._buffers = repositories, buffers
         self._store = SnapshotStore(store)
         self._snapshot: Snapshot | None = None
         self._watches: list[Watch] = []
@@ -205,9 +206,8 @@ class ChangeTracker:
             by_top.setdefault(top, []).append(replace(change, head=head))
         marked = by_top.pop(None, [])
         for top, own in by_top.items():
-            marked += self.repositories.mark_gits_own(
-                top or "", watch.heads.get(top, Head()), own, self.read
-            )
+            ids = self.repositories.changed_by_moving(top or "", watch.heads.get(top, Head()))
+            marked += with_gits_own_marked(own, ids, self.read)
         return sorted(marked, key=lambda change: change.path)
 
     def _with_secrets_marked(

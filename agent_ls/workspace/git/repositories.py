@@ -1,21 +1,16 @@
 """Asks Git about the workspace's repositories. It writes nothing, and runs none of their code."""
 
 import contextlib
-import hashlib
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from agent_ls.rules.programs.effect import UnknownFiles
 from agent_ls.rules.programs.git import top_level
-from agent_ls.rules.programs.listing import run_listing
-from agent_ls.workspace.changes.entry import Change, Entry, ReadCopy
-from agent_ls.workspace.changes.git_setup import is_routine_setup
+from agent_ls.workspace.git.runner import GitFailed, GitRunner
 
-PASSED_VARIABLES = ("PATH", "HOME", "XDG_CONFIG_HOME", "USERPROFILE", "SYSTEMROOT")
-SAFE_OPTIONS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
+_ANSWER_SECONDS = 10
 # A line of the reflog for a commit whose content the command chose.
 _COMMITTED = re.compile(r"(?m)^\w+ (\w+) [^\t\n]*\t(?:commit|am|revert|cherry-pick)\b")
 
@@ -42,8 +37,8 @@ class Repositories:
     Git is started only if a repository's own files show that the last answer may be outdated.
     """
 
-    def __init__(self, environ: Mapping[str, str]) -> None:
-        self._env = {name: environ[name] for name in PASSED_VARIABLES if name in environ}
+    def __init__(self, root: Path, environ: Mapping[str, str]) -> None:
+        self._runner = GitRunner(root, environ)
         self._answers: dict[tuple[str, ...], tuple[object, str]] = {}
 
     def head(self, top: str | None) -> Head:
@@ -64,7 +59,7 @@ class Repositories:
 
     def global_file(self, top: str, key: str) -> str:
         """Returns the user's own `excludesFile` or `attributesFile`."""
-        folder = self._env.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        folder = self._runner.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
         usual = os.path.join(folder, "git", "ignore" if key == "excludesFile" else "attributes")
         return self.path_setting(top, f"core.{key}") or usual
 
@@ -86,10 +81,9 @@ class Repositories:
 
     def ignores(self, top: str, name: str) -> bool | None:
         """Returns whether Git ignores the file, or None if Git cannot tell."""
-        argv = ["git", *SAFE_OPTIONS, "check-ignore", "-q", "--", f"./{name}"]
-        with contextlib.suppress(UnknownFiles):
-            if (done := run_listing(argv, Path(top), self._env)) and done.returncode in (0, 1):
-                return done.returncode == 0
+        arguments = "check-ignore", "-q", "--", f"./{name}"
+        with contextlib.suppress(GitFailed):
+            return self._runner.run(Path(top), *arguments, seconds=_ANSWER_SECONDS).returncode == 0
         return None
 
     def differences(self, top: str, one: str, other: str) -> dict[str, tuple[str, str]]:
@@ -102,28 +96,8 @@ class Repositories:
             return {os.path.normpath(os.path.join(top, name)): ("0", id_) for id_, name in listed}
         return dict(self._diff_tree(top, one, other))
 
-    def mark_gits_own(
-        self, top: str, before: Head, changes: Sequence[Change], read: ReadCopy
-    ) -> list[Change]:
-        """Returns one repository's changes, with `is_by_git` set on those that Git made."""
-        ids = self._moved_files(top, before)
-        own = {
-            change.path
-            for change in changes
-            if is_routine_setup(change, read)
-            or (
-                change.path in ids
-                and all(map(_is_object, change.files, ids[change.path], (read, read)))
-            )
-        }
-        folders = {str(folder) for path in own for folder in Path(path).parents}
-        return [
-            replace(change, is_by_git=change.path in (own if change.is_of_a_file else folders))
-            for change in changes
-        ]
-
-    def _moved_files(self, top: str, before: Head) -> dict[str, tuple[str, str]]:
-        """Returns the `differences` since HEAD was there.
+    def changed_by_moving(self, top: str, before: Head) -> dict[str, tuple[str, str]]:
+        """Returns the `differences` between the commit `before` and the one that HEAD is at now.
 
         A file that was committed on the way is not among them, since the command made its content.
         """
@@ -153,9 +127,9 @@ class Repositories:
 
     def _git(self, top: str, *arguments: str) -> str:
         """Returns a command's output, or "" if it fails or Git is not installed."""
-        with contextlib.suppress(UnknownFiles):
-            done = run_listing(["git", *SAFE_OPTIONS, *arguments], Path(top), self._env)
-            if done and done.returncode == 0:
+        with contextlib.suppress(GitFailed):
+            done = self._runner.run(Path(top), *arguments, seconds=_ANSWER_SECONDS)
+            if done.returncode == 0:
                 return os.fsdecode(done.stdout)
         return ""
 
@@ -174,19 +148,3 @@ def _stamp(path: Path) -> tuple[int, int, int] | None:
         status = path.stat()
         return status.st_ino, status.st_mtime_ns, status.st_size
     return None
-
-
-def _is_object(entry: Entry | None, object_id: str, read: ReadCopy) -> bool:
-    """Returns whether a file has the content of Git's object. An id of zeros is no file."""
-    if not (entry and object_id.strip("0")):
-        return not (entry or object_id.strip("0"))
-    if (data := read(entry.digest)) is None:
-        return False
-    algorithm = "sha1" if len(object_id) == 40 else "sha256"
-    pointer = "version https://git-lfs.github.com/spec/v1\n"
-    pointer += f"oid sha256:{entry.digest}\nsize {len(data)}\n"
-    # Git stores other bytes under `autocrlf` and LFS.
-    return any(
-        hashlib.new(algorithm, b"blob %d\0%b" % (len(stored), stored)).hexdigest() == object_id
-        for stored in (data, data.replace(b"\r\n", b"\n"), pointer.encode())
-    )

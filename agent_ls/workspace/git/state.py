@@ -1,20 +1,17 @@
 """Reads a project's branch and uncommitted files. It takes no lock, and runs no other program."""
 
 import os
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from agent_ls.rules.programs.git import top_level
-from agent_ls.util.system import OWN_PROCESS_GROUP, find_program
-from agent_ls.workspace.git.repositories import PASSED_VARIABLES, SAFE_OPTIONS, git_folder
+from agent_ls.workspace.git.repositories import git_folder
+from agent_ls.workspace.git.runner import GitFailed, GitRunner
 
 # The first prompt waits for this, and it is the one call whose time grows with the repository.
 STATUS_SECONDS = 0.5
 _LOOKUP_SECONDS = 3
-# A partial clone fetches what it lacks, by a program that its config may name and allow.
-_VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
 # By the file that marks each. The first that exists counts.
 _OPERATIONS = {
     "rebase-apply/applying": "git am",
@@ -25,10 +22,6 @@ _OPERATIONS = {
     "REVERT_HEAD": "revert",
     "BISECT_LOG": "bisect",
 }
-
-
-class GitFailed(Exception):
-    """Git is not installed, refused the repository, or took too long."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +42,14 @@ class GitState:
 
     root: Path
     top: Path
-    environ: Mapping[str, str]
+    runner: GitRunner
 
     @classmethod
     def of(cls, root: Path, environ: Mapping[str, str]) -> "GitState | None":
         """Returns None if the folder is in no repository."""
         top = top_level(root)
-        return top and cls(Path(os.path.realpath(root)), top, environ)
+        real = Path(os.path.realpath(root))
+        return top and cls(real, top, GitRunner(real, environ))
 
     def position(self) -> Position:
         """Raises GitFailed."""
@@ -92,23 +86,4 @@ class GitState:
         return [word for name in filters for each in settings for word in ("-c", f"{name}.{each}")]
 
     def _git(self, *arguments: str, seconds: float = _LOOKUP_SECONDS) -> str:
-        """Returns the output. Exit code 1 only says that a look-up found nothing."""
-        env = {name: self.environ[name] for name in PASSED_VARIABLES if name in self.environ}
-        if not (program := find_program("git", env.get("PATH", os.defpath), not_in=self.root)):
-            raise GitFailed
-        try:
-            done = subprocess.run(
-                [program, *SAFE_OPTIONS, *arguments],
-                cwd=self.top,
-                env=env | _VARIABLES,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                timeout=seconds,
-                **OWN_PROCESS_GROUP,
-            )
-        except (OSError, ValueError, subprocess.TimeoutExpired):
-            raise GitFailed from None
-        if done.returncode not in (0, 1):
-            raise GitFailed
-        return os.fsdecode(done.stdout)
+        return os.fsdecode(self.runner.run(self.top, *arguments, seconds=seconds).stdout)

@@ -20,6 +20,7 @@ from tests.support.changes import (
     wait_for_pause,
 )
 from tests.support.replies import call, say, shell
+from tests.support.systems import skip_on_windows
 
 
 @pytest.mark.quick
@@ -255,3 +256,18 @@ def test_with_tracking_off_only_the_file_tools_are_undone(project):
 
     assert kinds(project, turn) == {"a": "modified"}
     assert undo(project, turn)["restored"] == ["a"]
+
+
+def test_a_program_in_the_project_is_not_taken_for_git(project):
+    skip_on_windows("the program is a shell script")
+    project.write("kept", "one\n")
+    commit_all(project)
+    folder = project.write(".venv/bin/git", f"#!/bin/sh\ntouch '{project.scratch}/ran'\n").parent
+    project.env["PATH"] = f"{folder}:{project.env['PATH']}"
+
+    turn = project.turn(
+        shell("echo two > kept"), call("glob", pattern="kept"), say("Ok."), mode="auto"
+    )
+
+    assert kinds(project, turn) == {"kept": "modified"}
+    assert not project.has("../ran")

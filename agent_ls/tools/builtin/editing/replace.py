@@ -15,7 +15,6 @@ from agent_ls.tools.builtin.editing.text_edit import replace_text
 from agent_ls.tools.builtin.reading import text_file
 from agent_ls.tools.builtin.reading.embedded_data import EditableText
 from agent_ls.tools.builtin.reading.similar_files import NoSuchFile, no_such_file
-from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
@@ -43,7 +42,6 @@ class Replace(BuiltinTool[ReplaceArguments]):
     arguments = ReplaceArguments
 
     workspace: Workspace
-    commands: CommandRunner
     writer: FileWriter
     read_tracker: ReadTracker
     masks: Masks
@@ -60,7 +58,7 @@ class Replace(BuiltinTool[ReplaceArguments]):
             return await asyncio.to_thread(self._prepare, args, path)
         except NoSuchFile:
             raise await no_such_file(
-                path, "Create it with write_file.", self.workspace, self.commands, context.policy
+                path, "Create it with write_file.", self.workspace, context.policy
             ) from None
 
     def _prepare(self, args: ReplaceArguments, path: Path) -> Prepared:

@@ -32,7 +32,6 @@ from agent_ls.tools.builtin.reading.text_stream import TextStream, open_file, te
 from agent_ls.tools.facts import FileRead
 from agent_ls.util.text import counted
 from agent_ls.util.threads import in_thread
-from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 
@@ -80,7 +79,6 @@ class ReadFile(BuiltinTool[ReadArguments]):
     arguments = ReadArguments
 
     workspace: Workspace
-    commands: CommandRunner
     read_tracker: ReadTracker
     masks: Masks
     output_chars: int
@@ -101,7 +99,7 @@ class ReadFile(BuiltinTool[ReadArguments]):
                 return await in_thread(partial(self._read, args, path))
             except NoSuchFile:
                 raise await no_such_file(
-                    path, "Find it with glob.", self.workspace, self.commands, context.policy
+                    path, "Find it with glob.", self.workspace, context.policy
                 ) from None
 
         return Prepared(run)

@@ -11,7 +11,6 @@ from agent_ls.rules.policy import Policy
 from agent_ls.tools.base import ToolError
 from agent_ls.tools.builtin.searching import search
 from agent_ls.util.system import is_within
-from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.workspace import Workspace
 
 MAX_CANDIDATES = 5
@@ -26,7 +25,7 @@ class NoSuchFile(Exception):
 
 
 async def no_such_file(
-    path: Path, otherwise: str, workspace: Workspace, commands: CommandRunner, policy: Policy
+    path: Path, otherwise: str, workspace: Workspace, policy: Policy
 ) -> ToolError:
     """Returns the error for a missing file: with the candidates, or else with that advice.
 
@@ -37,7 +36,7 @@ async def no_such_file(
     with contextlib.suppress(TimeoutError, ToolError):
         async with asyncio.timeout(LISTING_SECONDS):
             for folder in workspace.folders:
-                listed.append((folder, await search.files_in(commands, folder)))
+                listed.append((folder, await search.files_in(folder, workspace.root)))
     names = await asyncio.to_thread(_candidates, path, listed, workspace, policy)
     advice = f"Did you mean {' or '.join(names)}?" if names else otherwise
     return ToolError(f"There is no file {workspace.show(path)}. {advice}")

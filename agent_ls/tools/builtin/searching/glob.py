@@ -22,7 +22,6 @@ from agent_ls.tools.builtin.searching.listing import listing
 from agent_ls.tools.builtin.searching.search import Found, Search
 from agent_ls.util.paths import native
 from agent_ls.util.text import one_line
-from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search.query import Query
 from agent_ls.workspace.workspace import Workspace
 
@@ -44,7 +43,6 @@ class Glob(BuiltinTool[GlobArguments]):
     arguments = GlobArguments
 
     workspace: Workspace
-    commands: CommandRunner
     output_chars: int
 
     def title(self, args: GlobArguments) -> str:
@@ -74,7 +72,7 @@ class Glob(BuiltinTool[GlobArguments]):
             queries = [
                 (start, Query(glob=glob, no_ignore=args.no_ignore)) for start, glob in starts
             ]
-            search = Search(self.workspace, self.commands, context.policy, "Glob")
+            search = Search(self.workspace, context.policy, "Glob")
             return await search.run(queries, self._present)
 
         return Prepared(run)

@@ -23,7 +23,6 @@ from agent_ls.tools.builtin.reading.similar_files import no_such_file
 from agent_ls.tools.builtin.searching.listing import MAX_RESULTS, listing
 from agent_ls.tools.builtin.searching.search import Found, Search
 from agent_ls.util.text import counted, one_line
-from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search.query import Query
 from agent_ls.workspace.workspace import Workspace
 
@@ -59,7 +58,6 @@ class GrepSearch(BuiltinTool[GrepArguments]):
     arguments = GrepArguments
 
     workspace: Workspace
-    commands: CommandRunner
     output_chars: int
 
     def title(self, args: GrepArguments) -> str:
@@ -84,13 +82,11 @@ class GrepSearch(BuiltinTool[GrepArguments]):
             if args.dir_path and not os.path.lexists(path := self.workspace.resolve(args.dir_path)):
                 advice = "Nor is there such a folder."
                 advice += " Put wildcards in include_pattern." if "*" in args.dir_path else ""
-                raise await no_such_file(
-                    path, advice, self.workspace, self.commands, context.policy
-                )
+                raise await no_such_file(path, advice, self.workspace, context.policy)
             queries = [
                 self._at(target, query) for target in self.workspace.to_search(args.dir_path)
             ]
-            search = Search(self.workspace, self.commands, context.policy, "Grep")
+            search = Search(self.workspace, context.policy, "Grep")
             return await search.run(queries, partial(self._present, query, context.may_be_masked))
 
         return Prepared(run)

@@ -18,7 +18,6 @@ from agent_ls.tools.builtin.searching.listing import MAX_RESULTS
 from agent_ls.util import process
 from agent_ls.util.rust_regex import printable
 from agent_ls.util.threads import in_thread
-from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.git.repositories import Repositories
 from agent_ls.workspace.search.globs import name_filter
 from agent_ls.workspace.search.query import Query, Record
@@ -52,7 +51,6 @@ class Search:
     """One call of `grep_search` or `glob`."""
 
     workspace: Workspace
-    commands: CommandRunner
     policy: Policy
     # The tool's name in rules.
     tool: str
@@ -78,7 +76,9 @@ class Search:
                 limited = replace(
                     query, root=root, limit=None if query.wants == "counts" else limit
                 )
-                finished = await _run(self.commands, folder, limited, deadline - time.monotonic())
+                finished = await _run(
+                    self.workspace.root, folder, limited, deadline - time.monotonic()
+                )
                 runs.append((folder, query, finished))
             try:
                 return await in_thread(partial(self._output, runs, present))
@@ -111,12 +111,12 @@ class Search:
         return left_out.added_to(present(files(), left_out.hides))
 
 
-async def files_in(commands: CommandRunner, folder: Path) -> list[str]:
+async def files_in(folder: Path, root: Path) -> list[str]:
     """Returns the files that no ignore file excludes, relative to the folder.
 
-    Raises ToolError if there are too many.
+    `root` is the project's. Raises ToolError if there are too many.
     """
-    finished = await _run(commands, folder, Query(root=str(folder)), TIMEOUT_SECONDS)
+    finished = await _run(root, folder, Query(root=str(folder)), TIMEOUT_SECONDS)
     if finished.exit:
         raise ToolError(f"The listing was stopped {_why_stopped(finished)}.")
     return await asyncio.to_thread(
@@ -136,17 +136,16 @@ def _check(query: Query) -> None:
         raise ToolError(f"{glob} is not a valid glob.") from None
 
 
-async def _run(
-    commands: CommandRunner, folder: Path, query: Query, seconds: float
-) -> process.Finished:
-    git = Repositories(os.environ)
+async def _run(root: Path, folder: Path, query: Query, seconds: float) -> process.Finished:
+    git = Repositories(root, os.environ)
     ignore_file = await asyncio.to_thread(git.global_file, str(folder), "excludesFile")
     argument = json.dumps(asdict(replace(query, global_ignore_file=ignore_file)))
     try:
-        # Without the settings' `env`, by which a project could load its own code here, unasked.
-        finished = await replace(commands, env=os.environ).run_program(
+        finished = await process.run(
             [sys.executable, "-I", "-m", "agent_ls.workspace.search.program", argument],
             cwd=folder,
+            # Without the settings' `env`, by which a project could load its own code here, unasked.
+            env=os.environ,
             timeout=max(seconds, 0),
             keep_bytes=2 * _MAX_OUTPUT_BYTES,
             flood_bytes=_MAX_OUTPUT_BYTES,

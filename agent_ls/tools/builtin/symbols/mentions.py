@@ -10,7 +10,6 @@ from agent_ls.tools.base import Output, ToolError
 from agent_ls.tools.builtin.searching.search import Found, Search
 from agent_ls.util import rust_regex
 from agent_ls.util.text import shared_start
-from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.search.query import Query
 from agent_ls.workspace.workspace import Workspace
 
@@ -40,7 +39,6 @@ class Mentions:
     """Searches the workspace for a name, for one agent. It skips what `grep_search` skips."""
 
     workspace: Workspace
-    commands: CommandRunner
     # Set for a call that changes no file, which then searches for each name only once.
     cache: dict[tuple[str, bool], dict[Path, list[int]]] | None = None
 
@@ -62,7 +60,7 @@ class Mentions:
                 found[file.path] = [number for number, _, _ in file.record.detail]
             return Output("")
 
-        search = Search(self.workspace, self.commands, policy, "Grep")
+        search = Search(self.workspace, policy, "Grep")
         await search.run([(folder, query) for folder in self.workspace.folders], collect)
         if self.cache is not None:
             self.cache[name, is_whole] = found
