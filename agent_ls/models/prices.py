@@ -3,7 +3,9 @@
 import contextlib
 import functools
 import re
-from dataclasses import dataclass
+import runpy
+import threading
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from agent_ls.models.base import Tokens
@@ -14,6 +16,10 @@ if TYPE_CHECKING:
 
 # Nobody can host these themselves, so behind a gateway their maker's list is the best estimate.
 _MAKERS = {"claude-": "anthropic", "gemini-": "google", r"gpt-\d|o\d": "openai"}
+_one_reader = threading.Lock()
+
+# A model's name, with the id or the address of its provider.
+_Query = tuple[str, str | None, str | None]
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ class Listing:
 
 
 def find_listing(base_url: str, name: str) -> Listing | None:
-    """Returns the entry of the model at that address. The first call is slow, so use a thread."""
+    """Returns the entry of the model at that address. A new name is slow, so use a thread."""
     # Bedrock writes a name as in us.anthropic.claude-haiku-4-5-20251001-v1:0.
     bare = re.sub(r"^.*/|(?<![\w.-])[\w.-]*\.(?=claude-)|-v\d+:\d+$", "", name.lower())
     maker = next((maker for start, maker in _MAKERS.items() if re.match(start, bare)), None)
@@ -69,16 +75,24 @@ def find_listing(base_url: str, name: str) -> Listing | None:
         r"bedrock-mantle(\.[\w-]+)\.api\.aws", r"bedrock-runtime\1.amazonaws.com", base_url
     )
     # Only a hosted service is listed, and none of them is on plain HTTP.
-    hosted = _look_up(name, None, base_url) if base_url.startswith("https://") else None
-    return hosted or (_look_up(bare, maker, None) if maker else None)
+    queries: list[_Query] = [(name, None, base_url)] if base_url.startswith("https://") else []
+    if maker:
+        queries.append((bare, maker, None))
+    with _one_reader:
+        return _look_up(*queries) if queries else None
 
 
 @functools.lru_cache(maxsize=256)
-def _look_up(name: str, provider_id: str | None, url: str | None) -> Listing | None:
+def _look_up(*queries: _Query) -> Listing | None:
+    """Returns the first entry that is found. The rest of the list is freed, since it is 6 MiB."""
     with loading():
-        from genai_prices.data_snapshot import get_snapshot
+        from genai_prices.data_snapshot import DataSnapshot
 
-        snapshot = get_snapshot()
-    with contextlib.suppress(LookupError):
-        return Listing(*snapshot.find_provider_model(name, None, provider_id, url), bool(url))
+        # Unlike an import, this keeps no reference to the module.
+        providers = runpy.run_module("genai_prices.data")["providers"]
+    price_list = DataSnapshot(providers, from_auto_update=False)
+    for name, provider_id, url in queries:
+        with contextlib.suppress(LookupError):
+            provider, model = price_list.find_provider_model(name, None, provider_id, url)
+            return Listing(replace(provider, models=[model]), model, bool(url))
     return None

@@ -53,6 +53,7 @@ class RemoteModel(ABC):
         self.endpoint, self.provider, self.name = endpoint, endpoint.provider, name
         self.api = endpoint.api
         self._is_connected = False
+        self._preloading: asyncio.Task[None] | None = None
         self._listings: dict[str, Listing | None] = {}
         self._filter, self._refusals = HistoryFilter(self.provider), Refusals()
         self._translation = Translation(self._translate_sendable)
@@ -62,6 +63,8 @@ class RemoteModel(ABC):
             return
         self.endpoint.check_characters()
         await asyncio.to_thread(self.load)
+        # It goes on while the turn waits for the provider, for MCP servers and for its first hooks.
+        self._preloading = self._preloading or asyncio.create_task(asyncio.to_thread(self._preload))
         key = (self.endpoint, self.name)
         if key not in _descriptions:
             try:
@@ -80,7 +83,7 @@ class RemoteModel(ABC):
 
     async def warm_up(self) -> None:
         await self.connect()
-        await self._listing(self.name)
+        await self._until_preloaded()
 
     async def cost_of(self, name: str, tokens: Tokens) -> float | None:
         if not tokens.input:  # The server did not count.
@@ -94,6 +97,7 @@ class RemoteModel(ABC):
 
     async def stream(self, request: Request) -> AsyncGenerator[Progress | Reply]:
         """Sends the request, and sends it again at once for as long as a refusal can be met."""
+        await self._until_preloaded()
         while True:
             wire = self.body(request, self._translation.of(self.history(request)))
             unmet = self._refusals.leave_out(
@@ -143,8 +147,11 @@ class RemoteModel(ABC):
         return any(key in holder for holder, key in places)
 
     def load(self) -> None:
-        """Does the slow imports and builds the HTTP client. It runs in a thread."""
+        """Builds the HTTP client, and finds the credentials. It runs in a thread."""
         http.client()
+
+    def import_sdk(self) -> None:  # noqa: B027 (most back ends use none)
+        """Imports the library that sends the requests. It runs in a thread."""
 
     def history(self, request: Request) -> Sequence[Message]:
         """Returns the messages to send."""
@@ -182,6 +189,15 @@ class RemoteModel(ABC):
     @abstractmethod
     def send(self, request: Request, wire: Json) -> AsyncGenerator[Progress | Reply]:
         """Sends the request's JSON, and yields as `Model.stream` does."""
+
+    def _preload(self) -> None:
+        # In this order, so that the SDK reuses the memory that the price list has freed.
+        find_listing(self.endpoint.base_url, self.name)
+        self.import_sdk()
+
+    async def _until_preloaded(self) -> None:
+        if self._preloading:
+            await asyncio.shield(self._preloading)
 
     def _translate_sendable(self, messages: Sequence[Message]) -> list[Json]:
         return self.translate([self._filter.sendable(message, self.api) for message in messages])

@@ -30,9 +30,10 @@ class Gemini(RemoteModel):
     """A model on Google's Gemini API."""
 
     context_tokens = 1_048_576
+    _client: "genai.Client | None" = None
 
-    def load(self) -> None:
-        _client(self.endpoint)
+    def import_sdk(self) -> None:
+        sdk.load()
 
     async def warm_up(self) -> None:
         await super().warm_up()
@@ -84,7 +85,8 @@ class Gemini(RemoteModel):
 
     async def client(self) -> "genai.Client":
         """Returns the SDK's client, ready for a request."""
-        return _client(self.endpoint)
+        self._client = self._client or await asyncio.to_thread(_shared_client, self.endpoint)
+        return self._client
 
     async def _hop(self, model: str, wire: Json, builder: ReplyBuilder) -> AsyncGenerator[Progress]:
         """Makes one of a reply's requests."""
@@ -97,13 +99,13 @@ class Gemini(RemoteModel):
                         yield piece
 
     async def _get(self, route: str) -> Json:
-        """Fetches a route without the SDK, which takes a second to load."""
+        """Fetches a route without the SDK, which may still be loading."""
         own = {"x-goog-api-key": self.endpoint.key} if self.endpoint.key else {}
         url, headers = self.endpoint.url(route, _API_VERSION), self.endpoint.headers_over(own)
         return await http.fetch(self.endpoint, url, headers)
 
 
 @functools.lru_cache(maxsize=4)
-def _client(endpoint: Endpoint) -> "genai.Client":
+def _shared_client(endpoint: Endpoint) -> "genai.Client":
     # With no key of ours, the SDK would send the one in GEMINI_API_KEY to this address.
     return sdk.new_client(endpoint, _API_VERSION, vertexai=False, api_key=endpoint.key or "none")

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import importlib
 import warnings
 from collections.abc import AsyncGenerator
 from typing import TYPE_CHECKING, Any
@@ -22,12 +23,17 @@ if TYPE_CHECKING:
 _READ_TIMEOUT_MS = 3_600_000
 
 
+def load() -> None:
+    """Imports the SDK. It is slow, so use a thread."""
+    with loading():
+        importlib.import_module("google.genai")
+
+
 def new_client(
     endpoint: Endpoint, version: str, sender: "Client | None" = None, **account: Any
 ) -> "genai.Client":
     """Returns a client. `account` has the SDK's own arguments. It is slow, so use a thread."""
-    with loading():
-        from google import genai
+    from google import genai
 
     # We report an unknown finish reason ourselves.
     warnings.filterwarnings("ignore", module=r"google\.genai")

@@ -27,15 +27,28 @@ _REFRESH_SECONDS = 30
 
 @dataclass(frozen=True)
 class _Account:
-    client: "genai.Client"
+    endpoint: Endpoint
     # Those of google-auth. None with an API key.
     credentials: Any = None
+    project: str | None = None
+
+    @functools.cached_property
+    def client(self) -> "genai.Client":
+        """The SDK's client. It is slow to make, so use a thread."""
+        cloud = self.endpoint.cloud_project
+        arguments = (
+            {"credentials": self.credentials, "project": self.project, "location": cloud.location}
+            if cloud
+            else {"api_key": self.endpoint.key}
+        )
+        return sdk.new_client(self.endpoint, _API_VERSION, None, vertexai=True, **arguments)
 
 
 class Vertex(Gemini):
     """A Gemini model on Vertex AI."""
 
     def load(self) -> None:
+        super().load()
         _account(self.endpoint)
 
     async def list_names(self) -> list[str]:
@@ -54,7 +67,8 @@ class Vertex(Gemini):
         return {}
 
     async def client(self) -> "genai.Client":
-        return (await self._signed_in()).client
+        account = await self._signed_in()
+        return await asyncio.to_thread(lambda: account.client)
 
     async def send(self, request: Request, wire: Json) -> AsyncGenerator[Progress | Reply]:
         """Reads the credentials again if they are refused, since the user may have signed in."""
@@ -91,20 +105,19 @@ class Vertex(Gemini):
 
 @functools.lru_cache(maxsize=4)
 def _account(endpoint: Endpoint) -> _Account:
-    """Finds the user's credentials, and makes a client with them. Call it in a thread."""
+    """Finds the user's credentials. Call it in a thread."""
     import google.auth
     from google.auth.exceptions import GoogleAuthError
 
     if not (cloud := endpoint.cloud_project):
-        return _Account(sdk.new_client(endpoint, _API_VERSION, vertexai=True, api_key=endpoint.key))
+        return _Account(endpoint)
     try:
         credentials, own_project = google.auth.default(scopes=[_SCOPE])
     except (GoogleAuthError, OSError, ValueError) as error:
         raise SignInError("Vertex AI needs Google Cloud credentials.", _words(error)) from None
     if not (project := cloud.name or own_project):
         raise ModelError("Vertex AI needs a project. Set GOOGLE_CLOUD_PROJECT.")
-    account = {"credentials": credentials, "project": project, "location": cloud.location}
-    return _Account(sdk.new_client(endpoint, _API_VERSION, vertexai=True, **account), credentials)
+    return _Account(endpoint, credentials, project)
 
 
 def _send_from_thread(
