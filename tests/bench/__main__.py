@@ -8,6 +8,7 @@ from tests.bench.compare import compare
 from tests.bench.editor import in_editor
 from tests.bench.large_inputs import large_inputs
 from tests.bench.masking import masking
+from tests.bench.providers import for_each_provider
 from tests.bench.reading import reading
 from tests.bench.report import reporting
 from tests.bench.sandbox import in_sandbox
@@ -18,6 +19,7 @@ from tests.bench.tracking import tracking
 
 tables = {
     "compare": lambda: compare(find_peers(), options.rounds),
+    "providers": lambda: for_each_provider(options.rounds),
     "editor": in_editor,
     "terminal": lambda: in_terminal(options.rounds),
     "scale": at_scale,

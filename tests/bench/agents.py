@@ -3,23 +3,31 @@
 import contextlib
 import importlib
 import itertools
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
-from tests.bench.model import TimedModel
+from tests.bench.model import TimedModel, size_of
 from tests.support.project import REPOSITORY, Project
 
 COMMAND = [str(Path(sys.executable).with_name("agent-ls"))]
 PEERS = {"Claude Code": "claude", "Codex": "codex", "Gemini CLI": "gemini"}
 _HARNESS = REPOSITORY.parent / "shared/peers"
 _SAMPLE_SECONDS = 0.025
+RESULT = "result.txt"
+# The files and the flags that turn on each peer's own sandbox.
+_SANDBOXES = {
+    "claude": ({".claude/settings.json": {"sandbox": {"enabled": True}}}, None),
+    "codex": ({}, ["-s", "workspace-write"]),
+    "gemini": ({".gemini/settings.json": {"security": {"toolSandboxing": True}}}, None),
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,10 @@ class Played:
     steps_ms: list
     start_ms: float
     peak_mib: float
+    lasting_peak_mib: float
+    first_request_kb: float
+    # What the commands wrote to RESULT.
+    result: str = ""
 
 
 def find_peers():
@@ -50,41 +62,68 @@ def scratch_project(steps=()):
             yield project
 
 
-def play(agent, commands, hook=None):
+def play(agent, commands, hook=None, files=None, is_confined=False):
+    """`files` are those of the project. With `is_confined`, the agent uses its own sandbox."""
     if agent in PEERS:
-        return _play_peer(PEERS[agent], commands, hook)
+        return _play_peer(PEERS[agent], commands, hook, files or {}, is_confined)
     with scratch_project(commands) as project:
+        for name, text in (files or {}).items():
+            project.write(name, text)
         if hook:
             project.add_hook("PreToolUse", hook, matcher="Bash")
+        if is_confined:
+            project.configure(mode="sandbox")
         floor = [sys.executable, str(Path(__file__).with_name("floor.py")), hook or ""]
-        return run(project, floor if agent == "Floor" else [*COMMAND, "run", "Go ahead."])
+        played = run(project, floor if agent == "Floor" else [*COMMAND, "run", "Go ahead."])
+        return replace(played, result=project.read(RESULT) if project.has(RESULT) else "")
 
 
 def run(project, command):
+    steps = len(project.model.steps)
+    spawned, samples = watch(project, command)
+    requests = project.model.requests
+    assert len(requests) == steps + 1
+    return _played(requests, spawned, max(samples), lasting(samples), requests[0].size)
+
+
+def watch(project, command):
+    """Runs the command. Returns the time of its start, and samples of its tree's memory."""
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    steps, spawned, peak = len(project.model.steps), time.monotonic(), 0
+    spawned, samples = time.monotonic(), []
     process = subprocess.Popen(command, cwd=project.root, env=project.env, **quiet)
     while process.poll() is None:
-        peak = max(peak, _tree_rss(process.pid))
+        samples.append(_tree_rss(process.pid))
         time.sleep(_SAMPLE_SECONDS)
-    assert (process.returncode, len(project.model.requests)) == (0, steps + 1)
-    return _played(project.model.requests, spawned, peak)
+    assert process.returncode == 0
+    return spawned, samples
 
 
-def _play_peer(peer, commands, hook):
+def lasting(samples):
+    """The highest memory that lasts three samples, which is how the peers' is measured."""
+    return max(map(min, samples, samples[1:], samples[2:]))
+
+
+def _play_peer(peer, commands, hook, files, is_confined):
     peers, script = importlib.import_module("peers"), importlib.import_module("fake_model")
     event = "BeforeTool" if peer == "gemini" else "PreToolUse"
     hooks = hook and {event: [{"matcher": ".*", "hooks": [{"type": "command", "command": hook}]}]}
-    result = peers.run(peer, map(script.shell, commands), hooks=hooks, timeout=600)
-    assert len(result.requests) > len(commands), result.stderr
-    return _played(result.requests, result.spawned, result.peak_rss)
+    settings, flags = _SANDBOXES[peer] if is_confined else ({}, None)
+    files = files | {name: json.dumps(values) for name, values in settings.items()}
+    done = peers.run(
+        peer, map(script.shell, commands), hooks=hooks, files=files, flags=flags, timeout=600
+    )
+    assert len(done.requests) > len(commands), done.stderr
+    size = size_of(done.requests[0].body)
+    played = _played(done.requests, done.spawned, done.peak_rss, done.peak_rss, size)
+    return replace(played, result=done.files.get(RESULT, ""))
 
 
-def _played(requests, spawned, peak):
+def _played(requests, spawned, peak, lasting_peak, first_size):
     steps = [
         (after.arrived - before.answered) * 1000 for before, after in itertools.pairwise(requests)
     ]
-    return Played(steps, (requests[0].arrived - spawned) * 1000, peak / 2**20)
+    start_ms = (requests[0].arrived - spawned) * 1000
+    return Played(steps, start_ms, peak / 2**20, lasting_peak / 2**20, first_size / 1000)
 
 
 def _tree_rss(pid, parents_command=None):

@@ -1,10 +1,12 @@
 """The same turns for us, the floor and the peers."""
 
+import os
 from statistics import median
 
-from tests.bench.agents import play
+from tests.bench.agents import RESULT, play
 
 HOOK = "cat > /dev/null"
+_MOUNTS = "/proc/self/ns/mnt"
 
 
 def echoes(count):
@@ -22,26 +24,56 @@ def compare(peers, rounds):
     # Round by round, so that a busy moment hits every agent alike.
     for _ in range(rounds):
         for agent in agents:
-            plain, hooked, long = (
-                play(agent, echoes(30)),
-                play(agent, echoes(30), HOOK),
-                play(agent, long_outputs(200)),
-            )
-            for name, values in {
-                "Step with `echo`, ms": [median(plain.steps_ms)],
-                "The same with one shell hook, ms": [median(hooked.steps_ms)],
-                "Steps 181-200, with 1.4 KB of output each, ms": [median(long.steps_ms[180:200])],
-                "Peak memory over those 200 steps, MiB": [long.peak_mib],
-                "Cold start to the first request, ms": [
-                    plain.start_ms,
-                    hooked.start_ms,
-                    long.start_ms,
-                ],
-            }.items():
+            for name, values in _measure(agent):
                 rows.setdefault(name, {}).setdefault(agent, []).extend(values)
-    yield ["", *agents, "To the floor", *["To the best peer"] * bool(peers)]
+    yield ["", *agents, *["To the best peer"] * bool(peers)]
     for name, row in rows.items():
-        medians = {agent: median(values) for agent, values in row.items()}
-        bases = [medians["Floor"], *([min(map(medians.get, peers))] if peers else [])]
-        shown = (f"{value:.1f}" if value < 100 else f"{value:.0f}" for value in medians.values())
-        yield [name, *shown, *(f"{medians['agent-ls'] / base:.2f}" for base in bases)]
+        medians = {agent: median(values) for agent, values in row.items() if values}
+        best = min((medians[peer] for peer in peers if peer in medians), default=None)
+        ours = medians.get("agent-ls")
+        ratio = [f"{ours / best:.2f}" if ours and best else ""] * bool(peers)
+        yield [name, *(_shown(medians.get(agent)) for agent in agents), *ratio]
+
+
+def _measure(agent):
+    plain, hooked = play(agent, echoes(30)), play(agent, echoes(30), HOOK)
+    long = play(agent, long_outputs(200))
+    writing = play(agent, [f"{each} | tee {RESULT}" for each in long_outputs(200)])
+    assert writing.result.startswith("100199"), f"{agent} did not run the commands"
+    yield "Step with `echo`, ms", [median(plain.steps_ms)]
+    yield "The same with one shell hook, ms", [median(hooked.steps_ms)]
+    yield "The same in the agent's sandbox, with no hook, ms", _confined(agent)
+    yield "Steps 181-200, with 1.4 KB of output each, ms", [median(long.steps_ms[180:200])]
+    yield "The same if each also writes a file, ms", [median(writing.steps_ms[180:200])]
+    yield "A writing command in a repository of 10,000 files, ms", [_in_large_repository(agent)]
+    yield "Peak memory over 200 steps, MiB", [long.lasting_peak_mib]
+    yield "The first request, KB", [plain.first_request_kb] * (agent != "Floor")
+    yield "Cold start to the first request, ms", [plain.start_ms, hooked.start_ms, long.start_ms]
+
+
+def _confined(agent):
+    """Nothing for an agent whose sandbox does not work here, which its last command shows."""
+    if agent == "Floor":
+        return []
+    played = play(agent, [*echoes(30), f"readlink {_MOUNTS} > {RESULT}"], is_confined=True)
+    is_confined = played.result.strip() not in ("", os.readlink(_MOUNTS))
+    return [median(played.steps_ms[:30])] * is_confined
+
+
+def _in_large_repository(agent):
+    files = {f"src/part{n // 100}/file{n}.py": f"value = {n}\n" * 100 for n in range(10_000)}
+    files |= {
+        ".git/HEAD": "ref: refs/heads/main\n",
+        ".git/refs/.keep": "",
+        ".git/objects/.keep": "",
+    }
+    # A file's times are trusted only once it is a few seconds old.
+    set_up = "git add -A && git -c user.name=a -c user.email=a@b.test commit -qm Work && sleep 3"
+    writes = [f"echo {number} >> {RESULT}" for number in range(21)]
+    played = play(agent, [set_up, *writes], files=files)
+    assert played.result.endswith("20\n"), f"{agent} did not run the commands"
+    return median(played.steps_ms[2:22])
+
+
+def _shown(value):
+    return "" if value is None else f"{value:.1f}" if value < 100 else f"{value:.0f}"

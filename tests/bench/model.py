@@ -12,6 +12,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class Exchange:
     arrived: float
     answered: float = 0
+    # Only the first request's body is kept.
+    body: bytes = b"null"
+
+    @property
+    def size(self):
+        return size_of(json.loads(self.body))
+
+
+def size_of(body):
+    """The bytes of a request's JSON, whatever white space its sender used."""
+    return len(json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode())
 
 
 class TimedModel(ThreadingHTTPServer):
@@ -38,7 +49,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         exchange = Exchange(time.monotonic())
         self.server.requests.append(exchange)
-        self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if len(self.server.requests) == 1:
+            exchange.body = body
         step = self.server.steps.pop(0) if self.server.steps else None
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
