@@ -19,7 +19,7 @@ from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
 from agent_ls.hooks.events import AfterBatch
 from agent_ls.models.messages import Text, model_message, user_message
-from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.tools.template import Template
 from agent_ls.util.jsonc import Json
 
 

@@ -13,7 +13,7 @@ from agent_ls.models.messages import Image, Part, Text
 from agent_ls.protocol.content import Block, text_of
 from agent_ls.protocol.methods import CommandSummary
 from agent_ls.tools.base import ToolError
-from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.tools.template import Template
 from agent_ls.util.paths import resolve
 from agent_ls.util.system import shell
 from agent_ls.util.text import closest, one_line

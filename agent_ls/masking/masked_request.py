@@ -6,7 +6,7 @@ from functools import partial
 
 from agent_ls.masking.masks import Masks
 from agent_ls.masking.placeholders import EXPLANATION
-from agent_ls.masking.scanner import Said
+from agent_ls.masking.scanner import TextToScan
 from agent_ls.models.base import Request, ToolSpec
 from agent_ls.models.messages import Message, Part, Text, Thought, ToolCall, ToolResult
 from agent_ls.util.json_strings import strings_in, with_schema_texts, with_strings
@@ -29,7 +29,7 @@ class MaskedRequests:
         self._head_texts: list[str] = []
         self._head: Request | None = None
 
-    def new_texts(self, request: Request, patterns: object) -> Iterator[Said]:
+    def new_texts(self, request: Request, patterns: object) -> Iterator[TextToScan]:
         """Yields the request's texts, without those that were searched for these patterns."""
         is_known = patterns == self._patterns
         if (head := _head_texts(request)) != self._head_texts or not is_known:
@@ -39,7 +39,10 @@ class MaskedRequests:
             yield from ((text, message.role == "model") for text in _texts_of(message))
 
     def masked(self, request: Request, patterns: object) -> Request:
-        """`patterns` are those that its new texts have been searched for, or None if none was."""
+        """Returns the request with placeholders in place of the secrets.
+
+        `patterns` are those that its new texts were searched for, or None if there was no search.
+        """
         values, head = self._masks.values_since(self._value_count), _head_texts(request)
         is_stale = head != self._head_texts or any(v in text for v in values for text in head)
         if is_stale or not self._head:

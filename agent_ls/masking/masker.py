@@ -11,7 +11,7 @@ from typing import TypeVar
 from agent_ls.channel import Channel
 from agent_ls.masking.masked_request import MaskedRequests
 from agent_ls.masking.masks import Masks
-from agent_ls.masking.scanner import Said, Scanner, Sources
+from agent_ls.masking.scanner import Scanner, Sources, TextToScan
 from agent_ls.masking.secret import StoredSecret
 from agent_ls.models.base import Request
 from agent_ls.protocol.events import Notice
@@ -53,7 +53,7 @@ class Masker:
     async def masked_json(self, text: str, channel: Channel) -> str:
         """Masks the strings in some JSON, whose escapes would hide values from the patterns."""
 
-        def texts() -> Iterable[Said]:
+        def texts() -> Iterable[TextToScan]:
             yield from ((each, False) for each in strings_in(json.loads(text)))
 
         def mask() -> str:
@@ -87,7 +87,7 @@ class Masker:
     async def _run(
         self,
         sources: Sources | None,
-        texts: Iterable[Said],
+        texts: Iterable[TextToScan],
         mask: Callable[[], T],
         channel: Channel,
     ) -> T | None:

@@ -13,7 +13,7 @@ from agent_ls.masking.secret import Secret
 from agent_ls.workspace.workspace import Workspace
 
 # A text, and whether a model wrote it.
-Said = tuple[str, bool]
+TextToScan = tuple[str, bool]
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,13 @@ class Scanner:
         self._sources: Sources | None = None
         self._scanned: set[int] = set()
 
-    def scan(self, sources: Sources, texts: Iterable[Said], opened: Iterable[Path]) -> list[str]:
-        """Returns warnings. It blocks, so call it in a thread. Raises PatternTooSlow."""
+    def scan(
+        self, sources: Sources, texts: Iterable[TextToScan], opened: Iterable[Path]
+    ) -> list[str]:
+        """Has the masks learn the new secrets, and returns warnings for the user.
+
+        It blocks, so call it in a thread. Raises PatternTooSlow.
+        """
         # A password for local use is often the project's name, which is all over its code.
         ignored = {*sources.ignored, *(folder.name for folder in self._workspace.folders)}
 

@@ -33,7 +33,7 @@ class Decider:
 
 USER = Decider("user")
 SANDBOX = Decider("sandbox")
-# One that no settings file spells out, such as that a protected file's edit asks.
+# A rule that is in no settings file, such as the one that asks before a protected file's edit.
 BUILT_IN_RULE = Decider("rule")
 
 

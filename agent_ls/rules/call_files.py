@@ -19,7 +19,7 @@ def likely_files(call: Calls, root: Path) -> Iterator[Path]:
 
 
 def possible_files(call: Calls, root: Path) -> Iterator[Path]:
-    """Yields those, and whatever else a tool that writes could create, with any missing folders."""
+    """Yields the `likely_files`, and those that a tool that writes could create in new folders."""
     for word, path in _candidates(call, root):
         is_prose = " " in word and not re.search(r"[/\\]", word)
         # Far more often than a file, HEAD is a revision.

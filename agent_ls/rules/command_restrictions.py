@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_ls.rules.access import Decider, Decision, Ruling
+from agent_ls.rules.access import Decision, Ruling
 from agent_ls.rules.programs.effect import Search, UnknownFiles
 from agent_ls.rules.restriction import about, may_lead_anywhere, spellings
 from agent_ls.rules.rule import AccessKind, Rule
+from agent_ls.rules.rulings import asked_by, by_rule
 from agent_ls.rules.shell.command_line import CommandLine, parse
 from agent_ls.rules.shell.state import Environment
 from agent_ls.rules.shell.trace import Invocation, Trace
@@ -130,18 +131,11 @@ class CommandRestrictions:
         doubted = about([*itertools.filterfalse(self.is_enforced, self.deny), *self.ask], kind)
         for rule in doubted[:1]:
             reason = f"Rules such as {rule.named} apply, and {what} cannot be checked."
-            yield replace(by_rule(Decision.ASK, rule), reason=reason)
+            yield asked_by(rule, reason)
 
     def _rules(self, *kinds: AccessKind) -> list[tuple[Decision, Rule]]:
         lists = ((Decision.DENY, self.deny), (Decision.ASK, self.ask))
         return [(decision, rule) for decision, rules in lists for rule in about(rules, *kinds)]
-
-
-def by_rule(decision: Decision, rule: Rule) -> Ruling:
-    verb = "denies this" if decision is Decision.DENY else "asks first"
-    place = f" in {rule.source}" if rule.source else ""
-    reason = f"The rule {rule.named}{place} {verb}. {rule.justification}".strip()
-    return Ruling(decision, reason, by=Decider("rule", rule.text))
 
 
 def files_of(search: Search, invocation: Invocation, root: Path, env: Environment) -> Iterator[str]:

@@ -9,6 +9,7 @@ from agent_ls.rules.access import SANDBOX, Decider, Decision, Ruling, Runs
 from agent_ls.rules.bounds import Bounds
 from agent_ls.rules.command_allowance import CommandAllowance
 from agent_ls.rules.rule import Rule
+from agent_ls.rules.rulings import allowed_by
 from agent_ls.rules.shell.trace import Trace
 
 _ALLOW = Ruling(Decision.ALLOW, by=SANDBOX)
@@ -57,7 +58,7 @@ class Confinement:
         return _ALLOW_BY_MODE if self.mode == "sandbox" else None
 
     def on_edit(self, path: Path, rules: Sequence[Rule]) -> Ruling | None:
-        """`rules` are the allow rules that name the path."""
+        """Returns the sandbox's ruling on an edit. `rules` are the allow rules for the path."""
         if self.bounds.denies_write(path):
             return self._unless_locked(_READ_ONLY)
         if self.bounds.hides(path):
@@ -111,7 +112,3 @@ class Confinement:
 
 def _denial(reason: str) -> Ruling:
     return Ruling(Decision.DENY, reason, by=SANDBOX)
-
-
-def allowed_by(rules: Sequence[Rule]) -> Ruling:
-    return Ruling(Decision.ALLOW, by=Decider.of("rule", (rule.text for rule in rules)))

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_ls.rules.access import Access, Decider, Decision, Edits, Ruling
-from agent_ls.rules.command_restrictions import by_rule, cannot_be_checked, files_of, names_a_file
+from agent_ls.rules.access import Access, Decision, Edits, Ruling
+from agent_ls.rules.command_restrictions import cannot_be_checked, files_of, names_a_file
 from agent_ls.rules.programs.effect import UnknownFiles, paths_in
 from agent_ls.rules.programs.plain import SHOW_NOTHING
 from agent_ls.rules.restriction import file_shown_by
 from agent_ls.rules.rule import Rule
+from agent_ls.rules.rulings import asked_by, by_rule
 from agent_ls.rules.shell.command_line import SimpleCommand
 from agent_ls.rules.shell.state import Environment
 from agent_ls.rules.shell.trace import Invocation, Trace
@@ -53,8 +54,7 @@ class WorkingFolders:
                 yield by_rule(decision, rule)
             elif decision:
                 doubt = "applies, and this command may go outside the working folders"
-                reason = f"The rule {rule.text} in {rule.source} {doubt}."
-                yield Ruling(decision, reason, by=Decider("rule", rule.text))
+                yield asked_by(rule, f"The rule {rule.text} in {rule.source} {doubt}.")
 
     def _on_writes(self, access: Access, trace: Trace | None) -> Iterator[Decision]:
         if isinstance(access, Edits) and self._is_outside(access.path):

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, cast
 
-from pydantic_core import SchemaError, SchemaValidator, core_schema
+from agent_ls.util.rust_regex import printable, rust_regex
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -38,16 +38,15 @@ class _RustPattern:
 
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
-        in_rust = re.sub(_TOKEN, _in_rust, _without_surrogates(pattern))
+        in_rust = re.sub(_TOKEN, _in_rust, printable(pattern))
         try:
-            schema = core_schema.str_schema(pattern=in_rust, regex_engine="rust-regex")
-            self._matches = SchemaValidator(schema).isinstance_python
-        except SchemaError:
+            self._matches = rust_regex(in_rust)
+        except ValueError:
             raise ValueError("the pattern is too long") from None
 
     def search(self, path: str) -> re.Match[str] | None:
         """Returns an empty match if the path matches, since that engine gives no groups."""
-        return re.match("", path) if self._matches(_without_surrogates(path)) else None
+        return re.match("", path) if self._matches(printable(path)) else None
 
 
 def _in_rust(token: re.Match[str]) -> str:
@@ -60,8 +59,3 @@ def _in_rust(token: re.Match[str]) -> str:
 def _escaped(character: str) -> str:
     """Returns a character, which may have a backslash before it, as its number."""
     return rf"\x{{{ord(character[-1]):x}}}"
-
-
-def _without_surrogates(text: str) -> str:
-    """Returns the text without what stands for a file name's invalid bytes, which Rust refuses."""
-    return re.sub("[\ud800-\udfff]", "\ufffd", text)

@@ -24,13 +24,14 @@ from agent_ls.rules.access import (
 from agent_ls.rules.bounds import Bounds, SandboxSettings
 from agent_ls.rules.call_files import possible_files
 from agent_ls.rules.command_allowance import CommandAllowance
-from agent_ls.rules.command_restrictions import CommandRestrictions, by_rule
-from agent_ls.rules.confinement import OUTSIDE, Confinement, allowed_by
+from agent_ls.rules.command_restrictions import CommandRestrictions
+from agent_ls.rules.confinement import OUTSIDE, Confinement
 from agent_ls.rules.folder_limit import WorkingFolders
 from agent_ls.rules.hosts import addresses_of, is_private_address, looks_private
 from agent_ls.rules.ignore_rule import ignoring, ignoring_call
 from agent_ls.rules.restriction import about, may_lead_anywhere, of_its_kind, restricting, spellings
 from agent_ls.rules.rule import AccessKind, Rule
+from agent_ls.rules.rulings import allowed_by, asked_by, by_rule
 from agent_ls.rules.shell.state import Environment
 from agent_ls.rules.shell.trace import Trace
 from agent_ls.rules.shell.tracer import trace
@@ -319,7 +320,7 @@ class Policy:
             paths = possible_files(access, self.root)
         if rules and any(may_lead_anywhere(path, self.root) for path in paths):
             reason = f"Rules such as {rules[0].named} apply, and the path cannot be checked."
-            return replace(by_rule(Decision.ASK, rules[0]), reason=reason)
+            return asked_by(rules[0], reason)
         return None
 
     def _holds_in_sandbox(self, denying: Rule) -> bool:

@@ -11,13 +11,10 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pydantic_core import SchemaError, SchemaValidator, core_schema
-
 from agent_ls.protocol.base import Mode
 from agent_ls.rules.access import (
     Access,
     Calls,
-    Decider,
     Decision,
     Delegates,
     Edits,
@@ -28,13 +25,14 @@ from agent_ls.rules.access import (
     Runs,
     UsesSkill,
 )
-from agent_ls.rules.command_restrictions import by_rule
 from agent_ls.rules.restriction import spellings
 from agent_ls.rules.rule import Rule, parse_rule
+from agent_ls.rules.rulings import asked_by, by_rule
 from agent_ls.rules.shell.command_line import CommandLine, SimpleCommand, parse
 from agent_ls.rules.shell.trace import Trace
 from agent_ls.rules.shell.wrappers import unwrap
 from agent_ls.util.paths import show
+from agent_ls.util.rust_regex import rust_regex
 from agent_ls.util.system import comparable_name
 
 SHELL_TOOL = "run_shell_command"
@@ -196,9 +194,7 @@ def tool_rulings(
                 yield _as_exception(rule) if is_excepted else by_rule(decision, rule)
             elif is_about_words and part.may_be_covered_by(rule.calls):
                 doubt = f"The rule {rule.text} in {rule.source} applies, and what it runs"
-                yield Ruling(
-                    Decision.ASK, f"{doubt} cannot be checked.", by=Decider("rule", rule.text)
-                )
+                yield asked_by(rule, f"{doubt} cannot be checked.")
 
 
 @functools.lru_cache(maxsize=1024)
@@ -213,9 +209,8 @@ def regex_test(regex: str) -> Callable[[str], bool]:
     escapes = {"{": r"\{", r"\<": "<", r"\>": ">", r"\0": r"\x00"}
     pattern = re.sub(tokens, lambda token: escapes.get(token[0], token[0]), regex)
     try:
-        schema = core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")
-        return SchemaValidator(schema).isinstance_python
-    except SchemaError:
+        return rust_regex(pattern)
+    except ValueError:
         raise ValueError("its regular expression is not valid in RE2's syntax") from None
 
 
@@ -288,5 +283,4 @@ def _as_json(args: Mapping[str, object]) -> str:
 
 
 def _as_exception(rule: Rule) -> Ruling:
-    reason = f"The rule {rule.text} in {rule.source} covers this. {_EXCEPTION}"
-    return replace(by_rule(Decision.ASK, rule), reason=reason)
+    return asked_by(rule, f"The rule {rule.text} in {rule.source} covers this. {_EXCEPTION}")

@@ -43,8 +43,8 @@ from agent_ls.settings.definitions.definition import with_variables
 from agent_ls.settings.paths import Paths
 from agent_ls.store.log import SessionLog
 from agent_ls.tools.base import CallContext, output_chars_for
-from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.tools.builtin.ask_user import AskUser
+from agent_ls.tools.template import Template
 from agent_ls.workspace.read_tracker import ReadTracker
 from agent_ls.workspace.workspace import Workspace
 

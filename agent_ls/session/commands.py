@@ -8,8 +8,8 @@ from agent_ls.rules.access import UsesSkill
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.restriction import about, restricting
 from agent_ls.rules.rule import Rule
-from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.tools.mcp.prompt import McpPrompt
+from agent_ls.tools.template import Template
 
 
 async def readable_templates(

@@ -15,11 +15,12 @@ from agent_ls.settings.merged import Settings
 from agent_ls.store.journal import UndoJournal
 from agent_ls.store.log import SessionLog
 from agent_ls.tools.base import Tool
-from agent_ls.tools.builtin.activate_skill import ActivateSkill, Template
+from agent_ls.tools.builtin.activate_skill import ActivateSkill
 from agent_ls.tools.builtin.registry import builtin_tools
 from agent_ls.tools.mcp.pool import McpPool, McpServers
 from agent_ls.tools.mcp.server import McpServer
 from agent_ls.tools.mcp.tool import tools_of
+from agent_ls.tools.template import Template
 from agent_ls.util.jsonc import Json
 from agent_ls.workspace.commands import CommandRunner
 from agent_ls.workspace.jobs import Jobs
@@ -114,7 +115,7 @@ class SessionTools:
     def unload(self) -> None:
         """Lets go of the MCP servers, and of the sandbox's network unless a command still runs."""
         self._pool.leave(self)
-        if not self._jobs.running_count:
+        if not self._jobs.running:
             self._sandbox.runner.close_network()
 
     async def close(self) -> None:

@@ -38,7 +38,7 @@ from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
 from agent_ls.store.journal import UndoJournal
-from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.tools.template import Template
 from agent_ls.util.process import uninterrupted
 from agent_ls.workspace.jobs import Jobs
 

@@ -33,7 +33,7 @@ from agent_ls.settings.sections.telemetry import telemetry_warnings
 from agent_ls.settings.snapshot import Snapshot, changed_names
 from agent_ls.settings.url_patterns import within_allowed_urls
 from agent_ls.settings.watch import Watch
-from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.tools.template import Template
 
 T = TypeVar("T")
 

@@ -26,8 +26,8 @@ from agent_ls.settings.schema.file import Limits, SettingsFile
 from agent_ls.settings.schema.providers import Provider
 from agent_ls.settings.sections.instructions import InstructionOptions
 from agent_ls.settings.sections.secrets import SecretSettings
-from agent_ls.tools.builtin.activate_skill import Template
 from agent_ls.tools.mcp.server import McpServer
+from agent_ls.tools.template import Template
 from agent_ls.util.jsonc import Json
 
 T = TypeVar("T")

@@ -85,10 +85,6 @@ class Jobs:
     def running(self) -> list[Job]:
         return [job for job in self._jobs.values() if not job.task.done()]
 
-    @property
-    def running_count(self) -> int:
-        return len(self.running)
-
     def get(self, job_id: str) -> Job | None:
         return self._jobs.get(job_id)
 

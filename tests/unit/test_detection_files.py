@@ -9,7 +9,8 @@ import pytest
 
 from agent_ls.editor import NoBuffers
 from agent_ls.masking.detection import listings
-from agent_ls.masking.detection.files import SecretFiles, check_glob
+from agent_ls.masking.detection.files import SecretFiles
+from agent_ls.masking.detection.globs import check_glob
 from agent_ls.masking.detection.variables import find_in_variables
 from agent_ls.masking.secret import Secret
 from agent_ls.workspace.workspace import Workspace

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent_ls.tools.json_schema import portable
+from agent_ls.tools.portable_schema import portable
 
 _KEYS = ["type", "properties", "items", "anyOf", "allOf", "oneOf", "$ref", "required", "$defs", "a"]
 _VALUES = st.recursive(

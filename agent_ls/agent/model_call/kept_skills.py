@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from agent_ls.models.messages import Message, Text, ToolCall, ToolResult, user_message
 from agent_ls.models.size import tokens_of
-from agent_ls.tools.builtin.activate_skill import SKILL_LEAD, ActivateSkill
+from agent_ls.tools.builtin.activate_skill import ActivateSkill
+from agent_ls.tools.template import SKILL_LEAD
 
 _TOO_LONG = "This skill is in use, but its text no longer fits here. Read its SKILL.md again."
 

@@ -12,6 +12,7 @@ from typing import Any
 from agent_ls.tools import json_schema
 from agent_ls.tools.base import Tool, ToolError
 from agent_ls.tools.json_schema import WrongType
+from agent_ls.tools.portable_schema import portable
 from agent_ls.util.jsonc import Json
 
 # Repair runs in the event loop, so arguments beyond these limits are left as they are.
@@ -76,7 +77,7 @@ def _unwrapped(args: Json, tool: Tool[Any]) -> Json | None:
     keys = [key for key in args if (key, args[key]) != ("name", tool.name)]
     if len(keys) != 1 or keys[0] not in _WRAPPERS:
         return None
-    if keys[0] in json_schema.portable(tool.full_schema)["properties"]:
+    if keys[0] in portable(tool.full_schema)["properties"]:
         return None
     inner = args[keys[0]]
     if isinstance(inner, str):

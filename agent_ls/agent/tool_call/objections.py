@@ -13,10 +13,10 @@ from agent_ls.hooks.hook import Hook
 from agent_ls.hooks.verdict import HookResult, Verdict
 from agent_ls.hooks.wording import Wording
 from agent_ls.rules.access import Decision, Edits
-from agent_ls.rules.command_restrictions import by_rule
 from agent_ls.rules.policy import Policy
 from agent_ls.rules.restriction import restricting
 from agent_ls.rules.rule import Rule
+from agent_ls.rules.rulings import by_rule
 from agent_ls.util.jsonc import Json
 from agent_ls.workspace.changes.contents import Texts, texts_of
 from agent_ls.workspace.changes.entry import Change, ReadCopy

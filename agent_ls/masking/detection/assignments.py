@@ -46,7 +46,7 @@ def _pattern() -> "Pattern[str]":
 
 
 def find_assigned(text: str) -> Iterator[str]:
-    """Yields the values."""
+    """Yields each value that the text assigns to a secret's name."""
     for line in _ENV_LINE.finditer(text) if "=" in text else ():
         value = line["single"] or line["double"] or line["bare"]
         is_secret = judge_name(line["name"]) is Naming.SECRET and not _is_code(value)

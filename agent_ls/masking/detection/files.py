@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from agent_ls.masking.detection.contents import find_in_file
-from agent_ls.masking.detection.globs import Glob, check_glob, parse_glob
+from agent_ls.masking.detection.globs import Glob, parse_glob
 from agent_ls.masking.detection.listings import MAX_FOLDERS, FileFinder
 from agent_ls.masking.secret import Secret
 from agent_ls.util.encoding import decode_text
-from agent_ls.util.files import is_too_fresh, read_bytes
+from agent_ls.util.files import read_bytes
+from agent_ls.util.stamps import Stamp, is_settled, stamp_of
 from agent_ls.workspace.workspace import Workspace
-
-__all__ = ["SecretFiles", "check_glob"]
 
 MAX_FILE_BYTES = 1_000_000
 
@@ -27,11 +26,11 @@ class SecretFiles:
         self._finders: list[FileFinder] = []
         # Files that a tool has read, which no finder may reach.
         self._named: dict[Path, None] = {}
-        self._stamps: dict[Path, tuple[int, ...]] = {}
+        self._stamps: dict[Path, Stamp] = {}
         # The hash of the last text of each file, and of its unsaved buffer.
         self._hashes: dict[tuple[Path, bool], int] = {}
         self._warned: set[str] = set()
-        # Those of all the files that have been read.
+        # The real paths of all the files that have been read.
         self.real_paths: frozenset[str] = frozenset()
 
     def scan(
@@ -96,12 +95,12 @@ class SecretFiles:
             status = path.stat()
         except (FileNotFoundError, NotADirectoryError):
             return None
-        stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+        stamp = stamp_of(status)
         if self._stamps.get(path) == stamp or not stat.S_ISREG(status.st_mode):
             return None
-        is_settled = not is_too_fresh(max(stamp[:2]))
+        was_settled = is_settled(stamp)
         data = read_bytes(path, MAX_FILE_BYTES)
-        if is_settled:
+        if was_settled:
             self._stamps[path] = stamp
         return decode_text(data).text
 

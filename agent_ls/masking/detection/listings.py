@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_ls.masking.detection.globs import Glob
-from agent_ls.util.files import is_too_fresh
+from agent_ls.util.stamps import Stamp, is_settled, stamp_of
 
 MAX_FOLDERS = 10_000
 _SKIPPED = re.compile(
@@ -22,7 +22,7 @@ _MARKERS = frozenset(("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"))
 @dataclass(frozen=True)
 class _Listing:
     # None if the folder could change again without a change to this.
-    stamp: tuple[int, int, int] | None
+    stamp: Stamp | None
     folders: list[str]
     files: list[Path]
 
@@ -45,7 +45,9 @@ class FileFinder:
 
     def _is_unchanged(self) -> bool:
         try:
-            return all(_stamp(folder) == known.stamp for folder, known in self._listings.items())
+            return all(
+                stamp_of(os.stat(folder)) == known.stamp for folder, known in self._listings.items()
+            )
         except OSError:
             return False
 
@@ -68,10 +70,10 @@ class FileFinder:
         return files, not waiting
 
     def _listing(self, folder: str, *, is_top: bool) -> _Listing:
-        stamp, known = _stamp(folder), self._listings.get(folder)
+        stamp, known = stamp_of(os.stat(folder)), self._listings.get(folder)
         if known and known.stamp == stamp:
             return known
-        if is_too_fresh(max(stamp[:2])):
+        if not is_settled(stamp):
             stamp = None
         with os.scandir(folder) as scan:
             entries = sorted(scan, key=lambda entry: entry.name)
@@ -91,8 +93,3 @@ class FileFinder:
             glob.matches(Path(entry.path)) if glob.base else glob.pattern.match(entry.name)
             for glob in self._globs
         )
-
-
-def _stamp(folder: str) -> tuple[int, int, int]:
-    status = os.stat(folder)
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_ino

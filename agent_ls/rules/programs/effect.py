@@ -43,6 +43,8 @@ class Search(Protocol):
 
 @dataclass(frozen=True)
 class Effect:
+    """What one command does to files. By default, it may change anything."""
+
     # It is known to change nothing, to run no other code and to use no network.
     is_read_only: bool = False
     # The paths of which it shows at most the name and status, as `ls` does.

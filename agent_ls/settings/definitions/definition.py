@@ -18,7 +18,7 @@ from agent_ls.settings.layer import Layer
 from agent_ls.settings.parsing import read_front_matter
 from agent_ls.settings.paths import needs_trust
 from agent_ls.settings.top_layers import from_top
-from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.tools.template import Template
 from agent_ls.util.jsonc import Json
 from agent_ls.util.system import is_within
 

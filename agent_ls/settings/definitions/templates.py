@@ -20,7 +20,7 @@ from agent_ls.settings.definitions.definition import (
 from agent_ls.settings.definitions.locations import Location
 from agent_ls.settings.layer import Layer
 from agent_ls.settings.watch import Watch
-from agent_ls.tools.builtin.activate_skill import Template
+from agent_ls.tools.template import Template
 from agent_ls.util.json_values import section
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from pydantic.json_schema import WithJsonSchema
 
 from agent_ls.dialects.registry import IMPORTERS
-from agent_ls.masking.detection.files import check_glob
+from agent_ls.masking.detection.globs import check_glob
 from agent_ls.masking.detection.patterns import check_pattern
 from agent_ls.models.catalog import check_name
 from agent_ls.protocol.base import Effort, Mode

@@ -167,7 +167,7 @@ class RunShellCommand(BuiltinTool[CommandArguments]):
     async def _run_in_background(
         self, pattern: LinearRegex | None, args: CommandArguments, context: CallContext
     ) -> Output:
-        if self.jobs.running_count >= MAX_BACKGROUND_JOBS:
+        if len(self.jobs.running) >= MAX_BACKGROUND_JOBS:
             raise ToolError(
                 f"{MAX_BACKGROUND_JOBS} background commands are running. Stop one first."
             )

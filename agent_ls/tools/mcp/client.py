@@ -21,10 +21,10 @@ from mcp_types import Implementation, PromptListChangedNotification, ToolListCha
 from pydantic import BaseModel
 
 from agent_ls import __version__
-from agent_ls.tools.json_schema import portable
 from agent_ls.tools.mcp import oauth
 from agent_ls.tools.mcp.secrets import Secrets
 from agent_ls.tools.mcp.server import McpServer
+from agent_ls.tools.portable_schema import portable
 from agent_ls.util import http, process
 from agent_ls.util.jsonc import Json
 

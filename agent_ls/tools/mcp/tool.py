@@ -16,6 +16,7 @@ from agent_ls.tools import json_schema
 from agent_ls.tools.base import CallContext, Output, Prepared, Tool, ToolError
 from agent_ls.tools.mcp.connection import McpConnection
 from agent_ls.tools.mcp.result import output_of
+from agent_ls.tools.portable_schema import portable, portable_key
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line
 
@@ -62,7 +63,7 @@ class McpTool(Tool[Json]):
     @functools.cached_property
     def _spec(self) -> ToolSpec:
         description = self._listed.get("description") or self._listed.get("title") or self.name
-        schema = json_schema.portable(self._listed["inputSchema"])
+        schema = portable(self._listed["inputSchema"])
         return ToolSpec(self.name, description[:_MAX_DESCRIPTION_CHARS], schema, is_from_file=True)
 
     @property
@@ -74,14 +75,13 @@ class McpTool(Tool[Json]):
         schema = self._listed["inputSchema"]
         fields = schema.get("properties") or {}
         # The model knows the arguments by their portable names.
-        renamed = {json_schema.portable_key(key): field for key, field in fields.items()}
+        renamed = {portable_key(key): field for key, field in fields.items()}
         return schema | {"properties": renamed | fields}
 
     def validate(self, raw: Json) -> Json:
         # The model knows the arguments by their portable names, and the server by its own.
         original_keys = {
-            json_schema.portable_key(key): key
-            for key in self._listed["inputSchema"].get("properties") or ()
+            portable_key(key): key for key in self._listed["inputSchema"].get("properties") or ()
         }
         raw = {
             key if key in original_keys.values() else original_keys.get(key, key): value

@@ -30,8 +30,11 @@ class Texts:
         return unified_diff(name, self.old, self.new)
 
     def changed_part(self) -> tuple[str, str, range]:
-        """Returns the lines from the first that differs to the last: old, new, and the new ones'
-        numbers from 1. Where lines were only added, it takes in a neighbour, as an edit would."""
+        """Returns the old and the new text of the changed lines, and the new lines' numbers.
+
+        They reach from the first line that differs to the last, and count from 1. Where lines were
+        only added, they take in a neighbour, as an edit would.
+        """
         old, new = split_lines(self.old or ""), split_lines(self.new or "")
         if old == new:
             return "", "", range(0)

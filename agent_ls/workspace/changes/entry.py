@@ -1,7 +1,6 @@
 """What is at a path, and a change from one such state to another."""
 
 import hashlib
-import operator
 import os
 import stat
 from collections.abc import Callable, Iterable
@@ -10,15 +9,13 @@ from pathlib import Path
 from typing import Literal
 
 from agent_ls.protocol.events import ChangeKind
+from agent_ls.util.stamps import Stamp, stamp_of
 from agent_ls.util.system import comparable
 
 MAX_COPIED_BYTES = 20_000_000
 # All empty files share it, so it is no sign that one was copied or moved from another.
 EMPTY_DIGEST = hashlib.sha256(b"").hexdigest()
 
-# A file's times of modification and of change, its size and its inode.
-Stamp = tuple[int, int, int, int]
-stamp_of = operator.attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 # Returns the content that has this digest, or None if there is no copy of it.
 ReadCopy = Callable[[str], bytes | None]
 

@@ -5,12 +5,11 @@ import os
 import time
 from collections.abc import Callable, Mapping
 
-from agent_ls.util.files import is_too_fresh
+from agent_ls.util.stamps import Stamp, is_settled
 from agent_ls.workspace.changes.entry import (
     MAX_COPIED_BYTES,
     Change,
     Entry,
-    Stamp,
     is_real,
     is_same,
     read_entry,
@@ -37,7 +36,7 @@ class Snapshot:
         # Why some copies could not be stored. The next call then takes a new snapshot.
         self.failure: OSError | None = None
 
-    def update(self, is_cancelled: Callable[[], bool] = bool) -> list[Change]:
+    def update(self, is_cancelled: Callable[[], bool] = lambda: False) -> list[Change]:
         """Returns what has changed since the last update, and at first nothing.
 
         Once `is_cancelled`, it stops early, and the snapshot is of no further use.
@@ -91,7 +90,7 @@ class Snapshot:
                 entries[path] = stored[path][1]
                 continue
             has_room = total <= MAX_TOTAL_BYTES and time.monotonic() < deadline
-            is_settled = stamp and not is_too_fresh(max(stamp[:2]))
+            was_settled = stamp and is_settled(stamp)
             try:
                 entry, data = read_entry(path, MAX_COPIED_BYTES if has_room else 0)
             except OSError:
@@ -100,7 +99,7 @@ class Snapshot:
             if entry and data is not None:
                 contents[entry.digest], pending = data, pending + size
                 # The index has no inodes, so a hard-linked file is read again after a restart.
-                is_reusable = is_settled and not entry.inode
+                is_reusable = was_settled and not entry.inode
                 to_index[path] = stamp_text(stamp) if stamp and is_reusable else "", entry
             if pending > _BATCH_BYTES:
                 self._save(contents, to_index, [])

@@ -6,8 +6,7 @@ from collections import Counter, deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent_ls.util.files import is_too_fresh
-from agent_ls.workspace.changes.entry import Stamp, stamp_of
+from agent_ls.util.stamps import Stamp, is_settled, stamp_of
 from agent_ls.workspace.changes.scope import CACHE_MARKERS, Scope, is_cache
 from agent_ls.workspace.git.repositories import Repositories, top_of
 from agent_ls.workspace.ignores import Ignores
@@ -212,4 +211,4 @@ def _stamp(path: str) -> Stamp | None:
 
 
 def _settled(stamp: Stamp) -> Stamp:
-    return UNSETTLED if is_too_fresh(max(stamp[:2])) else stamp
+    return stamp if is_settled(stamp) else UNSETTLED

@@ -52,7 +52,7 @@ class GitState:
         return top and cls(real, top, GitRunner(real, environ))
 
     def position(self) -> Position:
-        """Raises GitFailed."""
+        """Returns the branch, the commit and what is under way. Raises GitFailed."""
         branch = self._git("symbolic-ref", "-q", "HEAD").strip().removeprefix("refs/heads/")
         commit = self._git("rev-parse", "-q", "--verify", "HEAD").strip()
         folder = git_folder(str(self.top))

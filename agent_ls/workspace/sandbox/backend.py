@@ -36,7 +36,7 @@ class Layout:
     stand_ins: Mapping[Path, Path] = field(default_factory=dict)
     # Commands rely on these, so they stay in view even in a folder that is private, such as /tmp.
     needed: Sequence[Path] = ()
-    # Those that Git needs, to leave the hidden files alone.
+    # The variables that make Git leave the hidden files alone.
     variables: Mapping[str, str] = field(default_factory=dict)
 
     def hider_of(self, path: Path) -> Path | None:

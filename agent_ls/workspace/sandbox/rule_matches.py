@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent_ls.rules.rule import Rule
-from agent_ls.util.files import is_too_fresh
+from agent_ls.util.stamps import Stamp, is_settled, stamp_of
 from agent_ls.util.system import is_within
 from agent_ls.workspace.sandbox.backend import SandboxError
 
@@ -25,14 +25,14 @@ _IN_PACKAGES = re.compile(r"[/\\](node_modules|site-packages)[/\\]")
 
 @dataclass(slots=True)
 class _Listing:
-    # The folder's inode and times when it was listed. None if it must be listed again.
-    stamp: tuple[int, int, int] | None
+    # The folder's stamp when it was listed. None if it must be listed again.
+    stamp: Stamp | None
     folders: list[str] = field(default_factory=list)
     matches: list[tuple[str, Rule]] = field(default_factory=list)
 
 
 class RuleMatches:
-    """Searches for one chat. It lists a folder again only if that has changed. It blocks."""
+    """Finds the matches for one chat, and lists a folder again only if it changed. It blocks."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -87,11 +87,10 @@ class RuleMatches:
 
     def _listing(self, folder: str) -> _Listing:
         try:
-            status = os.stat(folder)
-            stamp = status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+            stamp = stamp_of(os.stat(folder))
             if (known := self._listings.get(folder)) and known.stamp == stamp:
                 return known
-            listing = _Listing(None if is_too_fresh(max(stamp[1:])) else stamp)
+            listing = _Listing(stamp if is_settled(stamp) else None)
             with os.scandir(folder) as entries:
                 for entry in entries:
                     self._add(entry, listing)

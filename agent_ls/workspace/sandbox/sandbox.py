@@ -100,7 +100,7 @@ class Sandbox:
             self._closing, self._network = asyncio.create_task(self._network.close()), None
 
     async def close(self) -> None:
-        """Call it once the commands have ended."""
+        """Frees the network and deletes the temporary folders, once the commands have ended."""
         self.close_network()
         if self._closing:
             await self._closing

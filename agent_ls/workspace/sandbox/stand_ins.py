@@ -29,7 +29,7 @@ _FILTER = '[filter "agent-ls-hidden"]\n\tclean = git cat-file blob :0:%f\n\tsmud
 
 @dataclass
 class StandIns:
-    """Those of one command. It blocks."""
+    """Makes the stand-ins and Git's settings for one command. Its methods block."""
 
     repositories: Repositories
     # Where the stand-ins and Git's config files go. Commands can read it.

@@ -47,7 +47,7 @@ class Launch:
 
 @dataclass
 class Supervisor:
-    """Lasts for one command."""
+    """Starts one confined command, serves its proxy, and keeps its files closed until it ends."""
 
     launch: Launch
     confined: Confined

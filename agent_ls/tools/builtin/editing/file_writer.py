@@ -51,7 +51,7 @@ class FileWriter:
     journal: Journal
 
     def plan(self, path: Path, old: TextFile | None, new_text: str) -> Write:
-        """Raises ToolError if the file cannot hold the new text."""
+        """Returns the write of a new text. Raises ToolError if the file cannot hold that text."""
         change = FileChange(path, self.workspace.show(path), old.text if old else None, new_text)
         return Write(change, _encoded(change, old))
 

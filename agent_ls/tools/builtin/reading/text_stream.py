@@ -7,7 +7,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -46,11 +46,11 @@ class TextStream:
     line_count: int = 0
     # False if the file has more lines than `line_count`, or may have.
     is_count_exact: bool = True
+    # For each chunk: how many lines end before it, and its offset.
+    _marks: list[tuple[int, int]] = field(default_factory=list)
 
     def count_lines(self, needed: int | None) -> None:
         """Reads through the file. In a huge one, it may stop once it has found line `needed`."""
-        # For each chunk: how many lines end before it, and its offset.
-        self._marks: list[tuple[int, int]] = []
         ended = 0
         for offset, text in self._checked(0):
             if needed and ended >= needed and offset > MAX_COUNTED_BYTES:

@@ -39,7 +39,7 @@ class Lookup:
         text: str | None = None,
         related: Sequence[Path] = (),
     ) -> LanguageResult:
-        """Raises ToolError if there is no answer."""
+        """Returns the language server's answer. Raises ToolError if there is none."""
         place = about if isinstance(about, Place) else None
         path = about.path if isinstance(about, Place) else about
         params = LanguageParams(

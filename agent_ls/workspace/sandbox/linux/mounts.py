@@ -17,7 +17,7 @@ _Option = tuple[str | Path, ...]
 
 
 class Mounts:
-    """Lasts for one command. Its methods block."""
+    """Turns one command's layout into mounts, and keeps them in place. Its methods block."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout, self._kept = layout, _kept_in_private_folders(layout)

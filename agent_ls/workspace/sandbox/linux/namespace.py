@@ -19,7 +19,7 @@ _LISTENING = re.compile(rb"(?m)^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A ")
 
 
 class NetworkNamespace:
-    """Has only a loopback. It lasts until `close`. Its methods block, and raise OSError."""
+    """A network with only a loopback, until `close`. Its methods block, and raise OSError."""
 
     def __init__(self, bwrap: str) -> None:
         self._lock, self._files = threading.Lock(), list[int]()

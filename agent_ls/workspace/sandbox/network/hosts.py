@@ -1,4 +1,4 @@
-"""Has each host judged that one command connects to, once, while the connection waits."""
+"""Gets one verdict for each host that a command connects to, while the connection waits."""
 
 import asyncio
 import time
