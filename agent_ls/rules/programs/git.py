@@ -10,6 +10,7 @@ from pathlib import Path
 from agent_ls.rules.programs.effect import Changes, Effect, UnknownFiles, paths_in
 from agent_ls.rules.programs.listing import names_in, run_listing
 from agent_ls.rules.programs.options import Syntax
+from agent_ls.rules.shell.wrappers import GIT_OPTIONS_WITH_A_VALUE
 from agent_ls.util.paths import native
 
 _SHOW_CHANGES = ("diff", "show", "log", "diff-tree")
@@ -109,7 +110,7 @@ def shows_content(arguments: Sequence[str]) -> bool:
     """Returns whether a Git command that we could not judge is of a kind that shows files."""
     rest = iter(arguments)
     for word in rest:
-        if word in ("-C", "-c", "--git-dir", "--work-tree"):
+        if word in GIT_OPTIONS_WITH_A_VALUE:
             next(rest, None)
         elif not word.startswith("-"):
             is_patch = word in _MAY_SHOW_PATCHES and any(map(_PATCH.fullmatch, rest))

@@ -11,6 +11,11 @@ WRAPPERS = {
     *("env", "sudo", "doas", "command", "builtin", "exec", "nohup", "time", "timeout", "nice"),
     *("ionice", "setsid", "stdbuf", "xargs", "find", "watch", "flock", "busybox", "coproc"),
 }
+# Git's options before its action that take the next word as their value.
+GIT_OPTIONS_WITH_A_VALUE = {
+    *("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"),
+    *("--super-prefix", "--shallow-file"),
+}
 _DURATION = re.compile(r"[\d.]+[smh]?")
 _MAX_DEPTH = 5
 _MAX_WRAPPED_WORDS = 200
@@ -102,8 +107,7 @@ def _without_global_options(command: SimpleCommand) -> SimpleCommand:
     """Returns the arguments without Git's global options, so that `git -C dir push` is `push`."""
     rest = command[1:]
     while program(command) == "git" and rest and rest[0].text.startswith("-"):
-        takes_a_value = rest[0].text in ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
-        rest = rest[2:] if takes_a_value else rest[1:]
+        rest = rest[2:] if rest[0].text in GIT_OPTIONS_WITH_A_VALUE else rest[1:]
     return rest
 
 
