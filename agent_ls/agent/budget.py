@@ -15,40 +15,52 @@ class CostMeter:
     total: ChatCost = field(default_factory=ChatCost)
 
 
+@dataclass(frozen=True)
+class Limit:
+    """The most that a turn may spend of one thing, and where that was set."""
+
+    most: float | None = None
+    # The setting, in quotes, or the flag.
+    name: str = ""
+    # The administrator's file, if it sets the limit.
+    fixed_by: Path | None = None
+
+    @property
+    def advice(self) -> str:
+        if self.fixed_by:
+            who = f"Only the administrator can raise the limit, in {self.fixed_by}."
+            return f"Send a prompt to go on. {who}"
+        place = "" if self.name.startswith("--") else " in the settings"
+        return f"Send a prompt to go on, or raise {self.name}{place}."
+
+
 @dataclass
 class TurnBudget:
     """Counts the model calls of one turn and their cost, its sub-agents' included."""
 
     chat: CostMeter
-    max_steps: int = 0
-    max_usd: float | None = None
-    # The setting or the flag that gave each limit.
-    steps_name: str = '"limits.steps"'
-    cost_name: str = '"limits.costUsd"'
-    # The administrator's file, for each limit that it sets.
-    steps_fixed_by: Path | None = None
-    cost_fixed_by: Path | None = None
+    step_limit: Limit = Limit()
+    cost_limit: Limit = Limit()
     _steps: int = 0
     _usd: float = 0
 
     def check(self) -> None:
         """Raises TurnStopped if the turn may take no further step."""
-        if self._steps >= self.max_steps:
+        if (most := self.step_limit.most) is not None and self._steps >= most:
             raise TurnStopped(
                 "stepLimit",
-                f"The turn reached its limit of {self.max_steps} steps. "
-                f"{_advice(self.steps_name, self.steps_fixed_by)}",
+                f"The turn reached its limit of {most} steps. {self.step_limit.advice}",
                 remedy="continue",
             )
         self.check_cost()
 
     def check_cost(self) -> None:
         """Raises TurnStopped if the turn has cost as much as it may."""
-        if self.max_usd is not None and self._usd >= self.max_usd:
+        if (most := self.cost_limit.most) is not None and self._usd >= most:
             raise TurnStopped(
                 "costLimit",
-                f"The turn has cost {dollars(self._usd)}, and its limit is {dollars(self.max_usd)}."
-                f" {_advice(self.cost_name, self.cost_fixed_by)}",
+                f"The turn has cost {dollars(self._usd)}, and its limit is {dollars(most)}. "
+                f"{self.cost_limit.advice}",
                 remedy="continue",
             )
 
@@ -62,10 +74,3 @@ class TurnBudget:
         self._usd += usd or 0
         self.chat.total = self.chat.total.plus(usd)
         return self.chat.total
-
-
-def _advice(name: str, fixed_by: Path | None) -> str:
-    if fixed_by:
-        return f"Send a prompt to go on. Only the administrator can raise the limit, in {fixed_by}."
-    place = "" if name.startswith("--") else " in the settings"
-    return f"Send a prompt to go on, or raise {name}{place}."

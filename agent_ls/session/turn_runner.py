@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from agent_ls.agent.budget import Limit
 from agent_ls.agent.ending import TurnStopped
 from agent_ls.agent.loop import Agent
 from agent_ls.agent.output_schema import demand
@@ -37,6 +38,7 @@ from agent_ls.session.settings.in_force import SessionSettings
 from agent_ls.session.tools import SessionTools
 from agent_ls.session.turn import Turn
 from agent_ls.settings.cache import SettingsCache
+from agent_ls.settings.merged import Settings
 from agent_ls.store.journal import UndoJournal
 from agent_ls.tools.template import Template
 from agent_ls.util.process import uninterrupted
@@ -210,15 +212,7 @@ class TurnRunner:
         """Settles the turn's settings, mode, model and servers. Returns the main agent's spec."""
         settings = await self.settings.begin_turn(turn)
         self.mode.begin_turn(turn, settings.mode, settings.mode_limits)
-        turn.budget.max_steps = settings.limits.steps
-        turn.budget.max_usd = settings.limits.cost_usd
-        file_that_sets = settings.administrator.file_that_sets
-        turn.budget.steps_fixed_by = file_that_sets("steps", settings.limits.steps)
-        turn.budget.cost_fixed_by = file_that_sets("cost_usd", settings.limits.cost_usd)
-        if settings.flags.max_steps:
-            turn.budget.steps_name = "--max-steps"
-        if settings.flags.max_cost:
-            turn.budget.cost_name = "--max-cost"
+        turn.budget.step_limit, turn.budget.cost_limit = _limits_of(settings)
         # The servers start while the model's client loads.
         servers = self.tools.start_servers()
         await self.sandbox.check(turn.channel)
@@ -278,6 +272,17 @@ class TurnRunner:
             and (turn.selection.mode or self.settings.in_force.mode) == self.mode.current
             and not built_in(turn.prompt.content, commands)
         )
+
+
+def _limits_of(settings: Settings) -> tuple[Limit, Limit]:
+    """Returns a turn's limits on steps and on cost."""
+    steps, usd, flags = settings.limits.steps, settings.limits.cost_usd, settings.flags
+    steps_name = "--max-steps" if flags.max_steps else '"limits.steps"'
+    cost_name = "--max-cost" if flags.max_cost else '"limits.costUsd"'
+    return (
+        Limit(steps, steps_name, settings.administrator.file_that_sets("steps", steps)),
+        Limit(usd, cost_name, settings.administrator.file_that_sets("cost_usd", usd)),
+    )
 
 
 def _answer_with(turn: Turn, text: str) -> None:

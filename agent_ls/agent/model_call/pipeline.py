@@ -270,13 +270,13 @@ class ModelPipeline:
                 is_continuation=stream.is_continuation,
             )
         )
-        if usd is None and self.budget.max_usd is not None:
+        if usd is None and self.budget.cost_limit.most is not None:
             why = (
                 f'its price is unknown. Give it in "providers.{self.model.provider}.prices"'
                 if tokens.input
                 else "its server does not count the tokens"
             )
-            limit = self.budget.cost_name
+            limit = self.budget.cost_limit.name
             self.warn_once(f"{limit} cannot be enforced for {model}, because {why}.")
 
     def warn_once(self, warning: str) -> None:

@@ -11,9 +11,7 @@ from agent_ls.agent.tool_call.questions import Candidate
 from agent_ls.agent.tool_call.result_review import review
 from agent_ls.channel import Channel
 from agent_ls.hooks.engine import HookEngine
-from agent_ls.hooks.events import (
-    AfterTool,
-)
+from agent_ls.hooks.events import AfterTool
 from agent_ls.hooks.verdict import decider
 from agent_ls.masking.hidden_lines import HiddenLines
 from agent_ls.rules.access import Access
