@@ -40,7 +40,7 @@ def test_every_setting_and_read_only_command_is_documented():
 
 
 def test_links_lead_somewhere():
-    for path in [REPOSITORY / "README.md", *(REPOSITORY / "docs").rglob("*.md")]:
+    for path in [*REPOSITORY.glob("*.md"), *(REPOSITORY / "docs").rglob("*.md")]:
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text()):
             target = path.parent / name if name else path
             assert target.exists(), (path.name, name)
