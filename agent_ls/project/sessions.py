@@ -14,11 +14,12 @@ from agent_ls.settings.cache import SettingsCache
 from agent_ls.settings.keys import ProviderKeys
 from agent_ls.settings.paths import Paths
 from agent_ls.store import archive
+from agent_ls.store.joining import join_deltas
 from agent_ls.store.last_turn import StoredTurn, last_turn
 from agent_ls.store.log import SessionLog
 from agent_ls.store.prompts import recent_prompts
 from agent_ls.store.relocation import follow_rename
-from agent_ls.store.replay import SessionError, join_deltas
+from agent_ls.store.replay import SessionError
 from agent_ls.store.search import SessionSearch
 from agent_ls.util.text import first_few, one_line
 from agent_ls.workbench.runs.records import HookRecords

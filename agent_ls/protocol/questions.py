@@ -27,6 +27,8 @@ WIDER_OPTIONS = {
     "allowEdits": WiderOption("edits", outlasts_chat=False),
     "useSandbox": WiderOption("commands", outlasts_chat=False),
 }
+# The ids that mean no. A hook's own choice says so by its `decision`.
+REFUSING_OPTIONS = ("deny", "putBack", "putBackAll", "goOnWithout")
 
 
 class Option(WireModel):

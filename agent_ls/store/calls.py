@@ -1,4 +1,7 @@
-"""Reads the tool calls out of a session's log, with what came of each."""
+"""Reads the tool calls out of a session's log, to try hooks and rules on them.
+
+Unlike the report's reader, it parses only the calls' lines, and leaves their text as it is stored.
+"""
 
 import contextlib
 import json

@@ -17,7 +17,8 @@ from agent_ls.protocol.events import (
     TurnEnded,
     TurnStarted,
 )
-from agent_ls.store.replay import StoredSession, join_deltas
+from agent_ls.store.joining import join_deltas
+from agent_ls.store.replay import StoredSession
 
 # Any of the others shows that the text before it is complete, and so in the history.
 _STEP_EVENTS = ("text", "usage", "toolCall")

@@ -245,33 +245,3 @@ def _redo(stored: StoredSession) -> None:
     else:
         events = stored.events
         stored.events = [e for e in events if e["type"] != "undone" or e["seq"] <= undo.last_seq]
-
-
-def join_deltas(events: Iterable[Json]) -> list[Json]:
-    """Returns the same chat in fewer events: one for each message, and no live tool output.
-
-    The last one has the number of the last event that went in, so that a client which loads a chat
-    while it streams can tell which of the deltas that came meanwhile are new.
-    """
-    joined: list[Json] = []
-    last_seq = 0
-    pieces: dict[str, tuple[Json, list[str]]] = {}
-    for event in events:
-        if event["type"] == "toolOutput":
-            continue
-        last_seq = event["seq"]
-        if event["type"] not in ("text", "thought"):
-            joined.append(event)
-            continue
-        if event["messageId"] not in pieces:
-            joined.append({key: value for key, value in event.items() if key != "replace"})
-            pieces[event["messageId"]] = joined[-1], []
-        texts = pieces[event["messageId"]][1]
-        if event.get("replace"):
-            texts.clear()
-        texts.append(event["text"])
-    for first, texts in pieces.values():
-        first["text"] = "".join(texts)
-    if joined:
-        joined[-1] = joined[-1] | {"seq": last_seq}
-    return joined

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from agent_ls.protocol.private import FoundSession, SearchSessionsResult
 from agent_ls.settings.paths import Paths
 from agent_ls.store import archive
+from agent_ls.store.joining import join_deltas
 from agent_ls.store.log import SessionLog
-from agent_ls.store.replay import SessionError, join_deltas, replay
+from agent_ls.store.replay import SessionError, replay
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import one_line
 

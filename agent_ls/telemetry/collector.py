@@ -106,9 +106,8 @@ class Collector:
 
 def _origin() -> dict[str, Attribute | None]:
     user = None
-    with contextlib.suppress(
-        KeyError, OSError, ImportError
-    ):  # A container's user may have no name.
+    # A container's user may have no name.
+    with contextlib.suppress(KeyError, OSError, ImportError):
         user = getpass.getuser()
     return {
         "service.name": "agent-ls",

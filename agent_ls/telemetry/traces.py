@@ -23,6 +23,7 @@ from agent_ls.protocol.events import (
     TurnStarted,
     Usage,
 )
+from agent_ls.store.joining import LastMessage
 from agent_ls.telemetry.span import Span
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import show
@@ -57,9 +58,7 @@ def trace_of(events: Recorded, root: Path) -> Span:
 @dataclass
 class _Agent:
     span: Span
-    # Its last message, in the pieces in which it came.
-    message_id: str | None = None
-    answer: list[str] = field(default_factory=list)
+    answer: LastMessage = field(default_factory=LastMessage)
 
 
 class _TraceBuilder:
@@ -82,9 +81,7 @@ class _TraceBuilder:
             case TurnStarted():
                 self._turn.content["gen_ai.input.messages"] = _said("user", text_of(event.content))
             case TextDelta():
-                if event.replace or event.message_id != agent.message_id:
-                    agent.message_id, agent.answer = event.message_id, []
-                agent.answer.append(event.text)
+                agent.answer.add(event)
             case Usage():
                 self._add_model_call(agent.span, event, time)
             case FilesChanged():
@@ -98,7 +95,7 @@ class _TraceBuilder:
     def finish(self) -> Span:
         for agent in self._agents.values():
             span = agent.span
-            if answer := _said("assistant", "".join(agent.answer)):
+            if answer := _said("assistant", agent.answer.text):
                 answer[0]["finish_reason"] = "error" if span.error else "stop"
                 span.content["gen_ai.output.messages"] = answer
             if span is not self._turn:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from agent_ls.protocol.events import TextDelta, TurnEnded, TurnStarted, event_to_wire
 from agent_ls.session.events import EventStream
 from agent_ls.settings.keys import ProviderKeys
-from agent_ls.store.replay import join_deltas
+from agent_ls.store.joining import join_deltas
 
 # The second has characters that JSON escapes, and both repeat their own start.
 KEYS = {"GEMINI_API_KEY": "sk-sk-0123456789abcdef", "OPENAI_API_KEY": 'xk"xk\\é0123456789ab'}

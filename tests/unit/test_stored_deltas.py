@@ -12,8 +12,9 @@ from agent_ls.protocol.events import (
 )
 from agent_ls.session.events import EventStream
 from agent_ls.settings.keys import ProviderKeys
+from agent_ls.store.joining import join_deltas
 from agent_ls.store.log import SessionLog
-from agent_ls.store.replay import join_deltas, replay
+from agent_ls.store.replay import replay
 from agent_ls.store.search import _needed
 
 

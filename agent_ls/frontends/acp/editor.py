@@ -15,14 +15,9 @@ from agent_ls.frontends.choices import with_shown_choices
 from agent_ls.frontends.wording import shown_message
 from agent_ls.protocol.base import Mode
 from agent_ls.protocol.events import Envelope, Event, ModeChanged, TurnEnded
-from agent_ls.protocol.questions import WIDER_OPTIONS, Answer, Option, Question
+from agent_ls.protocol.questions import REFUSING_OPTIONS, WIDER_OPTIONS, Answer, Option, Question
 from agent_ls.util.markdown import escaped
 from agent_ls.util.system import path_of_uri
-
-_OPTION_KINDS: dict[str, Any] = {
-    **dict.fromkeys(("deny", "goOnWithout", "putBack", "putBackAll"), "reject_once"),
-    **dict.fromkeys(WIDER_OPTIONS, "allow_always"),
-}
 
 
 class AcpEditor:
@@ -107,8 +102,9 @@ class AcpEditor:
 
 
 def _kind_of(option: Option) -> Any:
-    usual = "reject_once" if option.decision == "deny" else "allow_once"
-    return _OPTION_KINDS.get(option.id, usual)
+    if option.id in REFUSING_OPTIONS or option.decision == "deny":
+        return "reject_once"
+    return "allow_always" if option.id in WIDER_OPTIONS else "allow_once"
 
 
 def _details(question: Question) -> list[Any]:

@@ -16,6 +16,7 @@ from agent_ls.protocol.events import (
     TurnEnded,
     Usage,
 )
+from agent_ls.store.joining import LastMessage
 from agent_ls.util.jsonc import Json
 from agent_ls.util.paths import show
 from agent_ls.util.system import path_of_uri
@@ -49,13 +50,12 @@ class TurnResult:
     changes: FilesChanged = field(default_factory=lambda: FilesChanged(files=[]))
     usages: list[Usage] = field(default_factory=list)
     _calls: dict[str, ToolCalled] = field(default_factory=dict)
-    _message_id: str | None = None
-    _pieces: list[str] = field(default_factory=list)
+    _answer: LastMessage = field(default_factory=LastMessage)
 
     @property
     def text(self) -> str:
         """The main agent's last message, unless that went on to call a tool."""
-        return "".join(self._pieces)
+        return self._answer.text
 
     @property
     def cost(self) -> ChatCost:
@@ -102,10 +102,8 @@ class TurnResult:
     def _follow_text(self, event: Event) -> None:
         match event:
             case TextDelta():
-                if event.replace or event.message_id != self._message_id:
-                    self._message_id, self._pieces = event.message_id, []
-                self._pieces.append(event.text)
+                self._answer.add(event)
             case ToolCalled():
-                self._pieces = []
+                self._answer = LastMessage()
             case Notice(is_answer=True):
-                self._pieces = [event.message]
+                self._answer = LastMessage(event.message)

@@ -41,6 +41,18 @@ PLAIN_COMMANDS = (
     "agent-ls.chooseModel",
     "agent-ls.chooseEffort",
 )
+# What the server announces under `agentLs.features`.
+_FEATURES = (
+    "prompt",
+    "cancel",
+    "approve",
+    "sessions",
+    "undo",
+    "steer",
+    "models",
+    "commands",
+    "setMode",
+)
 _SHOW_SECONDS = 5
 _NOTIFICATIONS = {name for name, shapes in types.METHOD_TO_TYPES.items() if shapes[1] is None}
 
@@ -67,20 +79,7 @@ class _Protocol(LanguageServerProtocol):
         self, params: types.InitializeParams
     ) -> Generator[Any, Any, types.InitializeResult]:
         result = yield from super().lsp_initialize(params)
-        features = {
-            name: {}
-            for name in (
-                "prompt",
-                "cancel",
-                "approve",
-                "sessions",
-                "undo",
-                "steer",
-                "models",
-                "commands",
-                "setMode",
-            )
-        }
+        features = {name: {} for name in _FEATURES}
         result.capabilities.experimental = {"agentLs": {"version": VERSION, "features": features}}
         offered = result.capabilities.execute_command_provider
         if offered and isinstance(self._server, Rpc) and self._server.is_agent_client:

@@ -43,36 +43,32 @@ class Server:
     """The language server for one connection. It routes each method to the project or a session."""
 
     def __init__(self) -> None:
-        self.rpc = Rpc()
-        self._buffers = LspBuffers(self.rpc)
+        rpc = self.rpc = Rpc()
         self._project: Project | None = None
         self._editor: AgentEditor | PlainEditor | None = None
-        self.rpc.feature(types.INITIALIZE)(lambda params: self._initialize(params))
-        self.rpc.feature(types.INITIALIZED)(lambda _: self._start())
-        self.rpc.feature(types.SHUTDOWN)(lambda _: self._cancel_turns())
-        self.rpc.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(
-            lambda _: self._update_folders()
-        )
-        self.rpc.on(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._cancel_by_progress)
-        self._watcher = FileWatcher(self.rpc)
-        self._hook_changes = HookChanges(self.rpc, lambda: self.project, self._watcher)
-        self._diagnostics = Diagnostics(self.rpc)
-        self._hook_reports = HookReports(
-            self.rpc, self._diagnostics, lambda: self.project, self._hook_changes
-        )
-        self._hook_files = HookFiles(
-            self.rpc, lambda: self.project, self._diagnostics, self._hook_changes
-        )
-        self._hook_commands = HookCommands(
-            self.rpc, lambda: self.project, self._buffers, self._hook_files, self._hook_changes
-        )
-        self._plain_commands = PlainCommands(self.rpc, lambda: self.project)
-        self.rpc.on_request(types.TEXT_DOCUMENT_CODE_ACTION, self._code_actions)
+
+        # Handlers are registered before `initialize` names the project's folder.
+        def project() -> Project:
+            return self.project
+
+        self._buffers = LspBuffers(rpc)
+        rpc.feature(types.INITIALIZE)(lambda params: self._initialize(params))
+        rpc.feature(types.INITIALIZED)(lambda _: self._start())
+        rpc.feature(types.SHUTDOWN)(lambda _: self._cancel_turns())
+        rpc.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)(lambda _: self._update_folders())
+        rpc.on(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._cancel_by_progress)
+        changes = self._hook_changes = HookChanges(rpc, project, FileWatcher(rpc))
+        diagnostics = Diagnostics(rpc)
+        self._hook_reports = HookReports(rpc, diagnostics, project, changes)
+        self._hook_files = HookFiles(rpc, project, diagnostics, changes)
+        self._hook_commands = HookCommands(rpc, project, self._buffers, self._hook_files, changes)
+        self._plain_commands = PlainCommands(rpc, project)
+        rpc.on_request(types.TEXT_DOCUMENT_CODE_ACTION, self._code_actions)
         self._route_sessions()
         self._route_project()
-        route_listing(self.rpc, lambda: self.project, self._hook_changes)
-        route_adding(self.rpc, lambda: self.project, self._hook_changes)
-        route_logins(self.rpc, lambda: self.project)
+        route_listing(rpc, project, changes)
+        route_adding(rpc, project, changes)
+        route_logins(rpc, project)
 
     @property
     def project(self) -> Project:
@@ -173,9 +169,9 @@ class Server:
 
     def _cancel_by_progress(self, params: types.WorkDoneProgressCancelParams) -> None:
         """Stops the turn whose progress bar the user cancelled. Its token is the turn's id."""
-        turn_id = str(params.token)
-        if isinstance(self._editor, PlainEditor) and turn_id in self._editor.running:
-            self.project.sessions.get(self._editor.running[turn_id]).cancel_now(turn_id)
+        editor, turn_id = self._editor, str(params.token)
+        if isinstance(editor, PlainEditor) and (session_id := editor.session_running(turn_id)):
+            self.project.sessions.get(session_id).cancel_now(turn_id)
 
     async def _code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
         actions = [*await self._hook_files.fixes(params), *self._plain_commands.actions(params)]

@@ -19,7 +19,7 @@ from agent_ls.project.project import Project
 from agent_ls.protocol.events import HookOutcome
 from agent_ls.rules.access import Calls, Delegates, Edits, Reads
 from agent_ls.settings.paths import needs_trust
-from agent_ls.store.archive import newest_first
+from agent_ls.store.archive import own_logs
 from agent_ls.store.replay import SessionError
 from agent_ls.util.jsonc import Json
 from agent_ls.workbench.batch import Batch, BatchStopped
@@ -93,20 +93,15 @@ def can_try_on_history(hook: Hook) -> bool:
 async def plan_history(project: Project, hook: Hook) -> HistoryTrial:
     """Finds the stored calls that the guard matches, in the latest chats. Raises SessionError."""
     if not can_try_on_history(hook):
-        raise SessionError(
-            f"{hook.display_name} cannot be tried on past calls. "
-            + (
-                f"Mend it first: {hook.problem}"
-                if hook.problem
-                else "That takes a command hook that runs before a tool, and is not async."
-            )
-        )
+        needed = "That takes a command hook that runs before a tool, and is not async."
+        why = f"Fix it first: {hook.problem}" if hook.problem else needed
+        raise SessionError(f"{hook.display_name} cannot be tried on past calls. {why}")
     tester, is_on = await tester_for_one(project, hook)
     loaded, paths = await project.settings.load(), project.paths
     judge = _Judge(project, hook, {each.id for each in loaded.every_hook})
     context, steps = sample_context(paths.home, paths.root, tester.model_name), []
     trial = HistoryTrial(hook, is_on, Batch(steps))
-    for session_id in await asyncio.to_thread(_latest_chats, project):
+    for session_id in await asyncio.to_thread(lambda: [log.session_id for log in own_logs(paths)]):
         try:
             calls = await calls_in(project, session_id)
         except SessionError as error:
@@ -114,10 +109,8 @@ async def plan_history(project: Project, hook: Hook) -> HistoryTrial:
             continue
         room = MAX_CALLS - trial.call_count
         trial.is_cut, calls = len(calls) > room, calls[max(0, len(calls) - room) :]
-        trial.call_count, trial.chat_count = (
-            trial.call_count + len(calls),
-            trial.chat_count + bool(calls),
-        )
+        trial.call_count += len(calls)
+        trial.chat_count += bool(calls)
         trial.since = min(filter(None, [trial.since, *(c.stored.time for c in calls)]), default="")
         # A guard that keeps state for each chat must not touch that of the real one.
         own = replace(tester, session_id=str(uuid4()))
@@ -193,11 +186,6 @@ class _Judge:
         if event.get("hookId") in self.current_ids:
             return event["hookId"] == self.hook.id
         return (event.get("displayName") or event.get("hook")) == self.hook.display_name
-
-
-def _latest_chats(project: Project) -> list[str]:
-    logs = newest_first(project.paths)
-    return [log.session_id for _, log in logs if log.is_of_this_project()]
 
 
 def _which_match(

@@ -63,9 +63,8 @@ async def tester_for_one(project: Project, hook: Hook) -> tuple[HookTester, bool
             f"Another setting than your own switch turns {hook.display_name} off, so it cannot be "
             f"tried. Look in {hook.source}."
         )
-    return replace(
-        tester, hooks=[*tester.hooks, within_allowed_urls(usable[0], loaded.layers)]
-    ), False
+    turned_on = within_allowed_urls(usable[0], loaded.layers)
+    return replace(tester, hooks=[*tester.hooks, turned_on]), False
 
 
 async def _tester(

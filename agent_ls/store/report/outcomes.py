@@ -8,13 +8,12 @@ import re
 from typing import Literal
 
 from agent_ls.protocol import phrases
-from agent_ls.protocol.questions import Question
+from agent_ls.protocol.questions import REFUSING_OPTIONS, Question
 from agent_ls.rules.access import BUILT_IN_RULE, USER, Decider
 from agent_ls.store.report.chat import Asked, Call
 
 Reply = Literal["yes", "no", "unanswered"]
 
-_REFUSING_OPTIONS = ("deny", "putBack", "putBackAll", "goOnWithout")
 _CUT_SHORT = (phrases.RESULT_WITHHELD, phrases.RESULT_UNREVIEWED, phrases.STOPPED_MIDWAY)
 # These are as version 0.1.0 wrote them, and only its logs are searched for them.
 _DENIED_BY_USER = "This call needs approval. The user denied it"
@@ -64,7 +63,7 @@ def reply_to(asked: Asked) -> Reply | None:
             return "no" if result.output.startswith(_DENIED_BY_USER) else "unanswered"
         return None
     chosen = (option for option in asked.question.options if option.id == answer.option_id)
-    is_refusal = answer.option_id in _REFUSING_OPTIONS or any(o.decision == "deny" for o in chosen)
+    is_refusal = answer.option_id in REFUSING_OPTIONS or any(o.decision == "deny" for o in chosen)
     return "no" if is_refusal else "yes"
 
 

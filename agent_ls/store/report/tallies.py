@@ -43,7 +43,7 @@ class _Latest:
     def __init__(self) -> None:
         self._times: dict[Hashable, str] = {}
 
-    def is_now(self, key: Hashable, time: str) -> bool:
+    def is_latest(self, key: Hashable, time: str) -> bool:
         """Returns whether this time is the key's latest so far, and keeps it if so."""
         self._times[key] = max(time, self._times.get(key, ""))
         return self._times[key] == time
@@ -102,7 +102,7 @@ class Files:
             row = self._rows.get(uri) or self._rows.setdefault(uri, FileRow(self._name(uri)))
             row.changes += 1
             row.put_back += bool(change.is_put_back)
-            if self._latest.is_now(uri, call.time):
+            if self._latest.is_latest(uri, call.time):
                 row.last_change = "putBack" if change.is_put_back else change.kind
 
     def rows(self) -> list[FileRow]:
@@ -150,7 +150,7 @@ class Blocks:
     def _count(self, kind: str, name: str | None, time: str, what: str) -> BlockRow:
         row = self._rows.setdefault((kind, name), BlockRow(kind, name))
         row.count += 1
-        if self._latest.is_now((kind, name), time):
+        if self._latest.is_latest((kind, name), time):
             row.last = what
         return row
 
@@ -172,7 +172,7 @@ class Hooks:
         self._durations[key].append(event.duration_ms)
         if run.failure is not None:
             row.failures += 1
-            if self._latest.is_now(key, run.time):
+            if self._latest.is_latest(key, run.time):
                 row.last_failure = run.failure
 
     def rows(self) -> list[HookRow]:

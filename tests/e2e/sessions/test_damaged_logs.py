@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_ls.frontends.markdown import to_markdown
+from agent_ls.store.joining import join_deltas
 from agent_ls.store.recovery import closing_events
-from agent_ls.store.replay import SessionError, join_deltas, replay
+from agent_ls.store.replay import SessionError, replay
 from tests.support import replies
 from tests.support.fuzz import damaged
 

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agent_ls.frontends.cli.console import printable
-from agent_ls.store.report.rows import BlockRow, CostRow, QuestionRow, Report
+from agent_ls.store.report.rows import BlockRow, CommandRow, CostRow, QuestionRow, Report
 from agent_ls.util.text import counted, dollars
 
 MAX_ROWS = 10
@@ -40,7 +40,8 @@ def _parts(report: Report) -> Iterator[RenderableType]:
         for section in (_what_ran, _blocks, _hooks, _questions, _costs):
             yield from section(report)
     else:
-        wider = ["--since all"] * bool(since) + ["--all for every folder"] * bool(report.folder)
+        limits = {"--since all": since, "--all for every folder": report.folder}
+        wider = [flag for flag, limit in limits.items() if limit]
         yield Text(f"{period}: no chats." + (f" Try {', or '.join(wider)}." if wider else ""))
     if report.problems:
         yield Text("\nLogs that were not read in full", style="bold")
@@ -52,11 +53,7 @@ def _what_ran(report: Report) -> Iterator[RenderableType]:
     yield from _table(
         "Commands",
         [">Runs", ">Failed", ">Median", "Command"],
-        [
-            [row.runs, row.failures, _time(row.median_ms), _line(row.command) + unfinished]
-            for row in report.commands
-            for unfinished in [f"  ({row.unfinished} unfinished)" if row.unfinished else ""]
-        ],
+        [[r.runs, r.failures, _time(r.median_ms), _command(r)] for r in report.commands],
     )
     yield from _table(
         "Changed files",
@@ -70,6 +67,10 @@ def _what_ran(report: Report) -> Iterator[RenderableType]:
         yield Text("This is what the calls did. A later undo is not shown.", style="dim")
     if report.omitted_changes:
         yield Text(f"The logs do not name the files of {report.omitted_changes:,} more changes.")
+
+
+def _command(row: CommandRow) -> Text:
+    return _line(row.command) + (f"  ({row.unfinished} unfinished)" if row.unfinished else "")
 
 
 def _blocks(report: Report) -> Iterator[RenderableType]:
@@ -165,13 +166,13 @@ def _table(
         justify = "right" if is_figure else "left"
         table.add_column(header.lstrip(">"), justify=justify, no_wrap=is_figure, overflow="fold")
     for row in rows[:limit]:
-        table.add_row(*map(_as_text, row))
+        table.add_row(*map(_cell_text, row))
     yield table
     if more := len(rows) - len(rows[:limit]) + omitted:
         yield Text(f"And {more:,} more. See --json.", style="dim")
 
 
-def _as_text(cell: _Cell) -> Text:
+def _cell_text(cell: _Cell) -> Text:
     if isinstance(cell, int):
         return Text(f"{cell:,}")
     return _line(cell) if isinstance(cell, str) else cell

@@ -1,14 +1,13 @@
 """Runs one batch of hooks at a time, with progress and a way to cancel it."""
 
 import asyncio
-import contextlib
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from lsprotocol import types
 
 from agent_ls.frontends.lsp.hooks.pages import Pages
+from agent_ls.frontends.lsp.progress import ProgressBar
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.protocol.hook_pages import HookPage, PageButton, PageProgress
 from agent_ls.store.replay import SessionError
@@ -74,12 +73,17 @@ class Batches:
         if (await asyncio.wait([task], timeout=_PROGRESS_SECONDS))[0]:
             return True
         await self._show(running)
-        with self._progress_bar(running.cancel_button.id) as report:
+        # Not the page's title, since an editor may read a hook's name as markup here.
+        bar = ProgressBar(self._rpc, running.cancel_button.id, "Running hooks", percentage=0)
+        try:
             while not task.done():
-                report(len(batch.results), len(batch.steps))
+                done, total = len(batch.results), len(batch.steps)
+                bar.report(f"{done:,} of {total:,}", 100 * done // total)
                 if self._is_progress_shown:
                     await self._pages.show(running.page(is_update=True))
                 await asyncio.wait([task], timeout=_PROGRESS_SECONDS)
+        finally:
+            bar.end()
         return self._is_progress_shown or not self._pages.is_drawn_by_client
 
     @property
@@ -110,32 +114,3 @@ class Batches:
     def _on_cancel(self, params: types.WorkDoneProgressCancelParams) -> None:
         if self._running and self._running.cancel_button.id == params.token:
             self._running.task.cancel()
-
-    @contextlib.contextmanager
-    def _progress_bar(self, token: str) -> Iterator[Callable[[int, int], None]]:
-        """Yields a function that takes how many steps are done, and of how many."""
-        window, bar = self._rpc.client_capabilities.window, self._rpc.work_done_progress
-        if not (window and window.work_done_progress):
-            yield lambda *_: None
-            return
-
-        def report(done: int, total: int) -> None:
-            message, percentage = f"{done:,} of {total:,}", 100 * done // total
-            bar.report(
-                token,
-                types.WorkDoneProgressReport(
-                    cancellable=True, message=message, percentage=percentage
-                ),
-            )
-
-        create = types.WorkDoneProgressCreateParams(token)
-        self._rpc.protocol.send_request(types.WINDOW_WORK_DONE_PROGRESS_CREATE, create)
-        # Not the page's title, since an editor may read a hook's name as markup here.
-        bar.begin(
-            token, types.WorkDoneProgressBegin("Running hooks", cancellable=True, percentage=0)
-        )
-        try:
-            yield report
-        finally:
-            bar.end(token, types.WorkDoneProgressEnd())
-            bar.tokens.pop(token, None)

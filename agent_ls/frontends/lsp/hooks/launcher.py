@@ -61,11 +61,8 @@ class Launcher:
     async def _start(self, command: HookCommand, hook: Hook, unsaved: UnsavedFiles) -> None:
         """Saves the hook's entry and its script, and runs the command on the hook as it then is."""
         await unsaved.save([hook.source])
-        if not (
-            current := same_hook(await self.project.settings.load(), hook.id, loose_traits_of(hook))
-        ):
+        loaded, root = await self.project.settings.load(), self.project.paths.root
+        if not (current := same_hook(loaded, hook.id, loose_traits_of(hook))):
             raise SessionError(f"{hook.display_name} is no longer in {hook.source}.")
-        await unsaved.save(
-            await asyncio.to_thread(scripts_run_by, current, self.project.paths.root)
-        )
+        await unsaved.save(await asyncio.to_thread(scripts_run_by, current, root))
         await command(current, unsaved)

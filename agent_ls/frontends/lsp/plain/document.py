@@ -22,7 +22,7 @@ from agent_ls.protocol.events import (
     Usage,
     event_to_wire,
 )
-from agent_ls.store.replay import join_deltas
+from agent_ls.store.joining import join_deltas
 from agent_ls.util import files
 from agent_ls.util.jsonc import Json
 from agent_ls.util.text import shared_start, split_lines
@@ -112,9 +112,8 @@ class ChatDocument:
         edit = types.WorkspaceEdit(
             changes={self._path.as_uri(): [types.TextEdit(rest, "".join(lines[same:]))]}
         )
+        params = types.ApplyWorkspaceEditParams(edit)
         with contextlib.suppress(JsonRpcException, TimeoutError):
             async with asyncio.timeout(_EDIT_SECONDS):
-                if (
-                    await self._rpc.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit))
-                ).applied:
+                if (await self._rpc.workspace_apply_edit_async(params)).applied:
                     self._shown = new

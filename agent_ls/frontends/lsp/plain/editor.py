@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Callable
 from pathlib import Path
 
-from lsprotocol import types
-
 from agent_ls.editor import Buffers, NoView, View
 from agent_ls.frontends.choices import with_shown_choices
 from agent_ls.frontends.lsp.hooks.reports import HookReports
@@ -17,6 +15,7 @@ from agent_ls.frontends.lsp.plain.waiting import (
     announcement,
     takes_keyboard,
 )
+from agent_ls.frontends.lsp.progress import ProgressBar
 from agent_ls.frontends.lsp.rpc import Rpc
 from agent_ls.frontends.wording import summarize
 from agent_ls.protocol.events import (
@@ -49,8 +48,8 @@ class PlainEditor:
         self.view: View = NoView()
         self._rpc, self._reports, self._folder_of = rpc, reports, folder_of
         self._documents: dict[str, ChatDocument] = {}
-        # The session of each turn that has a progress bar, whose token is the turn's id.
-        self.running: dict[str, str] = {}
+        # Each running turn's session and progress bar, by the turn's id, which is the bar's token.
+        self._running: dict[str, tuple[str, ProgressBar]] = {}
         self._waiting = WaitingQuestion(rpc)
         self._question_lock = asyncio.Lock()
 
@@ -89,12 +88,16 @@ class PlainEditor:
         self._add_notice(session_id, message)
         return None
 
+    def session_running(self, turn_id: str) -> str | None:
+        """Returns the id of the session in which that turn is running, if it is."""
+        return self._running[turn_id][0] if turn_id in self._running else None
+
     def _show_waiting(self, session_id: str, question: Question) -> None:
         """Says that a question waits, in the chat and in the turn's progress."""
         self._add_notice(session_id, f'To answer, run the code action "{ACTION_TITLE}".')
-        for turn_id, session in self.running.items():
+        for session, bar in self._running.values():
             if session == session_id:
-                self._report(turn_id, announcement(question))
+                bar.report(announcement(question))
 
     async def _with_details(self, session_id: str, question: Question, diff: str) -> Question:
         """Puts a long diff in a file, and returns the question to ask.
@@ -129,22 +132,16 @@ class PlainEditor:
         return document
 
     def _show_progress(self, turn_id: str, session_id: str, event: Event) -> None:
-        window, progress = self._rpc.client_capabilities.window, self._rpc.work_done_progress
-        if isinstance(event, TurnStarted) and window and window.work_done_progress:
-            self.running[turn_id] = session_id
-            self._rpc.protocol.send_request(
-                types.WINDOW_WORK_DONE_PROGRESS_CREATE, types.WorkDoneProgressCreateParams(turn_id)
-            )
-            progress.begin(turn_id, types.WorkDoneProgressBegin("agent-ls", cancellable=True))
-        elif isinstance(event, ToolCalled) and turn_id in self.running:
-            self._report(turn_id, event.title)
-        elif isinstance(event, QuestionAnswered) and turn_id in self.running:
-            self._report(turn_id, "Working")
-        elif isinstance(event, TurnEnded) and self.running.pop(turn_id, None):
-            progress.end(turn_id, types.WorkDoneProgressEnd(message=event.reason))
-            progress.tokens.pop(turn_id, None)
-
-    def _report(self, turn_id: str, message: str) -> None:
-        self._rpc.work_done_progress.report(
-            turn_id, types.WorkDoneProgressReport(cancellable=True, message=message)
-        )
+        if isinstance(event, TurnStarted):
+            self._running[turn_id] = session_id, ProgressBar(self._rpc, turn_id, "agent-ls")
+        if turn_id not in self._running:
+            return
+        _, bar = self._running[turn_id]
+        match event:
+            case ToolCalled():
+                bar.report(event.title)
+            case QuestionAnswered():
+                bar.report("Working")
+            case TurnEnded():
+                del self._running[turn_id]
+                bar.end(event.reason)
