@@ -177,6 +177,7 @@ def test_the_lens_asks_first_and_can_be_cancelled(project, by):
     if by == "button":
         page.press("Cancel")
     else:
+        eventually(lambda: page.client.params_of("$/progress"))
         token = {"token": page.client.params_of("$/progress")[0]["token"]}
         page.client.send({"method": "window/workDoneProgress/cancel", "params": token})
     page.client.result_of("press")
