@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support.client import TIMEOUT_SECONDS
+
 ROOT = Path(__file__).resolve().parents[3]
 EXTENSION = ROOT / "editor-client/vscode"
 SETTINGS = {
@@ -94,7 +96,7 @@ def code_server(program: str, vsix: Path, environment: dict[str, str]) -> Iterat
 
 
 def _address_in(log: Path) -> str:
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not (match := re.search(r"listening on (http://\S+)", log.read_text())):
         assert time.monotonic() < deadline, f"code-server did not start:\n{log.read_text()}"
         time.sleep(0.1)

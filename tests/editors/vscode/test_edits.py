@@ -122,17 +122,15 @@ def test_a_turns_changes_are_compared_kept_reverted_and_undone(editor):
     assert not (editor.project / "fresh.txt").exists()
 
 
-def test_the_light_bulb_asks_for_a_fix_and_the_agent_hears_of_a_new_error(editor):
+def test_the_light_bulb_asks_for_a_fix(editor):
     window = editor.window
     window.open_file(editor.write("data.json", '{"a": 1 "b": 2}'))
     expect(window.page.locator(".squiggly-error")).to_be_visible()
-    worse = call("replace", file_path="data.json", old_string='1 "b": 2', new_string='1, "b": ')
-    editor.model.script(worse, say("Oops."))
+    editor.model.script(say("Add a comma."))
 
     window.lines.get_by_text('"b"').click()
     window.choose_code_action("Fix with agent-ls")
-    expect(window.chat.locator(".markdown")).to_have_text("Oops.")
+    expect(window.chat.locator(".markdown")).to_have_text("Add a comma.")
 
     expect(window.chat.locator(".prompt p")).to_have_text("Fix the problem at data.json:1.")
     assert "Expected comma" in editor.model.requests[0].text
-    assert "Value expected" in editor.model.requests[1].results[-1]

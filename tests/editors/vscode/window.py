@@ -11,10 +11,11 @@ from playwright.sync_api import Locator, Page, ViewportSize, expect, sync_playwr
 from playwright.sync_api import TimeoutError as WaitTimeout
 
 from tests.editors.vscode.code_server import EXTENSION, ROOT
+from tests.support.client import TIMEOUT_SECONDS
 
 # On a busy machine, the first start takes over a minute.
-FIRST_START_MS = 180_000
-STEP_MS = 30_000
+FIRST_START_MS = 3 * TIMEOUT_SECONDS * 1000
+STEP_MS = TIMEOUT_SECONDS * 1000
 CODE_ACTIONS_MS = 5_000
 # Far longer than the 50 ms that VS Code takes to pass the focus from a webview's frame to its page.
 PASS_FOCUS_MS = 3_000
