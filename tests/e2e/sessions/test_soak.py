@@ -1,9 +1,10 @@
-from tests.soak import Soak
+from tests.soak.soak import Soak
 
 
 def test_a_short_soak(project):
     soak = Soak(project, seed=1)
 
-    soak.run(turns=96)
+    soak.run(turns=56)
 
-    assert all(soak.seen[what] for what in ("kill -9", "turn done", "call denied", "retry"))
+    wanted = {"kill -9", "turn done", "call denied", "retry", "undo", "redo", "file put back"}
+    assert wanted | {"secret masked in a request"} <= set(+soak.seen)
