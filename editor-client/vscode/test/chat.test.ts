@@ -1,6 +1,6 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import { Chat } from "../src/chats/chat";
-import type { PromptNote, SavedChat } from "../src/chats/chatStore";
+import type { PromptNote, SavedChat } from "../src/chats/storage/chatStore";
 import type { Connection } from "../src/server/connection";
 import type { Content } from "../src/shared/messages";
 

@@ -3,10 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ChatManager } from "../src/chats/chatManager";
-import { ChatStore } from "../src/chats/chatStore";
-import { migrateOldState } from "../src/chats/oldState";
+import { ChatStore } from "../src/chats/storage/chatStore";
+import { migrateOldState } from "../src/chats/storage/oldState";
 import { summariesOf } from "../src/chats/summaries";
-import { switcherRows } from "../src/chats/switcherRows";
+import { switcherRows } from "../src/pickers/switcherRows";
 import { EMPTY_DRAFT } from "../src/shared/draft";
 
 const image = (data: string) => ({ type: "image", mimeType: "image/png", data }) as const;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { attachMentions } from "../src/chats/mentions";
+import { attachMentions } from "../src/chats/prompts/mentions";
 import type { Request } from "../src/server/requests";
 import type { Attachment } from "../src/shared/messages";
 

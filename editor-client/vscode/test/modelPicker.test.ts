@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { pickModel } from "../src/chats/modelPicker";
+import { pickModel } from "../src/pickers/modelPicker";
 import type { Request } from "../src/server/requests";
 
 const picker = vi.hoisted(() => ({

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { pickMode } from "../src/chats/pickers";
+import { pickMode } from "../src/pickers/modeAndEffort";
 
 // The user takes the last row, which is the loosest mode on offer.
 vi.mock("vscode", () => ({

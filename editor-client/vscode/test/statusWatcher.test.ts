@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { StatusWatcher } from "../src/server/statusWatcher";
+import { StatusWatcher } from "../src/chats/statusWatcher";
 
 test("the status is fetched until a turn's mode is settled, and again at its end", () => {
   const refresh = vi.fn();

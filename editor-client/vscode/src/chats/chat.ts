@@ -2,13 +2,13 @@ import type { CostSummary, Status, TurnEnded } from "../protocol";
 import type { Connection } from "../server/connection";
 import { messageOf } from "../shared/errors";
 import type { ChatEvent, Content, Effort, Mode, ServerEvent, Unread } from "../shared/messages";
-import type { SavedChat } from "./chatStore";
 import { Choice } from "./choice";
 import { endsAfterDeath, endsOfTurnsElsewhere, errorNotice } from "./hostEvents";
-import { attachMentions } from "./mentions";
-import { eventsOfOldReviews, type OldReview } from "./oldReviews";
-import { type NoteStore, PromptNotes } from "./promptNotes";
-import { withQuotedSelections } from "./quotedSelections";
+import { attachMentions } from "./prompts/mentions";
+import { withQuotedSelections } from "./prompts/quotedSelections";
+import type { SavedChat } from "./storage/chatStore";
+import { eventsOfOldReviews, type OldReview } from "./storage/oldReviews";
+import { type NoteStore, PromptNotes } from "./storage/promptNotes";
 
 // JSON-RPC's "invalid params", by which the server says that it cannot open a session.
 const NO_SUCH_SESSION = -32602;

@@ -3,7 +3,7 @@ import type { Connection } from "../server/connection";
 import { contentOf, type Draft, EMPTY_DRAFT } from "../shared/draft";
 import type { Content } from "../shared/messages";
 import { Chat } from "./chat";
-import type { ChatStore, SavedChat } from "./chatStore";
+import type { ChatStore, SavedChat } from "./storage/chatStore";
 
 // A tab that VS Code restores names its chat only when it is first shown, so recent ones are kept.
 const KEPT_RECENT = 20;

@@ -1,7 +1,7 @@
 import type { Server } from "../server/server";
-import { StatusWatcher } from "../server/statusWatcher";
 import type { ServerEvent } from "../shared/messages";
 import type { Chat } from "./chat";
+import { StatusWatcher } from "./statusWatcher";
 
 const POLL_MS = 2000;
 

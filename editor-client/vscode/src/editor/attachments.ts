@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import * as vscode from "vscode";
-import { pathBlock } from "../chats/mentions";
+import { pathBlock } from "../chats/prompts/mentions";
 import type { Content } from "../shared/messages";
 
 /** Returns the attachments for files and folders, as the explorer or a drop names them. */

@@ -2,15 +2,15 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ViewState } from "../../shared/messages";
 import { Activity } from "../components/Activity";
 import { IconButton } from "../components/Icon";
+import { QuestionCard } from "../questions/QuestionCard";
 import { pageBefore } from "../state/pages";
 import { awaitsAnswer, type Turn } from "../state/reducer";
 import { remediesOf } from "../state/remedies";
 import { Prompt } from "./Prompt";
-import { QuestionCard } from "./QuestionCard";
-import { positionIn, scrollPositions, scrollTo } from "./scrollPositions";
+import { positionIn, scrollPositions, scrollTo } from "./scrolling/scrollPositions";
+import { useAutoScroll } from "./scrolling/useAutoScroll";
 import { ServerStatus } from "./ServerStatus";
 import { TurnView } from "./TurnView";
-import { useAutoScroll } from "./useAutoScroll";
 import { Welcome } from "./Welcome";
 
 /** The scrolling part of the chat: its turns, or the welcome if there are none. */

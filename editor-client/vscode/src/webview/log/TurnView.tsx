@@ -5,13 +5,13 @@ import { Icon, IconButton } from "../components/Icon";
 import { NotAttached } from "../components/NotAttached";
 import { postToHost, runAction } from "../host";
 import { Markdown } from "../markdown/Markdown";
+import { QuestionCard } from "../questions/QuestionCard";
 import { awaitsAnswer, type Item, type Turn } from "../state/reducer";
 import { isUnsent, type RemedyButton } from "../state/remedies";
 import { ChangedFiles } from "./ChangedFiles";
 import { EventRow } from "./EventRow";
 import { Prompt } from "./Prompt";
-import { QuestionCard } from "./QuestionCard";
-import { ToolRow } from "./ToolRow";
+import { ToolRow } from "./tool/ToolRow";
 import { Working } from "./Working";
 
 interface Props {

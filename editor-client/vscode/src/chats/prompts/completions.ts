@@ -1,8 +1,8 @@
 /** What the composer offers after `@` and `/`. */
 
 import { posix } from "node:path";
-import type { Request } from "../server/requests";
-import type { Completion } from "../shared/messages";
+import type { Request } from "../../server/requests";
+import type { Completion } from "../../shared/messages";
 import { pathBlock } from "./mentions";
 
 const PROBLEMS: Completion = {

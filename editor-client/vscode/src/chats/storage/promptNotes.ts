@@ -1,5 +1,5 @@
-import { isSameAttachment } from "../shared/draft";
-import type { Attachment, ChatEvent, Content } from "../shared/messages";
+import { isSameAttachment } from "../../shared/draft";
+import type { Attachment, ChatEvent, Content } from "../../shared/messages";
 import type { ChatStore, PromptNote } from "./chatStore";
 
 export type NoteStore = Pick<ChatStore, "readNotes" | "writeNotes">;

@@ -1,15 +1,15 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { diffLines } from "../../shared/diffLines";
-import { revealHidden } from "../../shared/plainText";
-import { Diff } from "../components/Diff";
-import { Icon, IconButton } from "../components/Icon";
-import { postToHost } from "../host";
-import { confinementOf } from "../state/confinement";
-import { awaitsAnswer, type ToolItem } from "../state/reducer";
-import { isAboutWholeCall } from "../state/selectors";
+import { diffLines } from "../../../shared/diffLines";
+import { revealHidden } from "../../../shared/plainText";
+import { Diff } from "../../components/Diff";
+import { Icon, IconButton } from "../../components/Icon";
+import { postToHost } from "../../host";
+import { answerOf, QuestionRecord } from "../../questions/QuestionCard";
+import { confinementOf } from "../../state/confinement";
+import { awaitsAnswer, type ToolItem } from "../../state/reducer";
+import { isAboutWholeCall } from "../../state/selectors";
 import { HookRuns } from "./HookRuns";
-import { answerOf, QuestionRecord } from "./QuestionCard";
 import { ToolChanges } from "./ToolChanges";
 import { Refusals, SandboxMark } from "./ToolSandbox";
 

@@ -1,7 +1,7 @@
 /** The kept and reverted marks that version 0.1.0 saved in the window's state. */
 
-import type { FilesReviewed } from "../protocol";
-import type { ChatEvent } from "../shared/messages";
+import type { FilesReviewed } from "../../protocol";
+import type { ChatEvent } from "../../shared/messages";
 
 export interface OldReview {
   turnId: string;

@@ -1,10 +1,10 @@
 /** An `@name` attaches its file, whether it was completed, typed in full or pasted. */
 
-import type { FileBlock } from "../protocol";
-import type { Request } from "../server/requests";
-import { draftOf, isSameAttachment, mentionsIn } from "../shared/draft";
-import type { Attachment, Content } from "../shared/messages";
-import { pathOf } from "../shared/paths";
+import type { FileBlock } from "../../protocol";
+import type { Request } from "../../server/requests";
+import { draftOf, isSameAttachment, mentionsIn } from "../../shared/draft";
+import type { Attachment, Content } from "../../shared/messages";
+import { pathOf } from "../../shared/paths";
 
 const MAX_MENTIONS = 20;
 const MAX_NAMED = 3;

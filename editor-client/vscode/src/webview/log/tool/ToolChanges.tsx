@@ -1,16 +1,16 @@
 /** The files that a call changed, under its row. Each opens to show its diff. */
 
 import { useState } from "preact/hooks";
-import type { ChangedFile } from "../../protocol";
-import { countOfFiles } from "../../shared/counts";
-import { diffLines } from "../../shared/diffLines";
-import { pathOf } from "../../shared/paths";
-import { revealHidden, revealReordering } from "../../shared/plainText";
-import { Diff } from "../components/Diff";
-import { FileList } from "../components/FileList";
-import { FileName } from "../components/FileName";
-import { Icon } from "../components/Icon";
-import type { ToolItem } from "../state/reducer";
+import type { ChangedFile } from "../../../protocol";
+import { countOfFiles } from "../../../shared/counts";
+import { diffLines } from "../../../shared/diffLines";
+import { pathOf } from "../../../shared/paths";
+import { revealHidden, revealReordering } from "../../../shared/plainText";
+import { Diff } from "../../components/Diff";
+import { FileList } from "../../components/FileList";
+import { FileName } from "../../components/FileName";
+import { Icon } from "../../components/Icon";
+import type { ToolItem } from "../../state/reducer";
 
 const SHOWN_FILES = 3;
 

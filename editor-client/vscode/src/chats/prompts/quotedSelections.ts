@@ -1,5 +1,5 @@
-import type { Content } from "../shared/messages";
-import { labelOf } from "../shared/paths";
+import type { Content } from "../../shared/messages";
+import { labelOf } from "../../shared/paths";
 
 /**
  * Returns the prompt with each selection in an untitled file as text.

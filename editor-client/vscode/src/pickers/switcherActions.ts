@@ -1,6 +1,8 @@
 /** What the user can do with a chat from the switcher: open, rename, export and delete it. */
 
 import * as vscode from "vscode";
+import type { BackgroundJobs } from "../chats/backgroundJobs";
+import type { ChatManager } from "../chats/chatManager";
 import type { Request } from "../server/requests";
 import { chatTitle } from "../shared/chatStates";
 import type { ChatSummary } from "../shared/messages";
@@ -8,8 +10,6 @@ import { revealHidden } from "../shared/plainText";
 import type { ChatView } from "../views/chatView";
 import type { ChatViews } from "../views/chatViews";
 import { withEscapeToChat } from "../views/escape";
-import type { BackgroundJobs } from "./backgroundJobs";
-import type { ChatManager } from "./chatManager";
 import { pickChat } from "./switcher";
 import type { ChatRow } from "./switcherRows";
 

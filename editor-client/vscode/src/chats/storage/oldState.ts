@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Memento } from "vscode";
-import type { ImageBlock } from "../protocol";
+import type { ImageBlock } from "../../protocol";
 import { type ChatStore, readList, type SavedChat } from "./chatStore";
 
 /** Does nothing once the store has chats. The draft's text comes from the webview, which has it. */

@@ -1,6 +1,6 @@
 /** Where the user left each chat, for as long as the webview lives. */
 
-import type { PageStart } from "../state/pages";
+import type { PageStart } from "../../state/pages";
 
 /** A row and not a pixel, since rows that were unfolded are folded again on return. */
 export interface ScrollPosition {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Draft } from "../shared/draft";
-import type { Attachment, ChatOptions, Unread } from "../shared/messages";
+import type { Draft } from "../../shared/draft";
+import type { Attachment, ChatOptions, Unread } from "../../shared/messages";
 import type { OldReview } from "./oldReviews";
 
 // As Base64, which makes this 15 MB of images.

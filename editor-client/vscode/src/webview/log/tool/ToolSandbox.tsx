@@ -1,8 +1,8 @@
 /** What a command's row shows of the sandbox while it is closed. */
 
-import { revealHidden } from "../../shared/plainText";
-import { Icon } from "../components/Icon";
-import type { ToolItem } from "../state/reducer";
+import { revealHidden } from "../../../shared/plainText";
+import { Icon } from "../../components/Icon";
+import type { ToolItem } from "../../state/reducer";
 
 /** The mark in the row's heading, whose label says the same in words. */
 export function SandboxMark({ sandbox }: Pick<ToolItem, "sandbox">) {

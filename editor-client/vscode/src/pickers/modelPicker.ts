@@ -5,7 +5,7 @@ import { showToast } from "../notifications/toast";
 import type { Request } from "../server/requests";
 import { messageOf } from "../shared/errors";
 import { asLabel, escapeMarkup } from "../shared/plainText";
-import { mark } from "./pickers";
+import { mark } from "./modeAndEffort";
 
 type Row = vscode.QuickPickItem & { model?: string };
 
