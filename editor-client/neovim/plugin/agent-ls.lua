@@ -7,8 +7,8 @@ local function command(name, action, options)
 end
 
 local function completing(name)
-  return function(lead, line)
-    return require("agent-ls")[name](lead, line)
+  return function(lead)
+    return require("agent-ls")[name](lead)
   end
 end
 

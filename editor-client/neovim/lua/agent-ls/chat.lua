@@ -15,7 +15,8 @@ local buffer
 local open_message
 -- The last entry, if it is a notice that a later one may replace: its id and its first row.
 local last_notice
-local option_labels = {}
+-- The options of each open question, by its id.
+local options_of = {}
 -- The text outlives its buffer, as the chat does.
 local kept_lines = {}
 
@@ -138,12 +139,12 @@ function DRAW.questionAsked(event)
   if details ~= "" then
     add(prefixed("    ", details))
   end
-  option_labels[event.questionId] = event.options
+  options_of[event.questionId] = event.options
 end
 
 function DRAW.questionAnswered(event)
-  local options = option_labels[event.questionId] or {}
-  option_labels[event.questionId] = nil
+  local options = options_of[event.questionId] or {}
+  options_of[event.questionId] = nil
   if event.isUnanswered or event.isWithdrawn then
     return add("**Not answered.**")
   end

@@ -137,15 +137,12 @@ local function send_next()
       advance_queue()
     end
   end, function(is_refused)
-    if is_refused and params.mode then
-      -- Else a forbidden mode would fail every prompt.
-      clear_choice("mode")
-      vim.notify(("agent-ls: the mode is not changed to %s."):format(params.mode))
-    end
-    if is_refused and params.model then
-      -- Else a model that does not exist would fail every prompt.
-      clear_choice("model")
-      vim.notify(("agent-ls: the model is not changed to %s."):format(params.model))
+    for _, key in ipairs({ "mode", "model" }) do
+      if is_refused and params[key] then
+        -- Else a forbidden mode, or a model that does not exist, would fail every prompt.
+        clear_choice(key)
+        vim.notify(("agent-ls: the %s is not changed to %s."):format(key, params[key]))
+      end
     end
     if prompt == state.waiting[1] then
       advance_queue()

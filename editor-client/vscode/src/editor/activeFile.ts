@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import type * as wire from "../protocol";
 import type { Content, FileAttachment } from "../shared/messages";
+import { wireRange } from "./ranges";
 
 let lastActive: vscode.TextEditor | undefined;
 
@@ -25,17 +26,19 @@ export function activeFile(): wire.ActiveFile {
 /** Returns the attachment for a file, or for a range of it, without the range's text. */
 export function fileBlock(uri: vscode.Uri, range?: vscode.Range): FileAttachment {
   const block = { type: "file", uri: uri.toString() } as const;
-  if (!range || range.isEmpty) return block;
-  // A Range would turn into an array on its way to JSON.
-  const plain = ({ line, character }: vscode.Position) => ({ line, character });
-  return { ...block, range: { start: plain(range.start), end: plain(range.end) } };
+  return !range || range.isEmpty ? block : { ...block, range: wireRange(range) };
+}
+
+/** Returns the document at that URI, if VS Code has it open. */
+export function documentAt(uri: string): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri);
 }
 
 /** Gives each selection the lines that it has now, since the file may change while it waits. */
 export function withSelectedLines(content: Content): Content {
   return content.map((block) => {
     if (block.type !== "file" || block._selectedLines !== undefined) return block;
-    const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === block.uri);
+    const document = documentAt(block.uri);
     if (!document) return block;
     if (!block.range)
       return document.uri.scheme === "file"

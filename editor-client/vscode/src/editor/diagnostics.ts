@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type * as wire from "../protocol";
+import { documentAt } from "./activeFile";
 import { mayBeChecked } from "./checkers";
 
 const MAX_PROBLEMS = 1000;
@@ -28,9 +29,7 @@ export async function diagnostics(params: wire.DiagnosticsParams): Promise<wire.
         })),
     ),
   );
-  const document = vscode.workspace.textDocuments.find(
-    ({ uri }) => uri.toString() === only?.toString(),
-  );
+  const document = only && documentAt(only.toString());
   const isUnchecked = document && problems.length === 0 && !mayBeChecked(document);
   return { diagnostics: problems.slice(0, MAX_PROBLEMS), isUnchecked: isUnchecked || undefined };
 }
@@ -38,7 +37,7 @@ export async function diagnostics(params: wire.DiagnosticsParams): Promise<wire.
 /** Gives a language's server time to check a file that was just edited, or is not open yet. */
 async function waitForDiagnostics(uri: vscode.Uri, isAfterEdit = false): Promise<void> {
   const isTarget = (other: vscode.Uri) => other.toString() === uri.toString();
-  if (!isAfterEdit && vscode.workspace.textDocuments.some((open) => isTarget(open.uri))) return;
+  if (!isAfterEdit && documentAt(uri.toString())) return;
   let listener: vscode.Disposable | undefined;
   const fresh = new Promise<void>((resolve) => {
     listener = vscode.languages.onDidChangeDiagnostics(({ uris }) => {

@@ -1,6 +1,7 @@
 /** Converts the results of VS Code's language features to those of the protocol. */
 
 import type * as vscode from "vscode";
+import { wireRange } from "../editor/ranges";
 import type * as wire from "../protocol";
 
 export type AnyLocation = vscode.Location | vscode.LocationLink;
@@ -52,13 +53,9 @@ export function hoverText(hovers: vscode.Hover[]): string {
 }
 
 export function renameResult(edit: vscode.WorkspaceEdit): wire.LanguageResult {
-  const position = ({ line, character }: vscode.Position) => ({ line, character });
   const files = edit.entries().map(([uri, edits]) => ({
     uri: uri.toString(),
-    edits: edits.map(({ range, newText }) => ({
-      range: { start: position(range.start), end: position(range.end) },
-      newText,
-    })),
+    edits: edits.map(({ range, newText }) => ({ range: wireRange(range), newText })),
   }));
   // The public API lists only the edits to text, and not the files that move with a class.
   const operations = (edit as { _allEntries?(): FileOperation[] })._allEntries?.() ?? [];

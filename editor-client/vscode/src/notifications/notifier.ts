@@ -1,6 +1,6 @@
 import type { Notice } from "../protocol";
 import { inChat } from "../shared/chatStates";
-import { type Named, shownName } from "../shared/hookNames";
+import { type Named, shownName, speakersIn } from "../shared/hookNames";
 import type { ServerEvent } from "../shared/messages";
 import { asLabel, escapeMarkup } from "../shared/plainText";
 
@@ -65,8 +65,7 @@ export class Notifier {
 
 /** Returns the names of the hooks that speak in an event. */
 function hooksOf({ hook, displayName, hooks = [] }: SummarizedEvent): string[] {
-  const speaking = hooks.filter(({ message }) => message || hooks.length === 1);
-  return hook ? [shownName({ hook, displayName })] : speaking.map(shownName);
+  return hook ? [shownName({ hook, displayName })] : speakersIn(hooks).map(shownName);
 }
 
 function rankOf({ severity }: Notification): number {

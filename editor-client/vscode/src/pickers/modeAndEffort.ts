@@ -6,7 +6,7 @@ import type { Effort, Mode } from "../shared/messages";
 import { MODES } from "../shared/modes";
 
 /** Returns the icon of a row, which is a tick for the current choice. */
-export const mark = (isCurrent: boolean) => new vscode.ThemeIcon(isCurrent ? "check" : "blank");
+export const tickIf = (isCurrent: boolean) => new vscode.ThemeIcon(isCurrent ? "check" : "blank");
 
 export async function pickMode(
   current?: Mode,
@@ -15,7 +15,7 @@ export async function pickMode(
   const items = allowed.map((mode) => ({
     label: MODES[mode].name,
     description: MODES[mode].meaning,
-    iconPath: mark(mode === current),
+    iconPath: tickIf(mode === current),
     mode,
   }));
   const title = "Mode, from the Next Tool Call On";
@@ -31,7 +31,7 @@ export async function pickEffort(
     label: EFFORTS[effort].name,
     description:
       effort === "default" && usual ? `As in the settings: ${usual}` : EFFORTS[effort].meaning,
-    iconPath: mark(effort === current),
+    iconPath: tickIf(effort === current),
     effort,
   }));
   const title = "Effort, from the Next Prompt On";

@@ -5,7 +5,7 @@ import { showToast } from "../notifications/toast";
 import type { Request } from "../server/requests";
 import { messageOf } from "../shared/errors";
 import { asLabel, escapeMarkup } from "../shared/plainText";
-import { mark } from "./modeAndEffort";
+import { tickIf } from "./modeAndEffort";
 
 type Row = vscode.QuickPickItem & { model?: string };
 
@@ -46,7 +46,7 @@ function pickRow(request: Request, current?: string): Promise<{ row?: Row; typed
     if (!isOpen) return;
     const rows = models.map((model) => ({
       label: asLabel(model),
-      iconPath: mark(model === current),
+      iconPath: tickIf(model === current),
       model,
     }));
     picker.items = [...rows, TYPED, SET_KEY];

@@ -17,3 +17,8 @@ export function diffLines(diff: string): DiffLine[] {
     return [{ kind: "file", text: named.slice(4) }];
   });
 }
+
+/** Leaves out the lines that name files, for a diff that is drawn under its file's name. */
+export function withoutFileNames(lines: DiffLine[]): DiffLine[] {
+  return lines.filter(({ kind }) => kind !== "file");
+}

@@ -8,6 +8,11 @@ export function shownName(named: Named): string {
   return named.displayName || ("hook" in named ? named.hook : named.name);
 }
 
+/** Returns the hooks that a merged message is from. A hook that ran alone always counts. */
+export function speakersIn<Hook extends { message: string }>(hooks: Hook[]): Hook[] {
+  return hooks.filter(({ message }) => message || hooks.length === 1);
+}
+
 /** Returns the message, with display names in the lines `[name] message` that it starts with. */
 export function shownMessage(message: string, hooks: HookSays[]): string {
   const speakers = hooks.filter((hook) => hook.message);

@@ -1,7 +1,7 @@
 /** What a question's quick pick, card and notification have in common. */
 
 import type { ApproveParams, Option } from "../protocol";
-import { type DiffLine, diffLines } from "./diffLines";
+import { type DiffLine, diffLines, withoutFileNames } from "./diffLines";
 import { shownMessage, shownName } from "./hookNames";
 
 export type Question = Omit<ApproveParams, "sessionId">;
@@ -11,7 +11,7 @@ export function callDiffLines({ diff, callId, kind, title }: Question): DiffLine
   const lines = diff && callId ? diffLines(diff) : [];
   const files = lines.filter((line) => line.kind === "file");
   const isInTitle = kind !== "changes" && files.length === 1 && title.includes(files[0]!.text);
-  return isInTitle ? lines.filter((line) => line.kind !== "file") : lines;
+  return isInTitle ? withoutFileNames(lines) : lines;
 }
 
 /** Returns a diff that is no call's, such as that of a trust question. It is too long to draw. */

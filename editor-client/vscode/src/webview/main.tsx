@@ -28,10 +28,9 @@ function draw(): void {
 function applyEvent(event: ChatEvent): void {
   turns = reduce(turns, event);
   const text = announcementFor(event, turns);
-  if (text)
-    announcements = [...announcements, { id: (announcements.at(-1)?.id ?? 0) + 1, text }].slice(
-      -MAX_ANNOUNCEMENTS,
-    );
+  if (!text) return;
+  const id = (announcements.at(-1)?.id ?? 0) + 1;
+  announcements = [...announcements, { id, text }].slice(-MAX_ANNOUNCEMENTS);
 }
 
 function mayChangeFiles(event: ChatEvent): boolean {
@@ -53,12 +52,12 @@ onHostMessage("update", (update) => {
     resets++;
     turns = events.reduce(reduce, []);
     announcements = [];
+    // At once, since the host's next message may be for the composer.
+    draw();
   } else {
     events.forEach(applyEvent);
+    requestAnimationFrame(draw);
   }
-  // At once for a whole chat: the host's next message may be for the composer.
-  if (reset) draw();
-  else requestAnimationFrame(draw);
 });
 // Meanwhile the user may have added a file, or changed the branch.
 window.addEventListener("focus", recheckReferences);

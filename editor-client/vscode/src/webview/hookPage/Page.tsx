@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import type { PageButton, PageSection, PageText } from "../../protocol";
 import type { ToHookPage } from "../../shared/hookPage";
 import { revealHidden, revealReordering } from "../../shared/plainText";
+import { onFirstClick } from "../components/clicks";
 import { Icon } from "../components/Icon";
 
 interface Pressing extends Pick<ToHookPage, "pressed"> {
@@ -106,8 +107,7 @@ function Buttons({ buttons, pressed, press }: { buttons: PageButton[] } & Pressi
                 key={id}
                 class="secondary"
                 aria-disabled={pressed.includes(id)}
-                // The second click of a double click may land on the next page's button.
-                onClick={({ detail }) => detail < 2 && press(id)}
+                onClick={onFirstClick(() => press(id))}
               >
                 {revealHidden(label)}
               </button>

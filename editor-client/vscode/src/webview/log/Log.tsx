@@ -17,9 +17,11 @@ import { Welcome } from "./Welcome";
 export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
   const { chatId, server, root, sending, isLoading, projectQuestions, setupChangedAt } = state;
   const isAsking = turns.some(({ phase, items }) => phase === "running" && awaitsAnswer(items));
-  const [left] = useState(() => (isAsking || isLoading ? undefined : scrollPositions.get(chatId)));
-  const [start, setStart] = useState(() => left?.start ?? pageBefore(turns));
-  const { scroller, isFollowing, follow, keepPosition, onScroll } = useAutoScroll(!left);
+  const [savedPosition] = useState(() =>
+    isAsking || isLoading ? undefined : scrollPositions.get(chatId),
+  );
+  const [start, setStart] = useState(() => savedPosition?.start ?? pageBefore(turns));
+  const { scroller, isFollowing, follow, keepPosition, onScroll } = useAutoScroll(!savedPosition);
   const isEmpty = turns.length === 0 && sending.length === 0 && !isLoading;
   const isIdle = turns.every((turn) => turn.phase === "ended") && sending.length === 0;
   const last = turns.findLast((turn) => turn.turnId);
@@ -31,7 +33,7 @@ export function Log({ turns, state }: { turns: Turn[]; state: ViewState }) {
   useLayoutEffect(() => {
     if (isLoading) return;
     const element = scroller.current!;
-    if (left) scrollTo(element, left);
+    if (savedPosition) scrollTo(element, savedPosition);
     return () => {
       if (now.current.isFollowing) scrollPositions.delete(chatId);
       else scrollPositions.set(chatId, positionIn(element, now.current.start));

@@ -1,7 +1,7 @@
 /** How an event's fields are laid out in its row, so that each hook's name can be a link. */
 
 import type { Notice, TurnEnded } from "../../protocol";
-import { type Named, shownMessage } from "../../shared/hookNames";
+import { type Named, shownMessage, speakersIn } from "../../shared/hookNames";
 import type { EventItem } from "../state/reducer";
 
 interface EventLayout {
@@ -61,7 +61,7 @@ export function layoutOf(event: EventItem): EventLayout {
       };
     }
     case "hookMessage": {
-      const hooks = event.hooks.filter(({ message }) => message || event.hooks.length === 1);
+      const hooks = speakersIn(event.hooks);
       const heading = { hooks, headline: hooks.length === 1 ? "says" : "say" };
       const tone = knownSeverity(event.severity);
       const text = shownMessage(event.message, event.hooks);

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { onFirstClick } from "../components/clicks";
 
 // A card may appear under a pointer that is about to click on something else.
 const IGNORE_CLICKS_MS = 500;
@@ -12,8 +13,8 @@ export function useDeliberateClick() {
   }, []);
   return (action: () => void) => ({
     "aria-disabled": ignoresClicks,
-    onClick: ({ detail: clicks }: MouseEvent) => {
-      if (!ignoresClicks && clicks <= 1) action();
-    },
+    onClick: onFirstClick(() => {
+      if (!ignoresClicks) action();
+    }),
   });
 }

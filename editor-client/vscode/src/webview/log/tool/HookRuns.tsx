@@ -1,12 +1,12 @@
 /** The hooks that ran for a call, each of which opens its run. */
 
-import type { HookRun as WireHookRun, PrivateEventFields } from "../../../protocol";
+import type * as wire from "../../../protocol";
 import { shownName } from "../../../shared/hookNames";
 import { revealHidden } from "../../../shared/plainText";
 import { RunLink } from "../../components/HookLink";
 import { HookIcon } from "../../components/Icon";
 
-type HookRun = WireHookRun & Pick<PrivateEventFields, "_runId">;
+type HookRun = wire.HookRun & Pick<wire.PrivateEventFields, "_runId">;
 
 export function HookRuns({ runs }: { runs: HookRun[] }) {
   return (

@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import type { ChangedFile } from "../../../protocol";
 import { countOfFiles } from "../../../shared/counts";
-import { diffLines } from "../../../shared/diffLines";
+import { diffLines, withoutFileNames } from "../../../shared/diffLines";
 import { pathOf } from "../../../shared/paths";
 import { revealHidden, revealReordering } from "../../../shared/plainText";
 import { Diff } from "../../components/Diff";
@@ -63,9 +63,7 @@ function Change({ file, root }: { file: ChangedFile; root: string }) {
         </span>
       )}
       {remarks.length > 0 && <small class="remarks">{revealHidden(remarks.join(" · "))}</small>}
-      {isOpen && diff && (
-        <Diff lines={diffLines(revealReordering(diff)).filter(({ kind }) => kind !== "file")} />
-      )}
+      {isOpen && diff && <Diff lines={withoutFileNames(diffLines(revealReordering(diff)))} />}
     </li>
   );
 }

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { diffLines } from "../../../shared/diffLines";
+import { diffLines, withoutFileNames } from "../../../shared/diffLines";
 import { revealHidden } from "../../../shared/plainText";
 import { Diff } from "../../components/Diff";
 import { Icon, IconButton } from "../../components/Icon";
@@ -50,7 +50,7 @@ export function ToolRow({ tool, root, children }: Props) {
   const isAgent = tool.children.length > 0;
   const [wantsOpen, setWantsOpen] = useState<boolean>();
   const isOpen = awaitsAnswer(tool.children) || (wantsOpen ?? (isAgent && status === "running"));
-  const diff = tool.diff ? diffLines(tool.diff).filter(({ kind }) => kind !== "file") : [];
+  const diff = tool.diff ? withoutFileNames(diffLines(tool.diff)) : [];
   const changed = diff.filter(({ kind }) => kind === "added" || kind === "removed");
   const isDiffSmall = changed.length > 0 && changed.length <= SMALL_DIFF_LINES;
   const path = call.args.file_path;
