@@ -15,6 +15,8 @@ _ON_FIRST_USE = """
     anyio._backends._asyncio bracex dotenv.parser jsonschema markdown_it pathspec rapidfuzz regex
     sqlite3 tree_sitter tree_sitter_bash wcmatch.glob yaml
 """
+# The default models of the fake providers.
+_PRICED = ("gemini-4-hydrogen", "claude-sonnet-5-6", "gpt-6.2-sol")
 
 
 def _import_all():
@@ -33,14 +35,15 @@ def _build_models(base):
 
 
 def _fill_caches():
-    from genai_prices.data_snapshot import get_snapshot
     from lsprotocol.converters import get_converter
 
     from agent_ls.masking.detection import gitleaks
     from agent_ls.models.gemini import sdk
+    from agent_ls.models.prices import find_listing
     from agent_ls.tools.builtin.registry import BUILTIN_TOOLS
 
-    get_snapshot()
+    for name in _PRICED:
+        find_listing("", name)
     get_converter()
     list(gitleaks.find_tokens(""))
     for tool in BUILTIN_TOOLS:
