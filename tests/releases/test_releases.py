@@ -1,44 +1,42 @@
 """Programs written against any release still work, and what it stored still opens."""
 
-import hashlib
 import json
 import re
 from pathlib import Path
 
 import pytest
 
+from tests.releases.change_plays import GRANTED, SECRET
+from tests.releases.hook_plays import PIXEL, shapes_of_all_payloads
 from tests.releases.promises import SCRATCH, Recording, schema_breaks
-from tests.releases.record import PIXEL, outcome_of, payloads_of, shapes_of_all_payloads
+from tests.releases.recording import outcome_of, payloads_of, put_in_place
 from tests.support.client import WAIT
 from tests.support.fake_gemini import decoded
 from tests.support.project import REPOSITORY
 from tests.support.replies import say, shell
 
-RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
+
+def for_each(pattern):
+    """Runs a test on each release's files of that name."""
+    folder = Path(__file__).parent
+    paths = sorted(folder.glob(f"[0-9]*/{pattern}"))
+    assert paths, pattern
+    ids = [path.relative_to(folder).as_posix() for path in paths]
+    return pytest.mark.parametrize("path", paths, ids=ids)
 
 
-@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
-def release(request):
-    return request.param
+def restore(project, path):
+    recording, recorded = Recording(project.scratch), json.loads(path.read_text())
+    put_in_place(project, recording.today(recorded["files"]))
+    signatures = re.findall(r'"signature":"(.*?)"', "".join(recorded["files"].values()))
+    project.model.signatures.update(map(decoded, signatures))
+    return recording, recorded
 
 
-@pytest.fixture
-def restore(project, release):
-    def put_in_place(name):
-        recording, recorded = Recording(project.scratch), json.loads((release / name).read_text())
-        key = hashlib.sha256(str(project.root).encode()).hexdigest()[:32]
-        for path, text in recording.today(recorded["files"]).items():
-            moved = re.sub(r"(?<=/)[0-9a-f]{32}(?=/|\.json)", key, path)
-            project.write(project.scratch / moved, text)
-        return recording, recorded
-
-    return put_in_place
-
-
-@pytest.mark.parametrize("name", ["protocol.schema.json", "settings.schema.json"])
-def test_the_schemas_only_grow(release, name):
-    old, new = (json.loads((f / name).read_text()) for f in (release, REPOSITORY / "docs"))
-    assert list(schema_breaks(old, new, is_input=name.startswith("settings"))) == []
+@for_each("*.schema.json")
+def test_the_schemas_only_grow(path):
+    old, new = (json.loads(each.read_text()) for each in (path, REPOSITORY / "docs" / path.name))
+    assert list(schema_breaks(old, new, is_input=path.name.startswith("settings"))) == []
 
 
 def test_only_an_input_may_require_less_and_none_more():
@@ -49,8 +47,9 @@ def test_only_an_input_may_require_less_and_none_more():
     assert list(schema_breaks(one, two, is_input=True)) == ["/required"]
 
 
-def test_an_editors_conversation_and_its_hooks_payloads(project, restore):
-    recording, recorded = restore("conversation.json")
+@for_each("conversation*.json")
+def test_an_editors_conversation_and_its_hooks_payloads(project, path):
+    recording, recorded = restore(project, path)
     client = project.start_server(None)
     client.handlers["agent/approve"] = lambda _: WAIT
     # Only messages of one method keep their order.
@@ -81,8 +80,9 @@ def test_an_editors_conversation_and_its_hooks_payloads(project, restore):
         assert recording.is_kept_by(sent, payloads[event]), (sent, payloads[event])
 
 
-def test_every_payload_keeps_its_fields(project, restore):
-    _, recorded = restore("payloads.json")
+@for_each("payloads.json")
+def test_every_payload_keeps_its_fields(project, path):
+    _, recorded = restore(project, path)
 
     now = shapes_of_all_payloads(project)
 
@@ -90,21 +90,21 @@ def test_every_payload_keeps_its_fields(project, restore):
         assert set(fields) - set(now.get(event, ())) == set(), event
 
 
-def test_commands_their_exit_codes_and_their_json(project, restore):
-    recording, recorded = restore("commands.json")
+@for_each("commands*.json")
+def test_commands_their_exit_codes_and_their_json(project, path):
+    recording, recorded = restore(project, path)
     for run in recorded["runs"]:
         now = outcome_of(project, run["arguments"])
         assert recording.is_kept_by(run, now), (run, now)
 
 
-def test_a_stored_chat_is_listed_drawn_and_carried_on_under_its_trust(project, restore):
-    recording, recorded = restore("stored.json")
+@for_each("stored.json")
+def test_a_stored_chat_is_listed_drawn_and_carried_on_under_its_trust(project, path):
+    recording, recorded = restore(project, path)
     project.session_id, client = recorded["undo"]["sessionId"], project.client
 
     (listed,) = client.request("agent/listSessions")["sessions"]
     loaded = client.request("agent/loadSession", {"sessionId": project.session_id})
-    signatures = re.findall(r'"signature":"(.*?)"', "".join(recorded["files"].values()))
-    project.model.signatures.update(map(decoded, signatures))
     turn = project.turn(
         shell("rm no-such-file"), say("Hm."), say("Ok."), prompt="/retry", model=project.model.name
     )
@@ -118,14 +118,45 @@ def test_a_stored_chat_is_listed_drawn_and_carried_on_under_its_trust(project, r
     assert "An undone prompt" not in sent
 
 
-def test_a_stored_turn_is_undone_and_a_stored_event_replayed(project, restore):
-    _, recorded = restore("stored.json")
+@for_each("stored.json")
+def test_a_stored_turn_is_undone_and_a_stored_event_replayed(project, path):
+    _, recorded = restore(project, path)
     assert (project.read("app.py"), project.has("new.txt")) == ("x = 2\n", True)
 
     assert project.client.request("agent/undo", recorded["undo"])["conflicts"] == []
 
     assert (project.read("app.py"), project.has("new.txt")) == ("x = 1\n", False)
     assert "rm no-such-file" in project.cli("hooks", "test", "--replay", "no-rm").stdout
+
+
+@for_each("stored-changes.json")
+def test_a_stored_chat_keeps_its_grants_and_placeholders(project, path):
+    recording, recorded = restore(project, path)
+    project.session_id = recorded["undo"]["sessionId"]
+    (project.root / ".env").unlink()
+
+    loaded = project.client.request("agent/loadSession", {"sessionId": project.session_id})
+    turn = project.turn(shell(GRANTED), say("Ok."))
+
+    assert recording.is_kept_by(recorded["loaded"], loaded)
+    assert (turn.questions, turn.statuses) == ([], ["ok"])
+    sent = json.dumps(project.model.requests[0].body)
+    assert SECRET not in sent
+    for kept in ("API_TOKEN=[secret:", "It has one token.", "The changing prompt"):
+        assert kept in sent
+
+
+@for_each("stored-changes.json")
+def test_a_commands_stored_changes_are_undone_and_redone(project, path):
+    _, recorded = restore(project, path)
+
+    def state():
+        return project.read("app.py"), project.has("old.txt"), project.has("made")
+
+    assert project.client.request("agent/undo", recorded["undo"])["conflicts"] == []
+    assert state() == ("x = 1\n", True, False)
+    assert project.cli("undo", "--redo").returncode == 0
+    assert (state(), project.read("made/new.txt")) == (("x = 2\n", False, True), "Grüße\n")
 
 
 @pytest.mark.parametrize(

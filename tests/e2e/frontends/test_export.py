@@ -1,6 +1,6 @@
 """An exported chat reads like the chat."""
 
-from tests.releases.record import PIXEL
+from tests.releases.hook_plays import PIXEL
 from tests.support.project import eventually, prints
 from tests.support.replies import call, http_error, say, shell, stall
 
