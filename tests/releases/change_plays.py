@@ -2,6 +2,7 @@
 
 import json
 
+from tests.releases.promises import public
 from tests.releases.recording import files_of, outcome_of, recorded_conversation
 from tests.support.replies import call, say, shell
 
@@ -24,7 +25,7 @@ _COMMANDS = (
     ["run", "--result", *_SCRIPT, "--mode", "sandbox", "Hello"],
     ["sessions", "--json"],
     ["report", "--json", "--since", "7d"],
-    ["report", "--json", "--all"],
+    ["report", "--json", "--all-folders"],
     ["hooks", "test", "--json", "--history", "--hook", "no-touch"],
     ["doctor", *_SCRIPT],
     ["mcp", "logout", "nobody"],
@@ -46,7 +47,7 @@ def _set_up(project):
     project.write("app.py", "x = 1\n")
     project.write("frozen.txt", "As released.\n")
     project.write("old.txt", "Old.\n")
-    guard = "grep -q frozen.txt && echo Frozen. >&2 && exit 2; :"
+    guard = "grep -q /frozen.txt && echo Frozen. >&2 && exit 2; :"
     project.add_hook("PreToolUse", guard, matcher="Edit|Write", name="freeze", sequential=True)
 
 
@@ -114,7 +115,7 @@ def _store(project):
     session = {"sessionId": project.session_id}
     project.client.request("agent/undo", session | {"turnId": changed})
     assert project.cli("undo", "--redo").returncode == 0
-    loaded = project.client.request("agent/loadSession", session)
+    loaded = public(project.client.request("agent/loadSession", session))
     project.close()
     return {"files": files_of(project), "loaded": loaded, "undo": session | {"turnId": changed}}
 

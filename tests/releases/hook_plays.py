@@ -5,7 +5,7 @@ import json
 
 from agent_ls.dialects.registry import IMPORTERS
 from agent_ls.hooks.events import Unsupported
-from tests.releases.promises import fields_of
+from tests.releases.promises import fields_of, public
 from tests.releases.recording import files_of, outcome_of, recorded_conversation
 from tests.support.client import WAIT, RpcError
 from tests.support.project import before_tool, prints
@@ -174,7 +174,7 @@ def _store(project):
     project.finish(edited)
     project.turn(prompt="An unsent prompt", model="script/none.json")
     session = {"sessionId": project.session_id}
-    loaded = project.client.request("agent/loadSession", session)
+    loaded = public(project.client.request("agent/loadSession", session))
     project.close()
     undo = session | {"turnId": edited}
     return {"files": files_of(project), "loaded": loaded, "undo": undo}

@@ -9,6 +9,7 @@ SCRATCH = "/scratch"
 _FREE = {
     *("title", "label", "output", "description", "message", "effects", "failures", "stdin"),
     *("time", "updatedAt", "timestamp", "seq", "durationMs", "duration_ms"),
+    *("note", "last", "since", "costByDay", "medianMs", "maxMs", "totalMs"),
 }
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:call|msg)_[0-9a-f]{16}")
 _SCHEMA_PROSE = {"description", "title", "$comment", "markdownDescription"}
@@ -37,6 +38,8 @@ class Recording:
         if isinstance(recorded, dict):
             # What a hook says is the hook's own, and how messages merge is a promise.
             free = _FREE - {"message"} if recorded.get("type") == "hookMessage" else _FREE
+            # A denied call's reason is a sentence, and a turn's is a fixed word.
+            free = free | {"reason"} if "decidedBy" in recorded else free
             # A key may be a path.
             recorded = {key.replace(SCRATCH, self._scratch): recorded[key] for key in recorded}
             return all(
@@ -52,6 +55,13 @@ class Recording:
             for old, new in zip(_ID.findall(recorded), _ID.findall(actual), strict=False):
                 self._ids.setdefault(old, new)
         return self.today(recorded) == actual
+
+
+def public(value):
+    """Without the fields that only our own clients read."""
+    if isinstance(value, dict):
+        return {key: public(inner) for key, inner in value.items() if not key.startswith("_")}
+    return list(map(public, value)) if isinstance(value, list) else value
 
 
 def fields_of(value, path=""):

@@ -6,6 +6,7 @@ import json
 import re
 import sqlite3
 
+from tests.releases.promises import public
 from tests.support.client import SPEAKS_OURS
 
 _PRINTS_JSON = {"--json", "--result", "--output-schema"}
@@ -52,8 +53,8 @@ def recorded_conversation(project, talk):
     # Of its capabilities, the rest is standard LSP or private.
     ours = {"experimental": client.initialized["capabilities"]["experimental"]}
     messages[1]["server"]["result"] = {"capabilities": ours}
-    public = [m for m in messages if "agent/_" not in m.get("server", {}).get("method", "")]
-    return {"files": files, "messages": public, "payloads": payloads_of(project)}
+    kept = [m for m in messages if "agent/_" not in m.get("server", {}).get("method", "")]
+    return {"files": files, "messages": public(kept), "payloads": payloads_of(project)}
 
 
 def payloads_of(project):
@@ -65,4 +66,4 @@ def outcome_of(project, arguments):
     done = project.cli(*arguments, stdin=b"Piped in.\n" if "-" in arguments else b"")
     texts = done.stdout.splitlines() if arguments[0] == "run" else [done.stdout]
     printed = list(map(json.loads, texts)) if _PRINTS_JSON & {*arguments} else []
-    return {"arguments": arguments, "exit": done.returncode, "json": printed}
+    return {"arguments": arguments, "exit": done.returncode, "json": public(printed)}

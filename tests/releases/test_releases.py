@@ -8,7 +8,7 @@ import pytest
 
 from tests.releases.change_plays import GRANTED, SECRET
 from tests.releases.hook_plays import PIXEL, shapes_of_all_payloads
-from tests.releases.promises import SCRATCH, Recording, schema_breaks
+from tests.releases.promises import SCRATCH, Recording, public, schema_breaks
 from tests.releases.recording import outcome_of, payloads_of, put_in_place
 from tests.support.client import WAIT
 from tests.support.fake_gemini import decoded
@@ -110,7 +110,7 @@ def test_a_stored_chat_is_listed_drawn_and_carried_on_under_its_trust(project, p
     )
 
     assert listed["title"] == "The first prompt"
-    assert recording.today(recorded["loaded"])["events"] == loaded["events"]
+    assert public(recording.today(recorded["loaded"])["events"]) == public(loaded["events"])
     assert (turn.questions, turn.only("hookBlocked")["hook"]) == ([], "no-rm")
     sent = json.dumps(project.model.requests[0].body)
     for kept in ("The summary.", "The editing prompt", PIXEL, "No rm.", "An unsent prompt"):

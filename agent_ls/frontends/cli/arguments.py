@@ -139,7 +139,7 @@ def _add_report(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     since = f"{_PERIODS} (default: 7d)"
     add("--since", metavar="WHEN", type=start_of_period, default="7d", help=since)
-    add("--all", action="store_true", help="include the chats of every folder")
+    add("--all-folders", action="store_true", help="include the chats of every folder")
     _add_json_flag(parser)
 
 

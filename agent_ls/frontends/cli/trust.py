@@ -59,7 +59,7 @@ def trust(options: argparse.Namespace) -> int:
         console.print_line(f"\n{paths.root} is trusted. To undo that: agent-ls trust --revoke")
         return 0
     if not (options.yes or _ask_to_trust(diff)):
-        console.tell("Nothing was recorded. To trust without being asked: agent-ls trust --yes")
+        console.tell("No trust was recorded. To trust without being asked: agent-ls trust --yes")
         return 0 if _is_enough_for_a_run(loaded, earlier) else 3
     project.trust.save_review(Review.of(loaded, is_trusted=True))
     console.print_line(f"Trusted {paths.root}, until any of this changes.")

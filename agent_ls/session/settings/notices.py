@@ -101,7 +101,7 @@ def report_untrusted(channel: TurnChannel, *, is_by_flag: bool) -> None:
     """`is_by_flag` means --no-trust, which wins over any trust that the user could give."""
     message = (
         "This project is not trusted, so its hooks and settings are not in use, "
-        "except for deny and ask rules."
+        "except for deny and ask rules and other restrictions."
     )
     channel.notice("warning", message if is_by_flag else f"{message} {HOW_TO_TRUST}")
 

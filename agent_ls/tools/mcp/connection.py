@@ -153,7 +153,7 @@ class McpConnection:
             ) from None
         except Exception as error:
             if self._note_sign_in(client, error):
-                raise ToolError(f"Only the user can mend this. {self._sign_in_advice()}") from None
+                raise ToolError(f"Only the user can fix this. {self._sign_in_advice()}") from None
             cause = one_line(self.secrets.redact(client.explain(error)), 2000)
             raise ToolError(f"{subject} failed: {cause}") from None
         finally:

@@ -246,7 +246,7 @@ def test_the_period_and_the_folder_choose_what_counts(project):
 
     assert commands() == ["new"]
     assert commands("--since", "2w") == ["new", "old"]
-    assert commands("--all") == ["elsewhere", "new"]
+    assert commands("--all-folders") == ["elsewhere", "new"]
     refused = project.cli("report", "--since", "7")
     assert (refused.returncode, "Use 12h, 7d" in refused.stderr) == (2, True)
     shutil.rmtree(project.home)
@@ -272,7 +272,7 @@ def test_a_chat_of_the_first_release_has_its_counts_and_no_made_up_cost(project)
     ((name, log),) = (file for file in recorded["files"].items() if file[0].endswith("log.jsonl"))
     project.write(f"../{name}", log)
 
-    made = report(project, "--all", "--since", "all")
+    made = report(project, "--all-folders", "--since", "all")
 
     assert pick(made["blocks"], "kind", "name", "count") == [("hook", "no-rm", 1)]
     assert pick(made["files"], "path", "lastChange") == [
@@ -281,7 +281,7 @@ def test_a_chat_of_the_first_release_has_its_counts_and_no_made_up_cost(project)
     ]
     assert advice_by_title(made)["careful asks: Edit app.py?"]["askedBy"]["name"] == "careful"
     assert pick(made["costByModel"], "model", "costUsd", "unpricedCalls") == [(None, None, 9)]
-    text = project.cli("report", "--all", "--since", "all").stdout
+    text = project.cli("report", "--all-folders", "--since", "all").stdout
     assert re.search(r"\nunknown +9 .* unknown\n", text)
     assert "$" not in text
 

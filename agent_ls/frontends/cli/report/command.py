@@ -27,7 +27,7 @@ def report(options: argparse.Namespace) -> int:
         paths,
         options.since,
         advisor.advise,
-        is_of_all_folders=options.all,
+        is_of_all_folders=options.all_folders,
         max_questions=MAX_QUESTIONS if options.json else MAX_ROWS,
     )
     if options.json:

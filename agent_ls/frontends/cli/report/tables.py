@@ -40,7 +40,7 @@ def _parts(report: Report) -> Iterator[RenderableType]:
         for section in (_what_ran, _blocks, _hooks, _questions, _costs):
             yield from section(report)
     else:
-        limits = {"--since all": since, "--all for every folder": report.folder}
+        limits = {"--since all": since, "--all-folders": report.folder}
         wider = [flag for flag, limit in limits.items() if limit]
         yield Text(f"{period}: no chats." + (f" Try {', or '.join(wider)}." if wider else ""))
     if report.problems:
