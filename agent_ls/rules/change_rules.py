@@ -1,6 +1,6 @@
 """The settings for what commands change, and the commands whose changes raise no question."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -39,6 +39,7 @@ _LOCK_FILES = {
     "nix": ("flake.lock",),
     "terraform": (".terraform.lock.hcl",),
 }
+_ALL_LOCK_FILES = {name for names in _LOCK_FILES.values() for name in names}
 # With these, most managers only start other code. A few update their lock file first.
 _RUNS_OTHER_CODE = {"run", "run-script", "exec", "x", "dlx", "test", "start"}
 _LOCKS_BEFORE_RUNNING = {"uv", "pixi", "deno", "cargo", "go"}
@@ -78,12 +79,13 @@ def rules_to_keep(access: Access, policy: Policy) -> Sequence[Rule]:
     return rules if list(rules) == about(rules, "command", "mcp") else []
 
 
-def own_lock_files(access: Access, policy: Policy) -> set[str]:
+def own_lock_files(access: Access, policy: Policy, changed: Iterable[str]) -> set[str]:
     """Returns the names of the lock files that a command's package managers write.
 
     A file that the line itself names is left out, since another of its commands may write it.
+    Tracing the line is slow, so there are none unless a lock file is among the `changed` names.
     """
-    if not isinstance(access, Runs):
+    if not isinstance(access, Runs) or _ALL_LOCK_FILES.isdisjoint(changed):
         return set()
     names: set[str] = set()
     for invocation in policy.trace(access.command).invocations:

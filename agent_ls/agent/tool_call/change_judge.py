@@ -148,7 +148,7 @@ class ChangeJudge:
         )
         if not (whose := rules.judges(access, policy)):
             return _Ruled([], [])
-        locks = own_lock_files(access, policy)
+        locks = own_lock_files(access, policy, (os.path.basename(c.path) for c in changes))
         due = [
             change
             for change in changes
