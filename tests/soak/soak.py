@@ -69,7 +69,7 @@ class Soak:
             chat.check_what_is_stored()
         stderr = self.project.close()
         assert "Traceback" not in stderr, stderr
-        self._check_no_process_is_left()
+        eventually(lambda: not self._processes())
 
     def _start_round(self, number):
         chance = self.random
@@ -92,14 +92,14 @@ class Soak:
         for chat in self.chats:
             chat.finish()
         self.project.client.received.clear()
-        eventually(lambda: not _left_by_sandboxes(self._server()))
+        eventually(lambda: not _left_by_sandboxes(self._server(), self._processes()))
 
     def _kill(self):
         time.sleep(self.random.random() * 0.2)
         self.project.client.process.kill()
         self.project.client.exit_code()
         self.seen["kill -9"] += 1
-        self._check_no_process_is_left()
+        eventually(lambda: not self._processes())
         for chat in self.chats:
             chat.go_on_after_kill()
         self.project.start_server()
@@ -113,12 +113,14 @@ class Soak:
             assert not any(chat.files.secret in body for chat in self.chats), "a secret was sent"
             self.seen["secret masked in a request"] += "_API_KEY:" in body
 
-    def _check_no_process_is_left(self):
-        def is_ours(process):
-            home = (process.info["environ"] or {}).get("HOME")
-            return home == self.project.env["HOME"] and not is_gone(process)
-
-        eventually(lambda: not any(map(is_ours, psutil.process_iter(["environ"]))))
+    def _processes(self):
+        """The server and all that it started, also what has lost its parent."""
+        return [
+            process
+            for process in psutil.process_iter(["environ"])
+            if (process.info["environ"] or {}).get("HOME") == self.project.env["HOME"]
+            and not is_gone(process)
+        ]
 
     def _server(self):
         return psutil.Process(self.project.client.process.pid)
@@ -130,15 +132,15 @@ def _answer(question):
     return "deny" if "forbidden" in f"{question['title']} {question.get('command')}" else "allow"
 
 
-def _left_by_sandboxes(server):
+def _left_by_sandboxes(server, processes):
     """The confined processes, and the sockets that listen in a sandbox or on its behalf."""
     left = [each for each in server.net_connections() if each.status == psutil.CONN_LISTEN]
-    for child in server.children(recursive=True):
+    for process in processes:
         with contextlib.suppress(OSError):  # It has just ended.
-            if _has_own_namespace(child, "pid") and not is_gone(child):
-                left.append(child)
-            if _has_own_namespace(child, "net"):
-                rows = Path(f"/proc/{child.pid}/net/tcp").read_text().splitlines()
+            if _has_own_namespace(process, "pid"):
+                left.append(process)
+            if _has_own_namespace(process, "net"):
+                rows = Path(f"/proc/{process.pid}/net/tcp").read_text().splitlines()
                 left += [row for row in rows if row.split()[3] == _LISTEN]
     return left
 
