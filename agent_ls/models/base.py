@@ -93,7 +93,11 @@ class Model(Protocol):
     context_tokens: int
 
     async def connect(self) -> None:
-        """Loads what the first request needs. Raises ModelError if that is missing."""
+        """Starts to load what the first request needs. Raises ModelError if that is missing."""
+        ...
+
+    async def until_loaded(self) -> None:
+        """Waits for what `connect` has left loading in the background."""
         ...
 
     async def warm_up(self) -> None:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from agent_ls.models.base import Tokens
-from agent_ls.util.startup import loading
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
@@ -85,11 +84,10 @@ def find_listing(base_url: str, name: str) -> Listing | None:
 @functools.lru_cache(maxsize=256)
 def _look_up(*queries: _Query) -> Listing | None:
     """Returns the first entry that is found. The rest of the list is freed, since it is 6 MiB."""
-    with loading():
-        from genai_prices.data_snapshot import DataSnapshot
+    from genai_prices.data_snapshot import DataSnapshot
 
-        # Unlike an import, this keeps no reference to the module.
-        providers = runpy.run_module("genai_prices.data")["providers"]
+    # Unlike an import, this keeps no reference to the module.
+    providers = runpy.run_module("genai_prices.data")["providers"]
     price_list = DataSnapshot(providers, from_auto_update=False)
     for name, provider_id, url in queries:
         with contextlib.suppress(LookupError):

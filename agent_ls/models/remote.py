@@ -81,9 +81,13 @@ class RemoteModel(ABC):
         self.context_tokens = window or self.context_tokens
         self._is_connected = True
 
+    async def until_loaded(self) -> None:
+        if self._preloading:
+            await asyncio.shield(self._preloading)
+
     async def warm_up(self) -> None:
         await self.connect()
-        await self._until_preloaded()
+        await self.until_loaded()
 
     async def cost_of(self, name: str, tokens: Tokens) -> float | None:
         if not tokens.input:  # The server did not count.
@@ -97,7 +101,6 @@ class RemoteModel(ABC):
 
     async def stream(self, request: Request) -> AsyncGenerator[Progress | Reply]:
         """Sends the request, and sends it again at once for as long as a refusal can be met."""
-        await self._until_preloaded()
         while True:
             wire = self.body(request, self._translation.of(self.history(request)))
             unmet = self._refusals.leave_out(
@@ -194,10 +197,6 @@ class RemoteModel(ABC):
         # In this order, so that the SDK reuses the memory that the price list has freed.
         find_listing(self.endpoint.base_url, self.name)
         self.import_sdk()
-
-    async def _until_preloaded(self) -> None:
-        if self._preloading:
-            await asyncio.shield(self._preloading)
 
     def _translate_sendable(self, messages: Sequence[Message]) -> list[Json]:
         return self.translate([self._filter.sendable(message, self.api) for message in messages])

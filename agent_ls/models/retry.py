@@ -31,6 +31,7 @@ async def stream_once(
 
     Raises TransientError if the model sends nothing for `idle_seconds`.
     """
+    await model.until_loaded()
     loop = asyncio.get_running_loop()
     try:
         async with (

@@ -53,6 +53,9 @@ class ScriptedModel:
         if self._script is None:
             self._script = await asyncio.to_thread(self._load)
 
+    async def until_loaded(self) -> None:
+        pass
+
     async def warm_up(self) -> None:
         pass
 

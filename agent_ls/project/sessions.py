@@ -108,9 +108,9 @@ class SessionManager:
             raise SessionError(f"Several ids start with {prefix}. Type more of one:\n  {listed}")
         return logs[0].session_id
 
-    async def latest_id(self) -> str:
+    async def latest_id(self, *, omits_empty: bool = False) -> str:
         """Returns the id of the last used session. Raises SessionError if none is stored."""
-        if not (sessions := (await self.list_stored(None)).sessions):
+        if not (sessions := (await self.list_stored(None, omits_empty=omits_empty)).sessions):
             raise SessionError(f"There is no chat in {self._paths.root} yet.")
         return sessions[0].session_id
 

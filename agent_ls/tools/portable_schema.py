@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from agent_ls.util.json_values import items
 from agent_ls.util.jsonc import Json
 
 _MAX_DEPTH = 10
@@ -68,7 +69,7 @@ class _Simplifier:
             return {"type": "object"}
         ancestors = (*ancestors, raw)
         simple: Json = {}
-        for base in (self._resolve_ref(raw.get("$ref")), *_list_or_empty(raw.get("allOf"))):
+        for base in (self._resolve_ref(raw.get("$ref")), *items(raw.get("allOf"))):
             simple = _merged(simple, self.simplify(base, ancestors))
         return _merged(simple, self._own_keywords(raw, ancestors))
 
@@ -80,8 +81,7 @@ class _Simplifier:
             if isinstance(raw.get(key), kind)
         }
         named = (
-            _TYPES.get(str(name).lower())
-            for name in (raw.get("type"), *_list_or_empty(raw.get("type")))
+            _TYPES.get(str(name).lower()) for name in (raw.get("type"), *items(raw.get("type")))
         )
         if kinds := list(dict.fromkeys(filter(None, named))):
             simple["type"] = kinds if len(kinds) > 1 else kinds[0]
@@ -91,13 +91,13 @@ class _Simplifier:
             simple["description"] = (
                 f"{simple.get('description', '')} Default: {raw['default']}".strip()
             )
-        if choices := [*_list_or_empty(raw.get("anyOf")), *_list_or_empty(raw.get("oneOf"))]:
+        if choices := [*items(raw.get("anyOf")), *items(raw.get("oneOf"))]:
             simple["anyOf"] = [self.simplify(choice, ancestors) for choice in choices]
         if isinstance(fields := raw.get("properties"), dict):
             simple["properties"] = {
                 name: self.simplify(inner, ancestors) for name, inner in fields.items()
             }
-            if required := [name for name in fields if name in _list_or_empty(raw.get("required"))]:
+            if required := [name for name in fields if name in items(raw.get("required"))]:
                 simple["required"] = required
         if isinstance(raw.get("additionalProperties"), dict):
             simple["additionalProperties"] = self.simplify(raw["additionalProperties"], ancestors)
@@ -114,10 +114,6 @@ class _Simplifier:
             step = step.replace("~1", "/").replace("~0", "~")
             target = target.get(step) if isinstance(target, dict) else None
         return target
-
-
-def _list_or_empty(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _merged(first: Json, second: Json) -> Json:

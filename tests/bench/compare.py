@@ -47,7 +47,7 @@ def _measure(agent):
     yield "The same if each also writes a file, ms", [median(writing.steps_ms[180:200])]
     yield "A writing command in a repository of 10,000 files, ms", [_in_large_repository(agent)]
     yield "Peak memory over 200 steps, MiB", [long.lasting_peak_mib]
-    yield "The first request, KB", [plain.first_request_kb] * (agent != "Floor")
+    yield "The first request, KB", [] if agent == "Floor" else [plain.first_request_kb]
     yield "Cold start to the first request, ms", [plain.start_ms, hooked.start_ms, long.start_ms]
 
 
@@ -57,7 +57,7 @@ def _confined(agent):
         return []
     played = play(agent, [*echoes(30), f"readlink {_MOUNTS} > {RESULT}"], is_confined=True)
     is_confined = played.result.strip() not in ("", os.readlink(_MOUNTS))
-    return [median(played.steps_ms[:30])] * is_confined
+    return [median(played.steps_ms[:30])] if is_confined else []
 
 
 def _in_large_repository(agent):

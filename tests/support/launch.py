@@ -33,7 +33,15 @@ def launch():
         exporter.EXIT_WAIT_SECONDS = float(seconds)
     if path := os.environ.get("TEST_SLOW_FILE"):
         sys.addaudithook(functools.partial(_wait_before_opening, path))
+    if module := os.environ.get("TEST_SLOW_IMPORT"):
+        sys.addaudithook(functools.partial(_wait_before_importing, module))
     main()
+
+
+def _wait_before_importing(module, event, arguments):
+    """Importing the module waits for the file import.go in the home folder."""
+    while event == "import" and arguments[0] == module and not (Path.home() / "import.go").exists():
+        time.sleep(0.01)
 
 
 def _wait_before_opening(path, event, arguments):

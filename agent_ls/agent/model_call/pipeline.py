@@ -207,6 +207,7 @@ class ModelPipeline:
     async def _call_once(
         self, request: Request, stream: ReplyStream, show: Callable[[Text | Thought], None]
     ) -> Reply:
+        await self.model.until_loaded()  # That is no part of the call's duration.
         started = time.monotonic()
 
         async def on_progress(piece: Progress) -> None:

@@ -22,6 +22,7 @@ from agent_ls.protocol.questions import WIDER_OPTIONS, Answer, Option
 from agent_ls.rules.access import Calls, Runs
 from agent_ls.rules.change_rules import ChangeRules, own_lock_files, rules_to_keep
 from agent_ls.rules.rule import Rule
+from agent_ls.util.process import uninterrupted
 from agent_ls.workspace.changes.contents import name_of
 from agent_ls.workspace.changes.entry import Change, is_same, read_entry
 from agent_ls.workspace.changes.scope import Scope
@@ -183,7 +184,8 @@ class ChangeJudge:
         self._unsettled = Judgement()
         self.notes.append(f"{_OBJECTED}\n{question.reasons(is_for_model=True)}")
         option_id = answer.option_id if answer else "deny"
-        await self._put_back(question.to_put_back(option_id), question)
+        # Once decided, a stop must not leave the files as they are.
+        await uninterrupted(self._put_back(question.to_put_back(option_id), question))
         if left := [change for change in question.in_question if change.path not in self.put_back]:
             is_kept = option_id.startswith("allow")
             what = "The user kept the changes to" if is_kept else "These changes are still there:"

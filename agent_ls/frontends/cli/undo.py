@@ -67,7 +67,10 @@ class _Notices(NoEditor):
 async def _undo(typed: str | None, is_redo: bool) -> bool:
     project = Project(Path.cwd(), os.environ, _Notices())
     sessions = project.sessions
-    session_id = await (sessions.latest_id() if typed is None else sessions.full_id(typed))
+    if typed is None:
+        session_id = await sessions.latest_id(omits_empty=True)
+    else:
+        session_id = await sessions.full_id(typed)
     try:
         sessions.get(session_id)  # For its error, before the chat is named.
         console.tell(f"Chat {short_id(session_id)}: {sessions.title_of(session_id)}", "bold")

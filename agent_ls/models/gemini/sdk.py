@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _READ_TIMEOUT_MS = 3_600_000
 
 
+@functools.cache
 def load() -> None:
     """Imports the SDK. It is slow, so use a thread."""
     with loading():

@@ -171,7 +171,7 @@ def test_bad_requests_get_errors_and_the_server_goes_on(project):
         ("agent/prompt", {"content": [image | {"data": "no base64!"}]}, -32602, "base64"),
         ("agent/prompt", {"content": [{"type": "text", "text": "x" * 4_000_001}]}, -32602, "4,000"),
         ("agent/prompt", {"content": HELLO, "sessionId": "nope"}, -32602, "no chat"),
-        ("agent/prompt", {"content": HELLO, "sessionId": "../trust"}, -32602, "not a session"),
+        ("agent/prompt", {"content": HELLO, "sessionId": "../trust"}, -32602, "not a chat"),
         ("agent/prompt", {"content": HELLO, "mode": "yolo"}, -32602, "plan"),
         ("agent/prompt", {"content": HELLO, "model": "gpt"}, -32602, "PROVIDER/NAME"),
         ("agent/cancel", {"sessionId": "nope"}, -32602, "no chat"),

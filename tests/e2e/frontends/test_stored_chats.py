@@ -102,3 +102,12 @@ def test_undo_after_clear_brings_back_only_the_memory(project):
 
     assert 'The turn was "/clear"' in project.cli("undo").stderr
     assert project.has("a.py")
+
+
+def test_undo_passes_over_a_chat_that_the_list_leaves_out(project):
+    write = call("write_file", file_path="new.txt", content="New.")
+    project.run(write, say("Done."), flags=["--mode", "edit"])
+    project.add_hook("UserPromptSubmit", "exit 2")
+    project.run(prompt="Blocked")
+
+    assert (project.cli("undo").returncode, project.has("new.txt")) == (0, False)

@@ -147,6 +147,49 @@ def test_of_edits_to_one_file_at_the_same_moment_none_overwrites_another(project
     assert project.read("app.py") == "a\nb\nc\n".replace(made, made.upper())
 
 
+def hold_the_write_lock(project, start):
+    """Starts a chat whose edit waits for the editor. Returns the way to let it go on."""
+    project.write("held.txt", "a\n")
+    project.open("held.txt", "a\ntyped\n")
+    project.client.handlers["workspace/applyEdit"] = lambda _: WAIT
+    start("holder", edit("held.txt", "a\n", "A\n"), say("Done."), mode="auto")
+    request = project.client.wait_for(lambda m: m.get("method") == "workspace/applyEdit")
+    return lambda: project.client.send({"id": request["id"], "result": {"applied": False}})
+
+
+def test_a_stop_ends_an_edit_that_waits_for_another_chats(project, start):
+    project.write("app.py", "old\n")
+    hold_questions(project)
+    chat = start("one", edit("app.py", "old", "new"))
+    chat.question()
+    hold_the_write_lock(project, start)
+    chat.answer("allow")
+    project.client.wait_for_event(type="questionAnswered")
+    project.client.request("agent/listSessions")
+
+    chat.request("agent/cancel")
+
+    assert (chat.finish().reason, project.read("app.py")) == ("cancelled", "old\n")
+
+
+def test_a_stop_does_not_drop_a_put_back_that_waits_for_another_chats_edit(project, start):
+    project.write("frozen.txt", "good\n")
+    project.write("thaw.sh", "echo bad > frozen.txt\n")
+    project.configure(permissions={"deny": ["Edit(frozen.txt)"]})
+    hold_questions(project)
+    chat = start("one", shell("sh thaw.sh"), say("Done."), mode="auto")
+    chat.question()
+    let_go = hold_the_write_lock(project, start)
+    chat.answer("putBack")
+    eventually(lambda: list(project.home.glob("sessions/*/put-back/*/frozen.txt")))
+
+    chat.request("agent/cancel")
+    let_go()
+
+    assert "Put back as before" in chat.finish().notices
+    assert project.read("frozen.txt") == "good\n"
+
+
 def test_trust_for_one_chat_leaves_the_other_chats_question_open(project, start):
     project.add_hook("UserPromptSubmit", "echo hello", scope="project")
     hold_questions(project)

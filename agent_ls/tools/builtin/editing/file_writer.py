@@ -62,17 +62,19 @@ class FileWriter:
             report += f" It now has the control character {control} itself, not an escape for it."
 
         async def write() -> Output:
-            # A write that has begun is finished, so that its result can say what is on disk.
-            await uninterrupted(self._write(planned))
+            async with self.workspace.write_lock:
+                # A write that has begun is finished, so that its result can say what is on disk.
+                await uninterrupted(self._write(planned))
             return Output(report, planned.change)
 
         return Prepared(lambda: with_new_errors(self.workspace, path, write), change=planned.change)
 
     async def write_together(self, writes: Sequence[Write], report: str) -> Output:
         """Changes all of these existing files, or none. Raises ToolError."""
-        for write in writes:
-            await self._unchanged(write.change)
-        return await uninterrupted(self._write_all(writes, report))
+        async with self.workspace.write_lock:
+            for write in writes:
+                await self._unchanged(write.change)
+            return await uninterrupted(self._write_all(writes, report))
 
     async def _write_all(self, writes: Sequence[Write], report: str) -> Output:
         for number, write in enumerate(writes):
@@ -104,10 +106,7 @@ class FileWriter:
         return current
 
     async def _write(self, write: Write) -> None:
-        async with self.workspace.write_lock:
-            await self._write_if_unchanged(write)
-
-    async def _write_if_unchanged(self, write: Write) -> None:
+        """Writes the file unless it has changed. The caller holds the workspace's write lock."""
         change, data, buffers = write.change, write.data, self.workspace.buffers
         path, current = change.path, await self._unchanged(change)
         try:
