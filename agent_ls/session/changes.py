@@ -78,6 +78,9 @@ class SessionChanges:
             raise
 
     async def end(self, watch: Watch) -> list[Change]:
+        # Another chat's write that began before the watch is known only by its claim at the end.
+        async with self.workspace.write_lock:
+            pass
         tracked = await asyncio.to_thread(self._end, watch)
         self._name_what_is_not_covered(tracked)
         if tracked.changes:

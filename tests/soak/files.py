@@ -103,13 +103,20 @@ class ChatFiles:
                 possible[self.guarded].add(f"{before[self.guarded]}{mark[0]}\n")
         for name, text in self.read().items():
             assert text in possible[name], f"{name} has {text!r}, and not one of {possible[name]}"
-        listed = (file for result in turn.all("toolResult") for file in result.get("changes", ()))
-        self.check_are_own(file["uri"] for file in listed)
+        self._check_listed(turn)
         return changed
 
     def check_are_own(self, paths):
         others = {name_of(self.project, path) for path in paths} - set(self.read())
         assert not others, f"{self._label} it took {others} for its own"
+
+    def _check_listed(self, turn):
+        """Each call lists only files that it names, so no command may list the shared one."""
+        arguments = {each["callId"]: json.dumps(each["args"]) for each in turn.all("toolCall")}
+        for result in turn.all("toolResult"):
+            for file in result.get("changes", ()):
+                own = arguments[result["callId"]]
+                assert name_of(self.project, file["uri"]) in own, f"{own} took {file} for its own"
 
     def _edit(self, mark, name, old, added):
         self._effects[mark] = name, lambda text: text.replace(old, old + added)

@@ -50,11 +50,21 @@ def is_dated_before(path: str, moment: int) -> bool:
 
 
 def _unclaimed(change: Change, claims: Sequence[Claim], started: int) -> Change | None:
-    """Returns what was changed after the other chats' writes, or else before them."""
+    """Returns what was changed after the other chats' writes, or else before them.
+
+    A write is claimed some time before or after it is made, so either side of the change can be
+    any of the claimed states.
+    """
+
+    def is_claimed(entry: Entry | None) -> bool:
+        return any(has_same_content(entry, claim.change.after) for claim in claims)
+
     first, last = claims[0], claims[-1]
-    if not has_same_content(change.after, last.change.after):
+    if not is_claimed(change.after):
         return replace(change, before=last.change.after)
-    return replace(change, after=first.change.before) if first.since >= started else None
+    if is_claimed(change.before) or first.since < started:
+        return None
+    return replace(change, after=first.change.before)
 
 
 def _after_save(change: Change, save: Save, store: SnapshotStore) -> Change | None:

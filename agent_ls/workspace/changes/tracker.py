@@ -43,7 +43,8 @@ class Watch:
     is_exempt: bool = False
     # Whether the sandbox keeps the call from a path, so that a change there is the user's.
     cannot_write: Callable[[str], bool] = lambda _: False
-    started: int = field(default_factory=time.time_ns)
+    # When it began, in nanoseconds.
+    started: int = 0
     is_over: bool = False
     # Another chat's call ran at the same time.
     is_shared: bool = False
@@ -99,6 +100,8 @@ class ChangeTracker:
     def begin(self, watch: Watch) -> None:
         """Starts a watch. Setting its `is_over` abandons it, even while this is at work."""
         with self._lock:
+            # Not earlier, so that the order of two watches' starts is that of their first looks.
+            watch.started = time.time_ns()
             self._watches = [other for other in self._watches if not other.is_over]
             if watch.scope:
                 self._catch_up(watch, watch.scope)
