@@ -51,7 +51,8 @@ async def open_project(options: argparse.Namespace, editor: Editor) -> Project:
 async def chosen_session(options: argparse.Namespace, project: Project) -> str | None:
     """Returns the id that --resume or --continue stands for, if given. Raises SessionError."""
     if options.continues:
-        return await project.sessions.latest_id()
+        # A chat whose first prompt was never sent is good only for sending that again.
+        return await project.sessions.latest_id(omits_empty=options.prompt != "/retry")
     return None if options.resume is None else await project.sessions.full_id(options.resume)
 
 

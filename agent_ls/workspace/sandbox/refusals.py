@@ -21,9 +21,16 @@ from agent_ls.workspace.sandbox.stand_ins import STAND_IN_TEXT
 
 _CHANGE = "The sandbox refused a change to"
 _SOME_WRITE = Refusal("The sandbox refused a write outside the folders that commands may write to.")
-_LEFT_BY_GIT = (
-    " Git has left it as it was. Run `git restore` on it outside the sandbox before any commit."
-)
+# By Git's words for a file that it could not replace, or could not delete.
+_LEFT_BY_GIT = {
+    "unable to unlink old": (
+        " Git has left it as it was. Run `git restore` on it outside the sandbox before any commit."
+    ),
+    "unable to unlink": (
+        " Git has left it behind, untracked, and so may refuse to switch back. "
+        "Delete it outside the sandbox."
+    ),
+}
 _MAX_LINES = 200
 _MAX_LINE_CHARS = 1000
 _READ_ONLY = re.compile(r"(?i)read-only file system|EROFS")
@@ -85,10 +92,8 @@ class RefusalFinder:
             if hider := self.layout.hider_of(path):
                 return self._of_hidden(path, hider)
             if _NOT_WRITTEN.search(line) and (refusal := self._of_a_write(path, line)):
-                is_by_git = "unable to unlink old" in line
-                return Refusal(
-                    f"{_CHANGE} {name}, {refusal}." + (_LEFT_BY_GIT if is_by_git else "")
-                )
+                advice = next((text for words, text in _LEFT_BY_GIT.items() if words in line), "")
+                return Refusal(f"{_CHANGE} {name}, {refusal}.{advice}")
             if is_socket(path):
                 return Refusal(f"The sandbox keeps commands from the socket {name}.")
             if _NOT_OPENED.search(line) and self._is_in_machines_tmp(path) and os.path.exists(path):

@@ -104,10 +104,12 @@ def test_undo_after_clear_brings_back_only_the_memory(project):
     assert project.has("a.py")
 
 
-def test_undo_passes_over_a_chat_that_the_list_leaves_out(project):
+def test_undo_and_continue_pass_over_a_chat_that_the_list_leaves_out(project):
     write = call("write_file", file_path="new.txt", content="New.")
-    project.run(write, say("Done."), flags=["--mode", "edit"])
-    project.add_hook("UserPromptSubmit", "exit 2")
+    working = chat_of(project, write, prompt="Write", flags=["--mode", "edit"])
+    project.add_hook("UserPromptSubmit", "! grep -q Blocked || exit 2")
+    project.run(prompt="Blocked")
+    assert chat_of(project, prompt="/context", flags=["--continue"]) == working
     project.run(prompt="Blocked")
 
     assert (project.cli("undo").returncode, project.has("new.txt")) == (0, False)

@@ -70,9 +70,13 @@ def test_a_checkout_that_cannot_change_a_protected_file_says_how_to_finish(proje
     commit_all(project)
     git(project, "switch", "-qc", "other")
     project.write(".vscode/settings.json", "{ }")
+    project.write(".vscode/tasks.json", "{}")
     commit_all(project)
 
-    assert "Run `git restore` on it" in refusals(confined(project, "git switch main"))
+    told = refusals(confined(project, "git switch main"))
+
+    assert re.search("settings.json.*Run `git restore` on it", told)
+    assert re.search("tasks.json.*Delete it outside the sandbox", told)
 
 
 def test_the_model_is_told_where_the_file_tools_find_the_temporary_folder(project):
