@@ -21,11 +21,16 @@ def main(turns=2000, seed=1):
             soak.run(turns)
     for name, count in sorted(soak.seen.items()):
         print(f"{count:6}  {name}")
-    # From a quarter in, by when caches are full.
-    early, last = soak.footprints[len(soak.footprints) // 4], soak.footprints[-1]
-    print(f"Memory: {early[0]:.0f} to {last[0]:.0f} MiB. Open files: {early[1]} to {last[1]}.")
+    memory, files = zip(*soak.footprints, strict=True)
+    # By a quarter in, caches are full. By the middle, the undos have ended.
+    early, middle = len(memory) // 4, len(memory) // 2
+    print(
+        f"Memory: {memory[early]:.0f} MiB, {memory[middle]:.0f} after the last undo, and "
+        f"{memory[-1]:.0f} at the end. Open files: {files[early]} to {files[-1]}."
+    )
+    assert memory[-1] < memory[middle] * 1.05, "the server leaks memory"
     # The pool of connections to the model holds up to one for each chat.
-    assert last[0] < early[0] * 1.1 and last[1] <= early[1] + CHATS, "the server leaks"
+    assert files[-1] <= files[early] + CHATS, "the server leaks open files"
     print("Clean.")
 
 

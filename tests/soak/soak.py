@@ -20,6 +20,9 @@ MODES = ("auto", "sandbox", "edit", "ask", "auto", "sandbox", "auto", "sandbox")
 CHATS = len(MODES)
 # Later rounds have none, so that one process lives long enough to show a leak.
 KILLS_UNTIL = 0.4
+# An undo reads its chat's whole log, so the server's peak memory rises with the log. That would
+# look like a leak, so the last half of the rounds without kills has no undo.
+UNDOS_UNTIL = (KILLS_UNTIL + 1) / 2
 # A socket's state in /proc/net/tcp.
 _LISTEN = "0A"
 
@@ -55,7 +58,7 @@ class Soak:
         rounds = turns // CHATS
         for number in range(rounds):
             may_kill = number < rounds * KILLS_UNTIL
-            self._start_round(number)
+            self._start_round(number, may_undo=number < rounds * UNDOS_UNTIL)
             if may_kill and (number == 1 or self.random.random() < 0.15):
                 self._kill()
             else:
@@ -71,7 +74,7 @@ class Soak:
         assert "Traceback" not in stderr, stderr
         eventually(lambda: not self._processes())
 
-    def _start_round(self, number):
+    def _start_round(self, number, *, may_undo):
         chance = self.random
         self.project.client.handlers["agent/approve"] = _answer
         self.project.model.forget()
@@ -79,7 +82,7 @@ class Soak:
         for index in chance.sample(range(CHATS), CHATS):
             chat = self.chats[index]
             turns, redoes = chance.randint(1, 3), chance.random() < 0.5
-            if chance.random() < 0.25 and chat.undoable:
+            if chance.random() < 0.25 and may_undo and chat.undoable:
                 chat.undo(min(turns, chat.undoable), redoes=redoes)
             text = f"Task {number * CHATS + index}. " + "words " * chance.randrange(300)
             chat.prompt(text + (chat.files.secret if chance.random() < 0.3 else ""))
