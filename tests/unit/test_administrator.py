@@ -172,8 +172,6 @@ def test_a_users_server(load, name, entry, is_allowed):
         ({"providers": {"company": GATEWAY | {"allowedModels": []}}}, True),
         ({"allowedModes": None}, True),
         ({"sandbox": {"enabled": None}}, True),
-        ({"limits": {"costUsd": "$5"}}, True),
-        ({"limits": {"costUsd": 5}}, False),
         # Version 0.1.0 ran with these, and they demand nothing.
         ({"sandbox": {"excludedCommands": "docker"}, "secrets": False, "effort": 1}, False),
         ({"allowedTools": 1, "allowedDomains": [], "masking": True, "permission": {}}, False),

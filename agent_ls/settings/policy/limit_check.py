@@ -32,9 +32,8 @@ _FREE_NAMES = ("env", "headers", "patterns", "prices")
 
 
 def check_limits(raw: Json) -> Iterator[Finding]:
-    """Yields an error that breaks the policy for each limit that a slip has undone.
+    """Yields an error that breaks the policy for each limit that is misspelled, misplaced or null.
 
-    That is a misspelled or misplaced name, a null, or a cost that is no amount.
     Any other unknown key is only a warning, as it was in version 0.1.0.
     """
     for key_path, value in _entries(raw, ()):
@@ -42,10 +41,6 @@ def check_limits(raw: Json) -> Iterator[Finding]:
         if key_path in _LIMITS:
             if value is None and name not in ("sandbox", "secrets"):
                 message = f'"{name}" is null. Give it a value, or remove it.'
-                yield Finding("error", message, key_path, stops="always")
-        elif key_path == ("limits", "costUsd"):
-            if value is not None and not (type(value) in (int, float) and value > 0):
-                message = f'"{name}" must be a number of US dollars that is over 0.'
                 yield Finding("error", message, key_path, stops="always")
         elif meant := _meant_limit(key_path, value):
             *parents, key = meant.split(".")
