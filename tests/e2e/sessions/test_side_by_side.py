@@ -162,7 +162,7 @@ def test_a_stop_ends_an_edit_that_waits_for_another_chats(project, start):
     hold_questions(project)
     chat = start("one", edit("app.py", "old", "new"))
     chat.question()
-    hold_the_write_lock(project, start)
+    let_go = hold_the_write_lock(project, start)
     chat.answer("allow")
     project.client.wait_for_event(type="questionAnswered")
     project.client.request("agent/listSessions")
@@ -170,6 +170,7 @@ def test_a_stop_ends_an_edit_that_waits_for_another_chats(project, start):
     chat.request("agent/cancel")
 
     assert (chat.finish().reason, project.read("app.py")) == ("cancelled", "old\n")
+    let_go()  # Or the server would wait for the editor's answer before it exits.
 
 
 def test_a_stop_does_not_drop_a_put_back_that_waits_for_another_chats_edit(project, start):
