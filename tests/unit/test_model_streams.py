@@ -54,7 +54,7 @@ def test_stream_bodies(kind):
         finally:  # They hold connections of this loop.
             runner.run(http.client().aclose())
             http.client.cache_clear()
-            gemini._client.cache_clear()
+            gemini._shared_client.cache_clear()
 
 
 @given(st.lists(st.integers(0, 40)), st.booleans())

@@ -3,6 +3,7 @@
 import gc
 import weakref
 
+from agent_ls.models import http
 from agent_ls.models.catalog import Catalog
 from tests.support.project import eventually
 from tests.support.replies import say
@@ -28,6 +29,8 @@ async def test_a_model_that_was_dropped_is_freed(project):
         model = catalog.open(f"gemini/gemini-{number}")
         await model.warm_up()
         dropped.append(weakref.ref(model))
+    await http.client().aclose()  # It holds connections of this test's loop.
+    http.client.cache_clear()
 
     def is_freed():
         gc.collect()
