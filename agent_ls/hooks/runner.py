@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from agent_ls.hooks.actions import AskModel, Command, HookFailed, Post, Program
 from agent_ls.hooks.ask_model import Consult, ask_model
@@ -136,9 +137,12 @@ class HookRunner:
                         linger=linger,
                     )
                     trace.exit_code = finished.exit if isinstance(finished.exit, int) else None
-                    return await asyncio.to_thread(
-                        _outcome_of_process, hook, finished, read, given.missing_input
+                    judge = partial(_outcome_of_process, hook, finished, read, given.missing_input)
+                    # Most runs print nothing, which is quicker to read than to hand to a thread.
+                    is_silent = not (
+                        finished.exit or finished.stdout.total or finished.stderr.total
                     )
+                    return judge() if is_silent else await asyncio.to_thread(judge)
 
     def _input(
         self, hook: Hook, event: HookEvent, context: HookContext, extras: Json

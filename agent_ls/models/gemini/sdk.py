@@ -27,7 +27,11 @@ _READ_TIMEOUT_MS = 3_600_000
 def load() -> None:
     """Imports the SDK. It is slow, so use a thread."""
     with loading():
-        importlib.import_module("google.genai")
+        config = importlib.import_module("google.genai.types").GenerateContentConfig
+    # For each of its keys, every request asks `key in config`. Python answers by walking all the
+    # fields, and never finds one. This gives the same answer at once.
+    if not hasattr(config, "__contains__"):
+        config.__contains__ = lambda _, key: False
 
 
 def new_client(
