@@ -21,10 +21,11 @@ def long_outputs(count):
 
 def compare(peers, rounds):
     agents, rows = [*peers, "Floor", "agent-ls"], {}
-    # Round by round, so that a busy moment hits every agent alike.
-    for _ in range(rounds):
+    # Round by round, so that a busy moment hits every agent alike. A short turn is over in a
+    # moment, so it needs more rounds.
+    for measure in [_short_turns, _short_turns, _short_turns, _long_turns] * rounds:
         for agent in agents:
-            for name, values in _measure(agent):
+            for name, values in measure(agent):
                 rows.setdefault(name, {}).setdefault(agent, []).extend(values)
     yield ["", *agents, *["To the best peer"] * bool(peers)]
     for name, row in rows.items():
@@ -35,20 +36,23 @@ def compare(peers, rounds):
         yield [name, *(_shown(medians.get(agent)) for agent in agents), *ratio]
 
 
-def _measure(agent):
+def _short_turns(agent):
     plain, hooked = play(agent, echoes(30)), play(agent, echoes(30), HOOK)
+    yield "Cold start to the first request, ms", [plain.start_ms, hooked.start_ms]
+    yield "The first request, KB", [] if agent == "Floor" else [plain.first_request_kb]
+    yield "Step with `echo`, ms", [median(plain.steps_ms)]
+    yield "The same with one shell hook, ms", [median(hooked.steps_ms)]
+
+
+def _long_turns(agent):
     long = play(agent, long_outputs(200))
     writing = play(agent, [f"{each} | tee {RESULT}" for each in long_outputs(200)])
     assert writing.result.startswith("100199"), f"{agent} did not run the commands"
-    yield "Step with `echo`, ms", [median(plain.steps_ms)]
-    yield "The same with one shell hook, ms", [median(hooked.steps_ms)]
     yield "The same in the agent's sandbox, with no hook, ms", _confined(agent)
     yield "Steps 181-200, with 1.4 KB of output each, ms", [median(long.steps_ms[180:200])]
     yield "The same if each also writes a file, ms", [median(writing.steps_ms[180:200])]
     yield "A writing command in a repository of 10,000 files, ms", [_in_large_repository(agent)]
     yield "Peak memory over 200 steps, MiB", [long.lasting_peak_mib]
-    yield "The first request, KB", [] if agent == "Floor" else [plain.first_request_kb]
-    yield "Cold start to the first request, ms", [plain.start_ms, hooked.start_ms, long.start_ms]
 
 
 def _confined(agent):

@@ -59,9 +59,17 @@ class Writer:
 
     def _pump(self, stream: BinaryIO) -> None:
         with contextlib.suppress(OSError):  # The client has gone. Its end of stdin will say so.
-            while (data := self._queue.get()) is not None:
-                stream.write(data)
+            while True:
+                # All that waits goes in one write. A busy event loop seldom lets this thread run,
+                # so with a write for each message it would fall ever further behind.
+                batch = [
+                    self._queue.get(),
+                    *(self._queue.get() for _ in range(self._queue.qsize())),
+                ]
+                stream.write(b"".join(filter(None, batch)))
                 stream.flush()
+                if None in batch:
+                    return
 
 
 def read_into(inbox: "asyncio.Queue[Any]", stream: BinaryIO) -> None:
