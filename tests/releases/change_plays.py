@@ -61,7 +61,8 @@ def _converse(project):
     _write_script(
         project,
         "replies.json",
-        _runs("mkdir -p one", "mkdir -p two", "echo Thawed. > frozen.txt; rm old.txt"),
+        # One file, since guards judge several at once, and their events would come in any order.
+        _runs("mkdir -p one", "mkdir -p two", "echo Thawed. > frozen.txt"),
         {"calls": [ask, write]},
         {"text": "Done."},
     )
